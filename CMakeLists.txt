@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+project(whoheld VERSION 0.1.0 LANGUAGES C)
+
+option(WHOHELD_WERROR "Treat warnings as errors" OFF)
+option(WHOHELD_UNIT_TESTS "Build the unit tests, and all they link, with ASan and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${WHOHELD_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE WHOHELD_VERSION="${PROJECT_VERSION}")
+include_directories("${PROJECT_SOURCE_DIR}")
+
+find_package(PkgConfig REQUIRED)
+
+if(WHOHELD_UNIT_TESTS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+  enable_testing()
+endif()
+
+add_subdirectory(probes)
+add_subdirectory(tracer)
+add_subdirectory(analysis)
+add_subdirectory(cli)
+
+if(WHOHELD_UNIT_TESTS)
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,5 @@
+pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust>=2.13)
+
+add_library(whoheld-probes MODULE provider.c)
+target_link_libraries(whoheld-probes PRIVATE PkgConfig::LTTNG_UST)
+target_link_options(whoheld-probes PRIVATE LINKER:-z,nodelete LINKER:-z,now)

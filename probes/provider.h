@@ -1,0 +1,20 @@
+/* The provider module, which the tracer loads only into processes that run Python. */
+#pragma once
+
+#include "probes/events.h"
+
+#include <signal.h>
+
+#define WH_PROVIDER_FILE "libwhoheld-probes.so"
+#define WH_PROVIDER_SYMBOL "whoheld_provider"
+
+struct wh_provider {
+    /* Returns how many running sessions took the event. `run` is for sessions to filter on. */
+    unsigned (*emit_keyframe)(const struct wh_origin *origin, uint64_t run,
+                              const struct wh_keyframe_event *event);
+    void (*emit)(const struct wh_origin *origin, uint64_t run, const struct wh_event *event);
+
+    void (*before_fork)(sigset_t *saved);
+    void (*after_fork_parent)(sigset_t *saved);
+    void (*after_fork_child)(sigset_t *saved);
+};

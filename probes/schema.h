@@ -1,0 +1,201 @@
+/*
+ * The trace format. The provider, the tracer's event structs and the reader's decoder are all
+ * expanded from these lists; docs/events.md says what each field means.
+ *
+ * Recorded traces must open in every later release: append events, fields and enumerators, and
+ * never rename, renumber or change the meaning of one.
+ */
+#pragma once
+
+#define WH_FORMAT_VERSION 1
+
+// clang-format off
+
+/* Enumerations: X(constant, label in the trace). */
+
+#define WH_ENUM_state(X) \
+    X(WH_GIL_HELD, gil_held) \
+    X(WH_GIL_WAIT, gil_wait) \
+    X(WH_LOCK_WAIT, lock_wait) \
+    X(WH_QUEUE_WAIT, queue_wait) \
+    X(WH_SYNC_WAIT, sync_wait) \
+    X(WH_NOGIL_CPU, nogil_cpu) \
+    X(WH_BLOCKED, blocked)
+
+#define WH_ENUM_kind(X) \
+    X(WH_KIND_GIL, gil) \
+    X(WH_KIND_WORLD, stop_the_world) \
+    X(WH_KIND_LOCK, Lock) \
+    X(WH_KIND_RLOCK, RLock) \
+    X(WH_KIND_MUTEX, mutex) \
+    X(WH_KIND_RWLOCK, rwlock) \
+    X(WH_KIND_OBJECT_LOCK, object_lock) \
+    X(WH_KIND_FILE_LOCK, file_lock) \
+    X(WH_KIND_IMPORT_LOCK, import_lock) \
+    X(WH_KIND_PROCESS_LOCK, process_lock) \
+    X(WH_KIND_INTERNAL_LOCK, internal_lock) \
+    X(WH_KIND_QUEUE, Queue) \
+    X(WH_KIND_SIMPLE_QUEUE, SimpleQueue) \
+    X(WH_KIND_EXECUTOR, ThreadPoolExecutor) \
+    X(WH_KIND_PROCESS_QUEUE, process_queue) \
+    X(WH_KIND_EVENT, Event) \
+    X(WH_KIND_CONDITION, Condition) \
+    X(WH_KIND_SEMAPHORE, Semaphore) \
+    X(WH_KIND_BARRIER, Barrier) \
+    X(WH_KIND_FUTURE, Future) \
+    X(WH_KIND_THREAD, Thread) \
+    X(WH_KIND_NATIVE_SYNC, native_sync)
+
+#define WH_ENUM_op(X) \
+    X(WH_OP_ACQUIRE, acquire) \
+    X(WH_OP_GET, get) \
+    X(WH_OP_PUT, put) \
+    X(WH_OP_WAIT, wait) \
+    X(WH_OP_JOIN, join) \
+    X(WH_OP_START, start)
+
+#define WH_ENUM_cause(X) \
+    X(WH_CAUSE_HOLD, hold) \
+    X(WH_CAUSE_FULL_SLICE, full_slice) \
+    X(WH_CAUSE_STALL, stall) \
+    X(WH_CAUSE_GC, gc)
+
+#define WH_ENUM_activity(X) \
+    X(WH_DOING_UNKNOWN, unknown) \
+    X(WH_DOING_COMPUTE, compute) \
+    X(WH_DOING_SLEEP, sleep) \
+    X(WH_DOING_IO, io) \
+    X(WH_DOING_WAIT, wait) \
+    X(WH_DOING_GC, gc)
+
+#define WH_ENUM_measure(X) \
+    X(WH_MEASURE_WAIT, wait) \
+    X(WH_MEASURE_PUT_WAIT, put_wait) \
+    X(WH_MEASURE_HOLD, hold) \
+    X(WH_MEASURE_STAY, stay)
+
+#define WH_ENUM_reason(X) \
+    X(WH_REASON_PERIODIC, periodic) \
+    X(WH_REASON_EXIT, exit) \
+    X(WH_REASON_EXEC, exec)
+
+#define WH_ENUM_limit(X) \
+    X(WH_LIMIT_UNKNOWN_PYTHON, unknown_python) \
+    X(WH_LIMIT_NO_STACKS, no_stacks) \
+    X(WH_LIMIT_NO_SAMPLING, no_sampling) \
+    X(WH_LIMIT_THREADS, threads) \
+    X(WH_LIMIT_LOCKS, locks) \
+    X(WH_LIMIT_RESOURCES, resources) \
+    X(WH_LIMIT_USAGES, usages) \
+    X(WH_LIMIT_HOLDS, holds) \
+    X(WH_LIMIT_QUEUES, queues) \
+    X(WH_LIMIT_STACKS, stacks) \
+    X(WH_LIMIT_TALLIES, tallies) \
+    X(WH_LIMIT_ORDERS, orders)
+
+#define WH_ENUMS(X) \
+    X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit)
+
+/* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
+
+#define WH_FIELDS_keyframe(F) \
+    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full)
+
+#define WH_FIELDS_keyframe_end(F) \
+    F(U32, number) F(U64, time_ns) F(reason, reason)
+
+#define WH_FIELDS_process(F) \
+    F(U64, start_ns) F(U32, parent_pid) F(U32, forked_from) F(U32, fork_thread) \
+    F(U32, fork_stack) F(TEXT, host) F(TEXT, directory) F(TEXT, python) F(FLAG, free_threaded) \
+    F(U32, cpus) F(U32, sample_hz) F(U64, switch_interval_ns) F(U64, tracer_cpu_ns)
+
+#define WH_FIELDS_argument(F) \
+    F(U32, index) F(TEXT, text)
+
+#define WH_FIELDS_notice(F) \
+    F(limit, limit) F(U64, count)
+
+#define WH_FIELDS_thread(F) \
+    F(U32, thread) F(U32, tid) F(TEXT, name) F(FLAG, native) F(FLAG, daemon) F(FLAG, inherited)
+
+#define WH_FIELDS_function(F) \
+    F(U32, function) F(TEXT, name) F(TEXT, qualname) F(TEXT, file) F(U32, first_line) \
+    F(U64, address) F(TEXT, build_id)
+
+#define WH_FIELDS_frame(F) \
+    F(U32, stack) F(U32, caller) F(U32, function) F(U32, line)
+
+#define WH_FIELDS_resource(F) \
+    F(U32, resource) F(kind, kind) F(TEXT, name) F(TEXT, type) F(U32, site) F(U32, storage) \
+    F(U32, capacity) F(U64, instances) F(FLAG, waits_only) F(FLAG, adopted)
+
+#define WH_FIELDS_thread_totals(F) \
+    F(U32, thread) F(U64, start_ns) F(U64, end_ns) F(FLAG, ended) \
+    F(U64, gil_held_ns) F(U64, gil_wait_ns) F(U64, lock_wait_ns) F(U64, queue_wait_ns) \
+    F(U64, sync_wait_ns) F(U64, nogil_cpu_ns) F(U64, blocked_ns) \
+    F(U64, cpu_ns) F(U64, core_wait_ns) F(U64, lock_held_ns) F(FLAG, lock_held_estimated) \
+    F(U64, gil_takes) F(U64, gil_forced) F(U64, gil_voluntary)
+
+#define WH_FIELDS_usage(F) \
+    F(U32, thread) F(U32, resource) F(op, op) F(U64, acquisitions) F(U64, contentions) \
+    F(U64, wait_ns) F(U64, held_ns) F(FLAG, held_estimated) F(U64, failed_tries) \
+    F(U64, timeouts) F(U64, reentries) F(U64, foreign_releases) F(U64, returns)
+
+#define WH_FIELDS_open_wait(F) \
+    F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
+    F(U32, stack) F(FLAG, timed) F(U32, holder) F(U32, holder_stack) F(U32, executor)
+
+#define WH_FIELDS_open_hold(F) \
+    F(U32, thread) F(U32, resource) F(U32, instance) F(FLAG, loan) F(U64, start_ns) \
+    F(U32, stack) F(U32, running_stack)
+
+#define WH_FIELDS_wait_tally(F) \
+    F(U32, thread) F(U32, resource) F(op, op) F(U32, stack) F(U64, count) F(U64, time_ns)
+
+#define WH_FIELDS_blame(F) \
+    F(U32, resource) F(U32, holder) F(U32, waiter) F(U32, stack) F(cause, cause) F(U64, count) \
+    F(U64, time_ns)
+
+#define WH_FIELDS_blame_sample(F) \
+    F(U32, resource) F(op, op) F(U32, holder) F(U32, stack) F(cause, cause) F(state, state) \
+    F(activity, activity) F(U32, waits_for) F(U64, count) F(U64, time_ns)
+
+#define WH_FIELDS_sample(F) \
+    F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns)
+
+#define WH_FIELDS_gc_tally(F) \
+    F(U32, thread) F(U32, generation) F(U64, count) F(U64, time_ns)
+
+#define WH_FIELDS_queue_tally(F) \
+    F(U32, resource) F(U64, depth) F(U64, max_depth) F(U64, stay_ns) F(U64, full_ns)
+
+#define WH_FIELDS_histogram(F) \
+    F(U32, resource) F(measure, measure) F(U64, longest_ns) F(LIST, buckets) F(LIST, counts)
+
+#define WH_FIELDS_wait(F) \
+    F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
+    F(U64, duration_ns) F(U32, stack) F(FLAG, gave_up)
+
+#define WH_FIELDS_hold(F) \
+    F(U32, thread) F(U32, resource) F(U32, instance) F(cause, cause) F(U64, start_ns) \
+    F(U64, duration_ns) F(U64, caused_ns) F(U32, stack) F(U32, running_stack)
+
+#define WH_FIELDS_stretch(F) \
+    F(U32, thread) F(state, state) F(U64, start_ns) F(U64, duration_ns)
+
+#define WH_FIELDS_gc(F) \
+    F(U32, thread) F(U32, generation) F(U64, start_ns) F(U64, duration_ns) F(U32, stack)
+
+#define WH_FIELDS_lock_order(F) \
+    F(U32, thread) F(LIST, instances) F(LIST, resources) F(LIST, stacks)
+
+/* Every event but the keyframe, which the provider treats apart. */
+#define WH_BODY_EVENTS(X) \
+    X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
+    X(thread_totals) X(usage) X(open_wait) X(open_hold) X(wait_tally) X(blame) X(blame_sample) \
+    X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
+    X(lock_order)
+
+#define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
+
+// clang-format on
