@@ -1,0 +1,69 @@
+#include "cli/options.h"
+
+#include "cli/commands.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool wh_parse_options(const struct wh_usage *usage, int *argc, char ***argv)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+    g_autofree char *examples = g_strconcat("Examples:\n", usage->examples, NULL);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_description(context, examples);
+    g_option_context_set_strict_posix(context, usage->options_come_first);
+    if (usage->options)
+        g_option_context_add_main_entries(context, usage->options, NULL);
+
+    g_autoptr(GError) error = NULL;
+    if (!g_option_context_parse(context, argc, argv, &error)) {
+        wh_usage_error("%s", error->message);
+        return false;
+    }
+    /* GLib keeps a "--" that is followed by something like an option. */
+    char **arguments = *argv;
+    for (int i = 1; i < *argc; i++) {
+        if (strcmp(arguments[i], "--") == 0) {
+            for (int j = i; j < *argc; j++)
+                arguments[j] = arguments[j + 1];
+            --*argc;
+            break;
+        }
+        if (usage->options_come_first)
+            break;
+    }
+    return true;
+}
+
+G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    g_autoptr(GString) line = g_string_new("whoheld: ");
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (g_unichar_iscntrl(character) && character != '\n')
+            g_string_append_printf(line, "\\x%02x", character);
+        else
+            g_string_append_unichar(line, character);
+    }
+    (void)fprintf(stderr, "%s\n", line->str);
+}
+
+void wh_say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+}
+
+int wh_usage_error(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(format, arguments);
+    va_end(arguments);
+    (void)fprintf(stderr, "See '%s --help'.\n", g_get_prgname());
+    return WH_EXIT_USAGE;
+}

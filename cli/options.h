@@ -1,0 +1,22 @@
+/* What all subcommands share in reading their arguments and answering the user. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct wh_usage {
+    const char *operands; /* "DIR..." */
+    const char *summary;
+    const char *examples; /* lines, each indented by two spaces */
+    const GOptionEntry *options;
+    bool options_come_first; /* the first operand ends the options, as for a command to run */
+};
+
+/* Leaves argv[0] and the operands. Exits after --help; says what is wrong and returns false. */
+bool wh_parse_options(const struct wh_usage *usage, int *argc, char ***argv);
+
+/* Prints "whoheld: MESSAGE" on stderr, with control characters and invalid UTF-8 escaped. */
+void wh_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* As wh_say, with a pointer to --help. Returns WH_EXIT_USAGE. */
+int wh_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);
