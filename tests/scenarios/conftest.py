@@ -1,0 +1,142 @@
+"""Fixtures of the scenarios. docs/development.md says how to use them."""
+
+import contextlib
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import interpreters
+from support.needs import need_python
+from support.processes import Processes, wait_until
+from support.whoheld import PROGRAMS, ROOT, Whoheld
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--build",
+        default=os.environ.get("WHOHELD_TEST_BUILD", ROOT / "build"),
+        help="the build folder to test (default: $WHOHELD_TEST_BUILD, or build)",
+    )
+    parser.addoption(
+        "--pythons",
+        default=os.environ.get("WHOHELD_TEST_PYTHONS", ",".join(interpreters.SUPPORTED)),
+        help="interpreters, such as 3.9,3.14t,system (default: $WHOHELD_TEST_PYTHONS, or all)",
+    )
+    parser.addoption("--slow", action="store_true", help="also run the slow tests")
+
+
+def chosen_pythons(config):
+    names = config.getoption("pythons").split(",")
+    if not set(names) <= set(interpreters.SUPPORTED):
+        raise pytest.UsageError(f"--pythons takes any of {','.join(interpreters.SUPPORTED)}")
+    return names
+
+
+def pytest_configure(config):
+    chosen_pythons(config)
+    config.addinivalue_line("markers", "pythons(*names): limits the python fixture to these")
+
+
+def pytest_generate_tests(metafunc):
+    if "python" in metafunc.fixturenames:
+        limit = metafunc.definition.get_closest_marker("pythons")
+        names = [
+            name for name in chosen_pythons(metafunc.config) if not limit or name in limit.args
+        ]
+        metafunc.parametrize("python", names, indirect=True, scope="module")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("slow"):
+        config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+@pytest.fixture(scope="module")
+def python(request):
+    """Each supported interpreter in turn."""
+    return need_python(request.param)
+
+
+@pytest.fixture(scope="session")
+def default_python():
+    """The distribution's interpreter, which every user can run and apt's modules are for."""
+    return need_python(interpreters.SYSTEM)
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    folder = Path(pytestconfig.getoption("build")).resolve()
+    if not (folder / "bin" / "whoheld").exists():
+        pytest.fail(f"{folder} has no bin/whoheld: run ./dev test, or pass --build", pytrace=False)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def compile_c(tmp_path_factory):
+    """Builds a C file of the programs folder, as a shared library unless told otherwise."""
+    folder = tmp_path_factory.mktemp("native")
+
+    def compile_c(source, flags=("-shared", "-fPIC")):
+        output = folder / (Path(source).stem + (".so" if "-shared" in flags else ""))
+        if not output.exists():
+            common = ["-g", "-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread"]
+            command = ["cc", *common, PROGRAMS / source, *flags, "-o", output]
+            subprocess.run(command, check=True, timeout=60)
+        return output
+
+    return compile_c
+
+
+@contextlib.contextmanager
+def driver(build, directory):
+    # The user's LTTng daemon is shared with other tests, and perhaps other work.
+    processes = Processes(directory, {})
+    try:
+        yield Whoheld(build, PROGRAMS, processes)
+    finally:
+        processes.close(keep_lttng=True)
+
+
+@pytest.fixture
+def whoheld(build, tmp_path):
+    with driver(build, tmp_path) as whoheld:
+        yield whoheld
+
+
+@pytest.fixture(scope="module")
+def module_whoheld(build, tmp_path_factory):
+    """For a fixture that traces once on behalf of several tests."""
+    with driver(build, tmp_path_factory.mktemp("module")) as whoheld:
+        yield whoheld
+
+
+@pytest.fixture
+def plain_user(build):
+    """`whoheld` for a user who is not root, with a home and an LTTng daemon of their own.
+
+    It works on copies, since the checkout may be in root's home. Use it with `default_python`.
+    """
+    with tempfile.TemporaryDirectory(prefix="whoheld-user-") as name:
+        home = Path(name)
+        for source in (build / "bin", build / "lib", PROGRAMS):
+            shutil.copytree(source, home / source.name, symlinks=True)
+        identity = {}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            for path in (home, *home.rglob("*")):
+                os.lchown(path, nobody.pw_uid, nobody.pw_gid)
+        environment = {"HOME": home, "LTTNG_HOME": home, "TMPDIR": home, "PATH": os.defpath}
+        environment |= {name: None for name in os.environ if name.startswith("XDG_")}
+        processes = Processes(home, environment, **identity)
+        try:
+            yield Whoheld(home, home / PROGRAMS.name, processes)
+        finally:
+            processes.close(keep_lttng=False)
+            wait_until(lambda: not any(processes.descendants()), "the user's daemon to end")

@@ -1,0 +1,23 @@
+"""What a test does when something that it needs is not installed."""
+
+import os
+
+import pytest
+
+from support import interpreters
+
+
+def need(present: object, what: str, fix: str) -> None:
+    """Skips the test, except in CI, where nothing may be missing."""
+    if not present:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{what} is missing: {fix}")
+
+
+def need_python(name: str) -> interpreters.Python:
+    python = interpreters.find(name)
+    need(
+        python, f"Python {name}", "install it with pyenv, or install micromamba and run ./dev test"
+    )
+    assert python
+    return python
