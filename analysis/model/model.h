@@ -1,0 +1,109 @@
+/*
+ * A finished recording: its processes, and who waited for whom in each.
+ *
+ * All figures cover the recording only. Moments (`start_ns`, `end_ns`, `at_ns`) count from its
+ * start. Text is never NULL, and is as the program gave it: outputs escape it. Arrays are never
+ * NULL unless they say so. An unknown thread, resource or stack is NULL.
+ */
+#pragma once
+
+#include "analysis/model/resource.h"
+#include "analysis/model/snapshot.h"
+#include "analysis/model/stack.h"
+#include "analysis/model/thread.h"
+
+struct wh_analysis_options {
+    bool stopped_early; /* the program outlived the recording, so a missing end is no news */
+    bool keep_timeline; /* keep every span, state mix and queue depth; memory grows with time */
+};
+
+enum wh_ending {
+    WH_ENDING_UNSEEN, /* killed, or still running when the recording stopped */
+    WH_ENDING_EXIT,
+    WH_ENDING_EXEC,
+};
+
+/* `thread` took the last of these locks while it held the others. */
+struct wh_lock_order {
+    struct wh_thread *thread;
+    uint32_t length;
+    struct wh_lock_step {
+        struct wh_resource *resource;
+        uint32_t instance;
+        const struct wh_stack *stack;
+    } steps[];
+};
+
+/* The wait that one thread caused another on one resource. */
+struct wh_blockage {
+    struct wh_resource *resource;
+    struct wh_thread *holder;
+    struct wh_thread *waiter; /* NULL for waiters beyond the tracer's limit */
+    uint64_t time_ns;
+    const struct wh_stack *stack; /* where the holder acquired, for the largest part */
+    /* How the holder spent its contended holds of this resource. Sampled; all 0 if unknown. */
+    double doing[WH_COUNT_OF(activity)];
+};
+
+struct wh_gc_total {
+    uint64_t count, time_ns, longest_ns;
+};
+
+/* One process image: an `exec` starts another with the same pid. */
+struct wh_process {
+    struct wh_recording *recording;
+    uint32_t id, pid, parent_pid;
+    GPtrArray *argv; /* char */
+    const char *host, *directory, *python, *tracer;
+    bool free_threaded;
+    uint32_t cpus, sample_hz;
+    uint64_t switch_interval_ns, tracer_cpu_ns;
+    uint64_t start_ns, end_ns;
+    enum wh_ending ending;
+    uint64_t lost_events;
+    uint64_t missed[WH_COUNT_OF(limit)]; /* what the tracer dropped at each of its limits */
+
+    bool forked;
+    struct wh_process *forked_from; /* NULL if the parent is not in the recording */
+    struct wh_thread *fork_thread;  /* as this process defined it */
+    const struct wh_stack *fork_stack;
+
+    GPtrArray *threads;     /* struct wh_thread that lived during the recording, oldest first */
+    GPtrArray *resources;   /* struct wh_resource of every kind, folded, longest wait first */
+    GPtrArray *blockages;   /* struct wh_blockage, longest first */
+    GPtrArray *samples;     /* struct wh_tally: thread, stack, state; longest first */
+    GPtrArray *lock_orders; /* struct wh_lock_order, without repeats */
+    GPtrArray *snapshots;   /* struct wh_snapshot, oldest first */
+    GArray *worst_gcs;      /* struct wh_span, longest first */
+    GArray *timeline;       /* struct wh_span, by start; empty without keep_timeline */
+
+    struct wh_gc_total gc;
+    uint64_t time_ns[WH_STATES], cpu_ns, core_wait_ns; /* summed over threads */
+    uint64_t gil_takes, gil_forced;
+    uint32_t gils; /* 0 where the GIL is disabled, more than 1 with isolated interpreters */
+};
+
+/* Something that the reader of a report must know about its completeness. */
+struct wh_notice {
+    const char *kind;                 /* stable, for scripts */
+    const struct wh_process *process; /* NULL if it is about the trace */
+    uint64_t count;
+    const char *message;
+};
+
+struct wh_recording {
+    struct wh_analysis_options options;
+    int64_t epoch_ns; /* its start, since 1970 */
+    uint64_t duration_ns;
+    uint64_t events, lost_events;
+    bool partial;         /* events are missing, so figures may be too low */
+    uint32_t hosts;       /* how many */
+    GPtrArray *processes; /* struct wh_process, oldest first */
+    GArray *notices;      /* struct wh_notice */
+
+    GStringChunk *strings;
+    GPtrArray *storage; /* what the pointers above lead to */
+    GHashTable *sources;
+};
+
+void wh_recording_free(struct wh_recording *recording);

@@ -1,0 +1,112 @@
+/* What threads wait for: the GIL, locks, queues and the other means of synchronisation. */
+#pragma once
+
+#include "analysis/model/histogram.h"
+#include "analysis/model/stack.h"
+#include "analysis/model/thread.h"
+
+enum {
+    WH_OPS = WH_COUNT_OF(op),
+    WH_WORST_KEPT = 16,
+};
+
+enum wh_category {
+    WH_CATEGORY_GIL, /* and stop-the-world */
+    WH_CATEGORY_LOCK,
+    WH_CATEGORY_QUEUE,
+    WH_CATEGORY_SYNC,
+};
+
+/* One thread's dealings with a resource by one op. docs/events.md explains the figures. */
+struct wh_usage {
+    struct wh_thread *thread; /* NULL in a total */
+    enum wh_op op;
+    uint64_t acquisitions, contentions, wait_ns, held_ns;
+    uint64_t failed_tries, timeouts, reentries, foreign_releases, returns;
+    bool held_estimated;
+};
+
+/* A count and a time under a key. Each list says which parts of the key it uses. */
+struct wh_tally {
+    struct wh_resource *resource;
+    struct wh_thread *thread;
+    struct wh_thread *waiter;
+    struct wh_resource *waits_for;
+    const struct wh_stack *stack;
+    enum wh_op op;
+    enum wh_cause cause;
+    enum wh_state state;
+    enum wh_activity activity;
+
+    uint64_t count, time_ns;
+};
+
+enum wh_span_type {
+    WH_SPAN_WAIT,
+    WH_SPAN_HOLD,
+    WH_SPAN_STRETCH,
+    WH_SPAN_GC,
+};
+
+/* One wait, hold, stretch or collection. These are examples: never add them up. */
+struct wh_span {
+    enum wh_span_type type;
+    enum wh_op op;
+    enum wh_state state;
+    enum wh_cause cause;
+    uint32_t instance, generation;
+    bool gave_up;
+    struct wh_thread *thread;
+    struct wh_resource *resource;
+    uint64_t start_ns, duration_ns, caused_ns;
+    const struct wh_stack *stack, *running_stack;
+};
+
+struct wh_depth {
+    uint64_t at_ns, depth, max_depth;
+};
+
+struct wh_queue_totals {
+    uint64_t depth; /* at the end */
+    uint64_t max_depth;
+    uint64_t stay_ns; /* depth summed over time */
+    uint64_t full_ns; /* at capacity, or with all workers busy; summed over instances */
+    double mean_depth;
+    double full_share; /* of the process's recorded time, at most 1 */
+    GArray *depths;    /* struct wh_depth, by time; NULL without keep_timeline */
+};
+
+/*
+ * The trace has a resource for each creation stack. Those that share a kind, a name and a creation
+ * line are folded into one, and a finished model points only at these. Instance ids are unchanged.
+ */
+struct wh_resource {
+    struct wh_process *process;
+    uint32_t id;
+    enum wh_kind kind;
+    enum wh_category category;
+    const char *name;  /* as the program knows it; may be empty */
+    const char *label; /* for people: the name, or else the type and site; never empty */
+    const char *type;
+    const struct wh_stack *site;
+    const struct wh_function *storage;
+    uint32_t capacity;
+    uint64_t instances;
+    bool waits_only, adopted;
+
+    struct wh_usage total[WH_OPS];
+    uint64_t wait_ns;         /* by `acquire` for a lock, else by every op */
+    uint64_t unattributed_ns; /* the part of total[WH_OP_ACQUIRE].wait_ns with no known holder */
+    struct wh_histogram histograms[WH_COUNT_OF(measure)];
+    struct wh_queue_totals queue;
+
+    /* All longest first. */
+    GPtrArray *usages; /* struct wh_usage */
+    GPtrArray *waits;  /* struct wh_tally of waits that ended: thread, op, stack */
+    /* struct wh_tally: thread (the holder), waiter, stack, cause. Never more than was waited. */
+    GPtrArray *blames;
+    /* struct wh_tally: thread (the holder), op, stack, cause, state, activity, waits_for */
+    GPtrArray *blame_samples;
+    GArray *worst_waits; /* struct wh_span: WH_WORST_KEPT of each op */
+    GArray *worst_holds; /* struct wh_span: WH_WORST_KEPT of each cause, by caused_ns */
+};

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "probes/events.h"
+
+#include <glib.h>
+
+enum {
+    WH_STATES = WH_COUNT_OF(state)
+};
+
+/* How a thread spent the time between two keyframes. */
+struct wh_state_mix {
+    uint64_t start_ns;
+    uint64_t time_ns[WH_STATES];
+};
+
+struct wh_thread {
+    struct wh_process *process;
+    uint32_t id, tid; /* tid is 0 if unknown */
+    const char *name; /* never empty; two threads may share one */
+    bool native, daemon;
+    bool inherited; /* a thread of the parent that held a lock at `fork` */
+    bool measured;  /* it has the figures below, and is in its process's `threads` */
+    bool ended;
+
+    uint64_t start_ns, end_ns;
+    uint64_t time_ns[WH_STATES]; /* adds up to end_ns - start_ns */
+    uint64_t cpu_ns, core_wait_ns, lock_held_ns;
+    bool lock_held_estimated;
+    uint64_t gil_takes, gil_forced, gil_voluntary;
+    uint64_t gc_count, gc_ns;
+
+    GArray *mixes; /* struct wh_state_mix; NULL without keep_timeline */
+};

@@ -1,0 +1,47 @@
+/* What the parts of the text report share. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+enum {
+    WH_TEXT_WIDTH = 100
+};
+
+enum wh_style {
+    WH_STYLE_PLAIN,
+    WH_STYLE_BOLD,
+    WH_STYLE_DIM,
+    WH_STYLE_BAD,
+    WH_STYLE_WARNING,
+    WH_STYLE_GOOD,
+};
+
+struct wh_text {
+    GString *out;
+    struct wh_text_options options;
+};
+
+/* A new string with control characters and invalid UTF-8 escaped. All below do this themselves. */
+char *wh_text_escape(const char *raw);
+/* The columns that escaped text takes in a terminal. */
+int wh_text_width(const char *escaped);
+/* A new string: `raw` escaped, with its middle left out if it is wider than `width`. */
+char *wh_text_fit(const char *raw, int width);
+
+/* Appends to the current line. */
+void wh_text_put(struct wh_text *text, enum wh_style style, const char *raw);
+/* Appends and ends the line, wrapping at WH_TEXT_WIDTH; every line starts at `indent` or later. */
+void wh_text_wrap(struct wh_text *text, enum wh_style style, int indent, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+/* The same, but shortens what does not fit on the line. */
+void wh_text_line(struct wh_text *text, enum wh_style style, int indent, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+/* A blank line, then a title with an optional remark. */
+void wh_text_heading(struct wh_text *text, const char *title, const char *remark);
+
+/* The report's sections. */
+void wh_text_findings(struct wh_text *text, const struct wh_report *report);
+void wh_text_threads(struct wh_text *text, const struct wh_process *process);
+void wh_text_locks(struct wh_text *text, const struct wh_process *process);
+void wh_text_queues(struct wh_text *text, const struct wh_process *process);
+void wh_text_blockages(struct wh_text *text, const struct wh_process *process);
