@@ -1,0 +1,89 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev needs, and how it gets what is missing.
+
+BUILD_PACKAGES=(
+    cmake gcc libc6-dev make pkg-config
+    lttng-tools liblttng-ctl-dev liblttng-ust-dev liburcu-dev
+    babeltrace2 libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
+)
+TEST_PACKAGES=(
+    libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
+    # Software that the scenarios run under the tracer.
+    gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress
+    uwsgi-core uwsgi-plugin-python3
+)
+LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy python3-pytest shellcheck)
+
+# The interpreter that apt's Python modules are for.
+SYSTEM_PYTHON=/usr/bin/python3
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/whoheld
+RUFF_VERSION=0.16
+
+say() {
+    echo "dev: $*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+# skip WHAT FIX: goes on without something, except in CI.
+skip() {
+    [[ ${CI:-} != true ]] || die "CI needs $1. $2"
+    say "Skipping $1. $2"
+}
+
+is_installed() {
+    grep -qx installed <<<"$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)"
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "This system has no apt. Going on as if it had the equivalents of: $*"
+        return
+    fi
+    local package missing=()
+    for package; do
+        is_installed "$package" || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null ||
+            die "There is no sudo here. As root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "Installing with apt: ${missing[*]}"
+    "${apt[@]}" update || say "apt could not update all its lists; trying with those it has."
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
+        die "apt could not install: ${missing[*]}"
+}
+
+# install_from_conda_forge NAME PACKAGE: makes the environment $CACHE/NAME.
+install_from_conda_forge() {
+    command -v micromamba >/dev/null || return 1
+    say "Installing with micromamba into $CACHE/$1: $2"
+    micromamba create --yes --quiet --prefix "$CACHE/$1" --override-channels -c conda-forge "$2"
+}
+
+install_pythons() {
+    local name names package missing=()
+    names=$("$SYSTEM_PYTHON" tests/support/interpreters.py)
+    for name in $names; do
+        package=python=$name
+        [[ $name != *t ]] || package=python-freethreading=${name%t}
+        install_from_conda_forge "py$name" "$package" || missing+=("$name")
+    done
+    ((${#missing[@]} == 0)) || skip "Python ${missing[*]}" \
+        "Install each with pyenv, or put micromamba on PATH and ./dev will get them."
+}
+
+# Sets RUFF, which stays empty if there is none to be had. Debian has no package of it.
+install_ruff() {
+    RUFF=$CACHE/ruff/bin/ruff
+    [[ -x $RUFF ]] || install_from_conda_forge ruff "ruff=$RUFF_VERSION" ||
+        RUFF=$(command -v ruff) ||
+        skip ruff "Install it, or put micromamba on PATH and ./dev will get it."
+}
