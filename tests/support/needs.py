@@ -10,8 +10,10 @@ from support import interpreters
 def need(present: object, what: str, fix: str) -> None:
     """Skips the test, except in CI, where nothing may be missing."""
     if not present:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"{what} is missing: {fix}")
+        reason = f"{what} is missing: {fix}"
+        if os.environ.get("CI") == "true":
+            pytest.fail(reason)
+        pytest.skip(reason)
 
 
 def need_python(name: str) -> interpreters.Python:

@@ -101,7 +101,8 @@ class Processes:
     def __init__(self, directory: Path, environment: Environment, **options: Any) -> None:
         self.directory = directory
         self.mark = uuid.uuid4().hex
-        self.environment = {**os.environ, **environment, MARK: self.mark}
+        self.environment = dict[str, object](os.environ, **environment)
+        self.environment[MARK] = self.mark
         self.options = options
         self.started: list[Process] = []
 
@@ -109,7 +110,7 @@ class Processes:
         self, *command: object, env: Environment | None = None, stdin: str = "", **options: Any
     ) -> Process:
         """A variable that `env` sets to None is removed. Other options are Popen's."""
-        merged = {**self.environment, **(env or {})}
+        merged = dict(self.environment, **(env or {}))
         variables = {name: str(value) for name, value in merged.items() if value is not None}
         options = {"cwd": self.directory, **self.options, **options}
         self.started.append(Process(command, stdin, env=variables, **options))
