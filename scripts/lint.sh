@@ -20,8 +20,11 @@ lint_ruff() {
     return "$status"
 }
 
+# Scenarios and their programs need no annotations.
 lint_mypy() {
-    "$SYSTEM_PYTHON" -m mypy --no-error-summary "$@"
+    local typed
+    mapfile -t typed < <(printf '%s\n' "$@" | grep -v 'tests/scenarios/')
+    ((${#typed[@]} == 0)) || "$SYSTEM_PYTHON" -m mypy --no-error-summary "${typed[@]}"
 }
 
 lint_shellcheck() {
@@ -32,7 +35,7 @@ lint_shellcheck() {
 LINTERS=(
     clang_format '\.[ch]$'
     ruff '\.py$'
-    mypy '^(examples|scripts|tools|tracer|python|tests/support|tests/bench)/.*\.py$'
+    mypy '\.py$'
     shellcheck '\.(sh|bash)$|^dev$|^\.ci/run$'
     clang_tidy '\.c$'
 )
