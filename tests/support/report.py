@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 Row = dict[str, Any]
@@ -17,6 +18,12 @@ def assert_close(reported_ns: float, measured_ns: float) -> None:
     )
 
 
+def assert_within(reported_ns: float, measured_ns: Sequence[int]) -> None:
+    """As `assert_close`, for a measurement that gives the least and the most it can be."""
+    least, most = measured_ns
+    assert_close(reported_ns, min(max(reported_ns, least), most))
+
+
 def matching(rows: list[Row], **fields: object) -> list[Row]:
     return [row for row in rows if all(row.get(key) == value for key, value in fields.items())]
 
@@ -26,6 +33,16 @@ def only(rows: list[Row], **fields: object) -> Row:
     seen = [{key: row.get(key) for key in fields} for row in rows[:50]]
     assert len(found) == 1, f"{len(found)} rows have {fields}, among {seen}"
     return found[0]
+
+
+def share(lock: Row, thread: str) -> Row:
+    return only(lock["threads"], thread=thread)
+
+
+def assert_waited(thread: Row, state: str, measured_ns: Sequence[int]) -> None:
+    """A timed wait is spent in that state, but for the wait for the GIL that ends it."""
+    times, (least, most) = thread["time_ns"], measured_ns
+    assert_within(times[state], (least - times["gil_wait"], most))
 
 
 class Report(Row):
@@ -44,6 +61,15 @@ class Report(Row):
     def locks_used_by(self, thread: str, **fields: object) -> list[Row]:
         locks = matching(self["locks"], **fields)
         return [lock for lock in locks if matching(lock["threads"], thread=thread)]
+
+    def made_in(self, function: str, table: str = "locks", **fields: object) -> Row:
+        """The row whose object was made by that function of the traced program."""
+
+        def maker(row: Row) -> object:
+            own = (frame for frame in row["site"] if "/programs/" in frame["file"])
+            return next((frame["function"].rpartition(".")[2] for frame in own), None)
+
+        return only([{**row, "maker": maker(row)} for row in self[table]], maker=function, **fields)
 
     def thread_names(self, **fields: object) -> set[str]:
         return {thread["name"] for thread in matching(self["threads"], **fields)}

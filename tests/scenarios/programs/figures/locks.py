@@ -1,0 +1,147 @@
+"""Every way to use a Lock or an RLock. Each case makes its own."""
+
+import _thread
+import threading
+import time
+
+from timing import PAUSE, contend, own_truth, run, spawn, timed, wait_for
+
+
+def lock():
+    made = threading.Lock()
+    contend(made.acquire, made.release)
+
+
+def rlock():
+    made = threading.RLock()
+    contend(made.acquire, made.release)
+
+
+def with_statement():
+    made = threading.Lock()
+    contend(made.__enter__, lambda: made.__exit__(None, None, None))
+
+
+def aliases():
+    made = _thread.allocate()
+    contend(made.acquire_lock, made.release_lock)
+
+
+class Subclassed(_thread.RLock):
+    def __enter__(self):
+        return super().acquire(timeout=30)
+
+
+def subclassed():
+    made = Subclassed()
+    contend(made.__enter__, made.release)
+
+
+def giving_up():
+    made = threading.Lock()
+
+    def give_up():
+        for _ in range(4):
+            assert not made.acquire(False)
+        assert not made.acquire(blocking=False)
+        assert not made.acquire(timeout=0)
+        with timed("wait"):
+            assert not made.acquire(timeout=PAUSE / 2)
+            assert not made.acquire(True, PAUSE / 2)
+
+    with made, timed("held"):
+        spawn("giving_up-waiter", give_up).join()
+
+
+def reentry():
+    made = threading.RLock()
+    with made, timed("held"):
+        for _ in range(3):
+            with made, made:
+                time.sleep(PAUSE / 6)
+            time.sleep(PAUSE / 6)
+    time.sleep(PAUSE / 2)
+
+
+def handed_over():
+    made = threading.Lock()
+
+    def release_later():
+        time.sleep(PAUSE)
+        start = time.monotonic_ns()
+        made.release()
+        released.extend((start, time.monotonic_ns()))
+
+    released, before = [], time.monotonic_ns()
+    made.acquire()
+    after = time.monotonic_ns()
+    spawn("handed_over-releaser", release_later).join()
+    own_truth()["held"] = [released[0] - after, released[1] - before]
+    time.sleep(PAUSE / 2)
+
+
+def condition_wait():
+    """The wait lets go of both levels of the hold, and then restores them."""
+    made = threading.RLock()
+    condition = threading.Condition(made)
+    with made, made:
+        with timed("held"):
+            time.sleep(PAUSE / 2)
+        wait_for(condition.wait, PAUSE)
+        with timed("held"):
+            time.sleep(PAUSE / 2)
+
+
+def nested():
+    outer = threading.Lock()
+    inner = threading.RLock()
+    with outer, timed("held"), inner:
+        time.sleep(PAUSE)
+
+
+def first_tenant():
+    return threading.Lock()
+
+
+def second_tenant():
+    return threading.Lock()
+
+
+def reused_address():
+    """Each lock dies held, and its address goes to a lock from another line."""
+    first, second = set(), set()
+    for _ in range(2000):
+        made = first_tenant()
+        made.acquire()
+        first.add(id(made))
+        del made
+        made = second_tenant()
+        second.add(id(made))
+        for _ in range(2):
+            with made:
+                pass
+        del made
+    assert first & second
+    time.sleep(PAUSE)
+
+
+def counted():
+    plain = threading.Lock()
+    reentrant = threading.RLock()
+
+    def count():
+        for _ in range(20_000):
+            with plain:
+                pass
+            with reentrant, reentrant:
+                pass
+
+    for thread in [spawn(f"counter-{number}", count) for number in range(4)]:
+        thread.join()
+
+
+run(
+    together=[lock, rlock, with_statement, aliases, subclassed, giving_up, reentry]
+    + [handed_over, condition_wait, nested],
+    in_turn=[reused_address, counted],
+)

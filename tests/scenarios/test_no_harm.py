@@ -1,0 +1,84 @@
+"""A traced program does just what it does untraced."""
+
+import ctypes.util
+
+import pytest
+
+from support.needs import need
+from support.report import assert_within, matching
+
+
+def test_locks_signals_and_forks_look_the_same(whoheld, python):
+    plain = whoheld.processes.start(python, whoheld.programs / "harm/observable.py")
+    traced = whoheld.run(python, "harm/observable.py").stdout.splitlines()
+    assert traced == plain.wait().stdout.splitlines()
+
+    seen = dict(line.split(": ", 1) for line in traced)
+    assert seen["fork warnings alone"] == "0"
+    assert seen["fork warnings beside a thread"] == str(int(python.version >= (3, 12)))
+    assert seen["interrupted calls"] == "0"
+    for waiting_in in ("Lock", "RLock", "Queue", "SimpleQueue"):
+        assert seen[f"ctrl-c in {waiting_in}"] == "'interrupted'"
+
+
+@pytest.mark.parametrize("how", ["close", "closerange", "close_range", "closefrom", "dup2"])
+def test_program_that_closes_every_descriptor(whoheld, default_python, how):
+    run = whoheld.run(default_python, "harm/closes_descriptors.py", how)
+    assert len(matching(run.report["threads"], name="late")) == 8
+
+
+def test_gevent(whoheld, default_python):
+    need(default_python.has_module("gevent"), "gevent", "./dev test installs it")
+    run = whoheld.run(default_python, "harm/libraries.py", "gevent")
+    assert run.stdout == "20 {499500} 0\n"
+    assert "Traceback" not in run.stderr
+    assert len(run.report["threads"]) > 2
+    assert not run.report.findings("deadlock")
+
+
+def assert_workers_were_traced(run):
+    (lock,) = run.report.locks_used_by("worker-0", name="lock")
+    assert lock["acquisitions"] == 20
+
+
+def test_numpy(whoheld, default_python):
+    need(default_python.has_module("numpy"), "numpy", "./dev test installs it")
+    run = whoheld.run(default_python, "harm/libraries.py", "numpy")
+    assert run.stdout == "20 {8000000} 0\n"
+    assert_workers_were_traced(run)
+
+
+@pytest.mark.parametrize("preload", ["$0:$LD_PRELOAD", "$LD_PRELOAD:$0"], ids=["before", "after"])
+def test_jemalloc(whoheld, default_python, preload):
+    jemalloc = ctypes.util.find_library("jemalloc")
+    need(jemalloc, "jemalloc", "./dev test installs it")
+    command = [default_python, whoheld.programs / "harm/libraries.py", "allocator"]
+    run = whoheld.run_command("sh", "-c", f'LD_PRELOAD={preload} exec "$@"', jemalloc, *command)
+    assert run.stdout == "20 {(199, True)} 0\n"
+    assert_workers_were_traced(run)
+
+
+def test_without_process_vm_readv_only_samples_are_missing(whoheld, default_python, compile_c):
+    deny = compile_c("harm/deny_vm_readv.c", flags=())
+    run = whoheld.run_command(deny, default_python, whoheld.programs / "figures/locks.py")
+    assert matching(run.report["notices"], kind="no_sampling")
+    assert "process_vm_readv" in run.stderr
+    assert_within(run.report.made_in("lock")["wait_ns"], run.truth["lock-waiter"]["wait"])
+
+
+def stress(whoheld, python, seed):
+    run = whoheld.run(python, "harm/stress.py", seed, lossless=False)
+    assert run.stdout == "200\n"
+    (lock,) = matching(run.report["locks"], name="count_lock")
+    assert lock["acquisitions"] == 200
+
+
+def test_stress(whoheld, python):
+    stress(whoheld, python, seed=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(1, 24))
+def test_stress_with_more_seeds(whoheld, python, seed):
+    """With nine interpreters, that is over 200 runs."""
+    stress(whoheld, python, f"{python.name}/{seed}")
