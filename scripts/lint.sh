@@ -23,7 +23,7 @@ lint_ruff() {
 # Scenarios and their programs need no annotations.
 lint_mypy() {
     local typed
-    mapfile -t typed < <(printf '%s\n' "$@" | grep -v 'tests/scenarios/')
+    mapfile -t typed < <(printf '%s\n' "$@" | grep -Ev 'tests/(scenarios/|conftest)')
     ((${#typed[@]} == 0)) || "$SYSTEM_PYTHON" -m mypy --no-error-summary "${typed[@]}"
 }
 

@@ -13,48 +13,7 @@ import pytest
 from support import interpreters
 from support.needs import need_python
 from support.processes import Processes, wait_until
-from support.whoheld import PROGRAMS, ROOT, Whoheld
-
-
-def pytest_addoption(parser):
-    parser.addoption(
-        "--build",
-        default=os.environ.get("WHOHELD_TEST_BUILD", ROOT / "build"),
-        help="the build folder to test (default: $WHOHELD_TEST_BUILD, or build)",
-    )
-    parser.addoption(
-        "--pythons",
-        default=os.environ.get("WHOHELD_TEST_PYTHONS", ",".join(interpreters.SUPPORTED)),
-        help="interpreters, such as 3.9,3.14t,system (default: $WHOHELD_TEST_PYTHONS, or all)",
-    )
-    parser.addoption("--slow", action="store_true", help="also run the slow tests")
-
-
-def chosen_pythons(config):
-    names = config.getoption("pythons").split(",")
-    if not set(names) <= set(interpreters.SUPPORTED):
-        raise pytest.UsageError(f"--pythons takes any of {','.join(interpreters.SUPPORTED)}")
-    return names
-
-
-def pytest_configure(config):
-    chosen_pythons(config)
-    config.addinivalue_line("markers", "pythons(*names): limits the python fixture to these")
-
-
-def pytest_generate_tests(metafunc):
-    if "python" in metafunc.fixturenames:
-        limit = metafunc.definition.get_closest_marker("pythons")
-        names = [
-            name for name in chosen_pythons(metafunc.config) if not limit or name in limit.args
-        ]
-        metafunc.parametrize("python", names, indirect=True, scope="module")
-
-
-def pytest_collection_modifyitems(config, items):
-    if not config.getoption("slow"):
-        config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+from support.whoheld import PROGRAMS, Whoheld
 
 
 @pytest.fixture(scope="module")
