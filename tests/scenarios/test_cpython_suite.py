@@ -7,9 +7,9 @@ import pytest
 from support.needs import need
 
 LIMIT = 1500
-QUICK = ["test_thread", "test_threading_local", "test_queue"]
+QUICK = ["test_thread", "test_threading_local"]
 SLOW = [
-    *("test_threading", "test_concurrent_futures", "test_logging"),
+    *("test_threading", "test_queue", "test_concurrent_futures", "test_logging"),
     *("test_fork1", "test_signal", "test_subprocess"),
 ]
 SLOW_MARKS = [pytest.mark.slow, pytest.mark.timeout(2 * LIMIT)]
