@@ -1,9 +1,11 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #pragma weak wh_command_report
 
@@ -12,31 +14,44 @@ static const struct command {
     int (*main)(int argc, char **argv);
     const char *summary;
 } commands[] = {
+    {"run", wh_command_run, "Run a command, record it, and report"},
+    {"record", wh_command_record, "Record a process that is already running"},
+    {"snapshot", wh_command_snapshot, "Write out what a flight recorder holds"},
     {"report", wh_command_report, "Report on recorded traces"},
+    {"doctor", wh_command_doctor, "Check that recording works here"},
 };
 
 static void print_help(FILE *to)
 {
-    (void)fputs(
-        "whoheld shows who waited in a threaded Python program, for what, and who held it.\n"
-        "\nUsage:\n  whoheld COMMAND [OPTION...]\n\nCommands:\n",
-        to);
+    fputs("whoheld shows who waited in a threaded Python program, for what, and who held it.\n"
+          "\nUsage:\n  whoheld COMMAND [OPTION...]\n\nCommands:\n",
+          to);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        (void)fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].summary);
-    (void)fputs("\nExamples:\n"
-                "  whoheld run python app.py\n"
-                "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
-                "  whoheld record --pid 4242 --duration 10\n"
-                "  whoheld report trace --json\n"
-                "\n'whoheld COMMAND --help' lists a command's options; 'whoheld --version' prints "
-                "the version.\n",
-                to);
+        fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nExamples:\n"
+          "  whoheld run python app.py\n"
+          "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
+          "  whoheld record --pid 4242 --duration 10\n"
+          "  whoheld report trace --json\n"
+          "\n'whoheld COMMAND --help' lists a command's options; 'whoheld --version' prints "
+          "the version.\n",
+          to);
+}
+
+/* Keeps whoheld's own files off a closed stdin, stdout or stderr. A program finds them closed. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+    }
 }
 
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     /* Only the character set: numbers and messages are the same everywhere. */
-    (void)setlocale(LC_CTYPE, "");
+    setlocale(LC_CTYPE, "");
     g_set_prgname("whoheld");
     if (argc < 2) {
         print_help(stderr);

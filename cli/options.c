@@ -5,15 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 
-bool wh_parse_options(const struct wh_usage *usage, int *argc, char ***argv)
+bool wh_parse_options(const struct wh_command_help *help, int *argc, char ***argv)
 {
-    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
-    g_autofree char *examples = g_strconcat("Examples:\n", usage->examples, NULL);
-    g_option_context_set_summary(context, usage->summary);
+    g_autoptr(GOptionContext) context = g_option_context_new(help->operands);
+    g_autofree char *examples = g_strconcat("Examples:\n", help->examples, NULL);
+    g_option_context_set_summary(context, help->summary);
     g_option_context_set_description(context, examples);
-    g_option_context_set_strict_posix(context, usage->options_come_first);
-    if (usage->options)
-        g_option_context_add_main_entries(context, usage->options, NULL);
+    g_option_context_set_strict_posix(context, help->options_come_first);
+    if (help->options)
+        g_option_context_add_main_entries(context, help->options, NULL);
 
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, argc, argv, &error)) {
@@ -29,25 +29,31 @@ bool wh_parse_options(const struct wh_usage *usage, int *argc, char ***argv)
             --*argc;
             break;
         }
-        if (usage->options_come_first)
+        if (help->options_come_first)
             break;
     }
     return true;
 }
 
-G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
+char *wh_printable(const char *text)
 {
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    g_autoptr(GString) line = g_string_new("whoheld: ");
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *safe = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (g_unichar_iscntrl(character) && character != '\n')
-            g_string_append_printf(line, "\\x%02x", character);
+            g_string_append_printf(safe, "\\x%02x", character);
         else
-            g_string_append_unichar(line, character);
+            g_string_append_unichar(safe, character);
     }
-    (void)fprintf(stderr, "%s\n", line->str);
+    return g_string_free(safe, false);
+}
+
+G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *safe = wh_printable(message);
+    fprintf(stderr, "whoheld: %s\n", safe);
 }
 
 void wh_say(const char *format, ...)
@@ -64,6 +70,6 @@ int wh_usage_error(const char *format, ...)
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
-    (void)fprintf(stderr, "See '%s --help'.\n", g_get_prgname());
+    fprintf(stderr, "See '%s --help'.\n", g_get_prgname());
     return WH_EXIT_USAGE;
 }

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-struct wh_usage {
+struct wh_command_help {
     const char *operands; /* "DIR..." */
     const char *summary;
     const char *examples; /* lines, each indented by two spaces */
@@ -13,7 +13,10 @@ struct wh_usage {
 };
 
 /* Leaves argv[0] and the operands. Exits after --help; says what is wrong and returns false. */
-bool wh_parse_options(const struct wh_usage *usage, int *argc, char ***argv);
+bool wh_parse_options(const struct wh_command_help *help, int *argc, char ***argv);
+
+/* A copy that is safe on a terminal: only newlines are left of its control characters. */
+char *wh_printable(const char *text);
 
 /* Prints "whoheld: MESSAGE" on stderr, with control characters and invalid UTF-8 escaped. */
 void wh_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

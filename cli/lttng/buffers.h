@@ -1,0 +1,31 @@
+/* The size of a process's trace buffers: one ring of packets for each CPU, in /dev/shm. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WH_SHM "/dev/shm"
+#define WH_SHM_ADVICE "Free or enlarge " WH_SHM " (in Docker, with --shm-size=256m)."
+
+#define WH_KIB UINT64_C(1024)
+#define WH_MIB (1024 * WH_KIB)
+
+struct wh_buffers {
+    uint64_t packet_size, packets;
+    uint64_t process_size; /* all that one process takes of /dev/shm */
+    bool cramped;          /* smaller than wanted, for lack of room */
+};
+
+/* `wanted` is for each process; 0 for the default. */
+bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_t wanted,
+                       GError **error);
+
+/* Bytes that this user can still write there; UINT64_MAX if no limit is known. */
+uint64_t wh_free_space(const char *path);
+
+enum {
+    /* Larger than all of a process's metadata, which then passes in one step. */
+    WH_METADATA_PACKET_SIZE = 64 * 1024,
+    WH_METADATA_PACKETS = 2,
+};

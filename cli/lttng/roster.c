@@ -1,0 +1,88 @@
+#include "cli/lttng/roster.h"
+
+#include "cli/lttng/call.h"
+#include "cli/process/proc.h"
+
+#include <lttng/lttng.h>
+#include <unistd.h>
+
+/* The name is whoheld-ROOT-RECORDER-START-NAMESPACE; the last three tell a reused pid apart. */
+enum {
+    ROOT,
+    RECORDER,
+    START,
+    NAMESPACE,
+    NUMBERS,
+};
+
+#define PREFIX "whoheld-"
+
+char *wh_roster_new_name(pid_t root)
+{
+    struct wh_proc self = {0};
+    wh_proc_read(getpid(), &self);
+    return g_strdup_printf(PREFIX "%d-%d-%" G_GUINT64_FORMAT "-%" G_GUINT64_FORMAT, root, getpid(),
+                           self.start, wh_proc_namespace(getpid()));
+}
+
+static bool parse_name(const char *name, guint64 numbers[NUMBERS])
+{
+    if (!g_str_has_prefix(name, PREFIX))
+        return false;
+    g_auto(GStrv) parts = g_strsplit(name + strlen(PREFIX), "-", 0);
+    bool valid = g_strv_length(parts) == NUMBERS;
+    for (int i = 0; valid && i < NUMBERS; i++)
+        valid = g_ascii_string_to_unsigned(parts[i], 10, 0, G_MAXUINT64, &numbers[i], NULL);
+    return valid;
+}
+
+static int list(const void *argument G_GNUC_UNUSED, GString *reply)
+{
+    struct lttng_session *sessions = NULL;
+    int count = lttng_list_sessions(&sessions);
+    for (int i = 0; i < count; i++) {
+        guint64 numbers[NUMBERS];
+        if (!parse_name(sessions[i].name, numbers) ||
+            numbers[NAMESPACE] != wh_proc_namespace(getpid()))
+            continue;
+        struct wh_proc recorder;
+        struct wh_roster_entry entry = {
+            .recorder = (pid_t)numbers[RECORDER],
+            .root = (pid_t)numbers[ROOT],
+            .flight_recorder = sessions[i].snapshot_mode,
+            .abandoned = !wh_proc_read((pid_t)numbers[RECORDER], &recorder) ||
+                         recorder.start != numbers[START],
+        };
+        g_strlcpy(entry.name, sessions[i].name, sizeof entry.name);
+        g_string_append_len(reply, (const char *)&entry, sizeof entry);
+    }
+    return count;
+}
+
+GArray *wh_roster_list(GError **error)
+{
+    g_autoptr(GString) reply = g_string_new(NULL);
+    if (!wh_call("list LTTng's sessions", list, NULL, reply, error))
+        return NULL;
+    GArray *entries = g_array_new(false, false, sizeof(struct wh_roster_entry));
+    return g_array_append_vals(entries, reply->str, reply->len / sizeof(struct wh_roster_entry));
+}
+
+static int destroy(const void *name, GString *reply G_GNUC_UNUSED)
+{
+    /* Another whoheld may have been quicker, which is as good. */
+    lttng_destroy_session_no_wait(name);
+    return 0;
+}
+
+bool wh_roster_clear_abandoned(GError **error)
+{
+    g_autoptr(GArray) entries = wh_roster_list(error);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        const struct wh_roster_entry *entry = &g_array_index(entries, struct wh_roster_entry, i);
+        if (entry->abandoned &&
+            !wh_call("remove an abandoned session", destroy, entry->name, NULL, error))
+            return false;
+    }
+    return entries != NULL;
+}

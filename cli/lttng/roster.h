@@ -1,0 +1,23 @@
+/* whoheld's sessions on the daemon. A session's name says which process looks after it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct wh_roster_entry {
+    char name[128];
+    pid_t recorder; /* the whoheld that made it */
+    pid_t root;     /* of the process tree that it records */
+    bool flight_recorder;
+    bool abandoned; /* its recorder is dead */
+};
+
+/* For a session that this process looks after. */
+char *wh_roster_new_name(pid_t root);
+
+/* An array of struct wh_roster_entry, without the sessions of other pid namespaces. */
+GArray *wh_roster_list(GError **error);
+
+/* Removes abandoned sessions; what they wrote stays. */
+bool wh_roster_clear_abandoned(GError **error);

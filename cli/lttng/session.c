@@ -1,0 +1,190 @@
+#include "cli/lttng/session.h"
+
+#include "cli/error.h"
+#include "cli/lttng/call.h"
+
+#include <lttng/lttng.h>
+
+/* The functions that wh_call runs are a process's last, and free nothing. */
+
+#define CHANNEL "whoheld"
+
+enum {
+    /* How much a daemon that dies takes with it. */
+    FLUSH_INTERVAL_US = G_USEC_PER_SEC,
+    STREAM_FILES = 4,
+};
+
+static struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
+
+static int create(const struct wh_session_plan *plan)
+{
+    struct lttng_session_descriptor *descriptor =
+        plan->folder ? lttng_session_descriptor_local_create(plan->name, plan->folder)
+        : plan->relay_url
+            ? lttng_session_descriptor_network_create(plan->name, plan->relay_url, NULL)
+            : lttng_session_descriptor_snapshot_create(plan->name);
+    return descriptor ? wh_call_result(lttng_create_session_ext(descriptor)) : -LTTNG_ERR_INVALID;
+}
+
+static struct lttng_channel *new_channel(const char *name, uint64_t packet_size, uint64_t packets,
+                                         bool in_memory)
+{
+    struct lttng_channel *channel = lttng_channel_create(&domain);
+    g_strlcpy(channel->name, name, sizeof channel->name);
+    channel->attr.subbuf_size = packet_size;
+    channel->attr.num_subbuf = packets;
+    channel->attr.switch_timer_interval = in_memory ? 0 : FLUSH_INTERVAL_US;
+    lttng_channel_set_monitor_timer_interval(channel, 0);
+    return channel;
+}
+
+static int enable_events(const struct wh_session_plan *plan)
+{
+    bool in_memory = !plan->folder && !plan->relay_url;
+    struct lttng_handle *handle = lttng_create_handle(plan->name, &domain);
+    struct lttng_channel *events =
+        new_channel(CHANNEL, plan->buffers.packet_size, plan->buffers.packets, in_memory);
+    events->attr.overwrite = in_memory;
+    if (plan->stream_size) {
+        events->attr.tracefile_size =
+            MAX(plan->stream_size / STREAM_FILES, plan->buffers.packet_size);
+        events->attr.tracefile_count = STREAM_FILES;
+    }
+    int result = lttng_enable_channel(handle, events);
+    if (result < 0)
+        return result;
+
+    /* Without a timer, metadata is first written when the process or the session ends. */
+    struct lttng_channel *metadata =
+        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS, in_memory);
+    metadata->attr.overwrite = false;
+    result = lttng_enable_channel(handle, metadata);
+    if (result < 0)
+        return result;
+
+    struct lttng_event *event = lttng_event_create();
+    g_strlcpy(event->name, "whoheld:*", sizeof event->name);
+    event->type = LTTNG_EVENT_TRACEPOINT;
+    event->loglevel = -1;
+    return lttng_enable_event_with_filter(handle, event, CHANNEL, plan->filter);
+}
+
+static int get_tracker(const char *name, struct lttng_process_attr_tracker_handle **tracker)
+{
+    return wh_call_result(lttng_session_get_tracker_handle(
+        name, LTTNG_DOMAIN_UST, LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID, tracker));
+}
+
+static int track_nobody(const char *name)
+{
+    struct lttng_process_attr_tracker_handle *tracker = NULL;
+    int result = get_tracker(name, &tracker);
+    if (result == 0 && lttng_process_attr_tracker_handle_set_tracking_policy(
+                           tracker, LTTNG_TRACKING_POLICY_INCLUDE_SET))
+        return -LTTNG_ERR_UNK;
+    return result;
+}
+
+static int start(const void *argument, GString *reply G_GNUC_UNUSED)
+{
+    const struct wh_session_plan *plan = argument;
+    int result = create(plan);
+    if (result < 0)
+        return result;
+    result = enable_events(plan);
+    if (result >= 0 && plan->by_pid)
+        result = track_nobody(plan->name);
+    if (result >= 0)
+        result = lttng_start_tracing(plan->name);
+    if (result < 0)
+        lttng_destroy_session_no_wait(plan->name);
+    return result;
+}
+
+bool wh_session_start(const struct wh_session_plan *plan, GError **error)
+{
+    return wh_call("start recording", start, plan, NULL, error);
+}
+
+static int finish(const void *name, GString *reply G_GNUC_UNUSED)
+{
+    /* The library's own wait polls only five times a second. */
+    int stopped = lttng_stop_tracing_no_wait(name);
+    for (int polls = 0; polls < 5000 && lttng_data_pending(name) == 1; polls++)
+        g_usleep(2000);
+
+    struct lttng_destruction_handle *destruction = NULL;
+    int result = wh_call_result(lttng_destroy_session_ext(name, &destruction));
+    if (result < 0)
+        return result;
+    enum lttng_error_code code = LTTNG_ERR_UNK;
+    lttng_destruction_handle_wait_for_completion(destruction, -1);
+    lttng_destruction_handle_get_result(destruction, &code);
+    return stopped < 0 ? stopped : wh_call_result(code);
+}
+
+bool wh_session_finish(const char *name, GError **error)
+{
+    return wh_call("finish the recording", finish, name, NULL, error);
+}
+
+struct tracking {
+    const char *name;
+    const GArray *added, *removed;
+};
+
+static int track(const void *argument, GString *reply G_GNUC_UNUSED)
+{
+    const struct tracking *tracking = argument;
+    struct lttng_process_attr_tracker_handle *tracker = NULL;
+    int result = get_tracker(tracking->name, &tracker);
+    for (guint i = 0; result == 0 && i < tracking->removed->len; i++)
+        lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(
+            tracker, g_array_index(tracking->removed, pid_t, i));
+    for (guint i = 0; result == 0 && i < tracking->added->len; i++) {
+        enum lttng_process_attr_tracker_handle_status status =
+            lttng_process_attr_virtual_process_id_tracker_handle_add_pid(
+                tracker, g_array_index(tracking->added, pid_t, i));
+        if (status != LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_OK &&
+            status != LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_EXISTS)
+            result = -LTTNG_ERR_UNK;
+    }
+    return result;
+}
+
+bool wh_session_track(const char *name, const GArray *added, const GArray *removed, GError **error)
+{
+    struct tracking tracking = {name, added, removed};
+    return wh_call("add processes to the recording", track, &tracking, NULL, error);
+}
+
+static int rotate(const void *name, GString *reply G_GNUC_UNUSED)
+{
+    struct lttng_rotation_handle *rotation = NULL;
+    int result = lttng_rotate_session(name, NULL, &rotation);
+    return result == -LTTNG_ERR_ROTATION_PENDING ? 0 : result;
+}
+
+bool wh_session_rotate(const char *name, GError **error)
+{
+    return wh_call("rotate the trace", rotate, name, NULL, error);
+}
+
+struct snapshot {
+    const char *name, *folder;
+};
+
+static int take_snapshot(const void *argument, GString *reply G_GNUC_UNUSED)
+{
+    const struct snapshot *snapshot = argument;
+    struct lttng_snapshot_output *output = lttng_snapshot_output_create();
+    int result = lttng_snapshot_output_set_local_path(snapshot->folder, output);
+    return result < 0 ? result : lttng_snapshot_record(snapshot->name, output, 0);
+}
+
+bool wh_session_snapshot(const char *name, const char *folder, GError **error)
+{
+    return wh_call("write the snapshot", take_snapshot, &(struct snapshot){name, folder}, NULL,
+                   error);
+}

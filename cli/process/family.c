@@ -1,0 +1,110 @@
+#include "cli/process/family.h"
+
+#include "cli/clock.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum {
+    GRACE_S = 2,
+    POLL_US = 10000,
+};
+
+struct wh_family *wh_family_new(pid_t root, const char *mark)
+{
+    struct wh_family *family = g_new(struct wh_family, 1);
+    *family = (struct wh_family){
+        .members = g_array_new(false, false, sizeof(struct wh_proc)),
+        .strangers = g_hash_table_new(NULL, NULL),
+        .mark = g_strdup(mark),
+    };
+    struct wh_proc proc;
+    if (wh_proc_read(root, &proc))
+        g_array_append_val(family->members, proc);
+    wh_family_update(family);
+    return family;
+}
+
+void wh_family_free(struct wh_family *family)
+{
+    g_array_unref(family->members);
+    g_hash_table_unref(family->strangers);
+    g_free(family->mark);
+    g_free(family);
+}
+
+static bool is_member(const struct wh_family *family, pid_t pid)
+{
+    for (guint i = 0; i < family->members->len; i++) {
+        if (g_array_index(family->members, struct wh_proc, i).pid == pid)
+            return true;
+    }
+    return false;
+}
+
+static bool is_marked(const struct wh_family *family, pid_t pid)
+{
+    if (!family->mark)
+        return false;
+    g_auto(GStrv) environment = wh_proc_strings(pid, "environ");
+    return g_strv_contains((const char *const *)environment, family->mark);
+}
+
+/* Moves the newcomers that belong into the family. They come in any order. */
+static void adopt(struct wh_family *family, GArray *newcomers)
+{
+    for (guint before = G_MAXUINT; newcomers->len < before;) {
+        before = newcomers->len;
+        for (guint i = before; i-- > 0;) {
+            struct wh_proc proc = g_array_index(newcomers, struct wh_proc, i);
+            if (is_member(family, proc.parent)) {
+                g_array_append_val(family->members, proc);
+                g_array_remove_index_fast(newcomers, i);
+            }
+        }
+    }
+}
+
+void wh_family_update(struct wh_family *family)
+{
+    for (guint i = family->members->len; i-- > 0;) {
+        if (!wh_proc_is_alive(&g_array_index(family->members, struct wh_proc, i)))
+            g_array_remove_index(family->members, i);
+    }
+
+    g_autoptr(GHashTable) known = family->strangers;
+    family->strangers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) pids = wh_proc_list();
+    g_autoptr(GArray) newcomers = g_array_new(false, false, sizeof(struct wh_proc));
+    for (guint i = 0; i < pids->len; i++) {
+        pid_t pid = g_array_index(pids, pid_t, i);
+        struct wh_proc proc;
+        if (pid == getpid() || is_member(family, pid))
+            continue;
+        g_hash_table_add(family->strangers, GINT_TO_POINTER(pid));
+        if (!g_hash_table_contains(known, GINT_TO_POINTER(pid)) && wh_proc_read(pid, &proc))
+            g_array_append_val(is_marked(family, pid) ? family->members : newcomers, proc);
+    }
+    adopt(family, newcomers);
+}
+
+static void signal_members(const struct wh_family *family, int number)
+{
+    for (guint i = 0; i < family->members->len; i++)
+        kill(g_array_index(family->members, struct wh_proc, i).pid, number);
+}
+
+void wh_family_end(struct wh_family *family)
+{
+    signal_members(family, SIGTERM);
+    signal_members(family, SIGCONT);
+    gint64 patience = wh_deadline_in(GRACE_S);
+    /* Not even SIGKILL ends a process that is stuck in the kernel, or another user's. */
+    gint64 last_chance = wh_deadline_in(2 * GRACE_S);
+    while (family->members->len > 0 && wh_ms_until(last_chance) > 0) {
+        g_usleep(POLL_US);
+        wh_family_update(family);
+        if (wh_ms_until(patience) == 0)
+            signal_members(family, SIGKILL);
+    }
+}

@@ -1,0 +1,36 @@
+/* What /proc says of other processes. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct wh_proc {
+    pid_t pid, parent;
+    guint64 start; /* in clock ticks since boot */
+    bool stopped;
+};
+
+/* False if it has ended. */
+bool wh_proc_read(pid_t pid, struct wh_proc *proc);
+
+/* False once it has ended, even if its pid is in use again. */
+bool wh_proc_is_alive(const struct wh_proc *proc);
+
+/* The whole of /proc/PID/FILE, or NULL. `length` may be NULL. */
+char *wh_proc_file(pid_t pid, const char *file, gsize *length, GError **error);
+
+/* The strings of "cmdline" or "environ"; none if it cannot be read. */
+GStrv wh_proc_strings(pid_t pid, const char *file);
+
+/* The last number of a line of its status, such as "Tgid"; 0 if there is none. */
+pid_t wh_proc_status_id(pid_t pid, const char *field);
+
+/* Identifies its pid namespace; 0 if unknown. */
+guint64 wh_proc_namespace(pid_t pid);
+
+/* Every pid_t in use. */
+GArray *wh_proc_list(void);
+
+/* True for the ancestor itself too. */
+bool wh_proc_descends_from(pid_t pid, pid_t ancestor);

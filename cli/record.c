@@ -1,0 +1,135 @@
+#include "cli/clock.h"
+#include "cli/commands.h"
+#include "cli/lttng/daemon.h"
+#include "cli/lttng/roster.h"
+#include "cli/options.h"
+#include "cli/recording/outcome.h"
+#include "cli/recording/target.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+/* A process that has lost its daemon looks for a new one every 5 s. */
+#define CONNECT_S 7.0
+/* A dormant tracer takes up to this long to notice the session. */
+#define WAKE_S 0.1
+/* Two keyframes after the first, which it takes to be sure of a deadlock. */
+#define SHORTEST_S 0.5
+
+static const GOptionEntry options[] = {
+    WH_PID_OPTION("The process to record, with its descendants"),
+    WH_OUTPUT_OPTION,
+    WH_SECONDS_OPTION("duration", "Stop after this long (default: at Ctrl-C)"),
+    WH_LONG_RECORDING_OPTIONS,
+    G_OPTION_ENTRY_NULL,
+};
+
+static const struct wh_command_help help = {
+    .operands = "--pid PID",
+    .summary = "Records a running process that was started with libwhoheld.so in LD_PRELOAD, and\n"
+               "prints a report. The process runs on.",
+    .examples = "  whoheld record --pid 4242 --duration 10\n"
+                "  whoheld record --pid 4242 -o trace --max-size 500M\n"
+                "  whoheld record --pid 4242 --flight-recorder\n",
+    .options = options,
+};
+
+static sigset_t requests_to_stop(void)
+{
+    sigset_t requests;
+    sigemptyset(&requests);
+    sigaddset(&requests, SIGINT);
+    sigaddset(&requests, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not nohup */
+        sigaddset(&requests, SIGHUP);
+    return requests;
+}
+
+/* One step of a recording. False when it is to end. */
+static bool carry_on(struct wh_target *target, struct wh_recorder *recorder, gint64 deadline)
+{
+    g_autoptr(GError) error = NULL;
+    if (!wh_target_follow(target, recorder->session, &error))
+        wh_recorder_cut_off(recorder, error);
+    wh_recorder_tend(recorder);
+    if (recorder->cut_off || target->family->members->len == 0)
+        return false;
+    sigset_t requests = requests_to_stop();
+    long pause_us = MIN(wh_ms_until(deadline) * 1000L, WH_TEND_INTERVAL_US);
+    return sigtimedwait(&requests, NULL, &(struct timespec){.tv_nsec = pause_us * 1000}) < 0;
+}
+
+static void supervise(struct wh_target *target, struct wh_recorder *recorder)
+{
+    gint64 patience = wh_deadline_in(CONNECT_S);
+    bool going = carry_on(target, recorder, 0);
+    while (going && wh_target_is_connecting(target)) {
+        if (wh_ms_until(patience) == 0)
+            return;
+        going = carry_on(target, recorder, patience);
+    }
+
+    double seconds = wh_settings.seconds;
+    if (going && seconds > 0)
+        wh_say("recording process %d for %g s.", target->pid, seconds);
+    else if (going)
+        wh_say("recording process %d until it ends; Ctrl-C stops sooner.", target->pid);
+    gint64 end = seconds > 0 ? wh_deadline_in(WAKE_S + MAX(seconds, SHORTEST_S)) : WH_NEVER;
+    while (going && wh_ms_until(end) > 0)
+        going = carry_on(target, recorder, end);
+}
+
+static struct wh_recorder *start(const struct wh_target *target, GError **error)
+{
+    g_auto(GStrv) environment = wh_proc_strings(target->preloaded, "environ");
+    if (!wh_daemon_ensure_for(environment, error) || !wh_roster_clear_abandoned(error))
+        return NULL;
+    sigset_t requests = requests_to_stop();
+    sigprocmask(SIG_BLOCK, &requests, NULL);
+    /* LTTng knows a process by its own idea of its pid, which containers repeat. */
+    g_autofree char *filter =
+        g_strdup_printf("$ctx.pid_ns == %" G_GUINT64_FORMAT, target->pid_namespace);
+    return wh_recorder_start(&wh_settings, filter, target->pid, error);
+}
+
+static int record(pid_t pid)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(wh_target) target = wh_target_find(pid, &error);
+    g_autoptr(wh_recorder) recorder = target ? start(target, &error) : NULL;
+    if (!recorder) {
+        wh_say("%s", error->message);
+        return EXIT_FAILURE;
+    }
+    supervise(target, recorder);
+
+    bool lives = target->family->members->len > 0;
+    const char *if_empty =
+        wh_target_is_connecting(target)
+            ? "the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
+              "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside."
+            : "no Python was recorded. Check that the process or a child of it runs CPython, and "
+              "record for at least a second.";
+    wh_recorder_stop(recorder, lives);
+    sigset_t requests = requests_to_stop();
+    while (sigtimedwait(&requests, NULL, &(struct timespec){0}) > 0)
+        continue; /* a repeated request is not meant for the report */
+    sigprocmask(SIG_UNBLOCK, &requests, NULL);
+    bool reported = wh_recorder_report(recorder, lives, stdout, if_empty);
+    return reported && !recorder->cut_off ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int wh_command_record(int argc, char **argv)
+{
+    if (!wh_parse_options(&help, &argc, &argv))
+        return WH_EXIT_USAGE;
+    if (argc > 1)
+        return wh_usage_error("unexpected '%s'. Name a running process with --pid PID, or start "
+                              "one with 'whoheld run'.",
+                              argv[1]);
+    if (!wh_settings.pid)
+        return wh_usage_error("name the process to record, with --pid PID.");
+    const char *conflict = wh_settings_conflict(&wh_settings);
+    return conflict ? wh_usage_error("%s", conflict) : record(wh_settings.pid);
+}

@@ -1,0 +1,15 @@
+/* Keeps a trace under a size by rotating it, and deleting the oldest chunks. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Deletes what it must, and returns how many chunks that was. The newest always stays. */
+unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap);
+
+/* Is the chunk being written large enough to close? */
+bool wh_disk_cap_wants_rotation(const char *ctf, uint64_t cap);
+
+/* The most that finished chunks may take while another is being written. */
+uint64_t wh_disk_cap_for_archives(uint64_t cap);

@@ -1,0 +1,120 @@
+#include "cli/recording/folder.h"
+
+#include "cli/error.h"
+#include "cli/lttng/buffers.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
+
+static FTS *walk(const char *path, int options)
+{
+    return fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | options, NULL);
+}
+
+uint64_t wh_tree_size(const char *path)
+{
+    uint64_t size = 0;
+    g_autoptr(FTS) tree = walk(path, 0);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+            size += (uint64_t)entry->fts_statp->st_size;
+    }
+    return size;
+}
+
+void wh_tree_remove(const char *path)
+{
+    g_autoptr(FTS) tree = walk(path, 0);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        if (entry->fts_info != FTS_D)
+            remove(entry->fts_path);
+    }
+}
+
+/* LTTng puts every user-space trace in a folder "ust". A report would merge it with the new one. */
+static bool holds_trace(const char *path)
+{
+    enum {
+        DEPTH = 4 /* of a rotated trace, or of one from a relay */
+    };
+    g_autoptr(FTS) tree = walk(path, FTS_COMFOLLOW | FTS_NOSTAT | FTS_XDEV);
+    for (FTSENT *entry; tree && (entry = fts_read(tree));) {
+        if (entry->fts_info != FTS_D)
+            continue;
+        if (strcmp(entry->fts_parent->fts_name, "ust") == 0 &&
+            (strcmp(entry->fts_name, "pid") == 0 || strcmp(entry->fts_name, "uid") == 0))
+            return true;
+        if (entry->fts_level > DEPTH)
+            fts_set(tree, entry, FTS_SKIP);
+    }
+    return false;
+}
+
+static char *temporary_template(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *name = g_date_time_format(now, "whoheld-%Y%m%d-%H%M%S-XXXXXX");
+    return g_build_filename(g_get_tmp_dir(), name, NULL);
+}
+
+static bool make(struct wh_folder *folder)
+{
+    if (folder->temporary ? !g_mkdtemp(folder->path) : g_mkdir_with_parents(folder->path, 0777))
+        return false;
+    g_autofree char *absolute = realpath(folder->path, NULL);
+    if (!absolute)
+        return false;
+    if (holds_trace(absolute)) {
+        errno = EEXIST;
+        return false;
+    }
+    /* Of two recordings that want the same folder at once, only one gets past this. */
+    folder->ctf = g_build_filename(absolute, "ctf", NULL);
+    return mkdir(folder->ctf, 0777) == 0;
+}
+
+struct wh_folder *wh_folder_claim(const char *path, GError **error)
+{
+    g_autoptr(wh_folder) folder = g_new0(struct wh_folder, 1);
+    folder->temporary = !path;
+    folder->path = path ? g_strdup(path) : temporary_template();
+    if (make(folder))
+        return g_steal_pointer(&folder);
+    int cause = errno;
+    if (cause == EEXIST)
+        g_set_error(error, WH_CLI_ERROR, WH_CLI_FAILED,
+                    "%s already holds a trace. Remove it, or choose another folder with -o.",
+                    folder->path);
+    else
+        g_set_error(error, WH_CLI_ERROR,
+                    cause == ENOSPC || cause == EDQUOT ? WH_CLI_NO_SPACE : WH_CLI_FAILED,
+                    "cannot write a trace to %s: %s. Choose another folder with -o.",
+                    path ? path : g_get_tmp_dir(), g_strerror(cause));
+    return NULL;
+}
+
+bool wh_folder_is_full(const struct wh_folder *folder)
+{
+    /* A write that fails can leave a few blocks free. */
+    return wh_free_space(folder->ctf) < 64 * WH_KIB;
+}
+
+void wh_folder_discard(const struct wh_folder *folder)
+{
+    wh_tree_remove(folder->ctf);
+    if (folder->temporary)
+        rmdir(folder->path);
+}
+
+void wh_folder_free(struct wh_folder *folder)
+{
+    g_free(folder->path);
+    g_free(folder->ctf);
+    g_free(folder);
+}

@@ -1,0 +1,21 @@
+/* What the user is told once a recording has ended. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "cli/recording/recorder.h"
+
+/* Prints the report, and says what is missing and where the trace is. False on failure. */
+bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, FILE *stream,
+                        const char *if_empty);
+
+/* Analyses what is in the folder, and prints the report. */
+struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,
+                                  GError **error);
+
+/* Did the analysis fail because nothing was recorded? */
+bool wh_is_empty_trace(const GError *error);
+
+#pragma weak wh_analyse
+#pragma weak wh_report_free
+#pragma weak wh_wants_colour
+#pragma weak wh_write_text

@@ -1,0 +1,50 @@
+/* The options that `run`, `record` and `snapshot` share. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct wh_settings {
+    char *output;    /* or NULL */
+    char *relay_url; /* or NULL */
+    int pid;         /* or 0 */
+    uint64_t max_size;
+    gboolean flight_recorder;
+    double seconds; /* 0 for no limit */
+};
+
+/* Filled in as the entries below are parsed: GOption gives a callback no data of its own. */
+extern struct wh_settings wh_settings;
+
+gboolean wh_settings_parse_seconds(const char *option, const char *value, gpointer data,
+                                   GError **error);
+gboolean wh_settings_parse_pid(const char *option, const char *value, gpointer data,
+                               GError **error);
+gboolean wh_settings_parse_size(const char *option, const char *value, gpointer data,
+                                GError **error);
+gboolean wh_settings_parse_relay(const char *option, const char *value, gpointer data,
+                                 GError **error);
+
+/* What is wrong with the combination, or NULL. */
+const char *wh_settings_conflict(const struct wh_settings *settings);
+
+// clang-format off
+#define WH_OUTPUT_OPTION \
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &wh_settings.output, \
+     "Write the trace here (default: a new folder in $TMPDIR)", "DIR"}
+
+#define WH_PID_OPTION(help) \
+    {"pid", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_pid, help, "PID"}
+
+#define WH_SECONDS_OPTION(name, help) \
+    {name, 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_seconds, help, "SECONDS"}
+
+#define WH_LONG_RECORDING_OPTIONS \
+    {"flight-recorder", 0, 0, G_OPTION_ARG_NONE, &wh_settings.flight_recorder, \
+     "Keep the last seconds in memory, for 'whoheld snapshot'", NULL}, \
+    {"max-size", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_size, \
+     "Keep only the newest SIZE of the trace, such as 500M", "SIZE"}, \
+    {"relay", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_relay, \
+     "Stream the trace to lttng-relayd", "HOST[:PORT:PORT]"}
+// clang-format on

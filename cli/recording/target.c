@@ -1,0 +1,133 @@
+#include "cli/recording/target.h"
+
+#include "cli/error.h"
+#include "cli/lttng/session.h"
+#include "cli/process/preload.h"
+#include "probes/provider.h"
+
+#include <string.h>
+
+struct tracked {
+    pid_t pid;
+    pid_t own_pid; /* as it sees it */
+    gint64 last_seen;
+};
+
+enum {
+    /* The daemon must first have saved the last events of a process that ended. */
+    LINGER_US = 2 * G_USEC_PER_SEC,
+};
+
+static bool has_mapped(pid_t pid, const char *file)
+{
+    g_autofree char *maps = wh_proc_file(pid, "maps", NULL, NULL);
+    return maps && strstr(maps, file);
+}
+
+static pid_t first_with(const struct wh_family *family, const char *file)
+{
+    for (guint i = 0; i < family->members->len; i++) {
+        pid_t pid = g_array_index(family->members, struct wh_proc, i).pid;
+        if (has_mapped(pid, file))
+            return pid;
+    }
+    return 0;
+}
+
+static bool advise_preload(pid_t pid, GError **error)
+{
+    g_autofree char *library = wh_preload_path(error);
+    if (!library)
+        return false;
+    g_autofree char *quoted = g_shell_quote(library);
+    return wh_fail(error, WH_CLI_FAILED,
+                   "process %d was started without whoheld's library, which cannot be added "
+                   "later. Restart it as\n  LD_PRELOAD=%s COMMAND...\nand record it whenever you "
+                   "like, or record it from its start:\n  whoheld run COMMAND...",
+                   pid, quoted);
+}
+
+static bool inspect(struct wh_target *target, pid_t pid, GError **error)
+{
+    struct wh_proc proc;
+    if (!wh_proc_read(target->pid, &proc))
+        return wh_fail(error, WH_CLI_FAILED, "there is no running process %d. Check with ps.", pid);
+    target->preloaded = first_with(target->family, "/" WH_PROVIDER_FILE);
+    if (!target->preloaded)
+        target->preloaded = first_with(target->family, "/" WH_PRELOAD_FILE);
+    if (!target->preloaded) {
+        g_autofree char *maps = wh_proc_file(pid, "maps", NULL, NULL);
+        return maps ? advise_preload(pid, error)
+                    : wh_fail(error, WH_CLI_FAILED,
+                              "no permission to inspect process %d. Run whoheld as its user, or "
+                              "as root.",
+                              pid);
+    }
+    if (wh_proc_read(target->preloaded, &proc) && proc.stopped)
+        return wh_fail(error, WH_CLI_FAILED,
+                       "process %d is stopped, and so is the tracer in it. Leave any debugger, or "
+                       "continue it: kill -CONT %d",
+                       proc.pid, proc.pid);
+    target->pid_namespace = wh_proc_namespace(target->preloaded);
+    return true;
+}
+
+struct wh_target *wh_target_find(pid_t pid, GError **error)
+{
+    g_autoptr(wh_target) target = g_new0(struct wh_target, 1);
+    /* top -H and htop show thread ids. */
+    target->pid = wh_proc_status_id(pid, "Tgid");
+    target->family = wh_family_new(target->pid, NULL);
+    target->tracked = g_array_new(false, false, sizeof(struct tracked));
+    return inspect(target, pid, error) ? g_steal_pointer(&target) : NULL;
+}
+
+static struct tracked *find_tracked(const struct wh_target *target, pid_t pid)
+{
+    for (guint i = 0; i < target->tracked->len; i++) {
+        if (g_array_index(target->tracked, struct tracked, i).pid == pid)
+            return &g_array_index(target->tracked, struct tracked, i);
+    }
+    return NULL;
+}
+
+bool wh_target_follow(struct wh_target *target, const char *session, GError **error)
+{
+    wh_family_update(target->family);
+    g_autoptr(GArray) added = g_array_new(false, false, sizeof(pid_t));
+    gint64 now = g_get_monotonic_time();
+    for (guint i = 0; i < target->family->members->len; i++) {
+        pid_t pid = g_array_index(target->family->members, struct wh_proc, i).pid;
+        struct tracked *known = find_tracked(target, pid);
+        if (known) {
+            known->last_seen = now;
+        } else if (wh_proc_namespace(pid) == target->pid_namespace) {
+            struct tracked entry = {pid, wh_proc_status_id(pid, "NSpid"), now};
+            g_array_append_val(target->tracked, entry);
+            g_array_append_val(added, entry.own_pid);
+        }
+    }
+
+    g_autoptr(GArray) removed = g_array_new(false, false, sizeof(pid_t));
+    for (guint i = target->tracked->len; i-- > 0;) {
+        struct tracked entry = g_array_index(target->tracked, struct tracked, i);
+        if (now - entry.last_seen > LINGER_US) {
+            g_array_append_val(removed, entry.own_pid);
+            g_array_remove_index_fast(target->tracked, i);
+        }
+    }
+    return added->len + removed->len == 0 || wh_session_track(session, added, removed, error);
+}
+
+bool wh_target_is_connecting(const struct wh_target *target)
+{
+    return has_mapped(target->preloaded, "/" WH_PROVIDER_FILE) &&
+           !has_mapped(target->preloaded, "/shm-ust-consumer-");
+}
+
+void wh_target_free(struct wh_target *target)
+{
+    wh_family_free(target->family);
+    g_array_unref(target->tracked);
+    g_free(target);
+}

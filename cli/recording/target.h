@@ -1,0 +1,24 @@
+/* The running process that `record` attaches to, with its descendants. */
+#pragma once
+
+#include "cli/process/family.h"
+
+typedef struct wh_target {
+    struct wh_family *family;
+    pid_t pid;
+    pid_t preloaded;       /* the member that has the tracer, a Python one if any is */
+    guint64 pid_namespace; /* that member's */
+    GArray *tracked;
+} wh_target;
+
+/* Fails, with advice, if there is nothing that could be recorded. */
+struct wh_target *wh_target_find(pid_t pid, GError **error);
+
+/* Updates the family, and tells the session of the changes. */
+bool wh_target_follow(struct wh_target *target, const char *session, GError **error);
+
+/* True while it runs Python but has no buffers yet from the daemon. */
+bool wh_target_is_connecting(const struct wh_target *target);
+
+void wh_target_free(struct wh_target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_target, wh_target_free)

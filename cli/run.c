@@ -1,0 +1,138 @@
+#include "cli/clock.h"
+#include "cli/commands.h"
+#include "cli/error.h"
+#include "cli/lttng/daemon.h"
+#include "cli/lttng/roster.h"
+#include "cli/options.h"
+#include "cli/process/family.h"
+#include "cli/process/preload.h"
+#include "cli/process/program.h"
+#include "cli/recording/outcome.h"
+
+#include <errno.h>
+
+/* As timeout(1) and env(1) have them. */
+enum {
+    EXIT_TIMED_OUT = 124,
+    EXIT_NOT_STARTED = 125,
+    EXIT_CANNOT_RUN = 126,
+    EXIT_NOT_FOUND = 127,
+};
+
+static const GOptionEntry options[] = {
+    WH_OUTPUT_OPTION,
+    WH_SECONDS_OPTION("timeout", "End the recording, then the program, and report"),
+    WH_LONG_RECORDING_OPTIONS,
+    G_OPTION_ENTRY_NULL,
+};
+
+static const struct wh_command_help help = {
+    .operands = "[--] COMMAND...",
+    .summary = "Runs a command, records every Python process that it starts, and prints a report\n"
+               "on stderr. The exit status is the command's, or 124 after --timeout.",
+    .examples = "  whoheld run python app.py\n"
+                "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
+                "  whoheld run --flight-recorder ./serve.sh\n",
+    .options = options,
+    .options_come_first = true,
+};
+
+static GStrv traced_environment(const char *library, const char *run)
+{
+    g_autofree char *preload = wh_preload_list(library);
+    GStrv environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
+    return g_environ_setenv(environment, "WHOHELD_RUN", run, true);
+}
+
+static int explain_failure_to_run(const char *command, int cause)
+{
+    bool is_script = g_str_has_suffix(command, ".py");
+    g_autofree char *advice =
+        is_script ? g_strdup_printf("Name the interpreter too: whoheld run python %s", command)
+        : cause == ENOENT ? g_strdup("Check its name and the PATH.")
+                          : g_strdup("Check that it is a program that you may execute.");
+    wh_say("cannot run %s: %s. %s", command, g_strerror(cause), advice);
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static void supervise(struct wh_program *program, struct wh_recorder *recorder)
+{
+    gint64 end = wh_settings.seconds > 0 ? wh_deadline_in(wh_settings.seconds) : WH_NEVER;
+    while (!program->ended && wh_ms_until(end) > 0) {
+        wh_program_wait(program, MIN(end, g_get_monotonic_time() + WH_TEND_INTERVAL_US));
+        if (recorder && !program->ended)
+            wh_recorder_tend(recorder);
+    }
+}
+
+static void report(const struct wh_recorder *recorder, bool timed_out, bool survivors)
+{
+    g_autofree char *if_empty = g_strdup_printf(
+        "no Python was recorded, so there is no report. %s",
+        timed_out   ? "None had started when the time ran out: give a longer --timeout."
+        : survivors ? "The command left processes in the background: keep it in the foreground, or "
+                      "use 'whoheld record --pid'."
+                    : "The command must start CPython, and pass on LD_PRELOAD and WHOHELD_RUN "
+                      "(sudo, env -i and containers do not): put 'whoheld run' right before "
+                      "'python'. 'whoheld doctor PYTHON' checks an interpreter.");
+    wh_recorder_report(recorder, timed_out || survivors, stderr, if_empty);
+}
+
+static int run(char **command)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *library = wh_preload_path(&error);
+    g_autofree char *number =
+        g_strdup_printf("%" G_GUINT64_FORMAT, ((guint64)g_random_int() << 31 ^ g_random_int()) | 1);
+    g_autofree char *filter = g_strconcat("run == ", number, NULL);
+
+    struct wh_program program = {0};
+    bool has_daemon = library && wh_daemon_ensure(&error) && wh_roster_clear_abandoned(&error);
+    wh_program_hold_signals(&program);
+    g_autoptr(wh_recorder) recorder =
+        has_daemon ? wh_recorder_start(&wh_settings, filter, 0, &error) : NULL;
+    if (g_error_matches(error, WH_CLI_ERROR, WH_CLI_NO_SPACE)) {
+        wh_say("%s The program runs without being recorded.", error->message);
+    } else if (!recorder) {
+        wh_say("%s", error->message);
+        return EXIT_NOT_STARTED;
+    }
+
+    g_auto(GStrv) environment = recorder ? traced_environment(library, number) : g_get_environ();
+    int failure = wh_program_start(&program, command, environment);
+    if (failure) {
+        if (recorder)
+            wh_recorder_cancel(recorder);
+        return explain_failure_to_run(command[0], failure);
+    }
+    supervise(&program, recorder);
+
+    bool timed_out = !program.ended;
+    if (recorder)
+        wh_recorder_stop(recorder, timed_out);
+    g_autofree char *mark = g_strconcat("WHOHELD_RUN=", number, NULL);
+    g_autoptr(wh_family) family = wh_family_new(timed_out ? program.pid : 0, mark);
+    if (timed_out) {
+        wh_family_end(family);
+        wh_program_wait(&program, 0);
+        wh_say("ended the program after %g s.", wh_settings.seconds);
+    }
+    wh_program_release_signals(&program);
+    if (recorder)
+        report(recorder, timed_out, family->members->len > 0);
+    return timed_out ? EXIT_TIMED_OUT : wh_program_mirror_ending(&program);
+}
+
+int wh_command_run(int argc, char **argv)
+{
+    if (!wh_parse_options(&help, &argc, &argv))
+        return WH_EXIT_USAGE;
+    if (argc < 2)
+        return wh_usage_error("name the command to trace, as in: whoheld run python app.py");
+    const char *conflict = wh_settings_conflict(&wh_settings);
+    if (conflict)
+        return wh_usage_error("%s", conflict);
+    g_autofree char **command = g_new0(char *, argc);
+    memcpy(command, argv + 1, (size_t)(argc - 1) * sizeof *argv);
+    return run(command);
+}

@@ -1,0 +1,114 @@
+#include "cli/commands.h"
+#include "cli/error.h"
+#include "cli/lttng/daemon.h"
+#include "cli/lttng/roster.h"
+#include "cli/lttng/session.h"
+#include "cli/options.h"
+#include "cli/process/proc.h"
+#include "cli/recording/outcome.h"
+
+#include <stdlib.h>
+
+static const GOptionEntry options[] = {
+    WH_PID_OPTION("A process that it records, if several flight recorders are on"),
+    WH_OUTPUT_OPTION,
+    G_OPTION_ENTRY_NULL,
+};
+
+static const struct wh_command_help help = {
+    .summary = "Writes out the last seconds that a flight recorder holds, and prints a report.\n"
+               "The flight recorder carries on.",
+    .examples = "  whoheld run --flight-recorder python app.py &\n"
+                "  whoheld snapshot -o spike\n",
+    .options = options,
+};
+
+static bool covers(const struct wh_roster_entry *entry, pid_t pid)
+{
+    return entry->flight_recorder &&
+           (!pid || pid == entry->recorder || wh_proc_descends_from(pid, entry->root));
+}
+
+/* The session's name. */
+static char *find_flight_recorder(pid_t pid, GError **error)
+{
+    g_auto(GStrv) environment = wh_proc_strings(pid, "environ");
+    g_autoptr(GArray) entries = wh_daemon_find(wh_daemon_home_in(environment))
+                                    ? wh_roster_list(error)
+                                    : g_array_new(false, false, sizeof(struct wh_roster_entry));
+    if (!entries)
+        return NULL;
+    const char *session = NULL;
+    unsigned count = 0;
+    g_autoptr(GString) choices = g_string_new(NULL);
+    for (guint i = 0; i < entries->len; i++) {
+        const struct wh_roster_entry *entry = &g_array_index(entries, struct wh_roster_entry, i);
+        if (!covers(entry, pid))
+            continue;
+        if (pid == entry->recorder)
+            return g_strdup(entry->name);
+        session = entry->name;
+        count++;
+        g_string_append_printf(choices, "\n  whoheld snapshot --pid %d", entry->recorder);
+    }
+    if (count == 1)
+        return g_strdup(session);
+    if (count > 1)
+        g_set_error(error, WH_CLI_ERROR, WH_CLI_FAILED,
+                    "several flight recorders are on. Choose one:%s", choices->str);
+    else
+        g_set_error(error, WH_CLI_ERROR, WH_CLI_FAILED,
+                    "this user has no flight recorder on%s. Start one with 'whoheld run "
+                    "--flight-recorder' or 'whoheld record --flight-recorder'.",
+                    pid ? " for that process" : "");
+    return NULL;
+}
+
+static bool report(const struct wh_folder *folder, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(wh_report) report = wh_print_report(folder, true, stdout, &failure);
+    if (report) {
+        wh_say("the last %.1f s are in %s", (double)report->recording->duration_ns / 1e9,
+               folder->path);
+        return true;
+    }
+    if (!wh_is_empty_trace(failure)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    wh_folder_discard(folder);
+    return wh_fail(error, WH_CLI_FAILED,
+                   "the flight recorder holds nothing to report. It needs a Python process that is "
+                   "still alive, and memory for a second of its events (see --max-size).");
+}
+
+static bool snapshot(GError **error)
+{
+    g_autofree char *session = find_flight_recorder(wh_settings.pid, error);
+    g_autoptr(wh_folder) folder = session ? wh_folder_claim(wh_settings.output, error) : NULL;
+    if (!folder)
+        return false;
+    if (wh_session_snapshot(session, folder->ctf, error))
+        return report(folder, error);
+    if (wh_folder_is_full(folder))
+        wh_say("the disk of %s is full. Choose another with -o.", folder->path);
+    wh_folder_discard(folder);
+    return false;
+}
+
+int wh_command_snapshot(int argc, char **argv)
+{
+    if (!wh_parse_options(&help, &argc, &argv))
+        return WH_EXIT_USAGE;
+    if (argc > 1)
+        return wh_usage_error("unexpected '%s'. Name the folder with -o DIR.", argv[1]);
+    const char *conflict = wh_settings_conflict(&wh_settings);
+    if (conflict)
+        return wh_usage_error("%s", conflict);
+    g_autoptr(GError) error = NULL;
+    if (snapshot(&error))
+        return EXIT_SUCCESS;
+    wh_say("%s", error->message);
+    return EXIT_FAILURE;
+}
