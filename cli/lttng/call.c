@@ -32,9 +32,9 @@ G_NORETURN static void answer(int to, wh_call_function *function, const void *ar
     _exit(write(to, reply->str, reply->len) < 0);
 }
 
-static bool read_in_time(int from, GString *into)
+static bool read_in_time(unsigned seconds, int from, GString *into)
 {
-    gint64 deadline = wh_deadline_in(WH_CALL_DEADLINE_S);
+    gint64 deadline = wh_deadline_in(seconds);
     for (;;) {
         if (poll(&(struct pollfd){.fd = from, .events = POLLIN}, 1, wh_ms_until(deadline)) == 0)
             return false;
@@ -60,8 +60,8 @@ static const char *explain(int result)
     }
 }
 
-bool wh_call(const char *goal, wh_call_function *function, const void *argument, GString *reply,
-             GError **error)
+bool wh_call_within(unsigned seconds, const char *goal, wh_call_function *function,
+                    const void *argument, GString *reply, GError **error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -73,7 +73,7 @@ bool wh_call(const char *goal, wh_call_function *function, const void *argument,
     close(ends[1]);
 
     g_autoptr(GString) received = g_string_new(NULL);
-    bool in_time = read_in_time(ends[0], received);
+    bool in_time = read_in_time(seconds, ends[0], received);
     close(ends[0]);
     if (child < 0)
         return wh_fail(error, WH_CLI_FAILED, "cannot %s: %s.", goal, g_strerror(fork_error));
@@ -82,9 +82,9 @@ bool wh_call(const char *goal, wh_call_function *function, const void *argument,
     waitpid(child, NULL, 0);
     if (!in_time)
         return wh_fail(error, WH_CLI_NO_ANSWER,
-                       "cannot %s: the LTTng session daemon did not answer within %d s. If it "
+                       "cannot %s: the LTTng session daemon did not answer within %u s. If it "
                        "stays so, end lttng-sessiond; whoheld starts a new one.",
-                       goal, WH_CALL_DEADLINE_S);
+                       goal, seconds);
 
     int result = -LTTNG_ERR_FATAL;
     if (received->len >= sizeof result) {
@@ -94,4 +94,10 @@ bool wh_call(const char *goal, wh_call_function *function, const void *argument,
             g_string_append_len(reply, received->str, (gssize)length);
     }
     return result >= 0 || wh_fail(error, WH_CLI_FAILED, "cannot %s: %s.", goal, explain(result));
+}
+
+bool wh_call(const char *goal, wh_call_function *function, const void *argument, GString *reply,
+             GError **error)
+{
+    return wh_call_within(WH_CALL_DEADLINE_S, goal, function, argument, reply, error);
 }

@@ -16,5 +16,9 @@ typedef int wh_call_function(const void *argument, GString *reply);
 bool wh_call(const char *goal, wh_call_function *function, const void *argument, GString *reply,
              GError **error);
 
+/* For work that is known to be long. */
+bool wh_call_within(unsigned seconds, const char *goal, wh_call_function *function,
+                    const void *argument, GString *reply, GError **error);
+
 /* For the functions of liblttng-ctl that return an `enum lttng_error_code`. */
 int wh_call_result(int code);

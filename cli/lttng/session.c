@@ -1,6 +1,6 @@
 #include "cli/lttng/session.h"
 
-#include "cli/error.h"
+#include "cli/clock.h"
 #include "cli/lttng/call.h"
 
 #include <lttng/lttng.h>
@@ -11,8 +11,11 @@
 
 enum {
     /* How much a daemon that dies takes with it. */
-    FLUSH_INTERVAL_US = G_USEC_PER_SEC,
+    FLUSH_US = G_USEC_PER_SEC,
+    METADATA_FLUSH_US = FLUSH_US / 4,
     STREAM_FILES = 4,
+    /* lttng-consumerd 2.13.9 sleeps 200 ms over each process's metadata. */
+    PROCESSES_A_SECOND = 4,
 };
 
 static struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_PID};
@@ -28,13 +31,13 @@ static int create(const struct wh_session_plan *plan)
 }
 
 static struct lttng_channel *new_channel(const char *name, uint64_t packet_size, uint64_t packets,
-                                         bool in_memory)
+                                         unsigned flush_us)
 {
     struct lttng_channel *channel = lttng_channel_create(&domain);
     g_strlcpy(channel->name, name, sizeof channel->name);
     channel->attr.subbuf_size = packet_size;
     channel->attr.num_subbuf = packets;
-    channel->attr.switch_timer_interval = in_memory ? 0 : FLUSH_INTERVAL_US;
+    channel->attr.switch_timer_interval = flush_us;
     lttng_channel_set_monitor_timer_interval(channel, 0);
     return channel;
 }
@@ -43,8 +46,8 @@ static int enable_events(const struct wh_session_plan *plan)
 {
     bool in_memory = !plan->folder && !plan->relay_url;
     struct lttng_handle *handle = lttng_create_handle(plan->name, &domain);
-    struct lttng_channel *events =
-        new_channel(CHANNEL, plan->buffers.packet_size, plan->buffers.packets, in_memory);
+    struct lttng_channel *events = new_channel(CHANNEL, plan->buffers.packet_size,
+                                               plan->buffers.packets, in_memory ? 0 : FLUSH_US);
     events->attr.overwrite = in_memory;
     if (plan->stream_size) {
         events->attr.tracefile_size =
@@ -57,7 +60,8 @@ static int enable_events(const struct wh_session_plan *plan)
 
     /* Without a timer, metadata is first written when the process or the session ends. */
     struct lttng_channel *metadata =
-        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS, in_memory);
+        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS,
+                    in_memory ? 0 : METADATA_FLUSH_US);
     metadata->attr.overwrite = false;
     result = lttng_enable_channel(handle, metadata);
     if (result < 0)
@@ -107,26 +111,40 @@ bool wh_session_start(const struct wh_session_plan *plan, GError **error)
     return wh_call("start recording", start, plan, NULL, error);
 }
 
-static int finish(const void *name, GString *reply G_GNUC_UNUSED)
+struct ending {
+    const char *name;
+    bool rotated;
+    gint64 drained_by;
+};
+
+static int finish(const void *argument, GString *reply G_GNUC_UNUSED)
 {
+    const struct ending *ending = argument;
     /* The library's own wait polls only five times a second. */
-    int stopped = lttng_stop_tracing_no_wait(name);
-    for (int polls = 0; polls < 5000 && lttng_data_pending(name) == 1; polls++)
+    int stopped = lttng_stop_tracing_no_wait(ending->name);
+    int pending = 0;
+    while ((pending = lttng_data_pending(ending->name)) == 1 && wh_ms_until(ending->drained_by) > 0)
         g_usleep(2000);
 
+    /* The daemon takes half a second to confirm, which matters only if it has files to move. */
     struct lttng_destruction_handle *destruction = NULL;
-    int result = wh_call_result(lttng_destroy_session_ext(name, &destruction));
-    if (result < 0)
-        return result;
-    enum lttng_error_code code = LTTNG_ERR_UNK;
-    lttng_destruction_handle_wait_for_completion(destruction, -1);
-    lttng_destruction_handle_get_result(destruction, &code);
+    bool confirm = ending->rotated || pending != 0;
+    enum lttng_error_code code =
+        lttng_destroy_session_ext(ending->name, confirm ? &destruction : NULL);
+    if (code == LTTNG_OK && confirm) {
+        code = LTTNG_ERR_UNK;
+        lttng_destruction_handle_wait_for_completion(destruction, -1);
+        lttng_destruction_handle_get_result(destruction, &code);
+    }
     return stopped < 0 ? stopped : wh_call_result(code);
 }
 
-bool wh_session_finish(const char *name, GError **error)
+bool wh_session_finish(const char *name, bool rotated, unsigned processes, GError **error)
 {
-    return wh_call("finish the recording", finish, name, NULL, error);
+    unsigned seconds = WH_CALL_DEADLINE_S + processes / PROCESSES_A_SECOND;
+    /* Even a session that will not drain is removed. */
+    struct ending ending = {name, rotated, wh_deadline_in(seconds - 3)};
+    return wh_call_within(seconds, "finish the recording", finish, &ending, NULL, error);
 }
 
 struct tracking {

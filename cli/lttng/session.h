@@ -18,13 +18,14 @@ struct wh_session_plan {
 /* Leaves nothing behind on failure. */
 bool wh_session_start(const struct wh_session_plan *plan, GError **error);
 
-/* Stops and removes the session, and waits until all its events are written. */
-bool wh_session_finish(const char *name, GError **error);
+/* Stops and removes the session once its events are written, which takes longer with more
+ * `processes`. */
+bool wh_session_finish(const char *name, bool rotated, unsigned processes, GError **error);
 
 /* The arrays hold pid_t, as each process sees its own. */
 bool wh_session_track(const char *name, const GArray *added, const GArray *removed, GError **error);
 
-/* Begins to move what is on disk into a new folder under archives/. True if one is under way. */
+/* Begins to move what is on disk into a new folder under archives/. */
 bool wh_session_rotate(const char *name, GError **error);
 
 bool wh_session_snapshot(const char *name, const char *folder, GError **error);

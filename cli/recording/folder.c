@@ -105,6 +105,15 @@ bool wh_folder_is_full(const struct wh_folder *folder)
     return wh_free_space(folder->ctf) < 64 * WH_KIB;
 }
 
+unsigned wh_folder_count_processes(const struct wh_folder *folder)
+{
+    unsigned count = 0;
+    g_autoptr(FTS) tree = walk(folder->ctf, FTS_NOSTAT);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
+        count += strcmp(entry->fts_name, "metadata") == 0;
+    return count;
+}
+
 void wh_folder_discard(const struct wh_folder *folder)
 {
     wh_tree_remove(folder->ctf);

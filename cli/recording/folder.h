@@ -16,6 +16,9 @@ struct wh_folder *wh_folder_claim(const char *path, GError **error);
 
 bool wh_folder_is_full(const struct wh_folder *folder);
 
+/* One that is in several chunks counts for each. */
+unsigned wh_folder_count_processes(const struct wh_folder *folder);
+
 /* Gives back a folder in which nothing was recorded. */
 void wh_folder_discard(const struct wh_folder *folder);
 

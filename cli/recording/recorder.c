@@ -114,7 +114,8 @@ void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives)
             wh_recorder_cut_off(recorder, error);
         g_clear_error(&error);
     }
-    if (!wh_session_finish(recorder->session, &error))
+    unsigned processes = recorder->folder ? wh_folder_count_processes(recorder->folder) : 0;
+    if (!wh_session_finish(recorder->session, disk_cap(recorder) != 0, processes, &error))
         wh_recorder_cut_off(recorder, error);
     watch_space(recorder);
     if (disk_cap(recorder))
@@ -123,7 +124,7 @@ void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives)
 
 void wh_recorder_cancel(struct wh_recorder *recorder)
 {
-    wh_session_finish(recorder->session, NULL);
+    wh_session_finish(recorder->session, false, 0, NULL);
     if (recorder->folder)
         wh_folder_discard(recorder->folder);
 }
