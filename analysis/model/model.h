@@ -52,6 +52,7 @@ struct wh_gc_total {
 /* One process image: an `exec` starts another with the same pid. */
 struct wh_process {
     struct wh_recording *recording;
+    uint32_t index; /* in the recording's `processes` */
     uint32_t id, pid, parent_pid;
     GPtrArray *argv; /* char */
     const char *host, *directory, *python, *tracer;
@@ -99,11 +100,11 @@ struct wh_recording {
     bool partial;         /* events are missing, so figures may be too low */
     uint32_t hosts;       /* how many */
     GPtrArray *processes; /* struct wh_process, oldest first */
+    GPtrArray *resources; /* every process's struct wh_resource that was used, longest wait first */
     GArray *notices;      /* struct wh_notice */
 
     GStringChunk *strings;
-    GPtrArray *storage; /* what the pointers above lead to */
-    GHashTable *sources;
+    GHashTable *sources; /* the source files read so far */
 };
 
 void wh_recording_free(struct wh_recording *recording);

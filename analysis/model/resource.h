@@ -7,7 +7,9 @@
 
 enum {
     WH_OPS = WH_COUNT_OF(op),
+    /* The worst spans of each sort are kept, and beyond those each thread's worst. */
     WH_WORST_KEPT = 16,
+    WH_WORST_THREADS = 256,
 };
 
 enum wh_category {
@@ -71,6 +73,7 @@ struct wh_queue_totals {
     uint64_t max_depth;
     uint64_t stay_ns; /* depth summed over time */
     uint64_t full_ns; /* at capacity, or with all workers busy; summed over instances */
+    uint64_t mean_stay_ns; /* for each item put or got, whichever are more */
     double mean_depth;
     double full_share; /* of the process's recorded time, at most 1 */
     GArray *depths;    /* struct wh_depth, by time; NULL without keep_timeline */
@@ -89,13 +92,14 @@ struct wh_resource {
     const char *label; /* for people: the name, or else the type and site; never empty */
     const char *type;
     const struct wh_stack *site;
+    const struct wh_stack *site_frame; /* the frame of `site` that people know it by */
     const struct wh_function *storage;
     uint32_t capacity;
     uint64_t instances;
     bool waits_only, adopted;
 
     struct wh_usage total[WH_OPS];
-    uint64_t wait_ns;         /* by `acquire` for a lock, else by every op */
+    uint64_t contentions, wait_ns; /* by `acquire` for a lock, else by every op */
     uint64_t unattributed_ns; /* the part of total[WH_OP_ACQUIRE].wait_ns with no known holder */
     struct wh_histogram histograms[WH_COUNT_OF(measure)];
     struct wh_queue_totals queue;
@@ -107,6 +111,6 @@ struct wh_resource {
     GPtrArray *blames;
     /* struct wh_tally: thread (the holder), op, stack, cause, state, activity, waits_for */
     GPtrArray *blame_samples;
-    GArray *worst_waits; /* struct wh_span: WH_WORST_KEPT of each op */
-    GArray *worst_holds; /* struct wh_span: WH_WORST_KEPT of each cause, by caused_ns */
+    GArray *worst_waits; /* struct wh_span: the worst of each op */
+    GArray *worst_holds; /* struct wh_span: the worst of each cause, by caused_ns */
 };

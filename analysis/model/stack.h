@@ -35,6 +35,11 @@ struct wh_stack {
 /* The innermost frame of the user's own code, else of a package, else of Python, else any. */
 const struct wh_stack *wh_stack_user_frame(const struct wh_stack *stack);
 
+/* The same, but an import ends the search: what a module makes as it loads belongs to it. */
+const struct wh_stack *wh_stack_site_frame(const struct wh_stack *stack);
+
+enum wh_provenance wh_provenance_of(const char *python_file);
+
 /* The frame's source line without its indentation; NULL unless the file is at hand, unchanged. */
 const char *wh_stack_source(const struct wh_stack *frame);
 

@@ -57,6 +57,11 @@ double wh_share(uint64_t part, uint64_t all)
     return all ? (double)part / (double)all : 0;
 }
 
+const char *wh_plural(uint64_t count, const char *ending)
+{
+    return count == 1 ? "" : ending;
+}
+
 #define LABEL(constant, label) #label,
 #define DEFINE_NAMER(name)                                               \
     const char *wh_##name##_name(enum wh_##name value)                   \

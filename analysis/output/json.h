@@ -5,12 +5,19 @@
 
 #include <jansson.h>
 
+#define WH_SET json_object_set_new
+
 /* A string made valid UTF-8; null for NULL. */
 json_t *wh_json_text(const char *raw);
+json_t *wh_json_known_text(const char *raw); /* null if empty */
 json_t *wh_json_number(uint64_t value);
+json_t *wh_json_number_if(bool known, uint64_t value);
 /* {file, line, function, ...}; null for NULL. */
 json_t *wh_json_frame(const struct wh_stack *frame);
 /* Frames, innermost first; empty for NULL. */
 json_t *wh_json_stack(const struct wh_stack *stack);
 
+/* {pid, process}, the start of every row. A pid can stand for several of `processes`. */
+json_t *wh_json_row_of(const struct wh_process *process);
+json_t *wh_json_resource(const struct wh_resource *resource);
 json_t *wh_json_findings(const struct wh_report *report);

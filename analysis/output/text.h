@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "analysis/model/pools.h"
 
 enum {
     WH_TEXT_WIDTH = 100
@@ -30,6 +31,9 @@ char *wh_text_fit(const char *raw, int width);
 
 /* Appends to the current line. */
 void wh_text_put(struct wh_text *text, enum wh_style style, const char *raw);
+/* Adds spaces up to a column. Returns the column reached, which may be a later one. */
+int wh_text_pad(struct wh_text *text, int to_column);
+void wh_text_end_line(struct wh_text *text);
 /* Appends and ends the line, wrapping at WH_TEXT_WIDTH; every line starts at `indent` or later. */
 void wh_text_wrap(struct wh_text *text, enum wh_style style, int indent, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
@@ -41,7 +45,8 @@ void wh_text_heading(struct wh_text *text, const char *title, const char *remark
 
 /* The report's sections. */
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
-void wh_text_threads(struct wh_text *text, const struct wh_process *process);
+void wh_text_verdicts(struct wh_text *text, const struct wh_process *process);
+void wh_text_threads(struct wh_text *text, const struct wh_pooling *pooling);
 void wh_text_locks(struct wh_text *text, const struct wh_process *process);
 void wh_text_queues(struct wh_text *text, const struct wh_process *process);
-void wh_text_blockages(struct wh_text *text, const struct wh_process *process);
+void wh_text_blockages(struct wh_text *text, const struct wh_pooling *pooling);

@@ -1,0 +1,134 @@
+/* Holds blame to what was waited, and works out who blocked whom. */
+#include "analysis/model/ledger.h"
+#include "analysis/model/words.h"
+
+struct balance {
+    uint64_t waited_ns;
+    unsigned __int128 blamed_ns;
+};
+
+static struct balance *balance_of(GHashTable *balances, const void *thread)
+{
+    struct balance *balance = g_hash_table_lookup(balances, thread);
+    if (!balance) {
+        balance = g_new0(struct balance, 1);
+        g_hash_table_insert(balances, (void *)thread, balance);
+    }
+    return balance;
+}
+
+static void scale(struct wh_tally *blame, const struct balance *balance)
+{
+    if (balance->blamed_ns > balance->waited_ns)
+        blame->time_ns = (unsigned __int128)blame->time_ns * balance->waited_ns / balance->blamed_ns;
+}
+
+/* Blame and waits are read at slightly different moments, and either can be lost. */
+static void hold_to_waits(struct wh_resource *resource)
+{
+    g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    WH_EACH(struct wh_tally, blame, resource->blames)
+        balance_of(balances, blame->waiter)->blamed_ns += blame->time_ns;
+    WH_EACH(struct wh_usage, usage, resource->usages) {
+        struct balance *balance = g_hash_table_lookup(balances, usage->thread);
+        if (balance && usage->op == WH_OP_ACQUIRE)
+            balance->waited_ns = usage->wait_ns;
+    }
+    WH_EACH(struct wh_tally, blame, resource->blames) {
+        if (blame->waiter) {
+            scale(blame, balance_of(balances, blame->waiter));
+            resource->unattributed_ns -= blame->time_ns;
+        }
+    }
+    /* Waiters beyond the tracer's limit can have waited only what is left. */
+    struct balance *others = balance_of(balances, NULL);
+    others->waited_ns = resource->unattributed_ns;
+    for (guint i = resource->blames->len; i-- > 0;) {
+        struct wh_tally *blame = resource->blames->pdata[i];
+        if (!blame->waiter) {
+            scale(blame, others);
+            resource->unattributed_ns -= blame->time_ns;
+        }
+        if (!blame->time_ns)
+            g_ptr_array_remove_index_fast(resource->blames, i);
+    }
+    g_ptr_array_sort(resource->blames, wh_tally_compare);
+}
+
+struct doings {
+    uint64_t all_ns;
+    uint64_t time_ns[WH_COUNT_OF(activity)];
+};
+
+static GHashTable *doings_by_holder(const struct wh_resource *resource)
+{
+    GHashTable *holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    WH_EACH(struct wh_tally, sample, resource->blame_samples) {
+        struct doings *doings = g_hash_table_lookup(holders, sample->thread);
+        if (!doings) {
+            doings = g_new0(struct doings, 1);
+            g_hash_table_insert(holders, sample->thread, doings);
+        }
+        doings->all_ns += sample->time_ns;
+        doings->time_ns[sample->activity] += sample->time_ns;
+    }
+    return holders;
+}
+
+static guint hash_pair(const void *pointer)
+{
+    const struct wh_blockage *pair = pointer;
+    return (pair->holder->id * 2654435761U + pair->resource->id) * 40503U + (pair->waiter ? pair->waiter->id : 0);
+}
+
+static gboolean same_pair(const void *first, const void *second)
+{
+    const struct wh_blockage *a = first;
+    const struct wh_blockage *b = second;
+    return a->resource == b->resource && a->holder == b->holder && a->waiter == b->waiter;
+}
+
+GHashTable *wh_blockage_table_new(void)
+{
+    return g_hash_table_new(hash_pair, same_pair);
+}
+
+static void add_blockages(struct wh_resource *resource)
+{
+    g_autoptr(GHashTable) holders = doings_by_holder(resource);
+    g_autoptr(GHashTable) pairs = wh_blockage_table_new();
+    WH_EACH(struct wh_tally, blame, resource->blames) {
+        struct wh_blockage key = {resource, blame->thread, blame->waiter, 0, NULL, {0}};
+        struct wh_blockage *blockage = g_hash_table_lookup(pairs, &key);
+        if (!blockage) {
+            const struct doings *doings = g_hash_table_lookup(holders, blame->thread);
+            for (size_t i = 0; doings && i < G_N_ELEMENTS(key.doing); i++)
+                key.doing[i] = wh_share(doings->time_ns[i], doings->all_ns);
+            blockage = g_memdup2(&key, sizeof key);
+            g_hash_table_add(pairs, blockage);
+            g_ptr_array_add(resource->process->blockages, blockage);
+        }
+        /* Blames come longest first; few of the GIL's have a stack, and those are not typical. */
+        if (!blockage->time_ns)
+            blockage->stack = blame->stack;
+        blockage->time_ns += blame->time_ns;
+    }
+}
+
+int wh_blockage_compare(const void *a, const void *b)
+{
+    return WH_COMPARE((*(struct wh_blockage *const *)b)->time_ns,
+                      (*(struct wh_blockage *const *)a)->time_ns);
+}
+
+void wh_blame_close(struct wh_ledger *ledger)
+{
+    WH_EACH(struct wh_resource, resource, ledger->process.resources) {
+        resource->unattributed_ns = resource->total[WH_OP_ACQUIRE].wait_ns;
+        if (resource->blames->len) {
+            hold_to_waits(resource);
+            add_blockages(resource);
+        }
+    }
+    g_ptr_array_sort(ledger->process.blockages, wh_blockage_compare);
+}

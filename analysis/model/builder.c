@@ -1,0 +1,137 @@
+/* Sorts events by process, drops repeats and counts what is missing. */
+#include "analysis/model/ledger.h"
+
+struct wh_builder {
+    struct wh_recording *recording;
+    GHashTable *ledgers; /* by key */
+    struct wh_ledger *latest;
+    uint32_t trace;
+    uint64_t whole_from_ns;
+    uint64_t gap_events; /* that sequence numbers show to be missing from this trace */
+};
+
+struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
+{
+    struct wh_recording *recording = g_new0(struct wh_recording, 1);
+    if (options)
+        recording->options = *options;
+    recording->processes = g_ptr_array_new_with_free_func(wh_ledger_free);
+    recording->resources = g_ptr_array_new();
+    recording->notices = g_array_new(FALSE, FALSE, sizeof(struct wh_notice));
+    recording->strings = g_string_chunk_new(4096);
+    recording->sources =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+
+    struct wh_builder *builder = g_new0(struct wh_builder, 1);
+    builder->recording = recording;
+    builder->ledgers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, wh_ledger_free);
+    return builder;
+}
+
+void wh_builder_free(struct wh_builder *builder)
+{
+    g_hash_table_unref(builder->ledgers);
+    wh_recording_free(builder->recording);
+    g_free(builder);
+}
+
+void wh_builder_begin_trace(struct wh_builder *builder, uint64_t whole_from_ns)
+{
+    builder->trace++;
+    builder->whole_from_ns = whole_from_ns;
+    builder->gap_events = 0;
+}
+
+void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded)
+{
+    /* Most of what LTTng dropped has shown up as gaps already. */
+    uint64_t unexplained = wh_minus(discarded, builder->gap_events);
+    builder->recording->lost_events += unexplained;
+}
+
+void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    wh_notice_add(builder->recording, (struct wh_notice){.kind = kind, .count = 1}, "%s", message);
+    builder->recording->partial = true;
+}
+
+static struct wh_ledger *open_ledger(struct wh_builder *builder, const struct wh_envelope *envelope,
+                                     uint64_t key)
+{
+    struct wh_ledger *ledger = wh_ledger_new(builder->recording, envelope);
+    ledger->key = key;
+    g_hash_table_replace(builder->ledgers, &ledger->key, ledger);
+    return ledger;
+}
+
+static struct wh_ledger *ledger_for(struct wh_builder *builder, const struct wh_envelope *envelope)
+{
+    uint64_t key = (uint64_t)envelope->origin.pid << 32 | envelope->origin.process;
+    struct wh_ledger *ledger = builder->latest;
+    if (!ledger || ledger->key != key)
+        ledger = g_hash_table_lookup(builder->ledgers, &key);
+
+    /* Each CPU's ring wraps by itself, so scraps of older times survive. They are no loss. */
+    bool after_scraps = ledger && envelope->origin.seq > ledger->next_seq &&
+                        ledger->trace == builder->trace &&
+                        ledger->last_emitted_ns < builder->whole_from_ns;
+    if (!ledger || after_scraps)
+        ledger = open_ledger(builder, envelope, key);
+    return builder->latest = ledger;
+}
+
+/* Returns false for an event that has been seen before. */
+static bool follow_sequence(struct wh_builder *builder, struct wh_ledger *ledger, uint64_t seq)
+{
+    uint64_t jumped_from = ledger->jumped_from;
+    ledger->jumped_from = 0;
+    if (jumped_from && seq < ledger->next_seq && seq > jumped_from &&
+        ledger->trace == builder->trace) {
+        /* The jump was one damaged number, and no loss. */
+        uint64_t jump = ledger->next_seq - 1 - jumped_from;
+        ledger->process.lost_events -= jump;
+        builder->gap_events -= jump;
+        ledger->gaps--;
+        ledger->inconsistent++;
+        ledger->next_seq = jumped_from + 1;
+    }
+    if (seq < ledger->next_seq)
+        return false;
+    if (seq > ledger->next_seq) {
+        ledger->process.lost_events += seq - ledger->next_seq;
+        builder->gap_events += seq - ledger->next_seq;
+        ledger->gaps++;
+        ledger->jumped_from = ledger->next_seq;
+        ledger->whole = false;
+    }
+    ledger->next_seq = seq + 1;
+    return true;
+}
+
+void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
+                     const struct wh_event *event)
+{
+    struct wh_ledger *ledger = ledger_for(builder, envelope);
+    if (!follow_sequence(builder, ledger, envelope->origin.seq))
+        return;
+    ledger->trace = builder->trace;
+    ledger->whole_from_ns = builder->whole_from_ns;
+    ledger->last_emitted_ns = envelope->emitted_ns;
+    builder->recording->events++;
+    wh_keyframe_take(ledger, envelope, event);
+}
+
+struct wh_recording *wh_builder_finish(struct wh_builder *builder, GError **error)
+{
+    g_autoptr(GPtrArray) ledgers = g_ptr_array_new_with_free_func(wh_ledger_free);
+    WH_EACH_VALUE(struct wh_ledger, ledger, builder->ledgers)
+        g_ptr_array_add(ledgers, ledger);
+    g_hash_table_steal_all(builder->ledgers);
+    if (!wh_finish_recording(builder->recording, ledgers, error))
+        return NULL;
+    return g_steal_pointer(&builder->recording);
+}

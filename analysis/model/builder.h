@@ -1,0 +1,36 @@
+/* Builds a recording from events, in one pass. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+/* What is known of an event besides its fields. */
+struct wh_envelope {
+    struct wh_origin origin;
+    uint64_t emitted_ns;     /* on the host's monotonic clock */
+    int64_t clock_offset_ns; /* from that clock to 1970 */
+    const char *tracer;      /* keyframes only; may be NULL */
+};
+
+struct wh_builder *wh_builder_new(const struct wh_analysis_options *options);
+void wh_builder_free(struct wh_builder *builder);
+
+typedef struct wh_builder wh_builder;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_builder, wh_builder_free)
+
+/*
+ * Traces come one after another, oldest first. Where a ring of buffers or files has overwritten a
+ * trace's start, `whole_from_ns` is the moment from which every stream is there; else it is 0.
+ */
+void wh_builder_begin_trace(struct wh_builder *builder, uint64_t whole_from_ns);
+/* An event of type WH_EVENT_TYPES is one that this release does not know. */
+void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
+                     const struct wh_event *event);
+/* `discarded` is LTTng's own count of the events that it dropped from the trace. */
+void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded);
+
+/* Marks the recording as partial, for a reason that the reader found. `kind` must be static. */
+void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Fails if no process was recorded. Either way, only wh_builder_free may follow. */
+struct wh_recording *wh_builder_finish(struct wh_builder *builder, GError **error);

@@ -1,0 +1,37 @@
+/* Loops over GLib's containers. */
+#pragma once
+
+#include <glib.h>
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+
+/* `type *item` is each pointer of a GPtrArray. */
+#define WH_EACH(type, item, array)                                                   \
+    for (type **item##_at = (type **)(array)->pdata, *item;                          \
+         item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at); \
+         item##_at++)
+
+/* `type *item` points at each element of a GArray. */
+#define WH_EACH_IN(type, item, array)             \
+    for (type *item = (type *)(void *)(array)->data; \
+         item && item < (type *)(void *)(array)->data + (array)->len; item++)
+
+/* `type *item` is each value of a GHashTable. */
+#define WH_EACH_VALUE(type, item, table)                                                \
+    for (GHashTableIter item##_at, *item##_once = wh_each_start(&item##_at, table); item##_once; \
+         item##_once = NULL)                                                            \
+        for (type *item; (item = wh_each_next(&item##_at));)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+static inline GHashTableIter *wh_each_start(GHashTableIter *iterator, GHashTable *table)
+{
+    g_hash_table_iter_init(iterator, table);
+    return iterator;
+}
+
+static inline void *wh_each_next(GHashTableIter *iterator)
+{
+    void *value;
+    return g_hash_table_iter_next(iterator, NULL, &value) ? value : NULL;
+}

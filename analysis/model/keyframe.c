@@ -1,0 +1,124 @@
+/*
+ * A keyframe's body is held back until it ends, so that all figures refer to one moment even when
+ * the trace stops in the middle of one. A keyframe with holes still gives its totals and tallies,
+ * each of which is true by itself, but no list of what is open.
+ */
+#include "analysis/model/ledger.h"
+
+static void copy_list(struct wh_list *list)
+{
+    list->items = g_memdup2(list->items, list->length * sizeof *list->items);
+}
+
+static void free_list(struct wh_list *list)
+{
+    g_free((void *)list->items);
+}
+
+static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
+{
+    if (event->type == WH_EVENT_histogram) {
+        act(&event->histogram.buckets);
+        act(&event->histogram.counts);
+    } else if (event->type == WH_EVENT_lock_order) {
+        act(&event->lock_order.instances);
+        act(&event->lock_order.resources);
+        act(&event->lock_order.stacks);
+    }
+}
+
+void wh_keyframe_discard(struct wh_ledger *ledger)
+{
+    WH_EACH_IN(struct wh_event, event, ledger->pending)
+        for_lists(event, free_list);
+    g_array_set_size(ledger->pending, 0);
+    ledger->whole = false;
+}
+
+static void apply_event(struct wh_ledger *ledger, const struct wh_event *event, uint64_t at_ns)
+{
+    switch (event->type) {
+    case WH_EVENT_thread_totals:
+        wh_thread_take_totals(ledger, &event->thread_totals);
+        break;
+    case WH_EVENT_usage:
+        wh_usage_take(ledger, &event->usage);
+        break;
+    case WH_EVENT_open_wait:
+    case WH_EVENT_open_hold:
+        if (ledger->whole)
+            wh_snapshot_take(ledger, event);
+        break;
+    case WH_EVENT_lock_order:
+        /* Repeats are left out, so one that came with the baseline will not come again. */
+        wh_order_take(ledger, &event->lock_order);
+        break;
+    case WH_EVENT_wait:
+    case WH_EVENT_hold:
+    case WH_EVENT_stretch:
+    case WH_EVENT_gc:
+        if (ledger->has_baseline)
+            wh_span_take(ledger, event);
+        break;
+    default:
+        if (ledger->has_baseline)
+            wh_tally_take(ledger, event, at_ns);
+    }
+}
+
+static void apply(struct wh_ledger *ledger, uint64_t at_ns)
+{
+    if (ledger->has_baseline || (ledger->whole && ledger->full)) {
+        WH_EACH_IN(struct wh_event, event, ledger->pending)
+            apply_event(ledger, event, at_ns);
+        if (ledger->whole)
+            wh_snapshot_commit(ledger, at_ns);
+        ledger->has_baseline = true;
+    }
+    wh_keyframe_discard(ledger);
+}
+
+static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
+                  const struct wh_keyframe_event *keyframe)
+{
+    ledger->whole = false;
+    apply(ledger, envelope->emitted_ns); /* what is left of one whose end was lost */
+    if (keyframe->format > WH_FORMAT_VERSION) {
+        if (ledger->has_baseline)
+            ledger->inconsistent++;
+        else
+            ledger->newer_format = keyframe->format;
+        return;
+    }
+    ledger->newer_format = 0;
+    ledger->whole = true;
+    ledger->full = keyframe->full;
+    if (!ledger->has_baseline)
+        ledger->process.tracer = wh_intern(ledger->process.recording, envelope->tracer);
+}
+
+static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *event)
+{
+    apply(ledger, event->time_ns);
+    ledger->process.ending = event->reason == WH_REASON_EXIT   ? WH_ENDING_EXIT
+                             : event->reason == WH_REASON_EXEC ? WH_ENDING_EXEC
+                                                               : WH_ENDING_UNSEEN;
+}
+
+void wh_keyframe_take(struct wh_ledger *ledger, const struct wh_envelope *envelope,
+                      const struct wh_event *event)
+{
+    if (event->type == WH_EVENT_keyframe) {
+        begin(ledger, envelope, &event->keyframe);
+    } else if (ledger->newer_format) {
+        return;
+    } else if (event->type == WH_EVENT_keyframe_end) {
+        end(ledger, &event->keyframe_end);
+    } else if (event->type == WH_EVENT_TYPES) {
+        ledger->unknown++;
+    } else if (!wh_define(ledger, event)) {
+        g_array_append_vals(ledger->pending, event, 1);
+        for_lists(&g_array_index(ledger->pending, struct wh_event, ledger->pending->len - 1),
+                  copy_list);
+    }
+}

@@ -1,0 +1,116 @@
+#include "analysis/model/ledger.h"
+
+const char *wh_intern(struct wh_recording *recording, const char *text)
+{
+    return g_string_chunk_insert_const(recording->strings, text ? text : "");
+}
+
+void wh_resource_init(struct wh_resource *resource, struct wh_process *process)
+{
+    *resource = (struct wh_resource){
+        .process = process,
+        .usages = g_ptr_array_new_with_free_func(g_free),
+        .waits = g_ptr_array_new_with_free_func(g_free),
+        .blames = g_ptr_array_new_with_free_func(g_free),
+        .blame_samples = g_ptr_array_new_with_free_func(g_free),
+        .worst_waits = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+        .worst_holds = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+    };
+    for (int op = 0; op < WH_OPS; op++)
+        resource->total[op].op = op;
+    if (process->recording->options.keep_timeline)
+        resource->queue.depths = g_array_new(FALSE, FALSE, sizeof(struct wh_depth));
+}
+
+void wh_resource_clear(struct wh_resource *resource)
+{
+    g_ptr_array_unref(resource->usages);
+    g_ptr_array_unref(resource->waits);
+    g_ptr_array_unref(resource->blames);
+    g_ptr_array_unref(resource->blame_samples);
+    g_array_unref(resource->worst_waits);
+    g_array_unref(resource->worst_holds);
+    g_clear_pointer(&resource->queue.depths, g_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
+        wh_histogram_clear(&resource->histograms[i]);
+}
+
+static void free_resource(void *resource)
+{
+    wh_resource_clear(resource);
+    g_free(resource);
+}
+
+struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_envelope *envelope)
+{
+    struct wh_ledger *ledger = g_new0(struct wh_ledger, 1);
+    ledger->process = (struct wh_process){
+        .recording = recording,
+        .id = envelope->origin.process,
+        .pid = envelope->origin.pid,
+        .host = "",
+        .directory = "",
+        .python = "",
+        .tracer = "",
+        .argv = g_ptr_array_new(),
+        .threads = g_ptr_array_new(),
+        .resources = g_ptr_array_new_with_free_func(free_resource),
+        .blockages = g_ptr_array_new_with_free_func(g_free),
+        .samples = g_ptr_array_new_with_free_func(g_free),
+        .lock_orders = g_ptr_array_new_with_free_func(g_free),
+        .snapshots = g_ptr_array_new_with_free_func(wh_snapshot_free),
+        .worst_gcs = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+        .timeline = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+    };
+    ledger->clock_offset_ns = envelope->clock_offset_ns;
+    ledger->next_seq = envelope->origin.seq;
+    ledger->pending = g_array_new(FALSE, FALSE, sizeof(struct wh_event));
+    ledger->threads = wh_thread_table_new();
+    ledger->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    ledger->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    ledger->families = g_hash_table_new_full(NULL, NULL, NULL, free_resource);
+    ledger->usages = wh_usage_table_new();
+    ledger->orders = wh_order_table_new();
+    for (int list = 0; list < WH_TALLY_LISTS; list++)
+        ledger->tallies[list] = wh_tally_table_new(g_free);
+    return ledger;
+}
+
+void wh_ledger_free(void *pointer)
+{
+    struct wh_ledger *ledger = pointer;
+    wh_keyframe_discard(ledger);
+    g_array_unref(ledger->pending);
+    g_hash_table_unref(ledger->threads);
+    g_hash_table_unref(ledger->functions);
+    g_hash_table_unref(ledger->stacks);
+    g_hash_table_unref(ledger->families);
+    g_hash_table_unref(ledger->usages);
+    g_hash_table_unref(ledger->orders);
+    for (int list = 0; list < WH_TALLY_LISTS; list++)
+        g_hash_table_unref(ledger->tallies[list]);
+
+    struct wh_process *process = &ledger->process;
+    g_ptr_array_unref(process->argv);
+    g_ptr_array_unref(process->threads);
+    g_ptr_array_unref(process->resources);
+    g_ptr_array_unref(process->blockages);
+    g_ptr_array_unref(process->samples);
+    g_ptr_array_unref(process->lock_orders);
+    g_ptr_array_unref(process->snapshots);
+    g_array_unref(process->worst_gcs);
+    g_array_unref(process->timeline);
+    g_free(ledger);
+}
+
+void wh_recording_free(struct wh_recording *recording)
+{
+    if (!recording)
+        return;
+    g_ptr_array_unref(recording->processes);
+    g_ptr_array_unref(recording->resources);
+    g_array_unref(recording->notices);
+    g_hash_table_unref(recording->sources);
+    g_string_chunk_free(recording->strings);
+    g_free(recording);
+}

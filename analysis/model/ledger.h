@@ -1,0 +1,136 @@
+/* The model's working state for one process, and the steps that fill it and close it. */
+#pragma once
+
+#include "analysis/model/builder.h"
+#include "analysis/model/each.h"
+
+#define WH_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A resource as the trace defines it, before folding. */
+struct wh_family {
+    struct wh_resource resource;
+    struct wh_resource *folded;
+    guint waits_kept, holds_kept; /* how many worst spans were left by the last pruning */
+};
+
+enum wh_tally_list {
+    WH_TALLY_WAITS,
+    WH_TALLY_BLAMES,
+    WH_TALLY_BLAME_SAMPLES,
+    WH_TALLY_SAMPLES,
+    WH_TALLY_LISTS,
+};
+
+/* Until the ledger is closed, moments are on the host's clock and resources are families. */
+struct wh_ledger {
+    struct wh_process process; /* first, so that a process leads to its ledger */
+    uint64_t key;
+    int64_t clock_offset_ns;
+    uint32_t forked_from;
+    uint64_t tracer_cpu_before_ns;
+
+    uint64_t next_seq, last_emitted_ns;
+    uint64_t jumped_from; /* the seq that was due when the previous event jumped, else 0 */
+    uint32_t trace;       /* where its latest event came from */
+    uint64_t whole_from_ns;
+    uint32_t newer_format;
+    uint64_t gaps, inconsistent, unknown, orders_dropped;
+
+    bool whole, full, has_baseline;
+    GArray *pending; /* struct wh_event: the body of the keyframe under way */
+
+    GHashTable *threads, *functions, *stacks, *families; /* by id */
+    GHashTable *usages, *orders;
+    GHashTable *tallies[WH_TALLY_LISTS];
+    guint gcs_kept;
+    struct wh_snapshot *next_snapshot;
+};
+
+static inline uint64_t wh_minus(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline struct wh_family *wh_family_of(struct wh_resource *resource)
+{
+    return (struct wh_family *)resource;
+}
+
+static inline struct wh_resource *wh_folded(struct wh_resource *resource)
+{
+    return resource ? wh_family_of(resource)->folded : NULL;
+}
+
+/* ledger.c */
+struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_envelope *envelope);
+void wh_ledger_free(void *ledger);
+void wh_resource_init(struct wh_resource *resource, struct wh_process *process);
+void wh_resource_clear(struct wh_resource *resource);
+const char *wh_intern(struct wh_recording *recording, const char *text);
+
+/* definitions.c. Look-ups give NULL for id 0, and but for threads for what was never defined. */
+bool wh_define(struct wh_ledger *ledger, const struct wh_event *event); /* false if it is none */
+struct wh_resource *wh_resource_by_id(struct wh_ledger *ledger, uint32_t id);
+const struct wh_stack *wh_stack_by_id(struct wh_ledger *ledger, uint32_t id);
+
+/* keyframe.c */
+void wh_keyframe_take(struct wh_ledger *ledger, const struct wh_envelope *envelope,
+                      const struct wh_event *event);
+void wh_keyframe_discard(struct wh_ledger *ledger);
+
+/* thread.c */
+GHashTable *wh_thread_table_new(void);
+struct wh_thread *wh_thread_by_id(struct wh_ledger *ledger, uint32_t id);
+void wh_thread_take_totals(struct wh_ledger *ledger, const struct wh_thread_totals_event *totals);
+void wh_threads_close(struct wh_ledger *ledger);
+
+/* usage.c */
+GHashTable *wh_usage_table_new(void);
+void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event);
+void wh_usages_close(struct wh_ledger *ledger);
+
+/* tally.c */
+GHashTable *wh_tally_table_new(GDestroyNotify free_tally);
+struct wh_tally *wh_tally_add(GHashTable *table, const struct wh_tally *tally);
+void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint64_t at_ns);
+void wh_tallies_close(struct wh_ledger *ledger);
+int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
+
+/* span.c */
+void wh_span_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_spans_close(struct wh_ledger *ledger);
+
+/* lock_order.c */
+GHashTable *wh_order_table_new(void);
+void wh_order_take(struct wh_ledger *ledger, const struct wh_lock_order_event *event);
+void wh_orders_close(struct wh_ledger *ledger);
+
+/* snapshot.c */
+void wh_snapshot_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_snapshot_commit(struct wh_ledger *ledger, uint64_t at_ns);
+void wh_snapshots_close(struct wh_ledger *ledger);
+void wh_snapshot_free(void *snapshot);
+
+/* fold.c */
+void wh_fold_families(struct wh_ledger *ledger);
+void wh_resources_close(struct wh_ledger *ledger);
+int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */
+
+/* blame.c */
+void wh_blame_close(struct wh_ledger *ledger);
+GHashTable *wh_blockage_table_new(void); /* a set, by resource, holder and waiter */
+int wh_blockage_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
+
+/* symbols.c: names the native functions of these ledgers. */
+void wh_resolve_symbols(GPtrArray *ledgers);
+
+/* moments.c: counts the process's moments from `epoch_ns`, since 1970. */
+void wh_rebase_moments(struct wh_ledger *ledger, int64_t epoch_ns);
+
+/* notices.c */
+void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void wh_notices_of_process(struct wh_ledger *ledger);
+
+/* finish.c: moves the ledgers into the recording's processes. */
+bool wh_finish_recording(struct wh_recording *recording, GPtrArray *ledgers, GError **error);

@@ -1,0 +1,82 @@
+/* Says what a process's figures lack. */
+#include "analysis/model/ledger.h"
+#include "analysis/model/words.h"
+
+void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    notice.message = wh_intern(recording, message);
+    g_array_append_val(recording->notices, notice);
+}
+
+static const struct {
+    const char *message; /* follows the count, if that is `counted` */
+    bool counted;
+    bool partial; /* totals are too low */
+} limits[] = {
+    [WH_LIMIT_UNKNOWN_PYTHON] = {"whoheld does not know this Python version, so it traced only the GIL and pthread locks: no Python locks, queues, names or stacks. Use CPython 3.9 to 3.15, or a later whoheld.", false, true},
+    [WH_LIMIT_NO_STACKS] = {"this interpreter's frames are not laid out as expected, so only the GIL and pthread locks were traced: no Python locks, queues, names or stacks. Use a standard build of CPython.", false, true},
+    [WH_LIMIT_NO_SAMPLING] = {"process_vm_readv was denied, so there are no samples of what holders were doing, and no Python stacks for native waits. Allow that call in the seccomp profile.", false, false},
+    [WH_LIMIT_THREADS] = {"threads were not traced: too many were alive at once.", true, true},
+    [WH_LIMIT_LOCKS] = {"uses of locks and queues were not counted: too many were alive at once.", true, true},
+    [WH_LIMIT_RESOURCES] = {"locks and queues are folded into \"(others)\": they were made at too many sites.", true, false},
+    [WH_LIMIT_USAGES] = {"uses of locks and queues were not counted: there were too many pairs of thread and lock.", true, true},
+    [WH_LIMIT_HOLDS] = {"holds were not timed: one thread held too many locks at once.", true, true},
+    [WH_LIMIT_QUEUES] = {"queue operations are missing from depths and stays.", true, true},
+    [WH_LIMIT_STACKS] = {"stacks are unknown: the table of stacks was full.", true, false},
+    [WH_LIMIT_TALLIES] = {"additions to blame and samples were dropped; wait totals are not affected.", true, false},
+    [WH_LIMIT_ORDERS] = {"lock orders were dropped, so an inversion may go unseen.", true, false},
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
+
+static void add_limits(struct wh_process *process)
+{
+    for (int limit = 0; limit < WH_COUNT_OF(limit); limit++) {
+        uint64_t count = process->missed[limit];
+        if (!count)
+            continue;
+        struct wh_notice notice = {wh_limit_name(limit), process, count, NULL};
+        if (limits[limit].counted)
+            wh_notice_add(process->recording, notice, "Process %u: %s %s", process->pid,
+                          wh_count(count).text, limits[limit].message);
+        else
+            wh_notice_add(process->recording, notice, "Process %u: %s", process->pid,
+                          limits[limit].message);
+        process->recording->partial |= limits[limit].partial;
+    }
+}
+
+void wh_notices_of_process(struct wh_ledger *ledger)
+{
+    struct wh_process *process = &ledger->process;
+    struct wh_recording *recording = process->recording;
+    if (ledger->gaps)
+        wh_notice_add(recording, (struct wh_notice){"gaps", process, ledger->gaps, NULL},
+                      "Process %u: %s %s missing, in %s %s. Totals catch up after a gap; blame, "
+                      "percentiles and threads that ended in one may be short.",
+                      process->pid, wh_count(process->lost_events).text,
+                      process->lost_events == 1 ? "event is" : "events are",
+                      wh_count(ledger->gaps).text, ledger->gaps == 1 ? "gap" : "gaps");
+    if (ledger->inconsistent) {
+        wh_notice_add(recording,
+                      (struct wh_notice){"inconsistent", process, ledger->inconsistent, NULL},
+                      "Process %u: events that contradict the rest were left out (%s). The trace "
+                      "may be damaged.",
+                      process->pid, wh_count(ledger->inconsistent).text);
+        recording->partial = true;
+    }
+    if (ledger->unknown)
+        wh_notice_add(recording, (struct wh_notice){"unknown_events", process, ledger->unknown, NULL},
+                      "Process %u: events that this whoheld does not know were skipped (%s). They "
+                      "were recorded by version %s.",
+                      process->pid, wh_count(ledger->unknown).text, process->tracer);
+    if (process->ending == WH_ENDING_UNSEEN && !recording->options.stopped_early)
+        wh_notice_add(recording, (struct wh_notice){"no_end", process, 1, NULL},
+                      "Process %u has no end in the trace: it was killed, or outlived the "
+                      "recording. Its figures stop at %s.",
+                      process->pid, wh_duration(process->end_ns).text);
+    add_limits(process);
+}

@@ -1,0 +1,111 @@
+#include "analysis/model/stack.h"
+
+#include <glib.h>
+#include <string.h>
+
+static const char UNKNOWN[] = "an unknown place";
+
+static const char *after(const char *path, const char *folder)
+{
+    const char *found = g_strrstr(path, folder);
+    return found ? found + strlen(folder) : NULL;
+}
+
+/* What follows site-packages, or NULL. */
+static const char *within_packages(const char *path)
+{
+    return after(path, "/site-packages/") ?: after(path, "/dist-packages/");
+}
+
+/* What follows lib/python3.13t, lib64/python3.9 or lib/python311.zip, or NULL. */
+static const char *within_stdlib(const char *path)
+{
+    const char *rest = after(path, "/lib/python3") ?: after(path, "/lib64/python3");
+    if (!rest)
+        return NULL;
+    rest += strspn(rest, ".0123456789t");
+    if (g_str_has_prefix(rest, "zip"))
+        rest += strlen("zip");
+    return *rest == '/' ? rest + 1 : NULL;
+}
+
+/* A script such as bin/gunicorn is at the root of every stack, and tells nothing. */
+static bool is_launcher(const char *path)
+{
+    const char *name = after(path, "/bin/");
+    return name && !strpbrk(name, "/.");
+}
+
+enum wh_provenance wh_provenance_of(const char *python_file)
+{
+    if (within_packages(python_file))
+        return WH_CODE_PACKAGE;
+    if (within_stdlib(python_file) || g_str_has_prefix(python_file, "<frozen "))
+        return WH_CODE_STDLIB;
+    return WH_CODE_USER;
+}
+
+static const struct wh_stack *most_telling(const struct wh_stack *stack, bool stop_at_import)
+{
+    const struct wh_stack *best = stack;
+    for (const struct wh_stack *frame = stack; frame; frame = frame->caller) {
+        const struct wh_function *function = frame->function;
+        bool is_module = g_str_equal(function->name, "<module>");
+        bool only_launches = is_module && !frame->caller && is_launcher(function->file) &&
+                             best->function->provenance == WH_CODE_PACKAGE;
+        if (function->provenance > best->function->provenance && !only_launches)
+            best = frame;
+        if (best->function->provenance == WH_CODE_USER || (stop_at_import && is_module))
+            break;
+    }
+    return best;
+}
+
+const struct wh_stack *wh_stack_user_frame(const struct wh_stack *stack)
+{
+    return most_telling(stack, false);
+}
+
+const struct wh_stack *wh_stack_site_frame(const struct wh_stack *stack)
+{
+    return most_telling(stack, true);
+}
+
+static const char *short_path(const char *path)
+{
+    const char *in_library = within_packages(path) ?: within_stdlib(path);
+    if (in_library)
+        return in_library;
+    const char *name = after(path, "/") ?: path;
+    if (name == path || !g_str_has_prefix(name, "__"))
+        return name;
+    for (name--; name > path && name[-1] != '/';) /* __init__.py needs its package */
+        name--;
+    return name;
+}
+
+char *wh_frame_place(const struct wh_stack *frame)
+{
+    if (!frame)
+        return g_strdup(UNKNOWN);
+    const char *file = short_path(frame->function->file);
+    return frame->line ? g_strdup_printf("%s:%u", file, frame->line) : g_strdup(file);
+}
+
+char *wh_frame_describe(const struct wh_stack *frame)
+{
+    if (!frame)
+        return g_strdup(UNKNOWN);
+    g_autofree char *place = wh_frame_place(frame);
+    return g_strdup_printf("%s in %s", place, frame->function->name);
+}
+
+char *wh_stack_describe(const struct wh_stack *stack)
+{
+    const struct wh_stack *user = wh_stack_user_frame(stack);
+    if (user == stack)
+        return wh_frame_describe(stack);
+    g_autofree char *outer = wh_frame_describe(user);
+    g_autofree char *inner = wh_frame_describe(stack);
+    return g_strdup_printf("%s (%s)", outer, inner);
+}

@@ -1,0 +1,121 @@
+/* Each thread's totals for each resource, since the baseline. */
+#include "analysis/model/ledger.h"
+
+#define COUNTERS(X) \
+    X(acquisitions) X(contentions) X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) X(reentries) X(foreign_releases) X(returns)
+
+/* Totals are read one after another, so a wait can run a little past its process's last moment. */
+static const uint64_t SLACK_NS = 1000000000;
+
+struct account {
+    struct wh_usage_event latest; /* its thread, resource and op are the key */
+    struct wh_usage_event *baseline;
+};
+
+static guint hash_key(const void *pointer)
+{
+    const struct wh_usage_event *key = pointer;
+    return key->thread * 2654435761U + key->resource * 40503U + key->op;
+}
+
+static gboolean same_key(const void *a, const void *b)
+{
+    const struct wh_usage_event *first = a;
+    const struct wh_usage_event *second = b;
+    return first->thread == second->thread && first->resource == second->resource &&
+           first->op == second->op;
+}
+
+static void free_account(void *account)
+{
+    g_free(((struct account *)account)->baseline);
+    g_free(account);
+}
+
+GHashTable *wh_usage_table_new(void)
+{
+    return g_hash_table_new_full(hash_key, same_key, free_account, NULL);
+}
+
+void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
+{
+    struct account *account = g_hash_table_lookup(ledger->usages, event);
+    if (account) {
+        account->latest = *event;
+        return;
+    }
+    account = g_new(struct account, 1);
+    account->latest = *event;
+    account->baseline = ledger->has_baseline ? NULL : g_memdup2(event, sizeof *event);
+    g_hash_table_add(ledger->usages, account);
+}
+
+/* Returns whether anything happened since the baseline. */
+static bool since_baseline(const struct account *account, struct wh_usage *usage)
+{
+    static const struct wh_usage_event nothing;
+    const struct wh_usage_event *base = account->baseline ?: &nothing;
+    *usage = (struct wh_usage){.op = account->latest.op};
+    uint64_t any = 0;
+#define SUBTRACT(counter) any |= usage->counter = wh_minus(account->latest.counter, base->counter);
+    COUNTERS(SUBTRACT)
+    usage->held_estimated = account->latest.held_estimated;
+    return any;
+}
+
+static void add_usage(struct wh_usage *sum, const struct wh_usage *part)
+{
+#define ADD(counter) sum->counter += part->counter;
+    COUNTERS(ADD)
+    sum->held_estimated |= part->held_estimated;
+}
+
+static int by_thread_and_op(const void *a, const void *b)
+{
+    const struct wh_usage *first = *(struct wh_usage *const *)a;
+    const struct wh_usage *second = *(struct wh_usage *const *)b;
+    return WH_COMPARE(first->thread->id, second->thread->id) ?: WH_COMPARE(first->op, second->op);
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    const struct wh_usage *first = *(struct wh_usage *const *)a;
+    const struct wh_usage *second = *(struct wh_usage *const *)b;
+    return WH_COMPARE(second->wait_ns, first->wait_ns)
+               ?: WH_COMPARE(second->held_ns, first->held_ns) ?: by_thread_and_op(a, b);
+}
+
+/* A thread that used several families of one folded resource has a row for each. */
+static void merge_rows(GPtrArray *usages)
+{
+    g_ptr_array_sort(usages, by_thread_and_op);
+    for (guint i = usages->len; i > 1; i--) {
+        if (by_thread_and_op(&usages->pdata[i - 2], &usages->pdata[i - 1]) == 0) {
+            add_usage(usages->pdata[i - 2], usages->pdata[i - 1]);
+            g_ptr_array_remove_index_fast(usages, i - 1);
+        }
+    }
+    g_ptr_array_sort(usages, longest_first);
+}
+
+void wh_usages_close(struct wh_ledger *ledger)
+{
+    uint64_t recorded_ns = ledger->process.end_ns - ledger->process.start_ns;
+    WH_EACH_VALUE(struct account, account, ledger->usages) {
+        struct wh_usage usage;
+        if (!since_baseline(account, &usage))
+            continue;
+        struct wh_resource *resource =
+            wh_folded(wh_resource_by_id(ledger, account->latest.resource));
+        usage.thread = g_hash_table_lookup(ledger->threads, GUINT_TO_POINTER(account->latest.thread));
+        if (!resource || !usage.thread || usage.wait_ns > recorded_ns + SLACK_NS) {
+            ledger->inconsistent += !ledger->gaps && !ledger->unknown;
+            continue;
+        }
+        add_usage(&resource->total[usage.op], &usage);
+        g_ptr_array_add(resource->usages, g_memdup2(&usage, sizeof usage));
+    }
+    g_hash_table_remove_all(ledger->usages);
+    WH_EACH(struct wh_resource, resource, ledger->process.resources)
+        merge_rows(resource->usages);
+}

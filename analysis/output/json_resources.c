@@ -1,0 +1,143 @@
+/* A row of `gil`, `locks`, `queues` or `syncs`. */
+#include "analysis/model/each.h"
+#include "analysis/model/words.h"
+#include "analysis/output/json.h"
+
+enum {
+    MOST_WAIT_SITES = 10
+};
+
+static json_t *histogram_json(const struct wh_histogram *histogram)
+{
+    json_t *object = json_object();
+    WH_SET(object, "count", wh_json_number(histogram->count));
+    WH_SET(object, "median_ns", wh_json_number_if(histogram->count, histogram->median_ns));
+    WH_SET(object, "p99_ns", wh_json_number_if(histogram->count, histogram->p99_ns));
+    WH_SET(object, "longest_ns",
+           wh_json_number_if(histogram->count || histogram->longest_ns, histogram->longest_ns));
+    return object;
+}
+
+static json_t *thread_row(const struct wh_thread *thread)
+{
+    json_t *object = json_object();
+    WH_SET(object, "thread", wh_json_text(thread->name));
+    WH_SET(object, "tid", wh_json_number(thread->tid));
+    return object;
+}
+
+static void set_lock_figures(json_t *object, const struct wh_resource *resource,
+                             const struct wh_usage *usage)
+{
+    bool counted = !resource->waits_only;
+    WH_SET(object, "acquisitions", wh_json_number_if(counted, usage->acquisitions));
+    WH_SET(object, "contentions", wh_json_number(usage->contentions));
+    WH_SET(object, "wait_ns", wh_json_number(usage->wait_ns));
+    WH_SET(object, "held_ns", wh_json_number_if(counted, usage->held_ns));
+    WH_SET(object, "held_estimated", json_boolean(usage->held_estimated));
+    WH_SET(object, "failed_tries", wh_json_number(usage->failed_tries));
+    WH_SET(object, "timeouts", wh_json_number(usage->timeouts));
+    WH_SET(object, "reentries", wh_json_number(usage->reentries));
+    WH_SET(object, "foreign_releases", wh_json_number(usage->foreign_releases));
+}
+
+static void describe_lock(json_t *object, const struct wh_resource *lock)
+{
+    set_lock_figures(object, lock, &lock->total[WH_OP_ACQUIRE]);
+    WH_SET(object, "unattributed_ns", wh_json_number(lock->unattributed_ns));
+    WH_SET(object, "condition_wait_ns", wh_json_number(lock->total[WH_OP_WAIT].wait_ns));
+    WH_SET(object, "waits", histogram_json(&lock->histograms[WH_MEASURE_WAIT]));
+    WH_SET(object, "holds", histogram_json(&lock->histograms[WH_MEASURE_HOLD]));
+    json_t *threads = json_array();
+    WH_EACH(struct wh_usage, usage, lock->usages) {
+        if (usage->op != WH_OP_ACQUIRE)
+            continue;
+        json_t *row = thread_row(usage->thread);
+        set_lock_figures(row, lock, usage);
+        json_array_append_new(threads, row);
+    }
+    WH_SET(object, "threads", threads);
+}
+
+static json_t *usages_json(const struct wh_resource *resource)
+{
+    json_t *threads = json_array();
+    WH_EACH(struct wh_usage, usage, resource->usages) {
+        json_t *row = thread_row(usage->thread);
+        WH_SET(row, "op", json_string(wh_op_name(usage->op)));
+        WH_SET(row, "count", wh_json_number_if(!resource->waits_only, usage->acquisitions));
+        WH_SET(row, "contentions", wh_json_number(usage->contentions));
+        WH_SET(row, "wait_ns", wh_json_number(usage->wait_ns));
+        WH_SET(row, "timeouts", wh_json_number(usage->timeouts));
+        json_array_append_new(threads, row);
+    }
+    return threads;
+}
+
+static void describe_queue(json_t *object, const struct wh_resource *queue)
+{
+    const struct wh_usage *get = &queue->total[WH_OP_GET];
+    const struct wh_usage *put = &queue->total[WH_OP_PUT];
+    bool counted = !queue->waits_only;
+    WH_SET(object, "get_wait_ns", wh_json_number(get->wait_ns));
+    WH_SET(object, "put_wait_ns", wh_json_number(put->wait_ns));
+    WH_SET(object, "join_wait_ns", wh_json_number(queue->total[WH_OP_JOIN].wait_ns));
+    WH_SET(object, "capacity", wh_json_number_if(queue->capacity, queue->capacity));
+    WH_SET(object, "puts", wh_json_number_if(counted, put->acquisitions));
+    WH_SET(object, "gets", wh_json_number_if(counted, get->acquisitions));
+    WH_SET(object, "put_contentions", wh_json_number(put->contentions));
+    WH_SET(object, "get_contentions", wh_json_number(get->contentions));
+    WH_SET(object, "depth", wh_json_number_if(counted, queue->queue.depth));
+    WH_SET(object, "max_depth", wh_json_number_if(counted, queue->queue.max_depth));
+    WH_SET(object, "mean_depth", counted ? json_real(queue->queue.mean_depth) : json_null());
+    WH_SET(object, "stay_ns", wh_json_number_if(counted, queue->queue.stay_ns));
+    WH_SET(object, "mean_stay_ns", wh_json_number_if(counted, queue->queue.mean_stay_ns));
+    WH_SET(object, "full_ns", wh_json_number_if(counted, queue->queue.full_ns));
+    WH_SET(object, "get_waits", histogram_json(&queue->histograms[WH_MEASURE_WAIT]));
+    WH_SET(object, "put_waits", histogram_json(&queue->histograms[WH_MEASURE_PUT_WAIT]));
+    WH_SET(object, "stays", histogram_json(&queue->histograms[WH_MEASURE_STAY]));
+    WH_SET(object, "threads", usages_json(queue));
+}
+
+static void describe_other(json_t *object, const struct wh_resource *resource)
+{
+    WH_SET(object, "contentions", wh_json_number(resource->contentions));
+    WH_SET(object, "wait_ns", wh_json_number(resource->wait_ns));
+    WH_SET(object, "waits", histogram_json(&resource->histograms[WH_MEASURE_WAIT]));
+    WH_SET(object, "threads", usages_json(resource));
+}
+
+static json_t *wait_sites_json(const struct wh_resource *resource)
+{
+    json_t *sites = json_array();
+    for (guint i = 0; i < MIN(resource->waits->len, MOST_WAIT_SITES); i++) {
+        const struct wh_tally *tally = resource->waits->pdata[i];
+        json_t *row = thread_row(tally->thread);
+        WH_SET(row, "op", json_string(wh_op_name(tally->op)));
+        WH_SET(row, "count", wh_json_number(tally->count));
+        WH_SET(row, "wait_ns", wh_json_number(tally->time_ns));
+        WH_SET(row, "stack", wh_json_stack(tally->stack));
+        json_array_append_new(sites, row);
+    }
+    return sites;
+}
+
+json_t *wh_json_resource(const struct wh_resource *resource)
+{
+    json_t *object = wh_json_row_of(resource->process);
+    WH_SET(object, "kind", json_string(wh_kind_name(resource->kind)));
+    WH_SET(object, "name", wh_json_text(resource->label));
+    WH_SET(object, "type", wh_json_known_text(resource->type));
+    WH_SET(object, "instances", wh_json_number(resource->instances));
+    if (resource->category == WH_CATEGORY_LOCK)
+        describe_lock(object, resource);
+    else if (resource->category == WH_CATEGORY_QUEUE)
+        describe_queue(object, resource);
+    else
+        describe_other(object, resource);
+    WH_SET(object, "site", wh_json_frame(resource->site_frame));
+    WH_SET(object, "site_stack", wh_json_stack(resource->site));
+    WH_SET(object, "site_is_first_use", json_boolean(resource->adopted));
+    WH_SET(object, "wait_sites", wait_sites_json(resource));
+    return object;
+}

@@ -1,0 +1,56 @@
+#include "analysis/output/json.h"
+
+json_t *wh_json_text(const char *raw)
+{
+    if (!raw)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    return json_string(valid);
+}
+
+json_t *wh_json_known_text(const char *raw)
+{
+    return wh_json_text(*raw ? raw : NULL);
+}
+
+json_t *wh_json_number(uint64_t value)
+{
+    return json_integer((json_int_t)MIN(value, (uint64_t)INT64_MAX));
+}
+
+json_t *wh_json_number_if(bool known, uint64_t value)
+{
+    return known ? wh_json_number(value) : json_null();
+}
+
+json_t *wh_json_frame(const struct wh_stack *frame)
+{
+    if (!frame)
+        return json_null();
+    const struct wh_function *function = frame->function;
+    json_t *object = json_object();
+    WH_SET(object, "file", wh_json_text(function->file));
+    WH_SET(object, "line", wh_json_number(frame->line));
+    WH_SET(object, "function", wh_json_text(function->name));
+    WH_SET(object, "qualname", wh_json_text(function->qualname));
+    WH_SET(object, "source", wh_json_text(wh_stack_source(frame)));
+    WH_SET(object, "library", wh_json_known_text(function->library));
+    WH_SET(object, "own", json_boolean(function->provenance == WH_CODE_USER));
+    return object;
+}
+
+json_t *wh_json_stack(const struct wh_stack *stack)
+{
+    json_t *frames = json_array();
+    for (; stack; stack = stack->caller)
+        json_array_append_new(frames, wh_json_frame(stack));
+    return frames;
+}
+
+json_t *wh_json_row_of(const struct wh_process *process)
+{
+    json_t *object = json_object();
+    WH_SET(object, "pid", wh_json_number_if(process, process ? process->pid : 0));
+    WH_SET(object, "process", wh_json_number_if(process, process ? process->index : 0));
+    return object;
+}

@@ -1,0 +1,22 @@
+#include "analysis/output/stream.h"
+
+#include "analysis/analysis.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+bool wh_flush_output(FILE *stream, GError **error)
+{
+    if (fflush(stream) == 0 && !ferror(stream))
+        return true;
+    g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM, "cannot write the report: %s",
+                g_strerror(errno));
+    return false;
+}
+
+bool wh_wants_colour(FILE *stream)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}

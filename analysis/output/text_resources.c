@@ -1,0 +1,162 @@
+/* The tables of locks and queues. */
+#include "analysis/model/each.h"
+#include "analysis/model/words.h"
+#include "analysis/output/table.h"
+
+enum {
+    MOST_ROWS = 10,
+    QUIET_NS = 1000000,
+};
+
+/* "RLock ×3, made at app.py:12 in main: lock = RLock()" */
+static char *describe_origin(const struct wh_resource *resource)
+{
+    GString *note = g_string_new(*resource->type ? resource->type : wh_kind_name(resource->kind));
+    if (resource->kind == WH_KIND_OBJECT_LOCK)
+        g_string_prepend(note, "per-object lock of ");
+    if (resource->instances > 1)
+        g_string_append_printf(note, " ×%s", wh_count(resource->instances).text);
+    if (resource->site_frame) {
+        g_autofree char *place = wh_frame_place(resource->site_frame);
+        const char *source = wh_stack_source(resource->site_frame);
+        g_string_append_printf(note, ", %s at %s%s%s", resource->adopted ? "first used" : "made",
+                               place, source ? ": " : "", source ?: "");
+    }
+    return g_string_free(note, FALSE);
+}
+
+static void add_spread(struct wh_table *table, const struct wh_histogram *histogram)
+{
+    wh_table_duration(table, WH_STYLE_PLAIN, histogram->median_ns);
+    wh_table_duration(table, WH_STYLE_PLAIN, histogram->p99_ns);
+    wh_table_duration(table, WH_STYLE_PLAIN, histogram->longest_ns);
+}
+
+static void add_lock(struct wh_table *table, const struct wh_resource *lock)
+{
+    const struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
+    wh_table_cell(table, WH_STYLE_PLAIN, "%s", lock->label);
+    if (lock->waits_only) {
+        wh_table_cell(table, WH_STYLE_DIM, "?");
+        wh_table_cell(table, WH_STYLE_DIM, "?");
+    } else {
+        wh_table_count(table, total->acquisitions);
+        wh_table_cell(table, WH_STYLE_PLAIN, "%s%s", total->held_estimated ? "~" : "",
+                      wh_duration(total->held_ns).text);
+    }
+    wh_table_count(table, total->contentions);
+    wh_table_duration(table, WH_STYLE_BOLD, total->wait_ns);
+    add_spread(table, &lock->histograms[WH_MEASURE_WAIT]);
+    g_autofree char *origin = describe_origin(lock);
+    wh_table_note(table, origin);
+}
+
+void wh_text_locks(struct wh_text *text, const struct wh_process *process)
+{
+    static const struct wh_column columns[] = {
+        {"", "lock", true},        {"", "taken", false},     {"", "held", false},
+        {"waits", "count", false}, {NULL, "total", false},   {NULL, "~median", false},
+        {NULL, "~p99", false},     {NULL, "longest", false},
+    };
+    struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
+    guint shown = 0;
+    guint quiet = 0;
+    uint64_t quiet_ns = 0;
+    WH_EACH(struct wh_resource, lock, process->resources) {
+        if (lock->category != WH_CATEGORY_LOCK || !lock->usages->len)
+            continue;
+        /* Of the locks that nobody waited for, the program's own are still of interest. */
+        bool is_own = lock->site && lock->site->function->provenance == WH_CODE_USER;
+        if (text->options.unfold || (shown < MOST_ROWS && (lock->wait_ns >= QUIET_NS || is_own))) {
+            add_lock(table, lock);
+            shown++;
+        } else {
+            quiet++;
+            quiet_ns += lock->wait_ns;
+        }
+    }
+    if (shown || quiet)
+        wh_text_heading(text, "Locks", NULL);
+    wh_table_print(table, text);
+    if (quiet)
+        wh_text_line(text, WH_STYLE_DIM, 2, "%s%s %s, with %s of waiting%s", shown ? "and " : "",
+                     wh_count(quiet).text, shown ? "more" : quiet == 1 ? "lock" : "locks",
+                     quiet_ns ? wh_duration(quiet_ns).text : "no time", quiet_ns ? " in all" : "");
+}
+
+static void add_queue_side(struct wh_table *table, const struct wh_resource *queue, enum wh_op op)
+{
+    const struct wh_usage *total = &queue->total[op];
+    wh_table_cell(table, WH_STYLE_PLAIN, "%s", op == WH_OP_GET ? queue->label : "");
+    wh_table_cell(table, WH_STYLE_PLAIN, "%s", wh_op_name(op));
+    if (queue->waits_only)
+        wh_table_cell(table, WH_STYLE_DIM, "?");
+    else
+        wh_table_count(table, total->acquisitions);
+    wh_table_count(table, total->contentions);
+    wh_table_duration(table, op == WH_OP_PUT ? WH_STYLE_BOLD : WH_STYLE_PLAIN, total->wait_ns);
+    add_spread(table, &queue->histograms[op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT]);
+}
+
+static char *describe_flow(const struct wh_resource *resource)
+{
+    const struct wh_queue_totals *queue = &resource->queue;
+    const struct wh_histogram *stays = &resource->histograms[WH_MEASURE_STAY];
+    bool is_executor = resource->kind == WH_KIND_EXECUTOR;
+    GString *note = g_string_new(NULL);
+    g_string_printf(note, "depth %.1f, at most %s; %s %s", queue->mean_depth,
+                    wh_count(queue->max_depth).text, is_executor ? "tasks started after" : "items sat",
+                    wh_duration(queue->mean_stay_ns).text);
+    if (stays->count)
+        g_string_append_printf(note, ", p99 ~%s", wh_duration(stays->p99_ns).text);
+    if (resource->capacity)
+        g_string_append_printf(note, is_executor ? "; all %u busy %s of the time" : "; full (%u) %s of the time",
+                               resource->capacity, wh_percent(queue->full_share).text);
+    return g_string_free(note, FALSE);
+}
+
+static void add_queue(struct wh_table *table, const struct wh_resource *queue)
+{
+    add_queue_side(table, queue, WH_OP_GET);
+    add_queue_side(table, queue, WH_OP_PUT);
+    g_autofree char *origin = describe_origin(queue);
+    wh_table_note(table, origin);
+    if (queue->queue.max_depth) {
+        g_autofree char *flow = describe_flow(queue);
+        wh_table_note(table, flow);
+    }
+}
+
+static int most_pressed_first(const void *a, const void *b)
+{
+    const struct wh_resource *first = *(struct wh_resource *const *)a;
+    const struct wh_resource *second = *(struct wh_resource *const *)b;
+    uint64_t first_ns = first->total[WH_OP_PUT].wait_ns + first->queue.stay_ns;
+    uint64_t second_ns = second->total[WH_OP_PUT].wait_ns + second->queue.stay_ns;
+    return (first_ns < second_ns) - (first_ns > second_ns);
+}
+
+void wh_text_queues(struct wh_text *text, const struct wh_process *process)
+{
+    static const struct wh_column columns[] = {
+        {"", "queue", true},       {"", "", false},          {"", "items", false},
+        {"waits", "count", false}, {NULL, "total", false},   {NULL, "~median", false},
+        {NULL, "~p99", false},     {NULL, "longest", false},
+    };
+    g_autoptr(GPtrArray) queues = g_ptr_array_new();
+    WH_EACH(struct wh_resource, queue, process->resources) {
+        if (queue->category == WH_CATEGORY_QUEUE && (queue->usages->len || queue->queue.max_depth))
+            g_ptr_array_add(queues, queue);
+    }
+    if (!queues->len)
+        return;
+    g_ptr_array_sort(queues, most_pressed_first);
+    guint shown = text->options.unfold ? queues->len : MIN(queues->len, MOST_ROWS);
+    wh_text_heading(text, "Queues", "a wait in get is an idle consumer; one in put is back-pressure");
+    struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < shown; i++)
+        add_queue(table, queues->pdata[i]);
+    wh_table_print(table, text);
+    if (shown < queues->len)
+        wh_text_line(text, WH_STYLE_DIM, 2, "and %s more", wh_count(queues->len - shown).text);
+}

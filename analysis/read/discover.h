@@ -1,0 +1,22 @@
+/* Finds the traces under the folders that the user named. */
+#pragma once
+
+#include "analysis/model/builder.h"
+#include "analysis/read/packets.h"
+
+/* A folder of stream files and their metadata. */
+struct wh_chunk {
+    char *path;
+    GPtrArray *files; /* struct wh_stream_file, each with a packet or more */
+    uint64_t begin_ns;
+    bool needs_copy; /* it holds something that babeltrace2 would refuse */
+};
+
+/* The chunks that share a UUID: rotation and snapshots make several. */
+struct wh_trace {
+    GPtrArray *chunks; /* struct wh_chunk */
+};
+
+/* Returns struct wh_trace for those that can hold whoheld's events. */
+GPtrArray *wh_discover_traces(const char *const *folders, struct wh_builder *builder,
+                              GError **error);
