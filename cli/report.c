@@ -37,7 +37,8 @@ int wh_command_report(int argc, char **argv)
     if (!wh_parse_options(&help, &argc, &argv))
         return WH_EXIT_USAGE;
     if (argc < 2)
-        return wh_usage_error("name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
+        return wh_usage_error(
+            "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
     g_autoptr(GError) error = NULL;
     if (report_on((const char *const *)argv + 1, &error))
         return EXIT_SUCCESS;

@@ -20,21 +20,22 @@ static struct balance *balance_of(GHashTable *balances, const void *thread)
 static void scale(struct wh_tally *blame, const struct balance *balance)
 {
     if (balance->blamed_ns > balance->waited_ns)
-        blame->time_ns = (unsigned __int128)blame->time_ns * balance->waited_ns / balance->blamed_ns;
+        blame->time_ns =
+            (unsigned __int128)blame->time_ns * balance->waited_ns / balance->blamed_ns;
 }
 
 /* Blame and waits are read at slightly different moments, and either can be lost. */
 static void hold_to_waits(struct wh_resource *resource)
 {
     g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WH_EACH(struct wh_tally, blame, resource->blames)
+    WH_EACH (struct wh_tally, blame, resource->blames)
         balance_of(balances, blame->waiter)->blamed_ns += blame->time_ns;
-    WH_EACH(struct wh_usage, usage, resource->usages) {
+    WH_EACH (struct wh_usage, usage, resource->usages) {
         struct balance *balance = g_hash_table_lookup(balances, usage->thread);
         if (balance && usage->op == WH_OP_ACQUIRE)
             balance->waited_ns = usage->wait_ns;
     }
-    WH_EACH(struct wh_tally, blame, resource->blames) {
+    WH_EACH (struct wh_tally, blame, resource->blames) {
         if (blame->waiter) {
             scale(blame, balance_of(balances, blame->waiter));
             resource->unattributed_ns -= blame->time_ns;
@@ -63,7 +64,7 @@ struct doings {
 static GHashTable *doings_by_holder(const struct wh_resource *resource)
 {
     GHashTable *holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    WH_EACH(struct wh_tally, sample, resource->blame_samples) {
+    WH_EACH (struct wh_tally, sample, resource->blame_samples) {
         struct doings *doings = g_hash_table_lookup(holders, sample->thread);
         if (!doings) {
             doings = g_new0(struct doings, 1);
@@ -78,7 +79,8 @@ static GHashTable *doings_by_holder(const struct wh_resource *resource)
 static guint hash_pair(const void *pointer)
 {
     const struct wh_blockage *pair = pointer;
-    return (pair->holder->id * 2654435761U + pair->resource->id) * 40503U + (pair->waiter ? pair->waiter->id : 0);
+    return (pair->holder->id * 2654435761U + pair->resource->id) * 40503U +
+           (pair->waiter ? pair->waiter->id : 0);
 }
 
 static gboolean same_pair(const void *first, const void *second)
@@ -97,7 +99,7 @@ static void add_blockages(struct wh_resource *resource)
 {
     g_autoptr(GHashTable) holders = doings_by_holder(resource);
     g_autoptr(GHashTable) pairs = wh_blockage_table_new();
-    WH_EACH(struct wh_tally, blame, resource->blames) {
+    WH_EACH (struct wh_tally, blame, resource->blames) {
         struct wh_blockage key = {resource, blame->thread, blame->waiter, 0, NULL, {0}};
         struct wh_blockage *blockage = g_hash_table_lookup(pairs, &key);
         if (!blockage) {
@@ -123,7 +125,7 @@ int wh_blockage_compare(const void *a, const void *b)
 
 void wh_blame_close(struct wh_ledger *ledger)
 {
-    WH_EACH(struct wh_resource, resource, ledger->process.resources) {
+    WH_EACH (struct wh_resource, resource, ledger->process.resources) {
         resource->unattributed_ns = resource->total[WH_OP_ACQUIRE].wait_ns;
         if (resource->blames->len) {
             hold_to_waits(resource);

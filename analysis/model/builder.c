@@ -128,7 +128,7 @@ void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envel
 struct wh_recording *wh_builder_finish(struct wh_builder *builder, GError **error)
 {
     g_autoptr(GPtrArray) ledgers = g_ptr_array_new_with_free_func(wh_ledger_free);
-    WH_EACH_VALUE(struct wh_ledger, ledger, builder->ledgers)
+    WH_EACH_VALUE (struct wh_ledger, ledger, builder->ledgers)
         g_ptr_array_add(ledgers, ledger);
     g_hash_table_steal_all(builder->ledgers);
     if (!wh_finish_recording(builder->recording, ledgers, error))

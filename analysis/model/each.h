@@ -6,21 +6,21 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
 
 /* `type *item` is each pointer of a GPtrArray. */
-#define WH_EACH(type, item, array)                                                   \
-    for (type **item##_at = (type **)(array)->pdata, *item;                          \
+#define WH_EACH(type, item, array)                                                               \
+    for (type **item##_at = (type **)(array)->pdata, *item;                                      \
          item##_at && item##_at < (type **)(array)->pdata + (array)->len && (item = *item##_at); \
          item##_at++)
 
 /* `type *item` points at each element of a GArray. */
-#define WH_EACH_IN(type, item, array)             \
+#define WH_EACH_IN(type, item, array)                \
     for (type *item = (type *)(void *)(array)->data; \
          item && item < (type *)(void *)(array)->data + (array)->len; item++)
 
 /* `type *item` is each value of a GHashTable. */
-#define WH_EACH_VALUE(type, item, table)                                                \
+#define WH_EACH_VALUE(type, item, table)                                                         \
     for (GHashTableIter item##_at, *item##_once = wh_each_start(&item##_at, table); item##_once; \
-         item##_once = NULL)                                                            \
-        for (type *item; (item = wh_each_next(&item##_at));)
+         item##_once = NULL)                                                                     \
+        for (type * item; (item = wh_each_next(&item##_at));)
 
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -95,14 +95,15 @@ static void link_processes(struct wh_recording *recording)
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) hosts = g_hash_table_new(g_str_hash, g_str_equal);
     uint32_t index = 0;
-    WH_EACH(struct wh_process, process, recording->processes) {
+    WH_EACH (struct wh_process, process, recording->processes) {
         process->index = index++;
         g_hash_table_insert(by_id, GUINT_TO_POINTER(process->id), process);
         g_hash_table_add(hosts, (void *)process->host);
     }
     recording->hosts = g_hash_table_size(hosts);
-    WH_EACH(struct wh_ledger, ledger, recording->processes) {
-        struct wh_process *parent = g_hash_table_lookup(by_id, GUINT_TO_POINTER(ledger->forked_from));
+    WH_EACH (struct wh_ledger, ledger, recording->processes) {
+        struct wh_process *parent =
+            g_hash_table_lookup(by_id, GUINT_TO_POINTER(ledger->forked_from));
         if (ledger->forked_from && parent != &ledger->process)
             ledger->process.forked_from = parent;
     }
@@ -110,8 +111,8 @@ static void link_processes(struct wh_recording *recording)
 
 static void rank_resources(struct wh_recording *recording)
 {
-    WH_EACH(struct wh_process, process, recording->processes) {
-        WH_EACH(struct wh_resource, resource, process->resources) {
+    WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH (struct wh_resource, resource, process->resources) {
             if (resource->usages->len || resource->queue.max_depth)
                 g_ptr_array_add(recording->resources, resource);
         }
@@ -136,7 +137,7 @@ bool wh_finish_recording(struct wh_recording *recording, GPtrArray *ledgers, GEr
     }
     wh_resolve_symbols(recording->processes);
     recording->epoch_ns = start_since_1970(recording->processes->pdata[0]);
-    WH_EACH(struct wh_ledger, ledger, recording->processes) {
+    WH_EACH (struct wh_ledger, ledger, recording->processes) {
         close_ledger(ledger);
         wh_rebase_moments(ledger, recording->epoch_ns);
         recording->duration_ns = MAX(recording->duration_ns, ledger->process.end_ns);

@@ -106,7 +106,7 @@ static struct wh_resource *new_fold(struct wh_process *process, const struct wh_
 static void merge_depths(GArray *changes, GArray *depths)
 {
     uint64_t before = 0;
-    WH_EACH_IN(struct wh_depth, point, depths) {
+    WH_EACH_IN (struct wh_depth, point, depths) {
         struct wh_depth change = {point->at_ns, point->depth - before, point->max_depth};
         g_array_append_val(changes, change);
         before = point->depth;
@@ -122,7 +122,7 @@ static void sum_depths(GArray *changes)
 {
     g_array_sort(changes, earliest_first);
     uint64_t depth = 0;
-    WH_EACH_IN(struct wh_depth, point, changes) {
+    WH_EACH_IN (struct wh_depth, point, changes) {
         point->depth = depth += point->depth;
         point->max_depth = MAX(point->max_depth, depth);
     }
@@ -150,12 +150,12 @@ static int by_id(const void *a, const void *b)
 void wh_fold_families(struct wh_ledger *ledger)
 {
     g_autoptr(GPtrArray) families = g_ptr_array_new();
-    WH_EACH_VALUE(struct wh_family, family, ledger->families)
+    WH_EACH_VALUE (struct wh_family, family, ledger->families)
         g_ptr_array_add(families, family);
     g_ptr_array_sort(families, by_id);
 
     g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    WH_EACH(struct wh_family, family, families) {
+    WH_EACH (struct wh_family, family, families) {
         char *key = fold_key(&family->resource);
         family->folded =
             g_hash_table_lookup(folds, key) ?: new_fold(&ledger->process, &family->resource);
@@ -196,7 +196,7 @@ int wh_resource_compare(const void *a, const void *b)
 void wh_resources_close(struct wh_ledger *ledger)
 {
     struct wh_process *process = &ledger->process;
-    WH_EACH(struct wh_resource, resource, process->resources) {
+    WH_EACH (struct wh_resource, resource, process->resources) {
         sum_up(resource, process->end_ns - process->start_ns);
         process->gils += resource->kind == WH_KIND_GIL && resource->usages->len > 0;
     }

@@ -31,7 +31,7 @@ void wh_histogram_merge(struct wh_histogram *into, const struct wh_histogram *fr
     into->longest_ns = MAX(into->longest_ns, from->longest_ns);
     if (!from->buckets)
         return;
-    WH_EACH_IN(struct wh_bucket, entry, from->buckets)
+    WH_EACH_IN (struct wh_bucket, entry, from->buckets)
         wh_histogram_add(into, entry->bucket, entry->count);
 }
 
@@ -39,7 +39,7 @@ void wh_histogram_merge(struct wh_histogram *into, const struct wh_histogram *fr
 static uint64_t at_rank(const struct wh_histogram *histogram, uint64_t rank)
 {
     uint64_t passed = 0;
-    WH_EACH_IN(struct wh_bucket, entry, histogram->buckets) {
+    WH_EACH_IN (struct wh_bucket, entry, histogram->buckets) {
         passed += entry->count;
         if (passed < rank)
             continue;

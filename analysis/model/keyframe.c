@@ -29,7 +29,7 @@ static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
 
 void wh_keyframe_discard(struct wh_ledger *ledger)
 {
-    WH_EACH_IN(struct wh_event, event, ledger->pending)
+    WH_EACH_IN (struct wh_event, event, ledger->pending)
         for_lists(event, free_list);
     g_array_set_size(ledger->pending, 0);
     ledger->whole = false;
@@ -69,7 +69,7 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event, 
 static void apply(struct wh_ledger *ledger, uint64_t at_ns)
 {
     if (ledger->has_baseline || (ledger->whole && ledger->full)) {
-        WH_EACH_IN(struct wh_event, event, ledger->pending)
+        WH_EACH_IN (struct wh_event, event, ledger->pending)
             apply_event(ledger, event, at_ns);
         if (ledger->whole)
             wh_snapshot_commit(ledger, at_ns);

@@ -118,7 +118,7 @@ int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst
 
 /* blame.c */
 void wh_blame_close(struct wh_ledger *ledger);
-GHashTable *wh_blockage_table_new(void); /* a set, by resource, holder and waiter */
+GHashTable *wh_blockage_table_new(void);               /* a set, by resource, holder and waiter */
 int wh_blockage_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
 
 /* symbols.c: names the native functions of these ledgers. */

@@ -65,7 +65,7 @@ void wh_orders_close(struct wh_ledger *ledger)
 {
     g_hash_table_remove_all(ledger->orders);
     ledger->process.missed[WH_LIMIT_ORDERS] += ledger->orders_dropped;
-    WH_EACH(struct wh_lock_order, order, ledger->process.lock_orders) {
+    WH_EACH (struct wh_lock_order, order, ledger->process.lock_orders) {
         for (uint32_t i = 0; i < order->length; i++)
             order->steps[i].resource = wh_folded(order->steps[i].resource);
     }

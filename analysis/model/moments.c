@@ -9,13 +9,13 @@ static void move(int64_t zero_ns, uint64_t *moment)
 
 static void move_spans(int64_t zero_ns, GArray *spans)
 {
-    WH_EACH_IN(struct wh_span, span, spans)
+    WH_EACH_IN (struct wh_span, span, spans)
         move(zero_ns, &span->start_ns);
 }
 
 static void move_opens(int64_t zero_ns, GArray *opens)
 {
-    WH_EACH_IN(struct wh_open, open, opens)
+    WH_EACH_IN (struct wh_open, open, opens)
         move(zero_ns, &open->start_ns);
 }
 
@@ -26,23 +26,23 @@ void wh_rebase_moments(struct wh_ledger *ledger, int64_t epoch_ns)
     int64_t zero_ns = epoch_ns - ledger->clock_offset_ns;
     move(zero_ns, &process->start_ns);
     move(zero_ns, &process->end_ns);
-    WH_EACH(struct wh_thread, thread, process->threads) {
+    WH_EACH (struct wh_thread, thread, process->threads) {
         move(zero_ns, &thread->start_ns);
         move(zero_ns, &thread->end_ns);
         if (thread->mixes) {
-            WH_EACH_IN(struct wh_state_mix, mix, thread->mixes)
+            WH_EACH_IN (struct wh_state_mix, mix, thread->mixes)
                 move(zero_ns, &mix->start_ns);
         }
     }
-    WH_EACH(struct wh_resource, resource, process->resources) {
+    WH_EACH (struct wh_resource, resource, process->resources) {
         move_spans(zero_ns, resource->worst_waits);
         move_spans(zero_ns, resource->worst_holds);
         if (resource->queue.depths) {
-            WH_EACH_IN(struct wh_depth, point, resource->queue.depths)
+            WH_EACH_IN (struct wh_depth, point, resource->queue.depths)
                 move(zero_ns, &point->at_ns);
         }
     }
-    WH_EACH(struct wh_snapshot, snapshot, process->snapshots) {
+    WH_EACH (struct wh_snapshot, snapshot, process->snapshots) {
         move(zero_ns, &snapshot->at_ns);
         move_opens(zero_ns, snapshot->waits);
         move_opens(zero_ns, snapshot->holds);

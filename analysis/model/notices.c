@@ -17,17 +17,33 @@ static const struct {
     bool counted;
     bool partial; /* totals are too low */
 } limits[] = {
-    [WH_LIMIT_UNKNOWN_PYTHON] = {"whoheld does not know this Python version, so it traced only the GIL and pthread locks: no Python locks, queues, names or stacks. Use CPython 3.9 to 3.15, or a later whoheld.", false, true},
-    [WH_LIMIT_NO_STACKS] = {"this interpreter's frames are not laid out as expected, so only the GIL and pthread locks were traced: no Python locks, queues, names or stacks. Use a standard build of CPython.", false, true},
-    [WH_LIMIT_NO_SAMPLING] = {"process_vm_readv was denied, so there are no samples of what holders were doing, and no Python stacks for native waits. Allow that call in the seccomp profile.", false, false},
+    [WH_LIMIT_UNKNOWN_PYTHON] =
+        {"whoheld does not know this Python version, so it traced only the GIL and pthread locks: "
+         "no Python locks, queues, names or stacks. Use CPython 3.9 to 3.15, or a later whoheld.",
+         false, true},
+    [WH_LIMIT_NO_STACKS] = {"this interpreter's frames are not laid out as expected, so only the "
+                            "GIL and pthread locks were traced: no Python locks, queues, names or "
+                            "stacks. Use a standard build of CPython.",
+                            false, true},
+    [WH_LIMIT_NO_SAMPLING] =
+        {"process_vm_readv was denied, so there are no samples of what holders were doing, and no "
+         "Python stacks for native waits. Allow that call in the seccomp profile.",
+         false, false},
     [WH_LIMIT_THREADS] = {"threads were not traced: too many were alive at once.", true, true},
-    [WH_LIMIT_LOCKS] = {"uses of locks and queues were not counted: too many were alive at once.", true, true},
-    [WH_LIMIT_RESOURCES] = {"locks and queues are folded into \"(others)\": they were made at too many sites.", true, false},
-    [WH_LIMIT_USAGES] = {"uses of locks and queues were not counted: there were too many pairs of thread and lock.", true, true},
-    [WH_LIMIT_HOLDS] = {"holds were not timed: one thread held too many locks at once.", true, true},
+    [WH_LIMIT_LOCKS] = {"uses of locks and queues were not counted: too many were alive at once.",
+                        true, true},
+    [WH_LIMIT_RESOURCES] =
+        {"locks and queues are folded into \"(others)\": they were made at too many sites.", true,
+         false},
+    [WH_LIMIT_USAGES] =
+        {"uses of locks and queues were not counted: there were too many pairs of thread and lock.",
+         true, true},
+    [WH_LIMIT_HOLDS] = {"holds were not timed: one thread held too many locks at once.", true,
+                        true},
     [WH_LIMIT_QUEUES] = {"queue operations are missing from depths and stays.", true, true},
     [WH_LIMIT_STACKS] = {"stacks are unknown: the table of stacks was full.", true, false},
-    [WH_LIMIT_TALLIES] = {"additions to blame and samples were dropped; wait totals are not affected.", true, false},
+    [WH_LIMIT_TALLIES] =
+        {"additions to blame and samples were dropped; wait totals are not affected.", true, false},
     [WH_LIMIT_ORDERS] = {"lock orders were dropped, so an inversion may go unseen.", true, false},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
@@ -69,7 +85,8 @@ void wh_notices_of_process(struct wh_ledger *ledger)
         recording->partial = true;
     }
     if (ledger->unknown)
-        wh_notice_add(recording, (struct wh_notice){"unknown_events", process, ledger->unknown, NULL},
+        wh_notice_add(recording,
+                      (struct wh_notice){"unknown_events", process, ledger->unknown, NULL},
                       "Process %u: events that this whoheld does not know were skipped (%s). They "
                       "were recorded by version %s.",
                       process->pid, wh_count(ledger->unknown).text, process->tracer);

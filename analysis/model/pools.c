@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* "Pool-1_12" gives "Pool-1_*": only the last number counts threads; earlier ones tell pools apart. */
+/* "Pool-1_12" gives "Pool-1_*": only the last number counts threads; earlier ones tell pools apart.
+ */
 static char *pattern_of(const char *name)
 {
     size_t end = strlen(name);
@@ -31,13 +32,13 @@ void wh_pool_merge(struct wh_pool *into, const struct wh_pool *from)
 static void form_pools(struct wh_pooling *pooling, const struct wh_process *process, bool unfold)
 {
     g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    WH_EACH(struct wh_thread, thread, process->threads) {
+    WH_EACH (struct wh_thread, thread, process->threads) {
         char *pattern = pattern_of(thread->name);
         gsize size = GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, pattern));
         g_hash_table_insert(sizes, pattern, GSIZE_TO_POINTER(size + 1));
     }
     g_autoptr(GHashTable) by_pattern = g_hash_table_new(g_str_hash, g_str_equal);
-    WH_EACH(struct wh_thread, thread, process->threads) {
+    WH_EACH (struct wh_thread, thread, process->threads) {
         g_autofree char *pattern = pattern_of(thread->name);
         bool folds =
             !unfold && GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, pattern)) >= WH_SMALLEST_POOL;
@@ -58,7 +59,7 @@ static void form_pools(struct wh_pooling *pooling, const struct wh_process *proc
 static void pool_blockages(struct wh_pooling *pooling, const struct wh_process *process)
 {
     g_autoptr(GHashTable) rows = wh_blockage_table_new();
-    WH_EACH(struct wh_blockage, part, process->blockages) {
+    WH_EACH (struct wh_blockage, part, process->blockages) {
         struct wh_blockage key = {
             .resource = part->resource,
             .holder = g_hash_table_lookup(pooling->pool_of, part->holder) ?: part->holder,
@@ -74,7 +75,7 @@ static void pool_blockages(struct wh_pooling *pooling, const struct wh_process *
         for (size_t i = 0; i < G_N_ELEMENTS(row->doing); i++)
             row->doing[i] += part->doing[i] * (double)part->time_ns;
     }
-    WH_EACH(struct wh_blockage, row, pooling->blockages) {
+    WH_EACH (struct wh_blockage, row, pooling->blockages) {
         double sampled = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(row->doing); i++)
             sampled += row->doing[i];

@@ -16,7 +16,7 @@ struct wh_pool {
 /* `pools` (struct wh_pool, oldest first) holds every thread of the process, most of them alone. */
 struct wh_pooling {
     GPtrArray *pools;
-    GHashTable *pool_of; /* by thread */
+    GHashTable *pool_of;  /* by thread */
     GPtrArray *blockages; /* struct wh_blockage between the pools' `sum`s, longest first */
 };
 

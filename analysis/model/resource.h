@@ -71,8 +71,8 @@ struct wh_depth {
 struct wh_queue_totals {
     uint64_t depth; /* at the end */
     uint64_t max_depth;
-    uint64_t stay_ns; /* depth summed over time */
-    uint64_t full_ns; /* at capacity, or with all workers busy; summed over instances */
+    uint64_t stay_ns;      /* depth summed over time */
+    uint64_t full_ns;      /* at capacity, or with all workers busy; summed over instances */
     uint64_t mean_stay_ns; /* for each item put or got, whichever are more */
     double mean_depth;
     double full_share; /* of the process's recorded time, at most 1 */

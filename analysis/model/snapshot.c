@@ -18,8 +18,8 @@ static struct wh_snapshot *next_snapshot(struct wh_ledger *ledger)
     return ledger->next_snapshot;
 }
 
-#define OPEN(event)                                                                    \
-    .thread = wh_thread_by_id(ledger, (event)->thread),                                 \
+#define OPEN(event)                                                                          \
+    .thread = wh_thread_by_id(ledger, (event)->thread),                                      \
     .resource = wh_resource_by_id(ledger, (event)->resource), .instance = (event)->instance, \
     .start_ns = (event)->start_ns, .stack = wh_stack_by_id(ledger, (event)->stack), .keyframes = 1
 
@@ -72,10 +72,10 @@ static bool carry_over(GArray *now, GArray *before)
     if (!before->len)
         return false;
     g_autoptr(GHashTable) present = g_hash_table_new(hash_open, same_open);
-    WH_EACH_IN(struct wh_open, open, now)
+    WH_EACH_IN (struct wh_open, open, now)
         g_hash_table_add(present, open);
     bool standing_ended = false;
-    WH_EACH_IN(struct wh_open, old, before) {
+    WH_EACH_IN (struct wh_open, old, before) {
         struct wh_open *open = g_hash_table_lookup(present, old);
         if (open) {
             open->keyframes = old->keyframes + 1;
@@ -107,7 +107,7 @@ void wh_snapshot_commit(struct wh_ledger *ledger, uint64_t at_ns)
 
 static void close_opens(GArray *opens, uint64_t at_ns)
 {
-    WH_EACH_IN(struct wh_open, open, opens) {
+    WH_EACH_IN (struct wh_open, open, opens) {
         open->resource = wh_folded(open->resource);
         open->duration_ns = wh_minus(at_ns, open->start_ns);
     }
@@ -128,11 +128,11 @@ static void count_as_longest(const struct wh_process *process, const struct wh_o
 void wh_snapshots_close(struct wh_ledger *ledger)
 {
     GPtrArray *snapshots = ledger->process.snapshots;
-    WH_EACH(struct wh_snapshot, snapshot, snapshots) {
+    WH_EACH (struct wh_snapshot, snapshot, snapshots) {
         close_opens(snapshot->waits, snapshot->at_ns);
         close_opens(snapshot->holds, snapshot->at_ns);
     }
     const struct wh_snapshot *last = snapshots->pdata[snapshots->len - 1];
-    WH_EACH_IN(struct wh_open, wait, last->waits)
+    WH_EACH_IN (struct wh_open, wait, last->waits)
         count_as_longest(&ledger->process, wait);
 }

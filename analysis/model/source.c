@@ -34,9 +34,10 @@ const char *wh_stack_source(const struct wh_stack *frame)
         return NULL;
     const struct wh_function *function = frame->function;
     const struct wh_recording *recording = function->process->recording;
-    g_autofree char *path = g_path_is_absolute(function->file)
-                                ? g_strdup(function->file)
-                                : g_build_filename(function->process->directory, function->file, NULL);
+    g_autofree char *path =
+        g_path_is_absolute(function->file)
+            ? g_strdup(function->file)
+            : g_build_filename(function->process->directory, function->file, NULL);
     GPtrArray *lines = g_hash_table_lookup(recording->sources, path);
     if (!lines) {
         lines = read_lines(recording, path);

@@ -34,7 +34,7 @@ static guint prune(GArray *spans)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     guint of_sort[SORTS] = {0};
     guint kept = 0;
-    WH_EACH_IN(struct wh_span, span, spans) {
+    WH_EACH_IN (struct wh_span, span, spans) {
         guint sort = sort_of(span);
         if (of_sort[sort] >= WH_WORST_KEPT + WH_WORST_THREADS)
             continue;
@@ -55,7 +55,7 @@ static void offer(GArray *spans, guint *kept, const struct wh_span *span)
         *kept = prune(spans);
 }
 
-#define SPAN(sort, event)                                                  \
+#define SPAN(sort, event)                                              \
     .type = (sort), .thread = wh_thread_by_id(ledger, (event).thread), \
     .start_ns = (event).start_ns, .duration_ns = (event).duration_ns
 
@@ -116,7 +116,7 @@ void wh_span_take(struct wh_ledger *ledger, const struct wh_event *event)
 
 static void move_spans(GArray *to, GArray *from)
 {
-    WH_EACH_IN(struct wh_span, span, from)
+    WH_EACH_IN (struct wh_span, span, from)
         span->resource = wh_folded(span->resource);
     g_array_append_vals(to, from->data, from->len);
     g_array_set_size(from, 0);
@@ -125,17 +125,17 @@ static void move_spans(GArray *to, GArray *from)
 void wh_spans_close(struct wh_ledger *ledger)
 {
     struct wh_process *process = &ledger->process;
-    WH_EACH_VALUE(struct wh_family, family, ledger->families) {
+    WH_EACH_VALUE (struct wh_family, family, ledger->families) {
         move_spans(family->folded->worst_waits, family->resource.worst_waits);
         move_spans(family->folded->worst_holds, family->resource.worst_holds);
     }
-    WH_EACH(struct wh_resource, resource, process->resources) {
+    WH_EACH (struct wh_resource, resource, process->resources) {
         prune(resource->worst_waits);
         prune(resource->worst_holds);
     }
     if (prune(process->worst_gcs))
         process->gc.longest_ns = g_array_index(process->worst_gcs, struct wh_span, 0).duration_ns;
-    WH_EACH_IN(struct wh_span, span, process->timeline)
+    WH_EACH_IN (struct wh_span, span, process->timeline)
         span->resource = wh_folded(span->resource);
     g_array_sort(process->timeline, earliest_first);
 }

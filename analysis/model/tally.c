@@ -47,10 +47,14 @@ int wh_tally_compare(const void *first, const void *second)
     const struct wh_tally *a = *(struct wh_tally *const *)first;
     const struct wh_tally *b = *(struct wh_tally *const *)second;
     const uint64_t keys[][2] = {
-        {b->time_ns, a->time_ns},       {ID(a->thread), ID(b->thread)},
-        {ID(a->waiter), ID(b->waiter)}, {ID(a->stack), ID(b->stack)},
-        {a->op, b->op},                 {a->cause, b->cause},
-        {a->state, b->state},           {a->activity, b->activity},
+        {b->time_ns, a->time_ns},
+        {ID(a->thread), ID(b->thread)},
+        {ID(a->waiter), ID(b->waiter)},
+        {ID(a->stack), ID(b->stack)},
+        {a->op, b->op},
+        {a->cause, b->cause},
+        {a->state, b->state},
+        {a->activity, b->activity},
         {ID(a->waits_for), ID(b->waits_for)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
@@ -89,7 +93,8 @@ static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_eve
     queue->stay_ns += event->stay_ns;
     queue->full_ns += event->full_ns;
     if (queue->depths)
-        g_array_append_vals(queue->depths, &(struct wh_depth){at_ns, event->depth, event->max_depth}, 1);
+        g_array_append_vals(queue->depths,
+                            &(struct wh_depth){at_ns, event->depth, event->max_depth}, 1);
 }
 
 static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_event *event)
@@ -108,9 +113,10 @@ static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_e
 }
 
 /* The fields that every keyed tally has. */
-#define TALLY(event, actor)                                                                  \
-    .thread = wh_thread_by_id(ledger, (event).actor), .stack = wh_stack_by_id(ledger, (event).stack), \
-    .count = (event).count, .time_ns = (event).time_ns
+#define TALLY(event, actor)                                                 \
+    .thread = wh_thread_by_id(ledger, (event).actor),                       \
+    .stack = wh_stack_by_id(ledger, (event).stack), .count = (event).count, \
+    .time_ns = (event).time_ns
 
 void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint64_t at_ns)
 {
@@ -182,7 +188,7 @@ static void fold_list(struct wh_ledger *ledger, enum wh_tally_list list)
         key.waits_for = wh_folded(key.waits_for);
         wh_tally_add(folded, &key);
     }
-    WH_EACH_VALUE(struct wh_tally, tally, folded)
+    WH_EACH_VALUE (struct wh_tally, tally, folded)
         g_ptr_array_add(home_of(ledger, list, tally->resource), tally);
 }
 
@@ -191,7 +197,7 @@ void wh_tallies_close(struct wh_ledger *ledger)
     for (int list = 0; list < WH_TALLY_LISTS; list++)
         fold_list(ledger, list);
     g_ptr_array_sort(ledger->process.samples, wh_tally_compare);
-    WH_EACH(struct wh_resource, resource, ledger->process.resources) {
+    WH_EACH (struct wh_resource, resource, ledger->process.resources) {
         g_ptr_array_sort(resource->waits, wh_tally_compare);
         g_ptr_array_sort(resource->blames, wh_tally_compare);
         g_ptr_array_sort(resource->blame_samples, wh_tally_compare);

@@ -120,7 +120,8 @@ void wh_thread_take_totals(struct wh_ledger *ledger, const struct wh_thread_tota
     if (!ledger->has_baseline && !account->baseline)
         account->baseline = g_memdup2(totals, sizeof *totals);
 
-    struct wh_thread_totals_event birth = {.start_ns = totals->start_ns, .end_ns = totals->start_ns};
+    struct wh_thread_totals_event birth = {.start_ns = totals->start_ns,
+                                           .end_ns = totals->start_ns};
     const struct wh_thread_totals_event *base = account->baseline ?: &birth;
     if (base->start_ns != totals->start_ns) {
         ledger->inconsistent++;
@@ -154,7 +155,7 @@ void wh_threads_close(struct wh_ledger *ledger)
 {
     struct wh_process *process = &ledger->process;
     process->start_ns = UINT64_MAX;
-    WH_EACH_VALUE(struct wh_thread, thread, ledger->threads) {
+    WH_EACH_VALUE (struct wh_thread, thread, ledger->threads) {
         if (!*thread->name) {
             g_autofree char *name = g_strdup_printf("(thread %u)", thread->tid ?: thread->id);
             thread->name = wh_intern(process->recording, name);

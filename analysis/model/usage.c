@@ -1,8 +1,10 @@
 /* Each thread's totals for each resource, since the baseline. */
 #include "analysis/model/ledger.h"
 
-#define COUNTERS(X) \
-    X(acquisitions) X(contentions) X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) X(reentries) X(foreign_releases) X(returns)
+#define COUNTERS(X)                                                               \
+    X(acquisitions)                                                               \
+    X(contentions) X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) X(reentries) \
+        X(foreign_releases) X(returns)
 
 /* Totals are read one after another, so a wait can run a little past its process's last moment. */
 static const uint64_t SLACK_NS = 1000000000;
@@ -101,13 +103,14 @@ static void merge_rows(GPtrArray *usages)
 void wh_usages_close(struct wh_ledger *ledger)
 {
     uint64_t recorded_ns = ledger->process.end_ns - ledger->process.start_ns;
-    WH_EACH_VALUE(struct account, account, ledger->usages) {
+    WH_EACH_VALUE (struct account, account, ledger->usages) {
         struct wh_usage usage;
         if (!since_baseline(account, &usage))
             continue;
         struct wh_resource *resource =
             wh_folded(wh_resource_by_id(ledger, account->latest.resource));
-        usage.thread = g_hash_table_lookup(ledger->threads, GUINT_TO_POINTER(account->latest.thread));
+        usage.thread =
+            g_hash_table_lookup(ledger->threads, GUINT_TO_POINTER(account->latest.thread));
         if (!resource || !usage.thread || usage.wait_ns > recorded_ns + SLACK_NS) {
             ledger->inconsistent += !ledger->gaps && !ledger->unknown;
             continue;
@@ -116,6 +119,6 @@ void wh_usages_close(struct wh_ledger *ledger)
         g_ptr_array_add(resource->usages, g_memdup2(&usage, sizeof usage));
     }
     g_hash_table_remove_all(ledger->usages);
-    WH_EACH(struct wh_resource, resource, ledger->process.resources)
+    WH_EACH (struct wh_resource, resource, ledger->process.resources)
         merge_rows(resource->usages);
 }

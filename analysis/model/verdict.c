@@ -23,7 +23,8 @@ static enum wh_gil_state judge_gil(const struct wh_process *process, double held
 struct wh_verdict wh_verdict_of(const struct wh_process *process)
 {
     uint64_t recorded_ns = process->end_ns - process->start_ns;
-    double held_share = MIN(wh_share(process->time_ns[WH_GIL_HELD], recorded_ns * process->gils), 1);
+    double held_share =
+        MIN(wh_share(process->time_ns[WH_GIL_HELD], recorded_ns * process->gils), 1);
     return (struct wh_verdict){
         .gil = judge_gil(process, held_share),
         .held_share = held_share,

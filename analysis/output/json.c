@@ -5,6 +5,8 @@
 #include "analysis/model/words.h"
 #include "analysis/output/stream.h"
 
+#pragma weak wh_json_findings
+
 enum {
     JSON_FORMAT = 1
 };
@@ -60,7 +62,7 @@ static json_t *process_json(const struct wh_process *process)
     static const char *const endings[] = {[WH_ENDING_EXIT] = "exit", [WH_ENDING_EXEC] = "exec"};
     json_t *object = wh_json_row_of(process);
     json_t *argv = json_array();
-    WH_EACH(const char, argument, process->argv)
+    WH_EACH (const char, argument, process->argv)
         json_array_append_new(argv, wh_json_text(argument));
     WH_SET(object, "argv", argv);
     WH_SET(object, "python", wh_json_known_text(process->python));
@@ -160,7 +162,7 @@ static void write_resources(struct writer *writer, const struct wh_recording *re
                             const char *name, enum wh_category category)
 {
     begin_array(writer, name);
-    WH_EACH(struct wh_resource, resource, recording->resources) {
+    WH_EACH (struct wh_resource, resource, recording->resources) {
         if (resource->category == category)
             row(writer, wh_json_resource(resource));
     }
@@ -169,11 +171,11 @@ static void write_resources(struct writer *writer, const struct wh_recording *re
 static void write_tables(struct writer *writer, const struct wh_recording *recording)
 {
     begin_array(writer, "processes");
-    WH_EACH(struct wh_process, process, recording->processes)
+    WH_EACH (struct wh_process, process, recording->processes)
         row(writer, process_json(process));
     begin_array(writer, "threads");
-    WH_EACH(struct wh_process, process, recording->processes) {
-        WH_EACH(struct wh_thread, thread, process->threads)
+    WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH (struct wh_thread, thread, process->threads)
             row(writer, thread_json(thread));
     }
     write_resources(writer, recording, "gil", WH_CATEGORY_GIL);
@@ -181,12 +183,12 @@ static void write_tables(struct writer *writer, const struct wh_recording *recor
     write_resources(writer, recording, "queues", WH_CATEGORY_QUEUE);
     write_resources(writer, recording, "syncs", WH_CATEGORY_SYNC);
     begin_array(writer, "blocked_by");
-    WH_EACH(struct wh_process, process, recording->processes) {
-        WH_EACH(struct wh_blockage, blockage, process->blockages)
+    WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH (struct wh_blockage, blockage, process->blockages)
             row(writer, blockage_json(blockage));
     }
     begin_array(writer, "gc");
-    WH_EACH(struct wh_process, process, recording->processes) {
+    WH_EACH (struct wh_process, process, recording->processes) {
         if (process->gc.count)
             row(writer, gc_json(process));
     }
@@ -201,11 +203,11 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
     member(&writer, "lost_events", wh_json_number(recording->lost_events));
     member(&writer, "partial", json_boolean(recording->partial));
     begin_array(&writer, "notices");
-    WH_EACH_IN(struct wh_notice, notice, recording->notices)
+    WH_EACH_IN (struct wh_notice, notice, recording->notices)
         row(&writer, notice_json(notice));
 
     begin_array(&writer, "findings");
-    json_auto_t *findings = wh_json_findings(report);
+    json_auto_t *findings = wh_json_findings ? wh_json_findings(report) : NULL;
     for (size_t i = 0; i < json_array_size(findings); i++)
         row(&writer, json_incref(json_array_get(findings, i)));
 

@@ -49,7 +49,7 @@ static void describe_lock(json_t *object, const struct wh_resource *lock)
     WH_SET(object, "waits", histogram_json(&lock->histograms[WH_MEASURE_WAIT]));
     WH_SET(object, "holds", histogram_json(&lock->histograms[WH_MEASURE_HOLD]));
     json_t *threads = json_array();
-    WH_EACH(struct wh_usage, usage, lock->usages) {
+    WH_EACH (struct wh_usage, usage, lock->usages) {
         if (usage->op != WH_OP_ACQUIRE)
             continue;
         json_t *row = thread_row(usage->thread);
@@ -62,7 +62,7 @@ static void describe_lock(json_t *object, const struct wh_resource *lock)
 static json_t *usages_json(const struct wh_resource *resource)
 {
     json_t *threads = json_array();
-    WH_EACH(struct wh_usage, usage, resource->usages) {
+    WH_EACH (struct wh_usage, usage, resource->usages) {
         json_t *row = thread_row(usage->thread);
         WH_SET(row, "op", json_string(wh_op_name(usage->op)));
         WH_SET(row, "count", wh_json_number_if(!resource->waits_only, usage->acquisitions));

@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#pragma weak wh_text_findings
+
 enum {
     MOST_NOTICES_OF_A_KIND = 3,
     MOST_PROCESSES = 12,
@@ -17,7 +19,7 @@ enum {
 static void put_title(struct wh_text *text, const struct wh_recording *recording)
 {
     uint64_t threads = 0;
-    WH_EACH(struct wh_process, process, recording->processes)
+    WH_EACH (struct wh_process, process, recording->processes)
         threads += process->threads->len;
     g_autofree char *hosts =
         recording->hosts > 1 ? g_strdup_printf(" on %u hosts", recording->hosts) : NULL;
@@ -34,7 +36,7 @@ static void put_notices(struct wh_text *text, const struct wh_recording *recordi
         wh_text_line(text, WH_STYLE_BAD, 0, "This report is partial: the trace is incomplete.");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     guint left_out = 0;
-    WH_EACH_IN(struct wh_notice, notice, recording->notices) {
+    WH_EACH_IN (struct wh_notice, notice, recording->notices) {
         gsize before = GPOINTER_TO_SIZE(g_hash_table_lookup(seen, notice->kind));
         g_hash_table_insert(seen, (void *)notice->kind, GSIZE_TO_POINTER(before + 1));
         if (before >= MOST_NOTICES_OF_A_KIND && !text->options.unfold) {
@@ -53,8 +55,9 @@ static void put_notices(struct wh_text *text, const struct wh_recording *recordi
 static char *describe_command(const struct wh_process *process)
 {
     GString *command = g_string_new(NULL);
-    WH_EACH(const char, argument, process->argv) {
-        const char *name = argument[0] == '/' && !strchr(argument, ' ') ? strrchr(argument, '/') + 1 : "";
+    WH_EACH (const char, argument, process->argv) {
+        const char *name =
+            argument[0] == '/' && !strchr(argument, ' ') ? strrchr(argument, '/') + 1 : "";
         g_string_append_printf(command, "%s%s", command->len ? " " : "", *name ? name : argument);
     }
     return g_string_free(command, FALSE);
@@ -65,13 +68,16 @@ static void put_process_title(struct wh_text *text, const struct wh_process *pro
     g_autoptr(GString) facts = g_string_new(NULL);
     if (process->recording->hosts > 1)
         g_string_append_printf(facts, " on %s", process->host);
-    g_string_append_printf(facts, " (Python %s%s", *process->python ? process->python : "of unknown version",
+    g_string_append_printf(facts, " (Python %s%s",
+                           *process->python ? process->python : "of unknown version",
                            process->free_threaded ? "t" : "");
     if (process->recording->processes->len > 1)
-        g_string_append_printf(facts, ", %s", wh_duration(process->end_ns - process->start_ns).text);
+        g_string_append_printf(facts, ", %s",
+                               wh_duration(process->end_ns - process->start_ns).text);
     if (process->forked)
         g_string_append_printf(facts, ", forked from %u",
-                               process->forked_from ? process->forked_from->pid : process->parent_pid);
+                               process->forked_from ? process->forked_from->pid
+                                                    : process->parent_pid);
     if (process->ending == WH_ENDING_EXEC)
         g_string_append(facts, ", until exec");
     g_autofree char *command = describe_command(process);
@@ -98,7 +104,7 @@ static void put_processes(struct wh_text *text, const struct wh_recording *recor
     g_autoptr(GPtrArray) brief = g_ptr_array_new();
     g_autoptr(GHashTable) detailed =
         wh_most_telling_processes(recording, text->options.unfold ? G_MAXUINT : MOST_PROCESSES);
-    WH_EACH(struct wh_process, process, recording->processes) {
+    WH_EACH (struct wh_process, process, recording->processes) {
         if (g_hash_table_contains(detailed, process))
             put_process(text, process);
         else
@@ -121,7 +127,8 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     struct wh_text text = {out, *options};
     put_title(&text, report->recording);
     put_notices(&text, report->recording);
-    wh_text_findings(&text, report);
+    if (wh_text_findings)
+        wh_text_findings(&text, report);
     put_processes(&text, report->recording);
     (void)fwrite(out->str, 1, out->len, stream);
     return wh_flush_output(stream, error);

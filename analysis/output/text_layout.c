@@ -119,7 +119,8 @@ static bool can_break_at(const char *space, const char *start)
     if (*space != ' ')
         return false;
     static const char *const units[] = {"ns", "µs", "ms", "s", "min", "h", "M", "G"};
-    for (size_t i = 0; i < G_N_ELEMENTS(units) && space > start && g_ascii_isdigit(space[-1]); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(units) && space > start && g_ascii_isdigit(space[-1]);
+         i++) {
         if (g_str_has_prefix(space + 1, units[i]) && !g_ascii_isalnum(space[1 + strlen(units[i])]))
             return false;
     }

@@ -62,7 +62,7 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
     guint shown = 0;
     guint quiet = 0;
     uint64_t quiet_ns = 0;
-    WH_EACH(struct wh_resource, lock, process->resources) {
+    WH_EACH (struct wh_resource, lock, process->resources) {
         if (lock->category != WH_CATEGORY_LOCK || !lock->usages->len)
             continue;
         /* Of the locks that nobody waited for, the program's own are still of interest. */
@@ -80,7 +80,10 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
     wh_table_print(table, text);
     if (quiet)
         wh_text_line(text, WH_STYLE_DIM, 2, "%s%s %s, with %s of waiting%s", shown ? "and " : "",
-                     wh_count(quiet).text, shown ? "more" : quiet == 1 ? "lock" : "locks",
+                     wh_count(quiet).text,
+                     shown        ? "more"
+                     : quiet == 1 ? "lock"
+                                  : "locks",
                      quiet_ns ? wh_duration(quiet_ns).text : "no time", quiet_ns ? " in all" : "");
 }
 
@@ -104,14 +107,15 @@ static char *describe_flow(const struct wh_resource *resource)
     const struct wh_histogram *stays = &resource->histograms[WH_MEASURE_STAY];
     bool is_executor = resource->kind == WH_KIND_EXECUTOR;
     GString *note = g_string_new(NULL);
-    g_string_printf(note, "depth %.1f, at most %s; %s %s", queue->mean_depth,
-                    wh_count(queue->max_depth).text, is_executor ? "tasks started after" : "items sat",
-                    wh_duration(queue->mean_stay_ns).text);
+    g_string_printf(
+        note, "depth %.1f, at most %s; %s %s", queue->mean_depth, wh_count(queue->max_depth).text,
+        is_executor ? "tasks started after" : "items sat", wh_duration(queue->mean_stay_ns).text);
     if (stays->count)
         g_string_append_printf(note, ", p99 ~%s", wh_duration(stays->p99_ns).text);
     if (resource->capacity)
-        g_string_append_printf(note, is_executor ? "; all %u busy %s of the time" : "; full (%u) %s of the time",
-                               resource->capacity, wh_percent(queue->full_share).text);
+        g_string_append_printf(
+            note, is_executor ? "; all %u busy %s of the time" : "; full (%u) %s of the time",
+            resource->capacity, wh_percent(queue->full_share).text);
     return g_string_free(note, FALSE);
 }
 
@@ -144,7 +148,7 @@ void wh_text_queues(struct wh_text *text, const struct wh_process *process)
         {NULL, "~p99", false},     {NULL, "longest", false},
     };
     g_autoptr(GPtrArray) queues = g_ptr_array_new();
-    WH_EACH(struct wh_resource, queue, process->resources) {
+    WH_EACH (struct wh_resource, queue, process->resources) {
         if (queue->category == WH_CATEGORY_QUEUE && (queue->usages->len || queue->queue.max_depth))
             g_ptr_array_add(queues, queue);
     }
@@ -152,7 +156,8 @@ void wh_text_queues(struct wh_text *text, const struct wh_process *process)
         return;
     g_ptr_array_sort(queues, most_pressed_first);
     guint shown = text->options.unfold ? queues->len : MIN(queues->len, MOST_ROWS);
-    wh_text_heading(text, "Queues", "a wait in get is an idle consumer; one in put is back-pressure");
+    wh_text_heading(text, "Queues",
+                    "a wait in get is an idle consumer; one in put is back-pressure");
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < shown; i++)
         add_queue(table, queues->pdata[i]);

@@ -23,8 +23,8 @@ static void add_pool(struct wh_table *table, const struct wh_pool *pool)
     wh_table_duration(table, WH_STYLE_PLAIN, pool->life_ns);
     for (int state = 0; state < WH_STATES; state++) {
         uint64_t time_ns = pool->sum.time_ns[state];
-        bool stands_out = (state == WH_GIL_WAIT || state == WH_LOCK_WAIT) &&
-                          time_ns >= pool->life_ns / 10;
+        bool stands_out =
+            (state == WH_GIL_WAIT || state == WH_LOCK_WAIT) && time_ns >= pool->life_ns / 10;
         wh_table_duration(table, stands_out ? WH_STYLE_WARNING : WH_STYLE_PLAIN, time_ns);
     }
 }
@@ -46,9 +46,11 @@ static int busiest_first(const void *a, const void *b)
 void wh_text_threads(struct wh_text *text, const struct wh_pooling *pooling)
 {
     static const struct wh_column columns[] = {
-        {"", "thread", true},     {"", "life", false},    {"GIL", "held", false},
-        {NULL, "wait", false},    {"waiting for", "lock", false}, {NULL, "queue", false},
-        {NULL, "sync", false},    {"without GIL", "~CPU", false}, {NULL, "~blocked", false},
+        {"", "thread", true},           {"", "life", false},
+        {"GIL", "held", false},         {NULL, "wait", false},
+        {"waiting for", "lock", false}, {NULL, "queue", false},
+        {NULL, "sync", false},          {"without GIL", "~CPU", false},
+        {NULL, "~blocked", false},
     };
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_ptr_array_extend(rows, pooling->pools, NULL, NULL);
@@ -58,8 +60,9 @@ void wh_text_threads(struct wh_text *text, const struct wh_pooling *pooling)
 
     bool has_pools = rows->len < g_hash_table_size(pooling->pool_of);
     wh_text_heading(text, "Threads",
-                    has_pools ? "×N is the sum of N threads (--unfold lists them); ~ marks estimates"
-                              : "~ marks estimates");
+                    has_pools
+                        ? "×N is the sum of N threads (--unfold lists them); ~ marks estimates"
+                        : "~ marks estimates");
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     struct wh_pool rest = {.sum.name = "(quieter threads)"};
     for (guint i = 0; i < rows->len; i++) {
@@ -115,7 +118,7 @@ void wh_text_blockages(struct wh_text *text, const struct wh_pooling *pooling)
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     guint shown = 0;
     uint64_t rest_ns = 0;
-    WH_EACH(struct wh_blockage, blockage, pooling->blockages) {
+    WH_EACH (struct wh_blockage, blockage, pooling->blockages) {
         if (text->options.unfold ||
             (shown < MOST_BLOCKAGE_ROWS && blockage->time_ns >= QUIET_BLOCKAGE_NS)) {
             add_blockage(table, blockage);

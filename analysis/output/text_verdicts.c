@@ -23,7 +23,8 @@ static void put_gil(struct wh_text *text, const struct wh_process *process,
         wh_text_line(text, WH_STYLE_PLAIN, 0, " (free-threaded).");
     else if (verdict->gil == WH_GIL_DISABLED)
         wh_text_line(text, WH_STYLE_PLAIN, 0,
-                     " (free-threaded). Stop-the-world pauses cost threads %s in all.", waited.text);
+                     " (free-threaded). Stop-the-world pauses cost threads %s in all.",
+                     waited.text);
     else if (!process->time_ns[WH_GIL_WAIT])
         wh_text_line(text, WH_STYLE_PLAIN, 0, ". Held %s of the time; nobody waited for it.",
                      wh_percent(verdict->held_share).text);

@@ -121,12 +121,12 @@ static void plan_field(struct plan *plan, const bt_field_class *payload, struct 
 
 #define PLAN_FIELD(type, name) \
     plan_field(plan, payload, (struct field){#name, start + offsetof(fields, name), TYPE_##type});
-#define PLAN_EVENT(name)                                                    \
+#define PLAN_EVENT(name)                                                            \
     static void plan_event_##name(struct plan *plan, const bt_field_class *payload) \
-    {                                                                       \
-        typedef struct wh_##name##_event fields;                            \
-        size_t start = offsetof(struct decoded, event.name);                \
-        WH_FIELDS_##name(PLAN_FIELD)                                        \
+    {                                                                               \
+        typedef struct wh_##name##_event fields;                                    \
+        size_t start = offsetof(struct decoded, event.name);                        \
+        WH_FIELDS_##name(PLAN_FIELD)                                                \
     }
 WH_EVENTS(PLAN_EVENT)
 
@@ -180,7 +180,7 @@ bool wh_decode(struct wh_decoder *decoder, const bt_event *source, struct wh_env
     struct decoded decoded = plan->blank;
     const bt_field *payload = bt_event_borrow_payload_field_const(source);
     size_t lists = 0;
-    WH_EACH_IN(struct step, step, plan->steps) {
+    WH_EACH_IN (struct step, step, plan->steps) {
         const bt_field *field =
             bt_field_structure_borrow_member_field_by_index_const(payload, step->index);
         void *to = (char *)&decoded + step->field.offset;

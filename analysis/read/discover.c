@@ -78,7 +78,8 @@ static bool declares_whoheld(struct search *search, const char *folder)
     g_autofree char *path = g_build_filename(folder, "metadata", NULL);
     g_autofree char *text = NULL;
     gsize length = 0;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && !g_file_get_contents(path, &text, &length, NULL)) {
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        !g_file_get_contents(path, &text, &length, NULL)) {
         say_unreadable(search, path, g_strerror(errno));
         return false;
     }
@@ -109,14 +110,15 @@ static void add_chunk(struct search *search, struct wh_chunk *chunk)
 static void examine(struct search *search, const char *folder, GPtrArray *files, bool has_metadata)
 {
     g_autoptr(wh_chunk) chunk = g_new(struct wh_chunk, 1);
-    *chunk = (struct wh_chunk){g_strdup(folder), g_ptr_array_new_with_free_func(wh_stream_file_free),
-                               UINT64_MAX, false};
+    *chunk = (struct wh_chunk){
+        g_strdup(folder), g_ptr_array_new_with_free_func(wh_stream_file_free), UINT64_MAX, false};
     bool has_events = false;
-    WH_EACH(char, path, files) {
+    WH_EACH (char, path, files) {
         if (has_metadata || is_named_like_stream(path))
             has_events |= add_file(search, chunk, path, has_metadata);
     }
-    search->saw_trace |= chunk->files->len || (has_metadata && (!files->len || is_named_like_stream(files->pdata[0])));
+    search->saw_trace |= chunk->files->len ||
+                         (has_metadata && (!files->len || is_named_like_stream(files->pdata[0])));
     search->saw_other_files |= files->len > 0;
     if (has_events && declares_whoheld(search, folder))
         add_chunk(search, g_steal_pointer(&chunk));
@@ -200,7 +202,7 @@ GPtrArray *wh_discover_traces(const char *const *folders, struct wh_builder *bui
         found = search_under(&search, *folders, error);
 
     g_autoptr(GPtrArray) traces = g_ptr_array_new_with_free_func(free_trace);
-    WH_EACH_VALUE(struct wh_trace, trace, by_uuid)
+    WH_EACH_VALUE (struct wh_trace, trace, by_uuid)
         g_ptr_array_add(traces, trace);
     return found ? g_steal_pointer(&traces) : NULL;
 }

@@ -90,7 +90,8 @@ static struct stream *earliest(const struct merge *merge, uint64_t *until_ns)
         if (!stream->event)
             continue;
         if (first)
-            *until_ns = MIN(*until_ns, MAX(first->envelope.emitted_ns, stream->envelope.emitted_ns));
+            *until_ns =
+                MIN(*until_ns, MAX(first->envelope.emitted_ns, stream->envelope.emitted_ns));
         if (!first || stream->envelope.emitted_ns < first->envelope.emitted_ns)
             first = stream;
     }
@@ -136,7 +137,7 @@ static const bt_component_source *add_source(bt_graph *graph, const bt_component
     bt_value *parameters = bt_value_map_create();
     bt_value *inputs = NULL;
     bt_value_map_insert_empty_array_entry(parameters, "inputs", &inputs);
-    WH_EACH(char, folder, folders)
+    WH_EACH (char, folder, folders)
         bt_value_array_append_string_element(inputs, folder);
     const bt_component_source *source = NULL;
     bt_graph_add_component_status status = bt_graph_add_source_component(

@@ -54,7 +54,8 @@ static bool next_packet(struct walk *walk, struct header *header, uint64_t *offs
          walk->offset += PACKET_ALIGNMENT - walk->offset % PACKET_ALIGNMENT) {
         uint64_t left = walk->size - walk->offset;
         if (left < HEADER_BYTES ||
-            pread(walk->descriptor, header, sizeof *header, (off_t)walk->offset) != sizeof *header ||
+            pread(walk->descriptor, header, sizeof *header, (off_t)walk->offset) !=
+                sizeof *header ||
             !is_sound(header, &walk->previous)) {
             walk->damaged = true;
             continue;

@@ -36,15 +36,15 @@ static int oldest_trace_first(const void *a, const void *b)
 static uint64_t whole_from(const struct wh_trace *trace)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
-    WH_EACH(struct wh_chunk, chunk, trace->chunks) {
-        WH_EACH(struct wh_stream_file, file, chunk->files) {
+    WH_EACH (struct wh_chunk, chunk, trace->chunks) {
+        WH_EACH (struct wh_stream_file, file, chunk->files) {
             const struct wh_stream_file *first = g_hash_table_lookup(firsts, &file->stream);
             if (!first || file->number < first->number)
                 g_hash_table_insert(firsts, &file->stream, file);
         }
     }
     uint64_t moment_ns = 0;
-    WH_EACH_VALUE(struct wh_stream_file, file, firsts) {
+    WH_EACH_VALUE (struct wh_stream_file, file, firsts) {
         if (file->number > 0 && !file->damaged)
             moment_ns = MAX(moment_ns, file->begin_ns);
     }
@@ -78,7 +78,7 @@ static enum outcome read_chunks(struct reader *reader, struct wh_chunk **chunks,
 /* One bad chunk or index file makes babeltrace2 refuse all the chunks. */
 static bool read_one_by_one(struct reader *reader, const struct wh_trace *trace, GError **error)
 {
-    WH_EACH(struct wh_chunk, chunk, trace->chunks) {
+    WH_EACH (struct wh_chunk, chunk, trace->chunks) {
         enum outcome outcome = read_chunks(reader, &chunk, 1, true, error);
         if (outcome == FAILED)
             return false;
@@ -103,8 +103,8 @@ static bool read_trace(struct reader *reader, const struct wh_trace *trace, GErr
     wh_builder_end_trace(reader->builder, reader->pass.discarded_events);
 
     bool damage_is_known = false;
-    WH_EACH(struct wh_chunk, chunk, trace->chunks) {
-        WH_EACH(struct wh_stream_file, file, chunk->files)
+    WH_EACH (struct wh_chunk, chunk, trace->chunks) {
+        WH_EACH (struct wh_stream_file, file, chunk->files)
             damage_is_known |= file->damaged;
     }
     const struct wh_chunk *first = trace->chunks->pdata[0];
@@ -120,7 +120,7 @@ bool wh_read_traces(const char *const *folders, struct wh_builder *builder, GErr
     g_autoptr(GPtrArray) traces = wh_discover_traces(folders, builder, error);
     if (!traces || !traces->len)
         return traces != NULL;
-    WH_EACH(struct wh_trace, trace, traces)
+    WH_EACH (struct wh_trace, trace, traces)
         g_ptr_array_sort(trace->chunks, oldest_chunk_first);
     g_ptr_array_sort(traces, oldest_trace_first);
 
@@ -137,7 +137,7 @@ bool wh_read_traces(const char *const *folders, struct wh_builder *builder, GErr
         .ctf = bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"),
         .builder = builder,
     };
-    WH_EACH(struct wh_trace, trace, traces) {
+    WH_EACH (struct wh_trace, trace, traces) {
         if (!read_trace(&reader, trace, error))
             return false;
     }

@@ -33,7 +33,7 @@ static bool link_into(const char *folder, const char *original)
 
 static bool fill(const char *folder, const struct wh_chunk *chunk)
 {
-    WH_EACH(struct wh_stream_file, file, chunk->files) {
+    WH_EACH (struct wh_stream_file, file, chunk->files) {
         g_autofree char *copy = counterpart(folder, file->path);
         if (!(file->damaged ? wh_stream_file_salvage(file, copy) : link_into(folder, file->path)))
             return false;

@@ -96,7 +96,7 @@ const struct wh_process *first_process(const struct wh_report *report)
 
 const struct wh_thread *thread_named(const struct wh_process *process, const char *name)
 {
-    WH_EACH(struct wh_thread, thread, process->threads) {
+    WH_EACH (struct wh_thread, thread, process->threads) {
         if (g_str_equal(thread->name, name))
             return thread;
     }
@@ -105,7 +105,7 @@ const struct wh_thread *thread_named(const struct wh_process *process, const cha
 
 const struct wh_resource *resource_labelled(const struct wh_process *process, const char *label)
 {
-    WH_EACH(struct wh_resource, resource, process->resources) {
+    WH_EACH (struct wh_resource, resource, process->resources) {
         if (g_str_equal(resource->label, label))
             return resource;
     }
@@ -114,7 +114,7 @@ const struct wh_resource *resource_labelled(const struct wh_process *process, co
 
 bool has_notice(const struct wh_report *report, const char *kind)
 {
-    WH_EACH_IN(struct wh_notice, notice, report->recording->notices) {
+    WH_EACH_IN (struct wh_notice, notice, report->recording->notices) {
         if (g_str_equal(notice->kind, kind))
             return true;
     }

@@ -24,8 +24,10 @@ struct feed {
 /* FEED(&feed, usage, .thread = 1, .resource = 2) */
 #define FEED(feed, name, ...) \
     feed_event(feed, &(struct wh_event){.type = WH_EVENT_##name, .name = {__VA_ARGS__}})
-#define LIST(...) \
-    {(const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)}
+#define LIST(...)                                                                             \
+    {                                                                                         \
+        (const uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t) \
+    }
 
 /* A new recording, and another process in it. */
 struct feed feed_new(const struct wh_analysis_options *options);
