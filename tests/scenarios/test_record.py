@@ -1,0 +1,132 @@
+"""`whoheld record`, on processes that are already running."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.capture import Service, state_of, unshare
+from support.processes import wait_until
+
+
+def preloaded(whoheld):
+    return {"LD_PRELOAD": whoheld.library}
+
+
+def record(whoheld, pid, seconds=1):
+    trace = whoheld.new_trace()
+    result = whoheld("record", "--pid", pid, "-o", trace, "--duration", seconds)
+    assert result.status == 0, result.stderr
+    assert "MainThread" in result.stdout
+    return whoheld.report(trace)
+
+
+def start_recording(whoheld, pid):
+    trace = whoheld.new_trace()
+    recorder = whoheld.start("record", "--pid", pid, "-o", trace)
+    wait_until(lambda: "MainThread" in whoheld("report", trace).stdout, "events on disk")
+    return recorder, trace
+
+
+def test_only_that_process_is_recorded_with_its_names_again_and_again(whoheld, default_python):
+    service = Service(whoheld, default_python, env=preloaded(whoheld))
+    Service(whoheld, default_python, label="bystander", env=preloaded(whoheld))
+    thread_id = max(int(task.name) for task in Path(f"/proc/{service.pid}/task").iterdir())
+    for pid in (service.pid, thread_id):
+        report = record(whoheld, pid)
+        assert [process["pid"] for process in report["processes"]] == [service.pid]
+        assert report.thread_names() == {"MainThread", *service.threads}
+        [lock] = report.locks_used_by("worker-a", kind="Lock")
+        assert "ledger_lock" in lock["name"]
+        assert lock["contentions"] > 0
+    assert service.finish().status == 0
+
+
+def test_a_plain_user_whose_process_started_before_any_daemon(plain_user, default_python):
+    elsewhere = plain_user.directory / "elsewhere"
+    plain_user.processes.run("mkdir", elsewhere)
+    environment = {**preloaded(plain_user), "LTTNG_HOME": elsewhere}
+    service = Service(plain_user, default_python, env=environment)
+    assert service.threads <= record(plain_user, service.pid).thread_names()
+
+
+def test_a_process_that_is_already_hung(whoheld, default_python):
+    program = whoheld.programs / "capture" / "deadlocked.py"
+    hung = whoheld.processes.start(default_python, program, env=preloaded(whoheld))
+    hung.wait_for_line("ready")
+    [deadlock] = record(whoheld, hung.pid).findings("deadlock")
+    assert {party["thread"] for party in deadlock["culprits"]} == {"left", "right"}
+
+
+def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
+    script = '"$@" & until [ -e more ]; do sleep 0.01; done; "$1" "$2" "$3" late; wait'
+    service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=preloaded(whoheld))
+    recorder, trace = start_recording(whoheld, service.process.pid)
+    (whoheld.directory / "more").touch()
+    wait_until(lambda: "late-a" in whoheld("report", trace, "--json").stdout, "the new child")
+    service.finish()
+    assert recorder.wait().status == 0
+    assert {"late-a", *service.threads} <= whoheld.report(trace).thread_names()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_recording_but_not_the_process(whoheld, default_python, number):
+    service = Service(whoheld, default_python, env=preloaded(whoheld))
+    recorder, _ = start_recording(whoheld, service.pid)
+    os.kill(recorder.pid, number)
+    result = recorder.wait()
+    assert result.status == 0
+    assert "worker-a" in result.stdout
+    assert service.finish().status == 0
+
+
+def test_processes_that_have_the_same_pid_in_their_containers(whoheld, default_python):
+    prefix = [*unshare("--pid", "--kill-child", "--mount-proc"), "env"]
+    prefix += [f"LD_PRELOAD={whoheld.library}", default_python]
+    chosen, other = (Service(whoheld, *prefix, label=label) for label in ("chosen", "other"))
+    assert chosen.pid == other.pid == 1
+    report = record(whoheld, chosen.process.pid)
+    assert report.thread_names() == {"MainThread", *chosen.threads}
+    chosen.finish(), other.finish()
+
+
+def test_without_the_preload_it_says_how_to_restart(whoheld, default_python):
+    service = Service(whoheld, default_python)
+    result = whoheld("record", "--pid", service.pid)
+    assert result.status == 1
+    assert f"LD_PRELOAD='{whoheld.library}'" in result.stderr
+
+
+def test_a_stopped_process(plain_user, default_python):
+    service = Service(plain_user, default_python, env=preloaded(plain_user))
+    os.kill(service.pid, signal.SIGSTOP)
+    wait_until(lambda: state_of(service.pid) == "T", "it to stop")
+    result = plain_user("record", "--pid", service.pid)
+    os.kill(service.pid, signal.SIGCONT)
+    assert result.status == 1
+    assert f"kill -CONT {service.pid}" in result.stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it takes two users")
+def test_another_users_process(whoheld, plain_user, default_python):
+    roots = Service(whoheld, default_python, env=preloaded(whoheld))
+    assert "no permission" in plain_user("record", "--pid", roots.pid).stderr
+    users = Service(plain_user, default_python, env=preloaded(plain_user))
+    assert users.threads <= record(whoheld, users.pid).thread_names()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ([], 2, "--pid PID"),
+        (["123"], 2, "--pid PID"),
+        (["--pid", "12 13"], 2, "one process id"),
+        (["--pid", "-1"], 2, "one process id"),
+        (["--pid", 2**30], 1, "no running process"),
+    ],
+)
+def test_bad_pids(whoheld, arguments, status, words):
+    result = whoheld("record", *arguments)
+    assert result.status == status
+    assert words in result.stderr

@@ -1,0 +1,149 @@
+"""Recordings that run for long: the flight recorder, the disk cap and the relay."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import socket
+import time
+
+import pytest
+
+from support.capture import Service, sessions, size_of
+from support.needs import need
+from support.processes import wait_until
+
+MIB = 1 << 20
+# Enough threads to fill a mebibyte in a few seconds.
+IDLERS = 150
+
+
+def assert_reports_in_full(report, service):
+    assert {"MainThread", *service.threads} <= report.thread_names()
+    [lock] = report.locks_used_by(min(service.threads), kind="Lock")
+    assert "ledger_lock" in lock["name"]
+    assert lock["wait_ns"] > 0
+
+
+def test_the_flight_recorder_writes_only_when_asked(plain_user, default_python):
+    flags = ["--flight-recorder", "--max-size", "3M"]
+    service = Service(plain_user, plain_user.binary, "run", *flags, default_python, idlers=IDLERS)
+    ready = time.monotonic()
+    assert not list(plain_user.directory.glob("whoheld-*"))
+
+    def has_wrapped():
+        time.sleep(1.5)
+        trace, age_ns = plain_user.new_trace(), (time.monotonic() - ready) * 1e9
+        result = plain_user("snapshot", "-o", trace)
+        assert result.status == 0, result.stderr
+        report = plain_user.report(trace)
+        assert_reports_in_full(report, service)
+        said = float(re.search(r"the last ([\d.]+) s", result.stderr)[1])
+        assert said == pytest.approx(report["duration_ns"] / 1e9, abs=0.051)
+        assert size_of(trace) < 3 * MIB
+        return report["duration_ns"] < age_ns - 1e9
+
+    wait_until(has_wrapped, "old events to be overwritten", limit=90)
+    result = service.finish()
+    assert result.status == 0
+    assert "whoheld snapshot" in result.stderr
+    assert not list(plain_user.directory.glob("whoheld-*"))
+    assert sessions(plain_user) == []
+
+
+def test_choosing_among_flight_recorders(plain_user, default_python):
+    assert "no flight recorder" in plain_user("snapshot").stderr
+    run = [plain_user.binary, "run", "--flight-recorder"]
+    started = Service(plain_user, *run, default_python, label="started")
+    preload = {"LD_PRELOAD": plain_user.library}
+    attached = Service(plain_user, default_python, label="attached", env=preload)
+    last = plain_user.new_trace()
+    recorder = plain_user.start("record", "--pid", attached.pid, "--flight-recorder", "-o", last)
+    wait_until(lambda: "recording process" in recorder.stderr, "the second recorder")
+
+    unsure = plain_user("snapshot")
+    assert unsure.status == 1
+    assert f"--pid {recorder.pid}" in unsure.stderr
+    for service in (started, attached):
+
+        def snapshot(pid=service.pid):
+            trace = plain_user.new_trace()
+            result = plain_user("snapshot", "--pid", pid, "-o", trace)
+            return "ledger_lock" in result.stdout and trace
+
+        report = plain_user.report(wait_until(snapshot, "a snapshot"))
+        assert report.thread_names() == {"MainThread", *service.threads}
+
+    os.kill(recorder.pid, signal.SIGINT)
+    assert recorder.wait().status == 0
+    assert_reports_in_full(plain_user.report(last), attached)
+
+
+def test_the_flight_recorder_writes_out_at_the_timeout(whoheld, default_python):
+    flags = ["--flight-recorder", "--timeout", 3]
+    run = whoheld.run(default_python, "capture/deadlocked.py", flags=flags, status=124)
+    assert run.report.findings("deadlock")
+
+
+def test_a_disk_cap_keeps_the_newest_part_with_names(plain_user, default_python):
+    trace = plain_user.new_trace()
+    run = [plain_user.binary, "run", "-o", trace, "--max-size", "2M"]
+    service = Service(plain_user, *run, default_python, idlers=IDLERS)
+    ready = time.monotonic()
+
+    def oldest_chunk():
+        chunks = (trace / "ctf").glob("archives/*")
+        return min((int(chunk.name.rpartition("-")[2]) for chunk in chunks), default=0)
+
+    wait_until(lambda: oldest_chunk() >= 2, "old chunks to be deleted", limit=90)
+    age_ns = (time.monotonic() - ready) * 1e9
+    result = service.finish()
+    assert result.status == 0
+    assert "--max-size" in result.stderr
+    assert size_of(trace / "ctf") <= 2 * MIB + 8192
+    report = plain_user.report(trace)
+    assert_reports_in_full(report, service)
+    assert report["duration_ns"] < age_ns
+
+
+@contextlib.contextmanager
+def unused_ports(count):
+    with contextlib.ExitStack() as stack:
+        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
+        for each in sockets:
+            each.bind(("127.0.0.1", 0))
+        yield [each.getsockname()[1] for each in sockets]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_two_recordings_stream_to_a_relay_and_merge(plain_user, default_python):
+    need(shutil.which("lttng-relayd"), "lttng-relayd", "install lttng-tools")
+    with unused_ports(3) as ports:
+        roles = dict(zip(("control", "data", "live"), ports))
+    listeners = [f"--{role}-port=tcp://127.0.0.1:{port}" for role, port in roles.items()]
+    collected = plain_user.directory / "collected"
+    plain_user.processes.start("lttng-relayd", *listeners, f"--output={collected}")
+    wait_until(lambda: all(map(is_listening, ports)), "the relay")
+
+    run = [plain_user.binary, "run", "--relay", f"127.0.0.1:{ports[0]}:{ports[1]}"]
+    services = [Service(plain_user, *run, default_python, label=name) for name in ("east", "west")]
+    for service in services:
+        result = service.finish()
+        assert result.status == 0
+        [trace] = collected.glob(re.search(r"whoheld report (\S+)", result.stderr)[1])
+        assert plain_user.report(trace).thread_names() == {"MainThread", *service.threads}
+    merged = plain_user.report(collected)
+    assert {process["pid"] for process in merged["processes"]} == {each.pid for each in services}
+
+
+def test_a_relay_that_is_not_there(plain_user):
+    with unused_ports(2) as (control, data):
+        result = plain_user("run", "--relay", f"127.0.0.1:{control}:{data}", "echo", "started")
+    assert (result.status, result.stdout) == (125, "")
+    assert "lttng-relayd" in result.stderr
+    assert sessions(plain_user) == []

@@ -1,0 +1,101 @@
+"""`whoheld run` and the LTTng daemon: starting it, sharing it, and outliving it."""
+
+import os
+import signal
+from pathlib import Path
+
+import pytest
+
+from support.capture import Service, daemon_pid, sessions, state_of
+from support.processes import wait_until
+
+
+def start_service(user, python, *flags, **options):
+    trace = user.new_trace()
+    return Service(user, user.binary, "run", "-o", trace, *flags, python, **options), trace
+
+
+def test_the_daemon_it_starts_holds_nothing_of_the_users(plain_user, default_python):
+    preload = {"LD_PRELOAD": plain_user.library}
+    run = plain_user.run_command(default_python, "-c", "pass", env=preload)
+    assert run.report.thread("MainThread")
+    daemon = Path("/proc", str(daemon_pid(plain_user)))
+    assert {os.readlink(daemon / "fd" / fd) for fd in "012"} == {"/dev/null"}
+    assert os.readlink(daemon / "cwd") == "/"
+    assert os.getsid(int(daemon.name)) == int(daemon.name)
+    assert "libwhoheld" not in (daemon / "maps").read_text()
+    assert sessions(plain_user) == []
+
+
+def test_first_runs_at_once_share_one_daemon(plain_user, default_python):
+    traces = [plain_user.new_trace() for _ in range(3)]
+    runs = [plain_user.start("run", "-o", trace, default_python, "-c", "pass") for trace in traces]
+    assert [run.wait().status for run in runs] == [0] * 3
+    assert [len(plain_user.report(trace)["processes"]) for trace in traces] == [1] * 3
+
+
+@pytest.mark.parametrize("home", [None, "/nonexistent", "/usr", "relative", "long"])
+def test_a_home_that_lttng_cannot_use(plain_user, default_python, home):
+    if home == "long":
+        home = plain_user.directory / ("x" * 100)
+        plain_user.processes.run("mkdir", home)
+    run = plain_user.run_command(
+        default_python, "-c", "pass", env={"HOME": home, "LTTNG_HOME": None}
+    )
+    assert run.report.thread("MainThread")
+
+
+def test_a_program_that_changes_its_home(plain_user, default_python):
+    command = ["env", "HOME=/nonexistent", default_python, "-c", "pass"]
+    assert plain_user.run_command(*command, env={"LTTNG_HOME": None}).report.thread("MainThread")
+
+
+def test_missing_lttng(plain_user):
+    result = plain_user("run", "/bin/echo", "started", env={"PATH": "/nonexistent"})
+    assert (result.status, result.stdout) == (125, "")
+    assert "apt install lttng-tools" in result.stderr
+
+
+def test_the_next_run_clears_away_only_what_a_killed_one_left(plain_user, default_python):
+    victim, trace = start_service(plain_user, default_python, label="victim")
+    abandoned = sessions(plain_user)
+    neighbour, _ = start_service(plain_user, default_python, label="neighbour")
+    assert plain_user.processes.run("lttng", "create", "whoheld-mine", "--no-output").status == 0
+    before = set(sessions(plain_user))
+    assert (len(abandoned), len(before)) == (1, 3)
+
+    os.kill(victim.process.pid, signal.SIGKILL)
+    wait_until(lambda: state_of(victim.process.pid) == "Z", "whoheld to die")
+    plain_user.run_command(default_python, "-c", "pass")
+    assert set(sessions(plain_user)) == before - set(abandoned)
+
+    victim.finish()
+    wait_until(lambda: "finished" in victim.process.stdout, "the program to finish")
+    assert victim.threads <= plain_user.report(trace).thread_names()
+    assert neighbour.finish().status == 0
+
+
+def test_the_daemon_is_killed_in_mid_run(plain_user, default_python):
+    service, trace = start_service(plain_user, default_python)
+    wait_until(lambda: "worker-a" in plain_user("report", trace).stdout, "a readable trace")
+    os.kill(daemon_pid(plain_user), signal.SIGKILL)
+    wait_until(lambda: "daemon is gone" in service.process.stderr, "a warning")
+    result = service.finish()
+    assert (result.status, result.stdout.splitlines()[-1]) == (0, "finished")
+    assert "incomplete" in result.stderr
+    assert "worker-a" in result.stderr
+    assert plain_user.run_command(default_python, "-c", "pass").report.thread("MainThread")
+
+
+def test_a_daemon_that_does_not_answer(plain_user, default_python):
+    service, _ = start_service(plain_user, default_python)
+    daemon = daemon_pid(plain_user)
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        latecomer = plain_user.start("run", "echo", "started")
+        ending, starting = service.finish(), latecomer.wait()
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    assert (ending.status, starting.status) == (0, 125)
+    assert "did not answer" in ending.stderr
+    assert "did not answer" in starting.stderr
