@@ -7,8 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#pragma weak wh_command_report
-
 static const struct command {
     const char *name;
     int (*main)(int argc, char **argv);

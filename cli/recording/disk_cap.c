@@ -3,9 +3,14 @@
 #include "cli/recording/folder.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum {
-    CHUNKS = 4,
+    /* A chunk is closed at one part of the cap, and grows on until that is noticed and done. */
+    PARTS = 6,
+    PARTS_FOR_OPEN_CHUNK = 2,
+    /* A report starts at a full keyframe, which comes once a second. */
+    SHORTEST_TRACE_US = 3 * G_USEC_PER_SEC / 2,
 };
 
 /* LTTng names a chunk BEGIN-END-NUMBER. Its times are local, and can go back. */
@@ -22,7 +27,15 @@ static int newest_first(gconstpointer a, gconstpointer b)
     return (first < second) - (first > second);
 }
 
-unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap)
+static gint64 closing_time(const char *chunk)
+{
+    struct stat status;
+    if (stat(chunk, &status) != 0)
+        return 0;
+    return status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
+}
+
+unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap, gint64 newest_event)
 {
     g_autofree char *archives = g_build_filename(ctf, "archives", NULL);
     g_autoptr(GDir) folder = g_dir_open(archives, 0, NULL);
@@ -35,7 +48,8 @@ unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap)
     uint64_t size = 0;
     for (guint i = 0; i < chunks->len; i++) {
         size += wh_tree_size(chunks->pdata[i]);
-        if (i > 0 && size > cap) {
+        if (i > 0 && size > cap &&
+            closing_time(chunks->pdata[i]) < newest_event - SHORTEST_TRACE_US) {
             wh_tree_remove(chunks->pdata[i]);
             deleted++;
         }
@@ -51,11 +65,10 @@ bool wh_disk_cap_wants_rotation(const char *ctf, uint64_t cap)
         g_autofree char *path = g_build_filename(ctf, name, NULL);
         size += strcmp(name, "archives") == 0 ? 0 : wh_tree_size(path);
     }
-    return size >= cap / (CHUNKS + 2);
+    return size >= cap / PARTS;
 }
 
 uint64_t wh_disk_cap_for_archives(uint64_t cap)
 {
-    /* Room for two chunks, since one grows on until it is next measured and closed. */
-    return cap / (CHUNKS + 2) * CHUNKS;
+    return cap / PARTS * (PARTS - PARTS_FOR_OPEN_CHUNK);
 }

@@ -5,8 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Deletes what it must, and returns how many chunks that was. The newest always stays. */
-unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap);
+/*
+ * Deletes what it must, and returns how many chunks that was. Whatever their size, it keeps enough
+ * for a report on the moments before `newest_event`, a time as from g_get_real_time.
+ */
+unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap, gint64 newest_event);
 
 /* Is the chunk being written large enough to close? */
 bool wh_disk_cap_wants_rotation(const char *ctf, uint64_t cap);

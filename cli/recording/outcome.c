@@ -5,10 +5,6 @@
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,
                                   GError **error)
 {
-    if (!wh_analyse) {
-        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM, "this build has no analysis.");
-        return NULL;
-    }
     struct wh_analysis_options options = {.stopped_early = stopped_early};
     g_autoptr(wh_report) report = wh_analyse((const char *[]){folder->ctf, NULL}, &options, error);
     struct wh_text_options style = {.colour = wh_wants_colour(stream)};

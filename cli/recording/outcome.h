@@ -14,8 +14,3 @@ struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_e
 
 /* Did the analysis fail because nothing was recorded? */
 bool wh_is_empty_trace(const GError *error);
-
-#pragma weak wh_analyse
-#pragma weak wh_report_free
-#pragma weak wh_wants_colour
-#pragma weak wh_write_text

@@ -98,7 +98,8 @@ void wh_recorder_tend(struct wh_recorder *recorder)
     if (!cap || recorder->cut_off)
         return;
     const char *ctf = recorder->folder->ctf;
-    recorder->deleted_chunks += wh_disk_cap_trim(ctf, wh_disk_cap_for_archives(cap));
+    recorder->deleted_chunks +=
+        wh_disk_cap_trim(ctf, wh_disk_cap_for_archives(cap), g_get_real_time());
     g_autoptr(GError) error = NULL;
     if (wh_disk_cap_wants_rotation(ctf, cap) && !wh_session_rotate(recorder->session, &error))
         wh_recorder_cut_off(recorder, error);
@@ -106,6 +107,7 @@ void wh_recorder_tend(struct wh_recorder *recorder)
 
 void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives)
 {
+    gint64 stop_time = g_get_real_time();
     g_autoptr(GError) error = NULL;
     if (recorder->settings->flight_recorder && program_lives) {
         recorder->folder = wh_folder_claim(recorder->settings->output, &error);
@@ -119,7 +121,8 @@ void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives)
         wh_recorder_cut_off(recorder, error);
     watch_space(recorder);
     if (disk_cap(recorder))
-        recorder->deleted_chunks += wh_disk_cap_trim(recorder->folder->ctf, disk_cap(recorder));
+        recorder->deleted_chunks +=
+            wh_disk_cap_trim(recorder->folder->ctf, disk_cap(recorder), stop_time);
 }
 
 void wh_recorder_cancel(struct wh_recorder *recorder)
