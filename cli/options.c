@@ -20,6 +20,7 @@ bool wh_parse_options(const struct wh_command_help *help, int *argc, char ***arg
         wh_usage_error("%s", error->message);
         return false;
     }
+    (*argv)[*argc] = NULL;
     /* GLib keeps a "--" that is followed by something like an option. */
     char **arguments = *argv;
     for (int i = 1; i < *argc; i++) {
@@ -62,6 +63,12 @@ void wh_say(const char *format, ...)
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
+}
+
+int wh_say_error(const GError *error, int status)
+{
+    wh_say("%s", error->message);
+    return status;
 }
 
 int wh_usage_error(const char *format, ...)

@@ -12,7 +12,8 @@ struct wh_command_help {
     bool options_come_first; /* the first operand ends the options, as for a command to run */
 };
 
-/* Leaves argv[0] and the operands. Exits after --help; says what is wrong and returns false. */
+/* Leaves argv[0], the operands and NULL. Exits after --help; says what is wrong and returns false.
+ */
 bool wh_parse_options(const struct wh_command_help *help, int *argc, char ***argv);
 
 /* A copy that is safe on a terminal: only newlines are left of its control characters. */
@@ -20,6 +21,9 @@ char *wh_printable(const char *text);
 
 /* Prints "whoheld: MESSAGE" on stderr, with control characters and invalid UTF-8 escaped. */
 void wh_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Says its message, and returns `status`. */
+int wh_say_error(const GError *error, int status);
 
 /* As wh_say, with a pointer to --help. Returns WH_EXIT_USAGE. */
 int wh_usage_error(const char *format, ...) G_GNUC_PRINTF(1, 2);

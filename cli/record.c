@@ -98,10 +98,8 @@ static int record(pid_t pid)
     g_autoptr(GError) error = NULL;
     g_autoptr(wh_target) target = wh_target_find(pid, &error);
     g_autoptr(wh_recorder) recorder = target ? start(target, &error) : NULL;
-    if (!recorder) {
-        wh_say("%s", error->message);
-        return EXIT_FAILURE;
-    }
+    if (!recorder)
+        return wh_say_error(error, EXIT_FAILURE);
     supervise(target, recorder);
 
     bool lives = target->family->members->len > 0;

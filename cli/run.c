@@ -91,12 +91,10 @@ static int run(char **command)
     wh_program_hold_signals(&program);
     g_autoptr(wh_recorder) recorder =
         has_daemon ? wh_recorder_start(&wh_settings, filter, 0, &error) : NULL;
-    if (g_error_matches(error, WH_CLI_ERROR, WH_CLI_NO_SPACE)) {
+    if (g_error_matches(error, WH_CLI_ERROR, WH_CLI_NO_SPACE))
         wh_say("%s The program runs without being recorded.", error->message);
-    } else if (!recorder) {
-        wh_say("%s", error->message);
-        return EXIT_NOT_STARTED;
-    }
+    else if (!recorder)
+        return wh_say_error(error, EXIT_NOT_STARTED);
 
     g_auto(GStrv) environment = recorder ? traced_environment(library, number) : g_get_environ();
     int failure = wh_program_start(&program, command, environment);
@@ -132,7 +130,5 @@ int wh_command_run(int argc, char **argv)
     const char *conflict = wh_settings_conflict(&wh_settings);
     if (conflict)
         return wh_usage_error("%s", conflict);
-    g_autofree char **command = g_new0(char *, argc);
-    memcpy(command, argv + 1, (size_t)(argc - 1) * sizeof *argv);
-    return run(command);
+    return run(argv + 1);
 }

@@ -109,6 +109,5 @@ int wh_command_snapshot(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (snapshot(&error))
         return EXIT_SUCCESS;
-    wh_say("%s", error->message);
-    return EXIT_FAILURE;
+    return wh_say_error(error, EXIT_FAILURE);
 }

@@ -81,11 +81,11 @@ static bool make(struct wh_folder *folder)
 
 struct wh_folder *wh_folder_claim(const char *path, GError **error)
 {
-    g_autoptr(wh_folder) folder = g_new0(struct wh_folder, 1);
+    struct wh_folder *folder = g_new0(struct wh_folder, 1);
     folder->temporary = !path;
     folder->path = path ? g_strdup(path) : temporary_template();
     if (make(folder))
-        return g_steal_pointer(&folder);
+        return folder;
     int cause = errno;
     if (cause == EEXIST)
         g_set_error(error, WH_CLI_ERROR, WH_CLI_FAILED,
@@ -96,6 +96,7 @@ struct wh_folder *wh_folder_claim(const char *path, GError **error)
                     cause == ENOSPC || cause == EDQUOT ? WH_CLI_NO_SPACE : WH_CLI_FAILED,
                     "cannot write a trace to %s: %s. Choose another folder with -o.",
                     path ? path : g_get_tmp_dir(), g_strerror(cause));
+    wh_folder_free(folder);
     return NULL;
 }
 

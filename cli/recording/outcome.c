@@ -22,7 +22,7 @@ bool wh_is_empty_trace(const GError *error)
 
 static void say_what_is_missing(const struct wh_recorder *recorder, bool lost_events)
 {
-    if (recorder->disk_ran_out)
+    if (recorder->folder && recorder->disk_ran_out)
         wh_say("the disk of %s filled up, so the trace is incomplete. Free some space, choose "
                "another with -o, or use --max-size.",
                recorder->folder->path);

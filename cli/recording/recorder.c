@@ -95,7 +95,7 @@ void wh_recorder_tend(struct wh_recorder *recorder)
     watch_space(recorder);
     watch_daemon(recorder);
     uint64_t cap = disk_cap(recorder);
-    if (!cap || recorder->cut_off)
+    if (!cap || !recorder->folder || recorder->cut_off)
         return;
     const char *ctf = recorder->folder->ctf;
     recorder->deleted_chunks +=
@@ -120,7 +120,7 @@ void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives)
     if (!wh_session_finish(recorder->session, disk_cap(recorder) != 0, processes, &error))
         wh_recorder_cut_off(recorder, error);
     watch_space(recorder);
-    if (disk_cap(recorder))
+    if (recorder->folder && disk_cap(recorder))
         recorder->deleted_chunks +=
             wh_disk_cap_trim(recorder->folder->ctf, disk_cap(recorder), stop_time);
 }

@@ -74,12 +74,15 @@ static bool inspect(struct wh_target *target, pid_t pid, GError **error)
 
 struct wh_target *wh_target_find(pid_t pid, GError **error)
 {
-    g_autoptr(wh_target) target = g_new0(struct wh_target, 1);
+    struct wh_target *target = g_new0(struct wh_target, 1);
     /* top -H and htop show thread ids. */
     target->pid = wh_proc_status_id(pid, "Tgid");
     target->family = wh_family_new(target->pid, NULL);
     target->tracked = g_array_new(false, false, sizeof(struct tracked));
-    return inspect(target, pid, error) ? g_steal_pointer(&target) : NULL;
+    if (inspect(target, pid, error))
+        return target;
+    wh_target_free(target);
+    return NULL;
 }
 
 static struct tracked *find_tracked(const struct wh_target *target, pid_t pid)
