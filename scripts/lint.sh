@@ -6,10 +6,12 @@ lint_clang_format() {
 }
 
 # CMake does not build the scenarios' C, so clang-tidy takes its flags from a file that it does.
+# With its default of 225,000 nodes a function, the analyzer would take most of CI's time.
 lint_clang_tidy() {
     printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p build-unit \
         --extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option \
-        --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Qunused-arguments
+        --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Qunused-arguments \
+        --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000}
 }
 
 lint_ruff() {

@@ -68,7 +68,7 @@ def test_web_server_under_load(whoheld, default_python, server):
     program = shutil.which(command[0], path=os.defpath)
     need(program, server, "./dev test installs it")
     run = whoheld.run(default_python, "trees/load_server.py", program, *command[1:])
-    locks = [lock for lock in run.report["locks"] if "wsgi_app.py" in str(lock["site"][:1])]
+    locks = [lock for lock in run.report["locks"] if "wsgi_app.py" in str(lock["site_stack"][:1])]
     assert {str(lock["pid"]): lock["acquisitions"] for lock in locks} == run.truth
     assert sum(lock["held_ns"] for lock in locks) >= 40 * 10 * MS
     assert sum(lock["contentions"] for lock in locks) > 0

@@ -66,8 +66,8 @@ class Report(Row):
         """The row whose object was made by that function of the traced program."""
 
         def maker(row: Row) -> object:
-            own = (frame for frame in row["site"] if "/programs/" in frame["file"])
-            return next((frame["function"].rpartition(".")[2] for frame in own), None)
+            own = (frame for frame in row["site_stack"] if "/programs/" in frame["file"])
+            return next((frame["function"] for frame in own), None)
 
         return only([{**row, "maker": maker(row)} for row in self[table]], maker=function, **fields)
 
@@ -87,7 +87,7 @@ class Report(Row):
             assert 0 <= thread["lock_held_ns"] <= sum(times), thread
             assert thread["cpu_ns"] >= 0, thread
         for lock in self["locks"]:
-            assert min(lock["acquisitions"], lock["contentions"]) >= 0, lock
+            assert min(lock["acquisitions"] or 0, lock["contentions"]) >= 0, lock
             for key in ("wait_ns", "held_ns"):
                 shares = [share[key] or 0 for share in lock["threads"]]
                 assert min(shares, default=0) >= 0, lock
