@@ -52,18 +52,6 @@ int wh_program_start(struct wh_program *program, char **command, char **environm
     return 0;
 }
 
-/* Takes the signal's default action, whatever whoheld inherited. */
-static void obey(int number)
-{
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, number);
-    signal(number, SIG_DFL);
-    raise(number);
-    sigprocmask(SIG_UNBLOCK, &one, NULL);
-    sigprocmask(SIG_BLOCK, &one, NULL);
-}
-
 static void reap(struct wh_program *program)
 {
     /* Any child: as a container's first process, whoheld inherits the orphans. */
@@ -84,15 +72,19 @@ static void pass_on(struct wh_program *program, const siginfo_t *info)
         return; /* such as SIGPIPE, from whoheld's own writes */
     bool reached_it =
         wh_witness_saw(&program->witness, number) && getpgid(program->pid) == getpgrp();
+    /* The witness can be left with an old SIGCONT: a stop signal to whoheld cancels only its own.
+     */
+    if (number == SIGCONT && program->stopped)
+        reached_it = false;
     if (!reached_it && info->si_code == SI_QUEUE)
         sigqueue(program->pid, number, info->si_value);
     else if (!reached_it)
         kill(program->pid, number);
 
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
-        program->stop_request = number;
+        program->stop_requested = true;
     else if (number == SIGCONT)
-        program->stop_request = 0;
+        program->stop_requested = false;
 }
 
 void wh_program_wait(struct wh_program *program, gint64 deadline)
@@ -106,9 +98,9 @@ void wh_program_wait(struct wh_program *program, gint64 deadline)
         if (number > 0 && number != SIGCHLD && !program->ended)
             pass_on(program, &info);
         /* A shell sees its job stop only when whoheld does. */
-        if (program->stopped && program->stop_request) {
-            obey(program->stop_request);
-            program->stop_request = 0;
+        if (program->stopped && program->stop_requested) {
+            raise(SIGSTOP);
+            program->stop_requested = false;
         }
     } while (!program->ended && wh_ms_until(deadline) > 0);
 }
@@ -133,6 +125,12 @@ int wh_program_mirror_ending(const struct wh_program *program)
         return WEXITSTATUS(program->status);
     /* A core of whoheld's would overwrite the program's. */
     prctl(PR_SET_DUMPABLE, 0);
-    obey(WTERMSIG(program->status));
-    return 128 + WTERMSIG(program->status);
+    int number = WTERMSIG(program->status);
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    raise(number);
+    return 128 + number; /* a container's first process cannot kill itself */
 }

@@ -12,7 +12,7 @@ struct wh_program {
     int status; /* as from waitpid, once ended */
 
     bool stopped;
-    int stop_request; /* the job-control signal that whoheld has yet to obey */
+    bool stop_requested; /* by a job-control signal that whoheld has yet to obey */
     struct wh_witness witness;
     sigset_t held, original_mask;
     struct sigaction original_sigchld;

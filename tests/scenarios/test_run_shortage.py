@@ -23,7 +23,7 @@ def test_a_small_shm_is_enough(whoheld, default_python, size):
 
 def test_a_tiny_shm(whoheld, default_python):
     said = run_in(container("64k"), whoheld, default_python, "-c", FINISH)
-    assert "/dev/shm has 64 KiB free" in said
+    assert "Free or enlarge /dev/shm" in said
     assert "without being recorded" in said
 
 

@@ -40,7 +40,15 @@ def test_an_interrupt_arrives_once(whoheld, default_python, terminal, sender):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_fatal_signal_gives_a_report_and_the_same_death(whoheld, default_python, number):
     code = "import time; time.sleep(1.5); print('ready', flush=True); time.sleep(600)"
-    process = whoheld.start("run", "-o", whoheld.new_trace(), default_python, "-c", code)
+    process = whoheld.start(
+        "run",
+        "-o",
+        whoheld.new_trace(),
+        default_python,
+        "-c",
+        code,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
     process.wait_for_line("ready")
     os.kill(process.pid, number)
     result = process.wait()
