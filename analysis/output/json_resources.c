@@ -129,6 +129,7 @@ json_t *wh_json_resource(const struct wh_resource *resource)
     WH_SET(object, "name", wh_json_text(resource->label));
     WH_SET(object, "type", wh_json_known_text(resource->type));
     WH_SET(object, "instances", wh_json_number(resource->instances));
+    WH_SET(object, "waits_only", json_boolean(resource->waits_only));
     if (resource->category == WH_CATEGORY_LOCK)
         describe_lock(object, resource);
     else if (resource->category == WH_CATEGORY_QUEUE)
