@@ -2,6 +2,7 @@
 
 #include "analysis/error.h"
 #include "analysis/model/each.h"
+#include "analysis/read/metadata.h"
 
 #include <errno.h>
 #include <string.h>
@@ -76,22 +77,16 @@ static bool add_file(struct search *search, struct wh_chunk *chunk, const char *
 static bool declares_whoheld(struct search *search, const char *folder)
 {
     g_autofree char *path = g_build_filename(folder, "metadata", NULL);
-    g_autofree char *text = NULL;
-    gsize length = 0;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        !g_file_get_contents(path, &text, &length, NULL)) {
+    enum wh_metadata metadata = wh_metadata_check(path);
+    if (metadata == WH_METADATA_UNREADABLE)
         say_unreadable(search, path, g_strerror(errno));
-        return false;
-    }
-    if (length && memmem(text, length, "\"whoheld:", strlen("\"whoheld:")))
-        return true;
-    if (!length || !memmem(text, length, "event {", strlen("event {")))
-        wh_builder_damage(search->builder, "no_metadata",
+    if (metadata == WH_METADATA_DAMAGED)
+        wh_builder_damage(search->builder, "damaged_metadata",
                           "%s has events, but its 'metadata' file, without which they cannot be "
                           "read, is missing or damaged. Copy the whole folder, after the session "
                           "has stopped.",
                           folder);
-    return false;
+    return metadata == WH_METADATA_OURS;
 }
 
 static void add_chunk(struct search *search, struct wh_chunk *chunk)

@@ -214,7 +214,8 @@ def test_seeded_damage_never_crashes(whoheld, trace, name):
         dice = random.Random(seed)
         data = bytearray(sound)
         start = dice.randrange(dice.choice([100, len(data), len(data)]))
-        data[start : start + (size := dice.choice([1, 1, 8, 300]))] = dice.randbytes(size)
+        size = dice.choice([1, 1, 8, 300])
+        data[start : start + size] = dice.randbytes(size)
         path.write_bytes(data)
         result = whoheld("report", trace, "--json")
         assert result.status in (0, 1), f"seed {seed}: {result.stderr}"
