@@ -64,7 +64,7 @@ static bool add_file(struct search *search, struct wh_chunk *chunk, const char *
     if (file->damaged && was_stream)
         wh_builder_damage(search->builder, "damaged_stream",
                           "%s is truncated or damaged; only its sound part was read.", path);
-    chunk->needs_copy |= file->damaged;
+    chunk->needs_copy |= file->damaged || file->has_bad_index;
     if (file->packets) {
         chunk->begin_ns = MIN(chunk->begin_ns, file->begin_ns);
         g_ptr_array_add(chunk->files, file);

@@ -30,9 +30,11 @@ static bool unpack(const char *bytes, size_t length, GString *text)
         memcpy(&header, bytes + offset, sizeof header);
         size_t content = header.content_bits / 8;
         if (header.magic != MAGIC || content < sizeof header || content > length - offset ||
-            header.content_bits > header.packet_bits || header.content_bits % 8 || header.packet_bits % 8)
+            header.content_bits > header.packet_bits || header.content_bits % 8 ||
+            header.packet_bits % 8)
             return false;
-        g_string_append_len(text, bytes + offset + sizeof header, (gssize)(content - sizeof header));
+        g_string_append_len(text, bytes + offset + sizeof header,
+                            (gssize)(content - sizeof header));
         offset += header.packet_bits / 8;
     }
     return true;
@@ -47,7 +49,8 @@ enum wh_metadata wh_metadata_check(const char *path)
     if (!g_file_get_contents(path, &bytes, &length, NULL))
         return WH_METADATA_UNREADABLE;
     g_autoptr(GString) text = g_string_new(NULL);
-    if (!unpack(bytes, length, text) || strlen(text->str) != text->len || !strstr(text->str, "event {"))
+    if (!unpack(bytes, length, text) || strlen(text->str) != text->len ||
+        !strstr(text->str, "event {"))
         return WH_METADATA_DAMAGED;
     return strstr(text->str, "\"whoheld:") ? WH_METADATA_OURS : WH_METADATA_FOREIGN;
 }

@@ -96,6 +96,43 @@ static void end_walk(struct walk *walk)
     close_descriptor(&walk->descriptor);
 }
 
+/* LTTng's index of a stream: a header, then an entry for each packet, all big-endian. */
+struct index_header {
+    uint32_t magic, major, minor, entry_bytes;
+};
+
+struct index_entry {
+    uint64_t offset, packet_bits, content_bits, begin_ns, end_ns;
+};
+
+static GBytes *read_index(const char *stream_path)
+{
+    g_autofree char *folder = g_path_get_dirname(stream_path);
+    g_autofree char *name = g_path_get_basename(stream_path);
+    g_autofree char *path = g_strconcat(folder, "/index/", name, ".idx", NULL);
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    return file ? g_mapped_file_get_bytes(file) : NULL;
+}
+
+static bool index_agrees(GBytes *index, uint64_t packet, uint64_t offset,
+                         const struct header *header)
+{
+    const struct index_header *start = g_bytes_get_region(index, sizeof *start, 0, 1);
+    if (!start)
+        return false;
+    struct index_entry wanted = {
+        GUINT64_TO_BE(offset),
+        GUINT64_TO_BE(header->packet_bits),
+        GUINT64_TO_BE(header->content_bits),
+        GUINT64_TO_BE(header->begin_ns),
+        GUINT64_TO_BE(header->end_ns),
+    };
+    const void *entry = g_bytes_get_region(
+        index, sizeof wanted, sizeof *start + packet * GUINT32_FROM_BE(start->entry_bytes), 1);
+    return entry && memcmp(entry, &wanted, sizeof wanted) == 0;
+}
+
 struct wh_stream_file *wh_stream_file_scan(const char *path)
 {
     __attribute__((cleanup(end_walk))) struct walk walk;
@@ -103,8 +140,10 @@ struct wh_stream_file *wh_stream_file_scan(const char *path)
         return NULL;
     struct wh_stream_file *file = g_new0(struct wh_stream_file, 1);
     file->path = g_strdup(path);
+    g_autoptr(GBytes) index = read_index(path);
     struct header header;
     for (uint64_t offset; next_packet(&walk, &header, &offset);) {
+        file->has_bad_index |= index && !index_agrees(index, file->packets, offset, &header);
         if (!file->packets++) {
             memcpy(file->uuid, header.uuid, WH_UUID_BYTES);
             file->stream = (uint64_t)header.stream_class << 32 | header.stream_instance;

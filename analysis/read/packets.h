@@ -13,7 +13,8 @@ struct wh_stream_file {
     char *path;
     uint64_t packets;
     bool has_events;
-    bool damaged; /* cut short, or with bytes that are no packet */
+    bool damaged;       /* cut short, or with bytes that are no packet */
+    bool has_bad_index; /* which babeltrace2 would trust */
 
     /* Of its first packet. */
     uint8_t uuid[WH_UUID_BYTES];

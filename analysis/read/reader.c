@@ -58,13 +58,13 @@ enum outcome {
 };
 
 static enum outcome read_chunks(struct reader *reader, struct wh_chunk **chunks, guint count,
-                                bool without_index, GError **error)
+                                GError **error)
 {
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(wh_unstage);
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
     for (guint i = 0; i < count; i++) {
         char *folder = chunks[i]->path;
-        if (chunks[i]->needs_copy || without_index) {
+        if (chunks[i]->needs_copy) {
             folder = wh_stage_chunk(chunks[i], error);
             if (!folder)
                 return FAILED;
@@ -75,11 +75,11 @@ static enum outcome read_chunks(struct reader *reader, struct wh_chunk **chunks,
     return wh_run_graph(reader->ctf, folders, reader->builder, &reader->pass) ? READ : REFUSED;
 }
 
-/* One bad chunk or index file makes babeltrace2 refuse all the chunks. */
+/* One bad chunk makes babeltrace2 refuse all the chunks. */
 static bool read_one_by_one(struct reader *reader, const struct wh_trace *trace, GError **error)
 {
     WH_EACH (struct wh_chunk, chunk, trace->chunks) {
-        enum outcome outcome = read_chunks(reader, &chunk, 1, true, error);
+        enum outcome outcome = read_chunks(reader, &chunk, 1, error);
         if (outcome == FAILED)
             return false;
         if (outcome == REFUSED)
@@ -96,8 +96,8 @@ static bool read_trace(struct reader *reader, const struct wh_trace *trace, GErr
 {
     reader->pass = (struct wh_pass){0};
     wh_builder_begin_trace(reader->builder, whole_from(trace));
-    enum outcome outcome = read_chunks(reader, (struct wh_chunk **)trace->chunks->pdata,
-                                       trace->chunks->len, false, error);
+    enum outcome outcome =
+        read_chunks(reader, (struct wh_chunk **)trace->chunks->pdata, trace->chunks->len, error);
     if (outcome == FAILED || (outcome == REFUSED && !read_one_by_one(reader, trace, error)))
         return false;
     wh_builder_end_trace(reader->builder, reader->pass.discarded_events);

@@ -202,7 +202,7 @@ def test_a_truncated_stream_gives_a_partial_report(whoheld, trace, tmp_path, sha
 def test_a_damaged_index_costs_nothing(whoheld, original, trace):
     for index in (trace / "index").iterdir():
         data = index.read_bytes()
-        index.write_bytes(data[:16] + bytes(reversed(data[16:])))
+        index.write_bytes(data[:16] + b"\x7f" + data[17:])
     assert whoheld.report(trace) == whoheld.report(original)
 
 

@@ -16,8 +16,7 @@
 #include <unistd.h>
 
 #define MS UINT64_C(1000000)
-#define EMIT(name, ...) \
-    emit(&(struct wh_event){.type = WH_EVENT_##name, .name = {__VA_ARGS__}})
+#define EMIT(name, ...) emit(&(struct wh_event){.type = WH_EVENT_##name, .name = {__VA_ARGS__}})
 
 static const struct wh_provider *provider;
 static struct wh_origin origin;
@@ -48,7 +47,8 @@ static void define(uint32_t threads)
     EMIT(argument, .text = "emitter");
     EMIT(function, .function = 1, .name = "work", .file = "/nowhere/app.py");
     EMIT(frame, .stack = 2, .function = 1, .line = 12);
-    EMIT(resource, .resource = 1, .kind = WH_KIND_LOCK, .name = "the_lock", .site = 2, .instances = 1);
+    EMIT(resource, .resource = 1, .kind = WH_KIND_LOCK, .name = "the_lock", .site = 2,
+         .instances = 1);
     EMIT(thread, .thread = 1, .tid = 1, .name = "holder");
     for (uint32_t thread = 2; thread <= threads; thread++) {
         char name[32];
@@ -63,12 +63,14 @@ static void emit_thread(uint32_t thread, uint64_t round)
     uint64_t wait_ns = thread == 1 ? 0 : round * 40 * MS;
     uint64_t held_ns = thread == 1 ? round * 60 * MS : 0;
     EMIT(thread_totals, .thread = thread, .start_ns = start_ns, .end_ns = end_ns,
-         .lock_wait_ns = wait_ns, .blocked_ns = end_ns - start_ns - wait_ns, .lock_held_ns = held_ns);
+         .lock_wait_ns = wait_ns, .blocked_ns = end_ns - start_ns - wait_ns,
+         .lock_held_ns = held_ns);
     EMIT(usage, .thread = thread, .resource = 1, .acquisitions = round,
          .contentions = wait_ns ? round : 0, .wait_ns = wait_ns, .held_ns = held_ns);
     if (!wait_ns)
         return;
-    EMIT(blame, .resource = 1, .holder = 1, .waiter = thread, .stack = 2, .count = 1, .time_ns = 40 * MS);
+    EMIT(blame, .resource = 1, .holder = 1, .waiter = thread, .stack = 2, .count = 1,
+         .time_ns = 40 * MS);
     EMIT(wait, .thread = thread, .resource = 1, .instance = 1, .state = WH_LOCK_WAIT,
          .start_ns = end_ns - 50 * MS, .duration_ns = 40 * MS, .stack = 2);
 }
