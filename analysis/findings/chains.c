@@ -1,0 +1,94 @@
+/* A holder that was itself waiting is not the root culprit: the blame moves up the chain. */
+#include "analysis/findings/rule.h"
+
+#include <string.h>
+
+/* With this much of its holds spent waiting upstream, a finding says nothing of its own. */
+static const double ECHO_SHARE = 0.8;
+
+enum {
+    LONGEST_CHAIN = 16
+};
+
+static bool is_echo(const struct wh_finding *finding, const struct wh_finding *cause)
+{
+    /* The GIL's cost stays the GIL's alone, and a task's delay is no thread's wait. */
+    return finding->upstream_share >= ECHO_SHARE && cause->resource->category != WH_CATEGORY_GIL &&
+           finding->resource->kind != WH_KIND_EXECUTOR && cause->resource->kind != WH_KIND_EXECUTOR;
+}
+
+static void add_victim(struct wh_parties *victims, const struct wh_party *victim)
+{
+    for (guint i = 0; i < victims->list->len; i++) {
+        struct wh_party *known = wh_party_at(victims, i);
+        if (known->thread == victim->thread) {
+            if (victim->time_ns > known->time_ns)
+                known->stack = victim->stack;
+            known->time_ns += victim->time_ns;
+            return;
+        }
+    }
+    g_array_append_vals(victims->list, victim, 1);
+}
+
+static void absorb(struct wh_finding *cause, const struct wh_finding *echo)
+{
+    for (guint i = 0; i < cause->culprits.list->len; i++) {
+        struct wh_party *culprit = wh_party_at(&cause->culprits, i);
+        double share = wh_share(culprit->time_ns, cause->cost_ns);
+        culprit->time_ns += (uint64_t)(share * (double)echo->cost_ns);
+    }
+    for (guint i = 0; i < echo->victims.list->len; i++)
+        add_victim(&cause->victims, wh_party_at(&echo->victims, i));
+    cause->victims.omitted += echo->victims.omitted;
+    wh_rank_parties(&cause->victims);
+    cause->cost_ns += echo->cost_ns;
+
+    g_autofree char *middle = wh_name_parties(&echo->culprits);
+    g_autofree char *waited = wh_victims_waited(echo);
+    g_autofree char *name = wh_name_resource(echo->resource);
+    cause->summary[strlen(cause->summary) - 1] = '\0';
+    wh_append(&cause->summary, "; behind %s, %s for %s.", middle, waited, name);
+}
+
+/* How many findings lie upstream; LONGEST_CHAIN if they go round in a circle. */
+static int depth_of(const struct wh_finding *finding, GHashTable *by_resource)
+{
+    int depth = 0;
+    while (depth < LONGEST_CHAIN && (finding = g_hash_table_lookup(by_resource, finding->upstream)))
+        depth++;
+    return depth;
+}
+
+void wh_follow_chains(struct wh_inquiry *inquiry)
+{
+    GPtrArray *findings = inquiry->findings;
+    g_autoptr(GHashTable) by_resource = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < findings->len; i++) {
+        struct wh_finding *finding = findings->pdata[i];
+        const struct wh_finding *rival = g_hash_table_lookup(by_resource, finding->resource);
+        if (finding->resource && (!rival || finding->harm_ns > rival->harm_ns))
+            g_hash_table_insert(by_resource, (void *)finding->resource, finding);
+    }
+
+    /* From the far end of each chain, so that harm arrives at its root. */
+    g_autoptr(GPtrArray) echoes = g_ptr_array_new();
+    for (int depth = LONGEST_CHAIN - 1; depth > 0; depth--) {
+        for (guint i = 0; i < findings->len; i++) {
+            struct wh_finding *finding = findings->pdata[i];
+            if (depth_of(finding, by_resource) != depth)
+                continue;
+            struct wh_finding *cause = g_hash_table_lookup(by_resource, finding->upstream);
+            bool echo = is_echo(finding, cause);
+            double passed_ns = finding->harm_ns * (echo ? 1 : finding->upstream_share);
+            cause->harm_ns += passed_ns;
+            finding->harm_ns -= passed_ns;
+            if (echo) {
+                absorb(cause, finding);
+                g_ptr_array_add(echoes, finding);
+            }
+        }
+    }
+    for (guint i = 0; i < echoes->len; i++)
+        g_ptr_array_remove(findings, echoes->pdata[i]);
+}

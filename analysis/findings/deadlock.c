@@ -1,0 +1,139 @@
+/* deadlock: threads wait for one another, or for a thread that is gone, and others behind them. */
+#include "analysis/findings/deadlock.h"
+
+/* Adds to `nodes` every stuck node, not yet taken, that can be reached from them. */
+static void spread(GPtrArray *nodes, bool to_wakers)
+{
+    for (guint i = 0; i < nodes->len; i++) {
+        const struct wh_node *node = nodes->pdata[i];
+        const GPtrArray *neighbours = to_wakers ? node->wakers : node->waiters;
+        for (guint j = 0; j < neighbours->len; j++) {
+            struct wh_node *neighbour = neighbours->pdata[j];
+            if (neighbour->stuck && !neighbour->taken) {
+                neighbour->taken = true;
+                g_ptr_array_add(nodes, neighbour);
+            }
+        }
+    }
+}
+
+static bool was_interrupted(const struct wh_node *node)
+{
+    const GArray *waits = node->wait ? node->wait->resource->worst_waits : NULL;
+    for (guint i = 0; waits && i < waits->len; i++) {
+        const struct wh_span *wait = &g_array_index(waits, struct wh_span, i);
+        if (wait->gave_up && wait->thread == node->thread && wait->start_ns == node->wait->start_ns)
+            return true;
+    }
+    return false;
+}
+
+/* What came undone before the recording's end was a hang only if a signal broke it. */
+static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
+{
+    const GPtrArray *snapshots = graph->process->snapshots;
+    bool hang = graph->snapshot == snapshots->pdata[snapshots->len - 1];
+    for (guint i = 0; !hang && i < nodes->len; i++)
+        hang = was_interrupted(nodes->pdata[i]);
+    return hang;
+}
+
+static bool is_reported(const struct wh_inquiry *inquiry, const GPtrArray *core)
+{
+    for (guint i = 0; i < core->len; i++) {
+        const struct wh_node *node = core->pdata[i];
+        if (node->thread && g_hash_table_contains(inquiry->explained, node->thread))
+            return true;
+    }
+    return false;
+}
+
+static void add_waiter(struct wh_inquiry *inquiry, struct wh_finding *finding,
+                       const struct wh_wait_graph *graph, const struct wh_open *wait)
+{
+    finding->cost_ns += graph->snapshot->at_ns - wait->start_ns;
+    g_hash_table_add(inquiry->explained, wait->resource);
+    const GPtrArray *loans = g_hash_table_lookup(graph->holds, GUINT_TO_POINTER(wait->executor));
+    if (wait->executor && loans)
+        g_hash_table_add(inquiry->explained, ((const struct wh_open *)loans->pdata[0])->resource);
+}
+
+static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph,
+                   struct wh_node *root)
+{
+    g_autoptr(GPtrArray) core = g_ptr_array_new();
+    root->taken = true;
+    g_ptr_array_add(core, root);
+    spread(core, true);
+    g_autoptr(GPtrArray) all = g_ptr_array_copy(core, NULL, NULL);
+    spread(all, false);
+    if ((root->gone && all->len == 1) || !is_hang(graph, all) || is_reported(inquiry, core))
+        return;
+
+    struct wh_finding *finding = wh_finding_add(inquiry, NULL);
+    uint64_t at_ns = graph->snapshot->at_ns;
+    const struct wh_open *closing = NULL; /* the wait that completed it */
+    for (guint i = 0; i < all->len; i++) {
+        const struct wh_node *node = all->pdata[i];
+        if (i < core->len && node->thread)
+            g_hash_table_add(inquiry->explained, (void *)node->thread);
+        if (!node->wait)
+            continue;
+        add_waiter(inquiry, finding, graph, node->wait);
+        if (!closing || (i < core->len && node->wait->start_ns > closing->start_ns))
+            closing = node->wait;
+        struct wh_party bystander = {node->thread, at_ns - node->wait->start_ns,
+                                     .stack = node->wait->stack};
+        if (i >= core->len)
+            g_array_append_val(finding->victims.list, bystander);
+    }
+    if (closing)
+        finding->worst = (struct wh_instance){
+            closing->start_ns, at_ns - closing->start_ns, true,          closing->holder,
+            closing->thread,   closing->holder_stack,     closing->stack};
+    finding->harm_ns = (double)finding->cost_ns;
+    finding->activity = root->gone ? WH_DOING_UNKNOWN : WH_DOING_WAIT;
+    wh_describe_deadlock(finding, graph, core);
+    /* Bystanders stay nearest first: one that waits for the lock tells more than a `join`. */
+    wh_cut_parties(&finding->victims);
+    wh_cut_parties(&finding->culprits);
+}
+
+/* Follows wakers from `node` to a cycle or a thread that is gone. NULL if it finds neither. */
+static struct wh_node *find_root(struct wh_node *node, guint walk, guint first_walk,
+                                 bool through_groups)
+{
+    while (node->stuck && !node->taken && (node->thread || through_groups)) {
+        if (node->walk == walk || node->gone)
+            return node;
+        if (node->walk >= first_walk)
+            break;
+        node->walk = walk;
+        node = node->wakers->pdata[0];
+    }
+    return NULL;
+}
+
+static void search(struct wh_inquiry *inquiry, const struct wh_snapshot *snapshot)
+{
+    g_autoptr(wh_wait_graph) graph = wh_wait_graph_new(inquiry->process, snapshot);
+    guint walk = 0;
+    /* Plain cycles first: a pool whose worker is caught in one is its victim, not its cause. */
+    for (int through_groups = 0; through_groups <= 1; through_groups++) {
+        guint first_walk = walk + 1;
+        for (guint i = 0; i < graph->nodes->len; i++) {
+            struct wh_node *node = graph->nodes->pdata[i];
+            struct wh_node *root =
+                node->wait ? find_root(node, ++walk, first_walk, through_groups) : NULL;
+            if (root)
+                report(inquiry, graph, root);
+        }
+    }
+}
+
+void wh_find_deadlocks(struct wh_inquiry *inquiry)
+{
+    const GPtrArray *snapshots = inquiry->process->snapshots;
+    for (guint i = snapshots->len; i > 0; i--)
+        search(inquiry, snapshots->pdata[i - 1]);
+}

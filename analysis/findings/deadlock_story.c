@@ -1,0 +1,202 @@
+/* A deadlock in words: its edges, its sentence and the way out. */
+#include "analysis/findings/deadlock.h"
+
+enum {
+    MOST_EDGES = 256,
+    MOST_IN_SENTENCE = 3,
+};
+
+static char *want_words(const struct wh_node *node)
+{
+    const struct wh_open *wait = node->wait;
+    g_autofree char *name = wh_name_resource(wait->resource);
+    if (wait->resource->kind == WH_KIND_THREAD && wait->holder)
+        return g_strdup_printf("waits for %s to end", wait->holder->name);
+    if (wait->resource->kind == WH_KIND_FUTURE)
+        return wait->holder ? g_strdup_printf("waits for a task that %s runs", wait->holder->name)
+                            : g_strdup("waits for a task that is still queued");
+    if (wait->op == WH_OP_PUT)
+        return g_strdup_printf("waits for room in %s", name);
+    if (wait->op == WH_OP_JOIN)
+        return g_strdup_printf("waits for %s to be worked off", name);
+    return g_strdup_printf("waits for %s%s", name, wait->holder == node->thread ? " again" : "");
+}
+
+/* The wait that this thread keeps from ending, by preference one of the cycle. */
+static const struct wh_open *wait_behind(const struct wh_node *node, GHashTable *core)
+{
+    const struct wh_node *chosen = NULL;
+    for (guint i = 0; i < node->waiters->len; i++) {
+        const struct wh_node *waiter = node->waiters->pdata[i];
+        if (!chosen || g_hash_table_contains(core, waiter))
+            chosen = waiter;
+    }
+    if (chosen && !chosen->thread)
+        chosen = chosen->waiters->len ? chosen->waiters->pdata[0] : NULL;
+    return chosen && !chosen->presumed ? chosen->wait : NULL;
+}
+
+/* A child knows the parent's threads only by name and id. */
+static const struct wh_thread *in_parent(const struct wh_thread *thread)
+{
+    const struct wh_process *parent = thread->process->forked_from;
+    for (guint i = 0; parent && i < parent->threads->len; i++) {
+        const struct wh_thread *original = parent->threads->pdata[i];
+        if (thread->inherited ? original->tid == thread->tid : original->id == thread->id)
+            return original;
+    }
+    return thread;
+}
+
+static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *graph,
+                     const struct wh_node *node, const struct wh_open *behind)
+{
+    struct wh_edge edge = {.thread =
+                               node->thread->inherited ? in_parent(node->thread) : node->thread};
+    const struct wh_open *hold = behind ? wh_hold_behind(graph, behind, node->thread) : NULL;
+    if (behind && (hold || behind->resource->category <= WH_CATEGORY_LOCK)) {
+        edge.holds = hold ? hold->resource : behind->resource;
+        edge.hold_stack = hold && hold->stack ? hold->stack : behind->holder_stack;
+        g_autofree char *name = wh_name_resource(edge.holds);
+        const char *verb = node->thread->inherited                ? "held"
+                           : node->gone                           ? "ended with"
+                           : edge.holds->kind == WH_KIND_EXECUTOR ? "is a worker of"
+                           : hold && hold->loan                   ? "has borrowed from"
+                                                                  : "holds";
+        edge.hold_words = g_strdup_printf("%s %s", verb, name);
+        if (edge.holds->kind == WH_KIND_EXECUTOR)
+            edge.hold_stack = NULL; /* that is the executor's own loop */
+    }
+
+    struct wh_party culprit = {edge.thread, finding->cost_ns, edge.hold_stack, edge.hold_stack};
+    if (node->wait) {
+        edge.wants = node->wait->resource;
+        edge.want_stack = culprit.stack = node->wait->stack;
+        edge.from = ((const struct wh_node *)node->wakers->pdata[0])->thread;
+        edge.want_words = want_words(node);
+        culprit.time_ns = graph->snapshot->at_ns - node->wait->start_ns;
+    } else if (node->thread->inherited && hold && hold->running_stack) {
+        culprit.stack = hold->running_stack;
+    } else if (!edge.holds) {
+        edge.hold_words = g_strdup("has ended");
+    }
+    g_array_append_val(finding->edges, edge);
+    g_array_append_val(finding->culprits.list, culprit);
+}
+
+static void describe_fork(struct wh_finding *finding, const struct wh_edge *holder)
+{
+    const struct wh_process *child = finding->process;
+    g_autofree char *place = wh_frame_place(wh_stack_user_frame(child->fork_stack));
+    g_autofree char *victims = wh_name_parties(&finding->victims);
+    finding->summary = g_strdup_printf(
+        "Process %u was forked at %s while %s %s, so its copy is locked with no thread to release "
+        "it, and %s in the child cannot go on.",
+        child->pid, place, holder->thread->name, holder->hold_words, victims);
+    finding->advice = g_strdup(
+        "Start children with the \"spawn\" or \"forkserver\" method, fork before any thread "
+        "starts, or make a new lock in the child with os.register_at_fork().");
+    if (child->fork_thread) {
+        struct wh_party forker = {in_parent(child->fork_thread), .stack = child->fork_stack};
+        struct wh_edge edge = {forker.thread, .hold_stack = forker.stack,
+                               .hold_words = g_strdup("forked meanwhile")};
+        g_array_append_val(finding->culprits.list, forker);
+        g_array_append_val(finding->edges, edge);
+    }
+}
+
+static void describe_abandonment(struct wh_finding *finding, const struct wh_edge *edge)
+{
+    g_autofree char *victims = wh_name_parties(&finding->victims);
+    if (edge->holds) {
+        finding->summary = g_strdup_printf("%s %s still held, so %s cannot go on.",
+                                           edge->thread->name, edge->hold_words, victims);
+        finding->advice = g_strdup("Take it in a `with` statement, so that an exception or an "
+                                   "early return cannot skip the release.");
+    } else {
+        finding->summary = g_strdup_printf("%s has ended and no other thread takes from its queue, "
+                                           "so %s cannot go on.",
+                                           edge->thread->name, victims);
+        finding->advice = g_strdup("Find out why the consumer ended (an exception?), and make it "
+                                   "call task_done() in a `finally` block if the queue is joined.");
+    }
+}
+
+static const char *cycle_advice(const struct wh_finding *finding)
+{
+    unsigned kinds = 0;
+    bool only_locks = true, starved = false;
+    for (guint i = 0; i < finding->edges->len; i++) {
+        const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
+        if (!edge->wants)
+            continue;
+        kinds |= WH_BIT(edge->wants->kind % 32);
+        only_locks &= edge->wants->category == WH_CATEGORY_LOCK;
+        starved |= edge->wants->kind == WH_KIND_FUTURE && !edge->from;
+    }
+    if (kinds & WH_BIT(WH_KIND_GIL))
+        return "Native code must release the GIL before it blocks on a lock whose holder may need "
+               "the GIL (Py_BEGIN_ALLOW_THREADS; ctypes.CDLL rather than PyDLL).";
+    if (kinds & WH_BIT(WH_KIND_IMPORT_LOCK))
+        return "A module's body runs with its import lock held. Do not wait for threads or locks "
+               "there: move that into a function that is called after the import.";
+    if (starved)
+        return "A task must not wait for another task of its own executor. Give the inner tasks "
+               "an executor of their own, or call them directly; more workers only put it off.";
+    if (only_locks && finding->edges->len == 1)
+        return "This lock is not re-entrant. Release it before the inner call, or use an RLock.";
+    if (only_locks)
+        return "Take these locks in one order everywhere, or release one before taking the next.";
+    if (kinds == WH_BIT(WH_KIND_SEMAPHORE) || kinds == WH_BIT(WH_KIND_QUEUE))
+        return "Do not wait on a pool or a bounded queue in a thread that must itself make room "
+               "in it: give back first, or take all that is needed at once.";
+    if (kinds == WH_BIT(WH_KIND_THREAD))
+        return "Let one thread join the others, and none of those join it.";
+    return "Release the lock before waiting for another thread's work: that thread needs it.";
+}
+
+static void describe_cycle(struct wh_finding *finding, bool presumed)
+{
+    guint told = MIN(finding->edges->len, MOST_IN_SENTENCE);
+    for (guint i = 0; i < told; i++) {
+        const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
+        wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", edge->thread->name,
+                  edge->hold_words ? edge->hold_words : "",
+                  edge->hold_words && edge->want_words ? " and " : "",
+                  edge->want_words ? edge->want_words : "");
+    }
+    guint all = finding->edges->len + finding->culprits.omitted;
+    if (told < all)
+        wh_append(&finding->summary, "; and so on through %s more", wh_count(all - told).text);
+    wh_append(&finding->summary, presumed   ? ", and no other thread can run."
+                                 : all == 1 ? ", so it cannot go on."
+                                 : all == 2 ? ", so neither can go on."
+                                            : ", so none can go on.");
+    finding->advice = g_strdup(cycle_advice(finding));
+}
+
+void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph *graph,
+                          const GPtrArray *core)
+{
+    g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < core->len; i++)
+        g_hash_table_add(members, core->pdata[i]);
+    bool presumed = false;
+    for (guint i = 0; i < core->len; i++) {
+        const struct wh_node *node = core->pdata[i];
+        presumed |= node->presumed;
+        if (node->thread && finding->edges->len == MOST_EDGES)
+            finding->culprits.omitted++;
+        else if (node->thread)
+            add_edge(finding, graph, node, wait_behind(node, members));
+    }
+
+    const struct wh_node *root = core->pdata[0];
+    const struct wh_edge *first = &g_array_index(finding->edges, struct wh_edge, 0);
+    if (!root->gone)
+        describe_cycle(finding, presumed);
+    else if (root->thread->inherited)
+        describe_fork(finding, first);
+    else
+        describe_abandonment(finding, first);
+}

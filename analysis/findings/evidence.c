@@ -1,0 +1,163 @@
+/* Questions about a resource that several rules ask. */
+#include "analysis/findings/rule.h"
+
+bool wh_lends(const struct wh_resource *resource)
+{
+    const struct wh_usage *taken =
+        &resource->total[resource->kind == WH_KIND_SEMAPHORE ? WH_OP_ACQUIRE : WH_OP_GET];
+    return taken->returns && 2 * taken->returns >= taken->acquisitions;
+}
+
+bool wh_is_signal(const struct wh_resource *resource)
+{
+    const struct wh_usage *taken = &resource->total[WH_OP_ACQUIRE];
+    return taken->foreign_releases && 2 * taken->foreign_releases >= taken->acquisitions;
+}
+
+static const struct wh_resource *busiest_gil(const struct wh_process *process)
+{
+    for (guint i = 0; i < process->resources->len; i++) {
+        const struct wh_resource *resource = process->resources->pdata[i];
+        if (resource->category == WH_CATEGORY_GIL)
+            return resource;
+    }
+    return NULL;
+}
+
+struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArray *blame_samples)
+{
+    uint64_t all_ns = 0;
+    for (guint i = 0; i < blame_samples->len; i++)
+        all_ns += ((const struct wh_tally *)blame_samples->pdata[i])->time_ns;
+
+    struct wh_conduct conduct = {.mostly = WH_DOING_UNKNOWN};
+    const struct wh_resource *gil = busiest_gil(process);
+    g_autoptr(GHashTable) awaited = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < blame_samples->len; i++) {
+        const struct wh_tally *sample = blame_samples->pdata[i];
+        double share = wh_share(sample->time_ns, all_ns);
+        if (sample->activity < G_N_ELEMENTS(conduct.share)) {
+            conduct.share[sample->activity] += share;
+            if (conduct.share[sample->activity] > conduct.share[conduct.mostly])
+                conduct.mostly = sample->activity;
+        }
+
+        const struct wh_resource *upstream = sample->state == WH_GIL_WAIT ? gil : sample->waits_for;
+        if (!upstream || upstream == sample->resource)
+            continue;
+        if (!g_hash_table_contains(awaited, upstream))
+            g_hash_table_insert(awaited, (void *)upstream, g_new0(double, 1));
+        double *sum = g_hash_table_lookup(awaited, upstream);
+        *sum += share;
+        if (*sum > conduct.upstream_share) {
+            conduct.upstream = upstream;
+            conduct.upstream_share = MIN(*sum, 1);
+        }
+    }
+    return conduct;
+}
+
+void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct *conduct)
+{
+    finding->activity = conduct->mostly;
+    finding->upstream = conduct->upstream;
+    finding->upstream_share = conduct->upstream_share;
+}
+
+/* A new array of the struct wh_open waits that had not ended when the recording did. */
+static GPtrArray *unfinished_waits(const struct wh_resource *resource, enum wh_op op)
+{
+    GPtrArray *found = g_ptr_array_new();
+    const GPtrArray *snapshots = resource->process->snapshots;
+    const struct wh_snapshot *last = snapshots->len ? snapshots->pdata[snapshots->len - 1] : NULL;
+    for (guint i = 0; last && i < last->waits->len; i++) {
+        struct wh_open *wait = &g_array_index(last->waits, struct wh_open, i);
+        if (wait->resource == resource && wait->op == op)
+            g_ptr_array_add(found, wait);
+    }
+    return found;
+}
+
+static void find_holder(struct wh_instance *worst, const struct wh_resource *resource)
+{
+    uint64_t most_ns = 0;
+    for (guint i = 0; i < resource->worst_holds->len; i++) {
+        const struct wh_span *hold = &g_array_index(resource->worst_holds, struct wh_span, i);
+        uint64_t from = MAX(hold->start_ns, worst->start_ns);
+        uint64_t to = MIN(hold->start_ns + hold->duration_ns, worst->start_ns + worst->duration_ns);
+        if (hold->thread != worst->waiter && to > from + most_ns) {
+            most_ns = to - from;
+            worst->holder = hold->thread;
+            worst->holder_stack = hold->running_stack ? hold->running_stack : hold->stack;
+        }
+    }
+}
+
+struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
+                                 const struct wh_ledger *victims)
+{
+    struct wh_instance worst = {0};
+    for (guint i = 0; i < resource->worst_waits->len; i++) {
+        const struct wh_span *wait = &g_array_index(resource->worst_waits, struct wh_span, i);
+        uint64_t duration_ns = MIN(wait->duration_ns, wh_ledger_get(victims, wait->thread));
+        if (wait->op == op && duration_ns > worst.duration_ns)
+            worst = (struct wh_instance){wait->start_ns, duration_ns, .waiter = wait->thread,
+                                         .waiter_stack = wait->stack};
+    }
+    find_holder(&worst, resource);
+
+    g_autoptr(GPtrArray) unfinished = unfinished_waits(resource, op);
+    for (guint i = 0; i < unfinished->len; i++) {
+        const struct wh_open *wait = unfinished->pdata[i];
+        uint64_t duration_ns = MIN(wait->duration_ns, wh_ledger_get(victims, wait->thread));
+        if (duration_ns > worst.duration_ns)
+            worst =
+                (struct wh_instance){wait->start_ns, duration_ns,        true,       wait->holder,
+                                     wait->thread,   wait->holder_stack, wait->stack};
+    }
+    return worst;
+}
+
+void wh_locate_victims(struct wh_finding *finding, enum wh_op op)
+{
+    g_autoptr(GPtrArray) waits =
+        wh_select(finding->resource->waits, (struct wh_match){.ops = WH_BIT(op)});
+    g_autoptr(GPtrArray) unfinished = unfinished_waits(finding->resource, op);
+    g_autofree struct wh_tally *open = g_new(struct wh_tally, unfinished->len);
+    for (guint i = 0; i < unfinished->len; i++) {
+        const struct wh_open *wait = unfinished->pdata[i];
+        open[i] = (struct wh_tally){
+            .thread = wait->thread, .stack = wait->stack, .time_ns = wait->duration_ns};
+        g_ptr_array_add(waits, &open[i]);
+    }
+    wh_locate(&finding->victims, waits);
+}
+
+void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow)
+{
+    const struct wh_resource *resource = finding->resource;
+    g_autoptr(GPtrArray) samples =
+        wh_select(resource->blame_samples, (struct wh_match){.ops = WH_BIT(op)});
+    g_autoptr(wh_ledger) borrowers = wh_ledger_new();
+    for (guint i = 0; i < samples->len; i++) {
+        const struct wh_tally *sample = samples->pdata[i];
+        wh_ledger_add(borrowers, sample->thread, sample->time_ns);
+    }
+    /* Without samples, the length of the loans or else their number is the best guide. */
+    for (guint i = 0; !samples->len && i < resource->usages->len; i++) {
+        const struct wh_usage *usage = resource->usages->pdata[i];
+        if (usage->op == borrow)
+            wh_ledger_add(borrowers, usage->thread,
+                          wh_lends(resource) ? usage->held_ns : usage->acquisitions);
+    }
+
+    wh_choose_culprits(finding, borrowers);
+    for (guint i = 0; i < finding->culprits.list->len; i++) {
+        struct wh_party *culprit = wh_party_at(&finding->culprits, i);
+        double share = wh_share(culprit->time_ns, borrowers->total_ns);
+        culprit->time_ns = (uint64_t)(share * (double)finding->cost_ns);
+    }
+    wh_locate(&finding->culprits, samples);
+    struct wh_conduct conduct = wh_conduct_of(finding->process, samples);
+    wh_finding_set_conduct(finding, &conduct);
+}

@@ -1,0 +1,24 @@
+/* gc_pause: the garbage collector kept the GIL, or stopped the world. */
+#include "analysis/findings/pauses.h"
+
+void wh_find_gc_pause(struct wh_inquiry *inquiry, const struct wh_resource *gil)
+{
+    if (gil->category != WH_CATEGORY_GIL)
+        return;
+    g_autoptr(GPtrArray) blames =
+        wh_select(gil->blames, (struct wh_match){.causes = WH_BIT(WH_CAUSE_GC)});
+    struct wh_finding *finding = wh_find_pause(inquiry, gil, blames, NULL);
+    if (!finding)
+        return;
+
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *at = wh_at_place(&finding->culprits);
+    g_autofree char *effect = wh_pause_effect(finding);
+    finding->activity = WH_DOING_GC;
+    finding->summary =
+        g_strdup_printf("Garbage collections in %s%s %s%s.", culprits, at,
+                        gil->kind == WH_KIND_GIL ? "kept the GIL" : "stopped the world", effect);
+    finding->advice = g_strdup(
+        "A full collection visits every container that is alive. Call gc.freeze() once long-lived "
+        "data is loaded, collect less often (gc.set_threshold), or keep fewer objects.");
+}

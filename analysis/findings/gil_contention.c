@@ -1,0 +1,88 @@
+/* gil_contention: threads took turns with the GIL, in holds that were each unremarkable. */
+#include "analysis/findings/pauses.h"
+
+/* Any thread that wakes beside a busy one waits a little, so this is above the usual share. */
+static const double LEAST_SHARE = 0.1;
+
+/* It gives the GIL up of its own accord, as for I/O, and then waits far longer than it held it. */
+static bool trails_a_convoy(const struct wh_party *victim)
+{
+    const struct wh_thread *thread = victim->thread;
+    return thread->gil_voluntary > 4 * thread->gil_forced &&
+           victim->time_ns > 2 * MIN(thread->time_ns[WH_GIL_HELD], thread->cpu_ns);
+}
+
+static void describe_convoy(struct wh_finding *finding)
+{
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *at = wh_at_place(&finding->culprits);
+    g_autofree char *waited = wh_victims_waited(finding);
+    finding->summary = g_strdup_printf(
+        "%s computed%s with the GIL, and %s to get it back%s: a convoy, in which each I/O call "
+        "or sleep costs a switch interval (%s).",
+        culprits, at, waited, wh_event_loop_victim(finding) ? ", delaying an asyncio loop" : "",
+        wh_duration(finding->process->switch_interval_ns).text);
+    finding->advice = g_strdup(
+        "Move the computation to another process, or to code that releases the GIL. Failing that, "
+        "make fewer and larger I/O calls, or lower sys.setswitchinterval().");
+}
+
+static void describe_turns(struct wh_finding *finding)
+{
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *at = wh_at_place(&finding->culprits);
+    g_autofree char *waited = wh_victims_waited(finding);
+    finding->summary =
+        g_strdup_printf("%s ran Python code%s%s, and %s for the GIL.", culprits,
+                        finding->culprits.list->len > 1 ? " in turn" : "", at, waited);
+    finding->advice = g_strdup(
+        "Only one thread runs Python code at a time, so more threads add no speed here. Use "
+        "processes, a library that releases the GIL, or a free-threaded Python.");
+}
+
+static void locate_culprits(struct wh_finding *finding)
+{
+    wh_locate(&finding->culprits, finding->resource->blame_samples);
+    g_autoptr(GPtrArray) running =
+        wh_select(finding->process->samples, (struct wh_match){.states = WH_BIT(WH_GIL_HELD)});
+    wh_locate(&finding->culprits, running);
+}
+
+void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource *gil)
+{
+    if (gil->kind != WH_KIND_GIL)
+        return;
+    g_autoptr(wh_ledger) victims = wh_ledger_new();
+    g_autoptr(wh_ledger) holders = wh_ledger_new();
+    g_autoptr(wh_ledger) hogs = wh_ledger_new(); /* holders that had to be asked to let go */
+    for (guint i = 0; i < gil->blames->len; i++) {
+        const struct wh_tally *blame = gil->blames->pdata[i];
+        if (blame->thread == blame->waiter || g_hash_table_contains(inquiry->explained, blame))
+            continue;
+        wh_ledger_add(victims, blame->waiter, blame->time_ns);
+        wh_ledger_add(holders, blame->thread, blame->time_ns);
+        if (blame->cause != WH_CAUSE_HOLD)
+            wh_ledger_add(hogs, blame->thread, blame->time_ns);
+    }
+    double genuine = wh_ledger_core_share(holders);
+    if (!wh_is_harmful(inquiry->process, (struct wh_loss){victims, 0, 0, genuine, LEAST_SHARE}))
+        return;
+
+    struct wh_finding *finding = wh_finding_add(inquiry, gil);
+    finding->cost_ns = victims->total_ns;
+    finding->harm_ns = (double)finding->cost_ns * genuine;
+    finding->activity = WH_DOING_COMPUTE;
+    finding->worst = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
+    wh_choose_victims(finding, victims);
+    wh_locate_victims(finding, WH_OP_ACQUIRE);
+
+    bool convoy = 2 * hogs->total_ns > holders->total_ns &&
+                  trails_a_convoy(wh_party_at(&finding->victims, 0));
+    wh_choose_culprits(finding, convoy ? hogs : holders);
+    locate_culprits(finding);
+    if (convoy)
+        describe_convoy(finding);
+    else
+        describe_turns(finding);
+    wh_advise_on_cores(finding, genuine);
+}

@@ -1,0 +1,73 @@
+/* gil_stall: one line kept the GIL without a break, or stopped the world. A finding a line. */
+#include "analysis/findings/pauses.h"
+
+static enum wh_activity activity_at(const struct wh_resource *gil, const struct wh_stack *line)
+{
+    g_autoptr(GPtrArray) samples = g_ptr_array_new();
+    for (guint i = 0; i < gil->blame_samples->len; i++) {
+        struct wh_tally *sample = gil->blame_samples->pdata[i];
+        if (wh_line_equal(line, wh_stack_user_frame(sample->stack)))
+            g_ptr_array_add(samples, sample);
+    }
+    return wh_conduct_of(gil->process, samples).mostly;
+}
+
+static const char *advice_for(const struct wh_finding *finding)
+{
+    if (finding->resource->kind == WH_KIND_WORLD)
+        return "Without the GIL, some operations pause every other thread: changing a class, "
+               "looking at other threads' frames, setting a trace function, forking. Do this one "
+               "less often, or before the threads start.";
+    if (finding->activity == WH_DOING_SLEEP || finding->activity == WH_DOING_IO ||
+        finding->activity == WH_DOING_WAIT)
+        return "This call blocks in native code without letting go of the GIL. Release it there "
+               "(Py_BEGIN_ALLOW_THREADS; ctypes.CDLL rather than PyDLL), or call it in another "
+               "process.";
+    return "Python cannot switch threads inside one C call or operator, so moving it to a thread "
+           "does not help. Split the work into smaller pieces, run it in another process, or use "
+           "a library that releases the GIL.";
+}
+
+static void find_stall(struct wh_inquiry *inquiry, const struct wh_resource *gil,
+                       const GPtrArray *blames)
+{
+    const struct wh_tally *first = blames->pdata[0];
+    const struct wh_stack *line = wh_stack_user_frame(first->stack);
+    struct wh_finding *finding = wh_find_pause(inquiry, gil, blames, line);
+    if (!finding)
+        return;
+
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *at = wh_at_place(&finding->culprits);
+    g_autofree char *effect = wh_pause_effect(finding);
+    finding->activity = activity_at(gil, line);
+    finding->summary = g_strdup_printf("%s %s%s%s.", culprits,
+                                       gil->kind == WH_KIND_GIL ? "kept the GIL without a break"
+                                                                : "stopped the world",
+                                       at, effect);
+    finding->advice = g_strdup(advice_for(finding));
+}
+
+void wh_find_gil_stalls(struct wh_inquiry *inquiry, const struct wh_resource *gil)
+{
+    if (gil->category != WH_CATEGORY_GIL)
+        return;
+    unsigned causes = gil->kind == WH_KIND_GIL ? WH_BIT(WH_CAUSE_STALL) : ~WH_BIT(WH_CAUSE_GC);
+    g_autoptr(GPtrArray) blames = wh_select(gil->blames, (struct wh_match){.causes = causes});
+
+    g_autoptr(GHashTable) by_line = g_hash_table_new(wh_line_hash, wh_line_equal);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < blames->len; i++) {
+        struct wh_tally *blame = blames->pdata[i];
+        const struct wh_stack *line = wh_stack_user_frame(blame->stack);
+        GPtrArray *group = g_hash_table_lookup(by_line, line);
+        if (!group) {
+            group = g_ptr_array_new();
+            g_hash_table_insert(by_line, (void *)line, group);
+            g_ptr_array_add(groups, group);
+        }
+        g_ptr_array_add(group, blame);
+    }
+    for (guint i = 0; i < groups->len; i++)
+        find_stall(inquiry, gil, groups->pdata[i]);
+}

@@ -1,0 +1,140 @@
+/* lock_contention: threads waited for a lock of any kind that another thread had. */
+#include "analysis/findings/rule.h"
+
+/* Each thread's wait, less what it spent waiting to be signalled through a Lock that it held. */
+static struct wh_ledger *find_victims(const struct wh_resource *lock)
+{
+    g_autoptr(wh_ledger) own = wh_ledger_new();
+    for (guint i = 0; i < lock->blames->len; i++) {
+        const struct wh_tally *blame = lock->blames->pdata[i];
+        if (blame->thread == blame->waiter && lock->kind == WH_KIND_LOCK)
+            wh_ledger_add(own, blame->waiter, blame->time_ns);
+    }
+    struct wh_ledger *victims = wh_ledger_new();
+    for (guint i = 0; i < lock->usages->len; i++) {
+        const struct wh_usage *usage = lock->usages->pdata[i];
+        uint64_t own_ns = MIN(wh_ledger_get(own, usage->thread), usage->wait_ns);
+        if (usage->op == WH_OP_ACQUIRE)
+            wh_ledger_add(victims, usage->thread, usage->wait_ns - own_ns);
+    }
+    return victims;
+}
+
+static struct wh_ledger *find_holders(const struct wh_resource *lock)
+{
+    struct wh_ledger *holders = wh_ledger_new();
+    for (guint i = 0; i < lock->blames->len; i++) {
+        const struct wh_tally *blame = lock->blames->pdata[i];
+        if (blame->thread && blame->thread != blame->waiter)
+            wh_ledger_add(holders, blame->thread, blame->time_ns);
+    }
+    return holders;
+}
+
+/* A thread that got a lock after waiting for it has held it, though no hold was seen. */
+static void blame_fellow_waiters(struct wh_finding *finding, const struct wh_ledger *victims)
+{
+    wh_choose_culprits(finding, victims);
+    if (finding->culprits.list->len < 2)
+        g_array_set_size(finding->culprits.list, 0);
+    wh_locate_acquisitions(&finding->culprits, finding->resource->waits);
+}
+
+static const char *advice_for_kind(enum wh_kind kind)
+{
+    switch (kind) {
+    case WH_KIND_FILE_LOCK:
+        return "A buffered file takes one write at a time, and print() waits for it. Write less, "
+               "make whatever reads the output keep up, or hand the lines to one writer thread.";
+    case WH_KIND_IMPORT_LOCK:
+        return "Import the module before the threads start, or move the slow work out of its body.";
+    case WH_KIND_OBJECT_LOCK:
+        return "Without the GIL each object has a lock of its own. Give each thread its own "
+               "object, and combine the results afterwards.";
+    default:
+        return NULL;
+    }
+}
+
+static const char *advice_for(const struct wh_finding *finding, bool brief_holds)
+{
+    enum wh_kind kind = finding->resource->kind;
+    if (advice_for_kind(kind))
+        return advice_for_kind(kind);
+    switch (finding->activity) {
+    case WH_DOING_SLEEP:
+        return "Release the lock before sleeping: keep it only while shared data is touched.";
+    case WH_DOING_IO:
+        return "Do the I/O outside the lock: copy what it needs and release first, or hand the "
+               "I/O to a thread of its own through a queue.";
+    case WH_DOING_WAIT:
+        return "The holder was itself waiting. Release the lock before that wait, or shorten it.";
+    default:
+        break;
+    }
+    if (brief_holds && (kind == WH_KIND_MUTEX || kind == WH_KIND_RWLOCK))
+        return "Native code takes this lock very often, so more threads add no speed. Look for a "
+               "setting of that library that avoids the lock, or use processes.";
+    if (brief_holds)
+        return "Each hold is short, but there are very many. Take the lock once for a batch, or "
+               "give each thread its own data.";
+    return "Do the work before taking the lock and only publish its result inside, or split the "
+           "lock so that unrelated work does not share it.";
+}
+
+static char *summarise(const struct wh_finding *finding)
+{
+    g_autofree char *waited = wh_victims_waited(finding);
+    g_autofree char *lock = wh_name_resource(finding->resource);
+    if (!finding->culprits.list->len)
+        return g_strdup_printf("%s for %s, whose holder was not seen.", waited, lock);
+
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *doing = wh_while_doing(finding);
+    return g_strdup_printf("%s held %s%s%s, and %s for it%s.", culprits, lock,
+                           finding->culprits.list->len > 1 ? " in turn" : "", doing, waited,
+                           finding->worst.unfinished ? ", until the recording ended" : "");
+}
+
+void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resource *lock)
+{
+    const struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
+    if (lock->category != WH_CATEGORY_LOCK || !total->wait_ns || wh_is_signal(lock))
+        return;
+
+    g_autoptr(wh_ledger) victims = find_victims(lock);
+    g_autoptr(wh_ledger) holders = find_holders(lock);
+    bool holders_known = holders->total_ns >= victims->total_ns / 10;
+    struct wh_conduct conduct = wh_conduct_of(inquiry->process, lock->blame_samples);
+    /* A hold spent asleep or waiting is no longer for a lack of cores. */
+    double off_cpu =
+        conduct.share[WH_DOING_SLEEP] + conduct.share[WH_DOING_IO] + conduct.share[WH_DOING_WAIT];
+    double genuine = off_cpu + (1 - off_cpu) * wh_ledger_core_share(holders);
+    struct wh_instance worst = wh_worst_wait(lock, WH_OP_ACQUIRE, victims);
+    if (!wh_is_harmful(inquiry->process,
+                       (struct wh_loss){victims, worst.duration_ns, total->contentions, genuine,
+                                        WH_LEAST_SHARE}))
+        return;
+
+    struct wh_finding *finding = wh_finding_add(inquiry, lock);
+    finding->cost_ns = victims->total_ns;
+    finding->harm_ns = (double)finding->cost_ns * genuine;
+    finding->worst = worst;
+    wh_finding_set_conduct(finding, &conduct);
+    wh_choose_victims(finding, victims);
+    wh_locate_victims(finding, WH_OP_ACQUIRE);
+    if (holders_known) {
+        wh_choose_culprits(finding, holders);
+        wh_locate(&finding->culprits, lock->blame_samples);
+        wh_locate_acquisitions(&finding->culprits, lock->blames);
+    } else if (lock->kind != WH_KIND_PROCESS_LOCK) {
+        blame_fellow_waiters(finding, victims);
+    }
+
+    bool brief_holds = total->acquisitions && total->held_ns / total->acquisitions < WH_MS / 10;
+    finding->summary = summarise(finding);
+    finding->advice = g_strdup(advice_for(finding, brief_holds));
+    if (!holders_known && lock->kind == WH_KIND_PROCESS_LOCK)
+        wh_append(&finding->advice, " The holder is probably in another process.");
+    wh_advise_on_cores(finding, genuine);
+}

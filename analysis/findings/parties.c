@@ -1,0 +1,212 @@
+#include "analysis/findings/parties.h"
+
+enum {
+    MOST_LISTED = 256,
+    /* A victim that takes the lock in its turn is blamed a little, and must not be named. */
+    CULPRIT_ONE_IN = 5,
+    VICTIM_ONE_IN = 20,
+};
+
+/* Of lines that weigh nearly the same the earliest is shown, so that two runs read alike. */
+static const double NEAR_TIE = 0.8;
+
+struct wh_ledger *wh_ledger_new(void)
+{
+    struct wh_ledger *ledger = g_new0(struct wh_ledger, 1);
+    ledger->entries = g_array_new(false, false, sizeof(struct wh_party));
+    ledger->positions = g_hash_table_new(NULL, NULL);
+    return ledger;
+}
+
+void wh_ledger_free(struct wh_ledger *ledger)
+{
+    g_array_unref(ledger->entries);
+    g_hash_table_unref(ledger->positions);
+    g_free(ledger);
+}
+
+static struct wh_party *entry_of(const struct wh_ledger *ledger, const struct wh_thread *thread)
+{
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(ledger->positions, thread));
+    return position ? &g_array_index(ledger->entries, struct wh_party, position - 1) : NULL;
+}
+
+void wh_ledger_add(struct wh_ledger *ledger, const struct wh_thread *thread, uint64_t time_ns)
+{
+    ledger->total_ns += time_ns;
+    if (!thread || !time_ns)
+        return;
+    struct wh_party *entry = entry_of(ledger, thread);
+    if (entry) {
+        entry->time_ns += time_ns;
+        return;
+    }
+    struct wh_party first = {.thread = thread, .time_ns = time_ns};
+    g_array_append_val(ledger->entries, first);
+    g_hash_table_insert(ledger->positions, (void *)thread, GUINT_TO_POINTER(ledger->entries->len));
+}
+
+uint64_t wh_ledger_get(const struct wh_ledger *ledger, const struct wh_thread *thread)
+{
+    const struct wh_party *entry = entry_of(ledger, thread);
+    return entry ? entry->time_ns : 0;
+}
+
+struct wh_ledger *wh_ledger_of_waits(const struct wh_resource *resource, enum wh_op op)
+{
+    struct wh_ledger *ledger = wh_ledger_new();
+    for (guint i = 0; i < resource->usages->len; i++) {
+        const struct wh_usage *usage = resource->usages->pdata[i];
+        if (usage->op == op)
+            wh_ledger_add(ledger, usage->thread, usage->wait_ns);
+    }
+    return ledger;
+}
+
+static int worst_first(gconstpointer left, gconstpointer right)
+{
+    const struct wh_party *a = left, *b = right;
+    return (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
+}
+
+void wh_cut_parties(struct wh_parties *parties)
+{
+    if (parties->list->len > MOST_LISTED) {
+        parties->omitted += parties->list->len - MOST_LISTED;
+        g_array_set_size(parties->list, MOST_LISTED);
+    }
+}
+
+void wh_rank_parties(struct wh_parties *parties)
+{
+    g_array_sort(parties->list, worst_first);
+    wh_cut_parties(parties);
+}
+
+static void choose(struct wh_parties *parties, const struct wh_ledger *ledger, unsigned one_in)
+{
+    const struct wh_party *entries = (const struct wh_party *)ledger->entries->data;
+    uint64_t worst_ns = 0;
+    for (guint i = 0; i < ledger->entries->len; i++)
+        worst_ns = MAX(worst_ns, entries[i].time_ns);
+    for (guint i = 0; i < ledger->entries->len; i++)
+        if (entries[i].time_ns >= worst_ns / one_in)
+            g_array_append_vals(parties->list, &entries[i], 1);
+    wh_rank_parties(parties);
+}
+
+void wh_choose_culprits(struct wh_finding *finding, const struct wh_ledger *ledger)
+{
+    choose(&finding->culprits, ledger, CULPRIT_ONE_IN);
+}
+
+void wh_choose_victims(struct wh_finding *finding, const struct wh_ledger *ledger)
+{
+    choose(&finding->victims, ledger, VICTIM_ONE_IN);
+}
+
+static bool is_in(unsigned set, unsigned value)
+{
+    return !set || (value < 32 && (set & WH_BIT(value)));
+}
+
+GPtrArray *wh_select(const GPtrArray *tallies, struct wh_match match)
+{
+    GPtrArray *selected = g_ptr_array_new();
+    for (guint i = 0; i < tallies->len; i++) {
+        struct wh_tally *tally = tallies->pdata[i];
+        if (is_in(match.ops, tally->op) && is_in(match.causes, tally->cause) &&
+            is_in(match.states, tally->state))
+            g_ptr_array_add(selected, tally);
+    }
+    return selected;
+}
+
+guint wh_line_hash(gconstpointer frame)
+{
+    const struct wh_stack *at = frame;
+    return at ? g_direct_hash(at->function) * 31 + at->line : 0;
+}
+
+gboolean wh_line_equal(gconstpointer frame, gconstpointer other)
+{
+    const struct wh_stack *a = frame, *b = other;
+    return a == b || (a && b && a->function == b->function && a->line == b->line);
+}
+
+struct line {
+    const struct wh_stack *frame;
+    const struct wh_tally *heaviest;
+    uint64_t time_ns;
+};
+
+/* Weighs lines and not stacks, since recursion and callers spread one line over many stacks. */
+static const struct wh_stack *heaviest_stack(const GPtrArray *tallies)
+{
+    g_autoptr(GHashTable) by_frame = g_hash_table_new(wh_line_hash, wh_line_equal);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    const struct line *worst = NULL;
+    for (guint i = 0; i < tallies->len; i++) {
+        const struct wh_tally *tally = tallies->pdata[i];
+        const struct wh_stack *frame = wh_stack_user_frame(tally->stack);
+        struct line *line = g_hash_table_lookup(by_frame, frame);
+        if (!line) {
+            line = g_memdup2(&(struct line){.frame = frame, .heaviest = tally}, sizeof *line);
+            g_hash_table_insert(by_frame, (void *)frame, line);
+            g_ptr_array_add(lines, line);
+        }
+        line->time_ns += tally->time_ns;
+        if (tally->time_ns > line->heaviest->time_ns)
+            line->heaviest = tally;
+        if (!worst || line->time_ns > worst->time_ns)
+            worst = line;
+    }
+    if (!worst)
+        return NULL;
+
+    const struct line *shown = worst;
+    for (guint i = 0; i < lines->len; i++) {
+        const struct line *line = lines->pdata[i];
+        if (line->frame->function == worst->frame->function &&
+            line->frame->line < shown->frame->line &&
+            (double)line->time_ns >= NEAR_TIE * (double)worst->time_ns)
+            shown = line;
+    }
+    return shown->heaviest->stack;
+}
+
+/* Maps each party's thread to its tallies that have a stack. */
+static GHashTable *group(const struct wh_parties *parties, const GPtrArray *tallies)
+{
+    GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < parties->list->len; i++)
+        g_hash_table_insert(groups, (void *)wh_party_at(parties, i)->thread, g_ptr_array_new());
+    for (guint i = 0; i < tallies->len; i++) {
+        struct wh_tally *tally = tallies->pdata[i];
+        GPtrArray *own = g_hash_table_lookup(groups, tally->thread);
+        if (own && tally->stack)
+            g_ptr_array_add(own, tally);
+    }
+    return groups;
+}
+
+void wh_locate(struct wh_parties *parties, const GPtrArray *tallies)
+{
+    g_autoptr(GHashTable) groups = group(parties, tallies);
+    for (guint i = 0; i < parties->list->len; i++) {
+        struct wh_party *party = wh_party_at(parties, i);
+        if (!party->stack)
+            party->stack = heaviest_stack(g_hash_table_lookup(groups, party->thread));
+    }
+}
+
+void wh_locate_acquisitions(struct wh_parties *parties, const GPtrArray *tallies)
+{
+    g_autoptr(GHashTable) groups = group(parties, tallies);
+    for (guint i = 0; i < parties->list->len; i++) {
+        struct wh_party *party = wh_party_at(parties, i);
+        party->acquired_stack = heaviest_stack(g_hash_table_lookup(groups, party->thread));
+        if (!party->stack)
+            party->stack = party->acquired_stack;
+    }
+}

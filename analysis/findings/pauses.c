@@ -1,0 +1,122 @@
+#include "analysis/findings/pauses.h"
+
+/* A long freeze misses deadlines that the same time in slices would meet. */
+static const double FREEZE_WEIGHT = 2;
+
+static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_cause cause,
+                                        const struct wh_stack *line,
+                                        const struct wh_ledger *victims)
+{
+    struct wh_instance worst = {0};
+    for (guint i = 0; i < gil->worst_holds->len; i++) {
+        const struct wh_span *hold = &g_array_index(gil->worst_holds, struct wh_span, i);
+        const struct wh_stack *stack = hold->running_stack ? hold->running_stack : hold->stack;
+        bool here = !line || wh_line_equal(line, wh_stack_user_frame(stack)) ||
+                    wh_line_equal(line, wh_stack_user_frame(hold->stack));
+        /* The hold may have begun long before anyone wanted the GIL. */
+        uint64_t felt_ns = MIN(hold->duration_ns, hold->caused_ns);
+        if (hold->cause == cause && here && felt_ns > worst.duration_ns)
+            worst = (struct wh_instance){hold->start_ns + hold->duration_ns - felt_ns, felt_ns,
+                                         .holder = hold->thread, .holder_stack = stack};
+    }
+
+    struct wh_instance wait = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
+    if (wait.unfinished && wait.duration_ns > worst.duration_ns)
+        return wait;
+    if (wait.start_ns < worst.start_ns + worst.duration_ns &&
+        worst.start_ns < wait.start_ns + wait.duration_ns) {
+        worst.waiter = wait.waiter;
+        worst.waiter_stack = wait.waiter_stack;
+    }
+    return worst;
+}
+
+/*
+ * A holder that loses its core keeps the GIL, which looks like a stall. This is the share of the
+ * pauses that is sure not to be that: as if each holder's whole wait for a core fell inside them.
+ */
+static double proven_share(const GPtrArray *blames, const struct wh_ledger *holders)
+{
+    /* Pauses last as long as their worst victim waited, or longer if the victims differ. */
+    uint64_t paused_ns = 0, core_wait_ns = 0;
+    g_autoptr(wh_ledger) victims = wh_ledger_new();
+    for (guint i = 0; i < blames->len; i++) {
+        const struct wh_tally *blame = blames->pdata[i];
+        wh_ledger_add(victims, blame->waiter, blame->time_ns);
+        paused_ns = MAX(paused_ns, wh_ledger_get(victims, blame->waiter));
+    }
+    for (guint i = 0; i < holders->entries->len; i++)
+        core_wait_ns += g_array_index(holders->entries, struct wh_party, i).thread->core_wait_ns;
+    return paused_ns > core_wait_ns ? wh_share(paused_ns - core_wait_ns, paused_ns) : 0;
+}
+
+struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_resource *gil,
+                                 const GPtrArray *blames, const struct wh_stack *line)
+{
+    if (!blames->len)
+        return NULL;
+    enum wh_cause cause = ((const struct wh_tally *)blames->pdata[0])->cause;
+    g_autoptr(wh_ledger) holders = wh_ledger_new();
+    g_autoptr(wh_ledger) victims = wh_ledger_new();
+    for (guint i = 0; i < blames->len; i++) {
+        const struct wh_tally *blame = blames->pdata[i];
+        wh_ledger_add(holders, blame->thread, blame->time_ns);
+        wh_ledger_add(victims, blame->waiter, blame->time_ns);
+    }
+
+    struct wh_instance worst = longest_pause(gil, cause, line, victims);
+    double genuine = wh_ledger_core_share(holders);
+    if (cause == WH_CAUSE_STALL) {
+        double proven = proven_share(blames, holders);
+        bool spike = (double)worst.duration_ns * genuine >= WH_SPIKE_NS;
+        genuine = spike ? MAX(genuine, proven) : proven;
+    }
+    if (!wh_is_harmful(inquiry->process,
+                       (struct wh_loss){victims, worst.duration_ns, 0, genuine, WH_LEAST_SHARE}))
+        return NULL;
+
+    for (guint i = 0; i < blames->len; i++)
+        g_hash_table_add(inquiry->explained, blames->pdata[i]);
+    struct wh_finding *finding = wh_finding_add(inquiry, gil);
+    finding->cost_ns = victims->total_ns;
+    finding->harm_ns = (double)finding->cost_ns * genuine;
+    if (worst.duration_ns >= WH_LEAST_NS)
+        finding->harm_ns *= FREEZE_WEIGHT;
+    finding->worst = worst;
+
+    g_autoptr(GPtrArray) samples =
+        wh_select(gil->blame_samples, (struct wh_match){.causes = WH_BIT(cause)});
+    wh_choose_culprits(finding, holders);
+    wh_locate(&finding->culprits, blames);
+    wh_locate(&finding->culprits, samples);
+    wh_choose_victims(finding, victims);
+    wh_locate_victims(finding, WH_OP_ACQUIRE);
+    return finding;
+}
+
+const struct wh_thread *wh_event_loop_victim(const struct wh_finding *finding)
+{
+    for (guint i = 0; i < finding->victims.list->len; i++) {
+        const struct wh_party *victim = wh_party_at(&finding->victims, i);
+        for (const struct wh_stack *frame = victim->stack; frame; frame = frame->caller)
+            if (g_str_has_suffix(frame->function->file, "/asyncio/base_events.py") ||
+                g_str_has_suffix(frame->function->file, "/asyncio/runners.py"))
+                return victim->thread;
+    }
+    return NULL;
+}
+
+char *wh_pause_effect(const struct wh_finding *finding)
+{
+    char *effect = g_strdup("");
+    if (finding->worst.duration_ns)
+        wh_append(&effect, " for up to %s at a time", wh_duration(finding->worst.duration_ns).text);
+    g_autofree char *waited = wh_victims_waited(finding);
+    wh_append(&effect, ", and %s", waited);
+    const struct wh_thread *loop = wh_event_loop_victim(finding);
+    if (loop && finding->victims.list->len == 1)
+        wh_append(&effect, ", with every task of its asyncio loop");
+    else if (loop)
+        wh_append(&effect, ", with every task of the asyncio loop in %s", loop->name);
+    return effect;
+}

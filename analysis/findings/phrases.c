@@ -1,0 +1,95 @@
+/* The parts that the findings' sentences share. */
+#include "analysis/findings/rule.h"
+
+enum {
+    MOST_NAMED = 3
+};
+
+char *wh_name_parties(const struct wh_parties *parties)
+{
+    guint all = parties->list->len + parties->omitted;
+    if (!all)
+        return g_strdup("unknown threads");
+    guint named = MIN(all > MOST_NAMED ? MOST_NAMED - 1 : all, parties->list->len);
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; i < named; i++) {
+        if (i)
+            g_string_append(names, i + 1 == all ? " and " : ", ");
+        g_string_append(names, wh_party_at(parties, i)->thread->name);
+    }
+    if (named < all)
+        g_string_append_printf(names, " and %s more", wh_count(all - named).text);
+    return g_string_free(names, false);
+}
+
+char *wh_name_resource(const struct wh_resource *resource)
+{
+    if (resource->kind == WH_KIND_GIL)
+        return g_strdup("the GIL");
+    if (resource->kind == WH_KIND_WORLD)
+        return g_strdup("the end of a stop-the-world pause");
+    if (resource->kind == WH_KIND_IMPORT_LOCK && *resource->name)
+        return g_strdup_printf("the import lock of %s", resource->name);
+    if (resource->kind == WH_KIND_OBJECT_LOCK && *resource->type)
+        return g_strdup_printf("the lock of a shared %s object", resource->type);
+    if (resource->kind == WH_KIND_FILE_LOCK && *resource->name)
+        return g_strdup_printf("the lock of the buffered file %s", resource->name);
+    return g_strconcat(*resource->name ? "" : "the ", resource->label, NULL);
+}
+
+char *wh_at_place(const struct wh_parties *parties)
+{
+    if (!parties->list->len || !wh_party_at(parties, 0)->stack)
+        return g_strdup("");
+    g_autofree char *place = wh_frame_place(wh_stack_user_frame(wh_party_at(parties, 0)->stack));
+    return g_strconcat(" at ", place, NULL);
+}
+
+char *wh_victims_waited(const struct wh_finding *finding)
+{
+    g_autofree char *names = wh_name_parties(&finding->victims);
+    return g_strdup_printf("%s waited %s%s", names, wh_duration(finding->cost_ns).text,
+                           finding->victims.list->len > 1 ? " in all" : "");
+}
+
+static char *activity_words(const struct wh_finding *finding)
+{
+    switch (finding->activity) {
+    case WH_DOING_COMPUTE:
+        return g_strdup("computing");
+    case WH_DOING_SLEEP:
+        return g_strdup("sleeping");
+    case WH_DOING_IO:
+        return g_strdup("doing I/O");
+    case WH_DOING_GC:
+        return g_strdup("collecting garbage");
+    case WH_DOING_WAIT: {
+        if (!finding->upstream)
+            return g_strdup("waiting");
+        if (finding->upstream->kind == WH_KIND_THREAD)
+            return g_strdup("waiting for a thread to end");
+        g_autofree char *name = wh_name_resource(finding->upstream);
+        return g_strconcat("waiting for ", name, NULL);
+    }
+    default:
+        return NULL;
+    }
+}
+
+char *wh_while_doing(const struct wh_finding *finding)
+{
+    g_autofree char *doing = activity_words(finding);
+    g_autofree char *at = wh_at_place(&finding->culprits);
+    return g_strconcat(doing ? " while " : "", doing ? doing : "", at, NULL);
+}
+
+void wh_append(char **text, const char *format, ...)
+{
+    GString *longer = g_string_new(*text);
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(longer, format, arguments);
+    va_end(arguments);
+    g_free(*text);
+    *text = g_string_free(longer, false);
+}

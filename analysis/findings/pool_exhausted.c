@@ -1,0 +1,55 @@
+/* pool_exhausted: a queue or semaphore that lends things had none left. */
+#include "analysis/findings/rule.h"
+
+/* A semaphore that starts above 0 and is released by nobody else lends, though nothing is back. */
+static bool lent_for_good(const struct wh_resource *pool)
+{
+    return pool->kind == WH_KIND_SEMAPHORE && pool->capacity &&
+           pool->total[WH_OP_ACQUIRE].acquisitions - pool->total[WH_OP_ACQUIRE].returns <=
+               pool->capacity * pool->instances;
+}
+
+static const char *advice_for(enum wh_activity activity)
+{
+    switch (activity) {
+    case WH_DOING_SLEEP:
+    case WH_DOING_WAIT:
+        return "Give the resource back before sleeping or waiting, or make the pool larger.";
+    case WH_DOING_IO:
+        return "Make the pool larger, or give the slow calls a pool of their own so that quick "
+               "ones do not queue behind them.";
+    default:
+        return "Borrow later and give back sooner, or make the pool larger.";
+    }
+}
+
+void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource *pool)
+{
+    bool queue = pool->category == WH_CATEGORY_QUEUE && pool->kind != WH_KIND_EXECUTOR;
+    if (!queue && pool->kind != WH_KIND_SEMAPHORE)
+        return;
+    enum wh_op borrow = queue ? WH_OP_GET : WH_OP_ACQUIRE;
+    if (!pool->total[borrow].wait_ns || !(wh_lends(pool) || lent_for_good(pool)))
+        return;
+    g_autoptr(wh_ledger) victims = wh_ledger_of_waits(pool, borrow);
+    struct wh_instance worst = wh_worst_wait(pool, borrow, victims);
+    if (!wh_is_harmful(inquiry->process,
+                       (struct wh_loss){victims, worst.duration_ns, 0, 1, WH_LEAST_SHARE}))
+        return;
+
+    struct wh_finding *finding = wh_finding_add(inquiry, pool);
+    finding->cost_ns = victims->total_ns;
+    finding->harm_ns = (double)finding->cost_ns;
+    finding->worst = worst;
+    wh_choose_victims(finding, victims);
+    wh_locate_victims(finding, borrow);
+    wh_blame_borrowers(finding, borrow, borrow);
+
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *name = wh_name_resource(pool);
+    g_autofree char *doing = wh_while_doing(finding);
+    g_autofree char *waited = wh_victims_waited(finding);
+    finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
+                                       culprits, name, doing, waited);
+    finding->advice = g_strdup(advice_for(finding->activity));
+}

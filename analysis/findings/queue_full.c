@@ -1,0 +1,56 @@
+/* queue_full: producers waited in `put` because the consumers did not keep up. */
+#include "analysis/findings/rule.h"
+
+static char *summarise(const struct wh_finding *finding)
+{
+    g_autofree char *queue = wh_name_resource(finding->resource);
+    g_autofree char *waited = wh_victims_waited(finding);
+    if (!finding->culprits.list->len)
+        return g_strdup_printf("%s to put into %s, which was full: no thread of this process was "
+                               "seen to take from it.",
+                               waited, queue);
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *doing = wh_while_doing(finding);
+    return g_strdup_printf("%s fell behind%s, so %s was full and %s to put into it.", culprits,
+                           doing, queue, waited);
+}
+
+static const char *advice_for(const struct wh_finding *finding)
+{
+    if (!finding->culprits.list->len)
+        return "Check that its consumer is running, and keeps up if it is in another process.";
+    switch (finding->activity) {
+    case WH_DOING_SLEEP:
+    case WH_DOING_IO:
+        return "The consumer mostly blocks, so more consumers would help, as would handling items "
+               "in batches. A larger queue only absorbs bursts.";
+    case WH_DOING_WAIT:
+        return "The consumer was itself waiting: shorten that wait first. A larger queue only "
+               "absorbs bursts.";
+    default:
+        return "Make each item cheaper to handle, or move the consumers to other processes. A "
+               "larger queue only absorbs bursts.";
+    }
+}
+
+void wh_find_full_queue(struct wh_inquiry *inquiry, const struct wh_resource *queue)
+{
+    if (queue->category != WH_CATEGORY_QUEUE || queue->kind == WH_KIND_EXECUTOR ||
+        !queue->total[WH_OP_PUT].wait_ns)
+        return;
+    g_autoptr(wh_ledger) victims = wh_ledger_of_waits(queue, WH_OP_PUT);
+    struct wh_instance worst = wh_worst_wait(queue, WH_OP_PUT, victims);
+    if (!wh_is_harmful(inquiry->process,
+                       (struct wh_loss){victims, worst.duration_ns, 0, 1, WH_LEAST_SHARE}))
+        return;
+
+    struct wh_finding *finding = wh_finding_add(inquiry, queue);
+    finding->cost_ns = victims->total_ns;
+    finding->harm_ns = (double)finding->cost_ns;
+    finding->worst = worst;
+    wh_choose_victims(finding, victims);
+    wh_locate_victims(finding, WH_OP_PUT);
+    wh_blame_borrowers(finding, WH_OP_PUT, WH_OP_GET);
+    finding->summary = summarise(finding);
+    finding->advice = g_strdup(advice_for(finding));
+}

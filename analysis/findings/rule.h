@@ -1,0 +1,95 @@
+/* What the rules share. A rule is a function in a file of its own, and a row in findings.c. */
+#pragma once
+
+#include "analysis/findings/findings.h"
+#include "analysis/findings/parties.h"
+#include "analysis/model/words.h"
+
+#define WH_MS UINT64_C(1000000)
+
+/* The search through one process. */
+struct wh_inquiry {
+    const struct wh_process *process;
+    const char *kind;      /* of the rule that is running */
+    GPtrArray *findings;   /* struct wh_finding */
+    GHashTable *explained; /* resources and blames that an earlier rule has accounted for */
+};
+
+void wh_find_deadlocks(struct wh_inquiry *inquiry);
+void wh_find_gc_pause(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_gil_stalls(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_full_queue(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_saturated_executor(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+void wh_find_lock_orders(struct wh_inquiry *inquiry);
+
+/* Passes harm on from each finding to its cause, and merges those that are only its echo. */
+void wh_follow_chains(struct wh_inquiry *inquiry);
+
+/* Adds an empty finding of the running rule's kind. */
+struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+
+/* Thresholds (harm.c) */
+
+/* What victims lost, to be judged by wh_is_harmful. */
+struct wh_loss {
+    const struct wh_ledger *victims;
+    uint64_t longest_ns;  /* the longest single wait */
+    uint64_t waits;       /* how many there were; 0 if their number proves nothing */
+    double genuine_share; /* what is not down to a lack of cores */
+    double least_share;   /* of a victim's life */
+};
+
+#define WH_LEAST_NS (50 * WH_MS)
+#define WH_SPIKE_NS (100 * WH_MS)
+#define WH_LEAST_SHARE 0.05
+
+bool wh_is_harmful(const struct wh_process *process, struct wh_loss loss);
+
+/* Evidence (evidence.c, cores.c) */
+
+/* How the holders spent the holds that others waited for. Shares are 0 without samples. */
+struct wh_conduct {
+    enum wh_activity mostly;
+    double share[WH_COUNT_OF(activity)];
+    const struct wh_resource *upstream;
+    double upstream_share;
+};
+
+struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArray *blame_samples);
+void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct *conduct);
+
+/* The longest wait by `op` of a thread in `victims`, with the hold that most overlaps it. */
+struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
+                                 const struct wh_ledger *victims);
+/* Gives the victims the stacks at which they waited by `op`, those still waiting included. */
+void wh_locate_victims(struct wh_finding *finding, enum wh_op op);
+/* Names those who had a loan while others waited by `op`; `borrow` is how they got it. */
+void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow);
+
+/* True for a queue or semaphore whose takers mostly give back what they took. */
+bool wh_lends(const struct wh_resource *resource);
+/* True for a Lock that is mostly released by another thread than took it. */
+bool wh_is_signal(const struct wh_resource *resource);
+
+/* Of the time that the thread was ready to run, the share in which it had a core. */
+double wh_core_share(const struct wh_thread *thread);
+/* The same for a group, weighted by the ledger's times. */
+double wh_ledger_core_share(const struct wh_ledger *ledger);
+/* Adds to the advice if the culprits were often without a core. */
+void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
+
+/* Words (phrases.c): each returns a new string. */
+
+/* "cache_lock", "the GIL", "the import lock of json" */
+char *wh_name_resource(const struct wh_resource *resource);
+/* " at app.py:12" for the worst party, or "" */
+char *wh_at_place(const struct wh_parties *parties);
+/* " while sleeping at app.py:12", or as much of that as is known of the culprits */
+char *wh_while_doing(const struct wh_finding *finding);
+/* "a and b waited 1.20 s in all" */
+char *wh_victims_waited(const struct wh_finding *finding);
+/* Appends to a sentence or an advice. */
+void wh_append(char **text, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,0 +1,38 @@
+/* Who waited for whom at one moment, and which of them nobody could ever wake. */
+#pragma once
+
+#include "analysis/findings/rule.h"
+
+/* A thread, or a group: the threads of which any one could end a wait for a pool or a queue. */
+struct wh_node {
+    const struct wh_thread *thread; /* NULL for a group */
+    const struct wh_open *wait;     /* its standing wait with no timeout, or NULL */
+    GPtrArray *wakers;              /* struct wh_node; empty if it could be any thread */
+    GPtrArray *waiters;             /* struct wh_node: the reverse */
+    bool gone;                      /* it has ended, or was left behind by a fork */
+    bool stuck;
+    bool presumed; /* its waker is inferred from every other thread's being stuck */
+
+    guint walk; /* for the user of the graph */
+    bool taken;
+};
+
+struct wh_wait_graph {
+    const struct wh_process *process;
+    const struct wh_snapshot *snapshot;
+    GPtrArray *nodes;      /* struct wh_node */
+    GHashTable *by_thread; /* to struct wh_node */
+    GHashTable *groups;    /* from the struct wh_open of a wait to struct wh_node */
+    GHashTable *holds;     /* from an instance to a GPtrArray of its struct wh_open holds */
+    bool standstill;       /* every thread has a standing wait */
+};
+
+struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
+                                        const struct wh_snapshot *snapshot);
+void wh_wait_graph_free(struct wh_wait_graph *graph);
+typedef struct wh_wait_graph wh_wait_graph;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
+
+/* The hold or loan by which `thread` keeps `wait` waiting, or NULL. */
+const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const struct wh_open *wait,
+                                     const struct wh_thread *thread);

@@ -1,0 +1,152 @@
+/* The findings of the text report. */
+#include "analysis/findings/parties.h"
+#include "analysis/model/words.h"
+#include "analysis/output/text.h"
+
+enum {
+    MOST_FINDINGS = 5,
+    MOST_PLACES = 3,
+    MOST_EDGES = 6,
+    MOST_SHORTAGES = 3,
+    BODY = 3,
+    DETAIL = 12,
+};
+
+static void put_stack(struct wh_text *text, const struct wh_stack *stack)
+{
+    if (!stack)
+        return;
+    g_autofree char *place = wh_stack_describe(stack);
+    wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "%s", place);
+    const struct wh_stack *frame = wh_stack_user_frame(stack);
+    const char *source = wh_stack_source(frame);
+    if (source)
+        wh_text_line(text, WH_STYLE_DIM, DETAIL + 4, "%s", source);
+}
+
+static void put_label(struct wh_text *text, enum wh_style style, const char *label)
+{
+    g_autofree char *padded = g_strdup_printf("%*s%-*s", BODY, "", DETAIL - BODY, label);
+    wh_text_put(text, style, padded);
+}
+
+static bool same_line(const struct wh_stack *a, const struct wh_stack *b)
+{
+    return wh_line_equal(wh_stack_user_frame(a), wh_stack_user_frame(b));
+}
+
+/* Moves the parties at the first one's line out of `rest`, and shows them as one. */
+static void put_place(struct wh_text *text, GArray *rest, const char *label, enum wh_style style)
+{
+    struct wh_party first = g_array_index(rest, struct wh_party, 0);
+    g_autoptr(GArray) here = g_array_new(false, false, sizeof first);
+    uint64_t time_ns = 0;
+    for (guint i = 0; i < rest->len;) {
+        struct wh_party party = g_array_index(rest, struct wh_party, i);
+        if (same_line(party.stack, first.stack)) {
+            time_ns += party.time_ns;
+            g_array_append_val(here, party);
+            g_array_remove_index(rest, i);
+        } else {
+            i++;
+        }
+    }
+
+    g_autofree char *names = wh_name_parties(&(struct wh_parties){.list = here});
+    put_label(text, style, label);
+    wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s: %s", names, wh_duration(time_ns).text);
+    put_stack(text, first.stack);
+    if (first.acquired_stack && !same_line(first.acquired_stack, first.stack)) {
+        g_autofree char *place = wh_stack_describe(first.acquired_stack);
+        wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "acquired at %s", place);
+    }
+}
+
+static void put_parties(struct wh_text *text, const struct wh_parties *parties, const char *label,
+                        enum wh_style style)
+{
+    g_autoptr(GArray) rest = g_array_copy(parties->list);
+    for (int shown = 0; rest->len && shown < MOST_PLACES; shown++)
+        put_place(text, rest, label, style);
+    if (rest->len + parties->omitted)
+        wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %s more",
+                     wh_count(rest->len + parties->omitted).text);
+}
+
+static void put_edges(struct wh_text *text, const GArray *edges)
+{
+    for (guint i = 0; i < MIN(edges->len, MOST_EDGES); i++) {
+        const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
+        put_label(text, WH_STYLE_BAD, "culprit");
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s %s", edge->thread->name,
+                     edge->hold_words ? edge->hold_words : edge->want_words);
+        if (edge->hold_words)
+            put_stack(text, edge->hold_stack);
+        if (edge->hold_words && edge->want_words)
+            wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "and %s", edge->want_words);
+        put_stack(text, edge->want_stack);
+    }
+    if (edges->len > MOST_EDGES)
+        wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %u more", edges->len - MOST_EDGES);
+}
+
+static void put_finding(struct wh_text *text, const struct wh_report *report, guint index)
+{
+    const struct wh_finding *finding = report->findings->pdata[index];
+    g_autoptr(GString) title = g_string_new(NULL);
+    g_string_printf(title, "%u. %s", index + 1, finding->kind);
+    if (finding->cost_ns)
+        g_string_append_printf(title, ": %s of waiting", wh_duration(finding->cost_ns).text);
+    if (report->recording->processes->len > 1)
+        g_string_append_printf(title, ", in process %u", finding->process->pid);
+    if (index)
+        g_string_append_c(text->out, '\n');
+    wh_text_line(text, WH_STYLE_BOLD, 0, "%s", title->str);
+    wh_text_wrap(text, WH_STYLE_PLAIN, BODY, "%s", finding->summary);
+
+    if (finding->edges->len)
+        put_edges(text, finding->edges);
+    else
+        put_parties(text, &finding->culprits, "culprit", WH_STYLE_BAD);
+    put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
+    put_label(text, WH_STYLE_GOOD, "advice");
+    wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", finding->advice);
+}
+
+/* Returns whether there was any. */
+static bool put_shortages(struct wh_text *text, const struct wh_report *report)
+{
+    const GPtrArray *processes = report->recording->processes;
+    int shown = 0;
+    for (guint i = 0; i < processes->len && shown < MOST_SHORTAGES; i++) {
+        g_autofree char *shortage = wh_core_shortage(processes->pdata[i]);
+        if (!shortage)
+            continue;
+        if (!shown++ && report->findings->len)
+            g_string_append_c(text->out, '\n');
+        wh_text_wrap(text, WH_STYLE_WARNING, 0, "%s", shortage);
+    }
+    return shown;
+}
+
+void wh_text_findings(struct wh_text *text, const struct wh_report *report)
+{
+    guint all = report->findings->len;
+    guint shown = text->options.unfold ? all : MIN(all, MOST_FINDINGS);
+    wh_text_heading(text, "Findings", all > 1 ? "worst first" : NULL);
+    for (guint i = 0; i < shown; i++)
+        put_finding(text, report, i);
+    if (shown < all) {
+        g_string_append_c(text->out, '\n');
+        wh_text_line(text, WH_STYLE_DIM, 0, "%u more: --unfold shows them.", all - shown);
+    }
+
+    bool short_of_cores = put_shortages(text, report);
+    if (!all && report->recording->partial)
+        wh_text_wrap(text, WH_STYLE_WARNING, 0,
+                     "None, but the recording is incomplete: nothing held anyone up in the part "
+                     "that it has.");
+    else if (!all)
+        wh_text_wrap(text, WH_STYLE_GOOD, 0, "%s: nothing held anyone up.",
+                     short_of_cores ? "Apart from that, none" : "None");
+}
