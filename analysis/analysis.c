@@ -3,8 +3,6 @@
 #include "analysis/findings/findings.h"
 #include "analysis/read/reader.h"
 
-#pragma weak wh_find
-
 struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysis_options *options,
                              GError **error)
 {
@@ -15,7 +13,7 @@ struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysi
     if (!recording)
         return NULL;
     struct wh_report *report = g_new(struct wh_report, 1);
-    *report = (struct wh_report){recording, wh_find ? wh_find(recording) : g_ptr_array_new()};
+    *report = (struct wh_report){recording, wh_find(recording)};
     return report;
 }
 

@@ -64,8 +64,7 @@ void wh_follow_chains(struct wh_inquiry *inquiry)
 {
     GPtrArray *findings = inquiry->findings;
     g_autoptr(GHashTable) by_resource = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < findings->len; i++) {
-        struct wh_finding *finding = findings->pdata[i];
+    WH_EACH (struct wh_finding, finding, findings) {
         const struct wh_finding *rival = g_hash_table_lookup(by_resource, finding->resource);
         if (finding->resource && (!rival || finding->harm_ns > rival->harm_ns))
             g_hash_table_insert(by_resource, (void *)finding->resource, finding);
@@ -74,8 +73,7 @@ void wh_follow_chains(struct wh_inquiry *inquiry)
     /* From the far end of each chain, so that harm arrives at its root. */
     g_autoptr(GPtrArray) echoes = g_ptr_array_new();
     for (int depth = LONGEST_CHAIN - 1; depth > 0; depth--) {
-        for (guint i = 0; i < findings->len; i++) {
-            struct wh_finding *finding = findings->pdata[i];
+        WH_EACH (struct wh_finding, finding, findings) {
             if (depth_of(finding, by_resource) != depth)
                 continue;
             struct wh_finding *cause = g_hash_table_lookup(by_resource, finding->upstream);

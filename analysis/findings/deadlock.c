@@ -7,8 +7,7 @@ static void spread(GPtrArray *nodes, bool to_wakers)
     for (guint i = 0; i < nodes->len; i++) {
         const struct wh_node *node = nodes->pdata[i];
         const GPtrArray *neighbours = to_wakers ? node->wakers : node->waiters;
-        for (guint j = 0; j < neighbours->len; j++) {
-            struct wh_node *neighbour = neighbours->pdata[j];
+        WH_EACH (struct wh_node, neighbour, neighbours) {
             if (neighbour->stuck && !neighbour->taken) {
                 neighbour->taken = true;
                 g_ptr_array_add(nodes, neighbour);
@@ -40,8 +39,7 @@ static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
 
 static bool is_reported(const struct wh_inquiry *inquiry, const GPtrArray *core)
 {
-    for (guint i = 0; i < core->len; i++) {
-        const struct wh_node *node = core->pdata[i];
+    WH_EACH (const struct wh_node, node, core) {
         if (node->thread && g_hash_table_contains(inquiry->explained, node->thread))
             return true;
     }

@@ -26,8 +26,7 @@ static char *want_words(const struct wh_node *node)
 static const struct wh_open *wait_behind(const struct wh_node *node, GHashTable *core)
 {
     const struct wh_node *chosen = NULL;
-    for (guint i = 0; i < node->waiters->len; i++) {
-        const struct wh_node *waiter = node->waiters->pdata[i];
+    WH_EACH (const struct wh_node, waiter, node->waiters) {
         if (!chosen || g_hash_table_contains(core, waiter))
             chosen = waiter;
     }
@@ -126,8 +125,7 @@ static const char *cycle_advice(const struct wh_finding *finding)
 {
     unsigned kinds = 0;
     bool only_locks = true, starved = false;
-    for (guint i = 0; i < finding->edges->len; i++) {
-        const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
+    WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
             continue;
         kinds |= WH_BIT(edge->wants->kind % 32);
@@ -182,8 +180,7 @@ void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph
     for (guint i = 0; i < core->len; i++)
         g_hash_table_add(members, core->pdata[i]);
     bool presumed = false;
-    for (guint i = 0; i < core->len; i++) {
-        const struct wh_node *node = core->pdata[i];
+    WH_EACH (const struct wh_node, node, core) {
         presumed |= node->presumed;
         if (node->thread && finding->edges->len == MOST_EDGES)
             finding->culprits.omitted++;

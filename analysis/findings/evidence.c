@@ -16,8 +16,7 @@ bool wh_is_signal(const struct wh_resource *resource)
 
 static const struct wh_resource *busiest_gil(const struct wh_process *process)
 {
-    for (guint i = 0; i < process->resources->len; i++) {
-        const struct wh_resource *resource = process->resources->pdata[i];
+    WH_EACH (const struct wh_resource, resource, process->resources) {
         if (resource->category == WH_CATEGORY_GIL)
             return resource;
     }
@@ -33,8 +32,7 @@ struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArra
     struct wh_conduct conduct = {.mostly = WH_DOING_UNKNOWN};
     const struct wh_resource *gil = busiest_gil(process);
     g_autoptr(GHashTable) awaited = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (guint i = 0; i < blame_samples->len; i++) {
-        const struct wh_tally *sample = blame_samples->pdata[i];
+    WH_EACH (const struct wh_tally, sample, blame_samples) {
         double share = wh_share(sample->time_ns, all_ns);
         if (sample->activity < G_N_ELEMENTS(conduct.share)) {
             conduct.share[sample->activity] += share;
@@ -81,8 +79,7 @@ static GPtrArray *unfinished_waits(const struct wh_resource *resource, enum wh_o
 static void find_holder(struct wh_instance *worst, const struct wh_resource *resource)
 {
     uint64_t most_ns = 0;
-    for (guint i = 0; i < resource->worst_holds->len; i++) {
-        const struct wh_span *hold = &g_array_index(resource->worst_holds, struct wh_span, i);
+    WH_EACH_IN (const struct wh_span, hold, resource->worst_holds) {
         uint64_t from = MAX(hold->start_ns, worst->start_ns);
         uint64_t to = MIN(hold->start_ns + hold->duration_ns, worst->start_ns + worst->duration_ns);
         if (hold->thread != worst->waiter && to > from + most_ns) {
@@ -94,12 +91,11 @@ static void find_holder(struct wh_instance *worst, const struct wh_resource *res
 }
 
 struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
-                                 const struct wh_ledger *victims)
+                                 const struct wh_times *victims)
 {
     struct wh_instance worst = {0};
-    for (guint i = 0; i < resource->worst_waits->len; i++) {
-        const struct wh_span *wait = &g_array_index(resource->worst_waits, struct wh_span, i);
-        uint64_t duration_ns = MIN(wait->duration_ns, wh_ledger_get(victims, wait->thread));
+    WH_EACH_IN (const struct wh_span, wait, resource->worst_waits) {
+        uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
         if (wait->op == op && duration_ns > worst.duration_ns)
             worst = (struct wh_instance){wait->start_ns, duration_ns, .waiter = wait->thread,
                                          .waiter_stack = wait->stack};
@@ -107,9 +103,8 @@ struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op 
     find_holder(&worst, resource);
 
     g_autoptr(GPtrArray) unfinished = unfinished_waits(resource, op);
-    for (guint i = 0; i < unfinished->len; i++) {
-        const struct wh_open *wait = unfinished->pdata[i];
-        uint64_t duration_ns = MIN(wait->duration_ns, wh_ledger_get(victims, wait->thread));
+    WH_EACH (const struct wh_open, wait, unfinished) {
+        uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
         if (duration_ns > worst.duration_ns)
             worst =
                 (struct wh_instance){wait->start_ns, duration_ns,        true,       wait->holder,
@@ -138,17 +133,16 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     const struct wh_resource *resource = finding->resource;
     g_autoptr(GPtrArray) samples =
         wh_select(resource->blame_samples, (struct wh_match){.ops = WH_BIT(op)});
-    g_autoptr(wh_ledger) borrowers = wh_ledger_new();
-    for (guint i = 0; i < samples->len; i++) {
-        const struct wh_tally *sample = samples->pdata[i];
-        wh_ledger_add(borrowers, sample->thread, sample->time_ns);
+    g_autoptr(wh_times) borrowers = wh_times_new();
+    WH_EACH (const struct wh_tally, sample, samples) {
+        wh_times_add(borrowers, sample->thread, sample->time_ns);
     }
     /* Without samples, the length of the loans or else their number is the best guide. */
     for (guint i = 0; !samples->len && i < resource->usages->len; i++) {
         const struct wh_usage *usage = resource->usages->pdata[i];
         if (usage->op == borrow)
-            wh_ledger_add(borrowers, usage->thread,
-                          wh_lends(resource) ? usage->held_ns : usage->acquisitions);
+            wh_times_add(borrowers, usage->thread,
+                         wh_lends(resource) ? usage->held_ns : usage->acquisitions);
     }
 
     wh_choose_culprits(finding, borrowers);

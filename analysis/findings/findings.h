@@ -1,6 +1,7 @@
 /* Findings: what held threads up, who did it, and what to do about it. */
 #pragma once
 
+#include "analysis/model/each.h"
 #include "analysis/model/model.h"
 
 struct wh_party {
@@ -54,9 +55,6 @@ struct wh_finding {
 
 /* Runs every rule. Returns struct wh_finding, worst first, in an array that frees them. */
 GPtrArray *wh_find(const struct wh_recording *recording);
-
-/* A new sentence if the process's threads lacked a core rather than a lock, else NULL. */
-char *wh_core_shortage(const struct wh_process *process);
 
 /* A new string, such as "a, b and 3 more". */
 char *wh_name_parties(const struct wh_parties *parties);

@@ -52,19 +52,18 @@ void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource
 {
     if (gil->kind != WH_KIND_GIL)
         return;
-    g_autoptr(wh_ledger) victims = wh_ledger_new();
-    g_autoptr(wh_ledger) holders = wh_ledger_new();
-    g_autoptr(wh_ledger) hogs = wh_ledger_new(); /* holders that had to be asked to let go */
-    for (guint i = 0; i < gil->blames->len; i++) {
-        const struct wh_tally *blame = gil->blames->pdata[i];
+    g_autoptr(wh_times) victims = wh_times_new();
+    g_autoptr(wh_times) holders = wh_times_new();
+    g_autoptr(wh_times) hogs = wh_times_new(); /* holders that had to be asked to let go */
+    WH_EACH (const struct wh_tally, blame, gil->blames) {
         if (blame->thread == blame->waiter || g_hash_table_contains(inquiry->explained, blame))
             continue;
-        wh_ledger_add(victims, blame->waiter, blame->time_ns);
-        wh_ledger_add(holders, blame->thread, blame->time_ns);
+        wh_times_add(victims, blame->waiter, blame->time_ns);
+        wh_times_add(holders, blame->thread, blame->time_ns);
         if (blame->cause != WH_CAUSE_HOLD)
-            wh_ledger_add(hogs, blame->thread, blame->time_ns);
+            wh_times_add(hogs, blame->thread, blame->time_ns);
     }
-    double genuine = wh_ledger_core_share(holders);
+    double genuine = wh_group_core_share(holders);
     if (!wh_is_harmful(inquiry->process, (struct wh_loss){victims, 0, 0, genuine, LEAST_SHARE}))
         return;
 

@@ -4,8 +4,7 @@
 static enum wh_activity activity_at(const struct wh_resource *gil, const struct wh_stack *line)
 {
     g_autoptr(GPtrArray) samples = g_ptr_array_new();
-    for (guint i = 0; i < gil->blame_samples->len; i++) {
-        struct wh_tally *sample = gil->blame_samples->pdata[i];
+    WH_EACH (struct wh_tally, sample, gil->blame_samples) {
         if (wh_line_equal(line, wh_stack_user_frame(sample->stack)))
             g_ptr_array_add(samples, sample);
     }
@@ -57,8 +56,7 @@ void wh_find_gil_stalls(struct wh_inquiry *inquiry, const struct wh_resource *gi
 
     g_autoptr(GHashTable) by_line = g_hash_table_new(wh_line_hash, wh_line_equal);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < blames->len; i++) {
-        struct wh_tally *blame = blames->pdata[i];
+    WH_EACH (struct wh_tally, blame, blames) {
         const struct wh_stack *line = wh_stack_user_frame(blame->stack);
         GPtrArray *group = g_hash_table_lookup(by_line, line);
         if (!group) {

@@ -13,8 +13,7 @@ bool wh_is_harmful(const struct wh_process *process, struct wh_loss loss)
         return true;
 
     double felt_ns = 0;
-    for (guint i = 0; i < loss.victims->entries->len; i++) {
-        const struct wh_party *victim = &g_array_index(loss.victims->entries, struct wh_party, i);
+    WH_EACH_IN (const struct wh_party, victim, loss.victims->entries) {
         double lost_ns = (double)victim->time_ns * loss.genuine_share;
         double life_ns = (double)(victim->thread->end_ns - victim->thread->start_ns);
         if (lost_ns >= loss.least_share * life_ns)

@@ -2,37 +2,34 @@
 #include "analysis/findings/rule.h"
 
 /* Each thread's wait, less what it spent waiting to be signalled through a Lock that it held. */
-static struct wh_ledger *find_victims(const struct wh_resource *lock)
+static struct wh_times *find_victims(const struct wh_resource *lock)
 {
-    g_autoptr(wh_ledger) own = wh_ledger_new();
-    for (guint i = 0; i < lock->blames->len; i++) {
-        const struct wh_tally *blame = lock->blames->pdata[i];
+    g_autoptr(wh_times) own = wh_times_new();
+    WH_EACH (const struct wh_tally, blame, lock->blames) {
         if (blame->thread == blame->waiter && lock->kind == WH_KIND_LOCK)
-            wh_ledger_add(own, blame->waiter, blame->time_ns);
+            wh_times_add(own, blame->waiter, blame->time_ns);
     }
-    struct wh_ledger *victims = wh_ledger_new();
-    for (guint i = 0; i < lock->usages->len; i++) {
-        const struct wh_usage *usage = lock->usages->pdata[i];
-        uint64_t own_ns = MIN(wh_ledger_get(own, usage->thread), usage->wait_ns);
+    struct wh_times *victims = wh_times_new();
+    WH_EACH (const struct wh_usage, usage, lock->usages) {
+        uint64_t own_ns = MIN(wh_times_get(own, usage->thread), usage->wait_ns);
         if (usage->op == WH_OP_ACQUIRE)
-            wh_ledger_add(victims, usage->thread, usage->wait_ns - own_ns);
+            wh_times_add(victims, usage->thread, usage->wait_ns - own_ns);
     }
     return victims;
 }
 
-static struct wh_ledger *find_holders(const struct wh_resource *lock)
+static struct wh_times *find_holders(const struct wh_resource *lock)
 {
-    struct wh_ledger *holders = wh_ledger_new();
-    for (guint i = 0; i < lock->blames->len; i++) {
-        const struct wh_tally *blame = lock->blames->pdata[i];
+    struct wh_times *holders = wh_times_new();
+    WH_EACH (const struct wh_tally, blame, lock->blames) {
         if (blame->thread && blame->thread != blame->waiter)
-            wh_ledger_add(holders, blame->thread, blame->time_ns);
+            wh_times_add(holders, blame->thread, blame->time_ns);
     }
     return holders;
 }
 
 /* A thread that got a lock after waiting for it has held it, though no hold was seen. */
-static void blame_fellow_waiters(struct wh_finding *finding, const struct wh_ledger *victims)
+static void blame_fellow_waiters(struct wh_finding *finding, const struct wh_times *victims)
 {
     wh_choose_culprits(finding, victims);
     if (finding->culprits.list->len < 2)
@@ -102,14 +99,14 @@ void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resourc
     if (lock->category != WH_CATEGORY_LOCK || !total->wait_ns || wh_is_signal(lock))
         return;
 
-    g_autoptr(wh_ledger) victims = find_victims(lock);
-    g_autoptr(wh_ledger) holders = find_holders(lock);
+    g_autoptr(wh_times) victims = find_victims(lock);
+    g_autoptr(wh_times) holders = find_holders(lock);
     bool holders_known = holders->total_ns >= victims->total_ns / 10;
     struct wh_conduct conduct = wh_conduct_of(inquiry->process, lock->blame_samples);
     /* A hold spent asleep or waiting is no longer for a lack of cores. */
     double off_cpu =
         conduct.share[WH_DOING_SLEEP] + conduct.share[WH_DOING_IO] + conduct.share[WH_DOING_WAIT];
-    double genuine = off_cpu + (1 - off_cpu) * wh_ledger_core_share(holders);
+    double genuine = off_cpu + (1 - off_cpu) * wh_group_core_share(holders);
     struct wh_instance worst = wh_worst_wait(lock, WH_OP_ACQUIRE, victims);
     if (!wh_is_harmful(inquiry->process,
                        (struct wh_loss){victims, worst.duration_ns, total->contentions, genuine,

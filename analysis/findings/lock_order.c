@@ -116,8 +116,7 @@ static void extend(struct search *search, guint length)
 static GArray *list_links(const struct wh_process *process)
 {
     GArray *links = g_array_new(false, false, sizeof(struct link));
-    for (guint i = 0; i < process->lock_orders->len; i++) {
-        const struct wh_lock_order *order = process->lock_orders->pdata[i];
+    WH_EACH (const struct wh_lock_order, order, process->lock_orders) {
         for (uint32_t j = 0; order->thread && j + 1 < order->length; j++) {
             struct link link = {order, &order->steps[j], &order->steps[order->length - 1]};
             if (link.held->resource && link.taken->resource && !same_lock(link.held, link.taken) &&
@@ -133,8 +132,7 @@ void wh_find_lock_orders(struct wh_inquiry *inquiry)
     g_autoptr(GArray) all = list_links(inquiry->process);
     g_autoptr(GHashTable) by_held =
         g_hash_table_new_full(lock_hash, same_lock, NULL, (GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < all->len; i++) {
-        const struct link *link = &g_array_index(all, struct link, i);
+    WH_EACH_IN (const struct link, link, all) {
         if (!g_hash_table_contains(by_held, link->held))
             g_hash_table_insert(by_held, (void *)link->held,
                                 g_array_new(false, false, sizeof *link));

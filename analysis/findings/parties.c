@@ -10,57 +10,56 @@ enum {
 /* Of lines that weigh nearly the same the earliest is shown, so that two runs read alike. */
 static const double NEAR_TIE = 0.8;
 
-struct wh_ledger *wh_ledger_new(void)
+struct wh_times *wh_times_new(void)
 {
-    struct wh_ledger *ledger = g_new0(struct wh_ledger, 1);
-    ledger->entries = g_array_new(false, false, sizeof(struct wh_party));
-    ledger->positions = g_hash_table_new(NULL, NULL);
-    return ledger;
+    struct wh_times *times = g_new0(struct wh_times, 1);
+    times->entries = g_array_new(false, false, sizeof(struct wh_party));
+    times->positions = g_hash_table_new(NULL, NULL);
+    return times;
 }
 
-void wh_ledger_free(struct wh_ledger *ledger)
+void wh_times_free(struct wh_times *times)
 {
-    g_array_unref(ledger->entries);
-    g_hash_table_unref(ledger->positions);
-    g_free(ledger);
+    g_array_unref(times->entries);
+    g_hash_table_unref(times->positions);
+    g_free(times);
 }
 
-static struct wh_party *entry_of(const struct wh_ledger *ledger, const struct wh_thread *thread)
+static struct wh_party *entry_of(const struct wh_times *times, const struct wh_thread *thread)
 {
-    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(ledger->positions, thread));
-    return position ? &g_array_index(ledger->entries, struct wh_party, position - 1) : NULL;
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(times->positions, thread));
+    return position ? &g_array_index(times->entries, struct wh_party, position - 1) : NULL;
 }
 
-void wh_ledger_add(struct wh_ledger *ledger, const struct wh_thread *thread, uint64_t time_ns)
+void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64_t time_ns)
 {
-    ledger->total_ns += time_ns;
+    times->total_ns += time_ns;
     if (!thread || !time_ns)
         return;
-    struct wh_party *entry = entry_of(ledger, thread);
+    struct wh_party *entry = entry_of(times, thread);
     if (entry) {
         entry->time_ns += time_ns;
         return;
     }
     struct wh_party first = {.thread = thread, .time_ns = time_ns};
-    g_array_append_val(ledger->entries, first);
-    g_hash_table_insert(ledger->positions, (void *)thread, GUINT_TO_POINTER(ledger->entries->len));
+    g_array_append_val(times->entries, first);
+    g_hash_table_insert(times->positions, (void *)thread, GUINT_TO_POINTER(times->entries->len));
 }
 
-uint64_t wh_ledger_get(const struct wh_ledger *ledger, const struct wh_thread *thread)
+uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thread)
 {
-    const struct wh_party *entry = entry_of(ledger, thread);
+    const struct wh_party *entry = entry_of(times, thread);
     return entry ? entry->time_ns : 0;
 }
 
-struct wh_ledger *wh_ledger_of_waits(const struct wh_resource *resource, enum wh_op op)
+struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op)
 {
-    struct wh_ledger *ledger = wh_ledger_new();
-    for (guint i = 0; i < resource->usages->len; i++) {
-        const struct wh_usage *usage = resource->usages->pdata[i];
+    struct wh_times *times = wh_times_new();
+    WH_EACH (const struct wh_usage, usage, resource->usages) {
         if (usage->op == op)
-            wh_ledger_add(ledger, usage->thread, usage->wait_ns);
+            wh_times_add(times, usage->thread, usage->wait_ns);
     }
-    return ledger;
+    return times;
 }
 
 static int worst_first(gconstpointer left, gconstpointer right)
@@ -83,26 +82,26 @@ void wh_rank_parties(struct wh_parties *parties)
     wh_cut_parties(parties);
 }
 
-static void choose(struct wh_parties *parties, const struct wh_ledger *ledger, unsigned one_in)
+static void choose(struct wh_parties *parties, const struct wh_times *times, unsigned one_in)
 {
-    const struct wh_party *entries = (const struct wh_party *)ledger->entries->data;
+    const struct wh_party *entries = (const struct wh_party *)times->entries->data;
     uint64_t worst_ns = 0;
-    for (guint i = 0; i < ledger->entries->len; i++)
+    for (guint i = 0; i < times->entries->len; i++)
         worst_ns = MAX(worst_ns, entries[i].time_ns);
-    for (guint i = 0; i < ledger->entries->len; i++)
+    for (guint i = 0; i < times->entries->len; i++)
         if (entries[i].time_ns >= worst_ns / one_in)
             g_array_append_vals(parties->list, &entries[i], 1);
     wh_rank_parties(parties);
 }
 
-void wh_choose_culprits(struct wh_finding *finding, const struct wh_ledger *ledger)
+void wh_choose_culprits(struct wh_finding *finding, const struct wh_times *times)
 {
-    choose(&finding->culprits, ledger, CULPRIT_ONE_IN);
+    choose(&finding->culprits, times, CULPRIT_ONE_IN);
 }
 
-void wh_choose_victims(struct wh_finding *finding, const struct wh_ledger *ledger)
+void wh_choose_victims(struct wh_finding *finding, const struct wh_times *times)
 {
-    choose(&finding->victims, ledger, VICTIM_ONE_IN);
+    choose(&finding->victims, times, VICTIM_ONE_IN);
 }
 
 static bool is_in(unsigned set, unsigned value)
@@ -113,8 +112,7 @@ static bool is_in(unsigned set, unsigned value)
 GPtrArray *wh_select(const GPtrArray *tallies, struct wh_match match)
 {
     GPtrArray *selected = g_ptr_array_new();
-    for (guint i = 0; i < tallies->len; i++) {
-        struct wh_tally *tally = tallies->pdata[i];
+    WH_EACH (struct wh_tally, tally, tallies) {
         if (is_in(match.ops, tally->op) && is_in(match.causes, tally->cause) &&
             is_in(match.states, tally->state))
             g_ptr_array_add(selected, tally);
@@ -146,8 +144,7 @@ static const struct wh_stack *heaviest_stack(const GPtrArray *tallies)
     g_autoptr(GHashTable) by_frame = g_hash_table_new(wh_line_hash, wh_line_equal);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     const struct line *worst = NULL;
-    for (guint i = 0; i < tallies->len; i++) {
-        const struct wh_tally *tally = tallies->pdata[i];
+    WH_EACH (const struct wh_tally, tally, tallies) {
         const struct wh_stack *frame = wh_stack_user_frame(tally->stack);
         struct line *line = g_hash_table_lookup(by_frame, frame);
         if (!line) {
@@ -165,8 +162,7 @@ static const struct wh_stack *heaviest_stack(const GPtrArray *tallies)
         return NULL;
 
     const struct line *shown = worst;
-    for (guint i = 0; i < lines->len; i++) {
-        const struct line *line = lines->pdata[i];
+    WH_EACH (const struct line, line, lines) {
         if (line->frame->function == worst->frame->function &&
             line->frame->line < shown->frame->line &&
             (double)line->time_ns >= NEAR_TIE * (double)worst->time_ns)
@@ -181,8 +177,7 @@ static GHashTable *group(const struct wh_parties *parties, const GPtrArray *tall
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < parties->list->len; i++)
         g_hash_table_insert(groups, (void *)wh_party_at(parties, i)->thread, g_ptr_array_new());
-    for (guint i = 0; i < tallies->len; i++) {
-        struct wh_tally *tally = tallies->pdata[i];
+    WH_EACH (struct wh_tally, tally, tallies) {
         GPtrArray *own = g_hash_table_lookup(groups, tally->thread);
         if (own && tally->stack)
             g_ptr_array_add(own, tally);

@@ -4,25 +4,25 @@
 #include "analysis/findings/findings.h"
 
 /* Time by thread. */
-struct wh_ledger {
+struct wh_times {
     GArray *entries; /* struct wh_party, without stacks */
     GHashTable *positions;
     uint64_t total_ns; /* with the time of unknown threads */
 };
 
-struct wh_ledger *wh_ledger_new(void);
-void wh_ledger_free(struct wh_ledger *ledger);
-typedef struct wh_ledger wh_ledger;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_ledger, wh_ledger_free)
+struct wh_times *wh_times_new(void);
+void wh_times_free(struct wh_times *times);
+typedef struct wh_times wh_times;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_times, wh_times_free)
 
-void wh_ledger_add(struct wh_ledger *ledger, const struct wh_thread *thread, uint64_t time_ns);
-uint64_t wh_ledger_get(const struct wh_ledger *ledger, const struct wh_thread *thread);
+void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64_t time_ns);
+uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thread);
 /* Each thread's wait for a resource by one op. */
-struct wh_ledger *wh_ledger_of_waits(const struct wh_resource *resource, enum wh_op op);
+struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op);
 
-/* These list the threads of a ledger that matter beside its worst. */
-void wh_choose_culprits(struct wh_finding *finding, const struct wh_ledger *ledger);
-void wh_choose_victims(struct wh_finding *finding, const struct wh_ledger *ledger);
+/* These list the threads that matter beside the worst. */
+void wh_choose_culprits(struct wh_finding *finding, const struct wh_times *times);
+void wh_choose_victims(struct wh_finding *finding, const struct wh_times *times);
 /* Cuts the list to the most that a finding names. */
 void wh_cut_parties(struct wh_parties *parties);
 /* Sorts it first. */

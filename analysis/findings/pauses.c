@@ -4,12 +4,10 @@
 static const double FREEZE_WEIGHT = 2;
 
 static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_cause cause,
-                                        const struct wh_stack *line,
-                                        const struct wh_ledger *victims)
+                                        const struct wh_stack *line, const struct wh_times *victims)
 {
     struct wh_instance worst = {0};
-    for (guint i = 0; i < gil->worst_holds->len; i++) {
-        const struct wh_span *hold = &g_array_index(gil->worst_holds, struct wh_span, i);
+    WH_EACH_IN (const struct wh_span, hold, gil->worst_holds) {
         const struct wh_stack *stack = hold->running_stack ? hold->running_stack : hold->stack;
         bool here = !line || wh_line_equal(line, wh_stack_user_frame(stack)) ||
                     wh_line_equal(line, wh_stack_user_frame(hold->stack));
@@ -35,15 +33,14 @@ static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_c
  * A holder that loses its core keeps the GIL, which looks like a stall. This is the share of the
  * pauses that is sure not to be that: as if each holder's whole wait for a core fell inside them.
  */
-static double proven_share(const GPtrArray *blames, const struct wh_ledger *holders)
+static double proven_share(const GPtrArray *blames, const struct wh_times *holders)
 {
     /* Pauses last as long as their worst victim waited, or longer if the victims differ. */
     uint64_t paused_ns = 0, core_wait_ns = 0;
-    g_autoptr(wh_ledger) victims = wh_ledger_new();
-    for (guint i = 0; i < blames->len; i++) {
-        const struct wh_tally *blame = blames->pdata[i];
-        wh_ledger_add(victims, blame->waiter, blame->time_ns);
-        paused_ns = MAX(paused_ns, wh_ledger_get(victims, blame->waiter));
+    g_autoptr(wh_times) victims = wh_times_new();
+    WH_EACH (const struct wh_tally, blame, blames) {
+        wh_times_add(victims, blame->waiter, blame->time_ns);
+        paused_ns = MAX(paused_ns, wh_times_get(victims, blame->waiter));
     }
     for (guint i = 0; i < holders->entries->len; i++)
         core_wait_ns += g_array_index(holders->entries, struct wh_party, i).thread->core_wait_ns;
@@ -56,16 +53,15 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
     if (!blames->len)
         return NULL;
     enum wh_cause cause = ((const struct wh_tally *)blames->pdata[0])->cause;
-    g_autoptr(wh_ledger) holders = wh_ledger_new();
-    g_autoptr(wh_ledger) victims = wh_ledger_new();
-    for (guint i = 0; i < blames->len; i++) {
-        const struct wh_tally *blame = blames->pdata[i];
-        wh_ledger_add(holders, blame->thread, blame->time_ns);
-        wh_ledger_add(victims, blame->waiter, blame->time_ns);
+    g_autoptr(wh_times) holders = wh_times_new();
+    g_autoptr(wh_times) victims = wh_times_new();
+    WH_EACH (const struct wh_tally, blame, blames) {
+        wh_times_add(holders, blame->thread, blame->time_ns);
+        wh_times_add(victims, blame->waiter, blame->time_ns);
     }
 
     struct wh_instance worst = longest_pause(gil, cause, line, victims);
-    double genuine = wh_ledger_core_share(holders);
+    double genuine = wh_group_core_share(holders);
     if (cause == WH_CAUSE_STALL) {
         double proven = proven_share(blames, holders);
         bool spike = (double)worst.duration_ns * genuine >= WH_SPIKE_NS;

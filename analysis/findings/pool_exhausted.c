@@ -31,7 +31,7 @@ void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource
     enum wh_op borrow = queue ? WH_OP_GET : WH_OP_ACQUIRE;
     if (!pool->total[borrow].wait_ns || !(wh_lends(pool) || lent_for_good(pool)))
         return;
-    g_autoptr(wh_ledger) victims = wh_ledger_of_waits(pool, borrow);
+    g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
     struct wh_instance worst = wh_worst_wait(pool, borrow, victims);
     if (!wh_is_harmful(inquiry->process,
                        (struct wh_loss){victims, worst.duration_ns, 0, 1, WH_LEAST_SHARE}))

@@ -38,7 +38,7 @@ void wh_find_full_queue(struct wh_inquiry *inquiry, const struct wh_resource *qu
     if (queue->category != WH_CATEGORY_QUEUE || queue->kind == WH_KIND_EXECUTOR ||
         !queue->total[WH_OP_PUT].wait_ns)
         return;
-    g_autoptr(wh_ledger) victims = wh_ledger_of_waits(queue, WH_OP_PUT);
+    g_autoptr(wh_times) victims = wh_wait_times(queue, WH_OP_PUT);
     struct wh_instance worst = wh_worst_wait(queue, WH_OP_PUT, victims);
     if (!wh_is_harmful(inquiry->process,
                        (struct wh_loss){victims, worst.duration_ns, 0, 1, WH_LEAST_SHARE}))

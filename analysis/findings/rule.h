@@ -35,7 +35,7 @@ struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry, const struct wh_re
 
 /* What victims lost, to be judged by wh_is_harmful. */
 struct wh_loss {
-    const struct wh_ledger *victims;
+    const struct wh_times *victims;
     uint64_t longest_ns;  /* the longest single wait */
     uint64_t waits;       /* how many there were; 0 if their number proves nothing */
     double genuine_share; /* what is not down to a lack of cores */
@@ -63,7 +63,7 @@ void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct 
 
 /* The longest wait by `op` of a thread in `victims`, with the hold that most overlaps it. */
 struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
-                                 const struct wh_ledger *victims);
+                                 const struct wh_times *victims);
 /* Gives the victims the stacks at which they waited by `op`, those still waiting included. */
 void wh_locate_victims(struct wh_finding *finding, enum wh_op op);
 /* Names those who had a loan while others waited by `op`; `borrow` is how they got it. */
@@ -76,8 +76,8 @@ bool wh_is_signal(const struct wh_resource *resource);
 
 /* Of the time that the thread was ready to run, the share in which it had a core. */
 double wh_core_share(const struct wh_thread *thread);
-/* The same for a group, weighted by the ledger's times. */
-double wh_ledger_core_share(const struct wh_ledger *ledger);
+/* The same for a group, weighted by their times. */
+double wh_group_core_share(const struct wh_times *times);
 /* Adds to the advice if the culprits were often without a core. */
 void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
 

@@ -4,15 +4,14 @@
 static const double LEAST_SHARE_OF_RUN = 0.1;
 
 /* The tasks' delay, shared among the threads that submitted them. */
-static struct wh_ledger *find_submitters(const struct wh_resource *executor)
+static struct wh_times *find_submitters(const struct wh_resource *executor)
 {
-    struct wh_ledger *submitters = wh_ledger_new();
-    for (guint i = 0; i < executor->usages->len; i++) {
-        const struct wh_usage *usage = executor->usages->pdata[i];
+    struct wh_times *submitters = wh_times_new();
+    WH_EACH (const struct wh_usage, usage, executor->usages) {
         double share = wh_share(usage->acquisitions, executor->total[WH_OP_PUT].acquisitions);
         if (usage->op == WH_OP_PUT)
-            wh_ledger_add(submitters, usage->thread,
-                          (uint64_t)(share * (double)executor->queue.stay_ns));
+            wh_times_add(submitters, usage->thread,
+                         (uint64_t)(share * (double)executor->queue.stay_ns));
     }
     return submitters;
 }
@@ -23,8 +22,7 @@ static void locate_submitters(struct wh_finding *finding)
     static const enum wh_kind AWAITED[] = {WH_KIND_FUTURE, WH_KIND_EVENT, WH_KIND_THREAD};
     for (size_t kind = 0; kind < G_N_ELEMENTS(AWAITED); kind++) {
         g_autoptr(GPtrArray) waits = g_ptr_array_new();
-        for (guint i = 0; i < finding->process->resources->len; i++) {
-            const struct wh_resource *resource = finding->process->resources->pdata[i];
+        WH_EACH (const struct wh_resource, resource, finding->process->resources) {
             if (resource->kind == AWAITED[kind])
                 g_ptr_array_extend_and_steal(
                     waits,
@@ -62,7 +60,7 @@ void wh_find_saturated_executor(struct wh_inquiry *inquiry, const struct wh_reso
         (wh_share(backlog_ns, run_ns) < LEAST_SHARE_OF_RUN && longest_ns < WH_SPIKE_NS))
         return;
 
-    g_autoptr(wh_ledger) submitters = find_submitters(executor);
+    g_autoptr(wh_times) submitters = find_submitters(executor);
     struct wh_finding *finding = wh_finding_add(inquiry, executor);
     finding->cost_ns = executor->queue.stay_ns;
     wh_choose_victims(finding, submitters);

@@ -99,8 +99,7 @@ static gboolean same_group(gconstpointer open, gconstpointer other)
 static void link_consumers(struct wh_wait_graph *graph, struct wh_node *group,
                            const struct wh_resource *queue)
 {
-    for (guint i = 0; i < queue->usages->len; i++) {
-        const struct wh_usage *usage = queue->usages->pdata[i];
+    WH_EACH (const struct wh_usage, usage, queue->usages) {
         if (usage->op == WH_OP_GET && usage->thread && (usage->acquisitions || usage->contentions))
             link_nodes(group, node_of(graph, usage->thread));
     }
@@ -199,8 +198,7 @@ static void mark_stuck(struct wh_wait_graph *graph)
     }
     for (guint i = 0; i < hopeful->len; i++) {
         const struct wh_node *node = hopeful->pdata[i];
-        for (guint j = 0; j < node->waiters->len; j++) {
-            struct wh_node *waiter = node->waiters->pdata[j];
+        WH_EACH (struct wh_node, waiter, node->waiters) {
             if (waiter->stuck)
                 g_ptr_array_add(hopeful, waiter);
             waiter->stuck = false;
@@ -211,15 +209,13 @@ static void mark_stuck(struct wh_wait_graph *graph)
 static void read_snapshot(struct wh_wait_graph *graph)
 {
     const struct wh_snapshot *snapshot = graph->snapshot;
-    for (guint i = 0; i < snapshot->holds->len; i++) {
-        struct wh_open *hold = &g_array_index(snapshot->holds, struct wh_open, i);
+    WH_EACH_IN (struct wh_open, hold, snapshot->holds) {
         void *instance = GUINT_TO_POINTER(hold->instance);
         if (!g_hash_table_contains(graph->holds, instance))
             g_hash_table_insert(graph->holds, instance, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(graph->holds, instance), hold);
     }
-    for (guint i = 0; i < snapshot->waits->len; i++) {
-        const struct wh_open *wait = &g_array_index(snapshot->waits, struct wh_open, i);
+    WH_EACH_IN (const struct wh_open, wait, snapshot->waits) {
         bool for_gil = wait->resource->category == WH_CATEGORY_GIL;
         /* Threads are read one by one: only what two keyframes show was surely so at one time. */
         if (wait->keyframes < 2 || wait->duration_ns < WH_LEAST_NS || (wait->timed && !for_gil))

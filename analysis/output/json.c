@@ -5,8 +5,6 @@
 #include "analysis/model/words.h"
 #include "analysis/output/stream.h"
 
-#pragma weak wh_json_findings
-
 enum {
     JSON_FORMAT = 1
 };
@@ -207,7 +205,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
         row(&writer, notice_json(notice));
 
     begin_array(&writer, "findings");
-    json_auto_t *findings = wh_json_findings ? wh_json_findings(report) : NULL;
+    json_auto_t *findings = wh_json_findings(report);
     for (size_t i = 0; i < json_array_size(findings); i++)
         row(&writer, json_incref(json_array_get(findings, i)));
 

@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#pragma weak wh_text_findings
-
 enum {
     MOST_NOTICES_OF_A_KIND = 3,
     MOST_PROCESSES = 12,
@@ -127,8 +125,7 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     struct wh_text text = {out, *options};
     put_title(&text, report->recording);
     put_notices(&text, report->recording);
-    if (wh_text_findings)
-        wh_text_findings(&text, report);
+    wh_text_findings(&text, report);
     put_processes(&text, report->recording);
     (void)fwrite(out->str, 1, out->len, stream);
     return wh_flush_output(stream, error);

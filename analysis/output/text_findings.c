@@ -1,5 +1,6 @@
 /* The findings of the text report. */
 #include "analysis/findings/parties.h"
+#include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
 
@@ -7,7 +8,6 @@ enum {
     MOST_FINDINGS = 5,
     MOST_PLACES = 3,
     MOST_EDGES = 6,
-    MOST_SHORTAGES = 3,
     BODY = 3,
     DETAIL = 12,
 };
@@ -113,20 +113,27 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", finding->advice);
 }
 
-/* Returns whether there was any. */
-static bool put_shortages(struct wh_text *text, const struct wh_report *report)
+static bool any_lacked_cores(const struct wh_recording *recording)
 {
-    const GPtrArray *processes = report->recording->processes;
-    int shown = 0;
-    for (guint i = 0; i < processes->len && shown < MOST_SHORTAGES; i++) {
-        g_autofree char *shortage = wh_core_shortage(processes->pdata[i]);
-        if (!shortage)
-            continue;
-        if (!shown++ && report->findings->len)
-            g_string_append_c(text->out, '\n');
-        wh_text_wrap(text, WH_STYLE_WARNING, 0, "%s", shortage);
+    WH_EACH (struct wh_process, process, recording->processes) {
+        if (wh_verdict_of(process).lacked_cores)
+            return true;
     }
-    return shown;
+    return false;
+}
+
+static void put_all_clear(struct wh_text *text, const struct wh_recording *recording)
+{
+    if (recording->partial)
+        wh_text_wrap(text, WH_STYLE_WARNING, 0,
+                     "None, but the recording is incomplete: nothing held anyone up in the part "
+                     "that it has.");
+    else if (any_lacked_cores(recording))
+        wh_text_wrap(text, WH_STYLE_WARNING, 0,
+                     "None: nothing held anyone up inside the program. Its threads lacked a core "
+                     "rather than a lock: run fewer at once, or give it more CPU.");
+    else
+        wh_text_wrap(text, WH_STYLE_GOOD, 0, "None: nothing held anyone up.");
 }
 
 void wh_text_findings(struct wh_text *text, const struct wh_report *report)
@@ -140,13 +147,6 @@ void wh_text_findings(struct wh_text *text, const struct wh_report *report)
         g_string_append_c(text->out, '\n');
         wh_text_line(text, WH_STYLE_DIM, 0, "%u more: --unfold shows them.", all - shown);
     }
-
-    bool short_of_cores = put_shortages(text, report);
-    if (!all && report->recording->partial)
-        wh_text_wrap(text, WH_STYLE_WARNING, 0,
-                     "None, but the recording is incomplete: nothing held anyone up in the part "
-                     "that it has.");
-    else if (!all)
-        wh_text_wrap(text, WH_STYLE_GOOD, 0, "%s: nothing held anyone up.",
-                     short_of_cores ? "Apart from that, none" : "None");
+    if (!all)
+        put_all_clear(text, report->recording);
 }
