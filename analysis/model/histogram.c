@@ -45,7 +45,8 @@ static uint64_t at_rank(const struct wh_histogram *histogram, uint64_t rank)
             continue;
         if (rank == histogram->count && wh_bucket_of(histogram->longest_ns) == entry->bucket)
             break;
-        uint64_t middle = (wh_bucket_floor(entry->bucket) + wh_bucket_floor(entry->bucket + 1)) / 2;
+        uint32_t bucket = MIN(entry->bucket, WH_BUCKETS - 1U);
+        uint64_t middle = (wh_bucket_floor(bucket) + wh_bucket_floor(bucket + 1)) / 2;
         return MIN(middle, histogram->longest_ns);
     }
     return histogram->longest_ns;

@@ -1,10 +1,11 @@
 /* Each thread's totals for each resource, since the baseline. */
 #include "analysis/model/ledger.h"
 
+// clang-format off
 #define COUNTERS(X) \
-    X(acquisitions) \
-    X(contentions)  \
-    X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) X(reentries) X(foreign_releases) X(returns)
+    X(acquisitions) X(contentions) X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) \
+    X(reentries) X(foreign_releases) X(returns)
+// clang-format on
 
 /* Totals are read one after another, so a wait can run a little past its process's last moment. */
 static const uint64_t SLACK_NS = 1000000000;

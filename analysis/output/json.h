@@ -19,5 +19,12 @@ json_t *wh_json_stack(const struct wh_stack *stack);
 
 /* {pid, process}, the start of every row. A pid can stand for several of `processes`. */
 json_t *wh_json_row_of(const struct wh_process *process);
+json_t *wh_json_process(const struct wh_process *process);
+json_t *wh_json_thread(const struct wh_thread *thread);
+json_t *wh_json_blockage(const struct wh_blockage *blockage);
+json_t *wh_json_gc(const struct wh_process *process);
+json_t *wh_json_notice(const struct wh_notice *notice);
+/* All but its `threads`, which can be very many: each is a wh_json_usage, unless that is NULL. */
 json_t *wh_json_resource(const struct wh_resource *resource);
+json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage *usage);
 json_t *wh_json_findings(const struct wh_report *report);

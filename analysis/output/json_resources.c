@@ -1,5 +1,4 @@
 /* A row of `gil`, `locks`, `queues` or `syncs`. */
-#include "analysis/model/each.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
@@ -48,30 +47,23 @@ static void describe_lock(json_t *object, const struct wh_resource *lock)
     WH_SET(object, "condition_wait_ns", wh_json_number(lock->total[WH_OP_WAIT].wait_ns));
     WH_SET(object, "waits", histogram_json(&lock->histograms[WH_MEASURE_WAIT]));
     WH_SET(object, "holds", histogram_json(&lock->histograms[WH_MEASURE_HOLD]));
-    json_t *threads = json_array();
-    WH_EACH (struct wh_usage, usage, lock->usages) {
-        if (usage->op != WH_OP_ACQUIRE)
-            continue;
-        json_t *row = thread_row(usage->thread);
-        set_lock_figures(row, lock, usage);
-        json_array_append_new(threads, row);
-    }
-    WH_SET(object, "threads", threads);
 }
 
-static json_t *usages_json(const struct wh_resource *resource)
+json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage *usage)
 {
-    json_t *threads = json_array();
-    WH_EACH (struct wh_usage, usage, resource->usages) {
-        json_t *row = thread_row(usage->thread);
-        WH_SET(row, "op", json_string(wh_op_name(usage->op)));
-        WH_SET(row, "count", wh_json_number_if(!resource->waits_only, usage->acquisitions));
-        WH_SET(row, "contentions", wh_json_number(usage->contentions));
-        WH_SET(row, "wait_ns", wh_json_number(usage->wait_ns));
-        WH_SET(row, "timeouts", wh_json_number(usage->timeouts));
-        json_array_append_new(threads, row);
+    if (resource->category == WH_CATEGORY_LOCK && usage->op != WH_OP_ACQUIRE)
+        return NULL;
+    json_t *row = thread_row(usage->thread);
+    if (resource->category == WH_CATEGORY_LOCK) {
+        set_lock_figures(row, resource, usage);
+        return row;
     }
-    return threads;
+    WH_SET(row, "op", json_string(wh_op_name(usage->op)));
+    WH_SET(row, "count", wh_json_number_if(!resource->waits_only, usage->acquisitions));
+    WH_SET(row, "contentions", wh_json_number(usage->contentions));
+    WH_SET(row, "wait_ns", wh_json_number(usage->wait_ns));
+    WH_SET(row, "timeouts", wh_json_number(usage->timeouts));
+    return row;
 }
 
 static void describe_queue(json_t *object, const struct wh_resource *queue)
@@ -96,7 +88,6 @@ static void describe_queue(json_t *object, const struct wh_resource *queue)
     WH_SET(object, "get_waits", histogram_json(&queue->histograms[WH_MEASURE_WAIT]));
     WH_SET(object, "put_waits", histogram_json(&queue->histograms[WH_MEASURE_PUT_WAIT]));
     WH_SET(object, "stays", histogram_json(&queue->histograms[WH_MEASURE_STAY]));
-    WH_SET(object, "threads", usages_json(queue));
 }
 
 static void describe_other(json_t *object, const struct wh_resource *resource)
@@ -104,7 +95,6 @@ static void describe_other(json_t *object, const struct wh_resource *resource)
     WH_SET(object, "contentions", wh_json_number(resource->contentions));
     WH_SET(object, "wait_ns", wh_json_number(resource->wait_ns));
     WH_SET(object, "waits", histogram_json(&resource->histograms[WH_MEASURE_WAIT]));
-    WH_SET(object, "threads", usages_json(resource));
 }
 
 static json_t *wait_sites_json(const struct wh_resource *resource)

@@ -127,6 +127,6 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     put_notices(&text, report->recording);
     wh_text_findings(&text, report);
     put_processes(&text, report->recording);
-    (void)fwrite(out->str, 1, out->len, stream);
+    fwrite(out->str, 1, out->len, stream);
     return wh_flush_output(stream, error);
 }

@@ -67,7 +67,9 @@ def assert_true_figures(report):
     """However much of the trace is left, each waiter waited for 40% of its recorded life."""
     for thread in report["threads"]:
         if thread["name"] != "holder" and thread["tid"] > 1:
-            assert thread["time_ns"]["lock_wait"] * 10 == (thread["end_ns"] - thread["start_ns"]) * 4
+            assert (
+                thread["time_ns"]["lock_wait"] * 10 == (thread["end_ns"] - thread["start_ns"]) * 4
+            )
 
 
 def test_a_sound_trace_gives_exact_figures(whoheld, trace):

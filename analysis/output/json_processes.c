@@ -1,0 +1,113 @@
+/* A row of `processes`, `threads`, `blocked_by`, `gc` or `notices`. */
+#include "analysis/model/each.h"
+#include "analysis/model/words.h"
+#include "analysis/output/json.h"
+
+static json_t *states_json(const uint64_t time_ns[WH_STATES])
+{
+    json_t *object = json_object();
+    for (int state = 0; state < WH_STATES; state++)
+        WH_SET(object, wh_state_name(state), wh_json_number(time_ns[state]));
+    return object;
+}
+
+json_t *wh_json_process(const struct wh_process *process)
+{
+    static const char *const endings[] = {[WH_ENDING_EXIT] = "exit", [WH_ENDING_EXEC] = "exec"};
+    json_t *object = wh_json_row_of(process);
+    json_t *argv = json_array();
+    WH_EACH (const char, argument, process->argv)
+        json_array_append_new(argv, wh_json_text(argument));
+    WH_SET(object, "argv", argv);
+    WH_SET(object, "python", wh_json_known_text(process->python));
+    WH_SET(object, "free_threaded", json_boolean(process->free_threaded));
+    WH_SET(object, "host", wh_json_known_text(process->host));
+    WH_SET(object, "parent_pid", wh_json_number(process->parent_pid));
+    WH_SET(object, "forked", json_boolean(process->forked));
+    WH_SET(object, "start_ns", wh_json_number(process->start_ns));
+    WH_SET(object, "end_ns", wh_json_number(process->end_ns));
+    WH_SET(object, "ending", wh_json_text(endings[process->ending]));
+    WH_SET(object, "lost_events", wh_json_number(process->lost_events));
+    WH_SET(object, "cpus", wh_json_number(process->cpus));
+    WH_SET(object, "cpu_ns", wh_json_number(process->cpu_ns));
+    WH_SET(object, "core_wait_ns", wh_json_number(process->core_wait_ns));
+    WH_SET(object, "tracer_cpu_ns", wh_json_number(process->tracer_cpu_ns));
+    WH_SET(object, "switch_interval_ns",
+           wh_json_number_if(process->switch_interval_ns, process->switch_interval_ns));
+    WH_SET(object, "time_ns", states_json(process->time_ns));
+    return object;
+}
+
+json_t *wh_json_thread(const struct wh_thread *thread)
+{
+    json_t *object = wh_json_row_of(thread->process);
+    WH_SET(object, "tid", wh_json_number(thread->tid));
+    WH_SET(object, "name", wh_json_text(thread->name));
+    WH_SET(object, "native", json_boolean(thread->native));
+    WH_SET(object, "daemon", json_boolean(thread->daemon));
+    WH_SET(object, "ended", json_boolean(thread->ended));
+    WH_SET(object, "start_ns", wh_json_number(thread->start_ns));
+    WH_SET(object, "end_ns", wh_json_number(thread->end_ns));
+    WH_SET(object, "cpu_ns", wh_json_number(thread->cpu_ns));
+    WH_SET(object, "core_wait_ns", wh_json_number(thread->core_wait_ns));
+    WH_SET(object, "lock_held_ns", wh_json_number(thread->lock_held_ns));
+    WH_SET(object, "lock_held_estimated", json_boolean(thread->lock_held_estimated));
+    WH_SET(object, "time_ns", states_json(thread->time_ns));
+    WH_SET(object, "gil_takes", wh_json_number(thread->gil_takes));
+    WH_SET(object, "gil_forced", wh_json_number(thread->gil_forced));
+    WH_SET(object, "gil_voluntary", wh_json_number(thread->gil_voluntary));
+    WH_SET(object, "gc_count", wh_json_number(thread->gc_count));
+    WH_SET(object, "gc_ns", wh_json_number(thread->gc_ns));
+    return object;
+}
+
+json_t *wh_json_blockage(const struct wh_blockage *blockage)
+{
+    const struct wh_thread *waiter = blockage->waiter;
+    json_t *object = wh_json_row_of(blockage->resource->process);
+    WH_SET(object, "kind", json_string(wh_kind_name(blockage->resource->kind)));
+    WH_SET(object, "name", wh_json_text(blockage->resource->label));
+    WH_SET(object, "holder", wh_json_text(blockage->holder->name));
+    WH_SET(object, "holder_tid", wh_json_number(blockage->holder->tid));
+    WH_SET(object, "waiter", wh_json_text(waiter ? waiter->name : NULL));
+    WH_SET(object, "waiter_tid", wh_json_number_if(waiter, waiter ? waiter->tid : 0));
+    WH_SET(object, "time_ns", wh_json_number(blockage->time_ns));
+    WH_SET(object, "acquired_at", wh_json_frame(wh_stack_user_frame(blockage->stack)));
+    json_t *doing = json_object();
+    for (int activity = 0; activity < WH_COUNT_OF(activity); activity++) {
+        if (blockage->doing[activity] > 0)
+            WH_SET(doing, wh_activity_name(activity), json_real(blockage->doing[activity]));
+    }
+    WH_SET(object, "holder_doing", doing);
+    return object;
+}
+
+json_t *wh_json_gc(const struct wh_process *process)
+{
+    json_t *object = wh_json_row_of(process);
+    WH_SET(object, "count", wh_json_number(process->gc.count));
+    WH_SET(object, "time_ns", wh_json_number(process->gc.time_ns));
+    WH_SET(object, "longest_ns", wh_json_number_if(process->gc.longest_ns, process->gc.longest_ns));
+    json_t *worst = json_array();
+    for (guint i = 0; i < MIN(process->worst_gcs->len, WH_WORST_KEPT); i++) {
+        const struct wh_span *span = &g_array_index(process->worst_gcs, struct wh_span, i);
+        json_t *pause = json_object();
+        WH_SET(pause, "thread", wh_json_text(span->thread->name));
+        WH_SET(pause, "generation", wh_json_number(span->generation));
+        WH_SET(pause, "start_ns", wh_json_number(span->start_ns));
+        WH_SET(pause, "duration_ns", wh_json_number(span->duration_ns));
+        WH_SET(pause, "at", wh_json_frame(wh_stack_user_frame(span->stack)));
+        json_array_append_new(worst, pause);
+    }
+    WH_SET(object, "worst", worst);
+    return object;
+}
+
+json_t *wh_json_notice(const struct wh_notice *notice)
+{
+    json_t *object = wh_json_row_of(notice->process);
+    WH_SET(object, "kind", json_string(notice->kind));
+    WH_SET(object, "count", wh_json_number(notice->count));
+    WH_SET(object, "message", wh_json_text(notice->message));
+    return object;
+}
