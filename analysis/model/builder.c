@@ -1,9 +1,13 @@
 /* Sorts events by process, drops repeats and counts what is missing. */
 #include "analysis/model/ledger.h"
 
+/* Far longer than the time between keyframes. */
+static const uint64_t PAUSE_NS = 2000000000;
+
 struct wh_builder {
     struct wh_recording *recording;
     GHashTable *ledgers; /* by key */
+    GPtrArray *retired;  /* ledgers of a process's earlier recordings */
     struct wh_ledger *latest;
     uint32_t trace;
     uint64_t whole_from_ns;
@@ -25,12 +29,14 @@ struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
     struct wh_builder *builder = g_new0(struct wh_builder, 1);
     builder->recording = recording;
     builder->ledgers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, wh_ledger_free);
+    builder->retired = g_ptr_array_new_with_free_func(wh_ledger_free);
     return builder;
 }
 
 void wh_builder_free(struct wh_builder *builder)
 {
     g_hash_table_unref(builder->ledgers);
+    g_ptr_array_unref(builder->retired);
     wh_recording_free(builder->recording);
     g_free(builder);
 }
@@ -79,7 +85,15 @@ static struct wh_ledger *ledger_for(struct wh_builder *builder, const struct wh_
     bool after_scraps = ledger && envelope->origin.seq > ledger->next_seq &&
                         ledger->trace == builder->trace &&
                         ledger->last_emitted_ns < builder->whole_from_ns;
-    if (!ledger || after_scraps)
+    /* Between two sessions the tracer times nothing, so its totals cannot bridge them. */
+    bool after_pause = ledger && ledger->trace != builder->trace &&
+                       envelope->origin.seq >= ledger->next_seq &&
+                       envelope->emitted_ns > ledger->last_emitted_ns + PAUSE_NS;
+    if (after_pause) {
+        g_hash_table_steal(builder->ledgers, &key);
+        g_ptr_array_add(builder->retired, ledger);
+    }
+    if (!ledger || after_scraps || after_pause)
         ledger = open_ledger(builder, envelope, key);
     return builder->latest = ledger;
 }
@@ -127,11 +141,10 @@ void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envel
 
 struct wh_recording *wh_builder_finish(struct wh_builder *builder, GError **error)
 {
-    g_autoptr(GPtrArray) ledgers = g_ptr_array_new_with_free_func(wh_ledger_free);
     WH_EACH_VALUE (struct wh_ledger, ledger, builder->ledgers)
-        g_ptr_array_add(ledgers, ledger);
+        g_ptr_array_add(builder->retired, ledger);
     g_hash_table_steal_all(builder->ledgers);
-    if (!wh_finish_recording(builder->recording, ledgers, error))
+    if (!wh_finish_recording(builder->recording, builder->retired, error))
         return NULL;
     return g_steal_pointer(&builder->recording);
 }

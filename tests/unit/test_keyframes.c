@@ -91,6 +91,19 @@ static void repeats_are_dropped(G_GNUC_UNUSED void **state)
     assert_false(report->recording->partial);
 }
 
+static void separate_recordings_of_a_process_stay_apart(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started();
+    keyframe(&feed, 100, false, WH_REASON_PERIODIC);
+    wh_builder_begin_trace(feed.builder, 0);
+    keyframe(&feed, 60000, true, WH_REASON_PERIODIC);
+    keyframe(&feed, 60100, false, WH_REASON_EXIT);
+    g_autoptr(wh_report) report = feed_report(&feed);
+    assert_int_equal(report->recording->processes->len, 2);
+    WH_EACH (struct wh_process, process, report->recording->processes)
+        assert_int_equal(resource_labelled(process, "lock")->wait_ns, 50 * MS);
+}
+
 static void scraps_from_before_an_overwrite_are_no_loss(G_GNUC_UNUSED void **state)
 {
     struct feed feed = feed_new(NULL);
@@ -163,6 +176,7 @@ int main(void)
         cmocka_unit_test(a_cut_off_keyframe_counts_for_nothing),
         cmocka_unit_test(totals_catch_up_after_a_loss_that_is_counted_once),
         cmocka_unit_test(repeats_are_dropped),
+        cmocka_unit_test(separate_recordings_of_a_process_stay_apart),
         cmocka_unit_test(scraps_from_before_an_overwrite_are_no_loss),
         cmocka_unit_test(one_damaged_sequence_number_hides_nothing),
         cmocka_unit_test(a_hang_is_kept_after_it_is_broken),

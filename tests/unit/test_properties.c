@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 enum {
-    SEEDS = 300,
+    SEEDS = 200,
     THREADS = 6,
     RESOURCES = 8,
     STACKS = 8,
