@@ -74,7 +74,7 @@ void wh_follow_chains(struct wh_inquiry *inquiry)
     g_autoptr(GPtrArray) echoes = g_ptr_array_new();
     for (int depth = LONGEST_CHAIN - 1; depth > 0; depth--) {
         WH_EACH (struct wh_finding, finding, findings) {
-            if (depth_of(finding, by_resource) != depth)
+            if (!finding->resource || depth_of(finding, by_resource) != depth)
                 continue;
             struct wh_finding *cause = g_hash_table_lookup(by_resource, finding->upstream);
             bool echo = is_echo(finding, cause);

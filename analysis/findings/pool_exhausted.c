@@ -23,13 +23,38 @@ static const char *advice_for(enum wh_activity activity)
     }
 }
 
+static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
+{
+    wh_blame_borrowers(finding, borrow, borrow);
+
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *name = wh_name_resource(finding->resource);
+    g_autofree char *doing = wh_while_doing(finding);
+    g_autofree char *waited = wh_victims_waited(finding);
+    finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
+                                       culprits, name, doing, waited);
+    finding->advice = g_strdup(advice_for(finding->activity));
+}
+
+static void describe_throttle(struct wh_finding *finding)
+{
+    g_autofree char *name = wh_name_resource(finding->resource);
+    g_autofree char *waited = wh_victims_waited(finding);
+    finding->summary =
+        g_strdup_printf("%s for a free slot of %s, which other threads release.", waited, name);
+    finding->advice = g_strdup("Speed up the work that ends in release(), or allow more slots.");
+}
+
 void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource *pool)
 {
     bool queue = pool->category == WH_CATEGORY_QUEUE && pool->kind != WH_KIND_EXECUTOR;
     if (!queue && pool->kind != WH_KIND_SEMAPHORE)
         return;
     enum wh_op borrow = queue ? WH_OP_GET : WH_OP_ACQUIRE;
-    if (!pool->total[borrow].wait_ns || !(wh_lends(pool) || lent_for_good(pool)))
+    bool lends = wh_lends(pool) || lent_for_good(pool);
+    /* One thread takes its slots and others free them. With fewer slots it is a signal. */
+    bool throttles = !queue && !lends && pool->capacity > 1;
+    if (!pool->total[borrow].wait_ns || !(lends || throttles))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
     struct wh_instance worst = wh_worst_wait(pool, borrow, victims);
@@ -43,13 +68,8 @@ void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource
     finding->worst = worst;
     wh_choose_victims(finding, victims);
     wh_locate_victims(finding, borrow);
-    wh_blame_borrowers(finding, borrow, borrow);
-
-    g_autofree char *culprits = wh_name_parties(&finding->culprits);
-    g_autofree char *name = wh_name_resource(pool);
-    g_autofree char *doing = wh_while_doing(finding);
-    g_autofree char *waited = wh_victims_waited(finding);
-    finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
-                                       culprits, name, doing, waited);
-    finding->advice = g_strdup(advice_for(finding->activity));
+    if (throttles)
+        describe_throttle(finding);
+    else
+        describe_pool(finding, borrow);
 }

@@ -1,6 +1,6 @@
 #include "analysis/findings/wait_graph.h"
 
-static struct wh_node *add_node(struct wh_wait_graph *graph)
+struct wh_node *wh_node_add(struct wh_wait_graph *graph)
 {
     struct wh_node *node = g_new0(struct wh_node, 1);
     node->wakers = g_ptr_array_new();
@@ -22,168 +22,17 @@ static bool is_gone(const struct wh_thread *thread, uint64_t at_ns)
     return thread->inherited || (thread->ended && thread->end_ns < at_ns);
 }
 
-static struct wh_node *node_of(struct wh_wait_graph *graph, const struct wh_thread *thread)
+struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *thread)
 {
     struct wh_node *node = g_hash_table_lookup(graph->by_thread, thread);
     if (!node) {
-        node = add_node(graph);
+        node = wh_node_add(graph);
         node->thread = thread;
         /* One that ended before the recording has no figures. */
         node->gone = !thread->measured || is_gone(thread, graph->snapshot->at_ns);
         g_hash_table_insert(graph->by_thread, (void *)thread, node);
     }
     return node;
-}
-
-static void link_nodes(struct wh_node *waiter, struct wh_node *waker)
-{
-    g_ptr_array_add(waiter->wakers, waker);
-    g_ptr_array_add(waker->waiters, waiter);
-}
-
-static const GPtrArray *holds_behind(const struct wh_wait_graph *graph, const struct wh_open *wait)
-{
-    uint32_t instance = wait->resource->kind == WH_KIND_FUTURE ? wait->executor : wait->instance;
-    return g_hash_table_lookup(graph->holds, GUINT_TO_POINTER(instance));
-}
-
-const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const struct wh_open *wait,
-                                     const struct wh_thread *thread)
-{
-    const GPtrArray *holds = holds_behind(graph, wait);
-    for (guint i = 0; holds && i < holds->len; i++) {
-        const struct wh_open *hold = holds->pdata[i];
-        if (hold->thread == thread &&
-            (hold->resource == wait->resource || hold->resource->kind == WH_KIND_EXECUTOR))
-            return hold;
-    }
-    return NULL;
-}
-
-/* Any thread may release a Lock, so to wait on one's own can be a way to sleep until woken. */
-static bool awaits_signal(const struct wh_wait_graph *graph, const struct wh_open *wait)
-{
-    const struct wh_resource *lock = wait->resource;
-    if (lock->kind != WH_KIND_LOCK && lock->kind != WH_KIND_PROCESS_LOCK)
-        return false;
-    const char *taken_by = wh_stack_source(wait->holder_stack);
-    if (wait->holder->inherited || (taken_by && g_str_has_prefix(taken_by, "with ")))
-        return false;
-    if (wh_is_signal(lock))
-        return true;
-    if (wait->holder != wait->thread || graph->standstill ||
-        lock->total[WH_OP_ACQUIRE].acquisitions > lock->instances)
-        return false;
-    /* It is re-entry if the function that took the lock has since called the one that waits. */
-    for (const struct wh_stack *frame = wait->stack; frame && wait->holder_stack;
-         frame = frame->caller)
-        if (frame != wait->stack && frame->function == wait->holder_stack->function)
-            return false;
-    return true;
-}
-
-static guint group_hash(gconstpointer open)
-{
-    const struct wh_open *wait = open;
-    return wait->executor ? wait->executor : wait->instance;
-}
-
-static gboolean same_group(gconstpointer open, gconstpointer other)
-{
-    const struct wh_open *a = open, *b = other;
-    if (a->executor || b->executor)
-        return a->executor == b->executor;
-    return a->resource == b->resource && a->instance == b->instance && a->op == b->op;
-}
-
-static void link_consumers(struct wh_wait_graph *graph, struct wh_node *group,
-                           const struct wh_resource *queue)
-{
-    WH_EACH (const struct wh_usage, usage, queue->usages) {
-        if (usage->op == WH_OP_GET && usage->thread && (usage->acquisitions || usage->contentions))
-            link_nodes(group, node_of(graph, usage->thread));
-    }
-}
-
-static void link_borrowers(struct wh_wait_graph *graph, struct wh_node *group,
-                           const struct wh_open *wait)
-{
-    const GPtrArray *loans = holds_behind(graph, wait);
-    for (guint i = 0; loans && i < loans->len; i++) {
-        const struct wh_open *loan = loans->pdata[i];
-        bool spare_worker = loan->resource->kind == WH_KIND_EXECUTOR &&
-                            loans->len < loan->resource->capacity && !graph->standstill;
-        if (loan->loan && !spare_worker)
-            link_nodes(group, node_of(graph, loan->thread));
-    }
-}
-
-static void link_group(struct wh_wait_graph *graph, struct wh_node *node)
-{
-    const struct wh_open *wait = node->wait;
-    const struct wh_resource *resource = wait->resource;
-    struct wh_node *group = g_hash_table_lookup(graph->groups, wait);
-    if (!group) {
-        group = add_node(graph);
-        g_hash_table_insert(graph->groups, (void *)wait, group);
-        bool own_queue = resource->kind == WH_KIND_QUEUE;
-        bool all_lent = resource->kind == WH_KIND_SEMAPHORE && resource->capacity &&
-                        resource->total[WH_OP_ACQUIRE].acquisitions <= resource->capacity;
-        if (own_queue && (wait->op == WH_OP_PUT || wait->op == WH_OP_JOIN) && graph->standstill)
-            link_consumers(graph, group, resource);
-        else if (wait->executor || (wait->op != WH_OP_PUT && wh_lends(resource)) ||
-                 (all_lent && graph->standstill))
-            link_borrowers(graph, group, wait);
-    }
-    if (group->wakers->len)
-        link_nodes(node, group);
-}
-
-/* A writer waits for every reader, so one reader that is itself waiting is enough to follow. */
-static void link_reader(struct wh_wait_graph *graph, struct wh_node *node)
-{
-    const GPtrArray *holds = holds_behind(graph, node->wait);
-    for (guint i = 0; holds && i < holds->len && !node->wakers->len; i++) {
-        const struct wh_open *hold = holds->pdata[i];
-        struct wh_node *reader = node_of(graph, hold->thread);
-        if (hold->resource == node->wait->resource && reader->wait)
-            link_nodes(node, reader);
-    }
-}
-
-static void link_wait(struct wh_wait_graph *graph, struct wh_node *node)
-{
-    const struct wh_open *wait = node->wait;
-    if (wait->holder) {
-        struct wh_node *holder = node_of(graph, wait->holder);
-        /* The end of a thread leaves its locks held, but frees whoever waits for it. */
-        bool freed = holder->gone && wait->resource->category != WH_CATEGORY_LOCK;
-        if (!freed && !awaits_signal(graph, wait))
-            link_nodes(node, holder);
-    } else if (wait->resource->kind == WH_KIND_RWLOCK) {
-        link_reader(graph, node);
-    } else if (wait->resource->category != WH_CATEGORY_LOCK) {
-        link_group(graph, node);
-    }
-}
-
-/*
- * No trace tells who would set an Event. But if no thread can run, and one waits for a lock whose
- * holder waits for such a thing, then that one is as good as the holder's only hope.
- */
-static void presume_wakers(struct wh_wait_graph *graph)
-{
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        struct wh_node *node = graph->nodes->pdata[i];
-        for (guint j = 0; node->wait && !node->wakers->len && j < node->waiters->len; j++) {
-            struct wh_node *waiter = node->waiters->pdata[j];
-            if (waiter->wait && waiter->wait->resource->category == WH_CATEGORY_LOCK &&
-                node->wait->resource->category != WH_CATEGORY_LOCK) {
-                node->presumed = true;
-                link_nodes(node, waiter);
-            }
-        }
-    }
 }
 
 /* All are stuck but those that can run or be woken by anyone, and those whom these can wake. */
@@ -220,7 +69,7 @@ static void read_snapshot(struct wh_wait_graph *graph)
         /* Threads are read one by one: only what two keyframes show was surely so at one time. */
         if (wait->keyframes < 2 || wait->duration_ns < WH_LEAST_NS || (wait->timed && !for_gil))
             continue;
-        struct wh_node *node = node_of(graph, wait->thread);
+        struct wh_node *node = wh_node_of(graph, wait->thread);
         node->gone = false;
         if (!node->wait || for_gil)
             node->wait = wait;
@@ -230,7 +79,7 @@ static void read_snapshot(struct wh_wait_graph *graph)
     for (guint i = 0; graph->standstill && i < graph->process->threads->len; i++) {
         const struct wh_thread *thread = graph->process->threads->pdata[i];
         if (thread->start_ns <= snapshot->at_ns && !is_gone(thread, snapshot->at_ns))
-            graph->standstill = node_of(graph, thread)->wait || thread->native;
+            graph->standstill = wh_node_of(graph, thread)->wait || thread->native;
     }
 }
 
@@ -242,17 +91,10 @@ struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
     graph->snapshot = snapshot;
     graph->nodes = g_ptr_array_new_with_free_func(free_node);
     graph->by_thread = g_hash_table_new(NULL, NULL);
-    graph->groups = g_hash_table_new(group_hash, same_group);
     graph->holds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
     read_snapshot(graph);
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        struct wh_node *node = graph->nodes->pdata[i];
-        if (node->wait)
-            link_wait(graph, node);
-    }
-    if (graph->standstill)
-        presume_wakers(graph);
+    wh_link_wakers(graph);
     mark_stuck(graph);
     return graph;
 }
@@ -261,7 +103,6 @@ void wh_wait_graph_free(struct wh_wait_graph *graph)
 {
     g_ptr_array_unref(graph->nodes);
     g_hash_table_unref(graph->by_thread);
-    g_hash_table_unref(graph->groups);
     g_hash_table_unref(graph->holds);
     g_free(graph);
 }

@@ -22,7 +22,6 @@ struct wh_wait_graph {
     const struct wh_snapshot *snapshot;
     GPtrArray *nodes;      /* struct wh_node */
     GHashTable *by_thread; /* to struct wh_node */
-    GHashTable *groups;    /* from the struct wh_open of a wait to struct wh_node */
     GHashTable *holds;     /* from an instance to a GPtrArray of its struct wh_open holds */
     bool standstill;       /* every thread has a standing wait */
 };
@@ -36,3 +35,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
 /* The hold or loan by which `thread` keeps `wait` waiting, or NULL. */
 const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const struct wh_open *wait,
                                      const struct wh_thread *thread);
+
+/* For building it. */
+struct wh_node *wh_node_add(struct wh_wait_graph *graph);
+struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *thread);
+void wh_link_wakers(struct wh_wait_graph *graph);

@@ -1,0 +1,44 @@
+"""Waiting is not being held up: these programs have no findings."""
+
+import pytest
+
+from support.findings import on
+from support.interpreters import SUPPORTED
+from support.needs import need_python
+
+ENDING = [
+    "idle_workers",
+    "one_thread_computes",
+    "consumer_keeps_up",
+    "workers_feed_their_own_queue",
+    "lock_as_signal",
+    "lock_as_start_signal",
+    "condition_waiters",
+    "brief_locking",
+    "many_threads_start",
+    "event_loop_with_helpers",
+]
+ENDLESS = ["idle_server", "idle_forever"]
+
+
+def check_all_clear(run):
+    assert [finding["summary"] for finding in run.report["findings"]] == []
+    assert "nothing held anyone up" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("version", "name"), [row for name in ENDING + ENDLESS for row in on(SUPPORTED, name, name)]
+)
+def test_nothing_held_anyone_up(whoheld, version, name):
+    options = {"flags": ["--timeout", 1.5], "status": None} if name in ENDLESS else {}
+    check_all_clear(whoheld.run(need_python(version), "findings/healthy.py", name, **options))
+
+
+def test_an_empty_program(whoheld, python):
+    check_all_clear(whoheld.run_command(python, "-c", "pass"))
+
+
+def test_threads_that_lack_a_core_are_told_so(whoheld, default_python):
+    run = whoheld.run(default_python, "findings/short_of_cores.py")
+    assert run.report["findings"] == []
+    assert "lacked a core rather than a lock" in " ".join(run.stderr.split())

@@ -1,0 +1,182 @@
+/* The rules' judgement in situations that a real run cannot stage exactly. */
+#include "analysis/findings/parties.h"
+#include "tests/unit/feed.h"
+
+enum {
+    A = 1,
+    B,
+    C,
+    OUTER = 10,
+    INNER,
+    GIL,
+    CROWD = 100000,
+};
+
+static void define(struct feed *feed)
+{
+    FEED(feed, resource, .resource = OUTER, .kind = WH_KIND_LOCK, .name = "outer", .instances = 1);
+    FEED(feed, resource, .resource = INNER, .kind = WH_KIND_LOCK, .name = "inner", .instances = 1);
+    FEED(feed, resource, .resource = GIL, .kind = WH_KIND_GIL, .instances = 1);
+}
+
+static void keyframe(struct feed *feed, uint64_t at_ms)
+{
+    feed_end(feed, WH_REASON_PERIODIC);
+    feed_begin(feed, at_ms, false);
+    for (uint32_t thread = A; thread <= C; thread++)
+        TOTALS(feed, .thread = thread);
+}
+
+static struct feed started(uint64_t at_ms)
+{
+    struct feed feed = feed_new(NULL);
+    feed_start(&feed, (const char *[]){"a", "b", "c", NULL});
+    define(&feed);
+    keyframe(&feed, at_ms);
+    return feed;
+}
+
+static struct wh_report *finished(struct feed *feed)
+{
+    feed_end(feed, WH_REASON_EXIT);
+    return feed_report(feed);
+}
+
+static void blame(struct feed *feed, uint32_t lock, uint32_t holder, uint32_t waiter, uint64_t ms)
+{
+    FEED(feed, usage, .thread = waiter, .resource = lock, .contentions = 1, .wait_ns = ms * MS);
+    FEED(feed, blame, .resource = lock, .holder = holder, .waiter = waiter, .time_ns = ms * MS,
+         .cause = lock == GIL ? WH_CAUSE_STALL : WH_CAUSE_HOLD);
+}
+
+static void waiting(struct feed *feed, uint32_t thread, uint32_t lock, uint32_t holder, bool timed)
+{
+    FEED(feed, open_wait, .thread = thread, .resource = lock, .instance = lock, .holder = holder,
+         .state = WH_LOCK_WAIT, .start_ns = BOOT_NS + MS, .timed = timed);
+}
+
+static const struct wh_finding *only_finding(const struct wh_report *report, const char *kind)
+{
+    assert_int_equal(report->findings->len, 1);
+    const struct wh_finding *finding = report->findings->pdata[0];
+    assert_string_equal(finding->kind, kind);
+    return finding;
+}
+
+static void assert_parties(const struct wh_parties *parties, const char *expected)
+{
+    g_autofree char *names = wh_name_parties(parties);
+    assert_string_equal(names, expected);
+}
+
+static guint findings_for_a_wait(uint64_t wait_ms, uint64_t run_ms, uint64_t longest_ms)
+{
+    struct feed feed = started(run_ms);
+    blame(&feed, OUTER, A, B, wait_ms);
+    FEED(&feed, wait, .thread = B, .resource = OUTER, .start_ns = BOOT_NS + MS,
+         .duration_ns = longest_ms * MS);
+    g_autoptr(wh_report) report = finished(&feed);
+    return report->findings->len;
+}
+
+static void a_wait_must_matter_by_itself_and_to_its_victim(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(findings_for_a_wait(40, 100, 10), 0);
+    assert_int_equal(findings_for_a_wait(60, 1000, 10), 1);
+    assert_int_equal(findings_for_a_wait(400, 10000, 10), 0);
+    assert_int_equal(findings_for_a_wait(400, 10000, 150), 1);
+}
+
+static void a_brief_holder_is_no_culprit(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    blame(&feed, OUTER, A, B, 900);
+    blame(&feed, OUTER, B, C, 60);
+    g_autoptr(wh_report) report = finished(&feed);
+    const struct wh_finding *finding = only_finding(report, "lock_contention");
+    assert_parties(&finding->culprits, "a");
+    assert_parties(&finding->victims, "b and c");
+    assert_int_equal(finding->cost_ns, 960 * MS);
+}
+
+static void blame_moves_to_the_root_of_a_chain(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    blame(&feed, INNER, A, B, 500);
+    blame(&feed, OUTER, B, C, 510);
+    FEED(&feed, blame_sample, .resource = OUTER, .holder = B, .state = WH_LOCK_WAIT,
+         .activity = WH_DOING_WAIT, .waits_for = INNER, .count = 50, .time_ns = 500 * MS);
+    g_autoptr(wh_report) report = finished(&feed);
+    const struct wh_finding *finding = only_finding(report, "lock_contention");
+    assert_parties(&finding->culprits, "a");
+    assert_parties(&finding->victims, "c and b");
+    assert_int_equal(finding->cost_ns, 1010 * MS);
+}
+
+static guint findings_for_stalls(uint64_t core_wait_ms)
+{
+    struct feed feed = started(1000);
+    TOTALS(&feed, .thread = A, .cpu_ns = 20 * MS, .core_wait_ns = core_wait_ms * MS);
+    blame(&feed, GIL, A, B, 300);
+    g_autoptr(wh_report) report = finished(&feed);
+    return report->findings->len;
+}
+
+static void a_holder_without_a_core_is_no_stall(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(findings_for_stalls(0), 1);
+    assert_int_equal(findings_for_stalls(290), 0);
+}
+
+static struct wh_report *cycle(int keyframes, bool timed)
+{
+    struct feed feed = started(500);
+    for (int i = 0; i < keyframes; i++) {
+        keyframe(&feed, 600 + 100 * i);
+        waiting(&feed, A, INNER, B, timed);
+        waiting(&feed, B, OUTER, A, false);
+        waiting(&feed, C, OUTER, A, false);
+    }
+    return finished(&feed);
+}
+
+static void a_cycle_must_stand_and_have_no_timeout(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(wh_report) standing = cycle(2, false);
+    const struct wh_finding *finding = only_finding(standing, "deadlock");
+    assert_parties(&finding->culprits, "a and b");
+    assert_parties(&finding->victims, "c");
+
+    g_autoptr(wh_report) glimpsed = cycle(1, false);
+    assert_int_equal(glimpsed->findings->len, 0);
+    g_autoptr(wh_report) timed = cycle(2, true);
+    assert_int_equal(timed->findings->len, 0);
+}
+
+static void a_crowd_of_victims_is_counted_and_not_listed(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    for (uint32_t thread = 100; thread < 100 + CROWD; thread++) {
+        FEED(&feed, thread, .thread = thread, .tid = thread, .name = "request");
+        TOTALS(&feed, .thread = thread, .start_ns = BOOT_NS + 990 * MS, .ended = true);
+        blame(&feed, OUTER, A, thread, 5);
+    }
+    g_autoptr(wh_report) report = finished(&feed);
+    const struct wh_finding *finding = only_finding(report, "lock_contention");
+    assert_parties(&finding->victims, "request, request and 99,998 more");
+    assert_in_range(finding->victims.list->len, 1, 256);
+    assert_int_equal(finding->cost_ns, 5 * MS * CROWD);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wait_must_matter_by_itself_and_to_its_victim),
+        cmocka_unit_test(a_brief_holder_is_no_culprit),
+        cmocka_unit_test(blame_moves_to_the_root_of_a_chain),
+        cmocka_unit_test(a_holder_without_a_core_is_no_stall),
+        cmocka_unit_test(a_cycle_must_stand_and_have_no_timeout),
+        cmocka_unit_test(a_crowd_of_victims_is_counted_and_not_listed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
