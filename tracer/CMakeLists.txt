@@ -1,0 +1,12 @@
+pkg_check_modules(URCU REQUIRED IMPORTED_TARGET liburcu-bp liburcu-cds)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(whoheld-tracer SHARED ${sources})
+set_target_properties(whoheld-tracer PROPERTIES OUTPUT_NAME whoheld)
+add_dependencies(whoheld-tracer whoheld-probes)
+target_link_libraries(whoheld-tracer PRIVATE PkgConfig::URCU)
+
+# Hooks run where neither lazy binding nor a first use of dynamic TLS is safe: both can allocate.
+target_compile_options(whoheld-tracer PRIVATE -flto -ftls-model=initial-exec -fno-plt)
+target_link_options(whoheld-tracer PRIVATE
+  -flto -flto-partition=one LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)

@@ -1,0 +1,88 @@
+#include "tracer/base/clock.h"
+
+struct wh_clock wh_clock;
+
+static struct wh_clock_line origin;
+static bool cycles_usable;
+
+/* A thread preempted in wh_exact_now() may still read an old line, so many take turns. */
+static struct wh_clock_line lines[64];
+static unsigned next_line;
+
+uint64_t wh_clock_read(clockid_t clock)
+{
+    WH_KEEP_ERRNO;
+    struct timespec time;
+    if (clock_gettime(clock, &time) != 0)
+        return 0;
+    return (uint64_t)time.tv_sec * WH_SECOND + (uint64_t)time.tv_nsec;
+}
+
+/* The tightest of a few tries, since any one may be preempted. */
+static struct wh_clock_line read_both_clocks(void)
+{
+    struct wh_clock_line best = {0};
+    uint64_t best_spread = UINT64_MAX;
+    for (int attempt = 0; attempt < 4; attempt++) {
+        uint64_t before = wh_cycles();
+        uint64_t ns = wh_clock_read(CLOCK_MONOTONIC);
+        uint64_t spread = wh_cycles() - before;
+        if (spread < best_spread) {
+            best_spread = spread;
+            best = (struct wh_clock_line){.cycles = before + spread / 2, .ns = ns};
+        }
+    }
+    return best;
+}
+
+void wh_clock_start(bool use_cycles)
+{
+    cycles_usable = use_cycles;
+    origin = read_both_clocks();
+}
+
+uint64_t wh_clock_tick(void)
+{
+    uint64_t now = wh_recording() ? wh_exact_now() : wh_clock_read(CLOCK_MONOTONIC);
+    WH_STORE(wh_clock.coarse_ns, now);
+    return now;
+}
+
+void wh_clock_steer(void)
+{
+    struct wh_clock_line line = read_both_clocks();
+    if (!cycles_usable || line.ns - origin.ns < WH_MILLISECOND)
+        return;
+
+    const struct wh_clock_line *old = wh_clock.line;
+    double behind = 0;
+    if (old) {
+        double passed = (double)(int64_t)(line.cycles - old->cycles);
+        behind = (double)(line.ns - old->ns) - passed * (double)old->ns_per_cycle / 0x1p32;
+    }
+    if (__builtin_fabs(behind) > 10 * WH_MILLISECOND || line.cycles <= origin.cycles) {
+        /* The machine was suspended or moved. Measure afresh. */
+        WH_STORE(wh_clock.line, NULL);
+        origin = line;
+        return;
+    }
+
+    double rate = (double)(line.ns - origin.ns) / (double)(line.cycles - origin.cycles);
+    line.ns_per_cycle = (uint64_t)(rate * (1 + behind / WH_SECOND) * 0x1p32);
+    line.ns -= (uint64_t)(int64_t)behind;
+    struct wh_clock_line *slot = &lines[next_line++ % WH_LENGTH(lines)];
+    *slot = line;
+    WH_STORE(wh_clock.line, slot);
+}
+
+void wh_clock_set_recording(bool recording)
+{
+    if (recording) {
+        WH_STORE(wh_clock.line, NULL);
+        wh_clock_steer();
+        WH_STORE(wh_clock.recording_since_ns, wh_clock_tick());
+    } else {
+        wh_clock_tick();
+    }
+    WH_STORE(wh_clock.recording, recording);
+}

@@ -1,0 +1,59 @@
+/* CLOCK_MONOTONIC at the price of a cycle-counter read, or of nothing with no session. */
+#pragma once
+
+#include "tracer/base/arch.h"
+#include "tracer/base/common.h"
+
+#include <time.h>
+
+struct wh_clock_line {
+    uint64_t cycles;
+    uint64_t ns;
+    uint64_t ns_per_cycle; /* times 2^32 */
+};
+
+struct wh_clock {
+    bool recording;
+    const struct wh_clock_line *line; /* NULL where the counter cannot be used */
+    uint64_t coarse_ns;               /* when the recorder last woke */
+    uint64_t recording_since_ns;
+};
+
+extern struct wh_clock wh_clock;
+
+/* Returns 0 if the clock cannot be read, as for a thread that is gone. */
+uint64_t wh_clock_read(clockid_t clock);
+
+static inline bool wh_recording(void)
+{
+    return WH_LOAD(wh_clock.recording);
+}
+
+static inline uint64_t wh_coarse_now(void)
+{
+    return WH_LOAD(wh_clock.coarse_ns);
+}
+
+static inline uint64_t wh_exact_now(void)
+{
+    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
+    if (WH_UNLIKELY(!line))
+        return wh_clock_read(CLOCK_MONOTONIC);
+    int64_t cycles = (int64_t)(wh_cycles() - line->cycles);
+    return line->ns + (uint64_t)(((__int128)cycles * (int64_t)line->ns_per_cycle) >> 32);
+}
+
+static inline uint64_t wh_now(void)
+{
+    return wh_recording() ? wh_exact_now() : wh_coarse_now();
+}
+
+/* The rest is the recorder's. */
+
+/* Begins to measure the counter's rate. */
+void wh_clock_start(bool use_cycles);
+/* Advances the coarse clock and returns it. */
+uint64_t wh_clock_tick(void);
+/* Steers the counter's line towards CLOCK_MONOTONIC, without a step. */
+void wh_clock_steer(void);
+void wh_clock_set_recording(bool recording);

@@ -1,0 +1,117 @@
+#include "tracer/base/image.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+struct wh_image wh_image_of(const void *address)
+{
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return (struct wh_image){0};
+    return (struct wh_image){found.dlfo_map_start, found.dlfo_map_end, found.dlfo_link_map};
+}
+
+static void *as_pointer(uintptr_t address)
+{
+    return (void *)address; // NOLINT(performance-no-int-to-ptr): ELF gives addresses as integers
+}
+
+const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count)
+{
+    /* The executable can have gaps, and then `start` is only that of one segment. */
+    if (!image->map->l_name[0]) {
+        *count = getauxval(AT_PHNUM);
+        return as_pointer(getauxval(AT_PHDR));
+    }
+    const ElfW(Ehdr) *header = (const void *)image->start;
+    *count = 0;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > getauxval(AT_PAGESZ))
+        return NULL;
+    *count = header->e_phnum;
+    return (const void *)(image->start + header->e_phoff);
+}
+
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) & ~(alignment - 1);
+}
+
+static void find_build_id(const char *notes, const ElfW(Phdr) * segment, char *text)
+{
+    size_t alignment = wh_max(segment->p_align, 4);
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
+        const ElfW(Nhdr) *note = (const void *)(notes + at);
+        size_t body = round_up(at + sizeof *note + note->n_namesz, alignment);
+        at = round_up(body + note->n_descsz, alignment);
+        size_t digits = 2 * (size_t)note->n_descsz;
+        if (note->n_type != NT_GNU_BUILD_ID || at > segment->p_memsz || digits >= WH_BUILD_ID_SIZE)
+            continue;
+        for (size_t i = 0; i < digits; i++)
+            text[i] = "0123456789abcdef"[(uint8_t)notes[body + i / 2] >> (i % 2 ? 0 : 4) & 15];
+        text[digits] = '\0';
+    }
+}
+
+void wh_image_build_id(const struct wh_image *image, char text[WH_BUILD_ID_SIZE])
+{
+    text[0] = '\0';
+    size_t count;
+    const ElfW(Phdr) *segments = wh_image_segments(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *notes = as_pointer(image->map->l_addr + segments[i].p_vaddr);
+        if (segments[i].p_type == PT_NOTE && wh_image_of(notes).map == image->map)
+            find_build_id(notes, &segments[i], text);
+    }
+}
+
+static uintptr_t dynamic_value(const struct wh_image *image, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = image->map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+static bool is_sealed(const struct wh_image *image, uintptr_t page, uintptr_t page_size)
+{
+    size_t count;
+    const ElfW(Phdr) *segments = wh_image_segments(image, &count);
+    for (size_t i = 0; i < count; i++) {
+        uintptr_t start = image->map->l_addr + segments[i].p_vaddr;
+        if (segments[i].p_type == PT_GNU_RELRO)
+            return page + page_size > start && page + page_size <= start + segments[i].p_memsz;
+    }
+    return false;
+}
+
+static bool overwrite(const struct wh_image *image, uintptr_t slot, void *value)
+{
+    uintptr_t page_size = getauxval(AT_PAGESZ);
+    uintptr_t page = slot & ~(page_size - 1);
+    if (mprotect(as_pointer(page), page_size, PROT_READ | PROT_WRITE) != 0)
+        return false;
+    WH_STORE(*(void **)as_pointer(slot), value);
+    if (is_sealed(image, page, page_size))
+        mprotect(as_pointer(page), page_size, PROT_READ);
+    return true;
+}
+
+bool wh_image_redirect(const struct wh_image *image, const char *function, void *replacement)
+{
+    static const ElfW(Sxword) lists[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
+    const ElfW(Sym) *symbols = as_pointer(dynamic_value(image, DT_SYMTAB));
+    const char *names = as_pointer(dynamic_value(image, DT_STRTAB));
+    bool redirected = false;
+    for (size_t list = 0; list < WH_LENGTH(lists); list++) {
+        const ElfW(Rela) *relocations = as_pointer(dynamic_value(image, lists[list][0]));
+        size_t count = dynamic_value(image, lists[list][1]) / sizeof *relocations;
+        for (size_t i = 0; i < count; i++)
+            if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, function) == 0)
+                redirected |=
+                    overwrite(image, image->map->l_addr + relocations[i].r_offset, replacement);
+    }
+    return redirected;
+}

@@ -1,0 +1,30 @@
+/* Which loaded ELF file an address lies in, found without the loader's lock. */
+#pragma once
+
+#include "tracer/base/common.h"
+
+#include <link.h>
+
+struct wh_image {
+    const char *start;
+    const char *end;
+    const struct link_map *map; /* NULL if the address is in none */
+};
+
+enum {
+    WH_BUILD_ID_SIZE = 65
+};
+
+struct wh_image wh_image_of(const void *address);
+
+static inline bool wh_image_has(const struct wh_image *image, const void *address)
+{
+    return (const char *)address >= image->start && (const char *)address < image->end;
+}
+
+/* The image's program headers, or NULL. */
+const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count);
+/* In hexadecimal; empty if there is none. */
+void wh_image_build_id(const struct wh_image *image, char text[WH_BUILD_ID_SIZE]);
+/* Points the image's own calls of a function elsewhere. Returns false if it makes none. */
+bool wh_image_redirect(const struct wh_image *image, const char *function, void *replacement);

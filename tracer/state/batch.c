@@ -1,0 +1,115 @@
+#include "tracer/state/batch.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/table.h"
+#include "tracer/state/notice.h"
+
+#include <string.h>
+
+static struct wh_batch *current;
+static struct wh_batch *spare;
+/* Apart from the batch's counts, which every thread writes, because every wait reads it. */
+static _Alignas(64) uint64_t shortest_wanted_ns;
+
+static uint64_t shortest_wanted_after(uint32_t instances)
+{
+    if (instances < 128)
+        return 50 * WH_MICROSECOND;
+    if (instances < 512)
+        return WH_MILLISECOND;
+    if (instances < 1024)
+        return 10 * WH_MILLISECOND;
+    return instances < WH_MOST_INSTANCES ? 50 * WH_MILLISECOND : UINT64_MAX;
+}
+
+bool wh_batches_start(void)
+{
+    current = wh_reserve(sizeof *current);
+    spare = wh_reserve(sizeof *spare);
+    return current && spare;
+}
+
+static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally_key *key)
+{
+    uint64_t words[3];
+    _Static_assert(sizeof words == sizeof *key, "the key is hashed as three words");
+    memcpy(words, key, sizeof words);
+
+    uint16_t added = 0;
+    for (size_t slot = wh_mix(wh_mix(wh_mix(0, words[0]), words[1]), words[2]);; slot++) {
+        uint16_t *index = &batch->tally_index[slot % WH_LENGTH(batch->tally_index)];
+        uint16_t number = WH_LOAD(*index);
+        if (!number) {
+            if (!added) {
+                uint32_t position = WH_ADD(batch->tally_count, 1);
+                if (position >= WH_MOST_TALLIES)
+                    return NULL;
+                batch->tallies[position] = (struct wh_tally){.key = *key};
+                added = (uint16_t)(position + 1);
+            }
+            if (WH_REPLACE(*index, &number, added))
+                number = added;
+        }
+        if (memcmp(&batch->tallies[number - 1].key, key, sizeof *key) == 0)
+            return &batch->tallies[number - 1];
+    }
+}
+
+void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns)
+{
+    if (!wh_recording())
+        return;
+    urcu_bp_read_lock();
+    struct wh_tally *tally = find_tally(WH_LOAD(current), key);
+    if (tally) {
+        WH_ADD(tally->count, count);
+        WH_ADD(tally->time_ns, time_ns);
+    } else {
+        wh_notice(WH_LIMIT_TALLIES);
+    }
+    urcu_bp_read_unlock();
+}
+
+bool wh_batch_wants(uint64_t duration_ns)
+{
+    return duration_ns >= WH_LOAD(shortest_wanted_ns) && wh_recording();
+}
+
+void wh_batch_add_instance(const struct wh_event *instance)
+{
+    urcu_bp_read_lock();
+    struct wh_batch *batch = WH_LOAD(current);
+    uint32_t position = WH_ADD(batch->instance_count, 1);
+    if (position < WH_MOST_INSTANCES)
+        batch->instances[position] = *instance;
+    if (shortest_wanted_after(position + 1) != WH_LOAD(shortest_wanted_ns))
+        WH_STORE(shortest_wanted_ns, shortest_wanted_after(position + 1));
+    urcu_bp_read_unlock();
+}
+
+void wh_batch_add_order(const struct wh_order *order)
+{
+    urcu_bp_read_lock();
+    struct wh_batch *batch = WH_LOAD(current);
+    uint32_t position = WH_ADD(batch->order_count, 1);
+    if (position < WH_MOST_ORDERS)
+        batch->orders[position] = *order;
+    else
+        wh_notice(WH_LIMIT_ORDERS);
+    urcu_bp_read_unlock();
+}
+
+bool wh_batch_is_filling(void)
+{
+    return WH_LOAD(current->tally_count) > WH_MOST_TALLIES / 2;
+}
+
+const struct wh_batch *wh_batch_swap(void)
+{
+    if (spare->tally_count)
+        memset(spare->tally_index, 0, sizeof spare->tally_index);
+    spare->tally_count = spare->instance_count = spare->order_count = 0;
+    spare = WH_SWAP(current, spare);
+    WH_STORE(shortest_wanted_ns, shortest_wanted_after(0));
+    return spare;
+}

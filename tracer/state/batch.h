@@ -1,0 +1,64 @@
+/* What threads add up and note down between two keyframes. Ignored with no session. */
+#pragma once
+
+#include "probes/events.h"
+#include "tracer/base/common.h"
+
+enum {
+    WH_MOST_TALLIES = 32768,
+    WH_MOST_INSTANCES = 2048,
+    WH_MOST_ORDERS = 512,
+    WH_LONGEST_ORDER = 8,
+};
+
+/* The union of the tally events' keys. It has no padding, so it hashes and compares as bytes. */
+struct wh_tally_key {
+    uint8_t type; /* enum wh_event_type */
+    uint8_t op;
+    uint8_t cause;
+    uint8_t state;
+    uint32_t activity;
+    uint32_t resource;
+    uint32_t thread;
+    uint32_t other; /* the waiter, the resource waited for, or the generation */
+    uint32_t stack;
+};
+
+struct wh_tally {
+    struct wh_tally_key key;
+    uint64_t count;
+    uint64_t time_ns;
+};
+
+struct wh_order {
+    uint32_t thread;
+    uint32_t length;
+    uint32_t instances[WH_LONGEST_ORDER];
+    uint32_t resources[WH_LONGEST_ORDER];
+    uint32_t stacks[WH_LONGEST_ORDER];
+};
+
+/* The counts can pass their limits; the excess was dropped. */
+struct wh_batch {
+    uint32_t tally_count;
+    uint32_t instance_count;
+    uint32_t order_count;
+    uint16_t tally_index[2 * WH_MOST_TALLIES];
+    struct wh_tally tallies[WH_MOST_TALLIES];
+    struct wh_event instances[WH_MOST_INSTANCES];
+    struct wh_order orders[WH_MOST_ORDERS];
+};
+
+bool wh_batches_start(void);
+
+void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns);
+/* Whether an instance of this length is worth keeping: the fuller the batch, the longer. */
+bool wh_batch_wants(uint64_t duration_ns);
+void wh_batch_add_instance(const struct wh_event *instance);
+void wh_batch_add_order(const struct wh_order *order);
+
+/* The rest is the recorder's. */
+
+bool wh_batch_is_filling(void);
+/* Starts an empty batch. The old one is still until the next swap, after an RCU grace period. */
+const struct wh_batch *wh_batch_swap(void);

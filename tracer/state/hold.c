@@ -1,0 +1,187 @@
+#include "tracer/state/hold.h"
+
+#include "tracer/base/clock.h"
+
+#include "tracer/state/batch.h"
+#include "tracer/state/notice.h"
+#include "tracer/state/order.h"
+#include "tracer/state/thread.h"
+#include "tracer/state/wait.h"
+
+static inline void free_slot(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
+{
+    uint32_t holding = self->holding & ~(1U << (hold - self->holds));
+    WH_STORE(self->holding, holding);
+    self->holding_hash -= wh_order_term(hold->instance);
+    WH_STORE(hold->instance, 0);
+    if (!holding)
+        wh_stopwatch_stop(&self->lock_held, now);
+}
+
+/* Frees the slots of holds that other threads ended. */
+WH_COLD static void reap(struct wh_thread *self, uint64_t last_release)
+{
+    WH_SWAP(self->has_foreign_release, false);
+    WH_EACH_HOLD (hold, self) {
+        uint64_t released = WH_LOAD(hold->released_ns);
+        last_release = wh_max(last_release, released);
+        if (released)
+            free_slot(self, hold, last_release);
+    }
+}
+
+uint64_t wh_lock_held_ns(struct wh_thread *thread, uint64_t now)
+{
+    uint64_t last_release = 0;
+    WH_EACH_HOLD (hold, thread) {
+        uint64_t released = WH_LOAD(hold->released_ns);
+        last_release = wh_max(last_release, released ? released : now);
+    }
+    return wh_stopwatch_read(WH_LOAD(thread->lock_held), last_release ? last_release : now);
+}
+
+void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+                   struct wh_acquisition how, uint64_t now)
+{
+    if (WH_UNLIKELY(lock->owner))
+        wh_hold_break(self, lock, now); /* its release was not seen */
+    if (WH_UNLIKELY(WH_LOAD(self->has_foreign_release)))
+        reap(self, 0);
+
+    uint32_t holding = self->holding;
+    if (!holding)
+        wh_stopwatch_start(&self->lock_held, now);
+    else if (how.ordered)
+        wh_order_check(self, lock, usage, how.stack);
+
+    struct wh_hold *hold = NULL;
+    if (WH_LIKELY(~holding)) {
+        unsigned slot = __builtin_ctz(~holding);
+        hold = &self->holds[slot];
+        *hold = (struct wh_hold){.lock = lock,
+                                 .usage = usage,
+                                 .start_ns = now,
+                                 .instance = lock->instance,
+                                 .stack = how.stack,
+                                 .depth = 1,
+                                 .coarse = how.coarse};
+        wh_stopwatch_start(&usage->held, now);
+        self->holding_hash += wh_order_term(lock->instance);
+        WH_STORE(self->holding, holding | 1U << slot);
+    } else {
+        wh_notice(WH_LIMIT_HOLDS);
+    }
+
+    if (!how.shared) {
+        lock->hold = hold;
+        lock->depth = 1;
+        lock->owner_stack = how.stack;
+        WH_STORE(lock->owner, self->id);
+    }
+}
+
+void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold, uint64_t now)
+{
+    uint64_t start = wh_max(hold->start_ns, WH_LOAD(wh_clock.recording_since_ns));
+    uint64_t duration = wh_since(start, now);
+    if ((duration < WH_MILLISECOND && !hold->caused_ns) || !wh_batch_wants(duration))
+        return;
+    wh_batch_add_instance(&(struct wh_event){
+        .type = WH_EVENT_hold,
+        .hold = {.thread = self->id,
+                 .resource = wh_resource_id(hold->usage->resource),
+                 .instance = hold->instance,
+                 .cause = hold->cause,
+                 .start_ns = start,
+                 .duration_ns = duration,
+                 .caused_ns = hold->caused_ns,
+                 .stack = hold->stack,
+                 .running_stack = WH_LOAD(hold->running_stack)},
+    });
+}
+
+static void disown(struct wh_lock *lock)
+{
+    lock->hold = NULL;
+    WH_STORE(lock->owner, 0);
+}
+
+__attribute__((noinline)) static void release_to_waiters(struct wh_thread *self,
+                                                         struct wh_hold *hold, uint64_t now)
+{
+    WH_GUARD(hold->lock);
+    struct wh_culprit culprit = {.thread = self->id, .stack = hold->stack, .releases = true};
+    wh_blame(hold->lock, &culprit, hold, now);
+    if (hold->lock->hold == hold)
+        disown(hold->lock);
+}
+
+static inline void measure(const struct wh_hold *hold, uint64_t now)
+{
+    if (hold->start_ns >= WH_LOAD(wh_clock.recording_since_ns) && wh_recording())
+        wh_resource_measure(hold->usage->resource, WH_MEASURE_HOLD, now - hold->start_ns, 1);
+}
+
+void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
+{
+    struct wh_lock *lock = hold->lock;
+    uint64_t now = wh_max(hold->coarse ? wh_coarse_now() : wh_now(), hold->start_ns);
+    if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
+        release_to_waiters(self, hold, hold->coarse ? wh_now() : now);
+    else if (lock->hold == hold)
+        disown(lock);
+
+    wh_stopwatch_stop(&hold->usage->held, now);
+    if (!hold->coarse) {
+        measure(hold, now);
+        if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))
+            wh_hold_note(self, hold, now);
+    }
+    free_slot(self, hold, now);
+    if (WH_UNLIKELY(WH_LOAD(self->has_foreign_release)))
+        reap(self, now);
+}
+
+/* Holds lie in their threads' records, so this is how one finds its thread. */
+static struct wh_thread *thread_of(const struct wh_hold *hold)
+{
+    return wh_pool_record(&wh_threads, wh_pool_number(&wh_threads, hold));
+}
+
+WH_COLD void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_t now)
+{
+    WH_GUARD(lock);
+    struct wh_hold *hold = lock->hold;
+    if (hold && (WH_LOAD(hold->instance) != lock->instance || hold->released_ns))
+        hold = NULL;
+    struct wh_culprit culprit = {.thread = lock->owner, .stack = lock->owner_stack, .releases = true};
+    if (culprit.thread)
+        wh_blame(lock, &culprit, hold, now);
+    disown(lock);
+    if (!hold)
+        return;
+
+    struct wh_thread *holder = thread_of(hold);
+    now = wh_max(now, hold->start_ns);
+    WH_ADD(hold->usage->held_stops, wh_stopwatch_stop_term(now));
+    WH_ADD(hold->usage->foreign_releases, holder != self);
+    if (!hold->coarse) {
+        measure(hold, now);
+        wh_hold_note(holder, hold, now);
+    }
+    WH_STORE(hold->released_ns, now);
+    WH_STORE(holder->has_foreign_release, true);
+}
+
+void wh_holds_abandon(struct wh_thread *self, uint64_t now)
+{
+    reap(self, 0);
+    WH_EACH_HOLD (hold, self) {
+        WH_GUARD(hold->lock);
+        if (hold->lock->hold == hold)
+            hold->lock->hold = NULL;
+        if (!hold->released_ns)
+            wh_stopwatch_stop(&hold->usage->held, now);
+        free_slot(self, hold, now);
+    }
+}

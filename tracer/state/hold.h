@@ -1,0 +1,39 @@
+/* Who holds each lock, and since when. */
+#pragma once
+
+#include "tracer/state/records.h"
+
+struct wh_acquisition {
+    uint32_t stack;
+    bool shared;  /* a read lock */
+    bool ordered; /* it would have waited for ever, so its order can deadlock */
+    bool coarse;  /* `now` is from the coarse clock */
+};
+
+/* Records a first acquisition. Counting it is the caller's job. */
+void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+                   struct wh_acquisition how, uint64_t now);
+/* Ends one of this thread's holds. Call it before the real release. */
+void wh_hold_end(struct wh_thread *self, struct wh_hold *hold);
+/* Ends the owner's hold, whoever that is. `self` may be NULL. */
+void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_t now);
+/* Stops timing an exiting thread's holds. It stays their owner. */
+void wh_holds_abandon(struct wh_thread *self, uint64_t now);
+
+#define WH_EACH_HOLD(hold, thread) \
+    for (uint32_t slots = WH_LOAD((thread)->holding); slots; slots &= slots - 1) \
+        for (struct wh_hold * (hold) = &(thread)->holds[__builtin_ctz(slots)]; (hold); (hold) = NULL)
+
+static inline struct wh_hold *wh_hold_of(struct wh_thread *self, const void *address)
+{
+    WH_EACH_HOLD (hold, self)
+        if (hold->lock->address == address && hold->lock->instance == hold->instance &&
+            !WH_LOAD(hold->released_ns))
+            return hold;
+    return NULL;
+}
+
+/* Notes a finished hold as an instance, if it was long or held someone up. */
+void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold, uint64_t now);
+/* The time that the thread has held at least one lock. */
+uint64_t wh_lock_held_ns(struct wh_thread *thread, uint64_t now);

@@ -1,0 +1,40 @@
+/* The registry of live locks, by address. */
+#pragma once
+
+#include "tracer/state/records.h"
+
+extern struct wh_table wh_locks;
+
+bool wh_locks_start(void);
+
+struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address, enum wh_family family);
+
+static inline struct wh_lock **wh_lock_slot(struct wh_thread *self, const void *address)
+{
+    return &self->lock_cache[wh_slot_of(address, WH_LOCK_CACHE_BITS)];
+}
+
+/* Finds a lock that this thread used lately, without touching the shared table. */
+static inline struct wh_lock *wh_lock_cached(struct wh_thread *self, const void *address,
+                                             enum wh_family family)
+{
+    struct wh_lock *lock = *wh_lock_slot(self, address);
+    return lock && WH_LOAD(lock->address) == address && lock->family == family ? lock : NULL;
+}
+
+static inline struct wh_lock *wh_lock_find(struct wh_thread *self, const void *address,
+                                           enum wh_family family)
+{
+    struct wh_lock *lock = wh_lock_cached(self, address, family);
+    return WH_LIKELY(lock) ? lock : wh_lock_load(self, address, family);
+}
+
+/* Registers a lock, unless another thread just has. Returns NULL past the limit. */
+struct wh_lock *wh_lock_add(struct wh_thread *self, const void *address, enum wh_family family,
+                            struct wh_resource *resource);
+/* Ends whatever was at the address, so that the next lock there is a new one. */
+void wh_lock_forget(struct wh_thread *self, const void *address);
+
+/* The recorder's: whether many forgotten locks await reclaiming, and eviction of idle ones. */
+bool wh_locks_are_churning(void);
+void wh_locks_make_room(void);

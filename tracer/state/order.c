@@ -1,0 +1,52 @@
+#include "tracer/state/order.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/state/batch.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/notice.h"
+
+static uint64_t noted[4096];
+static uint64_t round_number;
+
+void wh_orders_forget(void)
+{
+    WH_STORE(round_number, round_number + 1);
+}
+
+static void append(struct wh_order *order, const struct wh_lock *lock, uint32_t stack)
+{
+    order->instances[order->length] = lock->instance;
+    order->resources[order->length] = wh_resource_id(lock->resource);
+    order->stacks[order->length++] = stack;
+}
+
+__attribute__((noinline)) static void note(struct wh_thread *self, const struct wh_lock *lock,
+                                           uint32_t stack, uint64_t hash)
+{
+    hash = wh_mix(hash, self->id);
+    uint64_t *slot = &noted[hash % WH_LENGTH(noted)];
+    if (WH_LOAD(*slot) == hash)
+        return;
+    WH_STORE(*slot, hash);
+
+    /* With a held lock left out, a safe order could look unsafe. */
+    if (__builtin_popcount(self->holding) >= WH_LONGEST_ORDER) {
+        wh_notice(WH_LIMIT_ORDERS);
+        return;
+    }
+    struct wh_order order = {.thread = self->id};
+    WH_EACH_HOLD (hold, self)
+        append(&order, hold->lock, hold->stack);
+    append(&order, lock, stack);
+    wh_batch_add_order(&order);
+}
+
+void wh_order_check(struct wh_thread *self, const struct wh_lock *lock, struct wh_usage *usage,
+                    uint32_t stack)
+{
+    uint64_t hash = self->holding_hash + (WH_LOAD(round_number) << 32 | lock->instance);
+    if (WH_LIKELY(usage->last_order == hash) || !wh_recording())
+        return;
+    usage->last_order = hash;
+    note(self, lock, stack, hash);
+}

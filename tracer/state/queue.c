@@ -1,0 +1,191 @@
+#include "tracer/state/queue.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/guard.h"
+#include "tracer/state/notice.h"
+
+enum {
+    MOST_QUEUES = 16384,
+    MOST_RINGS = 256,
+    RING_SIZE = 512,
+};
+
+/* When items were put. A deep queue times every second, fourth... item, with that weight. */
+struct ring {
+    uint32_t head;
+    uint32_t tail;
+    struct {
+        uint64_t put_ns;
+        uint32_t item;
+        uint32_t weight;
+    } stamps[RING_SIZE];
+};
+
+/* Under WH_GUARD(queue). */
+struct wh_queue {
+    struct wh_resource *resource; /* NULL while free */
+    struct ring *ring;
+    uint64_t puts;
+    uint64_t depth;
+    uint64_t max_depth;
+    uint64_t changed_ns;
+    uint64_t stay_ns;
+    uint64_t full_ns;
+    uint32_t busy_workers;
+    bool gone;
+};
+
+static struct wh_pool queues = WH_POOL(struct wh_queue, MOST_QUEUES);
+static struct wh_pool rings = WH_POOL(struct ring, MOST_RINGS);
+
+bool wh_queues_start(void)
+{
+    return wh_pool_map(&queues) && wh_pool_map(&rings);
+}
+
+WH_COLD static struct wh_queue *add_queue(struct wh_lock *lock)
+{
+    struct wh_queue *queue = wh_pool_take(&queues);
+    struct wh_queue *other = NULL;
+    if (!queue) {
+        wh_notice(WH_LIMIT_QUEUES);
+    } else if (WH_REPLACE(lock->queue, &other, queue)) {
+        WH_STORE(queue->resource, lock->resource);
+    } else {
+        wh_pool_give(&queues, queue);
+        return other;
+    }
+    return queue;
+}
+
+static void advance(struct wh_queue *queue, const struct wh_resource *resource, uint64_t now)
+{
+    uint64_t passed = wh_since(queue->changed_ns, now);
+    queue->changed_ns += passed;
+    queue->stay_ns += queue->depth * passed;
+    uint32_t capacity = resource->definition.capacity;
+    bool is_executor = wh_resource_kind(resource) == WH_KIND_EXECUTOR;
+    if (capacity && (is_executor ? queue->busy_workers : queue->depth) >= capacity)
+        queue->full_ns += passed;
+}
+
+static void stamp(struct wh_queue *queue, uint64_t now)
+{
+    uint32_t weight = 1;
+    while (queue->depth / weight >= RING_SIZE / 8)
+        weight *= 2;
+    if (queue->puts & (weight - 1))
+        return;
+    if (!queue->ring)
+        queue->ring = wh_pool_take(&rings);
+    struct ring *ring = queue->ring;
+    if (!ring || ring->tail - ring->head == RING_SIZE)
+        return;
+    size_t slot = ring->tail++ % RING_SIZE;
+    ring->stamps[slot].put_ns = now;
+    ring->stamps[slot].item = (uint32_t)queue->puts;
+    ring->stamps[slot].weight = weight;
+}
+
+static void drop_ring(struct wh_queue *queue)
+{
+    if (queue->ring) {
+        queue->ring->head = queue->ring->tail = 0;
+        wh_pool_give(&rings, queue->ring);
+    }
+    queue->ring = NULL;
+}
+
+void wh_queue_put(struct wh_lock *lock, bool fifo, uint64_t now)
+{
+    struct wh_queue *queue = WH_LIKELY(lock->queue) ? lock->queue : add_queue(lock);
+    if (!queue)
+        return;
+    WH_GUARD(queue);
+    advance(queue, lock->resource, now);
+    if (fifo && wh_recording())
+        stamp(queue, now);
+    queue->puts++;
+    queue->max_depth = wh_max(queue->max_depth, ++queue->depth);
+}
+
+void wh_queue_got(struct wh_lock *lock, uint64_t now)
+{
+    struct wh_queue *queue = lock->queue;
+    if (!queue)
+        return;
+    WH_GUARD(queue);
+    advance(queue, lock->resource, now);
+    queue->busy_workers++;
+    if (!queue->depth)
+        return;
+    uint32_t item = (uint32_t)(queue->puts - queue->depth--);
+    struct ring *ring = queue->ring;
+    if (!ring || ring->head == ring->tail || ring->stamps[ring->head % RING_SIZE].item != item)
+        return;
+    size_t slot = ring->head++ % RING_SIZE;
+    wh_resource_measure(lock->resource, WH_MEASURE_STAY, wh_since(ring->stamps[slot].put_ns, now),
+                        ring->stamps[slot].weight);
+}
+
+void wh_queue_is_empty(struct wh_lock *lock, uint64_t now)
+{
+    struct wh_queue *queue = lock->queue;
+    if (!queue || !WH_LOAD(queue->depth))
+        return;
+    WH_GUARD(queue);
+    advance(queue, lock->resource, now);
+    queue->depth = 0;
+    drop_ring(queue);
+}
+
+void wh_queue_worker_free(struct wh_lock *lock, uint64_t now)
+{
+    struct wh_queue *queue = WH_LOAD(lock->queue);
+    if (!queue)
+        return;
+    WH_GUARD(queue);
+    advance(queue, lock->resource, now);
+    queue->busy_workers -= queue->busy_workers > 0;
+}
+
+void wh_queue_free(struct wh_lock *lock)
+{
+    struct wh_queue *queue = WH_SWAP(lock->queue, NULL);
+    WH_GUARD(queue);
+    advance(queue, lock->resource, wh_now());
+    drop_ring(queue);
+    queue->depth = queue->busy_workers = 0;
+    queue->gone = true;
+}
+
+uint64_t wh_queue_depth(struct wh_lock *lock)
+{
+    /* The lock may have been reused since the caller looked, so the pointer is checked. */
+    const struct wh_queue *queue = WH_LOAD(lock->queue);
+    return wh_pool_has(&queues, queue) ? WH_LOAD(queue->depth) : 0;
+}
+
+void wh_queues_collect(uint64_t now)
+{
+    WH_POOL_EACH (struct wh_queue, queue, queues) {
+        struct wh_resource *resource = WH_LOAD(queue->resource);
+        if (!resource)
+            continue;
+        WH_GUARD(queue);
+        advance(queue, resource, now);
+        struct wh_queue_tally_event *sum = &resource->queues;
+        sum->depth += queue->depth;
+        sum->max_depth = wh_max(wh_max(sum->max_depth, queue->max_depth), sum->depth);
+        sum->stay_ns += queue->stay_ns;
+        sum->full_ns += queue->full_ns;
+        if (!queue->max_depth)
+            drop_ring(queue);
+        queue->max_depth = queue->depth;
+        queue->stay_ns = queue->full_ns = 0;
+        if (queue->gone) {
+            *queue = (struct wh_queue){0};
+            wh_pool_give(&queues, queue);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+/*
+ * The records of threads and locks, which point at each other. A thread writes its own record
+ * with no lock; the recorder reads it meanwhile, and owns the members named `seen`.
+ */
+#pragma once
+
+#include "tracer/base/stopwatch.h"
+#include "tracer/state/resource.h"
+
+#include <pthread.h>
+#include <sys/types.h>
+
+enum {
+    WH_MOST_HOLDS = 32, /* the bits of wh_thread.holding */
+    WH_MOST_LOANS = 4,
+    WH_LOCK_CACHE_BITS = 6,
+    WH_USAGE_CACHE_BITS = 5,
+    WH_THREAD_NAME_SIZE = 256,
+};
+
+/* A thread that neither waits nor has the GIL. Its CPU clock splits this time in two later. */
+#define WH_OUTSIDE WH_NOGIL_CPU
+
+/* One thread's dealings with one resource by one operation. */
+struct wh_usage {
+    struct wh_entry entry;
+    struct wh_resource *resource;
+    enum wh_op op;
+    uint32_t timed_holds; /* since the last keyframe */
+    uint64_t acquisitions;
+    wh_stopwatch held;
+    wh_stopwatch waited;
+    uint64_t contentions;
+    uint64_t failed_tries;
+    uint64_t timeouts;
+    uint64_t reentries;
+    uint64_t returns;
+    uint64_t last_order;
+    bool held_estimated;
+
+    /* Other threads add to these, when they release this thread's locks. */
+    wh_stopwatch held_stops;
+    uint64_t foreign_releases;
+
+    struct wh_usage *next; /* of the same thread */
+    uint64_t seen_sum;
+};
+
+/* A lock that a thread holds, or a loan that it has from a queue or semaphore. */
+struct wh_hold {
+    struct wh_lock *lock;
+    struct wh_usage *usage;
+    uint64_t start_ns;
+    uint32_t instance; /* 0 while the slot is free */
+    uint32_t stack;
+    uint32_t depth;
+    bool coarse; /* timed by the coarse clock */
+    uint8_t cause;
+    uint8_t running_votes;
+    uint32_t running_stack;
+    uint64_t caused_ns;
+    uint64_t released_ns; /* set if another thread released it */
+};
+
+/* What a thread is about to wait for. */
+struct wh_awaited {
+    struct wh_resource *resource;
+    struct wh_lock *lock; /* NULL where there is no instance */
+    pthread_t joined;
+    uint32_t stack;
+    uint8_t op;
+    uint8_t state;
+    bool blames; /* the lock's holders are charged with this wait */
+    bool timed;
+};
+
+struct wh_wait {
+    uint64_t start_ns; /* 0 while not waiting */
+    uint64_t blamed_until_ns;
+    struct wh_wait *next; /* among the lock's listed waiters */
+    uint32_t thread;
+    uint32_t instance;
+    struct wh_awaited awaited;
+    struct wh_usage *usage;
+    const void *semaphore; /* what it sleeps on, where a post is the only sign of a release */
+    bool listed;
+    bool for_intent;
+};
+
+/* How a record is tied to its address. One of another family there is out of date. */
+enum wh_family {
+    WH_FAMILY_PYTHON, /* forgotten when the object is freed */
+    WH_FAMILY_GIL,
+    /* These can vanish unseen, so they are evicted when room is short. */
+    WH_FAMILY_MUTEX,
+    WH_FAMILY_RWLOCK,
+    WH_FAMILY_WAITED,
+};
+
+/* One instance of a resource: a lock, or the lock inside a queue, event or the like. */
+struct wh_lock {
+    struct wh_entry entry;
+    const void *address; /* NULL once forgotten */
+    struct wh_resource *resource;
+    struct wh_hold *hold; /* the owner's, while it lives and has room for one */
+    uint32_t instance;
+    uint32_t owner;
+    uint32_t owner_stack;
+    uint32_t depth;
+    uint8_t family;
+    bool used;
+    uint16_t seen_mark;
+
+    /* Under WH_GUARD(lock). */
+    uint32_t waiter_count;
+    struct wh_wait *waiters;
+    uint32_t unlisted_count;
+    uint32_t executor;    /* of a future */
+    uint64_t unlisted_ns; /* waited by those unlisted and not yet charged, up to... */
+    uint64_t unlisted_at_ns;
+
+    union {
+        struct wh_queue *queue;
+        const void *subject; /* WH_FAMILY_WAITED: the file, or the locked object's type */
+        long permits;        /* of a semaphore, when last seen */
+    };
+};
+
+enum wh_phase {
+    WH_PHASE_FREE,
+    WH_PHASE_STARTING,
+    WH_PHASE_LIVE,
+    WH_PHASE_ENDED,
+    WH_PHASE_INHERITED,
+};
+
+/* The totals at the last reading of the CPU clock. */
+struct wh_cpu_mark {
+    uint64_t cpu_ns;
+    uint64_t gil_held_ns;
+    uint64_t outside_ns;
+    uint64_t nogil_cpu_ns;
+};
+
+struct wh_thread {
+    uint32_t id;
+    uint8_t phase;
+    uint8_t state;
+    bool has_gil;
+    bool intends; /* inside a Python call that, if it blocks, waits for `intent` */
+    bool intent_waited;
+    bool has_foreign_release;
+    bool lock_held_estimated;
+    bool collecting;
+    uint32_t holding; /* a bit for each slot of `holds` in use */
+    uint32_t native_stacks; /* taken since the last keyframe */
+    uint64_t holding_hash;
+    uint64_t state_since_ns;
+    wh_stopwatch times[WH_OUTSIDE + 1];
+    wh_stopwatch lock_held;
+    const void *python_state;
+    const void *in_file;     /* the buffered file whose method is running */
+    const void *fresh_lock;  /* a throw-away lock, not yet taken */
+
+    uint64_t gil_takes;
+    uint64_t gil_forced;
+    uint64_t gil_voluntary;
+    struct wh_hold gil_hold;
+    struct wh_wait gil_wait;
+    struct wh_wait wait;
+    struct wh_awaited intent;
+
+    /* A drop that was asked for, and the thread's figures then. */
+    struct {
+        uint64_t at_ns;
+        uint64_t cpu_ns;
+        long sleeps;
+    } forced;
+
+    /* A thread's Python stack cannot change before it next takes the GIL. */
+    uint64_t parked_stack_takes;
+    uint32_t parked_stack;
+
+    uint32_t collection_stack;
+    uint64_t collection_start_ns;
+
+    struct wh_lock *lock_cache[1 << WH_LOCK_CACHE_BITS];
+    struct wh_usage *usage_cache[1 << WH_USAGE_CACHE_BITS];
+    struct wh_hold loans[WH_MOST_LOANS];
+    struct wh_hold holds[WH_MOST_HOLDS];
+    struct wh_usage *usages;
+
+    void *(*routine)(void *);
+    void *argument;
+    pid_t tid;
+    pthread_t handle;
+    clockid_t cpu_clock;
+    uint64_t start_ns;
+    uint64_t end_ns;
+
+    /* Under WH_GUARD(thread). */
+    struct wh_cpu_mark cpu_mark;
+    char name[WH_THREAD_NAME_SIZE];
+    uint32_t name_version;
+    bool has_python_name;
+    bool daemon;
+
+    struct {
+        uint32_t defined_in;
+        uint32_t name_version;
+        uint64_t cpu_ns;
+        uint64_t outside_ns;
+        uint64_t nogil_cpu_ns;
+        uint64_t core_wait_ns;
+        uint64_t core_wait_cpu_ns; /* its CPU time when that was read */
+
+        /* At the last sample. */
+        struct wh_cpu_mark sampled;
+        uint64_t gil_takes;
+        uint32_t stack;
+        uint32_t idle_ticks;
+        uint8_t state;
+    } seen;
+};

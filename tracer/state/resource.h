@@ -1,0 +1,62 @@
+/* A resource is the family of like locks, queues or events that one site made. */
+#pragma once
+
+#include "probes/buckets.h"
+#include "probes/events.h"
+#include "tracer/base/table.h"
+
+struct wh_histogram {
+    uint64_t longest_ns;
+    uint32_t counts[WH_BUCKETS];
+    uint32_t emitted[WH_BUCKETS]; /* the recorder's */
+};
+
+struct wh_resource {
+    struct wh_entry entry;
+    struct wh_resource_event definition; /* `name` and `instances` change later */
+    struct wh_histogram *histograms[WH_COUNT_OF(measure)];
+    uint32_t name_searches;
+    bool lends; /* an item has come back to one of these queues */
+
+    /* The recorder's. */
+    uint32_t defined_in;
+    const char *emitted_name;
+    uint64_t emitted_instances;
+    struct wh_queue_tally_event queues;
+    bool queues_were_active;
+};
+
+extern struct wh_table wh_resources;
+
+bool wh_resources_start(void);
+
+static inline uint64_t wh_resource_key(enum wh_kind kind, uint64_t site)
+{
+    return wh_mix(wh_mix(1, kind), site);
+}
+
+static inline struct wh_resource *wh_resource_find(uint64_t key)
+{
+    return wh_table_find(&wh_resources, key);
+}
+
+/* Finds or adds. Past the limit, returns the kind's "(others)". */
+struct wh_resource *wh_resource_get(uint64_t key, const struct wh_resource_event *definition);
+struct wh_resource *wh_resource_others(enum wh_kind kind);
+/* The resource of a kind whose uncontended uses are not seen, by the stack that waits. */
+struct wh_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack);
+struct wh_resource *wh_resource(uint32_t id);
+
+static inline uint32_t wh_resource_id(const struct wh_resource *resource)
+{
+    return resource->definition.resource;
+}
+
+static inline enum wh_kind wh_resource_kind(const struct wh_resource *resource)
+{
+    return resource->definition.kind;
+}
+
+/* Not atomic, for speed: threads in two locks of one family can lose each other's count. */
+void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, uint64_t ns,
+                         uint32_t weight);

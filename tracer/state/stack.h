@@ -1,0 +1,36 @@
+/* Functions, and stacks as a tree of frames, each kept once and named by a number. */
+#pragma once
+
+#include "probes/events.h"
+#include "tracer/base/table.h"
+
+struct wh_function {
+    struct wh_entry entry;
+    struct wh_function_event definition;
+    uint32_t defined_in; /* the recorder's */
+};
+
+struct wh_frame {
+    struct wh_entry entry;
+    uint32_t caller;
+    uint32_t function;
+    uint32_t line;
+    uint32_t defined_in; /* the recorder's */
+    uint32_t marks;      /* what cpython/marks.h found out about this stack, or 0 */
+};
+
+/* `program` is the path of the executable, which the loader does not know. */
+bool wh_stacks_start(const char *program);
+
+/* These return 0 when a table is full. Strings come from wh_text(). */
+uint32_t wh_python_function(const char *name, const char *qualname, const char *file,
+                            uint32_t first_line);
+/* Also 0 for an address outside every ELF file. */
+uint32_t wh_native_function(const void *address);
+uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line);
+/* The stack with the native call that returns to this address on top. */
+uint32_t wh_stack_push_native(uint32_t caller, const void *return_address);
+
+struct wh_function *wh_function(uint32_t function);
+/* NULL for the unknown stack and for WH_STACK_CUT. */
+struct wh_frame *wh_frame(uint32_t stack);

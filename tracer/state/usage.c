@@ -1,0 +1,44 @@
+#include "tracer/state/usage.h"
+
+#include "tracer/state/notice.h"
+
+enum {
+    MOST_USAGES = 49152
+};
+
+static struct wh_table usages = WH_TABLE(struct wh_usage, MOST_USAGES);
+static struct wh_usage unread;
+
+bool wh_usages_start(void)
+{
+    unread.resource = wh_resource_others(WH_KIND_LOCK);
+    return wh_table_create(&usages);
+}
+
+__attribute__((noinline)) struct wh_usage *
+wh_usage_load(struct wh_thread *self, struct wh_resource *resource, enum wh_op op)
+{
+    uint64_t key = (uint64_t)self->id << 32 | wh_resource_id(resource) << 8 | op;
+    struct wh_usage *usage = wh_table_find(&usages, key);
+    if (!usage) {
+        usage = wh_pool_take(&usages.pool);
+        if (!usage) {
+            wh_notice(WH_LIMIT_USAGES);
+            return &unread;
+        }
+        *usage = (struct wh_usage){.resource = resource, .op = op, .next = self->usages};
+        struct wh_usage *added = wh_table_add(&usages, key, usage);
+        if (added != usage)
+            return added;
+        WH_STORE(self->usages, usage);
+    }
+    *wh_usage_slot(self, resource, op) = usage;
+    return usage;
+}
+
+void wh_usages_free(struct wh_thread *thread)
+{
+    for (struct wh_usage *usage = thread->usages; usage; usage = usage->next)
+        wh_table_remove(&usages, usage);
+    thread->usages = NULL;
+}

@@ -1,0 +1,24 @@
+/* Each thread's counters for each resource and operation. */
+#pragma once
+
+#include "tracer/state/records.h"
+
+bool wh_usages_start(void);
+struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_resource *resource, enum wh_op op);
+void wh_usages_free(struct wh_thread *thread);
+
+static inline struct wh_usage **wh_usage_slot(struct wh_thread *self,
+                                              const struct wh_resource *resource, enum wh_op op)
+{
+    return &self->usage_cache[wh_slot_of((const char *)resource + op, WH_USAGE_CACHE_BITS)];
+}
+
+/* Never NULL: past the limit, counts go to a row that nobody reads. */
+static inline struct wh_usage *wh_usage(struct wh_thread *self, struct wh_resource *resource,
+                                        enum wh_op op)
+{
+    struct wh_usage *usage = *wh_usage_slot(self, resource, op);
+    if (WH_LIKELY(usage && usage->resource == resource && usage->op == op))
+        return usage;
+    return wh_usage_load(self, resource, op);
+}

@@ -1,0 +1,203 @@
+#include "tracer/state/wait.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/state/batch.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/thread.h"
+#include "tracer/state/usage.h"
+
+/* Bounds the work of a release. Further waiters are charged for as one. */
+enum {
+    MOST_LISTED = 64
+};
+
+static void advance_unlisted(struct wh_lock *lock, uint64_t now)
+{
+    lock->unlisted_ns += lock->unlisted_count * wh_since(lock->unlisted_at_ns, now);
+    lock->unlisted_at_ns = wh_max(lock->unlisted_at_ns, now);
+}
+
+static void join_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t now)
+{
+    WH_GUARD(lock);
+    wait->listed = lock->waiter_count - lock->unlisted_count < MOST_LISTED;
+    if (wait->listed) {
+        wait->next = lock->waiters;
+        lock->waiters = wait;
+    } else {
+        advance_unlisted(lock, now);
+        lock->unlisted_count++;
+    }
+    WH_STORE(lock->waiter_count, lock->waiter_count + 1);
+}
+
+static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_culprit *culprit,
+                   struct wh_hold *hold, uint64_t now)
+{
+    uint64_t overlap = wh_since(wait->blamed_until_ns, now);
+    wait->blamed_until_ns += overlap;
+    if (!overlap || wait->thread == culprit->thread)
+        return;
+
+    struct wh_tally_key key = {
+        .type = WH_EVENT_blame,
+        .resource = wh_resource_id(lock->resource),
+        .thread = culprit->thread,
+        .other = wait->thread,
+        .stack = culprit->stack,
+        .cause = culprit->cause,
+    };
+    if (culprit->stall_ns &&
+        wh_since(wh_max(wait->start_ns, culprit->held_since_ns), now) > culprit->stall_ns) {
+        key.cause = WH_CAUSE_STALL;
+        key.stack = culprit->stall_stack;
+    }
+    wh_tally(&key, culprit->releases, overlap);
+
+    if (hold) {
+        if (overlap > hold->caused_ns / 2 || key.cause == WH_CAUSE_STALL)
+            hold->cause = key.cause;
+        hold->caused_ns += overlap;
+    }
+}
+
+void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit, struct wh_hold *hold,
+              uint64_t now)
+{
+    for (struct wh_wait *wait = lock->waiters; wait; wait = wait->next)
+        charge(lock, wait, culprit, hold, now);
+
+    if (WH_UNLIKELY(lock->unlisted_count || lock->unlisted_ns)) {
+        advance_unlisted(lock, now);
+        /* One stand-in, whose charge is the sum of theirs, however far back that reaches. */
+        uint64_t end = now + lock->unlisted_ns;
+        struct wh_wait crowd = {.start_ns = end, .blamed_until_ns = now};
+        charge(lock, &crowd, culprit, hold, end);
+        lock->unlisted_ns = 0;
+    }
+}
+
+static void leave_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t now)
+{
+    WH_GUARD(lock);
+    if (lock->instance != wait->instance || !lock->waiter_count)
+        return;
+    if (wait->listed) {
+        struct wh_wait **link = &lock->waiters;
+        while (*link && *link != wait)
+            link = &(*link)->next;
+        if (!*link)
+            return;
+        *link = wait->next;
+        uint32_t owner = WH_LOAD(lock->owner);
+        if (owner)
+            charge(lock, wait, &(struct wh_culprit){.thread = owner, .stack = lock->owner_stack},
+                   NULL, now);
+    } else {
+        advance_unlisted(lock, now);
+        lock->unlisted_count--;
+    }
+    WH_STORE(lock->waiter_count, lock->waiter_count - 1);
+    if (!lock->waiter_count)
+        lock->unlisted_ns = 0;
+}
+
+void wh_waits_detach(struct wh_lock *lock)
+{
+    WH_GUARD(lock);
+    lock->waiters = NULL;
+    lock->unlisted_count = 0;
+    lock->unlisted_ns = 0;
+    WH_STORE(lock->waiter_count, 0);
+}
+
+void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
+                   uint64_t now)
+{
+    wait->awaited = *awaited;
+    wait->thread = self->id;
+    wait->instance = awaited->lock ? awaited->lock->instance : 0;
+    wait->usage = wh_usage(self, awaited->resource, awaited->op);
+    wait->semaphore = NULL;
+    wait->for_intent = false;
+    wait->blamed_until_ns = now;
+    wait->usage->contentions++;
+    wh_stopwatch_start(&wait->usage->waited, now);
+    WH_STORE(wait->start_ns, now);
+    wh_thread_update_state(self, now);
+    if (awaited->blames && awaited->lock)
+        join_waiters(awaited->lock, wait, now);
+}
+
+/* Histograms are of a resource's main operation: not, say, of Condition.wait() on a Lock. */
+static void measure(const struct wh_awaited *awaited, uint64_t duration)
+{
+    enum wh_kind kind = wh_resource_kind(awaited->resource);
+    bool is_lock = kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK || kind == WH_KIND_PROCESS_LOCK;
+    if (awaited->op == WH_OP_PUT)
+        wh_resource_measure(awaited->resource, WH_MEASURE_PUT_WAIT, duration, 1);
+    else if (awaited->op == WH_OP_JOIN ? kind == WH_KIND_THREAD
+                                       : awaited->op != WH_OP_WAIT || !is_lock)
+        wh_resource_measure(awaited->resource, WH_MEASURE_WAIT, duration, 1);
+}
+
+static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, bool gave_up)
+{
+    const struct wh_awaited *awaited = &wait->awaited;
+    uint64_t duration = wh_since(wh_max(start, WH_LOAD(wh_clock.recording_since_ns)), now);
+    measure(awaited, duration);
+    wh_tally(
+        &(struct wh_tally_key){
+            .type = WH_EVENT_wait_tally,
+            .thread = wait->thread,
+            .resource = wh_resource_id(awaited->resource),
+            .op = awaited->op,
+            .stack = awaited->stack,
+        },
+        1, duration);
+    if (wh_batch_wants(duration))
+        wh_batch_add_instance(&(struct wh_event){
+            .type = WH_EVENT_wait,
+            .wait = {.thread = wait->thread,
+                     .resource = wh_resource_id(awaited->resource),
+                     .instance = wait->instance,
+                     .op = awaited->op,
+                     .state = awaited->state,
+                     .start_ns = now - duration,
+                     .duration_ns = duration,
+                     .stack = awaited->stack,
+                     .gave_up = gave_up},
+        });
+}
+
+void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up)
+{
+    uint64_t start = wait->start_ns;
+    if (!start)
+        return;
+    if (wait->awaited.blames && wait->awaited.lock)
+        leave_waiters(wait->awaited.lock, wait, now);
+    /* No earlier than its last charge, so that blame never exceeds the wait. */
+    now = wh_max(now, wait->blamed_until_ns);
+    WH_STORE(wait->start_ns, 0);
+    wh_stopwatch_stop(&wait->usage->waited, now);
+    wait->usage->timeouts += gave_up && wait->awaited.timed;
+    wh_thread_update_state(self, now);
+    if (wh_recording())
+        record(wait, start, now, gave_up);
+}
+
+void wh_intent_block(struct wh_thread *self, uint64_t now)
+{
+    if (self->wait.start_ns && self->wait.for_intent)
+        return;
+    wh_wait_end(self, &self->wait, now, false);
+    struct wh_lock *lock = self->intent.lock;
+    if (lock && self->intent.op == WH_OP_GET && !lock->resource->lends)
+        wh_loan_drop(self, lock, now);
+    wh_wait_begin(self, &self->wait, &self->intent, now);
+    self->wait.for_intent = true;
+    /* After a signal it is still the same wait. */
+    self->wait.usage->contentions -= self->intent_waited;
+    self->intent_waited = true;
+}

@@ -1,0 +1,32 @@
+/* Waits, and their division among the threads that held the lock meanwhile. */
+#pragma once
+
+#include "tracer/state/records.h"
+
+/* `wait` is the thread's `wait` or `gil_wait`, and must not be open. */
+void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
+                   uint64_t now);
+/* Does nothing if the wait is not open. */
+void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up);
+
+/* Starts the wait that the thread's Python call announced, now that it is about to block. */
+void wh_intent_block(struct wh_thread *self, uint64_t now);
+
+/* Who is to be charged for the time since a lock's waiters were last charged. */
+struct wh_culprit {
+    uint32_t thread;
+    uint32_t stack;
+    enum wh_cause cause;
+    bool releases;
+    /* For the GIL: a wait longer than this since `held_since_ns` is a stall, at `stall_stack`. */
+    uint64_t stall_ns;
+    uint64_t held_since_ns;
+    uint32_t stall_stack;
+};
+
+/* Needs WH_GUARD(lock). Adds what it charged to `hold`, if there is one. */
+void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit, struct wh_hold *hold,
+              uint64_t now);
+
+/* Cuts a lock's waiters loose from it, because it is gone. */
+void wh_waits_detach(struct wh_lock *lock);
