@@ -35,10 +35,15 @@ static struct wh_clock_line read_both_clocks(void)
     return best;
 }
 
-void wh_clock_start(bool use_cycles)
+void wh_clock_start(void)
 {
-    cycles_usable = use_cycles;
-    origin = read_both_clocks();
+    if (!origin.ns)
+        origin = read_both_clocks();
+}
+
+void wh_clock_allow_cycles(bool allowed)
+{
+    cycles_usable = allowed;
 }
 
 uint64_t wh_clock_tick(void)

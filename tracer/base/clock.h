@@ -51,7 +51,8 @@ static inline uint64_t wh_now(void)
 /* The rest is the recorder's. */
 
 /* Begins to measure the counter's rate. */
-void wh_clock_start(bool use_cycles);
+void wh_clock_start(void);
+void wh_clock_allow_cycles(bool allowed);
 /* Advances the coarse clock and returns it. */
 uint64_t wh_clock_tick(void);
 /* Steers the counter's line towards CLOCK_MONOTONIC, without a step. */

@@ -18,8 +18,9 @@
 /* For fields with many writers. */
 #define WH_ADD(field, amount) __atomic_fetch_add(&(field), amount, __ATOMIC_ACQ_REL)
 #define WH_SWAP(field, value) __atomic_exchange_n(&(field), value, __ATOMIC_ACQ_REL)
-#define WH_REPLACE(field, expected, value) \
-    __atomic_compare_exchange_n(&(field), expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+#define WH_REPLACE(field, expected, value)                                          \
+    __atomic_compare_exchange_n(&(field), expected, value, false, __ATOMIC_ACQ_REL, \
+                                __ATOMIC_ACQUIRE)
 
 #define WH_MICROSECOND 1000ULL
 #define WH_MILLISECOND 1000000ULL
@@ -31,7 +32,8 @@ static inline void wh_restore_errno(const int *saved)
 }
 
 /* Until the end of the scope. Every function that a hook reaches and that can set errno has one. */
-#define WH_KEEP_ERRNO __attribute__((cleanup(wh_restore_errno), unused)) const int kept_errno = errno
+#define WH_KEEP_ERRNO \
+    __attribute__((cleanup(wh_restore_errno), unused)) const int kept_errno = errno
 
 static inline uint64_t wh_min(uint64_t a, uint64_t b)
 {

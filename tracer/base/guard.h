@@ -17,7 +17,7 @@ struct wh_guard wh_guard_take(const void *record);
 void wh_guard_drop(const struct wh_guard *guard);
 
 /* Guards a record until the end of the scope. Records share mutexes, so guards never nest. */
-#define WH_GUARD(record) \
+#define WH_GUARD(record)                                                          \
     __attribute__((cleanup(wh_guard_drop), unused)) const struct wh_guard guard = \
         wh_guard_take(record)
 

@@ -15,8 +15,8 @@ struct wh_pool {
     uint32_t used;     /* records ever handed out: the bound for a scan */
 };
 
-#define WH_POOL(type, count) \
-    { \
+#define WH_POOL(type, count)                             \
+    {                                                    \
         .record_size = sizeof(type), .capacity = (count) \
     }
 
@@ -41,11 +41,12 @@ static inline uint32_t wh_pool_number(const struct wh_pool *pool, const void *re
 
 static inline bool wh_pool_has(const struct wh_pool *pool, const void *record)
 {
-    return (uintptr_t)record - (uintptr_t)pool->records < (size_t)pool->capacity * pool->record_size;
+    return (uintptr_t)record - (uintptr_t)pool->records <
+           (size_t)pool->capacity * pool->record_size;
 }
 
 /* Visits every record ever handed out, whether or not it was given back. */
-#define WH_POOL_EACH(type, record, pool) \
-    for (__typeof__(type) *(record) = (type *)(pool).records, \
+#define WH_POOL_EACH(type, record, pool)                                   \
+    for (__typeof__(type) *(record) = (type *)(pool).records,              \
                           *record##_end = (record) + WH_LOAD((pool).used); \
          (record) < record##_end; (record)++)

@@ -68,6 +68,15 @@ static void grow(struct wh_table *table)
     table->buckets = buckets;
 }
 
+bool wh_tables_need_maintenance(void)
+{
+    for (const struct wh_table *table = tables; table; table = table->next)
+        if (WH_LOAD(table->removed) ||
+            wh_min(WH_LOAD(table->pool.used), MOST_BUCKETS) > table->buckets)
+            return true;
+    return false;
+}
+
 void wh_tables_maintain(void)
 {
     for (struct wh_table *table = tables; table; table = table->next)

@@ -25,8 +25,8 @@ struct wh_table {
     struct wh_table *next;
 };
 
-#define WH_TABLE(type, count) \
-    { \
+#define WH_TABLE(type, count)        \
+    {                                \
         .pool = WH_POOL(type, count) \
     }
 
@@ -36,5 +36,6 @@ void *wh_table_find(struct wh_table *table, uint64_t key);
 void *wh_table_add(struct wh_table *table, uint64_t key, void *record);
 void wh_table_remove(struct wh_table *table, void *record);
 
+bool wh_tables_need_maintenance(void);
 /* Waits out every RCU reader, then reclaims and grows all tables. */
 void wh_tables_maintain(void);

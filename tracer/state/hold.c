@@ -21,7 +21,7 @@ static inline void free_slot(struct wh_thread *self, struct wh_hold *hold, uint6
 /* Frees the slots of holds that other threads ended. */
 WH_COLD static void reap(struct wh_thread *self, uint64_t last_release)
 {
-    WH_SWAP(self->has_foreign_release, false);
+    (void)WH_SWAP(self->has_foreign_release, false);
     WH_EACH_HOLD (hold, self) {
         uint64_t released = WH_LOAD(hold->released_ns);
         last_release = wh_max(last_release, released);
@@ -142,8 +142,8 @@ void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
         reap(self, now);
 }
 
-/* Holds lie in their threads' records, so this is how one finds its thread. */
-static struct wh_thread *thread_of(const struct wh_hold *hold)
+/* Holds lie in their threads' records. */
+struct wh_thread *wh_holder_of(const struct wh_hold *hold)
 {
     return wh_pool_record(&wh_threads, wh_pool_number(&wh_threads, hold));
 }
@@ -154,14 +154,15 @@ WH_COLD void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_
     struct wh_hold *hold = lock->hold;
     if (hold && (WH_LOAD(hold->instance) != lock->instance || hold->released_ns))
         hold = NULL;
-    struct wh_culprit culprit = {.thread = lock->owner, .stack = lock->owner_stack, .releases = true};
+    struct wh_culprit culprit = {
+        .thread = lock->owner, .stack = lock->owner_stack, .releases = true};
     if (culprit.thread)
         wh_blame(lock, &culprit, hold, now);
     disown(lock);
     if (!hold)
         return;
 
-    struct wh_thread *holder = thread_of(hold);
+    struct wh_thread *holder = wh_holder_of(hold);
     now = wh_max(now, hold->start_ns);
     WH_ADD(hold->usage->held_stops, wh_stopwatch_stop_term(now));
     WH_ADD(hold->usage->foreign_releases, holder != self);

@@ -20,9 +20,10 @@ void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_t now);
 /* Stops timing an exiting thread's holds. It stays their owner. */
 void wh_holds_abandon(struct wh_thread *self, uint64_t now);
 
-#define WH_EACH_HOLD(hold, thread) \
-    for (uint32_t slots = WH_LOAD((thread)->holding); slots; slots &= slots - 1) \
-        for (struct wh_hold * (hold) = &(thread)->holds[__builtin_ctz(slots)]; (hold); (hold) = NULL)
+#define WH_EACH_HOLD(hold, thread)                                                     \
+    for (uint32_t slots = WH_LOAD((thread)->holding); slots; slots &= slots - 1)       \
+        for (struct wh_hold * (hold) = &(thread)->holds[__builtin_ctz(slots)]; (hold); \
+             (hold) = NULL)
 
 static inline struct wh_hold *wh_hold_of(struct wh_thread *self, const void *address)
 {
@@ -32,6 +33,8 @@ static inline struct wh_hold *wh_hold_of(struct wh_thread *self, const void *add
             return hold;
     return NULL;
 }
+
+struct wh_thread *wh_holder_of(const struct wh_hold *hold);
 
 /* Notes a finished hold as an instance, if it was long or held someone up. */
 void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold, uint64_t now);

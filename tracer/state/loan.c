@@ -33,7 +33,7 @@ static struct wh_hold *make_room(struct wh_thread *self, uint64_t now)
 }
 
 void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
-                  uint32_t stack, uint64_t now)
+                  uint32_t stack, const void *item, uint64_t now)
 {
     struct wh_hold *loan = find(self, lock);
     if (loan && lock->resource->lends) {
@@ -47,13 +47,14 @@ void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage 
                              .start_ns = now,
                              .instance = lock->instance,
                              .stack = stack,
-                             .depth = 1};
+                             .depth = 1,
+                             .item = item};
 }
 
-void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, uint64_t now)
+void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, const void *item, uint64_t now)
 {
     struct wh_hold *loan = find(self, lock);
-    if (!loan)
+    if (!loan || (loan->item != item && !lock->resource->lends))
         return;
     struct wh_usage *usage = loan->usage;
     usage->returns++;

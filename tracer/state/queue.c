@@ -168,13 +168,14 @@ uint64_t wh_queue_depth(struct wh_lock *lock)
 
 void wh_queues_collect(uint64_t now)
 {
+    struct wh_queue_tally_event unheard = {0};
     WH_POOL_EACH (struct wh_queue, queue, queues) {
         struct wh_resource *resource = WH_LOAD(queue->resource);
         if (!resource)
             continue;
         WH_GUARD(queue);
         advance(queue, resource, now);
-        struct wh_queue_tally_event *sum = &resource->queues;
+        struct wh_queue_tally_event *sum = wh_recording() ? &resource->queues : &unheard;
         sum->depth += queue->depth;
         sum->max_depth = wh_max(wh_max(sum->max_depth, queue->max_depth), sum->depth);
         sum->stay_ns += queue->stay_ns;

@@ -59,7 +59,10 @@ struct wh_hold {
     uint8_t running_votes;
     uint32_t running_stack;
     uint64_t caused_ns;
-    uint64_t released_ns; /* set if another thread released it */
+    union {
+        uint64_t released_ns; /* of a lock: set if another thread released it */
+        const void *item;     /* of a loan: the one got, only ever compared */
+    };
 };
 
 /* What a thread is about to wait for. */
@@ -108,7 +111,9 @@ struct wh_lock {
     uint32_t owner_stack;
     uint32_t depth;
     uint8_t family;
-    bool used;
+    bool used : 1;
+    bool knows_order : 1; /* of a queue */
+    bool fifo : 1;
     uint16_t seen_mark;
 
     /* Under WH_GUARD(lock). */
@@ -149,18 +154,21 @@ struct wh_thread {
     bool has_gil;
     bool intends; /* inside a Python call that, if it blocks, waits for `intent` */
     bool intent_waited;
+    bool resumes_wait; /* the intent goes on from a wait that was already counted */
     bool has_foreign_release;
     bool lock_held_estimated;
     bool collecting;
-    uint32_t holding; /* a bit for each slot of `holds` in use */
+    uint32_t holding;       /* a bit for each slot of `holds` in use */
     uint32_t native_stacks; /* taken since the last keyframe */
     uint64_t holding_hash;
     uint64_t state_since_ns;
     wh_stopwatch times[WH_OUTSIDE + 1];
     wh_stopwatch lock_held;
     const void *python_state;
-    const void *in_file;     /* the buffered file whose method is running */
-    const void *fresh_lock;  /* a throw-away lock, not yet taken */
+    const void *python_object;             /* its threading.Thread, only ever compared */
+    const void *in_file;                   /* the buffered file whose method is running */
+    const void *fresh_lock;                /* a throw-away lock, not yet taken */
+    struct wh_resource *unnamed_file_lock; /* waited for in the present method */
 
     uint64_t gil_takes;
     uint64_t gil_forced;
@@ -176,6 +184,12 @@ struct wh_thread {
         uint64_t cpu_ns;
         long sleeps;
     } forced;
+
+    /* A run of sched_yield() calls. */
+    struct {
+        uint64_t since_ns;
+        uint64_t last_ns;
+    } spin;
 
     /* A thread's Python stack cannot change before it next takes the GIL. */
     uint64_t parked_stack_takes;
@@ -219,6 +233,8 @@ struct wh_thread {
         uint64_t gil_takes;
         uint32_t stack;
         uint32_t idle_ticks;
+        uint64_t state_since_ns;
+        bool has_stack;
         uint8_t state;
     } seen;
 };

@@ -64,12 +64,12 @@ uint32_t wh_native_function(const void *address)
         return function->definition.function;
     char build_id[WH_BUILD_ID_SIZE];
     wh_image_build_id(&image, build_id);
-    return add_function(key, (struct wh_function_event){
-                                 .file = wh_text(*image.map->l_name ? image.map->l_name
-                                                                    : program_path),
-                                 .address = (uintptr_t)address - image.map->l_addr,
-                                 .build_id = wh_text(build_id),
-                             });
+    return add_function(key,
+                        (struct wh_function_event){
+                            .file = wh_text(*image.map->l_name ? image.map->l_name : program_path),
+                            .address = (uintptr_t)address - image.map->l_addr,
+                            .build_id = wh_text(build_id),
+                        });
 }
 
 uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line)

@@ -56,7 +56,8 @@ WH_COLD static void end_long_stretch(struct wh_thread *self, uint64_t now)
     uint64_t duration = now - self->state_since_ns;
     if (duration < WH_MILLISECOND || !wh_batch_wants(duration))
         return;
-    bool idle = 2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) < after.outside_ns - before.outside_ns;
+    bool idle =
+        2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) < after.outside_ns - before.outside_ns;
     wh_batch_add_instance(&(struct wh_event){
         .type = WH_EVENT_stretch,
         .stretch = {.thread = self->id,

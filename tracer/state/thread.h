@@ -7,7 +7,7 @@
 extern struct wh_pool wh_threads;
 extern __thread struct wh_thread *wh_self;
 
-#define WH_EACH_THREAD(thread) WH_POOL_EACH(struct wh_thread, thread, wh_threads)
+#define WH_EACH_THREAD(thread) WH_POOL_EACH (struct wh_thread, thread, wh_threads)
 
 /* Whether threads are traced: not before Python starts, nor in a child that has not run it yet. */
 extern bool wh_tracing;

@@ -198,6 +198,6 @@ void wh_intent_block(struct wh_thread *self, uint64_t now)
     wh_wait_begin(self, &self->wait, &self->intent, now);
     self->wait.for_intent = true;
     /* After a signal it is still the same wait. */
-    self->wait.usage->contentions -= self->intent_waited;
+    self->wait.usage->contentions -= self->intent_waited || self->resumes_wait;
     self->intent_waited = true;
 }

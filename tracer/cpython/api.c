@@ -1,0 +1,43 @@
+#include "tracer/cpython/api.h"
+
+#include "tracer/state/notice.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct wh_py wh_py;
+
+#define FIND_OBJECT(name) complete &= (wh_py.name = dlsym(library, #name)) != NULL;
+#define FIND_FUNCTION(result, name, parameters) FIND_OBJECT(name)
+
+static bool find_symbols(void *library)
+{
+    bool complete = true;
+    WH_PY_FUNCTIONS(FIND_FUNCTION)
+    WH_PY_OBJECTS(FIND_OBJECT)
+    return complete;
+}
+
+bool wh_py_find(const void *caller)
+{
+    /* An embedder may have loaded libpython privately. */
+    void *library = RTLD_DEFAULT;
+    struct wh_image image = wh_image_of(caller);
+    if (!dlsym(library, "Py_GetVersion") && image.map)
+        library = dlopen(image.map->l_name, RTLD_LAZY | RTLD_NOLOAD);
+
+    const char *(*get_version)(void) = dlsym(library, "Py_GetVersion");
+    if (get_version) {
+        const char *version = get_version();
+        memcpy(wh_py.version, version, wh_min(strcspn(version, " "), sizeof wh_py.version - 1));
+        int minor = strncmp(version, "3.", 2) == 0 ? (int)strtol(version + 2, NULL, 10) : 0;
+        wh_py.runtime = dlsym(library, "_PyRuntime");
+        wh_py.image = wh_image_of(get_version);
+        wh_py.known = wh_py_layout_select(minor, wh_py.runtime) && find_symbols(library);
+        if (!wh_py.known)
+            wh_notice(WH_LIMIT_UNKNOWN_PYTHON);
+    }
+    dlerror(); /* or the program would find the tracer's */
+    return get_version != NULL;
+}

@@ -1,0 +1,74 @@
+/* Garbage collections, seen through one entry in gc.callbacks. */
+#include "tracer/base/clock.h"
+#include "tracer/cpython/intent.h"
+#include "tracer/cpython/modules.h"
+#include "tracer/cpython/object.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/state/batch.h"
+#include "tracer/state/gil.h"
+
+/* So that the wait before, during and after a collection is each charged to its own cause. */
+static void settle(struct wh_thread *self, uint64_t now)
+{
+    if (self->has_gil && WH_LOAD(self->gil_hold.lock->waiter_count))
+        wh_gil_settle(self->gil_hold.lock, self, now);
+}
+
+static void begin(struct wh_thread *self, uint64_t now)
+{
+    settle(self, now);
+    self->collection_start_ns = now;
+    self->collection_stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
+    WH_STORE(self->collecting, true);
+}
+
+static void end(struct wh_thread *self, uint32_t generation, uint64_t now)
+{
+    settle(self, now);
+    WH_STORE(self->collecting, false);
+    uint64_t duration = wh_since(self->collection_start_ns, now);
+    wh_tally(
+        &(struct wh_tally_key){.type = WH_EVENT_gc_tally, .thread = self->id, .other = generation},
+        1, duration);
+    if (duration >= WH_MILLISECOND && wh_batch_wants(duration))
+        wh_batch_add_instance(&(struct wh_event){
+            .type = WH_EVENT_gc,
+            .gc = {.thread = self->id,
+                   .generation = generation,
+                   .start_ns = self->collection_start_ns,
+                   .duration_ns = duration,
+                   .stack = self->collection_stack},
+        });
+}
+
+static PyObject *on_collection(PyObject *unused, void *arguments, void *b, void *c, void *d)
+{
+    (void)unused, (void)b, (void)c, (void)d;
+    struct wh_thread *self = wh_current();
+    PyObject **items = wh_py_tuple_items(arguments);
+    if (self && wh_py_tuple_size(arguments) == 2 && wh_py_is(items[1], WH_PY_IS_DICT)) {
+        if (self->collecting)
+            end(self, wh_py_integer(wh_py.PyDict_GetItemString(items[1], "generation")), wh_now());
+        if (wh_recording() && wh_py_text_is(items[0], "start"))
+            begin(self, wh_now());
+    }
+    wh_py.Py_IncRef(wh_py._Py_NoneStruct);
+    return wh_py._Py_NoneStruct;
+}
+
+void wh_py_watch_collections(void)
+{
+    static struct wh_py_method_definition callback = {"whoheld", on_collection, WH_PY_VARARGS,
+                                                      NULL};
+    PyObject *modules = wh_py.PyImport_GetModuleDict();
+    bool was_imported = wh_py.PyDict_GetItemString(modules, "gc");
+    WH_OWNED *gc = wh_py_quietly(wh_py.PyImport_ImportModule("gc"));
+    PyObject *callbacks = wh_py_module_member(gc, "callbacks");
+    WH_OWNED *function = wh_py_quietly(wh_py.PyCMethod_New(&callback, NULL, NULL, NULL));
+    if (callbacks && function)
+        wh_py.PyList_Append(callbacks, function);
+    /* The list belongs to the interpreter, so the module can leave sys.modules as it was. */
+    if (gc && !was_imported)
+        wh_py.PyDict_DelItemString(modules, "gc");
+    wh_py.PyErr_Clear();
+}

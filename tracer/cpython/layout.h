@@ -1,0 +1,46 @@
+/* Where CPython keeps what the tracer reads. generate_layouts.py writes one entry a version. */
+#pragma once
+
+#include "tracer/base/common.h"
+
+/* Offsets in bytes; -1 where a version has no such member. */
+// clang-format off
+#define WH_PY_OFFSETS(X) \
+    X(runtime_finalizing) X(runtime_interpreters) X(interpreter_threads) \
+    X(thread_next) X(thread_id) X(thread_cframe) X(thread_frame) X(thread_status) \
+    X(frame_previous) X(frame_code) X(frame_instruction) X(frame_owner) X(frame_globals) \
+    X(frame_locals) X(frame_copy_index) \
+    X(code_file) X(code_name) X(code_qualname) X(code_first_line) X(code_lines) \
+    X(code_instructions) X(code_copies) X(code_first_traceable) X(code_local_names) \
+    X(code_cell_names) X(code_free_names) X(code_names) \
+    X(object_type) X(object_size) X(object_mutex) X(tuple_items) X(bytes_data) \
+    X(text_length) X(text_state) X(text_ascii_data) X(text_compact_data) \
+    X(type_name) X(type_flags) X(type_base) X(type_methods) X(type_new) X(type_dealloc) \
+    X(type_vectorcall) X(function_definition)
+// clang-format on
+
+#define WH_PY_OFFSET_MEMBER(name) int name;
+struct wh_py_offsets {
+    WH_PY_OFFSETS(WH_PY_OFFSET_MEMBER)
+};
+
+struct wh_py_layout {
+    int minor;
+    bool free_threaded;
+    int first_shim_owner;   /* frames with this owner, or a later one, run no Python code */
+    uint32_t text_kind_one; /* bits of a string's state */
+    uint32_t text_compact;
+    uint32_t text_ascii;
+    struct wh_py_offsets at;
+    /* Where in _Py_DebugOffsets a running interpreter gives the offset itself, or 0. */
+    struct wh_py_offsets published;
+};
+
+extern struct wh_py_layout wh_py_layout;
+
+/* Fills wh_py_layout for the interpreter with this _PyRuntime. False for an unknown version. */
+bool wh_py_layout_select(int minor, const void *runtime);
+
+#define WH_PY_AT(base, member) ((char *)(base) + wh_py_layout.at.member)
+#define WH_PY_FIELD(type, base, member) (*(type *)WH_PY_AT(base, member))
+#define WH_PY_HAS(member) (wh_py_layout.at.member >= 0)

@@ -1,0 +1,197 @@
+/* _thread.lock and _thread.RLock. */
+#include "tracer/cpython/locks.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/cpython/creation.h"
+#include "tracer/cpython/intent.h"
+#include "tracer/cpython/marks.h"
+#include "tracer/cpython/modules.h"
+#include "tracer/cpython/names.h"
+#include "tracer/cpython/object.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/cpython/sync.h"
+#include "tracer/cpython/threads.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/usage.h"
+
+static bool waits_for_ever(const struct wh_py_call *call)
+{
+    struct wh_py_arguments arguments = wh_py_arguments(call);
+    return !arguments.has_keywords &&
+           (!arguments.count ||
+            (arguments.count == 1 && arguments.items[0] == wh_py._Py_TrueStruct));
+}
+
+PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
+                             const struct wh_awaited *awaited, bool reentrant)
+{
+    struct wh_py_outcome outcome = wh_py_proceed_awaiting(self, call, awaited);
+    struct wh_lock *lock = awaited->lock;
+    struct wh_usage *usage = wh_usage(self, awaited->resource, WH_OP_ACQUIRE);
+    if (WH_UNLIKELY(outcome.result != wh_py._Py_TrueStruct)) {
+        usage->failed_tries += outcome.result && !outcome.waited;
+    } else if (reentrant && lock && lock->owner == self->id) {
+        lock->depth++;
+        usage->reentries++;
+    } else {
+        usage->acquisitions++;
+        struct wh_acquisition how = {.stack = awaited->stack,
+                                     .ordered = self->holding && waits_for_ever(call)};
+        if (WH_LIKELY(lock))
+            wh_hold_begin(self, lock, usage, how, outcome.waited ? outcome.now : wh_now());
+    }
+    return outcome.result;
+}
+
+void wh_py_release_lock(struct wh_thread *self, struct wh_lock *lock, bool reentrant)
+{
+    uint32_t owner = WH_LOAD(lock->owner);
+    if (reentrant && (owner != self->id || --lock->depth))
+        return;
+    if (WH_LIKELY(owner == self->id && lock->hold))
+        wh_hold_end(self, lock->hold);
+    else if (owner)
+        wh_hold_break(self, lock, wh_now());
+}
+
+static bool is_plain(const struct wh_lock *lock)
+{
+    enum wh_kind kind = wh_resource_kind(lock->resource);
+    return kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK;
+}
+
+/* Taking a Condition's lock back is the end of its wait(), and no contention. */
+static PyObject *reacquire(struct wh_thread *self, const struct wh_py_call *call,
+                           struct wh_lock *lock, uint32_t stack)
+{
+    struct wh_awaited awaited = wh_py_sync_wait(lock, stack, wh_py_marks(stack));
+    self->resumes_wait = true;
+    PyObject *result = wh_py_proceed_awaiting(self, call, &awaited).result;
+    self->resumes_wait = false;
+    if (result && lock && is_plain(lock))
+        wh_hold_begin(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
+                      (struct wh_acquisition){.stack = stack}, wh_now());
+    return result;
+}
+
+/* All but a plain lock's plain use. */
+__attribute__((noinline)) static PyObject *acquire_for_library(struct wh_thread *self,
+                                                               const struct wh_py_call *call,
+                                                               struct wh_lock *lock, uint32_t stack,
+                                                               uint32_t marks)
+{
+    if (marks & WH_IN_CONDITION_REACQUIRE)
+        return reacquire(self, call, lock, stack);
+    if (!lock)
+        return wh_py_acquire_throwaway(self, call, marks);
+    if (marks & WH_IN_OWNERSHIP_PROBE)
+        return wh_py_probe_ownership(self, call, lock, stack, marks);
+    return wh_py_acquire_inner(self, call, lock, stack, marks);
+}
+
+static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call,
+                                enum wh_kind kind)
+{
+    if (call->object == self->fresh_lock) {
+        self->fresh_lock = NULL;
+        if (!wh_lock_find(self, call->object, WH_FAMILY_PYTHON))
+            return wh_py_proceed(call);
+    }
+
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    bool may_wait =
+        lock && (WH_LOAD(lock->waiter_count) || (lock->owner && lock->owner != self->id));
+    uint32_t stack =
+        wh_py_own_stack(wh_py_thread_state(self), may_wait ? WH_FULL_STACK : WH_SHORT_STACK);
+    uint32_t marks = wh_py_marks(stack);
+    if (WH_UNLIKELY(!lock) && !(marks & WH_THROWAWAY))
+        lock = wh_py_register(self, call->object, kind, true);
+    if (WH_UNLIKELY(marks & WH_IN_THREAD_REGISTRY))
+        wh_py_read_own_name(self);
+
+    bool for_library = marks & (WH_IN_CONDITION_REACQUIRE | WH_IN_OWNERSHIP_PROBE);
+    if (lock ? for_library || !is_plain(lock) : marks & WH_THROWAWAY)
+        return acquire_for_library(self, call, lock, stack, marks);
+    if (WH_UNLIKELY(!lock && for_library))
+        return wh_py_proceed(call);
+
+    if (lock && WH_UNLIKELY(!lock->used)) {
+        lock->used = true;
+        wh_py_name(lock, call->object);
+    }
+    struct wh_awaited awaited = {.resource = lock ? lock->resource : wh_resource_others(kind),
+                                 .lock = lock,
+                                 .stack = stack,
+                                 .state = WH_LOCK_WAIT,
+                                 .blames = true};
+    return wh_py_acquire_lock(self, call, &awaited, kind == WH_KIND_RLOCK);
+}
+
+static inline PyObject *release(struct wh_thread *self, const struct wh_py_call *call,
+                                bool reentrant)
+{
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    if (lock && WH_LIKELY(is_plain(lock)))
+        wh_py_release_lock(self, lock, reentrant);
+    else if (lock && wh_resource_kind(lock->resource) == WH_KIND_SEMAPHORE)
+        wh_py_count_permits(self, lock);
+    return wh_py_proceed(call);
+}
+
+static PyObject *acquire_lock(struct wh_thread *self, const struct wh_py_call *call)
+{
+    return acquire(self, call, WH_KIND_LOCK);
+}
+
+static PyObject *acquire_rlock(struct wh_thread *self, const struct wh_py_call *call)
+{
+    return acquire(self, call, WH_KIND_RLOCK);
+}
+
+static PyObject *release_lock(struct wh_thread *self, const struct wh_py_call *call)
+{
+    return release(self, call, false);
+}
+
+static PyObject *release_rlock(struct wh_thread *self, const struct wh_py_call *call)
+{
+    return release(self, call, true);
+}
+
+/* _release_save() and _at_fork_reinit() end a hold however deep it is. */
+static PyObject *release_whole(struct wh_thread *self, const struct wh_py_call *call)
+{
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    if (lock && is_plain(lock))
+        wh_py_release_lock(self, lock, false);
+    return wh_py_proceed(call);
+}
+
+static PyObject *restore_rlock(struct wh_thread *self, const struct wh_py_call *call)
+{
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
+    PyObject *result = reacquire(self, call, lock, stack);
+    struct wh_py_arguments arguments = wh_py_arguments(call);
+    if (result && lock && arguments.count && wh_py_is(arguments.items[0], WH_PY_IS_TUPLE))
+        lock->depth = wh_max(wh_py_integer(wh_py_tuple_items(arguments.items[0])[0]), 1);
+    return result;
+}
+
+void wh_py_patch_thread_module(PyObject *module)
+{
+    PyObject *lock = wh_py_module_member(module, "LockType");
+    wh_py_wrap_functions(module, "allocate_lock allocate", wh_py_new_lock);
+    wh_py_watch_life(lock, wh_py_layout.minor >= 13 ? wh_py_new_lock : NULL);
+    wh_py_wrap_methods(lock, "acquire acquire_lock __enter__", acquire_lock);
+    wh_py_wrap_methods(lock, "release release_lock __exit__", release_lock);
+    wh_py_wrap_methods(lock, "_at_fork_reinit", release_whole);
+
+    PyObject *rlock = wh_py_module_member(module, "RLock");
+    wh_py_watch_life(rlock, wh_py_new_rlock);
+    wh_py_wrap_methods(rlock, "acquire __enter__", acquire_rlock);
+    wh_py_wrap_methods(rlock, "release __exit__", release_rlock);
+    wh_py_wrap_methods(rlock, "_release_save _at_fork_reinit", release_whole);
+    wh_py_wrap_methods(rlock, "_acquire_restore", restore_rlock);
+}

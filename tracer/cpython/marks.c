@@ -1,0 +1,75 @@
+#include "tracer/cpython/marks.h"
+
+#include "tracer/cpython/object.h"
+
+static const char *const libraries[] = {
+    "threading",
+    "queue",
+    "concurrent.futures._base",
+    "concurrent.futures.thread",
+    "multiprocessing.synchronize",
+    "multiprocessing.queues",
+    "importlib._bootstrap",
+    "_frozen_importlib",
+};
+
+static const struct {
+    const char *module;
+    const char *function; /* NULL for any */
+    uint32_t mark;
+} rules[] = {
+    {"threading", "wait", WH_IN_CONDITION_WAIT},
+    {"threading", "_acquire_restore", WH_IN_CONDITION_REACQUIRE},
+    {"threading", "_is_owned", WH_IN_OWNERSHIP_PROBE},
+    {"threading", "_set_tstate_lock", WH_IN_THREAD_SENTINEL},
+    {"threading", "_wait_for_tstate_lock", WH_IN_THREAD_SENTINEL},
+    {"threading", "_reset_internal_locks", WH_IN_THREAD_SENTINEL},
+    {"threading", "_shutdown", WH_IN_THREAD_SENTINEL},
+    {"threading", "_bootstrap_inner", WH_IN_THREAD_REGISTRY},
+    {"threading", "_delete", WH_IN_THREAD_REGISTRY},
+    {"threading", "_after_fork", WH_IN_THREAD_REGISTRY},
+    {"threading", "__init__", WH_IN_THREAD_REGISTRY},
+    {"importlib._bootstrap", NULL, WH_IN_IMPORT},
+    {"_frozen_importlib", NULL, WH_IN_IMPORT},
+    {"threading", "notify", WH_UNDER_NOTIFY},
+    {"threading", "start", WH_UNDER_START},
+    {"queue", "get", WH_UNDER_GET},
+    {"queue", "put", WH_UNDER_PUT},
+    {"concurrent.futures._base", "set_running_or_notify_cancel", WH_UNDER_FUTURE_RUN},
+    {"concurrent.futures.thread", "submit", WH_UNDER_SUBMIT},
+    {"multiprocessing.queues", NULL, WH_UNDER_PROCESS_QUEUE},
+    {"multiprocessing.queues", "get", WH_UNDER_GET},
+    {"multiprocessing.queues", "put", WH_UNDER_PUT},
+    {"multiprocessing.queues", "_feed", WH_UNDER_PUT},
+    {"multiprocessing.synchronize", "wait", WH_UNDER_PROCESS_WAIT},
+    {"multiprocessing.synchronize", "notify", WH_UNDER_PROCESS_WAIT},
+};
+
+const char *wh_py_library_of(struct wh_py_frame frame)
+{
+    PyObject *globals = wh_py_globals(frame);
+    PyObject *module = globals ? wh_py.PyDict_GetItemString(globals, "__name__") : NULL;
+    for (size_t i = 0; module && i < WH_LENGTH(libraries); i++)
+        if (wh_py_text_is(module, libraries[i]))
+            return libraries[i];
+    return NULL;
+}
+
+WH_COLD uint32_t wh_py_find_marks(uint32_t stack)
+{
+    uint32_t marks = WH_MARKS_KNOWN;
+    uint32_t allowed = ~0U;
+    WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
+        const char *module = wh_py_library_of(frame);
+        if (!module)
+            break;
+        for (size_t i = 0; i < WH_LENGTH(rules); i++)
+            if (strcmp(module, rules[i].module) == 0 &&
+                (!rules[i].function || wh_py_function_is(frame, rules[i].function)))
+                marks |= rules[i].mark & allowed;
+        allowed = ~(WH_UNDER_NOTIFY - 1U);
+    }
+    if (wh_frame(stack))
+        WH_STORE(wh_frame(stack)->marks, marks);
+    return marks;
+}

@@ -1,0 +1,13 @@
+/* A function for each module whose built-ins the tracer wraps, run whenever that module is made. */
+#pragma once
+
+#include "tracer/cpython/wrap.h"
+
+void wh_py_patch_thread_module(PyObject *module);
+void wh_py_patch_joins(PyObject *module);
+void wh_py_patch_queue_module(PyObject *module);
+void wh_py_patch_multiprocessing_module(PyObject *module);
+void wh_py_patch_io_module(PyObject *module);
+
+/* Adds the tracer's entry to this interpreter's gc.callbacks. */
+void wh_py_watch_collections(void);

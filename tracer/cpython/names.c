@@ -1,0 +1,201 @@
+#include "tracer/cpython/names.h"
+
+#include "tracer/cpython/marks.h"
+#include "tracer/cpython/object.h"
+#include "tracer/state/text.h"
+
+#include <stdio.h>
+
+/* Bounds on the search, which runs in the program's time. */
+enum {
+    MOST_FRAMES = 10,
+    MOST_LOCALS = 16,
+    MOST_NAMES = 48,
+    MOST_ITEMS = 4096,
+    MOST_SEARCHES = 8,
+    NAME_SIZE = 160,
+};
+
+struct search {
+    PyObject *targets[2]; /* the lock itself, and the queue, condition or the like round it */
+    char name[NAME_SIZE];
+    /* A global or an attribute says which object it is; a local or a container does not. */
+    bool is_firm;
+    int local_rank;
+};
+
+static bool is_target(const struct search *search, const PyObject *object)
+{
+    return object && (object == search->targets[0] || object == search->targets[1]);
+}
+
+static bool contains_target(const struct search *search, PyObject *object)
+{
+    PyObject *type = object ? wh_py_type(object) : NULL;
+    bool is_dict = wh_py_is(object, WH_PY_IS_DICT);
+    if (!is_dict && type != wh_py.PyList_Type && type != wh_py.PyTuple_Type)
+        return false;
+    if ((is_dict ? wh_py.PyDict_Size(object) : wh_py.PyObject_Size(object)) > MOST_ITEMS)
+        return false;
+    /* Copies, since another thread of a free-threaded build may be changing the original. */
+    WH_OWNED *values = is_dict ? wh_py_quietly(wh_py.PyDict_Values(object)) : NULL;
+    WH_OWNED *items = is_dict && !values
+                          ? NULL
+                          : wh_py_quietly(wh_py.PySequence_Tuple(is_dict ? values : object));
+    for (size_t i = 0; items && i < wh_py_tuple_size(items); i++)
+        if (is_target(search, wh_py_tuple_items(items)[i]))
+            return true;
+    return false;
+}
+
+static bool try_value(struct search *search, PyObject *value, const char *owner, PyObject *name,
+                      bool is_local)
+{
+    bool is_itself = is_target(search, value);
+    char text[NAME_SIZE / 2];
+    if ((!is_itself && !contains_target(search, value)) ||
+        !wh_py_read_text(NULL, name, text, sizeof text))
+        return false;
+    /* The outermost frame's name for it is the likeliest to be more than a parameter's. */
+    int rank = !is_local ? 3 : is_itself ? 1 : 2;
+    if (rank < search->local_rank || strcmp(text, "self") == 0)
+        return false;
+    search->local_rank = rank;
+    search->is_firm = is_itself && !is_local;
+    (void)snprintf(search->name, sizeof search->name, "%.72s%s%s%s", owner, *owner ? "." : "", text,
+                   is_itself ? "" : "[]");
+    return !is_local;
+}
+
+/* For `self`, the class that defines the running method: Handler.lock, whatever the subclass. */
+static PyObject *class_of(PyObject *object, struct wh_py_frame frame)
+{
+    PyObject *class = wh_py_is(object, WH_PY_IS_TYPE) ? object : wh_py_type(object);
+    PyObject *method_name = WH_PY_FIELD(PyObject *, frame.code, code_name);
+    PyObject *found = class;
+    for (; class; class = WH_PY_FIELD(PyObject *, class, type_base)) {
+        PyObject *method = wh_py._PyType_Lookup(class, method_name);
+        if (!method || wh_py_type(method) != wh_py.PyFunction_Type)
+            continue;
+        WH_OWNED *code = wh_py_quietly(wh_py.PyObject_GetAttrString(method, "__code__"));
+        if (code == frame.code)
+            found = class;
+    }
+    return found;
+}
+
+static bool try_attributes(struct search *search, struct wh_py_frame frame, PyObject *owner,
+                           PyObject *variable)
+{
+    const PyObject *names = WH_PY_FIELD(PyObject *, frame.code, code_names);
+    for (size_t i = 0; owner && i < wh_min(wh_py_tuple_size(names), MOST_NAMES); i++) {
+        PyObject *name = wh_py_tuple_items(names)[i];
+        WH_OWNED *value = wh_py_stored(owner, name);
+        if (!is_target(search, value) && !contains_target(search, value))
+            continue;
+        char prefix[NAME_SIZE / 2];
+        if (wh_py_type(owner) == wh_py.PyModule_Type)
+            wh_py_read_text(NULL, variable, prefix, sizeof prefix);
+        else
+            wh_text_copy(prefix, sizeof prefix, wh_py_type_name(class_of(owner, frame)));
+        return try_value(search, value, prefix, name, false);
+    }
+    return false;
+}
+
+static bool try_globals(struct search *search, struct wh_py_frame frame)
+{
+    PyObject *live = wh_py_globals(frame);
+    WH_OWNED *globals = live ? wh_py_quietly(wh_py.PyDict_Copy(live)) : NULL;
+    if (!globals)
+        return false;
+
+    const PyObject *names = WH_PY_FIELD(PyObject *, frame.code, code_names);
+    size_t count = wh_min(wh_py_tuple_size(names), MOST_NAMES);
+    PyObject *name, *value;
+    for (size_t i = 0; i < count; i++) {
+        name = wh_py_tuple_items(names)[i];
+        if (try_value(search, wh_py.PyDict_GetItem(globals, name), "", name, false))
+            return true;
+    }
+    for (ssize_t at = 0; wh_py.PyDict_Next(globals, &at, &name, &value);)
+        if (is_target(search, value) && try_value(search, value, "", name, false))
+            return true;
+    for (size_t i = 0; i < count; i++) {
+        name = wh_py_tuple_items(names)[i];
+        if (try_attributes(search, frame, wh_py.PyDict_GetItem(globals, name), name))
+            return true;
+    }
+    return false;
+}
+
+static bool try_frame(struct search *search, struct wh_py_frame frame, bool in_library)
+{
+    for (size_t i = 0; i < MOST_LOCALS && wh_py_local_name(frame, i); i++) {
+        WH_OWNED *value = wh_py_local_value(frame, i);
+        PyObject *name = wh_py_local_name(frame, i);
+        if (!is_target(search, value) && try_attributes(search, frame, value, name))
+            return true;
+        if (!in_library)
+            try_value(search, value, "", name, true);
+    }
+    return try_globals(search, frame);
+}
+
+/* The library's frames that only pass a call on to the lock tell what the program sees. */
+static PyObject *wrapper_of(const struct wh_resource *resource)
+{
+    enum wh_kind kind = wh_resource_kind(resource);
+    bool is_plain = kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK || kind == WH_KIND_PROCESS_LOCK;
+    const char *type = resource->definition.type;
+    WH_EACH_PY_FRAME (frame, is_plain ? 1 : WH_LIBRARY_DEPTH) {
+        PyObject *self = wh_py_library_of(frame) ? wh_py_self(frame) : NULL;
+        if (self && (is_plain ? wh_py_function_is(frame, "__enter__")
+                              : type && strcmp(wh_py_type_name(wh_py_type(self)), type) == 0))
+            return self;
+        wh_py.Py_DecRef(self);
+    }
+    return NULL;
+}
+
+static void run_search(struct search *search)
+{
+    WH_EACH_PY_FRAME (frame, MOST_FRAMES) {
+        bool in_library = wh_py_library_of(frame);
+        WH_OWNED *self = in_library ? wh_py_self(frame) : NULL;
+        /* Names inside the wrapper, such as a queue's for its own mutex, say nothing. */
+        bool is_plumbing = in_library && search->targets[1] &&
+                           (!self || self == search->targets[1] ||
+                            strcmp(wh_py_type_name(wh_py_type(self)), "Condition") == 0);
+        if (!is_plumbing && try_frame(search, frame, in_library))
+            return;
+    }
+}
+
+WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
+{
+    struct wh_resource *site = lock->resource;
+    struct wh_resource_event *definition = &site->definition;
+    const char *family_name = WH_LOAD(definition->name);
+    bool is_crowd = WH_LOAD(definition->instances) > MOST_SEARCHES;
+    if ((family_name && is_crowd) || WH_ADD(site->name_searches, 1) >= MOST_SEARCHES)
+        return;
+
+    WH_OWNED *wrapper = wrapper_of(site);
+    struct search search = {.targets = {object, wrapper}};
+    run_search(&search);
+    const char *name = *search.name ? wh_text(search.name) : NULL;
+    family_name = NULL;
+    if (!name || WH_REPLACE(definition->name, &family_name, name) || family_name == name ||
+        !search.is_firm || !object)
+        return;
+
+    /* As in `a, b = (Lock() for _ in range(2))`: one site, but two locks to their author. */
+    struct wh_resource_event own = *definition;
+    own.name = name;
+    own.instances = 0;
+    lock->resource =
+        wh_resource_get(wh_mix(wh_mix(3, wh_resource_id(site)), (uintptr_t)name), &own);
+    WH_ADD(definition->instances, -1);
+    WH_ADD(lock->resource->definition.instances, 1);
+}

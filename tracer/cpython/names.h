@@ -1,0 +1,11 @@
+/* Finds what the program calls an object, by looking for it among the variables in sight. */
+#pragma once
+
+#include "tracer/cpython/api.h"
+#include "tracer/state/records.h"
+
+/*
+ * With its `object`, call this before a lock is first counted: a name of its own moves it to
+ * another resource. Without, only the queue, event or the like round it is looked for.
+ */
+void wh_py_name(struct wh_lock *lock, PyObject *object);

@@ -1,0 +1,61 @@
+#include "tracer/cpython/object.h"
+
+#include <string.h>
+
+const char *wh_py_type_name(const PyObject *type)
+{
+    const char *name = WH_PY_FIELD(const char *, type, type_name);
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+bool wh_py_text_is(PyObject *text, const char *ascii)
+{
+    return wh_py_is(text, WH_PY_IS_TEXT) &&
+           wh_py.PyUnicode_CompareWithASCIIString(text, ascii) == 0;
+}
+
+PyObject *wh_py_stored(PyObject *object, PyObject *name)
+{
+    if (!object || !name)
+        return NULL;
+    bool is_class = wh_py_is(object, WH_PY_IS_TYPE);
+    PyObject *in_class = wh_py._PyType_Lookup(is_class ? object : wh_py_type(object), name);
+    bool is_slot = in_class && wh_py_type(in_class) == wh_py.PyMemberDescr_Type;
+    if (in_class && !is_slot) {
+        WH_OWNED *get = wh_py_quietly(wh_py.PyUnicode_InternFromString("__get__"));
+        if (!get || wh_py._PyType_Lookup(wh_py_type(in_class), get))
+            return NULL;
+    }
+    if (!is_class)
+        return wh_py_quietly(wh_py.PyObject_GenericGetAttr(object, name));
+    wh_py.Py_IncRef(in_class);
+    return in_class;
+}
+
+PyObject *wh_py_attribute(PyObject *object, const char *name)
+{
+    WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString(name));
+    return wh_py_stored(object, key);
+}
+
+long wh_py_integer(PyObject *object)
+{
+    long value = wh_py_is(object, WH_PY_IS_LONG) ? wh_py.PyLong_AsLong(object) : 0;
+    if (value == -1)
+        wh_py.PyErr_Clear();
+    return value;
+}
+
+long wh_py_integer_attribute(PyObject *object, const char *name)
+{
+    WH_OWNED *value = wh_py_attribute(object, name);
+    return wh_py_integer(value);
+}
+
+PyObject *wh_py_module_member(PyObject *module, const char *name)
+{
+    if (!module || wh_py_type(module) != wh_py.PyModule_Type)
+        return NULL;
+    return wh_py.PyDict_GetItemString(wh_py.PyModule_GetDict(module), name);
+}

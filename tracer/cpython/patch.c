@@ -1,0 +1,121 @@
+#include "tracer/cpython/patch.h"
+
+#include "tracer/base/peek.h"
+#include "tracer/cpython/frames.h"
+#include "tracer/cpython/intent.h"
+#include "tracer/cpython/lines.h"
+#include "tracer/cpython/modules.h"
+#include "tracer/cpython/object.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/state/notice.h"
+
+bool wh_py_patch_is_due;
+
+static const struct {
+    const char *module;
+    void (*patch)(PyObject *module);
+} patches[] = {
+    {"_thread", wh_py_patch_thread_module},
+    {"_thread", wh_py_patch_joins},
+    {"_queue", wh_py_patch_queue_module},
+    {"_multiprocessing", wh_py_patch_multiprocessing_module},
+    {"_io", wh_py_patch_io_module},
+};
+
+/* Later imports, and other interpreters, make their own types. */
+static PyObject *execute_module(struct wh_thread *self, const struct wh_py_call *call)
+{
+    (void)self;
+    PyObject *result = wh_py_proceed(call);
+    struct wh_py_arguments arguments = wh_py_arguments(call);
+    PyObject *name =
+        result && arguments.count ? wh_py_module_member(arguments.items[0], "__name__") : NULL;
+    for (size_t i = 0; name && i < WH_LENGTH(patches); i++)
+        if (wh_py_text_is(name, patches[i].module))
+            patches[i].patch(arguments.items[0]);
+    return result;
+}
+
+static void (*free_code)(PyObject *);
+
+/* Not a wrapping, because it must run in threads that are not traced too. */
+static void forget_code(PyObject *code)
+{
+    wh_py_code_freed(code);
+    free_code(code);
+}
+
+/* Compares what the layout makes of the running frame with what the public API says. */
+static bool layout_fits(void)
+{
+    PyObject *frame = wh_py.PyEval_GetFrame();
+    WH_OWNED *code = wh_py.PyFrame_GetCode(frame);
+    struct wh_py_window storage = {0};
+    struct wh_py_window *window = wh_peek_works() ? &storage : NULL;
+
+    const void *state = wh_py.PyThreadState_Get();
+    if (WH_PY_READ(window, pthread_t, WH_PY_AT(state, thread_id)) != pthread_self() ||
+        WH_PY_READ(window, void *, WH_PY_AT(code, object_type)) != wh_py.PyCode_Type)
+        return false;
+    struct wh_py_position at = {0};
+    const void *address = wh_py_top_frame(window, state);
+    for (int left = 8; address && left > 0 && !wh_py_has_started(window, at); left--) {
+        at = wh_py_position(window, address);
+        address = wh_py_previous_frame(window, address);
+    }
+    if (at.code != code)
+        return false;
+
+    WH_OWNED *name = wh_py_quietly(wh_py.PyObject_GetAttrString(code, "co_name"));
+    WH_OWNED *names = wh_py_quietly(wh_py.PyObject_GetAttrString(code, "co_names"));
+    char text[256];
+    int line = wh_py.PyFrame_GetLineNumber(frame);
+    return WH_PY_FIELD(PyObject *, code, code_name) == name &&
+           WH_PY_FIELD(PyObject *, code, code_names) == names &&
+           wh_py_read_text(window, name, text, sizeof text) &&
+           (line <= 0 ||
+            wh_py_line(window, WH_PY_FIELD(PyObject *, code, code_lines),
+                       WH_PY_FIELD(int, code, code_first_line), at.offset) == (uint32_t)line);
+}
+
+static int patch(void *unused)
+{
+    (void)unused;
+    if (!wh_py.PyEval_GetFrame()) {
+        WH_STORE(wh_py_patch_is_due, true);
+        return 0;
+    }
+    if (!wh_py.patched) {
+        if (!layout_fits() || !wh_py_stacks_start()) {
+            wh_notice(WH_LIMIT_NO_STACKS);
+            return 0;
+        }
+        free_code = WH_PY_FIELD(void *, wh_py.PyCode_Type, type_dealloc);
+        WH_PY_FIELD(void *, wh_py.PyCode_Type, type_dealloc) = forget_code;
+        WH_STORE(wh_py.patched, true);
+    }
+    if (wh_current())
+        wh_py_thread_state(wh_self);
+
+    PyObject *modules = wh_py.PyImport_GetModuleDict();
+    for (size_t i = 0; i < WH_LENGTH(patches); i++) {
+        PyObject *module = wh_py.PyDict_GetItemString(modules, patches[i].module);
+        if (wh_py_module_member(module, "__name__"))
+            patches[i].patch(module);
+    }
+    PyObject *importer = wh_py.PyDict_GetItemString(modules, "_imp");
+    if (wh_py_module_member(importer, "__name__"))
+        wh_py_wrap_functions(importer, "exec_builtin exec_dynamic", execute_module);
+    wh_py_watch_collections();
+    return 0;
+}
+
+WH_COLD void wh_py_queue_patch(void)
+{
+    WH_KEEP_ERRNO;
+    if (!wh_current() || !wh_py.Py_IsInitialized() || !WH_SWAP(wh_py_patch_is_due, false))
+        return;
+    WH_INSIDE;
+    if (wh_py.Py_AddPendingCall(patch, NULL) != 0)
+        WH_STORE(wh_py_patch_is_due, true);
+}

@@ -1,0 +1,15 @@
+/* Installs the wrappers, once the interpreter is ready for them. */
+#pragma once
+
+#include "tracer/cpython/api.h"
+
+extern bool wh_py_patch_is_due;
+
+void wh_py_queue_patch(void);
+
+/* For hooks to call as they pass, from outside the GIL's mutexes. */
+static inline void wh_py_patch_when_ready(void)
+{
+    if (WH_UNLIKELY(WH_LOAD(wh_py_patch_is_due)))
+        wh_py_queue_patch();
+}

@@ -1,0 +1,111 @@
+/* _multiprocessing.SemLock, behind multiprocessing's locks, semaphores, conditions and queues. */
+#include "tracer/base/clock.h"
+#include "tracer/cpython/creation.h"
+#include "tracer/cpython/intent.h"
+#include "tracer/cpython/locks.h"
+#include "tracer/cpython/marks.h"
+#include "tracer/cpython/modules.h"
+#include "tracer/cpython/names.h"
+#include "tracer/cpython/object.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/usage.h"
+
+enum {
+    RECURSIVE_MUTEX = 0 /* SemLock.kind */
+};
+
+static enum wh_kind kind_of(PyObject *object, uint32_t marks)
+{
+    if (marks & WH_UNDER_PROCESS_QUEUE)
+        return WH_KIND_PROCESS_QUEUE;
+    return wh_py_integer_attribute(object, "maxvalue") == 1 ? WH_KIND_PROCESS_LOCK
+                                                            : WH_KIND_SEMAPHORE;
+}
+
+static uint32_t present_marks(struct wh_thread *self)
+{
+    return wh_py_marks(wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK));
+}
+
+static PyObject *create(struct wh_thread *self, const struct wh_py_call *call)
+{
+    PyObject *object = wh_py_proceed(call);
+    if (object)
+        wh_py_register(self, object, kind_of(object, present_marks(self)), false);
+    return object;
+}
+
+static bool is_reentrant(PyObject *object)
+{
+    return wh_py_integer_attribute(object, "kind") == RECURSIVE_MUTEX;
+}
+
+static PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call)
+{
+    uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_FULL_STACK);
+    uint32_t marks = wh_py_marks(stack);
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    if (!lock) /* unpickled */
+        lock = wh_py_register(self, call->object, kind_of(call->object, marks), true);
+    if (!lock)
+        return wh_py_proceed(call);
+    if (!lock->used) {
+        lock->used = true;
+        wh_py_name(lock, call->object);
+    }
+
+    enum wh_kind kind = wh_resource_kind(lock->resource);
+    struct wh_awaited awaited = {
+        .resource = lock->resource, .lock = lock, .stack = stack, .state = WH_SYNC_WAIT};
+    if (marks & WH_UNDER_PROCESS_WAIT) {
+        awaited.op = kind == WH_KIND_PROCESS_QUEUE ? WH_OP_JOIN : WH_OP_WAIT;
+    } else if (kind == WH_KIND_PROCESS_QUEUE) {
+        awaited.op = marks & WH_UNDER_GET   ? WH_OP_GET
+                     : marks & WH_UNDER_PUT ? WH_OP_PUT
+                                            : WH_OP_JOIN;
+        awaited.state = awaited.op == WH_OP_JOIN ? WH_SYNC_WAIT : WH_QUEUE_WAIT;
+    } else if (kind == WH_KIND_PROCESS_LOCK) {
+        awaited.state = WH_LOCK_WAIT;
+        awaited.blames = true;
+    }
+    if (kind == WH_KIND_PROCESS_LOCK)
+        return wh_py_acquire_lock(self, call, &awaited, is_reentrant(call->object));
+
+    PyObject *result = wh_py_proceed_awaiting(self, call, &awaited).result;
+    if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE) {
+        struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+        usage->acquisitions++;
+        wh_loan_take(self, lock, usage, stack, NULL, wh_now());
+    }
+    return result;
+}
+
+static PyObject *release(struct wh_thread *self, const struct wh_py_call *call)
+{
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    if (lock && wh_resource_kind(lock->resource) == WH_KIND_PROCESS_LOCK)
+        wh_py_release_lock(self, lock, is_reentrant(call->object));
+    else if (lock)
+        wh_loan_return(self, lock, NULL, wh_now());
+    return wh_py_proceed(call);
+}
+
+/* The child shares the real lock, so its copy of who holds it would go stale. */
+static PyObject *after_fork(struct wh_thread *self, const struct wh_py_call *call)
+{
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    if (lock && wh_resource_kind(lock->resource) == WH_KIND_PROCESS_LOCK)
+        wh_py_release_lock(self, lock, false);
+    return wh_py_proceed(call);
+}
+
+void wh_py_patch_multiprocessing_module(PyObject *module)
+{
+    PyObject *type = wh_py_module_member(module, "SemLock");
+    wh_py_watch_life(type, create);
+    wh_py_wrap_methods(type, "acquire __enter__", acquire);
+    wh_py_wrap_methods(type, "release __exit__", release);
+    wh_py_wrap_methods(type, "_after_fork", after_fork);
+}

@@ -1,0 +1,79 @@
+/* _queue.SimpleQueue, on which ThreadPoolExecutor is built. */
+#include "tracer/base/clock.h"
+#include "tracer/cpython/creation.h"
+#include "tracer/cpython/intent.h"
+#include "tracer/cpython/modules.h"
+#include "tracer/cpython/names.h"
+#include "tracer/cpython/object.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/cpython/sync.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/queue.h"
+
+static struct wh_lock *find(struct wh_thread *self, PyObject *object)
+{
+    struct wh_lock *lock = wh_lock_find(self, object, WH_FAMILY_PYTHON);
+    return lock ? lock : wh_py_register(self, object, WH_KIND_SIMPLE_QUEUE, true);
+}
+
+static bool is_executor(const struct wh_lock *lock)
+{
+    return wh_resource_kind(lock->resource) == WH_KIND_EXECUTOR;
+}
+
+/* An executor wakes its workers with None, which is no task. */
+static bool is_item(const struct wh_lock *lock, const PyObject *item)
+{
+    return item != wh_py._Py_NoneStruct || !is_executor(lock);
+}
+
+static void name_once(struct wh_lock *lock, PyObject *object)
+{
+    if (WH_UNLIKELY(!lock->used)) {
+        lock->used = true;
+        wh_py_name(lock, object);
+    }
+}
+
+static PyObject *put(struct wh_thread *self, const struct wh_py_call *call)
+{
+    struct wh_lock *lock = find(self, call->object);
+    struct wh_py_arguments arguments = wh_py_arguments(call);
+    /* Counted first, or a free-threaded consumer could count the item out before it is in. */
+    if (lock && (arguments.count || arguments.has_keywords) && is_item(lock, arguments.items[0])) {
+        name_once(lock, call->object);
+        wh_py_item_put(self, lock, arguments.items[0], true);
+    }
+    return wh_py_proceed(call);
+}
+
+static PyObject *get(struct wh_thread *self, const struct wh_py_call *call)
+{
+    struct wh_lock *lock = find(self, call->object);
+    if (lock && is_executor(lock))
+        wh_loan_drop(self, lock, wh_now());
+    else if (lock)
+        name_once(lock, call->object);
+
+    unsigned depth = lock && wh_queue_depth(lock) ? WH_SHORT_STACK : WH_FULL_STACK;
+    struct wh_awaited awaited = {
+        .resource = lock ? lock->resource : wh_resource_others(WH_KIND_SIMPLE_QUEUE),
+        .lock = lock,
+        .stack = wh_py_own_stack(wh_py_thread_state(self), depth),
+        .op = WH_OP_GET,
+        .state = WH_QUEUE_WAIT,
+    };
+    PyObject *item = wh_py_proceed_awaiting(self, call, &awaited).result;
+    if (item && lock && is_item(lock, item))
+        wh_py_item_got(self, lock, item, awaited.stack);
+    return item;
+}
+
+void wh_py_patch_queue_module(PyObject *module)
+{
+    PyObject *type = wh_py_module_member(module, "SimpleQueue");
+    wh_py_watch_life(type, wh_py_new_simple_queue);
+    wh_py_wrap_methods(type, "put put_nowait", put);
+    wh_py_wrap_methods(type, "get get_nowait", get);
+}

@@ -1,0 +1,209 @@
+#include "tracer/cpython/stacks.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/memo.h"
+#include "tracer/base/peek.h"
+#include "tracer/cpython/frames.h"
+#include "tracer/cpython/lines.h"
+#include "tracer/state/stack.h"
+#include "tracer/state/text.h"
+#include "tracer/state/thread.h"
+
+enum {
+    MEMO_BITS = 14,
+    GENERATION_BITS = 13,
+    /* Stacks a keyframe that a thread's libc hooks may read. */
+    HOOK_RATION = 16,
+    WANTED_HOOK_RATION = 256,
+};
+
+/* A stack read from another thread may be torn, so what it teaches is kept apart. */
+enum seed {
+    OWN = 1,
+    FOREIGN = 2,
+};
+
+static struct {
+    struct wh_memo stacks[1 << MEMO_BITS];
+    struct wh_memo lines[1 << MEMO_BITS];
+    struct wh_memo functions[1 << MEMO_BITS];
+    /* Part of every key made from a code object's address. */
+    uint32_t generations[1 << GENERATION_BITS];
+} * memos;
+
+struct walk {
+    unsigned depth;
+    bool cut;
+    struct wh_py_position positions[WH_FULL_STACK];
+};
+
+bool wh_py_stacks_start(void)
+{
+    memos = wh_reserve(sizeof *memos);
+    return memos != NULL;
+}
+
+static uint32_t *generation_of(const PyObject *code)
+{
+    return &memos->generations[(uintptr_t)code / 64 % WH_LENGTH(memos->generations)];
+}
+
+void wh_py_code_freed(const PyObject *code)
+{
+    WH_ADD(*generation_of(code), 1);
+}
+
+WH_PY_INLINE uint64_t hash_position(uint64_t hash, struct wh_py_position at)
+{
+    uint64_t detail = (uint64_t)*generation_of(at.code) << 32 | (uint32_t)at.offset;
+    return wh_mix(hash, (uintptr_t)at.code + detail * 0xd6e8feb86659fd93ULL);
+}
+
+static struct wh_memo *slot_of(struct wh_memo *slots, uint64_t hash)
+{
+    return &slots[hash >> (64 - MEMO_BITS)];
+}
+
+static const char *text_at(struct wh_py_window *window, const char *member)
+{
+    char text[1024];
+    const PyObject *object = WH_PY_READ(window, PyObject *, member);
+    return wh_py_read_text(window, object, text, sizeof text) ? wh_text(text) : NULL;
+}
+
+static uint32_t function_of(struct wh_py_window *window, enum seed seed, const PyObject *code)
+{
+    uint64_t hash = hash_position(seed, (struct wh_py_position){.code = code});
+    uint64_t function;
+    if (!wh_memo_get(slot_of(memos->functions, hash), hash, &function)) {
+        uint32_t first_line = WH_PY_READ(window, uint32_t, WH_PY_AT(code, code_first_line));
+        function = wh_python_function(text_at(window, WH_PY_AT(code, code_name)),
+                                      text_at(window, WH_PY_AT(code, code_qualname)),
+                                      text_at(window, WH_PY_AT(code, code_file)), first_line);
+        if (function)
+            wh_memo_set(slot_of(memos->functions, hash), hash, function);
+    }
+    return (uint32_t)function;
+}
+
+/* Returns false if the stack cannot be known. */
+static bool push(struct wh_py_window *window, enum seed seed, struct wh_py_position at,
+                 uint32_t *stack)
+{
+    uint64_t hash = hash_position(seed, at);
+    uint64_t place; /* the function above the line; 0 for a frame to leave out */
+    if (!wh_memo_get(slot_of(memos->lines, hash), hash, &place)) {
+        place = 0;
+        if (wh_py_has_started(window, at)) {
+            uint64_t function = function_of(window, seed, at.code);
+            if (!function)
+                return false;
+            const PyObject *table = WH_PY_READ(window, PyObject *, WH_PY_AT(at.code, code_lines));
+            int first_line = (int)wh_function(function)->definition.first_line;
+            place = function << 32 | wh_py_line(window, table, first_line, at.offset);
+        }
+        wh_memo_set(slot_of(memos->lines, hash), hash, place);
+    }
+    if (place)
+        *stack = wh_stack_push(*stack, place >> 32, (uint32_t)place);
+    return !place || *stack;
+}
+
+__attribute__((noinline)) static uint32_t learn(struct wh_py_window *window, enum seed seed,
+                                                const struct walk *walk, uint64_t hash)
+{
+    uint32_t stack = walk->cut ? WH_STACK_CUT : 0;
+    for (unsigned i = walk->depth; i-- > 0;)
+        if (!push(window, seed, walk->positions[i], &stack))
+            return 0;
+    stack = stack == WH_STACK_CUT ? 0 : stack;
+    wh_memo_set(slot_of(memos->stacks, hash), hash, stack);
+    return stack;
+}
+
+WH_PY_INLINE uint32_t capture(struct wh_py_window *window, enum seed seed, const void *thread_state,
+                              unsigned most, struct walk *walk)
+{
+    uint64_t hash = seed;
+    unsigned depth = 0;
+    bool cut = false;
+    /* A torn chain can loop, and frames that run no code do not count towards `most`. */
+    unsigned steps = 3 * most;
+    for (const void *frame = wh_py_top_frame(window, thread_state); frame && !cut;
+         frame = wh_py_previous_frame(window, frame)) {
+        struct wh_py_position at = wh_py_position(window, frame);
+        cut = !steps-- || (at.code && depth == most);
+        if (at.code && !cut) {
+            walk->positions[depth++] = at;
+            hash = hash_position(hash, at);
+        }
+    }
+    walk->depth = depth;
+    walk->cut = cut;
+    hash ^= cut;
+    uint64_t stack;
+    if (WH_LIKELY(wh_memo_get(slot_of(memos->stacks, hash), hash, &stack)))
+        return (uint32_t)stack;
+    return learn(window, seed, walk, hash);
+}
+
+uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
+{
+    struct walk walk;
+    return capture(NULL, OWN, thread_state, depth, &walk);
+}
+
+uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
+{
+    struct walk walk;
+    uint32_t stack = capture(NULL, OWN, thread_state, WH_SHORT_STACK, &walk);
+    *instructions = stack;
+    for (unsigned i = 0; stack && i < walk.depth; i++)
+        *instructions = wh_mix(*instructions, (uint32_t)walk.positions[i].offset);
+    return stack;
+}
+
+uint32_t wh_py_stack_of(struct wh_thread *thread)
+{
+    const void *thread_state = WH_LOAD(thread->python_state);
+    if (!thread_state || !memos)
+        return 0;
+    struct wh_py_window window;
+    window.start = NULL;
+    if (WH_PY_READ(&window, pthread_t, WH_PY_AT(thread_state, thread_id)) != thread->handle)
+        return 0;
+    struct walk walk;
+    return capture(&window, thread == wh_self ? OWN : FOREIGN, thread_state, WH_FULL_STACK, &walk);
+}
+
+uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted)
+{
+    if (!self->python_state || !WH_LOAD(wh_py.patched))
+        return 0;
+    bool parked = !self->has_gil && !wh_py_layout.free_threaded;
+    if (parked && self->parked_stack_takes == self->gil_takes)
+        return self->parked_stack;
+    if (self->native_stacks >= (wanted ? WANTED_HOOK_RATION : HOOK_RATION))
+        return 0;
+    self->native_stacks++;
+    uint32_t stack = wh_py_stack_of(self);
+    if (parked) {
+        self->parked_stack = stack;
+        self->parked_stack_takes = self->gil_takes;
+    }
+    return stack;
+}
+
+void wh_py_find_thread_states(void)
+{
+    const void *interpreter = wh_peek_pointer(wh_py.runtime, wh_py_layout.at.runtime_interpreters);
+    const void *state = wh_peek_pointer(interpreter, wh_py_layout.at.interpreter_threads);
+    /* New states are put first. */
+    for (int left = 64; state && left > 0; left--) {
+        pthread_t handle = (pthread_t)wh_peek_pointer(state, wh_py_layout.at.thread_id);
+        struct wh_thread *thread = wh_thread_by_handle(handle);
+        if (thread && !WH_LOAD(thread->python_state))
+            WH_STORE(thread->python_state, state);
+        state = wh_peek_pointer(state, wh_py_layout.at.thread_next);
+    }
+}

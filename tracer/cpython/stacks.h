@@ -1,0 +1,27 @@
+/* Turns a thread's Python frames into a stack id. All of these return 0 for "unknown". */
+#pragma once
+
+#include "tracer/cpython/api.h"
+#include "tracer/state/records.h"
+
+enum {
+    WH_SHORT_STACK = 12, /* for what happens all the time: acquisitions and creations */
+    WH_FULL_STACK = 128,
+};
+
+bool wh_py_stacks_start(void);
+
+/* By pointer: only for a thread that is running Python, so that its state cannot be freed. */
+uint32_t wh_py_own_stack(const void *thread_state, unsigned depth);
+/* Also gives a hash of the exact instructions, which tells two calls on one line apart. */
+uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions);
+/* Through the kernel: for any thread at any time. Takes some microseconds. */
+uint32_t wh_py_stack_of(struct wh_thread *thread);
+
+/* For a libc hook, which may run with or without the GIL. Unless `wanted`, it is soon rationed. */
+uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted);
+
+/* A new code object may come to lie at this address. */
+void wh_py_code_freed(const PyObject *code);
+/* Where the GIL is off, nothing shows a thread's state to the hooks. This looks them all up. */
+void wh_py_find_thread_states(void);

@@ -1,0 +1,178 @@
+#include "tracer/cpython/sync.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/cpython/imports.h"
+#include "tracer/cpython/intent.h"
+#include "tracer/cpython/marks.h"
+#include "tracer/cpython/names.h"
+#include "tracer/cpython/object.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/cpython/threads.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/queue.h"
+#include "tracer/state/usage.h"
+
+struct wh_awaited wh_py_sync_wait(struct wh_lock *lock, uint32_t stack, uint32_t marks)
+{
+    struct wh_awaited awaited = {
+        .lock = lock, .stack = stack, .op = WH_OP_WAIT, .state = WH_SYNC_WAIT};
+    bool moves_item = marks & (WH_UNDER_GET | WH_UNDER_PUT);
+    awaited.resource =
+        lock ? lock->resource
+             : wh_resource_waited_at(moves_item ? WH_KIND_QUEUE : WH_KIND_CONDITION, stack);
+    if (moves_item) {
+        /* A Queue subclass may use a lock of its own, and that has no get or put to report. */
+        awaited.state = WH_QUEUE_WAIT;
+        if (wh_resource_kind(awaited.resource) != WH_KIND_QUEUE)
+            awaited.resource = wh_resource_waited_at(WH_KIND_QUEUE, stack);
+        awaited.op = marks & WH_UNDER_GET ? WH_OP_GET : WH_OP_PUT;
+        return awaited;
+    }
+    enum wh_kind kind = wh_resource_kind(awaited.resource);
+    if (kind == WH_KIND_QUEUE)
+        awaited.op = WH_OP_JOIN;
+    else if (kind == WH_KIND_SEMAPHORE)
+        awaited.op = WH_OP_ACQUIRE;
+    else if (kind == WH_KIND_EVENT && (marks & WH_UNDER_START))
+        awaited.op = WH_OP_START;
+    return awaited;
+}
+
+static PyObject *wait_on_condition(struct wh_thread *self, const struct wh_py_call *call,
+                                   uint32_t stack, uint32_t marks)
+{
+    WH_OWNED *inner = wh_py_attribute(wh_py_local(wh_py_innermost(), 0), "_lock");
+    struct wh_lock *lock = inner ? wh_lock_find(self, inner, WH_FAMILY_PYTHON) : NULL;
+    if (lock && !lock->used) {
+        lock->used = true;
+        wh_py_name(lock, NULL);
+    }
+    struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
+    return wh_py_proceed_awaiting(self, call, &awaited).result;
+}
+
+PyObject *wh_py_acquire_throwaway(struct wh_thread *self, const struct wh_py_call *call,
+                                  uint32_t marks)
+{
+    if (marks & WH_IN_IMPORT)
+        return wh_py_acquire_for_import(self, call);
+    if (marks & WH_IN_THREAD_SENTINEL)
+        return wh_py_join_by_sentinel(self, call);
+    return wait_on_condition(self, call, wh_py_own_stack(self->python_state, WH_FULL_STACK), marks);
+}
+
+/* The value of the Semaphore whose method is running, or -1. */
+static long permits_now(void)
+{
+    WH_EACH_PY_FRAME (frame, 2)
+        if (wh_py_function_is(frame, "acquire") || wh_py_function_is(frame, "release"))
+            return wh_py_integer_attribute(wh_py_local(frame, 0), "_value");
+    return -1;
+}
+
+void wh_py_count_permits(struct wh_thread *self, struct wh_lock *lock)
+{
+    long permits = permits_now();
+    if (permits < 0)
+        return;
+    /* acquire() may have waited while releases raised the value, so each release notes it too. */
+    if (permits < lock->permits) {
+        struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+        usage->acquisitions++;
+        wh_loan_take(self, lock, usage, wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK),
+                     NULL, wh_now());
+    } else if (permits > lock->permits) {
+        wh_loan_return(self, lock, NULL, wh_now());
+    }
+    lock->permits = permits;
+}
+
+PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *call,
+                              struct wh_lock *lock, uint32_t stack, uint32_t marks)
+{
+    enum wh_kind kind = wh_resource_kind(lock->resource);
+    bool is_first_use = !lock->used && (kind == WH_KIND_QUEUE || kind == WH_KIND_SEMAPHORE);
+    if (WH_UNLIKELY(is_first_use)) {
+        lock->used = true;
+        wh_py_name(lock, call->object);
+    }
+    struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
+    /* Not the lock, or the wait would pass for one on an empty or full queue. */
+    awaited.lock = NULL;
+    PyObject *result = wh_py_proceed_awaiting(self, call, &awaited).result;
+    if (result != wh_py._Py_TrueStruct)
+        return result;
+    if (kind == WH_KIND_SEMAPHORE && !lock->permits)
+        lock->permits = (long)wh_max(permits_now() + 1, 1) - 1;
+    if (marks & WH_UNDER_FUTURE_RUN)
+        WH_STORE(lock->owner, self->id);
+    return result;
+}
+
+void wh_py_item_put(struct wh_thread *self, struct wh_lock *lock, const PyObject *item, bool fifo)
+{
+    uint64_t now = wh_now();
+    wh_usage(self, lock->resource, WH_OP_PUT)->acquisitions++;
+    wh_queue_put(lock, fifo, now);
+    if (wh_resource_kind(lock->resource) != WH_KIND_EXECUTOR)
+        wh_loan_return(self, lock, item, now);
+}
+
+void wh_py_item_got(struct wh_thread *self, struct wh_lock *lock, const PyObject *item,
+                    uint32_t stack)
+{
+    uint64_t now = wh_now();
+    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_GET);
+    usage->acquisitions++;
+    wh_queue_got(lock, now);
+    wh_loan_take(self, lock, usage, stack, item, now);
+}
+
+/* Subclasses change the order by overriding _get(). */
+WH_COLD static void find_order(struct wh_lock *lock, struct wh_py_frame put)
+{
+    WH_OWNED *queue = wh_py_self(put);
+    WH_OWNED *name = wh_py_quietly(wh_py.PyUnicode_InternFromString("_get"));
+    PyObject *base = wh_py.PyDict_GetItemString(wh_py_globals(put), "Queue");
+    lock->knows_order = true;
+    lock->fifo = queue && name && wh_py_is(base, WH_PY_IS_TYPE) &&
+                 wh_py._PyType_Lookup(wh_py_type(queue), name) == wh_py._PyType_Lookup(base, name);
+}
+
+static uint32_t without_innermost(uint32_t stack, int count)
+{
+    while (count-- > 0 && wh_frame(stack))
+        stack = wh_frame(stack)->caller;
+    return stack == WH_STACK_CUT ? 0 : stack;
+}
+
+/* put() and get() call notify(), and so this probe, exactly when an item has moved. */
+static void count_item(struct wh_thread *self, struct wh_lock *lock, uint32_t stack, uint32_t marks)
+{
+    struct wh_py_frame frame = wh_py_caller(wh_py_caller(wh_py_innermost()));
+    if (!wh_py_globals(frame))
+        return;
+    if (marks & WH_UNDER_GET) {
+        /* `item` is get()'s last variable and put()'s first argument. */
+        size_t locals = wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_local_names));
+        wh_py_item_got(self, lock, wh_py_local(frame, locals - 1), without_innermost(stack, 2));
+    } else {
+        if (WH_UNLIKELY(!lock->knows_order))
+            find_order(lock, frame);
+        wh_py_item_put(self, lock, wh_py_local(frame, 1), lock->fifo);
+    }
+}
+
+PyObject *wh_py_probe_ownership(struct wh_thread *self, const struct wh_py_call *call,
+                                struct wh_lock *lock, uint32_t stack, uint32_t marks)
+{
+    if (wh_resource_kind(lock->resource) == WH_KIND_QUEUE &&
+        (marks & (WH_UNDER_GET | WH_UNDER_PUT))) {
+        if (marks & WH_UNDER_NOTIFY)
+            count_item(self, lock, stack, marks);
+        else if (marks & WH_UNDER_GET)
+            wh_queue_is_empty(lock, wh_now()); /* get() is about to wait */
+    }
+    return wh_py_proceed(call);
+}

@@ -1,0 +1,98 @@
+#include "tracer/cpython/wrap.h"
+
+#include "tracer/cpython/object.h"
+
+#include <string.h>
+
+/* Methods compare by their C function, so each original gets a function of its own. */
+// clang-format off
+#define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
+#define EACH_STAND_IN(X) \
+    EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) \
+    EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013)
+// clang-format on
+
+static struct wh_py_wrapping wrappings[0140];
+static size_t wrapping_count;
+
+#define DEFINE_STAND_IN(n)                                                                      \
+    static PyObject *stand_in_##n(PyObject *object, void *a, void *b, void *c, void *d)         \
+    {                                                                                           \
+        struct wh_thread *self = WH_LIKELY(!wh_busy) ? wh_self : NULL;                          \
+        if (WH_UNLIKELY(!self))                                                                 \
+            return wrappings[n].original(object, a, b, c, d);                                   \
+        return wrappings[n].handler(self,                                                       \
+                                    &(struct wh_py_call){&wrappings[n], object, {a, b, c, d}}); \
+    }
+EACH_STAND_IN(DEFINE_STAND_IN)
+
+#define LIST_STAND_IN(n) stand_in_##n,
+static wh_py_method *const stand_ins[] = {EACH_STAND_IN(LIST_STAND_IN)};
+
+static void wrap(wh_py_method **function, int flags, wh_py_handler *handler)
+{
+    WH_GUARD(wrappings);
+    size_t index = 0;
+    for (; index < wrapping_count; index++) {
+        const struct wh_py_wrapping *known = &wrappings[index];
+        if (*function == stand_ins[index])
+            return;
+        if (known->original == *function && known->handler == handler && known->flags == flags)
+            break;
+    }
+    if (!*function || index == WH_LENGTH(wrappings))
+        return;
+    wrappings[index] = (struct wh_py_wrapping){*function, handler, flags};
+    wrapping_count = wh_max(wrapping_count, index + 1);
+    WH_STORE(*function, stand_ins[index]);
+}
+
+static bool is_listed(const char *name, const char *names)
+{
+    size_t length = strlen(name);
+    for (const char *at = names; (at = strstr(at, name)); at++)
+        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+            return true;
+    return false;
+}
+
+void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handler)
+{
+    if (!wh_py_is(type, WH_PY_IS_TYPE))
+        return;
+    struct wh_py_method_definition *method = WH_PY_FIELD(void *, type, type_methods);
+    for (; method && method->name; method++)
+        if (is_listed(method->name, names))
+            wrap(&method->function, method->flags, handler);
+}
+
+void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *handler)
+{
+    PyObject *member;
+    for (ssize_t at = 0; wh_py.PyDict_Next(wh_py.PyModule_GetDict(module), &at, NULL, &member);) {
+        if (wh_py_type(member) != wh_py.PyCFunction_Type)
+            continue;
+        struct wh_py_method_definition *function = WH_PY_FIELD(void *, member, function_definition);
+        if (is_listed(function->name, names))
+            wrap(&function->function, function->flags, handler);
+    }
+}
+
+void wh_py_wrap_slot(PyObject *type, int offset, wh_py_handler *handler)
+{
+    if (wh_py_is(type, WH_PY_IS_TYPE))
+        wrap((wh_py_method **)((char *)type + offset), 0, handler);
+}
+
+struct wh_py_arguments wh_py_arguments(const struct wh_py_call *call)
+{
+    int flags = call->wrapping->flags;
+    void *const *words = call->words + !!(flags & WH_PY_WITH_CLASS);
+    bool keywords = flags & WH_PY_KEYWORDS;
+    if (flags & WH_PY_FASTCALL)
+        return (struct wh_py_arguments){words[0], (size_t)words[1], keywords && words[2]};
+    if (flags & WH_PY_VARARGS)
+        return (struct wh_py_arguments){wh_py_tuple_items(words[0]), wh_py_tuple_size(words[0]),
+                                        keywords && words[1]};
+    return (struct wh_py_arguments){(PyObject *const *)words, !!(flags & WH_PY_ONE), false};
+}

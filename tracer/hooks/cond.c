@@ -1,0 +1,87 @@
+/* pthread_cond_*. */
+#include "tracer/hooks/gil.h"
+#include "tracer/hooks/native.h"
+
+WH_EXPORT int pthread_cond_init(pthread_cond_t *cond, const pthread_condattr_t *attributes)
+{
+    wh_gil_part_made(cond, WH_CALLER());
+    return WH_REAL(pthread_cond_init)(cond, attributes);
+}
+
+WH_EXPORT int pthread_cond_destroy(pthread_cond_t *cond)
+{
+    struct wh_gil *gil = wh_gil_of(cond);
+    if (gil)
+        wh_gil_destroyed(wh_current(), gil);
+    return WH_REAL(pthread_cond_destroy)(cond);
+}
+
+WH_EXPORT int pthread_cond_signal(pthread_cond_t *cond)
+{
+    struct wh_gil *gil = wh_gil_of(cond);
+    if (gil)
+        wh_gil_signalled(gil, cond);
+    return WH_REAL(pthread_cond_signal)(cond);
+}
+
+/* So that a binary bound to glibc's old condition variables gets the new ones throughout. */
+WH_EXPORT int pthread_cond_broadcast(pthread_cond_t *cond)
+{
+    return WH_REAL(pthread_cond_broadcast)(cond);
+}
+
+struct cond_wait {
+    struct wh_thread *self;
+    struct wh_native mutex;
+    bool was_held;
+};
+
+/* A condition wait is not a hold. */
+static struct cond_wait before(pthread_mutex_t *mutex, const void *caller, bool timed)
+{
+    struct cond_wait wait = {wh_current(), {mutex, caller, WH_FAMILY_MUTEX, false, timed}, false};
+    if (wait.self) {
+        wait.was_held = wh_native_release(wait.self, wait.mutex);
+        wh_native_sleep(wait.self, caller, 0, timed);
+    }
+    return wait;
+}
+
+static int after(struct cond_wait wait, int status)
+{
+    if (wait.self && wait.self == wh_current()) {
+        wh_native_wake(wait.self, status != 0);
+        if (wait.was_held)
+            wh_native_resume(wait.self, wait.mutex);
+    }
+    return status;
+}
+
+WH_EXPORT int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)
+{
+    if (wh_gil_of(cond)) {
+        int status = wh_libc.pthread_cond_wait(cond, mutex);
+        if (wh_current())
+            wh_gil_handed_over(wh_self);
+        return status;
+    }
+    struct cond_wait wait = before(mutex, WH_CALLER(), false);
+    return after(wait, WH_REAL(pthread_cond_wait)(cond, mutex));
+}
+
+WH_EXPORT int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex,
+                                     const struct timespec *until)
+{
+    struct wh_gil *gil = wh_gil_of(cond);
+    if (gil)
+        return wh_gil_timedwait(gil, cond, mutex, until);
+    struct cond_wait wait = before(mutex, WH_CALLER(), true);
+    return after(wait, WH_REAL(pthread_cond_timedwait)(cond, mutex, until));
+}
+
+WH_EXPORT int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
+                                     const struct timespec *until)
+{
+    struct cond_wait wait = before(mutex, WH_CALLER(), true);
+    return after(wait, WH_REAL(pthread_cond_clockwait)(cond, mutex, clock, until));
+}

@@ -1,0 +1,83 @@
+#include "tracer/hooks/gil.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/libc.h"
+#include "tracer/cpython/patch.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/hooks/life.h"
+#include "tracer/state/thread.h"
+
+#define LAYOUT_OF(part, member) \
+    ((const struct wh_gil_layout *)((const char *)(part)-offsetof(struct wh_gil_layout, member)))
+
+void wh_gil_part_made(const void *part, const void *caller)
+{
+    /* create_gil() makes the mutex, the switch mutex, the condition and the switch condition. */
+    static __thread const void *last[3];
+    const struct wh_gil_layout *layout = LAYOUT_OF(part, switch_cond);
+    bool is_gil =
+        last[0] == &layout->mutex && last[1] == &layout->switch_mutex && last[2] == &layout->cond;
+    last[0] = last[1];
+    last[1] = last[2];
+    last[2] = part;
+    if (!is_gil || wh_busy)
+        return;
+
+    wh_python_starts(caller);
+    struct wh_thread *self = wh_current();
+    if (!self)
+        return;
+    WH_INSIDE;
+    /* An embedder may start Python again after finalising it, and that makes new types. */
+    if (wh_py.known && !wh_py.Py_IsInitialized())
+        WH_STORE(wh_py_patch_is_due, true);
+    wh_gil_created(self, layout);
+}
+
+/* A thread that takes the GIL during finalisation may have had its state freed already. */
+static uint32_t stack_after_wait(const struct wh_thread *self)
+{
+    if (!wh_recording() || !WH_LOAD(wh_py.patched) || !self->python_state || wh_py_is_finalizing())
+        return 0;
+    return wh_py_own_stack(self->python_state, WH_FULL_STACK);
+}
+
+__attribute__((flatten)) void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
+{
+    if (WH_UNLIKELY(!wh_self))
+        wh_python_runs();
+    struct wh_thread *self = wh_current();
+    if (!self)
+        return;
+    WH_INSIDE;
+    if (cond == &gil->layout->cond) {
+        wh_gil_dropped(self, gil);
+        return;
+    }
+    WH_STORE(self->python_state, gil->layout->last_holder);
+    bool waited = self->gil_wait.start_ns || self->forced.at_ns;
+    wh_gil_taken(self, gil, WH_UNLIKELY(waited) ? stack_after_wait(self) : 0);
+}
+
+int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *mutex,
+                     const struct timespec *until)
+{
+    const struct wh_gil_layout *layout = gil->layout;
+    struct wh_thread *self = wh_current();
+    if (self) {
+        WH_INSIDE;
+        wh_gil_wanted(self, gil);
+    }
+    unsigned long switches = layout->switch_number;
+    int status = wh_libc.pthread_cond_timedwait(cond, mutex, until);
+    /* On these terms take_gil() now asks the holder to let go. */
+    if (status == ETIMEDOUT && layout->locked && layout->switch_number == switches)
+        gil->drop_requested = true;
+    return status;
+}
+
+WH_COLD void wh_gil_left(const struct wh_gil *gil, const pthread_mutex_t *mutex)
+{
+    if (mutex == &gil->layout->mutex && wh_self && wh_self->has_gil)
+        wh_py_patch_when_ready();
+}

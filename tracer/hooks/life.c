@@ -1,0 +1,147 @@
+#include "tracer/hooks/life.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/libc.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/hooks/native.h"
+#include "tracer/recorder/own_threads.h"
+#include "tracer/recorder/process.h"
+#include "tracer/recorder/recorder.h"
+#include "tracer/state/start.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static bool has_started;
+
+/* In a child, the thread that forked, until it runs Python. A child that only execs never does. */
+static __thread struct wh_thread *survivor;
+static __thread enum {
+    NOT_FORKING,
+    HAS_RECORDER,
+    WITHOUT_RECORDER,
+} forking;
+static __thread bool has_just_forked;
+static uint32_t fork_stack;
+
+static void before_fork(void)
+{
+    WH_KEEP_ERRNO;
+    if (wh_is_own_thread)
+        return;
+    struct wh_thread *self = wh_current();
+    forking = WITHOUT_RECORDER;
+    if (!self)
+        return;
+    WH_INSIDE;
+    uint32_t stack = wh_py_stack_of(self);
+    if (wh_recorder_pause()) {
+        forking = HAS_RECORDER;
+        fork_stack = stack;
+    }
+}
+
+static void after_fork_in_parent(void)
+{
+    WH_KEEP_ERRNO;
+    if (forking == HAS_RECORDER) {
+        WH_INSIDE;
+        wh_recorder_resume();
+    }
+    forking = NOT_FORKING;
+    has_just_forked = true;
+}
+
+static void after_fork_in_child(void)
+{
+    WH_KEEP_ERRNO;
+    wh_tracing = false;
+    wh_guards_reset();
+    wh_own_threads_reset();
+    if (forking == HAS_RECORDER) {
+        WH_INSIDE;
+        survivor = wh_self;
+        wh_recorder_resume_in_child();
+    }
+    wh_self = NULL;
+    forking = NOT_FORKING;
+}
+
+static void finish(void)
+{
+    wh_recorder_finish(WH_REASON_EXIT);
+    /* LTTng's destructors follow on this thread. */
+    if (WH_LOAD(wh_tracing))
+        wh_busy = true;
+}
+
+static void start_child(void)
+{
+    struct wh_thread *self = survivor;
+    survivor = NULL;
+    WH_INSIDE;
+    wh_process_forked(self->id, fork_stack);
+    wh_state_after_fork(self, wh_py_stack_of);
+    wh_thread_begin_life(self, wh_clock_tick());
+    if (wh_recorder_start()) {
+        wh_self = self;
+        WH_STORE(wh_tracing, true);
+    }
+}
+
+static bool start_first(const void *caller)
+{
+    WH_INSIDE;
+    wh_libc_resolve();
+    wh_native_start();
+    if (!wh_py_find(caller) || WH_SWAP(has_started, true))
+        return false;
+    wh_process_start();
+    return wh_state_start(wh_process_program()) &&
+           pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0 &&
+           wh_recorder_start() && atexit(finish) == 0;
+}
+
+void wh_python_runs(void)
+{
+    WH_KEEP_ERRNO;
+    if (survivor && !wh_busy)
+        start_child();
+}
+
+void wh_python_starts(const void *caller)
+{
+    WH_KEEP_ERRNO;
+    wh_python_runs();
+    if (WH_LOAD(has_started) || !start_first(caller))
+        return;
+    WH_STORE(wh_tracing, true);
+    if (wh_current())
+        wh_thread_rename(wh_self, "MainThread", true, false);
+}
+
+/*
+ * From 3.12, os.fork() warns if /proc/self/stat shows other threads, and counts its own if that
+ * cannot be opened. So it cannot be opened where the only others are the tracer's.
+ */
+static bool hides_own_threads(const char *path, const void *caller)
+{
+    if (!has_just_forked || !wh_image_has(&wh_py.image, caller) ||
+        strcmp(path, "/proc/self/stat") != 0)
+        return false;
+    WH_KEEP_ERRNO;
+    has_just_forked = false;
+    struct stat tasks; /* a link for each thread, and two of the directory's own */
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink <= 3 + wh_own_thread_count();
+}
+
+WH_EXPORT FILE *fopen(const char *path, const char *mode)
+{
+    return hides_own_threads(path, WH_CALLER()) ? NULL : WH_REAL(fopen)(path, mode);
+}
+
+WH_EXPORT FILE *fopen64(const char *path, const char *mode)
+{
+    return hides_own_threads(path, WH_CALLER()) ? NULL : WH_REAL(fopen64)(path, mode);
+}

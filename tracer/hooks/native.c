@@ -1,0 +1,241 @@
+#include "tracer/hooks/native.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/image.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/stack.h"
+#include "tracer/state/usage.h"
+#include "tracer/state/wait.h"
+
+enum {
+    /* A thread's holds of one resource that are timed in each keyframe. The rest are estimated. */
+    MOST_TIMED_HOLDS = 5000,
+    /* Locks of one native caller that are told apart by the Python line too. */
+    MOST_SITES = 16,
+};
+
+static struct wh_image urcu;
+
+void wh_native_start(void)
+{
+    urcu = wh_image_of(urcu_bp_read_lock);
+}
+
+static uint32_t stack_at(struct wh_thread *self, const void *caller, bool wanted)
+{
+    return wh_stack_push_native(wh_py_stack_in_hook(self, wanted), caller);
+}
+
+static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native use)
+{
+    enum wh_kind kind = use.family == WH_FAMILY_MUTEX ? WH_KIND_MUTEX : WH_KIND_RWLOCK;
+    struct wh_resource_event definition = {
+        .kind = kind, .storage = wh_native_function(use.address), .adopted = true};
+    uint64_t key =
+        wh_resource_key(kind, (uintptr_t)(definition.storage ? use.address : use.caller));
+    struct wh_resource *family = wh_resource_find(key);
+    if (family && (definition.storage || WH_ADD(family->name_searches, 1) >= MOST_SITES))
+        return family;
+    definition.site = stack_at(self, use.caller, true);
+    if (family && family->definition.site != definition.site)
+        key = wh_mix(key, definition.site);
+    return wh_resource_get(key, &definition);
+}
+
+__attribute__((noinline)) static struct wh_lock *load(struct wh_thread *self, struct wh_native use)
+{
+    /* liburcu locks its registry as a thread exits, and a look-up then would register it again. */
+    if (wh_image_has(&urcu, use.caller))
+        return NULL;
+    struct wh_lock *lock = wh_lock_load(self, use.address, use.family);
+    return lock ? lock : wh_lock_add(self, use.address, use.family, resource_of(self, use));
+}
+
+static inline struct wh_lock *find(struct wh_thread *self, struct wh_native use)
+{
+    struct wh_lock *lock = wh_lock_cached(self, use.address, use.family);
+    return WH_LIKELY(lock) ? lock : load(self, use);
+}
+
+static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+                              struct wh_native use, uint32_t stack)
+{
+    struct wh_acquisition how = {.stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
+    if (usage->timed_holds >= MOST_TIMED_HOLDS) {
+        how.coarse = true;
+        if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())
+            usage->held_estimated = true;
+        self->lock_held_estimated |= !self->holding && usage->held_estimated;
+        wh_hold_begin(self, lock, usage, how, wh_coarse_now());
+        return;
+    }
+    if (usage->timed_holds++ < 2 && !stack)
+        how.stack = stack_at(self, use.caller, false);
+    wh_hold_begin(self, lock, usage, how, wh_now());
+}
+
+/* The hold that this acquisition only deepens, if it is one. */
+static inline struct wh_hold *reentered(struct wh_thread *self, struct wh_lock *lock,
+                                        struct wh_native use)
+{
+    if (use.shared)
+        return wh_hold_of(self, use.address);
+    bool is_deep = use.family == WH_FAMILY_MUTEX && lock->owner == self->id &&
+                   ((const pthread_mutex_t *)use.address)->__data.__count > 1;
+    return is_deep ? lock->hold : NULL;
+}
+
+static inline void acquired(struct wh_thread *self, struct wh_native use, uint32_t stack)
+{
+    struct wh_lock *lock = find(self, use);
+    if (WH_UNLIKELY(!lock))
+        return;
+    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+    struct wh_hold *hold = reentered(self, lock, use);
+    if (hold) {
+        hold->depth++;
+        usage->reentries++;
+    } else {
+        usage->acquisitions++;
+        begin_hold(self, lock, usage, use, stack);
+    }
+}
+
+static bool is_success(int status)
+{
+    return status == 0 || status == EOWNERDEAD;
+}
+
+int wh_native_acquired(struct wh_thread *self, struct wh_native use, int status)
+{
+    WH_INSIDE;
+    if (WH_LIKELY(is_success(status)))
+        acquired(self, use, 0);
+    return status;
+}
+
+int wh_native_tried(struct wh_thread *self, struct wh_native use, int status)
+{
+    if (status != EBUSY)
+        return wh_native_acquired(self, use, status);
+    WH_INSIDE;
+    struct wh_lock *lock = find(self, use);
+    if (lock)
+        wh_usage(self, lock->resource, WH_OP_ACQUIRE)->failed_tries++;
+    return status;
+}
+
+/* A Python call's wait covers whatever native waits it makes on the way. */
+static bool can_wait(struct wh_thread *self, uint64_t now)
+{
+    if (self->wait.start_ns && self->wait.for_intent)
+        return false;
+    wh_wait_end(self, &self->wait, now, true); /* one that was left by longjmp */
+    return true;
+}
+
+void wh_native_wait(struct wh_thread *self, struct wh_native use)
+{
+    WH_INSIDE;
+    uint64_t now = wh_now();
+    if (wh_image_has(&urcu, use.caller) || !can_wait(self, now))
+        return;
+    struct wh_lock *lock = find(self, use);
+    enum wh_kind kind = use.family == WH_FAMILY_MUTEX ? WH_KIND_MUTEX : WH_KIND_RWLOCK;
+    struct wh_awaited awaited = {.resource = lock ? lock->resource : wh_resource_others(kind),
+                                 .lock = lock,
+                                 .stack = stack_at(self, use.caller, true),
+                                 .state = WH_LOCK_WAIT,
+                                 .blames = true,
+                                 .timed = use.may_give_up};
+    wh_wait_begin(self, &self->wait, &awaited, now);
+}
+
+int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
+{
+    if (self != wh_current())
+        return status;
+    WH_INSIDE;
+    bool is_own = self->wait.start_ns && !self->wait.for_intent;
+    if (is_own)
+        wh_wait_end(self, &self->wait, wh_now(), !is_success(status));
+    if (is_success(status))
+        acquired(self, use, is_own ? self->wait.awaited.stack : 0);
+    return status;
+}
+
+__attribute__((noinline)) static void release_for_another(struct wh_thread *self,
+                                                          struct wh_native use)
+{
+    if (wh_image_has(&urcu, use.caller))
+        return;
+    struct wh_lock *lock = wh_lock_find(self, use.address, use.family);
+    /* Only a plain mutex lets another thread unlock it. */
+    bool is_allowed = use.family == WH_FAMILY_MUTEX &&
+                      ((const pthread_mutex_t *)use.address)->__data.__kind == PTHREAD_MUTEX_NORMAL;
+    if (lock && lock->owner && (is_allowed || lock->owner == self->id))
+        wh_hold_break(self, lock, wh_now());
+}
+
+bool wh_native_release(struct wh_thread *self, struct wh_native use)
+{
+    WH_INSIDE;
+    struct wh_hold *hold = wh_hold_of(self, use.address);
+    if (WH_UNLIKELY(!hold)) {
+        release_for_another(self, use);
+        return false;
+    }
+    if (--hold->depth)
+        return false;
+    if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count)) && !hold->stack)
+        hold->stack = stack_at(self, use.caller, true);
+    wh_hold_end(self, hold);
+    return true;
+}
+
+void wh_native_resume(struct wh_thread *self, struct wh_native use)
+{
+    WH_INSIDE;
+    struct wh_lock *lock = find(self, use);
+    use.may_give_up = true; /* its order was noted when it was first taken */
+    if (lock)
+        begin_hold(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE), use, 0);
+}
+
+void wh_native_forget(const void *address)
+{
+    struct wh_thread *self = wh_current();
+    if (self) {
+        WH_INSIDE;
+        wh_lock_forget(self, address);
+    }
+}
+
+void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joined, bool timed)
+{
+    WH_INSIDE;
+    uint64_t now = wh_now();
+    if (!can_wait(self, now))
+        return;
+    enum wh_kind kind = joined ? WH_KIND_THREAD : WH_KIND_NATIVE_SYNC;
+    struct wh_awaited awaited = {
+        .resource = wh_resource_waited_at(kind, wh_stack_push_native(0, caller)),
+        .joined = joined,
+        .stack = stack_at(self, caller, true),
+        .op = joined ? WH_OP_JOIN : WH_OP_WAIT,
+        .state = WH_SYNC_WAIT,
+        .timed = timed,
+    };
+    wh_wait_begin(self, &self->wait, &awaited, now);
+}
+
+void wh_native_wake(struct wh_thread *self, bool gave_up)
+{
+    if (self != wh_current())
+        return;
+    WH_INSIDE;
+    if (!self->wait.for_intent)
+        wh_wait_end(self, &self->wait, wh_now(), gave_up);
+}

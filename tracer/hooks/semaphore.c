@@ -1,0 +1,98 @@
+/* sem_* and sched_yield, where the interpreter's locks reach libc. */
+#include "tracer/base/clock.h"
+#include "tracer/cpython/api.h"
+#include "tracer/cpython/parking.h"
+#include "tracer/hooks/native.h"
+#include "tracer/state/wait.h"
+
+static int block(sem_t *semaphore, struct wh_deadline deadline)
+{
+    if (!deadline.at)
+        return WH_REAL(sem_wait)(semaphore);
+    return WH_REAL(sem_clockwait)(semaphore, deadline.clock, deadline.at);
+}
+
+static bool try_first(sem_t *semaphore)
+{
+    WH_KEEP_ERRNO;
+    pthread_testcancel(); /* the real call is a cancellation point even if it need not wait */
+    return sem_trywait(semaphore) == 0;
+}
+
+static int wait_for_python(struct wh_thread *self, sem_t *semaphore, struct wh_deadline deadline)
+{
+    struct wh_wait *wait;
+    {
+        WH_INSIDE;
+        wait = wh_py_park(self, semaphore, deadline.at != NULL);
+    }
+    int status = block(semaphore, deadline);
+    if (wait && self == wh_current()) {
+        WH_INSIDE;
+        /* A Python call's wait lasts until it returns, unless it is off to run a signal handler. */
+        bool interrupted = status != 0 && errno == EINTR;
+        if (!wait->for_intent || interrupted)
+            wh_wait_end(self, wait, wh_now(), status != 0);
+    }
+    return status;
+}
+
+static int wait_until(sem_t *semaphore, struct wh_deadline deadline, const void *caller)
+{
+    struct wh_thread *self = wh_deadline_is_valid(deadline) ? wh_current() : NULL;
+    bool is_python = self && (self->intends || wh_image_has(&wh_py.image, caller));
+    /* Without the wrappers, a lock cannot be told from a queue or an event. */
+    if (!self || (is_python && !WH_LOAD(wh_py.patched)))
+        return block(semaphore, deadline);
+    if (try_first(semaphore))
+        return 0;
+    if (is_python)
+        return wait_for_python(self, semaphore, deadline);
+    wh_native_sleep(self, caller, 0, deadline.at != NULL);
+    int status = block(semaphore, deadline);
+    wh_native_wake(self, status != 0);
+    return status;
+}
+
+WH_EXPORT int sem_wait(sem_t *semaphore)
+{
+    return wait_until(semaphore, (struct wh_deadline){0}, WH_CALLER());
+}
+
+WH_EXPORT int sem_timedwait(sem_t *semaphore, const struct timespec *until)
+{
+    return wait_until(semaphore, (struct wh_deadline){until, CLOCK_REALTIME}, WH_CALLER());
+}
+
+WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct timespec *until)
+{
+    return wait_until(semaphore, (struct wh_deadline){until, clock}, WH_CALLER());
+}
+
+WH_EXPORT int sem_post(sem_t *semaphore)
+{
+    /* Signal handlers may post, and must not be where a thread is first adopted. */
+    if (wh_self && !wh_busy && wh_image_has(&wh_py.image, WH_CALLER())) {
+        WH_INSIDE;
+        wh_py_unpark(wh_self, semaphore);
+    }
+    return WH_REAL(sem_post)(semaphore);
+}
+
+WH_EXPORT int sched_yield(void)
+{
+    struct wh_thread *self = wh_py_layout.free_threaded && !wh_busy ? wh_self : NULL;
+    if (!self)
+        return WH_REAL(sched_yield)();
+    {
+        WH_INSIDE;
+        uint64_t now = wh_now();
+        if (self->intends && !self->intent_waited)
+            wh_intent_block(self, now);
+        else if (!self->spin.since_ns || wh_since(self->spin.last_ns, now) > WH_SPIN_GAP_NS)
+            self->spin.since_ns = now;
+    }
+    int status = wh_libc.sched_yield();
+    self->spin.last_ns = wh_now();
+    return status;
+}

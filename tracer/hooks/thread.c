@@ -1,0 +1,43 @@
+/* pthread_create and pthread_join. */
+#include "tracer/cpython/patch.h"
+#include "tracer/hooks/life.h"
+#include "tracer/hooks/native.h"
+#include "tracer/recorder/own_threads.h"
+
+static void *run_traced(void *record)
+{
+    struct wh_thread *thread = record;
+    wh_thread_attach(thread);
+    return thread->routine(thread->argument);
+}
+
+WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument)
+{
+    if (wh_is_own_thread)
+        return wh_own_thread_create(handle, attributes, routine, argument);
+    if (!wh_self)
+        wh_python_runs();
+    wh_py_patch_when_ready();
+
+    struct wh_thread *thread = WH_LOAD(wh_tracing) ? wh_thread_reserve() : NULL;
+    if (!thread)
+        return WH_REAL(pthread_create)(handle, attributes, routine, argument);
+    thread->routine = routine;
+    thread->argument = argument;
+    int status = wh_libc.pthread_create(handle, attributes, run_traced, thread);
+    if (status != 0)
+        wh_thread_free(thread);
+    return status;
+}
+
+WH_EXPORT int pthread_join(pthread_t handle, void **result)
+{
+    struct wh_thread *self = wh_current();
+    if (!self)
+        return WH_REAL(pthread_join)(handle, result);
+    wh_native_sleep(self, WH_CALLER(), handle, false);
+    int status = wh_libc.pthread_join(handle, result);
+    wh_native_wake(self, status != 0);
+    return status;
+}

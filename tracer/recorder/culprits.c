@@ -1,0 +1,166 @@
+/* The part of a sample that asks who keeps whom waiting right now, and doing what. */
+#include "tracer/recorder/kernel.h"
+#include "tracer/recorder/open.h"
+#include "tracer/recorder/sampler.h"
+#include "tracer/state/batch.h"
+#include "tracer/state/gil.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/queue.h"
+#include "tracer/state/thread.h"
+
+enum {
+    MOST_WANTED = 256,
+    MOST_CULPRITS = 1024,
+    MOST_KERNEL_READS = 16,
+};
+
+/* A lock, queue or semaphore that is being waited for. */
+struct wanted {
+    struct wh_lock *lock;
+    uint64_t waiters[WH_OP_PUT + 1];
+    uint64_t longest_since_ns;
+    uint32_t culprits;
+};
+
+static struct wanted wanted[MOST_WANTED];
+static size_t wanted_count;
+static bool some_lack_holds;
+
+static struct {
+    struct wh_thread *thread;
+    struct wanted *wanted;
+} culprits[MOST_CULPRITS];
+static size_t culprit_count;
+
+static struct wanted *find_wanted(const struct wh_lock *lock)
+{
+    size_t mark = lock->seen_mark;
+    return mark < wanted_count && wanted[mark].lock == lock ? &wanted[mark] : NULL;
+}
+
+static struct wanted *add_wanted(struct wh_lock *lock)
+{
+    if (!find_wanted(lock) && wanted_count < MOST_WANTED) {
+        lock->seen_mark = (uint16_t)wanted_count;
+        wanted[wanted_count++] = (struct wanted){.lock = lock, .longest_since_ns = UINT64_MAX};
+        some_lack_holds |= lock->family == WH_FAMILY_WAITED;
+    }
+    return find_wanted(lock);
+}
+
+static bool is_executor(const struct wh_lock *lock)
+{
+    return wh_resource_kind(lock->resource) == WH_KIND_EXECUTOR;
+}
+
+static void note_waiter(const struct wh_wait *live)
+{
+    struct wh_wait wait;
+    struct wh_lock *lock = wh_copy_wait(live, &wait) ? wh_awaited_lock(&wait) : NULL;
+    /* A consumer with nothing to get is idle, unless the items are lent out. */
+    if (!lock || wait.awaited.op > WH_OP_PUT ||
+        (wait.awaited.op == WH_OP_GET && !lock->resource->lends))
+        return;
+    struct wanted *entry = add_wanted(lock);
+    if (entry) {
+        entry->waiters[wait.awaited.op]++;
+        entry->longest_since_ns = wh_min(entry->longest_since_ns, wait.start_ns);
+    }
+}
+
+static void add_culprit(struct wh_thread *thread, struct wanted *entry)
+{
+    if (entry && culprit_count < MOST_CULPRITS) {
+        culprits[culprit_count].thread = thread;
+        culprits[culprit_count++].wanted = entry;
+        entry->culprits++;
+    }
+}
+
+static void note_hold(struct wh_thread *thread, const struct wh_hold *live, bool is_loan)
+{
+    struct wh_hold hold;
+    if (!wh_copy_hold(live, &hold) || (!is_loan && hold.released_ns))
+        return;
+    uint64_t tasks = is_loan && is_executor(hold.lock) ? wh_queue_depth(hold.lock) : 0;
+    if (tasks && add_wanted(hold.lock))
+        find_wanted(hold.lock)->waiters[WH_OP_PUT] = tasks;
+    add_culprit(thread, find_wanted(hold.lock));
+}
+
+static void note_holds(struct wh_thread *thread)
+{
+    note_hold(thread, &thread->gil_hold, false);
+    WH_EACH_HOLD (hold, thread)
+        note_hold(thread, hold, false);
+    WH_EACH_LOAN (loan, thread)
+        note_hold(thread, loan, true);
+    for (size_t i = 0; some_lack_holds && i < wanted_count; i++) {
+        const struct wh_lock *lock = wanted[i].lock;
+        enum wh_kind kind = wh_resource_kind(lock->resource);
+        if ((kind == WH_KIND_IMPORT_LOCK && lock->owner == thread->id) ||
+            (kind == WH_KIND_FILE_LOCK && wh_has_file_lock(thread, lock)))
+            add_culprit(thread, &wanted[i]);
+    }
+}
+
+static enum wh_cause cause_of(const struct wh_thread *thread, const struct wanted *entry,
+                              uint64_t now)
+{
+    if (entry->lock->family != WH_FAMILY_GIL)
+        return WH_CAUSE_HOLD;
+    if (WH_LOAD(thread->collecting))
+        return WH_CAUSE_GC;
+    uint64_t since = wh_max(entry->longest_since_ns, WH_LOAD(thread->gil_hold.start_ns));
+    return wh_since(since, now) > wh_gil_stall_ns(entry->lock) ? WH_CAUSE_STALL : WH_CAUSE_HOLD;
+}
+
+static struct wh_tally_key describe(const struct wh_thread *thread, const struct wanted *entry,
+                                    uint64_t now, int *kernel_reads)
+{
+    struct wh_tally_key key = {
+        .type = WH_EVENT_blame_sample,
+        .resource = wh_resource_id(entry->lock->resource),
+        .thread = thread->id,
+        .stack = thread->seen.stack,
+        .state = thread->seen.state,
+        .cause = cause_of(thread, entry, now),
+    };
+    struct wh_wait wait;
+    if (wh_copy_wait(&thread->gil_wait, &wait) || wh_copy_wait(&thread->wait, &wait)) {
+        key.activity = WH_DOING_WAIT;
+        key.other = wh_resource_id(wait.awaited.resource);
+    } else if (WH_LOAD(thread->collecting)) {
+        key.activity = WH_DOING_GC;
+    } else if (key.state == WH_GIL_HELD && key.cause != WH_CAUSE_STALL) {
+        key.activity = WH_DOING_COMPUTE;
+    } else if ((*kernel_reads)++ < MOST_KERNEL_READS) {
+        key.activity = wh_kernel_activity(thread->tid);
+    }
+    return key;
+}
+
+void wh_sample_blame(uint64_t now, uint64_t interval_ns)
+{
+    wanted_count = culprit_count = 0;
+    some_lack_holds = false;
+    WH_EACH_THREAD (thread) {
+        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE) {
+            note_waiter(&thread->wait);
+            note_waiter(&thread->gil_wait);
+        }
+    }
+    WH_EACH_THREAD (thread)
+        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE)
+            note_holds(thread);
+
+    int kernel_reads = 0;
+    for (size_t i = 0; i < culprit_count; i++) {
+        const struct wanted *entry = culprits[i].wanted;
+        struct wh_tally_key key = describe(culprits[i].thread, entry, now, &kernel_reads);
+        for (key.op = 0; key.op < WH_LENGTH(entry->waiters); key.op++)
+            if (entry->waiters[key.op])
+                wh_tally(&key, 1, entry->waiters[key.op] * interval_ns / entry->culprits);
+    }
+}

@@ -1,0 +1,126 @@
+#include "tracer/recorder/keyframe.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/peek.h"
+#include "tracer/recorder/emit.h"
+#include "tracer/recorder/process.h"
+#include "tracer/state/gil.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/notice.h"
+#include "tracer/state/order.h"
+#include "tracer/state/queue.h"
+#include "tracer/state/thread.h"
+
+#include <string.h>
+
+static const uint64_t FULL_EVERY_NS = WH_SECOND;
+enum {
+    EPOCHS_BETWEEN_ORDERS = 5
+};
+
+static struct {
+    uint32_t process;
+    uint32_t number;
+    unsigned takers;
+    uint64_t full_due_ns;
+    uint64_t notices[WH_COUNT_OF(limit)];
+} last;
+
+static void emit_process(bool full)
+{
+    struct wh_event event = {.type = WH_EVENT_process, .process = wh_process.event};
+    wh_define_stack(event.process.fork_stack);
+    event.process.switch_interval_ns = wh_gils[0].interval_ns;
+    event.process.tracer_cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    wh_emit(&event);
+    uint32_t index = 0;
+    for (size_t at = 0; full && at < wh_process.arguments_size;
+         at += strlen(wh_process.arguments + at) + 1)
+        WH_EMIT(argument, index++, wh_process.arguments + at);
+}
+
+static void emit_notices(bool full)
+{
+    wh_notices[WH_LIMIT_NO_SAMPLING] = !wh_peek_works();
+    for (enum wh_limit limit = 0; limit < WH_COUNT_OF(limit); limit++) {
+        uint64_t count = WH_LOAD(wh_notices[limit]);
+        if (count && (full || count != last.notices[limit]))
+            WH_EMIT(notice, limit, count);
+        last.notices[limit] = count;
+    }
+}
+
+/* Renews the thread's rations of exact timing and of stacks. */
+static void renew(struct wh_thread *thread)
+{
+    if (WH_LOAD(thread->native_stacks))
+        WH_STORE(thread->native_stacks, 0);
+    for (struct wh_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
+        if (WH_LOAD(usage->timed_holds))
+            WH_STORE(usage->timed_holds, 0);
+}
+
+static void visit_threads(bool full, bool baseline)
+{
+    WH_EACH_THREAD (thread) {
+        enum wh_phase phase = WH_LOAD(thread->phase);
+        if (phase < WH_PHASE_LIVE)
+            continue;
+        if (wh_recording())
+            wh_emit_thread(thread, phase, full, baseline);
+        if (phase == WH_PHASE_ENDED)
+            wh_thread_free(thread);
+        else
+            renew(thread);
+    }
+}
+
+static void emit_body(bool full, bool baseline, enum wh_reason reason)
+{
+    wh_settle_open_waits(wh_now());
+    const struct wh_batch *batch = wh_batch_swap();
+    wh_tables_maintain();
+    if (full || reason != WH_REASON_PERIODIC)
+        emit_process(full);
+    visit_threads(full, baseline);
+    if (!baseline)
+        wh_emit_batch(batch);
+    wh_emit_resources(wh_now());
+    emit_notices(full);
+    WH_EMIT(keyframe_end, last.number++, wh_now(), reason);
+}
+
+void wh_keyframe(enum wh_reason reason)
+{
+    if (last.process != wh_process.origin.process) {
+        memset(&last, 0, sizeof last);
+        last.process = wh_process.origin.process;
+    }
+    wh_locks_make_room();
+    uint64_t now = wh_clock_tick();
+    bool baseline = !last.takers;
+    bool full = baseline || now >= last.full_due_ns;
+    unsigned takers =
+        wh_emit_keyframe(&(struct wh_keyframe_event){WH_FORMAT_VERSION, last.number, now, full});
+    bool has_new_taker = takers > last.takers;
+    last.takers = takers;
+
+    if (!takers) {
+        wh_clock_set_recording(false);
+        wh_queues_collect(now);
+        visit_threads(false, false);
+        if (wh_tables_need_maintenance())
+            wh_tables_maintain();
+        return;
+    }
+
+    if (baseline)
+        wh_clock_set_recording(true);
+    else
+        wh_clock_steer();
+    if (has_new_taker || (full && wh_epoch % EPOCHS_BETWEEN_ORDERS == 0))
+        wh_orders_forget();
+    if (full || has_new_taker)
+        last.full_due_ns = full ? now + FULL_EVERY_NS : now;
+    emit_body(full, baseline, reason);
+}

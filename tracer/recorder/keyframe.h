@@ -1,0 +1,16 @@
+/* A keyframe, and the parts of its body. */
+#pragma once
+
+#include "tracer/state/batch.h"
+#include "tracer/state/records.h"
+
+/* Emits one if a session listens, and either way reclaims what is no longer needed. */
+void wh_keyframe(enum wh_reason reason);
+
+/* Charges open waits so far to their holders. */
+void wh_settle_open_waits(uint64_t now);
+void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline);
+void wh_emit_open(struct wh_thread *thread);
+void wh_emit_batch(const struct wh_batch *batch);
+/* Histograms and queue depths. */
+void wh_emit_resources(uint64_t now);

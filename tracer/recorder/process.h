@@ -1,0 +1,22 @@
+/* What is known of the process, and its settings. Read once, at start-up. */
+#pragma once
+
+#include "probes/events.h"
+
+#include <stddef.h>
+
+struct wh_process {
+    struct wh_origin origin;
+    uint64_t run;
+    struct wh_process_event event;
+    char *arguments; /* each ended by a NUL */
+    size_t arguments_size;
+};
+
+extern struct wh_process wh_process;
+
+void wh_process_start(void);
+void wh_process_forked(uint32_t thread, uint32_t stack);
+/* The paths of the executable and of the tracer. */
+const char *wh_process_program(void);
+const char *wh_process_library(void);

@@ -1,0 +1,202 @@
+#include "tracer/recorder/recorder.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/libc.h"
+#include "tracer/recorder/emit.h"
+#include "tracer/recorder/kernel.h"
+#include "tracer/recorder/keyframe.h"
+#include "tracer/recorder/lttng.h"
+#include "tracer/recorder/own_threads.h"
+#include "tracer/recorder/process.h"
+#include "tracer/recorder/sampler.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/thread.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+static const uint64_t KEYFRAME_NS = 100 * WH_MILLISECOND;
+/* The coarse clock's step while recording, even with sampling off. */
+static const uint64_t LONGEST_TICK_NS = 10 * WH_MILLISECOND;
+/* How long the program waits for the recorder. LTTng gives its daemon 3 s to answer. */
+static const uint64_t START_PATIENCE_NS = 4 * WH_SECOND;
+static const uint64_t PATIENCE_NS = 2 * WH_SECOND;
+
+enum {
+    MANY_THREADS = 64,
+    MANY_ENDED_THREADS = 512,
+};
+
+/* A futex word, which the recorder and the program's threads move on in turn. */
+enum status {
+    ABSENT,
+    STARTING,
+    RUNNING,
+    EXITING,
+    EXECUTING,
+    FINISHED,
+};
+
+static uint32_t status;
+static pid_t recorded_pid;
+static pid_t finishing_tid;
+/* Held while the recorder works, so that a fork copies its tables in one piece. */
+static pthread_mutex_t working = PTHREAD_MUTEX_INITIALIZER;
+
+static struct timespec as_timespec(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / WH_SECOND), (long)(ns % WH_SECOND)};
+}
+
+static bool change_status(uint32_t from, enum status to)
+{
+    if (!WH_REPLACE(status, &from, to))
+        return false;
+    syscall(SYS_futex, &status, FUTEX_WAKE_PRIVATE, INT_MAX);
+    return true;
+}
+
+static void wait_while(enum status unchanged, uint64_t ns)
+{
+    struct timespec deadline = as_timespec(wh_clock_read(CLOCK_MONOTONIC) + ns);
+    while (WH_LOAD(status) == unchanged)
+        if (syscall(SYS_futex, &status, FUTEX_WAIT_BITSET_PRIVATE, unchanged, &deadline, NULL,
+                    FUTEX_BITSET_MATCH_ANY) != 0 &&
+            errno != EINTR && errno != EAGAIN)
+            return;
+}
+
+struct schedule {
+    uint64_t sampled_ns;
+    uint64_t keyframe_ns;
+};
+
+static bool is_short_of_room(void)
+{
+    return wh_threads_ended() > MANY_ENDED_THREADS || wh_batch_is_filling();
+}
+
+/* Returns how long to sleep. */
+static uint64_t tick(struct schedule *last)
+{
+    uint64_t now = wh_clock_tick();
+    uint32_t hz = wh_process.event.sample_hz;
+    uint64_t step = hz ? wh_min(WH_SECOND / hz, LONGEST_TICK_NS) : LONGEST_TICK_NS;
+    if (!wh_recording() || !hz) {
+        last->sampled_ns = now;
+    } else if (now + step / 2 >= last->sampled_ns + WH_SECOND / hz || step == WH_SECOND / hz) {
+        wh_sample(now, wh_since(last->sampled_ns, now));
+        last->sampled_ns = now;
+    }
+
+    bool churning = wh_locks_are_churning() || wh_threads_ended() > MANY_THREADS;
+    bool is_crowded = wh_recording() && WH_LOAD(wh_threads.used) > MANY_THREADS;
+    if (now + step / 2 >= last->keyframe_ns + KEYFRAME_NS * (is_crowded ? 2 : 1) ||
+        is_short_of_room()) {
+        last->keyframe_ns = now;
+        wh_keyframe(WH_REASON_PERIODIC);
+    } else if (wh_locks_are_churning()) {
+        wh_locks_make_room();
+        wh_tables_maintain();
+    }
+    wh_lttng_pass_wakeups();
+
+    if (!wh_recording() && !churning)
+        return KEYFRAME_NS / 2;
+    /* Uneven steps keep samples from locking on to a periodic program. */
+    return step * 3 / 4 + wh_mix(0, now) % (step / 2);
+}
+
+static void *record(void *unused)
+{
+    (void)unused;
+    wh_clock_start();
+    const struct wh_provider *provider = wh_lttng_start();
+    if (!provider) {
+        change_status(STARTING, ABSENT);
+        return NULL;
+    }
+    wh_emit_start(provider);
+    wh_clock_allow_cycles(wh_kernel_trusts_cycles());
+
+    struct schedule last = {0};
+    for (;;) {
+        enum status seen = WH_LOAD(status);
+        uint64_t pause = KEYFRAME_NS;
+        if (seen == ABSENT)
+            return NULL;
+        wh_libc.pthread_mutex_lock(&working);
+        if (seen == EXITING || seen == EXECUTING)
+            wh_keyframe(seen == EXITING ? WH_REASON_EXIT : WH_REASON_EXEC);
+        else if (seen != FINISHED)
+            pause = tick(&last);
+        wh_libc.pthread_mutex_unlock(&working);
+
+        if (seen == STARTING)
+            change_status(STARTING, RUNNING);
+        else if (seen == EXITING || seen == EXECUTING)
+            change_status(seen, FINISHED);
+        wait_while(seen == STARTING || seen == RUNNING ? RUNNING : FINISHED, pause);
+    }
+}
+
+bool wh_recorder_start(void)
+{
+    pthread_t thread;
+    status = STARTING;
+    recorded_pid = getpid();
+    if (wh_own_thread_create(&thread, NULL, record, NULL) != 0) {
+        status = ABSENT;
+        return false;
+    }
+    pthread_detach(thread);
+    wait_while(STARTING, START_PATIENCE_NS);
+    change_status(STARTING, ABSENT);
+    return WH_LOAD(status) != ABSENT;
+}
+
+void wh_recorder_finish(enum wh_reason reason)
+{
+    WH_KEEP_ERRNO;
+    if (WH_LOAD(status) == ABSENT || getpid() != recorded_pid || wh_is_own_thread)
+        return;
+    enum status request = reason == WH_REASON_EXIT ? EXITING : EXECUTING;
+    if (change_status(RUNNING, request))
+        finishing_tid = gettid();
+    wait_while(request, wh_recording() ? PATIENCE_NS : KEYFRAME_NS);
+}
+
+void wh_recorder_go_on(void)
+{
+    WH_KEEP_ERRNO;
+    if (finishing_tid == gettid() && !change_status(EXECUTING, RUNNING))
+        change_status(FINISHED, RUNNING);
+}
+
+bool wh_recorder_pause(void)
+{
+    struct timespec deadline = as_timespec(wh_clock_read(CLOCK_MONOTONIC) + PATIENCE_NS);
+    if (WH_LOAD(status) != RUNNING ||
+        wh_libc.pthread_mutex_clocklock(&working, CLOCK_MONOTONIC, &deadline) != 0)
+        return false;
+    wh_lttng_lock();
+    urcu_bp_before_fork();
+    return true;
+}
+
+void wh_recorder_resume(void)
+{
+    urcu_bp_after_fork_parent();
+    wh_lttng_unlock();
+    wh_libc.pthread_mutex_unlock(&working);
+}
+
+void wh_recorder_resume_in_child(void)
+{
+    urcu_bp_after_fork_child();
+    wh_lttng_unlock();
+    wh_libc.pthread_mutex_unlock(&working);
+    wh_clock_set_recording(false);
+    status = ABSENT;
+}

@@ -1,0 +1,112 @@
+#include "tracer/recorder/sampler.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/recorder/open.h"
+#include "tracer/state/batch.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/stack.h"
+#include "tracer/state/thread.h"
+
+/* A thread that has not run for this many samples has its CPU clock read only that often. */
+enum {
+    IDLE_TICKS = 10
+};
+
+/* Splits WH_OUTSIDE by the CPU clock. Returns whether the thread has run since the last sample. */
+static bool sample_cpu(struct wh_thread *thread, bool took_gil, uint64_t now)
+{
+    uint32_t idle = took_gil ? 0 : thread->seen.idle_ticks;
+    if (idle >= IDLE_TICKS && idle % IDLE_TICKS) {
+        thread->seen.idle_ticks++;
+        thread->seen.state = WH_BLOCKED;
+        return false;
+    }
+    struct wh_cpu_mark before = thread->seen.sampled;
+    struct wh_cpu_mark after =
+        wh_thread_next_mark(thread, before, wh_clock_read(thread->cpu_clock), now);
+    thread->seen.sampled = after;
+    bool ran = after.cpu_ns != before.cpu_ns;
+    thread->seen.idle_ticks = ran ? 0 : idle + 1;
+    bool computes = 2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) >
+                    wh_since(before.outside_ns, after.outside_ns);
+    thread->seen.state = computes ? WH_NOGIL_CPU : WH_BLOCKED;
+    return ran;
+}
+
+/* A native wait's stack has a native frame on top, and perhaps nothing else. */
+static bool is_whole_python_stack(uint32_t stack)
+{
+    const struct wh_frame *frame = wh_frame(stack);
+    if (!frame || wh_function(frame->function)->definition.address)
+        return false;
+    while (wh_frame(frame->caller))
+        frame = wh_frame(frame->caller);
+    return frame->caller != WH_STACK_CUT;
+}
+
+/* Boyer and Moore's vote: a stack seen in most samples of a hold is the one that is left. */
+static void vote(struct wh_hold *hold, uint32_t stack)
+{
+    if (!WH_LOAD(hold->instance) || !stack)
+        return;
+    if (!hold->running_votes)
+        WH_STORE(hold->running_stack, stack);
+    if (hold->running_stack != stack)
+        hold->running_votes--;
+    else if (hold->running_votes < UINT8_MAX)
+        hold->running_votes++;
+}
+
+static void sample_thread(struct wh_thread *thread, uint64_t now, uint64_t interval)
+{
+    uint64_t takes = WH_LOAD(thread->gil_takes);
+    enum wh_state state = WH_LOAD(thread->state);
+    uint64_t since = WH_LOAD(thread->state_since_ns);
+    bool took_gil = takes != thread->seen.gil_takes || thread->seen.state == WH_GIL_HELD;
+    bool moved = took_gil || state == WH_GIL_HELD || !thread->seen.has_stack;
+    bool changed = since != thread->seen.state_since_ns;
+    thread->seen.gil_takes = takes;
+    thread->seen.state_since_ns = since;
+    thread->seen.state = state;
+
+    bool ran = state == WH_OUTSIDE && sample_cpu(thread, took_gil || changed, now);
+    if (wh_py_layout.free_threaded)
+        moved |= ran || changed;
+
+    if (moved && WH_LOAD(wh_py.patched)) {
+        struct wh_wait wait;
+        bool is_known = state != WH_GIL_HELD && wh_copy_wait(&thread->wait, &wait) &&
+                        is_whole_python_stack(wait.awaited.stack);
+        thread->seen.stack = is_known ? wait.awaited.stack : wh_py_stack_of(thread);
+        thread->seen.has_stack = true;
+    }
+
+    uint32_t stack = thread->seen.stack;
+    if (state == WH_GIL_HELD && WH_LOAD(thread->gil_takes) == takes)
+        vote(&thread->gil_hold, stack);
+    WH_EACH_HOLD (hold, thread)
+        vote(hold, stack);
+    WH_EACH_LOAN (loan, thread)
+        vote(loan, stack);
+    wh_tally(&(struct wh_tally_key){.type = WH_EVENT_sample,
+                                    .thread = thread->id,
+                                    .stack = stack,
+                                    .state = thread->seen.state},
+             1, wh_min(interval, wh_since(thread->start_ns, now)));
+}
+
+void wh_sample(uint64_t now, uint64_t interval_ns)
+{
+    bool lacks_state = false;
+    WH_EACH_THREAD (thread) {
+        if (WH_LOAD(thread->phase) != WH_PHASE_LIVE)
+            continue;
+        sample_thread(thread, now, interval_ns);
+        lacks_state |= !WH_LOAD(thread->python_state) && now - thread->start_ns < 10 * interval_ns;
+    }
+    if (lacks_state && wh_py_layout.free_threaded && WH_LOAD(wh_py.patched))
+        wh_py_find_thread_states();
+    wh_sample_blame(now, interval_ns);
+}

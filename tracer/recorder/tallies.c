@@ -1,0 +1,117 @@
+/* What was added up or noted since the last keyframe. */
+#include "tracer/recorder/emit.h"
+#include "tracer/recorder/keyframe.h"
+#include "tracer/state/queue.h"
+
+static uint32_t define_resource(uint32_t id)
+{
+    return id ? wh_define_resource(wh_resource(id)) : 0;
+}
+
+static void emit_tally(const struct wh_tally *tally)
+{
+    const struct wh_tally_key *key = &tally->key;
+    uint32_t resource = define_resource(key->resource);
+    uint32_t stack = wh_define_stack(key->stack);
+    uint64_t count = tally->count;
+    uint64_t time = tally->time_ns;
+    switch (key->type) {
+    case WH_EVENT_wait_tally:
+        WH_EMIT(wait_tally, key->thread, resource, key->op, stack, count, time);
+        break;
+    case WH_EVENT_blame:
+        WH_EMIT(blame, resource, key->thread, key->other, stack, key->cause, count, time);
+        break;
+    case WH_EVENT_blame_sample:
+        WH_EMIT(blame_sample, resource, key->op, key->thread, stack, key->cause, key->state,
+                key->activity, define_resource(key->other), count, time);
+        break;
+    case WH_EVENT_sample:
+        WH_EMIT(sample, key->thread, stack, key->state, count, time);
+        break;
+    default:
+        WH_EMIT(gc_tally, key->thread, key->other, count, time);
+    }
+}
+
+static void emit_instance(const struct wh_event *event)
+{
+    if (event->type == WH_EVENT_wait) {
+        define_resource(event->wait.resource);
+        wh_define_stack(event->wait.stack);
+    } else if (event->type == WH_EVENT_hold) {
+        define_resource(event->hold.resource);
+        wh_define_stack(event->hold.stack);
+        wh_define_stack(event->hold.running_stack);
+    } else if (event->type == WH_EVENT_gc) {
+        wh_define_stack(event->gc.stack);
+    }
+    wh_emit(event);
+}
+
+static void emit_order(const struct wh_order *order)
+{
+    for (uint32_t i = 0; i < order->length; i++) {
+        define_resource(order->resources[i]);
+        wh_define_stack(order->stacks[i]);
+    }
+    WH_EMIT(lock_order, order->thread, {order->instances, order->length},
+            {order->resources, order->length}, {order->stacks, order->length});
+}
+
+void wh_emit_batch(const struct wh_batch *batch)
+{
+    for (uint32_t i = 0; i < wh_min(batch->tally_count, WH_MOST_TALLIES); i++)
+        if (batch->tallies[i].count || batch->tallies[i].time_ns)
+            emit_tally(&batch->tallies[i]);
+    for (uint32_t i = 0; i < wh_min(batch->instance_count, WH_MOST_INSTANCES); i++)
+        emit_instance(&batch->instances[i]);
+    for (uint32_t i = 0; i < wh_min(batch->order_count, WH_MOST_ORDERS); i++)
+        emit_order(&batch->orders[i]);
+}
+
+static void emit_histogram(struct wh_resource *resource, enum wh_measure measure)
+{
+    struct wh_histogram *histogram = WH_LOAD(resource->histograms[measure]);
+    uint64_t longest =
+        histogram && WH_LOAD(histogram->longest_ns) ? WH_SWAP(histogram->longest_ns, 0) : 0;
+    if (!longest)
+        return;
+    uint32_t buckets[WH_BUCKETS];
+    uint32_t counts[WH_BUCKETS];
+    uint32_t length = 0;
+    for (uint32_t bucket = 0; bucket < WH_BUCKETS; bucket++) {
+        int32_t added = (int32_t)(WH_LOAD(histogram->counts[bucket]) - histogram->emitted[bucket]);
+        if (added <= 0)
+            continue;
+        histogram->emitted[bucket] += added;
+        buckets[length] = bucket;
+        counts[length++] = added;
+    }
+    WH_EMIT(histogram, wh_define_resource(resource), measure, longest, {buckets, length},
+            {counts, length});
+}
+
+static void emit_queues(struct wh_resource *resource)
+{
+    struct wh_queue_tally_event sum = resource->queues;
+    resource->queues = (struct wh_queue_tally_event){0};
+    bool is_active = sum.max_depth || sum.stay_ns || sum.full_ns;
+    if (is_active || resource->queues_were_active) {
+        sum.resource = wh_define_resource(resource);
+        wh_emit(&(struct wh_event){.type = WH_EVENT_queue_tally, .queue_tally = sum});
+    }
+    resource->queues_were_active = is_active;
+}
+
+void wh_emit_resources(uint64_t now)
+{
+    wh_queues_collect(now);
+    WH_POOL_EACH (struct wh_resource, resource, wh_resources.pool) {
+        if (resource->defined_in == wh_epoch)
+            wh_define_resource(resource); /* again, if it has changed */
+        for (enum wh_measure measure = 0; measure < WH_COUNT_OF(measure); measure++)
+            emit_histogram(resource, measure);
+        emit_queues(resource);
+    }
+}

@@ -1,0 +1,198 @@
+#include "tracer/state/gil.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/thread.h"
+#include "tracer/state/usage.h"
+#include "tracer/state/wait.h"
+
+#include <sys/resource.h>
+
+/* More CPU than this between a drop and the next take means that the program ran. */
+static const uint64_t HANDOVER_CPU_NS = 200 * WH_MICROSECOND;
+
+struct wh_gil wh_gils[WH_MOST_GILS];
+uint32_t wh_gil_count;
+
+void wh_gil_created(struct wh_thread *self, const struct wh_gil_layout *layout)
+{
+    if (wh_gil_of(layout))
+        return; /* made again in a forked child */
+    struct wh_resource *resource =
+        wh_resource_get(wh_resource_key(WH_KIND_GIL, (uintptr_t)layout),
+                        &(struct wh_resource_event){.kind = WH_KIND_GIL});
+    wh_lock_forget(self, layout);
+    struct wh_lock *lock = wh_lock_add(self, layout, WH_FAMILY_GIL, resource);
+
+    WH_GUARD(wh_gils);
+    for (uint32_t i = 0; lock && i < WH_MOST_GILS; i++) {
+        if (wh_gils[i].layout)
+            continue;
+        wh_gils[i] = (struct wh_gil){.lock = lock, .interval_ns = 5 * WH_MILLISECOND};
+        WH_STORE(wh_gils[i].layout, layout);
+        WH_STORE(wh_gil_count, wh_max(wh_gil_count, i + 1));
+        return;
+    }
+}
+
+void wh_gil_destroyed(struct wh_thread *self, struct wh_gil *gil)
+{
+    if (self && self->has_gil && self->gil_hold.lock == gil->lock) {
+        self->has_gil = false;
+        WH_STORE(self->gil_hold.instance, 0);
+        wh_thread_update_state(self, wh_now());
+    }
+    const void *layout = gil->layout;
+    gil->lock->hold = NULL;
+    WH_STORE(gil->layout, NULL);
+    if (self)
+        wh_lock_forget(self, layout);
+}
+
+uint64_t wh_gil_stall_ns(const struct wh_lock *lock)
+{
+    const struct wh_gil *gil = wh_gil_of(WH_LOAD(lock->address));
+    return wh_max(gil ? 4 * gil->interval_ns : 0, 20 * WH_MILLISECOND);
+}
+
+static struct wh_culprit culprit_for(const struct wh_lock *lock, const struct wh_thread *holder)
+{
+    if (WH_LOAD(holder->collecting))
+        return (struct wh_culprit){
+            .thread = holder->id, .stack = holder->collection_stack, .cause = WH_CAUSE_GC};
+    const struct wh_gil *gil = wh_gil_of(WH_LOAD(lock->address));
+    return (struct wh_culprit){
+        .thread = holder->id,
+        .cause = gil && gil->drop_requested ? WH_CAUSE_FULL_SLICE : WH_CAUSE_HOLD,
+        .stall_ns = wh_gil_stall_ns(lock),
+        .held_since_ns = holder->gil_hold.start_ns,
+        .stall_stack = WH_LOAD(holder->gil_hold.running_stack),
+    };
+}
+
+void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now)
+{
+    WH_GUARD(lock);
+    struct wh_culprit culprit = culprit_for(lock, holder);
+    if (WH_LOAD(lock->owner) == holder->id)
+        wh_blame(lock, &culprit, &holder->gil_hold, now);
+}
+
+static void read_usage(uint64_t *cpu_ns, long *sleeps)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    *sleeps = usage.ru_nvcsw;
+    *cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/*
+ * A thread made to drop the GIL wants it straight back, but may lose its core before it can ask.
+ * If it has neither slept nor computed since, its wait began at the drop. Returns that time, or 0.
+ */
+WH_COLD static uint64_t wanted_since_drop(struct wh_thread *self)
+{
+    uint64_t dropped = self->forced.at_ns;
+    self->forced.at_ns = 0;
+    uint64_t cpu_ns;
+    long sleeps;
+    read_usage(&cpu_ns, &sleeps);
+    bool did_nothing = self->state == WH_OUTSIDE && self->state_since_ns == dropped &&
+                       sleeps == self->forced.sleeps &&
+                       cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
+    return did_nothing ? dropped : 0;
+}
+
+static void begin_wait(struct wh_thread *self, struct wh_gil *gil, uint64_t start)
+{
+    gil->interval_ns = gil->layout->interval_us * WH_MICROSECOND;
+    struct wh_awaited awaited = {
+        .resource = gil->lock->resource, .lock = gil->lock, .state = WH_GIL_WAIT, .blames = true};
+    wh_wait_begin(self, &self->gil_wait, &awaited, start);
+}
+
+void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil)
+{
+    if (self->gil_wait.start_ns)
+        return;
+    uint64_t start = self->forced.at_ns ? wanted_since_drop(self) : 0;
+    begin_wait(self, gil, start ? start : wh_now());
+}
+
+void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
+{
+    if (WH_UNLIKELY(self->forced.at_ns)) {
+        uint64_t start = wanted_since_drop(self);
+        if (start && !self->gil_wait.start_ns)
+            begin_wait(self, gil, start);
+    }
+
+    uint64_t now = wh_now();
+    struct wh_lock *lock = gil->lock;
+    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+    usage->acquisitions++;
+    WH_STORE(self->gil_takes, self->gil_takes + 1);
+    self->has_gil = true;
+    self->gil_hold =
+        (struct wh_hold){.lock = lock, .usage = usage, .start_ns = now, .instance = lock->instance};
+    gil->drop_requested = false;
+    if (WH_UNLIKELY(self->gil_wait.start_ns)) {
+        self->gil_wait.awaited.stack = stack;
+        wh_wait_end(self, &self->gil_wait, now, false);
+    } else {
+        wh_thread_update_state(self, now);
+    }
+    lock->hold = &self->gil_hold;
+    WH_STORE(lock->owner, self->id);
+}
+
+__attribute__((noinline)) static void drop_to_waiters(struct wh_thread *self, struct wh_lock *lock,
+                                                      uint64_t now)
+{
+    WH_GUARD(lock);
+    struct wh_culprit culprit = culprit_for(lock, self);
+    culprit.releases = true;
+    wh_blame(lock, &culprit, &self->gil_hold, now);
+    WH_STORE(lock->owner, 0);
+}
+
+void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
+{
+    struct wh_lock *lock = gil->lock;
+    if (WH_UNLIKELY(!self->has_gil))
+        return; /* taken before this thread was traced */
+    uint64_t now = wh_max(wh_now(), self->state_since_ns);
+    if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
+        drop_to_waiters(self, lock, now);
+    WH_STORE(lock->owner, 0);
+    lock->hold = NULL;
+
+    struct wh_hold *hold = &self->gil_hold;
+    if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))
+        wh_hold_note(self, hold, now);
+    WH_STORE(hold->instance, 0);
+    self->has_gil = false;
+
+    /* A lock call gives up the GIL only to block. */
+    bool blocks = self->intends && !self->intent_waited;
+    if (WH_UNLIKELY(blocks))
+        wh_intent_block(self, now);
+    wh_thread_update_state(self, now);
+
+    if (WH_LIKELY(!gil->drop_requested)) {
+        self->gil_voluntary++;
+        return;
+    }
+    self->gil_forced++;
+    if (!blocks && wh_recording()) {
+        self->forced.at_ns = now;
+        wh_gil_handed_over(self);
+    }
+}
+
+void wh_gil_handed_over(struct wh_thread *self)
+{
+    if (self->forced.at_ns)
+        read_usage(&self->forced.cpu_ns, &self->forced.sleeps);
+}

@@ -1,0 +1,55 @@
+/* Each interpreter's GIL: who has it, who wants it, and whom to blame. */
+#pragma once
+
+#include "tracer/state/records.h"
+
+/* The end of CPython's struct _gil_runtime_state, the same from 3.2 on. */
+struct wh_gil_layout {
+    unsigned long interval_us;
+    const void *last_holder;
+    int locked;
+    unsigned long switch_number;
+    pthread_cond_t cond;
+    pthread_mutex_t mutex;
+    pthread_cond_t switch_cond;
+    pthread_mutex_t switch_mutex;
+};
+
+struct wh_gil {
+    const struct wh_gil_layout *layout; /* NULL while the slot is free */
+    struct wh_lock *lock;
+    uint64_t interval_ns;
+    bool drop_requested;
+};
+
+enum {
+    WH_MOST_GILS = 256
+};
+
+extern struct wh_gil wh_gils[WH_MOST_GILS];
+extern uint32_t wh_gil_count;
+
+/* The GIL that a mutex or condition variable is part of, or NULL. */
+static inline struct wh_gil *wh_gil_of(const void *part)
+{
+    for (uint32_t i = 0; i < WH_LOAD(wh_gil_count); i++)
+        if ((uintptr_t)part - (uintptr_t)WH_LOAD(wh_gils[i].layout) < sizeof(struct wh_gil_layout))
+            return &wh_gils[i];
+    return NULL;
+}
+
+void wh_gil_created(struct wh_thread *self, const struct wh_gil_layout *layout);
+void wh_gil_destroyed(struct wh_thread *self, struct wh_gil *gil);
+
+/* These run inside the GIL's own mutex. */
+void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil);
+/* `stack` is the thread's, if it had to wait. */
+void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack);
+void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil);
+/* The thread, having dropped the GIL on request, has seen another take it. */
+void wh_gil_handed_over(struct wh_thread *self);
+
+/* Charges the waiters so far to the holder, without a drop. */
+void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now);
+/* How long a waiter must be kept out for it to be a stall. */
+uint64_t wh_gil_stall_ns(const struct wh_lock *lock);
