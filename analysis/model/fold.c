@@ -52,10 +52,25 @@ static char *fold_key(const struct wh_resource *family)
     return g_string_free(key, FALSE);
 }
 
-static char *native_label(const char *what, const struct wh_function *function)
+static bool is_native(const struct wh_stack *frame)
 {
-    g_autofree char *library = g_path_get_basename(function->library);
-    return g_strdup_printf("%s%s (%s)", what, function->name, library);
+    return frame && frame->function->provenance == WH_CODE_NATIVE;
+}
+
+/* By its variable, else by the nearest function with a symbol, else by an address. */
+static char *native_label(const struct wh_resource *resource)
+{
+    const char *kind = wh_kind_name(resource->kind);
+    const struct wh_stack *frame = resource->site;
+    while (is_native(frame) && !frame->function->has_symbol)
+        frame = frame->caller;
+    const struct wh_function *place = resource->storage ?: resource->site->function;
+    g_autofree char *library = g_path_get_basename(place->library);
+    if (resource->storage && place->has_symbol)
+        return g_strdup_printf("%s (%s)", place->name, library);
+    if (is_native(frame) && frame->function->library == place->library)
+        return g_strdup_printf("%s in %s (%s)", kind, frame->function->name, library);
+    return g_strdup_printf("%s at %s+%s", kind, library, place->name);
 }
 
 static char *label_of(const struct wh_resource *resource)
@@ -64,18 +79,9 @@ static char *label_of(const struct wh_resource *resource)
         return g_strdup(resource->name);
     if (resource->category == WH_CATEGORY_GIL)
         return g_strdup(resource->kind == WH_KIND_GIL ? "GIL" : "stop-the-world");
-    const char *kind = wh_kind_name(resource->kind);
-    if (resource->storage && !g_str_has_prefix(resource->storage->name, "0x"))
-        return native_label("", resource->storage);
-    if (resource->site && resource->site->function->provenance == WH_CODE_NATIVE) {
-        g_autofree char *what = g_strconcat(kind, " in ", NULL);
-        return native_label(what, resource->site->function);
-    }
-    if (resource->storage) {
-        g_autofree char *what = g_strconcat(kind, " at ", NULL);
-        return native_label(what, resource->storage);
-    }
-    const char *type = *resource->type ? resource->type : kind;
+    if (resource->storage || is_native(resource->site))
+        return native_label(resource);
+    const char *type = *resource->type ? resource->type : wh_kind_name(resource->kind);
     if (!resource->site)
         return g_strdup(type);
     g_autofree char *place = wh_frame_place(resource->site_frame);

@@ -105,7 +105,11 @@ char *wh_stack_describe(const struct wh_stack *stack)
     const struct wh_stack *user = wh_stack_user_frame(stack);
     if (user == stack)
         return wh_frame_describe(stack);
+    /* A queue or a future waits in threading.py, and its own frame says more. */
+    const struct wh_stack *library = stack;
+    while (library != user && g_str_equal(short_path(library->function->file), "threading.py"))
+        library = library->caller;
     g_autofree char *outer = wh_frame_describe(user);
-    g_autofree char *inner = wh_frame_describe(stack);
+    g_autofree char *inner = wh_frame_describe(library != user ? library : stack);
     return g_strdup_printf("%s (%s)", outer, inner);
 }

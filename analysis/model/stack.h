@@ -22,6 +22,7 @@ struct wh_function {
     /* Native code only. */
     const char *library, *build_id;
     uint64_t address;
+    bool has_symbol;
 };
 
 /* A frame, and through `caller` the stack that ends in it. Equal stacks are one pointer. */

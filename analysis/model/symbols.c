@@ -95,6 +95,7 @@ static void resolve(GHashTable *libraries, struct wh_function *function)
     }
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, function->address);
     function->name = symbol->name ?: wh_intern(function->process->recording, address);
+    function->has_symbol = symbol->name != NULL;
     function->qualname = function->name;
     function->file = symbol->file ?: function->library;
     function->first_line = symbol->line;

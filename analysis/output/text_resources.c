@@ -51,6 +51,15 @@ static void add_lock(struct wh_table *table, const struct wh_resource *lock)
     wh_table_note(table, origin);
 }
 
+/* Of the locks that nobody waited for, those that the program made itself are still of interest. */
+static bool is_own(const struct wh_resource *lock)
+{
+    const struct wh_stack *maker = lock->site;
+    if (maker && g_str_equal(maker->function->name, "RLock")) /* threading's factory */
+        maker = maker->caller;
+    return maker && maker->function->provenance == WH_CODE_USER;
+}
+
 void wh_text_locks(struct wh_text *text, const struct wh_process *process)
 {
     static const struct wh_column columns[] = {
@@ -65,9 +74,8 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
     WH_EACH (struct wh_resource, lock, process->resources) {
         if (lock->category != WH_CATEGORY_LOCK || !lock->usages->len)
             continue;
-        /* Of the locks that nobody waited for, the program's own are still of interest. */
-        bool is_own = lock->site && lock->site->function->provenance == WH_CODE_USER;
-        if (text->options.unfold || (shown < MOST_ROWS && (lock->wait_ns >= QUIET_NS || is_own))) {
+        if (text->options.unfold ||
+            (shown < MOST_ROWS && (lock->wait_ns >= QUIET_NS || is_own(lock)))) {
             add_lock(table, lock);
             shown++;
         } else {
@@ -78,13 +86,16 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
     if (shown || quiet)
         wh_text_heading(text, "Locks", NULL);
     wh_table_print(table, text);
-    if (quiet)
-        wh_text_line(text, WH_STYLE_DIM, 2, "%s%s %s, with %s of waiting%s", shown ? "and " : "",
-                     wh_count(quiet).text,
-                     shown        ? "more"
-                     : quiet == 1 ? "lock"
-                                  : "locks",
-                     quiet_ns ? wh_duration(quiet_ns).text : "no time", quiet_ns ? " in all" : "");
+    if (!quiet)
+        return;
+    g_autofree char *rest =
+        shown ? g_strdup_printf("and %s more", wh_count(quiet).text)
+              : g_strdup_printf("%s lock%s", wh_count(quiet).text, wh_plural(quiet, "s"));
+    if (quiet_ns)
+        wh_text_line(text, WH_STYLE_DIM, 2, "%s, waited for %s in all", rest,
+                     wh_duration(quiet_ns).text);
+    else
+        wh_text_line(text, WH_STYLE_DIM, 2, "%s that nobody waited for", rest);
 }
 
 static void add_queue_side(struct wh_table *table, const struct wh_resource *queue, enum wh_op op)

@@ -19,6 +19,9 @@ static void put_gil(struct wh_text *text, const struct wh_process *process,
     wh_text_put(text, WH_STYLE_BOLD, "GIL: ");
     wh_text_put(text, states[verdict->gil].style, states[verdict->gil].words);
     struct wh_phrase waited = wh_duration(process->time_ns[WH_GIL_WAIT]);
+    g_autofree char *forced =
+        g_strdup_printf("; %s forced switch%s", wh_count(process->gil_forced).text,
+                        wh_plural(process->gil_forced, "es"));
     if (verdict->gil == WH_GIL_DISABLED && !process->time_ns[WH_GIL_WAIT])
         wh_text_line(text, WH_STYLE_PLAIN, 0, " (free-threaded).");
     else if (verdict->gil == WH_GIL_DISABLED)
@@ -29,11 +32,9 @@ static void put_gil(struct wh_text *text, const struct wh_process *process,
         wh_text_line(text, WH_STYLE_PLAIN, 0, ". Held %s of the time; nobody waited for it.",
                      wh_percent(verdict->held_share).text);
     else
-        wh_text_line(text, WH_STYLE_PLAIN, 0,
-                     ". %s %s of the time; threads waited %s in all; %s forced switch%s.",
+        wh_text_line(text, WH_STYLE_PLAIN, 0, ". %s %s of the time; threads waited %s in all%s.",
                      process->gils > 1 ? "Each held" : "Held", wh_percent(verdict->held_share).text,
-                     waited.text, wh_count(process->gil_forced).text,
-                     wh_plural(process->gil_forced, "es"));
+                     waited.text, process->gil_forced ? forced : "");
 }
 
 void wh_text_verdicts(struct wh_text *text, const struct wh_process *process)
