@@ -9,6 +9,9 @@
 
 #define WH_FORMAT_VERSION 1
 
+/* Stands for absent text, since babeltrace2 2.0 prints an empty string as an earlier one. */
+#define WH_NO_TEXT "(none)"
+
 // clang-format off
 
 /* Enumerations: X(constant, label in the trace). */

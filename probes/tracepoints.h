@@ -22,7 +22,7 @@ WH_ENUMS(WH_TP_ENUM)
 #define WH_TP_U32(name) lttng_ust_field_integer(uint32_t, name, data->name)
 #define WH_TP_U64(name) lttng_ust_field_integer(uint64_t, name, data->name)
 #define WH_TP_FLAG(name) lttng_ust_field_integer(uint8_t, name, data->name)
-#define WH_TP_TEXT(name) lttng_ust_field_string(name, data->name ? data->name : "")
+#define WH_TP_TEXT(name) lttng_ust_field_string(name, data->name ? data->name : WH_NO_TEXT)
 #define WH_TP_LIST(name) \
     lttng_ust_field_sequence(uint32_t, name, data->name.items, uint16_t, data->name.length)
 #define WH_TP_LABELLED(type, name) lttng_ust_field_enum(whoheld, type, uint8_t, name, data->name)

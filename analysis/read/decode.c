@@ -185,7 +185,10 @@ bool wh_decode(struct wh_decoder *decoder, const bt_event *source, struct wh_env
             bt_field_structure_borrow_member_field_by_index_const(payload, step->index);
         void *to = (char *)&decoded + step->field.offset;
         if (step->field.type == FIELD_TEXT) {
-            *(const char **)to = bt_field_string_get_value(field);
+            /* babeltrace2 2.0 leaves an earlier event's text behind in an empty string. */
+            const char *text = bt_field_string_get_value(field);
+            bool is_empty = !bt_field_string_get_length(field) || strcmp(text, WH_NO_TEXT) == 0;
+            *(const char **)to = is_empty ? "" : text;
             continue;
         }
         if (step->field.type == FIELD_LIST) {

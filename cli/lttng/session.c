@@ -12,7 +12,6 @@
 enum {
     /* How much a daemon that dies takes with it. */
     FLUSH_US = G_USEC_PER_SEC,
-    METADATA_FLUSH_US = FLUSH_US / 4,
     STREAM_FILES = 4,
     /* lttng-consumerd 2.13.9 sleeps 200 ms over each process's metadata. */
     PROCESSES_A_SECOND = 4,
@@ -58,10 +57,9 @@ static int enable_events(const struct wh_session_plan *plan)
     if (result < 0)
         return result;
 
-    /* Without a timer, metadata is first written when the process or the session ends. */
+    /* No timer here: one that fires as its process ends deadlocks the daemons (2.13.9). */
     struct lttng_channel *metadata =
-        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS,
-                    in_memory ? 0 : METADATA_FLUSH_US);
+        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS, 0);
     metadata->attr.overwrite = false;
     result = lttng_enable_channel(handle, metadata);
     if (result < 0)
