@@ -25,8 +25,8 @@ static char host[HOST_NAME_MAX + 1];
 static char *program;
 static char *library;
 
-/* glibc passes these to constructors. They are copied before the program can overwrite them. */
-__attribute__((constructor)) static void copy_arguments(int count, char **values)
+/* Before the program can overwrite them. */
+static void copy_arguments(int count, char **values)
 {
     wh_process.arguments = arguments;
     for (int i = 0; i < count && values[i] && wh_process.arguments_size < sizeof arguments; i++) {
@@ -35,6 +35,10 @@ __attribute__((constructor)) static void copy_arguments(int count, char **values
         wh_process.arguments_size += length + 1;
     }
 }
+
+/* glibc passes the arguments to .init_array's entries; link-time merged constructors lose them. */
+__attribute__((section(".init_array"),
+               used)) static void (*const on_load)(int, char **) = copy_arguments;
 
 static uint64_t setting(const char *name, uint64_t fallback)
 {
