@@ -1,6 +1,8 @@
 /* deadlock: threads wait for one another, or for a thread that is gone, and others behind them. */
 #include "analysis/findings/deadlock.h"
 
+#include <stdlib.h>
+
 /* Adds to `nodes` every stuck node, not yet taken, that can be reached from them. */
 static void spread(GPtrArray *nodes, bool to_wakers)
 {
@@ -56,6 +58,13 @@ static void add_waiter(struct wh_inquiry *inquiry, struct wh_finding *finding,
         g_hash_table_add(inquiry->explained, ((const struct wh_open *)loans->pdata[0])->resource);
 }
 
+/* A bystander that waits for a lock or a result tells more than one that only joins. */
+static int joiners_last(gconstpointer left, gconstpointer right)
+{
+    const struct wh_node *a = *(void *const *)left, *b = *(void *const *)right;
+    return (a->wait && a->wait->op == WH_OP_JOIN) - (b->wait && b->wait->op == WH_OP_JOIN);
+}
+
 static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph,
                    struct wh_node *root)
 {
@@ -68,6 +77,7 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     if ((root->gone && all->len == 1) || !is_hang(graph, all) || is_reported(inquiry, core))
         return;
 
+    qsort(all->pdata + core->len, all->len - core->len, sizeof(void *), joiners_last);
     struct wh_finding *finding = wh_finding_add(inquiry, NULL);
     uint64_t at_ns = graph->snapshot->at_ns;
     const struct wh_open *closing = NULL; /* the wait that completed it */
@@ -92,7 +102,6 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     finding->harm_ns = (double)finding->cost_ns;
     finding->activity = root->gone ? WH_DOING_UNKNOWN : WH_DOING_WAIT;
     wh_describe_deadlock(finding, graph, core);
-    /* Bystanders stay nearest first: one that waits for the lock tells more than a `join`. */
     wh_cut_parties(&finding->victims);
     wh_cut_parties(&finding->culprits);
 }

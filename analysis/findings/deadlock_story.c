@@ -75,7 +75,7 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
         edge.want_words = want_words(node);
         culprit.time_ns = graph->snapshot->at_ns - node->wait->start_ns;
     } else if (node->thread->inherited && hold && hold->running_stack) {
-        culprit.stack = hold->running_stack;
+        edge.last_stack = culprit.stack = hold->running_stack;
     } else if (!edge.holds) {
         edge.hold_words = g_strdup("has ended");
     }

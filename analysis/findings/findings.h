@@ -32,8 +32,9 @@ struct wh_edge {
     const struct wh_stack *hold_stack;
     const struct wh_resource *wants; /* NULL if the thread is gone */
     const struct wh_stack *want_stack;
-    const struct wh_thread *from;  /* who has what it wants, if that is one thread */
-    char *hold_words, *want_words; /* "holds cache_lock", "waits for worker to end"; or NULL */
+    const struct wh_stack *last_stack; /* where a thread that is gone was last seen */
+    const struct wh_thread *from;      /* who has what it wants, if that is one thread */
+    char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */
 };
 
 struct wh_finding {

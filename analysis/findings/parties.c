@@ -52,6 +52,14 @@ uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thre
     return entry ? entry->time_ns : 0;
 }
 
+uint64_t wh_times_most(const struct wh_times *times)
+{
+    uint64_t most_ns = 0;
+    WH_EACH_IN (const struct wh_party, entry, times->entries)
+        most_ns = MAX(most_ns, entry->time_ns);
+    return most_ns;
+}
+
 struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op)
 {
     struct wh_times *times = wh_times_new();
@@ -84,13 +92,10 @@ void wh_rank_parties(struct wh_parties *parties)
 
 static void choose(struct wh_parties *parties, const struct wh_times *times, unsigned one_in)
 {
-    const struct wh_party *entries = (const struct wh_party *)times->entries->data;
-    uint64_t worst_ns = 0;
-    for (guint i = 0; i < times->entries->len; i++)
-        worst_ns = MAX(worst_ns, entries[i].time_ns);
-    for (guint i = 0; i < times->entries->len; i++)
-        if (entries[i].time_ns >= worst_ns / one_in)
-            g_array_append_vals(parties->list, &entries[i], 1);
+    uint64_t least_ns = wh_times_most(times) / one_in;
+    WH_EACH_IN (const struct wh_party, entry, times->entries)
+        if (entry->time_ns >= least_ns)
+            g_array_append_vals(parties->list, entry, 1);
     wh_rank_parties(parties);
 }
 

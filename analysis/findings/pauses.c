@@ -3,8 +3,8 @@
 /* A long freeze misses deadlines that the same time in slices would meet. */
 static const double FREEZE_WEIGHT = 2;
 
-static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_cause cause,
-                                        const struct wh_stack *line, const struct wh_times *victims)
+static struct wh_instance longest_hold(const struct wh_resource *gil, enum wh_cause cause,
+                                       const struct wh_stack *line)
 {
     struct wh_instance worst = {0};
     WH_EACH_IN (const struct wh_span, hold, gil->worst_holds) {
@@ -17,6 +17,34 @@ static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_c
             worst = (struct wh_instance){hold->start_ns + hold->duration_ns - felt_ns, felt_ns,
                                          .holder = hold->thread, .holder_stack = stack};
     }
+    return worst;
+}
+
+/* The longest time that a collection and a wait went on together. */
+static struct wh_instance longest_collection(const struct wh_resource *gil)
+{
+    struct wh_instance worst = {0};
+    WH_EACH_IN (const struct wh_span, gc, gil->process->worst_gcs) {
+        if (gc->duration_ns <= worst.duration_ns)
+            break;
+        WH_EACH_IN (const struct wh_span, wait, gil->worst_waits) {
+            uint64_t from = MAX(gc->start_ns, wait->start_ns);
+            uint64_t to = MIN(gc->start_ns + gc->duration_ns, wait->start_ns + wait->duration_ns);
+            if (to > from + worst.duration_ns)
+                worst = (struct wh_instance){from, to - from, .holder = gc->thread,
+                                             .holder_stack = gc->stack};
+        }
+    }
+    return worst;
+}
+
+static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_cause cause,
+                                        const struct wh_stack *line, const struct wh_times *victims)
+{
+    struct wh_instance worst =
+        cause == WH_CAUSE_GC ? longest_collection(gil) : longest_hold(gil, cause, line);
+    /* One hold can have several causes, and only this one's part counts. */
+    worst.duration_ns = MIN(worst.duration_ns, wh_times_most(victims));
 
     struct wh_instance wait = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
     if (wait.unfinished && wait.duration_ns > worst.duration_ns)
@@ -33,15 +61,10 @@ static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_c
  * A holder that loses its core keeps the GIL, which looks like a stall. This is the share of the
  * pauses that is sure not to be that: as if each holder's whole wait for a core fell inside them.
  */
-static double proven_share(const GPtrArray *blames, const struct wh_times *holders)
+static double proven_share(const struct wh_times *victims, const struct wh_times *holders)
 {
     /* Pauses last as long as their worst victim waited, or longer if the victims differ. */
-    uint64_t paused_ns = 0, core_wait_ns = 0;
-    g_autoptr(wh_times) victims = wh_times_new();
-    WH_EACH (const struct wh_tally, blame, blames) {
-        wh_times_add(victims, blame->waiter, blame->time_ns);
-        paused_ns = MAX(paused_ns, wh_times_get(victims, blame->waiter));
-    }
+    uint64_t paused_ns = wh_times_most(victims), core_wait_ns = 0;
     for (guint i = 0; i < holders->entries->len; i++)
         core_wait_ns += g_array_index(holders->entries, struct wh_party, i).thread->core_wait_ns;
     return paused_ns > core_wait_ns ? wh_share(paused_ns - core_wait_ns, paused_ns) : 0;
@@ -63,7 +86,7 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
     struct wh_instance worst = longest_pause(gil, cause, line, victims);
     double genuine = wh_group_core_share(holders);
     if (cause == WH_CAUSE_STALL) {
-        double proven = proven_share(blames, holders);
+        double proven = proven_share(victims, holders);
         bool spike = (double)worst.duration_ns * genuine >= WH_SPIKE_NS;
         genuine = spike ? MAX(genuine, proven) : proven;
     }

@@ -1,9 +1,17 @@
 /* The parts that the findings' sentences share. */
 #include "analysis/findings/rule.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum {
     MOST_NAMED = 3
 };
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
 char *wh_name_parties(const struct wh_parties *parties)
 {
@@ -11,11 +19,16 @@ char *wh_name_parties(const struct wh_parties *parties)
     if (!all)
         return g_strdup("unknown threads");
     guint named = MIN(all > MOST_NAMED ? MOST_NAMED - 1 : all, parties->list->len);
+    const char *worst[MOST_NAMED];
+    for (guint i = 0; i < named; i++)
+        worst[i] = wh_party_at(parties, i)->thread->name;
+    qsort(worst, named, sizeof *worst, by_name);
+
     GString *names = g_string_new(NULL);
     for (guint i = 0; i < named; i++) {
         if (i)
             g_string_append(names, i + 1 == all ? " and " : ", ");
-        g_string_append(names, wh_party_at(parties, i)->thread->name);
+        g_string_append(names, worst[i]);
     }
     if (named < all)
         g_string_append_printf(names, " and %s more", wh_count(all - named).text);

@@ -85,6 +85,9 @@ static void put_edges(struct wh_text *text, const GArray *edges)
         if (edge->hold_words && edge->want_words)
             wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "and %s", edge->want_words);
         put_stack(text, edge->want_stack);
+        if (edge->last_stack)
+            wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "and had got as far as");
+        put_stack(text, edge->last_stack);
     }
     if (edges->len > MOST_EDGES)
         wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %u more", edges->len - MOST_EDGES);

@@ -109,7 +109,7 @@ static void blame_moves_to_the_root_of_a_chain(G_GNUC_UNUSED void **state)
     g_autoptr(wh_report) report = finished(&feed);
     const struct wh_finding *finding = only_finding(report, "lock_contention");
     assert_parties(&finding->culprits, "a");
-    assert_parties(&finding->victims, "c and b");
+    assert_parties(&finding->victims, "b and c");
     assert_int_equal(finding->cost_ns, 1010 * MS);
 }
 
