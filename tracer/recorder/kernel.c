@@ -9,15 +9,22 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Gives the file's first line. */
-static bool read_line(const char *path, char *text, size_t size)
+size_t wh_kernel_read(const char *path, char *text, size_t size)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    ssize_t length = read(descriptor, text, size - 1);
-    close(descriptor);
-    text[length > 0 ? length : 0] = '\0';
+    ssize_t length = 0;
+    if (descriptor >= 0) {
+        length = read(descriptor, text, size - 1);
+        close(descriptor);
+    }
+    length = length > 0 ? length : 0;
+    text[length] = '\0';
+    return (size_t)length;
+}
+
+static bool read_line(const char *path, char *text, size_t size)
+{
+    size_t length = wh_kernel_read(path, text, size);
     text[strcspn(text, "\n")] = '\0';
     return length > 0;
 }

@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+/* Returns the length read, and ends the text with a NUL. */
+size_t wh_kernel_read(const char *path, char *text, size_t size);
 bool wh_kernel_trusts_cycles(void);
 bool wh_kernel_thread_name(pid_t tid, char name[static 32]);
 /* The time that the thread was ready to run but had no core. */

@@ -4,11 +4,11 @@
 #include "tracer/base/image.h"
 #include "tracer/base/peek.h"
 #include "tracer/cpython/api.h"
+#include "tracer/recorder/kernel.h"
 
 #include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -25,20 +25,13 @@ static char host[HOST_NAME_MAX + 1];
 static char *program;
 static char *library;
 
-/* Before the program can overwrite them. */
-static void copy_arguments(int count, char **values)
+void wh_process_read_arguments(void)
 {
+    if (wh_process.arguments)
+        return;
     wh_process.arguments = arguments;
-    for (int i = 0; i < count && values[i] && wh_process.arguments_size < sizeof arguments; i++) {
-        size_t length = strnlen(values[i], sizeof arguments - wh_process.arguments_size - 1);
-        memcpy(arguments + wh_process.arguments_size, values[i], length);
-        wh_process.arguments_size += length + 1;
-    }
+    wh_process.arguments_size = wh_kernel_read("/proc/self/cmdline", arguments, sizeof arguments);
 }
-
-/* glibc passes the arguments to .init_array's entries; link-time merged constructors lose them. */
-__attribute__((section(".init_array"),
-               used)) static void (*const on_load)(int, char **) = copy_arguments;
 
 static uint64_t setting(const char *name, uint64_t fallback)
 {

@@ -16,6 +16,8 @@ struct wh_process {
 extern struct wh_process wh_process;
 
 void wh_process_start(void);
+/* On the recorder's thread, before the program can overwrite them. */
+void wh_process_read_arguments(void);
 void wh_process_forked(uint32_t thread, uint32_t stack);
 /* The paths of the executable and of the tracer. */
 const char *wh_process_program(void);

@@ -118,6 +118,7 @@ static void *record(void *unused)
         return NULL;
     }
     wh_emit_start(provider);
+    wh_process_read_arguments();
     wh_clock_allow_cycles(wh_kernel_trusts_cycles());
 
     struct schedule last = {0};
