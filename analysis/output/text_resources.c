@@ -118,11 +118,15 @@ static char *describe_flow(const struct wh_resource *resource)
     const struct wh_histogram *stays = &resource->histograms[WH_MEASURE_STAY];
     bool is_executor = resource->kind == WH_KIND_EXECUTOR;
     GString *note = g_string_new(NULL);
-    g_string_printf(
-        note, "depth %.1f, at most %s; %s %s", queue->mean_depth, wh_count(queue->max_depth).text,
-        is_executor ? "tasks started after" : "items sat", wh_duration(queue->mean_stay_ns).text);
+    g_string_printf(note, "depth %.1f (max %s", queue->mean_depth, wh_count(queue->max_depth).text);
+    if (queue->depth)
+        g_string_append_printf(note, ", %s left", wh_count(queue->depth).text);
+    const char *stay = is_executor ? "start delay" : "items sat";
     if (stays->count)
-        g_string_append_printf(note, ", p99 ~%s", wh_duration(stays->p99_ns).text);
+        g_string_append_printf(note, "); %s ~%s, p99 ~%s", stay, wh_duration(stays->median_ns).text,
+                               wh_duration(stays->p99_ns).text);
+    else
+        g_string_append_printf(note, "); mean stay %s", wh_duration(queue->mean_stay_ns).text);
     if (resource->capacity)
         g_string_append_printf(
             note, is_executor ? "; all %u busy %s of the time" : "; full (%u) %s of the time",
