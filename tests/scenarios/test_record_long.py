@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support.capture import Service, sessions, size_of
+from support.capture import Service, container, sessions, size_of
 from support.needs import need
 from support.processes import wait_until
 
@@ -121,7 +121,7 @@ def is_listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def test_two_recordings_stream_to_a_relay_and_merge(plain_user, default_python):
+def test_two_hosts_stream_to_a_relay_and_merge(whoheld, plain_user, default_python):
     need(shutil.which("lttng-relayd"), "lttng-relayd", "install lttng-tools")
     with unused_ports(3) as ports:
         roles = dict(zip(("control", "data", "live"), ports))
@@ -130,15 +130,20 @@ def test_two_recordings_stream_to_a_relay_and_merge(plain_user, default_python):
     plain_user.processes.start("lttng-relayd", *listeners, f"--output={collected}")
     wait_until(lambda: all(map(is_listening, ports)), "the relay")
 
-    run = [plain_user.binary, "run", "--relay", f"127.0.0.1:{ports[0]}:{ports[1]}"]
-    services = [Service(plain_user, *run, default_python, label=name) for name in ("east", "west")]
-    for service in services:
+    run = [whoheld.binary, "run", "--relay", f"127.0.0.1:{ports[0]}:{ports[1]}", default_python]
+    as_host = [*container("64m"), "unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"']
+    services = {
+        host: Service(whoheld, *as_host, host, *run, label=host) for host in ("east", "west")
+    }
+    for service in services.values():
         result = service.finish()
         assert result.status == 0
         [trace] = collected.glob(re.search(r"whoheld report (\S+)", result.stderr)[1])
-        assert plain_user.report(trace).thread_names() == {"MainThread", *service.threads}
-    merged = plain_user.report(collected)
-    assert {process["pid"] for process in merged["processes"]} == {each.pid for each in services}
+        assert whoheld.report(trace).thread_names() == {"MainThread", *service.threads}
+    merged = whoheld.report(collected)
+    assert {process["host"]: process["pid"] for process in merged["processes"]} == {
+        host: service.pid for host, service in services.items()
+    }
 
 
 def test_a_relay_that_is_not_there(plain_user):

@@ -64,6 +64,7 @@ def test_the_next_run_clears_away_only_what_a_killed_one_left(plain_user, defaul
     before = set(sessions(plain_user))
     assert (len(abandoned), len(before)) == (1, 3)
 
+    wait_until(lambda: "victim-a" in plain_user("report", trace).stdout, "events on disk")
     os.kill(victim.process.pid, signal.SIGKILL)
     wait_until(lambda: state_of(victim.process.pid) == "Z", "whoheld to die")
     plain_user.run_command(default_python, "-c", "pass")
