@@ -52,7 +52,7 @@ static bool everyone_can_read(const char *file)
 static enum verdict check_library(void)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *library = wh_preload_path(&error);
+    g_autofree char *library = wh_preload_path(WH_PRELOAD_FILE, &error);
     if (!library)
         return tell(PROBLEM, "library", "%s", error->message);
     if (getuid() == 0 && !everyone_can_read(library))

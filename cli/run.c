@@ -81,7 +81,7 @@ static void report(const struct wh_recorder *recorder, bool timed_out, bool surv
 static int run(char **command)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *library = wh_preload_path(&error);
+    g_autofree char *library = wh_preload_path(WH_PRELOAD_FILE, &error);
     g_autofree char *number =
         g_strdup_printf("%" G_GUINT64_FORMAT, ((guint64)g_random_int() << 31 ^ g_random_int()) | 1);
     g_autofree char *filter = g_strconcat("run == ", number, NULL);

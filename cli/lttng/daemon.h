@@ -22,4 +22,7 @@ const char *wh_daemon_home_in(char **environment);
 /* Is the chosen one still there? This does not wait for a busy one. */
 bool wh_daemon_check(GError **error);
 
+/* Has it the fault that cli/consumerd/short_pause.c describes, and not that cure? */
+bool wh_daemon_pauses_for_each_process(void);
+
 bool wh_daemon_is_systems(void);

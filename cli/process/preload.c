@@ -18,7 +18,7 @@ static char *library_folder(GError **error)
         return NULL;
     g_autofree char *bin = g_path_get_dirname(executable);
     g_autofree char *folder = g_canonicalize_filename("../lib", bin);
-    static const char *const files[] = {WH_PRELOAD_FILE, WH_PROVIDER_FILE};
+    static const char *const files[] = {WH_PRELOAD_FILE, WH_PROVIDER_FILE, WH_CONSUMERD_FILE};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = g_build_filename(folder, files[i], NULL);
         if (access(path, R_OK) != 0) {
@@ -49,7 +49,7 @@ static char *plain_alias(const char *folder, GError **error)
     return NULL;
 }
 
-char *wh_preload_path(GError **error)
+char *wh_preload_path(const char *file, GError **error)
 {
     g_autofree char *folder = library_folder(error);
     if (!folder)
@@ -57,7 +57,7 @@ char *wh_preload_path(GError **error)
     /* The loader also expands $LIB and its like. */
     g_autofree char *plain =
         strpbrk(folder, SEPARATORS "$") ? plain_alias(folder, error) : g_strdup(folder);
-    return plain ? g_build_filename(plain, WH_PRELOAD_FILE, NULL) : NULL;
+    return plain ? g_build_filename(plain, file, NULL) : NULL;
 }
 
 char *wh_preload_list(const char *library)

@@ -1,12 +1,13 @@
-/* Finds libwhoheld.so, and puts it in LD_PRELOAD. */
+/* Finds whoheld's libraries, and puts the tracer in LD_PRELOAD. */
 #pragma once
 
 #include <glib.h>
 
 #define WH_PRELOAD_FILE "libwhoheld.so"
+#define WH_CONSUMERD_FILE "libwhoheld-consumerd.so"
 
-/* A path to the library that LD_PRELOAD can carry. */
-char *wh_preload_path(GError **error);
+/* A path to one of whoheld's libraries that LD_PRELOAD can carry. */
+char *wh_preload_path(const char *file, GError **error);
 
 /* LD_PRELOAD as it is now, with `library` at its end in place of any other whoheld. */
 char *wh_preload_list(const char *library);

@@ -68,6 +68,12 @@ pid_t wh_proc_status_id(pid_t pid, const char *field)
     return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
+bool wh_proc_has_mapped(pid_t pid, const char *file)
+{
+    g_autofree char *maps = wh_proc_file(pid, "maps", NULL, NULL);
+    return maps && strstr(maps, file);
+}
+
 guint64 wh_proc_namespace(pid_t pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/ns/pid", pid);

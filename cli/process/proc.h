@@ -26,6 +26,9 @@ GStrv wh_proc_strings(pid_t pid, const char *file);
 /* The last number of a line of its status, such as "Tgid"; 0 if there is none. */
 pid_t wh_proc_status_id(pid_t pid, const char *field);
 
+/* Does the path of any file in its memory contain this? */
+bool wh_proc_has_mapped(pid_t pid, const char *file);
+
 /* Identifies its pid namespace; 0 if unknown. */
 guint64 wh_proc_namespace(pid_t pid);
 

@@ -1,5 +1,6 @@
 #include "cli/recording/outcome.h"
 
+#include "cli/lttng/daemon.h"
 #include "cli/options.h"
 
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,
@@ -34,10 +35,7 @@ static void say_what_is_missing(const struct wh_recorder *recorder, bool lost_ev
         wh_say("the older part of the trace was deleted, to keep within --max-size.");
 }
 
-/*
- * Until lttng-tools 2.13.11 ("consumerd: slow metadata push slows down application registration")
- * the daemon took in five processes a second. One that it kept waiting leaves no sign in the trace.
- */
+/* A process that a slow daemon kept waiting too long leaves no sign in the trace. */
 static bool outran_daemon(const struct wh_recording *recording)
 {
     enum {
@@ -45,10 +43,10 @@ static bool outran_daemon(const struct wh_recording *recording)
         BURST_S = 3,
     };
     struct wh_process *const *processes = (struct wh_process *const *)recording->processes->pdata;
-    for (guint i = BURST; WH_LTTNG_PAUSES_FOR_EACH_PROCESS && i < recording->processes->len; i++) {
+    for (guint i = BURST; i < recording->processes->len; i++) {
         if (processes[i]->start_ns - processes[i - BURST]->start_ns <
             BURST_S * UINT64_C(1000000000))
-            return true;
+            return wh_daemon_pauses_for_each_process();
     }
     return false;
 }
@@ -86,7 +84,8 @@ bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, 
     say_what_is_missing(recorder, report && report->recording->lost_events);
     if (report && !recorder->settings->pid && outran_daemon(report->recording))
         wh_say("processes started faster than this LTTng takes them in, so some may have been "
-               "delayed, or be missing. lttng-tools 2.13.11 and later keep up.");
+               "delayed, or be missing. Upgrade to lttng-tools 2.13.11, or end lttng-sessiond and "
+               "let whoheld start it.");
     /* A daemon that failed us may yet write there. */
     if (empty && !recorder->cut_off)
         wh_folder_discard(folder);

@@ -5,8 +5,6 @@
 #include "cli/process/preload.h"
 #include "probes/provider.h"
 
-#include <string.h>
-
 struct tracked {
     pid_t pid;
     pid_t own_pid; /* as it sees it */
@@ -18,17 +16,11 @@ enum {
     LINGER_US = 2 * G_USEC_PER_SEC,
 };
 
-static bool has_mapped(pid_t pid, const char *file)
-{
-    g_autofree char *maps = wh_proc_file(pid, "maps", NULL, NULL);
-    return maps && strstr(maps, file);
-}
-
 static pid_t first_with(const struct wh_family *family, const char *file)
 {
     for (guint i = 0; i < family->members->len; i++) {
         pid_t pid = g_array_index(family->members, struct wh_proc, i).pid;
-        if (has_mapped(pid, file))
+        if (wh_proc_has_mapped(pid, file))
             return pid;
     }
     return 0;
@@ -36,7 +28,7 @@ static pid_t first_with(const struct wh_family *family, const char *file)
 
 static bool advise_preload(pid_t pid, GError **error)
 {
-    g_autofree char *library = wh_preload_path(error);
+    g_autofree char *library = wh_preload_path(WH_PRELOAD_FILE, error);
     if (!library)
         return false;
     g_autofree char *quoted = g_shell_quote(library);
@@ -124,8 +116,8 @@ bool wh_target_follow(struct wh_target *target, const char *session, GError **er
 
 bool wh_target_is_connecting(const struct wh_target *target)
 {
-    return has_mapped(target->preloaded, "/" WH_PROVIDER_FILE) &&
-           !has_mapped(target->preloaded, "/shm-ust-consumer-");
+    return wh_proc_has_mapped(target->preloaded, "/" WH_PROVIDER_FILE) &&
+           !wh_proc_has_mapped(target->preloaded, "/shm-ust-consumer-");
 }
 
 void wh_target_free(struct wh_target *target)

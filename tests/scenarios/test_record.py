@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.capture import Service, state_of, unshare
+from support.capture import Service, state_of, unshare, wait_until_recorded
 from support.processes import wait_until
 
 
@@ -25,7 +25,7 @@ def record(whoheld, pid, seconds=1):
 def start_recording(whoheld, pid):
     trace = whoheld.new_trace()
     recorder = whoheld.start("record", "--pid", pid, "-o", trace)
-    wait_until(lambda: "MainThread" in whoheld("report", trace).stdout, "events on disk")
+    wait_until_recorded(trace, "worker-a")
     return recorder, trace
 
 
@@ -64,7 +64,7 @@ def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
     service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=preloaded(whoheld))
     recorder, trace = start_recording(whoheld, service.process.pid)
     (whoheld.directory / "more").touch()
-    wait_until(lambda: "late-a" in whoheld("report", trace, "--json").stdout, "the new child")
+    wait_until_recorded(trace, "late-a")
     service.finish()
     assert recorder.wait().status == 0
     assert {"late-a", *service.threads} <= whoheld.report(trace).thread_names()

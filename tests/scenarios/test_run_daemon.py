@@ -2,11 +2,12 @@
 
 import os
 import signal
+import socket
 from pathlib import Path
 
 import pytest
 
-from support.capture import Service, daemon_pid, sessions, state_of
+from support.capture import Service, daemon_pid, sessions, state_of, wait_until_recorded
 from support.processes import wait_until
 
 
@@ -23,7 +24,7 @@ def test_the_daemon_it_starts_holds_nothing_of_the_users(plain_user, default_pyt
     assert {os.readlink(daemon / "fd" / fd) for fd in "012"} == {"/dev/null"}
     assert os.readlink(daemon / "cwd") == "/"
     assert os.getsid(int(daemon.name)) == int(daemon.name)
-    assert "libwhoheld" not in (daemon / "maps").read_text()
+    assert "libwhoheld.so" not in (daemon / "maps").read_text()
     assert sessions(plain_user) == []
 
 
@@ -50,6 +51,13 @@ def test_a_program_that_changes_its_home(plain_user, default_python):
     assert plain_user.run_command(*command, env={"LTTNG_HOME": None}).report.thread("MainThread")
 
 
+def test_a_burst_of_short_processes_is_recorded_whole(plain_user, default_python):
+    script = 'for i in $(seq 40); do "$0" -c "import time; time.sleep(0.2)" & done; wait'
+    run = plain_user.run_command("sh", "-c", script, default_python)
+    assert len(run.report["processes"]) == 40
+    assert "started faster" not in run.stderr
+
+
 def test_missing_lttng(plain_user):
     result = plain_user("run", "/bin/echo", "started", env={"PATH": "/nonexistent"})
     assert (result.status, result.stdout) == (125, "")
@@ -64,7 +72,7 @@ def test_the_next_run_clears_away_only_what_a_killed_one_left(plain_user, defaul
     before = set(sessions(plain_user))
     assert (len(abandoned), len(before)) == (1, 3)
 
-    wait_until(lambda: "victim-a" in plain_user("report", trace).stdout, "events on disk")
+    wait_until_recorded(trace, "victim-a")
     os.kill(victim.process.pid, signal.SIGKILL)
     wait_until(lambda: state_of(victim.process.pid) == "Z", "whoheld to die")
     plain_user.run_command(default_python, "-c", "pass")
@@ -78,7 +86,7 @@ def test_the_next_run_clears_away_only_what_a_killed_one_left(plain_user, defaul
 
 def test_the_daemon_is_killed_in_mid_run(plain_user, default_python):
     service, trace = start_service(plain_user, default_python)
-    wait_until(lambda: "worker-a" in plain_user("report", trace).stdout, "a readable trace")
+    wait_until_recorded(trace, "ledger_lock")
     os.kill(daemon_pid(plain_user), signal.SIGKILL)
     wait_until(lambda: "daemon is gone" in service.process.stderr, "a warning")
     result = service.finish()
@@ -100,3 +108,19 @@ def test_a_daemon_that_does_not_answer(plain_user, default_python):
     assert (ending.status, starting.status) == (0, 125)
     assert "did not answer" in ending.stderr
     assert "did not answer" in starting.stderr
+
+
+@pytest.mark.slow
+def test_no_second_daemon_queues_up_behind_one_that_accepts_nobody(plain_user):
+    folder = plain_user.directory / ".lttng"
+    plain_user.processes.run("mkdir", folder)
+    address = str(folder / "client-lttng-sessiond")
+    with socket.socket(socket.AF_UNIX) as stuck, socket.socket(socket.AF_UNIX) as last_in_line:
+        stuck.bind(address)
+        os.chmod(address, 0o666)
+        stuck.listen(0)
+        last_in_line.connect(address)
+        result = plain_user("run", "echo", "started")
+        assert not list(plain_user.processes.descendants())
+    assert (result.status, result.stdout) == (125, "")
+    assert "did not answer" in result.stderr

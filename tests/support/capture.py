@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from support.needs import need
-from support.processes import Process, Result
+from support.processes import Process, Result, wait_until
 from support.whoheld import Whoheld
 
 
@@ -54,6 +54,16 @@ def sessions(whoheld: Whoheld) -> list[str]:
 def daemon_pid(user: Whoheld) -> int:
     """The daemon of the `plain_user` fixture."""
     return int((user.directory / ".lttng" / "lttng-sessiond.pid").read_text())
+
+
+def wait_until_recorded(trace: Path, text: str) -> None:
+    """A trace cannot be read before its recording ends, but its streams hold text as it is."""
+
+    def is_there() -> bool:
+        streams = trace.glob("ctf/ust/pid/*/whoheld_*")
+        return any(text.encode() in stream.read_bytes() for stream in streams)
+
+    wait_until(is_there, f"{text} to reach the disk")
 
 
 def size_of(folder: Path) -> int:
