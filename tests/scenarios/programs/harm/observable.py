@@ -57,15 +57,33 @@ def blocked_signal():
 
 
 def ctrl_c(wait):
-    timer = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+    """It is pressed until it works, since CPython misses one that comes just before a wait."""
+    waiting, interrupted = False, []
+
+    def interrupt_once(*_):
+        if not interrupted:
+            interrupted.append(time.monotonic())
+            raise KeyboardInterrupt
+
+    def press():
+        while not waiting:
+            time.sleep(0.001)
+        time.sleep(0.05)
+        while not interrupted:
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.05)
+
+    signal.signal(signal.SIGINT, interrupt_once)
+    user = threading.Thread(target=press)
     start = time.monotonic()
     try:
-        timer.start()
+        user.start()
+        waiting = True
         wait(timeout=10)
     except KeyboardInterrupt:
-        return "interrupted" if time.monotonic() < start + 9 else "only after the timeout"
+        return "interrupted" if interrupted[0] < start + 9 else "only after the timeout"
     finally:
-        timer.join()
+        user.join()
 
 
 def held_by_another(lock):
@@ -108,7 +126,6 @@ def misuse(lock):
         show(f"{kind} {code}", lambda code=code, names=names: eval(code, names))
 
 
-signal.signal(signal.SIGINT, signal.default_int_handler)
 show("fork warnings alone", fork_warnings)
 show("interrupted calls", interrupted_calls)
 show("signal mask", lambda: signal.pthread_sigmask(signal.SIG_BLOCK, []))
