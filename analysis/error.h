@@ -11,5 +11,6 @@ enum wh_analysis_error {
     WH_ANALYSIS_EMPTY, /* a trace in which no Python process was recorded */
     WH_ANALYSIS_NEWER_FORMAT,
     WH_ANALYSIS_DAMAGED,
-    WH_ANALYSIS_SYSTEM, /* babeltrace2's plugins are missing, or a write failed */
+    WH_ANALYSIS_SYSTEM,   /* babeltrace2's plugins are missing, or a write failed */
+    WH_ANALYSIS_NO_MATCH, /* the trace lacks what was asked for */
 };

@@ -16,6 +16,7 @@ static const struct command {
     {"record", wh_command_record, "Record a process that is already running"},
     {"snapshot", wh_command_snapshot, "Write out what a flight recorder holds"},
     {"report", wh_command_report, "Report on recorded traces"},
+    {"export", wh_command_export, "Write a trace in a format that other tools open"},
     {"doctor", wh_command_doctor, "Check that recording works here"},
 };
 

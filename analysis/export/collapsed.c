@@ -1,0 +1,61 @@
+/* Collapsed stacks, as flamegraph.pl reads them: "thread;outer;inner MICROSECONDS". */
+#include "analysis/export/export.h"
+#include "analysis/model/each.h"
+#include "analysis/output/text.h"
+
+static void put_label(GString *line, const char *raw)
+{
+    g_autofree char *label = g_strdelimit(wh_text_escape(raw), ";", ':');
+    g_string_append_printf(line, "%s%s", line->len ? ";" : "", label);
+}
+
+static void put_frames(GString *line, const struct wh_stack *stack, bool by_line)
+{
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    for (; stack; stack = stack->caller)
+        g_ptr_array_add(frames, (void *)stack);
+    if (!frames->len)
+        put_label(line, "(no Python frame)");
+    for (guint i = frames->len; i-- > 0;) {
+        struct wh_stack frame = *(const struct wh_stack *)frames->pdata[i];
+        frame.line = by_line ? frame.line : frame.function->first_line;
+        g_autofree char *place = wh_frame_place(&frame);
+        g_autofree char *label = g_strdup_printf("%s (%s)", frame.function->qualname, place);
+        put_label(line, label);
+    }
+}
+
+static void add_thread(GTree *totals, const struct wh_export *export,
+                       const struct wh_thread_stacks *stacks)
+{
+    g_autofree char *process = g_strdup_printf("process %u", stacks->thread->process->pid);
+    WH_EACH_IN (struct wh_weight, weight, stacks->weights) {
+        GString *line = g_string_new(NULL);
+        if (!export->merge_threads && export->report->recording->processes->len > 1)
+            put_label(line, process);
+        if (!export->merge_threads)
+            put_label(line, stacks->thread->name);
+        put_frames(line, weight->stack, export->selection.by_line);
+        gsize before_ns = GPOINTER_TO_SIZE(g_tree_lookup(totals, line->str));
+        g_tree_insert(totals, g_string_free(line, FALSE),
+                      GSIZE_TO_POINTER(before_ns + weight->time_ns));
+    }
+}
+
+static int compare_lines(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    return g_strcmp0(a, b);
+}
+
+bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GTree) totals = g_tree_new_full(compare_lines, NULL, g_free, NULL);
+    WH_EACH (struct wh_thread_stacks, stacks, export->chosen)
+        add_thread(totals, export, stacks);
+    for (GTreeNode *node = g_tree_node_first(totals); node; node = g_tree_node_next(node)) {
+        gsize microseconds = (GPOINTER_TO_SIZE(g_tree_node_value(node)) + 500) / 1000;
+        if (microseconds)
+            fprintf(stream, "%s %zu\n", (const char *)g_tree_node_key(node), microseconds);
+    }
+    return true;
+}

@@ -1,0 +1,17 @@
+/* The formats of `whoheld export`, a file each. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/profile/selection.h"
+
+struct wh_export {
+    const struct wh_report *report;
+
+    /* For profiles only. */
+    struct wh_selection selection;
+    const GPtrArray *chosen; /* struct wh_thread_stacks */
+    bool merge_threads;
+};
+
+/* The caller opens, flushes and closes the stream, and notices a failed write. */
+bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **error);

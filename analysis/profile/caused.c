@@ -1,0 +1,60 @@
+/*
+ * The wait that each stack caused. How much a holder caused on a lock is known exactly, and samples
+ * say only where it was meanwhile; for queues and semaphores the samples are all there is.
+ */
+#include "analysis/model/each.h"
+#include "analysis/profile/selection.h"
+
+struct holder {
+    uint64_t blamed_ns, sampled_ns;
+};
+
+static struct holder *holder_of(GHashTable *holders, struct wh_thread *thread)
+{
+    struct holder *holder = g_hash_table_lookup(holders, thread);
+    if (!holder) {
+        holder = g_new0(struct holder, 1);
+        g_hash_table_insert(holders, thread, holder);
+    }
+    return holder;
+}
+
+static void weigh_resource(const struct wh_resource *resource, enum wh_state state,
+                           GHashTable *by_thread)
+{
+    g_autoptr(GHashTable) holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    WH_EACH (struct wh_tally, blame, resource->blames)
+        holder_of(holders, blame->thread)->blamed_ns += blame->time_ns;
+    WH_EACH (struct wh_tally, sample, resource->blame_samples)
+        holder_of(holders, sample->thread)->sampled_ns += sample->time_ns;
+
+    WH_EACH (struct wh_tally, sample, resource->blame_samples) {
+        const struct holder *holder = holder_of(holders, sample->thread);
+        uint64_t time_ns = sample->time_ns;
+        if (resource->blames->len && holder->sampled_ns)
+            time_ns = (unsigned __int128)time_ns * holder->blamed_ns / holder->sampled_ns;
+        wh_add_weight(by_thread, sample->thread,
+                      (struct wh_weight){sample->stack, state, sample->count, time_ns});
+    }
+    /* Holds too short to be sampled count where they began. */
+    WH_EACH (struct wh_tally, blame, resource->blames) {
+        if (!holder_of(holders, blame->thread)->sampled_ns)
+            wh_add_weight(by_thread, blame->thread,
+                          (struct wh_weight){blame->stack, state, 0, blame->time_ns});
+    }
+}
+
+void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+{
+    static const enum wh_state waiters_state[] = {
+        [WH_CATEGORY_GIL] = WH_GIL_WAIT,
+        [WH_CATEGORY_LOCK] = WH_LOCK_WAIT,
+        [WH_CATEGORY_QUEUE] = WH_QUEUE_WAIT,
+        [WH_CATEGORY_SYNC] = WH_SYNC_WAIT,
+    };
+    WH_EACH (struct wh_resource, resource, process->resources) {
+        enum wh_state state = waiters_state[resource->category];
+        if (states & WH_STATE_BIT(state))
+            weigh_resource(resource, state, by_thread);
+    }
+}

@@ -1,0 +1,155 @@
+#include "analysis/profile/selection.h"
+
+#include "analysis/error.h"
+#include "analysis/model/each.h"
+
+enum {
+    MOST_NAMES_LISTED = 12
+};
+
+static char *folded(const char *raw)
+{
+    g_autofree char *valid = g_utf8_make_valid(raw, -1);
+    g_autofree char *normal = g_utf8_normalize(valid, -1, G_NORMALIZE_DEFAULT_COMPOSE);
+    return g_utf8_casefold(normal, -1);
+}
+
+static bool is_named(const struct wh_thread *thread, const char *name)
+{
+    return g_str_equal(thread->name, name);
+}
+
+/* Python calls a thread "Thread-1 (target)", and people call it "Thread-1". */
+static bool resembles(const struct wh_thread *thread, const char *name)
+{
+    g_autofree char *tid = g_strdup_printf("%u", thread->tid);
+    g_autofree char *text = folded(thread->name);
+    g_autofree char *pattern = folded(name);
+    g_autofree char *with_target = g_strconcat(pattern, " (*)", NULL);
+    return g_str_equal(tid, name) || g_pattern_match_simple(pattern, text) ||
+           g_pattern_match_simple(with_target, text);
+}
+
+static bool pick(const GPtrArray *threads, bool (*fits)(const struct wh_thread *, const char *),
+                 const char *name, GHashTable *picked)
+{
+    bool found = false;
+    WH_EACH (struct wh_thread, thread, threads) {
+        if (fits(thread, name)) {
+            g_hash_table_add(picked, thread);
+            found = true;
+        }
+    }
+    return found;
+}
+
+static void refuse_name(const GPtrArray *threads, const char *name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    WH_EACH (struct wh_thread, thread, threads) {
+        if (g_hash_table_add(seen, (void *)thread->name) &&
+            g_hash_table_size(seen) <= MOST_NAMES_LISTED)
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", thread->name);
+    }
+    g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH,
+                "no thread is named '%s'. There are: %s%s.", name, names->str,
+                g_hash_table_size(seen) > MOST_NAMES_LISTED
+                    ? " and more ('whoheld report --unfold' lists them)"
+                    : "");
+}
+
+static GPtrArray *choose_threads(const struct wh_recording *recording,
+                                 const struct wh_selection *selection, GError **error)
+{
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    WH_EACH (struct wh_process, process, recording->processes) {
+        if (!selection->pid || process->pid == (uint32_t)selection->pid)
+            g_ptr_array_extend(threads, process->threads, NULL, NULL);
+    }
+    if (selection->pid && !threads->len) {
+        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH,
+                    "process %d is not in the trace. 'whoheld report' lists those that are.",
+                    selection->pid);
+        return NULL;
+    }
+    if (!selection->threads)
+        return g_steal_pointer(&threads);
+
+    g_autoptr(GHashTable) picked = g_hash_table_new(NULL, NULL);
+    for (char **name = selection->threads; *name; name++) {
+        if (!pick(threads, is_named, *name, picked) && !pick(threads, resembles, *name, picked)) {
+            refuse_name(threads, *name, error);
+            return NULL;
+        }
+    }
+    GPtrArray *chosen = g_ptr_array_new();
+    WH_EACH (struct wh_thread, thread, threads) {
+        if (g_hash_table_contains(picked, thread))
+            g_ptr_array_add(chosen, thread);
+    }
+    return chosen;
+}
+
+void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight)
+{
+    struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, thread);
+    if (stacks && weight.time_ns)
+        g_array_append_val(stacks->weights, weight);
+}
+
+static void weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+{
+    WH_EACH (struct wh_tally, sample, process->samples) {
+        if (states & WH_STATE_BIT(sample->state))
+            wh_add_weight(
+                by_thread, sample->thread,
+                (struct wh_weight){sample->stack, sample->state, sample->count, sample->time_ns});
+    }
+}
+
+static void free_stacks(void *stacks)
+{
+    g_array_unref(((struct wh_thread_stacks *)stacks)->weights);
+    g_free(stacks);
+}
+
+GPtrArray *wh_select_stacks(const struct wh_recording *recording,
+                            const struct wh_selection *selection, GError **error)
+{
+    g_autoptr(GPtrArray) threads = choose_threads(recording, selection, error);
+    if (!threads)
+        return NULL;
+    GPtrArray *chosen = g_ptr_array_new_with_free_func(free_stacks);
+    g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
+    WH_EACH (struct wh_thread, thread, threads) {
+        struct wh_thread_stacks *stacks = g_new(struct wh_thread_stacks, 1);
+        *stacks =
+            (struct wh_thread_stacks){thread, g_array_new(FALSE, FALSE, sizeof(struct wh_weight))};
+        g_ptr_array_add(chosen, stacks);
+        g_hash_table_insert(by_thread, thread, stacks);
+    }
+    WH_EACH (struct wh_process, process, recording->processes)
+        (selection->caused ? wh_weigh_caused : weigh_samples)(process, selection->states,
+                                                              by_thread);
+    return chosen;
+}
+
+bool wh_require_samples(const GPtrArray *chosen, GError **error)
+{
+    const char *reason = NULL;
+    WH_EACH (struct wh_thread_stacks, stacks, chosen) {
+        const struct wh_process *process = stacks->thread->process;
+        if (stacks->weights->len || (process->sample_hz && !process->missed[WH_LIMIT_NO_SAMPLING]))
+            return true;
+        reason =
+            process->sample_hz
+                ? "the system denied process_vm_readv, which sampling needs. 'whoheld "
+                  "doctor' says more"
+                : "it was recorded with sampling off. Record again with a --sample-rate above 0";
+    }
+    if (reason)
+        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH, "the trace has no samples: %s.",
+                    reason);
+    return !reason;
+}

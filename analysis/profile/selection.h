@@ -1,0 +1,45 @@
+/* Which part of a recording a profile is about, and the stacks that stand for it. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+#define WH_STATE_BIT(state) (1U << (state))
+
+enum {
+    WH_EVERY_STATE = WH_STATE_BIT(WH_STATES) - 1,
+    /* The states in which a thread is held up by others. */
+    WH_WAIT_STATES = WH_STATE_BIT(WH_GIL_WAIT) | WH_STATE_BIT(WH_LOCK_WAIT) |
+                     WH_STATE_BIT(WH_QUEUE_WAIT) | WH_STATE_BIT(WH_SYNC_WAIT),
+};
+
+struct wh_selection {
+    char **threads;  /* names, patterns with * and ?, or tids; NULL for all */
+    int pid;         /* 0 for all */
+    unsigned states; /* WH_STATE_BITs; with `caused`, the states of those who waited */
+    gboolean caused; /* a stack weighs the wait that it caused, not its own time */
+    gboolean by_line;
+};
+
+/* The time that one stack stands for. */
+struct wh_weight {
+    const struct wh_stack *stack; /* NULL outside Python code */
+    enum wh_state state;
+    uint64_t samples, time_ns;
+};
+
+struct wh_thread_stacks {
+    const struct wh_thread *thread;
+    GArray *weights; /* struct wh_weight, above 0; a stack and state can come more than once */
+};
+
+/* A struct wh_thread_stacks for each chosen thread, oldest first. Fails on a name of no thread. */
+GPtrArray *wh_select_stacks(const struct wh_recording *recording,
+                            const struct wh_selection *selection, GError **error);
+
+/* Fails, saying why, if no chosen thread's process was sampled. */
+bool wh_require_samples(const GPtrArray *chosen, GError **error);
+
+/* Adds the wait that each stack caused. `by_thread` leads to a struct wh_thread_stacks. */
+void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
+
+void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight);

@@ -1,0 +1,121 @@
+#include "analysis/export/export.h"
+
+#include "cli/commands.h"
+#include "cli/error.h"
+#include "cli/options.h"
+#include "cli/selection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const struct format {
+    const char *name;
+    const char *summary;
+    bool (*write)(const struct wh_export *export, FILE *stream, GError **error);
+    bool needs_timeline;
+    bool is_profile; /* it takes the options that choose threads and states */
+} formats[] = {
+    {"collapsed", "Stacks for flamegraph.pl, in microseconds", wh_export_collapsed,
+     .is_profile = true},
+};
+
+static char *format_name, *output;
+static gboolean merge_threads;
+
+static const GOptionEntry options[] = {
+    {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "One of the formats above", "FORMAT"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write here; - is stdout", "PATH"},
+    WH_SELECTION_OPTIONS,
+    {"merge-threads", 0, 0, G_OPTION_ARG_NONE, &merge_threads,
+     "Make one flame graph of all threads", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+static char *summarise(void)
+{
+    GString *summary = g_string_new("Write a recording in a format that other tools open:\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_string_append_printf(summary, "\n  %-11s %s", formats[i].name, formats[i].summary);
+    return g_string_free(summary, false);
+}
+
+static const struct format *find_format(void)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (format_name && g_ascii_strcasecmp(format_name, formats[i].name) == 0)
+            return &formats[i];
+        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
+    }
+    if (format_name)
+        wh_usage_error("'%s' is not a format. --format takes one of: %s.", format_name, names->str);
+    else
+        wh_usage_error("give --format, one of: %s.", names->str);
+    return NULL;
+}
+
+static bool refuse_output(GError **error)
+{
+    return wh_fail(error, WH_CLI_FAILED, "cannot write %s: %s. Give -o a file that you can write.",
+                   output, g_strerror(errno));
+}
+
+static bool write_file(const struct format *format, const struct wh_export *export, GError **error)
+{
+    FILE *stream = g_str_equal(output, "-") ? stdout : fopen(output, "we");
+    if (!stream)
+        return refuse_output(error);
+    bool made = format->write(export, stream, error);
+    bool lost = ferror(stream);
+    lost |= fclose(stream) != 0;
+    return made && (!lost || refuse_output(error));
+}
+
+static bool export_traces(const struct format *format, const char *const *folders, GError **error)
+{
+    struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline};
+    g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
+    if (!report)
+        return false;
+    g_autoptr(GPtrArray) chosen = NULL;
+    if (format->is_profile) {
+        chosen = wh_select_stacks(report->recording, &wh_selection, error);
+        if (!chosen || !wh_require_samples(chosen, error))
+            return false;
+    }
+    if (report->recording->partial)
+        wh_say("the trace is incomplete, so this export is partial. 'whoheld report' says why.");
+    return write_file(format, &(struct wh_export){report, wh_selection, chosen, merge_threads},
+                      error);
+}
+
+int wh_command_export(int argc, char **argv)
+{
+    g_autofree char *summary = summarise();
+    const struct wh_command_help help = {
+        .operands = "DIR... --format FORMAT -o PATH",
+        .summary = summary,
+        .examples = "  whoheld export trace --format collapsed --state gil_held -o gil.txt\n",
+        .options = options,
+    };
+    if (!wh_parse_options(&help, &argc, &argv))
+        return WH_EXIT_USAGE;
+    if (argc < 2)
+        return wh_usage_error(
+            "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
+    const struct format *format = find_format();
+    if (!format)
+        return WH_EXIT_USAGE;
+    if (!output || !*output)
+        return wh_usage_error("say where to write, with -o PATH.");
+    if (!format->is_profile && (wh_selection_given() || merge_threads))
+        return wh_usage_error("%s shows the whole recording, so give only --format and -o.",
+                              format->name);
+    const char *conflict = wh_selection_finish();
+    if (conflict)
+        return wh_usage_error("%s", conflict);
+    g_autoptr(GError) error = NULL;
+    if (!export_traces(format, (const char *const *)argv + 1, &error))
+        return wh_say_error(error, EXIT_FAILURE);
+    return EXIT_SUCCESS;
+}
