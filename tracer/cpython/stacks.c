@@ -5,6 +5,7 @@
 #include "tracer/base/peek.h"
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/lines.h"
+#include "tracer/state/notice.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/text.h"
 #include "tracer/state/thread.h"
@@ -67,8 +68,12 @@ static struct wh_memo *slot_of(struct wh_memo *slots, uint64_t hash)
 static const char *text_at(struct wh_py_window *window, const char *member)
 {
     char text[1024];
-    const PyObject *object = WH_PY_READ(window, PyObject *, member);
-    return wh_py_read_text(window, object, text, sizeof text) ? wh_text(text) : NULL;
+    if (!wh_py_read_text(window, WH_PY_READ(window, PyObject *, member), text, sizeof text))
+        return NULL; /* freed under the sampler */
+    const char *kept = wh_text(text);
+    if (!kept)
+        wh_notice(WH_LIMIT_STACKS);
+    return kept;
 }
 
 static uint32_t function_of(struct wh_py_window *window, enum seed seed, const PyObject *code)

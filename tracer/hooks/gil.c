@@ -7,6 +7,8 @@
 #include "tracer/hooks/life.h"
 #include "tracer/state/thread.h"
 
+#include <limits.h>
+
 #define LAYOUT_OF(part, member) \
     ((const struct wh_gil_layout *)((const char *)(part)-offsetof(struct wh_gil_layout, member)))
 
@@ -55,6 +57,9 @@ __attribute__((flatten)) void wh_gil_signalled(struct wh_gil *gil, const pthread
         return;
     }
     WH_STORE(self->python_state, gil->layout->last_holder);
+    /* A free-threaded build's struct starts with `enabled`, which is INT_MAX once on for good. */
+    if (wh_py_layout.free_threaded)
+        self->gil_is_transient = ((const int *)gil->layout)[-2] != INT_MAX;
     bool waited = self->gil_wait.start_ns || self->forced.at_ns;
     wh_gil_taken(self, gil, WH_UNLIKELY(waited) ? stack_after_wait(self) : 0);
 }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static const struct wh_provider *provider;
@@ -18,6 +19,7 @@ static const struct wh_provider *provider;
 static bool is_shared;
 static bool program_handles_forks;
 static sigset_t signals_before_fork;
+static pid_t started_in;
 static bool wakeups[1024];
 
 /* LTTng closes its descriptors at exit, on a program's thread, and in a child that lacks them. */
@@ -36,6 +38,19 @@ static ssize_t write_own(int descriptor, const void *bytes, size_t size)
     if ((size_t)descriptor < WH_LENGTH(wakeups))
         WH_STORE(wakeups[descriptor], true);
     return (ssize_t)size;
+}
+
+/* At exit LTTng cancels its threads, which a child that never restarted it does not have. */
+static int cancel_own(pthread_t thread)
+{
+    return getpid() == started_in ? pthread_cancel(thread) : 0;
+}
+
+/* LTTng maps a sparse file there, and touching it with no page left is a SIGBUS. */
+static bool has_shared_memory(void)
+{
+    struct statvfs room;
+    return statvfs("/dev/shm", &room) != 0 || !room.f_blocks || room.f_bavail >= 4;
 }
 
 void wh_lttng_pass_wakeups(void)
@@ -81,6 +96,7 @@ static const struct wh_provider *load(void)
         struct wh_image lttng = wh_image_of(loaded->before_fork);
         wh_image_redirect(&lttng, "close", close_own);
         wh_image_redirect(&lttng, "write", write_own);
+        wh_image_redirect(&lttng, "pthread_cancel", cancel_own);
     }
     return loaded;
 }
@@ -91,7 +107,7 @@ const struct wh_provider *wh_lttng_start(void)
         is_shared = is_loaded("liblttng-ust.so.1");
         program_handles_forks = is_loaded("liblttng-ust-fork.so.1");
     }
-    if (!is_shared && !take_own_descriptors())
+    if (!has_shared_memory() || (!is_shared && !take_own_descriptors()))
         return NULL;
     if (!provider) {
         WH_STORE(provider, load());
@@ -101,6 +117,7 @@ const struct wh_provider *wh_lttng_start(void)
         provider->before_fork(&saved);
         provider->after_fork_child(&saved);
     }
+    started_in = getpid();
     return provider;
 }
 

@@ -152,7 +152,8 @@ struct wh_thread {
     uint8_t phase;
     uint8_t state;
     bool has_gil;
-    bool intends; /* inside a Python call that, if it blocks, waits for `intent` */
+    bool gil_is_transient; /* a disabled GIL, on only while an extension is imported */
+    bool intends;          /* inside a Python call that, if it blocks, waits for `intent` */
     bool intent_waited;
     bool resumes_wait; /* the intent goes on from a wait that was already counted */
     bool has_foreign_release;

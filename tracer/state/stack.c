@@ -35,10 +35,8 @@ static uint32_t add_function(uint64_t key, struct wh_function_event definition)
 uint32_t wh_python_function(const char *name, const char *qualname, const char *file,
                             uint32_t first_line)
 {
-    if (!name || !qualname || !file) {
-        wh_notice(WH_LIMIT_STACKS);
+    if (!name || !qualname || !file)
         return 0;
-    }
     uint64_t key = wh_mix(wh_mix(1, (uintptr_t)name), (uintptr_t)qualname);
     key = wh_mix(wh_mix(key, (uintptr_t)file), first_line);
     const struct wh_function *function = wh_table_find(&functions, key);

@@ -71,7 +71,7 @@ static enum wh_state implied_state(const struct wh_thread *self)
 {
     if (self->gil_wait.start_ns)
         return WH_GIL_WAIT;
-    if (self->has_gil)
+    if (self->has_gil && !self->gil_is_transient)
         return WH_GIL_HELD;
     return self->wait.start_ns ? self->wait.awaited.state : WH_OUTSIDE;
 }
