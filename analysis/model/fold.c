@@ -119,21 +119,6 @@ static void merge_depths(GArray *changes, GArray *depths)
     }
 }
 
-static int earliest_first(const void *a, const void *b)
-{
-    return WH_COMPARE(((const struct wh_depth *)a)->at_ns, ((const struct wh_depth *)b)->at_ns);
-}
-
-static void sum_depths(GArray *changes)
-{
-    g_array_sort(changes, earliest_first);
-    uint64_t depth = 0;
-    WH_EACH_IN (struct wh_depth, point, changes) {
-        point->depth = depth += point->depth;
-        point->max_depth = MAX(point->max_depth, depth);
-    }
-}
-
 static void merge(struct wh_resource *into, const struct wh_resource *family)
 {
     into->instances += family->instances;
@@ -168,47 +153,4 @@ void wh_fold_families(struct wh_ledger *ledger)
         g_hash_table_insert(folds, key, family->folded);
         merge(family->folded, &family->resource);
     }
-}
-
-static void sum_up(struct wh_resource *resource, uint64_t recorded_ns)
-{
-    for (int op = 0; op < WH_OPS; op++) {
-        if (resource->category == WH_CATEGORY_LOCK && op != WH_OP_ACQUIRE)
-            continue;
-        resource->contentions += resource->total[op].contentions;
-        resource->wait_ns += resource->total[op].wait_ns;
-    }
-    for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
-        wh_histogram_finish(&resource->histograms[i]);
-    struct wh_queue_totals *queue = &resource->queue;
-    uint64_t items =
-        MAX(resource->total[WH_OP_PUT].acquisitions, resource->total[WH_OP_GET].acquisitions);
-    queue->mean_stay_ns = items ? queue->stay_ns / items : 0;
-    queue->mean_depth = wh_share(queue->stay_ns, recorded_ns);
-    queue->full_share = wh_share(MIN(queue->full_ns, recorded_ns), recorded_ns);
-    if (queue->depths)
-        sum_depths(queue->depths);
-}
-
-int wh_resource_compare(const void *a, const void *b)
-{
-    const struct wh_resource *first = *(struct wh_resource *const *)a;
-    const struct wh_resource *second = *(struct wh_resource *const *)b;
-    return WH_COMPARE(second->wait_ns, first->wait_ns)
-               ?: WH_COMPARE(second->total[WH_OP_ACQUIRE].held_ns, first->total[WH_OP_ACQUIRE].held_ns)
-               ?: by_id(a, b);
-}
-
-void wh_resources_close(struct wh_ledger *ledger)
-{
-    struct wh_process *process = &ledger->process;
-    WH_EACH (struct wh_resource, resource, process->resources) {
-        sum_up(resource, process->end_ns - process->start_ns);
-        process->gils += resource->kind == WH_KIND_GIL && resource->usages->len > 0;
-    }
-    /* One that nobody took or wanted during the recording has no usage, but is still there. */
-    if (!process->gils && (!process->free_threaded || process->time_ns[WH_GIL_HELD]))
-        process->gils = 1;
-    g_ptr_array_sort(process->resources, wh_resource_compare);
-    g_hash_table_remove_all(ledger->families);
 }

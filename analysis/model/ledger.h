@@ -113,6 +113,8 @@ void wh_snapshot_free(void *snapshot);
 
 /* fold.c */
 void wh_fold_families(struct wh_ledger *ledger);
+
+/* resource.c */
 void wh_resources_close(struct wh_ledger *ledger);
 int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */
 

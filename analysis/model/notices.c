@@ -13,38 +13,38 @@ void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, cons
 }
 
 static const struct {
-    const char *message; /* follows the count, if that is `counted` */
+    const char *message;
     bool counted;
     bool partial; /* totals are too low */
 } limits[] = {
     [WH_LIMIT_UNKNOWN_PYTHON] =
         {"whoheld does not know this Python version, so it traced only the GIL and pthread locks: "
-         "no Python locks, queues, names or stacks. Use CPython 3.9 to 3.15, or a later whoheld.",
+         "no Python locks, queues, names or stacks. Use CPython 3.9 to 3.15, or a later whoheld",
          false, true},
     [WH_LIMIT_NO_STACKS] = {"this interpreter's frames are not laid out as expected, so only the "
                             "GIL and pthread locks were traced: no Python locks, queues, names or "
-                            "stacks. Use a standard build of CPython.",
+                            "stacks. Use a standard build of CPython",
                             false, true},
     [WH_LIMIT_NO_SAMPLING] =
         {"process_vm_readv was denied, so there are no samples of what holders were doing, and no "
-         "Python stacks for native waits. Allow that call in the seccomp profile.",
+         "Python stacks for native waits. Allow that call in the seccomp profile",
          false, false},
-    [WH_LIMIT_THREADS] = {"threads were not traced: too many were alive at once.", true, true},
-    [WH_LIMIT_LOCKS] = {"uses of locks and queues were not counted: too many were alive at once.",
-                        true, true},
-    [WH_LIMIT_RESOURCES] =
-        {"locks and queues are folded into \"(others)\": they were made at too many sites.", true,
-         false},
-    [WH_LIMIT_USAGES] =
-        {"uses of locks and queues were not counted: there were too many pairs of thread and lock.",
-         true, true},
-    [WH_LIMIT_HOLDS] = {"holds were not timed: one thread held too many locks at once.", true,
+    [WH_LIMIT_THREADS] = {"with too many threads alive, some were not traced", true, true},
+    [WH_LIMIT_LOCKS] = {"with too many locks and queues alive, some uses were not counted", true,
                         true},
-    [WH_LIMIT_QUEUES] = {"queue operations are missing from depths and stays.", true, true},
-    [WH_LIMIT_STACKS] = {"stacks are unknown: the table of stacks was full.", true, false},
-    [WH_LIMIT_TALLIES] =
-        {"additions to blame and samples were dropped; wait totals are not affected.", true, false},
-    [WH_LIMIT_ORDERS] = {"lock orders were dropped, so an inversion may go unseen.", true, false},
+    [WH_LIMIT_RESOURCES] =
+        {"with too many creation sites, some locks and queues are folded into \"(others)\"", true,
+         false},
+    [WH_LIMIT_USAGES] = {"with too many pairs of thread and lock, some uses were not counted", true,
+                         true},
+    [WH_LIMIT_HOLDS] = {"with too many locks held by one thread, some holds were not timed", true,
+                        true},
+    [WH_LIMIT_QUEUES] = {"some queue operations are missing from depths and stays", true, true},
+    [WH_LIMIT_STACKS] = {"the table of stacks had no room, so some are unknown", true, false},
+    [WH_LIMIT_TALLIES] = {"wait totals are whole, but some blame and samples were dropped", true,
+                          false},
+    [WH_LIMIT_ORDERS] = {"an inversion may go unseen, since some lock orders were dropped", true,
+                         false},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 
@@ -55,12 +55,9 @@ static void add_limits(struct wh_process *process)
         if (!count)
             continue;
         struct wh_notice notice = {wh_limit_name(limit), process, count, NULL};
-        if (limits[limit].counted)
-            wh_notice_add(process->recording, notice, "Process %u: %s %s", process->pid,
-                          wh_count(count).text, limits[limit].message);
-        else
-            wh_notice_add(process->recording, notice, "Process %u: %s", process->pid,
-                          limits[limit].message);
+        g_autofree char *how_many = g_strdup_printf(" (%s)", wh_count(count).text);
+        wh_notice_add(process->recording, notice, "Process %u: %s%s.", process->pid,
+                      limits[limit].message, limits[limit].counted ? how_many : "");
         process->recording->partial |= limits[limit].partial;
     }
 }

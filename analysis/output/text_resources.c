@@ -19,7 +19,10 @@ static char *describe_origin(const struct wh_resource *resource)
     if (resource->site_frame) {
         g_autofree char *place = wh_frame_place(resource->site_frame);
         const char *source = wh_stack_source(resource->site_frame);
-        g_string_append_printf(note, ", %s at %s%s%s", resource->adopted ? "first used" : "made",
+        g_string_append_printf(note, ", %s at %s%s%s",
+                               resource->waits_only && resource->adopted ? "waited for"
+                               : resource->adopted                       ? "first used"
+                                                                         : "made",
                                place, source ? ": " : "", source ?: "");
     }
     return g_string_free(note, FALSE);
@@ -41,8 +44,9 @@ static void add_lock(struct wh_table *table, const struct wh_resource *lock)
         wh_table_cell(table, WH_STYLE_DIM, "?");
     } else {
         wh_table_count(table, total->acquisitions);
-        wh_table_cell(table, WH_STYLE_PLAIN, "%s%s", total->held_estimated ? "~" : "",
-                      wh_duration(total->held_ns).text);
+        wh_table_cell(table, WH_STYLE_PLAIN, "%s%s",
+                      total->held_estimated && total->held_ns ? "~" : "",
+                      total->held_ns ? wh_duration(total->held_ns).text : "-");
     }
     wh_table_count(table, total->contentions);
     wh_table_duration(table, WH_STYLE_BOLD, total->wait_ns);
@@ -57,7 +61,7 @@ static bool is_own(const struct wh_resource *lock)
     const struct wh_stack *maker = lock->site;
     if (maker && g_str_equal(maker->function->name, "RLock")) /* threading's factory */
         maker = maker->caller;
-    return maker && maker->function->provenance == WH_CODE_USER;
+    return !lock->waits_only && maker && maker->function->provenance == WH_CODE_USER;
 }
 
 void wh_text_locks(struct wh_text *text, const struct wh_process *process)

@@ -50,6 +50,34 @@ static void like_named_threads_fold(G_GNUC_UNUSED void **state)
     assert_non_null(strstr(unfolded, "Pool-0_12"));
 }
 
+static void the_gil_verdict_follows_the_figures(G_GNUC_UNUSED void **state)
+{
+    static const struct {
+        bool free_threaded;
+        uint64_t held_ms, wait_ms;
+        const char *verdict;
+    } cases[] = {
+        {false, 900, 5, "GIL: uncontended. Held 90%"},
+        {false, 400, 300, "GIL: contended"},
+        {false, 950, 50, "GIL: lightly contended"},
+        {true, 5, 0, "GIL: disabled"},
+        {true, 900, 0, "GIL: uncontended"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct feed feed = feed_new(NULL);
+        feed_start(&feed, (const char *[]){"main", NULL});
+        FEED(&feed, process, .free_threaded = cases[i].free_threaded);
+        feed_end(&feed, WH_REASON_PERIODIC);
+        feed_begin(&feed, 1000, false);
+        TOTALS(&feed, .thread = 1, .gil_held_ns = cases[i].held_ms * MS,
+               .gil_wait_ns = cases[i].wait_ms * MS, .cpu_ns = 900 * MS);
+        feed_end(&feed, WH_REASON_EXIT);
+        g_autoptr(wh_report) report = feed_report(&feed);
+        g_autofree char *text = report_text(report, (struct wh_text_options){0});
+        assert_non_null(strstr(text, cases[i].verdict));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -57,6 +85,7 @@ int main(void)
         cmocka_unit_test(text_stays_text),
         cmocka_unit_test(wrapping_keeps_a_number_with_its_unit),
         cmocka_unit_test(like_named_threads_fold),
+        cmocka_unit_test(the_gil_verdict_follows_the_figures),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
