@@ -115,12 +115,17 @@ static GBytes *read_index(const char *stream_path)
     return file ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-static bool index_agrees(GBytes *index, uint64_t packet, uint64_t offset,
-                         const struct header *header)
+static const void *index_entry(GBytes *index, uint64_t packet)
 {
     const struct index_header *start = g_bytes_get_region(index, sizeof *start, 0, 1);
-    if (!start)
-        return false;
+    uint32_t entry_bytes = start ? GUINT32_FROM_BE(start->entry_bytes) : 0;
+    if (entry_bytes < sizeof(struct index_entry))
+        return NULL;
+    return g_bytes_get_region(index, entry_bytes, sizeof *start + packet * entry_bytes, 1);
+}
+
+static bool index_agrees(const void *entry, uint64_t offset, const struct header *header)
+{
     struct index_entry wanted = {
         GUINT64_TO_BE(offset),
         GUINT64_TO_BE(header->packet_bits),
@@ -128,8 +133,6 @@ static bool index_agrees(GBytes *index, uint64_t packet, uint64_t offset,
         GUINT64_TO_BE(header->begin_ns),
         GUINT64_TO_BE(header->end_ns),
     };
-    const void *entry = g_bytes_get_region(
-        index, sizeof wanted, sizeof *start + packet * GUINT32_FROM_BE(start->entry_bytes), 1);
     return entry && memcmp(entry, &wanted, sizeof wanted) == 0;
 }
 
@@ -143,7 +146,8 @@ struct wh_stream_file *wh_stream_file_scan(const char *path)
     g_autoptr(GBytes) index = read_index(path);
     struct header header;
     for (uint64_t offset; next_packet(&walk, &header, &offset);) {
-        file->has_bad_index |= index && !index_agrees(index, file->packets, offset, &header);
+        file->has_bad_index |=
+            index && !index_agrees(index_entry(index, file->packets), offset, &header);
         if (!file->packets++) {
             memcpy(file->uuid, header.uuid, WH_UUID_BYTES);
             file->stream = (uint64_t)header.stream_class << 32 | header.stream_instance;
@@ -152,7 +156,8 @@ struct wh_stream_file *wh_stream_file_scan(const char *path)
         }
         file->has_events |= header.content_bits / 8 > HEADER_BYTES;
     }
-    file->damaged = walk.damaged;
+    /* Only the index tells that a stream was cut between two packets. */
+    file->damaged = walk.damaged || (index && index_entry(index, file->packets));
     return file;
 }
 

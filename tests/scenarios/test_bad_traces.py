@@ -201,6 +201,13 @@ def test_a_truncated_stream_gives_a_partial_report(whoheld, trace, tmp_path, sha
     assert (stream.read_bytes(), list(scratch.iterdir())) == (before, [])
 
 
+def test_an_emptied_stream_is_named(whoheld, trace):
+    stream = streams(trace)[0]
+    os.truncate(stream, 0)
+    result = whoheld("report", trace, "--json")
+    assert f"{stream} is truncated" in result.stdout + result.stderr
+
+
 def test_a_damaged_index_costs_nothing(whoheld, original, trace):
     for index in (trace / "index").iterdir():
         data = index.read_bytes()
