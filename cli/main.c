@@ -17,6 +17,7 @@ static const struct command {
     {"snapshot", wh_command_snapshot, "Write out what a flight recorder holds"},
     {"report", wh_command_report, "Report on recorded traces"},
     {"export", wh_command_export, "Write a trace in a format that other tools open"},
+    {"diff", wh_command_diff, "Compare two traces, or saved reports"},
     {"doctor", wh_command_doctor, "Check that recording works here"},
 };
 

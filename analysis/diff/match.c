@@ -1,0 +1,50 @@
+/* Finds each entry's partner. Entries with one key pair off in order, if both sides have as many.
+ */
+#include "analysis/diff/diff.h"
+#include "analysis/model/each.h"
+
+static GHashTable *group(const GPtrArray *entries, int key, GHashTable *partners)
+{
+    GHashTable *groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    WH_EACH (struct wh_entry, entry, entries) {
+        if (!entry->keys[key] || g_hash_table_contains(partners, entry))
+            continue;
+        GPtrArray *members = g_hash_table_lookup(groups, entry->keys[key]);
+        if (!members) {
+            members = g_ptr_array_new();
+            g_hash_table_insert(groups, entry->keys[key], members);
+        }
+        g_ptr_array_add(members, entry);
+    }
+    return groups;
+}
+
+static void match_by(const struct wh_comparison *comparison, int key, GHashTable *partners)
+{
+    g_autoptr(GHashTable) before = group(comparison->before, key, partners);
+    g_autoptr(GHashTable) after = group(comparison->after, key, partners);
+    WH_EACH_VALUE (GPtrArray, old, before) {
+        const struct wh_entry *first = old->pdata[0];
+        const GPtrArray *new = g_hash_table_lookup(after, first->keys[key]);
+        for (guint i = 0; new &&new->len == old->len &&i < old->len; i++) {
+            g_hash_table_insert(partners, old->pdata[i], new->pdata[i]);
+            g_hash_table_insert(partners, new->pdata[i], old->pdata[i]);
+        }
+    }
+}
+
+void wh_match_entries(struct wh_comparison *comparison)
+{
+    g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
+    for (int key = 0; key < WH_MATCH_KEYS; key++)
+        match_by(comparison, key, partners);
+    WH_EACH (struct wh_entry, entry, comparison->before) {
+        struct wh_pair pair = {.before = entry, .after = g_hash_table_lookup(partners, entry)};
+        g_array_append_val(comparison->pairs, pair);
+    }
+    WH_EACH (struct wh_entry, entry, comparison->after) {
+        if (!g_hash_table_contains(partners, entry))
+            g_array_append_vals(comparison->pairs, &(struct wh_pair){.after = entry}, 1);
+    }
+}

@@ -1,0 +1,142 @@
+/* What a diff compares, and how it knows a thing again in another run of changed code. */
+#include "analysis/diff/diff.h"
+
+#include <string.h>
+
+#define KEY(...) g_strjoin("\x1f", __VA_ARGS__, NULL)
+
+static const char *text_of(const json_t *object, const char *member)
+{
+    return json_string_value(json_object_get(object, member)) ?: "";
+}
+
+static char *without(const char *pattern, const char *text)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, text, 0, 0);
+    return g_strjoinv("", parts);
+}
+
+/* What has no name is called by its site, whose line moves when the code is edited. */
+static char *without_line(const char *name)
+{
+    return strchr(name, ':') ? without(":\\d+", name) : g_strdup(name);
+}
+
+/* Without its folder, which differs between checkouts. */
+static const char *file_of(const json_t *frame)
+{
+    const char *path = text_of(frame, "file");
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static void set_site(struct wh_entry *entry, const json_t *frame)
+{
+    entry->order = json_integer_value(json_object_get(frame, "line"));
+    if (entry->order)
+        entry->site = g_strdup_printf("%s:%" G_GINT64_FORMAT, file_of(frame), entry->order);
+    else if (frame && *file_of(frame))
+        entry->site = g_strdup(file_of(frame));
+}
+
+static void identify_total(const json_t *row G_GNUC_UNUSED, struct wh_entry *entry)
+{
+    entry->name = g_strdup("all threads");
+    entry->keys[0] = g_strdup("");
+}
+
+static void identify_name(const json_t *row, struct wh_entry *entry)
+{
+    entry->name = g_strdup(text_of(row, "name"));
+    entry->keys[0] = g_strdup(entry->name);
+}
+
+static void identify_thread(const json_t *row, struct wh_entry *entry)
+{
+    identify_name(row, entry);
+    entry->keys[1] = without("\\d+", entry->name);
+    entry->order = json_integer_value(json_object_get(row, "start_ns"));
+}
+
+static void identify_resource(const json_t *row, struct wh_entry *entry)
+{
+    const json_t *site = json_object_get(row, "site");
+    entry->name = g_strdup(text_of(row, "name"));
+    entry->kind = g_strdup(text_of(row, "kind"));
+    set_site(entry, site);
+    g_autofree char *name = without_line(entry->name);
+    g_autofree char *bare = without(" at \\S+$", name);
+    entry->keys[0] = KEY(entry->kind, name, file_of(site), text_of(site, "function"));
+    entry->keys[1] = KEY(entry->kind, entry->name, entry->site ?: "");
+    entry->keys[2] = KEY(entry->kind, bare, text_of(site, "function"));
+    entry->keys[3] = g_str_equal(bare, name) ? g_strdup(name) : NULL;
+}
+
+static const json_t *culprit_frame(const json_t *finding)
+{
+    const json_t *stack =
+        json_object_get(json_array_get(json_object_get(finding, "culprits"), 0), "stack");
+    for (size_t i = 0; i < json_array_size(stack); i++) {
+        if (json_is_true(json_object_get(json_array_get(stack, i), "own")))
+            return json_array_get(stack, i);
+    }
+    return json_array_get(stack, 0);
+}
+
+static void identify_finding(const json_t *row, struct wh_entry *entry)
+{
+    const json_t *frame = culprit_frame(row);
+    const char *resource = text_of(json_object_get(row, "resource"), "name");
+    entry->kind = g_strdup(text_of(row, "kind"));
+    entry->name = g_strconcat(entry->kind, *resource ? " on " : "", resource, NULL);
+    entry->always_bad =
+        g_str_equal(entry->kind, "deadlock") || g_str_equal(entry->kind, "lock_order");
+    set_site(entry, frame);
+    g_autofree char *name = without_line(entry->name);
+    entry->keys[0] = KEY(name, file_of(frame), text_of(frame, "function"));
+    entry->keys[1] = KEY(entry->name, entry->site ?: "");
+    entry->keys[2] = g_strdup(name);
+    entry->keys[3] = without(" at \\S+$", name);
+}
+
+// clang-format off
+#define STATE(state, title, kind) {#state "_ns", title, kind, #state}
+
+#define THREAD_FIGURES \
+    {"cpu_ns", "CPU", WH_FIGURE_COST, NULL}, \
+    STATE(gil_held, "GIL held", WH_FIGURE_TIME), \
+    STATE(gil_wait, "GIL wait", WH_FIGURE_COST), \
+    STATE(lock_wait, "lock wait", WH_FIGURE_COST), \
+    STATE(queue_wait, "queue wait", WH_FIGURE_TIME), \
+    STATE(sync_wait, "sync wait", WH_FIGURE_TIME), \
+    STATE(nogil_cpu, "CPU, no GIL", WH_FIGURE_TIME), \
+    STATE(blocked, "blocked", WH_FIGURE_TIME)
+
+#define TIMED_FIGURES \
+    {"median_ns", "median", WH_FIGURE_CALL_COST, NULL}, \
+    {"p99_ns", "p99", WH_FIGURE_CALL_TIME, NULL}, \
+    {"total_ns", "total", WH_FIGURE_TIME, NULL}, \
+    {"calls", "calls", WH_FIGURE_COUNT, NULL}
+
+const struct wh_section wh_sections[] = {
+    {"totals", "Totals", "threads", identify_total, .always_shown = true,
+     .figures = {{"duration_ns", "duration", WH_FIGURE_COST, NULL}, THREAD_FIGURES}},
+    {"findings", "Findings", "findings", identify_finding, .new_can_regress = true,
+     .always_shown = true, .figures = {{"cost_ns", "cost", WH_FIGURE_COST, NULL}}},
+    {"timed", "Timed functions", "timed", identify_name, .always_shown = true,
+     .figures = {TIMED_FIGURES}},
+    {"spans", "Spans", "spans", identify_name, .always_shown = true, .figures = {TIMED_FIGURES}},
+    {"threads", "Threads", "threads", identify_thread, .figures = {THREAD_FIGURES}},
+    {"locks", "Locks", "locks", identify_resource, .figures = {
+        {"wait_ns", "wait", WH_FIGURE_COST, NULL},
+        {"held_ns", "held", WH_FIGURE_TIME, NULL},
+        {"contentions", "waits", WH_FIGURE_COUNT, NULL},
+        {"acquisitions", "taken", WH_FIGURE_COUNT, NULL}}},
+    {"queues", "Queues", "queues", identify_resource, .figures = {
+        {"put_wait_ns", "put wait", WH_FIGURE_COST, NULL},
+        {"get_wait_ns", "get wait", WH_FIGURE_TIME, NULL},
+        {"full_ns", "full", WH_FIGURE_TIME, NULL},
+        {"puts", "puts", WH_FIGURE_COUNT, NULL}}},
+    {0},
+};
+// clang-format on

@@ -1,0 +1,58 @@
+/* `diff --json`. */
+#include "analysis/diff/diff.h"
+#include "analysis/model/each.h"
+#include "analysis/output/json.h"
+#include "analysis/output/stream.h"
+
+#include <math.h>
+
+static json_t *side_json(const struct wh_side *side)
+{
+    return json_pack("{so so sb}", "path", wh_json_text(side->path), "duration_ns",
+                     wh_json_number(side->duration_ns), "partial", side->partial);
+}
+
+static json_t *change_json(const struct wh_change *change)
+{
+    json_t *object = json_object();
+    WH_SET(object, "before", wh_json_number_if(change->before >= 0, change->before));
+    WH_SET(object, "after", wh_json_number_if(change->after >= 0, change->after));
+    WH_SET(object, "percent", isfinite(change->percent) ? json_real(change->percent) : json_null());
+    WH_SET(object, "regressed", json_boolean(change->regressed));
+    return object;
+}
+
+static json_t *pair_json(const struct wh_section *section, const struct wh_pair *pair)
+{
+    const struct wh_entry *entry = pair->after ?: pair->before;
+    json_t *object = json_object();
+    WH_SET(object, "name", wh_json_text(entry->name));
+    WH_SET(object, "kind", wh_json_text(entry->kind));
+    WH_SET(object, "site", wh_json_text(entry->site));
+    WH_SET(object, "status", json_string(!pair->before ? "new" : pair->after ? "matched" : "gone"));
+    WH_SET(object, "name_before", wh_json_text(pair->before ? pair->before->name : NULL));
+    WH_SET(object, "regressed", json_boolean(pair->regressed));
+    for (int i = 0; section->figures[i].name; i++)
+        WH_SET(object, section->figures[i].name, change_json(&pair->changes[i]));
+    return object;
+}
+
+bool wh_write_diff_json(const struct wh_diff *diff, FILE *stream, GError **error)
+{
+    double threshold = diff->options.threshold_percent;
+    json_auto_t *object = json_pack("{si}", "format", 1);
+    WH_SET(object, "before", side_json(&diff->before));
+    WH_SET(object, "after", side_json(&diff->after));
+    WH_SET(object, "threshold_percent", threshold < 0 ? json_null() : json_real(threshold));
+    WH_SET(object, "noise_ns", wh_json_number(diff->options.noise_ns));
+    WH_SET(object, "regressions", wh_json_number(diff->regressions));
+    WH_EACH_IN (struct wh_comparison, comparison, diff->comparisons) {
+        json_t *rows = json_array();
+        WH_EACH_IN (struct wh_pair, pair, comparison->pairs)
+            json_array_append_new(rows, pair_json(comparison->section, pair));
+        WH_SET(object, comparison->section->name, rows);
+    }
+    json_dumpf(object, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    fputc('\n', stream);
+    return wh_flush_output(stream, error);
+}

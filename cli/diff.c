@@ -1,0 +1,78 @@
+#include "analysis/diff/diff.h"
+
+#include "cli/commands.h"
+#include "cli/error.h"
+#include "cli/options.h"
+
+#include <stdlib.h>
+
+/* As diff(1) has them. */
+enum {
+    EXIT_REGRESSED = 1,
+    EXIT_TROUBLE = 2,
+};
+
+static gboolean as_json, unfold;
+static struct wh_diff_options diff_options = {.threshold_percent = -1, .noise_ns = -1};
+
+/* A number from 0 up, with or without its unit; negative if it is none. */
+static double amount_of(const char *text, const char *unit)
+{
+    char *end = NULL;
+    double amount = g_ascii_strtod(text, &end);
+    bool valid = end != text && (!*end || g_str_equal(end + (*end == ' '), unit));
+    return valid && amount <= 1e12 ? amount : -1;
+}
+
+static gboolean parse_threshold(const char *option, const char *value, gpointer data G_GNUC_UNUSED,
+                                GError **error)
+{
+    diff_options.threshold_percent = amount_of(value, "%");
+    return diff_options.threshold_percent >= 0 ||
+           wh_fail(error, WH_CLI_FAILED, "%s takes a percentage, such as 20, not '%s'.", option,
+                   value);
+}
+
+static gboolean parse_noise(const char *option, const char *value, gpointer data G_GNUC_UNUSED,
+                            GError **error)
+{
+    double ms = amount_of(value, "ms");
+    if (ms < 0)
+        return wh_fail(error, WH_CLI_FAILED, "%s takes milliseconds, such as 50, not '%s'.", option,
+                       value);
+    diff_options.noise_ns = (int64_t)(ms * 1e6);
+    return true;
+}
+
+static const struct wh_command_help help = {
+    .operands = "BEFORE AFTER",
+    .summary = "Compare two recordings. Each is a trace's folder, or a file that 'whoheld report\n"
+               "--json' wrote. The exit status is 1 after a regression, and 2 after an error.",
+    .examples = "  whoheld diff before after\n"
+                "  whoheld diff baseline.json trace --threshold 20\n",
+    .options =
+        (const GOptionEntry[]){
+            {"threshold", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
+             "Exit with status 1 if a cost grew by more than this", "PERCENT"},
+            {"noise", 0, 0, G_OPTION_ARG_CALLBACK, parse_noise,
+             "Ignore changes of up to this (default: 1% of BEFORE's length, at least 10)", "MS"},
+            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
+            {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold, "List what hardly changed, too", NULL},
+            {0},
+        },
+};
+
+int wh_command_diff(int argc, char **argv)
+{
+    if (!wh_parse_options(&help, &argc, &argv))
+        return WH_EXIT_USAGE;
+    if (argc != 3)
+        return wh_usage_error("name two traces or saved reports, as in: whoheld diff before after");
+    g_autoptr(GError) error = NULL;
+    g_autoptr(wh_diff) diff = wh_diff_new(argv[1], argv[2], diff_options, &error);
+    struct wh_text_options options = {.unfold = unfold, .colour = wh_wants_colour(stdout)};
+    if (!diff || !(as_json ? wh_write_diff_json(diff, stdout, &error)
+                           : wh_write_diff_text(diff, &options, stdout, &error)))
+        return wh_say_error(error, EXIT_TROUBLE);
+    return diff->regressions ? EXIT_REGRESSED : EXIT_SUCCESS;
+}
