@@ -9,6 +9,7 @@ The report blames the thread "health-check" for sleeping in `post_alert` with th
 With the argument `fixed`, a QueueHandler moves `emit` to a thread that nobody waits for.
 """
 
+import atexit
 import logging
 import logging.handlers
 import queue
@@ -50,7 +51,9 @@ def main() -> None:
     handler: logging.Handler = AlertHandler()
     if "fixed" in sys.argv:
         records: queue.Queue[logging.LogRecord] = queue.Queue()
-        logging.handlers.QueueListener(records, handler).start()
+        listener = logging.handlers.QueueListener(records, handler)
+        listener.start()
+        atexit.register(listener.stop)
         handler = logging.handlers.QueueHandler(records)
     log.addHandler(handler)
     log.setLevel(logging.INFO)

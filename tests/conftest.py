@@ -43,7 +43,15 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("python", names, indirect=True, scope="module")
 
 
+def file_and_python(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    return item.path, parameters.get("python", "")
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("slow"):
         config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("slow")])
         items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    # Tests that share a traced run must be neighbours, or pytest would make it again for each.
+    items.sort(key=file_and_python)
