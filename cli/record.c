@@ -87,10 +87,7 @@ static struct wh_recorder *start(const struct wh_target *target, GError **error)
         return NULL;
     sigset_t requests = requests_to_stop();
     sigprocmask(SIG_BLOCK, &requests, NULL);
-    /* LTTng knows a process by its own idea of its pid, which containers repeat. */
-    g_autofree char *filter =
-        g_strdup_printf("$ctx.pid_ns == %" G_GUINT64_FORMAT, target->pid_namespace);
-    return wh_recorder_start(&wh_settings, filter, target->pid, error);
+    return wh_recorder_start(&wh_settings, NULL, target->pid, error);
 }
 
 static int record(pid_t pid)

@@ -128,14 +128,19 @@ bool wh_daemon_check(GError **error)
     return wh_call("go on recording", check_alive, NULL, NULL, error);
 }
 
-bool wh_daemon_pauses_for_each_process(void)
+pid_t wh_daemon_pid(void)
 {
     g_autofree char *folder = state_folder();
     g_autofree char *path = g_build_filename(folder, "lttng-sessiond.pid", NULL);
-    g_autofree char *pid = NULL;
+    g_autofree char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? (pid_t)g_ascii_strtoll(text, NULL, 10)
+                                                        : 0;
+}
+
+bool wh_daemon_pauses_for_each_process(void)
+{
     return WH_LTTNG_PAUSES_FOR_EACH_PROCESS &&
-           !(g_file_get_contents(path, &pid, NULL, NULL) &&
-             wh_proc_has_mapped((pid_t)g_ascii_strtoll(pid, NULL, 10), "/" WH_CONSUMERD_FILE));
+           !wh_proc_has_mapped(wh_daemon_pid(), "/" WH_CONSUMERD_FILE);
 }
 
 bool wh_daemon_is_systems(void)

@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* True if one is running. `home` is where to look first; NULL for this process's own. */
 bool wh_daemon_find(const char *home);
@@ -21,6 +22,9 @@ const char *wh_daemon_home_in(char **environment);
 
 /* Is the chosen one still there? This does not wait for a busy one. */
 bool wh_daemon_check(GError **error);
+
+/* 0 if unknown. */
+pid_t wh_daemon_pid(void);
 
 /* Has it the fault that cli/consumerd/short_pause.c describes, and not that cure? */
 bool wh_daemon_pauses_for_each_process(void);

@@ -22,7 +22,7 @@ bool wh_session_start(const struct wh_session_plan *plan, GError **error);
  * `processes`. */
 bool wh_session_finish(const char *name, bool rotated, unsigned processes, GError **error);
 
-/* The arrays hold pid_t, as each process sees its own. */
+/* The arrays hold pid_t, as the daemon sees them. */
 bool wh_session_track(const char *name, const GArray *added, const GArray *removed, GError **error);
 
 /* Begins to move what is on disk into a new folder under archives/. */

@@ -44,7 +44,7 @@ static char *plain_alias(const char *folder, GError **error)
         return g_steal_pointer(&alias);
     g_set_error(error, WH_CLI_ERROR, WH_CLI_FAILED,
                 "LD_PRELOAD cannot carry the path %s, and making the link %s failed: %s. Move "
-                "whoheld to a path without spaces, colons or dollar signs.",
+                "whoheld to a path without spaces or colons.",
                 folder, alias, g_strerror(errno));
     return NULL;
 }
@@ -54,9 +54,8 @@ char *wh_preload_path(const char *file, GError **error)
     g_autofree char *folder = library_folder(error);
     if (!folder)
         return NULL;
-    /* The loader also expands $LIB and its like. */
     g_autofree char *plain =
-        strpbrk(folder, SEPARATORS "$") ? plain_alias(folder, error) : g_strdup(folder);
+        strpbrk(folder, SEPARATORS) ? plain_alias(folder, error) : g_strdup(folder);
     return plain ? g_build_filename(plain, file, NULL) : NULL;
 }
 

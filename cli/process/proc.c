@@ -56,16 +56,12 @@ GStrv wh_proc_strings(pid_t pid, const char *file)
     return g_strv_builder_end(strings);
 }
 
-pid_t wh_proc_status_id(pid_t pid, const char *field)
+pid_t wh_proc_process_of(pid_t thread)
 {
-    g_autofree char *text = wh_proc_file(pid, "status", NULL, NULL);
-    g_autofree char *label = g_strconcat("\n", field, ":", NULL);
-    char *line = text ? strstr(text, label) : NULL;
-    if (!line)
-        return 0;
-    *strchrnul(line + 1, '\n') = '\0';
-    const char *last = strrchr(line, '\t');
-    return last ? (pid_t)strtol(last, NULL, 10) : 0;
+    static const char label[] = "\nTgid:";
+    g_autofree char *text = wh_proc_file(thread, "status", NULL, NULL);
+    const char *line = text ? strstr(text, label) : NULL;
+    return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
 }
 
 bool wh_proc_has_mapped(pid_t pid, const char *file)

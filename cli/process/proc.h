@@ -23,8 +23,8 @@ char *wh_proc_file(pid_t pid, const char *file, gsize *length, GError **error);
 /* The strings of "cmdline" or "environ"; none if it cannot be read. */
 GStrv wh_proc_strings(pid_t pid, const char *file);
 
-/* The last number of a line of its status, such as "Tgid"; 0 if there is none. */
-pid_t wh_proc_status_id(pid_t pid, const char *field);
+/* The pid of a thread's process; 0 if there is no such thread. */
+pid_t wh_proc_process_of(pid_t thread);
 
 /* Does the path of any file in its memory contain this? */
 bool wh_proc_has_mapped(pid_t pid, const char *file);

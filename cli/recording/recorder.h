@@ -19,8 +19,8 @@ typedef struct wh_recorder {
 } wh_recorder;
 
 /*
- * Records, on the daemon already chosen, the events that pass `filter`. With a `pid` other than 0,
- * only those of the processes given to wh_session_track.
+ * Records, on the daemon already chosen, the events that pass `filter`, if any. With a `pid` other
+ * than 0, only those of the processes given to wh_session_track.
  */
 struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, const char *filter,
                                       pid_t pid, GError **error);

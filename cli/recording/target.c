@@ -1,13 +1,15 @@
 #include "cli/recording/target.h"
 
 #include "cli/error.h"
+#include "cli/lttng/daemon.h"
 #include "cli/lttng/session.h"
 #include "cli/process/preload.h"
 #include "probes/provider.h"
 
+#include <string.h>
+
 struct tracked {
     pid_t pid;
-    pid_t own_pid; /* as it sees it */
     gint64 last_seen;
 };
 
@@ -60,7 +62,6 @@ static bool inspect(struct wh_target *target, pid_t pid, GError **error)
                        "process %d is stopped, and so is the tracer in it. Leave any debugger, or "
                        "continue it: kill -CONT %d",
                        proc.pid, proc.pid);
-    target->pid_namespace = wh_proc_namespace(target->preloaded);
     return true;
 }
 
@@ -68,7 +69,7 @@ struct wh_target *wh_target_find(pid_t pid, GError **error)
 {
     struct wh_target *target = g_new0(struct wh_target, 1);
     /* top -H and htop show thread ids. */
-    target->pid = wh_proc_status_id(pid, "Tgid");
+    target->pid = wh_proc_process_of(pid);
     target->family = wh_family_new(target->pid, NULL);
     target->tracked = g_array_new(false, false, sizeof(struct tracked));
     if (inspect(target, pid, error))
@@ -96,10 +97,10 @@ bool wh_target_follow(struct wh_target *target, const char *session, GError **er
         struct tracked *known = find_tracked(target, pid);
         if (known) {
             known->last_seen = now;
-        } else if (wh_proc_namespace(pid) == target->pid_namespace) {
-            struct tracked entry = {pid, wh_proc_status_id(pid, "NSpid"), now};
+        } else {
+            struct tracked entry = {pid, now};
             g_array_append_val(target->tracked, entry);
-            g_array_append_val(added, entry.own_pid);
+            g_array_append_val(added, entry.pid);
         }
     }
 
@@ -107,7 +108,7 @@ bool wh_target_follow(struct wh_target *target, const char *session, GError **er
     for (guint i = target->tracked->len; i-- > 0;) {
         struct tracked entry = g_array_index(target->tracked, struct tracked, i);
         if (now - entry.last_seen > LINGER_US) {
-            g_array_append_val(removed, entry.own_pid);
+            g_array_append_val(removed, entry.pid);
             g_array_remove_index_fast(target->tracked, i);
         }
     }
@@ -116,8 +117,21 @@ bool wh_target_follow(struct wh_target *target, const char *session, GError **er
 
 bool wh_target_is_connecting(const struct wh_target *target)
 {
-    return wh_proc_has_mapped(target->preloaded, "/" WH_PROVIDER_FILE) &&
-           !wh_proc_has_mapped(target->preloaded, "/shm-ust-consumer-");
+    /* A buffer is named after its consumer, a daemon's child. A process can have two daemons. */
+    static const char buffer[] = "/shm-ust-consumer-";
+    g_autofree char *maps = wh_proc_file(target->preloaded, "maps", NULL, NULL);
+    if (!maps || !strstr(maps, "/" WH_PROVIDER_FILE))
+        return false;
+    pid_t daemon = wh_daemon_pid();
+    for (const char *at = maps; (at = strstr(at, buffer));) {
+        at += strlen(buffer);
+        /* A consumer that cannot be seen from here may well be the right one. */
+        struct wh_proc consumer;
+        if (!wh_proc_read((pid_t)g_ascii_strtoll(at, NULL, 10), &consumer) || !daemon ||
+            consumer.parent == daemon)
+            return false;
+    }
+    return true;
 }
 
 void wh_target_free(struct wh_target *target)

@@ -6,8 +6,7 @@
 typedef struct wh_target {
     struct wh_family *family;
     pid_t pid;
-    pid_t preloaded;       /* the member that has the tracer, a Python one if any is */
-    guint64 pid_namespace; /* that member's */
+    pid_t preloaded; /* the member that has the tracer, a Python one if any is */
     GArray *tracked;
 } wh_target;
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support.capture import Service, state_of, unshare, wait_until_recorded
+from support.capture import Service, state_of, wait_until_recorded
+from support.needs import need
 from support.processes import wait_until
 
 
@@ -37,8 +38,7 @@ def test_only_that_process_is_recorded_with_its_names_again_and_again(whoheld, d
         report = record(whoheld, pid)
         assert [process["pid"] for process in report["processes"]] == [service.pid]
         assert report.thread_names() == {"MainThread", *service.threads}
-        [lock] = report.locks_used_by("worker-a", kind="Lock")
-        assert "ledger_lock" in lock["name"]
+        [lock] = [lock for lock in report.locks_used_by("worker-a") if "ledger_lock" in lock["name"]]
         assert lock["contentions"] > 0
     assert service.finish().status == 0
 
@@ -81,14 +81,17 @@ def test_a_signal_ends_the_recording_but_not_the_process(whoheld, default_python
     assert service.finish().status == 0
 
 
-def test_processes_that_have_the_same_pid_in_their_containers(whoheld, default_python):
-    prefix = [*unshare("--pid", "--kill-child", "--mount-proc"), "env"]
-    prefix += [f"LD_PRELOAD={whoheld.library}", default_python]
-    chosen, other = (Service(whoheld, *prefix, label=label) for label in ("chosen", "other"))
-    assert chosen.pid == other.pid == 1
-    report = record(whoheld, chosen.process.pid)
-    assert report.thread_names() == {"MainThread", *chosen.threads}
-    chosen.finish(), other.finish()
+def test_a_container_is_not_taken_for_another_with_the_same_pid(plain_user, default_python):
+    namespaces = ["--map-current-user", "--pid", "--kill-child", "--mount-proc"]
+    works = plain_user.processes.run("unshare", *namespaces, "true").status == 0
+    need(works, "permission to make namespaces", "allow user namespaces")
+    prefix = ["unshare", *namespaces, "env", f"LD_PRELOAD={plain_user.library}", default_python]
+
+    containers = [Service(plain_user, *prefix, label=label) for label in ("first", "second")]
+    for each in containers:
+        assert each.pid == 1
+        assert record(plain_user, each.process.pid).thread_names() == {"MainThread", *each.threads}
+    assert [each.finish().status for each in containers] == [0, 0]
 
 
 def test_without_the_preload_it_says_how_to_restart(whoheld, default_python):

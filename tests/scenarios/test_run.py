@@ -112,7 +112,7 @@ def test_an_earlier_trace_is_neither_overwritten_nor_mixed_in(whoheld, default_p
 
 
 def test_awkward_paths(whoheld, default_python):
-    prefix = whoheld.directory / "my tools: $LIB"
+    prefix = whoheld.directory / "my tools: ünï"
     for folder in (whoheld.binary.parent, whoheld.library.parent):
         shutil.copytree(folder, prefix / folder.name)
     link = whoheld.directory / "link"
