@@ -94,7 +94,11 @@
     X(WH_LIMIT_QUEUES, queues) \
     X(WH_LIMIT_STACKS, stacks) \
     X(WH_LIMIT_TALLIES, tallies) \
-    X(WH_LIMIT_ORDERS, orders)
+    X(WH_LIMIT_ORDERS, orders) \
+    X(WH_LIMIT_CALLS, calls) \
+    X(WH_LIMIT_TIMERS, timers) \
+    X(WH_LIMIT_PROFILER_DISPLACED, profiler_displaced) \
+    X(WH_LIMIT_PROFILER_SHARED, profiler_shared)
 
 #define WH_ENUMS(X) \
     X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit)
@@ -192,12 +196,41 @@
 #define WH_FIELDS_lock_order(F) \
     F(U32, thread) F(LIST, instances) F(LIST, resources) F(LIST, stacks)
 
+#define WH_FIELDS_call_cost(F) \
+    F(FLAG, whole_run) F(U32, inner_ps) F(U32, outer_ps) F(U32, builtin_inner_ps) \
+    F(U32, builtin_outer_ps)
+
+#define WH_FIELDS_call_tally(F) \
+    F(U32, thread) F(U32, caller) F(U32, function) F(U64, calls) F(U64, self_ns) \
+    F(U64, self_wait_ns) F(U64, primitive_calls) F(U64, total_ns) F(U64, total_wait_ns) \
+    F(U64, nested_calls) F(U64, nested_builtin_calls) F(U64, pair_primitive_calls) \
+    F(U64, pair_total_ns) F(U64, pair_wait_ns)
+
+#define WH_FIELDS_timer(F) \
+    F(U32, timer) F(TEXT, name) F(FLAG, span) F(U32, function) F(FLAG, resumable) F(U32, open)
+
+#define WH_FIELDS_timer_tally(F) \
+    F(U32, timer) F(U64, count) F(U64, recursive) F(U64, time_ns) F(U64, shortest_ns) \
+    F(U64, longest_ns) F(U64, squares_high) F(U64, squares_low) \
+    F(U64, gil_held_ns) F(U64, gil_wait_ns) F(U64, lock_wait_ns) F(U64, queue_wait_ns) \
+    F(U64, sync_wait_ns) F(U64, nogil_cpu_ns) F(U64, blocked_ns) F(LIST, buckets) F(LIST, counts)
+
+#define WH_FIELDS_timer_wait(F) \
+    F(U32, timer) F(U32, resource) F(op, op) F(U64, count) F(U64, time_ns)
+
+#define WH_FIELDS_timer_blame(F) \
+    F(U32, timer) F(U32, resource) F(U32, holder) F(U32, stack) F(cause, cause) F(U64, time_ns)
+
+#define WH_FIELDS_timed(F) \
+    F(U32, timer) F(U32, thread) F(U64, start_ns) F(U64, duration_ns) F(U64, wait_ns)
+
 /* Every event but the keyframe, which the provider treats apart. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
     X(thread_totals) X(usage) X(open_wait) X(open_hold) X(wait_tally) X(blame) X(blame_sample) \
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
-    X(lock_order)
+    X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
+    X(timer_blame) X(timed)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

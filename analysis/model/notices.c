@@ -45,6 +45,20 @@ static const struct {
                           false},
     [WH_LIMIT_ORDERS] = {"an inversion may go unseen, since some lock orders were dropped", true,
                          false},
+    [WH_LIMIT_CALLS] = {"with calls nested too deeply, or too many functions and callers, some "
+                        "calls are missing from the profile",
+                        true, false},
+    [WH_LIMIT_TIMERS] = {"some spans or timed functions were left out: they had too many names, "
+                         "too many were open in one thread, or another thread ended them",
+                         true, false},
+    [WH_LIMIT_PROFILER_DISPLACED] =
+        {"the program installed its own profiler in place of whoheld's, so call counts and timed "
+         "functions are incomplete. Turn that profiler off",
+         false, false},
+    [WH_LIMIT_PROFILER_SHARED] =
+        {"the program installed its own profiler beside whoheld's. Call counts are right, but "
+         "times include that profiler's cost. Turn it off",
+         false, false},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 
