@@ -6,7 +6,7 @@ enum {
     MOST_IN_SENTENCE = 3,
 };
 
-static char *want_words(const struct wh_node *node)
+static char *want_words(const struct wh_node *node, const struct wh_resource *held)
 {
     const struct wh_open *wait = node->wait;
     g_autofree char *name = wh_name_resource(wait->resource);
@@ -17,6 +17,11 @@ static char *want_words(const struct wh_node *node)
                             : g_strdup("waits for a task that is still queued");
     if (wait->op == WH_OP_PUT)
         return g_strdup_printf("waits for room in %s", name);
+    if (wait->op == WH_OP_GET)
+        return g_strdup_printf("waits for an item of %s", name);
+    if (wait->resource == held && wait->holder != node->thread)
+        return wait->holder ? g_strdup_printf("waits for the one that %s holds", wait->holder->name)
+                            : g_strdup("waits for more");
     if (wait->op == WH_OP_JOIN)
         return g_strdup_printf("waits for %s to be worked off", name);
     return g_strdup_printf("waits for %s%s", name, wait->holder == node->thread ? " again" : "");
@@ -72,7 +77,7 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
         edge.wants = node->wait->resource;
         edge.want_stack = culprit.stack = node->wait->stack;
         edge.from = ((const struct wh_node *)node->wakers->pdata[0])->thread;
-        edge.want_words = want_words(node);
+        edge.want_words = want_words(node, edge.holds);
         culprit.time_ns = graph->snapshot->at_ns - node->wait->start_ns;
     } else if (node->thread->inherited && hold && hold->running_stack) {
         edge.last_stack = culprit.stack = hold->running_stack;
@@ -121,10 +126,10 @@ static void describe_abandonment(struct wh_finding *finding, const struct wh_edg
     }
 }
 
-static const char *cycle_advice(const struct wh_finding *finding)
+static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
 {
     unsigned kinds = 0;
-    bool only_locks = true, starved = false;
+    bool only_locks = !presumed, starved = false;
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
             continue;
@@ -145,9 +150,11 @@ static const char *cycle_advice(const struct wh_finding *finding)
         return "This lock is not re-entrant. Release it before the inner call, or use an RLock.";
     if (only_locks)
         return "Take these locks in one order everywhere, or release one before taking the next.";
+    if (kinds == WH_BIT(WH_KIND_QUEUE) && presumed)
+        return "An item was taken and never marked as done. Call task_done() in a `finally` block.";
     if (kinds == WH_BIT(WH_KIND_SEMAPHORE) || kinds == WH_BIT(WH_KIND_QUEUE))
-        return "Do not wait on a pool or a bounded queue in a thread that must itself make room "
-               "in it: give back first, or take all that is needed at once.";
+        return "Only the waiting threads could make room. Give back what was borrowed on every "
+               "path, and before borrowing more.";
     if (kinds == WH_BIT(WH_KIND_THREAD))
         return "Let one thread join the others, and none of those join it.";
     return "Release the lock before waiting for another thread's work: that thread needs it.";
@@ -170,7 +177,7 @@ static void describe_cycle(struct wh_finding *finding, bool presumed)
                                  : all == 1 ? ", so it cannot go on."
                                  : all == 2 ? ", so neither can go on."
                                             : ", so none can go on.");
-    finding->advice = g_strdup(cycle_advice(finding));
+    finding->advice = g_strdup(cycle_advice(finding, presumed));
 }
 
 void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph *graph,

@@ -15,7 +15,7 @@ static const char *advice_for(const struct wh_finding *finding)
 {
     if (finding->resource->kind == WH_KIND_WORLD)
         return "Without the GIL, some operations pause every other thread: changing a class, "
-               "looking at other threads' frames, setting a trace function, forking. Do this one "
+               "walking the heap or other threads' frames, setting a trace function. Do this one "
                "less often, or before the threads start.";
     if (finding->activity == WH_DOING_SLEEP || finding->activity == WH_DOING_IO ||
         finding->activity == WH_DOING_WAIT)

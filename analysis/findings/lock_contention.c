@@ -1,23 +1,6 @@
 /* lock_contention: threads waited for a lock of any kind that another thread had. */
 #include "analysis/findings/rule.h"
 
-/* Each thread's wait, less what it spent waiting to be signalled through a Lock that it held. */
-static struct wh_times *find_victims(const struct wh_resource *lock)
-{
-    g_autoptr(wh_times) own = wh_times_new();
-    WH_EACH (const struct wh_tally, blame, lock->blames) {
-        if (blame->thread == blame->waiter && lock->kind == WH_KIND_LOCK)
-            wh_times_add(own, blame->waiter, blame->time_ns);
-    }
-    struct wh_times *victims = wh_times_new();
-    WH_EACH (const struct wh_usage, usage, lock->usages) {
-        uint64_t own_ns = MIN(wh_times_get(own, usage->thread), usage->wait_ns);
-        if (usage->op == WH_OP_ACQUIRE)
-            wh_times_add(victims, usage->thread, usage->wait_ns - own_ns);
-    }
-    return victims;
-}
-
 static struct wh_times *find_holders(const struct wh_resource *lock)
 {
     struct wh_times *holders = wh_times_new();
@@ -99,9 +82,12 @@ void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resourc
     if (lock->category != WH_CATEGORY_LOCK || !total->wait_ns || wh_is_signal(lock))
         return;
 
-    g_autoptr(wh_times) victims = find_victims(lock);
+    g_autoptr(wh_times) victims = wh_wait_times(lock, WH_OP_ACQUIRE);
     g_autoptr(wh_times) holders = find_holders(lock);
     bool holders_known = holders->total_ns >= victims->total_ns / 10;
+    /* Every hold of a Lock is seen, so its waiters held it themselves, and awaited a signal. */
+    if (!holders_known && lock->kind == WH_KIND_LOCK)
+        return;
     struct wh_conduct conduct = wh_conduct_of(inquiry->process, lock->blame_samples);
     /* A hold spent asleep or waiting is no longer for a lack of cores. */
     double off_cpu =

@@ -47,7 +47,9 @@ static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_c
     worst.duration_ns = MIN(worst.duration_ns, wh_times_most(victims));
 
     struct wh_instance wait = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
-    if (wait.unfinished && wait.duration_ns > worst.duration_ns)
+    /* A stop of the world is recorded only as the others' waits. */
+    bool only_evidence = wait.unfinished || (gil->kind == WH_KIND_WORLD && !worst.duration_ns);
+    if (only_evidence && wait.duration_ns > worst.duration_ns)
         return wait;
     if (wait.start_ns < worst.start_ns + worst.duration_ns &&
         worst.start_ns < wait.start_ns + wait.duration_ns) {

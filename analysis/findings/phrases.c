@@ -58,9 +58,21 @@ char *wh_at_place(const struct wh_parties *parties)
     return g_strconcat(" at ", place, NULL);
 }
 
+static bool victims_are_the_culprits(const struct wh_finding *finding)
+{
+    g_autoptr(GHashTable) culprits = g_hash_table_new(NULL, NULL);
+    WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list)
+        g_hash_table_add(culprits, (void *)culprit->thread);
+    WH_EACH_IN (const struct wh_party, victim, finding->victims.list)
+        if (!g_hash_table_remove(culprits, victim->thread))
+            return false;
+    return finding->victims.list->len > 1 && !g_hash_table_size(culprits);
+}
+
 char *wh_victims_waited(const struct wh_finding *finding)
 {
-    g_autofree char *names = wh_name_parties(&finding->victims);
+    g_autofree char *names =
+        victims_are_the_culprits(finding) ? g_strdup("they") : wh_name_parties(&finding->victims);
     return g_strdup_printf("%s waited %s%s", names, wh_duration(finding->cost_ns).text,
                            finding->victims.list->len > 1 ? " in all" : "");
 }
@@ -81,6 +93,9 @@ static char *activity_words(const struct wh_finding *finding)
             return g_strdup("waiting");
         if (finding->upstream->kind == WH_KIND_THREAD)
             return g_strdup("waiting for a thread to end");
+        if (finding->upstream->category == WH_CATEGORY_SYNC && !*finding->upstream->name)
+            return g_strdup_printf("waiting for another thread (%s)",
+                                   wh_kind_name(finding->upstream->kind));
         g_autofree char *name = wh_name_resource(finding->upstream);
         return g_strconcat("waiting for ", name, NULL);
     }

@@ -1,6 +1,8 @@
 /* pool_exhausted, for an executor: tasks sat in its queue because every worker was busy. */
 #include "analysis/findings/rule.h"
 
+/* A queue in front of the workers is what an executor is for, so a short backlog is no news. */
+static const uint64_t LEAST_BACKLOG_NS = 200 * WH_MS;
 static const double LEAST_SHARE_OF_RUN = 0.1;
 
 /* The tasks' delay, shared among the threads that submitted them. */
@@ -56,7 +58,7 @@ void wh_find_saturated_executor(struct wh_inquiry *inquiry, const struct wh_reso
     uint64_t backlog_ns = MIN(executor->queue.stay_ns, executor->queue.full_ns);
     uint64_t longest_ns = executor->histograms[WH_MEASURE_STAY].longest_ns;
     uint64_t run_ns = inquiry->process->end_ns - inquiry->process->start_ns;
-    if (backlog_ns < WH_SPIKE_NS ||
+    if (backlog_ns < LEAST_BACKLOG_NS ||
         (wh_share(backlog_ns, run_ns) < LEAST_SHARE_OF_RUN && longest_ns < WH_SPIKE_NS))
         return;
 

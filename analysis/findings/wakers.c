@@ -40,7 +40,9 @@ static bool awaits_signal(const struct wh_wait_graph *graph, const struct wh_ope
     if (wait->holder != wait->thread || graph->standstill ||
         lock->total[WH_OP_ACQUIRE].acquisitions > lock->instances)
         return false;
-    /* It is re-entry if the function that took the lock has since called the one that waits. */
+    /* It is re-entry if the line that took the lock runs again, or its function led to the wait. */
+    if (wait->stack && wh_line_equal(wait->stack, wait->holder_stack))
+        return false;
     for (const struct wh_stack *frame = wait->stack; frame && wait->holder_stack;
          frame = frame->caller)
         if (frame != wait->stack && frame->function == wait->holder_stack->function)
@@ -120,7 +122,7 @@ static void link_reader(struct wh_wait_graph *graph, struct wh_node *node)
 static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh_node *node)
 {
     const struct wh_open *wait = node->wait;
-    if (wait->holder) {
+    if (wait->holder && (wh_awaits_lock(wait) || wait->resource->category != WH_CATEGORY_LOCK)) {
         struct wh_node *holder = wh_node_of(graph, wait->holder);
         /* The end of a thread leaves its locks held, but frees whoever waits for it. */
         bool freed = holder->gone && wait->resource->category != WH_CATEGORY_LOCK;
@@ -133,21 +135,32 @@ static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh
     }
 }
 
-/*
- * No trace tells who would set an Event. But if no thread can run, and one waits for a lock whose
- * holder waits for such a thing, then that one is as good as the holder's only hope.
- */
+/* The waiter behind `node` that `node` can be presumed to wait for in turn, or NULL. */
+static struct wh_node *only_hope(const struct wh_node *node)
+{
+    WH_EACH (struct wh_node, waiter, node->waiters) {
+        /* No trace tells who would set an Event, but one that needs the waiter's lock cannot. */
+        if (waiter->wait && wh_awaits_lock(waiter->wait))
+            return waiter;
+        /* A queue that is joined while its consumers are idle has lost a task_done(). */
+        struct wh_node *joiner =
+            !waiter->thread && waiter->waiters->len ? waiter->waiters->pdata[0] : NULL;
+        if (joiner && joiner->wait->op == WH_OP_JOIN && node->wait->op == WH_OP_GET &&
+            joiner->wait->instance == node->wait->instance)
+            return joiner;
+    }
+    return NULL;
+}
+
+/* Only when no thread can run: until then any of them might end such a wait. */
 static void presume_wakers(struct wh_wait_graph *graph)
 {
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        struct wh_node *node = graph->nodes->pdata[i];
-        for (guint j = 0; node->wait && !node->wakers->len && j < node->waiters->len; j++) {
-            struct wh_node *waiter = node->waiters->pdata[j];
-            if (waiter->wait && waiter->wait->resource->category == WH_CATEGORY_LOCK &&
-                node->wait->resource->category != WH_CATEGORY_LOCK) {
-                node->presumed = true;
-                link_nodes(node, waiter);
-            }
+    WH_EACH (struct wh_node, node, graph->nodes) {
+        bool open_ended = node->wait && !node->wakers->len && !wh_awaits_lock(node->wait);
+        struct wh_node *waker = open_ended ? only_hope(node) : NULL;
+        if (waker) {
+            node->presumed = true;
+            link_nodes(node, waker);
         }
     }
 }

@@ -54,6 +54,7 @@ CASES = [
     Case("c_call_holds_gil", "gil_stall", "matcher", "event-loop", "asyncio", pythons=WITH_GIL,
          victim_line=None, measured_s=lambda truth: sum(truth["match_s"])),
     Case("operator_holds_gil", "gil_stall", "mathematician", "ticker", pythons=WITH_GIL),
+    Case("stop_the_world", "gil_stall", "inspector", "ticker", "the world", pythons=("3.14t",)),
     Case("collector_pause", "gc_pause", "janitor", "ticker"),
     Case("queue_backpressure", "queue_full", "shipper", "request-0 request-1", "outbox",
          measured_s=lambda truth: sum(truth["put_wait_s"].values())),
@@ -118,7 +119,7 @@ def test_the_fix_removes_the_finding(whoheld, version, command):
 
 def test_the_text_shows_both_sides_with_their_source(whoheld):
     text = trace(whoheld, "system", "holder_activity sleep").stderr
-    findings = text[text.index("1. lock_contention") :]
+    findings = text[text.index("1. lock_contention") :].split("\n\n")[0]
     for expected in ("time.sleep(0.06)", "acquired at holder_activity.py", "# VICTIM", "advice"):
         assert expected in findings
     assert max(map(len, findings.splitlines())) <= 100
@@ -142,12 +143,3 @@ def test_threads_that_share_a_hot_lock_are_each_culprit_and_victim(
     for side in ("culprits", "victims"):
         assert names(finding[side]) <= threads
         assert "CULPRIT" in tags(finding[side][0]["stack"])
-
-
-def test_stopping_the_world_is_a_stall(whoheld):
-    need_two_cores()
-    finding = first_finding(trace(whoheld, "3.14t", "stop_the_world").report, "gil_stall")
-    assert names(finding["culprits"]) == {"inspector"}
-    assert "CULPRIT" in tags(finding["culprits"][0]["stack"])
-    assert "counter" in names(finding["victims"])
-    assert "stopped the world" in finding["summary"]

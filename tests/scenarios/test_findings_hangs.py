@@ -29,6 +29,8 @@ DEADLOCKS = {
     "pool_deadlock": ({"copier_a": A, "copier_b": A}, {MAIN}),
     "queue_deadlock": ({"producer": A, "consumer": WAITS_ONLY}, {MAIN}),
     "event_under_lock": ({"starter": A, "preparer": WAITS_ONLY}, {MAIN}),
+    "condition_under_lock": ({"sleeper": A, "waker": WAITS_ONLY}, {MAIN}),
+    "lost_task_done": ({MAIN: (None, "AWAIT"), "consumer": WAITS_ONLY}, set()),
     "gil_mutex_deadlock": ({"callback": A, "caller": WAITS_ONLY}, {MAIN}),
 }
 

@@ -18,12 +18,12 @@ ENDING = [
     "many_threads_start",
     "event_loop_with_helpers",
 ]
-ENDLESS = ["idle_server", "idle_forever"]
+ENDLESS = ["idle_server", "idle_forever", "signal_never_comes"]
 
 
 def check_all_clear(run):
     assert [finding["summary"] for finding in run.report["findings"]] == []
-    assert "nothing held anyone up" in run.stderr
+    assert "nothing held anyone up" in " ".join(run.stderr.split())
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,13 @@ def idle_server():
     run(acceptor=server.serve_forever)
 
 
+def signal_never_comes():
+    finished = threading.Lock()
+    finished.acquire()
+    threading.Timer(600, finished.release).start()
+    finished.acquire()
+
+
 def idle_forever():
     """Every thread waits with no timeout, as a service does that waits for a signal."""
     pool = ThreadPoolExecutor(2)

@@ -1,26 +1,27 @@
-"""Free-threaded: "inspector" stops the world over and over; "counter" is paused each time."""
+"""Free-threaded: "inspector" stops the world to search a large heap; "ticker" misses its beats."""
 
-import sys
+import gc
 import threading
+import time
 
-from stage import now, run
+from stage import losing_time, run
 
+gc.disable()
+heap = [[n] for n in range(1_500_000)]
 done = threading.Event()
-parked = [threading.Thread(target=done.wait) for _ in range(200)]
-for thread in parked:
-    thread.start()
 
 
 def inspect():
-    end = now() + 1
-    while now() < end:
-        sys._current_frames()  # CULPRIT
+    for _ in range(10):
+        time.sleep(0.02)
+        gc.get_referrers(done)  # CULPRIT
     done.set()
 
 
-def count():
+def tick():
     while not done.is_set():
-        sum(range(100))
+        with losing_time(expected_s=0.002):
+            time.sleep(0.002)  # VICTIM
 
 
-run(inspector=inspect, counter=count)
+run(inspector=inspect, ticker=tick)
