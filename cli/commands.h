@@ -9,6 +9,7 @@ int wh_command_run(int argc, char **argv);
 int wh_command_record(int argc, char **argv);
 int wh_command_snapshot(int argc, char **argv);
 int wh_command_report(int argc, char **argv);
+int wh_command_functions(int argc, char **argv);
 int wh_command_export(int argc, char **argv);
 int wh_command_diff(int argc, char **argv);
 int wh_command_doctor(int argc, char **argv);

@@ -1,5 +1,6 @@
 #include "analysis/export/export.h"
 
+#include "analysis/model/each.h"
 #include "cli/commands.h"
 #include "cli/error.h"
 #include "cli/options.h"
@@ -8,15 +9,25 @@
 #include <errno.h>
 #include <stdlib.h>
 
+enum {
+    MOST_NOTICES = 5
+};
+
 static const struct format {
     const char *name;
     const char *summary;
     bool (*write)(const struct wh_export *export, FILE *stream, GError **error);
+    bool (*write_folder)(const struct wh_export *export, const char *folder, GError **error);
     bool needs_timeline;
     bool is_profile; /* it takes the options that choose threads and states */
+    bool can_count;  /* it can show counted calls, which have no stacks */
 } formats[] = {
     {"collapsed", "Stacks for flamegraph.pl, in microseconds", wh_export_collapsed,
      .is_profile = true},
+    {"speedscope", "Flame graphs for speedscope, one for each thread", wh_export_speedscope,
+     .is_profile = true},
+    {"pstats", "A folder of files for pstats, snakeviz and gprof2dot",
+     .write_folder = wh_export_pstats, .is_profile = true, .can_count = true},
 };
 
 static char *format_name, *output;
@@ -24,10 +35,11 @@ static gboolean merge_threads;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "One of the formats above", "FORMAT"},
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write here; - is stdout", "PATH"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "The file, - for stdout, or the folder for pstats", "PATH"},
     WH_SELECTION_OPTIONS,
-    {"merge-threads", 0, 0, G_OPTION_ARG_NONE, &merge_threads,
-     "Make one flame graph of all threads", NULL},
+    {"merge-threads", 0, 0, G_OPTION_ARG_NONE, &merge_threads, "Make one profile of all threads",
+     NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -71,6 +83,32 @@ static bool write_file(const struct format *format, const struct wh_export *expo
     return made && (!lost || refuse_output(error));
 }
 
+/* A profile has no place for notices, so they are said here. */
+static void explain_profile(const struct format *format, const struct wh_export *export)
+{
+    const struct wh_recording *recording = export->report->recording;
+    for (guint i = 0; i < MIN(recording->notices->len, MOST_NOTICES); i++)
+        wh_say("%s", g_array_index(recording->notices, struct wh_notice, i).message);
+    if (recording->notices->len > MOST_NOTICES)
+        wh_say("'whoheld report --unfold' lists more notices.");
+
+    bool sampled = false;
+    bool whole_run = true;
+    WH_EACH (struct wh_thread_stacks, stacks, export->chosen) {
+        sampled |= stacks->weights->len > 0;
+        whole_run &= !stacks->calls->len || stacks->thread->process->counting.whole_run;
+    }
+    if (export->selection.counted)
+        wh_say("wrote %s from every call%s.", output,
+               whole_run ? "" : " within whoheld.profile(); --sampled covers the rest");
+    else if (!sampled)
+        wh_say("%s is an empty profile: the chosen threads have no such time.", output);
+    else if (format->can_count)
+        wh_say("wrote %s from samples: times are estimates, and ncalls counts samples. 'whoheld "
+               "run --calls' counts calls.",
+               output);
+}
+
 static bool export_traces(const struct format *format, const char *const *folders, GError **error)
 {
     struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline};
@@ -79,14 +117,20 @@ static bool export_traces(const struct format *format, const char *const *folder
         return false;
     g_autoptr(GPtrArray) chosen = NULL;
     if (format->is_profile) {
+        wh_selection.sampled |= !format->can_count;
         chosen = wh_select_stacks(report->recording, &wh_selection, error);
-        if (!chosen || !wh_require_samples(chosen, error))
+        if (!chosen || !wh_settle_source(&wh_selection, chosen, error))
             return false;
     }
+    const struct wh_export export = {report, wh_selection, chosen, merge_threads};
+    if (!(format->write ? write_file(format, &export, error)
+                        : format->write_folder(&export, output, error)))
+        return false;
     if (report->recording->partial)
         wh_say("the trace is incomplete, so this export is partial. 'whoheld report' says why.");
-    return write_file(format, &(struct wh_export){report, wh_selection, chosen, merge_threads},
-                      error);
+    if (format->is_profile)
+        explain_profile(format, &export);
+    return true;
 }
 
 int wh_command_export(int argc, char **argv)
@@ -108,6 +152,8 @@ int wh_command_export(int argc, char **argv)
         return WH_EXIT_USAGE;
     if (!output || !*output)
         return wh_usage_error("say where to write, with -o PATH.");
+    if (!format->write && g_str_equal(output, "-"))
+        return wh_usage_error("%s is several files, so give -o a folder.", format->name);
     if (!format->is_profile && (wh_selection_given() || merge_threads))
         return wh_usage_error("%s shows the whole recording, so give only --format and -o.",
                               format->name);

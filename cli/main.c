@@ -16,6 +16,7 @@ static const struct command {
     {"record", wh_command_record, "Record a process that is already running"},
     {"snapshot", wh_command_snapshot, "Write out what a flight recorder holds"},
     {"report", wh_command_report, "Report on recorded traces"},
+    {"functions", wh_command_functions, "List the functions in which the time went"},
     {"export", wh_command_export, "Write a trace in a format that other tools open"},
     {"diff", wh_command_diff, "Compare two traces, or saved reports"},
     {"doctor", wh_command_doctor, "Check that recording works here"},
@@ -33,6 +34,7 @@ static void print_help(FILE *to)
           "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
           "  whoheld record --pid 4242 --duration 10\n"
           "  whoheld report trace --json\n"
+          "  whoheld functions trace --thread worker-1\n"
           "\n'whoheld COMMAND --help' lists a command's options; 'whoheld --version' prints "
           "the version.\n",
           to);

@@ -19,9 +19,30 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
+enum {
+    MOST_SAMPLE_HZ = 1000
+};
+
+static char *sample_hz;
+
+static gboolean parse_sample_rate(const char *option, const char *value,
+                                  gpointer data G_GNUC_UNUSED, GError **error)
+{
+    if (!g_ascii_string_to_unsigned(value, 10, 0, MOST_SAMPLE_HZ, NULL, NULL))
+        return wh_fail(
+            error, WH_CLI_FAILED,
+            "%s takes a whole number of samples a second, from 0 (none) to %d, not '%s'.", option,
+            MOST_SAMPLE_HZ, value);
+    g_free(sample_hz);
+    sample_hz = g_strdup(value);
+    return true;
+}
+
 static const GOptionEntry options[] = {
     WH_OUTPUT_OPTION,
     WH_SECONDS_OPTION("timeout", "End the recording, then the program, and report"),
+    {"sample-rate", 0, 0, G_OPTION_ARG_CALLBACK, parse_sample_rate,
+     "Sample each thread's stack this often a second (default: 100; 0 for never)", "HZ"},
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,
 };
@@ -41,6 +62,8 @@ static GStrv traced_environment(const char *library, const char *run)
 {
     g_autofree char *preload = wh_preload_list(library);
     GStrv environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
+    if (sample_hz)
+        environment = g_environ_setenv(environment, "WHOHELD_SAMPLE_HZ", sample_hz, true);
     return g_environ_setenv(environment, "WHOHELD_RUN", run, true);
 }
 

@@ -43,7 +43,7 @@ gboolean wh_selection_parse_no_waits(const char *option G_GNUC_UNUSED,
 bool wh_selection_given(void)
 {
     return wh_selection.threads || wh_selection.pid || wh_selection.states || left_out ||
-           wh_selection.caused || wh_selection.by_line;
+           wh_selection.caused || wh_selection.by_line || wh_selection.sampled;
 }
 
 const char *wh_selection_finish(void)

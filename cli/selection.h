@@ -32,5 +32,7 @@ int wh_state_named(const char *name);
     {"caused", 0, 0, G_OPTION_ARG_NONE, &wh_selection.caused, \
      "Weigh each stack by the wait that it caused other threads", NULL}, \
     {"lines", 0, 0, G_OPTION_ARG_NONE, &wh_selection.by_line, \
-     "Tell the lines of a function apart", NULL}
+     "Tell the lines of a function apart", NULL}, \
+    {"sampled", 0, 0, G_OPTION_ARG_NONE, &wh_selection.sampled, \
+     "Use samples even if every call was counted", NULL}
 // clang-format on

@@ -2,6 +2,7 @@
 #include "analysis/export/export.h"
 #include "analysis/model/each.h"
 #include "analysis/output/text.h"
+#include "analysis/profile/profile.h"
 
 static void put_label(GString *line, const char *raw)
 {
@@ -14,13 +15,9 @@ static void put_frames(GString *line, const struct wh_stack *stack, bool by_line
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     for (; stack; stack = stack->caller)
         g_ptr_array_add(frames, (void *)stack);
-    if (!frames->len)
-        put_label(line, "(no Python frame)");
     for (guint i = frames->len; i-- > 0;) {
-        struct wh_stack frame = *(const struct wh_stack *)frames->pdata[i];
-        frame.line = by_line ? frame.line : frame.function->first_line;
-        g_autofree char *place = wh_frame_place(&frame);
-        g_autofree char *label = g_strdup_printf("%s (%s)", frame.function->qualname, place);
+        const struct wh_stack *frame = frames->pdata[i];
+        g_autofree char *label = wh_function_label(frame->function, wh_line_of(frame, by_line));
         put_label(line, label);
     }
 }

@@ -15,3 +15,7 @@ struct wh_export {
 
 /* The caller opens, flushes and closes the stream, and notices a failed write. */
 bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **error);
+bool wh_export_speedscope(const struct wh_export *export, FILE *stream, GError **error);
+
+/* Makes the folder if need be, and writes a file for each thread and one for all. */
+bool wh_export_pstats(const struct wh_export *export, const char *folder, GError **error);

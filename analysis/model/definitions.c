@@ -152,6 +152,9 @@ bool wh_define(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_notice:
         ledger->process.missed[event->notice.limit] = event->notice.count;
         return true;
+    case WH_EVENT_call_cost:
+        wh_call_cost_take(ledger, &event->call_cost);
+        return true;
     case WH_EVENT_thread:
         define_thread(ledger, &event->thread);
         return true;

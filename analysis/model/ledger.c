@@ -57,6 +57,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
         .resources = g_ptr_array_new_with_free_func(free_resource),
         .blockages = g_ptr_array_new_with_free_func(g_free),
         .samples = g_ptr_array_new_with_free_func(g_free),
+        .counting.calls = g_ptr_array_new_with_free_func(g_free),
         .lock_orders = g_ptr_array_new_with_free_func(g_free),
         .snapshots = g_ptr_array_new_with_free_func(wh_snapshot_free),
         .worst_gcs = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
@@ -69,6 +70,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
     ledger->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ledger->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ledger->families = g_hash_table_new_full(NULL, NULL, NULL, free_resource);
+    ledger->calls = wh_calls_table_new();
     ledger->usages = wh_usage_table_new();
     ledger->orders = wh_order_table_new();
     for (int list = 0; list < WH_TALLY_LISTS; list++)
@@ -85,6 +87,7 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->functions);
     g_hash_table_unref(ledger->stacks);
     g_hash_table_unref(ledger->families);
+    g_hash_table_unref(ledger->calls);
     g_hash_table_unref(ledger->usages);
     g_hash_table_unref(ledger->orders);
     for (int list = 0; list < WH_TALLY_LISTS; list++)
@@ -96,6 +99,7 @@ void wh_ledger_free(void *pointer)
     g_ptr_array_unref(process->resources);
     g_ptr_array_unref(process->blockages);
     g_ptr_array_unref(process->samples);
+    g_ptr_array_unref(process->counting.calls);
     g_ptr_array_unref(process->lock_orders);
     g_ptr_array_unref(process->snapshots);
     g_array_unref(process->worst_gcs);

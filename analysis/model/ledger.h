@@ -40,7 +40,7 @@ struct wh_ledger {
     GArray *pending; /* struct wh_event: the body of the keyframe under way */
 
     GHashTable *threads, *functions, *stacks, *families; /* by id */
-    GHashTable *usages, *orders;
+    GHashTable *usages, *orders, *calls;
     GHashTable *tallies[WH_TALLY_LISTS];
     guint gcs_kept;
     struct wh_snapshot *next_snapshot;
@@ -95,6 +95,11 @@ struct wh_tally *wh_tally_add(GHashTable *table, const struct wh_tally *tally);
 void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint64_t at_ns);
 void wh_tallies_close(struct wh_ledger *ledger);
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
+
+/* calls.c */
+GHashTable *wh_calls_table_new(void);
+void wh_call_cost_take(struct wh_ledger *ledger, const struct wh_call_cost_event *event);
+void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *event);
 
 /* span.c */
 void wh_span_take(struct wh_ledger *ledger, const struct wh_event *event);

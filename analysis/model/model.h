@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "analysis/model/calls.h"
 #include "analysis/model/resource.h"
 #include "analysis/model/snapshot.h"
 #include "analysis/model/stack.h"
@@ -78,6 +79,7 @@ struct wh_process {
     GArray *worst_gcs;      /* struct wh_span, longest first */
     GArray *timeline;       /* struct wh_span, by start; empty without keep_timeline */
 
+    struct wh_counting counting;
     struct wh_gc_total gc;
     uint64_t time_ns[WH_STATES], cpu_ns, core_wait_ns; /* summed over threads */
     uint64_t gil_takes, gil_forced;

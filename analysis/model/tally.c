@@ -147,6 +147,9 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint6
         add(ledger, WH_TALLY_SAMPLES,
             (struct wh_tally){TALLY(event->sample, thread), .state = event->sample.state});
         break;
+    case WH_EVENT_call_tally:
+        wh_calls_take(ledger, &event->call_tally);
+        break;
     case WH_EVENT_gc_tally:
         take_gc(ledger, &event->gc_tally);
         break;

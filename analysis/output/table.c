@@ -133,10 +133,9 @@ static void print_row(const struct wh_table *table, struct wh_text *text, const 
         wh_text_line(text, WH_STYLE_DIM, 2 * INDENT, "%s", (const char *)notes->pdata[i]);
 }
 
-void wh_table_print(struct wh_table *table, struct wh_text *text)
+static void print_and_free(struct wh_table *table, struct wh_text *text, int gap)
 {
     if (table->cells->len > table->count) {
-        int gap = fit(table);
         print_groups(table, text, gap);
         for (guint i = 0; i < table->cells->len; i += table->count)
             print_row(table, text, &g_array_index(table->cells, struct cell, i), gap);
@@ -144,4 +143,14 @@ void wh_table_print(struct wh_table *table, struct wh_text *text)
     g_array_unref(table->cells);
     g_free(table->widths);
     g_free(table);
+}
+
+void wh_table_print(struct wh_table *table, struct wh_text *text)
+{
+    print_and_free(table, text, fit(table));
+}
+
+void wh_table_print_whole(struct wh_table *table, struct wh_text *text)
+{
+    print_and_free(table, text, GAP);
 }

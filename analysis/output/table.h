@@ -20,3 +20,5 @@ void wh_table_count(struct wh_table *table, uint64_t count);
 void wh_table_note(struct wh_table *table, const char *note);
 /* Prints the table unless it has no rows, and frees it. */
 void wh_table_print(struct wh_table *table, struct wh_text *text);
+/* The same, but shortens nothing, however wide the table is. */
+void wh_table_print_whole(struct wh_table *table, struct wh_text *text);

@@ -28,7 +28,7 @@ static void put_title(struct wh_text *text, const struct wh_recording *recording
                  wh_plural(recording->processes->len, "es"), hosts ?: "");
 }
 
-static void put_notices(struct wh_text *text, const struct wh_recording *recording)
+void wh_text_notices(struct wh_text *text, const struct wh_recording *recording)
 {
     if (recording->partial)
         wh_text_line(text, WH_STYLE_BAD, 0, "This report is partial: the trace is incomplete.");
@@ -124,9 +124,10 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     g_autoptr(GString) out = g_string_new(NULL);
     struct wh_text text = {out, *options};
     put_title(&text, report->recording);
-    put_notices(&text, report->recording);
+    wh_text_notices(&text, report->recording);
     wh_text_findings(&text, report);
     put_processes(&text, report->recording);
+    wh_text_overhead(&text, report->recording);
     fwrite(out->str, 1, out->len, stream);
     return wh_flush_output(stream, error);
 }

@@ -44,6 +44,8 @@ void wh_text_line(struct wh_text *text, enum wh_style style, int indent, const c
 void wh_text_heading(struct wh_text *text, const char *title, const char *remark);
 
 /* The report's sections. */
+void wh_text_notices(struct wh_text *text, const struct wh_recording *recording);
+void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
 void wh_text_verdicts(struct wh_text *text, const struct wh_process *process);
 void wh_text_threads(struct wh_text *text, const struct wh_pooling *pooling);

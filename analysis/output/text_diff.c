@@ -54,18 +54,20 @@ static void add_pair(struct wh_table *table, const struct wh_section *section,
     g_autofree char *name = entry->site && !strstr(entry->name, entry->site)
                                 ? g_strdup_printf("%s (%s)", entry->name, entry->site)
                                 : g_strdup(entry->name);
+    const char *label = name;
     for (int i = 0; section->figures[i].name; i++) {
         const struct wh_figure *figure = &section->figures[i];
         const struct wh_change *change = &pair->changes[i];
-        if (i && !is_shown(figure, change, unfold))
+        bool leads = !i && (section->always_shown || !pair->notable);
+        if (!leads && !is_shown(figure, change, unfold))
             continue;
-        wh_table_cell(table, WH_STYLE_PLAIN, "%s", i ? "" : name);
+        wh_table_cell(table, WH_STYLE_PLAIN, "%s", label);
+        label = "";
         wh_table_cell(table, WH_STYLE_PLAIN, "%s", figure->title);
         add_value(table, figure, change->before, pair->before);
         add_value(table, figure, change->after, pair->after);
         add_percent(table, pair, figure, change);
-        if (change->regressed)
-            wh_table_note(table, "↑ regression");
+        wh_table_cell(table, WH_STYLE_BAD, "%s", change->regressed ? "regression" : "");
     }
 }
 
@@ -73,7 +75,7 @@ static void put_comparison(struct wh_text *text, const struct wh_comparison *com
 {
     static const struct wh_column columns[] = {
         {"", "", true},       {"", "", true},        {"", "before", false},
-        {"", "after", false}, {"", "change", false},
+        {"", "after", false}, {"", "change", false}, {"", "", false},
     };
     if (!comparison->pairs->len)
         return;

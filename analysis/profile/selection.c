@@ -93,23 +93,26 @@ static GPtrArray *choose_threads(const struct wh_recording *recording,
 
 void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight)
 {
+    static const struct wh_function nothing = WH_PLACEHOLDER("<no Python stack>");
+    static const struct wh_stack no_stack = {.function = &nothing};
+    weight.stack = weight.stack ?: &no_stack;
     struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, thread);
     if (stacks && weight.time_ns)
         g_array_append_val(stacks->weights, weight);
 }
 
-static void weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+static void share_out_calls(const struct wh_process *process, GHashTable *by_thread)
 {
-    WH_EACH (struct wh_tally, sample, process->samples) {
-        if (states & WH_STATE_BIT(sample->state))
-            wh_add_weight(
-                by_thread, sample->thread,
-                (struct wh_weight){sample->stack, sample->state, sample->count, sample->time_ns});
+    WH_EACH (struct wh_calls, calls, process->counting.calls) {
+        struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, calls->thread);
+        if (stacks)
+            g_ptr_array_add(stacks->calls, calls);
     }
 }
 
 static void free_stacks(void *stacks)
 {
+    g_ptr_array_unref(((struct wh_thread_stacks *)stacks)->calls);
     g_array_unref(((struct wh_thread_stacks *)stacks)->weights);
     g_free(stacks);
 }
@@ -124,23 +127,25 @@ GPtrArray *wh_select_stacks(const struct wh_recording *recording,
     g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_thread, thread, threads) {
         struct wh_thread_stacks *stacks = g_new(struct wh_thread_stacks, 1);
-        *stacks =
-            (struct wh_thread_stacks){thread, g_array_new(FALSE, FALSE, sizeof(struct wh_weight))};
+        *stacks = (struct wh_thread_stacks){
+            thread, g_array_new(FALSE, FALSE, sizeof(struct wh_weight)), g_ptr_array_new()};
         g_ptr_array_add(chosen, stacks);
         g_hash_table_insert(by_thread, thread, stacks);
     }
-    WH_EACH (struct wh_process, process, recording->processes)
-        (selection->caused ? wh_weigh_caused : weigh_samples)(process, selection->states,
-                                                              by_thread);
+    WH_EACH (struct wh_process, process, recording->processes) {
+        (selection->caused ? wh_weigh_caused : wh_weigh_samples)(process, selection->states,
+                                                                 by_thread);
+        share_out_calls(process, by_thread);
+    }
     return chosen;
 }
 
-bool wh_require_samples(const GPtrArray *chosen, GError **error)
+static bool require_samples(const GPtrArray *chosen, GError **error)
 {
     const char *reason = NULL;
     WH_EACH (struct wh_thread_stacks, stacks, chosen) {
         const struct wh_process *process = stacks->thread->process;
-        if (stacks->weights->len || (process->sample_hz && !process->missed[WH_LIMIT_NO_SAMPLING]))
+        if (process->sample_hz && !process->missed[WH_LIMIT_NO_SAMPLING])
             return true;
         reason =
             process->sample_hz
@@ -152,4 +157,16 @@ bool wh_require_samples(const GPtrArray *chosen, GError **error)
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH, "the trace has no samples: %s.",
                     reason);
     return !reason;
+}
+
+bool wh_settle_source(struct wh_selection *selection, const GPtrArray *chosen, GError **error)
+{
+    /* Counted calls know waits from the rest, but not each state, nor lines, nor blame. */
+    bool can_count = !selection->sampled && !selection->caused && !selection->by_line &&
+                     (selection->states == WH_EVERY_STATE ||
+                      selection->states == (WH_EVERY_STATE & ~WH_WAIT_STATES));
+    selection->counted = false;
+    WH_EACH (struct wh_thread_stacks, stacks, chosen)
+        selection->counted |= can_count && stacks->calls->len;
+    return selection->counted || selection->caused || require_samples(chosen, error);
 }

@@ -3,6 +3,12 @@
 
 #include "analysis/model/model.h"
 
+/* The initialiser of a built-in that stands where there is no stack. */
+#define WH_PLACEHOLDER(text)                                                           \
+    {                                                                                  \
+        .name = (text), .qualname = (text), .file = "~", .library = "", .build_id = "" \
+    }
+
 #define WH_STATE_BIT(state) (1U << (state))
 
 enum {
@@ -18,28 +24,39 @@ struct wh_selection {
     unsigned states; /* WH_STATE_BITs; with `caused`, the states of those who waited */
     gboolean caused; /* a stack weighs the wait that it caused, not its own time */
     gboolean by_line;
+    gboolean sampled; /* use samples even where calls were counted */
+    bool counted;     /* wh_settle_source chose counted calls */
 };
 
 /* The time that one stack stands for. */
 struct wh_weight {
-    const struct wh_stack *stack; /* NULL outside Python code */
+    const struct wh_stack *stack; /* never NULL, but it may be a placeholder */
     enum wh_state state;
     uint64_t samples, time_ns;
 };
 
 struct wh_thread_stacks {
     const struct wh_thread *thread;
-    GArray *weights; /* struct wh_weight, above 0; a stack and state can come more than once */
+    GArray *weights;  /* struct wh_weight, above 0; a stack and state can come more than once */
+    GPtrArray *calls; /* struct wh_calls */
 };
 
 /* A struct wh_thread_stacks for each chosen thread, oldest first. Fails on a name of no thread. */
 GPtrArray *wh_select_stacks(const struct wh_recording *recording,
                             const struct wh_selection *selection, GError **error);
 
-/* Fails, saying why, if no chosen thread's process was sampled. */
-bool wh_require_samples(const GPtrArray *chosen, GError **error);
+/* Prefers counted calls where they can answer. Fails, saying why, if samples are needed and absent.
+ */
+bool wh_settle_source(struct wh_selection *selection, const GPtrArray *chosen, GError **error);
 
-/* Adds the wait that each stack caused. `by_thread` leads to a struct wh_thread_stacks. */
+static inline uint32_t wh_line_of(const struct wh_stack *frame, bool by_line)
+{
+    return by_line ? frame->line : frame->function->first_line;
+}
+
+/* Add each stack's own time, or the wait that it caused, to `by_thread`'s struct wh_thread_stacks.
+ */
+void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 
 void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight);

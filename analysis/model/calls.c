@@ -1,0 +1,58 @@
+/* Adds up the tallies of calls. */
+#include "analysis/model/ledger.h"
+
+static guint hash_key(const void *pointer)
+{
+    const struct wh_calls *key = pointer;
+    return (g_direct_hash(key->thread) * 2654435761U + g_direct_hash(key->caller)) * 40503U +
+           g_direct_hash(key->function);
+}
+
+static gboolean same_key(const void *first, const void *second)
+{
+    const struct wh_calls *a = first;
+    const struct wh_calls *b = second;
+    return a->thread == b->thread && a->caller == b->caller && a->function == b->function;
+}
+
+GHashTable *wh_calls_table_new(void)
+{
+    return g_hash_table_new(hash_key, same_key);
+}
+
+void wh_call_cost_take(struct wh_ledger *ledger, const struct wh_call_cost_event *event)
+{
+    struct wh_counting *counting = &ledger->process.counting;
+    counting->whole_run = event->whole_run;
+    counting->python = (struct wh_call_cost){event->inner_ps / 1e3, event->outer_ps / 1e3};
+    counting->builtin =
+        (struct wh_call_cost){event->builtin_inner_ps / 1e3, event->builtin_outer_ps / 1e3};
+}
+
+void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *event)
+{
+    struct wh_calls key = {
+        .thread = wh_thread_by_id(ledger, event->thread),
+        .caller = g_hash_table_lookup(ledger->functions, GUINT_TO_POINTER(event->caller)),
+        .function = g_hash_table_lookup(ledger->functions, GUINT_TO_POINTER(event->function)),
+    };
+    if (!key.thread || !key.function)
+        return;
+    struct wh_calls *sum = g_hash_table_lookup(ledger->calls, &key);
+    if (!sum) {
+        sum = g_memdup2(&key, sizeof key);
+        g_hash_table_add(ledger->calls, sum);
+        g_ptr_array_add(ledger->process.counting.calls, sum);
+    }
+    sum->calls += event->calls;
+    sum->self_ns += event->self_ns;
+    sum->self_wait_ns += event->self_wait_ns;
+    sum->primitive_calls += event->primitive_calls;
+    sum->total_ns += event->total_ns;
+    sum->total_wait_ns += event->total_wait_ns;
+    sum->nested_calls += event->nested_calls;
+    sum->nested_builtin_calls += event->nested_builtin_calls;
+    sum->pair_primitive_calls += event->pair_primitive_calls;
+    sum->pair_total_ns += event->pair_total_ns;
+    sum->pair_wait_ns += event->pair_wait_ns;
+}

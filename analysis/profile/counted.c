@@ -1,0 +1,68 @@
+/* Turns counted calls into a flat profile, and takes the cost of counting out of its times. */
+#include "analysis/model/each.h"
+#include "analysis/profile/profile.h"
+
+static uint64_t less(uint64_t time_ns, uint64_t part_ns)
+{
+    return time_ns - MIN(time_ns, part_ns);
+}
+
+static void add_time(struct wh_time *time, uint64_t time_ns, uint64_t wait_ns, bool with_waits)
+{
+    time->ns += with_waits ? time_ns : less(time_ns, wait_ns);
+    time->wait_ns += with_waits ? MIN(time_ns, wait_ns) : 0;
+}
+
+static double cost_of(uint64_t calls, struct wh_call_cost cost)
+{
+    return (double)calls * (cost.inner_ns + cost.outer_ns);
+}
+
+static void add_calls(struct wh_profile *profile, const struct wh_calls *calls, bool with_waits)
+{
+    const struct wh_counting *counting = &calls->thread->process->counting;
+    struct wh_call_cost cost = wh_cost_of(counting, calls->function);
+    struct wh_row *row = wh_profile_row(profile, calls->function, calls->function->first_line);
+    row->calls += calls->calls;
+    row->primitive_calls += calls->primitive_calls;
+    add_time(&row->self, calls->self_ns, calls->self_wait_ns, with_waits);
+    add_time(&row->cumulative, calls->total_ns, calls->total_wait_ns, with_waits);
+    row->self.cost_ns += (double)calls->calls * cost.inner_ns;
+    row->cumulative.cost_ns +=
+        (double)calls->primitive_calls * cost.inner_ns +
+        cost_of(less(calls->nested_calls, calls->nested_builtin_calls), counting->python) +
+        cost_of(calls->nested_builtin_calls, counting->builtin);
+    if (!calls->caller)
+        return;
+
+    struct wh_row *above = wh_profile_row(profile, calls->caller, calls->caller->first_line);
+    above->self.cost_ns += (double)calls->calls * cost.outer_ns;
+    struct wh_caller *caller = wh_profile_caller(profile, row, above);
+    caller->calls += calls->calls;
+    caller->primitive_calls += calls->pair_primitive_calls;
+    caller->self_ns += less(calls->self_ns, with_waits ? 0 : calls->self_wait_ns);
+    caller->cumulative_ns += less(calls->pair_total_ns, with_waits ? 0 : calls->pair_wait_ns);
+}
+
+void wh_profile_add_calls(struct wh_profile *profile, const struct wh_thread_stacks *thread,
+                          bool with_waits)
+{
+    WH_EACH (struct wh_calls, calls, thread->calls)
+        add_calls(profile, calls, with_waits);
+}
+
+/* The cost comes out of the time that the thread ran, never out of a wait. */
+static void correct(struct wh_time *time)
+{
+    time->corrected_ns = MAX(less(time->ns, (uint64_t)MIN(time->cost_ns, 1e18)), time->wait_ns);
+}
+
+void wh_profile_correct(struct wh_profile *profile)
+{
+    WH_EACH (struct wh_row, row, profile->rows) {
+        correct(&row->self);
+        correct(&row->cumulative);
+        row->cumulative.corrected_ns =
+            MIN(MAX(row->cumulative.corrected_ns, row->self.corrected_ns), row->cumulative.ns);
+    }
+}

@@ -1,0 +1,52 @@
+/*
+ * A thread's time in each state is known exactly, so samples only say where it went. That keeps a
+ * profile in step with the report, even where the program's rhythm is the sampler's.
+ */
+#include "analysis/model/each.h"
+#include "analysis/profile/selection.h"
+
+/* Of the two states outside the GIL, only the sum is exact. */
+static int group_of(int state)
+{
+    return state == WH_NOGIL_CPU ? WH_BLOCKED : state;
+}
+
+static void scale(struct wh_thread_stacks *stacks, unsigned states)
+{
+    static const struct wh_function unsampled = WH_PLACEHOLDER("<not sampled>");
+    static const struct wh_stack unsampled_stack = {.function = &unsampled};
+    uint64_t exact_ns[WH_STATES] = {0};
+    uint64_t sampled_ns[WH_STATES] = {0};
+    for (int state = 0; state < WH_STATES; state++)
+        exact_ns[group_of(state)] += stacks->thread->time_ns[state];
+    g_autoptr(GArray) samples = stacks->weights;
+    WH_EACH_IN (struct wh_weight, weight, samples)
+        sampled_ns[group_of(weight->state)] += weight->time_ns;
+
+    stacks->weights = g_array_new(FALSE, FALSE, sizeof(struct wh_weight));
+    WH_EACH_IN (struct wh_weight, weight, samples) {
+        int group = group_of(weight->state);
+        weight->time_ns =
+            (unsigned __int128)weight->time_ns * exact_ns[group] / MAX(sampled_ns[group], 1);
+        if (weight->time_ns && states & WH_STATE_BIT(weight->state))
+            g_array_append_vals(stacks->weights, weight, 1);
+    }
+    for (int state = 0; state < WH_STATES; state++) {
+        struct wh_weight rest = {&unsampled_stack, state, 0, stacks->thread->time_ns[state]};
+        if (rest.time_ns && !sampled_ns[group_of(state)] && states & WH_STATE_BIT(state))
+            g_array_append_val(stacks->weights, rest);
+    }
+}
+
+void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+{
+    WH_EACH (struct wh_tally, sample, process->samples)
+        wh_add_weight(
+            by_thread, sample->thread,
+            (struct wh_weight){sample->stack, sample->state, sample->count, sample->time_ns});
+    WH_EACH (struct wh_thread, thread, process->threads) {
+        struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, thread);
+        if (stacks)
+            scale(stacks, states);
+    }
+}

@@ -1,0 +1,114 @@
+#include "analysis/profile/listing.h"
+#include "cli/commands.h"
+#include "cli/error.h"
+#include "cli/options.h"
+#include "cli/selection.h"
+
+#include <stdlib.h>
+
+enum {
+    ROWS_OF_TEXT = 25,
+    UNSET = G_MININT,
+};
+
+static const struct {
+    const char *name;
+    enum wh_sort sort;
+} sort_keys[] = {
+    {"self", WH_SORT_SELF},
+    {"tottime", WH_SORT_SELF},
+    {"time", WH_SORT_SELF},
+    {"cumulative", WH_SORT_CUMULATIVE},
+    {"cumtime", WH_SORT_CUMULATIVE},
+    {"corrected", WH_SORT_CORRECTED},
+    {"corrected_cumulative", WH_SORT_CORRECTED_CUMULATIVE},
+    {"calls", WH_SORT_CALLS},
+    {"ncalls", WH_SORT_CALLS},
+    {"name", WH_SORT_NAME},
+};
+
+static gboolean as_json;
+static struct wh_listing_options listing_options = {.sort = WH_SORT_CORRECTED, .limit = UNSET};
+
+static gboolean parse_sort(const char *option, const char *value, gpointer data G_GNUC_UNUSED,
+                           GError **error)
+{
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(value, -1), "-", '_');
+    for (size_t i = 0; i < G_N_ELEMENTS(sort_keys); i++) {
+        if (g_str_equal(name, sort_keys[i].name)) {
+            listing_options.sort = (int)sort_keys[i].sort;
+            return true;
+        }
+    }
+    listing_options.sort = wh_state_named(name);
+    return listing_options.sort < WH_STATES ||
+           wh_fail(error, WH_CLI_FAILED,
+                   "%s takes self, cumulative, corrected, corrected_cumulative, calls, name, or a "
+                   "state such as gil_wait, not '%s'.",
+                   option, value);
+}
+
+static const struct wh_command_help help = {
+    .operands = "DIR...",
+    .summary = "List the functions in which the time went: from every call if the trace was\n"
+               "recorded with --calls, and otherwise from samples.",
+    .examples = "  whoheld functions trace --thread worker-1 --sort cumulative\n"
+                "  whoheld functions trace --state gil_held --lines\n"
+                "  whoheld functions trace --caused\n",
+    .options =
+        (const GOptionEntry[]){
+            WH_SELECTION_OPTIONS,
+            {"per-thread", 0, 0, G_OPTION_ARG_NONE, &listing_options.per_thread,
+             "List each thread apart", NULL},
+            {"sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort,
+             "self (tottime), cumulative (cumtime), corrected, corrected_cumulative, calls "
+             "(ncalls), name, or a state",
+             "KEY"},
+            {"filter", 0, 0, G_OPTION_ARG_FILENAME, &listing_options.filter,
+             "Only functions whose name or file has this text or regular expression", "PATTERN"},
+            {"limit", 0, 0, G_OPTION_ARG_INT, &listing_options.limit,
+             "At most N rows; 0 for all (default: 25, or all in JSON)", "N"},
+            {"callers", 0, 0, G_OPTION_ARG_NONE, &listing_options.with_callers,
+             "Show who called each function", NULL},
+            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
+            {0},
+        },
+};
+
+static bool list_functions(const char *const *folders, GError **error)
+{
+    g_autoptr(wh_report) report = wh_analyse(folders, NULL, error);
+    g_autoptr(GPtrArray) chosen =
+        report ? wh_select_stacks(report->recording, &wh_selection, error) : NULL;
+    if (!chosen || !wh_settle_source(&wh_selection, chosen, error))
+        return false;
+    if (listing_options.sort == WH_SORT_CALLS && !wh_selection.counted)
+        return wh_fail(error, WH_CLI_FAILED,
+                       "samples do not count calls. To sort by calls, record with 'whoheld run "
+                       "--calls', and leave out --sampled, --lines, --state and --caused.");
+    g_autoptr(wh_listing) listing =
+        wh_listing_new(report->recording, chosen, &wh_selection, &listing_options);
+    return as_json ? wh_write_functions_json(listing, stdout, error)
+                   : wh_write_functions_text(listing, wh_wants_colour(stdout), stdout, error);
+}
+
+int wh_command_functions(int argc, char **argv)
+{
+    if (!wh_parse_options(&help, &argc, &argv))
+        return WH_EXIT_USAGE;
+    if (argc < 2)
+        return wh_usage_error(
+            "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
+    if (listing_options.limit == UNSET)
+        listing_options.limit = as_json ? 0 : ROWS_OF_TEXT;
+    if (listing_options.limit < 0)
+        return wh_usage_error("--limit takes a number of rows, or 0 for all.");
+    wh_selection.sampled |= listing_options.sort < WH_STATES;
+    const char *conflict = wh_selection_finish();
+    if (conflict)
+        return wh_usage_error("%s", conflict);
+    g_autoptr(GError) error = NULL;
+    if (!list_functions((const char *const *)argv + 1, &error))
+        return wh_say_error(error, EXIT_FAILURE);
+    return EXIT_SUCCESS;
+}
