@@ -26,7 +26,8 @@ def chosen_pythons(config):
     names = config.getoption("pythons").split(",")
     if not set(names) <= set(interpreters.SUPPORTED):
         raise pytest.UsageError(f"--pythons takes any of {','.join(interpreters.SUPPORTED)}")
-    return names
+    # The same string objects each time: pytest reuses a fixture only for an identical parameter.
+    return [name for name in interpreters.SUPPORTED if name in names]
 
 
 def pytest_configure(config):
