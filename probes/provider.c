@@ -4,6 +4,7 @@
 
 #include "probes/provider.h"
 
+#include <lttng/urcu/urcu-ust.h>
 #include <lttng/ust-fork.h>
 
 static unsigned emit_keyframe(const struct wh_origin *origin, uint64_t run,
@@ -28,10 +29,19 @@ static void emit(const struct wh_origin *origin, uint64_t run, const struct wh_e
     }
 }
 
+static void forget_other_threads(void)
+{
+    lttng_ust_urcu_before_fork();
+    lttng_ust_urcu_after_fork_child();
+}
+
 __attribute__((visibility("default"))) const struct wh_provider whoheld_provider = {
     .emit_keyframe = emit_keyframe,
     .emit = emit,
     .before_fork = lttng_ust_before_fork,
     .after_fork_parent = lttng_ust_after_fork_parent,
     .after_fork_child = lttng_ust_after_fork_child,
+    .forget_other_threads = forget_other_threads,
+    .forgetting_step = "lttng_ust_urcu_after_fork_child",
+    .keeping_step = lttng_ust_urcu_after_fork_parent,
 };

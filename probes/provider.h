@@ -17,4 +17,9 @@ struct wh_provider {
     void (*before_fork)(sigset_t *saved);
     void (*after_fork_parent)(sigset_t *saved);
     void (*after_fork_child)(sigset_t *saved);
+    /* Makes LTTng's RCU forget every thread but the caller. */
+    void (*forget_other_threads)(void);
+    /* The step of after_fork_child that does so too, and one that unlocks without forgetting. */
+    const char *forgetting_step;
+    void (*keeping_step)(void);
 };

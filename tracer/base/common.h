@@ -7,7 +7,10 @@
 
 #define WH_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define WH_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define WH_OUT_OF_LINE __attribute__((noinline))
 #define WH_COLD __attribute__((cold, noinline))
+/* Inlines all that it calls, but for what is marked as out of line. */
+#define WH_HOT __attribute__((flatten))
 #define WH_EXPORT __attribute__((visibility("default")))
 
 #define WH_LENGTH(array) (sizeof(array) / sizeof(*(array)))

@@ -86,8 +86,8 @@ static uint32_t submitting_executor(struct wh_thread *self)
     return 0;
 }
 
-struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *object, enum wh_kind kind,
-                               bool adopted)
+WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *object,
+                                              enum wh_kind kind, bool adopted)
 {
     uint64_t site;
     uint32_t stack = wh_py_own_site(wh_py_thread_state(self), &site);

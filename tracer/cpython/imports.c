@@ -49,5 +49,5 @@ PyObject *wh_py_acquire_for_import(struct wh_thread *self, const struct wh_py_ca
 
     struct wh_awaited awaited = {
         .resource = resource, .lock = lock, .stack = stack, .state = WH_LOCK_WAIT, .blames = true};
-    return wh_py_proceed_awaiting(self, call, &awaited).result;
+    return wh_py_proceed_awaiting(self, call, awaited).result;
 }

@@ -20,6 +20,25 @@ struct wh_py_outcome {
     uint64_t now; /* when the wait ended */
 };
 
-/* Makes the call. It gave up if it raised or returned False. */
-struct wh_py_outcome wh_py_proceed_awaiting(struct wh_thread *self, const struct wh_py_call *call,
-                                            const struct wh_awaited *awaited);
+/* Ends the wait, and returns when. It gave up if it raised or returned False. */
+uint64_t wh_py_end_intent(struct wh_thread *self, const PyObject *result);
+/* For a signal handler that runs inside another wrapped call. */
+struct wh_py_outcome wh_py_proceed_nested(struct wh_thread *self, const struct wh_py_call *call,
+                                          struct wh_awaited awaited);
+
+/* Makes the call. Inline, so that `awaited` is built in place: this is every lock's path. */
+__attribute__((always_inline)) static inline struct wh_py_outcome
+wh_py_proceed_awaiting(struct wh_thread *self, const struct wh_py_call *call,
+                       struct wh_awaited awaited)
+{
+    if (WH_UNLIKELY(self->intends))
+        return wh_py_proceed_nested(self, call, awaited);
+    self->intent = awaited;
+    self->intent_waited = false;
+    self->intends = true;
+    PyObject *result = wh_py_proceed(call);
+    self->intends = false;
+    if (WH_LIKELY(!self->intent_waited))
+        return (struct wh_py_outcome){.result = result};
+    return (struct wh_py_outcome){result, true, wh_py_end_intent(self, result)};
+}

@@ -24,11 +24,11 @@ static bool waits_for_ever(const struct wh_py_call *call)
 }
 
 PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
-                             const struct wh_awaited *awaited, bool reentrant)
+                             struct wh_awaited awaited, bool reentrant)
 {
     struct wh_py_outcome outcome = wh_py_proceed_awaiting(self, call, awaited);
-    struct wh_lock *lock = awaited->lock;
-    struct wh_usage *usage = wh_usage(self, awaited->resource, WH_OP_ACQUIRE);
+    struct wh_lock *lock = awaited.lock;
+    struct wh_usage *usage = wh_usage(self, awaited.resource, WH_OP_ACQUIRE);
     if (WH_UNLIKELY(outcome.result != wh_py._Py_TrueStruct)) {
         usage->failed_tries += outcome.result && !outcome.waited;
     } else if (reentrant && lock && lock->owner == self->id) {
@@ -36,7 +36,7 @@ PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *ca
         usage->reentries++;
     } else {
         usage->acquisitions++;
-        struct wh_acquisition how = {.stack = awaited->stack,
+        struct wh_acquisition how = {.stack = awaited.stack,
                                      .ordered = self->holding && waits_for_ever(call)};
         if (WH_LIKELY(lock))
             wh_hold_begin(self, lock, usage, how, outcome.waited ? outcome.now : wh_now());
@@ -67,7 +67,7 @@ static PyObject *reacquire(struct wh_thread *self, const struct wh_py_call *call
 {
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, wh_py_marks(stack));
     self->resumes_wait = true;
-    PyObject *result = wh_py_proceed_awaiting(self, call, &awaited).result;
+    PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
     self->resumes_wait = false;
     if (result && lock && is_plain(lock))
         wh_hold_begin(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
@@ -76,10 +76,10 @@ static PyObject *reacquire(struct wh_thread *self, const struct wh_py_call *call
 }
 
 /* All but a plain lock's plain use. */
-__attribute__((noinline)) static PyObject *acquire_for_library(struct wh_thread *self,
-                                                               const struct wh_py_call *call,
-                                                               struct wh_lock *lock, uint32_t stack,
-                                                               uint32_t marks)
+WH_OUT_OF_LINE static PyObject *acquire_for_library(struct wh_thread *self,
+                                                    const struct wh_py_call *call,
+                                                    struct wh_lock *lock, uint32_t stack,
+                                                    uint32_t marks)
 {
     if (marks & WH_IN_CONDITION_REACQUIRE)
         return reacquire(self, call, lock, stack);
@@ -90,16 +90,9 @@ __attribute__((noinline)) static PyObject *acquire_for_library(struct wh_thread 
     return wh_py_acquire_inner(self, call, lock, stack, marks);
 }
 
-static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call,
-                                enum wh_kind kind)
+static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh_py_call *call,
+                                         struct wh_lock *lock, enum wh_kind kind)
 {
-    if (call->object == self->fresh_lock) {
-        self->fresh_lock = NULL;
-        if (!wh_lock_find(self, call->object, WH_FAMILY_PYTHON))
-            return wh_py_proceed(call);
-    }
-
-    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     bool may_wait =
         lock && (WH_LOAD(lock->waiter_count) || (lock->owner && lock->owner != self->id));
     uint32_t stack =
@@ -125,7 +118,31 @@ static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call 
                                  .stack = stack,
                                  .state = WH_LOCK_WAIT,
                                  .blames = true};
-    return wh_py_acquire_lock(self, call, &awaited, kind == WH_KIND_RLOCK);
+    return wh_py_acquire_lock(self, call, awaited, kind == WH_KIND_RLOCK);
+}
+
+/* A queue's `depth` counts those at its mutex. The first, with the GIL, cannot have to wait. */
+WH_OUT_OF_LINE static PyObject *acquire_queue(struct wh_thread *self, const struct wh_py_call *call,
+                                              struct wh_lock *lock)
+{
+    bool is_alone = !lock->depth++ && lock->used;
+    PyObject *result =
+        is_alone ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
+    lock->depth -= result != wh_py._Py_TrueStruct && lock->depth;
+    return result;
+}
+
+static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call,
+                                enum wh_kind kind)
+{
+    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
+    if (WH_UNLIKELY(!lock) && call->object == self->fresh_lock) {
+        self->fresh_lock = NULL;
+        return wh_py_proceed(call);
+    }
+    if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE && !wh_py_layout.free_threaded)
+        return acquire_queue(self, call, lock);
+    return acquire_by_stack(self, call, lock, kind);
 }
 
 static inline PyObject *release(struct wh_thread *self, const struct wh_py_call *call,
@@ -134,27 +151,29 @@ static inline PyObject *release(struct wh_thread *self, const struct wh_py_call 
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     if (lock && WH_LIKELY(is_plain(lock)))
         wh_py_release_lock(self, lock, reentrant);
+    else if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE)
+        lock->depth -= lock->depth > 0;
     else if (lock && wh_resource_kind(lock->resource) == WH_KIND_SEMAPHORE)
         wh_py_count_permits(self, lock);
     return wh_py_proceed(call);
 }
 
-static PyObject *acquire_lock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *acquire_lock(struct wh_thread *self, const struct wh_py_call *call)
 {
     return acquire(self, call, WH_KIND_LOCK);
 }
 
-static PyObject *acquire_rlock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *acquire_rlock(struct wh_thread *self, const struct wh_py_call *call)
 {
     return acquire(self, call, WH_KIND_RLOCK);
 }
 
-static PyObject *release_lock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *release_lock(struct wh_thread *self, const struct wh_py_call *call)
 {
     return release(self, call, false);
 }
 
-static PyObject *release_rlock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *release_rlock(struct wh_thread *self, const struct wh_py_call *call)
 {
     return release(self, call, true);
 }

@@ -5,6 +5,6 @@
 
 /* Acquires a lock that has an owner and a hold time. `awaited` has the lock and the stack. */
 PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
-                             const struct wh_awaited *awaited, bool reentrant);
+                             struct wh_awaited awaited, bool reentrant);
 /* Call before the real release, since another thread may acquire straight after it. */
 void wh_py_release_lock(struct wh_thread *self, struct wh_lock *lock, bool reentrant);

@@ -71,9 +71,9 @@ static PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call)
         awaited.blames = true;
     }
     if (kind == WH_KIND_PROCESS_LOCK)
-        return wh_py_acquire_lock(self, call, &awaited, is_reentrant(call->object));
+        return wh_py_acquire_lock(self, call, awaited, is_reentrant(call->object));
 
-    PyObject *result = wh_py_proceed_awaiting(self, call, &awaited).result;
+    PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
     if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE) {
         struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
         usage->acquisitions++;

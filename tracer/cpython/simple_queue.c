@@ -64,7 +64,7 @@ static PyObject *get(struct wh_thread *self, const struct wh_py_call *call)
         .op = WH_OP_GET,
         .state = WH_QUEUE_WAIT,
     };
-    PyObject *item = wh_py_proceed_awaiting(self, call, &awaited).result;
+    PyObject *item = wh_py_proceed_awaiting(self, call, awaited).result;
     if (item && lock && is_item(lock, item))
         wh_py_item_got(self, lock, item, awaited.stack);
     return item;

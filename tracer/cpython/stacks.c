@@ -30,6 +30,7 @@ static struct {
     struct wh_memo functions[1 << MEMO_BITS];
     /* Part of every key made from a code object's address. */
     uint32_t generations[1 << GENERATION_BITS];
+    uint64_t codes_freed;
 } * memos;
 
 struct walk {
@@ -52,6 +53,7 @@ static uint32_t *generation_of(const PyObject *code)
 void wh_py_code_freed(const PyObject *code)
 {
     WH_ADD(*generation_of(code), 1);
+    WH_ADD(memos->codes_freed, 1);
 }
 
 WH_PY_INLINE uint64_t hash_position(uint64_t hash, struct wh_py_position at)
@@ -114,8 +116,8 @@ static bool push(struct wh_py_window *window, enum seed seed, struct wh_py_posit
     return !place || *stack;
 }
 
-__attribute__((noinline)) static uint32_t learn(struct wh_py_window *window, enum seed seed,
-                                                const struct walk *walk, uint64_t hash)
+WH_OUT_OF_LINE static uint32_t learn(struct wh_py_window *window, enum seed seed,
+                                     const struct walk *walk, uint64_t hash)
 {
     uint32_t stack = walk->cut ? WH_STACK_CUT : 0;
     for (unsigned i = walk->depth; i-- > 0;)
@@ -132,12 +134,10 @@ WH_PY_INLINE uint32_t capture(struct wh_py_window *window, enum seed seed, const
     uint64_t hash = seed;
     unsigned depth = 0;
     bool cut = false;
-    /* A torn chain can loop, and frames that run no code do not count towards `most`. */
-    unsigned steps = 3 * most;
     for (const void *frame = wh_py_top_frame(window, thread_state); frame && !cut;
          frame = wh_py_previous_frame(window, frame)) {
         struct wh_py_position at = wh_py_position(window, frame);
-        cut = !steps-- || (at.code && depth == most);
+        cut = !most--;
         if (at.code && !cut) {
             walk->positions[depth++] = at;
             hash = hash_position(hash, at);
@@ -152,10 +152,29 @@ WH_PY_INLINE uint32_t capture(struct wh_py_window *window, enum seed seed, const
     return learn(window, seed, walk, hash);
 }
 
-uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
+WH_OUT_OF_LINE static uint32_t capture_own(const void *thread_state, unsigned depth,
+                                           uint64_t glance)
 {
     struct walk walk;
-    return capture(NULL, OWN, thread_state, depth, &walk);
+    uint32_t stack = capture(NULL, OWN, thread_state, depth, &walk);
+    if (stack)
+        wh_memo_set(slot_of(memos->stacks, glance), glance, stack);
+    return stack;
+}
+
+/* A hash of the frames' raw words is enough to know a stack again, until any code is freed. */
+uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
+{
+    uint64_t glance = WH_LOAD(memos->codes_freed) * 0xd6e8feb86659fd93ULL + depth;
+    const void *frame = wh_py_top_frame(NULL, thread_state);
+    for (unsigned left = depth; frame && left; left--, frame = wh_py_previous_frame(NULL, frame))
+        glance = (glance ^ WH_PY_FIELD(uint64_t, frame, frame_code)) * 0x9e3779b97f4a7c15ULL +
+                 WH_PY_FIELD(uint32_t, frame, frame_instruction);
+    glance = wh_mix(glance, !frame);
+    uint64_t stack;
+    if (WH_LIKELY(wh_memo_get(slot_of(memos->stacks, glance), glance, &stack)))
+        return (uint32_t)stack;
+    return capture_own(thread_state, depth, glance);
 }
 
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)

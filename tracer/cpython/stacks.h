@@ -5,7 +5,7 @@
 #include "tracer/state/records.h"
 
 enum {
-    WH_SHORT_STACK = 12, /* for what happens all the time: acquisitions and creations */
+    WH_SHORT_STACK = 16, /* for what happens all the time: acquisitions and creations */
     WH_FULL_STACK = 128,
 };
 

@@ -49,7 +49,7 @@ static PyObject *wait_on_condition(struct wh_thread *self, const struct wh_py_ca
         wh_py_name(lock, NULL);
     }
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
-    return wh_py_proceed_awaiting(self, call, &awaited).result;
+    return wh_py_proceed_awaiting(self, call, awaited).result;
 }
 
 PyObject *wh_py_acquire_throwaway(struct wh_thread *self, const struct wh_py_call *call,
@@ -71,7 +71,7 @@ static long permits_now(void)
     return -1;
 }
 
-void wh_py_count_permits(struct wh_thread *self, struct wh_lock *lock)
+WH_OUT_OF_LINE void wh_py_count_permits(struct wh_thread *self, struct wh_lock *lock)
 {
     long permits = permits_now();
     if (permits < 0)
@@ -100,7 +100,7 @@ PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *c
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
     /* Not the lock, or the wait would pass for one on an empty or full queue. */
     awaited.lock = NULL;
-    PyObject *result = wh_py_proceed_awaiting(self, call, &awaited).result;
+    PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
     if (result != wh_py._Py_TrueStruct)
         return result;
     if (kind == WH_KIND_SEMAPHORE && !lock->permits)

@@ -51,7 +51,7 @@ static void watch_renames(PyObject *globals)
         wh_py.PyErr_Clear();
 }
 
-void wh_py_read_own_name(struct wh_thread *self)
+WH_COLD void wh_py_read_own_name(struct wh_thread *self)
 {
     struct wh_py_frame frame = wh_py_innermost();
     WH_OWNED *object = wh_py_self(frame);
@@ -78,7 +78,7 @@ static PyObject *join(struct wh_thread *self, const struct wh_py_call *call, lon
                                  .stack = stack,
                                  .op = WH_OP_JOIN,
                                  .state = WH_SYNC_WAIT};
-    return wh_py_proceed_awaiting(self, call, &awaited).result;
+    return wh_py_proceed_awaiting(self, call, awaited).result;
 }
 
 PyObject *wh_py_join_by_sentinel(struct wh_thread *self, const struct wh_py_call *call)

@@ -44,7 +44,7 @@ static uint32_t stack_after_wait(const struct wh_thread *self)
     return wh_py_own_stack(self->python_state, WH_FULL_STACK);
 }
 
-__attribute__((flatten)) void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
+WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
 {
     if (WH_UNLIKELY(!wh_self))
         wh_python_runs();

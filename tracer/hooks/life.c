@@ -72,6 +72,7 @@ static void finish(void)
 {
     wh_recorder_finish(WH_REASON_EXIT);
     /* LTTng's destructors follow on this thread. */
+    wh_own_threads_let_end();
     if (WH_LOAD(wh_tracing))
         wh_busy = true;
 }

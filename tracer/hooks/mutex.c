@@ -30,7 +30,7 @@ WH_EXPORT int pthread_mutex_destroy(pthread_mutex_t *mutex)
     return status;
 }
 
-__attribute__((flatten)) WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+WH_HOT WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
     struct wh_thread *self = tracing(mutex);
     if (!self)
@@ -76,7 +76,7 @@ WH_EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
     return lock_until(USE(true), (struct wh_deadline){until, clock});
 }
 
-__attribute__((flatten)) WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+WH_HOT WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
     const struct wh_gil *gil = wh_gil_of(mutex);
     if (gil) {

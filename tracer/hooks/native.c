@@ -23,7 +23,7 @@ void wh_native_start(void)
     urcu = wh_image_of(urcu_bp_read_lock);
 }
 
-static uint32_t stack_at(struct wh_thread *self, const void *caller, bool wanted)
+WH_OUT_OF_LINE static uint32_t stack_at(struct wh_thread *self, const void *caller, bool wanted)
 {
     return wh_stack_push_native(wh_py_stack_in_hook(self, wanted), caller);
 }
@@ -44,7 +44,7 @@ static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native 
     return wh_resource_get(key, &definition);
 }
 
-__attribute__((noinline)) static struct wh_lock *load(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE static struct wh_lock *load(struct wh_thread *self, struct wh_native use)
 {
     /* liburcu locks its registry as a thread exits, and a look-up then would register it again. */
     if (wh_image_has(&urcu, use.caller))
@@ -136,7 +136,7 @@ static bool can_wait(struct wh_thread *self, uint64_t now)
     return true;
 }
 
-void wh_native_wait(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
 {
     WH_INSIDE;
     uint64_t now = wh_now();
@@ -153,7 +153,7 @@ void wh_native_wait(struct wh_thread *self, struct wh_native use)
     wh_wait_begin(self, &self->wait, &awaited, now);
 }
 
-int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
+WH_OUT_OF_LINE int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
 {
     if (self != wh_current())
         return status;
@@ -166,8 +166,7 @@ int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
     return status;
 }
 
-__attribute__((noinline)) static void release_for_another(struct wh_thread *self,
-                                                          struct wh_native use)
+WH_OUT_OF_LINE static void release_for_another(struct wh_thread *self, struct wh_native use)
 {
     if (wh_image_has(&urcu, use.caller))
         return;

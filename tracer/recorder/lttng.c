@@ -92,8 +92,13 @@ static const struct wh_provider *load(void)
                    WH_PROVIDER_FILE);
     void *module = dlopen(path, RTLD_NOW);
     const struct wh_provider *loaded = module ? dlsym(module, WH_PROVIDER_SYMBOL) : NULL;
-    if (loaded && !is_shared) {
-        struct wh_image lttng = wh_image_of(loaded->before_fork);
+    if (!loaded)
+        return NULL;
+    struct wh_image lttng = wh_image_of(loaded->before_fork);
+    /* A child restarts LTTng on a new thread, which must not drop the one that forked. */
+    if (!program_handles_forks)
+        wh_image_redirect(&lttng, loaded->forgetting_step, loaded->keeping_step);
+    if (!is_shared) {
         wh_image_redirect(&lttng, "close", close_own);
         wh_image_redirect(&lttng, "write", write_own);
         wh_image_redirect(&lttng, "pthread_cancel", cancel_own);
@@ -127,8 +132,11 @@ void wh_lttng_lock(void)
         provider->before_fork(&signals_before_fork);
 }
 
-void wh_lttng_unlock(void)
+void wh_lttng_unlock(bool in_child)
 {
-    if (!program_handles_forks)
-        provider->after_fork_parent(&signals_before_fork);
+    if (program_handles_forks)
+        return;
+    provider->after_fork_parent(&signals_before_fork);
+    if (in_child)
+        provider->forget_other_threads();
 }

@@ -13,4 +13,4 @@ void wh_lttng_pass_wakeups(void);
 
 /* Bracket a fork, so that the child's copy of LTTng is in one piece. The second runs in both. */
 void wh_lttng_lock(void);
-void wh_lttng_unlock(void);
+void wh_lttng_unlock(bool in_child);

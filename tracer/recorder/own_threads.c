@@ -75,6 +75,13 @@ unsigned wh_own_thread_count(void)
     return WH_LOAD(count);
 }
 
+void wh_own_threads_let_end(void)
+{
+    /* Or each that LTTng now cancels would be the last, and call exit() again. */
+    if (threads_to_outlive)
+        WH_ADD(*threads_to_outlive, 1);
+}
+
 void wh_own_threads_reset(void)
 {
     count = 0;

@@ -189,14 +189,14 @@ bool wh_recorder_pause(void)
 void wh_recorder_resume(void)
 {
     urcu_bp_after_fork_parent();
-    wh_lttng_unlock();
+    wh_lttng_unlock(false);
     wh_libc.pthread_mutex_unlock(&working);
 }
 
 void wh_recorder_resume_in_child(void)
 {
     urcu_bp_after_fork_child();
-    wh_lttng_unlock();
+    wh_lttng_unlock(true);
     wh_libc.pthread_mutex_unlock(&working);
     wh_clock_set_recording(false);
     status = ABSENT;

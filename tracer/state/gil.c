@@ -147,8 +147,8 @@ void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
     WH_STORE(lock->owner, self->id);
 }
 
-__attribute__((noinline)) static void drop_to_waiters(struct wh_thread *self, struct wh_lock *lock,
-                                                      uint64_t now)
+WH_OUT_OF_LINE static void drop_to_waiters(struct wh_thread *self, struct wh_lock *lock,
+                                           uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_culprit culprit = culprit_for(lock, self);

@@ -80,7 +80,8 @@ void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage
     }
 }
 
-void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold, uint64_t now)
+WH_OUT_OF_LINE void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold,
+                                 uint64_t now)
 {
     uint64_t start = wh_max(hold->start_ns, WH_LOAD(wh_clock.recording_since_ns));
     uint64_t duration = wh_since(start, now);
@@ -106,8 +107,8 @@ static void disown(struct wh_lock *lock)
     WH_STORE(lock->owner, 0);
 }
 
-__attribute__((noinline)) static void release_to_waiters(struct wh_thread *self,
-                                                         struct wh_hold *hold, uint64_t now)
+WH_OUT_OF_LINE static void release_to_waiters(struct wh_thread *self, struct wh_hold *hold,
+                                              uint64_t now)
 {
     WH_GUARD(hold->lock);
     struct wh_culprit culprit = {.thread = self->id, .stack = hold->stack, .releases = true};

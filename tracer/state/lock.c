@@ -41,8 +41,8 @@ void wh_lock_forget(struct wh_thread *self, const void *address)
     retire(lock);
 }
 
-__attribute__((noinline)) struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address,
-                                                       enum wh_family family)
+WH_OUT_OF_LINE struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address,
+                                            enum wh_family family)
 {
     struct wh_lock *lock = wh_table_find(&wh_locks, (uintptr_t)address);
     if (lock && lock->family != family) {

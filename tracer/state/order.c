@@ -20,8 +20,8 @@ static void append(struct wh_order *order, const struct wh_lock *lock, uint32_t 
     order->stacks[order->length++] = stack;
 }
 
-__attribute__((noinline)) static void note(struct wh_thread *self, const struct wh_lock *lock,
-                                           uint32_t stack, uint64_t hash)
+WH_OUT_OF_LINE static void note(struct wh_thread *self, const struct wh_lock *lock, uint32_t stack,
+                                uint64_t hash)
 {
     hash = wh_mix(hash, self->id);
     uint64_t *slot = &noted[hash % WH_LENGTH(noted)];

@@ -109,7 +109,7 @@ struct wh_lock {
     uint32_t instance;
     uint32_t owner;
     uint32_t owner_stack;
-    uint32_t depth;
+    uint32_t depth; /* of re-entry; for a queue, see cpython/locks.c */
     uint8_t family;
     bool used : 1;
     bool knows_order : 1; /* of a queue */

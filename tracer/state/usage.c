@@ -15,8 +15,8 @@ bool wh_usages_start(void)
     return wh_table_create(&usages);
 }
 
-__attribute__((noinline)) struct wh_usage *
-wh_usage_load(struct wh_thread *self, struct wh_resource *resource, enum wh_op op)
+WH_OUT_OF_LINE struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_resource *resource,
+                                              enum wh_op op)
 {
     uint64_t key = (uint64_t)self->id << 32 | wh_resource_id(resource) << 8 | op;
     struct wh_usage *usage = wh_table_find(&usages, key);

@@ -61,8 +61,8 @@ static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_c
     }
 }
 
-void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit, struct wh_hold *hold,
-              uint64_t now)
+WH_OUT_OF_LINE void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit,
+                             struct wh_hold *hold, uint64_t now)
 {
     for (struct wh_wait *wait = lock->waiters; wait; wait = wait->next)
         charge(lock, wait, culprit, hold, now);
@@ -111,8 +111,8 @@ void wh_waits_detach(struct wh_lock *lock)
     WH_STORE(lock->waiter_count, 0);
 }
 
-void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
-                   uint64_t now)
+WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
+                                  const struct wh_awaited *awaited, uint64_t now)
 {
     wait->awaited = *awaited;
     wait->thread = self->id;
@@ -170,7 +170,8 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
         });
 }
 
-void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up)
+WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now,
+                                bool gave_up)
 {
     uint64_t start = wait->start_ns;
     if (!start)
