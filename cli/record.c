@@ -53,7 +53,7 @@ static bool carry_on(struct wh_target *target, struct wh_recorder *recorder, gin
     if (!wh_target_follow(target, recorder->session, &error))
         wh_recorder_cut_off(recorder, error);
     wh_recorder_tend(recorder);
-    if (recorder->cut_off || target->family->members->len == 0)
+    if (recorder->cut_off || recorder->finished || target->family->members->len == 0)
         return false;
     sigset_t requests = requests_to_stop();
     long pause_us = MIN(wh_ms_until(deadline) * 1000L, WH_TEND_INTERVAL_US);
@@ -112,7 +112,7 @@ static int record(pid_t pid)
         continue; /* a repeated request is not meant for the report */
     sigprocmask(SIG_UNBLOCK, &requests, NULL);
     bool reported = wh_recorder_report(recorder, lives, stdout, if_empty);
-    return reported && !recorder->cut_off ? EXIT_SUCCESS : EXIT_FAILURE;
+    return reported && !recorder->cut_off && !recorder->disk_ran_out ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int wh_command_record(int argc, char **argv)

@@ -75,6 +75,7 @@ static void report(const struct wh_recorder *recorder, bool timed_out, bool surv
                     : "The command must start CPython, and pass on LD_PRELOAD and WHOHELD_RUN "
                       "(sudo, env -i and containers do not): put 'whoheld run' right before "
                       "'python'. 'whoheld doctor PYTHON' checks an interpreter.");
+    wh_recorder_mend(recorder);
     wh_recorder_report(recorder, timed_out || survivors, stderr, if_empty);
 }
 

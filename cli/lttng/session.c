@@ -7,8 +7,6 @@
 
 /* The functions that wh_call runs are a process's last, and free nothing. */
 
-#define CHANNEL "whoheld"
-
 enum {
     /* How much a daemon that dies takes with it. */
     FLUSH_US = G_USEC_PER_SEC,
@@ -45,7 +43,7 @@ static int enable_events(const struct wh_session_plan *plan)
 {
     bool in_memory = !plan->folder && !plan->relay_url;
     struct lttng_handle *handle = lttng_create_handle(plan->name, &domain);
-    struct lttng_channel *events = new_channel(CHANNEL, plan->buffers.packet_size,
+    struct lttng_channel *events = new_channel(WH_CHANNEL, plan->buffers.packet_size,
                                                plan->buffers.packets, in_memory ? 0 : FLUSH_US);
     events->attr.overwrite = in_memory;
     if (plan->stream_size) {
@@ -69,7 +67,7 @@ static int enable_events(const struct wh_session_plan *plan)
     g_strlcpy(event->name, "whoheld:*", sizeof event->name);
     event->type = LTTNG_EVENT_TRACEPOINT;
     event->loglevel = -1;
-    return lttng_enable_event_with_filter(handle, event, CHANNEL, plan->filter);
+    return lttng_enable_event_with_filter(handle, event, WH_CHANNEL, plan->filter);
 }
 
 static int get_tracker(const char *name, struct lttng_process_attr_tracker_handle **tracker)

@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+/* The names of stream files begin with this. */
+#define WH_CHANNEL "whoheld"
+
 struct wh_session_plan {
     const char *name;
     /* Where events go: at most one of these. With neither they stay in memory, for snapshots. */

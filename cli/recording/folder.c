@@ -4,9 +4,11 @@
 #include "cli/lttng/buffers.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -106,13 +108,36 @@ bool wh_folder_is_full(const struct wh_folder *folder)
     return wh_free_space(folder->ctf) < 64 * WH_KIB;
 }
 
-unsigned wh_folder_count_processes(const struct wh_folder *folder)
+GPtrArray *wh_folder_list_processes(const struct wh_folder *folder)
 {
-    unsigned count = 0;
+    GPtrArray *processes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(FTS) tree = walk(folder->ctf, FTS_NOSTAT);
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
-        count += strcmp(entry->fts_name, "metadata") == 0;
-    return count;
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        if (strcmp(entry->fts_name, "metadata") == 0)
+            g_ptr_array_add(processes, g_path_get_dirname(entry->fts_path));
+    }
+    return processes;
+}
+
+void wh_folder_reserve_space(struct wh_folder *folder)
+{
+    /* A mapping keeps the nameless file alive, with no descriptor for a child to inherit. */
+    int file = open(folder->ctf, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (file < 0)
+        return;
+    fallocate(file, 0, 0, (off_t)MIN(4 * WH_MIB, wh_free_space(folder->ctf) / 4));
+    void *mapping = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0);
+    close(file);
+    if (mapping != MAP_FAILED) {
+        madvise(mapping, 1, MADV_DONTFORK);
+        folder->reserve = mapping;
+    }
+}
+
+void wh_folder_give_up_reserve(struct wh_folder *folder)
+{
+    if (folder->reserve)
+        munmap(g_steal_pointer(&folder->reserve), 1);
 }
 
 void wh_folder_discard(const struct wh_folder *folder)
@@ -124,6 +149,7 @@ void wh_folder_discard(const struct wh_folder *folder)
 
 void wh_folder_free(struct wh_folder *folder)
 {
+    wh_folder_give_up_reserve(folder);
     g_free(folder->path);
     g_free(folder->ctf);
     g_free(folder);

@@ -7,6 +7,7 @@
 #include "cli/lttng/session.h"
 #include "cli/options.h"
 #include "cli/recording/disk_cap.h"
+#include "cli/recording/lost_metadata.h"
 
 #include <unistd.h>
 
@@ -60,6 +61,9 @@ struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, const 
         g_propagate_error(error, g_steal_pointer(&failure));
         return NULL;
     }
+    /* Metadata is written last, and without it a trace that filled the disk could not be read. */
+    if (recorder->folder)
+        wh_folder_reserve_space(recorder->folder);
     if (in_memory)
         wh_say("flight recorder on. To write out the last seconds: whoheld snapshot --pid %d",
                pid ? pid : getpid());
@@ -71,6 +75,7 @@ void wh_recorder_cut_off(struct wh_recorder *recorder, const GError *error)
     if (!recorder->cut_off)
         wh_say("%s The recording is incomplete.", error->message);
     recorder->cut_off = true;
+    recorder->daemon_hung |= error->code == WH_CLI_NO_ANSWER;
 }
 
 /* LTTng tells nobody when it runs out of room. */
@@ -90,9 +95,33 @@ static void watch_daemon(struct wh_recorder *recorder)
         wh_recorder_cut_off(recorder, error);
 }
 
+static void finish(struct wh_recorder *recorder)
+{
+    recorder->finished = true;
+    gint64 stop_time = g_get_real_time();
+    struct wh_folder *folder = recorder->folder;
+    g_autoptr(GPtrArray) processes = folder ? wh_folder_list_processes(folder) : g_ptr_array_new();
+    if (folder)
+        wh_folder_give_up_reserve(folder);
+    g_autoptr(GError) error = NULL;
+    uint64_t cap = disk_cap(recorder);
+    if (!wh_session_finish(recorder->session, cap != 0, processes->len, &error))
+        wh_recorder_cut_off(recorder, error);
+    watch_space(recorder);
+    if (folder && cap)
+        recorder->deleted_chunks += wh_disk_cap_trim(folder->ctf, cap, stop_time);
+}
+
 void wh_recorder_tend(struct wh_recorder *recorder)
 {
+    if (recorder->finished)
+        return;
     watch_space(recorder);
+    if (recorder->disk_ran_out) {
+        wh_say("the disk is full, so the recording ends here.");
+        finish(recorder);
+        return;
+    }
     watch_daemon(recorder);
     uint64_t cap = disk_cap(recorder);
     if (!cap || !recorder->folder || recorder->cut_off)
@@ -107,22 +136,23 @@ void wh_recorder_tend(struct wh_recorder *recorder)
 
 void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives)
 {
-    gint64 stop_time = g_get_real_time();
     g_autoptr(GError) error = NULL;
     if (recorder->settings->flight_recorder && program_lives) {
         recorder->folder = wh_folder_claim(recorder->settings->output, &error);
         if (!recorder->folder ||
             !wh_session_snapshot(recorder->session, recorder->folder->ctf, &error))
             wh_recorder_cut_off(recorder, error);
-        g_clear_error(&error);
     }
-    unsigned processes = recorder->folder ? wh_folder_count_processes(recorder->folder) : 0;
-    if (!wh_session_finish(recorder->session, disk_cap(recorder) != 0, processes, &error))
-        wh_recorder_cut_off(recorder, error);
-    watch_space(recorder);
-    if (recorder->folder && disk_cap(recorder))
-        recorder->deleted_chunks +=
-            wh_disk_cap_trim(recorder->folder->ctf, disk_cap(recorder), stop_time);
+    if (!recorder->finished) {
+        watch_space(recorder);
+        finish(recorder);
+    }
+}
+
+void wh_recorder_mend(const struct wh_recorder *recorder)
+{
+    if (recorder->folder && (recorder->cut_off || recorder->disk_ran_out) && !recorder->daemon_hung)
+        wh_restore_metadata(recorder->folder, &recorder->buffers);
 }
 
 void wh_recorder_cancel(struct wh_recorder *recorder)

@@ -12,7 +12,9 @@ typedef struct wh_recorder {
     char *session;
     struct wh_folder *folder; /* NULL with a relay */
     struct wh_buffers buffers;
-    bool cut_off; /* the daemon failed it */
+    bool finished;
+    bool cut_off;     /* the daemon failed it */
+    bool daemon_hung; /* so it is no use asking for more */
     bool shm_ran_out, disk_ran_out;
     unsigned deleted_chunks;
     gint64 next_daemon_check;
@@ -33,6 +35,9 @@ void wh_recorder_cut_off(struct wh_recorder *recorder, const GError *error);
 
 /* A flight recorder writes out what it holds, if there is a program left to hold it for. */
 void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives);
+
+/* Makes a trace that was cut off readable. Its processes must have used this whoheld's tracer. */
+void wh_recorder_mend(const struct wh_recorder *recorder);
 
 /* Stops a recording that never had a program, and leaves nothing. */
 void wh_recorder_cancel(struct wh_recorder *recorder);

@@ -93,6 +93,9 @@ def test_the_daemon_is_killed_in_mid_run(plain_user, default_python):
     assert (result.status, result.stdout.splitlines()[-1]) == (0, "finished")
     assert "incomplete" in result.stderr
     assert "worker-a" in result.stderr
+    report = plain_user.report(trace)
+    assert [process["pid"] for process in report["processes"]] == [service.pid]
+    assert report.thread_names() == {"MainThread", *service.threads}
     assert plain_user.run_command(default_python, "-c", "pass").report.thread("MainThread")
 
 

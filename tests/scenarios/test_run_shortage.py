@@ -47,4 +47,5 @@ def test_a_full_disk(whoheld, default_python, when):
         command[-1] = f"import os, time; time.sleep(1.5); os.system('{fill}'); {FINISH}"
     said = run_in(prefix, whoheld, "-o", "disk/trace", *command)
     assert "the disk of disk/trace" in said
+    assert ("MainThread" in said) == (when == "during")
     assert "no Python was recorded" not in said
