@@ -26,8 +26,7 @@ def chosen_pythons(config):
     names = config.getoption("pythons").split(",")
     if not set(names) <= set(interpreters.SUPPORTED):
         raise pytest.UsageError(f"--pythons takes any of {','.join(interpreters.SUPPORTED)}")
-    # The same string objects each time: pytest reuses a fixture only for an identical parameter.
-    return [name for name in interpreters.SUPPORTED if name in names]
+    return names
 
 
 def pytest_configure(config):
@@ -38,21 +37,25 @@ def pytest_configure(config):
 def pytest_generate_tests(metafunc):
     if "python" in metafunc.fixturenames:
         limit = metafunc.definition.get_closest_marker("pythons")
-        names = [
-            name for name in chosen_pythons(metafunc.config) if not limit or name in limit.args
-        ]
+        # The same string objects each time: pytest reuses a fixture only for an identical one.
+        names = [name for name in interpreters.SUPPORTED if not limit or name in limit.args]
         metafunc.parametrize("python", names, indirect=True, scope="module")
 
 
-def file_and_python(item):
+def python_of(item):
+    """The name of its interpreter: the python fixture's, or a parameter named `version`."""
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    return item.path, parameters.get("python", "")
+    return parameters.get("python") or parameters.get("version") or ""
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("slow"):
-        config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    unwanted = set(interpreters.SUPPORTED) - set(chosen_pythons(config))
+
+    def is_wanted(item):
+        too_slow = item.get_closest_marker("slow") and not config.getoption("slow")
+        return not too_slow and python_of(item) not in unwanted
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     # Tests that share a traced run must be neighbours, or pytest would make it again for each.
-    items.sort(key=file_and_python)
+    items[:] = sorted(filter(is_wanted, items), key=lambda item: (item.path, python_of(item)))
