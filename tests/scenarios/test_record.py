@@ -38,7 +38,9 @@ def test_only_that_process_is_recorded_with_its_names_again_and_again(whoheld, d
         report = record(whoheld, pid)
         assert [process["pid"] for process in report["processes"]] == [service.pid]
         assert report.thread_names() == {"MainThread", *service.threads}
-        [lock] = [lock for lock in report.locks_used_by("worker-a") if "ledger_lock" in lock["name"]]
+        [lock] = [
+            lock for lock in report.locks_used_by("worker-a") if "ledger_lock" in lock["name"]
+        ]
         assert lock["contentions"] > 0
     assert service.finish().status == 0
 

@@ -21,7 +21,9 @@ IDLERS = 150
 
 def assert_reports_in_full(report, service):
     assert {"MainThread", *service.threads} <= report.thread_names()
-    [lock] = [lock for lock in report.locks_used_by(min(service.threads)) if "ledger_lock" in lock["name"]]
+    [lock] = [
+        lock for lock in report.locks_used_by(min(service.threads)) if "ledger_lock" in lock["name"]
+    ]
     assert lock["wait_ns"] > 0
 
 
