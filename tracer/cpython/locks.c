@@ -4,6 +4,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/creation.h"
 #include "tracer/cpython/intent.h"
+#include "tracer/cpython/items.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/names.h"
@@ -85,9 +86,10 @@ WH_OUT_OF_LINE static PyObject *acquire_for_library(struct wh_thread *self,
         return reacquire(self, call, lock, stack);
     if (!lock)
         return wh_py_acquire_throwaway(self, call, marks);
-    if (marks & WH_IN_OWNERSHIP_PROBE)
-        return wh_py_probe_ownership(self, call, lock, stack, marks);
-    return wh_py_acquire_inner(self, call, lock, stack, marks);
+    if (!(marks & WH_IN_OWNERSHIP_PROBE))
+        return wh_py_acquire_inner(self, call, lock, stack, marks);
+    wh_py_queue_probed(self, lock, marks);
+    return wh_py_proceed(call);
 }
 
 static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh_py_call *call,
@@ -125,9 +127,9 @@ static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh
 WH_OUT_OF_LINE static PyObject *acquire_queue(struct wh_thread *self, const struct wh_py_call *call,
                                               struct wh_lock *lock)
 {
-    bool is_alone = !lock->depth++ && lock->used;
-    PyObject *result =
-        is_alone ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
+    bool is_alone = !lock->depth++ && lock->used && !wh_py_layout.free_threaded;
+    bool cannot_wait = is_alone || wh_py_queue_probed_again(self, lock);
+    PyObject *result = cannot_wait ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
     lock->depth -= result != wh_py._Py_TrueStruct && lock->depth;
     return result;
 }
@@ -140,7 +142,7 @@ static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call 
         self->fresh_lock = NULL;
         return wh_py_proceed(call);
     }
-    if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE && !wh_py_layout.free_threaded)
+    if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE)
         return acquire_queue(self, call, lock);
     return acquire_by_stack(self, call, lock, kind);
 }

@@ -2,11 +2,11 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/creation.h"
 #include "tracer/cpython/intent.h"
+#include "tracer/cpython/items.h"
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
-#include "tracer/cpython/sync.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/lock.h"
 #include "tracer/state/queue.h"
@@ -66,7 +66,7 @@ static PyObject *get(struct wh_thread *self, const struct wh_py_call *call)
     };
     PyObject *item = wh_py_proceed_awaiting(self, call, awaited).result;
     if (item && lock && is_item(lock, item))
-        wh_py_item_got(self, lock, item, awaited.stack);
+        wh_py_item_got(self, lock, item);
     return item;
 }
 

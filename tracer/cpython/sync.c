@@ -10,7 +10,6 @@
 #include "tracer/cpython/threads.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/lock.h"
-#include "tracer/state/queue.h"
 #include "tracer/state/usage.h"
 
 struct wh_awaited wh_py_sync_wait(struct wh_lock *lock, uint32_t stack, uint32_t marks)
@@ -108,71 +107,4 @@ PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *c
     if (marks & WH_UNDER_FUTURE_RUN)
         WH_STORE(lock->owner, self->id);
     return result;
-}
-
-void wh_py_item_put(struct wh_thread *self, struct wh_lock *lock, const PyObject *item, bool fifo)
-{
-    uint64_t now = wh_now();
-    wh_usage(self, lock->resource, WH_OP_PUT)->acquisitions++;
-    wh_queue_put(lock, fifo, now);
-    if (wh_resource_kind(lock->resource) != WH_KIND_EXECUTOR)
-        wh_loan_return(self, lock, item, now);
-}
-
-void wh_py_item_got(struct wh_thread *self, struct wh_lock *lock, const PyObject *item,
-                    uint32_t stack)
-{
-    uint64_t now = wh_now();
-    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_GET);
-    usage->acquisitions++;
-    wh_queue_got(lock, now);
-    wh_loan_take(self, lock, usage, stack, item, now);
-}
-
-/* Subclasses change the order by overriding _get(). */
-WH_COLD static void find_order(struct wh_lock *lock, struct wh_py_frame put)
-{
-    WH_OWNED *queue = wh_py_self(put);
-    WH_OWNED *name = wh_py_quietly(wh_py.PyUnicode_InternFromString("_get"));
-    PyObject *base = wh_py.PyDict_GetItemString(wh_py_globals(put), "Queue");
-    lock->knows_order = true;
-    lock->fifo = queue && name && wh_py_is(base, WH_PY_IS_TYPE) &&
-                 wh_py._PyType_Lookup(wh_py_type(queue), name) == wh_py._PyType_Lookup(base, name);
-}
-
-static uint32_t without_innermost(uint32_t stack, int count)
-{
-    while (count-- > 0 && wh_frame(stack))
-        stack = wh_frame(stack)->caller;
-    return stack == WH_STACK_CUT ? 0 : stack;
-}
-
-/* put() and get() call notify(), and so this probe, exactly when an item has moved. */
-static void count_item(struct wh_thread *self, struct wh_lock *lock, uint32_t stack, uint32_t marks)
-{
-    struct wh_py_frame frame = wh_py_caller(wh_py_caller(wh_py_innermost()));
-    if (!wh_py_globals(frame))
-        return;
-    if (marks & WH_UNDER_GET) {
-        /* `item` is get()'s last variable and put()'s first argument. */
-        size_t locals = wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_local_names));
-        wh_py_item_got(self, lock, wh_py_local(frame, locals - 1), without_innermost(stack, 2));
-    } else {
-        if (WH_UNLIKELY(!lock->knows_order))
-            find_order(lock, frame);
-        wh_py_item_put(self, lock, wh_py_local(frame, 1), lock->fifo);
-    }
-}
-
-PyObject *wh_py_probe_ownership(struct wh_thread *self, const struct wh_py_call *call,
-                                struct wh_lock *lock, uint32_t stack, uint32_t marks)
-{
-    if (wh_resource_kind(lock->resource) == WH_KIND_QUEUE &&
-        (marks & (WH_UNDER_GET | WH_UNDER_PUT))) {
-        if (marks & WH_UNDER_NOTIFY)
-            count_item(self, lock, stack, marks);
-        else if (marks & WH_UNDER_GET)
-            wh_queue_is_empty(lock, wh_now()); /* get() is about to wait */
-    }
-    return wh_py_proceed(call);
 }

@@ -13,13 +13,5 @@ PyObject *wh_py_acquire_throwaway(struct wh_thread *self, const struct wh_py_cal
                                   uint32_t marks);
 PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *call,
                               struct wh_lock *lock, uint32_t stack, uint32_t marks);
-/* Condition._is_owned() tries the lock that it holds. */
-PyObject *wh_py_probe_ownership(struct wh_thread *self, const struct wh_py_call *call,
-                                struct wh_lock *lock, uint32_t stack, uint32_t marks);
 /* As a semaphore's inner lock is released, notes whether a permit was taken or given back. */
 void wh_py_count_permits(struct wh_thread *self, struct wh_lock *lock);
-
-/* Counts an item, for any kind of queue. */
-void wh_py_item_put(struct wh_thread *self, struct wh_lock *lock, const PyObject *item, bool fifo);
-void wh_py_item_got(struct wh_thread *self, struct wh_lock *lock, const PyObject *item,
-                    uint32_t stack);

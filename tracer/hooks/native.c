@@ -10,8 +10,8 @@
 #include "tracer/state/wait.h"
 
 enum {
-    /* A thread's holds of one resource that are timed in each keyframe. The rest are estimated. */
-    MOST_TIMED_HOLDS = 5000,
+    /* After this many brief holds of a resource in one keyframe, a thread's are estimated. */
+    MOST_BRIEF_HOLDS = 500,
     /* Locks of one native caller that are told apart by the Python line too. */
     MOST_SITES = 16,
 };
@@ -63,7 +63,7 @@ static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, stru
                               struct wh_native use, uint32_t stack)
 {
     struct wh_acquisition how = {.stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
-    if (usage->timed_holds >= MOST_TIMED_HOLDS) {
+    if (usage->brief_holds >= MOST_BRIEF_HOLDS) {
         how.coarse = true;
         if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())
             usage->held_estimated = true;
@@ -71,8 +71,10 @@ static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, stru
         wh_hold_begin(self, lock, usage, how, wh_coarse_now());
         return;
     }
-    if (usage->timed_holds++ < 2 && !stack)
+    if (!stack && usage->stacks_taken < 2) {
+        usage->stacks_taken++;
         how.stack = stack_at(self, use.caller, false);
+    }
     wh_hold_begin(self, lock, usage, how, wh_now());
 }
 

@@ -56,8 +56,8 @@ static void renew(struct wh_thread *thread)
     if (WH_LOAD(thread->native_stacks))
         WH_STORE(thread->native_stacks, 0);
     for (struct wh_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
-        if (WH_LOAD(usage->timed_holds))
-            WH_STORE(usage->timed_holds, 0);
+        if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
+            usage->brief_holds = usage->stacks_taken = 0;
 }
 
 static void visit_threads(bool full, bool baseline)

@@ -8,6 +8,9 @@
 #include "tracer/state/thread.h"
 #include "tracer/state/wait.h"
 
+/* Reading the clock twice is more than a fiftieth of a hold shorter than this. */
+static const uint64_t BRIEF_NS = 2 * WH_MICROSECOND;
+
 static inline void free_slot(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
 {
     uint32_t holding = self->holding & ~(1U << (hold - self->holds));
@@ -134,6 +137,7 @@ void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
 
     wh_stopwatch_stop(&hold->usage->held, now);
     if (!hold->coarse) {
+        hold->usage->brief_holds += now - hold->start_ns < BRIEF_NS;
         measure(hold, now);
         if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))
             wh_hold_note(self, hold, now);

@@ -26,7 +26,8 @@ struct wh_usage {
     struct wh_entry entry;
     struct wh_resource *resource;
     enum wh_op op;
-    uint32_t timed_holds; /* since the last keyframe */
+    uint16_t brief_holds; /* timed since the last keyframe */
+    uint16_t stacks_taken;
     uint64_t acquisitions;
     wh_stopwatch held;
     wh_stopwatch waited;
