@@ -61,7 +61,8 @@ WH_COLD static void find_order(struct wh_lock *lock, struct wh_py_frame put)
 }
 
 /* `item` is get()'s last variable and put()'s first argument. */
-static void count(struct wh_thread *self, struct wh_lock *lock, struct wh_py_frame frame, bool is_get)
+static void count(struct wh_thread *self, struct wh_lock *lock, struct wh_py_frame frame,
+                  bool is_get)
 {
     if (is_get) {
         size_t locals = wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_local_names));
@@ -82,7 +83,8 @@ static void remember(const PyObject **known, const PyObject *code)
 
 void wh_py_queue_probed(struct wh_thread *self, struct wh_lock *lock, uint32_t marks)
 {
-    if (wh_resource_kind(lock->resource) != WH_KIND_QUEUE || !(marks & (WH_UNDER_GET | WH_UNDER_PUT)))
+    if (wh_resource_kind(lock->resource) != WH_KIND_QUEUE ||
+        !(marks & (WH_UNDER_GET | WH_UNDER_PUT)))
         return;
     if (!(marks & WH_UNDER_NOTIFY)) {
         if (marks & WH_UNDER_GET)
@@ -102,14 +104,16 @@ void wh_py_queue_probed(struct wh_thread *self, struct wh_lock *lock, uint32_t m
 static struct wh_py_frame raw_caller(const void *address)
 {
     address = address ? wh_py_previous_frame(NULL, address) : NULL;
-    return (struct wh_py_frame){address, address ? wh_py_untag(WH_PY_FIELD(char *, address, frame_code)) : NULL};
+    return (struct wh_py_frame){
+        address, address ? wh_py_untag(WH_PY_FIELD(char *, address, frame_code)) : NULL};
 }
 
 WH_HOT bool wh_py_queue_probed_again(struct wh_thread *self, struct wh_lock *lock)
 {
     struct wh_py_frame notify = raw_caller(wh_py_top_frame(NULL, wh_py.PyThreadState_Get()));
     struct wh_py_frame frame = raw_caller(notify.address);
-    if (!frame.code || notify.code != notify_code || (frame.code != get_code && frame.code != put_code))
+    if (!frame.code || notify.code != notify_code ||
+        (frame.code != get_code && frame.code != put_code))
         return false;
     count(self, lock, frame, frame.code == get_code);
     return true;

@@ -129,7 +129,8 @@ WH_OUT_OF_LINE static PyObject *acquire_queue(struct wh_thread *self, const stru
 {
     bool is_alone = !lock->depth++ && lock->used && !wh_py_layout.free_threaded;
     bool cannot_wait = is_alone || wh_py_queue_probed_again(self, lock);
-    PyObject *result = cannot_wait ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
+    PyObject *result =
+        cannot_wait ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
     lock->depth -= result != wh_py._Py_TrueStruct && lock->depth;
     return result;
 }

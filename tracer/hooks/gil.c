@@ -27,7 +27,7 @@ void wh_gil_part_made(const void *part, const void *caller)
 
     wh_python_starts(caller);
     struct wh_thread *self = wh_current();
-    if (!self)
+    if (!self || !wh_image_has(&wh_py.image, caller))
         return;
     WH_INSIDE;
     /* An embedder may start Python again after finalising it, and that makes new types. */

@@ -17,40 +17,31 @@ static bool has_started;
 
 /* In a child, the thread that forked, until it runs Python. A child that only execs never does. */
 static __thread struct wh_thread *survivor;
-static __thread enum {
-    NOT_FORKING,
-    HAS_RECORDER,
-    WITHOUT_RECORDER,
-} forking;
+static __thread bool was_busy;
+static __thread bool has_recorder;
 static __thread bool has_just_forked;
 static uint32_t fork_stack;
 
+/* The thread stays busy until after the fork: other libraries' handlers run in between. */
 static void before_fork(void)
 {
     WH_KEEP_ERRNO;
-    if (wh_is_own_thread)
-        return;
     struct wh_thread *self = wh_current();
-    forking = WITHOUT_RECORDER;
-    if (!self)
-        return;
-    WH_INSIDE;
-    uint32_t stack = wh_py_stack_of(self);
-    if (wh_recorder_pause()) {
-        forking = HAS_RECORDER;
+    was_busy = wh_busy;
+    wh_busy = true;
+    uint32_t stack = self ? wh_py_stack_of(self) : 0;
+    has_recorder = self && wh_recorder_pause();
+    if (has_recorder)
         fork_stack = stack;
-    }
 }
 
 static void after_fork_in_parent(void)
 {
     WH_KEEP_ERRNO;
-    if (forking == HAS_RECORDER) {
-        WH_INSIDE;
+    if (has_recorder)
         wh_recorder_resume();
-    }
-    forking = NOT_FORKING;
     has_just_forked = true;
+    wh_busy = was_busy;
 }
 
 static void after_fork_in_child(void)
@@ -59,13 +50,12 @@ static void after_fork_in_child(void)
     wh_tracing = false;
     wh_guards_reset();
     wh_own_threads_reset();
-    if (forking == HAS_RECORDER) {
-        WH_INSIDE;
+    if (has_recorder) {
         survivor = wh_self;
         wh_recorder_resume_in_child();
     }
     wh_self = NULL;
-    forking = NOT_FORKING;
+    wh_busy = was_busy;
 }
 
 static void finish(void)

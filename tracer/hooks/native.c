@@ -62,7 +62,8 @@ static inline struct wh_lock *find(struct wh_thread *self, struct wh_native use)
 static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                               struct wh_native use, uint32_t stack)
 {
-    struct wh_acquisition how = {.stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
+    struct wh_acquisition how = {
+        .address = use.address, .stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
     if (usage->brief_holds >= MOST_BRIEF_HOLDS) {
         how.coarse = true;
         if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())

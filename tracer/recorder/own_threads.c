@@ -2,6 +2,7 @@
 
 #include "tracer/base/guard.h"
 #include "tracer/base/libc.h"
+#include "tracer/recorder/process.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -40,7 +41,10 @@ static void *run(void *allocated)
 {
     wh_is_own_thread = wh_busy = true;
     count_thread(1);
-    prctl(PR_SET_NAME, "whoheld");
+    /* LTTng names a trace by this, the pid and the second, and an exec must not overwrite one. */
+    char name[16];
+    (void)snprintf(name, sizeof name, "whoheld%04x", wh_process.origin.process & 0xffff);
+    prctl(PR_SET_NAME, name);
     struct start start = *(struct start *)allocated;
     free(allocated);
     void *result;

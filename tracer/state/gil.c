@@ -160,8 +160,12 @@ WH_OUT_OF_LINE static void drop_to_waiters(struct wh_thread *self, struct wh_loc
 void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
 {
     struct wh_lock *lock = gil->lock;
-    if (WH_UNLIKELY(!self->has_gil))
-        return; /* taken before this thread was traced */
+    if (WH_UNLIKELY(!self->has_gil)) {
+        /* A free-threaded build turned its GIL off while this thread waited for it. */
+        self->forced.at_ns = 0;
+        wh_wait_end(self, &self->gil_wait, wh_now(), false);
+        return;
+    }
     uint64_t now = wh_max(wh_now(), self->state_since_ns);
     if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
         drop_to_waiters(self, lock, now);

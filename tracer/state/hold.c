@@ -61,13 +61,17 @@ void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage
     if (WH_LIKELY(~holding)) {
         unsigned slot = __builtin_ctz(~holding);
         hold = &self->holds[slot];
-        *hold = (struct wh_hold){.lock = lock,
+        *hold = (struct wh_hold){.address = how.address,
+                                 .lock = lock,
                                  .usage = usage,
                                  .start_ns = now,
                                  .instance = lock->instance,
                                  .stack = how.stack,
                                  .depth = 1,
-                                 .coarse = how.coarse};
+                                 .coarse = how.coarse,
+                                 .shared = how.shared};
+        if (how.shared)
+            WH_ADD(lock->readers, 1);
         wh_stopwatch_start(&usage->held, now);
         self->holding_hash += wh_order_term(lock->instance);
         WH_STORE(self->holding, holding | 1U << slot);
@@ -115,6 +119,10 @@ WH_OUT_OF_LINE static void release_to_waiters(struct wh_thread *self, struct wh_
 {
     WH_GUARD(hold->lock);
     struct wh_culprit culprit = {.thread = self->id, .stack = hold->stack, .releases = true};
+    if (hold->shared) {
+        culprit.sharers = WH_LOAD(hold->lock->readers);
+        culprit.held_since_ns = hold->start_ns;
+    }
     wh_blame(hold->lock, &culprit, hold, now);
     if (hold->lock->hold == hold)
         disown(hold->lock);
@@ -130,10 +138,14 @@ void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
 {
     struct wh_lock *lock = hold->lock;
     uint64_t now = wh_max(hold->coarse ? wh_coarse_now() : wh_now(), hold->start_ns);
-    if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
-        release_to_waiters(self, hold, hold->coarse ? wh_now() : now);
-    else if (lock->hold == hold)
-        disown(lock);
+    if (WH_LIKELY(lock->instance == hold->instance)) {
+        if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
+            release_to_waiters(self, hold, hold->coarse ? wh_now() : now);
+        else if (lock->hold == hold)
+            disown(lock);
+        if (hold->shared)
+            WH_ADD(lock->readers, -1);
+    }
 
     wh_stopwatch_stop(&hold->usage->held, now);
     if (!hold->coarse) {

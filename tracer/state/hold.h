@@ -4,6 +4,7 @@
 #include "tracer/state/records.h"
 
 struct wh_acquisition {
+    const void *address; /* of a native lock, by which its release finds the hold */
     uint32_t stack;
     bool shared;  /* a read lock */
     bool ordered; /* it would have waited for ever, so its order can deadlock */
@@ -28,8 +29,7 @@ void wh_holds_abandon(struct wh_thread *self, uint64_t now);
 static inline struct wh_hold *wh_hold_of(struct wh_thread *self, const void *address)
 {
     WH_EACH_HOLD (hold, self)
-        if (hold->lock->address == address && hold->lock->instance == hold->instance &&
-            !WH_LOAD(hold->released_ns))
+        if (hold->address == address && !WH_LOAD(hold->released_ns))
             return hold;
     return NULL;
 }

@@ -87,7 +87,7 @@ static bool is_evictable(const struct wh_lock *lock)
 {
     return WH_LOAD(lock->address) && lock->family >= WH_FAMILY_MUTEX &&
            !WH_LOAD(lock->waiter_count) &&
-           (lock->family == WH_FAMILY_WAITED || !WH_LOAD(lock->owner));
+           (lock->family == WH_FAMILY_WAITED || !(WH_LOAD(lock->owner) || WH_LOAD(lock->readers)));
 }
 
 void wh_locks_make_room(void)
@@ -95,9 +95,12 @@ void wh_locks_make_room(void)
     bool churning = wh_locks_are_churning();
     if (churning)
         last_instance_with_room = WH_LOAD(last_instance);
-    if (!churning || WH_LOAD(wh_locks.pool.used) < MOST_LOCKS / 2)
+    if (!churning || WH_LOAD(wh_locks.pool.used) < MOST_LOCKS * 3 / 4)
         return;
+    uint32_t live = 0;
     WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool)
-        if (is_evictable(lock))
+        live += WH_LOAD(lock->address) != NULL;
+    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool)
+        if (live > MOST_LOCKS * 3 / 4 && is_evictable(lock))
             retire(lock);
 }

@@ -49,13 +49,15 @@ struct wh_usage {
 
 /* A lock that a thread holds, or a loan that it has from a queue or semaphore. */
 struct wh_hold {
-    struct wh_lock *lock;
+    const void *address;
+    struct wh_lock *lock; /* another's by now, unless `instance` still matches */
     struct wh_usage *usage;
     uint64_t start_ns;
     uint32_t instance; /* 0 while the slot is free */
     uint32_t stack;
     uint32_t depth;
     bool coarse; /* timed by the coarse clock */
+    bool shared;
     uint8_t cause;
     uint8_t running_votes;
     uint32_t running_stack;
@@ -128,6 +130,7 @@ struct wh_lock {
     union {
         struct wh_queue *queue;
         const void *subject; /* WH_FAMILY_WAITED: the file, or the locked object's type */
+        uint32_t readers;    /* of an rwlock */
         long permits;        /* of a semaphore, when last seen */
     };
 };

@@ -13,6 +13,11 @@ enum {
 
 static void advance_unlisted(struct wh_lock *lock, uint64_t now)
 {
+    uint64_t recording_since = WH_LOAD(wh_clock.recording_since_ns);
+    if (lock->unlisted_at_ns < recording_since) {
+        lock->unlisted_at_ns = recording_since;
+        lock->unlisted_ns = 0;
+    }
     lock->unlisted_ns += lock->unlisted_count * wh_since(lock->unlisted_at_ns, now);
     lock->unlisted_at_ns = wh_max(lock->unlisted_at_ns, now);
 }
@@ -34,7 +39,11 @@ static void join_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t no
 static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_culprit *culprit,
                    struct wh_hold *hold, uint64_t now)
 {
+    wait->blamed_until_ns = wh_max(wait->blamed_until_ns, WH_LOAD(wh_clock.recording_since_ns));
     uint64_t overlap = wh_since(wait->blamed_until_ns, now);
+    if (culprit->sharers > 1)
+        overlap = wh_min(overlap, wh_since(wh_max(wait->start_ns, culprit->held_since_ns), now) /
+                                      culprit->sharers);
     wait->blamed_until_ns += overlap;
     if (!overlap || wait->thread == culprit->thread)
         return;

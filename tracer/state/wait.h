@@ -22,6 +22,8 @@ struct wh_culprit {
     uint64_t stall_ns;
     uint64_t held_since_ns;
     uint32_t stall_stack;
+    /* For a read lock: those who hold it now. Each answers for a share, since `held_since_ns`. */
+    uint32_t sharers;
 };
 
 /* Needs WH_GUARD(lock). Adds what it charged to `hold`, if there is one. */
