@@ -34,6 +34,21 @@ const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count
     return (const void *)(image->start + header->e_phoff);
 }
 
+struct wh_image wh_whole_image_of(const void *address)
+{
+    struct wh_image image = wh_image_of(address);
+    size_t count = 0;
+    const ElfW(Phdr) *segments = image.map ? wh_image_segments(&image, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (segments[i].p_type != PT_LOAD)
+            continue;
+        uintptr_t start = image.map->l_addr + segments[i].p_vaddr;
+        image.start = as_pointer(wh_min((uintptr_t)image.start, start));
+        image.end = as_pointer(wh_max((uintptr_t)image.end, start + segments[i].p_memsz));
+    }
+    return image;
+}
+
 static size_t round_up(size_t size, size_t alignment)
 {
     return (size + alignment - 1) & ~(alignment - 1);
@@ -114,4 +129,11 @@ bool wh_image_redirect(const struct wh_image *image, const char *function, void 
                     overwrite(image, image->map->l_addr + relocations[i].r_offset, replacement);
     }
     return redirected;
+}
+
+void wh_image_skip_destructors(const struct wh_image *image)
+{
+    for (const ElfW(Dyn) *entry = image->map->l_ld; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_FINI_ARRAYSZ)
+            overwrite(image, (uintptr_t)&entry->d_un, NULL);
 }

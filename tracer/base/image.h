@@ -16,6 +16,8 @@ enum {
 };
 
 struct wh_image wh_image_of(const void *address);
+/* The same, but sure to span every segment: an optimised executable can have gaps. */
+struct wh_image wh_whole_image_of(const void *address);
 
 static inline bool wh_image_has(const struct wh_image *image, const void *address)
 {
@@ -26,5 +28,7 @@ static inline bool wh_image_has(const struct wh_image *image, const void *addres
 const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count);
 /* In hexadecimal; empty if there is none. */
 void wh_image_build_id(const struct wh_image *image, char text[WH_BUILD_ID_SIZE]);
+/* Keeps the loader from running the image's destructors at exit. */
+void wh_image_skip_destructors(const struct wh_image *image);
 /* Points the image's own calls of a function elsewhere. Returns false if it makes none. */
 bool wh_image_redirect(const struct wh_image *image, const char *function, void *replacement);

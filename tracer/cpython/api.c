@@ -16,7 +16,8 @@ static bool find_symbols(void *library)
     bool complete = true;
     WH_PY_FUNCTIONS(FIND_FUNCTION)
     WH_PY_OBJECTS(FIND_OBJECT)
-    return complete;
+    wh_py.lookup_reference = dlsym(library, "_PyType_LookupRef");
+    return complete && (wh_py.lookup_reference || !wh_py_layout.free_threaded);
 }
 
 bool wh_py_find(const void *caller)
@@ -33,7 +34,7 @@ bool wh_py_find(const void *caller)
         memcpy(wh_py.version, version, wh_min(strcspn(version, " "), sizeof wh_py.version - 1));
         int minor = strncmp(version, "3.", 2) == 0 ? (int)strtol(version + 2, NULL, 10) : 0;
         wh_py.runtime = dlsym(library, "_PyRuntime");
-        wh_py.image = wh_image_of(get_version);
+        wh_py.image = wh_whole_image_of(get_version);
         wh_py.known = wh_py_layout_select(minor, wh_py.runtime) && find_symbols(library);
         if (!wh_py.known)
             wh_notice(WH_LIMIT_UNKNOWN_PYTHON);

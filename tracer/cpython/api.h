@@ -30,6 +30,7 @@ typedef struct wh_py_object PyObject;
     X(int, PyObject_SetAttrString, (PyObject *, const char *, PyObject *)) \
     X(PyObject *, PyObject_CallMethod, (PyObject *, const char *, const char *, ...)) \
     X(PyObject *, _PyType_Lookup, (PyObject *, PyObject *)) \
+    X(PyObject *, PyFunction_GetCode, (PyObject *)) \
     X(int, PyType_IsSubtype, (PyObject *, PyObject *)) \
     X(PyObject *, PyCMethod_New, (void *, PyObject *, PyObject *, PyObject *)) \
     X(PyObject *, PyCell_Get, (PyObject *)) \
@@ -62,6 +63,7 @@ typedef struct wh_py_object PyObject;
 struct wh_py {
     WH_PY_FUNCTIONS(WH_PY_FUNCTION_MEMBER)
     WH_PY_OBJECTS(WH_PY_OBJECT_MEMBER)
+    PyObject *(*lookup_reference)(PyObject *, PyObject *); /* from 3.13 */
     const void *runtime;
     struct wh_image image;
     char version[32];

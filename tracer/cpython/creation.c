@@ -59,18 +59,31 @@ static void describe_owner(struct wh_resource_event *definition)
     }
 }
 
-WH_COLD static struct wh_resource *add_resource(uint64_t site, struct wh_resource_event definition,
-                                                PyObject *object)
+WH_OUT_OF_LINE static struct wh_resource *
+describe(uint64_t site, struct wh_resource_event definition, PyObject *object)
 {
-    bool is_lock = definition.kind == WH_KIND_LOCK || definition.kind == WH_KIND_RLOCK;
+    enum wh_kind made_as = definition.kind;
     const char *type = wh_py_type_name(wh_py_type(object));
     definition.type = wh_text(strcmp(type, "lock") == 0 ? "Lock" : type);
-    enum wh_kind made_as = definition.kind;
-    if (is_lock || made_as == WH_KIND_SIMPLE_QUEUE)
+    if (made_as == WH_KIND_LOCK || made_as == WH_KIND_RLOCK || made_as == WH_KIND_SIMPLE_QUEUE)
         describe_owner(&definition);
     if (!definition.site)
         return wh_resource_others(definition.kind);
-    return wh_resource_get(wh_resource_key(made_as, site), &definition);
+
+    uint64_t key = wh_resource_key(made_as, site);
+    struct wh_resource *first = wh_resource_get(key, &definition);
+    if (!first->definition.site || (first->definition.capacity == definition.capacity &&
+                                    first->definition.type == definition.type))
+        return first;
+    return wh_resource_get(wh_mix(wh_mix(key, definition.capacity), (uintptr_t)definition.type),
+                           &definition);
+}
+
+/* One site can make queues, semaphores and executors of different sizes. */
+static bool may_differ(const struct wh_resource *resource)
+{
+    enum wh_kind kind = wh_resource_kind(resource);
+    return kind == WH_KIND_QUEUE || kind == WH_KIND_SEMAPHORE || kind == WH_KIND_EXECUTOR;
 }
 
 /* The instance of the executor whose submit() is running. */
@@ -99,9 +112,9 @@ WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *
 
     site += adopted;
     struct wh_resource *resource = stack ? wh_resource_find(wh_resource_key(kind, site)) : NULL;
-    if (!resource) {
+    if (!resource || may_differ(resource)) {
         struct wh_resource_event definition = {.kind = kind, .site = stack, .adopted = adopted};
-        resource = add_resource(site, definition, object);
+        resource = describe(site, definition, object);
     }
     if (!adopted)
         wh_lock_forget(self, object);

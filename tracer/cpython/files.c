@@ -25,10 +25,9 @@ WH_COLD static void name_lock(struct wh_resource *resource, PyObject *file)
 
 static PyObject *use_file(struct wh_thread *self, const struct wh_py_call *call)
 {
-    const void *outer = self->in_file;
     WH_STORE(self->in_file, call->object);
     PyObject *result = wh_py_proceed(call);
-    WH_STORE(self->in_file, outer);
+    WH_STORE(self->in_file, NULL); /* not the outer call's: greenlets interleave them */
     struct wh_resource *waited = self->unnamed_file_lock;
     self->unnamed_file_lock = NULL;
     if (WH_UNLIKELY(waited) && result)

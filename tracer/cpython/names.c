@@ -11,7 +11,8 @@ enum {
     MOST_FRAMES = 10,
     MOST_LOCALS = 16,
     MOST_NAMES = 48,
-    MOST_ITEMS = 4096,
+    ITEMS_A_STEP = 32,
+    MOST_STEPS = 1000, /* of about 200 ns */
     MOST_SEARCHES = 8,
     NAME_SIZE = 160,
 };
@@ -22,6 +23,7 @@ struct search {
     /* A global or an attribute says which object it is; a local or a container does not. */
     bool is_firm;
     int local_rank;
+    ssize_t steps_left;
 };
 
 static bool is_target(const struct search *search, const PyObject *object)
@@ -29,13 +31,23 @@ static bool is_target(const struct search *search, const PyObject *object)
     return object && (object == search->targets[0] || object == search->targets[1]);
 }
 
-static bool contains_target(const struct search *search, PyObject *object)
+static bool afford(struct search *search, ssize_t steps)
+{
+    if (steps > search->steps_left)
+        return false;
+    search->steps_left -= steps;
+    return true;
+}
+
+static bool contains_target(struct search *search, PyObject *object)
 {
     PyObject *type = object ? wh_py_type(object) : NULL;
     bool is_dict = wh_py_is(object, WH_PY_IS_DICT);
     if (!is_dict && type != wh_py.PyList_Type && type != wh_py.PyTuple_Type)
         return false;
-    if ((is_dict ? wh_py.PyDict_Size(object) : wh_py.PyObject_Size(object)) > MOST_ITEMS)
+    ssize_t steps =
+        1 + (is_dict ? wh_py.PyDict_Size(object) : wh_py.PyObject_Size(object)) / ITEMS_A_STEP;
+    if (steps > MOST_STEPS / 4 || !afford(search, steps))
         return false;
     /* Copies, since another thread of a free-threaded build may be changing the original. */
     WH_OWNED *values = is_dict ? wh_py_quietly(wh_py.PyDict_Values(object)) : NULL;
@@ -74,11 +86,9 @@ static PyObject *class_of(PyObject *object, struct wh_py_frame frame)
     PyObject *method_name = WH_PY_FIELD(PyObject *, frame.code, code_name);
     PyObject *found = class;
     for (; class; class = WH_PY_FIELD(PyObject *, class, type_base)) {
-        PyObject *method = wh_py._PyType_Lookup(class, method_name);
-        if (!method || wh_py_type(method) != wh_py.PyFunction_Type)
-            continue;
-        WH_OWNED *code = wh_py_quietly(wh_py.PyObject_GetAttrString(method, "__code__"));
-        if (code == frame.code)
+        WH_OWNED *method = wh_py_class_member(class, method_name);
+        if (method && wh_py_type(method) == wh_py.PyFunction_Type &&
+            wh_py.PyFunction_GetCode(method) == frame.code)
             found = class;
     }
     return found;
@@ -88,7 +98,8 @@ static bool try_attributes(struct search *search, struct wh_py_frame frame, PyOb
                            PyObject *variable)
 {
     const PyObject *names = WH_PY_FIELD(PyObject *, frame.code, code_names);
-    for (size_t i = 0; owner && i < wh_min(wh_py_tuple_size(names), MOST_NAMES); i++) {
+    for (size_t i = 0;
+         owner && i < wh_min(wh_py_tuple_size(names), MOST_NAMES) && afford(search, 1); i++) {
         PyObject *name = wh_py_tuple_items(names)[i];
         WH_OWNED *value = wh_py_stored(owner, name);
         if (!is_target(search, value) && !contains_target(search, value))
@@ -106,6 +117,8 @@ static bool try_attributes(struct search *search, struct wh_py_frame frame, PyOb
 static bool try_globals(struct search *search, struct wh_py_frame frame)
 {
     PyObject *live = wh_py_globals(frame);
+    if (live && !afford(search, wh_py.PyDict_Size(live) / ITEMS_A_STEP + 1))
+        return false;
     WH_OWNED *globals = live ? wh_py_quietly(wh_py.PyDict_Copy(live)) : NULL;
     if (!globals)
         return false;
@@ -182,7 +195,7 @@ WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
         return;
 
     WH_OWNED *wrapper = wrapper_of(site);
-    struct search search = {.targets = {object, wrapper}};
+    struct search search = {.targets = {object, wrapper}, .steps_left = MOST_STEPS};
     run_search(&search);
     const char *name = *search.name ? wh_text(search.name) : NULL;
     family_name = NULL;

@@ -15,22 +15,37 @@ bool wh_py_text_is(PyObject *text, const char *ascii)
            wh_py.PyUnicode_CompareWithASCIIString(text, ascii) == 0;
 }
 
+PyObject *wh_py_class_member(PyObject *class, PyObject *name)
+{
+    /* With no GIL, another thread could free what was only borrowed. */
+    if (wh_py.lookup_reference)
+        return wh_py.lookup_reference(class, name);
+    PyObject *member = wh_py._PyType_Lookup(class, name);
+    wh_py.Py_IncRef(member);
+    return member;
+}
+
+static bool runs_code(PyObject *member)
+{
+    if (!member || wh_py_type(member) == wh_py.PyMemberDescr_Type)
+        return false;
+    WH_OWNED *name = wh_py_quietly(wh_py.PyUnicode_InternFromString("__get__"));
+    WH_OWNED *get = name ? wh_py_class_member(wh_py_type(member), name) : NULL;
+    return !name || get;
+}
+
 PyObject *wh_py_stored(PyObject *object, PyObject *name)
 {
     if (!object || !name)
         return NULL;
     bool is_class = wh_py_is(object, WH_PY_IS_TYPE);
-    PyObject *in_class = wh_py._PyType_Lookup(is_class ? object : wh_py_type(object), name);
-    bool is_slot = in_class && wh_py_type(in_class) == wh_py.PyMemberDescr_Type;
-    if (in_class && !is_slot) {
-        WH_OWNED *get = wh_py_quietly(wh_py.PyUnicode_InternFromString("__get__"));
-        if (!get || wh_py._PyType_Lookup(wh_py_type(in_class), get))
-            return NULL;
-    }
+    WH_OWNED *member = wh_py_class_member(is_class ? object : wh_py_type(object), name);
+    if (runs_code(member))
+        return NULL;
     if (!is_class)
         return wh_py_quietly(wh_py.PyObject_GenericGetAttr(object, name));
-    wh_py.Py_IncRef(in_class);
-    return in_class;
+    wh_py.Py_IncRef(member);
+    return member;
 }
 
 PyObject *wh_py_attribute(PyObject *object, const char *name)

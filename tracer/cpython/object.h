@@ -51,6 +51,8 @@ static inline PyObject *wh_py_quietly(PyObject *result)
 const char *wh_py_type_name(const PyObject *type);
 bool wh_py_text_is(PyObject *text, const char *ascii);
 
+/* A new reference to what a class or its bases have under a name, or NULL. */
+PyObject *wh_py_class_member(PyObject *class, PyObject *name);
 /* A new reference to a plain attribute or slot; NULL if there is none, or only a property. */
 PyObject *wh_py_stored(PyObject *object, PyObject *name);
 PyObject *wh_py_attribute(PyObject *object, const char *name);

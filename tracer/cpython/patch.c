@@ -43,6 +43,7 @@ static void forget_code(PyObject *code)
 {
     wh_py_code_freed(code);
     free_code(code);
+    wh_py_code_freed(code); /* in case the sampler looked meanwhile */
 }
 
 /* Compares what the layout makes of the running frame with what the public API says. */

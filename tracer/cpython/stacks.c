@@ -18,8 +18,9 @@ enum {
     WANTED_HOOK_RATION = 256,
 };
 
-/* A stack read from another thread may be torn, so what it teaches is kept apart. */
-enum seed {
+/* A stack read from another thread may be torn, so what it teaches is kept apart, and only
+ * until code is next freed. */
+enum {
     OWN = 1,
     FOREIGN = 2,
 };
@@ -78,7 +79,7 @@ static const char *text_at(struct wh_py_window *window, const char *member)
     return kept;
 }
 
-static uint32_t function_of(struct wh_py_window *window, enum seed seed, const PyObject *code)
+static uint32_t function_of(struct wh_py_window *window, uint64_t seed, const PyObject *code)
 {
     uint64_t hash = hash_position(seed, (struct wh_py_position){.code = code});
     uint64_t function;
@@ -94,7 +95,7 @@ static uint32_t function_of(struct wh_py_window *window, enum seed seed, const P
 }
 
 /* Returns false if the stack cannot be known. */
-static bool push(struct wh_py_window *window, enum seed seed, struct wh_py_position at,
+static bool push(struct wh_py_window *window, uint64_t seed, struct wh_py_position at,
                  uint32_t *stack)
 {
     uint64_t hash = hash_position(seed, at);
@@ -116,7 +117,7 @@ static bool push(struct wh_py_window *window, enum seed seed, struct wh_py_posit
     return !place || *stack;
 }
 
-WH_OUT_OF_LINE static uint32_t learn(struct wh_py_window *window, enum seed seed,
+WH_OUT_OF_LINE static uint32_t learn(struct wh_py_window *window, uint64_t seed,
                                      const struct walk *walk, uint64_t hash)
 {
     uint32_t stack = walk->cut ? WH_STACK_CUT : 0;
@@ -128,7 +129,7 @@ WH_OUT_OF_LINE static uint32_t learn(struct wh_py_window *window, enum seed seed
     return stack;
 }
 
-WH_PY_INLINE uint32_t capture(struct wh_py_window *window, enum seed seed, const void *thread_state,
+WH_PY_INLINE uint32_t capture(struct wh_py_window *window, uint64_t seed, const void *thread_state,
                               unsigned most, struct walk *walk)
 {
     uint64_t hash = seed;
@@ -197,7 +198,8 @@ uint32_t wh_py_stack_of(struct wh_thread *thread)
     if (WH_PY_READ(&window, pthread_t, WH_PY_AT(thread_state, thread_id)) != thread->handle)
         return 0;
     struct walk walk;
-    return capture(&window, thread == wh_self ? OWN : FOREIGN, thread_state, WH_FULL_STACK, &walk);
+    return capture(&window, thread == wh_self ? OWN : wh_mix(FOREIGN, WH_LOAD(memos->codes_freed)),
+                   thread_state, WH_FULL_STACK, &walk);
 }
 
 uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted)

@@ -61,27 +61,10 @@ static void after_fork_in_child(void)
 static void finish(void)
 {
     wh_recorder_finish(WH_REASON_EXIT);
-    /* LTTng's destructors follow on this thread. */
     wh_own_threads_let_end();
-    if (WH_LOAD(wh_tracing))
-        wh_busy = true;
 }
 
-static void start_child(void)
-{
-    struct wh_thread *self = survivor;
-    survivor = NULL;
-    WH_INSIDE;
-    wh_process_forked(self->id, fork_stack);
-    wh_state_after_fork(self, wh_py_stack_of);
-    wh_thread_begin_life(self, wh_clock_tick());
-    if (wh_recorder_start()) {
-        wh_self = self;
-        WH_STORE(wh_tracing, true);
-    }
-}
-
-static bool start_first(const void *caller)
+static bool prepare(const void *caller)
 {
     WH_INSIDE;
     wh_libc_resolve();
@@ -89,9 +72,32 @@ static bool start_first(const void *caller)
     if (!wh_py_find(caller) || WH_SWAP(has_started, true))
         return false;
     wh_process_start();
+    wh_clock_tick();
     return wh_state_start(wh_process_program()) &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0 &&
-           wh_recorder_start() && atexit(finish) == 0;
+           atexit(finish) == 0;
+}
+
+/* The thread is in the first keyframe, but traced only if there is a recorder to send it. */
+static void start_recorder(struct wh_thread *self)
+{
+    WH_INSIDE;
+    bool started = wh_recorder_start();
+    wh_self = started ? self : NULL;
+    WH_STORE(wh_tracing, started);
+}
+
+static void start_child(void)
+{
+    struct wh_thread *self = survivor;
+    survivor = NULL;
+    {
+        WH_INSIDE;
+        wh_process_forked(self->id, fork_stack);
+        wh_state_after_fork(self, wh_py_stack_of);
+        wh_thread_begin_life(self, wh_clock_tick());
+    }
+    start_recorder(self);
 }
 
 void wh_python_runs(void)
@@ -105,11 +111,12 @@ void wh_python_starts(const void *caller)
 {
     WH_KEEP_ERRNO;
     wh_python_runs();
-    if (WH_LOAD(has_started) || !start_first(caller))
+    if (WH_LOAD(has_started) || !prepare(caller))
         return;
-    WH_STORE(wh_tracing, true);
-    if (wh_current())
-        wh_thread_rename(wh_self, "MainThread", true, false);
+    struct wh_thread *self = wh_thread_reserve();
+    wh_thread_attach(self);
+    wh_thread_rename(self, "MainThread", true, false);
+    start_recorder(self);
 }
 
 /*

@@ -19,10 +19,9 @@ static const struct wh_provider *provider;
 static bool is_shared;
 static bool program_handles_forks;
 static sigset_t signals_before_fork;
-static pid_t started_in;
 static bool wakeups[1024];
 
-/* LTTng closes its descriptors at exit, on a program's thread, and in a child that lacks them. */
+/* In a child LTTng closes the parent's descriptors, and aborts if that fails. */
 static int close_own(int descriptor)
 {
     if (wh_is_own_thread)
@@ -38,12 +37,6 @@ static ssize_t write_own(int descriptor, const void *bytes, size_t size)
     if ((size_t)descriptor < WH_LENGTH(wakeups))
         WH_STORE(wakeups[descriptor], true);
     return (ssize_t)size;
-}
-
-/* At exit LTTng cancels its threads, which a child that never restarted it does not have. */
-static int cancel_own(pthread_t thread)
-{
-    return getpid() == started_in ? pthread_cancel(thread) : 0;
 }
 
 /* LTTng maps a sparse file there, and touching it with no page left is a SIGBUS. */
@@ -101,7 +94,11 @@ static const struct wh_provider *load(void)
     if (!is_shared) {
         wh_image_redirect(&lttng, "close", close_own);
         wh_image_redirect(&lttng, "write", write_own);
-        wh_image_redirect(&lttng, "pthread_cancel", cancel_own);
+        /* They would run on a program's thread, or in a child that inherited LTTng's locks. */
+        const struct wh_image images[] = {wh_image_of(loaded), lttng,
+                                          wh_image_of(loaded->keeping_step)};
+        for (size_t i = 0; i < WH_LENGTH(images); i++)
+            wh_image_skip_destructors(&images[i]);
     }
     return loaded;
 }
@@ -122,7 +119,6 @@ const struct wh_provider *wh_lttng_start(void)
         provider->before_fork(&saved);
         provider->after_fork_child(&saved);
     }
-    started_in = getpid();
     return provider;
 }
 

@@ -81,7 +81,7 @@ unsigned wh_own_thread_count(void)
 
 void wh_own_threads_let_end(void)
 {
-    /* Or each that LTTng now cancels would be the last, and call exit() again. */
+    /* Or one that ends now would be the last, and call exit() again. */
     if (threads_to_outlive)
         WH_ADD(*threads_to_outlive, 1);
 }

@@ -31,6 +31,14 @@ void wh_state_after_fork(struct wh_thread *survivor, uint32_t (*stack_of)(struct
     for (enum wh_limit limit = WH_LIMIT_THREADS; limit < WH_COUNT_OF(limit); limit++)
         wh_notices[limit] = 0;
 
+    /* Fork handlers take native locks, and give them back in the child before it is traced. */
+    WH_EACH_HOLD (hold, survivor) {
+        if (hold->address && !hold->released_ns) {
+            wh_waits_detach(hold->lock);
+            wh_hold_end(survivor, hold);
+        }
+    }
+
     WH_EACH_THREAD (thread) {
         if (thread == survivor || thread->phase == WH_PHASE_FREE ||
             thread->phase == WH_PHASE_INHERITED)
