@@ -18,7 +18,10 @@ void wh_find_gc_pause(struct wh_inquiry *inquiry, const struct wh_resource *gil)
     finding->summary =
         g_strdup_printf("Garbage collections in %s%s %s%s.", culprits, at,
                         gil->kind == WH_KIND_GIL ? "kept the GIL" : "stopped the world", effect);
-    finding->advice = g_strdup(
-        "A full collection visits every container that is alive. Call gc.freeze() once long-lived "
-        "data is loaded, collect less often (gc.set_threshold), or keep fewer objects.");
+    finding->advice = g_strconcat("A full collection visits every container that is alive. Collect "
+                                  "less often (gc.set_threshold), or keep fewer objects.",
+                                  gil->kind == WH_KIND_GIL
+                                      ? " gc.freeze() sets long-lived data aside once it is loaded."
+                                      : "",
+                                  NULL);
 }

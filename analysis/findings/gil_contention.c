@@ -12,6 +12,29 @@ static bool trails_a_convoy(const struct wh_party *victim)
            victim->time_ns > 2 * MIN(thread->time_ns[WH_GIL_HELD], thread->cpu_ns);
 }
 
+static bool is_in_join(const struct wh_stack *stack)
+{
+    for (; stack && stack->function->provenance <= WH_CODE_STDLIB; stack = stack->caller)
+        if (g_str_equal(stack->function->name, "join") &&
+            g_str_has_suffix(stack->function->file, "/threading.py"))
+            return true;
+    return false;
+}
+
+/* A thread that polls `join` with a timeout has nothing to do with the GIL when it gets it. */
+static struct wh_times *without_joins(const struct wh_times *victims, const struct wh_resource *gil)
+{
+    g_autoptr(wh_times) joining = wh_times_new();
+    WH_EACH (const struct wh_tally, wait, gil->waits)
+        if (is_in_join(wait->stack))
+            wh_times_add(joining, wait->thread, wait->time_ns);
+    struct wh_times *felt = wh_times_new();
+    WH_EACH_IN (const struct wh_party, victim, victims->entries)
+        wh_times_add(felt, victim->thread,
+                     victim->time_ns - MIN(victim->time_ns, wh_times_get(joining, victim->thread)));
+    return felt;
+}
+
 static void describe_convoy(struct wh_finding *finding)
 {
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
@@ -64,7 +87,8 @@ void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource
             wh_times_add(hogs, blame->thread, blame->time_ns);
     }
     double genuine = wh_group_core_share(holders);
-    if (!wh_is_harmful(inquiry->process, (struct wh_loss){victims, 0, 0, genuine, LEAST_SHARE}))
+    g_autoptr(wh_times) felt = without_joins(victims, gil);
+    if (!wh_is_harmful(inquiry->process, (struct wh_loss){felt, 0, 0, genuine, LEAST_SHARE}))
         return;
 
     struct wh_finding *finding = wh_finding_add(inquiry, gil);

@@ -9,6 +9,7 @@ from support.needs import need_python
 ENDING = [
     "idle_workers",
     "one_thread_computes",
+    "main_polls_join",
     "consumer_keeps_up",
     "workers_feed_their_own_queue",
     "lock_as_signal",

@@ -18,13 +18,21 @@ def idle_workers():
             time.sleep(0.08)
 
 
-def one_thread_computes():
-    def compute():
-        end = now() + 0.6
-        while now() < end:
-            sum(range(1000))
+def compute():
+    end = now() + 0.6
+    while now() < end:
+        sum(range(1000))
 
+
+def one_thread_computes():
     run(worker=compute)
+
+
+def main_polls_join():
+    worker = threading.Thread(target=compute)
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.01)
 
 
 def consumer_keeps_up():
