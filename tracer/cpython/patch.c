@@ -64,7 +64,7 @@ static bool layout_fits(void)
         at = wh_py_position(window, address);
         address = wh_py_previous_frame(window, address);
     }
-    if (at.code != code)
+    if (!code || at.code != code)
         return false;
 
     WH_OWNED *name = wh_py_quietly(wh_py.PyObject_GetAttrString(code, "co_name"));

@@ -158,7 +158,7 @@ WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
 
 WH_OUT_OF_LINE int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
 {
-    if (self != wh_current())
+    if (!wh_current())
         return status;
     WH_INSIDE;
     bool is_own = self->wait.start_ns && !self->wait.for_intent;
@@ -235,7 +235,7 @@ void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joine
 
 void wh_native_wake(struct wh_thread *self, bool gave_up)
 {
-    if (self != wh_current())
+    if (!wh_current())
         return;
     WH_INSIDE;
     if (!self->wait.for_intent)
