@@ -43,6 +43,7 @@ static void forget_code(PyObject *code)
 {
     wh_py_code_freed(code);
     free_code(code);
+    wh_py_code_freed(code); /* in case the sampler looked meanwhile */
 }
 
 /* Compares what the layout makes of the running frame with what the public API says. */
@@ -63,7 +64,7 @@ static bool layout_fits(void)
         at = wh_py_position(window, address);
         address = wh_py_previous_frame(window, address);
     }
-    if (at.code != code)
+    if (!code || at.code != code)
         return false;
 
     WH_OWNED *name = wh_py_quietly(wh_py.PyObject_GetAttrString(code, "co_name"));

@@ -17,40 +17,31 @@ static bool has_started;
 
 /* In a child, the thread that forked, until it runs Python. A child that only execs never does. */
 static __thread struct wh_thread *survivor;
-static __thread enum {
-    NOT_FORKING,
-    HAS_RECORDER,
-    WITHOUT_RECORDER,
-} forking;
+static __thread bool was_busy;
+static __thread bool has_recorder;
 static __thread bool has_just_forked;
 static uint32_t fork_stack;
 
+/* The thread stays busy until after the fork: other libraries' handlers run in between. */
 static void before_fork(void)
 {
     WH_KEEP_ERRNO;
-    if (wh_is_own_thread)
-        return;
     struct wh_thread *self = wh_current();
-    forking = WITHOUT_RECORDER;
-    if (!self)
-        return;
-    WH_INSIDE;
-    uint32_t stack = wh_py_stack_of(self);
-    if (wh_recorder_pause()) {
-        forking = HAS_RECORDER;
+    was_busy = wh_busy;
+    wh_busy = true;
+    uint32_t stack = self ? wh_py_stack_of(self) : 0;
+    has_recorder = self && wh_recorder_pause();
+    if (has_recorder)
         fork_stack = stack;
-    }
 }
 
 static void after_fork_in_parent(void)
 {
     WH_KEEP_ERRNO;
-    if (forking == HAS_RECORDER) {
-        WH_INSIDE;
+    if (has_recorder)
         wh_recorder_resume();
-    }
-    forking = NOT_FORKING;
     has_just_forked = true;
+    wh_busy = was_busy;
 }
 
 static void after_fork_in_child(void)
@@ -59,38 +50,21 @@ static void after_fork_in_child(void)
     wh_tracing = false;
     wh_guards_reset();
     wh_own_threads_reset();
-    if (forking == HAS_RECORDER) {
-        WH_INSIDE;
+    if (has_recorder) {
         survivor = wh_self;
         wh_recorder_resume_in_child();
     }
     wh_self = NULL;
-    forking = NOT_FORKING;
+    wh_busy = was_busy;
 }
 
 static void finish(void)
 {
     wh_recorder_finish(WH_REASON_EXIT);
-    /* LTTng's destructors follow on this thread. */
-    if (WH_LOAD(wh_tracing))
-        wh_busy = true;
+    wh_own_threads_let_end();
 }
 
-static void start_child(void)
-{
-    struct wh_thread *self = survivor;
-    survivor = NULL;
-    WH_INSIDE;
-    wh_process_forked(self->id, fork_stack);
-    wh_state_after_fork(self, wh_py_stack_of);
-    wh_thread_begin_life(self, wh_clock_tick());
-    if (wh_recorder_start()) {
-        wh_self = self;
-        WH_STORE(wh_tracing, true);
-    }
-}
-
-static bool start_first(const void *caller)
+static bool prepare(const void *caller)
 {
     WH_INSIDE;
     wh_libc_resolve();
@@ -98,9 +72,32 @@ static bool start_first(const void *caller)
     if (!wh_py_find(caller) || WH_SWAP(has_started, true))
         return false;
     wh_process_start();
+    wh_clock_tick();
     return wh_state_start(wh_process_program()) &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0 &&
-           wh_recorder_start() && atexit(finish) == 0;
+           atexit(finish) == 0;
+}
+
+/* The thread is in the first keyframe, but traced only if there is a recorder to send it. */
+static void start_recorder(struct wh_thread *self)
+{
+    WH_INSIDE;
+    bool started = wh_recorder_start();
+    wh_self = started ? self : NULL;
+    WH_STORE(wh_tracing, started);
+}
+
+static void start_child(void)
+{
+    struct wh_thread *self = survivor;
+    survivor = NULL;
+    {
+        WH_INSIDE;
+        wh_process_forked(self->id, fork_stack);
+        wh_state_after_fork(self, wh_py_stack_of);
+        wh_thread_begin_life(self, wh_clock_tick());
+    }
+    start_recorder(self);
 }
 
 void wh_python_runs(void)
@@ -114,11 +111,12 @@ void wh_python_starts(const void *caller)
 {
     WH_KEEP_ERRNO;
     wh_python_runs();
-    if (WH_LOAD(has_started) || !start_first(caller))
+    if (WH_LOAD(has_started) || !prepare(caller))
         return;
-    WH_STORE(wh_tracing, true);
-    if (wh_current())
-        wh_thread_rename(wh_self, "MainThread", true, false);
+    struct wh_thread *self = wh_thread_reserve();
+    wh_thread_attach(self);
+    wh_thread_rename(self, "MainThread", true, false);
+    start_recorder(self);
 }
 
 /*

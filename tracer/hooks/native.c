@@ -10,8 +10,8 @@
 #include "tracer/state/wait.h"
 
 enum {
-    /* A thread's holds of one resource that are timed in each keyframe. The rest are estimated. */
-    MOST_TIMED_HOLDS = 5000,
+    /* After this many brief holds of a resource in one keyframe, a thread's are estimated. */
+    MOST_BRIEF_HOLDS = 500,
     /* Locks of one native caller that are told apart by the Python line too. */
     MOST_SITES = 16,
 };
@@ -23,7 +23,7 @@ void wh_native_start(void)
     urcu = wh_image_of(urcu_bp_read_lock);
 }
 
-static uint32_t stack_at(struct wh_thread *self, const void *caller, bool wanted)
+WH_OUT_OF_LINE static uint32_t stack_at(struct wh_thread *self, const void *caller, bool wanted)
 {
     return wh_stack_push_native(wh_py_stack_in_hook(self, wanted), caller);
 }
@@ -44,7 +44,7 @@ static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native 
     return wh_resource_get(key, &definition);
 }
 
-__attribute__((noinline)) static struct wh_lock *load(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE static struct wh_lock *load(struct wh_thread *self, struct wh_native use)
 {
     /* liburcu locks its registry as a thread exits, and a look-up then would register it again. */
     if (wh_image_has(&urcu, use.caller))
@@ -62,8 +62,9 @@ static inline struct wh_lock *find(struct wh_thread *self, struct wh_native use)
 static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                               struct wh_native use, uint32_t stack)
 {
-    struct wh_acquisition how = {.stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
-    if (usage->timed_holds >= MOST_TIMED_HOLDS) {
+    struct wh_acquisition how = {
+        .address = use.address, .stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
+    if (usage->brief_holds >= MOST_BRIEF_HOLDS) {
         how.coarse = true;
         if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())
             usage->held_estimated = true;
@@ -71,8 +72,10 @@ static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, stru
         wh_hold_begin(self, lock, usage, how, wh_coarse_now());
         return;
     }
-    if (usage->timed_holds++ < 2 && !stack)
+    if (!stack && usage->stacks_taken < 2) {
+        usage->stacks_taken++;
         how.stack = stack_at(self, use.caller, false);
+    }
     wh_hold_begin(self, lock, usage, how, wh_now());
 }
 
@@ -136,7 +139,7 @@ static bool can_wait(struct wh_thread *self, uint64_t now)
     return true;
 }
 
-void wh_native_wait(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
 {
     WH_INSIDE;
     uint64_t now = wh_now();
@@ -153,9 +156,9 @@ void wh_native_wait(struct wh_thread *self, struct wh_native use)
     wh_wait_begin(self, &self->wait, &awaited, now);
 }
 
-int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
+WH_OUT_OF_LINE int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
 {
-    if (self != wh_current())
+    if (!wh_current())
         return status;
     WH_INSIDE;
     bool is_own = self->wait.start_ns && !self->wait.for_intent;
@@ -166,8 +169,7 @@ int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
     return status;
 }
 
-__attribute__((noinline)) static void release_for_another(struct wh_thread *self,
-                                                          struct wh_native use)
+WH_OUT_OF_LINE static void release_for_another(struct wh_thread *self, struct wh_native use)
 {
     if (wh_image_has(&urcu, use.caller))
         return;
@@ -233,7 +235,7 @@ void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joine
 
 void wh_native_wake(struct wh_thread *self, bool gave_up)
 {
-    if (self != wh_current())
+    if (!wh_current())
         return;
     WH_INSIDE;
     if (!self->wait.for_intent)

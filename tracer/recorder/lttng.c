@@ -19,10 +19,9 @@ static const struct wh_provider *provider;
 static bool is_shared;
 static bool program_handles_forks;
 static sigset_t signals_before_fork;
-static pid_t started_in;
 static bool wakeups[1024];
 
-/* LTTng closes its descriptors at exit, on a program's thread, and in a child that lacks them. */
+/* In a child LTTng closes the parent's descriptors, and aborts if that fails. */
 static int close_own(int descriptor)
 {
     if (wh_is_own_thread)
@@ -38,12 +37,6 @@ static ssize_t write_own(int descriptor, const void *bytes, size_t size)
     if ((size_t)descriptor < WH_LENGTH(wakeups))
         WH_STORE(wakeups[descriptor], true);
     return (ssize_t)size;
-}
-
-/* At exit LTTng cancels its threads, which a child that never restarted it does not have. */
-static int cancel_own(pthread_t thread)
-{
-    return getpid() == started_in ? pthread_cancel(thread) : 0;
 }
 
 /* LTTng maps a sparse file there, and touching it with no page left is a SIGBUS. */
@@ -92,11 +85,20 @@ static const struct wh_provider *load(void)
                    WH_PROVIDER_FILE);
     void *module = dlopen(path, RTLD_NOW);
     const struct wh_provider *loaded = module ? dlsym(module, WH_PROVIDER_SYMBOL) : NULL;
-    if (loaded && !is_shared) {
-        struct wh_image lttng = wh_image_of(loaded->before_fork);
+    if (!loaded)
+        return NULL;
+    struct wh_image lttng = wh_image_of(loaded->before_fork);
+    /* A child restarts LTTng on a new thread, which must not drop the one that forked. */
+    if (!program_handles_forks)
+        wh_image_redirect(&lttng, loaded->forgetting_step, loaded->keeping_step);
+    if (!is_shared) {
         wh_image_redirect(&lttng, "close", close_own);
         wh_image_redirect(&lttng, "write", write_own);
-        wh_image_redirect(&lttng, "pthread_cancel", cancel_own);
+        /* They would run on a program's thread, or in a child that inherited LTTng's locks. */
+        const struct wh_image images[] = {wh_image_of(loaded), lttng,
+                                          wh_image_of(loaded->keeping_step)};
+        for (size_t i = 0; i < WH_LENGTH(images); i++)
+            wh_image_skip_destructors(&images[i]);
     }
     return loaded;
 }
@@ -117,7 +119,6 @@ const struct wh_provider *wh_lttng_start(void)
         provider->before_fork(&saved);
         provider->after_fork_child(&saved);
     }
-    started_in = getpid();
     return provider;
 }
 
@@ -127,8 +128,11 @@ void wh_lttng_lock(void)
         provider->before_fork(&signals_before_fork);
 }
 
-void wh_lttng_unlock(void)
+void wh_lttng_unlock(bool in_child)
 {
-    if (!program_handles_forks)
-        provider->after_fork_parent(&signals_before_fork);
+    if (program_handles_forks)
+        return;
+    provider->after_fork_parent(&signals_before_fork);
+    if (in_child)
+        provider->forget_other_threads();
 }

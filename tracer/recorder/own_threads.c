@@ -2,6 +2,7 @@
 
 #include "tracer/base/guard.h"
 #include "tracer/base/libc.h"
+#include "tracer/recorder/process.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -40,7 +41,10 @@ static void *run(void *allocated)
 {
     wh_is_own_thread = wh_busy = true;
     count_thread(1);
-    prctl(PR_SET_NAME, "whoheld");
+    /* LTTng names a trace by this, the pid and the second, and an exec must not overwrite one. */
+    char name[16];
+    (void)snprintf(name, sizeof name, "whoheld%04x", wh_process.origin.process & 0xffff);
+    prctl(PR_SET_NAME, name);
     struct start start = *(struct start *)allocated;
     free(allocated);
     void *result;
@@ -73,6 +77,13 @@ int wh_own_thread_create(pthread_t *handle, const pthread_attr_t *attributes,
 unsigned wh_own_thread_count(void)
 {
     return WH_LOAD(count);
+}
+
+void wh_own_threads_let_end(void)
+{
+    /* Or one that ends now would be the last, and call exit() again. */
+    if (threads_to_outlive)
+        WH_ADD(*threads_to_outlive, 1);
 }
 
 void wh_own_threads_reset(void)

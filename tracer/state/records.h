@@ -26,7 +26,8 @@ struct wh_usage {
     struct wh_entry entry;
     struct wh_resource *resource;
     enum wh_op op;
-    uint32_t timed_holds; /* since the last keyframe */
+    uint16_t brief_holds; /* timed since the last keyframe */
+    uint16_t stacks_taken;
     uint64_t acquisitions;
     wh_stopwatch held;
     wh_stopwatch waited;
@@ -48,13 +49,15 @@ struct wh_usage {
 
 /* A lock that a thread holds, or a loan that it has from a queue or semaphore. */
 struct wh_hold {
-    struct wh_lock *lock;
+    const void *address;
+    struct wh_lock *lock; /* another's by now, unless `instance` still matches */
     struct wh_usage *usage;
     uint64_t start_ns;
     uint32_t instance; /* 0 while the slot is free */
     uint32_t stack;
     uint32_t depth;
     bool coarse; /* timed by the coarse clock */
+    bool shared;
     uint8_t cause;
     uint8_t running_votes;
     uint32_t running_stack;
@@ -109,7 +112,7 @@ struct wh_lock {
     uint32_t instance;
     uint32_t owner;
     uint32_t owner_stack;
-    uint32_t depth;
+    uint32_t depth; /* of re-entry; for a queue, see cpython/locks.c */
     uint8_t family;
     bool used : 1;
     bool knows_order : 1; /* of a queue */
@@ -127,6 +130,7 @@ struct wh_lock {
     union {
         struct wh_queue *queue;
         const void *subject; /* WH_FAMILY_WAITED: the file, or the locked object's type */
+        uint32_t readers;    /* of an rwlock */
         long permits;        /* of a semaphore, when last seen */
     };
 };

@@ -13,6 +13,11 @@ enum {
 
 static void advance_unlisted(struct wh_lock *lock, uint64_t now)
 {
+    uint64_t recording_since = WH_LOAD(wh_clock.recording_since_ns);
+    if (lock->unlisted_at_ns < recording_since) {
+        lock->unlisted_at_ns = recording_since;
+        lock->unlisted_ns = 0;
+    }
     lock->unlisted_ns += lock->unlisted_count * wh_since(lock->unlisted_at_ns, now);
     lock->unlisted_at_ns = wh_max(lock->unlisted_at_ns, now);
 }
@@ -34,7 +39,11 @@ static void join_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t no
 static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_culprit *culprit,
                    struct wh_hold *hold, uint64_t now)
 {
+    wait->blamed_until_ns = wh_max(wait->blamed_until_ns, WH_LOAD(wh_clock.recording_since_ns));
     uint64_t overlap = wh_since(wait->blamed_until_ns, now);
+    if (culprit->sharers > 1)
+        overlap = wh_min(overlap, wh_since(wh_max(wait->start_ns, culprit->held_since_ns), now) /
+                                      culprit->sharers);
     wait->blamed_until_ns += overlap;
     if (!overlap || wait->thread == culprit->thread)
         return;
@@ -61,8 +70,8 @@ static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_c
     }
 }
 
-void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit, struct wh_hold *hold,
-              uint64_t now)
+WH_OUT_OF_LINE void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit,
+                             struct wh_hold *hold, uint64_t now)
 {
     for (struct wh_wait *wait = lock->waiters; wait; wait = wait->next)
         charge(lock, wait, culprit, hold, now);
@@ -111,8 +120,8 @@ void wh_waits_detach(struct wh_lock *lock)
     WH_STORE(lock->waiter_count, 0);
 }
 
-void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
-                   uint64_t now)
+WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
+                                  const struct wh_awaited *awaited, uint64_t now)
 {
     wait->awaited = *awaited;
     wait->thread = self->id;
@@ -170,7 +179,8 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
         });
 }
 
-void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up)
+WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now,
+                                bool gave_up)
 {
     uint64_t start = wait->start_ns;
     if (!start)
