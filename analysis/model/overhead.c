@@ -5,11 +5,11 @@
 
 /* What the hooks add to one operation. docs/profiles.md says how these were measured. */
 enum {
-    NATIVE_LOCK_NS = 15,
-    PYTHON_LOCK_NS = 50,
-    QUEUE_OPERATION_NS = 150,
-    GIL_TAKE_NS = 100,
-    WAIT_NS = 500,
+    NATIVE_LOCK_NS = 25,
+    PYTHON_LOCK_NS = 65,
+    QUEUE_OPERATION_NS = 50,
+    GIL_TAKE_NS = 50,
+    WAIT_NS = 1000,
 };
 
 static uint64_t cost_of_use(const struct wh_resource *resource)

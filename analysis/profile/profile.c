@@ -99,7 +99,6 @@ struct wh_profile *wh_profile_new(struct wh_thread_stacks *const *threads, size_
     WH_EACH (struct wh_row, row, profile->rows) {
         g_ptr_array_sort(row->callers, longest_caller_first);
         profile->total_ns += row->self.ns;
-        profile->corrected_ns += row->self.corrected_ns;
     }
     return profile;
 }

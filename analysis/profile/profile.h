@@ -34,7 +34,7 @@ struct wh_row {
 
 struct wh_profile {
     const struct wh_thread *thread; /* NULL for the sum of several */
-    uint64_t total_ns, corrected_ns;
+    uint64_t total_ns;
     GPtrArray *rows; /* struct wh_row */
 
     /* While it is built. */

@@ -9,6 +9,7 @@ EXAMPLES = {
     "slow_log_handler.py": ("lock_contention", "post_alert"),
     "web_service.py": ("lock_contention", "fetch_price"),
     "convoy.py": ("gil_contention", "build_index"),
+    "slow_report.py": ("gil_contention", "find_customers"),
     "deadlock.py": ("deadlock", "transfer"),
 }
 
