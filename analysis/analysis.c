@@ -1,19 +1,29 @@
 #include "analysis/analysis.h"
 
 #include "analysis/findings/findings.h"
+#include "analysis/progress.h"
 #include "analysis/read/reader.h"
 
-struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysis_options *options,
-                             GError **error)
+static struct wh_report *analyse(const char *const *folders,
+                                 const struct wh_analysis_options *options, GError **error)
 {
     g_autoptr(wh_builder) builder = wh_builder_new(options);
     if (!wh_read_traces(folders, builder, error))
         return NULL;
+    wh_progress_show("working out who waited for whom", 0, 0);
     struct wh_recording *recording = wh_builder_finish(builder, error);
     if (!recording)
         return NULL;
     struct wh_report *report = g_new(struct wh_report, 1);
     *report = (struct wh_report){recording, wh_find(recording)};
+    return report;
+}
+
+struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysis_options *options,
+                             GError **error)
+{
+    struct wh_report *report = analyse(folders, options, error);
+    wh_progress_clear();
     return report;
 }
 

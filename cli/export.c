@@ -22,6 +22,9 @@ static const struct format {
     bool is_profile; /* it takes the options that choose threads and states */
     bool can_count;  /* it can show counted calls, which have no stacks */
 } formats[] = {
+    {"html", "The report as one page with a timeline, which works offline", wh_export_html,
+     .needs_timeline = true},
+    {"perfetto", "The timeline, for the Perfetto UI", wh_export_perfetto, .needs_timeline = true},
     {"collapsed", "Stacks for flamegraph.pl, in microseconds", wh_export_collapsed,
      .is_profile = true},
     {"speedscope", "Flame graphs for speedscope, one for each thread", wh_export_speedscope,

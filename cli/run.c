@@ -8,6 +8,7 @@
 #include "cli/process/preload.h"
 #include "cli/process/program.h"
 #include "cli/recording/outcome.h"
+#include "cli/recording/page.h"
 
 #include <errno.h>
 
@@ -40,6 +41,8 @@ static gboolean parse_sample_rate(const char *option, const char *value,
 
 static const GOptionEntry options[] = {
     WH_OUTPUT_OPTION,
+    {"html", 0, 0, G_OPTION_ARG_FILENAME, &wh_settings.html,
+     "Also write the report as one page, with a timeline", "FILE"},
     WH_SECONDS_OPTION("timeout", "End the recording, then the program, and report"),
     {"sample-rate", 0, 0, G_OPTION_ARG_CALLBACK, parse_sample_rate,
      "Sample each thread's stack this often a second (default: 100; 0 for never)", "HZ"},
@@ -154,5 +157,8 @@ int wh_command_run(int argc, char **argv)
     const char *conflict = wh_settings_conflict(&wh_settings);
     if (conflict)
         return wh_usage_error("%s", conflict);
+    g_autoptr(GError) error = NULL;
+    if (wh_settings.html && !wh_page_check_path(wh_settings.html, &error))
+        return wh_say_error(error, EXIT_NOT_STARTED);
     return run(argv + 1);
 }

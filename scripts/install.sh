@@ -11,13 +11,16 @@ TEST_PACKAGES=(
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress
     uwsgi-core uwsgi-plugin-python3
+    # The browser in which they open the HTML report.
+    chromium chromium-driver python3-selenium
 )
-LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy python3-pytest shellcheck)
+LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest shellcheck)
 
 # The interpreter that apt's Python modules are for.
 SYSTEM_PYTHON=/usr/bin/python3
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/whoheld
 RUFF_VERSION=0.16
+BIOME_VERSION=2.4
 
 say() {
     echo "dev: $*" >&2
@@ -86,4 +89,12 @@ install_ruff() {
     [[ -x $RUFF ]] || install_from_conda_forge ruff "ruff=$RUFF_VERSION" ||
         RUFF=$(command -v ruff) ||
         skip ruff "Install it, or put micromamba on PATH and ./dev will get it."
+}
+
+# Sets BIOME in the same way.
+install_biome() {
+    BIOME=$CACHE/biome/bin/biome
+    [[ -x $BIOME ]] || install_from_conda_forge biome "biome=$BIOME_VERSION" ||
+        BIOME=$(command -v biome) ||
+        skip biome "Install it, or put micromamba on PATH and ./dev will get it."
 }

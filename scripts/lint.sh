@@ -33,12 +33,23 @@ lint_shellcheck() {
     shellcheck --external-sources "$@"
 }
 
+lint_biome() {
+    [[ -z $BIOME ]] || "$BIOME" check --error-on-warnings --colors=off "$@"
+}
+
+# The page's modules are checked together, whichever of them are named.
+lint_tsc() {
+    tsc --project page
+}
+
 # A linter, and a regular expression for the paths that it checks.
 LINTERS=(
     clang_format '\.[ch]$'
     ruff '\.py$'
     mypy '\.py$'
     shellcheck '\.(sh|bash)$|^dev$|^\.ci/run$'
+    biome '^page/.*\.(js|ts|css|json)$'
+    tsc '^page/.*\.(js|ts)$'
     clang_tidy '\.c$'
 )
 

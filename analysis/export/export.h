@@ -14,6 +14,8 @@ struct wh_export {
 };
 
 /* The caller opens, flushes and closes the stream, and notices a failed write. */
+bool wh_export_html(const struct wh_export *export, FILE *stream, GError **error);
+bool wh_export_perfetto(const struct wh_export *export, FILE *stream, GError **error);
 bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **error);
 bool wh_export_speedscope(const struct wh_export *export, FILE *stream, GError **error);
 

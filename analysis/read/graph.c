@@ -5,6 +5,7 @@
 #include "analysis/read/graph.h"
 
 #include "analysis/model/each.h"
+#include "analysis/progress.h"
 #include "analysis/read/decode.h"
 
 struct stream {
@@ -69,6 +70,7 @@ static void advance(struct stream *stream)
         bt_message_type type = bt_message_get_type(message);
         if (type == BT_MESSAGE_TYPE_EVENT && stream->has_clock) {
             stream->event = message;
+            wh_progress_count_event();
             stream->envelope.emitted_ns = bt_clock_snapshot_get_value(
                 bt_message_event_borrow_default_clock_snapshot_const(message));
             return;
@@ -77,6 +79,9 @@ static void advance(struct stream *stream)
             stream->has_clock = read_clock(stream, message);
         else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
             stream->merge->pass->discarded_events += count_discarded(message);
+        else if (type == BT_MESSAGE_TYPE_PACKET_END)
+            wh_progress_show("reading the trace", ++stream->merge->pass->packets_read,
+                             stream->merge->pass->packets);
     }
 }
 

@@ -6,6 +6,7 @@
 #include <babeltrace2/babeltrace.h>
 
 struct wh_pass {
+    uint64_t packets_read, packets; /* in all the traces, for the line of progress */
     uint64_t discarded_events;
     uint64_t broken_streams; /* which could be read only up to some point */
 };

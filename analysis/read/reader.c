@@ -94,7 +94,7 @@ static bool read_one_by_one(struct reader *reader, const struct wh_trace *trace,
 
 static bool read_trace(struct reader *reader, const struct wh_trace *trace, GError **error)
 {
-    reader->pass = (struct wh_pass){0};
+    reader->pass.discarded_events = reader->pass.broken_streams = 0;
     wh_builder_begin_trace(reader->builder, whole_from(trace));
     enum outcome outcome =
         read_chunks(reader, (struct wh_chunk **)trace->chunks->pdata, trace->chunks->len, error);
@@ -113,6 +113,18 @@ static bool read_trace(struct reader *reader, const struct wh_trace *trace, GErr
                           "A stream in %s is damaged, and was read only up to the damage.",
                           first->path);
     return true;
+}
+
+static uint64_t count_packets(const GPtrArray *traces)
+{
+    uint64_t packets = 0;
+    WH_EACH (struct wh_trace, trace, traces) {
+        WH_EACH (struct wh_chunk, chunk, trace->chunks) {
+            WH_EACH (struct wh_stream_file, file, chunk->files)
+                packets += file->packets;
+        }
+    }
+    return packets;
 }
 
 bool wh_read_traces(const char *const *folders, struct wh_builder *builder, GError **error)
@@ -136,6 +148,7 @@ bool wh_read_traces(const char *const *folders, struct wh_builder *builder, GErr
     struct reader reader = {
         .ctf = bt_plugin_borrow_source_component_class_by_name_const(ctf, "fs"),
         .builder = builder,
+        .pass.packets = count_packets(traces),
     };
     WH_EACH (struct wh_trace, trace, traces) {
         if (!read_trace(&reader, trace, error))

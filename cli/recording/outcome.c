@@ -2,16 +2,20 @@
 
 #include "cli/lttng/daemon.h"
 #include "cli/options.h"
+#include "cli/recording/page.h"
 
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,
                                   GError **error)
 {
-    struct wh_analysis_options options = {.stopped_early = stopped_early};
+    struct wh_analysis_options options = {.stopped_early = stopped_early,
+                                          .keep_timeline = wh_settings.html != NULL};
     g_autoptr(wh_report) report = wh_analyse((const char *[]){folder->ctf, NULL}, &options, error);
     struct wh_text_options style = {.colour = wh_wants_colour(stream)};
     if (!report || !wh_write_text(report, &style, stream, error))
         return NULL;
     fflush(stream);
+    if (wh_settings.html)
+        wh_page_save(report, wh_settings.html);
     return g_steal_pointer(&report);
 }
 

@@ -77,6 +77,9 @@ const char *wh_settings_conflict(const struct wh_settings *settings)
         return "-o needs the name of a folder.";
     if (settings->relay_url && settings->output)
         return "with --relay the trace is written on the relay's host, so leave out -o.";
+    if (settings->relay_url && settings->html)
+        return "with --relay the trace is written on the relay's host, so leave out --html, and "
+               "use 'whoheld export --format html' there.";
     if (settings->relay_url && settings->flight_recorder)
         return "a flight recorder keeps its trace in memory, so it cannot have --relay.";
     if (settings->relay_url && settings->max_size)

@@ -7,6 +7,7 @@
 
 struct wh_settings {
     char *output;    /* or NULL */
+    char *html;      /* or NULL */
     char *relay_url; /* or NULL */
     int pid;         /* or 0 */
     uint64_t max_size;

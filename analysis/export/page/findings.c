@@ -1,0 +1,78 @@
+#include "analysis/findings/findings.h"
+
+#include "analysis/export/page/page.h"
+#include "analysis/model/words.h"
+
+enum {
+    MOST_FINDINGS = 100
+};
+
+static json_t *sighting(struct wh_page *page, const struct wh_thread *thread,
+                        const struct wh_stack *stack)
+{
+    return json_pack("{sI sI}", "thread", wh_page_thread(page, thread), "stack",
+                     wh_page_stack(page, stack));
+}
+
+/* Where the worst instance lacks a thread or a stack, the worst party stands in, and says so. */
+static json_t *side(struct wh_page *page, const struct wh_thread *thread,
+                    const struct wh_stack *stack, const struct wh_parties *parties)
+{
+    const struct wh_party *usual = NULL;
+    WH_EACH_IN (const struct wh_party, party, parties->list) {
+        if (!usual && (!thread || party->thread == thread))
+            usual = party;
+    }
+    if (!thread && !usual)
+        return json_null();
+    bool stands_in = usual && (!thread || !stack);
+    json_t *object =
+        stands_in ? sighting(page, usual->thread, usual->stack) : sighting(page, thread, stack);
+    WH_SET(object, "usual", json_boolean(stands_in));
+    return object;
+}
+
+static json_t *edges_json(struct wh_page *page, const GArray *edges)
+{
+    json_t *list = json_array();
+    WH_EACH_IN (const struct wh_edge, edge, edges) {
+        json_t *row = sighting(page, edge->thread, edge->want_stack ?: edge->last_stack);
+        WH_SET(row, "hold_stack", json_integer(wh_page_stack(page, edge->hold_stack)));
+        WH_SET(row, "wants", json_integer(wh_page_resource(page, edge->wants)));
+        WH_SET(row, "holds", json_integer(wh_page_resource(page, edge->holds)));
+        WH_SET(row, "from", json_integer(wh_page_thread(page, edge->from)));
+        WH_SET(row, "hold_words", wh_json_text(edge->hold_words));
+        WH_SET(row, "want_words", wh_json_text(edge->want_words));
+        json_array_append_new(list, row);
+    }
+    return list;
+}
+
+static json_t *finding_json(struct wh_page *page, const struct wh_finding *finding)
+{
+    const struct wh_instance *worst = &finding->worst;
+    json_t *row = wh_json_row_of(finding->process);
+    WH_SET(row, "kind", json_string(finding->kind));
+    WH_SET(row, "cost_ns", wh_json_number(finding->cost_ns));
+    WH_SET(row, "summary", wh_json_text(finding->summary));
+    WH_SET(row, "advice", wh_json_text(finding->advice));
+    WH_SET(row, "resource", json_integer(wh_page_resource(page, finding->resource)));
+    WH_SET(row, "start_ns", wh_json_number(worst->start_ns));
+    WH_SET(row, "duration_ns", wh_json_number(worst->duration_ns));
+    WH_SET(row, "holder", side(page, worst->holder, worst->holder_stack, &finding->culprits));
+    WH_SET(row, "waiter", side(page, worst->waiter, worst->waiter_stack, &finding->victims));
+    WH_SET(row, "edges", edges_json(page, finding->edges));
+    return row;
+}
+
+json_t *wh_page_findings(struct wh_page *page)
+{
+    const GPtrArray *findings = page->report->findings;
+    json_t *list = json_array();
+    for (guint i = 0; i < MIN(findings->len, MOST_FINDINGS); i++)
+        json_array_append_new(list, finding_json(page, findings->pdata[i]));
+    if (findings->len > MOST_FINDINGS)
+        wh_page_say_merged(page, "Only the worst %d of %s findings are listed.", MOST_FINDINGS,
+                           wh_count(findings->len).text);
+    return list;
+}

@@ -1,0 +1,48 @@
+/* The data of the HTML page, which page/types.d.ts describes. Functions return new references. */
+#pragma once
+
+#include "analysis/model/each.h"
+#include "analysis/output/json.h"
+#include "analysis/picture/timeline.h"
+
+/* Things that rows name by their index. */
+struct wh_page_table {
+    GHashTable *indexes;
+    json_t *rows;
+};
+
+struct wh_page {
+    const struct wh_report *report;
+    struct wh_detail detail;
+    struct wh_page_table texts, threads, resources, functions, frames;
+    bool frames_ran_out;
+    json_t *merged; /* sentences on what was merged or left out */
+};
+
+/* The files of page/, which the build embeds. */
+extern const char wh_page_html[], wh_page_style[], wh_page_script[];
+
+/* references.c */
+void wh_page_open_tables(struct wh_page *page);
+/* Moves the tables into `data`. */
+void wh_page_close_tables(struct wh_page *page, json_t *data);
+/* An index, or -1 for NULL. */
+json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread);
+json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource);
+json_int_t wh_page_function(struct wh_page *page, const struct wh_function *function);
+json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack);
+void wh_page_say_merged(struct wh_page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+json_t *wh_page_numbers(const json_int_t *numbers, size_t count);
+/* An array of its integer arguments. */
+#define WH_ROW(...)                                    \
+    wh_page_numbers((const json_int_t[]){__VA_ARGS__}, \
+                    sizeof((const json_int_t[]){__VA_ARGS__}) / sizeof(json_int_t))
+#define WH_EACH_STATE_OF(times) \
+    (times)[0], (times)[1], (times)[2], (times)[3], (times)[4], (times)[5], (times)[6]
+G_STATIC_ASSERT(WH_STATES == 7);
+
+json_t *wh_page_findings(struct wh_page *page);
+json_t *wh_page_processes(struct wh_page *page);
+json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category);
+json_t *wh_page_flames(struct wh_page *page);

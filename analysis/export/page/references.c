@@ -1,0 +1,122 @@
+/* Each thread, resource, function, frame and text is on the page once. */
+#include "analysis/export/page/page.h"
+
+#include "analysis/model/words.h"
+
+enum {
+    MOST_FRAMES = 60000
+};
+
+void wh_page_open_tables(struct wh_page *page)
+{
+    page->texts = (struct wh_page_table){g_hash_table_new(g_str_hash, g_str_equal), json_array()};
+    struct wh_page_table *tables[] = {&page->threads, &page->resources, &page->functions,
+                                      &page->frames};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        *tables[i] = (struct wh_page_table){g_hash_table_new(NULL, NULL), json_array()};
+    page->merged = json_array();
+}
+
+static void close_table(struct wh_page_table *table, json_t *data, const char *name)
+{
+    WH_SET(data, name, table->rows);
+    g_hash_table_unref(table->indexes);
+}
+
+void wh_page_close_tables(struct wh_page *page, json_t *data)
+{
+    if (page->frames_ran_out)
+        wh_page_say_merged(page, "Stacks are left out past the first %s distinct frames.",
+                           wh_count(MOST_FRAMES).text);
+    close_table(&page->texts, data, "texts");
+    close_table(&page->threads, data, "threads");
+    close_table(&page->resources, data, "resources");
+    close_table(&page->functions, data, "functions");
+    close_table(&page->frames, data, "frames");
+    WH_SET(data, "merged", page->merged);
+}
+
+static json_int_t find(const struct wh_page_table *table, const void *key)
+{
+    return key ? (json_int_t)GPOINTER_TO_SIZE(g_hash_table_lookup(table->indexes, key)) - 1 : -1;
+}
+
+static bool is_new(const struct wh_page_table *table, const void *key)
+{
+    return key && find(table, key) < 0;
+}
+
+static void add(struct wh_page_table *table, const void *key, json_t *row)
+{
+    json_array_append_new(table->rows, row);
+    g_hash_table_insert(table->indexes, (void *)key,
+                        GSIZE_TO_POINTER(json_array_size(table->rows)));
+}
+
+static json_int_t text_index(struct wh_page *page, const char *text)
+{
+    if (is_new(&page->texts, text))
+        add(&page->texts, text, wh_json_text(text));
+    return find(&page->texts, text);
+}
+
+json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread)
+{
+    if (is_new(&page->threads, thread))
+        add(&page->threads, thread, wh_json_text(thread->name));
+    return find(&page->threads, thread);
+}
+
+json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource)
+{
+    if (is_new(&page->resources, resource))
+        add(&page->resources, resource, wh_json_text(resource->label));
+    return find(&page->resources, resource);
+}
+
+json_int_t wh_page_function(struct wh_page *page, const struct wh_function *function)
+{
+    if (is_new(&page->functions, function)) {
+        json_int_t name =
+            text_index(page, *function->qualname ? function->qualname : function->name);
+        json_int_t file = text_index(page, function->file);
+        add(&page->functions, function,
+            WH_ROW(name, file, function->first_line, function->provenance == WH_CODE_USER));
+    }
+    return find(&page->functions, function);
+}
+
+json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack)
+{
+    g_autoptr(GPtrArray) unseen = g_ptr_array_new();
+    for (const struct wh_stack *frame = stack; is_new(&page->frames, frame); frame = frame->caller)
+        g_ptr_array_add(unseen, (void *)frame);
+    if (json_array_size(page->frames.rows) + unseen->len > MOST_FRAMES) {
+        page->frames_ran_out = true;
+        return -1;
+    }
+    for (guint left = unseen->len; left; left--) {
+        const struct wh_stack *frame = unseen->pdata[left - 1];
+        json_int_t function = wh_page_function(page, frame->function);
+        json_int_t source = text_index(page, wh_stack_source(frame));
+        add(&page->frames, frame,
+            WH_ROW(find(&page->frames, frame->caller), function, frame->line, source));
+    }
+    return find(&page->frames, stack);
+}
+
+void wh_page_say_merged(struct wh_page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    json_array_append_new(page->merged, json_vsprintf(format, arguments));
+    va_end(arguments);
+}
+
+json_t *wh_page_numbers(const json_int_t *numbers, size_t count)
+{
+    json_t *row = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(row, json_integer(numbers[i]));
+    return row;
+}

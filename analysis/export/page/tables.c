@@ -1,0 +1,48 @@
+/* The rows of the lock and queue tables are those of `report --json`, with histograms. */
+#include "analysis/export/page/page.h"
+
+#include "analysis/model/words.h"
+#include "probes/buckets.h"
+
+enum {
+    MOST_ROWS = 200,
+    BUCKETS_A_BAR = 8, /* one doubling */
+};
+
+static json_t *bars_json(const struct wh_histogram *histogram)
+{
+    uint64_t counts[WH_BUCKETS / BUCKETS_A_BAR] = {0};
+    if (histogram->buckets) {
+        WH_EACH_IN (struct wh_bucket, entry, histogram->buckets)
+            counts[entry->bucket / BUCKETS_A_BAR] += entry->count;
+    }
+    json_t *bars = json_array();
+    for (uint32_t bar = 0; bar < G_N_ELEMENTS(counts); bar++) {
+        if (counts[bar])
+            json_array_append_new(bars,
+                                  WH_ROW(wh_bucket_floor(bar * BUCKETS_A_BAR),
+                                         wh_bucket_floor((bar + 1) * BUCKETS_A_BAR), counts[bar]));
+    }
+    return bars;
+}
+
+json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category)
+{
+    json_t *rows = json_array();
+    uint64_t count = 0;
+    WH_EACH (struct wh_resource, resource, page->report->recording->resources) {
+        if (resource->category != category || ++count > MOST_ROWS)
+            continue;
+        json_t *row = wh_json_resource(resource);
+        json_object_del(row, "site_stack");
+        json_object_del(row, "wait_sites");
+        WH_SET(row, "wait_bars", bars_json(&resource->histograms[WH_MEASURE_WAIT]));
+        WH_SET(row, "put_wait_bars", bars_json(&resource->histograms[WH_MEASURE_PUT_WAIT]));
+        json_array_append_new(rows, row);
+    }
+    if (count > MOST_ROWS)
+        wh_page_say_merged(page, "Of %s %s, the table has the %d with the longest waits.",
+                           wh_count(count).text, category == WH_CATEGORY_LOCK ? "locks" : "queues",
+                           MOST_ROWS);
+    return rows;
+}

@@ -1,0 +1,149 @@
+/* The whole timeline, for the Perfetto UI. */
+#include "analysis/export/export.h"
+
+#include "analysis/export/trace_events.h"
+#include "analysis/model/ledger.h"
+#include "analysis/model/words.h"
+#include "analysis/picture/slices.h"
+#include "analysis/progress.h"
+
+static int by_resource_and_start(const void *first, const void *second)
+{
+    const struct wh_span *a = &(*(struct wh_bar *const *)first)->span;
+    const struct wh_span *b = &(*(struct wh_bar *const *)second)->span;
+    return WH_COMPARE(a->resource->id, b->resource->id) ?: WH_COMPARE(a->start_ns, b->start_ns);
+}
+
+/* Returns the track of each hold. */
+static GHashTable *write_holds(struct wh_trace_writer *writer, const struct wh_timeline *timeline)
+{
+    g_autoptr(GPtrArray) holds = g_ptr_array_new();
+    WH_EACH_IN (struct wh_bar, hold, timeline->holds)
+        g_ptr_array_add(holds, hold);
+    g_ptr_array_sort(holds, by_resource_and_start);
+
+    GHashTable *track_of = g_hash_table_new(NULL, NULL);
+    g_auto(wh_track_set) tracks = {0};
+    const struct wh_resource *resource = NULL;
+    WH_EACH (struct wh_bar, hold, holds) {
+        const struct wh_span *span = &hold->span;
+        if (span->resource != resource) {
+            resource = span->resource;
+            wh_track_set_clear(&tracks);
+            tracks.name = g_strconcat("holder of ", span->resource->label, NULL);
+        }
+        json_t *args = json_pack("{so}", "resource", wh_json_text(span->resource->label));
+        if (hold->unfinished)
+            WH_SET(args, "unfinished", json_true());
+        else
+            WH_SET(args, "caused_ns", wh_json_number(span->caused_ns));
+        wh_trace_add_stack(writer, args, "stack", span->running_stack ?: span->stack);
+        wh_trace_add_stack(writer, args, "acquired_stack", span->stack);
+        uint32_t track = wh_trace_free_track(writer, &tracks, span->start_ns, wh_span_end(span));
+        wh_trace_slice(writer, track, "hold", span->thread->name, span->start_ns, wh_span_end(span),
+                       args);
+        g_hash_table_insert(track_of, hold, GUINT_TO_POINTER(track));
+    }
+    return track_of;
+}
+
+static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_slice *slice)
+{
+    json_t *args = json_object();
+    if (slice->wait) {
+        WH_SET(args, "resource", wh_json_text(slice->wait->span.resource->label));
+        WH_SET(args, "op", json_string(wh_op_name(slice->wait->span.op)));
+        if (slice->wait->unfinished)
+            WH_SET(args, "unfinished", json_true());
+        wh_trace_add_stack(writer, args, "stack", slice->wait->span.stack);
+    }
+    for (int state = 0; slice->mix && state < WH_STATES; state++) {
+        if (slice->mix->time_ns[state])
+            WH_SET(args, wh_state_name(state),
+                   json_string(wh_percent(wh_mix_share(slice->mix, state)).text));
+    }
+    return args;
+}
+
+static void write_lane(struct wh_trace_writer *writer, const struct wh_timeline *timeline,
+                       const struct wh_lane *lane, GHashTable *track_of_hold)
+{
+    uint32_t track = wh_trace_track(writer, lane->thread->tid, lane->thread->name);
+    g_autoptr(GArray) slices = wh_slice_lane(lane);
+    WH_EACH_IN (struct wh_slice, slice, slices) {
+        wh_trace_slice(writer, track, "state", slice->mix ? "mix" : wh_state_name(slice->state),
+                       slice->start_ns, slice->end_ns, slice_args(writer, slice));
+        const struct wh_bar *hold = slice->wait ? wh_waker_of(timeline, slice->wait) : NULL;
+        uint64_t release_ns = hold ? wh_span_end(&hold->span) : 0;
+        /* A slice's end is not in it, so an arrow joins the last nanoseconds. */
+        if (release_ns > slice->start_ns && release_ns <= slice->end_ns)
+            wh_trace_flow(writer, hold->span.resource->label,
+                          GPOINTER_TO_UINT(g_hash_table_lookup(track_of_hold, hold)),
+                          release_ns - 1, track, slice->end_ns - 1);
+    }
+
+    g_auto(wh_track_set) tracks = {g_strconcat("collections in ", lane->thread->name, NULL), NULL};
+    WH_EACH_IN (struct wh_bar, gc, lane->gcs) {
+        uint64_t start_ns = gc->span.start_ns, end_ns = wh_span_end(&gc->span);
+        json_t *args = json_pack("{so}", "generation", wh_json_number(gc->span.generation));
+        wh_trace_add_stack(writer, args, "stack", gc->span.stack);
+        wh_trace_slice(writer, wh_trace_free_track(writer, &tracks, start_ns, end_ns), "gc", "gc",
+                       start_ns, end_ns, args);
+    }
+}
+
+static void write_depths(struct wh_trace_writer *writer, const struct wh_process *process)
+{
+    g_autoptr(GHashTable) labels = g_hash_table_new(g_str_hash, g_str_equal);
+    WH_EACH (struct wh_resource, queue, process->resources) {
+        if (!queue->queue.max_depth)
+            continue;
+        g_autofree char *name = g_hash_table_add(labels, (void *)queue->label)
+                                    ? g_strdup(queue->label)
+                                    : g_strdup_printf("%s (%u)", queue->label, queue->id);
+        g_autofree char *peak = g_strconcat(name, " peak", NULL);
+        g_autoptr(GArray) steps = wh_depth_steps(queue, 1);
+        for (guint i = 0; i < steps->len; i++) {
+            const struct wh_depth_step *step = &g_array_index(steps, struct wh_depth_step, i);
+            wh_trace_counter(writer, peak, "depth", step->start_ns, step->max_depth);
+            wh_trace_counter(writer, name, "depth", step->end_ns, step->depth);
+            if (i + 1 == steps->len || step[1].start_ns > step->end_ns)
+                wh_trace_counter(writer, peak, "depth", step->end_ns, step->depth);
+        }
+    }
+}
+
+static char *name_of(const struct wh_process *process)
+{
+    GString *name = g_string_new(NULL);
+    if (process->recording->hosts > 1)
+        g_string_append_printf(name, "%s:", process->host);
+    WH_EACH (const char, argument, process->argv)
+        g_string_append_printf(name, "%s%s", name->len ? " " : "", argument);
+    return g_string_free(name, false);
+}
+
+bool wh_export_perfetto(const struct wh_export *export, FILE *stream, G_GNUC_UNUSED GError **error)
+{
+    const struct wh_recording *recording = export->report->recording;
+    uint64_t threads = 0, written = 0;
+    WH_EACH (struct wh_process, process, recording->processes)
+        threads += process->threads->len;
+
+    struct wh_trace_writer writer;
+    wh_trace_begin(&writer, stream);
+    WH_EACH (struct wh_process, process, recording->processes) {
+        g_autofree char *name = name_of(process);
+        wh_trace_process(&writer, process->pid, name);
+        g_autoptr(wh_timeline) timeline = wh_timeline_new(process, &(struct wh_detail){0});
+        g_autoptr(GHashTable) track_of_hold = write_holds(&writer, timeline);
+        WH_EACH (struct wh_lane, lane, timeline->lanes) {
+            wh_progress_show("writing the timeline", written++, threads);
+            write_lane(&writer, timeline, lane, track_of_hold);
+        }
+        write_depths(&writer, process);
+    }
+    wh_trace_end(&writer);
+    wh_progress_clear();
+    return true;
+}

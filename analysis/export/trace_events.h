@@ -1,0 +1,49 @@
+/* Writes the Trace Event Format, the JSON that the Perfetto UI opens. */
+#pragma once
+
+#include "analysis/output/json.h"
+
+struct wh_trace_writer {
+    FILE *stream;
+    bool has_events;
+    GHashTable *pids, *tids; /* those in use */
+    GHashTable *stacks;      /* to their text */
+    uint32_t pid;            /* of the process being written */
+    uint32_t last_made_up_id;
+    uint64_t flows;
+};
+
+void wh_trace_begin(struct wh_trace_writer *writer, FILE *stream);
+void wh_trace_end(struct wh_trace_writer *writer);
+
+/* What follows belongs to this process. An id that is 0 or in use gives way to a made-up one. */
+void wh_trace_process(struct wh_trace_writer *writer, uint32_t pid, const char *name);
+/* Returns the track's id. */
+uint32_t wh_trace_track(struct wh_trace_writer *writer, uint32_t tid, const char *name);
+
+/* Takes over `args`. */
+void wh_trace_slice(struct wh_trace_writer *writer, uint32_t track, const char *category,
+                    const char *name, uint64_t start_ns, uint64_t end_ns, json_t *args);
+void wh_trace_counter(struct wh_trace_writer *writer, const char *name, const char *series,
+                      uint64_t at_ns, uint64_t value);
+/* An arrow between the slices that are on these tracks at these moments. */
+void wh_trace_flow(struct wh_trace_writer *writer, const char *name, uint32_t from_track,
+                   uint64_t from_ns, uint32_t to_track, uint64_t to_ns);
+
+/* Adds a stack to `args`, a line a frame and innermost first, unless it is NULL. */
+void wh_trace_add_stack(struct wh_trace_writer *writer, json_t *args, const char *key,
+                        const struct wh_stack *stack);
+
+/* Slices of one track cannot overlap, so these take as many tracks of one name as they need. */
+struct wh_track_set {
+    char *name;
+    GArray *tracks;
+};
+
+/* A track that is free for this time. Slices must come by start. */
+uint32_t wh_trace_free_track(struct wh_trace_writer *writer, struct wh_track_set *set,
+                             uint64_t start_ns, uint64_t end_ns);
+void wh_track_set_clear(struct wh_track_set *set);
+
+typedef struct wh_track_set wh_track_set;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(wh_track_set, wh_track_set_clear)

@@ -1,0 +1,117 @@
+#include "analysis/picture/budget.h"
+
+#include "analysis/findings/findings.h"
+#include "analysis/model/ledger.h"
+
+/* Together these come to about 10 MB. */
+enum {
+    MOST_LANES = 1000,
+    MOST_MIXES = 50000,
+    MOST_SPARED = 5000,
+};
+static const guint MOST_SPANS[WH_SPAN_TYPES] = {
+    [WH_SPAN_STRETCH] = 100000,
+    [WH_SPAN_WAIT] = 50000,
+    [WH_SPAN_HOLD] = 40000,
+    [WH_SPAN_GC] = 10000,
+};
+
+static int largest_first(const void *a, const void *b)
+{
+    return WH_COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
+}
+
+uint64_t wh_least_kept(GArray *values, guint most)
+{
+    if (values->len <= most)
+        return 0;
+    g_array_sort(values, largest_first);
+    return g_array_index(values, uint64_t, most) + 1;
+}
+
+static uint64_t activity_of(const struct wh_thread *thread)
+{
+    return thread->cpu_ns + thread->lock_held_ns + thread->time_ns[WH_GIL_WAIT] +
+           thread->time_ns[WH_LOCK_WAIT];
+}
+
+static int most_active_first(const void *a, const void *b)
+{
+    return WH_COMPARE(activity_of(*(struct wh_thread *const *)b),
+                      activity_of(*(struct wh_thread *const *)a));
+}
+
+static void admit(GHashTable *chosen, const struct wh_thread *thread)
+{
+    if (thread && thread->measured && g_hash_table_size(chosen) < MOST_LANES)
+        g_hash_table_add(chosen, (void *)thread);
+}
+
+static GHashTable *choose_threads(const struct wh_report *report)
+{
+    GHashTable *chosen = g_hash_table_new(NULL, NULL);
+    WH_EACH (struct wh_finding, finding, report->findings) {
+        admit(chosen, finding->worst.holder);
+        admit(chosen, finding->worst.waiter);
+        WH_EACH_IN (struct wh_edge, edge, finding->edges)
+            admit(chosen, edge->thread);
+    }
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    WH_EACH (struct wh_process, process, report->recording->processes)
+        g_ptr_array_extend(threads, process->threads, NULL, NULL);
+    g_ptr_array_sort(threads, most_active_first);
+    WH_EACH (struct wh_thread, thread, threads)
+        admit(chosen, thread);
+    return chosen;
+}
+
+/* A finding's worst instance is where a reader looks first. */
+static GHashTable *choose_spared(const struct wh_report *report)
+{
+    GHashTable *spared = g_hash_table_new(NULL, NULL);
+    WH_EACH (struct wh_finding, finding, report->findings) {
+        const struct wh_instance *worst = &finding->worst;
+        WH_EACH_IN (struct wh_span, span, finding->process->timeline) {
+            if (span->start_ns >= worst->start_ns + worst->duration_ns ||
+                g_hash_table_size(spared) == MOST_SPARED)
+                break;
+            bool involved = span->thread == worst->waiter || span->thread == worst->holder ||
+                            (span->type == WH_SPAN_HOLD && span->resource == finding->resource);
+            if (involved && wh_span_end(span) > worst->start_ns)
+                g_hash_table_add(spared, span);
+        }
+    }
+    return spared;
+}
+
+static uint64_t least_duration(const struct wh_recording *recording, GHashTable *threads,
+                               enum wh_span_type type)
+{
+    g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH_IN (struct wh_span, span, process->timeline) {
+            if (span->type == type &&
+                (type == WH_SPAN_HOLD || g_hash_table_contains(threads, span->thread)))
+                g_array_append_val(durations, span->duration_ns);
+        }
+    }
+    return wh_least_kept(durations, MOST_SPANS[type]);
+}
+
+struct wh_detail wh_detail_for_page(const struct wh_report *report)
+{
+    struct wh_detail detail = {.threads = choose_threads(report), .spared = choose_spared(report)};
+    for (int type = 0; type < WH_SPAN_TYPES; type++)
+        detail.least_ns[type] = least_duration(report->recording, detail.threads, type);
+    uint64_t mixes = 0;
+    WH_EACH_VALUE (struct wh_thread, thread, detail.threads)
+        mixes += thread->mixes->len;
+    detail.stride = (guint)(mixes / MOST_MIXES + 1);
+    return detail;
+}
+
+void wh_detail_clear(struct wh_detail *detail)
+{
+    g_clear_pointer(&detail->threads, g_hash_table_unref);
+    g_clear_pointer(&detail->spared, g_hash_table_unref);
+}

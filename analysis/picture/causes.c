@@ -1,0 +1,69 @@
+/* Which holds a wait waited for: those of the same instance, by other threads, at the same time. */
+#include "analysis/picture/timeline.h"
+
+#include "analysis/model/ledger.h"
+
+static int by_instance(const struct wh_span *a, const struct wh_span *b)
+{
+    return WH_COMPARE(a->resource->id, b->resource->id) ?: WH_COMPARE(a->instance, b->instance);
+}
+
+static int by_instance_and_start(const void *first, const void *second)
+{
+    const struct wh_span *a = &((const struct wh_bar *)first)->span;
+    const struct wh_span *b = &((const struct wh_bar *)second)->span;
+    return by_instance(a, b) ?: WH_COMPARE(a->start_ns, b->start_ns);
+}
+
+/* The first hold of the wait's instance whose entry in `moments` is past `moment_ns`. */
+static guint search(const GArray *holds, const struct wh_span *wait, const uint64_t *moments,
+                    uint64_t moment_ns)
+{
+    guint low = 0;
+    for (guint high = holds->len; low < high;) {
+        guint middle = (low + high) / 2;
+        int order = by_instance(&g_array_index(holds, struct wh_bar, middle).span, wait);
+        if (order < 0 || (order == 0 && moments[middle] <= moment_ns))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void wh_link_causes(struct wh_timeline *timeline)
+{
+    GArray *holds = timeline->holds;
+    g_array_sort(holds, by_instance_and_start);
+    /* The holds of a rwlock overlap, so it is the latest end so far that ascends. */
+    g_autofree uint64_t *starts = g_new(uint64_t, holds->len + 1);
+    g_autofree uint64_t *latest_ends = g_new(uint64_t, holds->len + 1);
+    for (guint i = 0; i < holds->len; i++) {
+        const struct wh_bar *hold = &g_array_index(holds, struct wh_bar, i);
+        bool continues = i && by_instance(&hold[-1].span, &hold->span) == 0;
+        starts[i] = hold->span.start_ns;
+        latest_ends[i] = MAX(wh_span_end(&hold->span), continues ? latest_ends[i - 1] : 0);
+    }
+    WH_EACH (struct wh_lane, lane, timeline->lanes) {
+        WH_EACH_IN (struct wh_bar, wait, lane->waits) {
+            if (wait->span.op != WH_OP_ACQUIRE)
+                continue; /* Condition.wait is not a wait for the Condition's lock */
+            wait->first_hold = search(holds, &wait->span, latest_ends, wait->span.start_ns);
+            wait->end_hold = search(holds, &wait->span, starts, wh_span_end(&wait->span) - 1);
+        }
+    }
+}
+
+const struct wh_bar *wh_waker_of(const struct wh_timeline *timeline, const struct wh_bar *wait)
+{
+    if (wait->unfinished || wait->span.gave_up)
+        return NULL;
+    for (guint i = wait->end_hold; i > wait->first_hold; i--) {
+        const struct wh_bar *hold = &g_array_index(timeline->holds, struct wh_bar, i - 1);
+        uint64_t release_ns = wh_span_end(&hold->span);
+        if (hold->span.thread != wait->span.thread && !hold->unfinished &&
+            release_ns > wait->span.start_ns && release_ns <= wh_span_end(&wait->span))
+            return hold;
+    }
+    return NULL;
+}

@@ -1,0 +1,50 @@
+#include "analysis/picture/matrix.h"
+
+#include "analysis/model/each.h"
+#include "analysis/model/pools.h"
+
+enum {
+    OTHERS = WH_MATRIX_SIDE - 1
+};
+
+/* Blockages come longest first, so those who matter most get a place. */
+static guint place_of(GPtrArray *parties, const struct wh_thread *thread)
+{
+    guint place = 0;
+    if (!thread || g_ptr_array_find(parties, thread, &place))
+        return thread ? place : OTHERS;
+    if (parties->len == OTHERS)
+        return OTHERS;
+    g_ptr_array_add(parties, (void *)thread);
+    return parties->len - 1;
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    return (int)(*(struct wh_thread *const *)a)->id - (int)(*(struct wh_thread *const *)b)->id;
+}
+
+void wh_matrix_of(const struct wh_process *process, struct wh_matrix *matrix)
+{
+    *matrix = (struct wh_matrix){.pooled = process->threads->len > OTHERS};
+    g_autoptr(wh_pooling) pooling = wh_pool_threads(process, !matrix->pooled);
+    g_autoptr(GPtrArray) parties = g_ptr_array_new();
+    bool has_others = false;
+    WH_EACH (struct wh_blockage, blockage, pooling->blockages) {
+        has_others |= place_of(parties, blockage->holder) == OTHERS;
+        has_others |= place_of(parties, blockage->waiter) == OTHERS;
+    }
+    g_ptr_array_sort(parties, oldest_first);
+    WH_EACH (struct wh_thread, party, parties)
+        matrix->names[matrix->size++] = party->name;
+    if (has_others)
+        matrix->names[matrix->size++] = "(others)";
+
+    WH_EACH (struct wh_blockage, blockage, pooling->blockages) {
+        guint holder = MIN(place_of(parties, blockage->holder), matrix->size - 1);
+        guint waiter = MIN(place_of(parties, blockage->waiter), matrix->size - 1);
+        struct wh_matrix_cell *cell = &matrix->cells[holder][waiter];
+        cell->time_ns += blockage->time_ns;
+        cell->chiefly = cell->chiefly ?: blockage->resource;
+    }
+}

@@ -1,0 +1,108 @@
+#include "analysis/picture/timeline.h"
+
+#include "analysis/model/ledger.h"
+
+static GArray *new_bars(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(struct wh_bar));
+}
+
+static void free_lane(void *pointer)
+{
+    struct wh_lane *lane = pointer;
+    g_array_unref(lane->stretches);
+    g_array_unref(lane->waits);
+    g_array_unref(lane->gcs);
+    g_array_unref(lane->mixes);
+    g_free(lane);
+}
+
+/* A span can have begun before its thread was recorded. */
+static void place(struct wh_timeline *timeline, GHashTable *lanes, struct wh_bar bar)
+{
+    struct wh_span *span = &bar.span;
+    uint64_t end_ns = MIN(wh_span_end(span), timeline->process->recording->duration_ns);
+    span->start_ns = MAX(span->start_ns, span->thread->measured ? span->thread->start_ns
+                                                                : timeline->process->start_ns);
+    span->duration_ns = wh_minus(end_ns, span->start_ns);
+    if (!span->duration_ns)
+        return;
+    struct wh_lane *lane = g_hash_table_lookup(lanes, span->thread);
+    if (span->type == WH_SPAN_HOLD)
+        g_array_append_val(timeline->holds, bar);
+    else if (lane && span->type == WH_SPAN_WAIT)
+        g_array_append_val(lane->waits, bar);
+    else if (lane)
+        g_array_append_val(span->type == WH_SPAN_GC ? lane->gcs : lane->stretches, bar);
+}
+
+static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_span_type type,
+                       const struct wh_open *open, uint64_t at_ns)
+{
+    struct wh_span span = {
+        .type = type,
+        .op = open->op,
+        .state = open->state,
+        .instance = open->instance,
+        .thread = open->thread,
+        .resource = open->resource,
+        .start_ns = open->start_ns,
+        .duration_ns = wh_minus(at_ns, open->start_ns),
+        .stack = open->stack,
+        .running_stack = open->running_stack,
+    };
+    place(timeline, lanes, (struct wh_bar){span, .unfinished = true});
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return WH_COMPARE(((const struct wh_bar *)a)->span.start_ns,
+                      ((const struct wh_bar *)b)->span.start_ns);
+}
+
+struct wh_timeline *wh_timeline_new(const struct wh_process *process,
+                                    const struct wh_detail *detail)
+{
+    struct wh_timeline *timeline = g_new(struct wh_timeline, 1);
+    *timeline =
+        (struct wh_timeline){process, g_ptr_array_new_with_free_func(free_lane), new_bars(), {0}};
+    g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
+    WH_EACH (struct wh_thread, thread, process->threads) {
+        if (detail->threads && !g_hash_table_contains(detail->threads, thread))
+            continue;
+        struct wh_lane *lane = g_new(struct wh_lane, 1);
+        *lane = (struct wh_lane){thread, new_bars(), new_bars(), new_bars(),
+                                 g_array_new(FALSE, FALSE, sizeof(struct wh_mix))};
+        g_ptr_array_add(timeline->lanes, lane);
+        g_hash_table_insert(lanes, thread, lane);
+    }
+
+    WH_EACH_IN (struct wh_span, span, process->timeline) {
+        if (span->duration_ns >= detail->least_ns[span->type] ||
+            (detail->spared && g_hash_table_contains(detail->spared, span)))
+            place(timeline, lanes, (struct wh_bar){.span = *span});
+        else
+            timeline->left_out[span->type]++;
+    }
+    const struct wh_snapshot *last = process->snapshots->pdata[process->snapshots->len - 1];
+    WH_EACH_IN (struct wh_open, wait, last->waits)
+        place_open(timeline, lanes, WH_SPAN_WAIT, wait, last->at_ns);
+    WH_EACH_IN (struct wh_open, hold, last->holds) {
+        if (!hold->loan)
+            place_open(timeline, lanes, WH_SPAN_HOLD, hold, last->at_ns);
+    }
+
+    WH_EACH (struct wh_lane, lane, timeline->lanes) {
+        g_array_sort(lane->waits, earliest_first);
+        wh_mix_lane(lane, MAX(detail->stride, 1));
+    }
+    wh_link_causes(timeline);
+    return timeline;
+}
+
+void wh_timeline_free(struct wh_timeline *timeline)
+{
+    g_ptr_array_unref(timeline->lanes);
+    g_array_unref(timeline->holds);
+    g_free(timeline);
+}

@@ -1,0 +1,86 @@
+/* A process's timeline, arranged for drawing. It needs a recording made with keep_timeline. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+enum {
+    WH_SPAN_TYPES = WH_SPAN_GC + 1
+};
+
+/* How much to keep. All zero keeps everything. */
+struct wh_detail {
+    uint64_t least_ns[WH_SPAN_TYPES]; /* shorter spans are left out, unless they are spared */
+    GHashTable *spared;               /* a set of struct wh_span, or NULL */
+    GHashTable *threads;              /* the set that gets lanes, or NULL for all */
+    guint stride;                     /* how many keyframes make one mix */
+};
+
+struct wh_bar {
+    struct wh_span span;
+    bool unfinished; /* it was still open when the process's recording ended */
+    /* Waits only: the range of the timeline's `holds` in which to look for its causes. */
+    guint first_hold, end_hold;
+};
+
+/* What totals say of the time between two moments that no stretch covers. */
+struct wh_mix {
+    uint64_t start_ns, end_ns;
+    uint64_t time_ns[WH_STATES];
+};
+
+struct wh_lane {
+    const struct wh_thread *thread;
+    GArray *stretches, *waits, *gcs; /* struct wh_bar, by start */
+    GArray *mixes;                   /* struct wh_mix, by start */
+};
+
+struct wh_timeline {
+    const struct wh_process *process;
+    GPtrArray *lanes; /* struct wh_lane, oldest first */
+    GArray *holds;    /* struct wh_bar, by resource, instance and start */
+    uint64_t left_out[WH_SPAN_TYPES];
+};
+
+struct wh_timeline *wh_timeline_new(const struct wh_process *process,
+                                    const struct wh_detail *detail);
+void wh_timeline_free(struct wh_timeline *timeline);
+
+typedef struct wh_timeline wh_timeline;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_timeline, wh_timeline_free)
+
+static inline uint64_t wh_span_end(const struct wh_span *span)
+{
+    return span->start_ns + span->duration_ns;
+}
+
+static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns, const struct wh_span *span)
+{
+    uint64_t from = MAX(start_ns, span->start_ns);
+    uint64_t to = MIN(end_ns, wh_span_end(span));
+    return to > from ? to - from : 0;
+}
+
+/* causes.c */
+
+/* Sorts the holds, and gives each wait its range of them. */
+void wh_link_causes(struct wh_timeline *timeline);
+/* The hold whose release let the waiter go on; NULL if it was not recorded. */
+const struct wh_bar *wh_waker_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
+
+/* mixes.c */
+
+/* The state's share of the time that the mix knows of. */
+double wh_mix_share(const struct wh_mix *mix, enum wh_state state);
+/* Fills in the lane's mixes, from its thread's totals less its stretches. */
+void wh_mix_lane(struct wh_lane *lane, guint stride);
+/* New struct wh_mix, with only WH_GIL_HELD: all threads' holds that are in no stretch. */
+GArray *wh_gil_mixes(const struct wh_timeline *timeline, guint most);
+
+struct wh_depth_step {
+    uint64_t start_ns, end_ns;
+    uint64_t depth; /* at its end */
+    uint64_t max_depth;
+};
+
+/* New struct wh_depth_step, by time. The queue was empty between them. */
+GArray *wh_depth_steps(const struct wh_resource *queue, guint stride);

@@ -1,0 +1,87 @@
+import { drawCycle } from "./cycle.js";
+import { data } from "./data.js";
+import { byId, fill, hint, html } from "./dom.js";
+import { describeStack, stackCard } from "./stacks.js";
+import { showInstance } from "./timeline.js";
+import { duration, moment, threadName } from "./words.js";
+
+/** @type {Record<string, string>} */
+const FINDING_TITLES = {
+  deadlock: "Deadlock",
+  lock_contention: "Lock contention",
+  gil_contention: "GIL contention",
+  gil_stall: "GIL stall",
+  gc_pause: "GC pause",
+  queue_full: "Queue full",
+  pool_exhausted: "Pool exhausted",
+  lock_order: "Lock order",
+};
+
+/** @param {"holder" | "waiter"} role @param {Side | null} side @param {string} doing */
+function sideCard(role, side, doing) {
+  if (!side) return html("div", { class: `stack ${role}` }, hint(`The ${role} is unknown.`));
+  const words = side.usual ? `${doing}, mostly here` : `${doing} here`;
+  return stackCard(role, threadName(side.thread), words, side.stack);
+}
+
+/** @param {Edge} edge */
+function edgeCard(edge) {
+  const taken = edge.hold_words && describeStack(edge.hold_stack);
+  const waits = edge.stack >= 0 || edge.want_words;
+  const card = waits
+    ? stackCard("waiter", threadName(edge.thread), edge.want_words ?? "was last here", edge.stack)
+    : stackCard("holder", threadName(edge.thread), edge.hold_words ?? "", edge.hold_stack);
+  if (waits && taken) card.firstChild?.after(hint(`It ${edge.hold_words}, from ${taken}`));
+  return card;
+}
+
+/** @param {Finding} finding */
+function showEvidence(finding) {
+  const cards = finding.edges.length
+    ? finding.edges.map(edgeCard)
+    : [sideCard("holder", finding.holder, "held"), sideCard("waiter", finding.waiter, "waited")];
+  const when = finding.duration_ns
+    ? `Worst instance: ${duration(finding.duration_ns)}, at ${moment(finding.start_ns, 1e6)}`
+    : "No single instance was recorded.";
+  fill(
+    "evidence",
+    finding.edges.length ? drawCycle(finding.edges) : hint(when),
+    html("div", { class: "stacks" }, ...cards),
+  );
+}
+
+/** @param {number} index @param {boolean} zoom */
+function chooseFinding(index, zoom) {
+  byId("finding-list")
+    .querySelectorAll("button")
+    .forEach((button, i) => {
+      button.setAttribute("aria-pressed", `${i === index}`);
+    });
+  showEvidence(data.findings[index]);
+  showInstance(data.findings[index], zoom);
+}
+
+/** @param {Finding} finding @param {number} index */
+function findingItem(finding, index) {
+  const button = html(
+    "button",
+    { type: "button", "data-kind": finding.kind },
+    html("b", {}, `${index + 1}. ${FINDING_TITLES[finding.kind] ?? finding.kind}`),
+    html("span", { class: "cost" }, finding.cost_ns ? duration(finding.cost_ns) : "a risk"),
+    data.process_count > 1 && html("span", { class: "hint" }, `Process ${finding.pid}`),
+    html("span", { class: "summary" }, finding.summary),
+    html("span", { class: "advice" }, finding.advice),
+  );
+  button.addEventListener("click", () => chooseFinding(index, true));
+  return html("li", {}, button);
+}
+
+export function showFindings() {
+  if (data.findings.length) {
+    fill("finding-list", ...data.findings.map(findingItem));
+    chooseFinding(0, false);
+  } else {
+    const scope = data.partial ? " in the part that was recorded" : "";
+    fill("finding-list", html("li", { class: "panel empty" }, `No findings${scope}.`));
+  }
+}

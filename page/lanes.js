@@ -1,0 +1,139 @@
+// The timeline's lanes, top to bottom, and what is at a place in one.
+
+import {
+  data,
+  decodeCollections,
+  decodeHolds,
+  decodeMixes,
+  decodeSteps,
+  decodeStretches,
+  decodeWaits,
+} from "./data.js";
+import { commandOf, count, percent, resourceName } from "./words.js";
+
+const LANE_HEIGHTS = { process: 26, gil: 22, lock: 22, queue: 34, thread: 22 };
+export const GC_HEIGHT = 6;
+
+/** @type {Lane[]} */
+export const lanes = [];
+
+/** @param {Lane["kind"]} kind @param {string} label @param {Partial<Lane>} contents */
+function addLane(kind, label, contents) {
+  const above = lanes[lanes.length - 1];
+  lanes.push({
+    kind,
+    label,
+    note: "",
+    top: above ? above.top + above.height : 0,
+    height: LANE_HEIGHTS[kind],
+    thread: -1,
+    resource: -1,
+    stretches: [],
+    waits: [],
+    holds: [],
+    gcs: [],
+    mixes: [],
+    steps: [],
+    mostDepth: 0,
+    ...contents,
+  });
+}
+
+/** @type {(a: Interval, b: Interval) => number} */
+const byStart = (a, b) => a.start - b.start;
+
+/** @param {ProcessData} process */
+function processNote(process) {
+  const held = process.gil === "disabled" ? "" : `, held ${percent(process.gil_held_share)}`;
+  const parts = [
+    `GIL ${process.gil}${held}`,
+    process.lacked_cores && "short of cores",
+    process.python && `Python ${process.python}`,
+    data.processes.some(({ host }) => host !== process.host) && process.host,
+    commandOf(process),
+  ];
+  return parts.filter(Boolean).join("  ·  ");
+}
+
+/** @param {ProcessData} process */
+function addProcess(process) {
+  const holds = decodeHolds(process.holds);
+  /** @param {number} resource */
+  const holding = (resource) => ({
+    resource,
+    holds: holds.filter((hold) => hold.resource === resource).sort(byStart),
+  });
+  addLane("process", `Process ${process.pid}`, { note: processNote(process) });
+  for (const gil of process.gil_lanes) {
+    const mixes = process.gil_lanes.length === 1 ? decodeMixes(process.gil_mixes) : [];
+    addLane("gil", resourceName(gil), { ...holding(gil), mixes, note: "held by" });
+  }
+  for (const lock of process.lock_lanes)
+    addLane("lock", resourceName(lock), { ...holding(lock), note: "held by" });
+  for (const { resource, steps, max_depth } of process.queue_lanes) {
+    const contents = { resource, steps: decodeSteps(steps), mostDepth: max_depth };
+    addLane("queue", resourceName(resource), { ...contents, note: `depth ≤ ${count(max_depth)}` });
+  }
+  for (const { name, thread, stretches, waits, gcs, mixes } of process.lanes) {
+    addLane("thread", name, {
+      thread,
+      stretches: decodeStretches(stretches, thread),
+      waits: decodeWaits(waits, thread, holds),
+      gcs: decodeCollections(gcs, thread),
+      mixes: decodeMixes(mixes),
+    });
+  }
+}
+
+export function buildLanes() {
+  data.processes.forEach(addProcess);
+}
+
+/** @param {number} thread */
+export const laneOfThread = (thread) =>
+  lanes.find((lane) => lane.kind === "thread" && lane.thread === thread);
+
+/**
+ * The one that began last, so the innermost.
+ * @param {Item[]} items
+ * @param {number} time
+ */
+function lastAt(items, time, slack = 0) {
+  let found;
+  for (const item of items) {
+    if (item.start > time + slack) break;
+    if (item.end >= time - slack) found = item;
+  }
+  return found;
+}
+
+/** @param {Lane} lane @param {number} time @param {number} y @param {number} slack a near miss */
+export function itemAt(lane, time, y, slack) {
+  return (
+    (y - lane.top <= GC_HEIGHT + 2 ? lastAt(lane.gcs, time, slack) : undefined) ??
+    lastAt(lane.waits, time) ??
+    lastAt(lane.holds, time) ??
+    lastAt(lane.waits, time, slack) ??
+    lastAt(lane.holds, time, slack) ??
+    lastAt(lane.stretches, time) ??
+    lastAt(lane.mixes, time) ??
+    lastAt(lane.steps, time)
+  );
+}
+
+/**
+ * What the keyboard steps through. A wait stands for its stretches.
+ * @param {Lane} lane
+ */
+export function itemsOf(lane) {
+  const waited = new Set(lane.waits.map(({ state }) => state));
+  const stretches = lane.stretches.filter(({ state }) => !waited.has(state));
+  return [
+    ...lane.waits,
+    ...lane.holds,
+    ...lane.gcs,
+    ...stretches,
+    ...lane.mixes,
+    ...lane.steps,
+  ].sort(byStart);
+}

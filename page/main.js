@@ -1,0 +1,54 @@
+import { data } from "./data.js";
+import { byId, fill, html } from "./dom.js";
+import { showFindings } from "./findings.js";
+import { showFlame } from "./flame.js";
+import { listenToTimeline } from "./input.js";
+import { showMatrices } from "./matrix.js";
+import { showTables } from "./tables.js";
+import { redraw, showTimeline } from "./timeline.js";
+import { commandOf, counted, duration, printable } from "./words.js";
+
+/** @param {boolean} dark */
+function setTheme(dark) {
+  document.documentElement.classList.toggle("dark", dark);
+  redraw();
+}
+
+function followTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  setTheme(system.matches);
+  system.addEventListener("change", () => setTheme(system.matches));
+  byId("theme").addEventListener("click", () => {
+    setTheme(!document.documentElement.classList.contains("dark"));
+  });
+}
+
+function showSubject() {
+  const command = data.processes.length ? commandOf(data.processes[0]) : "";
+  const threads = counted(data.thread_count, "thread");
+  const processes = counted(data.process_count, "process", "processes");
+  document.title = printable(`whoheld: ${command}`);
+  fill(
+    "subject",
+    html("code", {}, command),
+    html("span", {}, `${duration(data.duration_ns)}, ${threads} in ${processes}`),
+  );
+  const heading = data.partial ? "This report is partial, so figures may be too low." : "Notes";
+  const notices = html(
+    "details",
+    { class: "notice", ...(data.notices.length <= 3 && { open: "" }) },
+    html("summary", {}, heading),
+    ...data.notices.map((notice) => html("div", {}, notice)),
+  );
+  if (data.partial || data.notices.length) fill("notices", notices);
+  fill("footer", `Recorded ${new Date(data.epoch_ms).toUTCString()}. whoheld ${data.version}.`);
+}
+
+followTheme();
+showSubject();
+showTimeline();
+listenToTimeline();
+showFindings();
+showTables();
+showMatrices();
+showFlame();

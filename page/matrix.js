@@ -1,0 +1,44 @@
+// Who blocked whom: a row for each holder, a column for each waiter.
+
+import { data } from "./data.js";
+import { fill, hint, html } from "./dom.js";
+import { commandOf, duration, resourceName } from "./words.js";
+
+/** @param {string} name @param {"row" | "col"} scope */
+const partyHeader = (name, scope) =>
+  html("th", { scope, title: name }, html("div", {}, html("bdi", {}, name)));
+
+/** @param {ProcessData} process */
+function matrixOf(process) {
+  const { names, cells } = process.matrix;
+  const longest = Math.max(...cells.map(([time]) => time));
+  const rows = names.map((holder, row) => {
+    const own = cells.slice(row * names.length, (row + 1) * names.length);
+    const boxes = own.map(([time, chiefly], column) => {
+      if (!time) return html("td", { "data-value": 0 });
+      const title = `${holder} kept ${names[column]} waiting, chiefly for ${resourceName(chiefly)}`;
+      const style = `background: rgb(var(--heat) / ${0.04 + (0.56 * time) / longest})`;
+      return html("td", { title, style, "data-value": time }, duration(time));
+    });
+    return html("tr", {}, partyHeader(holder, "row"), ...boxes);
+  });
+  const corner = html("th", { class: "corner" }, "holder ↓  waiter →");
+  const table = html(
+    "table",
+    { class: "matrix" },
+    html("thead", {}, html("tr", {}, corner, ...names.map((name) => partyHeader(name, "col")))),
+    html("tbody", {}, ...rows),
+  );
+  return html(
+    "div",
+    {},
+    data.process_count > 1 && hint(`Process ${process.pid}: ${commandOf(process)}`),
+    html("div", { class: "panel scrolls" }, table),
+  );
+}
+
+export function showMatrices() {
+  const matrices = data.processes.filter(({ matrix }) => matrix.names.length).map(matrixOf);
+  const legend = "Waits for locks and the GIL. A name with * is the sum of a pool of threads.";
+  fill("matrices", ...matrices, hint(matrices.length ? legend : "No wait had a known holder."));
+}

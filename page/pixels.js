@@ -1,0 +1,109 @@
+// Paints lanes a column of pixels at a time. A column is split among all that falls in it, so a
+// thousand short events look like what they add up to, and cost no more to draw than one.
+
+import { STATES } from "./data.js";
+import { view, xOf } from "./view.js";
+
+export const INKS = [...STATES.map(({ key }) => key), "hold", "quiet-hold"];
+const [GIL_INK, HOLD_INK, QUIET_INK] = ["gil_held", "hold", "quiet-hold"].map((key) =>
+  INKS.indexOf(key),
+);
+
+/** @typedef {{shares: Float32Array, filled: Float32Array, striped: Uint8Array}} Columns */
+
+/** @param {Columns} columns @param {Interval} interval @param {number} ink */
+function cover({ shares, filled }, interval, ink) {
+  const left = Math.max(xOf(interval.start), 0);
+  const right = Math.min(xOf(interval.end), view.width);
+  for (let x = Math.floor(left); x < right; x++) {
+    const part = Math.min(right, x + 1) - Math.max(left, x);
+    shares[x * INKS.length + ink] += part;
+    filled[x] += part;
+  }
+}
+
+/**
+ * A thread is always in some state, but the GIL can be free.
+ * @param {Columns} columns
+ * @param {Lane} lane
+ */
+function coverWithMixes({ shares, filled, striped }, lane) {
+  for (const mix of lane.mixes) {
+    if (mix.end <= view.start) continue;
+    if (mix.start >= view.end) break;
+    const total = mix.times.reduce((sum, time) => sum + time);
+    const whole = lane.kind === "gil" ? mix.end - mix.start : total;
+    const certain = lane.kind !== "gil" && mix.times.includes(total);
+    const left = Math.max(xOf(mix.start), 0);
+    const right = Math.min(xOf(mix.end), view.width);
+    for (let x = Math.floor(left); x < right; x++) {
+      const part = (Math.min(right, x + 1) - Math.max(left, x)) * (1 - filled[x]);
+      if (part <= 0.001) continue;
+      for (let state = 0; state < STATES.length; state++)
+        shares[x * INKS.length + state] += (part * mix.times[state]) / whole;
+      if (!certain && filled[x] < 0.5) striped[x] = 1;
+    }
+  }
+}
+
+/** @param {Lane} lane */
+function columnsOf(lane) {
+  const columns = {
+    shares: new Float32Array(view.width * INKS.length),
+    filled: new Float32Array(view.width),
+    striped: new Uint8Array(view.width),
+  };
+  for (const stretch of lane.stretches) {
+    if (stretch.start >= view.end) break;
+    if (stretch.end > view.start) cover(columns, stretch, stretch.state);
+  }
+  for (const hold of lane.holds) {
+    if (hold.start >= view.end) break;
+    if (hold.end > view.start) cover(columns, hold, INKS.indexOf(inkOfHold(lane, hold)));
+  }
+  coverWithMixes(columns, lane);
+  return columns;
+}
+
+/** @param {Lane} lane @param {Hold} hold */
+export function inkOfHold(lane, hold) {
+  if (lane.kind === "gil") return INKS[GIL_INK];
+  return INKS[hold.caused || hold.unfinished ? HOLD_INK : QUIET_INK];
+}
+
+/**
+ * "#rrggbb" as a pixel of an ImageData.
+ * @param {string} colour
+ * @param {number} alpha
+ */
+export function pixelOf(colour, alpha) {
+  const rgb = Number.parseInt(colour.slice(1), 16);
+  return new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, alpha).buffer)[0];
+}
+
+/**
+ * @param {Uint32Array} pixels the canvas
+ * @param {Lane} lane
+ * @param {{solid: number[], faint: number[]}} inks
+ */
+export function paintLane(pixels, lane, inks) {
+  const { shares, striped } = columnsOf(lane);
+  const height = lane.height - 4;
+  const bottom = lane.top - view.scroll + 2 + height;
+  for (let x = 0; x < view.width; x++) {
+    let total = 0;
+    for (let ink = 0; ink < INKS.length; ink++) total += shares[x * INKS.length + ink];
+    // Holds of a lock's several instances can overlap.
+    const scale = height / Math.max(total, 1);
+    let reached = 0;
+    let y = bottom;
+    for (let ink = 0; ink < INKS.length; ink++) {
+      reached += shares[x * INKS.length + ink] * scale;
+      for (const top = bottom - Math.round(reached); y > top; y--) {
+        const faint = striped[x] && (x + y + view.scroll) % 6 < 3;
+        if (y > 0 && y <= view.height)
+          pixels[(y - 1) * view.width + x] = faint ? inks.faint[ink] : inks.solid[ink];
+      }
+    }
+  }
+}

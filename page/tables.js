@@ -1,0 +1,135 @@
+// The tables of threads, locks and queues.
+
+import { data, STATES } from "./data.js";
+import { fill, html, stateBar, stateLegend, svg } from "./dom.js";
+import { placeOf } from "./stacks.js";
+import { sortableTable } from "./table.js";
+import { count, counted, duration } from "./words.js";
+
+/**
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => number | null} value
+ * @param {(value: number, row: Row) => string} words
+ * @returns {Column<Row>}
+ */
+function figure(title, value, words = duration) {
+  /** @param {Row} row */
+  function show(row) {
+    const number = value(row);
+    return number ? words(number, row) : html("span", { class: "nil" }, number === 0 ? "0" : "–");
+  }
+  return { title, value, show };
+}
+
+/** @returns {Column<{pid: number}>[]} */
+const pidColumn = () =>
+  data.process_count > 1 ? [figure("Process", ({ pid }) => pid, String)] : [];
+
+/** @param {string} title @returns {Column<ResourceData>} */
+function nameColumn(title) {
+  /** @param {ResourceData} resource */
+  function show({ name, kind, site }) {
+    const origin = html("span", { class: "place" }, site ? `${kind}, ${placeOf(site)}` : kind);
+    return html("div", { title: name }, html("bdi", {}, name), origin);
+  }
+  return { title, value: ({ name }) => name, show, text: true };
+}
+
+/**
+ * All of a column's histograms share one axis, with a bar for each doubling.
+ * @template Row
+ * @param {string} title @param {Row[]} rows @param {(row: Row) => HistogramBar[]} barsOf
+ * @param {string} ink
+ * @returns {Column<Row>}
+ */
+function histogramColumn(title, rows, barsOf, ink) {
+  const [width, height] = [150, 26];
+  const all = rows.flatMap(barsOf);
+  const low = Math.min(...all.map(([from]) => Math.max(from, 1)));
+  const high = Math.max(low * 2 ** 8, ...all.map(([, to]) => to));
+  /** @param {number} ns */
+  const place = (ns) => (width * Math.log(Math.max(ns, low) / low)) / Math.log(high / low);
+
+  /** @param {Row} row */
+  function show(row) {
+    const tallest = Math.max(...barsOf(row).map(([, , waits]) => waits));
+    const bars = barsOf(row).map(([from, to, waits]) => {
+      const tall = Math.max((height * waits) / tallest, 1.5);
+      const box = { x: place(from), y: height - tall, width: place(to) - place(from) - 1 };
+      const words = `${counted(waits, "wait")} of ${duration(from)} to ${duration(to)}`;
+      const look = { height: tall, fill: `var(--${ink})`, "data-count": waits };
+      return svg("rect", { ...box, ...look }, svg("title", {}, words));
+    });
+    return bars.length ? svg("svg", { class: "histogram", width, height }, ...bars) : "";
+  }
+  return { title: all.length ? `${title}, ${duration(low)} to ${duration(high)}` : title, show };
+}
+
+function threadTable() {
+  /** @type {Column<ThreadData>[]} */
+  const columns = [
+    {
+      title: "Thread",
+      value: ({ name }) => name,
+      show: ({ name, tid }) => html("div", { title: `${name}, tid ${tid}` }, html("bdi", {}, name)),
+      text: true,
+    },
+    ...pidColumn(),
+    { title: "", show: ({ time_ns }) => stateBar(STATES.map(({ key }) => time_ns[key])) },
+    figure("Life", ({ start_ns, end_ns }) => end_ns - start_ns),
+    ...STATES.map(({ key, title }) => {
+      const estimated = key === "nogil_cpu" || key === "blocked";
+      return figure(estimated ? `~${title}` : title, (/** @type {ThreadData} */ row) => {
+        return row.time_ns[key];
+      });
+    }),
+  ];
+  const threads = data.processes.flatMap((process) => process.lanes);
+  return sortableTable(columns, threads, "No thread was recorded.");
+}
+
+function lockTable() {
+  /** @type {Column<LockData>[]} */
+  const columns = [
+    nameColumn("Lock"),
+    ...pidColumn(),
+    figure("Taken", (lock) => lock.acquisitions, count),
+    figure(
+      "Held",
+      (lock) => lock.held_ns,
+      (ns, lock) => (lock.held_estimated ? "~" : "") + duration(ns),
+    ),
+    figure("Waits", (lock) => lock.contentions, count),
+    figure("Waited", (lock) => lock.wait_ns),
+    figure("~Median", (lock) => lock.waits.median_ns),
+    figure("~p99", (lock) => lock.waits.p99_ns),
+    figure("Longest", (lock) => lock.waits.longest_ns),
+    histogramColumn("Waits", data.locks, (lock) => lock.wait_bars, "lock_wait"),
+  ];
+  return sortableTable(columns, data.locks, "No lock was used.");
+}
+
+function queueTable() {
+  /** @type {Column<QueueData>[]} */
+  const columns = [
+    nameColumn("Queue"),
+    ...pidColumn(),
+    figure("Items", (queue) => queue.puts, count),
+    figure("Capacity", (queue) => queue.capacity, count),
+    figure("Deepest", (queue) => queue.max_depth, count),
+    figure("~Median stay", (queue) => queue.stays.median_ns),
+    figure("Waited to get", (queue) => queue.get_wait_ns),
+    histogramColumn("Gets", data.queues, (queue) => queue.wait_bars, "queue_wait"),
+    figure("Waited to put", (queue) => queue.put_wait_ns),
+    histogramColumn("Puts", data.queues, (queue) => queue.put_wait_bars, "queue_wait"),
+  ];
+  return sortableTable(columns, data.queues, "No queue was used.");
+}
+
+export function showTables() {
+  fill("thread-legend", ...stateLegend());
+  fill("thread-table", threadTable());
+  fill("lock-table", lockTable());
+  fill("queue-table", queueTable());
+}

@@ -1,0 +1,219 @@
+// What analysis/export/page/ writes. Times are nanoseconds. Threads, resources, stacks and texts
+// are indexes into the tables of PageData, or -1 for none. Other names are as in `report --json`.
+
+/** Start (less that of the row before), duration, unfinished, and what data.js names. */
+type Rows = number[][];
+
+interface PageData {
+  version: string;
+  partial: boolean;
+  notices: string[];
+  merged: string[];
+  epoch_ms: number;
+  duration_ns: number;
+  process_count: number;
+  thread_count: number;
+  findings: Finding[];
+  processes: ProcessData[];
+  locks: LockData[];
+  queues: QueueData[];
+  flames: { thread: number; boxes: Box[] }[];
+
+  ops: string[];
+  texts: string[];
+  threads: string[];
+  resources: string[];
+  functions: [name: number, file: number, firstLine: number, own: number][];
+  frames: [caller: number, func: number, line: number, source: number][];
+}
+
+type Box = [
+  func: number,
+  firstChild: number,
+  endChild: number,
+  total: number,
+  caused: number,
+  ...states: number[],
+];
+
+interface Side {
+  thread: number;
+  stack: number;
+  /** The stack is where it spent most of the finding's time, not where it was in the instance. */
+  usual: boolean;
+}
+
+interface Edge {
+  thread: number;
+  stack: number;
+  hold_stack: number;
+  holds: number;
+  wants: number;
+  from: number;
+  hold_words: string | null;
+  want_words: string | null;
+}
+
+interface Finding {
+  pid: number;
+  kind: string;
+  cost_ns: number;
+  summary: string;
+  advice: string;
+  resource: number;
+  /** Of the worst instance; the duration is 0 if none was recorded. */
+  start_ns: number;
+  duration_ns: number;
+  holder: Side | null;
+  waiter: Side | null;
+  edges: Edge[];
+}
+
+interface ThreadData {
+  thread: number;
+  pid: number;
+  tid: number;
+  name: string;
+  start_ns: number;
+  end_ns: number;
+  time_ns: Record<string, number>;
+  stretches: Rows;
+  waits: Rows;
+  gcs: Rows;
+  mixes: Rows;
+}
+
+interface ProcessData {
+  pid: number;
+  argv: string[];
+  python: string | null;
+  host: string | null;
+  gil: string;
+  gil_held_share: number;
+  lacked_cores: boolean;
+  lanes: ThreadData[];
+  holds: Rows;
+  gil_lanes: number[];
+  gil_mixes: Rows;
+  lock_lanes: number[];
+  queue_lanes: { resource: number; max_depth: number; steps: Rows }[];
+  /** Cells go by holder, then waiter. */
+  matrix: { names: string[]; cells: [time: number, chiefly: number][] };
+}
+
+interface Durations {
+  median_ns: number | null;
+  p99_ns: number | null;
+  longest_ns: number | null;
+}
+
+type HistogramBar = [from: number, to: number, count: number];
+
+interface ResourceData {
+  pid: number;
+  kind: string;
+  name: string;
+  site: { file: string; line: number } | null;
+  wait_bars: HistogramBar[];
+  put_wait_bars: HistogramBar[];
+}
+
+interface LockData extends ResourceData {
+  acquisitions: number | null;
+  contentions: number;
+  wait_ns: number;
+  held_ns: number | null;
+  held_estimated: boolean;
+  waits: Durations;
+}
+
+interface QueueData extends ResourceData {
+  capacity: number | null;
+  puts: number | null;
+  max_depth: number | null;
+  get_wait_ns: number;
+  put_wait_ns: number;
+  stays: Durations;
+}
+
+// What data.js makes of the rows.
+
+interface Interval {
+  start: number;
+  end: number;
+  unfinished: boolean;
+}
+
+interface Stretch extends Interval {
+  type: "stretch";
+  thread: number;
+  state: number;
+}
+
+interface Wait extends Interval {
+  type: "wait";
+  thread: number;
+  resource: number;
+  stack: number;
+  state: number;
+  op: number;
+  gaveUp: boolean;
+  holds: Hold[];
+  firstHold: number;
+  holdCount: number;
+}
+
+interface Hold extends Interval {
+  type: "hold";
+  thread: number;
+  resource: number;
+  stack: number;
+  runningStack: number;
+  caused: number;
+}
+
+interface Collection extends Interval {
+  type: "gc";
+  thread: number;
+  stack: number;
+  generation: number;
+}
+
+interface Mix extends Interval {
+  type: "mix";
+  times: number[];
+}
+
+interface DepthStep extends Interval {
+  type: "depth";
+  depth: number;
+  most: number;
+}
+
+type Item = Stretch | Wait | Hold | Collection | Mix | DepthStep;
+
+/** A row of the timeline. Its lists go by start. */
+interface Lane {
+  kind: "process" | "gil" | "lock" | "queue" | "thread";
+  label: string;
+  note: string;
+  top: number;
+  height: number;
+  thread: number;
+  resource: number;
+  stretches: Stretch[];
+  waits: Wait[];
+  holds: Hold[];
+  gcs: Collection[];
+  mixes: Mix[];
+  steps: DepthStep[];
+  mostDepth: number;
+}
+
+interface Column<Row> {
+  title: string;
+  /** What it sorts by; null is unknown. A column without it does not sort. */
+  value?: (row: Row) => number | string | null;
+  show: (row: Row) => Node | string;
+  text?: boolean;
+}
