@@ -54,6 +54,18 @@ static json_t *profile_json(struct wh_thread_stacks *const *threads, size_t coun
                      "samples", samples, "weights", weights);
 }
 
+/* The file opens at the busiest thread, since the first is often just in `join`. */
+static uint64_t busy_ns(const struct wh_thread_stacks *stacks)
+{
+    uint64_t time_ns = 0;
+    WH_EACH_IN (struct wh_weight, weight, stacks->weights) {
+        if (weight->state != WH_SYNC_WAIT && weight->state != WH_QUEUE_WAIT &&
+            weight->state != WH_BLOCKED)
+            time_ns += weight->time_ns;
+    }
+    return time_ns;
+}
+
 static void drop_index(void *index)
 {
     json_decref(index);
@@ -67,12 +79,18 @@ bool wh_export_speedscope(const struct wh_export *export, FILE *stream,
     struct frames frames = {json_array(), indexes, export->selection.by_line};
     struct wh_thread_stacks *const *threads = (struct wh_thread_stacks **)export->chosen->pdata;
     json_t *profiles = json_array();
+    size_t busiest = 0;
+    uint64_t busiest_ns = 0;
     for (guint i = 0; !export->merge_threads && i < export->chosen->len; i++) {
         const struct wh_thread *thread = threads[i]->thread;
         g_autofree char *name =
             export->report->recording->processes->len > 1
                 ? g_strdup_printf("%s (pid %u)", thread->name, thread->process->pid)
                 : g_strdup(thread->name);
+        if (busy_ns(threads[i]) > busiest_ns) {
+            busiest_ns = busy_ns(threads[i]);
+            busiest = json_array_size(profiles);
+        }
         if (threads[i]->weights->len)
             json_array_append_new(profiles, profile_json(threads + i, 1, name, &frames));
     }
@@ -85,6 +103,7 @@ bool wh_export_speedscope(const struct wh_export *export, FILE *stream,
                                   "whoheld@" WHOHELD_VERSION, "name",
                                   export->selection.caused ? "whoheld: wait caused" : "whoheld",
                                   "shared", "frames", frames.list, "profiles", profiles);
+    WH_SET(file, "activeProfileIndex", wh_json_number(busiest));
     json_dumpf(file, stream, JSON_COMPACT);
     fputc('\n', stream);
     return true;

@@ -114,7 +114,8 @@ def test_speedscope(whoheld, run):
     file = json.loads(export(whoheld, run.trace, "speedscope")[0].read_text())
     names = [frame["name"] for frame in file["shared"]["frames"]]
     assert {profile["name"] for profile in file["profiles"]} == set(run.report.thread_names())
-    profile = only([profile for profile in file["profiles"] if profile["name"] == "cruncher"])
+    profile = file["profiles"][file["activeProfileIndex"]]
+    assert profile["name"] == "cruncher"
     assert sum(profile["weights"]) == profile["endValue"]
     assert len(profile["weights"]) == len(profile["samples"])
     heaviest = profile["samples"][profile["weights"].index(max(profile["weights"]))]
