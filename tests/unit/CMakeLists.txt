@@ -16,3 +16,5 @@ foreach(source IN LISTS tests)
   # Without G_SLICE, GLib's own allocator hides leaks from ASan.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "G_SLICE=always-malloc;G_DEBUG=fatal-criticals")
 endforeach()
+
+add_subdirectory(tracer)

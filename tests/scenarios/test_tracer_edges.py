@@ -1,0 +1,149 @@
+"""Programs that do something rare, which the tracer must neither harm nor misreport."""
+
+import signal
+
+import pytest
+
+from support.capture import wait_until_recorded
+from support.report import MS, assert_close, assert_within, matching, only, share
+from support.whoheld import PROGRAMS
+
+TIMING = {"PYTHONPATH": PROGRAMS / "figures"}
+
+
+@pytest.fixture
+def library(compile_c):
+    return compile_c("edges/library.c")
+
+
+@pytest.fixture
+def pure(whoheld):
+    return lambda python, case: whoheld.run(python, "edges/pure.py", case, env=TIMING)
+
+
+@pytest.fixture
+def native(whoheld, default_python, library):
+    def native(case, library=library, **variables):
+        environment = TIMING | variables
+        return whoheld.run(default_python, "edges/native.py", case, library, env=environment)
+
+    return native
+
+
+def blame(report, **fields):
+    return sum(row["time_ns"] for row in matching(report["blocked_by"], **fields))
+
+
+@pytest.mark.pythons("3.14t")
+def test_a_wait_for_the_gil_ends_when_an_import_turns_it_off_again(pure, python):
+    run = pure(python, "imports")
+    for name in ("napper-0", "napper-1", "napper-2"):
+        assert run.report.thread(name)["time_ns"]["blocked"] >= 0.9 * run.truth[name]["asleep"][0]
+
+
+def test_a_struct_that_looks_like_the_gil_is_not_taken_for_it(native):
+    run = native("gil_lookalike")
+    assert run.truth["result"] == 42
+    assert run.report.locks_used_by("gil_lookalike", kind="mutex")
+
+
+def test_fork_handlers_older_than_the_tracers_are_not_traced(native, compile_c):
+    run = native("fork_beside_waits", LD_PRELOAD=compile_c("edges/fork_handlers.c"))
+    assert run.truth["statuses"] == [7] * 10
+    assert not matching(run.report["notices"], kind="holds")
+
+
+def test_fork_handlers_newer_than_the_tracers_leave_the_child_no_holds(native, compile_c):
+    run = native("hold_in_child", compile_c("edges/fork_handlers.c"))
+    child, held = only(run.report["processes"], forked=True), run.truth["MainThread"]["held"]
+    assert_within(run.report.thread("MainThread", pid=child["pid"])["lock_held_ns"], held)
+    assert_within(run.report.lock(name="child_lock")["held_ns"], held)
+
+
+def test_native_holds_end_although_the_table_of_locks_is_crowded(native):
+    run = native("crowded")
+    (lock,) = run.report.locks_used_by("crowded", kind="rwlock")
+    assert_within(lock["held_ns"], run.truth["crowded"]["held"])
+    spinner = run.report.thread("spinner")
+    assert_within(spinner["lock_held_ns"], [0, run.truth["spinner"]["held"][1]])
+    assert not matching(run.report["notices"], kind="holds")
+
+
+def test_a_reader_is_blamed_only_for_the_time_that_it_stayed(native):
+    run = native("readers")
+    (lock,) = run.report.locks_used_by("writer", kind="rwlock")
+    passer = blame(run.report, kind="rwlock", holder="passer")
+    assert_within(passer, [0, run.truth["passer"]["held"][1]])
+    stayer = blame(run.report, kind="rwlock", holder="readers")
+    assert_close(stayer + passer + lock["unattributed_ns"], lock["wait_ns"])
+    assert stayer > 200 * MS
+
+
+def test_a_wait_from_before_the_recording_is_blamed_only_within_it(
+    whoheld, default_python, library
+):
+    go, trace = whoheld.directory / "go", whoheld.new_trace()
+    program = (default_python, PROGRAMS / "edges/dormant.py", library, go)
+    dormant = whoheld.processes.start(*program, env={"LD_PRELOAD": whoheld.library})
+    dormant.wait_for_line("ready")
+    recorder = whoheld.start("record", "--pid", dormant.pid, "-o", trace)
+    wait_until_recorded(trace, "writer")
+    go.touch()
+    assert (dormant.wait().status, recorder.wait().status) == (0, 0)
+    report = whoheld.report(trace)
+    (lock,) = report.locks_used_by("writer", kind="rwlock")
+    assert 0 < blame(report, kind="rwlock") <= lock["wait_ns"] + 5 * MS
+    assert lock["wait_ns"] <= report["duration_ns"]
+
+
+@pytest.mark.pythons("3.14t")
+def test_naming_a_lock_survives_a_class_attribute_being_rebound(pure, python):
+    run = pure(python, "rebinding")
+    locks = run.report.locks_used_by("rebinding", kind="Lock")
+    assert sum(share(lock, "rebinding")["acquisitions"] for lock in locks) >= run.truth["uses"]
+
+
+def test_the_search_for_a_name_gives_up_among_large_containers(pure, default_python):
+    locks = pure(default_python, "haystacks").report["locks"]
+    names = {lock["site"]["file"]: lock["name"] for lock in locks if lock["site"]}
+    assert names["<4 items>"] == "needles[]"
+    assert "needles" not in names["<4000 items>"]
+
+
+@pytest.mark.pythons("3.9", "3.14t")
+def test_naming_a_lock_raises_no_audit_event(pure, python):
+    run = pure(python, "audited")
+    assert run.report.lock(name="Account.lock")["acquisitions"] == 1
+    assert run.truth["events"] == []
+
+
+def test_one_line_makes_queues_and_pools_of_different_sizes(pure, default_python):
+    queues = pure(default_python, "capacities").report["queues"]
+    assert sorted(queue["capacity"] for queue in queues) == [1, 1, 100, 100]
+    for queue in queues:
+        assert (queue["full_ns"] > 0) == (queue["capacity"] == 1), queue
+
+
+def test_a_process_killed_at_once_still_has_its_main_thread(whoheld, default_python):
+    source = "import os; os.kill(os.getpid(), 9)"
+    run = whoheld.run_command(default_python, "-Sc", source, status=None)
+    assert run.status in (-signal.SIGKILL, 128 + signal.SIGKILL)
+    assert run.report.thread_names() == {"MainThread"}
+    assert [notice["kind"] for notice in run.report["notices"]] == ["no_end"]
+
+
+def test_all_of_a_hundred_waiters_count_against_the_holder(pure, default_python):
+    run = pure(default_python, "crowd")
+    gate = run.report.made_in("crowd", name="gate")
+    waits = [run.truth[f"waiter-{number}"]["wait"] for number in range(100)]
+    assert_within(gate["wait_ns"], [sum(bound) for bound in zip(*waits)])
+    assert_close(blame(run.report, name="gate") + gate["unattributed_ns"], gate["wait_ns"])
+    assert blame(run.report, name="gate", holder="crowd") >= 100 * 280 * MS
+
+
+def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
+    run = pure(default_python, "hoard")
+    assert only(run.report["notices"], kind="holds")["count"] >= 8
+    assert run.report.made_in("hoard", name="stripes[]")["acquisitions"] == 41
+    assert_within(run.report.thread("hoard")["lock_held_ns"], run.truth["hoard"]["held"])
+    assert blame(run.report, name="stripes[]", holder="hoard", waiter="waiter") > 200 * MS

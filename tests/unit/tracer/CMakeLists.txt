@@ -1,0 +1,14 @@
+# Each test has only the tracer's files that it names: the hooks would replace the sanitizers' own.
+function(add_tracer_test name)
+  list(TRANSFORM ARGN PREPEND "${PROJECT_SOURCE_DIR}/tracer/")
+  add_executable(${name} ${name}.c ${ARGN})
+  target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+  # Functions that a test never reaches need not link.
+  target_compile_options(${name} PRIVATE -ffunction-sections)
+  target_link_options(${name} PRIVATE LINKER:--gc-sections)
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_tracer_test(test_blame state/wait.c)
+add_tracer_test(test_sharing base/pool.c)
+add_tracer_test(test_values state/text.c)
