@@ -70,20 +70,28 @@ static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_c
     }
 }
 
+static void charge_unlisted(struct wh_lock *lock, struct wh_culprit culprit, struct wh_hold *hold,
+                            uint64_t now)
+{
+    advance_unlisted(lock, now);
+    uint64_t due = lock->unlisted_ns;
+    if (culprit.sharers > 1)
+        due = wh_min(due, lock->unlisted_count * wh_since(culprit.held_since_ns, now)) /
+              culprit.sharers;
+    culprit.sharers = 0;
+    lock->unlisted_ns -= due;
+    /* One stand-in, whose charge is the sum of theirs, however far back that reaches. */
+    struct wh_wait crowd = {.start_ns = now + due, .blamed_until_ns = now};
+    charge(lock, &crowd, &culprit, hold, now + due);
+}
+
 WH_OUT_OF_LINE void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit,
                              struct wh_hold *hold, uint64_t now)
 {
     for (struct wh_wait *wait = lock->waiters; wait; wait = wait->next)
         charge(lock, wait, culprit, hold, now);
-
-    if (WH_UNLIKELY(lock->unlisted_count || lock->unlisted_ns)) {
-        advance_unlisted(lock, now);
-        /* One stand-in, whose charge is the sum of theirs, however far back that reaches. */
-        uint64_t end = now + lock->unlisted_ns;
-        struct wh_wait crowd = {.start_ns = end, .blamed_until_ns = now};
-        charge(lock, &crowd, culprit, hold, end);
-        lock->unlisted_ns = 0;
-    }
+    if (WH_UNLIKELY(lock->unlisted_count || lock->unlisted_ns))
+        charge_unlisted(lock, *culprit, hold, now);
 }
 
 static void leave_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t now)
@@ -91,6 +99,7 @@ static void leave_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t n
     WH_GUARD(lock);
     if (lock->instance != wait->instance || !lock->waiter_count)
         return;
+    struct wh_culprit owner = {.thread = WH_LOAD(lock->owner), .stack = lock->owner_stack};
     if (wait->listed) {
         struct wh_wait **link = &lock->waiters;
         while (*link && *link != wait)
@@ -98,12 +107,12 @@ static void leave_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t n
         if (!*link)
             return;
         *link = wait->next;
-        uint32_t owner = WH_LOAD(lock->owner);
-        if (owner)
-            charge(lock, wait, &(struct wh_culprit){.thread = owner, .stack = lock->owner_stack},
-                   NULL, now);
+        if (owner.thread)
+            charge(lock, wait, &owner, NULL, now);
     } else {
         advance_unlisted(lock, now);
+        if (owner.thread)
+            charge_unlisted(lock, owner, NULL, now);
         lock->unlisted_count--;
     }
     WH_STORE(lock->waiter_count, lock->waiter_count - 1);
