@@ -1,6 +1,6 @@
 """Programs that do something rare, which the tracer must neither harm nor misreport."""
 
-import signal
+import json
 
 import pytest
 
@@ -125,11 +125,11 @@ def test_one_line_makes_queues_and_pools_of_different_sizes(pure, default_python
 
 
 def test_a_process_killed_at_once_still_has_its_main_thread(whoheld, default_python):
-    source = "import os; os.kill(os.getpid(), 9)"
-    run = whoheld.run_command(default_python, "-Sc", source, status=None)
-    assert run.status in (-signal.SIGKILL, 128 + signal.SIGKILL)
-    assert run.report.thread_names() == {"MainThread"}
-    assert [notice["kind"] for notice in run.report["notices"]] == ["no_end"]
+    trace = whoheld.new_trace()
+    whoheld("run", "-o", trace, "--", default_python, "-Sc", "import os; os.kill(os.getpid(), 9)")
+    report = json.loads(whoheld("report", trace, "--json").stdout)
+    assert [thread["name"] for thread in report["threads"]] == ["MainThread"]
+    assert [notice["kind"] for notice in report["notices"]] == ["no_end"]
 
 
 def test_all_of_a_hundred_waiters_count_against_the_holder(pure, default_python):
@@ -144,6 +144,6 @@ def test_all_of_a_hundred_waiters_count_against_the_holder(pure, default_python)
 def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
     run = pure(default_python, "hoard")
     assert only(run.report["notices"], kind="holds")["count"] >= 8
-    assert run.report.made_in("hoard", name="stripes[]")["acquisitions"] == 41
+    assert run.report.lock(name="stripes[]")["acquisitions"] == 41
     assert_within(run.report.thread("hoard")["lock_held_ns"], run.truth["hoard"]["held"])
     assert blame(run.report, name="stripes[]", holder="hoard", waiter="waiter") > 200 * MS

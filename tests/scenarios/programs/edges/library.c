@@ -1,6 +1,7 @@
 /* Native locks for native.py and dormant.py. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <time.h>
 
 static const struct timespec LONG_AGO;

@@ -58,9 +58,9 @@ def rebinding():
 
 
 def haystacks():
-    """Each lock is in a list, which the search for its name reaches after 20 dictionaries."""
+    """Each lock is in a long list, which the search for its name reaches after 20 tables."""
     tables = [f"table_{number}" for number in range(20)]
-    source = f"{', '.join(tables)}\nneedles = [Lock()]\nwith needles[0]: pass"
+    source = f"{', '.join(tables)}\nneedles = [Lock()] * 4000\nwith needles[0]: pass"
     for size in (4, 4000):
         names = {table: dict.fromkeys(range(size)) for table in tables}
         exec(compile(source, f"<{size} items>", "exec"), {**names, "Lock": threading.Lock})
