@@ -30,6 +30,7 @@ add_subdirectory(probes)
 add_subdirectory(tracer)
 add_subdirectory(analysis)
 add_subdirectory(cli)
+add_subdirectory(python)
 
 if(WHOHELD_UNIT_TESTS)
   add_subdirectory(tests/unit)

@@ -22,6 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_report, wh_report_free)
 struct wh_text_options {
     bool unfold; /* a row for every thread, lock and queue */
     bool colour;
+    bool compare; /* each timed function against the first */
 };
 
 /* True for a terminal that shows colour, unless NO_COLOR is set. */

@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/recording/profiling.h"
 
 #include <stdlib.h>
 
@@ -17,6 +18,7 @@ static const struct wh_command_help help = {
             {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
             {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold,
              "Give every thread, lock, queue and process its own row", NULL},
+            WH_COMPARE_OPTION,
             {0},
         },
 };
@@ -28,7 +30,8 @@ static bool report_on(const char *const *folders, GError **error)
         return false;
     if (as_json)
         return wh_write_json(report, stdout, error);
-    struct wh_text_options options = {.unfold = unfold, .colour = wh_wants_colour(stdout)};
+    struct wh_text_options options = {
+        .unfold = unfold, .colour = wh_wants_colour(stdout), .compare = wh_profiling.compare};
     return wh_write_text(report, &options, stdout, error);
 }
 

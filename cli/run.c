@@ -8,6 +8,7 @@
 #include "cli/process/preload.h"
 #include "cli/process/program.h"
 #include "cli/recording/outcome.h"
+#include "cli/recording/profiling.h"
 
 #include <errno.h>
 
@@ -43,6 +44,7 @@ static const GOptionEntry options[] = {
     WH_SECONDS_OPTION("timeout", "End the recording, then the program, and report"),
     {"sample-rate", 0, 0, G_OPTION_ARG_CALLBACK, parse_sample_rate,
      "Sample each thread's stack this often a second (default: 100; 0 for never)", "HZ"},
+    WH_PROFILING_OPTIONS,
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,
 };
@@ -64,6 +66,7 @@ static GStrv traced_environment(const char *library, const char *run)
     GStrv environment = g_environ_setenv(g_get_environ(), "LD_PRELOAD", preload, true);
     if (sample_hz)
         environment = g_environ_setenv(environment, "WHOHELD_SAMPLE_HZ", sample_hz, true);
+    environment = wh_profiling_environment(environment);
     return g_environ_setenv(environment, "WHOHELD_RUN", run, true);
 }
 

@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
     # Software that the scenarios run under the tracer.
-    gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress
+    gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     uwsgi-core uwsgi-plugin-python3
 )
 LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy python3-pytest shellcheck)

@@ -21,6 +21,7 @@ struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
         recording->options = *options;
     recording->processes = g_ptr_array_new_with_free_func(wh_ledger_free);
     recording->resources = g_ptr_array_new();
+    recording->timers = g_ptr_array_new_with_free_func(wh_timer_free);
     recording->notices = g_array_new(FALSE, FALSE, sizeof(struct wh_notice));
     recording->strings = g_string_chunk_new(4096);
     recording->sources =

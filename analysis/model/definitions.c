@@ -167,6 +167,9 @@ bool wh_define(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_resource:
         define_resource(ledger, &event->resource);
         return true;
+    case WH_EVENT_timer:
+        wh_timer_define(ledger, &event->timer);
+        return true;
     default:
         return false;
     }

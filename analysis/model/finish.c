@@ -144,6 +144,7 @@ bool wh_finish_recording(struct wh_recording *recording, GPtrArray *ledgers, GEr
         wh_notices_of_process(ledger);
     }
     link_processes(recording);
+    wh_timers_close(recording);
     rank_resources(recording);
     return true;
 }

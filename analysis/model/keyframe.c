@@ -20,6 +20,9 @@ static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
     if (event->type == WH_EVENT_histogram) {
         act(&event->histogram.buckets);
         act(&event->histogram.counts);
+    } else if (event->type == WH_EVENT_timer_tally) {
+        act(&event->timer_tally.buckets);
+        act(&event->timer_tally.counts);
     } else if (event->type == WH_EVENT_lock_order) {
         act(&event->lock_order.instances);
         act(&event->lock_order.resources);
@@ -52,6 +55,13 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event, 
     case WH_EVENT_lock_order:
         /* Repeats are left out, so one that came with the baseline will not come again. */
         wh_order_take(ledger, &event->lock_order);
+        break;
+    case WH_EVENT_timer_tally:
+    case WH_EVENT_timer_wait:
+    case WH_EVENT_timer_blame:
+    case WH_EVENT_timed:
+        if (ledger->has_baseline)
+            wh_timer_take(ledger, event);
         break;
     case WH_EVENT_wait:
     case WH_EVENT_hold:

@@ -61,6 +61,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
         .lock_orders = g_ptr_array_new_with_free_func(g_free),
         .snapshots = g_ptr_array_new_with_free_func(wh_snapshot_free),
         .worst_gcs = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+        .timed = g_array_new(FALSE, FALSE, sizeof(struct wh_timed)),
         .timeline = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
     };
     ledger->clock_offset_ns = envelope->clock_offset_ns;
@@ -71,6 +72,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
     ledger->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ledger->families = g_hash_table_new_full(NULL, NULL, NULL, free_resource);
     ledger->calls = wh_calls_table_new();
+    ledger->timers = g_hash_table_new_full(NULL, NULL, NULL, wh_timer_free);
     ledger->usages = wh_usage_table_new();
     ledger->orders = wh_order_table_new();
     for (int list = 0; list < WH_TALLY_LISTS; list++)
@@ -88,6 +90,7 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->stacks);
     g_hash_table_unref(ledger->families);
     g_hash_table_unref(ledger->calls);
+    g_hash_table_unref(ledger->timers);
     g_hash_table_unref(ledger->usages);
     g_hash_table_unref(ledger->orders);
     for (int list = 0; list < WH_TALLY_LISTS; list++)
@@ -103,6 +106,7 @@ void wh_ledger_free(void *pointer)
     g_ptr_array_unref(process->lock_orders);
     g_ptr_array_unref(process->snapshots);
     g_array_unref(process->worst_gcs);
+    g_array_unref(process->timed);
     g_array_unref(process->timeline);
     g_free(ledger);
 }
@@ -113,6 +117,7 @@ void wh_recording_free(struct wh_recording *recording)
         return;
     g_ptr_array_unref(recording->processes);
     g_ptr_array_unref(recording->resources);
+    g_ptr_array_unref(recording->timers);
     g_array_unref(recording->notices);
     g_hash_table_unref(recording->sources);
     g_string_chunk_free(recording->strings);

@@ -39,7 +39,7 @@ struct wh_ledger {
     bool whole, full, has_baseline;
     GArray *pending; /* struct wh_event: the body of the keyframe under way */
 
-    GHashTable *threads, *functions, *stacks, *families; /* by id */
+    GHashTable *threads, *functions, *stacks, *families, *timers; /* by id */
     GHashTable *usages, *orders, *calls;
     GHashTable *tallies[WH_TALLY_LISTS];
     guint gcs_kept;
@@ -104,6 +104,12 @@ void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *e
 /* span.c */
 void wh_span_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_spans_close(struct wh_ledger *ledger);
+
+/* timer.c and timer_merge.c */
+void wh_timer_define(struct wh_ledger *ledger, const struct wh_timer_event *event);
+void wh_timer_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_timers_close(struct wh_recording *recording); /* once its ledgers are closed */
+void wh_timer_free(void *timer);
 
 /* lock_order.c */
 GHashTable *wh_order_table_new(void);

@@ -12,6 +12,7 @@
 #include "analysis/model/snapshot.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
+#include "analysis/model/timer.h"
 
 struct wh_analysis_options {
     bool stopped_early; /* the program outlived the recording, so a missing end is no news */
@@ -80,6 +81,8 @@ struct wh_process {
     GArray *timeline;       /* struct wh_span, by start; empty without keep_timeline */
 
     struct wh_counting counting;
+    GArray *timed; /* struct wh_timed, likewise */
+
     struct wh_gc_total gc;
     uint64_t time_ns[WH_STATES], cpu_ns, core_wait_ns; /* summed over threads */
     uint64_t gil_takes, gil_forced;
@@ -103,6 +106,7 @@ struct wh_recording {
     uint32_t hosts;       /* how many */
     GPtrArray *processes; /* struct wh_process, oldest first */
     GPtrArray *resources; /* every process's struct wh_resource that was used, longest wait first */
+    GPtrArray *timers;    /* struct wh_timer: functions as chosen, then spans, longest first */
     GArray *notices;      /* struct wh_notice */
 
     GStringChunk *strings;

@@ -19,6 +19,12 @@ static void move_opens(int64_t zero_ns, GArray *opens)
         move(zero_ns, &open->start_ns);
 }
 
+static void move_timed(int64_t zero_ns, GArray *instances)
+{
+    WH_EACH_IN (struct wh_timed, timed, instances)
+        move(zero_ns, &timed->start_ns);
+}
+
 void wh_rebase_moments(struct wh_ledger *ledger, int64_t epoch_ns)
 {
     struct wh_process *process = &ledger->process;
@@ -49,4 +55,7 @@ void wh_rebase_moments(struct wh_ledger *ledger, int64_t epoch_ns)
     }
     move_spans(zero_ns, process->worst_gcs);
     move_spans(zero_ns, process->timeline);
+    move_timed(zero_ns, process->timed);
+    WH_EACH_VALUE (struct wh_timer, timer, ledger->timers)
+        move_timed(zero_ns, timer->slowest);
 }

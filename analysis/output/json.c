@@ -79,6 +79,15 @@ static void write_resources(struct writer *writer, const struct wh_recording *re
     }
 }
 
+static void write_timers(struct writer *writer, const struct wh_recording *recording, bool spans)
+{
+    begin_array(writer, spans ? "spans" : "timed");
+    WH_EACH (struct wh_timer, timer, recording->timers) {
+        if (timer->span == spans)
+            row(writer, wh_json_timer(timer));
+    }
+}
+
 static void write_tables(struct writer *writer, const struct wh_recording *recording)
 {
     begin_array(writer, "processes");
@@ -98,6 +107,8 @@ static void write_tables(struct writer *writer, const struct wh_recording *recor
         WH_EACH (struct wh_blockage, blockage, process->blockages)
             row(writer, wh_json_blockage(blockage));
     }
+    write_timers(writer, recording, false);
+    write_timers(writer, recording, true);
     begin_array(writer, "gc");
     WH_EACH (struct wh_process, process, recording->processes) {
         if (process->gc.count)

@@ -127,6 +127,7 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     wh_text_notices(&text, report->recording);
     wh_text_findings(&text, report);
     put_processes(&text, report->recording);
+    wh_text_timers(&text, report->recording);
     wh_text_overhead(&text, report->recording);
     fwrite(out->str, 1, out->len, stream);
     return wh_flush_output(stream, error);

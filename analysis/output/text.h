@@ -47,6 +47,7 @@ void wh_text_heading(struct wh_text *text, const char *title, const char *remark
 void wh_text_notices(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
+void wh_text_timers(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_verdicts(struct wh_text *text, const struct wh_process *process);
 void wh_text_threads(struct wh_text *text, const struct wh_pooling *pooling);
 void wh_text_locks(struct wh_text *text, const struct wh_process *process);

@@ -2,13 +2,15 @@
 
 #include "cli/lttng/daemon.h"
 #include "cli/options.h"
+#include "cli/recording/profiling.h"
 
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,
                                   GError **error)
 {
     struct wh_analysis_options options = {.stopped_early = stopped_early};
     g_autoptr(wh_report) report = wh_analyse((const char *[]){folder->ctf, NULL}, &options, error);
-    struct wh_text_options style = {.colour = wh_wants_colour(stream)};
+    struct wh_text_options style = {.colour = wh_wants_colour(stream),
+                                    .compare = wh_profiling.compare};
     if (!report || !wh_write_text(report, &style, stream, error))
         return NULL;
     fflush(stream);

@@ -6,6 +6,7 @@
 enum {
     WH_PY_IS_LONG = 1 << 24,
     WH_PY_IS_TUPLE = 1 << 26,
+    WH_PY_IS_BYTES = 1 << 27,
     WH_PY_IS_TEXT = 1 << 28,
     WH_PY_IS_DICT = 1 << 29,
 };

@@ -6,6 +6,7 @@
 #include "tracer/cpython/lines.h"
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/object.h"
+#include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/notice.h"
 
@@ -108,6 +109,7 @@ static int patch(void *unused)
     if (wh_py_module_member(importer, "__name__"))
         wh_py_wrap_functions(importer, "exec_builtin exec_dynamic", execute_module);
     wh_py_watch_collections();
+    wh_py_profiling_start();
     return 0;
 }
 

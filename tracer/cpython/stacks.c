@@ -94,6 +94,20 @@ static uint32_t function_of(struct wh_py_window *window, uint64_t seed, const Py
     return (uint32_t)function;
 }
 
+uint64_t wh_py_code_key(const PyObject *code)
+{
+    return hash_position(OWN, (struct wh_py_position){.code = code});
+}
+
+uint32_t wh_py_function_of(const PyObject *code)
+{
+    uint64_t hash = wh_py_code_key(code);
+    uint64_t function;
+    if (WH_LIKELY(wh_memo_get(slot_of(memos->functions, hash), hash, &function)))
+        return (uint32_t)function;
+    return function_of(NULL, OWN, code);
+}
+
 /* Returns false if the stack cannot be known. */
 static bool push(struct wh_py_window *window, uint64_t seed, struct wh_py_position at,
                  uint32_t *stack)

@@ -21,6 +21,10 @@ uint32_t wh_py_stack_of(struct wh_thread *thread);
 /* For a libc hook, which may run with or without the GIL. Unless `wanted`, it is soon rationed. */
 uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted);
 
+/* For code that this thread is running or owns: its function's id, and a hash of its identity. */
+uint32_t wh_py_function_of(const PyObject *code);
+uint64_t wh_py_code_key(const PyObject *code);
+
 /* A new code object may come to lie at this address. */
 void wh_py_code_freed(const PyObject *code);
 /* Where the GIL is off, nothing shows a thread's state to the hooks. This looks them all up. */

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
 #include "tracer/cpython/patch.h"
+#include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/life.h"
 #include "tracer/state/thread.h"
@@ -62,6 +63,7 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
         self->gil_is_transient = ((const int *)gil->layout)[-2] != INT_MAX;
     bool waited = self->gil_wait.start_ns || self->forced.at_ns;
     wh_gil_taken(self, gil, WH_UNLIKELY(waited) ? stack_after_wait(self) : 0);
+    wh_py_profiling_follow(self->python_state);
 }
 
 int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *mutex,

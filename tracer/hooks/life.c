@@ -4,6 +4,7 @@
 #include "tracer/base/libc.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/native.h"
+#include "tracer/profile/profile.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/recorder.h"
@@ -95,6 +96,7 @@ static void start_child(void)
         WH_INSIDE;
         wh_process_forked(self->id, fork_stack);
         wh_state_after_fork(self, wh_py_stack_of);
+        wh_profile_after_fork(self);
         wh_thread_begin_life(self, wh_clock_tick());
     }
     start_recorder(self);

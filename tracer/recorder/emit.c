@@ -28,7 +28,7 @@ void wh_emit(const struct wh_event *event)
     wh_process.origin.seq++;
 }
 
-static uint32_t define_function(uint32_t id)
+uint32_t wh_define_function(uint32_t id)
 {
     struct wh_function *function = id ? wh_function(id) : NULL;
     if (function && function->defined_in != wh_epoch) {
@@ -45,7 +45,7 @@ uint32_t wh_define_stack(uint32_t stack)
     if (frame && frame->defined_in != wh_epoch) {
         frame->defined_in = wh_epoch;
         uint32_t caller = wh_define_stack(frame->caller);
-        WH_EMIT(frame, stack, caller, define_function(frame->function), frame->line);
+        WH_EMIT(frame, stack, caller, wh_define_function(frame->function), frame->line);
     }
     return stack;
 }
@@ -60,7 +60,7 @@ uint32_t wh_define_resource(struct wh_resource *resource)
         resource->emitted_name = name;
         resource->emitted_instances = instances;
         wh_define_stack(resource->definition.site);
-        define_function(resource->definition.storage);
+        wh_define_function(resource->definition.storage);
         wh_emit(&(struct wh_event){.type = WH_EVENT_resource, .resource = resource->definition});
     }
     return wh_resource_id(resource);

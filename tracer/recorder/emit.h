@@ -16,5 +16,6 @@ void wh_emit(const struct wh_event *event);
     wh_emit(&(struct wh_event){.type = WH_EVENT_##name, .name = {__VA_ARGS__}})
 
 /* These define the thing if need be, and return its id. */
+uint32_t wh_define_function(uint32_t id);
 uint32_t wh_define_stack(uint32_t stack);
 uint32_t wh_define_resource(struct wh_resource *resource);

@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/base/peek.h"
+#include "tracer/profile/profile.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/gil.h"
@@ -66,8 +67,10 @@ static void visit_threads(bool full, bool baseline)
         enum wh_phase phase = WH_LOAD(thread->phase);
         if (phase < WH_PHASE_LIVE)
             continue;
-        if (wh_recording())
+        if (wh_recording()) {
             wh_emit_thread(thread, phase, full, baseline);
+            wh_emit_calls(thread, phase == WH_PHASE_ENDED);
+        }
         if (phase == WH_PHASE_ENDED)
             wh_thread_free(thread);
         else
@@ -82,7 +85,9 @@ static void emit_body(bool full, bool baseline, enum wh_reason reason)
     wh_tables_maintain();
     if (full || reason != WH_REASON_PERIODIC)
         emit_process(full);
+    wh_emit_call_cost(full);
     visit_threads(full, baseline);
+    wh_emit_timers(full);
     if (!baseline)
         wh_emit_batch(batch);
     wh_emit_resources(wh_now());

@@ -29,6 +29,12 @@ static void emit_tally(const struct wh_tally *tally)
     case WH_EVENT_sample:
         WH_EMIT(sample, key->thread, stack, key->state, count, time);
         break;
+    case WH_EVENT_timer_wait:
+        WH_EMIT(timer_wait, key->other, resource, key->op, count, time);
+        break;
+    case WH_EVENT_timer_blame:
+        WH_EMIT(timer_blame, key->other, resource, key->thread, stack, key->cause, time);
+        break;
     default:
         WH_EMIT(gc_tally, key->thread, key->other, count, time);
     }

@@ -20,7 +20,7 @@ struct wh_tally_key {
     uint32_t activity;
     uint32_t resource;
     uint32_t thread;
-    uint32_t other; /* the waiter, the resource waited for, or the generation */
+    uint32_t other; /* the waiter, the resource waited for, the generation or the timer */
     uint32_t stack;
 };
 

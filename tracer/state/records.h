@@ -208,6 +208,7 @@ struct wh_thread {
     struct wh_hold loans[WH_MOST_LOANS];
     struct wh_hold holds[WH_MOST_HOLDS];
     struct wh_usage *usages;
+    struct wh_profile *profile; /* NULL until it counts calls or runs a timer */
 
     void *(*routine)(void *);
     void *argument;

@@ -5,11 +5,10 @@
 #include "tracer/state/text.h"
 
 enum {
-    MOST_FUNCTIONS = 24576,
     MOST_FRAMES = 131072,
 };
 
-static struct wh_table functions = WH_TABLE(struct wh_function, MOST_FUNCTIONS);
+static struct wh_table functions = WH_TABLE(struct wh_function, WH_MOST_FUNCTIONS);
 static struct wh_table frames = WH_TABLE(struct wh_frame, MOST_FRAMES);
 static const char *program_path;
 

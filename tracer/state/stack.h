@@ -4,6 +4,10 @@
 #include "probes/events.h"
 #include "tracer/base/table.h"
 
+enum {
+    WH_MOST_FUNCTIONS = 24576
+};
+
 struct wh_function {
     struct wh_entry entry;
     struct wh_function_event definition;

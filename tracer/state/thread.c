@@ -1,6 +1,7 @@
 #include "tracer/state/thread.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/profile/profile.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
@@ -194,6 +195,7 @@ void wh_thread_free(struct wh_thread *thread)
     if (thread->phase == WH_PHASE_ENDED)
         WH_ADD(ended_count, -1);
     wh_usages_free(thread);
+    wh_profile_free(thread);
     WH_STORE(thread->phase, WH_PHASE_FREE);
     wh_pool_give(&wh_threads, thread);
 }

@@ -1,6 +1,7 @@
 #include "tracer/state/wait.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/profile/timers.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/thread.h"
@@ -62,6 +63,7 @@ static void charge(struct wh_lock *lock, struct wh_wait *wait, const struct wh_c
         key.stack = culprit->stall_stack;
     }
     wh_tally(&key, culprit->releases, overlap);
+    wh_timers_tally(wait, &key, overlap);
 
     if (hold) {
         if (overlap > hold->caused_ns / 2 || key.cause == WH_CAUSE_STALL)
@@ -164,15 +166,15 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
     const struct wh_awaited *awaited = &wait->awaited;
     uint64_t duration = wh_since(wh_max(start, WH_LOAD(wh_clock.recording_since_ns)), now);
     measure(awaited, duration);
-    wh_tally(
-        &(struct wh_tally_key){
-            .type = WH_EVENT_wait_tally,
-            .thread = wait->thread,
-            .resource = wh_resource_id(awaited->resource),
-            .op = awaited->op,
-            .stack = awaited->stack,
-        },
-        1, duration);
+    struct wh_tally_key key = {
+        .type = WH_EVENT_wait_tally,
+        .thread = wait->thread,
+        .resource = wh_resource_id(awaited->resource),
+        .op = awaited->op,
+        .stack = awaited->stack,
+    };
+    wh_tally(&key, 1, duration);
+    wh_timers_tally(wait, &key, duration);
     if (wh_batch_wants(duration))
         wh_batch_add_instance(&(struct wh_event){
             .type = WH_EVENT_wait,

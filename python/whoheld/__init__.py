@@ -1,0 +1,91 @@
+"""Label, profile and time parts of a program that runs under ``whoheld run``.
+
+Each of `span`, `profile` and `timed` is a context manager and a decorator. In a program that is
+not traced they do nothing, so they can stay in the code.
+"""
+
+from __future__ import annotations
+
+from _thread import get_ident
+from collections.abc import Callable
+from typing import Any
+
+from ._block import Block
+from ._timing import Timing, describe, timing_of
+from ._tracer import tracer
+
+__all__ = ["Timing", "profile", "span", "timed"]
+
+
+class span(Block):
+    """Labels a region, which the report breaks down by state and by culprit."""
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError('span() takes a name, as in: with whoheld.span("checkout")')
+        self.name = name
+        self._open: list[tuple[int, object]] = []
+
+    def __enter__(self) -> span:
+        if tracer:
+            self._open.append((get_ident(), tracer.begin_span(self.name)))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if tracer and self._open:
+            # Threads can share one span object.
+            thread = get_ident()
+            for entry in self._open[::-1]:
+                if entry[0] == thread:
+                    break
+            self._open.remove(entry)
+            tracer.end_span(entry[1])
+
+    def _again(self) -> span:
+        return span(self.name)
+
+
+class profile(Block):
+    """Counts every call, in every thread, until the block ends. See ``whoheld functions``."""
+
+    def __init__(self) -> None:
+        self._open: list[None] = []
+
+    def __enter__(self) -> profile:
+        if tracer:
+            tracer.count_calls(True)
+            self._open.append(None)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if tracer and self._open:
+            self._open.pop()
+            tracer.count_calls(False)
+
+
+class timed(Block):
+    """Times these functions, in every thread, until the block ends.
+
+    ``with timed(f, g) as results`` gives a dictionary. After the block, ``results[f]`` is the
+    `Timing` of ``f``. As a decorator, it leaves those of the latest call in its own ``results``.
+    """
+
+    def __init__(self, function: Callable[..., Any], *more: Callable[..., Any]) -> None:
+        self._targets = {each: describe(each) for each in (function, *more)}
+        self._open: list[list[object]] = []
+        self.results: dict[Callable[..., Any], Timing] = dict.fromkeys(self._targets, Timing())
+
+    def __enter__(self) -> dict[Callable[..., Any], Timing]:
+        if tracer:
+            self._open.append([tracer.watch(target) for target in self._targets.values()])
+        return self.results
+
+    def __exit__(self, *exception: object) -> None:
+        if tracer and self._open:
+            for function, watcher in zip(self._targets, self._open.pop()):
+                self.results[function] = timing_of(tracer.unwatch(watcher))
+
+    def _again(self) -> timed:
+        block = timed(*self._targets)
+        block.results = self.results
+        return block

@@ -1,0 +1,49 @@
+"""Makes a context manager a decorator too."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from ._tracer import tracer
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Block:
+    def _again(self) -> Any:
+        """The context manager for one call of a decorated function."""
+        return self
+
+    def __call__(self, function: Function) -> Function:
+        if not callable(function):
+            name = type(self).__name__
+            raise TypeError(f"as a decorator, {name} needs its brackets: @whoheld.{name}(...)")
+        if not tracer:
+            return function
+        if isinstance(function, (staticmethod, classmethod)):
+            return cast(Function, type(function)(self(function.__func__)))
+        import inspect  # slow to import, and needed only here
+
+        if inspect.isasyncgenfunction(function) or inspect.isclass(function):
+            return function  # a wrapper would change what it is
+
+        def plain(*arguments: Any, **keywords: Any) -> Any:
+            with self._again():
+                return function(*arguments, **keywords)
+
+        def generator(*arguments: Any, **keywords: Any) -> Any:
+            with self._again():
+                return (yield from function(*arguments, **keywords))
+
+        async def coroutine(*arguments: Any, **keywords: Any) -> Any:
+            with self._again():
+                return await function(*arguments, **keywords)
+
+        wrapper: Callable[..., Any] = plain
+        if inspect.iscoroutinefunction(function):
+            wrapper = coroutine
+        elif inspect.isgeneratorfunction(function):
+            wrapper = generator
+        return cast(Function, functools.wraps(function)(wrapper))

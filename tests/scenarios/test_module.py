@@ -1,0 +1,100 @@
+"""The Python module: span, profile and timed."""
+
+import json
+import statistics
+import sys
+
+import pytest
+
+from support.calls import assert_adds_up, calls_by_thread, functions, notices
+from support.report import MS, assert_close, only
+from support.whoheld import ROOT
+
+
+@pytest.fixture(scope="module")
+def run(module_whoheld, python):
+    return module_whoheld.run(python, "calls/inside.py")
+
+
+def test_it_imports_with_no_install_and_leaves_no_sign(run):
+    assert (run.truth["early"], run.truth["path_is_same"]) == ([], True)
+    assert not notices(run.report)
+
+
+def test_a_span_is_broken_down_by_state_and_culprit(run):
+    request = only(run.report["spans"], name="request")
+    times = request["time_ns"]
+    inner = only(run.report["spans"], name="caisse \x1b[31mé")
+    assert_close(inner["total_ns"], run.truth["request"])
+    assert times["lock_wait"] == inner["time_ns"]["lock_wait"] > 0
+    assert times["queue_wait"] > 45 * MS
+    assert [wait["op"] for wait in request["waits"] if wait["kind"] == "Queue"] == ["get"]
+    assert request["culprits"][0]["thread"] == "hoarder"
+    assert_close(request["culprits"][0]["time_ns"], run.truth["request"])
+    assert "held by hoarder at inside.py" in run.stderr
+    assert "\x1b" not in run.stderr
+
+
+def test_spans_cover_coroutines_generators_and_exceptions(run):
+    spans = {span["name"]: span for span in run.report["spans"]}
+    for span in spans.values():
+        assert_adds_up(span)
+    assert spans["task"]["calls"] == 3
+    assert spans["task"]["min_ns"] > 45 * MS
+    assert spans["stream"]["total_ns"] >= 20 * MS
+    assert (spans["fails"]["calls"], run.truth["raised"]) == (1, True)
+    assert (spans["never ends"]["calls"], spans["never ends"]["unfinished"]) == (0, 1)
+
+
+def test_profile_counts_within_its_blocks_only(run, module_whoheld):
+    rows = functions(module_whoheld, run.trace)
+    assert calls_by_thread(rows, "inside") == {(0, "MainThread"): 3, (0, "worker"): 5}
+    assert not calls_by_thread(rows, "outside")
+    # The calls that were open when the first block ended do not run on through the sleep.
+    assert max(row["self_ns"] - row["self_wait_ns"] for row in rows) < 300 * MS
+
+
+def test_timed_hands_back_the_blocks_statistics(run):
+    timing, naps = run.truth["timing"], run.truth["naps"]
+    assert (timing["measured"], timing["calls"], run.truth["calls"]) == (True, 3, [0, 1])
+    assert_adds_up(timing)
+    assert_close(timing["total_ns"], sum(naps))
+    assert_close(timing["median_ns"], statistics.median(naps))
+    assert_close(timing["stdev_ns"], statistics.stdev(naps))
+    assert only(run.report["timed"], name="__main__:nap")["calls"] == 4
+
+
+def test_it_works_beside_the_flags(whoheld, python):
+    flags = ["--calls", "--time=__main__:nap", "--time=__main__:inside"]
+    run = whoheld.run(python, "calls/inside.py", flags=flags)
+    assert run.truth["timing"]["calls"] == 3
+    assert [row["calls"] for row in run.report["timed"]] == [6, 8, 0]
+    assert calls_by_thread(functions(whoheld, run.trace), "outside") == {(0, "MainThread"): 3}
+
+
+def test_it_does_nothing_when_not_traced(whoheld, python):
+    environment = {"PYTHONPATH": ROOT / "python", "PYTHONDONTWRITEBYTECODE": 1}
+    result = whoheld.run_plain(python, "calls/inside.py", env=environment)
+    assert (result.status, result.stderr) == (0, "")
+    timing = json.loads(result.stdout)["timing"]
+    assert (timing["measured"], timing["calls"]) == (False, 0)
+
+
+def test_an_installed_copy_finds_the_tracer(whoheld):
+    source, site = whoheld.directory / "source", whoheld.directory / "site"
+    whoheld.processes.run("cp", "-r", ROOT / "python", source)
+    options = ["--no-index", "--no-build-isolation", "--target", site, source]
+    pip = whoheld.processes.run(sys.executable, "-m", "pip", "install", *options)
+    assert pip.status == 0, pip.stderr
+    assert (site / "whoheld" / "py.typed").exists()
+    code = "import whoheld\nwith whoheld.span('s'): print(whoheld.__file__)"
+    run = whoheld.run_command(sys.executable, "-c", code, env={"PYTHONPATH": site})
+    assert run.stdout.startswith(str(site))
+    assert only(run.report["spans"], name="s")["calls"] == 1
+
+
+def test_too_many_names_are_announced(whoheld, default_python):
+    code = "import whoheld\nfor n in range(1100):\n with whoheld.span(str(n)): pass"
+    run = whoheld.run_command(default_python, "-ISc", code)
+    missed = only(run.report["notices"], kind="timers")["count"]
+    assert len(run.report["spans"]) + missed == 1100

@@ -1,0 +1,154 @@
+/* Measures what counting adds to a call, by running the same loops with and without it. */
+#include "tracer/cpython/profiling/profiling.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+enum {
+    ROUNDS = 21,
+    CALLS = 500,
+    FILE_INPUT = 257,
+};
+
+enum loop {
+    BARE,
+    PYTHON,
+    BUILTIN,
+    LOOPS,
+};
+
+static const char *const names[] = {"bare", "python", "builtin", "callee"};
+
+static const char source[] = "items = [1] * calls\n"
+                             "def callee(item):\n"
+                             "    return item\n"
+                             "def bare():\n"
+                             "    for item in items: item\n"
+                             "def python():\n"
+                             "    for item in items: callee(item)\n"
+                             "def builtin():\n"
+                             "    for item in items: abs(item)\n";
+
+struct trial {
+    int64_t plain[LOOPS][ROUNDS];
+    int64_t counted[LOOPS][ROUNDS];
+    int64_t inside[LOOPS][ROUNDS]; /* the callees' own time */
+};
+
+static PyObject *make_loops(void)
+{
+    WH_OWNED *globals = wh_py_more.Py_BuildValue("{si}", "calls", CALLS);
+    WH_OWNED *result =
+        globals ? wh_py_more.PyRun_StringFlags(source, FILE_INPUT, globals, globals, NULL) : NULL;
+    if (!result)
+        return NULL;
+    wh_py.Py_IncRef(globals);
+    return globals;
+}
+
+static bool run(PyObject *loops, enum loop loop, int64_t *ns)
+{
+    PyObject *function = wh_py.PyDict_GetItemString(loops, names[loop]);
+    uint64_t start = wh_exact_now();
+    WH_OWNED *result = wh_py_more.PyObject_CallFunctionObjArgs(function, NULL);
+    *ns = (int64_t)(wh_exact_now() - start);
+    return result != NULL;
+}
+
+static int64_t callees_time(const struct wh_profile *profile)
+{
+    uint64_t sum = 0;
+    for (const struct wh_call_row *row = profile->rows; row; row = row->next)
+        sum += row->caller ? row->self_ns : 0;
+    return (int64_t)sum;
+}
+
+static bool run_round(struct trial *trial, int round, PyObject *plain, PyObject *counted)
+{
+    for (enum loop loop = 0; loop < LOOPS; loop++) {
+        int64_t before = callees_time(wh_own_profile);
+        bool ran = run(plain, loop, &trial->plain[loop][round]);
+        if (!wh_py_has_monitoring())
+            wh_py_hook_own_thread(true);
+        ran = ran && run(counted, loop, &trial->counted[loop][round]);
+        if (!wh_py_has_monitoring())
+            wh_py_hook_own_thread(false);
+        trial->inside[loop][round] = callees_time(wh_own_profile) - before;
+        if (!ran)
+            return false;
+    }
+    return true;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* The median round's picoseconds for each call. */
+static int64_t typical(int64_t *rounds)
+{
+    qsort(rounds, ROUNDS, sizeof *rounds, ascending);
+    return rounds[ROUNDS / 2] * 1000 / CALLS;
+}
+
+static void work_out(struct trial *trial, enum loop loop, uint32_t *inner_ps, uint32_t *outer_ps)
+{
+    int64_t plain = typical(trial->plain[loop]) - typical(trial->plain[BARE]);
+    int64_t cost = typical(trial->counted[loop]) - typical(trial->counted[BARE]) - plain;
+    /* A call's own work is taken to lie half in the callee. */
+    int64_t inner = typical(trial->inside[loop]) - plain / 2;
+    cost = cost < 0 ? 0 : (int64_t)wh_min(cost, UINT32_MAX);
+    *inner_ps = inner < 0 ? 0 : wh_min(inner, cost);
+    *outer_ps = (uint32_t)cost - *inner_ps;
+}
+
+static bool can_count(PyObject *loops)
+{
+    if (!wh_py_has_monitoring())
+        return wh_py_hook_own_thread(false);
+    for (size_t i = 0; i < WH_LENGTH(names); i++) {
+        WH_OWNED *code = wh_py_quietly(
+            wh_py.PyObject_GetAttrString(wh_py.PyDict_GetItemString(loops, names[i]), "__code__"));
+        if (!code || !wh_py_monitor_calls_in(code))
+            return false;
+    }
+    return true;
+}
+
+static bool run_trial(void)
+{
+    WH_OWNED *plain = make_loops();
+    WH_OWNED *counted = plain ? make_loops() : NULL;
+    if (!counted)
+        return false;
+    if (!can_count(counted))
+        return true;
+    struct trial trial;
+    for (int round = 0; round < ROUNDS; round++)
+        if (!run_round(&trial, round, plain, counted))
+            return false;
+    work_out(&trial, PYTHON, &wh_call_cost.inner_ps, &wh_call_cost.outer_ps);
+    work_out(&trial, BUILTIN, &wh_call_cost.builtin_inner_ps, &wh_call_cost.builtin_outer_ps);
+    WH_STORE(wh_call_cost_is_known, true);
+    return true;
+}
+
+bool wh_py_measure_call_cost(void)
+{
+    struct wh_profile *own = wh_profile();
+    struct wh_profile *scratch = own && wh_recording() ? wh_reserve(sizeof *scratch) : NULL;
+    if (!scratch)
+        return true;
+    scratch->thread = own->thread;
+    scratch->is_trial = true;
+    wh_own_profile = scratch;
+    bool succeeded = run_trial();
+    wh_own_profile = own;
+    if (!wh_py_has_monitoring() && own->hooked_state)
+        wh_py_hook_own_thread(true);
+    wh_calls_free(scratch);
+    munmap(scratch, sizeof *scratch);
+    return succeeded;
+}

@@ -1,0 +1,180 @@
+/*
+ * Before 3.12 each thread state has one profile function. The API sets only the caller's, so the
+ * tracer writes its own into each state as its thread takes the GIL.
+ */
+#include "tracer/cpython/frames.h"
+#include "tracer/cpython/profiling/profiling.h"
+#include "tracer/state/notice.h"
+
+enum event {
+    CALL = 0,
+    RETURN = 3,
+    C_CALL = 4,
+    C_EXCEPTION = 5,
+    C_RETURN = 6,
+};
+
+typedef int profile_function(PyObject *, PyObject *, enum event, PyObject *);
+
+/* The start of PyThreadState in these versions, which no longer change. */
+struct thread_state_3_9 {
+    void *previous, *next, *interpreter, *frame;
+    int recursion_depth;
+    char overflowed, recursion_critical;
+    int stack_checks, tracing, use_tracing;
+    profile_function *profile;
+};
+
+struct thread_state_3_10 {
+    void *previous, *next, *interpreter, *frame;
+    int recursion_depth, recursion_headroom, stack_checks, tracing;
+    int *use_tracing;
+    profile_function *profile;
+};
+
+struct thread_state_3_11 {
+    void *previous, *next, *interpreter;
+    int initialized, is_static, recursion_remaining, recursion_limit, recursion_headroom;
+    int tracing, tracing_what;
+    uint8_t *use_tracing;
+    profile_function *profile;
+};
+
+bool wh_py_hooks_threads;
+
+static profile_function on_event;
+
+static profile_function **slot_of(const void *state)
+{
+    return wh_py_layout.minor == 9    ? &((struct thread_state_3_9 *)state)->profile
+           : wh_py_layout.minor == 10 ? &((struct thread_state_3_10 *)state)->profile
+                                      : &((struct thread_state_3_11 *)state)->profile;
+}
+
+/* Within a trace function, the interpreter sets the flag itself on the way out. */
+static void set_use_tracing(const void *state, bool on)
+{
+    struct thread_state_3_9 *in_3_9 = (void *)state;
+    struct thread_state_3_10 *in_3_10 = (void *)state;
+    struct thread_state_3_11 *in_3_11 = (void *)state;
+    if (wh_py_layout.minor == 9 && !in_3_9->tracing)
+        in_3_9->use_tracing = on;
+    else if (wh_py_layout.minor == 10 && !in_3_10->tracing)
+        *in_3_10->use_tracing = on;
+    else if (wh_py_layout.minor == 11 && !in_3_11->tracing)
+        *in_3_11->use_tracing = on ? UINT8_MAX : 0;
+}
+
+static void hook(struct wh_profile *profile, const void *state)
+{
+    *slot_of(state) = on_event;
+    set_use_tracing(state, true);
+    profile->hooked_state = state;
+}
+
+static void unhook(struct wh_profile *profile, const void *state)
+{
+    profile_function **slot = slot_of(state);
+    slot[0] = NULL;
+    set_use_tracing(state, slot[1] != NULL); /* the trace function */
+    profile->hooked_state = NULL;
+    profile->expects_return = false;
+}
+
+static bool is_wanted(void)
+{
+    return WH_LOAD(wh_counting) || WH_LOAD(wh_py_timing);
+}
+
+static PyObject *code_of(PyObject *frame)
+{
+    if (wh_py_layout.minor < 11)
+        return WH_PY_FIELD(PyObject *, frame, frame_code);
+    /* A frame object has its header, its caller, and then the interpreter's frame. */
+    const void *inner = ((void **)WH_PY_AT(frame, object_size))[1];
+    return WH_PY_FIELD(PyObject *, inner, frame_code);
+}
+
+static int on_event(PyObject *unused, PyObject *frame, enum event event, PyObject *argument)
+{
+    (void)unused;
+    struct wh_profile *profile = wh_profile();
+    if (WH_UNLIKELY(!profile))
+        return 0;
+    bool counts = wh_py_counts(profile);
+    profile->expects_return = event == C_CALL;
+    if (event == CALL) {
+        if (counts)
+            wh_py_count_code(profile, code_of(frame));
+        if (wh_py_has_targets())
+            wh_py_match_targets(code_of(frame), wh_py_globals(wh_py_innermost()));
+        if (WH_LOAD(wh_timers.used))
+            wh_py_timers_enter(profile, code_of(frame));
+    } else if (event == RETURN) {
+        if (profile->open_functions)
+            wh_py_timers_leave(profile, code_of(frame));
+        if (counts)
+            wh_call_leave(profile, false);
+    } else if (counts && event == C_CALL) {
+        wh_py_count_builtin(profile, argument);
+    } else if (counts && (event == C_RETURN || event == C_EXCEPTION)) {
+        wh_call_leave(profile, true);
+    }
+    if (WH_UNLIKELY(!counts && !WH_LOAD(wh_py_timing) && !profile->open_functions))
+        unhook(profile, wh_py.PyThreadState_Get());
+    return 0;
+}
+
+void wh_py_hook_thread(const void *state)
+{
+    if (wh_py_is_finalizing())
+        return; /* the state may have been freed */
+    profile_function *present = *slot_of(state);
+    if (present == on_event || (!wh_own_profile && !is_wanted()))
+        return;
+    struct wh_profile *profile = wh_own_profile ?: wh_profile_create();
+    if (!profile || profile->is_trial)
+        return;
+
+    bool is_same_state = state == profile->hooked_state;
+    if (!is_same_state && profile->expects_return)
+        return; /* it has called into another interpreter */
+    /* A native thread gets a new state for each call of Python, often at the same address. */
+    bool was_removed =
+        is_same_state && (profile->expects_return || wh_py_top_frame(NULL, state) != NULL);
+    if (was_removed || (present && is_wanted())) {
+        WH_STORE(wh_notices[WH_LIMIT_PROFILER_DISPLACED], 1);
+        wh_calls_abandon(profile);
+        wh_timers_abandon(profile);
+    }
+    profile->hooked_state = NULL;
+    profile->expects_return = false;
+    if (!present && is_wanted())
+        hook(profile, state);
+}
+
+bool wh_py_hook_own_thread(bool on)
+{
+    const void *state = wh_py.PyThreadState_Get();
+    if (*slot_of(state) && *slot_of(state) != on_event)
+        return false;
+    (on ? hook : unhook)(wh_own_profile, state);
+    return true;
+}
+
+/* The call that installs another profiler is the last that the tracer sees. */
+static void check_last_call(void)
+{
+    if (wh_own_profile && wh_own_profile->expects_return) {
+        wh_notice(WH_LIMIT_PROFILER_DISPLACED);
+        wh_calls_abandon(wh_own_profile);
+    }
+}
+
+void wh_py_hook_threads(void)
+{
+    if (!WH_SWAP(wh_py_hooks_threads, true))
+        wh_py_more.Py_AtExit(check_last_call);
+    if (wh_profile())
+        wh_py_hook_thread(wh_py.PyThreadState_Get());
+}

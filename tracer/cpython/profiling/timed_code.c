@@ -1,0 +1,85 @@
+/* Which code objects are timed, and by which timers. Entries are never taken out. */
+#include "tracer/cpython/profiling/profiling.h"
+#include "tracer/cpython/stacks.h"
+#include "tracer/state/notice.h"
+
+enum {
+    SLOT_BITS = 11,
+    SLOTS = 1 << SLOT_BITS,
+    RESUMABLE_FLAGS = 0x20 | 0x80 | 0x200, /* generator, coroutine, asynchronous generator */
+};
+
+static struct entry {
+    PyObject *code;
+    struct wh_timer *timer;
+} entries[SLOTS];
+static uint32_t entry_count;
+
+#define EACH_ENTRY_OF(entry, wanted)                                                               \
+    for (struct entry * (entry) = &entries[wh_slot_of(wanted, SLOT_BITS)]; WH_LOAD((entry)->code); \
+         (entry) = &entries[((entry)-entries + 1) % SLOTS])                                        \
+        if ((entry)->code == (wanted))
+
+static bool is_there(const PyObject *code, const struct wh_timer *timer)
+{
+    EACH_ENTRY_OF (entry, code)
+        if (entry->timer == timer)
+            return true;
+    return false;
+}
+
+static bool add(PyObject *code, struct wh_timer *timer)
+{
+    WH_GUARD(entries);
+    if (is_there(code, timer))
+        return true;
+    if (entry_count == SLOTS / 2)
+        return false;
+    size_t slot = wh_slot_of(code, SLOT_BITS);
+    while (entries[slot].code)
+        slot = (slot + 1) % SLOTS;
+    entry_count++;
+    wh_py.Py_IncRef(code);
+    entries[slot].timer = timer;
+    WH_STORE(entries[slot].code, code);
+    return true;
+}
+
+bool wh_py_time_code(PyObject *code, struct wh_timer *timer)
+{
+    if (is_there(code, timer))
+        return true;
+    if (!add(code, timer)) {
+        wh_notice(WH_LIMIT_TIMERS);
+        return false;
+    }
+    timer->definition.resumable = wh_py_integer_attribute(code, "co_flags") & RESUMABLE_FLAGS;
+    WH_STORE(timer->definition.function, wh_py_function_of(code));
+    return !wh_py_has_monitoring() || wh_py_monitor_timed_code(code);
+}
+
+struct wh_timer *wh_py_timer_of(const PyObject *code)
+{
+    EACH_ENTRY_OF (entry, code)
+        return entry->timer;
+    return NULL;
+}
+
+void wh_py_timers_enter(struct wh_profile *profile, const PyObject *code)
+{
+    EACH_ENTRY_OF (entry, code)
+        wh_timer_enter(profile, entry->timer);
+}
+
+void wh_py_timers_leave(struct wh_profile *profile, const PyObject *code)
+{
+    EACH_ENTRY_OF (entry, code)
+        wh_timer_leave(profile, entry->timer);
+}
+
+void wh_py_each_timed_code(void (*visit)(PyObject *code))
+{
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        if (WH_LOAD(entries[slot].code))
+            visit(entries[slot].code);
+}

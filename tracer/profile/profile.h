@@ -1,0 +1,80 @@
+/* What a thread keeps for counting its calls and for its timers. It has none until it needs one. */
+#pragma once
+
+#include "tracer/state/stack.h"
+#include "tracer/state/thread.h"
+
+enum {
+    WH_DEEPEST_CALL = 32768,
+    WH_CALL_BUCKET_BITS = 12,
+    WH_MOST_OPEN_TIMERS = 64,
+};
+
+/* A moment on two clocks: the usual one, and one that runs only while the thread waits. */
+struct wh_moment {
+    uint64_t ns;
+    uint64_t waited_ns;
+};
+
+/* A moment, and the thread's time in each state until then. */
+struct wh_reading {
+    uint64_t ns;
+    uint64_t time_ns[WH_COUNT_OF(state)];
+};
+
+struct wh_open_timer {
+    uint32_t timer;
+    uint32_t depth; /* 0 while the slot is free */
+    bool span;
+    uint64_t recursive;
+    struct wh_reading start; /* of a function; each span carries its own */
+};
+
+struct wh_profile {
+    struct wh_thread *thread;
+    bool is_trial; /* measures the cost of counting, and is never emitted */
+
+    uint32_t version; /* odd while `top`, `last` and the top row's own time are changing */
+    uint32_t depth;
+    uint32_t uncounted_depth;
+    bool stopped; /* counting was turned off at `stop`, and the open calls ended then */
+    struct wh_moment last, stop;
+    struct wh_call_row *top, *rows;
+    uint64_t calls, builtin_calls;
+
+    /* Before 3.12: the thread state that has the tracer's profile function. */
+    const void *hooked_state;
+    bool expects_return;
+
+    uint32_t open_functions;
+    uint32_t open_slots; /* ever used */
+    struct wh_cpu_mark cpu_mark;
+    struct wh_open_timer open[WH_MOST_OPEN_TIMERS];
+
+    struct wh_call_row *buckets[1 << WH_CALL_BUCKET_BITS];
+    uint32_t running[WH_MOST_FUNCTIONS + 1]; /* open calls of each function */
+    struct wh_call_row *callers[WH_DEEPEST_CALL];
+};
+
+/* The thread's own, or the trial's. */
+extern __thread struct wh_profile *wh_own_profile;
+
+bool wh_profiles_start(void);
+struct wh_profile *wh_profile_create(void);
+
+/* NULL in a thread that is not traced. */
+static inline struct wh_profile *wh_profile(void)
+{
+    if (WH_UNLIKELY(!wh_self || wh_busy))
+        return NULL;
+    return WH_LIKELY(wh_own_profile) ? wh_own_profile : wh_profile_create();
+}
+
+void wh_profile_free(struct wh_thread *thread);
+/* A forked child starts afresh, since its thread's clocks do. */
+void wh_profile_after_fork(struct wh_thread *self);
+
+/* For the recorder. A thread's part comes before its record is freed. */
+void wh_emit_calls(const struct wh_thread *thread, bool ended);
+void wh_emit_call_cost(bool full);
+void wh_emit_timers(bool full);
