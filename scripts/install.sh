@@ -8,6 +8,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
+    python3-pip python3-setuptools python3-wheel
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     uwsgi-core uwsgi-plugin-python3

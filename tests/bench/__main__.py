@@ -112,7 +112,7 @@ def main() -> None:
     options = parse_options()
     modes = []
     for name in dict.fromkeys([BASELINE, *options.modes]):
-        if missing := MODES[name].missing():
+        if missing := MODES[name].missing(options.python):
             print(f"Skipping {name}: install {' and '.join(missing)}.")
         else:
             modes.append(name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,9 +38,15 @@ class Mode:
     command: Callable[[Job], Sequence[object]]
     needs: Sequence[str] = ()  # Programs on PATH. Without them the mode is named and skipped.
     read_trace: Callable[[Job], Trace] | None = None
+    imports: Sequence[str] = ()  # Likewise, modules of the interpreter under test.
 
-    def missing(self) -> list[str]:
-        return [program for program in self.needs if not shutil.which(program)]
+    def missing(self, python: Path = Path(sys.executable)) -> list[str]:
+        def lacks(module: str) -> bool:
+            check = [str(python), "-c", f"import {module}"]
+            return subprocess.run(check, capture_output=True).returncode != 0
+
+        programs = [program for program in self.needs if not shutil.which(program)]
+        return [*programs, *filter(lacks, self.imports)]
 
 
 def read_whoheld_trace(job: Job) -> Trace:
@@ -49,6 +56,14 @@ def read_whoheld_trace(job: Job) -> Trace:
     return Trace(size, report["lost_events"])
 
 
+def recording_with(flag: str) -> Mode:
+    return Mode(
+        lambda job: [job.whoheld, "run", flag, "-o", job.output, "--", *job.program],
+        read_trace=read_whoheld_trace,
+    )
+
+
+PEER = Path(__file__).with_name("peer.py")
 BASELINE = "plain"
 MODES = {
     BASELINE: Mode(lambda job: job.program),
@@ -59,4 +74,9 @@ MODES = {
         lambda job: [job.whoheld, "run", "-o", job.output, "--", *job.program],
         read_trace=read_whoheld_trace,
     ),
+    # What the other functions pay while one is timed.
+    "time": recording_with("--time=harness:timed"),
+    "calls": recording_with("--calls"),
+    "cprofile": Mode(lambda job: [job.python, PEER, "cprofile", job.workload]),
+    "yappi": Mode(lambda job: [job.python, PEER, "yappi", job.workload], imports=["yappi"]),
 }

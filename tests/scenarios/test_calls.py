@@ -85,8 +85,7 @@ def test_a_hung_program_has_its_open_calls(whoheld, default_python):
     assert only(run.report["timed"], calls=0)["unfinished"] == 1
 
 
-@pytest.mark.parametrize("how", ["with_cprofile", "with_setprofile", "in_thread"])
-def test_the_programs_own_profiler_works_and_is_announced(whoheld, python, how):
+def check_own_profiler(whoheld, python, how):
     run = whoheld.run(python, "calls/own_profiler.py", how, flags=["--calls"])
     assert run.truth == 1
     assert "its own profiler" in run.stderr
@@ -95,6 +94,16 @@ def test_the_programs_own_profiler_works_and_is_announced(whoheld, python, how):
     else:
         assert notices(run.report) == {"profiler_shared"}
         assert sum(calls_by_thread(functions(whoheld, run.trace), "step").values()) == 3
+
+
+def test_the_programs_own_profiler_works_and_is_announced(whoheld, python):
+    check_own_profiler(whoheld, python, "with_cprofile")
+
+
+@pytest.mark.parametrize("name", ["system", "3.13"])
+@pytest.mark.parametrize("how", ["with_setprofile", "in_thread"])
+def test_so_is_one_installed_in_another_way(whoheld, name, how):
+    check_own_profiler(whoheld, need_python(name), how)
 
 
 def test_a_program_gets_the_monitoring_ids_that_it_asks_for(whoheld):

@@ -95,6 +95,6 @@ def test_an_installed_copy_finds_the_tracer(whoheld):
 
 def test_too_many_names_are_announced(whoheld, default_python):
     code = "import whoheld\nfor n in range(1100):\n with whoheld.span(str(n)): pass"
-    run = whoheld.run_command(default_python, "-ISc", code)
+    run = whoheld.run_command(default_python, "-Ic", code)
     missed = only(run.report["notices"], kind="timers")["count"]
     assert len(run.report["spans"]) + missed == 1100

@@ -10,7 +10,7 @@ from support.whoheld import Whoheld
 
 
 def functions(whoheld: Whoheld, trace: Path) -> list[Row]:
-    result = whoheld("functions", trace, "--json")
+    result = whoheld("functions", trace, "--per-thread", "--json")
     assert result.status == 0, result.stderr
     rows: list[Row] = json.loads(result.stdout)["functions"]
     return rows
