@@ -147,3 +147,14 @@ def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
     assert run.report.lock(name="stripes[]")["acquisitions"] == 41
     assert_within(run.report.thread("hoard")["lock_held_ns"], run.truth["hoard"]["held"])
     assert blame(run.report, name="stripes[]", holder="hoard", waiter="waiter") > 200 * MS
+
+
+@pytest.mark.pythons("3.9", "3.14t")
+def test_a_deadlock_from_before_the_recording_has_its_lines(whoheld, python):
+    program, trace = PROGRAMS / "capture/deadlocked.py", whoheld.new_trace()
+    hung = whoheld.processes.start(python, program, env={"LD_PRELOAD": whoheld.library})
+    hung.wait_for_line("ready")
+    assert whoheld("record", "--pid", hung.pid, "-o", trace, "--duration", 1).status == 0
+    (deadlock,) = whoheld.report(trace).findings("deadlock")
+    stuck = {party["thread"]: party["stack"][0]["source"] for party in deadlock["culprits"]}
+    assert stuck == {"left": "with wanted:", "right": "with wanted:"}

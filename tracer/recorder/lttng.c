@@ -1,6 +1,7 @@
 #include "tracer/recorder/lttng.h"
 
 #include "tracer/base/image.h"
+#include "tracer/recorder/errands.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 
@@ -94,6 +95,7 @@ static const struct wh_provider *load(void)
     if (!is_shared) {
         wh_image_redirect(&lttng, "close", close_own);
         wh_image_redirect(&lttng, "write", write_own);
+        wh_errands_redirect(&lttng);
         /* They would run on a program's thread, or in a child that inherited LTTng's locks. */
         const struct wh_image images[] = {wh_image_of(loaded), lttng,
                                           wh_image_of(loaded->keeping_step)};

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
 #include "tracer/recorder/emit.h"
+#include "tracer/recorder/errands.h"
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/lttng.h"
@@ -127,6 +128,7 @@ static void *record(void *unused)
         uint64_t pause = KEYFRAME_NS;
         if (seen == ABSENT)
             return NULL;
+        wh_errands_run();
         wh_libc.pthread_mutex_lock(&working);
         if (seen == EXITING || seen == EXECUTING)
             wh_keyframe(seen == EXITING ? WH_REASON_EXIT : WH_REASON_EXEC);
