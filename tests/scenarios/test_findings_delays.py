@@ -60,6 +60,7 @@ CASES = [
          measured_s=lambda truth: sum(truth["put_wait_s"].values())),
     Case("connection_pool queue", POOL, EXPORTERS, REQUESTS, "connections"),
     Case("connection_pool semaphore", POOL, EXPORTERS, REQUESTS, "slots"),
+    Case("first_loan", POOL, "exporter", REQUESTS, "connections"),
     Case("saturated_executor", POOL, "pool_0 pool_1", "caller", "Every worker"),
 ]
 # fmt: on

@@ -54,13 +54,18 @@ static bool is_executor(const struct wh_lock *lock)
     return wh_resource_kind(lock->resource) == WH_KIND_EXECUTOR;
 }
 
+/* A pool's first loans must be sampled too, before anything has come back to prove it one. */
+static bool may_lend(const struct wh_lock *lock)
+{
+    return lock->resource->lends || (!lock->resource->is_consumed && !is_executor(lock));
+}
+
 static void note_waiter(const struct wh_wait *live)
 {
     struct wh_wait wait;
     struct wh_lock *lock = wh_copy_wait(live, &wait) ? wh_awaited_lock(&wait) : NULL;
     /* A consumer with nothing to get is idle, unless the items are lent out. */
-    if (!lock || wait.awaited.op > WH_OP_PUT ||
-        (wait.awaited.op == WH_OP_GET && !lock->resource->lends))
+    if (!lock || wait.awaited.op > WH_OP_PUT || (wait.awaited.op == WH_OP_GET && !may_lend(lock)))
         return;
     struct wanted *entry = add_wanted(lock);
     if (entry) {

@@ -40,7 +40,9 @@ void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage 
         loan->depth++;
         return;
     }
-    if (!loan)
+    if (loan)
+        lock->resource->is_consumed = true;
+    else
         loan = make_room(self, now);
     *loan = (struct wh_hold){.lock = lock,
                              .usage = usage,
@@ -72,8 +74,10 @@ void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, const void *it
 void wh_loan_drop(struct wh_thread *self, struct wh_lock *lock, uint64_t now)
 {
     struct wh_hold *loan = find(self, lock);
-    if (loan)
+    if (loan) {
+        lock->resource->is_consumed = true;
         end(loan, now);
+    }
 }
 
 void wh_loans_abandon(struct wh_thread *self, uint64_t now)

@@ -16,7 +16,8 @@ struct wh_resource {
     struct wh_resource_event definition; /* `name` and `instances` change later */
     struct wh_histogram *histograms[WH_COUNT_OF(measure)];
     uint32_t name_searches;
-    bool lends; /* an item has come back to one of these queues */
+    bool is_consumed; /* a thread has come for an item without returning the last */
+    bool lends;       /* an item has come back to one of these queues */
 
     /* The recorder's. */
     uint32_t defined_in;
