@@ -25,7 +25,8 @@ def outcomes(results):
 @pytest.mark.pythons("3.11", "3.13")
 @pytest.mark.parametrize("module", QUICK + [pytest.param(name, marks=SLOW_MARKS) for name in SLOW])
 def test_same_results(whoheld, python, module):
-    need(python.has_module("test.libregrtest"), "CPython's test package", "use pyenv's Python")
+    fix = "install a later release of this version with pyenv"
+    need(python.has_module(f"test.{module}"), f"{python.name}'s test.{module}", fix)
     plain_results, traced_results = whoheld.directory / "plain", whoheld.directory / "traced"
     command = [python, "-m", "test", "--verbose3", module, "--junit-xml"]
     plain = whoheld.processes.start(*command, plain_results)
