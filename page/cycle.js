@@ -37,7 +37,7 @@ function link(from, to, words, bulge) {
     ? `M ${rim(from, bend)} Q ${bend.x} ${bend.y} ${rim(to, bend)}`
     : `M ${from.x - 40} ${top} c 0 -34 80 -34 80 0`;
   const middle = length
-    ? { x: (from.x + to.x + 6 * bend.x) / 8, y: (from.y + to.y + 6 * bend.y) / 8 + 4 }
+    ? { x: bend.x, y: (from.y + to.y + 10 * bend.y) / 12 + 4 }
     : { x: from.x, y: top - 32 };
   return [
     svg("path", { d: path, class: "link", "marker-end": "url(#arrowhead)" }),

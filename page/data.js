@@ -71,6 +71,12 @@ export const decodeCollections = (rows, thread) =>
     return { type: "gc", start, end, unfinished, thread, stack: row[3], generation: row[4] };
   });
 
+/** @type {(rows: Rows) => Span[]} */
+export const decodeSpans = (rows) =>
+  decode(rows, (row, start, end, unfinished) => {
+    return { type: "span", start, end, unfinished, name: data.texts[row[3]], waited: row[4] };
+  });
+
 /** @type {(rows: Rows) => Mix[]} */
 export const decodeMixes = (rows) =>
   decode(rows, (row, start, end, unfinished) => {

@@ -47,11 +47,16 @@ function linesOf(lane, item) {
         `${lane.label} collected generation ${item.generation} for ${lasted(item)}`,
         describeStack(item.stack),
       ];
+    case "span":
+      return [
+        `${item.name} took ${lasted(item)}`,
+        `${lane.label} waited ${duration(item.waited)} of that.`,
+      ];
     case "depth":
       return [`${lane.label}: up to ${count(item.most)} deep, and ${count(item.depth)} at the end`];
     case "mix":
       return [
-        `${lane.label}: known only from totals over ${lasted(item)}`,
+        `${lane.label}: what only totals tell of these ${lasted(item)}`,
         ...STATES.map(
           ({ key, title }, state) =>
             item.times[state] > 0 &&

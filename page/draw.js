@@ -1,6 +1,6 @@
 // Draws the part of the timeline that is in sight.
 
-import { causesOf, STATES } from "./data.js";
+import { causesOf, data, STATES } from "./data.js";
 import { GC_HEIGHT, laneOfThread, lanes } from "./lanes.js";
 import { INKS, inkOfHold, paintLane, pixelOf } from "./pixels.js";
 import { ticks, view, xOf } from "./view.js";
@@ -65,12 +65,12 @@ function inSight(items) {
  */
 function caption(pen, item, top, ink, text) {
   const [left, width] = extent(item);
-  if (width < 36) return;
+  if (width < 32) return;
   let characters = [...printable(text)].slice(0, 80);
   const over = pen.measureText(characters.join("")).width / (width - 12);
   if (over > 1) {
     const room = Math.floor(characters.length / over) - 1;
-    characters = room > 3 ? [...characters.slice(0, room), "…"] : [];
+    characters = room > 6 ? [...characters.slice(0, room), "…"] : [];
   }
   pen.fillStyle = colourOn(ink);
   pen.fillText(characters.join(""), Math.max(left, 0) + 4, top + 15);
@@ -80,27 +80,29 @@ function caption(pen, item, top, ink, text) {
 function drawDepths(pen, lane) {
   const bottom = lane.top + lane.height - 2;
   const scale = (lane.height - 4) / lane.mostDepth;
-  const line = new Path2D();
-  pen.fillStyle = colour("queue_wait");
+  const [peaks, readings] = [new Path2D(), new Path2D()];
   for (const step of lane.steps) {
     if (step.end < view.start || step.start > view.end) continue;
     const [left, width] = extent(step);
-    pen.fillRect(Math.floor(left), bottom, Math.ceil(width) + 1, -step.most * scale);
-    line.rect(left + width - 3, bottom - step.depth * scale - 1, 3, 2);
+    peaks.rect(left, bottom, width, -step.most * scale);
+    readings.rect(left + width - 2, bottom, 2, -step.depth * scale - 1);
   }
-  pen.fillStyle = colour("text");
-  pen.fill(line);
+  pen.fillStyle = `${colour("queue_wait")}66`;
+  pen.fill(peaks);
+  pen.fillStyle = colour("accent");
+  pen.fill(readings);
 }
 
 /** @param {Pen} pen @param {Lane} lane */
 function drawMarks(pen, lane) {
   if (lane.kind === "queue") drawDepths(pen, lane);
-  for (const hold of inSight(lane.holds)) {
-    const [left, width] = extent(hold);
+  for (const bar of inSight([...lane.holds, ...lane.spans])) {
+    const [left, width] = extent(bar);
     if (width < 5) continue;
     pen.fillStyle = colour("panel");
     pen.fillRect(Math.round(left), lane.top + 2, 1, lane.height - 4);
-    caption(pen, hold, lane.top, inkOfHold(lane, hold), threadName(hold.thread));
+    if (bar.type === "span") caption(pen, bar, lane.top, "span", bar.name);
+    else caption(pen, bar, lane.top, inkOfHold(lane, bar), threadName(bar.thread));
   }
   for (const wait of inSight(lane.waits)) {
     const [left, width] = extent(wait);
@@ -108,7 +110,8 @@ function drawMarks(pen, lane) {
     pen.fillStyle = colour(ink);
     // A wait that is too short for a stretch shows only as this line.
     if (width > 1) pen.fillRect(left, lane.top + lane.height - 4, width, 2);
-    caption(pen, wait, lane.top, ink, resourceName(wait.resource));
+    const op = data.ops[wait.op] === "acquire" ? "" : `${data.ops[wait.op]}: `;
+    caption(pen, wait, lane.top, ink, op + resourceName(wait.resource));
   }
   pen.fillStyle = colour("gc");
   for (const gc of inSight(lane.gcs)) {
@@ -152,9 +155,7 @@ function drawChoice(pen) {
     outline(pen, lane, item, 2);
     const place = (index + 1) / (view.chosen.length + 1);
     for (const hold of item.type === "wait" ? causesOf(item).slice(0, MOST_ARROWS) : []) {
-      const lock = lanes.find(
-        ({ resource, kind }) => resource === hold.resource && kind !== "queue",
-      );
+      const lock = lanes.find((it) => it.resource === hold.resource && it.holds.includes(hold));
       const holder = laneOfThread(hold.thread) ?? lock;
       for (const target of [lock, holder]) if (target) outline(pen, target, hold, 1);
       const start = Math.max(hold.start, item.start, view.start);

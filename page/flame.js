@@ -60,12 +60,13 @@ function boxElement(flame, path, left, width) {
   const times = STATES.map((_, state) =>
     measure === TOTAL || measure === FIRST_STATE + state ? box[FIRST_STATE + state] : 0,
   );
+  const ink = `var(--${STATES[times.indexOf(Math.max(...times))].key})`;
   const element = html(
     "button",
     {
       type: "button",
       class: `${func?.own ? "own" : ""} ${matches[box[0]] ? "match" : ""}`,
-      style: `left: ${left * 100}%; width: ${width * 100}%; top: ${top}px`,
+      style: `left: ${left * 100}%; width: ${width * 100}%; top: ${top}px; --ink: ${ink}`,
       "data-value": box[measure],
     },
     html("bdi", {}, func?.name ?? flame.title),

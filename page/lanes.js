@@ -5,13 +5,15 @@ import {
   decodeCollections,
   decodeHolds,
   decodeMixes,
+  decodeSpans,
   decodeSteps,
   decodeStretches,
   decodeWaits,
 } from "./data.js";
 import { commandOf, count, percent, resourceName } from "./words.js";
 
-const LANE_HEIGHTS = { process: 26, gil: 22, lock: 22, queue: 34, thread: 22 };
+const LANE_HEIGHTS = { process: 26, gil: 22, lock: 22, queue: 34, thread: 22, spans: 22 };
+const MOST_LAYERS = 4;
 export const GC_HEIGHT = 6;
 
 /** @type {Lane[]} */
@@ -32,6 +34,7 @@ function addLane(kind, label, contents) {
     waits: [],
     holds: [],
     gcs: [],
+    spans: [],
     mixes: [],
     steps: [],
     mostDepth: 0,
@@ -41,6 +44,24 @@ function addLane(kind, label, contents) {
 
 /** @type {(a: Interval, b: Interval) => number} */
 const byStart = (a, b) => a.start - b.start;
+
+/**
+ * Deals out items so that those in a layer do not overlap, except in the last.
+ * @template {Interval} T
+ * @param {T[]} items by start
+ */
+function layersOf(items) {
+  /** @type {T[][]} */
+  const layers = [];
+  for (const item of items) {
+    const free = layers.find(
+      (layer, depth) => depth === MOST_LAYERS - 1 || layer[layer.length - 1].end <= item.start,
+    );
+    if (free) free.push(item);
+    else layers.push([item]);
+  }
+  return layers;
+}
 
 /** @param {ProcessData} process */
 function processNote(process) {
@@ -68,13 +89,17 @@ function addProcess(process) {
     const mixes = process.gil_lanes.length === 1 ? decodeMixes(process.gil_mixes) : [];
     addLane("gil", resourceName(gil), { ...holding(gil), mixes, note: "held by" });
   }
-  for (const lock of process.lock_lanes)
-    addLane("lock", resourceName(lock), { ...holding(lock), note: "held by" });
+  for (const resource of process.lock_lanes) {
+    const [first = [], ...others] = layersOf(holding(resource).holds);
+    addLane("lock", resourceName(resource), { resource, holds: first, note: "held by" });
+    for (const holds of others)
+      addLane("lock", resourceName(resource), { resource, holds, note: "and by" });
+  }
   for (const { resource, steps, max_depth } of process.queue_lanes) {
     const contents = { resource, steps: decodeSteps(steps), mostDepth: max_depth };
     addLane("queue", resourceName(resource), { ...contents, note: `depth ≤ ${count(max_depth)}` });
   }
-  for (const { name, thread, stretches, waits, gcs, mixes } of process.lanes) {
+  for (const { name, thread, stretches, waits, gcs, mixes, spans } of process.lanes) {
     addLane("thread", name, {
       thread,
       stretches: decodeStretches(stretches, thread),
@@ -82,6 +107,8 @@ function addProcess(process) {
       gcs: decodeCollections(gcs, thread),
       mixes: decodeMixes(mixes),
     });
+    for (const layer of layersOf(decodeSpans(spans)))
+      addLane("spans", name, { spans: layer, note: "spans" });
   }
 }
 
@@ -115,6 +142,8 @@ export function itemAt(lane, time, y, slack) {
     lastAt(lane.holds, time) ??
     lastAt(lane.waits, time, slack) ??
     lastAt(lane.holds, time, slack) ??
+    lastAt(lane.spans, time) ??
+    lastAt(lane.spans, time, slack) ??
     lastAt(lane.stretches, time) ??
     lastAt(lane.mixes, time) ??
     lastAt(lane.steps, time)
@@ -132,6 +161,7 @@ export function itemsOf(lane) {
     ...lane.waits,
     ...lane.holds,
     ...lane.gcs,
+    ...lane.spans,
     ...stretches,
     ...lane.mixes,
     ...lane.steps,

@@ -41,7 +41,12 @@ function showSubject() {
     ...data.notices.map((notice) => html("div", {}, notice)),
   );
   if (data.partial || data.notices.length) fill("notices", notices);
-  fill("footer", `Recorded ${new Date(data.epoch_ms).toUTCString()}. whoheld ${data.version}.`);
+  fill(
+    "footer",
+    `Recorded on ${new Date(data.epoch_ms).toUTCString()}. `,
+    `The tracer's overhead was about ${duration(data.overhead_ns)} of CPU time. `,
+    `Made by whoheld ${data.version}.`,
+  );
 }
 
 followTheme();

@@ -25,7 +25,7 @@ function matrixOf(process) {
   const corner = html("th", { class: "corner" }, "holder ↓  waiter →");
   const table = html(
     "table",
-    { class: "matrix" },
+    { class: "matrix", style: `--parties: ${names.length}` },
     html("thead", {}, html("tr", {}, corner, ...names.map((name) => partyHeader(name, "col")))),
     html("tbody", {}, ...rows),
   );

@@ -4,10 +4,7 @@
 import { STATES } from "./data.js";
 import { view, xOf } from "./view.js";
 
-export const INKS = [...STATES.map(({ key }) => key), "hold", "quiet-hold"];
-const [GIL_INK, HOLD_INK, QUIET_INK] = ["gil_held", "hold", "quiet-hold"].map((key) =>
-  INKS.indexOf(key),
-);
+export const INKS = [...STATES.map(({ key }) => key), "hold", "quiet-hold", "span"];
 
 /** @typedef {{shares: Float32Array, filled: Float32Array, striped: Uint8Array}} Columns */
 
@@ -61,14 +58,18 @@ function columnsOf(lane) {
     if (hold.start >= view.end) break;
     if (hold.end > view.start) cover(columns, hold, INKS.indexOf(inkOfHold(lane, hold)));
   }
+  for (const span of lane.spans) {
+    if (span.start >= view.end) break;
+    if (span.end > view.start) cover(columns, span, INKS.indexOf("span"));
+  }
   coverWithMixes(columns, lane);
   return columns;
 }
 
 /** @param {Lane} lane @param {Hold} hold */
 export function inkOfHold(lane, hold) {
-  if (lane.kind === "gil") return INKS[GIL_INK];
-  return INKS[hold.caused || hold.unfinished ? HOLD_INK : QUIET_INK];
+  if (lane.kind === "gil") return "gil_held";
+  return hold.caused || hold.unfinished ? "hold" : "quiet-hold";
 }
 
 /**

@@ -21,8 +21,12 @@ function framesOf(stack) {
   return frames;
 }
 
-/** @param {{file: string, line: number}} frame */
-export const placeOf = ({ file, line }) => shortPath(file) + (line ? `:${line}` : "");
+/**
+ * A built-in has the file "~".
+ * @param {{file: string, line: number}} frame
+ */
+export const placeOf = ({ file, line }) =>
+  file === "~" ? "" : shortPath(file) + (line ? `:${line}` : "");
 
 /**
  * "app.py:12 in handle", for the user's own code if there is any.

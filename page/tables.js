@@ -46,8 +46,8 @@ function nameColumn(title) {
 function histogramColumn(title, rows, barsOf, ink) {
   const [width, height] = [150, 26];
   const all = rows.flatMap(barsOf);
-  const low = Math.min(...all.map(([from]) => Math.max(from, 1)));
-  const high = Math.max(low * 2 ** 8, ...all.map(([, to]) => to));
+  const high = Math.max(...all.map(([, to]) => to));
+  const low = Math.max(Math.min(high / 2 ** 10, ...all.map(([from]) => from)), 1);
   /** @param {number} ns */
   const place = (ns) => (width * Math.log(Math.max(ns, low) / low)) / Math.log(high / low);
 

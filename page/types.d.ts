@@ -11,6 +11,7 @@ interface PageData {
   merged: string[];
   epoch_ms: number;
   duration_ns: number;
+  overhead_ns: number;
   process_count: number;
   thread_count: number;
   findings: Finding[];
@@ -80,6 +81,7 @@ interface ThreadData {
   stretches: Rows;
   waits: Rows;
   gcs: Rows;
+  spans: Rows;
   mixes: Rows;
 }
 
@@ -179,6 +181,12 @@ interface Collection extends Interval {
   generation: number;
 }
 
+interface Span extends Interval {
+  type: "span";
+  name: string;
+  waited: number;
+}
+
 interface Mix extends Interval {
   type: "mix";
   times: number[];
@@ -190,11 +198,11 @@ interface DepthStep extends Interval {
   most: number;
 }
 
-type Item = Stretch | Wait | Hold | Collection | Mix | DepthStep;
+type Item = Stretch | Wait | Hold | Collection | Span | Mix | DepthStep;
 
 /** A row of the timeline. Its lists go by start. */
 interface Lane {
-  kind: "process" | "gil" | "lock" | "queue" | "thread";
+  kind: "process" | "gil" | "lock" | "queue" | "thread" | "spans";
   label: string;
   note: string;
   top: number;
@@ -205,6 +213,7 @@ interface Lane {
   waits: Wait[];
   holds: Hold[];
   gcs: Collection[];
+  spans: Span[];
   mixes: Mix[];
   steps: DepthStep[];
   mostDepth: number;

@@ -6,15 +6,16 @@ BUILD_PACKAGES=(
     lttng-tools liblttng-ctl-dev liblttng-ust-dev liburcu-dev
     babeltrace2 libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
 )
+BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
+    "${BROWSER_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
+    python3-pip python3-setuptools python3-wheel
     # Software that the scenarios run under the tracer.
-    gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress
+    gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     uwsgi-core uwsgi-plugin-python3
-    # The browser in which they open the HTML report.
-    chromium chromium-driver python3-selenium
 )
-LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest shellcheck)
+LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium shellcheck)
 
 # The interpreter that apt's Python modules are for.
 SYSTEM_PYTHON=/usr/bin/python3

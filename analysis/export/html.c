@@ -2,6 +2,7 @@
 #include "analysis/export/export.h"
 
 #include "analysis/export/page/page.h"
+#include "analysis/model/overhead.h"
 #include "analysis/model/words.h"
 #include "analysis/picture/budget.h"
 #include "analysis/progress.h"
@@ -25,6 +26,7 @@ static json_t *page_data(const struct wh_report *report)
                              recording->partial, "notices", notices, "ops", ops);
     WH_SET(data, "epoch_ms", json_integer(recording->epoch_ns / 1000000));
     WH_SET(data, "duration_ns", wh_json_number(recording->duration_ns));
+    WH_SET(data, "overhead_ns", wh_json_number(wh_overhead_of(recording).time_ns));
     WH_SET(data, "process_count", wh_json_number(recording->processes->len));
     WH_SET(data, "thread_count", wh_json_number(threads));
     /* Findings come first, so that their stacks are never among those left out. */

@@ -81,7 +81,21 @@ static void write_lane(struct wh_trace_writer *writer, const struct wh_timeline 
                           GPOINTER_TO_UINT(g_hash_table_lookup(track_of_hold, hold)),
                           release_ns - 1, track, slice->end_ns - 1);
     }
+}
 
+static void write_timed(struct wh_trace_writer *writer, const struct wh_lane *lane)
+{
+    g_auto(wh_track_set) tracks = {g_strconcat("spans in ", lane->thread->name, NULL), NULL};
+    WH_EACH_IN (struct wh_timed, timed, lane->timed) {
+        uint64_t start_ns = timed->start_ns, end_ns = start_ns + timed->duration_ns;
+        wh_trace_slice(writer, wh_trace_free_track(writer, &tracks, start_ns, end_ns), "span",
+                       timed->timer->name, start_ns, end_ns,
+                       json_pack("{so}", "wait_ns", wh_json_number(timed->wait_ns)));
+    }
+}
+
+static void write_collections(struct wh_trace_writer *writer, const struct wh_lane *lane)
+{
     g_auto(wh_track_set) tracks = {g_strconcat("collections in ", lane->thread->name, NULL), NULL};
     WH_EACH_IN (struct wh_bar, gc, lane->gcs) {
         uint64_t start_ns = gc->span.start_ns, end_ns = wh_span_end(&gc->span);
@@ -140,6 +154,8 @@ bool wh_export_perfetto(const struct wh_export *export, FILE *stream, G_GNUC_UNU
         WH_EACH (struct wh_lane, lane, timeline->lanes) {
             wh_progress_show("writing the timeline", written++, threads);
             write_lane(&writer, timeline, lane, track_of_hold);
+            write_timed(&writer, lane);
+            write_collections(&writer, lane);
         }
         write_depths(&writer, process);
     }

@@ -7,6 +7,7 @@
 enum {
     MOST_LANES = 1000,
     MOST_MIXES = 50000,
+    MOST_TIMED = 20000,
     MOST_SPARED = 5000,
 };
 static const guint MOST_SPANS[WH_SPAN_TYPES] = {
@@ -98,11 +99,22 @@ static uint64_t least_duration(const struct wh_recording *recording, GHashTable 
     return wh_least_kept(durations, MOST_SPANS[type]);
 }
 
+static uint64_t least_timed(const struct wh_recording *recording)
+{
+    g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH_IN (struct wh_timed, timed, process->timed)
+            g_array_append_val(durations, timed->duration_ns);
+    }
+    return wh_least_kept(durations, MOST_TIMED);
+}
+
 struct wh_detail wh_detail_for_page(const struct wh_report *report)
 {
     struct wh_detail detail = {.threads = choose_threads(report), .spared = choose_spared(report)};
     for (int type = 0; type < WH_SPAN_TYPES; type++)
         detail.least_ns[type] = least_duration(report->recording, detail.threads, type);
+    detail.least_timed_ns = least_timed(report->recording);
     uint64_t mixes = 0;
     WH_EACH_VALUE (struct wh_thread, thread, detail.threads)
         mixes += thread->mixes->len;

@@ -14,6 +14,7 @@ static void free_lane(void *pointer)
     g_array_unref(lane->waits);
     g_array_unref(lane->gcs);
     g_array_unref(lane->mixes);
+    g_array_unref(lane->timed);
     g_free(lane);
 }
 
@@ -64,15 +65,19 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
                                     const struct wh_detail *detail)
 {
     struct wh_timeline *timeline = g_new(struct wh_timeline, 1);
-    *timeline =
-        (struct wh_timeline){process, g_ptr_array_new_with_free_func(free_lane), new_bars(), {0}};
+    *timeline = (struct wh_timeline){process, g_ptr_array_new_with_free_func(free_lane),
+                                     .holds = new_bars()};
     g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_thread, thread, process->threads) {
         if (detail->threads && !g_hash_table_contains(detail->threads, thread))
             continue;
         struct wh_lane *lane = g_new(struct wh_lane, 1);
-        *lane = (struct wh_lane){thread, new_bars(), new_bars(), new_bars(),
-                                 g_array_new(FALSE, FALSE, sizeof(struct wh_mix))};
+        *lane = (struct wh_lane){thread,
+                                 new_bars(),
+                                 new_bars(),
+                                 new_bars(),
+                                 g_array_new(FALSE, FALSE, sizeof(struct wh_mix)),
+                                 g_array_new(FALSE, FALSE, sizeof(struct wh_timed))};
         g_ptr_array_add(timeline->lanes, lane);
         g_hash_table_insert(lanes, thread, lane);
     }
@@ -83,6 +88,13 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
             place(timeline, lanes, (struct wh_bar){.span = *span});
         else
             timeline->left_out[span->type]++;
+    }
+    WH_EACH_IN (struct wh_timed, timed, process->timed) {
+        struct wh_lane *lane = g_hash_table_lookup(lanes, timed->thread);
+        if (timed->duration_ns < detail->least_timed_ns)
+            timeline->timed_left_out++;
+        else if (lane)
+            g_array_append_vals(lane->timed, timed, 1);
     }
     const struct wh_snapshot *last = process->snapshots->pdata[process->snapshots->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)

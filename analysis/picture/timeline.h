@@ -10,9 +10,10 @@ enum {
 /* How much to keep. All zero keeps everything. */
 struct wh_detail {
     uint64_t least_ns[WH_SPAN_TYPES]; /* shorter spans are left out, unless they are spared */
-    GHashTable *spared;               /* a set of struct wh_span, or NULL */
-    GHashTable *threads;              /* the set that gets lanes, or NULL for all */
-    guint stride;                     /* how many keyframes make one mix */
+    uint64_t least_timed_ns;
+    GHashTable *spared;  /* a set of struct wh_span, or NULL */
+    GHashTable *threads; /* the set that gets lanes, or NULL for all */
+    guint stride;        /* how many keyframes make one mix */
 };
 
 struct wh_bar {
@@ -32,13 +33,14 @@ struct wh_lane {
     const struct wh_thread *thread;
     GArray *stretches, *waits, *gcs; /* struct wh_bar, by start */
     GArray *mixes;                   /* struct wh_mix, by start */
+    GArray *timed;                   /* struct wh_timed, by start */
 };
 
 struct wh_timeline {
     const struct wh_process *process;
     GPtrArray *lanes; /* struct wh_lane, oldest first */
     GArray *holds;    /* struct wh_bar, by resource, instance and start */
-    uint64_t left_out[WH_SPAN_TYPES];
+    uint64_t left_out[WH_SPAN_TYPES], timed_left_out;
 };
 
 struct wh_timeline *wh_timeline_new(const struct wh_process *process,

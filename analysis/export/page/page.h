@@ -27,6 +27,7 @@ void wh_page_open_tables(struct wh_page *page);
 /* Moves the tables into `data`. */
 void wh_page_close_tables(struct wh_page *page, json_t *data);
 /* An index, or -1 for NULL. */
+json_int_t wh_page_text(struct wh_page *page, const char *text);
 json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread);
 json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource);
 json_int_t wh_page_function(struct wh_page *page, const struct wh_function *function);
@@ -42,6 +43,7 @@ json_t *wh_page_numbers(const json_int_t *numbers, size_t count);
     (times)[0], (times)[1], (times)[2], (times)[3], (times)[4], (times)[5], (times)[6]
 G_STATIC_ASSERT(WH_STATES == 7);
 
+void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline, json_t *row);
 json_t *wh_page_findings(struct wh_page *page);
 json_t *wh_page_processes(struct wh_page *page);
 json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category);

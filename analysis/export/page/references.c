@@ -53,7 +53,7 @@ static void add(struct wh_page_table *table, const void *key, json_t *row)
                         GSIZE_TO_POINTER(json_array_size(table->rows)));
 }
 
-static json_int_t text_index(struct wh_page *page, const char *text)
+json_int_t wh_page_text(struct wh_page *page, const char *text)
 {
     if (is_new(&page->texts, text))
         add(&page->texts, text, wh_json_text(text));
@@ -78,8 +78,8 @@ json_int_t wh_page_function(struct wh_page *page, const struct wh_function *func
 {
     if (is_new(&page->functions, function)) {
         json_int_t name =
-            text_index(page, *function->qualname ? function->qualname : function->name);
-        json_int_t file = text_index(page, function->file);
+            wh_page_text(page, *function->qualname ? function->qualname : function->name);
+        json_int_t file = wh_page_text(page, function->file);
         add(&page->functions, function,
             WH_ROW(name, file, function->first_line, function->provenance == WH_CODE_USER));
     }
@@ -98,7 +98,7 @@ json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack)
     for (guint left = unseen->len; left; left--) {
         const struct wh_stack *frame = unseen->pdata[left - 1];
         json_int_t function = wh_page_function(page, frame->function);
-        json_int_t source = text_index(page, wh_stack_source(frame));
+        json_int_t source = wh_page_text(page, wh_stack_source(frame));
         add(&page->frames, frame,
             WH_ROW(find(&page->frames, frame->caller), function, frame->line, source));
     }

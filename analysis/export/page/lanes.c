@@ -1,0 +1,122 @@
+/* The lanes of a process's timeline. */
+#include "analysis/export/page/page.h"
+
+enum {
+    LOCK_LANES = 6,
+    QUEUE_LANES = 4,
+    MOST_DEPTH_STEPS = 20000,
+    MOST_GIL_MIXES = 4000,
+};
+
+/* The first three fields. Differences from the row before are shorter than moments. */
+#define WHEN(bar, previous_ns) \
+    (json_int_t)((bar)->span.start_ns - (previous_ns)), (bar)->span.duration_ns, (bar)->unfinished
+
+static json_t *bar_json(struct wh_page *page, const struct wh_bar *bar, uint64_t previous_ns)
+{
+    const struct wh_span *span = &bar->span;
+    json_int_t resource = wh_page_resource(page, span->resource);
+    json_int_t stack = wh_page_stack(page, span->stack);
+    switch (span->type) {
+    case WH_SPAN_WAIT:
+        return WH_ROW(WHEN(bar, previous_ns), resource, stack, span->state, span->op, span->gave_up,
+                      bar->first_hold, bar->end_hold - bar->first_hold);
+    case WH_SPAN_HOLD:
+        return WH_ROW(WHEN(bar, previous_ns), resource, stack, wh_page_thread(page, span->thread),
+                      wh_page_stack(page, span->running_stack), span->caused_ns);
+    case WH_SPAN_GC:
+        return WH_ROW(WHEN(bar, previous_ns), stack, span->generation);
+    default:
+        return WH_ROW(WHEN(bar, previous_ns), span->state);
+    }
+}
+
+static json_t *bars_json(struct wh_page *page, const GArray *bars)
+{
+    json_t *rows = json_array();
+    uint64_t previous_ns = 0;
+    WH_EACH_IN (const struct wh_bar, bar, bars) {
+        json_array_append_new(rows, bar_json(page, bar, previous_ns));
+        previous_ns = bar->span.start_ns;
+    }
+    return rows;
+}
+
+static json_t *mixes_json(const GArray *mixes)
+{
+    json_t *rows = json_array();
+    uint64_t previous_ns = 0;
+    WH_EACH_IN (const struct wh_mix, mix, mixes) {
+        json_array_append_new(rows, WH_ROW(mix->start_ns - previous_ns, mix->end_ns - mix->start_ns,
+                                           0, WH_EACH_STATE_OF(mix->time_ns)));
+        previous_ns = mix->start_ns;
+    }
+    return rows;
+}
+
+static json_t *timed_json(struct wh_page *page, const GArray *instances)
+{
+    json_t *rows = json_array();
+    uint64_t previous_ns = 0;
+    WH_EACH_IN (const struct wh_timed, timed, instances) {
+        json_array_append_new(rows, WH_ROW(timed->start_ns - previous_ns, timed->duration_ns, 0,
+                                           wh_page_text(page, timed->timer->name), timed->wait_ns));
+        previous_ns = timed->start_ns;
+    }
+    return rows;
+}
+
+static json_t *lane_json(struct wh_page *page, const struct wh_lane *lane)
+{
+    json_t *row = wh_json_thread(lane->thread);
+    WH_SET(row, "thread", json_integer(wh_page_thread(page, lane->thread)));
+    WH_SET(row, "stretches", bars_json(page, lane->stretches));
+    WH_SET(row, "waits", bars_json(page, lane->waits));
+    WH_SET(row, "gcs", bars_json(page, lane->gcs));
+    WH_SET(row, "spans", timed_json(page, lane->timed));
+    WH_SET(row, "mixes", mixes_json(lane->mixes));
+    return row;
+}
+
+static json_t *queue_json(struct wh_page *page, const struct wh_resource *queue, guint most_steps)
+{
+    g_autoptr(GArray) steps = wh_depth_steps(queue, queue->queue.depths->len / most_steps + 1);
+    json_t *rows = json_array();
+    uint64_t previous_ns = 0;
+    WH_EACH_IN (const struct wh_depth_step, step, steps) {
+        json_array_append_new(rows,
+                              WH_ROW(step->start_ns - previous_ns, step->end_ns - step->start_ns, 0,
+                                     step->depth, step->max_depth));
+        previous_ns = step->start_ns;
+    }
+    return json_pack("{sI sI so}", "resource", wh_page_resource(page, queue), "max_depth",
+                     (json_int_t)queue->queue.max_depth, "steps", rows);
+}
+
+void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline, json_t *row)
+{
+    json_t *lanes = json_array();
+    WH_EACH (struct wh_lane, lane, timeline->lanes)
+        json_array_append_new(lanes, lane_json(page, lane));
+    WH_SET(row, "lanes", lanes);
+    WH_SET(row, "holds", bars_json(page, timeline->holds));
+
+    const struct wh_process *process = timeline->process;
+    guint processes = page->report->recording->processes->len;
+    json_t *gils = json_array(), *locks = json_array(), *queues = json_array();
+    WH_EACH (struct wh_resource, resource, process->resources) {
+        if (resource->kind == WH_KIND_GIL || (resource->kind == WH_KIND_WORLD && resource->wait_ns))
+            json_array_append_new(gils, json_integer(wh_page_resource(page, resource)));
+        else if (resource->category == WH_CATEGORY_LOCK && resource->wait_ns &&
+                 !resource->waits_only && json_array_size(locks) < LOCK_LANES)
+            json_array_append_new(locks, json_integer(wh_page_resource(page, resource)));
+        else if (resource->queue.max_depth && json_array_size(queues) < QUEUE_LANES)
+            json_array_append_new(
+                queues, queue_json(page, resource, MOST_DEPTH_STEPS / QUEUE_LANES / processes + 1));
+    }
+    WH_SET(row, "gil_lanes", gils);
+    WH_SET(row, "lock_lanes", locks);
+    WH_SET(row, "queue_lanes", queues);
+    g_autoptr(GArray) mixes = wh_gil_mixes(timeline, MOST_GIL_MIXES / processes + 1);
+    WH_SET(row, "gil_mixes", process->gils == 1 ? mixes_json(mixes) : json_array());
+}
