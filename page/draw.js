@@ -43,6 +43,7 @@ function extent({ start, end }) {
  * @param {T[]} items
  */
 function inSight(items) {
+  /** @type {T[]} */
   const found = [];
   let reached = Number.NEGATIVE_INFINITY;
   for (const item of items) {

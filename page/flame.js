@@ -6,7 +6,7 @@ import { functionAt, placeOf } from "./stacks.js";
 import { counted, duration, percent, threadName } from "./words.js";
 
 const BOX_HEIGHT = 24;
-const NARROWEST_BOX = 0.002;
+const NARROWEST_BOX = 0.004;
 /** Places in a Box. */
 const [TOTAL, CAUSED, FIRST_STATE] = [3, 4, 5];
 

@@ -90,8 +90,8 @@ function addProcess(process) {
     addLane("gil", resourceName(gil), { ...holding(gil), mixes, note: "held by" });
   }
   for (const resource of process.lock_lanes) {
-    const [first = [], ...others] = layersOf(holding(resource).holds);
-    addLane("lock", resourceName(resource), { resource, holds: first, note: "held by" });
+    const [first, ...others] = layersOf(holding(resource).holds);
+    addLane("lock", resourceName(resource), { resource, holds: first ?? [], note: "held by" });
     for (const holds of others)
       addLane("lock", resourceName(resource), { resource, holds, note: "and by" });
   }

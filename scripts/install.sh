@@ -15,7 +15,10 @@ TEST_PACKAGES=(
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     uwsgi-core uwsgi-plugin-python3
 )
-LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium shellcheck)
+LINT_PACKAGES=(
+    clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium
+    shellcheck
+)
 
 # The interpreter that apt's Python modules are for.
 SYSTEM_PYTHON=/usr/bin/python3

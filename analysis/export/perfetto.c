@@ -27,7 +27,7 @@ static GHashTable *write_holds(struct wh_trace_writer *writer, const struct wh_t
     const struct wh_resource *resource = NULL;
     WH_EACH (struct wh_bar, hold, holds) {
         const struct wh_span *span = &hold->span;
-        if (span->resource != resource) {
+        if (!resource || span->resource != resource) {
             resource = span->resource;
             wh_track_set_clear(&tracks);
             tracks.name = g_strconcat("holder of ", span->resource->label, NULL);
@@ -75,11 +75,10 @@ static void write_lane(struct wh_trace_writer *writer, const struct wh_timeline 
                        slice->start_ns, slice->end_ns, slice_args(writer, slice));
         const struct wh_bar *hold = slice->wait ? wh_waker_of(timeline, slice->wait) : NULL;
         uint64_t release_ns = hold ? wh_span_end(&hold->span) : 0;
-        /* A slice's end is not in it, so an arrow joins the last nanoseconds. */
         if (release_ns > slice->start_ns && release_ns <= slice->end_ns)
             wh_trace_flow(writer, hold->span.resource->label,
-                          GPOINTER_TO_UINT(g_hash_table_lookup(track_of_hold, hold)),
-                          release_ns - 1, track, slice->end_ns - 1);
+                          GPOINTER_TO_UINT(g_hash_table_lookup(track_of_hold, hold)), release_ns,
+                          track, slice->end_ns);
     }
 }
 

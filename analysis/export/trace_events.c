@@ -5,6 +5,7 @@
 enum {
     LARGEST_REAL_ID = 1 << 22, /* Linux's PID_MAX_LIMIT */
     MOST_FRAMES = 64,
+    INSIDE_NS = 4, /* from a slice's end to a moment that is in it however times are rounded */
 };
 
 static void free_json(void *value)
@@ -79,7 +80,7 @@ void wh_trace_slice(struct wh_trace_writer *writer, uint32_t track, const char *
                     const char *name, uint64_t start_ns, uint64_t end_ns, json_t *args)
 {
     json_t *event = new_event(writer, "X", track, category, name, start_ns);
-    WH_SET(event, "dur", microseconds(end_ns - start_ns));
+    WH_SET(event, "dur", microseconds(end_ns - start_ns - (end_ns > start_ns)));
     put(writer, event, args);
 }
 
@@ -93,8 +94,8 @@ void wh_trace_counter(struct wh_trace_writer *writer, const char *name, const ch
 void wh_trace_flow(struct wh_trace_writer *writer, const char *name, uint32_t from_track,
                    uint64_t from_ns, uint32_t to_track, uint64_t to_ns)
 {
-    json_t *start = new_event(writer, "s", from_track, "wake", name, from_ns);
-    json_t *finish = new_event(writer, "f", to_track, "wake", name, to_ns);
+    json_t *start = new_event(writer, "s", from_track, "wake", name, from_ns - INSIDE_NS);
+    json_t *finish = new_event(writer, "f", to_track, "wake", name, to_ns - INSIDE_NS);
     WH_SET(start, "id", wh_json_number(++writer->flows));
     WH_SET(finish, "id", wh_json_number(writer->flows));
     WH_SET(finish, "bp", json_string("e")); /* the enclosing slice, and not the next */

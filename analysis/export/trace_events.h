@@ -21,12 +21,15 @@ void wh_trace_process(struct wh_trace_writer *writer, uint32_t pid, const char *
 /* Returns the track's id. */
 uint32_t wh_trace_track(struct wh_trace_writer *writer, uint32_t tid, const char *name);
 
-/* Takes over `args`. */
+/*
+ * Takes over `args`. The slice ends 1 ns early: times are fractions of microseconds, and a reader
+ * drops a slice that its rounding has made overlap the one before.
+ */
 void wh_trace_slice(struct wh_trace_writer *writer, uint32_t track, const char *category,
                     const char *name, uint64_t start_ns, uint64_t end_ns, json_t *args);
 void wh_trace_counter(struct wh_trace_writer *writer, const char *name, const char *series,
                       uint64_t at_ns, uint64_t value);
-/* An arrow between the slices that are on these tracks at these moments. */
+/* An arrow between the ends of two slices, which end at these moments. */
 void wh_trace_flow(struct wh_trace_writer *writer, const char *name, uint32_t from_track,
                    uint64_t from_ns, uint32_t to_track, uint64_t to_ns);
 

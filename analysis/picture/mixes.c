@@ -3,8 +3,11 @@
 
 #include "analysis/model/ledger.h"
 
-/* The longest time between two keyframes. */
-static const uint64_t KEYFRAME_NS = 200000000;
+/* The time between two keyframes. */
+static uint64_t keyframe_ns(const struct wh_process *process)
+{
+    return process->threads->len > 64 ? 200000000 : 100000000;
+}
 
 static uint64_t total_of(const uint64_t time_ns[WH_STATES])
 {
@@ -78,7 +81,7 @@ GArray *wh_gil_mixes(const struct wh_timeline *timeline, guint most)
 {
     const struct wh_process *process = timeline->process;
     uint64_t life_ns = wh_minus(process->end_ns, process->start_ns);
-    uint64_t width_ns = MAX(KEYFRAME_NS, life_ns / most + 1);
+    uint64_t width_ns = MAX(keyframe_ns(process), life_ns / most + 1);
     GArray *bins = g_array_new(FALSE, FALSE, sizeof(struct wh_mix));
     for (uint64_t at_ns = process->start_ns; at_ns < process->end_ns; at_ns += width_ns)
         g_array_append_vals(
@@ -109,7 +112,8 @@ GArray *wh_depth_steps(const struct wh_resource *queue, guint stride)
     WH_EACH_IN (struct wh_depth, point, queue->queue.depths) {
         /* An empty, idle queue is in no keyframe. */
         uint64_t start_ns =
-            before.depth ? before.at_ns : MAX(before.at_ns, wh_minus(point->at_ns, KEYFRAME_NS));
+            before.depth ? before.at_ns
+                         : MAX(before.at_ns, wh_minus(point->at_ns, keyframe_ns(queue->process)));
         if (joined++ % MAX(stride, 1) == 0)
             g_array_append_vals(steps, &(struct wh_depth_step){.start_ns = start_ns}, 1);
         struct wh_depth_step *step = &g_array_index(steps, struct wh_depth_step, steps->len - 1);

@@ -148,5 +148,5 @@ def test_page_of_a_program_with_nothing_to_show(browser, whoheld, default_python
     assert "the page is page.html" in run.stderr
     page = browser.open(whoheld.directory / "page.html")
     assert page.find("#finding-list").text == "No findings."
-    assert "no samples" in page.find("#flame-boxes").text
+    assert "not sampled" in page.find("#flame-boxes").text
     assert page.faults() == []

@@ -113,4 +113,3 @@ def test_chromium_reads_it(browser, events):
     slices = dict(read["slices"])
     for name in ("MainThread", "customer", "holder of oven"):
         assert slices[name] == len(track(events, name))
-    print(read["flows"])
