@@ -9,6 +9,7 @@ enum {
     PYTHON_LOCK_NS = 65,
     QUEUE_OPERATION_NS = 50,
     GIL_TAKE_NS = 50,
+    TIMED_CALL_NS = 150,
     WAIT_NS = 1000,
 };
 
@@ -55,6 +56,8 @@ struct wh_overhead wh_overhead_of(const struct wh_recording *recording)
         overhead.calls_ns += calls_ns(&process->counting);
         recorded_ns += process->end_ns - process->start_ns;
     }
+    WH_EACH (struct wh_timer, timer, recording->timers)
+        overhead.calls_ns += (timer->count + timer->recursive) * TIMED_CALL_NS;
     overhead.time_ns = overhead.background_ns + overhead.hooks_ns + overhead.calls_ns;
     overhead.share = wh_share(overhead.time_ns, recorded_ns);
     return overhead;

@@ -6,7 +6,7 @@
 struct wh_overhead {
     uint64_t background_ns; /* the tracer's own thread: measured */
     uint64_t hooks_ns;      /* in the program's threads: operations times their typical cost */
-    uint64_t calls_ns;      /* counted calls times their calibrated cost */
+    uint64_t calls_ns;      /* counted and timed calls times their cost */
     uint64_t time_ns;       /* all three */
     double share;           /* of the time for which the processes were recorded */
 };

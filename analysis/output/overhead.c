@@ -9,15 +9,13 @@ void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording
 {
     struct wh_overhead overhead = wh_overhead_of(recording);
     g_autofree char *calls =
-        overhead.calls_ns
-            ? g_strdup_printf(", %s counting calls", wh_duration(overhead.calls_ns).text)
-            : NULL;
+        overhead.calls_ns ? g_strdup_printf(", calls %s", wh_duration(overhead.calls_ns).text)
+                          : NULL;
     wh_text_end_line(text);
-    wh_text_wrap(
-        text, WH_STYLE_DIM, 0,
-        "Estimated tracer overhead: %.1f%% of the run (%s in the background, %s in hooks%s).",
-        100 * overhead.share, wh_duration(overhead.background_ns).text,
-        wh_duration(overhead.hooks_ns).text, calls ?: "");
+    wh_text_wrap(text, WH_STYLE_DIM, 0,
+                 "Estimated tracer overhead: %.1f%% of the run (background %s, hooks %s%s).",
+                 100 * overhead.share, wh_duration(overhead.background_ns).text,
+                 wh_duration(overhead.hooks_ns).text, calls ?: "");
 }
 
 json_t *wh_json_overhead(const struct wh_recording *recording)

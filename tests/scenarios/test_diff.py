@@ -120,3 +120,14 @@ def test_bad_input(whoheld, text, message):
 
 def test_a_partial_side_is_flagged(whoheld):
     assert "is partial" in whoheld("diff", saved(whoheld), saved(whoheld, partial=True)).stdout
+
+
+def test_timed_functions_are_matched_across_real_runs(whoheld, default_python):
+    code = "import sys, time\ndef nap(): time.sleep(float(sys.argv[1]))\nnap()"
+    before, after = (
+        whoheld.run_command(default_python, "-c", code, seconds, flags=["--time=__main__:nap"])
+        for seconds in (0.01, 0.3)
+    )
+    row = only(diff(whoheld, before.trace, after.trace, "--threshold", 20, status=1)["timed"])
+    assert (row["name"], row["regressed"]) == ("__main__:nap", True)
+    assert row["median_ns"]["after"] == only(after.report["timed"])["median_ns"]

@@ -1,0 +1,64 @@
+"""`whoheld functions` and pstats, from a trace of every call."""
+
+import json
+import pstats
+import statistics
+
+import pytest
+
+from support.report import only
+
+CALLS = ["--calls"]
+
+
+def listing(whoheld, trace, *flags):
+    result = whoheld("functions", trace, "--json", *flags)
+    assert result.status == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def row(found, name):
+    return only([row for row in found["functions"] if row["function"] == name])
+
+
+def export(whoheld, trace, *flags):
+    folder = whoheld.new_trace()
+    result = whoheld("export", trace, "--format", "pstats", "-o", folder, *flags)
+    assert result.status == 0, result.stderr
+    assert "from every call" in result.stderr
+    return folder
+
+
+def test_threads_and_waits(whoheld, default_python):
+    run = whoheld.run(default_python, "profiles/known_shares.py", flags=CALLS)
+    found = listing(whoheld, run.trace, "--thread", "cruncher", "--sort", "cumtime")
+    assert found["source"] == "calls"
+    assert (row(found, "descend")["ncalls"], row(found, "descend")["primitive_calls"]) == (6, 1)
+    assert row(found, "heavy")["cumulative_ns"] == pytest.approx(run.truth["heavy"], rel=0.1)
+
+    waiter = row(listing(whoheld, run.trace), "queue_up")
+    assert waiter["cumulative_wait_ns"] > 0.8 * run.truth["queue_up"]
+    working = pstats.Stats(str(export(whoheld, run.trace, "--no-waits") / "waiter.pstats"))
+    cumtime = only([stat[3] for key, stat in working.stats.items() if key[2] == "queue_up"])
+    assert cumtime * 1e9 == pytest.approx(waiter["cumulative_ns"] - waiter["cumulative_wait_ns"])
+
+    assert listing(whoheld, run.trace, "--state", "lock_wait")["source"] == "samples"
+    text = whoheld("functions", run.trace, "--filter", "descend").stdout
+    assert " 6/1 " in text
+    assert "ns a call" in text
+    assert ", calls " in text.splitlines()[-1]
+
+
+def corrected_share(whoheld, python):
+    found = listing(whoheld, whoheld.run(python, "profiles/tiny_calls.py", flags=CALLS).trace)
+    chatty, solid = (row(found, name)["cumulative_corrected_ns"] for name in ("chatty", "solid"))
+    return chatty / (chatty + solid)
+
+
+@pytest.mark.slow
+def test_corrected_shares_are_the_untraced_ones(whoheld, python):
+    errors = []
+    for _ in range(7):
+        untraced = json.loads(whoheld.run_plain(python, "profiles/tiny_calls.py").stdout)["share"]
+        errors.append(corrected_share(whoheld, python) - untraced)
+    assert abs(statistics.median(errors)) < 0.03, errors
