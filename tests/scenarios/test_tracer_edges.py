@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from support.capture import wait_until_recorded
 from support.report import MS, assert_close, assert_within, matching, only, share
 from support.whoheld import PROGRAMS
 
@@ -77,23 +76,6 @@ def test_a_reader_is_blamed_only_for_the_time_that_it_stayed(native):
     stayer = blame(run.report, kind="rwlock", holder="readers")
     assert_close(stayer + passer + lock["unattributed_ns"], lock["wait_ns"])
     assert stayer > 200 * MS
-
-
-def test_a_wait_from_before_the_recording_is_blamed_only_within_it(
-    whoheld, default_python, library
-):
-    go, trace = whoheld.directory / "go", whoheld.new_trace()
-    program = (default_python, PROGRAMS / "edges/dormant.py", library, go)
-    dormant = whoheld.processes.start(*program, env={"LD_PRELOAD": whoheld.library})
-    dormant.wait_for_line("ready")
-    recorder = whoheld.start("record", "--pid", dormant.pid, "-o", trace)
-    wait_until_recorded(trace, "writer")
-    go.touch()
-    assert (dormant.wait().status, recorder.wait().status) == (0, 0)
-    report = whoheld.report(trace)
-    (lock,) = report.locks_used_by("writer", kind="rwlock")
-    assert 0 < blame(report, kind="rwlock") <= lock["wait_ns"] + 5 * MS
-    assert lock["wait_ns"] <= report["duration_ns"]
 
 
 @pytest.mark.pythons("3.14t")

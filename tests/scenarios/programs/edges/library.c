@@ -1,4 +1,4 @@
-/* Native locks for native.py and dormant.py. */
+/* Native locks for native.py. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
