@@ -69,10 +69,10 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
     return wait_until(semaphore, (struct wh_deadline){until, clock}, WH_CALLER());
 }
 
-WH_EXPORT int sem_post(sem_t *semaphore)
+WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
 {
     /* Signal handlers may post, and must not be where a thread is first adopted. */
-    if (wh_self && !wh_busy && wh_image_has(&wh_py.image, WH_CALLER())) {
+    if (WH_UNLIKELY(wh_py_may_unpark(semaphore)) && wh_self && !wh_busy) {
         WH_INSIDE;
         wh_py_unpark(wh_self, semaphore);
     }
