@@ -169,17 +169,20 @@ function drawChoice(pen) {
   return arrows.length;
 }
 
+/** The lanes at one pixel to a CSS pixel. */
+const sheet = document.createElement("canvas");
+
 /** @param {Lane[]} shown */
 function paintLanes(shown) {
   const image = new ImageData(view.width, view.height);
   const inks = {
-    solid: INKS.map((ink) => pixelOf(colour(ink), 255)),
-    faint: INKS.map((ink) => pixelOf(colour(ink), 130)),
+    solid: Int32Array.from(INKS, (ink) => pixelOf(colour(ink), 255)),
+    faint: Int32Array.from(INKS, (ink) => pixelOf(colour(ink), 130)),
   };
-  const pixels = new Uint32Array(image.data.buffer);
+  const pixels = new Int32Array(image.data.buffer);
   for (const lane of shown) paintLane(pixels, lane, inks);
-  const sheet = document.createElement("canvas");
-  [sheet.width, sheet.height] = [view.width, view.height];
+  if (sheet.width !== view.width || sheet.height !== view.height)
+    [sheet.width, sheet.height] = [view.width, view.height];
   sheet.getContext("2d")?.putImageData(image, 0, 0);
   return sheet;
 }

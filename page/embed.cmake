@@ -1,5 +1,5 @@
 # Writes the page's files to OUTPUT as C strings. The modules become one: their imports are
-# dropped, so top-level names must differ, and only data.js and main.js may run code as they load.
+# dropped, so top-level names must differ, and a module may use only data.js as it loads.
 
 function(embed name text)
   string(HEX "${text}" hex)

@@ -45,7 +45,7 @@ function showEvidence(finding) {
     : "No single instance was recorded.";
   fill(
     "evidence",
-    finding.edges.length ? drawCycle(finding.edges) : hint(when),
+    finding.edges.some(({ wants }) => wants >= 0) ? drawCycle(finding.edges) : hint(when),
     html("div", { class: "stacks" }, ...cards),
   );
 }

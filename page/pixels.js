@@ -79,32 +79,32 @@ export function inkOfHold(lane, hold) {
  */
 export function pixelOf(colour, alpha) {
   const rgb = Number.parseInt(colour.slice(1), 16);
-  return new Uint32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, alpha).buffer)[0];
+  return new Int32Array(Uint8Array.of(rgb >> 16, rgb >> 8, rgb, alpha).buffer)[0];
 }
 
 /**
- * @param {Uint32Array} pixels the canvas
+ * @param {Int32Array} pixels the canvas
  * @param {Lane} lane
- * @param {{solid: number[], faint: number[]}} inks
+ * @param {{solid: Int32Array, faint: Int32Array}} inks
  */
 export function paintLane(pixels, lane, inks) {
   const { shares, striped } = columnsOf(lane);
   const height = lane.height - 4;
   const bottom = lane.top - view.scroll + 2 + height;
-  for (let x = 0; x < view.width; x++) {
+  const { width, scroll } = view;
+  const lowest = Math.min(bottom, view.height);
+  for (let x = 0, first = 0; x < width; x++, first += INKS.length) {
     let total = 0;
-    for (let ink = 0; ink < INKS.length; ink++) total += shares[x * INKS.length + ink];
+    for (let ink = 0; ink < INKS.length; ink++) total += shares[first + ink];
     // Holds of a lock's several instances can overlap.
     const scale = height / Math.max(total, 1);
-    let reached = 0;
-    let y = bottom;
-    for (let ink = 0; ink < INKS.length; ink++) {
-      reached += shares[x * INKS.length + ink] * scale;
-      for (const top = bottom - Math.round(reached); y > top; y--) {
-        const faint = striped[x] && (x + y + view.scroll) % 6 < 3;
-        if (y > 0 && y <= view.height)
-          pixels[(y - 1) * view.width + x] = faint ? inks.faint[ink] : inks.solid[ink];
-      }
+    for (let ink = 0, reached = 0, y = lowest; reached < total && ink < INKS.length; ink++) {
+      if (!shares[first + ink]) continue;
+      reached += shares[first + ink];
+      const solid = inks.solid[ink];
+      const stripe = striped[x] ? inks.faint[ink] : solid;
+      for (const top = Math.max(bottom - Math.round(reached * scale), 0); y > top; y--)
+        pixels[(y - 1) * width + x] = (x + y + scroll) & 4 ? stripe : solid;
     }
   }
 }

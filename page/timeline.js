@@ -78,8 +78,9 @@ function waitDuring(thread, resource, interval) {
 export function showInstance(finding, zoom) {
   const instance = { start: finding.start_ns, end: finding.start_ns + finding.duration_ns };
   view.instance = finding.duration_ns ? instance : null;
-  view.chosen = finding.edges.length
-    ? finding.edges.flatMap(({ thread, wants }) => waitDuring(thread, wants, instance))
+  const waiting = finding.edges.filter(({ wants }) => wants >= 0);
+  view.chosen = waiting.length
+    ? waiting.flatMap(({ thread, wants }) => waitDuring(thread, wants, instance))
     : waitDuring(finding.waiter?.thread ?? -1, finding.resource, instance);
   fill("choice");
   if (zoom) {

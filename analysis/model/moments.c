@@ -13,6 +13,17 @@ static void move_spans(int64_t zero_ns, GArray *spans)
         move(zero_ns, &span->start_ns);
 }
 
+/* What began before the recording must still end when it did. */
+static void move_and_cut_spans(int64_t zero_ns, GArray *spans)
+{
+    WH_EACH_IN (struct wh_span, span, spans) {
+        uint64_t end_ns = span->start_ns + span->duration_ns;
+        move(zero_ns, &span->start_ns);
+        move(zero_ns, &end_ns);
+        span->duration_ns = wh_minus(end_ns, span->start_ns);
+    }
+}
+
 static void move_opens(int64_t zero_ns, GArray *opens)
 {
     WH_EACH_IN (struct wh_open, open, opens)
@@ -54,7 +65,7 @@ void wh_rebase_moments(struct wh_ledger *ledger, int64_t epoch_ns)
         move_opens(zero_ns, snapshot->holds);
     }
     move_spans(zero_ns, process->worst_gcs);
-    move_spans(zero_ns, process->timeline);
+    move_and_cut_spans(zero_ns, process->timeline);
     move_timed(zero_ns, process->timed);
     WH_EACH_VALUE (struct wh_timer, timer, ledger->timers)
         move_timed(zero_ns, timer->slowest);

@@ -55,6 +55,23 @@ static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_
     place(timeline, lanes, (struct wh_bar){span, .unfinished = true});
 }
 
+/* A stretch is sent when it ends, so one that a single open wait accounts for is added here. */
+static void add_open_stretch(struct wh_lane *lane)
+{
+    const struct wh_bar *waits = (const void *)lane->waits->data;
+    guint count = lane->waits->len;
+    if (!count || !waits[count - 1].unfinished || (count > 1 && waits[count - 2].unfinished))
+        return;
+    struct wh_bar stretch = waits[count - 1];
+    uint64_t end_ns = MIN(wh_span_end(&stretch.span), lane->thread->end_ns);
+    WH_EACH_IN (struct wh_bar, earlier, lane->stretches)
+        stretch.span.start_ns = MAX(stretch.span.start_ns, wh_span_end(&earlier->span));
+    stretch.span.type = WH_SPAN_STRETCH;
+    stretch.span.duration_ns = wh_minus(end_ns, stretch.span.start_ns);
+    if (stretch.span.duration_ns)
+        g_array_append_val(lane->stretches, stretch);
+}
+
 static int earliest_first(const void *a, const void *b)
 {
     return WH_COMPARE(((const struct wh_bar *)a)->span.start_ns,
@@ -105,6 +122,7 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
     }
 
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
+        add_open_stretch(lane);
         g_array_sort(lane->waits, earliest_first);
         wh_mix_lane(lane, MAX(detail->stride, 1));
     }

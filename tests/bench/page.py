@@ -67,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench-page", description=__doc__)
     parser.add_argument("--build", type=Path, default=HERE.parents[1] / "build")
     parser.add_argument("--events", type=int, default=1_000_000)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     whoheld = options.build / "bin" / "whoheld"
 

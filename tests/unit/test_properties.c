@@ -1,4 +1,5 @@
 /* Seeded recordings with gaps and noise: what must hold of every report still does. */
+#include "analysis/export/export.h"
 #include "analysis/output/text.h"
 #include "tests/unit/feed.h"
 
@@ -163,6 +164,29 @@ static void check_outputs(const struct wh_report *report, bool unfold)
     assert_int_equal(json_array_size(json_object_get(parsed, "threads")), THREADS);
 }
 
+static char *exported(const struct wh_report *report, typeof(wh_export_html) *write)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    assert_true(write(&(struct wh_export){.report = report}, stream, NULL));
+    fclose(stream);
+    assert_true(g_utf8_validate(text, -1, NULL));
+    return text;
+}
+
+static void check_pictures(const struct wh_report *report)
+{
+    g_autofree char *trace = exported(report, wh_export_perfetto);
+    json_auto_t *parsed = json_loads(trace, 0, NULL);
+    assert_true(json_array_size(json_object_get(parsed, "traceEvents")) > THREADS);
+
+    g_autofree char *page = exported(report, wh_export_html);
+    const char *data = strchr(strstr(page, "<script id=\"data\""), '>') + 1;
+    json_auto_t *shown = json_loadb(data, strcspn(data, "<"), 0, NULL);
+    assert_int_equal(json_integer_value(json_object_get(shown, "thread_count")), THREADS);
+}
+
 static void every_report_is_consistent(G_GNUC_UNUSED void **state)
 {
     uint32_t partial = 0;
@@ -180,6 +204,8 @@ static void every_report_is_consistent(G_GNUC_UNUSED void **state)
         WH_EACH (struct wh_resource, resource, first_process(report)->resources)
             check_blame(resource);
         check_outputs(report, seed % 3 == 0);
+        if (seed % 4 == 1)
+            check_pictures(report);
     }
     assert_in_range(partial, SEEDS / 2, SEEDS - 1);
 }
