@@ -24,6 +24,7 @@ void wh_call_cost_take(struct wh_ledger *ledger, const struct wh_call_cost_event
 {
     struct wh_counting *counting = &ledger->process.counting;
     counting->whole_run = event->whole_run;
+    counting->drag = 1 - 1e3 / MAX(event->slowdown_permille, 1000);
     counting->python = (struct wh_call_cost){event->inner_ps / 1e3, event->outer_ps / 1e3};
     counting->builtin =
         (struct wh_call_cost){event->builtin_inner_ps / 1e3, event->builtin_outer_ps / 1e3};
@@ -55,4 +56,6 @@ void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *e
     sum->pair_primitive_calls += event->pair_primitive_calls;
     sum->pair_total_ns += event->pair_total_ns;
     sum->pair_wait_ns += event->pair_wait_ns;
+    sum->self_python_ns += event->self_python_ns;
+    sum->total_python_ns += event->total_python_ns;
 }

@@ -14,6 +14,7 @@ struct wh_calls {
     uint64_t primitive_calls, total_ns, total_wait_ns;
     uint64_t nested_calls, nested_builtin_calls;
     uint64_t pair_primitive_calls, pair_total_ns, pair_wait_ns;
+    uint64_t self_python_ns, total_python_ns;
 };
 
 /* What counting adds to a call: to its own time, and to its caller's. */
@@ -24,6 +25,7 @@ struct wh_call_cost {
 struct wh_counting {
     bool whole_run; /* else only within whoheld.profile() */
     struct wh_call_cost python, builtin;
+    double drag;      /* the share of time in bytecode that is due to counting; 0 from 3.12 */
     GPtrArray *calls; /* struct wh_calls */
 };
 

@@ -41,7 +41,8 @@ static uint64_t calls_ns(const struct wh_counting *counting)
     double time_ns = 0;
     WH_EACH (struct wh_calls, calls, counting->calls) {
         struct wh_call_cost cost = wh_cost_of(counting, calls->function);
-        time_ns += (double)calls->calls * (cost.inner_ns + cost.outer_ns);
+        time_ns += (double)calls->calls * (cost.inner_ns + cost.outer_ns) * (1 - counting->drag) +
+                   (double)calls->self_python_ns * counting->drag;
     }
     return (uint64_t)MIN(time_ns, 1e18);
 }

@@ -13,9 +13,17 @@ static void add_time(struct wh_time *time, uint64_t time_ns, uint64_t wait_ns, b
     time->wait_ns += with_waits ? MIN(time_ns, wait_ns) : 0;
 }
 
-static double cost_of(uint64_t calls, struct wh_call_cost cost)
+/* A Python function loses the drag's share of all its time, so only the rest of a cost is left. */
+static double within(const struct wh_counting *counting, bool builtin, double cost_ns)
 {
-    return (double)calls * (cost.inner_ns + cost.outer_ns);
+    return builtin ? cost_ns : cost_ns * (1 - counting->drag);
+}
+
+static double cost_of(const struct wh_counting *counting, bool builtin, uint64_t calls)
+{
+    struct wh_call_cost cost = builtin ? counting->builtin : counting->python;
+    return (double)calls *
+           (within(counting, builtin, cost.inner_ns) + within(counting, false, cost.outer_ns));
 }
 
 static void add_calls(struct wh_profile *profile, const struct wh_calls *calls, bool with_waits)
@@ -27,16 +35,20 @@ static void add_calls(struct wh_profile *profile, const struct wh_calls *calls, 
     row->primitive_calls += calls->primitive_calls;
     add_time(&row->self, calls->self_ns, calls->self_wait_ns, with_waits);
     add_time(&row->cumulative, calls->total_ns, calls->total_wait_ns, with_waits);
-    row->self.cost_ns += (double)calls->calls * cost.inner_ns;
+    double inner_ns = within(counting, wh_is_builtin(calls->function), cost.inner_ns);
+    row->self.cost_ns +=
+        (double)calls->calls * inner_ns + (double)calls->self_python_ns * counting->drag;
     row->cumulative.cost_ns +=
-        (double)calls->primitive_calls * cost.inner_ns +
-        cost_of(less(calls->nested_calls, calls->nested_builtin_calls), counting->python) +
-        cost_of(calls->nested_builtin_calls, counting->builtin);
+        (double)calls->primitive_calls * inner_ns +
+        (double)calls->total_python_ns * counting->drag +
+        cost_of(counting, false, less(calls->nested_calls, calls->nested_builtin_calls)) +
+        cost_of(counting, true, calls->nested_builtin_calls);
     if (!calls->caller)
         return;
 
     struct wh_row *above = wh_profile_row(profile, calls->caller, calls->caller->first_line);
-    above->self.cost_ns += (double)calls->calls * cost.outer_ns;
+    above->self.cost_ns +=
+        (double)calls->calls * within(counting, wh_is_builtin(calls->caller), cost.outer_ns);
     struct wh_caller *caller = wh_profile_caller(profile, row, above);
     caller->calls += calls->calls;
     caller->primitive_calls += calls->pair_primitive_calls;

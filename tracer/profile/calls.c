@@ -9,6 +9,7 @@ enum {
 uint32_t wh_counting;
 struct wh_call_cost_event wh_call_cost;
 bool wh_call_cost_is_known;
+struct wh_pace wh_pace;
 
 static struct wh_pool rows = WH_POOL(struct wh_call_row, MOST_ROWS);
 
@@ -63,7 +64,11 @@ static inline void move_to(struct wh_profile *profile, struct wh_call_row *next,
         WH_STORE(top->self_ns, top->self_ns + wh_since(profile->last.ns, now.ns));
         WH_STORE(top->self_wait_ns,
                  top->self_wait_ns + wh_since(profile->last.waited_ns, now.waited_ns));
+        uint64_t in_python = top->builtin ? 0 : wh_since(profile->last.held_ns, now.held_ns);
+        WH_STORE(top->self_python_ns, top->self_python_ns + in_python);
+        WH_STORE(profile->python_ns, profile->python_ns + in_python);
     }
+    WH_STORE(profile->last.held_ns, now.held_ns);
     WH_STORE(profile->last.ns, now.ns);
     WH_STORE(profile->last.waited_ns, now.waited_ns);
     WH_STORE(profile->top, next);
@@ -81,6 +86,7 @@ static inline void pop(struct wh_profile *profile, struct wh_moment now)
     if (!--profile->running[row->function]) {
         wh_stopwatch_stop(&row->total, now.ns);
         wh_stopwatch_stop(&row->total_wait, now.waited_ns);
+        wh_stopwatch_stop(&row->total_python, profile->python_ns);
         wh_stopwatch_stop(&row->nested, profile->calls);
         wh_stopwatch_stop(&row->nested_builtin, profile->builtin_calls);
     }
@@ -140,6 +146,7 @@ void wh_call_enter(struct wh_profile *profile, uint32_t function, bool builtin)
         WH_STORE(row->primitive_calls, row->primitive_calls + 1);
         wh_stopwatch_start(&row->total, now.ns);
         wh_stopwatch_start(&row->total_wait, now.waited_ns);
+        wh_stopwatch_start(&row->total_python, profile->python_ns);
         wh_stopwatch_start(&row->nested, profile->calls);
         wh_stopwatch_start(&row->nested_builtin, profile->builtin_calls);
     }

@@ -11,9 +11,9 @@ struct wh_call_row {
     bool builtin;
     struct wh_call_row *next_in_bucket;
     uint64_t calls, primitive_calls, pair_primitive_calls;
-    uint64_t self_ns, self_wait_ns;
-    /* These run on the clocks of a wh_moment, and on the thread's counts of calls. */
-    wh_stopwatch total, total_wait, pair_total, pair_wait, nested, nested_builtin;
+    uint64_t self_ns, self_wait_ns, self_python_ns;
+    /* These run on the clocks of a wh_moment, and on the profile's own counts. */
+    wh_stopwatch total, total_wait, total_python, pair_total, pair_wait, nested, nested_builtin;
 
     struct wh_call_row *next; /* of the same thread */
     struct wh_call_tally_event emitted;
@@ -23,6 +23,12 @@ struct wh_call_row {
 extern uint32_t wh_counting;
 extern struct wh_call_cost_event wh_call_cost;
 extern bool wh_call_cost_is_known;
+
+/* How long some fixed work took while that cost was measured, and since. */
+extern struct wh_pace {
+    uint64_t trial_ns;
+    uint64_t later_ns, readings;
+} wh_pace;
 
 bool wh_calls_start(void);
 void wh_calls_free(struct wh_profile *profile);
@@ -40,5 +46,6 @@ static inline struct wh_moment wh_moment_of(const struct wh_thread *thread, uint
     wh_stopwatch waits = 0;
     for (enum wh_state state = WH_GIL_WAIT; state <= WH_SYNC_WAIT; state++)
         waits += WH_LOAD(thread->times[state]);
-    return (struct wh_moment){now, wh_stopwatch_read(waits, now)};
+    return (struct wh_moment){now, wh_stopwatch_read(waits, now),
+                              wh_stopwatch_read(WH_LOAD(thread->times[WH_GIL_HELD]), now)};
 }

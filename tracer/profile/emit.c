@@ -14,7 +14,7 @@ enum {
 /* Read before the rows are, so that an open call is never read as longer than it was. */
 struct clocks {
     struct wh_moment now;
-    uint64_t calls, builtin_calls;
+    uint64_t calls, builtin_calls, python_ns;
     const struct wh_call_row *top; /* NULL if the thread was too busy to read it */
     struct wh_moment top_self;
 };
@@ -25,19 +25,25 @@ static struct clocks read_clocks(const struct wh_thread *thread, const struct wh
     struct clocks clocks = {.calls = WH_LOAD(profile->calls),
                             .builtin_calls = WH_LOAD(profile->builtin_calls)};
     uint32_t version = WH_LOAD(profile->version);
+    clocks.python_ns = WH_LOAD(profile->python_ns);
     clocks.now = wh_moment_of(thread, ended ? thread->end_ns : wh_now());
     if (WH_LOAD(profile->stopped))
         clocks.now = profile->stop;
     const struct wh_call_row *top = WH_LOAD(profile->top);
     if (!top)
         return clocks;
+    uint64_t in_python =
+        top->builtin ? 0 : wh_since(WH_LOAD(profile->last.held_ns), clocks.now.held_ns);
     clocks.top_self = (struct wh_moment){
         WH_LOAD(top->self_ns) + wh_since(WH_LOAD(profile->last.ns), clocks.now.ns),
         WH_LOAD(top->self_wait_ns) +
             wh_since(WH_LOAD(profile->last.waited_ns), clocks.now.waited_ns),
+        WH_LOAD(top->self_python_ns) + in_python,
     };
-    if (version % 2 == 0 && version == WH_LOAD(profile->version))
+    if (version % 2 == 0 && version == WH_LOAD(profile->version)) {
         clocks.top = top;
+        clocks.python_ns += in_python;
+    }
     return clocks;
 }
 
@@ -67,10 +73,13 @@ static bool emit_row(uint32_t thread, struct wh_call_row *row, const struct cloc
         ADDED(pair_primitive_calls, WH_LOAD(row->pair_primitive_calls)),
         ADDED(pair_total_ns, WATCH(pair_total, clocks->now.ns)),
         ADDED(pair_wait_ns, WATCH(pair_wait, clocks->now.waited_ns)),
+        ADDED(self_python_ns, is_top ? clocks->top_self.held_ns : WH_LOAD(row->self_python_ns)),
+        ADDED(total_python_ns, WATCH(total_python, clocks->python_ns)),
     };
     if (!(event.calls | event.self_ns | event.self_wait_ns | event.primitive_calls |
           event.total_ns | event.total_wait_ns | event.nested_calls | event.nested_builtin_calls |
-          event.pair_primitive_calls | event.pair_total_ns | event.pair_wait_ns))
+          event.pair_primitive_calls | event.pair_total_ns | event.pair_wait_ns |
+          event.self_python_ns | event.total_python_ns))
         return false;
     event.caller = wh_define_function(row->caller);
     event.function = wh_define_function(row->function);
@@ -97,11 +106,18 @@ void wh_emit_calls(const struct wh_thread *thread, bool ended)
 
 void wh_emit_call_cost(bool full)
 {
-    static bool was_emitted;
-    if (WH_LOAD(wh_call_cost_is_known) && (full || !was_emitted)) {
-        wh_emit(&(struct wh_event){.type = WH_EVENT_call_cost, .call_cost = wh_call_cost});
-        was_emitted = true;
-    }
+    static uint64_t emitted_readings;
+    uint64_t readings = WH_LOAD(wh_pace.readings) + 1; /* the trial is one */
+    if (!WH_LOAD(wh_call_cost_is_known) || (!full && readings == emitted_readings))
+        return;
+    emitted_readings = readings;
+    uint64_t mean_ns = (WH_LOAD(wh_pace.later_ns) + wh_pace.trial_ns) / readings;
+    struct wh_call_cost_event cost = wh_call_cost;
+    uint32_t *parts[] = {&cost.inner_ps, &cost.outer_ps, &cost.builtin_inner_ps,
+                         &cost.builtin_outer_ps};
+    for (size_t i = 0; wh_pace.trial_ns && i < WH_LENGTH(parts); i++)
+        *parts[i] = wh_min(*parts[i] * mean_ns / wh_pace.trial_ns, UINT32_MAX);
+    wh_emit(&(struct wh_event){.type = WH_EVENT_call_cost, .call_cost = cost});
 }
 
 static void define_timer(struct wh_timer *timer, bool full)

@@ -10,10 +10,11 @@ enum {
     WH_MOST_OPEN_TIMERS = 64,
 };
 
-/* A moment on two clocks: the usual one, and one that runs only while the thread waits. */
+/* A moment on the usual clock, and on two that run only while the thread waits or has the GIL. */
 struct wh_moment {
     uint64_t ns;
     uint64_t waited_ns;
+    uint64_t held_ns;
 };
 
 /* A moment, and the thread's time in each state until then. */
@@ -41,6 +42,7 @@ struct wh_profile {
     struct wh_moment last, stop;
     struct wh_call_row *top, *rows;
     uint64_t calls, builtin_calls;
+    uint64_t python_ns; /* with the GIL, and not in a built-in, up to `last` */
 
     /* Before 3.12: the thread state that has the tracer's profile function. */
     const void *hooked_state;

@@ -14,10 +14,11 @@ enum loop {
     BARE,
     PYTHON,
     BUILTIN,
+    ARITHMETIC,
     LOOPS,
 };
 
-static const char *const names[] = {"bare", "python", "builtin", "callee"};
+static const char *const names[] = {"bare", "python", "builtin", "arithmetic", "callee"};
 
 static const char source[] = "items = [1] * calls\n"
                              "def callee(item):\n"
@@ -27,12 +28,15 @@ static const char source[] = "items = [1] * calls\n"
                              "def python():\n"
                              "    for item in items: callee(item)\n"
                              "def builtin():\n"
-                             "    for item in items: abs(item)\n";
+                             "    for item in items: abs(item)\n"
+                             "def arithmetic(total=0):\n"
+                             "    for item in range(calls): total += item * item % 7\n";
 
 struct trial {
     int64_t plain[LOOPS][ROUNDS];
     int64_t counted[LOOPS][ROUNDS];
     int64_t inside[LOOPS][ROUNDS]; /* the callees' own time */
+    int64_t fixed_work[ROUNDS];
 };
 
 static PyObject *make_loops(void)
@@ -65,6 +69,7 @@ static int64_t callees_time(const struct wh_profile *profile)
 
 static bool run_round(struct trial *trial, int round, PyObject *plain, PyObject *counted)
 {
+    trial->fixed_work[round] = (int64_t)wh_py_time_fixed_work();
     for (enum loop loop = 0; loop < LOOPS; loop++) {
         int64_t before = callees_time(wh_own_profile);
         bool ran = run(plain, loop, &trial->plain[loop][round]);
@@ -86,22 +91,46 @@ static int ascending(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-/* The median round's picoseconds for each call. */
-static int64_t typical(int64_t *rounds)
+static int64_t median(int64_t *rounds)
 {
     qsort(rounds, ROUNDS, sizeof *rounds, ascending);
-    return rounds[ROUNDS / 2] * 1000 / CALLS;
+    return rounds[ROUNDS / 2];
 }
 
-static void work_out(struct trial *trial, enum loop loop, uint32_t *inner_ps, uint32_t *outer_ps)
+/* Before 3.12, all bytecode runs more slowly while there is a profile function. */
+static uint32_t slowdown_of(const struct trial *trial)
 {
-    int64_t plain = typical(trial->plain[loop]) - typical(trial->plain[BARE]);
-    int64_t cost = typical(trial->counted[loop]) - typical(trial->counted[BARE]) - plain;
-    /* A call's own work is taken to lie half in the callee. */
-    int64_t inner = typical(trial->inside[loop]) - plain / 2;
-    cost = cost < 0 ? 0 : (int64_t)wh_min(cost, UINT32_MAX);
-    *inner_ps = inner < 0 ? 0 : wh_min(inner, cost);
-    *outer_ps = (uint32_t)cost - *inner_ps;
+    int64_t ratios[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        ratios[round] = trial->counted[ARITHMETIC][round] * 1000 /
+                        (int64_t)wh_max(trial->plain[ARITHMETIC][round], 1);
+    return wh_py_has_monitoring() ? 1000 : wh_min(wh_max(median(ratios), 1000), UINT32_MAX);
+}
+
+/* In picoseconds a call, at the pace of the median round. */
+static uint32_t per_call(const struct trial *trial, int64_t *rounds)
+{
+    for (int round = 0; round < ROUNDS; round++)
+        rounds[round] = rounds[round] * 1000 / CALLS * (int64_t)wh_pace.trial_ns /
+                        (int64_t)wh_max(trial->fixed_work[round], 1);
+    int64_t ps = median(rounds);
+    return ps < 0 ? 0 : wh_min(ps, UINT32_MAX);
+}
+
+static void work_out(const struct trial *trial, enum loop loop, uint32_t *inner_ps,
+                     uint32_t *outer_ps)
+{
+    int64_t costs[ROUNDS], inners[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        int64_t own = (trial->plain[loop][round] - trial->plain[BARE][round]) *
+                      wh_call_cost.slowdown_permille / 1000;
+        costs[round] = trial->counted[loop][round] - trial->counted[BARE][round] - own;
+        /* A call's own work is taken to lie half in the callee. */
+        inners[round] = trial->inside[loop][round] - own / 2;
+    }
+    uint32_t cost = per_call(trial, costs);
+    *inner_ps = wh_min(per_call(trial, inners), cost);
+    *outer_ps = cost - *inner_ps;
 }
 
 static bool can_count(PyObject *loops)
@@ -129,6 +158,9 @@ static bool run_trial(void)
     for (int round = 0; round < ROUNDS; round++)
         if (!run_round(&trial, round, plain, counted))
             return false;
+    struct trial sorted = trial;
+    wh_pace.trial_ns = median(sorted.fixed_work);
+    wh_call_cost.slowdown_permille = slowdown_of(&trial);
     work_out(&trial, PYTHON, &wh_call_cost.inner_ps, &wh_call_cost.outer_ps);
     work_out(&trial, BUILTIN, &wh_call_cost.builtin_inner_ps, &wh_call_cost.builtin_outer_ps);
     WH_STORE(wh_call_cost_is_known, true);

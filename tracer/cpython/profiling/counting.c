@@ -8,7 +8,8 @@
 #include <stdio.h>
 
 enum {
-    MEMO_BITS = 14
+    MEMO_BITS = 14,
+    CALLS_BETWEEN_PACE_CHECKS = 4096,
 };
 
 /* What follows the header of a built-in function, and of a method descriptor. */
@@ -60,10 +61,18 @@ static inline bool is_left_out(void)
     return WH_UNLIKELY(is_starting) && (is_starting = !has_program_started());
 }
 
+static inline void enter(struct wh_profile *profile, uint32_t function, bool builtin)
+{
+    if (WH_UNLIKELY((profile->calls + 1) % CALLS_BETWEEN_PACE_CHECKS == 0 &&
+                    !profile->uncounted_depth))
+        wh_py_check_pace();
+    wh_call_enter(profile, function, builtin);
+}
+
 void wh_py_count_code(struct wh_profile *profile, const PyObject *code)
 {
     if (!is_left_out())
-        wh_call_enter(profile, wh_py_function_of(code), false);
+        enter(profile, wh_py_function_of(code), false);
 }
 
 static const PyObject *type_with(const PyObject *type, const struct wh_py_method_definition *wanted)
@@ -121,5 +130,5 @@ void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable)
         function = define_builtin(callable, definition);
         wh_memo_set(memo, hash, function);
     }
-    wh_call_enter(profile, (uint32_t)function, true);
+    enter(profile, (uint32_t)function, true);
 }

@@ -108,5 +108,9 @@ bool wh_py_monitor_timed_code(PyObject *code);
 /* cost.c. False with an exception set. */
 bool wh_py_measure_call_cost(void);
 
+/* pace.c */
+uint64_t wh_py_time_fixed_work(void);
+void wh_py_check_pace(void);
+
 /* module.c */
 void wh_py_offer_module(void);
