@@ -26,9 +26,24 @@ static double cost_of(const struct wh_counting *counting, bool builtin, uint64_t
            (within(counting, builtin, cost.inner_ns) + within(counting, false, cost.outer_ns));
 }
 
+/* Time off the core while it had the GIL stretches all that a thread does, counting included. */
+static struct wh_counting as_felt_by(const struct wh_thread *thread)
+{
+    uint64_t ran_ns = less(thread->cpu_ns, thread->time_ns[WH_NOGIL_CPU]);
+    uint64_t lost_ns = MIN(less(thread->time_ns[WH_GIL_HELD], ran_ns), thread->core_wait_ns);
+    double stretch = ran_ns ? 1 + (double)lost_ns / (double)ran_ns : 1;
+    struct wh_counting counting = thread->process->counting;
+    counting.python.inner_ns *= stretch;
+    counting.python.outer_ns *= stretch;
+    counting.builtin.inner_ns *= stretch;
+    counting.builtin.outer_ns *= stretch;
+    return counting;
+}
+
 static void add_calls(struct wh_profile *profile, const struct wh_calls *calls, bool with_waits)
 {
-    const struct wh_counting *counting = &calls->thread->process->counting;
+    const struct wh_counting felt = as_felt_by(calls->thread);
+    const struct wh_counting *counting = &felt;
     struct wh_call_cost cost = wh_cost_of(counting, calls->function);
     struct wh_row *row = wh_profile_row(profile, calls->function, calls->function->first_line);
     row->calls += calls->calls;

@@ -97,13 +97,19 @@ def check_own_profiler(whoheld, python, how):
 
 
 def test_the_programs_own_profiler_works_and_is_announced(whoheld, python):
-    check_own_profiler(whoheld, python, "with_cprofile")
+    check_own_profiler(whoheld, python, "with_setprofile")
 
 
 @pytest.mark.parametrize("name", ["system", "3.13"])
-@pytest.mark.parametrize("how", ["with_setprofile", "in_thread"])
+@pytest.mark.parametrize("how", ["with_cprofile", "in_thread"])
 def test_so_is_one_installed_in_another_way(whoheld, name, how):
     check_own_profiler(whoheld, need_python(name), how)
+
+
+def test_removing_no_profiler_loses_no_calls(whoheld, default_python):
+    run = whoheld.run(default_python, "calls/own_profiler.py", "with_none", flags=["--calls"])
+    assert not notices(run.report)
+    assert calls_by_thread(functions(whoheld, run.trace), "step") == {(0, "MainThread"): 2}
 
 
 def test_a_program_gets_the_monitoring_ids_that_it_asks_for(whoheld):
@@ -111,3 +117,15 @@ def test_a_program_gets_the_monitoring_ids_that_it_asks_for(whoheld):
     run = whoheld.run(need_python("3.13"), "calls/own_profiler.py", "with_tracers_ids", flags=flags)
     assert run.truth == 1
     assert notices(run.report) == {"profiler_displaced"}
+
+
+def test_a_counted_program_looks_the_same(whoheld, python):
+    plain = whoheld.processes.start(python, whoheld.programs / "harm/observable.py")
+    flags = ["--calls", "--time=threading:Thread.run"]
+    assert whoheld.run(python, "harm/observable.py", flags=flags).stdout == plain.wait().stdout
+
+
+def test_threads_that_die_inside_a_call_are_no_sign_of_a_profiler(whoheld, default_python):
+    run = whoheld.run(default_python, "harm/stress.py", 2, flags=["--calls"], lossless=False)
+    assert run.stdout == "200\n"
+    assert "profiler_displaced" not in notices(run.report)

@@ -98,3 +98,13 @@ def test_too_many_names_are_announced(whoheld, default_python):
     run = whoheld.run_command(default_python, "-Ic", code)
     missed = only(run.report["notices"], kind="timers")["count"]
     assert len(run.report["spans"]) + missed == 1100
+
+
+def test_many_threads_can_use_it_at_once(whoheld, python):
+    run = whoheld.run(python, "calls/churn.py")
+    assert not notices(run.report)
+    assert len(run.truth) == 360
+    assert min(run.truth) >= 1
+    assert only(run.report["spans"], name="shared")["calls"] == 360
+    assert only(run.report["timed"], name="__main__:step")["calls"] == 360
+    assert sum(calls_by_thread(functions(whoheld, run.trace), "step").values()) == 360

@@ -92,7 +92,7 @@ void wh_emit_calls(const struct wh_thread *thread, bool ended)
     const struct wh_profile *profile = WH_LOAD(thread->profile);
     if (!profile)
         return;
-    if (ended && profile->expects_return)
+    if (ended && profile->in_installer)
         wh_notice(WH_LIMIT_PROFILER_DISPLACED);
 
     static uint32_t emitted;

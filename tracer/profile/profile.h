@@ -46,7 +46,8 @@ struct wh_profile {
 
     /* Before 3.12: the thread state that has the tracer's profile function. */
     const void *hooked_state;
-    bool expects_return;
+    bool in_builtin;
+    bool in_installer; /* that built-in may be one that installs a profiler */
 
     uint32_t open_functions;
     uint32_t open_slots; /* ever used */

@@ -20,17 +20,17 @@ enum loop {
 
 static const char *const names[] = {"bare", "python", "builtin", "arithmetic", "callee"};
 
-static const char source[] = "items = [1] * calls\n"
-                             "def callee(item):\n"
-                             "    return item\n"
-                             "def bare():\n"
-                             "    for item in items: item\n"
-                             "def python():\n"
-                             "    for item in items: callee(item)\n"
-                             "def builtin():\n"
-                             "    for item in items: abs(item)\n"
+static const char source[] = "items = range(1000, 1000 + calls)\n"
+                             "def callee(total):\n"
+                             "    return total + 1\n"
+                             "def bare(total=1000):\n"
+                             "    for item in items: total = total\n"
+                             "def python(total=1000):\n"
+                             "    for item in items: total = callee(total)\n"
+                             "def builtin(text='ab'):\n"
+                             "    for item in items: total = len(text)\n"
                              "def arithmetic(total=0):\n"
-                             "    for item in range(calls): total += item * item % 7\n";
+                             "    for item in items: total += item * item % 7\n";
 
 struct trial {
     int64_t plain[LOOPS][ROUNDS];

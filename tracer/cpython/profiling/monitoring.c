@@ -90,8 +90,7 @@ CALLBACK(time_start)
     PyObject *code = code_in(arguments, count);
     if (!code || !wh_profile())
         return wh_py._Py_NoneStruct;
-    if (!wh_py_timer_of(code))
-        wh_py_match_targets(code, wh_py_globals(wh_py_innermost()));
+    wh_py_match_targets(code, NULL);
     if (wh_py_timer_of(code))
         return time_entry(self, arguments, count);
     wh_py.Py_IncRef(disable);
@@ -191,14 +190,6 @@ static PyObject *use_tool_id(struct wh_thread *self, const struct wh_py_call *ca
     return wh_py_proceed(call);
 }
 
-static PyObject *set_profile(struct wh_thread *self, const struct wh_py_call *call)
-{
-    (void)self;
-    if (call->words[0] != wh_py._Py_NoneStruct && (WH_LOAD(wh_counting) || WH_LOAD(wh_py_timing)))
-        wh_notice(WH_LIMIT_PROFILER_SHARED);
-    return wh_py_proceed(call);
-}
-
 /* Threads may do this at once, to the same end. */
 static bool claim(int tool)
 {
@@ -212,9 +203,6 @@ static bool claim(int tool)
     missing = wh_py_module_member(module, "MISSING");
     exception_events = event_number("PY_UNWIND") | event_number("PY_THROW");
     wh_py_wrap_functions(module, "use_tool_id", use_tool_id);
-    PyObject *sys = wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), "sys");
-    if (wh_py_module_member(sys, "__name__"))
-        wh_py_wrap_functions(sys, "setprofile _setprofileallthreads", set_profile);
 
     MONITORING("use_tool_id", "is", tool, "whoheld");
     WH_OWNED *user = wh_py_quietly(wh_py.PyObject_CallMethod(module, "get_tool", "i", tool));

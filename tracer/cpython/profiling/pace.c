@@ -16,6 +16,8 @@ static PyObject *idle_function;
 static PyObject *idle(PyObject *self, void *argument, void *b, void *c, void *d)
 {
     (void)self, (void)b, (void)c, (void)d;
+    /* An event is about as bound by the clock as two readings make this. */
+    wh_exact_now();
     wh_exact_now();
     wh_py.Py_IncRef(argument);
     return argument;

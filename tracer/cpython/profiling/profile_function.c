@@ -6,30 +6,20 @@
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
 
-enum event {
-    CALL = 0,
-    RETURN = 3,
-    C_CALL = 4,
-    C_EXCEPTION = 5,
-    C_RETURN = 6,
-};
-
-typedef int profile_function(PyObject *, PyObject *, enum event, PyObject *);
-
 /* The start of PyThreadState in these versions, which no longer change. */
 struct thread_state_3_9 {
     void *previous, *next, *interpreter, *frame;
     int recursion_depth;
     char overflowed, recursion_critical;
     int stack_checks, tracing, use_tracing;
-    profile_function *profile;
+    wh_py_profile_function *profile;
 };
 
 struct thread_state_3_10 {
     void *previous, *next, *interpreter, *frame;
     int recursion_depth, recursion_headroom, stack_checks, tracing;
     int *use_tracing;
-    profile_function *profile;
+    wh_py_profile_function *profile;
 };
 
 struct thread_state_3_11 {
@@ -37,14 +27,14 @@ struct thread_state_3_11 {
     int initialized, is_static, recursion_remaining, recursion_limit, recursion_headroom;
     int tracing, tracing_what;
     uint8_t *use_tracing;
-    profile_function *profile;
+    wh_py_profile_function *profile;
 };
 
 bool wh_py_hooks_threads;
 
-static profile_function on_event;
+static wh_py_profile_function on_event;
 
-static profile_function **slot_of(const void *state)
+static wh_py_profile_function **slot_of(const void *state)
 {
     return wh_py_layout.minor == 9    ? &((struct thread_state_3_9 *)state)->profile
            : wh_py_layout.minor == 10 ? &((struct thread_state_3_10 *)state)->profile
@@ -74,11 +64,11 @@ static void hook(struct wh_profile *profile, const void *state)
 
 static void unhook(struct wh_profile *profile, const void *state)
 {
-    profile_function **slot = slot_of(state);
+    wh_py_profile_function **slot = slot_of(state);
     slot[0] = NULL;
     set_use_tracing(state, slot[1] != NULL); /* the trace function */
     profile->hooked_state = NULL;
-    profile->expects_return = false;
+    profile->in_builtin = profile->in_installer = false;
 }
 
 static bool is_wanted(void)
@@ -95,29 +85,39 @@ static PyObject *code_of(PyObject *frame)
     return WH_PY_FIELD(PyObject *, inner, frame_code);
 }
 
-static int on_event(PyObject *unused, PyObject *frame, enum event event, PyObject *argument)
+/* Of sys, cProfile and yappi. If such a call is never seen to return, the tracer was displaced. */
+static bool is_installer(const PyObject *builtin)
+{
+    const char *name =
+        WH_PY_FIELD(const struct wh_py_method_definition *, builtin, function_definition)->name;
+    return (name[0] == 's' && (strcmp(name, "setprofile") == 0 || strcmp(name, "start") == 0)) ||
+           (name[0] == 'e' && strcmp(name, "enable") == 0);
+}
+
+static int on_event(PyObject *unused, PyObject *frame, enum wh_py_event event, PyObject *argument)
 {
     (void)unused;
     struct wh_profile *profile = wh_profile();
     if (WH_UNLIKELY(!profile))
         return 0;
     bool counts = wh_py_counts(profile);
-    profile->expects_return = event == C_CALL;
-    if (event == CALL) {
+    profile->in_builtin = event == WH_PY_C_CALL;
+    profile->in_installer = event == WH_PY_C_CALL && is_installer(argument);
+    if (event == WH_PY_CALL) {
         if (counts)
             wh_py_count_code(profile, code_of(frame));
         if (wh_py_has_targets())
-            wh_py_match_targets(code_of(frame), wh_py_globals(wh_py_innermost()));
+            wh_py_match_targets(code_of(frame), NULL);
         if (WH_LOAD(wh_timers.used))
             wh_py_timers_enter(profile, code_of(frame));
-    } else if (event == RETURN) {
+    } else if (event == WH_PY_RETURN) {
         if (profile->open_functions)
             wh_py_timers_leave(profile, code_of(frame));
         if (counts)
             wh_call_leave(profile, false);
-    } else if (counts && event == C_CALL) {
+    } else if (counts && event == WH_PY_C_CALL) {
         wh_py_count_builtin(profile, argument);
-    } else if (counts && (event == C_RETURN || event == C_EXCEPTION)) {
+    } else if (counts && (event == WH_PY_C_RETURN || event == WH_PY_C_EXCEPTION)) {
         wh_call_leave(profile, true);
     }
     if (WH_UNLIKELY(!counts && !WH_LOAD(wh_py_timing) && !profile->open_functions))
@@ -129,7 +129,7 @@ void wh_py_hook_thread(const void *state)
 {
     if (wh_py_is_finalizing())
         return; /* the state may have been freed */
-    profile_function *present = *slot_of(state);
+    wh_py_profile_function *present = *slot_of(state);
     if (present == on_event || (!wh_own_profile && !is_wanted()))
         return;
     struct wh_profile *profile = wh_own_profile ?: wh_profile_create();
@@ -137,20 +137,25 @@ void wh_py_hook_thread(const void *state)
         return;
 
     bool is_same_state = state == profile->hooked_state;
-    if (!is_same_state && profile->expects_return)
+    if (!is_same_state && profile->in_builtin)
         return; /* it has called into another interpreter */
     /* A native thread gets a new state for each call of Python, often at the same address. */
     bool was_removed =
-        is_same_state && (profile->expects_return || wh_py_top_frame(NULL, state) != NULL);
+        is_same_state && (profile->in_installer || wh_py_top_frame(NULL, state) != NULL);
     if (was_removed || (present && is_wanted())) {
         WH_STORE(wh_notices[WH_LIMIT_PROFILER_DISPLACED], 1);
         wh_calls_abandon(profile);
         wh_timers_abandon(profile);
     }
     profile->hooked_state = NULL;
-    profile->expects_return = false;
+    profile->in_builtin = profile->in_installer = false;
     if (!present && is_wanted())
         hook(profile, state);
+}
+
+bool wh_py_is_hooked(const void *state)
+{
+    return *slot_of(state) == on_event;
 }
 
 bool wh_py_hook_own_thread(bool on)
@@ -162,10 +167,9 @@ bool wh_py_hook_own_thread(bool on)
     return true;
 }
 
-/* The call that installs another profiler is the last that the tracer sees. */
 static void check_last_call(void)
 {
-    if (wh_own_profile && wh_own_profile->expects_return) {
+    if (wh_own_profile && wh_own_profile->in_installer) {
         wh_notice(WH_LIMIT_PROFILER_DISPLACED);
         wh_calls_abandon(wh_own_profile);
     }

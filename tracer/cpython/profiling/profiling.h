@@ -40,6 +40,17 @@ static inline bool wh_py_has_monitoring(void)
     return wh_py_layout.minor >= 12;
 }
 
+/* What a profile function is told. */
+enum wh_py_event {
+    WH_PY_CALL = 0,
+    WH_PY_RETURN = 3,
+    WH_PY_C_CALL = 4,
+    WH_PY_C_EXCEPTION = 5,
+    WH_PY_C_RETURN = 6,
+};
+
+typedef int wh_py_profile_function(PyObject *, PyObject *, enum wh_py_event, PyObject *);
+
 /* start.c */
 
 /* Acts on WHOHELD_CALLS and WHOHELD_TIME, and makes `import whoheld` work. At a safe point. */
@@ -69,7 +80,7 @@ extern uint32_t wh_py_timing;
 bool wh_py_targets_start(void);
 void wh_py_targets_choose(const char *list);
 bool wh_py_has_targets(void);
-/* Gives the code the timers of the targets that name it. */
+/* Gives the code the timers of the targets that name it. NULL is the running frame's globals. */
 void wh_py_match_targets(PyObject *code, PyObject *globals);
 
 /* timed_code.c */
@@ -86,7 +97,8 @@ void wh_py_each_timed_code(void (*visit)(PyObject *code));
 
 extern bool wh_py_hooks_threads;
 void wh_py_hook_thread(const void *thread_state);
-/* For the trial. False if the program's own profiler is there. */
+bool wh_py_is_hooked(const void *thread_state);
+/* False if the program's own profiler is there. */
 bool wh_py_hook_own_thread(bool on);
 void wh_py_hook_threads(void);
 
@@ -107,6 +119,9 @@ bool wh_py_monitor_timed_code(PyObject *code);
 
 /* cost.c. False with an exception set. */
 bool wh_py_measure_call_cost(void);
+
+/* setprofile.c */
+void wh_py_watch_setprofile(void);
 
 /* pace.c */
 uint64_t wh_py_time_fixed_work(void);

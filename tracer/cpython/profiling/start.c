@@ -36,6 +36,8 @@ bool wh_py_profiling_prepare(void)
         WH_INSIDE;
         WH_STORE(is_ready, find_symbols() && wh_profiles_start() && wh_py_builtins_start() &&
                                wh_py_targets_start());
+        if (is_ready)
+            wh_py_watch_setprofile();
     }
     return WH_LOAD(is_ready);
 }

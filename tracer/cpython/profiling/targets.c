@@ -3,6 +3,7 @@
  * a function under its decorators. None of the program's code runs for it.
  */
 #include "tracer/base/memo.h"
+#include "tracer/cpython/frames.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/reader.h"
 #include "tracer/cpython/stacks.h"
@@ -181,6 +182,7 @@ void wh_py_match_targets(PyObject *code, PyObject *globals)
     struct wh_memo *memo = &examined[key >> (64 - MEMO_BITS)];
     if (WH_LIKELY(wh_memo_get(memo, key, &unused)))
         return;
+    globals = globals ?: wh_py_globals(wh_py_innermost());
     for (size_t i = 0; wh_py_is(globals, WH_PY_IS_DICT) && i < target_count; i++)
         if (matches(&targets[i], code, globals))
             wh_py_time_code(code, targets[i].timer);

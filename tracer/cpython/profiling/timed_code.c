@@ -12,6 +12,7 @@ enum {
 static struct entry {
     PyObject *code;
     struct wh_timer *timer;
+    bool is_ready; /* its returns are reported */
 } entries[SLOTS];
 static uint32_t entry_count;
 
@@ -20,21 +21,14 @@ static uint32_t entry_count;
          (entry) = &entries[((entry)-entries + 1) % SLOTS])                                        \
         if ((entry)->code == (wanted))
 
-static bool is_there(const PyObject *code, const struct wh_timer *timer)
-{
-    EACH_ENTRY_OF (entry, code)
-        if (entry->timer == timer)
-            return true;
-    return false;
-}
-
-static bool add(PyObject *code, struct wh_timer *timer)
+static struct entry *find_or_add(PyObject *code, struct wh_timer *timer)
 {
     WH_GUARD(entries);
-    if (is_there(code, timer))
-        return true;
+    EACH_ENTRY_OF (entry, code)
+        if (entry->timer == timer)
+            return entry;
     if (entry_count == SLOTS / 2)
-        return false;
+        return NULL;
     size_t slot = wh_slot_of(code, SLOT_BITS);
     while (entries[slot].code)
         slot = (slot + 1) % SLOTS;
@@ -42,20 +36,23 @@ static bool add(PyObject *code, struct wh_timer *timer)
     wh_py.Py_IncRef(code);
     entries[slot].timer = timer;
     WH_STORE(entries[slot].code, code);
-    return true;
+    return &entries[slot];
 }
 
+/* Threads that come at once each make it ready, since none can wait for another. */
 bool wh_py_time_code(PyObject *code, struct wh_timer *timer)
 {
-    if (is_there(code, timer))
-        return true;
-    if (!add(code, timer)) {
+    struct entry *entry = find_or_add(code, timer);
+    if (!entry) {
         wh_notice(WH_LIMIT_TIMERS);
         return false;
     }
-    timer->definition.resumable = wh_py_integer_attribute(code, "co_flags") & RESUMABLE_FLAGS;
-    WH_STORE(timer->definition.function, wh_py_function_of(code));
-    return !wh_py_has_monitoring() || wh_py_monitor_timed_code(code);
+    if (!WH_LOAD(entry->is_ready)) {
+        timer->definition.resumable = wh_py_integer_attribute(code, "co_flags") & RESUMABLE_FLAGS;
+        WH_STORE(timer->definition.function, wh_py_function_of(code));
+        WH_STORE(entry->is_ready, !wh_py_has_monitoring() || wh_py_monitor_timed_code(code));
+    }
+    return WH_LOAD(entry->is_ready);
 }
 
 struct wh_timer *wh_py_timer_of(const PyObject *code)

@@ -21,8 +21,15 @@ def with_cprofile():
 
 
 def with_setprofile():
-    sys.setprofile(lambda frame, event, _: event == "call" and seen.append(frame.f_code))
+    events = []
+    sys.setprofile(lambda frame, event, _: events.append((event, frame.f_code)))
     step()
+    sys.setprofile(None)
+    assert [event for event, _ in events] == ["call", "return", "c_call"], events
+    seen.append(events[0][1])
+
+
+def with_none():
     sys.setprofile(None)
 
 
