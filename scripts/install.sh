@@ -6,19 +6,25 @@ BUILD_PACKAGES=(
     lttng-tools liblttng-ctl-dev liblttng-ust-dev liburcu-dev
     babeltrace2 libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
 )
+BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
+    "${BROWSER_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
     python3-pip python3-setuptools python3-wheel
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     uwsgi-core uwsgi-plugin-python3
 )
-LINT_PACKAGES=(clang-format clang-tidy git libcmocka-dev mypy python3-pytest shellcheck)
+LINT_PACKAGES=(
+    clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium
+    shellcheck
+)
 
 # The interpreter that apt's Python modules are for.
 SYSTEM_PYTHON=/usr/bin/python3
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/whoheld
 RUFF_VERSION=0.16
+BIOME_VERSION=2.4
 
 say() {
     echo "dev: $*" >&2
@@ -87,4 +93,12 @@ install_ruff() {
     [[ -x $RUFF ]] || install_from_conda_forge ruff "ruff=$RUFF_VERSION" ||
         RUFF=$(command -v ruff) ||
         skip ruff "Install it, or put micromamba on PATH and ./dev will get it."
+}
+
+# Sets BIOME in the same way.
+install_biome() {
+    BIOME=$CACHE/biome/bin/biome
+    [[ -x $BIOME ]] || install_from_conda_forge biome "biome=$BIOME_VERSION" ||
+        BIOME=$(command -v biome) ||
+        skip biome "Install it, or put micromamba on PATH and ./dev will get it."
 }

@@ -1,6 +1,7 @@
 """Fixtures of the scenarios. docs/development.md says how to use them."""
 
 import contextlib
+import importlib.util
 import os
 import pwd
 import shutil
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from support import interpreters
-from support.needs import need_python
+from support.needs import need, need_python
 from support.processes import Processes, wait_until
 from support.whoheld import PROGRAMS, Whoheld
 
@@ -99,3 +100,14 @@ def plain_user(build):
         finally:
             processes.close(keep_lttng=False)
             wait_until(lambda: not any(processes.descendants()), "the user's daemon to end")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium."""
+    installed = importlib.util.find_spec("selenium") and shutil.which("chromedriver")
+    need(installed, "Chromium", "install chromium, chromium-driver and python3-selenium")
+    from support.browser import chromium
+
+    with chromium() as browser:
+        yield browser

@@ -1,0 +1,87 @@
+/* Each process's figures, lanes and matrix. */
+#include "analysis/export/page/page.h"
+
+#include "analysis/model/verdict.h"
+#include "analysis/model/words.h"
+#include "analysis/picture/matrix.h"
+
+static json_t *matrix_json(struct wh_page *page, const struct wh_process *process)
+{
+    struct wh_matrix matrix;
+    wh_matrix_of(process, &matrix);
+    json_t *names = json_array(), *cells = json_array();
+    for (guint holder = 0; holder < matrix.size; holder++) {
+        json_array_append_new(names, wh_json_text(matrix.names[holder]));
+        for (guint waiter = 0; waiter < matrix.size; waiter++) {
+            const struct wh_matrix_cell *cell = &matrix.cells[holder][waiter];
+            json_array_append_new(cells,
+                                  WH_ROW(cell->time_ns, wh_page_resource(page, cell->chiefly)));
+        }
+    }
+    return json_pack("{so so}", "names", names, "cells", cells);
+}
+
+static json_t *process_json(struct wh_page *page, const struct wh_timeline *timeline)
+{
+    static const char *const verdicts[] = {
+        [WH_GIL_DISABLED] = "disabled",
+        [WH_GIL_UNCONTENDED] = "uncontended",
+        [WH_GIL_LIGHTLY_CONTENDED] = "lightly contended",
+        [WH_GIL_CONTENDED] = "contended",
+        [WH_GIL_SATURATED] = "saturated",
+    };
+    struct wh_verdict verdict = wh_verdict_of(timeline->process);
+    json_t *row = wh_json_process(timeline->process);
+    WH_SET(row, "gil", json_string(verdicts[verdict.gil]));
+    WH_SET(row, "gil_held_share", json_real(verdict.held_share));
+    WH_SET(row, "lacked_cores", json_boolean(verdict.lacked_cores));
+    wh_page_add_lanes(page, timeline, row);
+    WH_SET(row, "matrix", matrix_json(page, timeline->process));
+    return row;
+}
+
+static void say_what_was_merged(struct wh_page *page, const uint64_t left_out[WH_SPAN_TYPES],
+                                uint64_t timed_left_out, uint64_t threads)
+{
+    static const char *const fates[WH_SPAN_TYPES][2] = {
+        [WH_SPAN_STRETCH] = {"stretches", "are merged into the mixes"},
+        [WH_SPAN_WAIT] = {"waits", "are in the totals, but cannot be chosen"},
+        [WH_SPAN_HOLD] = {"holds", "are not drawn"},
+        [WH_SPAN_GC] = {"collections", "are not drawn"},
+    };
+    for (int type = 0; type < WH_SPAN_TYPES; type++) {
+        if (left_out[type])
+            wh_page_say_merged(page, "%s %s of %s or less %s.", wh_count(left_out[type]).text,
+                               fates[type][0], wh_duration(page->detail.least_ns[type]).text,
+                               fates[type][1]);
+    }
+    if (timed_left_out)
+        wh_page_say_merged(page, "%s spans and timed calls of %s or less are not drawn.",
+                           wh_count(timed_left_out).text,
+                           wh_duration(page->detail.least_timed_ns).text);
+    if (page->detail.stride > 1)
+        wh_page_say_merged(page, "Each mix merges %u readings of a thread's totals.",
+                           page->detail.stride);
+    guint shown = g_hash_table_size(page->detail.threads);
+    if (shown < threads)
+        wh_page_say_merged(page, "Of %s threads, the %s most active have a lane and a row.",
+                           wh_count(threads).text, wh_count(shown).text);
+}
+
+json_t *wh_page_processes(struct wh_page *page)
+{
+    json_t *rows = json_array();
+    uint64_t left_out[WH_SPAN_TYPES] = {0};
+    uint64_t timed_left_out = 0, threads = 0;
+    WH_EACH (struct wh_process, process, page->report->recording->processes) {
+        g_autoptr(wh_timeline) timeline = wh_timeline_new(process, &page->detail);
+        if (timeline->lanes->len)
+            json_array_append_new(rows, process_json(page, timeline));
+        timed_left_out += timeline->timed_left_out;
+        threads += process->threads->len;
+        for (int type = 0; type < WH_SPAN_TYPES; type++)
+            left_out[type] += timeline->left_out[type];
+    }
+    say_what_was_merged(page, left_out, timed_left_out, threads);
+    return rows;
+}

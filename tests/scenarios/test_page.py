@@ -1,0 +1,191 @@
+"""The HTML page in Chromium: its figures, and what a reader can do with it."""
+
+import collections
+import json
+import re
+
+import pytest
+
+from support.report import STATES, only
+
+LEFT, RIGHT, DOWN, ENTER = "\ue012", "\ue014", "\ue015", "\ue007"
+STATE_TITLES = ("GIL held", "GIL wait", "Lock wait", "Queue wait", "Sync wait")
+STATE_TITLES += ("~CPU, no GIL", "~Blocked")
+
+
+@pytest.fixture(scope="module")
+def bakery(module_whoheld, default_python):
+    return module_whoheld.run(default_python, "page/bakery.py", flags=["--html", "bakery.html"])
+
+
+@pytest.fixture
+def page(browser, bakery, module_whoheld):
+    yield browser.open(module_whoheld.directory / "bakery.html")
+    assert browser.faults() == []
+
+
+@pytest.fixture
+def oven_wait(bakery):
+    """Its start, middle and end."""
+    worst = bakery.report.findings("lock_contention")[0]["worst"]
+    return [worst["start_ns"] + worst["duration_ns"] * part for part in (0, 0.5, 1)]
+
+
+def test_findings_and_tables_have_the_figures_of_the_report(page, bakery):
+    report = bakery.report
+    assert page.each(".summary") == [finding["summary"] for finding in report["findings"]]
+
+    threads = page.table("#thread-table")
+    assert [row["Thread"] for row in threads] == [thread["name"] for thread in report["threads"]]
+    for row, thread in zip(threads, report["threads"]):
+        assert [int(row[it]) for it in STATE_TITLES] == [thread["time_ns"][it] for it in STATES]
+
+    fields = {"Taken": "acquisitions", "Held": "held_ns", "Waited": "wait_ns", "Lock": "name"}
+    assert [[row[title] for title in fields] for row in page.table("#lock-table")] == [
+        ["" if lock[key] is None else str(lock[key]) for key in fields.values()]
+        for lock in report["locks"]
+    ]
+    row, trays = only(page.table("#queue-table"), Queue="trays"), report.queue(name="trays")
+    assert (row["Deepest"], int(row["Waited to put"])) == ("3", trays["put_wait_ns"])
+    bars = page.each("#queue-table td:last-child rect", "+it.dataset.count")
+    assert sum(bars) == trays["put_waits"]["count"] > 0
+
+
+def test_figures_are_worded_as_in_the_text_report(page, bakery):
+    cells = page.each("#thread-table tr:nth-child(3) td")[2:]
+    row = re.search(r"^  customer  .*$", bakery.stderr, re.MULTILINE)[0]
+    assert [cell.replace("0", "-") if cell == "0" else cell for cell in cells] == re.split(
+        r"  +", row.strip()
+    )[1:]
+
+
+def test_matrix_adds_up_who_blocked_whom(page, bakery):
+    expected = collections.Counter()
+    for row in bakery.report["blocked_by"]:
+        expected[row["holder"], row["waiter"]] += row["time_ns"]
+    names = page.each(".matrix tbody th")
+    cells = iter(page.each(".matrix td", "+it.dataset.value"))
+    shown = collections.Counter({(a, b): next(cells) for a in names for b in names})
+    assert +shown == +expected
+    assert shown["baker", "customer"] > 0
+
+
+def test_columns_sort_both_ways(page):
+    for descending in (True, False):
+        page.click("#lock-table th:nth-child(3) button")
+        held = [int(row["Held"]) for row in page.table("#lock-table") if row["Held"]]
+        assert len(set(held)) > 1 and held == sorted(held, reverse=descending)
+
+
+def test_choosing_a_finding_zooms_to_it_and_shows_both_stacks(page, bakery, oven_wait):
+    assert page.time_range() == (0, bakery.report["duration_ns"])
+    page.click("[data-kind=lock_contention]")
+    start, end = page.time_range()
+    assert start <= oven_wait[0] and oven_wait[2] <= end < bakery.report["duration_ns"]
+    holder, waiter = page.find("#evidence .holder"), page.find("#evidence .waiter")
+    assert "baker" in holder.text and "# the oven is in use" in holder.text
+    assert "customer" in waiter.text and 'whoheld.span("order"), oven:' in waiter.text
+    assert holder.rect["y"] == waiter.rect["y"] and holder.rect["x"] < waiter.rect["x"]
+
+
+def test_mouse_hovers_chooses_zooms_and_pans(page, oven_wait):
+    page.drag(*page.point("baker", oven_wait[1]))
+    assert page.each("#canvas", "it.dataset.arrows") == ["0"]
+    x, y = page.point("customer", oven_wait[1])
+    page.mouse("Moved", x, y)
+    assert re.match(r"customer waited .* for oven\nbakery.py:\d+ in order", page.find("#tip").text)
+    page.drag(x, y)
+    assert page.each("#canvas", "it.dataset.arrows") == ["1"]
+    assert "baker held oven" in page.find("#choice .holder").text
+
+    _, whole = page.time_range()
+    page.mouse("Wheel", x, y, deltaX=0, deltaY=-100, modifiers=2)
+    start, end = page.time_range()
+    assert end - start < whole and page.point("customer", oven_wait[1])[0] == pytest.approx(
+        x, abs=2
+    )
+    page.drag(x, y, pixels=-50)
+    assert page.point("customer", oven_wait[1])[0] == pytest.approx(x - 50, abs=2)
+
+
+def test_keyboard_does_the_same(page):
+    whole = page.time_range()
+    page.press("+", "+")
+    start, end = page.time_range()
+    assert end - start < whole[1] / 2
+    page.press(RIGHT)
+    assert page.time_range()[0] > start
+    page.press(LEFT)
+    assert page.time_range() == pytest.approx((start, end))
+    page.press("0")
+    assert page.time_range() == whole
+
+    page.press(*DOWN * page.each("#labels bdi").index("customer"))
+    for _ in range(50):
+        page.press("n")
+        if "for oven" in page.find("#tip").text:
+            break
+    page.press(ENTER)
+    assert "baker held oven" in page.find("#choice").text
+
+
+def test_lanes_for_the_gil_locks_queues_spans_and_collections(page, bakery, oven_wait):
+    def tip(lane, time_ns, down=0):
+        x, y = page.point(lane, time_ns)
+        page.mouse("Moved", x, y + down)
+        return page.find("#tip").text
+
+    assert tip("oven", oven_wait[1]).startswith("baker held oven")
+    assert tip("customer", oven_wait[1], down=22).startswith("order took")
+    stacker = bakery.report.thread("stacker")
+    assert "up to 3 deep" in tip("trays", (stacker["start_ns"] + stacker["end_ns"]) / 2)
+    pause = bakery.report["gc"][0]["worst"][0]
+    during = pause["start_ns"] + pause["duration_ns"] / 2
+    assert "MainThread collected generation" in tip("MainThread", during, down=-7)
+    assert tip("GIL", during).startswith("MainThread held GIL")
+
+
+def test_lanes_are_painted_in_their_states_and_totals_as_a_mix(page, bakery, oven_wait):
+    def pixels(lane, start_ns, end_ns):
+        (left, y), (right, _) = page.point(lane, start_ns), page.point(lane, end_ns)
+        data = page.evaluate(
+            """const [canvas, left, right, y] = arguments, box = canvas.getBoundingClientRect();
+            const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+            copy.drawImage(canvas, 0, 0);
+            return [...copy.getImageData(left - box.x, y - 6 - box.y, right - left, 1).data];""",
+            *(page.find("#canvas"), left, right, y),
+        )
+        return collections.Counter(
+            f"#{bytes(data[i : i + 4]).hex()}" for i in range(0, len(data), 4)
+        )
+
+    [ink] = page.each("body", "getComputedStyle(it).getPropertyValue('--lock_wait')")
+    assert pixels("customer", *oven_wait[1:]).most_common(1)[0][0] == ink + "ff"
+    fidget = bakery.report.thread("fidget")
+    stripes = pixels("fidget", fidget["start_ns"], fidget["end_ns"])
+    assert any(colour[-2:] not in ("ff", "00") for colour in stripes)
+
+
+def test_flame_graph_switches_searches_and_zooms(page, bakery, module_whoheld):
+    def choose(select, text):
+        page.find(select).find_element("xpath", f"option[. = '{text}']").click()
+
+    def boxes(selector="button"):
+        pairs = page.each(f"#flame-boxes {selector}", "[it.firstChild.innerText, it.dataset.value]")
+        return {name: int(value) for name, value in pairs}
+
+    assert {"bake", "order", "sell"} <= boxes().keys()
+    page.find("#flame-search").send_keys("STACK_tr")
+    assert boxes(".match").keys() == {"stack_trays"}
+    page.click("#flame-boxes .match")
+    assert "stack_trays" in boxes() and "bake" not in boxes()
+
+    choose("#flame-measure", "Lock wait")
+    assert "order" in boxes() and "bake" not in boxes()
+    choose("#flame-measure", "Wait caused")
+    assert "bake" in boxes() and "order" not in boxes()
+    choose("#flame-thread", "baker")
+    assert "sell" not in boxes()
+    arguments = ("functions", bakery.trace, "--caused", "--thread", "baker", "--json")
+    functions = json.loads(module_whoheld(*arguments).stdout)["functions"]
+    assert boxes()["bake"] == only(functions, function="bake")["cumulative_ns"]
