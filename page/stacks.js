@@ -35,7 +35,7 @@ export const placeOf = ({ file, line }) =>
 export function describeStack(stack) {
   const frames = framesOf(stack);
   const frame = frames.find(({ own }) => own) ?? frames[0];
-  return frame ? `${placeOf(frame)} in ${frame.name}` : "";
+  return frame ? [placeOf(frame), frame.name].filter(Boolean).join(" in ") : "";
 }
 
 /** @param {number} stack */

@@ -84,8 +84,8 @@ def test_slices_agree_with_the_report(events, bakery):
     assert matching(track(events, "fidget"), name="mix")
     assert [it["name"] for it in track(events, "spans in customer")] == ["order"]
     assert track(events, "collections in MainThread")
-    depths = [it["args"]["depth"] for it in matching(events, ph="C", name="trays")]
-    assert (max(depths), depths[-1]) == (3, 0)
+    assert max(it["args"]["depth"] for it in matching(events, ph="C", name="trays peak")) == 3
+    assert matching(events, ph="C", name="trays")[-1]["args"] == {"depth": 0}
 
 
 def test_process_that_calls_exec_has_tracks_for_each_image(whoheld, default_python):
@@ -102,14 +102,11 @@ def test_chromium_reads_it(browser, events):
         """const { TraceModel } = await import("./models/trace/trace.js");
         const model = TraceModel.Model.createWithAllHandlers();
         await model.parse(arguments[0]);
-        const { Renderer, Flows } = model.parsedTrace().data ?? model.parsedTrace();
+        const { Renderer } = model.parsedTrace().data;
         const threads = [...Renderer.processes.values()].flatMap((it) => [...it.threads.values()]);
-        return {
-            slices: threads.map((it) => [it.name, it.entries.length]),
-            flows: Flows.flows.map((flow) => flow.map((event) => event.name)),
-        };""",
+        return threads.map((it) => [it.name, it.entries.length]);""",
         events,
     )
-    slices = dict(read["slices"])
+    slices = dict(read)
     for name in ("MainThread", "customer", "holder of oven"):
         assert slices[name] == len(track(events, name))

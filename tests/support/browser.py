@@ -36,6 +36,7 @@ class Browser:
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", LAPTOP)
         self.driver.get("about:blank")
+        self.mouse("Moved", 0, 0)
         self.faults()
         self.address = page.as_uri()
         self.driver.get(self.address)
