@@ -4,10 +4,10 @@
 #include "tracer/base/libc.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/native.h"
-#include "tracer/profile/profile.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/recorder.h"
+#include "tracer/state/profile/profile.h"
 #include "tracer/state/start.h"
 
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/base/peek.h"
-#include "tracer/profile/profile.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/gil.h"

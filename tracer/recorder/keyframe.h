@@ -14,3 +14,8 @@ void wh_emit_open(struct wh_thread *thread);
 void wh_emit_batch(const struct wh_batch *batch);
 /* Histograms and queue depths. */
 void wh_emit_resources(uint64_t now);
+
+/* A thread's calls come before its record is freed. */
+void wh_emit_calls(const struct wh_thread *thread, bool ended);
+void wh_emit_call_cost(bool full);
+void wh_emit_timers(bool full);

@@ -1,11 +1,11 @@
 #include "tracer/state/thread.h"
 
 #include "tracer/base/clock.h"
-#include "tracer/profile/profile.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/profile.h"
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"

@@ -1,9 +1,9 @@
 #include "tracer/state/wait.h"
 
 #include "tracer/base/clock.h"
-#include "tracer/profile/timers.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/loan.h"
+#include "tracer/state/profile/timers.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 

@@ -4,11 +4,11 @@
  */
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/reader.h"
-#include "tracer/recorder/process.h"
 #include "tracer/state/notice.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static PyObject *none(void)
 {
@@ -109,9 +109,11 @@ static PyObject *unwatch(PyObject *token)
 
 static PyObject *package_folder(void)
 {
-    const char *library = wh_process_library();
+    char library[PATH_MAX];
+    if (!realpath(wh_image_of(&wh_py).map->l_name, library))
+        return NULL;
     const char *slash = strrchr(library, '/');
-    char folder[PATH_MAX];
+    char folder[PATH_MAX + sizeof "/python"];
     snprintf(folder, sizeof folder, "%.*s/python", slash ? (int)(slash - library) : 0, library);
     return wh_py_quietly(wh_py_more.PyUnicode_DecodeFSDefault(folder));
 }

@@ -4,8 +4,8 @@
 
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/wrap.h"
-#include "tracer/profile/calls.h"
-#include "tracer/profile/timers.h"
+#include "tracer/state/profile/calls.h"
+#include "tracer/state/profile/timers.h"
 
 // clang-format off
 #define WH_PY_PROFILING_FUNCTIONS(X) \

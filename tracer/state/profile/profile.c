@@ -1,8 +1,8 @@
-#include "tracer/profile/profile.h"
+#include "tracer/state/profile/profile.h"
 
-#include "tracer/profile/calls.h"
-#include "tracer/profile/timers.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/calls.h"
+#include "tracer/state/profile/timers.h"
 
 #include <string.h>
 #include <sys/mman.h>

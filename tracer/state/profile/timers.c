@@ -1,5 +1,5 @@
 /* The timers themselves, and their watchers. */
-#include "tracer/profile/timers.h"
+#include "tracer/state/profile/timers.h"
 
 #include "tracer/state/notice.h"
 #include "tracer/state/text.h"

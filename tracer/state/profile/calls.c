@@ -1,4 +1,4 @@
-#include "tracer/profile/calls.h"
+#include "tracer/state/profile/calls.h"
 
 #include "tracer/state/notice.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/base/clock.h"
-#include "tracer/profile/profile.h"
+#include "tracer/state/profile/profile.h"
 
 struct wh_call_row {
     uint32_t caller;

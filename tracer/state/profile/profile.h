@@ -76,8 +76,3 @@ static inline struct wh_profile *wh_profile(void)
 void wh_profile_free(struct wh_thread *thread);
 /* A forked child starts afresh, since its thread's clocks do. */
 void wh_profile_after_fork(struct wh_thread *self);
-
-/* For the recorder. A thread's part comes before its record is freed. */
-void wh_emit_calls(const struct wh_thread *thread, bool ended);
-void wh_emit_call_cost(bool full);
-void wh_emit_timers(bool full);

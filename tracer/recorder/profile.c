@@ -1,9 +1,9 @@
-/* The recorder's side: sends what calls and timers have added since the last keyframe. */
+/* What calls and timers have added since the last keyframe. */
 #include "tracer/recorder/emit.h"
-
-#include "tracer/profile/calls.h"
-#include "tracer/profile/timers.h"
+#include "tracer/recorder/keyframe.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/calls.h"
+#include "tracer/state/profile/timers.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A thread's open timers: their beginnings, their ends, and the waits between. */
 #include "tracer/base/clock.h"
-#include "tracer/profile/timers.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/timers.h"
 
 /* The CPU clock is dear. Less time than this without the GIL is taken to be computing. */
 static const uint64_t WORTH_A_CPU_READING_NS = 50 * WH_MICROSECOND;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "probes/durations.h"
-#include "tracer/profile/profile.h"
 #include "tracer/state/batch.h"
+#include "tracer/state/profile/profile.h"
 
 enum {
     WH_TIMER_NAME_SIZE = 256
