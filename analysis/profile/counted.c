@@ -26,11 +26,14 @@ static double cost_of(const struct wh_counting *counting, bool builtin, uint64_t
            (within(counting, builtin, cost.inner_ns) + within(counting, false, cost.outer_ns));
 }
 
-/* Time off the core while it had the GIL stretches all that a thread does, counting included. */
+/* Time off the core while it runs Python stretches all that a thread does, counting included. */
 static struct wh_counting as_felt_by(const struct wh_thread *thread)
 {
-    uint64_t ran_ns = less(thread->cpu_ns, thread->time_ns[WH_NOGIL_CPU]);
-    uint64_t lost_ns = MIN(less(thread->time_ns[WH_GIL_HELD], ran_ns), thread->core_wait_ns);
+    bool has_gil = thread->process->gils;
+    uint64_t ran_ns = less(thread->cpu_ns, has_gil ? thread->time_ns[WH_NOGIL_CPU] : 0);
+    uint64_t off_ns =
+        has_gil ? less(thread->time_ns[WH_GIL_HELD], ran_ns) : thread->time_ns[WH_BLOCKED];
+    uint64_t lost_ns = MIN(off_ns, thread->core_wait_ns);
     double stretch = ran_ns ? 1 + (double)lost_ns / (double)ran_ns : 1;
     struct wh_counting counting = thread->process->counting;
     counting.python.inner_ns *= stretch;

@@ -79,4 +79,7 @@ MODES = {
     "calls": recording_with("--calls"),
     "cprofile": Mode(lambda job: [job.python, PEER, "cprofile", job.workload]),
     "yappi": Mode(lambda job: [job.python, PEER, "yappi", job.workload], imports=["yappi"]),
+    "yappi_wall": Mode(
+        lambda job: [job.python, PEER, "yappi_wall", job.workload], imports=["yappi"]
+    ),
 }

@@ -1,4 +1,4 @@
-"""Runs a workload with every thread under another profiler: peer.py cprofile|yappi WORKLOAD."""
+"""Runs a workload with every thread under another profiler: peer.py PEER WORKLOAD."""
 
 import cProfile
 import importlib
@@ -15,9 +15,9 @@ def start_cprofile(*_: object) -> None:
 def main() -> None:
     peer, workload = sys.argv[1:]
     sys.path[0] = str(Path(workload).parent)
-    if peer == "yappi":
+    if peer.startswith("yappi"):
         yappi = importlib.import_module("yappi")
-        yappi.set_clock_type("wall")  # Its default, the CPU clock, is far dearer.
+        yappi.set_clock_type("wall" if peer == "yappi_wall" else "cpu")
         yappi.start(builtins=True)
     else:
         if sys.version_info < (3, 12):
