@@ -6,6 +6,7 @@ not traced they do nothing, so they can stay in the code.
 
 from __future__ import annotations
 
+import sys
 from _thread import get_ident
 from collections.abc import Callable
 from typing import Any
@@ -24,22 +25,20 @@ class span(Block):
         if not isinstance(name, str):
             raise TypeError('span() takes a name, as in: with whoheld.span("checkout")')
         self.name = name
-        self._open: list[tuple[int, object]] = []
+        self._open: list[tuple[int, int, object]] = []
 
     def __enter__(self) -> span:
         if tracer:
-            self._open.append((get_ident(), tracer.begin_span(self.name)))
+            self._open.append((get_ident(), id(sys._getframe(1)), tracer.begin_span(self.name)))
         return self
 
     def __exit__(self, *exception: object) -> None:
         if tracer and self._open:
-            # Threads can share one span object.
-            thread = get_ident()
-            for entry in self._open[::-1]:
-                if entry[0] == thread:
-                    break
+            # Threads and tasks can share one span object. ExitStack ends it from another frame.
+            thread, frame = get_ident(), id(sys._getframe(1))
+            entry = max(self._open[::-1], key=lambda each: (each[0] == thread, each[1] == frame))
             self._open.remove(entry)
-            tracer.end_span(entry[1])
+            tracer.end_span(entry[2])
 
     def _again(self) -> span:
         return span(self.name)

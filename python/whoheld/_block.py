@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import types
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -24,9 +25,11 @@ class Block:
             return function
         if isinstance(function, (staticmethod, classmethod)):
             return cast(Function, type(function)(self(function.__func__)))
+        if type(function) not in (types.FunctionType, types.MethodType):
+            return function  # a wrapper would lose its attributes, or bind where it does not
         import inspect  # slow to import, and needed only here
 
-        if inspect.isasyncgenfunction(function) or inspect.isclass(function):
+        if inspect.isasyncgenfunction(function):
             return function  # a wrapper would change what it is
 
         def plain(*arguments: Any, **keywords: Any) -> Any:
@@ -46,4 +49,6 @@ class Block:
             wrapper = coroutine
         elif inspect.isgeneratorfunction(function):
             wrapper = generator
+            if function.__code__.co_flags & inspect.CO_ITERABLE_COROUTINE:
+                wrapper = types.coroutine(generator)
         return cast(Function, functools.wraps(function)(wrapper))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping
 from types import CodeType, FunctionType, MappingProxyType
 from typing import Any, NamedTuple
@@ -48,11 +49,31 @@ def timing_of(figures: Any) -> Timing:
     )
 
 
+def _enclosed(function: object) -> FunctionType | None:
+    """The one function within a wrapper that was made without functools.wraps."""
+    if not isinstance(function, FunctionType):
+        return None
+    found = []
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # the cell is empty
+            found.append(cell.cell_contents)
+    inner = [each for each in found if isinstance(each, FunctionType) and each is not function]
+    if len(inner) != 1:
+        return None
+    # A decorator rebinds the name of what it wraps. A helper that a closure calls keeps its own.
+    first, *rest = inner[0].__qualname__.split(".")
+    named = inner[0].__globals__.get(first)
+    for part in rest:
+        named = getattr(named, part, None)
+    return inner[0] if named is function else None
+
+
 def describe(given: object) -> tuple[CodeType, dict[str, Any], str]:
     """The code, globals and name of the Python function under any decorators."""
     function = given
     for _ in range(MOST_WRAPPERS):
         inner = getattr(function, "__func__", None) or getattr(function, "__wrapped__", None)
+        inner = inner or _enclosed(function)
         if inner is None:
             break
         function = inner

@@ -13,8 +13,8 @@ def _find() -> Any:
     if isinstance(found, int):
         return None
     # It put its own copy of this package on the path, for this import alone.
-    if sys.path and sys.path[-1] == found.folder:
-        sys.path.pop()
+    if found.folder in sys.path:
+        sys.path.remove(found.folder)
         sys.path_importer_cache.pop(found.folder, None)
     return found
 

@@ -108,3 +108,12 @@ def test_many_threads_can_use_it_at_once(whoheld, python):
     assert only(run.report["spans"], name="shared")["calls"] == 360
     assert only(run.report["timed"], name="__main__:step")["calls"] == 360
     assert sum(calls_by_thread(functions(whoheld, run.trace), "step").values()) == 360
+
+
+@pytest.mark.pythons("3.10", "3.13")
+def test_awkward_targets_and_decorations(whoheld, python):
+    targets = ["__main__:Late.inherited", "__main__:first.<locals>.inner", "absent:close"]
+    run = whoheld.run(python, "calls/awkward.py", flags=[f"--time={each}" for each in targets])
+    assert run.truth == 1
+    assert [row["calls"] for row in run.report["timed"]] == [1, 1, 0, 1]
+    assert only(run.report["spans"], name="shared")["min_ns"] > 95 * MS

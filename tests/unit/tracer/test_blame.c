@@ -26,6 +26,7 @@ static struct world {
 } world;
 
 struct wh_clock wh_clock;
+struct wh_pool wh_threads;
 
 void wh_tally(const struct wh_tally_key *key, UNUSED uint64_t count, uint64_t time_ns)
 {

@@ -44,8 +44,12 @@ static PyObject *make_loops(void)
     WH_OWNED *globals = wh_py_more.Py_BuildValue("{si}", "calls", CALLS);
     WH_OWNED *result =
         globals ? wh_py_more.PyRun_StringFlags(source, FILE_INPUT, globals, globals, NULL) : NULL;
-    if (!result)
-        return NULL;
+    if (!result) {
+        /* An audit hook may forbid this. The cost then stays unknown. */
+        if (wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt))
+            wh_py_more.PyErr_SetInterrupt();
+        return wh_py_quietly(NULL);
+    }
     wh_py.Py_IncRef(globals);
     return globals;
 }
@@ -150,9 +154,7 @@ static bool run_trial(void)
 {
     WH_OWNED *plain = make_loops();
     WH_OWNED *counted = plain ? make_loops() : NULL;
-    if (!counted)
-        return false;
-    if (!can_count(counted))
+    if (!counted || !can_count(counted))
         return true;
     struct trial trial;
     for (int round = 0; round < ROUNDS; round++)

@@ -90,8 +90,7 @@ CALLBACK(time_start)
     PyObject *code = code_in(arguments, count);
     if (!code || !wh_profile())
         return wh_py._Py_NoneStruct;
-    wh_py_match_targets(code, NULL);
-    if (wh_py_timer_of(code))
+    if (!wh_py_match_targets(code, NULL) || wh_py_timer_of(code))
         return time_entry(self, arguments, count);
     wh_py.Py_IncRef(disable);
     return disable;

@@ -18,6 +18,7 @@
     X(void *, PyEval_SaveThread, (void)) \
     X(const void *, PyInterpreterState_Get, (void)) \
     X(const void *, PyInterpreterState_Main, (void)) \
+    X(PyObject *, PyFunction_GetCode, (PyObject *)) \
     X(int, PyModule_AddFunctions, (PyObject *, void *)) \
     X(PyObject *, PyModule_New, (const char *)) \
     X(PyObject *, PyObject_CallFunctionObjArgs, (PyObject *, ...)) \
@@ -81,7 +82,8 @@ bool wh_py_targets_start(void);
 void wh_py_targets_choose(const char *list);
 bool wh_py_has_targets(void);
 /* Gives the code the timers of the targets that name it. NULL is the running frame's globals. */
-void wh_py_match_targets(PyObject *code, PyObject *globals);
+/* Returns false if a later call must ask again. */
+bool wh_py_match_targets(PyObject *code, PyObject *globals);
 
 /* timed_code.c */
 

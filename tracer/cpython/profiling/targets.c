@@ -14,7 +14,8 @@ enum {
     MOST_TARGETS = 64,
     MEMO_BITS = 15,
     MOST_WRAPPERS = 4,
-    CO_NESTED = 0x10,
+    /* Bounds what a namesake pays for a target that never comes. */
+    MOST_TRIES = 10000,
 };
 
 static struct target {
@@ -129,62 +130,91 @@ static PyObject *resolve(PyObject *globals, const char *path)
     return object;
 }
 
-/* Whether the object is the code's function, or wraps it. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than the source is indented
+static bool encloses(const PyObject *outer, const PyObject *code)
+{
+    WH_OWNED *constants = wh_py_attribute((PyObject *)outer, "co_consts");
+    for (size_t i = 0; wh_py_is(constants, WH_PY_IS_TUPLE) && i < wh_py_tuple_size(constants);
+         i++) {
+        const PyObject *inner = wh_py_tuple_items(constants)[i];
+        if (inner == code || (wh_py_type(inner) == wh_py.PyCode_Type && encloses(inner, code)))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the object is the code's function (or with `is_local` the one round it), or wraps it. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_WRAPPERS
-static bool leads_to(PyObject *object, const PyObject *code, int wrappers)
+static bool leads_to(PyObject *object, const PyObject *code, bool is_local, int wrappers)
 {
     if (!object || wrappers < 0)
         return false;
     if (wh_py_type(object) == wh_py.PyFunction_Type) {
-        WH_OWNED *own = wh_py_quietly(wh_py.PyObject_GetAttrString(object, "__code__"));
-        if (own == code)
+        const PyObject *own = wh_py_more.PyFunction_GetCode(object);
+        if (is_local ? encloses(own, code) : own == code)
             return true;
         WH_OWNED *cells = wh_py_attribute(object, "__closure__");
         for (size_t i = 0; wh_py_is(cells, WH_PY_IS_TUPLE) && i < wh_py_tuple_size(cells); i++) {
             WH_OWNED *value = wh_py.PyCell_Get(wh_py_tuple_items(cells)[i]);
-            if (leads_to(value, code, wrappers - 1))
+            if (leads_to(value, code, is_local, wrappers - 1))
                 return true;
         }
     }
     static const char *const members[] = {"__wrapped__", "__func__", "fget", "fset", "func"};
     for (size_t i = 0; i < WH_LENGTH(members); i++) {
         WH_OWNED *inner = wh_py_attribute(object, members[i]);
-        if (leads_to(inner, code, wrappers - 1))
+        if (leads_to(inner, code, is_local, wrappers - 1))
             return true;
     }
     return false;
 }
 
-static bool matches(const struct target *target, PyObject *code, PyObject *globals)
+enum verdict {
+    NO,
+    YES,
+    NOT_YET, /* its name fits, but the target does not exist so far */
+};
+
+static enum verdict judge(const struct target *target, PyObject *code, PyObject *globals)
 {
     if (!is_text(WH_PY_FIELD(PyObject *, code, code_name), target->name))
-        return false;
+        return NO;
     bool is_home = is_in_module(target, code, globals);
     if (is_home && wh_py_layout.minor >= 11 &&
         is_text(WH_PY_FIELD(PyObject *, code, code_qualname), target->path))
-        return true;
-    /* Before 3.11, code does not know what encloses it. */
-    if (is_home && wh_py_layout.minor < 11 && strstr(target->path, "<locals>"))
-        return wh_py_integer_attribute(code, "co_flags") & CO_NESTED;
+        return YES;
+    /* Before 3.11, code does not know what encloses it. Late in the exit, sys.modules is gone. */
+    const char *locals = strstr(target->path, ".<locals>");
+    if ((locals && wh_py_layout.minor >= 11) || wh_py_is_finalizing())
+        return NO;
 
     /* By what the name stands for, which also finds what was inherited or imported. */
     PyObject *module = wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), target->module);
     if (!is_home && !wh_py_module_member(module, "__name__"))
-        return false;
-    WH_OWNED *named = resolve(is_home ? globals : wh_py.PyModule_GetDict(module), target->path);
-    return leads_to(named, code, MOST_WRAPPERS);
+        return NOT_YET;
+    char path[WH_TIMER_NAME_SIZE];
+    wh_text_copy(path, locals ? (size_t)(locals - target->path) + 1 : sizeof path, target->path);
+    WH_OWNED *named = resolve(is_home ? globals : wh_py.PyModule_GetDict(module), path);
+    return named ? leads_to(named, code, locals, MOST_WRAPPERS) : NOT_YET;
 }
 
-void wh_py_match_targets(PyObject *code, PyObject *globals)
+bool wh_py_match_targets(PyObject *code, PyObject *globals)
 {
     uint64_t key = wh_py_code_key(code);
-    uint64_t unused;
+    uint64_t tries;
     struct wh_memo *memo = &examined[key >> (64 - MEMO_BITS)];
-    if (WH_LIKELY(wh_memo_get(memo, key, &unused)))
-        return;
+    if (!wh_memo_get(memo, key, &tries))
+        tries = 0;
+    if (WH_LIKELY(tries == MOST_TRIES))
+        return true;
     globals = globals ?: wh_py_globals(wh_py_innermost());
-    for (size_t i = 0; wh_py_is(globals, WH_PY_IS_DICT) && i < target_count; i++)
-        if (matches(&targets[i], code, globals))
+    bool is_settled = true;
+    for (size_t i = 0; wh_py_is(globals, WH_PY_IS_DICT) && i < target_count; i++) {
+        enum verdict verdict = judge(&targets[i], code, globals);
+        if (verdict == YES)
             wh_py_time_code(code, targets[i].timer);
-    wh_memo_set(memo, key, 0);
+        is_settled &= verdict != NOT_YET;
+    }
+    wh_memo_set(memo, key, is_settled ? MOST_TRIES : tries + 1);
+    return is_settled;
 }
