@@ -108,6 +108,7 @@ void wh_spans_close(struct wh_ledger *ledger);
 /* timer.c and timer_merge.c */
 void wh_timer_define(struct wh_ledger *ledger, const struct wh_timer_event *event);
 void wh_timer_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_timers_fold(struct wh_ledger *ledger);        /* while its families still exist */
 void wh_timers_close(struct wh_recording *recording); /* once its ledgers are closed */
 void wh_timer_free(void *timer);
 

@@ -131,3 +131,23 @@ void wh_timer_take(struct wh_ledger *ledger, const struct wh_event *event)
                                         .time_ns = blame->time_ns});
     }
 }
+
+static void fold(GHashTable **tallies)
+{
+    g_autoptr(GHashTable) unfolded = *tallies;
+    *tallies = wh_tally_table_new(g_free);
+    WH_EACH_VALUE (struct wh_tally, tally, unfolded) {
+        struct wh_tally folded = *tally;
+        folded.resource = wh_folded(tally->resource);
+        if (folded.resource)
+            wh_tally_add(*tallies, &folded);
+    }
+}
+
+void wh_timers_fold(struct wh_ledger *ledger)
+{
+    WH_EACH_VALUE (struct wh_timer_sum, sum, ledger->timers) {
+        fold(&sum->waits);
+        fold(&sum->culprits);
+    }
+}

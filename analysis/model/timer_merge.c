@@ -22,12 +22,8 @@ static struct wh_timer_sum *namesake(GPtrArray *timers, GHashTable *by_name,
 
 static void merge_tallies(GHashTable *into, GHashTable *from)
 {
-    WH_EACH_VALUE (struct wh_tally, tally, from) {
-        struct wh_tally folded = *tally;
-        folded.resource = wh_folded(tally->resource);
-        if (folded.resource)
-            wh_tally_add(into, &folded);
-    }
+    WH_EACH_VALUE (struct wh_tally, tally, from)
+        wh_tally_add(into, tally);
 }
 
 static void merge(struct wh_timer_sum *into, const struct wh_timer_sum *from)
