@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    MOST_MILLISECONDS_FOR_TRIAL = 500
+    MOST_MILLISECONDS_STANDING_BY = 500
 };
 
 struct wh_py_more wh_py_more;
@@ -42,10 +42,18 @@ bool wh_py_profiling_prepare(void)
     return WH_LOAD(is_ready);
 }
 
+static void stand_by_while(const uint32_t *busy)
+{
+    void *state = wh_py_more.PyEval_SaveThread();
+    for (int left = MOST_MILLISECONDS_STANDING_BY; left > 0 && WH_LOAD(*busy); left--)
+        nanosleep(&(struct timespec){.tv_nsec = WH_MILLISECOND}, NULL);
+    wh_py_more.PyEval_RestoreThread(state);
+}
+
 /* Other threads stand by meanwhile, since counting would spoil the untraced half of the trial. */
 static bool know_cost(void)
 {
-    static bool is_measuring;
+    static uint32_t is_measuring;
     if (WH_LOAD(wh_call_cost_is_known))
         return true;
     if (!WH_SWAP(is_measuring, true)) {
@@ -53,27 +61,33 @@ static bool know_cost(void)
         WH_STORE(is_measuring, false);
         return succeeded;
     }
-    void *state = wh_py_more.PyEval_SaveThread();
-    for (int left = MOST_MILLISECONDS_FOR_TRIAL; left > 0 && WH_LOAD(is_measuring); left--)
-        nanosleep(&(struct timespec){.tv_nsec = WH_MILLISECOND}, NULL);
-    wh_py_more.PyEval_RestoreThread(state);
+    stand_by_while(&is_measuring);
     return true;
 }
 
 bool wh_py_count_calls(bool on)
 {
-    if (on && !know_cost())
+    /* A block that begins must not be overtaken by the end of an earlier one. */
+    static uint32_t ending;
+    if (!on) {
+        WH_ADD(ending, 1);
+        if (WH_ADD(wh_counting, -1) == 1) {
+            wh_calls_stop();
+            if (wh_py_has_monitoring())
+                wh_py_monitor_calls(false);
+        }
+        WH_ADD(ending, -1);
+    } else if (know_cost()) {
+        WH_ADD(wh_counting, 1);
+        if (WH_LOAD(ending))
+            stand_by_while(&ending);
+    } else {
         return false;
-    if (WH_ADD(wh_counting, on ? 1 : -1) == 1 && !on)
-        wh_calls_stop();
-    if (!wh_py_has_monitoring()) {
-        wh_py_hook_threads();
-        return true;
     }
-    /* Blocks begin and end in many threads. Whichever comes last leaves the right events on. */
-    do
-        wh_py_monitor_calls(on = WH_LOAD(wh_counting));
-    while (on != (WH_LOAD(wh_counting) != 0));
+    if (!wh_py_has_monitoring())
+        wh_py_hook_threads();
+    else if (on)
+        wh_py_monitor_calls(true);
     return true;
 }
 
