@@ -98,7 +98,8 @@
     X(WH_LIMIT_CALLS, calls) \
     X(WH_LIMIT_TIMERS, timers) \
     X(WH_LIMIT_PROFILER_DISPLACED, profiler_displaced) \
-    X(WH_LIMIT_PROFILER_SHARED, profiler_shared)
+    X(WH_LIMIT_PROFILER_SHARED, profiler_shared) \
+    X(WH_LIMIT_GREENLETS, greenlets)
 
 #define WH_ENUMS(X) \
     X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit)

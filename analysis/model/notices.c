@@ -59,6 +59,10 @@ static const struct {
         {"the program installed its own profiler beside whoheld's. Call counts are right, but "
          "times include that profiler's cost. Turn it off",
          false, false},
+    [WH_LIMIT_GREENLETS] =
+        {"the program has loaded greenlet. Where it switches between them, call counts are right, "
+         "but the callers and times of counted and timed calls are not. Use a span",
+         false, false},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 

@@ -5,6 +5,7 @@ import statistics
 import pytest
 
 from support.calls import assert_adds_up
+from support.needs import need
 from support.report import assert_close, only
 
 CALLS = {
@@ -88,3 +89,10 @@ def test_a_malformed_target_is_refused(whoheld, target):
     result = whoheld("run", "--time", target, "true")
     assert result.status == 2
     assert "--time takes" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--calls"], ["--time", "__main__:handle"]])
+def test_greenlets_get_a_notice_where_calls_are_followed(whoheld, default_python, flags):
+    need(default_python.has_module("greenlet"), "greenlet", "./dev test installs it")
+    run = whoheld.run(default_python, "calls/greenlets.py", flags=flags)
+    assert [notice["kind"] for notice in run.report["notices"]] == (["greenlets"] if flags else [])

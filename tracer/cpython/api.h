@@ -31,6 +31,7 @@ typedef struct wh_py_object PyObject;
     X(PyObject *, PyObject_CallMethod, (PyObject *, const char *, const char *, ...)) \
     X(PyObject *, _PyType_Lookup, (PyObject *, PyObject *)) \
     X(PyObject *, PyFunction_GetCode, (PyObject *)) \
+    X(PyObject *, PyObject_GetItem, (PyObject *, PyObject *)) \
     X(int, PyType_IsSubtype, (PyObject *, PyObject *)) \
     X(PyObject *, PyCMethod_New, (void *, PyObject *, PyObject *, PyObject *)) \
     X(PyObject *, PyCell_Get, (PyObject *)) \
@@ -67,8 +68,10 @@ struct wh_py {
     const void *runtime;
     struct wh_image image;
     char version[32];
-    bool known;   /* the version has a layout, and all of the above */
-    bool patched; /* the layout passed its check, and the methods are wrapped */
+    bool known; /* the version has a layout, and all of the above */
+    bool has_greenlets;
+    bool follows_calls; /* to count or to time them */
+    bool patched;       /* the layout passed its check, and the methods are wrapped */
 };
 
 extern struct wh_py wh_py;

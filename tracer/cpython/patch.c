@@ -12,6 +12,12 @@
 
 bool wh_py_patch_is_due;
 
+static void note_greenlets(PyObject *module)
+{
+    (void)module;
+    WH_STORE(wh_py.has_greenlets, true);
+}
+
 static const struct {
     const char *module;
     void (*patch)(PyObject *module);
@@ -21,6 +27,7 @@ static const struct {
     {"_queue", wh_py_patch_queue_module},
     {"_multiprocessing", wh_py_patch_multiprocessing_module},
     {"_io", wh_py_patch_io_module},
+    {"greenlet._greenlet", note_greenlets},
 };
 
 /* Later imports, and other interpreters, make their own types. */

@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/base/peek.h"
+#include "tracer/cpython/api.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/gil.h"
@@ -41,7 +42,8 @@ static void emit_process(bool full)
 
 static void emit_notices(bool full)
 {
-    wh_notices[WH_LIMIT_NO_SAMPLING] = !wh_peek_works();
+    wh_notices[WH_LIMIT_NO_SAMPLING] = wh_process.event.sample_hz && !wh_peek_works();
+    wh_notices[WH_LIMIT_GREENLETS] = WH_LOAD(wh_py.has_greenlets) && WH_LOAD(wh_py.follows_calls);
     for (enum wh_limit limit = 0; limit < WH_COUNT_OF(limit); limit++) {
         uint64_t count = WH_LOAD(wh_notices[limit]);
         if (count && (full || count != last.notices[limit]))

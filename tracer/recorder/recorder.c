@@ -68,6 +68,12 @@ static void wait_while(enum status unchanged, uint64_t ns)
             return;
 }
 
+static bool start_work_within(uint64_t ns)
+{
+    struct timespec deadline = as_timespec(wh_clock_read(CLOCK_MONOTONIC) + ns);
+    return wh_libc.pthread_mutex_clocklock(&working, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
 struct schedule {
     uint64_t sampled_ns;
     uint64_t keyframe_ns;
@@ -128,8 +134,10 @@ static void *record(void *unused)
         uint64_t pause = KEYFRAME_NS;
         if (seen == ABSENT)
             return NULL;
-        wh_errands_run();
-        wh_libc.pthread_mutex_lock(&working);
+        /* A thread that forks holds `working`, and may be waiting for one that has an errand. */
+        do
+            wh_errands_run();
+        while (!start_work_within(LONGEST_TICK_NS));
         if (seen == EXITING || seen == EXECUTING)
             wh_keyframe(seen == EXITING ? WH_REASON_EXIT : WH_REASON_EXEC);
         else if (seen != FINISHED)
@@ -179,9 +187,7 @@ void wh_recorder_go_on(void)
 
 bool wh_recorder_pause(void)
 {
-    struct timespec deadline = as_timespec(wh_clock_read(CLOCK_MONOTONIC) + PATIENCE_NS);
-    if (WH_LOAD(status) != RUNNING ||
-        wh_libc.pthread_mutex_clocklock(&working, CLOCK_MONOTONIC, &deadline) != 0)
+    if (WH_LOAD(status) != RUNNING || !start_work_within(PATIENCE_NS))
         return false;
     wh_lttng_lock();
     urcu_bp_before_fork();

@@ -78,6 +78,7 @@ bool wh_py_count_calls(bool on)
         }
         WH_ADD(ending, -1);
     } else if (know_cost()) {
+        WH_STORE(wh_py.follows_calls, true);
         WH_ADD(wh_counting, 1);
         if (WH_LOAD(ending))
             stand_by_while(&ending);

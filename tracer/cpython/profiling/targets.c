@@ -120,12 +120,11 @@ static PyObject *resolve(PyObject *globals, const char *path)
         if (!key)
             return NULL;
         if (first)
-            object = wh_py.PyDict_GetItem(globals, key);
+            object = wh_py_quietly(wh_py.PyObject_GetItem(globals, key));
         else if (wh_py_is(owner, WH_PY_IS_TYPE))
-            object = wh_py._PyType_Lookup(owner, key);
+            object = wh_py_class_member(owner, key);
         else
-            object = wh_py_module_member(owner, part);
-        wh_py.Py_IncRef(object);
+            object = wh_py_type(owner) == wh_py.PyModule_Type ? wh_py_stored(owner, key) : NULL;
     }
     return object;
 }

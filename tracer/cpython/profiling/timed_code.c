@@ -48,6 +48,7 @@ bool wh_py_time_code(PyObject *code, struct wh_timer *timer)
         return false;
     }
     if (!WH_LOAD(entry->is_ready)) {
+        WH_STORE(wh_py.follows_calls, true);
         timer->definition.resumable = wh_py_integer_attribute(code, "co_flags") & RESUMABLE_FLAGS;
         WH_STORE(timer->definition.function, wh_py_function_of(code));
         WH_STORE(entry->is_ready, !wh_py_has_monitoring() || wh_py_monitor_timed_code(code));
