@@ -30,6 +30,9 @@ WORKLOADS = {
 }
 ROW = "{:<13}{:<11}{:>9}   {:<26}{:>6}{:>13}"
 
+# The profilers are many times slower, so they run only when asked for.
+USUAL_MODES = [BASELINE, "control", "dormant", "recording"]
+
 
 @dataclass
 class Series:
@@ -60,7 +63,7 @@ def parse_options() -> argparse.Namespace:
         "--python", type=interpreter, default="system", help="3.13, 3.14t, a path (default: system)"
     )
     add("--workloads", type=any_of(WORKLOADS), default=list(WORKLOADS), help=",".join(WORKLOADS))
-    add("--modes", type=any_of(MODES), default=list(MODES), help=",".join(MODES))
+    add("--modes", type=any_of(MODES), default=USUAL_MODES, help=",".join(MODES))
     add("--rounds", type=int, default=15, help="at least 6 for an interval (default: 15)")
     add("--scale", type=float, default=1.0, help="the size of the work (default: 1)")
     add("--build", type=Path, default=ROOT / "build", help="the build folder (default: build)")
