@@ -22,6 +22,7 @@ def test_ratio_is_of_pairs_and_survives_an_outlier():
 
 def test_every_mode_runs(whoheld, build):
     options = ["--build", build, "--workloads=web", "--rounds=1", "--scale=0.05"]
+    options = [*options, "--modes=" + ",".join(MODES)]
     result = whoheld.processes.run(sys.executable, "-m", "bench", *options, cwd=ROOT / "tests")
     assert result.status == 0, result.stderr
     rows = {row[1]: row for row in map(str.split, result.stdout.splitlines()) if row[:1] == ["web"]}
