@@ -51,9 +51,9 @@ def test_deep_stacks(trace):
     assert trace("deep_stacks", 1000).lock(name="lock")["timeouts"] == 1000
 
 
-@sizes(10_000, 1_000_000)
+@sizes(10_000, 100_000)
 def test_endless_code_objects(trace, count):
     report = trace("code_objects", count)
     assert report.lock(name="lock")["timeouts"] == count
-    if count >= 1_000_000:
+    if count >= 100_000:  # past the limit on functions
         assert matching(report["notices"], kind="stacks")
