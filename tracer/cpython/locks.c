@@ -111,10 +111,8 @@ static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh
     if (WH_UNLIKELY(!lock && for_library))
         return wh_py_proceed(call);
 
-    if (lock && WH_UNLIKELY(!lock->used)) {
-        lock->used = true;
-        wh_py_name(lock, call->object);
-    }
+    if (lock)
+        wh_py_name_once(lock, call->object);
     struct wh_awaited awaited = {.resource = lock ? lock->resource : wh_resource_others(kind),
                                  .lock = lock,
                                  .stack = stack,

@@ -9,3 +9,11 @@
  * another resource. Without, only the queue, event or the like round it is looked for.
  */
 void wh_py_name(struct wh_lock *lock, PyObject *object);
+
+static inline void wh_py_name_once(struct wh_lock *lock, PyObject *object)
+{
+    if (WH_UNLIKELY(!lock->used)) {
+        lock->used = true;
+        wh_py_name(lock, object);
+    }
+}

@@ -51,10 +51,7 @@ static PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call)
         lock = wh_py_register(self, call->object, kind_of(call->object, marks), true);
     if (!lock)
         return wh_py_proceed(call);
-    if (!lock->used) {
-        lock->used = true;
-        wh_py_name(lock, call->object);
-    }
+    wh_py_name_once(lock, call->object);
 
     enum wh_kind kind = wh_resource_kind(lock->resource);
     struct wh_awaited awaited = {

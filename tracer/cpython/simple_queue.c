@@ -28,21 +28,13 @@ static bool is_item(const struct wh_lock *lock, const PyObject *item)
     return item != wh_py._Py_NoneStruct || !is_executor(lock);
 }
 
-static void name_once(struct wh_lock *lock, PyObject *object)
-{
-    if (WH_UNLIKELY(!lock->used)) {
-        lock->used = true;
-        wh_py_name(lock, object);
-    }
-}
-
 static PyObject *put(struct wh_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = find(self, call->object);
     struct wh_py_arguments arguments = wh_py_arguments(call);
     /* Counted first, or a free-threaded consumer could count the item out before it is in. */
     if (lock && (arguments.count || arguments.has_keywords) && is_item(lock, arguments.items[0])) {
-        name_once(lock, call->object);
+        wh_py_name_once(lock, call->object);
         wh_py_item_put(self, lock, arguments.items[0], true);
     }
     return wh_py_proceed(call);
@@ -54,7 +46,7 @@ static PyObject *get(struct wh_thread *self, const struct wh_py_call *call)
     if (lock && is_executor(lock))
         wh_loan_drop(self, lock, wh_now());
     else if (lock)
-        name_once(lock, call->object);
+        wh_py_name_once(lock, call->object);
 
     unsigned depth = lock && wh_queue_depth(lock) ? WH_SHORT_STACK : WH_FULL_STACK;
     struct wh_awaited awaited = {

@@ -43,10 +43,8 @@ static PyObject *wait_on_condition(struct wh_thread *self, const struct wh_py_ca
 {
     WH_OWNED *inner = wh_py_attribute(wh_py_local(wh_py_innermost(), 0), "_lock");
     struct wh_lock *lock = inner ? wh_lock_find(self, inner, WH_FAMILY_PYTHON) : NULL;
-    if (lock && !lock->used) {
-        lock->used = true;
-        wh_py_name(lock, NULL);
-    }
+    if (lock)
+        wh_py_name_once(lock, NULL);
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
     return wh_py_proceed_awaiting(self, call, awaited).result;
 }
@@ -91,11 +89,8 @@ PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *c
                               struct wh_lock *lock, uint32_t stack, uint32_t marks)
 {
     enum wh_kind kind = wh_resource_kind(lock->resource);
-    bool is_first_use = !lock->used && (kind == WH_KIND_QUEUE || kind == WH_KIND_SEMAPHORE);
-    if (WH_UNLIKELY(is_first_use)) {
-        lock->used = true;
-        wh_py_name(lock, call->object);
-    }
+    if (kind == WH_KIND_QUEUE || kind == WH_KIND_SEMAPHORE)
+        wh_py_name_once(lock, call->object);
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
     /* Not the lock, or the wait would pass for one on an empty or full queue. */
     awaited.lock = NULL;
