@@ -87,6 +87,12 @@ install_pythons() {
         "Install each with pyenv, or put micromamba on PATH and ./dev will get them."
 }
 
+# Only the benchmark uses it, and says so when it is missing.
+install_py_spy() {
+    [[ -x $CACHE/py-spy/bin/py-spy ]] || command -v py-spy >/dev/null ||
+        install_from_conda_forge py-spy py-spy || true
+}
+
 # Sets RUFF, which stays empty if there is none to be had. Debian has no package of it.
 install_ruff() {
     RUFF=$CACHE/ruff/bin/ruff

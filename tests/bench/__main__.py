@@ -1,43 +1,38 @@
-"""Measures how much longer fixed work takes in each mode than plain.
+"""Measures whoheld against its targets, and beside other tools.
 
-Every round runs all modes in a shuffled order, and a ratio is the median over rounds of a mode's
-time to that round's plain time. Workloads time themselves, so start-up and reporting are left out.
+With no arguments it runs every part. An option that chooses hooks, workloads, modes or Pythons
+runs only that. docs/development.md has the method.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
-import random
-import statistics
+import signal
 import sys
-import tempfile
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench.modes import BASELINE, MODES, Job, Trace
-from bench.ratios import describe_ratio
+from bench import hooks, table
+from bench.loops.loops import LOOPS
+from bench.modes import CONTROL, MODES, choose
+from bench.table import WORKLOADS, Table
+from bench.targets import Scorecard
+from bench.workers import ModeFailed
 from support import interpreters
-from support.processes import Processes
 from support.whoheld import ROOT
 
-WORKLOADS = {
-    path.stem: path
-    for path in sorted((Path(__file__).parent / "workloads").glob("*.py"))
-    if path.stem != "harness"
-}
-ROW = "{:<13}{:<11}{:>9}   {:<26}{:>6}{:>13}"
-
-# The profilers are many times slower, so they run only when asked for.
-USUAL_MODES = [BASELINE, "control", "dormant", "recording"]
-
-
-@dataclass
-class Series:
-    seconds: list[float] = field(default_factory=list)
-    traces: list[Trace] = field(default_factory=list)
+PARTS = ["hooks", "overhead"]
+USUAL_MODES = [CONTROL, "dormant", "recording"]
+# The whole job: each Python, its modes, and its share of the time.
+EVERYTHING = [
+    ("system", [*USUAL_MODES, "py_spy", "calls", "yappi", "lttng"], 4),
+    ("3.14t", USUAL_MODES, 1),
+    ("3.15", [CONTROL, "recording", "sampler"], 1),
+]
+EVERYTHING_SECONDS = 720
+WORKLOAD_SECONDS = 20
+HOOKS_SECONDS = 15
 
 
 def any_of(names: Collection[str]) -> Callable[[str], list[str]]:
@@ -49,6 +44,12 @@ def any_of(names: Collection[str]) -> Callable[[str], list[str]]:
     return parse
 
 
+def positive(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError("must be more than 0")
+    return float(text)
+
+
 def interpreter(name: str) -> Path:
     known = interpreters.find(name) if name in interpreters.SUPPORTED else None
     if not known and not Path(name).is_file():
@@ -56,75 +57,91 @@ def interpreter(name: str) -> Path:
     return known.path if known else Path(name).absolute()
 
 
+def pythons(text: str) -> dict[str, Path]:
+    return {name: interpreter(name) for name in text.split(",")}
+
+
+def build_folder(text: str) -> Path:
+    if not Path(text, "bin", "whoheld").is_file():
+        raise argparse.ArgumentTypeError(f"{text} has no bin/whoheld")
+    return Path(text).resolve()
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
-    add(
-        "--python", type=interpreter, default="system", help="3.13, 3.14t, a path (default: system)"
-    )
-    add("--workloads", type=any_of(WORKLOADS), default=list(WORKLOADS), help=",".join(WORKLOADS))
-    add("--modes", type=any_of(MODES), default=USUAL_MODES, help=",".join(MODES))
-    add("--rounds", type=int, default=15, help="at least 6 for an interval (default: 15)")
-    add("--scale", type=float, default=1.0, help="the size of the work (default: 1)")
-    add("--build", type=Path, default=ROOT / "build", help="the build folder (default: build)")
+    add("--parts", type=any_of(PARTS), help=", ".join(PARTS))
+    add("--hooks", type=any_of(LOOPS), help=", ".join(LOOPS))
+    add("--workloads", type=any_of(WORKLOADS), help=", ".join(WORKLOADS))
+    add("--modes", type=any_of(MODES), help=", ".join(MODES))
+    add("--python", type=pythons, help="any of 3.13, 3.14t, a path, ... (default: system)")
+    add("--budget", type=positive, help="seconds for the overhead, or else for the hooks")
+    add("--resolution", type=positive, default=0.005, help="enough to stop at (default: 0.005)")
+    add("--turn", type=positive, default=0.05, help="seconds of plain work (default: 0.05)")
+    add("--rounds", type=int, help="run just so many, in place of --budget and --resolution")
+    add("--scale", type=positive, help="the size of a turn's work, in place of --turn")
+    add("--build", type=build_folder, default=str(ROOT / "build"), help="(default: build)")
+    add("--before", type=build_folder, help="a copy of an earlier build, to compare with")
     options = parser.parse_args()
-    if options.rounds < 1:
+    if options.rounds is not None and options.rounds < 1:
         parser.error("--rounds must be at least 1")
+
+    options.is_chosen = any((options.workloads, options.modes, options.python, options.before))
+    is_sized = options.rounds or options.scale
+    if not options.parts:
+        options.parts = ["hooks"] if options.hooks else []
+        if options.workloads or (not options.hooks and (options.is_chosen or is_sized)):
+            options.parts.append("overhead")
+    options.is_chosen = options.is_chosen or is_sized
+    options.parts = options.parts or PARTS
+    options.python = options.python or pythons("system")
     return options
 
 
-def run_once(name: str, workload: Path, options: argparse.Namespace, series: Series) -> None:
-    mode = MODES[name]
-    with tempfile.TemporaryDirectory(prefix="whoheld-bench-") as folder:
-        job = Job(options.build.resolve(), options.python, workload, Path(folder) / "output")
-        processes = Processes(Path(folder), {"SCALE": options.scale, "PYTHONHASHSEED": 0})
-        try:
-            result = processes.run(*mode.command(job), limit=600)
-        finally:
-            processes.close(keep_lttng=True)
-        timings = [line for line in result.stdout.splitlines() if line.startswith('{"seconds"')]
-        if result.status != 0 or not timings:
-            sys.exit(f"{workload.name} failed in mode {name}:\n{result.stderr}")
-        series.seconds.append(json.loads(timings[0])["seconds"])
-        if mode.read_trace:
-            series.traces.append(mode.read_trace(job))
+def plan_tables(options: argparse.Namespace) -> list[Table]:
+    if options.is_chosen:
+        return [
+            Table(name, python, choose(options.modes or USUAL_MODES, python, options.before))
+            for name, python in options.python.items()
+        ]
+    tables = []
+    for name, modes, weight in EVERYTHING:
+        if python := interpreters.find(name):
+            tables.append(Table(name, python.path, choose(modes, python.path, None), weight))
+        else:
+            print(f"Skipping Python {name}: it is not installed.")
+    return tables
 
 
-def measure(workload: Path, modes: list[str], options: argparse.Namespace) -> dict[str, Series]:
-    run_once(BASELINE, workload, options, Series())  # Warms the caches.
-    results = {name: Series() for name in modes}
-    for _ in range(options.rounds):
-        for name in random.sample(modes, len(modes)):
-            run_once(name, workload, options, results[name])
-    return results
+def run_hooks(options: argparse.Namespace, _: Scorecard) -> None:
+    seconds = ("overhead" not in options.parts and options.budget) or HOOKS_SECONDS
+    for python in options.python.values():
+        modes = choose(options.modes or USUAL_MODES, python, options.before)
+        hooks.run(options.build, python, modes, options.hooks or list(LOOPS), seconds)
 
 
-def print_rows(workload: str, results: dict[str, Series]) -> None:
-    for name, series in results.items():
-        ratio = lost = rate = ""
-        if name != BASELINE:
-            ratio = describe_ratio(series.seconds, results[BASELINE].seconds)
-        if series.traces:
-            lost = str(sum(trace.lost_events for trace in series.traces))
-            rate = f"{sum(trace.size for trace in series.traces) / sum(series.seconds) / 1e6:.2f}"
-        seconds = f"{statistics.median(series.seconds):.3f}"
-        print(ROW.format(workload, name, seconds, ratio, lost, rate).rstrip(), flush=True)
+def run_overhead(options: argparse.Namespace, scorecard: Scorecard) -> None:
+    tables, workloads = plan_tables(options), options.workloads or list(WORKLOADS)
+    chosen_seconds = WORKLOAD_SECONDS * len(tables) * len(workloads)
+    options.budget = options.budget or (chosen_seconds if options.is_chosen else EVERYTHING_SECONDS)
+    if not options.rounds:
+        print(f"\nThe overhead takes up to about {options.budget:.0f} s.")
+    table.run(tables, workloads, options, scorecard)
 
 
 def main() -> None:
-    options = parse_options()
-    modes = []
-    for name in dict.fromkeys([BASELINE, *options.modes]):
-        if missing := MODES[name].missing(options.python):
-            print(f"Skipping {name}: install {' and '.join(missing)}.")
-        else:
-            modes.append(name)
-
-    cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
-    print(f"{options.python}, {options.rounds} rounds, {cores} cores, load {load:.1f}\n")
-    print(ROW.format("workload", "mode", "seconds", "ratio (95% interval)", "lost", "trace MB/s"))
-    for workload in options.workloads:
-        print_rows(workload, measure(WORKLOADS[workload], modes, options))
+    # Unwinding is what wakes and ends the stopped workers.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    options, scorecard = parse_options(), Scorecard()
+    print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}", flush=True)
+    runners = {"hooks": run_hooks, "overhead": run_overhead}
+    try:
+        for part in options.parts:
+            runners[part](options, scorecard)
+    except ModeFailed as failure:
+        sys.exit(f"Mode {failure.name} failed: {failure}")
+    scorecard.print()
 
 
 if __name__ == "__main__":

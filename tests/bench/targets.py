@@ -1,0 +1,42 @@
+"""The targets, and whether the figures meet them."""
+
+from __future__ import annotations
+
+from typing import Union
+
+from bench.ratios import Estimate
+
+Figure = Union[Estimate, float]
+
+TYPICAL = {"recording": 1.03, "dormant": 1.01}  # Times plain.
+STORM = {"recording": 1.25, "dormant": 1.15}
+WEB_TRACE_MB_A_SECOND = 2
+START_SECONDS = 0.5  # More than plain.
+REPORT_RATIO = 1.5  # Times babeltrace2.
+REPORT_MIB = 256
+REPORT_GROWTH = 11  # For ten times the events.
+
+MET, NOISE, MISSED = "met", "within the noise", "missed"
+
+
+def verdict(figure: Figure, limit: float) -> str:
+    low, high = (figure.low, figure.high) if isinstance(figure, Estimate) else (figure, figure)
+    return MET if high <= limit else MISSED if low > limit else NOISE
+
+
+class Scorecard:
+    def __init__(self) -> None:
+        self.targets: dict[str, dict[str, list[str]]] = {}
+
+    def judge(self, target: str, case: str, figure: Figure, limit: float) -> str:
+        found = verdict(figure, limit)
+        cases = self.targets.setdefault(f"{target}, at most {limit:g}", {})
+        cases.setdefault(found, []).append(case)
+        return found
+
+    def print(self) -> None:
+        for target, cases in self.targets.items():
+            print(f"\n{target}")
+            for found in (MET, NOISE, MISSED):
+                if found in cases:
+                    print(f"  {found}: {', '.join(dict.fromkeys(cases[found]))}")
