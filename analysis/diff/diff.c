@@ -61,8 +61,7 @@ static int most_telling_first(const void *first, const void *second)
 {
     const struct wh_pair *a = first;
     const struct wh_pair *b = second;
-    return b->regressed - a->regressed
-               ?: (b->largest_ns > a->largest_ns) - (b->largest_ns < a->largest_ns);
+    return b->regressed - a->regressed ?: WH_COMPARE(b->largest_ns, a->largest_ns);
 }
 
 static void compare(struct wh_diff *diff, const struct wh_section *section)

@@ -56,7 +56,7 @@ static int in_order(const void *first, const void *second)
 {
     const struct wh_entry *a = *(struct wh_entry *const *)first;
     const struct wh_entry *b = *(struct wh_entry *const *)second;
-    return (a->order > b->order) - (a->order < b->order);
+    return WH_COMPARE(a->order, b->order);
 }
 
 GPtrArray *wh_entries_of(const struct wh_section *section, const struct wh_side *side)

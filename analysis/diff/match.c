@@ -1,5 +1,4 @@
-/* Finds each entry's partner. Entries with one key pair off in order, if both sides have as many.
- */
+/* Finds each entry's partner. Those with one key pair off in order, if both sides have as many. */
 #include "analysis/diff/diff.h"
 #include "analysis/model/each.h"
 
@@ -24,12 +23,12 @@ static void match_by(const struct wh_comparison *comparison, int key, GHashTable
 {
     g_autoptr(GHashTable) before = group(comparison->before, key, partners);
     g_autoptr(GHashTable) after = group(comparison->after, key, partners);
-    WH_EACH_VALUE (GPtrArray, old, before) {
-        const struct wh_entry *first = old->pdata[0];
-        const GPtrArray *new = g_hash_table_lookup(after, first->keys[key]);
-        for (guint i = 0; new &&new->len == old->len &&i < old->len; i++) {
-            g_hash_table_insert(partners, old->pdata[i], new->pdata[i]);
-            g_hash_table_insert(partners, new->pdata[i], old->pdata[i]);
+    WH_EACH_VALUE (GPtrArray, earlier, before) {
+        const struct wh_entry *first = earlier->pdata[0];
+        const GPtrArray *later = g_hash_table_lookup(after, first->keys[key]);
+        for (guint i = 0; later && later->len == earlier->len && i < earlier->len; i++) {
+            g_hash_table_insert(partners, earlier->pdata[i], later->pdata[i]);
+            g_hash_table_insert(partners, later->pdata[i], earlier->pdata[i]);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* What a diff compares, and how it knows a thing again in another run of changed code. */
 #include "analysis/diff/diff.h"
+#include "analysis/findings/findings.h"
 
 #include <string.h>
 
@@ -89,8 +90,7 @@ static void identify_finding(const json_t *row, struct wh_entry *entry)
     const char *resource = text_of(json_object_get(row, "resource"), "name");
     entry->kind = g_strdup(text_of(row, "kind"));
     entry->name = g_strconcat(entry->kind, *resource ? " on " : "", resource, NULL);
-    entry->always_bad =
-        g_str_equal(entry->kind, "deadlock") || g_str_equal(entry->kind, "lock_order");
+    entry->always_bad = wh_is_bad_at_any_cost(entry->kind);
     set_site(entry, frame);
     g_autofree char *name = without_line(entry->name);
     entry->keys[0] = KEY(name, file_of(frame), text_of(frame, "function"));

@@ -19,8 +19,7 @@ static bool is_echo(const struct wh_finding *finding, const struct wh_finding *c
 
 static void add_victim(struct wh_parties *victims, const struct wh_party *victim)
 {
-    for (guint i = 0; i < victims->list->len; i++) {
-        struct wh_party *known = wh_party_at(victims, i);
+    WH_EACH_IN (struct wh_party, known, victims->list) {
         if (known->thread == victim->thread) {
             if (victim->time_ns > known->time_ns)
                 known->stack = victim->stack;
@@ -33,13 +32,12 @@ static void add_victim(struct wh_parties *victims, const struct wh_party *victim
 
 static void absorb(struct wh_finding *cause, const struct wh_finding *echo)
 {
-    for (guint i = 0; i < cause->culprits.list->len; i++) {
-        struct wh_party *culprit = wh_party_at(&cause->culprits, i);
+    WH_EACH_IN (struct wh_party, culprit, cause->culprits.list) {
         double share = wh_share(culprit->time_ns, cause->cost_ns);
         culprit->time_ns += (uint64_t)(share * (double)echo->cost_ns);
     }
-    for (guint i = 0; i < echo->victims.list->len; i++)
-        add_victim(&cause->victims, wh_party_at(&echo->victims, i));
+    WH_EACH_IN (const struct wh_party, victim, echo->victims.list)
+        add_victim(&cause->victims, victim);
     cause->victims.omitted += echo->victims.omitted;
     wh_rank_parties(&cause->victims);
     cause->cost_ns += echo->cost_ns;

@@ -3,7 +3,8 @@
 
 static const double STARVED_BELOW = 0.7;
 
-double wh_core_share(const struct wh_thread *thread)
+/* Of the time that the thread was ready to run, the share in which it had a core. */
+static double core_share(const struct wh_thread *thread)
 {
     return 1 - wh_share(thread->core_wait_ns, thread->cpu_ns + thread->core_wait_ns);
 }
@@ -12,7 +13,7 @@ double wh_group_core_share(const struct wh_times *times)
 {
     double share = 1;
     WH_EACH_IN (const struct wh_party, entry, times->entries) {
-        share -= wh_share(entry->time_ns, times->total_ns) * (1 - wh_core_share(entry->thread));
+        share -= wh_share(entry->time_ns, times->total_ns) * (1 - core_share(entry->thread));
     }
     return MAX(share, 0);
 }

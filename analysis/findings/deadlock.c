@@ -138,9 +138,11 @@ static void search(struct wh_inquiry *inquiry, const struct wh_snapshot *snapsho
     }
 }
 
-void wh_find_deadlocks(struct wh_inquiry *inquiry)
+static void find(struct wh_inquiry *inquiry)
 {
     const GPtrArray *snapshots = inquiry->process->snapshots;
     for (guint i = snapshots->len; i > 0; i--)
         search(inquiry, snapshots->pdata[i - 1]);
 }
+
+const struct wh_rule wh_deadlock_rule = {"deadlock", WH_TIER_HANG, .in_process = find};

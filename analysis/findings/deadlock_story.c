@@ -6,6 +6,8 @@ enum {
     MOST_IN_SENTENCE = 3,
 };
 
+G_STATIC_ASSERT(WH_COUNT_OF(kind) <= 32); /* for sets of WH_BIT(kind) */
+
 static char *want_words(const struct wh_node *node, const struct wh_resource *held)
 {
     const struct wh_open *wait = node->wait;
@@ -133,7 +135,7 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
             continue;
-        kinds |= WH_BIT(edge->wants->kind % 32);
+        kinds |= WH_BIT(edge->wants->kind);
         only_locks &= edge->wants->category == WH_CATEGORY_LOCK;
         starved |= edge->wants->kind == WH_KIND_FUTURE && !edge->from;
     }

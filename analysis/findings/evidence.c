@@ -26,8 +26,8 @@ static const struct wh_resource *busiest_gil(const struct wh_process *process)
 struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArray *blame_samples)
 {
     uint64_t all_ns = 0;
-    for (guint i = 0; i < blame_samples->len; i++)
-        all_ns += ((const struct wh_tally *)blame_samples->pdata[i])->time_ns;
+    WH_EACH (const struct wh_tally, sample, blame_samples)
+        all_ns += sample->time_ns;
 
     struct wh_conduct conduct = {.mostly = WH_DOING_UNKNOWN};
     const struct wh_resource *gil = busiest_gil(process);
@@ -146,8 +146,7 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     }
 
     wh_choose_culprits(finding, borrowers);
-    for (guint i = 0; i < finding->culprits.list->len; i++) {
-        struct wh_party *culprit = wh_party_at(&finding->culprits, i);
+    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list) {
         double share = wh_share(culprit->time_ns, borrowers->total_ns);
         culprit->time_ns = (uint64_t)(share * (double)finding->cost_ns);
     }

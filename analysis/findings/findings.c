@@ -1,29 +1,22 @@
 /* The table of rules, and the ranking of what they find. */
 #include "analysis/findings/rule.h"
 
-enum tier {
-    TIER_HANG,
-    TIER_DELAY,
-    TIER_RISK,
-};
-
 /* In the order they run: a rule leaves out what those above it have explained. */
-static const struct rule {
-    const char *kind;
-    enum tier tier;
-    void (*in_process)(struct wh_inquiry *);
-    void (*in_resource)(struct wh_inquiry *, const struct wh_resource *);
-} RULES[] = {
-    {"deadlock", TIER_HANG, .in_process = wh_find_deadlocks},
-    {"gc_pause", TIER_DELAY, .in_resource = wh_find_gc_pause},
-    {"gil_stall", TIER_DELAY, .in_resource = wh_find_gil_stalls},
-    {"gil_contention", TIER_DELAY, .in_resource = wh_find_gil_contention},
-    {"lock_contention", TIER_DELAY, .in_resource = wh_find_lock_contention},
-    {"queue_full", TIER_DELAY, .in_resource = wh_find_full_queue},
-    {"pool_exhausted", TIER_DELAY, .in_resource = wh_find_exhausted_pool},
-    {"pool_exhausted", TIER_DELAY, .in_resource = wh_find_saturated_executor},
-    {"lock_order", TIER_RISK, .in_process = wh_find_lock_orders},
-};
+#define EACH_RULE(X)      \
+    X(deadlock)           \
+    X(gc_pause)           \
+    X(gil_stall)          \
+    X(gil_contention)     \
+    X(lock_contention)    \
+    X(queue_full)         \
+    X(pool_exhausted)     \
+    X(saturated_executor) \
+    X(lock_order)
+
+#define DECLARE(name) extern const struct wh_rule wh_##name##_rule;
+EACH_RULE(DECLARE)
+#define ADDRESS(name) &wh_##name##_rule,
+static const struct wh_rule *const rules[] = {EACH_RULE(ADDRESS)};
 
 static void clear_edge(void *element)
 {
@@ -65,7 +58,8 @@ static GPtrArray *examine(const struct wh_process *process)
         .findings = g_ptr_array_new_with_free_func(free_finding),
         .explained = explained,
     };
-    for (const struct rule *rule = RULES; rule < RULES + G_N_ELEMENTS(RULES); rule++) {
+    for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
+        const struct wh_rule *rule = rules[row];
         inquiry.kind = rule->kind;
         if (rule->in_process)
             rule->in_process(&inquiry);
@@ -77,19 +71,24 @@ static GPtrArray *examine(const struct wh_process *process)
     return inquiry.findings;
 }
 
-static enum tier tier_of(const struct wh_finding *finding)
+static enum wh_tier tier_of(const char *kind)
 {
-    const struct rule *rule = RULES;
-    while (rule->kind != finding->kind)
-        rule++;
-    return rule->tier;
+    for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
+        if (g_str_equal(rules[row]->kind, kind))
+            return rules[row]->tier;
+    }
+    return WH_TIER_DELAY;
+}
+
+bool wh_is_bad_at_any_cost(const char *kind)
+{
+    return tier_of(kind) != WH_TIER_DELAY;
 }
 
 static int worst_first(gconstpointer left, gconstpointer right)
 {
     const struct wh_finding *a = *(void *const *)left, *b = *(void *const *)right;
-    int by_tier = (int)tier_of(a) - (int)tier_of(b);
-    return by_tier ? by_tier : (a->harm_ns < b->harm_ns) - (a->harm_ns > b->harm_ns);
+    return (int)tier_of(a->kind) - (int)tier_of(b->kind) ?: WH_COMPARE(b->harm_ns, a->harm_ns);
 }
 
 GPtrArray *wh_find(const struct wh_recording *recording)

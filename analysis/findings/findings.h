@@ -57,5 +57,8 @@ struct wh_finding {
 /* Runs every rule. Returns struct wh_finding, worst first, in an array that frees them. */
 GPtrArray *wh_find(const struct wh_recording *recording);
 
+/* True for a kind of finding that is a hang, or the risk of one. */
+bool wh_is_bad_at_any_cost(const char *kind);
+
 /* A new string, such as "a, b and 3 more". */
 char *wh_name_parties(const struct wh_parties *parties);

@@ -1,7 +1,7 @@
 /* gc_pause: the garbage collector kept the GIL, or stopped the world. */
 #include "analysis/findings/pauses.h"
 
-void wh_find_gc_pause(struct wh_inquiry *inquiry, const struct wh_resource *gil)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
 {
     if (gil->category != WH_CATEGORY_GIL)
         return;
@@ -25,3 +25,5 @@ void wh_find_gc_pause(struct wh_inquiry *inquiry, const struct wh_resource *gil)
                                       : "",
                                   NULL);
 }
+
+const struct wh_rule wh_gc_pause_rule = {"gc_pause", WH_TIER_DELAY, .in_resource = find};

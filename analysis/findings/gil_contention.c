@@ -71,7 +71,7 @@ static void locate_culprits(struct wh_finding *finding)
     wh_locate(&finding->culprits, running);
 }
 
-void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource *gil)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
 {
     if (gil->kind != WH_KIND_GIL)
         return;
@@ -88,16 +88,15 @@ void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource
     }
     double genuine = wh_group_core_share(holders);
     g_autoptr(wh_times) felt = without_joins(victims, gil);
-    if (!wh_is_harmful(inquiry->process, (struct wh_loss){felt, 0, 0, genuine, LEAST_SHARE}))
+    /* Without its worst wait, since one long turn is no spike. */
+    struct wh_loss loss = {gil, WH_OP_ACQUIRE, felt, .genuine_share = genuine};
+    if (!wh_is_harmful(&loss, LEAST_SHARE))
         return;
 
-    struct wh_finding *finding = wh_finding_add(inquiry, gil);
-    finding->cost_ns = victims->total_ns;
-    finding->harm_ns = (double)finding->cost_ns * genuine;
+    loss.victims = victims;
+    loss.worst = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     finding->activity = WH_DOING_COMPUTE;
-    finding->worst = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
-    wh_choose_victims(finding, victims);
-    wh_locate_victims(finding, WH_OP_ACQUIRE);
 
     bool convoy = 2 * hogs->total_ns > holders->total_ns &&
                   trails_a_convoy(wh_party_at(&finding->victims, 0));
@@ -109,3 +108,6 @@ void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource
         describe_turns(finding);
     wh_advise_on_cores(finding, genuine);
 }
+
+const struct wh_rule wh_gil_contention_rule = {"gil_contention", WH_TIER_DELAY,
+                                               .in_resource = find};

@@ -47,7 +47,7 @@ static void find_stall(struct wh_inquiry *inquiry, const struct wh_resource *gil
     finding->advice = g_strdup(advice_for(finding));
 }
 
-void wh_find_gil_stalls(struct wh_inquiry *inquiry, const struct wh_resource *gil)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
 {
     if (gil->category != WH_CATEGORY_GIL)
         return;
@@ -69,3 +69,5 @@ void wh_find_gil_stalls(struct wh_inquiry *inquiry, const struct wh_resource *gi
     for (guint i = 0; i < groups->len; i++)
         find_stall(inquiry, gil, groups->pdata[i]);
 }
+
+const struct wh_rule wh_gil_stall_rule = {"gil_stall", WH_TIER_DELAY, .in_resource = find};

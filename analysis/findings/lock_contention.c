@@ -76,7 +76,7 @@ static char *summarise(const struct wh_finding *finding)
                            finding->worst.unfinished ? ", until the recording ended" : "");
 }
 
-void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resource *lock)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
 {
     const struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
     if (lock->category != WH_CATEGORY_LOCK || !total->wait_ns || wh_is_signal(lock))
@@ -93,19 +93,17 @@ void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resourc
     double off_cpu =
         conduct.share[WH_DOING_SLEEP] + conduct.share[WH_DOING_IO] + conduct.share[WH_DOING_WAIT];
     double genuine = off_cpu + (1 - off_cpu) * wh_group_core_share(holders);
-    struct wh_instance worst = wh_worst_wait(lock, WH_OP_ACQUIRE, victims);
-    if (!wh_is_harmful(inquiry->process,
-                       (struct wh_loss){victims, worst.duration_ns, total->contentions, genuine,
-                                        WH_LEAST_SHARE}))
+    struct wh_loss loss = {lock,
+                           WH_OP_ACQUIRE,
+                           victims,
+                           wh_worst_wait(lock, WH_OP_ACQUIRE, victims),
+                           .waits = total->contentions,
+                           .genuine_share = genuine};
+    if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
 
-    struct wh_finding *finding = wh_finding_add(inquiry, lock);
-    finding->cost_ns = victims->total_ns;
-    finding->harm_ns = (double)finding->cost_ns * genuine;
-    finding->worst = worst;
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     wh_finding_set_conduct(finding, &conduct);
-    wh_choose_victims(finding, victims);
-    wh_locate_victims(finding, WH_OP_ACQUIRE);
     if (holders_known) {
         wh_choose_culprits(finding, holders);
         wh_locate(&finding->culprits, lock->blame_samples);
@@ -121,3 +119,6 @@ void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resourc
         wh_append(&finding->advice, " The holder is probably in another process.");
     wh_advise_on_cores(finding, genuine);
 }
+
+const struct wh_rule wh_lock_contention_rule = {"lock_contention", WH_TIER_DELAY,
+                                                .in_resource = find};

@@ -127,7 +127,7 @@ static GArray *list_links(const struct wh_process *process)
     return links;
 }
 
-void wh_find_lock_orders(struct wh_inquiry *inquiry)
+static void find(struct wh_inquiry *inquiry)
 {
     g_autoptr(GArray) all = list_links(inquiry->process);
     g_autoptr(GHashTable) by_held =
@@ -148,3 +148,5 @@ void wh_find_lock_orders(struct wh_inquiry *inquiry)
         }
     }
 }
+
+const struct wh_rule wh_lock_order_rule = {"lock_order", WH_TIER_RISK, .in_process = find};

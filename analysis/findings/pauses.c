@@ -67,8 +67,8 @@ static double proven_share(const struct wh_times *victims, const struct wh_times
 {
     /* Pauses last as long as their worst victim waited, or longer if the victims differ. */
     uint64_t paused_ns = wh_times_most(victims), core_wait_ns = 0;
-    for (guint i = 0; i < holders->entries->len; i++)
-        core_wait_ns += g_array_index(holders->entries, struct wh_party, i).thread->core_wait_ns;
+    WH_EACH_IN (const struct wh_party, holder, holders->entries)
+        core_wait_ns += holder->thread->core_wait_ns;
     return paused_ns > core_wait_ns ? wh_share(paused_ns - core_wait_ns, paused_ns) : 0;
 }
 
@@ -92,33 +92,27 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
         bool spike = (double)worst.duration_ns * genuine >= WH_SPIKE_NS;
         genuine = spike ? MAX(genuine, proven) : proven;
     }
-    if (!wh_is_harmful(inquiry->process,
-                       (struct wh_loss){victims, worst.duration_ns, 0, genuine, WH_LEAST_SHARE}))
+    struct wh_loss loss = {gil, WH_OP_ACQUIRE, victims, worst, .genuine_share = genuine};
+    if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return NULL;
 
     for (guint i = 0; i < blames->len; i++)
         g_hash_table_add(inquiry->explained, blames->pdata[i]);
-    struct wh_finding *finding = wh_finding_add(inquiry, gil);
-    finding->cost_ns = victims->total_ns;
-    finding->harm_ns = (double)finding->cost_ns * genuine;
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     if (worst.duration_ns >= WH_LEAST_NS)
         finding->harm_ns *= FREEZE_WEIGHT;
-    finding->worst = worst;
 
     g_autoptr(GPtrArray) samples =
         wh_select(gil->blame_samples, (struct wh_match){.causes = WH_BIT(cause)});
     wh_choose_culprits(finding, holders);
     wh_locate(&finding->culprits, blames);
     wh_locate(&finding->culprits, samples);
-    wh_choose_victims(finding, victims);
-    wh_locate_victims(finding, WH_OP_ACQUIRE);
     return finding;
 }
 
 const struct wh_thread *wh_event_loop_victim(const struct wh_finding *finding)
 {
-    for (guint i = 0; i < finding->victims.list->len; i++) {
-        const struct wh_party *victim = wh_party_at(&finding->victims, i);
+    WH_EACH_IN (const struct wh_party, victim, finding->victims.list) {
         for (const struct wh_stack *frame = victim->stack; frame; frame = frame->caller)
             if (g_str_has_suffix(frame->function->file, "/asyncio/base_events.py") ||
                 g_str_has_suffix(frame->function->file, "/asyncio/runners.py"))

@@ -45,7 +45,7 @@ static void describe_throttle(struct wh_finding *finding)
     finding->advice = g_strdup("Speed up the work that ends in release(), or allow more slots.");
 }
 
-void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource *pool)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
 {
     bool queue = pool->category == WH_CATEGORY_QUEUE && pool->kind != WH_KIND_EXECUTOR;
     if (!queue && pool->kind != WH_KIND_SEMAPHORE)
@@ -57,19 +57,17 @@ void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource
     if (!pool->total[borrow].wait_ns || !(lends || throttles))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
-    struct wh_instance worst = wh_worst_wait(pool, borrow, victims);
-    if (!wh_is_harmful(inquiry->process,
-                       (struct wh_loss){victims, worst.duration_ns, 0, 1, WH_LEAST_SHARE}))
+    struct wh_loss loss = {pool, borrow, victims, wh_worst_wait(pool, borrow, victims),
+                           .genuine_share = 1};
+    if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
 
-    struct wh_finding *finding = wh_finding_add(inquiry, pool);
-    finding->cost_ns = victims->total_ns;
-    finding->harm_ns = (double)finding->cost_ns;
-    finding->worst = worst;
-    wh_choose_victims(finding, victims);
-    wh_locate_victims(finding, borrow);
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     if (throttles)
         describe_throttle(finding);
     else
         describe_pool(finding, borrow);
 }
+
+const struct wh_rule wh_pool_exhausted_rule = {"pool_exhausted", WH_TIER_DELAY,
+                                               .in_resource = find};

@@ -33,24 +33,21 @@ static const char *advice_for(const struct wh_finding *finding)
     }
 }
 
-void wh_find_full_queue(struct wh_inquiry *inquiry, const struct wh_resource *queue)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
 {
     if (queue->category != WH_CATEGORY_QUEUE || queue->kind == WH_KIND_EXECUTOR ||
         !queue->total[WH_OP_PUT].wait_ns)
         return;
     g_autoptr(wh_times) victims = wh_wait_times(queue, WH_OP_PUT);
-    struct wh_instance worst = wh_worst_wait(queue, WH_OP_PUT, victims);
-    if (!wh_is_harmful(inquiry->process,
-                       (struct wh_loss){victims, worst.duration_ns, 0, 1, WH_LEAST_SHARE}))
+    struct wh_loss loss = {queue, WH_OP_PUT, victims, wh_worst_wait(queue, WH_OP_PUT, victims),
+                           .genuine_share = 1};
+    if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
 
-    struct wh_finding *finding = wh_finding_add(inquiry, queue);
-    finding->cost_ns = victims->total_ns;
-    finding->harm_ns = (double)finding->cost_ns;
-    finding->worst = worst;
-    wh_choose_victims(finding, victims);
-    wh_locate_victims(finding, WH_OP_PUT);
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     wh_blame_borrowers(finding, WH_OP_PUT, WH_OP_GET);
     finding->summary = summarise(finding);
     finding->advice = g_strdup(advice_for(finding));
 }
+
+const struct wh_rule wh_queue_full_rule = {"queue_full", WH_TIER_DELAY, .in_resource = find};

@@ -1,4 +1,4 @@
-/* What the rules share. A rule is a function in a file of its own, and a row in findings.c. */
+/* What the rules share. A rule is a file that defines wh_NAME_rule, and a row in findings.c. */
 #pragma once
 
 #include "analysis/findings/findings.h"
@@ -15,15 +15,20 @@ struct wh_inquiry {
     GHashTable *explained; /* resources and blames that an earlier rule has accounted for */
 };
 
-void wh_find_deadlocks(struct wh_inquiry *inquiry);
-void wh_find_gc_pause(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_gil_stalls(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_gil_contention(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_lock_contention(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_full_queue(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_exhausted_pool(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_saturated_executor(struct wh_inquiry *inquiry, const struct wh_resource *resource);
-void wh_find_lock_orders(struct wh_inquiry *inquiry);
+/* Findings are ranked by tier, and within one by harm. */
+enum wh_tier {
+    WH_TIER_HANG,
+    WH_TIER_DELAY,
+    WH_TIER_RISK,
+};
+
+/* It has one of the two functions. */
+struct wh_rule {
+    const char *kind;
+    enum wh_tier tier;
+    void (*in_process)(struct wh_inquiry *inquiry);
+    void (*in_resource)(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+};
 
 /* Passes harm on from each finding to its cause, and merges those that are only its echo. */
 void wh_follow_chains(struct wh_inquiry *inquiry);
@@ -33,20 +38,24 @@ struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry, const struct wh_re
 
 /* Thresholds (harm.c) */
 
-/* What victims lost, to be judged by wh_is_harmful. */
+/* What victims lost to one resource. */
 struct wh_loss {
+    const struct wh_resource *resource;
+    enum wh_op op; /* by which they waited */
     const struct wh_times *victims;
-    uint64_t longest_ns;  /* the longest single wait */
+    struct wh_instance worst;
     uint64_t waits;       /* how many there were; 0 if their number proves nothing */
     double genuine_share; /* what is not down to a lack of cores */
-    double least_share;   /* of a victim's life */
 };
 
 #define WH_LEAST_NS (50 * WH_MS)
 #define WH_SPIKE_NS (100 * WH_MS)
 #define WH_LEAST_SHARE 0.05
 
-bool wh_is_harmful(const struct wh_process *process, struct wh_loss loss);
+/* Only victims that lost `least_share` of their lives count, unless one wait was a spike. */
+bool wh_is_harmful(const struct wh_loss *loss, double least_share);
+/* Adds a finding with the loss's cost and victims. Its culprits and words are left to the rule. */
+struct wh_finding *wh_finding_add_loss(struct wh_inquiry *inquiry, const struct wh_loss *loss);
 
 /* Evidence (evidence.c, cores.c) */
 
@@ -74,9 +83,7 @@ bool wh_lends(const struct wh_resource *resource);
 /* True for a Lock that is mostly released by another thread than took it. */
 bool wh_is_signal(const struct wh_resource *resource);
 
-/* Of the time that the thread was ready to run, the share in which it had a core. */
-double wh_core_share(const struct wh_thread *thread);
-/* The same for a group, weighted by their times. */
+/* Of the time that they were ready to run, the share in which they had a core, weighted. */
 double wh_group_core_share(const struct wh_times *times);
 /* Adds to the advice if the culprits were often without a core. */
 void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);

@@ -50,7 +50,7 @@ static const char *advice_for(enum wh_activity activity)
     }
 }
 
-void wh_find_saturated_executor(struct wh_inquiry *inquiry, const struct wh_resource *executor)
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
 {
     if (executor->kind != WH_KIND_EXECUTOR)
         return;
@@ -85,3 +85,6 @@ void wh_find_saturated_executor(struct wh_inquiry *inquiry, const struct wh_reso
     wh_append(&finding->summary, ".");
     finding->advice = g_strdup(advice_for(finding->activity));
 }
+
+const struct wh_rule wh_saturated_executor_rule = {"pool_exhausted", WH_TIER_DELAY,
+                                                   .in_resource = find};

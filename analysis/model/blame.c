@@ -1,6 +1,5 @@
 /* Holds blame to what was waited, and works out who blocked whom. */
 #include "analysis/model/ledger.h"
-#include "analysis/model/words.h"
 
 struct balance {
     uint64_t waited_ns;

@@ -52,8 +52,7 @@ void wh_builder_begin_trace(struct wh_builder *builder, uint64_t whole_from_ns)
 void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded)
 {
     /* Most of what LTTng dropped has shown up as gaps already. */
-    uint64_t unexplained = wh_minus(discarded, builder->gap_events);
-    builder->recording->lost_events += unexplained;
+    builder->recording->lost_events += wh_minus(discarded, builder->gap_events);
 }
 
 void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)

@@ -34,8 +34,8 @@ void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *e
 {
     struct wh_calls key = {
         .thread = wh_thread_by_id(ledger, event->thread),
-        .caller = g_hash_table_lookup(ledger->functions, GUINT_TO_POINTER(event->caller)),
-        .function = g_hash_table_lookup(ledger->functions, GUINT_TO_POINTER(event->function)),
+        .caller = wh_function_by_id(ledger, event->caller),
+        .function = wh_function_by_id(ledger, event->function),
     };
     if (!key.thread || !key.function)
         return;

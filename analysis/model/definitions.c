@@ -15,6 +15,11 @@ struct wh_resource *wh_resource_by_id(struct wh_ledger *ledger, uint32_t id)
     return by_id(ledger->families, id);
 }
 
+const struct wh_function *wh_function_by_id(struct wh_ledger *ledger, uint32_t id)
+{
+    return by_id(ledger->functions, id);
+}
+
 const struct wh_stack *wh_stack_by_id(struct wh_ledger *ledger, uint32_t id)
 {
     return by_id(ledger->stacks, id);
@@ -124,7 +129,7 @@ static void define_resource(struct wh_ledger *ledger, const struct wh_resource_e
         return;
     struct wh_resource *resource = wh_resource_by_id(ledger, event->resource);
     if (!resource) {
-        resource = g_malloc0(sizeof(struct wh_family));
+        resource = g_malloc0(sizeof(struct wh_resource_family));
         wh_resource_init(resource, &ledger->process);
         g_hash_table_insert(ledger->families, GUINT_TO_POINTER(event->resource), resource);
     }

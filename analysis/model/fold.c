@@ -141,12 +141,12 @@ static int by_id(const void *a, const void *b)
 void wh_fold_families(struct wh_ledger *ledger)
 {
     g_autoptr(GPtrArray) families = g_ptr_array_new();
-    WH_EACH_VALUE (struct wh_family, family, ledger->families)
+    WH_EACH_VALUE (struct wh_resource_family, family, ledger->families)
         g_ptr_array_add(families, family);
     g_ptr_array_sort(families, by_id);
 
     g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    WH_EACH (struct wh_family, family, families) {
+    WH_EACH (struct wh_resource_family, family, families) {
         char *key = fold_key(&family->resource);
         family->folded =
             g_hash_table_lookup(folds, key) ?: new_fold(&ledger->process, &family->resource);

@@ -5,42 +5,6 @@ const char *wh_intern(struct wh_recording *recording, const char *text)
     return g_string_chunk_insert_const(recording->strings, text ? text : "");
 }
 
-void wh_resource_init(struct wh_resource *resource, struct wh_process *process)
-{
-    *resource = (struct wh_resource){
-        .process = process,
-        .usages = g_ptr_array_new_with_free_func(g_free),
-        .waits = g_ptr_array_new_with_free_func(g_free),
-        .blames = g_ptr_array_new_with_free_func(g_free),
-        .blame_samples = g_ptr_array_new_with_free_func(g_free),
-        .worst_waits = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
-        .worst_holds = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
-    };
-    for (int op = 0; op < WH_OPS; op++)
-        resource->total[op].op = op;
-    if (process->recording->options.keep_timeline)
-        resource->queue.depths = g_array_new(FALSE, FALSE, sizeof(struct wh_depth));
-}
-
-void wh_resource_clear(struct wh_resource *resource)
-{
-    g_ptr_array_unref(resource->usages);
-    g_ptr_array_unref(resource->waits);
-    g_ptr_array_unref(resource->blames);
-    g_ptr_array_unref(resource->blame_samples);
-    g_array_unref(resource->worst_waits);
-    g_array_unref(resource->worst_holds);
-    g_clear_pointer(&resource->queue.depths, g_array_unref);
-    for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
-        wh_histogram_clear(&resource->histograms[i]);
-}
-
-static void free_resource(void *resource)
-{
-    wh_resource_clear(resource);
-    g_free(resource);
-}
-
 struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_envelope *envelope)
 {
     struct wh_ledger *ledger = g_new0(struct wh_ledger, 1);
@@ -54,7 +18,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
         .tracer = "",
         .argv = g_ptr_array_new(),
         .threads = g_ptr_array_new(),
-        .resources = g_ptr_array_new_with_free_func(free_resource),
+        .resources = g_ptr_array_new_with_free_func(wh_resource_free),
         .blockages = g_ptr_array_new_with_free_func(g_free),
         .samples = g_ptr_array_new_with_free_func(g_free),
         .counting.calls = g_ptr_array_new_with_free_func(g_free),
@@ -70,7 +34,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
     ledger->threads = wh_thread_table_new();
     ledger->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ledger->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    ledger->families = g_hash_table_new_full(NULL, NULL, NULL, free_resource);
+    ledger->families = g_hash_table_new_full(NULL, NULL, NULL, wh_resource_free);
     ledger->calls = wh_calls_table_new();
     ledger->timers = g_hash_table_new_full(NULL, NULL, NULL, wh_timer_free);
     ledger->usages = wh_usage_table_new();

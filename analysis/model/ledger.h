@@ -4,10 +4,8 @@
 #include "analysis/model/builder.h"
 #include "analysis/model/each.h"
 
-#define WH_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* A resource as the trace defines it, before folding. */
-struct wh_family {
+struct wh_resource_family {
     struct wh_resource resource;
     struct wh_resource *folded;
     guint waits_kept, holds_kept; /* how many worst spans were left by the last pruning */
@@ -46,14 +44,9 @@ struct wh_ledger {
     struct wh_snapshot *next_snapshot;
 };
 
-static inline uint64_t wh_minus(uint64_t a, uint64_t b)
+static inline struct wh_resource_family *wh_family_of(struct wh_resource *resource)
 {
-    return a > b ? a - b : 0;
-}
-
-static inline struct wh_family *wh_family_of(struct wh_resource *resource)
-{
-    return (struct wh_family *)resource;
+    return (struct wh_resource_family *)resource;
 }
 
 static inline struct wh_resource *wh_folded(struct wh_resource *resource)
@@ -64,13 +57,12 @@ static inline struct wh_resource *wh_folded(struct wh_resource *resource)
 /* ledger.c */
 struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_envelope *envelope);
 void wh_ledger_free(void *ledger);
-void wh_resource_init(struct wh_resource *resource, struct wh_process *process);
-void wh_resource_clear(struct wh_resource *resource);
 const char *wh_intern(struct wh_recording *recording, const char *text);
 
 /* definitions.c. Look-ups give NULL for id 0, and but for threads for what was never defined. */
 bool wh_define(struct wh_ledger *ledger, const struct wh_event *event); /* false if it is none */
 struct wh_resource *wh_resource_by_id(struct wh_ledger *ledger, uint32_t id);
+const struct wh_function *wh_function_by_id(struct wh_ledger *ledger, uint32_t id);
 const struct wh_stack *wh_stack_by_id(struct wh_ledger *ledger, uint32_t id);
 
 /* keyframe.c */
@@ -127,6 +119,8 @@ void wh_snapshot_free(void *snapshot);
 void wh_fold_families(struct wh_ledger *ledger);
 
 /* resource.c */
+void wh_resource_init(struct wh_resource *resource, struct wh_process *process);
+void wh_resource_free(void *resource);
 void wh_resources_close(struct wh_ledger *ledger);
 int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */
 

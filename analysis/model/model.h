@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/model/calls.h"
+#include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
 #include "analysis/model/snapshot.h"
 #include "analysis/model/stack.h"

@@ -1,7 +1,6 @@
 #include "analysis/model/overhead.h"
 
 #include "analysis/model/each.h"
-#include "analysis/model/words.h"
 
 /* What the hooks add to one operation. docs/profiles.md says how these were measured. */
 enum {

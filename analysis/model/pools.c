@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* "Pool-1_12" gives "Pool-1_*": only the last number counts threads; earlier ones tell pools apart.
- */
+/* "Pool-1_12" gives "Pool-1_*": the last number counts threads, and others tell pools apart. */
 static char *pattern_of(const char *name)
 {
     size_t end = strlen(name);

@@ -1,6 +1,37 @@
-/* Works out the figures that follow from a folded resource's totals. */
+/* A resource, and the figures that follow from its totals once it is folded. */
 #include "analysis/model/ledger.h"
-#include "analysis/model/words.h"
+
+void wh_resource_init(struct wh_resource *resource, struct wh_process *process)
+{
+    *resource = (struct wh_resource){
+        .process = process,
+        .usages = g_ptr_array_new_with_free_func(g_free),
+        .waits = g_ptr_array_new_with_free_func(g_free),
+        .blames = g_ptr_array_new_with_free_func(g_free),
+        .blame_samples = g_ptr_array_new_with_free_func(g_free),
+        .worst_waits = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+        .worst_holds = g_array_new(FALSE, FALSE, sizeof(struct wh_span)),
+    };
+    for (int op = 0; op < WH_OPS; op++)
+        resource->total[op].op = op;
+    if (process->recording->options.keep_timeline)
+        resource->queue.depths = g_array_new(FALSE, FALSE, sizeof(struct wh_depth));
+}
+
+void wh_resource_free(void *pointer)
+{
+    struct wh_resource *resource = pointer;
+    g_ptr_array_unref(resource->usages);
+    g_ptr_array_unref(resource->waits);
+    g_ptr_array_unref(resource->blames);
+    g_ptr_array_unref(resource->blame_samples);
+    g_array_unref(resource->worst_waits);
+    g_array_unref(resource->worst_holds);
+    g_clear_pointer(&resource->queue.depths, g_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
+        wh_histogram_clear(&resource->histograms[i]);
+    g_free(resource);
+}
 
 static int earliest_first(const void *a, const void *b)
 {

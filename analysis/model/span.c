@@ -125,7 +125,7 @@ static void move_spans(GArray *to, GArray *from)
 void wh_spans_close(struct wh_ledger *ledger)
 {
     struct wh_process *process = &ledger->process;
-    WH_EACH_VALUE (struct wh_family, family, ledger->families) {
+    WH_EACH_VALUE (struct wh_resource_family, family, ledger->families) {
         move_spans(family->folded->worst_waits, family->resource.worst_waits);
         move_spans(family->folded->worst_holds, family->resource.worst_holds);
     }

@@ -1,6 +1,5 @@
 #include "analysis/model/stack.h"
 
-#include <glib.h>
 #include <string.h>
 
 static const char UNKNOWN[] = "an unknown place";
@@ -69,6 +68,18 @@ const struct wh_stack *wh_stack_user_frame(const struct wh_stack *stack)
 const struct wh_stack *wh_stack_site_frame(const struct wh_stack *stack)
 {
     return most_telling(stack, true);
+}
+
+guint wh_line_hash(gconstpointer frame)
+{
+    const struct wh_stack *at = frame;
+    return at ? g_direct_hash(at->function) * 31 + at->line : 0;
+}
+
+gboolean wh_line_equal(gconstpointer frame, gconstpointer other)
+{
+    const struct wh_stack *a = frame, *b = other;
+    return a == b || (a && b && a->function == b->function && a->line == b->line);
 }
 
 static const char *short_path(const char *path)

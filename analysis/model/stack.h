@@ -1,6 +1,7 @@
 /* Stacks, and the frame in each that a person wants to see. Every helper accepts NULL. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -38,6 +39,10 @@ const struct wh_stack *wh_stack_user_frame(const struct wh_stack *stack);
 
 /* The same, but an import ends the search: what a module makes as it loads belongs to it. */
 const struct wh_stack *wh_stack_site_frame(const struct wh_stack *stack);
+
+/* For hash tables whose keys are frames: two are equal if they are at one line. */
+guint wh_line_hash(gconstpointer frame);
+gboolean wh_line_equal(gconstpointer frame, gconstpointer other);
 
 enum wh_provenance wh_provenance_of(const char *python_file);
 

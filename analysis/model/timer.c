@@ -41,8 +41,7 @@ void wh_timer_define(struct wh_ledger *ledger, const struct wh_timer_event *even
     sum->timer.span = event->span;
     sum->timer.resumable = event->resumable;
     sum->timer.unfinished = event->open;
-    sum->timer.function = g_hash_table_lookup(ledger->functions, GUINT_TO_POINTER(event->function))
-                              ?: sum->timer.function;
+    sum->timer.function = wh_function_by_id(ledger, event->function) ?: sum->timer.function;
 }
 
 struct wh_durations *wh_timer_sum_add(struct wh_timer_sum *sum, const struct wh_durations *more)

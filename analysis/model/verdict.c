@@ -1,7 +1,5 @@
 #include "analysis/model/verdict.h"
 
-#include "analysis/model/words.h"
-
 enum {
     NEGLIGIBLE_NS = 10000000,
     FEW_PROCESSES = 3,
@@ -49,7 +47,7 @@ static int most_telling_first(const void *a, const void *b)
     const struct wh_process *second = *(struct wh_process *const *)b;
     if (is_quiet(first) != is_quiet(second))
         return is_quiet(first) ? 1 : -1;
-    return (weight_of(first) < weight_of(second)) - (weight_of(first) > weight_of(second));
+    return WH_COMPARE(weight_of(second), weight_of(first));
 }
 
 GHashTable *wh_most_telling_processes(const struct wh_recording *recording, guint most)

@@ -52,11 +52,6 @@ struct wh_phrase wh_percent(double share)
     return phrase;
 }
 
-double wh_share(uint64_t part, uint64_t all)
-{
-    return all ? (double)part / (double)all : 0;
-}
-
 const char *wh_plural(uint64_t count, const char *ending)
 {
     return count == 1 ? "" : ending;

@@ -1,0 +1,22 @@
+/* Time, added up by thread. */
+#pragma once
+
+#include "analysis/findings/findings.h"
+
+struct wh_times {
+    GArray *entries; /* struct wh_party, without stacks */
+    GHashTable *positions;
+    uint64_t total_ns; /* with the time of unknown threads */
+};
+
+struct wh_times *wh_times_new(void);
+void wh_times_free(struct wh_times *times);
+typedef struct wh_times wh_times;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_times, wh_times_free)
+
+void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64_t time_ns);
+uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thread);
+/* The largest time of any one thread. */
+uint64_t wh_times_most(const struct wh_times *times);
+/* Each thread's wait for a resource by one op. */
+struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op);
