@@ -13,25 +13,8 @@ enum {
     MOST_NOTICES = 5
 };
 
-static const struct format {
-    const char *name;
-    const char *summary;
-    bool (*write)(const struct wh_export *export, FILE *stream, GError **error);
-    bool (*write_folder)(const struct wh_export *export, const char *folder, GError **error);
-    bool needs_timeline;
-    bool is_profile; /* it takes the options that choose threads and states */
-    bool can_count;  /* it can show counted calls, which have no stacks */
-} formats[] = {
-    {"html", "The report as one page with a timeline, which works offline", wh_export_html,
-     .needs_timeline = true},
-    {"perfetto", "The timeline, for the Perfetto UI", wh_export_perfetto, .needs_timeline = true},
-    {"collapsed", "Stacks for flamegraph.pl, in microseconds", wh_export_collapsed,
-     .is_profile = true},
-    {"speedscope", "Flame graphs for speedscope, one for each thread", wh_export_speedscope,
-     .is_profile = true},
-    {"pstats", "A folder of files for pstats, snakeviz and gprof2dot",
-     .write_folder = wh_export_pstats, .is_profile = true, .can_count = true},
-};
+#define ADDRESS(name) &wh_##name##_format,
+static const struct wh_format *const formats[] = {WH_EACH_FORMAT(ADDRESS)};
 
 static char *format_name, *output;
 static gboolean merge_threads;
@@ -50,17 +33,17 @@ static char *summarise(void)
 {
     GString *summary = g_string_new("Write a recording in a format that other tools open:\n");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        g_string_append_printf(summary, "\n  %-11s %s", formats[i].name, formats[i].summary);
+        g_string_append_printf(summary, "\n  %-11s %s", formats[i]->name, formats[i]->summary);
     return g_string_free(summary, false);
 }
 
-static const struct format *find_format(void)
+static const struct wh_format *find_format(void)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (format_name && g_ascii_strcasecmp(format_name, formats[i].name) == 0)
-            return &formats[i];
-        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].name);
+        if (format_name && g_ascii_strcasecmp(format_name, formats[i]->name) == 0)
+            return formats[i];
+        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i]->name);
     }
     if (format_name)
         wh_usage_error("'%s' is not a format. --format takes one of: %s.", format_name, names->str);
@@ -75,7 +58,8 @@ static bool refuse_output(GError **error)
                    output, g_strerror(errno));
 }
 
-static bool write_file(const struct format *format, const struct wh_export *export, GError **error)
+static bool write_file(const struct wh_format *format, const struct wh_export *export,
+                       GError **error)
 {
     FILE *stream = g_str_equal(output, "-") ? stdout : fopen(output, "we");
     if (!stream)
@@ -87,7 +71,7 @@ static bool write_file(const struct format *format, const struct wh_export *expo
 }
 
 /* A profile has no place for notices, so they are said here. */
-static void explain_profile(const struct format *format, const struct wh_export *export)
+static void explain_profile(const struct wh_format *format, const struct wh_export *export)
 {
     const struct wh_recording *recording = export->report->recording;
     for (guint i = 0; i < MIN(recording->notices->len, MOST_NOTICES); i++)
@@ -112,7 +96,8 @@ static void explain_profile(const struct format *format, const struct wh_export 
                output);
 }
 
-static bool export_traces(const struct format *format, const char *const *folders, GError **error)
+static bool export_traces(const struct wh_format *format, const char *const *folders,
+                          GError **error)
 {
     struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
@@ -150,7 +135,7 @@ int wh_command_export(int argc, char **argv)
     if (argc < 2)
         return wh_usage_error(
             "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
-    const struct format *format = find_format();
+    const struct wh_format *format = find_format();
     if (!format)
         return WH_EXIT_USAGE;
     if (!output || !*output)

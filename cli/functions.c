@@ -1,3 +1,4 @@
+#include "analysis/output/output.h"
 #include "analysis/profile/listing.h"
 #include "cli/commands.h"
 #include "cli/error.h"

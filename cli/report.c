@@ -1,4 +1,4 @@
-#include "analysis/analysis.h"
+#include "analysis/output/output.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/recording/profiling.h"

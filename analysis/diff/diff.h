@@ -1,7 +1,7 @@
 /* Two reports compared. Both are read as JSON, so a trace and its saved report are the same. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/output/output.h"
 
 #include <jansson.h>
 

@@ -44,7 +44,8 @@ static int compare_lines(const void *a, const void *b, void *unused G_GNUC_UNUSE
     return g_strcmp0(a, b);
 }
 
-bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **error G_GNUC_UNUSED)
+static bool write_collapsed(const struct wh_export *export, FILE *stream,
+                            GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GTree) totals = g_tree_new_full(compare_lines, NULL, g_free, NULL);
     WH_EACH (struct wh_thread_stacks, stacks, export->chosen)
@@ -56,3 +57,10 @@ bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **
     }
     return true;
 }
+
+const struct wh_format wh_collapsed_format = {
+    .name = "collapsed",
+    .summary = "Stacks for flamegraph.pl, in microseconds",
+    .write = write_collapsed,
+    .is_profile = true,
+};

@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "analysis/profile/selection.h"
 
+#include <stdio.h>
+
 struct wh_export {
     const struct wh_report *report;
 
@@ -13,11 +15,20 @@ struct wh_export {
     bool merge_threads;
 };
 
-/* The caller opens, flushes and closes the stream, and notices a failed write. */
-bool wh_export_html(const struct wh_export *export, FILE *stream, GError **error);
-bool wh_export_perfetto(const struct wh_export *export, FILE *stream, GError **error);
-bool wh_export_collapsed(const struct wh_export *export, FILE *stream, GError **error);
-bool wh_export_speedscope(const struct wh_export *export, FILE *stream, GError **error);
+struct wh_format {
+    const char *name;
+    const char *summary;
+    /* The caller opens, flushes and closes the stream, and notices a failed write. */
+    bool (*write)(const struct wh_export *export, FILE *stream, GError **error);
+    /* In place of `write`, for several files. It makes the folder if need be. */
+    bool (*write_folder)(const struct wh_export *export, const char *folder, GError **error);
+    bool needs_timeline;
+    bool is_profile; /* it takes the options that choose threads and states */
+    bool can_count;  /* it can show counted calls, which have no stacks */
+};
 
-/* Makes the folder if need be, and writes a file for each thread and one for all. */
-bool wh_export_pstats(const struct wh_export *export, const char *folder, GError **error);
+/* Each file defines its wh_NAME_format. */
+#define WH_EACH_FORMAT(X) X(html) X(perfetto) X(collapsed) X(speedscope) X(pstats)
+
+#define WH_DECLARE_FORMAT(name) extern const struct wh_format wh_##name##_format;
+WH_EACH_FORMAT(WH_DECLARE_FORMAT)

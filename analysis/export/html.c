@@ -63,7 +63,7 @@ static char *script_hash(void)
     return g_base64_encode(digest, size);
 }
 
-bool wh_export_html(const struct wh_export *export, FILE *stream, G_GNUC_UNUSED GError **error)
+static bool write_html(const struct wh_export *export, FILE *stream, G_GNUC_UNUSED GError **error)
 {
     wh_progress_show("making the page", 0, 0);
     json_auto_t *data = page_data(export->report);
@@ -85,3 +85,10 @@ bool wh_export_html(const struct wh_export *export, FILE *stream, G_GNUC_UNUSED 
     }
     return true;
 }
+
+const struct wh_format wh_html_format = {
+    .name = "html",
+    .summary = "The report as one page with a timeline, which works offline",
+    .write = write_html,
+    .needs_timeline = true,
+};

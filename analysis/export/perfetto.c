@@ -136,7 +136,8 @@ static char *name_of(const struct wh_process *process)
     return g_string_free(name, false);
 }
 
-bool wh_export_perfetto(const struct wh_export *export, FILE *stream, G_GNUC_UNUSED GError **error)
+static bool write_perfetto(const struct wh_export *export, FILE *stream,
+                           G_GNUC_UNUSED GError **error)
 {
     const struct wh_recording *recording = export->report->recording;
     uint64_t threads = 0, written = 0;
@@ -162,3 +163,10 @@ bool wh_export_perfetto(const struct wh_export *export, FILE *stream, G_GNUC_UNU
     wh_progress_clear();
     return true;
 }
+
+const struct wh_format wh_perfetto_format = {
+    .name = "perfetto",
+    .summary = "The timeline, for the Perfetto UI",
+    .write = write_perfetto,
+    .needs_timeline = true,
+};

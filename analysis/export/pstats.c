@@ -125,7 +125,7 @@ static char *claim_stem(const struct wh_thread *thread, GHashTable *taken)
     return stem;
 }
 
-bool wh_export_pstats(const struct wh_export *export, const char *folder, GError **error)
+static bool write_pstats(const struct wh_export *export, const char *folder, GError **error)
 {
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return refuse(folder, error);
@@ -141,3 +141,11 @@ bool wh_export_pstats(const struct wh_export *export, const char *folder, GError
     g_autoptr(wh_profile) all = wh_profile_new(threads, export->chosen->len, &export->selection);
     return write_profile(all, folder, "all", error);
 }
+
+const struct wh_format wh_pstats_format = {
+    .name = "pstats",
+    .summary = "A folder of files for pstats, snakeviz and gprof2dot",
+    .write_folder = write_pstats,
+    .is_profile = true,
+    .can_count = true,
+};

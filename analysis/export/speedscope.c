@@ -71,8 +71,8 @@ static void drop_index(void *index)
     json_decref(index);
 }
 
-bool wh_export_speedscope(const struct wh_export *export, FILE *stream,
-                          GError **error G_GNUC_UNUSED)
+static bool write_speedscope(const struct wh_export *export, FILE *stream,
+                             GError **error G_GNUC_UNUSED)
 {
     g_autoptr(GHashTable) indexes =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, drop_index);
@@ -108,3 +108,10 @@ bool wh_export_speedscope(const struct wh_export *export, FILE *stream,
     fputc('\n', stream);
     return true;
 }
+
+const struct wh_format wh_speedscope_format = {
+    .name = "speedscope",
+    .summary = "Flame graphs for speedscope, one for each thread",
+    .write = write_speedscope,
+    .is_profile = true,
+};

@@ -29,6 +29,11 @@ struct wh_counting {
     GPtrArray *calls; /* struct wh_calls */
 };
 
+static inline double wh_whole_cost_ns(struct wh_call_cost cost)
+{
+    return cost.inner_ns + cost.outer_ns;
+}
+
 static inline bool wh_is_builtin(const struct wh_function *function)
 {
     return g_str_equal(function->file, "~");

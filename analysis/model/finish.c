@@ -98,6 +98,7 @@ static void link_processes(struct wh_recording *recording)
     uint32_t index = 0;
     WH_EACH (struct wh_process, process, recording->processes) {
         process->index = index++;
+        recording->threads += process->threads->len;
         g_hash_table_insert(by_id, GUINT_TO_POINTER(process->id), process);
         g_hash_table_add(hosts, (void *)process->host);
     }

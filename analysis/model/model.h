@@ -105,6 +105,7 @@ struct wh_recording {
     uint64_t events, lost_events;
     bool partial;         /* events are missing, so figures may be too low */
     uint32_t hosts;       /* how many */
+    uint64_t threads;     /* likewise */
     GPtrArray *processes; /* struct wh_process, oldest first */
     GPtrArray *resources; /* every process's struct wh_resource that was used, longest wait first */
     GPtrArray *timers;    /* struct wh_timer: functions as chosen, then spans, longest first */

@@ -40,7 +40,7 @@ static uint64_t calls_ns(const struct wh_counting *counting)
     double time_ns = 0;
     WH_EACH (struct wh_calls, calls, counting->calls) {
         struct wh_call_cost cost = wh_cost_of(counting, calls->function);
-        time_ns += (double)calls->calls * (cost.inner_ns + cost.outer_ns) * (1 - counting->drag) +
+        time_ns += (double)calls->calls * wh_whole_cost_ns(cost) * (1 - counting->drag) +
                    (double)calls->self_python_ns * counting->drag;
     }
     return (uint64_t)MIN(time_ns, 1e18);
@@ -57,7 +57,7 @@ struct wh_overhead wh_overhead_of(const struct wh_recording *recording)
         recorded_ns += process->end_ns - process->start_ns;
     }
     WH_EACH (struct wh_timer, timer, recording->timers)
-        overhead.calls_ns += (timer->count + timer->recursive) * TIMED_CALL_NS;
+        overhead.calls_ns += timer->calls * TIMED_CALL_NS;
     overhead.time_ns = overhead.background_ns + overhead.hooks_ns + overhead.calls_ns;
     overhead.share = wh_share(overhead.time_ns, recorded_ns);
     return overhead;

@@ -28,6 +28,18 @@ void wh_pool_merge(struct wh_pool *into, const struct wh_pool *from)
         into->sum.time_ns[state] += from->sum.time_ns[state];
 }
 
+static uint64_t busy_ns(const struct wh_pool *pool)
+{
+    const uint64_t *time_ns = pool->sum.time_ns;
+    return time_ns[WH_GIL_HELD] + time_ns[WH_GIL_WAIT] + time_ns[WH_LOCK_WAIT] +
+           time_ns[WH_NOGIL_CPU];
+}
+
+int wh_pool_compare(const void *a, const void *b)
+{
+    return WH_COMPARE(busy_ns(*(struct wh_pool *const *)b), busy_ns(*(struct wh_pool *const *)a));
+}
+
 static void form_pools(struct wh_pooling *pooling, const struct wh_process *process, bool unfold)
 {
     g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

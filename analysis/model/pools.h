@@ -23,6 +23,7 @@ struct wh_pooling {
 /* With `unfold`, every thread is a pool by itself. */
 struct wh_pooling *wh_pool_threads(const struct wh_process *process, bool unfold);
 void wh_pool_merge(struct wh_pool *into, const struct wh_pool *from);
+int wh_pool_compare(const void *a, const void *b); /* for a GPtrArray, busiest first */
 void wh_pooling_free(struct wh_pooling *pooling);
 
 typedef struct wh_pooling wh_pooling;

@@ -77,6 +77,15 @@ int wh_resource_compare(const void *a, const void *b)
                ?: WH_COMPARE(first->id, second->id);
 }
 
+int wh_queue_compare(const void *a, const void *b)
+{
+    const struct wh_resource *first = *(struct wh_resource *const *)a;
+    const struct wh_resource *second = *(struct wh_resource *const *)b;
+    uint64_t first_ns = first->total[WH_OP_PUT].wait_ns + first->queue.stay_ns;
+    uint64_t second_ns = second->total[WH_OP_PUT].wait_ns + second->queue.stay_ns;
+    return WH_COMPARE(second_ns, first_ns);
+}
+
 static uint32_t count_gils(const struct wh_process *process)
 {
     uint32_t used = 0;

@@ -114,3 +114,6 @@ struct wh_resource {
     GArray *worst_waits; /* struct wh_span: the worst of each op */
     GArray *worst_holds; /* struct wh_span: the worst of each cause, by caused_ns */
 };
+
+/* For a GPtrArray: first those in which producers and items waited longest. */
+int wh_queue_compare(const void *a, const void *b);

@@ -22,6 +22,7 @@ struct wh_timer {
     bool resumable;                     /* a generator or coroutine: each resumption is a call */
     const struct wh_function *function; /* NULL for a span, and for a target that never matched */
     uint64_t count, recursive, unfinished;
+    uint64_t calls; /* the outermost and the recursive ones */
     uint64_t total_ns, min_ns, max_ns, mean_ns, stdev_ns;
     uint64_t median_ns, p99_ns; /* within 1% */
     uint64_t time_ns[WH_STATES];

@@ -89,6 +89,7 @@ static void work_out(struct wh_timer_sum *sum)
         return;
     timer->count = all->count;
     timer->recursive = all->recursive;
+    timer->calls = all->count + all->recursive;
     timer->total_ns = all->total_ns;
     timer->min_ns = all->shortest_ns;
     timer->max_ns = all->longest_ns;

@@ -28,6 +28,7 @@ struct wh_verdict wh_verdict_of(const struct wh_process *process)
         .held_share = held_share,
         .lacked_cores = process->core_wait_ns >= MAX(5 * NEGLIGIBLE_NS, process->cpu_ns / 4) &&
                         process->core_wait_ns >= recorded_ns / 10,
+        .collected_much = process->gc.time_ns > recorded_ns / 100,
     };
 }
 

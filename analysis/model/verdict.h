@@ -15,6 +15,7 @@ struct wh_verdict {
     enum wh_gil_state gil;
     double held_share; /* of the process's recorded time, for each GIL */
     bool lacked_cores;
+    bool collected_much; /* the garbage collector is worth a mention */
 };
 
 struct wh_verdict wh_verdict_of(const struct wh_process *process);

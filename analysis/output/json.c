@@ -4,10 +4,6 @@
 #include "analysis/model/each.h"
 #include "analysis/output/stream.h"
 
-enum {
-    JSON_FORMAT = 1
-};
-
 struct writer {
     FILE *stream;
     bool in_array, has_rows;
@@ -120,7 +116,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
 {
     const struct wh_recording *recording = report->recording;
     struct writer writer = {.stream = stream};
-    fprintf(stream, "{\n  \"format\": %d", JSON_FORMAT);
+    fprintf(stream, "{\n  \"format\": %d", WH_JSON_FORMAT);
     member(&writer, "duration_ns", wh_json_number(recording->duration_ns));
     member(&writer, "lost_events", wh_json_number(recording->lost_events));
     member(&writer, "partial", json_boolean(recording->partial));

@@ -1,9 +1,13 @@
 /* What the parts of the JSON report share. Each function returns a new reference. */
 #pragma once
 
-#include "analysis/analysis.h"
+#include "analysis/output/output.h"
 
 #include <jansson.h>
+
+enum {
+    WH_JSON_FORMAT = 1
+};
 
 #define WH_SET json_object_set_new
 
@@ -12,6 +16,8 @@ json_t *wh_json_text(const char *raw);
 json_t *wh_json_known_text(const char *raw); /* null if empty */
 json_t *wh_json_number(uint64_t value);
 json_t *wh_json_number_if(bool known, uint64_t value);
+json_t *wh_json_thread_name(const struct wh_thread *thread); /* null for NULL */
+json_t *wh_json_states(const uint64_t time_ns[WH_STATES]);
 /* {file, line, function, ...}; null for NULL. */
 json_t *wh_json_frame(const struct wh_stack *frame);
 /* Frames, innermost first; empty for NULL. */

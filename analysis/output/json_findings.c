@@ -3,11 +3,6 @@
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
-static json_t *thread_name(const struct wh_thread *thread)
-{
-    return wh_json_text(thread ? thread->name : NULL);
-}
-
 static json_t *resource_json(const struct wh_resource *resource)
 {
     if (!resource)
@@ -22,7 +17,7 @@ static json_t *parties_json(const struct wh_parties *parties, bool culprits)
     WH_EACH_IN (const struct wh_party, party, parties->list) {
         json_t *row = wh_json_row_of(party->thread->process);
         WH_SET(row, "tid", wh_json_number(party->thread->tid));
-        WH_SET(row, "thread", thread_name(party->thread));
+        WH_SET(row, "thread", wh_json_thread_name(party->thread));
         WH_SET(row, "time_ns", wh_json_number(party->time_ns));
         WH_SET(row, "stack", wh_json_stack(party->stack));
         if (culprits)
@@ -37,12 +32,12 @@ static json_t *edges_json(const GArray *edges)
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_edge, edge, edges) {
         json_t *row = wh_json_row_of(edge->thread->process);
-        WH_SET(row, "thread", thread_name(edge->thread));
+        WH_SET(row, "thread", wh_json_thread_name(edge->thread));
         WH_SET(row, "holds", resource_json(edge->holds));
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));
         WH_SET(row, "wants", resource_json(edge->wants));
         WH_SET(row, "want_stack", wh_json_stack(edge->want_stack));
-        WH_SET(row, "from", thread_name(edge->from));
+        WH_SET(row, "from", wh_json_thread_name(edge->from));
         json_array_append_new(list, row);
     }
     return list;
@@ -55,8 +50,8 @@ static json_t *instance_json(const struct wh_instance *worst)
     json_t *row = json_object();
     WH_SET(row, "start_ns", wh_json_number(worst->start_ns));
     WH_SET(row, "duration_ns", wh_json_number(worst->duration_ns));
-    WH_SET(row, "holder", thread_name(worst->holder));
-    WH_SET(row, "waiter", thread_name(worst->waiter));
+    WH_SET(row, "holder", wh_json_thread_name(worst->holder));
+    WH_SET(row, "waiter", wh_json_thread_name(worst->waiter));
     return row;
 }
 

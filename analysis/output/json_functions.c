@@ -28,14 +28,6 @@ static json_t *callers_json(const struct wh_row *row, bool counted)
     return list;
 }
 
-static json_t *states_json(const struct wh_time *time)
-{
-    json_t *object = json_object();
-    for (int state = 0; state < WH_STATES; state++)
-        WH_SET(object, wh_state_name(state), wh_json_number(time->state_ns[state]));
-    return object;
-}
-
 static void set_part(json_t *object, const char *name, const char *ending, json_t *value)
 {
     g_autofree char *key = g_strconcat(name, ending, NULL);
@@ -45,7 +37,7 @@ static void set_part(json_t *object, const char *name, const char *ending, json_
 static void set_time(json_t *object, const char *name, const struct wh_time *time, bool counted)
 {
     set_part(object, name, "_ns", wh_json_number(time->ns));
-    set_part(object, name, "_by_state", counted ? json_null() : states_json(time));
+    set_part(object, name, "_by_state", counted ? json_null() : wh_json_states(time->state_ns));
     set_part(object, name, "_samples", wh_json_number_if(!counted, time->samples));
     set_part(object, name, "_corrected_ns", wh_json_number_if(counted, time->corrected_ns));
     set_part(object, name, "_wait_ns", wh_json_number_if(counted, time->wait_ns));
@@ -55,7 +47,7 @@ static json_t *thread_json(const struct wh_thread *thread)
 {
     json_t *object = wh_json_row_of(thread ? thread->process : NULL);
     WH_SET(object, "tid", wh_json_number_if(thread, thread ? thread->tid : 0));
-    WH_SET(object, "thread", wh_json_text(thread ? thread->name : NULL));
+    WH_SET(object, "thread", wh_json_thread_name(thread));
     return object;
 }
 
@@ -74,8 +66,8 @@ static json_t *row_json(const struct wh_row *row, const struct wh_thread *thread
 static json_t *counting_json(const struct wh_counting *counting)
 {
     return json_pack("{sb sf sf}", "whole_run", counting->whole_run, "call_cost_ns",
-                     counting->python.inner_ns + counting->python.outer_ns, "builtin_call_cost_ns",
-                     counting->builtin.inner_ns + counting->builtin.outer_ns);
+                     wh_whole_cost_ns(counting->python), "builtin_call_cost_ns",
+                     wh_whole_cost_ns(counting->builtin));
 }
 
 static json_t *head_json(const struct wh_listing *listing)
@@ -96,8 +88,8 @@ static json_t *head_json(const struct wh_listing *listing)
     WH_EACH_IN (struct wh_page, page, listing->pages)
         total_ns += page->profile->total_ns;
 
-    json_t *object =
-        json_pack("{si ss}", "format", 1, "source", selection->counted ? "calls" : "samples");
+    json_t *object = json_pack("{si ss}", "format", WH_JSON_FORMAT, "source",
+                               selection->counted ? "calls" : "samples");
     WH_SET(object, "caused", json_boolean(selection->caused));
     WH_SET(object, "states", states);
     WH_SET(object, "total_ns", wh_json_number(total_ns));

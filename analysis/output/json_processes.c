@@ -1,15 +1,8 @@
-/* A row of `processes`, `threads`, `blocked_by`, `gc` or `notices`. */
+/* A row of `processes`, `threads`, `blocked_by`, `gc` or `notices`, and the `overhead`. */
 #include "analysis/model/each.h"
+#include "analysis/model/overhead.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
-
-static json_t *states_json(const uint64_t time_ns[WH_STATES])
-{
-    json_t *object = json_object();
-    for (int state = 0; state < WH_STATES; state++)
-        WH_SET(object, wh_state_name(state), wh_json_number(time_ns[state]));
-    return object;
-}
 
 json_t *wh_json_process(const struct wh_process *process)
 {
@@ -34,7 +27,7 @@ json_t *wh_json_process(const struct wh_process *process)
     WH_SET(object, "tracer_cpu_ns", wh_json_number(process->tracer_cpu_ns));
     WH_SET(object, "switch_interval_ns",
            wh_json_number_if(process->switch_interval_ns, process->switch_interval_ns));
-    WH_SET(object, "time_ns", states_json(process->time_ns));
+    WH_SET(object, "time_ns", wh_json_states(process->time_ns));
     return object;
 }
 
@@ -52,7 +45,7 @@ json_t *wh_json_thread(const struct wh_thread *thread)
     WH_SET(object, "core_wait_ns", wh_json_number(thread->core_wait_ns));
     WH_SET(object, "lock_held_ns", wh_json_number(thread->lock_held_ns));
     WH_SET(object, "lock_held_estimated", json_boolean(thread->lock_held_estimated));
-    WH_SET(object, "time_ns", states_json(thread->time_ns));
+    WH_SET(object, "time_ns", wh_json_states(thread->time_ns));
     WH_SET(object, "gil_takes", wh_json_number(thread->gil_takes));
     WH_SET(object, "gil_forced", wh_json_number(thread->gil_forced));
     WH_SET(object, "gil_voluntary", wh_json_number(thread->gil_voluntary));
@@ -69,7 +62,7 @@ json_t *wh_json_blockage(const struct wh_blockage *blockage)
     WH_SET(object, "name", wh_json_text(blockage->resource->label));
     WH_SET(object, "holder", wh_json_text(blockage->holder->name));
     WH_SET(object, "holder_tid", wh_json_number(blockage->holder->tid));
-    WH_SET(object, "waiter", wh_json_text(waiter ? waiter->name : NULL));
+    WH_SET(object, "waiter", wh_json_thread_name(waiter));
     WH_SET(object, "waiter_tid", wh_json_number_if(waiter, waiter ? waiter->tid : 0));
     WH_SET(object, "time_ns", wh_json_number(blockage->time_ns));
     WH_SET(object, "acquired_at", wh_json_frame(wh_stack_user_frame(blockage->stack)));
@@ -109,5 +102,17 @@ json_t *wh_json_notice(const struct wh_notice *notice)
     WH_SET(object, "kind", json_string(notice->kind));
     WH_SET(object, "count", wh_json_number(notice->count));
     WH_SET(object, "message", wh_json_text(notice->message));
+    return object;
+}
+
+json_t *wh_json_overhead(const struct wh_recording *recording)
+{
+    struct wh_overhead overhead = wh_overhead_of(recording);
+    json_t *object = json_object();
+    WH_SET(object, "share", json_real(overhead.share));
+    WH_SET(object, "time_ns", wh_json_number(overhead.time_ns));
+    WH_SET(object, "background_ns", wh_json_number(overhead.background_ns));
+    WH_SET(object, "hooks_ns", wh_json_number(overhead.hooks_ns));
+    WH_SET(object, "calls_ns", wh_json_number(overhead.calls_ns));
     return object;
 }

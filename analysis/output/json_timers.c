@@ -35,7 +35,7 @@ static json_t *culprits_of(const struct wh_timer *timer)
     for (guint i = 0; i < MIN(timer->culprits->len, MOST_ROWS); i++) {
         const struct wh_tally *tally = timer->culprits->pdata[i];
         json_t *row = about_resource(tally);
-        WH_SET(row, "thread", wh_json_text(tally->thread ? tally->thread->name : NULL));
+        WH_SET(row, "thread", wh_json_thread_name(tally->thread));
         WH_SET(row, "cause", json_string(wh_cause_name(tally->cause)));
         WH_SET(row, "stack", wh_json_stack(tally->stack));
         json_array_append_new(rows, row);
@@ -70,7 +70,7 @@ json_t *wh_json_timer(const struct wh_timer *timer)
         WH_SET(object, "times_first",
                timer->times_first > 0 ? json_real(timer->times_first) : json_null());
     }
-    WH_SET(object, "calls", wh_json_number(timer->count + timer->recursive));
+    WH_SET(object, "calls", wh_json_number(timer->calls));
     WH_SET(object, "primitive_calls", wh_json_number(timer->count));
     WH_SET(object, "unfinished", wh_json_number(timer->unfinished));
     WH_SET(object, "total_ns", wh_json_number(timer->total_ns));
@@ -80,10 +80,7 @@ json_t *wh_json_timer(const struct wh_timer *timer)
     WH_SET(object, "min_ns", wh_json_number_if(timer->count, timer->min_ns));
     WH_SET(object, "max_ns", wh_json_number_if(timer->count, timer->max_ns));
     WH_SET(object, "p99_ns", wh_json_number_if(timer->count, timer->p99_ns));
-    json_t *states = json_object();
-    for (int state = 0; state < WH_STATES; state++)
-        WH_SET(states, wh_state_name(state), wh_json_number(timer->time_ns[state]));
-    WH_SET(object, "time_ns", states);
+    WH_SET(object, "time_ns", wh_json_states(timer->time_ns));
     WH_SET(object, "waits", waits_of(timer));
     WH_SET(object, "culprits", culprits_of(timer));
     WH_SET(object, "slowest", slowest_of(timer));

@@ -1,3 +1,5 @@
+/* The values that rows are made of. */
+#include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
 json_t *wh_json_text(const char *raw)
@@ -21,6 +23,19 @@ json_t *wh_json_number(uint64_t value)
 json_t *wh_json_number_if(bool known, uint64_t value)
 {
     return known ? wh_json_number(value) : json_null();
+}
+
+json_t *wh_json_thread_name(const struct wh_thread *thread)
+{
+    return wh_json_text(thread ? thread->name : NULL);
+}
+
+json_t *wh_json_states(const uint64_t time_ns[WH_STATES])
+{
+    json_t *object = json_object();
+    for (int state = 0; state < WH_STATES; state++)
+        WH_SET(object, wh_state_name(state), wh_json_number(time_ns[state]));
+    return object;
 }
 
 json_t *wh_json_frame(const struct wh_stack *frame)

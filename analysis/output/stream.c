@@ -1,6 +1,6 @@
 #include "analysis/output/stream.h"
 
-#include "analysis/analysis.h"
+#include "analysis/output/output.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -9,6 +9,13 @@ struct wh_column {
     bool is_text; /* left-aligned, and shortened if the table is too wide */
 };
 
+// clang-format off
+#define WH_STATE_COLUMNS \
+    {"GIL", "held", false}, {NULL, "wait", false}, \
+    {"waiting for", "lock", false}, {NULL, "queue", false}, {NULL, "sync", false}, \
+    {"without GIL", "~CPU", false}, {NULL, "~blocked", false}
+// clang-format on
+
 struct wh_table *wh_table_new(const struct wh_column *columns, size_t count);
 /* Fills the next cell, row by row. */
 void wh_table_cell(struct wh_table *table, enum wh_style style, const char *format, ...)

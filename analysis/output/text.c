@@ -2,9 +2,9 @@
 #include "analysis/output/text.h"
 
 #include "analysis/model/each.h"
+#include "analysis/model/overhead.h"
 #include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
-#include "analysis/output/stream.h"
 
 #include <string.h>
 
@@ -16,15 +16,12 @@ enum {
 
 static void put_title(struct wh_text *text, const struct wh_recording *recording)
 {
-    uint64_t threads = 0;
-    WH_EACH (struct wh_process, process, recording->processes)
-        threads += process->threads->len;
     g_autofree char *hosts =
         recording->hosts > 1 ? g_strdup_printf(" on %u hosts", recording->hosts) : NULL;
     wh_text_put(text, WH_STYLE_BOLD, "whoheld report: ");
     wh_text_line(text, WH_STYLE_PLAIN, 0, "%s, %s thread%s in %s process%s%s",
-                 wh_duration(recording->duration_ns).text, wh_count(threads).text,
-                 wh_plural(threads, "s"), wh_count(recording->processes->len).text,
+                 wh_duration(recording->duration_ns).text, wh_count(recording->threads).text,
+                 wh_plural(recording->threads, "s"), wh_count(recording->processes->len).text,
                  wh_plural(recording->processes->len, "es"), hosts ?: "");
 }
 
@@ -118,6 +115,19 @@ static void put_processes(struct wh_text *text, const struct wh_recording *recor
                      wh_count(brief->len - MOST_BRIEF_PROCESSES).text);
 }
 
+void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording)
+{
+    struct wh_overhead overhead = wh_overhead_of(recording);
+    g_autofree char *calls =
+        overhead.calls_ns ? g_strdup_printf(", calls %s", wh_duration(overhead.calls_ns).text)
+                          : NULL;
+    wh_text_end_line(text);
+    wh_text_wrap(text, WH_STYLE_DIM, 0,
+                 "Estimated tracer overhead: %.1f%% of the run (background %s, hooks %s%s).",
+                 100 * overhead.share, wh_duration(overhead.background_ns).text,
+                 wh_duration(overhead.hooks_ns).text, calls ?: "");
+}
+
 bool wh_write_text(const struct wh_report *report, const struct wh_text_options *options,
                    FILE *stream, GError **error)
 {
@@ -129,6 +139,5 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     put_processes(&text, report->recording);
     wh_text_timers(&text, report->recording);
     wh_text_overhead(&text, report->recording);
-    fwrite(out->str, 1, out->len, stream);
-    return wh_flush_output(stream, error);
+    return wh_text_write(&text, stream, error);
 }

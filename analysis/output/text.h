@@ -1,8 +1,8 @@
 /* What the parts of the text report share. */
 #pragma once
 
-#include "analysis/analysis.h"
 #include "analysis/model/pools.h"
+#include "analysis/output/output.h"
 
 enum {
     WH_TEXT_WIDTH = 100
@@ -42,6 +42,7 @@ void wh_text_line(struct wh_text *text, enum wh_style style, int indent, const c
     G_GNUC_PRINTF(4, 5);
 /* A blank line, then a title with an optional remark. */
 void wh_text_heading(struct wh_text *text, const char *title, const char *remark);
+bool wh_text_write(const struct wh_text *text, FILE *stream, GError **error);
 
 /* The report's sections. */
 void wh_text_notices(struct wh_text *text, const struct wh_recording *recording);

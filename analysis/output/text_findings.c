@@ -1,5 +1,5 @@
 /* The findings of the text report. */
-#include "analysis/findings/parties.h"
+#include "analysis/findings/findings.h"
 #include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
@@ -103,7 +103,7 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     if (report->recording->processes->len > 1)
         g_string_append_printf(title, ", in process %u", finding->process->pid);
     if (index)
-        g_string_append_c(text->out, '\n');
+        wh_text_end_line(text);
     wh_text_line(text, WH_STYLE_BOLD, 0, "%s", title->str);
     wh_text_wrap(text, WH_STYLE_PLAIN, BODY, "%s", finding->summary);
 
@@ -147,7 +147,7 @@ void wh_text_findings(struct wh_text *text, const struct wh_report *report)
     for (guint i = 0; i < shown; i++)
         put_finding(text, report, i);
     if (shown < all) {
-        g_string_append_c(text->out, '\n');
+        wh_text_end_line(text);
         wh_text_line(text, WH_STYLE_DIM, 0, "%u more: --unfold shows them.", all - shown);
     }
     if (!all)

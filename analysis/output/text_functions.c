@@ -1,7 +1,6 @@
 /* `functions`: a table for the whole selection, or for each thread. */
 #include "analysis/model/each.h"
 #include "analysis/model/words.h"
-#include "analysis/output/stream.h"
 #include "analysis/output/table.h"
 #include "analysis/profile/listing.h"
 
@@ -141,8 +140,7 @@ static void put_source(struct wh_text *text, const struct wh_listing *listing)
         wh_text_wrap(text, WH_STYLE_PLAIN, 0,
                      "Counting costs %.0f ns a call (%.0f ns for a built-in), as calibrated in "
                      "this run. Corrected times leave that out.",
-                     counting->python.inner_ns + counting->python.outer_ns,
-                     counting->builtin.inner_ns + counting->builtin.outer_ns);
+                     wh_whole_cost_ns(counting->python), wh_whole_cost_ns(counting->builtin));
     } else {
         wh_text_line(text, WH_STYLE_PLAIN, 0, "%s, estimated from samples",
                      selection->caused ? "the wait that each caused" : "wall-clock time");
@@ -167,6 +165,5 @@ bool wh_write_functions_text(const struct wh_listing *listing, bool colour, FILE
     WH_EACH_IN (struct wh_page, page, listing->pages)
         put_page(&text, page, listing);
     wh_text_overhead(&text, listing->recording);
-    fwrite(out->str, 1, out->len, stream);
-    return wh_flush_output(stream, error);
+    return wh_text_write(&text, stream, error);
 }

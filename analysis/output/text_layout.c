@@ -1,4 +1,5 @@
 /* Puts users' text on a terminal: escaped, measured, wrapped and coloured. */
+#include "analysis/output/stream.h"
 #include "analysis/output/text.h"
 
 #include <string.h>
@@ -173,4 +174,10 @@ void wh_text_heading(struct wh_text *text, const char *title, const char *remark
         wh_text_line(text, WH_STYLE_DIM, 0, "  %s", remark);
     else
         wh_text_end_line(text);
+}
+
+bool wh_text_write(const struct wh_text *text, FILE *stream, GError **error)
+{
+    fwrite(text->out->str, 1, text->out->len, stream);
+    return wh_flush_output(stream, error);
 }

@@ -150,15 +150,6 @@ static void add_queue(struct wh_table *table, const struct wh_resource *queue)
     }
 }
 
-static int most_pressed_first(const void *a, const void *b)
-{
-    const struct wh_resource *first = *(struct wh_resource *const *)a;
-    const struct wh_resource *second = *(struct wh_resource *const *)b;
-    uint64_t first_ns = first->total[WH_OP_PUT].wait_ns + first->queue.stay_ns;
-    uint64_t second_ns = second->total[WH_OP_PUT].wait_ns + second->queue.stay_ns;
-    return (first_ns < second_ns) - (first_ns > second_ns);
-}
-
 void wh_text_queues(struct wh_text *text, const struct wh_process *process)
 {
     static const struct wh_column columns[] = {
@@ -173,7 +164,7 @@ void wh_text_queues(struct wh_text *text, const struct wh_process *process)
     }
     if (!queues->len)
         return;
-    g_ptr_array_sort(queues, most_pressed_first);
+    g_ptr_array_sort(queues, wh_queue_compare);
     guint shown = text->options.unfold ? queues->len : MIN(queues->len, MOST_ROWS);
     wh_text_heading(text, "Queues",
                     "a wait in get is an idle consumer; one in put is back-pressure");

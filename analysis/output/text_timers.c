@@ -51,7 +51,7 @@ static void put_durations(struct wh_text *text, GPtrArray *timers, const char *w
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns) - !compare);
     WH_EACH (const struct wh_timer, timer, timers) {
         wh_table_cell(table, WH_STYLE_PLAIN, "%s", timer->name);
-        wh_table_count(table, timer->count + timer->recursive);
+        wh_table_count(table, timer->calls);
         const uint64_t figures[] = {timer->total_ns, timer->median_ns, timer->stdev_ns,
                                     timer->min_ns,   timer->max_ns,    timer->p99_ns};
         for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
@@ -99,16 +99,7 @@ static void add_causes(struct wh_table *table, const struct wh_text *text,
 
 static void put_states(struct wh_text *text, GPtrArray *timers, const char *what)
 {
-    const struct wh_column columns[] = {
-        {"", what, true},
-        {"GIL", "held", false},
-        {NULL, "wait", false},
-        {"waiting for", "lock", false},
-        {NULL, "queue", false},
-        {NULL, "sync", false},
-        {"without GIL", "~CPU", false},
-        {NULL, "~blocked", false},
-    };
+    const struct wh_column columns[] = {{"", what, true}, WH_STATE_COLUMNS};
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     bool has_rows = false;
     WH_EACH (const struct wh_timer, timer, timers) {

@@ -49,7 +49,7 @@ void wh_text_verdicts(struct wh_text *text, const struct wh_process *process)
                      wh_duration(process->cpu_ns).text, wh_duration(process->core_wait_ns).text,
                      process->cpus);
     }
-    if (process->gc.time_ns > (process->end_ns - process->start_ns) / 100) {
+    if (verdict.collected_much) {
         g_autofree char *longest =
             g_strdup_printf(", the longest %s", wh_duration(process->gc.longest_ns).text);
         wh_text_put(text, WH_STYLE_BOLD, "GC:  ");

@@ -44,7 +44,3 @@ void wh_listing_free(struct wh_listing *listing);
 
 typedef struct wh_listing wh_listing;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_listing, wh_listing_free)
-
-bool wh_write_functions_text(const struct wh_listing *listing, bool colour, FILE *stream,
-                             GError **error);
-bool wh_write_functions_json(const struct wh_listing *listing, FILE *stream, GError **error);

@@ -1,5 +1,6 @@
 #include "cli/recording/outcome.h"
 
+#include "analysis/output/output.h"
 #include "cli/lttng/daemon.h"
 #include "cli/options.h"
 #include "cli/recording/page.h"

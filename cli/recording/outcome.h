@@ -4,6 +4,8 @@
 #include "analysis/analysis.h"
 #include "cli/recording/recorder.h"
 
+#include <stdio.h>
+
 /* Prints the report, and says what is missing and where the trace is. False on failure. */
 bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, FILE *stream,
                         const char *if_empty);

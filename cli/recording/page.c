@@ -22,7 +22,8 @@ bool wh_page_check_path(const char *path, GError **error)
 void wh_page_save(const struct wh_report *report, const char *path)
 {
     FILE *stream = fopen(path, "we");
-    bool saved = stream && wh_export_html(&(struct wh_export){.report = report}, stream, NULL) &&
+    bool saved = stream &&
+                 wh_html_format.write(&(struct wh_export){.report = report}, stream, NULL) &&
                  !ferror(stream);
     if (stream && fclose(stream) == 0 && saved)
         wh_say("the page is %s", path);

@@ -4,6 +4,7 @@
 #include "analysis/analysis.h"
 #include "analysis/model/builder.h"
 #include "analysis/model/each.h"
+#include "analysis/output/output.h"
 
 /* cmocka.h needs these first. */
 #include <setjmp.h>

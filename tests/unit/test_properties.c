@@ -164,12 +164,12 @@ static void check_outputs(const struct wh_report *report, bool unfold)
     assert_int_equal(json_array_size(json_object_get(parsed, "threads")), THREADS);
 }
 
-static char *exported(const struct wh_report *report, typeof(wh_export_html) *write)
+static char *exported(const struct wh_report *report, const struct wh_format *format)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    assert_true(write(&(struct wh_export){.report = report}, stream, NULL));
+    assert_true(format->write(&(struct wh_export){.report = report}, stream, NULL));
     fclose(stream);
     assert_true(g_utf8_validate(text, -1, NULL));
     return text;
@@ -177,11 +177,11 @@ static char *exported(const struct wh_report *report, typeof(wh_export_html) *wr
 
 static void check_pictures(const struct wh_report *report)
 {
-    g_autofree char *trace = exported(report, wh_export_perfetto);
+    g_autofree char *trace = exported(report, &wh_perfetto_format);
     json_auto_t *parsed = json_loads(trace, 0, NULL);
     assert_true(json_array_size(json_object_get(parsed, "traceEvents")) > THREADS);
 
-    g_autofree char *page = exported(report, wh_export_html);
+    g_autofree char *page = exported(report, &wh_html_format);
     const char *data = strchr(strstr(page, "<script id=\"data\""), '>') + 1;
     json_auto_t *shown = json_loadb(data, strcspn(data, "<"), 0, NULL);
     assert_int_equal(json_integer_value(json_object_get(shown, "thread_count")), THREADS);

@@ -1,7 +1,7 @@
 /* `diff --json`. */
+#include "analysis/output/json.h"
 #include "analysis/diff/diff.h"
 #include "analysis/model/each.h"
-#include "analysis/output/json.h"
 #include "analysis/output/stream.h"
 
 #include <math.h>
@@ -40,7 +40,7 @@ static json_t *pair_json(const struct wh_section *section, const struct wh_pair 
 bool wh_write_diff_json(const struct wh_diff *diff, FILE *stream, GError **error)
 {
     double threshold = diff->options.threshold_percent;
-    json_auto_t *object = json_pack("{si}", "format", 1);
+    json_auto_t *object = json_pack("{si}", "format", WH_JSON_FORMAT);
     WH_SET(object, "before", side_json(&diff->before));
     WH_SET(object, "after", side_json(&diff->after));
     WH_SET(object, "threshold_percent", threshold < 0 ? json_null() : json_real(threshold));

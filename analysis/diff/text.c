@@ -2,7 +2,6 @@
 #include "analysis/diff/diff.h"
 #include "analysis/model/each.h"
 #include "analysis/model/words.h"
-#include "analysis/output/stream.h"
 #include "analysis/output/table.h"
 
 #include <math.h>
@@ -137,6 +136,5 @@ bool wh_write_diff_text(const struct wh_diff *diff, const struct wh_text_options
     WH_EACH_IN (struct wh_comparison, comparison, diff->comparisons)
         put_comparison(&text, comparison);
     put_verdict(&text, diff);
-    fwrite(out->str, 1, out->len, stream);
-    return wh_flush_output(stream, error);
+    return wh_text_write(&text, stream, error);
 }
