@@ -45,7 +45,7 @@ function showEvidence(finding) {
     : "No single instance was recorded.";
   fill(
     "evidence",
-    finding.edges.some(({ awaits }) => awaits >= 0) ? drawCycle(finding.edges) : hint(when),
+    finding.edges.some(({ wants }) => wants >= 0) ? drawCycle(finding.edges) : hint(when),
     html("div", { class: "stacks" }, ...cards),
   );
 }
@@ -58,7 +58,7 @@ function chooseFinding(index, zoom) {
       button.setAttribute("aria-pressed", `${i === index}`);
     });
   showEvidence(data.findings[index]);
-  showInstance(index, zoom);
+  showInstance(data.findings[index], zoom);
 }
 
 /** @param {Finding} finding @param {number} index */

@@ -77,7 +77,7 @@ function threadTable() {
     },
     ...pidColumn(),
     { title: "", show: ({ time_ns }) => stateBar(STATES.map(({ key }) => time_ns[key])) },
-    figure("Life", ({ life_ns }) => life_ns),
+    figure("Life", ({ start_ns, end_ns }) => end_ns - start_ns),
     ...STATES.map(({ key, title }) => {
       const estimated = key === "nogil_cpu" || key === "blocked";
       return figure(estimated ? `~${title}` : title, (/** @type {ThreadData} */ row) => {

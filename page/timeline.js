@@ -1,6 +1,6 @@
 // The timeline's elements, and what can be done with it.
 
-import { data } from "./data.js";
+import { data, overlap } from "./data.js";
 import { detailsOf } from "./describe.js";
 import { byId, fill, html, stateLegend, swatch } from "./dom.js";
 import { drawTimeline } from "./draw.js";
@@ -56,25 +56,32 @@ export function chooseItem(lane, item) {
   redraw();
 }
 
-/** @param {number} index of a finding */
-function waitsOfFinding(index) {
-  const marks = data.processes.flatMap(({ marks }) => marks);
-  return marks.flatMap(([finding, thread, wait]) => {
-    const lane = finding === index && laneOfThread(thread);
-    return lane ? [{ lane, item: lane.waits[wait] }] : [];
-  });
+/**
+ * The thread's wait that shares most with an interval.
+ * @param {number} thread
+ * @param {number} resource
+ * @param {{start: number, end: number}} interval
+ */
+function waitDuring(thread, resource, interval) {
+  const lane = laneOfThread(thread);
+  const [item] = (lane?.waits ?? [])
+    .filter((wait) => (resource < 0 || wait.resource === resource) && overlap(wait, interval) > 0)
+    .sort((a, b) => overlap(b, interval) - overlap(a, interval));
+  return lane && item ? [{ lane, item }] : [];
 }
 
 /**
  * Marks a finding's worst instance.
- * @param {number} index
+ * @param {Finding} finding
  * @param {boolean} zoom
  */
-export function showInstance(index, zoom) {
-  const finding = data.findings[index];
+export function showInstance(finding, zoom) {
   const instance = { start: finding.start_ns, end: finding.start_ns + finding.duration_ns };
   view.instance = finding.duration_ns ? instance : null;
-  view.chosen = waitsOfFinding(index);
+  const waiting = finding.edges.filter(({ wants }) => wants >= 0);
+  view.chosen = waiting.length
+    ? waiting.flatMap(({ thread, wants }) => waitDuring(thread, wants, instance))
+    : waitDuring(finding.waiter?.thread ?? -1, finding.resource, instance);
   fill("choice");
   if (zoom) {
     zoomTo(view.instance ?? { start: 0, end: data.duration_ns });

@@ -48,8 +48,9 @@ interface Edge {
   thread: number;
   stack: number;
   hold_stack: number;
-  /** The index of the edge whose thread it waits for. */
-  awaits: number;
+  holds: number;
+  wants: number;
+  from: number;
   hold_words: string | null;
   want_words: string | null;
 }
@@ -60,6 +61,7 @@ interface Finding {
   cost_ns: number;
   summary: string;
   advice: string;
+  resource: number;
   /** Of the worst instance; the duration is 0 if none was recorded. */
   start_ns: number;
   duration_ns: number;
@@ -73,7 +75,8 @@ interface ThreadData {
   pid: number;
   tid: number;
   name: string;
-  life_ns: number;
+  start_ns: number;
+  end_ns: number;
   time_ns: Record<string, number>;
   stretches: Rows;
   waits: Rows;
@@ -96,8 +99,6 @@ interface ProcessData {
   gil_mixes: Rows;
   lock_lanes: number[];
   queue_lanes: { resource: number; max_depth: number; steps: Rows }[];
-  /** The waits of each finding's worst instance, by their index in the thread's. */
-  marks: [finding: number, thread: number, wait: number][];
   /** Cells go by holder, then waiter. */
   matrix: { names: string[]; cells: [time: number, chiefly: number][] };
 }
@@ -149,7 +150,6 @@ interface Stretch extends Interval {
   type: "stretch";
   thread: number;
   state: number;
-  stack: number;
 }
 
 interface Wait extends Interval {
@@ -160,17 +160,9 @@ interface Wait extends Interval {
   state: number;
   op: number;
   gaveUp: boolean;
-  /** The process's. Those that it waited for are among `holdCount` from `firstHold`. */
   holds: Hold[];
   firstHold: number;
   holdCount: number;
-  causeCount: number;
-  /** The one that it waited longest for. */
-  chiefHold: Hold | undefined;
-  /** The thread that woke it or, if it is unfinished, that it waits for. */
-  waker: number;
-  wakerStack: number;
-  woken: number;
 }
 
 interface Hold extends Interval {
@@ -197,9 +189,6 @@ interface Span extends Interval {
 
 interface Mix extends Interval {
   type: "mix";
-  stack: number;
-  /** The one that has all of its time, or -1. */
-  state: number;
   times: number[];
 }
 
@@ -229,8 +218,6 @@ interface Lane {
   steps: DepthStep[];
   mostDepth: number;
 }
-
-type Pen = CanvasRenderingContext2D;
 
 interface Column<Row> {
   title: string;

@@ -112,20 +112,6 @@ static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_e
     }
 }
 
-/* A keyframe's samples follow its totals. */
-static void take_mix_stack(struct wh_ledger *ledger, const struct wh_sample_event *event)
-{
-    const struct wh_thread *thread = wh_thread_by_id(ledger, event->thread);
-    if (!thread || !thread->mixes || !thread->mixes->len)
-        return;
-    struct wh_state_mix *mix =
-        &g_array_index(thread->mixes, struct wh_state_mix, thread->mixes->len - 1);
-    if (event->count > mix->stack_samples && mix->time_ns[event->state]) {
-        mix->stack = wh_stack_by_id(ledger, event->stack);
-        mix->stack_samples = event->count;
-    }
-}
-
 /* The fields that every keyed tally has. */
 #define TALLY(event, actor)                                                 \
     .thread = wh_thread_by_id(ledger, (event).actor),                       \
@@ -160,7 +146,6 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint6
     case WH_EVENT_sample:
         add(ledger, WH_TALLY_SAMPLES,
             (struct wh_tally){TALLY(event->sample, thread), .state = event->sample.state});
-        take_mix_stack(ledger, &event->sample);
         break;
     case WH_EVENT_call_tally:
         wh_calls_take(ledger, &event->call_tally);

@@ -51,7 +51,6 @@ static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_
         .duration_ns = wh_minus(at_ns, open->start_ns),
         .stack = open->stack,
         .running_stack = open->running_stack,
-        .waker = open->holder,
     };
     place(timeline, lanes, (struct wh_bar){span, .unfinished = true});
 }
