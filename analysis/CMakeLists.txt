@@ -12,4 +12,4 @@ add_custom_command(OUTPUT page_files.c DEPENDS ${page_files} VERBATIM
 add_library(whoheld-analysis STATIC ${sources} page_files.c)
 target_link_libraries(whoheld-analysis
   PUBLIC PkgConfig::GLIB PkgConfig::JANSSON
-  PRIVATE PkgConfig::BABELTRACE PkgConfig::LIBDW m)
+  PRIVATE PkgConfig::BABELTRACE PkgConfig::LIBDW -l:libstdc++.so.6 m)

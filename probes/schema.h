@@ -107,7 +107,7 @@
 /* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
 
 #define WH_FIELDS_keyframe(F) \
-    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full)
+    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full) F(FLAG, fresh)
 
 #define WH_FIELDS_keyframe_end(F) \
     F(U32, number) F(U64, time_ns) F(reason, reason)

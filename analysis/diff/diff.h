@@ -101,6 +101,7 @@ bool wh_write_diff_json(const struct wh_diff *diff, FILE *stream, GError **error
 
 /* side.c */
 bool wh_side_load(struct wh_side *side, const char *path, GError **error);
+int64_t wh_whole_number(const json_t *value); /* which may be spelled 1.0; negative if unknown */
 /* entries.c */
 GPtrArray *wh_entries_of(const struct wh_section *section, const struct wh_side *side);
 /* match.c: fills `pairs`, but not their changes. */

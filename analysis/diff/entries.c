@@ -18,10 +18,7 @@ static int64_t value_of(const json_t *row, const struct wh_figure *figure)
     const json_t *value = figure->state
                               ? json_object_get(json_object_get(row, "time_ns"), figure->state)
                               : json_object_get(row, figure->name);
-    if (json_is_integer(value))
-        return json_integer_value(value);
-    double real = json_is_real(value) ? json_real_value(value) : -1;
-    return real >= 0 && real < 9e18 ? (int64_t)real : -1;
+    return wh_whole_number(value);
 }
 
 static void add_row(struct wh_entry *entry, const struct wh_section *section, const json_t *row)

@@ -33,8 +33,8 @@ static const char *file_of(const json_t *frame)
 
 static void set_site(struct wh_entry *entry, const json_t *frame)
 {
-    entry->order = json_integer_value(json_object_get(frame, "line"));
-    if (entry->order)
+    entry->order = wh_whole_number(json_object_get(frame, "line"));
+    if (entry->order > 0)
         entry->site = g_strdup_printf("%s:%" G_GINT64_FORMAT, file_of(frame), entry->order);
     else if (frame && *file_of(frame))
         entry->site = g_strdup(file_of(frame));
@@ -56,7 +56,7 @@ static void identify_thread(const json_t *row, struct wh_entry *entry)
 {
     identify_name(row, entry);
     entry->keys[1] = without("\\d+", entry->name);
-    entry->order = json_integer_value(json_object_get(row, "start_ns"));
+    entry->order = wh_whole_number(json_object_get(row, "start_ns"));
 }
 
 static void identify_resource(const json_t *row, struct wh_entry *entry)

@@ -74,7 +74,20 @@ static struct wh_ledger *open_ledger(struct wh_builder *builder, const struct wh
     return ledger;
 }
 
-static struct wh_ledger *ledger_for(struct wh_builder *builder, const struct wh_envelope *envelope)
+/* While no session records, the tracer times nothing, so its totals cannot bridge a pause. */
+static bool follows_pause(const struct wh_builder *builder, const struct wh_ledger *ledger,
+                          const struct wh_envelope *envelope, const struct wh_event *event)
+{
+    if (envelope->origin.seq < ledger->next_seq)
+        return false;
+    if (event->type == WH_EVENT_keyframe && event->keyframe.fresh)
+        return true;
+    return ledger->trace != builder->trace &&
+           envelope->emitted_ns > ledger->last_emitted_ns + PAUSE_NS;
+}
+
+static struct wh_ledger *ledger_for(struct wh_builder *builder, const struct wh_envelope *envelope,
+                                    const struct wh_event *event)
 {
     uint64_t key = (uint64_t)envelope->origin.pid << 32 | envelope->origin.process;
     struct wh_ledger *ledger = builder->latest;
@@ -85,11 +98,9 @@ static struct wh_ledger *ledger_for(struct wh_builder *builder, const struct wh_
     bool after_scraps = ledger && envelope->origin.seq > ledger->next_seq &&
                         ledger->trace == builder->trace &&
                         ledger->last_emitted_ns < builder->whole_from_ns;
-    /* Between two sessions the tracer times nothing, so its totals cannot bridge them. */
-    bool after_pause = ledger && ledger->trace != builder->trace &&
-                       envelope->origin.seq >= ledger->next_seq &&
-                       envelope->emitted_ns > ledger->last_emitted_ns + PAUSE_NS;
+    bool after_pause = ledger && follows_pause(builder, ledger, envelope, event);
     if (after_pause) {
+        ledger->paused = ledger->trace == builder->trace;
         g_hash_table_steal(builder->ledgers, &key);
         g_ptr_array_add(builder->retired, ledger);
     }
@@ -129,7 +140,7 @@ static bool follow_sequence(struct wh_builder *builder, struct wh_ledger *ledger
 void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
                      const struct wh_event *event)
 {
-    struct wh_ledger *ledger = ledger_for(builder, envelope);
+    struct wh_ledger *ledger = ledger_for(builder, envelope, event);
     if (!follow_sequence(builder, ledger, envelope->origin.seq))
         return;
     ledger->trace = builder->trace;

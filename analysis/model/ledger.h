@@ -32,6 +32,7 @@ struct wh_ledger {
     uint32_t trace;       /* where its latest event came from */
     uint64_t whole_from_ns;
     uint32_t newer_format;
+    bool paused; /* its session was stopped and started again, and another ledger goes on */
     uint64_t gaps, inconsistent, unknown, orders_dropped;
 
     bool whole, full, has_baseline;

@@ -19,7 +19,8 @@ static const struct {
 } limits[] = {
     [WH_LIMIT_UNKNOWN_PYTHON] =
         {"whoheld does not know this Python version, so it traced only the GIL and pthread locks: "
-         "no Python locks, queues, names or stacks. Use CPython 3.9 to 3.15, or a later whoheld",
+         "no Python locks, queues, names or stacks. Use CPython 3.9 or later, and the latest "
+         "whoheld",
          false, true},
     [WH_LIMIT_NO_STACKS] = {"this interpreter's frames are not laid out as expected, so only the "
                             "GIL and pthread locks were traced: no Python locks, queues, names or "
@@ -105,7 +106,12 @@ void wh_notices_of_process(struct wh_ledger *ledger)
                       "Process %u: events that this whoheld does not know were skipped (%s). They "
                       "were recorded by version %s.",
                       process->pid, wh_count(ledger->unknown).text, process->tracer);
-    if (process->ending == WH_ENDING_UNSEEN && !recording->options.stopped_early)
+    if (ledger->paused)
+        wh_notice_add(recording, (struct wh_notice){"paused", process, 1, NULL},
+                      "Process %u: the recording was paused at %s. Nothing is known of the pause, "
+                      "and what follows it is listed as another process.",
+                      process->pid, wh_duration(process->end_ns).text);
+    else if (process->ending == WH_ENDING_UNSEEN && !recording->options.stopped_early)
         wh_notice_add(recording, (struct wh_notice){"no_end", process, 1, NULL},
                       "Process %u has no end in the trace: it was killed, or outlived the "
                       "recording. Its figures stop at %s.",

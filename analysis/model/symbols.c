@@ -4,6 +4,10 @@
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
 
+/* From libstdc++, which has no header for C. It returns NULL for what is not a mangled name. */
+char *demangle(const char *mangled, char *room, size_t *size,
+               int *status) __asm__("__cxa_demangle");
+
 struct symbol {
     const char *name, *file; /* either may be NULL */
     uint32_t line;
@@ -61,6 +65,10 @@ static struct symbol look_up(Dwfl_Module *module, const struct wh_function *func
     const char *name =
         dwfl_module_addrinfo(module, function->address, &offset, &symbol, NULL, NULL, NULL);
     if (name && offset < symbol.st_size) {
+        /* Without the prefix, a C function named "f" would be read as the type float. */
+        g_autofree char *plain =
+            g_str_has_prefix(name, "_Z") ? demangle(name, NULL, NULL, NULL) : NULL;
+        name = plain ?: name;
         bool within_variable = offset && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT;
         g_autofree char *member = g_strdup_printf("%s+%" PRIu64, name, (uint64_t)offset);
         found.name = wh_intern(recording, within_variable ? member : name);

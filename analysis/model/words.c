@@ -20,7 +20,7 @@ struct wh_phrase wh_duration(uint64_t ns)
 
     if (ns < 1000) {
         struct wh_phrase phrase;
-        g_snprintf(phrase.text, sizeof phrase.text, ns ? "%u ns" : "%u", (unsigned)ns);
+        g_snprintf(phrase.text, sizeof phrase.text, ns ? "%u ns" : "%u s", (unsigned)ns);
         return phrase;
     }
     size_t unit = 0;

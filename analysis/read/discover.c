@@ -136,6 +136,7 @@ static void visit(struct search *search, const char *folder, GQueue *to_visit)
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
+        search->saw_other_files |= name[0] == '.';
         if (name[0] == '.' || stat(path, &status) != 0)
             continue;
         if (S_ISDIR(status.st_mode) &&
@@ -176,10 +177,11 @@ static bool search_under(struct search *search, const char *root, GError **error
         g_free(folder);
     }
     if (!search->saw_trace && search->saw_other_files) {
-        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NOT_A_TRACE,
-                    "'%s' is not a trace, and holds none: no folder in it has LTTng's metadata "
-                    "and streams. Record one with 'whoheld run -o DIR python app.py'.",
-                    root);
+        g_set_error(
+            error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NOT_A_TRACE,
+            "'%s' is not a trace, and holds none: no folder in it, hidden ones aside, has LTTng's "
+            "metadata and streams. Record one with 'whoheld run -o DIR python app.py'.",
+            root);
         return false;
     }
     return true;

@@ -140,6 +140,8 @@ def test_what_is_no_trace_is_refused_with_a_fix(whoheld, trace, tmp_path):
     assert "the trace is empty" in refusal(whoheld, tmp_path / "other")
     (tmp_path / "other" / "notes_1").write_text("not a stream")
     assert re.search("is not a trace.*whoheld run", refusal(whoheld, tmp_path / "other"))
+    shutil.copytree(trace, tmp_path / "parent" / ".trace")
+    assert "hidden" in refusal(whoheld, tmp_path / "parent")
     assert whoheld("report").status == 2
 
 

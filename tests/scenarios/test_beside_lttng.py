@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.capture import output_of, session_by_hand
 from support.whoheld import ROOT
 
 
@@ -12,20 +13,15 @@ from support.whoheld import ROOT
 def test_a_provider_loaded_before_or_after_the_tracers(
     plain_user, default_python, compile_c, loaded
 ):
-    def succeed(*command, **options):
-        result = plain_user.processes.run(*command, limit=20, **options)
-        assert result.status == 0, result.stderr
-        return result.stdout
-
     built = compile_c("edges/own_provider.c", ("-shared", "-fPIC", f"-I{ROOT}", "-llttng-ust"))
-    provider, trace = shutil.copy(built, plain_user.directory), plain_user.new_trace()
-    succeed("lttng", "create", "--output", trace)
-    succeed("lttng", "enable-event", "-u", "whoheld:*,shop:*")
-    succeed("lttng", "start")
+    provider = shutil.copy(built, plain_user.directory)
     preload = f"{plain_user.library}:{provider}" if loaded == "before" else plain_user.library
     program = plain_user.programs / "edges/own_provider.py"
-    assert succeed(default_python, program, provider, env={"LD_PRELOAD": preload}) == "0 []\n"
-    succeed("lttng", "destroy")
+    with session_by_hand(plain_user, "whoheld:*,shop:*") as trace:
+        output = output_of(
+            plain_user, default_python, program, provider, env={"LD_PRELOAD": preload}
+        )
+    assert output == "0 []\n"
 
-    assert re.findall(r"price = (\d)", succeed("babeltrace2", trace)) == ["1", "2"]
+    assert re.findall(r"price = (\d)", output_of(plain_user, "babeltrace2", trace)) == ["1", "2"]
     assert plain_user.report(trace).lock(name="till_lock")["acquisitions"] == 1

@@ -1,28 +1,37 @@
 """Capture with LTTng's own command, default buffers and no added context."""
 
 import json
+import time
 
-from support.report import assert_within
+from support.capture import Service, output_of, session_by_hand
+from support.report import MS, assert_within, only
 
 
 def test_lttng_records_and_babeltrace2_prints(plain_user, default_python):
-    def succeed(*command, **options):
-        result = plain_user.processes.run(*command, **options)
-        assert result.status == 0, result.stderr
-        return result.stdout
-
-    trace = plain_user.new_trace()
-    succeed("lttng", "create", "--output", trace)
-    succeed("lttng", "enable-event", "-u", "whoheld:*")
-    succeed("lttng", "start")
-    program = plain_user.programs / "figures/locks.py"
-    output = succeed(default_python, program, env={"LD_PRELOAD": plain_user.library})
-    succeed("lttng", "destroy")
+    program, preload = plain_user.programs / "figures/locks.py", {"LD_PRELOAD": plain_user.library}
+    with session_by_hand(plain_user) as trace:
+        output = output_of(plain_user, default_python, program, env=preload)
 
     report, truth = plain_user.report(trace), json.loads(output)
     assert_within(report.made_in("lock")["wait_ns"], truth["lock-waiter"]["wait"])
     assert report.made_in("counted", kind="Lock")["acquisitions"] == 80_000
 
-    events = succeed("babeltrace2", trace)
+    events = output_of(plain_user, "babeltrace2", trace)
     assert 'name = "lock-waiter"' in events
     assert '"RLock"' in events
+
+
+def test_a_pause_is_announced_and_left_out(plain_user, default_python):
+    with session_by_hand(plain_user) as trace:
+        service = Service(plain_user, default_python, env={"LD_PRELOAD": plain_user.library})
+        for command in ("stop", "start"):
+            output_of(plain_user, "lttng", command)
+            time.sleep(1)
+        service.finish()
+
+    report = plain_user.report(trace)
+    assert only(report["notices"])["kind"] == "paused"
+    before, after = report["processes"]
+    assert before["pid"] == after["pid"] == service.pid
+    assert after["start_ns"] - before["end_ns"] > 750 * MS
+    assert report.lock(name="ledger_lock", process=1)["acquisitions"] > 0

@@ -118,6 +118,17 @@ def test_bad_input(whoheld, text, message):
     assert message in result.stderr
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-16-be"])
+def test_a_report_that_other_tools_saved_again(whoheld, encoding):
+    clean, again = saved(whoheld, locks=[lock(10, 100, "замок")]), whoheld.new_trace()
+    report = json.loads(clean.read_text(), parse_int=float)
+    mark = "" if encoding == "utf-8-sig" else "\ufeff"
+    again.write_text(
+        mark + json.dumps(report, ensure_ascii=False, indent=2), encoding, newline="\r\n"
+    )
+    assert diff(whoheld, clean, again)["locks"] == diff(whoheld, clean, clean)["locks"] != []
+
+
 def test_a_partial_side_is_flagged(whoheld):
     assert "is partial" in whoheld("diff", saved(whoheld), saved(whoheld, partial=True)).stdout
 

@@ -96,7 +96,10 @@ def test_a_native_lock_has_its_symbol_and_library(shop):
     lock = shop.report.lock(name="vault (vault.so)")
     assert lock["acquisitions"] == 20
     frame = lock["site_stack"][0]
-    assert (frame["function"], frame["source"]) == ("hold_vault", "pthread_mutex_lock(&vault);")
+    assert (frame["function"], frame["source"]) == (
+        "Vault::hold(unsigned int)",
+        "pthread_mutex_lock(&vault);",
+    )
     assert frame["library"].endswith("/vault.so")
 
 

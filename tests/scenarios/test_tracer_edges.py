@@ -1,6 +1,7 @@
 """Programs that do something rare, which the tracer must neither harm nor misreport."""
 
 import json
+import re
 
 import pytest
 
@@ -108,7 +109,8 @@ def test_one_line_makes_queues_and_pools_of_different_sizes(pure, default_python
 
 def test_a_process_killed_at_once_still_has_its_main_thread(whoheld, default_python):
     trace = whoheld.new_trace()
-    whoheld("run", "-o", trace, "--", default_python, "-Sc", "import os; os.kill(os.getpid(), 9)")
+    run = whoheld("run", "-o", trace, default_python, "-Sc", "import os; os.kill(os.getpid(), 9)")
+    assert re.search(r"whoheld report: [\d.]+ \w*s, 1 thread", run.stderr)
     report = json.loads(whoheld("report", trace, "--json").stdout)
     assert [thread["name"] for thread in report["threads"]] == ["MainThread"]
     assert [notice["kind"] for notice in report["notices"]] == ["no_end"]

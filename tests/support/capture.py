@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shlex
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -86,3 +88,21 @@ def container(shm: str, disks: dict[Path, str] | None = None) -> list[str]:
     ]
     script = " && ".join([*mounts, 'exec "$@"'])
     return [*unshare("--pid", "--kill-child", "--mount-proc"), "sh", "-c", script, "sh"]
+
+
+def output_of(whoheld: Whoheld, *command: object, **options: Any) -> str:
+    """Runs any command, which must succeed."""
+    result = whoheld.processes.run(*command, **options)
+    assert result.status == 0, result.stderr
+    return result.stdout
+
+
+@contextlib.contextmanager
+def session_by_hand(user: Whoheld, events: str = "whoheld:*") -> Iterator[Path]:
+    """Records with LTTng's own command and defaults, and gives the trace's folder."""
+    trace = user.new_trace()
+    output_of(user, "lttng", "create", "--output", trace)
+    output_of(user, "lttng", "enable-event", "-u", events)
+    output_of(user, "lttng", "start")
+    yield trace
+    output_of(user, "lttng", "destroy")

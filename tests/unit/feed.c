@@ -30,7 +30,8 @@ void feed_begin(struct feed *feed, uint64_t at_ms, bool full)
 {
     feed->envelope.emitted_ns = BOOT_NS + at_ms * MS;
     FEED(feed, keyframe, .format = WH_FORMAT_VERSION, .time_ns = feed->envelope.emitted_ns,
-         .full = full);
+         .full = full, .fresh = feed->fresh);
+    feed->fresh = false;
 }
 
 void feed_end(struct feed *feed, enum wh_reason reason)

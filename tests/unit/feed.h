@@ -20,6 +20,7 @@ struct feed {
     struct wh_builder *builder;
     struct wh_envelope envelope; /* emitted_ns is the present */
     uint32_t lose;               /* how many of the next events go missing */
+    bool fresh;                  /* the next keyframe follows a pause */
 };
 
 /* FEED(&feed, usage, .thread = 1, .resource = 2) */

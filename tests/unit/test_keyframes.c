@@ -104,6 +104,21 @@ static void separate_recordings_of_a_process_stay_apart(G_GNUC_UNUSED void **sta
         assert_int_equal(resource_labelled(process, "lock")->wait_ns, 50 * MS);
 }
 
+static void a_pause_splits_a_process_and_a_freeze_does_not(G_GNUC_UNUSED void **state)
+{
+    for (int paused = 0; paused <= 1; paused++) {
+        struct feed feed = started();
+        keyframe(&feed, 100, false, WH_REASON_PERIODIC);
+        feed.fresh = paused;
+        keyframe(&feed, 5000, true, WH_REASON_PERIODIC);
+        keyframe(&feed, 5100, false, WH_REASON_EXIT);
+        g_autoptr(wh_report) report = feed_report(&feed);
+        assert_int_equal(report->recording->processes->len, 1 + paused);
+        assert_int_equal(report->recording->notices->len, paused);
+        assert_int_equal(has_notice(report, "paused"), paused);
+    }
+}
+
 static void scraps_from_before_an_overwrite_are_no_loss(G_GNUC_UNUSED void **state)
 {
     struct feed feed = feed_new(NULL);
@@ -177,6 +192,7 @@ int main(void)
         cmocka_unit_test(totals_catch_up_after_a_loss_that_is_counted_once),
         cmocka_unit_test(repeats_are_dropped),
         cmocka_unit_test(separate_recordings_of_a_process_stay_apart),
+        cmocka_unit_test(a_pause_splits_a_process_and_a_freeze_does_not),
         cmocka_unit_test(scraps_from_before_an_overwrite_are_no_loss),
         cmocka_unit_test(one_damaged_sequence_number_hides_nothing),
         cmocka_unit_test(a_hang_is_kept_after_it_is_broken),

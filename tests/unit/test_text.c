@@ -5,6 +5,7 @@
 
 static void units_keep_three_digits(G_GNUC_UNUSED void **state)
 {
+    assert_string_equal(wh_duration(0).text, "0 s");
     assert_string_equal(wh_duration(999).text, "999 ns");
     assert_string_equal(wh_duration(9996).text, "10.0 µs");
     assert_string_equal(wh_duration(999600).text, "1.00 ms");

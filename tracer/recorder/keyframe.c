@@ -106,8 +106,8 @@ void wh_keyframe(enum wh_reason reason)
     uint64_t now = wh_clock_tick();
     bool baseline = !last.takers;
     bool full = baseline || now >= last.full_due_ns;
-    unsigned takers =
-        wh_emit_keyframe(&(struct wh_keyframe_event){WH_FORMAT_VERSION, last.number, now, full});
+    unsigned takers = wh_emit_keyframe(
+        &(struct wh_keyframe_event){WH_FORMAT_VERSION, last.number, now, full, baseline});
     bool has_new_taker = takers > last.takers;
     last.takers = takers;
 

@@ -19,7 +19,7 @@ def clerk():
         with till:  # tag: till
             time.sleep(0.01)
         if native:
-            native.hold_vault(2000)
+            native._ZN5Vault4holdEj(2000)
 
 
 native = ctypes.CDLL(sys.argv[1]) if sys.argv[1:] else None

@@ -3,7 +3,10 @@
 
 static pthread_mutex_t vault = PTHREAD_MUTEX_INITIALIZER;
 
-void hold_vault(unsigned microseconds)
+/* Named as a C++ compiler would name it. */
+void hold(unsigned microseconds) __asm__("_ZN5Vault4holdEj");
+
+void hold(unsigned microseconds)
 {
     pthread_mutex_lock(&vault);
     usleep(microseconds);
