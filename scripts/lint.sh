@@ -14,6 +14,10 @@ lint_clang_tidy() {
         --extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000}
 }
 
+lint_includes() {
+    "$SYSTEM_PYTHON" scripts/check_includes.py "$@"
+}
+
 lint_ruff() {
     [[ -n $RUFF ]] || return 0
     local status=0
@@ -45,6 +49,7 @@ lint_tsc() {
 # A linter, and a regular expression for the paths that it checks.
 LINTERS=(
     clang_format '\.[ch]$'
+    includes '^(probes|tracer|analysis|cli)/.*\.[ch]$'
     ruff '\.py$'
     mypy '\.py$'
     shellcheck '\.(sh|bash)$|^dev$|^\.ci/run$'
