@@ -9,7 +9,7 @@ import struct
 
 import pytest
 
-from support.report import MS, Report
+from support.report import MS, Report, notices
 from support.whoheld import ROOT
 
 KEYFRAMES = 50
@@ -57,10 +57,6 @@ def refusal(whoheld, *folders):
     result = whoheld("report", *folders)
     assert (result.status, result.stdout) == (1, "")
     return result.stderr
-
-
-def notices(report):
-    return {notice["kind"] for notice in report["notices"]}
 
 
 def assert_true_figures(report):

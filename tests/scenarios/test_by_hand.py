@@ -8,9 +8,9 @@ from support.report import MS, assert_within, only
 
 
 def test_lttng_records_and_babeltrace2_prints(plain_user, default_python):
-    program, preload = plain_user.programs / "figures/locks.py", {"LD_PRELOAD": plain_user.library}
+    program = plain_user.programs / "figures/locks.py"
     with session_by_hand(plain_user) as trace:
-        output = output_of(plain_user, default_python, program, env=preload)
+        output = output_of(plain_user, default_python, program, env=plain_user.preload)
 
     report, truth = plain_user.report(trace), json.loads(output)
     assert_within(report.made_in("lock")["wait_ns"], truth["lock-waiter"]["wait"])
@@ -23,7 +23,7 @@ def test_lttng_records_and_babeltrace2_prints(plain_user, default_python):
 
 def test_a_pause_is_announced_and_left_out(plain_user, default_python):
     with session_by_hand(plain_user) as trace:
-        service = Service(plain_user, default_python, env={"LD_PRELOAD": plain_user.library})
+        service = Service(plain_user, default_python, env=plain_user.preload)
         for command in ("stop", "start"):
             output_of(plain_user, "lttng", command)
             time.sleep(1)

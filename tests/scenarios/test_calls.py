@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from support.calls import calls_by_thread, functions, notices
+from support.calls import calls_by_thread, functions
 from support.needs import need_python
-from support.report import MS, assert_close, matching, only
+from support.report import MS, assert_close, matching, notices, only
 
 # Prints the rows as JSON, since pstats files are marshalled by their own version.
 CPROFILE = """

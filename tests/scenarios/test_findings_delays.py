@@ -6,8 +6,8 @@ from typing import Callable, Optional
 
 import pytest
 
-from support.findings import WITH_GIL, first_finding, names, on, tags
-from support.interpreters import SUPPORTED
+from support.findings import first_finding, names, on, tags
+from support.interpreters import FREE_THREADED, SUPPORTED, WITH_GIL
 from support.needs import need, need_python
 from support.report import MS
 
@@ -40,7 +40,7 @@ CASES = [
     Case("holder_activity sleep", LOCK, "refresher", READERS, "sleeping", line="SLEEP"),
     Case("holder_activity io", LOCK, "refresher", READERS, "doing I/O", line="IO"),
     Case("holder_activity compute", LOCK, "refresher", READERS, "computing", line="COMPUTE"),
-    Case("lock_chain", LOCK, "syncer", "middle client_a client_b client_c", "behind middle",
+    Case("lock_chain", LOCK, "syncer", "client_a client_b client_c", "behind middle",
          measured_s=None),
     Case("native_lock_held mutex", LOCK, "writer", "reader", "sleeping"),
     Case("native_lock_held rwlock", LOCK, "writer", "reader", "sleeping"),
@@ -54,7 +54,7 @@ CASES = [
     Case("c_call_holds_gil", "gil_stall", "matcher", "event-loop", "asyncio", pythons=WITH_GIL,
          victim_line=None, measured_s=lambda truth: sum(truth["match_s"])),
     Case("operator_holds_gil", "gil_stall", "mathematician", "ticker", pythons=WITH_GIL),
-    Case("stop_the_world", "gil_stall", "inspector", "ticker", "the world", pythons=("3.14t",)),
+    Case("stop_the_world", "gil_stall", "inspector", "ticker", "the world", pythons=FREE_THREADED),
     Case("collector_pause", "gc_pause", "janitor", "ticker"),
     Case("queue_backpressure", "queue_full", "shipper", "request-0 request-1", "outbox",
          measured_s=lambda truth: sum(truth["put_wait_s"].values())),
@@ -95,16 +95,16 @@ def test_the_culprit_is_named(whoheld, version, case):
 
     assert names(finding["culprits"]) == set(case.culprits.split())
     assert names(finding["victims"]) >= set(case.victims.split())
+    victims = [each for each in finding["victims"] if each["thread"] in case.victims.split()]
     for culprit in finding["culprits"]:
         assert case.line in tags(culprit["stack"]), culprit
-    for victim in finding["victims"]:
-        if case.victim_line and victim["thread"] in case.victims.replace("middle", "").split():
-            assert case.victim_line in tags(victim["stack"]), victim
+    for victim in victims if case.victim_line else ():
+        assert case.victim_line in tags(victim["stack"]), victim
     assert case.says in finding["summary"]
 
     if case.measured_s:
         # The programs' stopwatches also count their waits for a core, which are no finding's.
-        suffered = sum(v["time_ns"] for v in finding["victims"] if v["thread"] in case.victims)
+        suffered = sum(victim["time_ns"] for victim in victims)
         core_wait = sum(thread["core_wait_ns"] for thread in run.report["threads"])
         measured = case.measured_s(run.truth) * 1000 * MS
         assert 0.8 * measured - core_wait <= suffered <= 1.2 * measured + core_wait

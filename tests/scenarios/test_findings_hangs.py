@@ -6,10 +6,9 @@ import time
 
 import pytest
 
-from support.findings import FOLDER, WITH_GIL, first_finding, names, on, tags
-from support.interpreters import SUPPORTED
+from support.findings import FOLDER, first_finding, names, on, tags
+from support.interpreters import SUPPORTED, WITH_GIL
 from support.needs import need_python
-from support.processes import wait_until
 from support.report import only
 
 A, B = ("AHOLD", "AWAIT"), ("BHOLD", "BWAIT")
@@ -78,7 +77,7 @@ def test_a_deadlock_after_a_signal(whoheld, version, program, number):
     pid = int(process.wait_for_line("pid"))
     time.sleep(1.5)
     os.kill(pid, number)
-    wait_until(lambda: process.popen.poll() is not None, "the report")
+    process.wait()
     check_deadlock(whoheld.report(trace), program)
 
 

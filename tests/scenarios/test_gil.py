@@ -2,11 +2,11 @@
 
 import pytest
 
-from support.interpreters import SUPPORTED, UNSUPPORTED
+from support.interpreters import FREE_THREADED, UNSUPPORTED, WITH_GIL
 from support.needs import need_python
 from support.report import assert_within, matching, share
 
-with_gil = pytest.mark.pythons(*(name for name in SUPPORTED if not name.endswith("t")))
+with_gil = pytest.mark.pythons(*WITH_GIL)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_wait_for_a_lock_includes_the_gil_wait_that_ends_it(run):
     assert_within(share(run.report.made_in("long_call"), "long_call-waiter")["wait_ns"], wait)
 
 
-@pytest.mark.pythons("3.14t")
+@pytest.mark.pythons(*FREE_THREADED)
 def test_nobody_holds_a_disabled_gil(run):
     assert {thread["time_ns"]["gil_held"] for thread in run.report["threads"]} == {0}
     assert run.report.thread("alone")["time_ns"]["nogil_cpu"] > 0

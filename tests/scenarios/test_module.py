@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from support.calls import assert_adds_up, calls_by_thread, functions, notices
-from support.report import MS, assert_close, only
+from support.calls import assert_adds_up, calls_by_thread, functions
+from support.report import MS, assert_close, notices, only
 from support.whoheld import ROOT
 
 

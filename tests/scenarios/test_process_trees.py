@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.interpreters import SYSTEM, WITH_GIL
 from support.needs import need
 from support.report import MS, matching, only
 
@@ -42,7 +43,7 @@ def test_child_of_a_thread_ends_with_that_thread(whoheld, python):
     assert len(run.report["processes"]) == 2
 
 
-@pytest.mark.pythons("3.12", "3.13", "3.14", "3.15")
+@pytest.mark.pythons(*set(WITH_GIL) - {"3.9", "3.10", "3.11", SYSTEM})
 def test_sub_interpreters_have_gils_of_their_own(whoheld, python):
     report = whoheld.run(python, "trees/own_gils.py").report
     threads = [report.thread("sub-a"), report.thread("sub-b")]

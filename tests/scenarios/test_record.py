@@ -11,10 +11,6 @@ from support.needs import need
 from support.processes import wait_until
 
 
-def preloaded(whoheld):
-    return {"LD_PRELOAD": whoheld.library}
-
-
 def record(whoheld, pid, seconds=1):
     trace = whoheld.new_trace()
     result = whoheld("record", "--pid", pid, "-o", trace, "--duration", seconds)
@@ -31,16 +27,14 @@ def start_recording(whoheld, pid):
 
 
 def test_only_that_process_is_recorded_with_its_names_again_and_again(whoheld, default_python):
-    service = Service(whoheld, default_python, env=preloaded(whoheld))
-    Service(whoheld, default_python, label="bystander", env=preloaded(whoheld))
+    service = Service(whoheld, default_python, env=whoheld.preload)
+    Service(whoheld, default_python, label="bystander", env=whoheld.preload)
     thread_id = max(int(task.name) for task in Path(f"/proc/{service.pid}/task").iterdir())
     for pid in (service.pid, thread_id):
         report = record(whoheld, pid)
         assert [process["pid"] for process in report["processes"]] == [service.pid]
         assert report.thread_names() == {"MainThread", *service.threads}
-        [lock] = [
-            lock for lock in report.locks_used_by("worker-a") if "ledger_lock" in lock["name"]
-        ]
+        (lock,) = report.locks_used_by("worker-a", name="ledger_lock")
         assert lock["contentions"] > 0
     assert service.finish().status == 0
 
@@ -48,14 +42,14 @@ def test_only_that_process_is_recorded_with_its_names_again_and_again(whoheld, d
 def test_a_plain_user_whose_process_started_before_any_daemon(plain_user, default_python):
     elsewhere = plain_user.directory / "elsewhere"
     plain_user.processes.run("mkdir", elsewhere)
-    environment = {**preloaded(plain_user), "LTTNG_HOME": elsewhere}
+    environment = {**plain_user.preload, "LTTNG_HOME": elsewhere}
     service = Service(plain_user, default_python, env=environment)
     assert service.threads <= record(plain_user, service.pid).thread_names()
 
 
 def test_a_process_that_is_already_hung(whoheld, default_python):
     program = whoheld.programs / "capture" / "deadlocked.py"
-    hung = whoheld.processes.start(default_python, program, env=preloaded(whoheld))
+    hung = whoheld.processes.start(default_python, program, env=whoheld.preload)
     hung.wait_for_line("ready")
     [deadlock] = record(whoheld, hung.pid).findings("deadlock")
     assert {party["thread"] for party in deadlock["culprits"]} == {"left", "right"}
@@ -63,7 +57,7 @@ def test_a_process_that_is_already_hung(whoheld, default_python):
 
 def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
     script = '"$@" & until [ -e more ]; do sleep 0.01; done; "$1" "$2" "$3" late; wait'
-    service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=preloaded(whoheld))
+    service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=whoheld.preload)
     recorder, trace = start_recording(whoheld, service.process.pid)
     (whoheld.directory / "more").touch()
     wait_until_recorded(trace, "late-a")
@@ -74,7 +68,7 @@ def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_recording_but_not_the_process(whoheld, default_python, number):
-    service = Service(whoheld, default_python, env=preloaded(whoheld))
+    service = Service(whoheld, default_python, env=whoheld.preload)
     recorder, _ = start_recording(whoheld, service.pid)
     os.kill(recorder.pid, number)
     result = recorder.wait()
@@ -104,7 +98,7 @@ def test_without_the_preload_it_says_how_to_restart(whoheld, default_python):
 
 
 def test_a_stopped_process(plain_user, default_python):
-    service = Service(plain_user, default_python, env=preloaded(plain_user))
+    service = Service(plain_user, default_python, env=plain_user.preload)
     os.kill(service.pid, signal.SIGSTOP)
     wait_until(lambda: state_of(service.pid) == "T", "it to stop")
     result = plain_user("record", "--pid", service.pid)
@@ -115,9 +109,9 @@ def test_a_stopped_process(plain_user, default_python):
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="it takes two users")
 def test_another_users_process(whoheld, plain_user, default_python):
-    roots = Service(whoheld, default_python, env=preloaded(whoheld))
+    roots = Service(whoheld, default_python, env=whoheld.preload)
     assert "no permission" in plain_user("record", "--pid", roots.pid).stderr
-    users = Service(plain_user, default_python, env=preloaded(plain_user))
+    users = Service(plain_user, default_python, env=plain_user.preload)
     assert users.threads <= record(whoheld, users.pid).thread_names()
 
 

@@ -21,9 +21,7 @@ IDLERS = 150
 
 def assert_reports_in_full(report, service):
     assert {"MainThread", *service.threads} <= report.thread_names()
-    [lock] = [
-        lock for lock in report.locks_used_by(min(service.threads)) if "ledger_lock" in lock["name"]
-    ]
+    (lock,) = report.locks_used_by(min(service.threads), name="ledger_lock")
     assert lock["wait_ns"] > 0
 
 
@@ -57,8 +55,7 @@ def test_choosing_among_flight_recorders(plain_user, default_python):
     assert "no flight recorder" in plain_user("snapshot").stderr
     run = [plain_user.binary, "run", "--flight-recorder"]
     started = Service(plain_user, *run, default_python, label="started")
-    preload = {"LD_PRELOAD": plain_user.library}
-    attached = Service(plain_user, default_python, label="attached", env=preload)
+    attached = Service(plain_user, default_python, label="attached", env=plain_user.preload)
     last = plain_user.new_trace()
     recorder = plain_user.start("record", "--pid", attached.pid, "--flight-recorder", "-o", last)
     wait_until(lambda: "recording process" in recorder.stderr, "the second recorder")

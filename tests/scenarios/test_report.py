@@ -78,12 +78,8 @@ def test_blame_says_who_where_and_doing_what(shop):
 
 def test_queues_have_items_depth_and_delay(shop):
     orders = shop.report.queue(name="orders")
-    assert (orders["puts"], orders["gets"], orders["capacity"], orders["max_depth"]) == (
-        24,
-        24,
-        2,
-        2,
-    )
+    assert orders["puts"] == orders["gets"] == 24
+    assert orders["capacity"] == orders["max_depth"] == 2
     assert orders["put_wait_ns"] > 0
     executor = shop.report.queue(kind="ThreadPoolExecutor")
     assert executor["capacity"] == 1
@@ -96,10 +92,8 @@ def test_a_native_lock_has_its_symbol_and_library(shop):
     lock = shop.report.lock(name="vault (vault.so)")
     assert lock["acquisitions"] == 20
     frame = lock["site_stack"][0]
-    assert (frame["function"], frame["source"]) == (
-        "Vault::hold(unsigned int)",
-        "pthread_mutex_lock(&vault);",
-    )
+    assert frame["function"] == "Vault::hold(unsigned int)"
+    assert frame["source"] == "pthread_mutex_lock(&vault);"
     assert frame["library"].endswith("/vault.so")
 
 

@@ -159,7 +159,7 @@ def test_descendants_outlive_the_command(whoheld, default_python):
 
 def test_two_runs_at_once_keep_to_their_own(whoheld, default_python):
     traces = [whoheld.new_trace(), whoheld.new_trace()]
-    bystander = Service(whoheld, default_python, env={"LD_PRELOAD": whoheld.library})
+    bystander = Service(whoheld, default_python, env=whoheld.preload)
     services = [
         Service(whoheld, whoheld.binary, "run", "-o", trace, default_python, label=trace.name)
         for trace in traces

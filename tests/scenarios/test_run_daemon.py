@@ -17,8 +17,7 @@ def start_service(user, python, *flags, **options):
 
 
 def test_the_daemon_it_starts_holds_nothing_of_the_users(plain_user, default_python):
-    preload = {"LD_PRELOAD": plain_user.library}
-    run = plain_user.run_command(default_python, "-c", "pass", env=preload)
+    run = plain_user.run_command(default_python, "-c", "pass", env=plain_user.preload)
     assert run.report.thread("MainThread")
     daemon = Path("/proc", str(daemon_pid(plain_user)))
     assert {os.readlink(daemon / "fd" / fd) for fd in "012"} == {"/dev/null"}

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from support.interpreters import FREE_THREADED
 from support.report import MS, assert_close, assert_within, matching, only, share
 from support.whoheld import PROGRAMS
 
@@ -34,7 +35,7 @@ def blame(report, **fields):
     return sum(row["time_ns"] for row in matching(report["blocked_by"], **fields))
 
 
-@pytest.mark.pythons("3.14t")
+@pytest.mark.pythons(*FREE_THREADED)
 def test_a_wait_for_the_gil_ends_when_an_import_turns_it_off_again(pure, python):
     run = pure(python, "imports")
     for name in ("napper-0", "napper-1", "napper-2"):
@@ -79,7 +80,7 @@ def test_a_reader_is_blamed_only_for_the_time_that_it_stayed(native):
     assert stayer > 200 * MS
 
 
-@pytest.mark.pythons("3.14t")
+@pytest.mark.pythons(*FREE_THREADED)
 def test_naming_a_lock_survives_a_class_attribute_being_rebound(pure, python):
     run = pure(python, "rebinding")
     locks = run.report.locks_used_by("rebinding", kind="Lock")
@@ -136,7 +137,7 @@ def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
 @pytest.mark.pythons("3.9", "3.14t")
 def test_a_deadlock_from_before_the_recording_has_its_lines(whoheld, python):
     program, trace = PROGRAMS / "capture/deadlocked.py", whoheld.new_trace()
-    hung = whoheld.processes.start(python, program, env={"LD_PRELOAD": whoheld.library})
+    hung = whoheld.processes.start(python, program, env=whoheld.preload)
     hung.wait_for_line("ready")
     assert whoheld("record", "--pid", hung.pid, "-o", trace, "--duration", 1).status == 0
     (deadlock,) = whoheld.report(trace).findings("deadlock")

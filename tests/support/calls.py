@@ -22,10 +22,6 @@ def calls_by_thread(rows: list[Row], function: str) -> dict[tuple[int, str], int
     return {(row["process"], row["thread"]): row["ncalls"] for row in found}
 
 
-def notices(report: Row) -> set[str]:
-    return {notice["kind"] for notice in report["notices"]}
-
-
 def assert_adds_up(timer: Row) -> None:
     assert sum(timer["time_ns"][state] for state in STATES) == timer["total_ns"], timer
     if timer["calls"]:

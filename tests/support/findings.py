@@ -9,12 +9,10 @@ from typing import Any
 
 import pytest
 
-from support.interpreters import SUPPORTED
 from support.report import Row
 from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
-WITH_GIL = tuple(name for name in SUPPORTED if not name.endswith("t"))
 
 _turns = itertools.count()
 

@@ -15,6 +15,8 @@ from pathlib import Path
 
 SYSTEM = "system"  # The distribution's own: statically linked and stripped.
 SUPPORTED = ("3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15", SYSTEM)
+WITH_GIL = tuple(name for name in SUPPORTED if not name.endswith("t"))
+FREE_THREADED = tuple(name for name in SUPPORTED if name not in WITH_GIL)
 UNSUPPORTED = "3.8"  # Stands for any version that the tracer does not know.
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "whoheld"

@@ -39,6 +39,10 @@ def share(lock: Row, thread: str) -> Row:
     return only(lock["threads"], thread=thread)
 
 
+def notices(report: Row) -> set[str]:
+    return {notice["kind"] for notice in report["notices"]}
+
+
 def assert_waited(thread: Row, state: str, measured_ns: Sequence[int]) -> None:
     """A timed wait is spent in that state, but for the wait for the GIL that ends it."""
     times, (least, most) = thread["time_ns"], measured_ns

@@ -33,6 +33,7 @@ class Whoheld:
     def __init__(self, build: Path, programs: Path, processes: Processes) -> None:
         self.binary = build / "bin" / "whoheld"
         self.library = build / "lib" / "libwhoheld.so"
+        self.preload = {"LD_PRELOAD": self.library}
         self.programs = programs
         self.processes = processes
         self.directory = processes.directory

@@ -80,6 +80,12 @@ struct wh_report *feed_report(struct feed *feed)
     return report;
 }
 
+struct wh_report *feed_exit(struct feed *feed)
+{
+    feed_end(feed, WH_REASON_EXIT);
+    return feed_report(feed);
+}
+
 char *report_text(const struct wh_report *report, struct wh_text_options options)
 {
     char *text = NULL;

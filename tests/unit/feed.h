@@ -51,6 +51,8 @@ void feed_frame(struct feed *feed, uint32_t id, uint32_t caller, const char *fil
 
 /* Ends the recording, which must succeed, and runs the rules. */
 struct wh_report *feed_report(struct feed *feed);
+/* The same, after ending the keyframe under way as the last before an exit. */
+struct wh_report *feed_exit(struct feed *feed);
 char *report_text(const struct wh_report *report, struct wh_text_options options);
 
 const struct wh_process *first_process(const struct wh_report *report);

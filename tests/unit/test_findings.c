@@ -36,12 +36,6 @@ static struct feed started(uint64_t at_ms)
     return feed;
 }
 
-static struct wh_report *finished(struct feed *feed)
-{
-    feed_end(feed, WH_REASON_EXIT);
-    return feed_report(feed);
-}
-
 static void blame(struct feed *feed, uint32_t lock, uint32_t holder, uint32_t waiter, uint64_t ms)
 {
     FEED(feed, usage, .thread = waiter, .resource = lock, .contentions = 1, .wait_ns = ms * MS);
@@ -75,7 +69,7 @@ static guint findings_for_a_wait(uint64_t wait_ms, uint64_t run_ms, uint64_t lon
     blame(&feed, OUTER, A, B, wait_ms);
     FEED(&feed, wait, .thread = B, .resource = OUTER, .start_ns = BOOT_NS + MS,
          .duration_ns = longest_ms * MS);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     return report->findings->len;
 }
 
@@ -92,7 +86,7 @@ static void a_brief_holder_is_no_culprit(G_GNUC_UNUSED void **state)
     struct feed feed = started(1000);
     blame(&feed, OUTER, A, B, 900);
     blame(&feed, OUTER, B, C, 60);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_finding *finding = only_finding(report, "lock_contention");
     assert_parties(&finding->culprits, "a");
     assert_parties(&finding->victims, "b and c");
@@ -106,7 +100,7 @@ static void blame_moves_to_the_root_of_a_chain(G_GNUC_UNUSED void **state)
     blame(&feed, OUTER, B, C, 510);
     FEED(&feed, blame_sample, .resource = OUTER, .holder = B, .state = WH_LOCK_WAIT,
          .activity = WH_DOING_WAIT, .waits_for = INNER, .count = 50, .time_ns = 500 * MS);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_finding *finding = only_finding(report, "lock_contention");
     assert_parties(&finding->culprits, "a");
     assert_parties(&finding->victims, "b and c");
@@ -118,7 +112,7 @@ static guint findings_for_stalls(uint64_t core_wait_ms)
     struct feed feed = started(1000);
     TOTALS(&feed, .thread = A, .cpu_ns = 20 * MS, .core_wait_ns = core_wait_ms * MS);
     blame(&feed, GIL, A, B, 300);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     return report->findings->len;
 }
 
@@ -137,7 +131,7 @@ static struct wh_report *cycle(int keyframes, bool timed)
         waiting(&feed, B, OUTER, A, false);
         waiting(&feed, C, OUTER, A, false);
     }
-    return finished(&feed);
+    return feed_exit(&feed);
 }
 
 static void a_cycle_must_stand_and_have_no_timeout(G_GNUC_UNUSED void **state)
@@ -161,7 +155,7 @@ static void a_crowd_of_victims_is_counted_and_not_listed(G_GNUC_UNUSED void **st
         TOTALS(&feed, .thread = thread, .start_ns = BOOT_NS + 990 * MS, .ended = true);
         blame(&feed, OUTER, A, thread, 5);
     }
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_finding *finding = only_finding(report, "lock_contention");
     assert_parties(&finding->victims, "request, request and 99,998 more");
     assert_in_range(finding->victims.list->len, 1, 256);

@@ -15,12 +15,6 @@ static struct feed started(const struct wh_analysis_options *options)
     return feed;
 }
 
-static struct wh_report *finished(struct feed *feed)
-{
-    feed_end(feed, WH_REASON_EXIT);
-    return feed_report(feed);
-}
-
 static void locks_of_one_line_fold_whoever_called(G_GNUC_UNUSED void **state)
 {
     struct feed feed = started(NULL);
@@ -36,7 +30,7 @@ static void locks_of_one_line_fold_whoever_called(G_GNUC_UNUSED void **state)
         FEED(&feed, usage, .thread = 1, .resource = site, .acquisitions = 3, .wait_ns = MS);
         FEED(&feed, blame, .resource = site, .holder = 2, .waiter = 1, .time_ns = MS);
     }
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_process *process = first_process(report);
     assert_int_equal(process->resources->len, 3);
     const struct wh_resource *bank = resource_labelled(process, "Lock at bank.py:9");
@@ -58,7 +52,7 @@ static void the_telling_frame_is_chosen(G_GNUC_UNUSED void **state)
     feed_frame(&feed, 6, 5, "/usr/lib/python3.13/logging/__init__.py", 40, "<module>");
     FEED(&feed, resource, .resource = 1, .kind = WH_KIND_LOCK, .site = 4);
     FEED(&feed, resource, .resource = 2, .kind = WH_KIND_LOCK, .site = 6);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_process *process = first_process(report);
     g_autofree char *served =
         wh_stack_describe(resource_labelled(process, "Lock at web/pool.py:20")->site);
@@ -75,7 +69,7 @@ static void a_condition_wait_is_no_contention(G_GNUC_UNUSED void **state)
     FEED(&feed, resource, .resource = 1, .kind = WH_KIND_RLOCK, .name = "lock");
     FEED(&feed, usage, .thread = 1, .resource = 1, .op = WH_OP_WAIT, .contentions = 1,
          .wait_ns = MS);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_resource *lock = resource_labelled(first_process(report), "lock");
     assert_int_equal(lock->wait_ns + lock->contentions, 0);
     assert_int_equal(lock->total[WH_OP_WAIT].wait_ns, MS);
@@ -101,7 +95,7 @@ static void a_queue_has_depth_and_stay(G_GNUC_UNUSED void **state)
         FEED(&feed, queue_tally, .resource = id, .depth = 3, .max_depth = 4, .stay_ns = 1500 * MS,
              .full_ns = 125 * MS);
     }
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const struct wh_queue_totals *queue = &resource_labelled(first_process(report), "jobs")->queue;
     assert_int_equal(queue->mean_stay_ns, 30 * MS);
     assert_float_equal(queue->mean_depth, 3, 1e-6);
@@ -117,7 +111,7 @@ static void only_the_worst_spans_are_kept(G_GNUC_UNUSED void **state)
     FEED(&feed, wait, .thread = 2, .resource = 1, .duration_ns = 1);
     for (uint64_t i = 0; i < 5000; i++)
         FEED(&feed, wait, .thread = 1, .resource = 1, .duration_ns = 2 + i * 37 % 5000);
-    g_autoptr(wh_report) report = finished(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     const GArray *waits = resource_labelled(first_process(report), "lock")->worst_waits;
     assert_int_equal(waits->len, WH_WORST_KEPT + 1);
     assert_int_equal(g_array_index(waits, struct wh_span, 0).duration_ns, 5001);

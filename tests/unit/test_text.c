@@ -39,8 +39,7 @@ static void like_named_threads_fold(G_GNUC_UNUSED void **state)
     feed_start(&feed,
                (const char *[]){"Pool-0_0", "Pool-0_1", "Pool-0_12", "Pool-1_0", "Thread-1 (s3)",
                                 "Thread-2 (s3)", "Thread-3 (s3)", "Thread-4 (db)", NULL});
-    feed_end(&feed, WH_REASON_EXIT);
-    g_autoptr(wh_report) report = feed_report(&feed);
+    g_autoptr(wh_report) report = feed_exit(&feed);
     g_autofree char *folded = report_text(report, (struct wh_text_options){0});
     assert_non_null(strstr(folded, "Pool-0_* ×3"));
     assert_non_null(strstr(folded, "Thread-* (s3) ×3"));
@@ -72,8 +71,7 @@ static void the_gil_verdict_follows_the_figures(G_GNUC_UNUSED void **state)
         feed_begin(&feed, 1000, false);
         TOTALS(&feed, .thread = 1, .gil_held_ns = cases[i].held_ms * MS,
                .gil_wait_ns = cases[i].wait_ms * MS, .cpu_ns = 900 * MS);
-        feed_end(&feed, WH_REASON_EXIT);
-        g_autoptr(wh_report) report = feed_report(&feed);
+        g_autoptr(wh_report) report = feed_exit(&feed);
         g_autofree char *text = report_text(report, (struct wh_text_options){0});
         assert_non_null(strstr(text, cases[i].verdict));
     }
