@@ -10,7 +10,7 @@ BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
     "${BROWSER_PACKAGES[@]}"
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
-    python3-pip python3-setuptools python3-wheel
+    python3-pip python3-setuptools python3-wheel time
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     uwsgi-core uwsgi-plugin-python3

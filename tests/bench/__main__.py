@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import hooks, table
+from bench import hooks, reporting, starting, table
 from bench.loops.loops import LOOPS
 from bench.modes import CONTROL, MODES, choose
 from bench.table import WORKLOADS, Table
@@ -22,7 +22,7 @@ from bench.workers import ModeFailed
 from support import interpreters
 from support.whoheld import ROOT
 
-PARTS = ["hooks", "overhead"]
+PARTS = ["hooks", "start", "report", "overhead"]
 USUAL_MODES = [CONTROL, "dormant", "recording"]
 # The whole job: each Python, its modes, and its share of the time.
 EVERYTHING = [
@@ -80,6 +80,7 @@ def parse_options() -> argparse.Namespace:
     add("--turn", type=positive, default=0.05, help="seconds of plain work (default: 0.05)")
     add("--rounds", type=int, help="run just so many, in place of --budget and --resolution")
     add("--scale", type=positive, help="the size of a turn's work, in place of --turn")
+    add("--events", type=positive, default=1e7, help="in the trace to report on (default: 1e7)")
     add("--build", type=build_folder, default=str(ROOT / "build"), help="(default: build)")
     add("--before", type=build_folder, help="a copy of an earlier build, to compare with")
     options = parser.parse_args()
@@ -135,7 +136,12 @@ def main() -> None:
         signal.signal(number, lambda number, _: sys.exit(128 + number))
     options, scorecard = parse_options(), Scorecard()
     print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.1f}", flush=True)
-    runners = {"hooks": run_hooks, "overhead": run_overhead}
+    runners = {
+        "hooks": run_hooks,
+        "start": starting.run,
+        "report": reporting.run,
+        "overhead": run_overhead,
+    }
     try:
         for part in options.parts:
             runners[part](options, scorecard)

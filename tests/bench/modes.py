@@ -40,14 +40,19 @@ class Job:
 @dataclass(frozen=True)
 class Mode:
     command: Callable[[Job], Sequence[object]]
-    settings: str = ""  # Printed with the results. Only a peer has it, and only a peer may fail.
+    settings: str = ""  # A peer's, which are printed with the results.
     needs: Sequence[str] = ()  # Programs on PATH. Without them the mode is named and skipped.
     imports: Sequence[str] = ()  # Likewise, modules of the interpreter under test.
     session: Callable[[Job], contextlib.AbstractContextManager[object]] = contextlib.nullcontext
     lost_events: Callable[[Job], int] | None = None
     is_slow: bool = False  # Many times slower than plain, so a rough figure will do.
     samples: str = ""  # For a sampler in a process of its own: a pattern for its count of samples.
+    ready: str = ""  # What it prints once it has found the program, if that starts without it.
     build: Path | None = None  # In place of the build under test.
+
+    @property
+    def is_peer(self) -> bool:
+        return bool(self.settings)
 
     def missing(self, python: Path = Path(sys.executable)) -> list[str]:
         def lacks(module: str) -> bool:
@@ -118,6 +123,7 @@ MODES = {
         "py-spy record with its defaults: 100 Hz, all threads, pausing the program",
         needs=[PY_SPY],
         samples=r"Samples: (\d+)",
+        ready="Sampling process",
     ),
     "sampler": Mode(
         lambda job: [job.python, *SAMPLER, job.workload],
@@ -148,6 +154,6 @@ def choose(names: Sequence[str], python: Path, before: Path | None) -> dict[str,
             print(f"Skipping {name}: it needs {' and '.join(missing)}.")
             continue
         modes[name] = mode
-        if before and name not in (BASELINE, CONTROL) and not mode.settings:
+        if before and name not in (BASELINE, CONTROL) and not mode.is_peer:
             modes[f"{name}_before"] = replace(mode, build=before)
     return modes

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from bench.modes import BASELINE, CONTROL, MODES, Mode
 from bench.ratios import Estimate, mean_ratio
-from bench.workers import Program, generation
+from bench.workers import ModeFailed, Program, generation
 
 LEAST_GENERATIONS = 4
 # With fewer, the control's interval is too often narrow by chance.
@@ -78,14 +78,22 @@ def scale_a_second(program: Program) -> float:
 def run_generation(
     program: Program, modes: Mapping[str, Mode], scale: float, seconds: float, most: float
 ) -> list[Round]:
-    with generation(program, modes) as workers:
-        workers.round(scale / 2)  # Warms the caches, the interpreter's and the tools'.
-        end = time.monotonic() + seconds
-        rounds = [workers.round(scale)]
-        while len(rounds) < most and time.monotonic() < end:
-            rounds.append(workers.round(scale))
-        workers.finish()
-    return rounds
+    def attempt() -> list[Round]:
+        with generation(program, modes) as workers:
+            workers.round(scale / 2)  # Warms the caches, the interpreter's and the tools'.
+            end = time.monotonic() + seconds
+            rounds = [workers.round(scale)]
+            while len(rounds) < most and time.monotonic() < end:
+                rounds.append(workers.round(scale))
+            workers.finish()
+        return rounds
+
+    try:
+        return attempt()
+    except ModeFailed as failure:
+        if not modes[failure.name].is_peer:
+            raise
+        return attempt()  # A sampler can lose the race with its program's start or end.
 
 
 def compare(program: Program, modes: Mapping[str, Mode], effort: Effort) -> Comparison:

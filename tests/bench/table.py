@@ -80,9 +80,9 @@ class Section:
             effort = Effort(scale, seconds, GENERATION_SECONDS, resolution, self.options.rounds)
             comparison = compare(self.program, modes, effort)
         except ModeFailed as failure:
-            if not modes[failure.name].settings:
+            if not modes[failure.name].is_peer:
                 raise
-            reason = " ".join(str(failure).splitlines()[:3])
+            reason = ": ".join(list(filter(None, str(failure).splitlines()))[:3])
             print(f"Skipping {failure.name} on {self.workload}: {reason}")
             del modes[failure.name]
             return self.measure(modes, share, deadline)
@@ -143,7 +143,7 @@ def run(
     for table in tables:
         print(f"\nOverhead on {table.name}: {table.python}")
         for name, mode in table.modes.items():
-            if mode.settings:
+            if mode.is_peer:
                 print(f"  {name}: {mode.settings}")
         headings = ("ms a turn", "ratio (95% interval)", "lost", "trace MB/s", "")
         print("\n" + ROW.format("workload", "mode", *headings).rstrip(), flush=True)

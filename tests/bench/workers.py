@@ -57,6 +57,9 @@ class Worker:
         deadline = time.monotonic() + START_SECONDS
         with self.listener:
             while self.process.popen.poll() is None and time.monotonic() < deadline:
+                if self.mode.ready not in self.process.stdout:
+                    time.sleep(0.01)
+                    continue
                 with contextlib.suppress(socket.timeout), self.listener.accept()[0] as connection:
                     connection.settimeout(TURN_SECONDS)
                     self.channel = connection.makefile("rwb")

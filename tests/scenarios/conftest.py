@@ -2,18 +2,16 @@
 
 import contextlib
 import importlib.util
-import os
-import pwd
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
 
 from support import interpreters
 from support.needs import need, need_python
-from support.processes import Processes, wait_until
+from support.processes import Processes
+from support.users import as_plain_user
 from support.whoheld import PROGRAMS, Whoheld
 
 
@@ -82,24 +80,8 @@ def plain_user(build):
 
     It works on copies, since the checkout may be in root's home. Use it with `default_python`.
     """
-    with tempfile.TemporaryDirectory(prefix="whoheld-user-") as name:
-        home = Path(name)
-        for source in (build / "bin", build / "lib", PROGRAMS):
-            shutil.copytree(source, home / source.name, symlinks=True)
-        identity = {}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            for path in (home, *home.rglob("*")):
-                os.lchown(path, nobody.pw_uid, nobody.pw_gid)
-        environment = {"HOME": home, "LTTNG_HOME": home, "TMPDIR": home, "PATH": os.defpath}
-        environment |= {name: None for name in os.environ if name.startswith("XDG_")}
-        processes = Processes(home, environment, **identity)
-        try:
-            yield Whoheld(home, home / PROGRAMS.name, processes)
-        finally:
-            processes.close(keep_lttng=False)
-            wait_until(lambda: not any(processes.descendants()), "the user's daemon to end")
+    with as_plain_user(build) as whoheld:
+        yield whoheld
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,10 @@
 """The benchmark runs, and its statistics are right. Its figures are not judged here."""
 
 import math
+import os
+import re
 import sys
+import tempfile
 
 import pytest
 
@@ -73,3 +76,17 @@ def test_every_hook_has_a_figure(bench, build):
     assert heading[-3:] == ["plain", "recording", "recording_before"]
     assert [row[0] for row in rows] == list(LOOPS)
     assert all(math.isfinite(float(figure)) for row in rows for figure in row[-3:])
+
+
+def test_start_and_report_are_measured_and_leave_nothing(bench):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        lines = bench(
+            "--parts=start,report", "--rounds=1", "--events=20000", env={"TMPDIR": folder}
+        )
+        assert not os.listdir(folder)
+    text = "\n".join(map(" ".join, lines))
+    assert len(re.findall(r"^(starting|with) a daemon -?\d", text, re.MULTILINE)) == 2
+    peaks = re.findall(r"^[\d,]+ [\d.]+ [\d.]+ (\d+) [\d.]+ ", text, re.MULTILINE)
+    assert len(peaks) == 2 and "0" not in peaks
+    assert "report's growth for 10 times, at most 11" in text
