@@ -40,6 +40,12 @@ class Program:
     environment: Environment = field(default_factory=dict)
 
 
+def wants_a_core(pid: int) -> bool:
+    return any(
+        "\nState:\tR" in path.read_text() for path in Path(f"/proc/{pid}").glob("task/*/status")
+    )
+
+
 class Worker:
     def __init__(self, name: str, mode: Mode, job: Job, processes: Processes) -> None:
         self.name, self.mode, self.job = name, mode, job
@@ -79,7 +85,9 @@ class Worker:
         while time.monotonic() < deadline:
             used = time.clock_gettime(cpu_clock)
             time.sleep(QUIET_SECONDS)
-            if time.clock_gettime(cpu_clock) - used < QUIET_SECONDS / 10:
+            # The clock stands still between ticks, and while a thread waits for a core.
+            was_quiet = time.clock_gettime(cpu_clock) - used < QUIET_SECONDS / 10
+            if was_quiet and not wants_a_core(self.process.pid):
                 return
 
     def take_turn(self, request: object) -> Any:
