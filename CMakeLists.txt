@@ -3,6 +3,7 @@ project(whoheld VERSION 0.1.0 LANGUAGES C)
 
 option(WHOHELD_WERROR "Treat warnings as errors" OFF)
 option(WHOHELD_UNIT_TESTS "Build the unit tests, and all they link, with ASan and UBSan" OFF)
+option(WHOHELD_PORTABLE "Build the tracer as for a processor other than x86-64" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -13,8 +14,11 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+# Libraries outside the loader's folders, such as an LTTng in /opt, are still found once installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${WHOHELD_WERROR}>:-Werror>)
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 add_compile_definitions(_GNU_SOURCE WHOHELD_VERSION="${PROJECT_VERSION}")
 include_directories("${PROJECT_SOURCE_DIR}")
 
@@ -31,6 +35,7 @@ add_subdirectory(tracer)
 add_subdirectory(analysis)
 add_subdirectory(cli)
 add_subdirectory(python)
+add_subdirectory(packaging)
 
 if(WHOHELD_UNIT_TESTS)
   add_subdirectory(tests/unit)

@@ -1,10 +1,14 @@
 pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 
+# All but main(), so that the writer of the man page can read the commands' tables too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/consumerd/[^/]*$")
-add_executable(whoheld ${sources})
-target_link_libraries(whoheld PRIVATE whoheld-analysis PkgConfig::LTTNG_CTL)
-target_compile_definitions(whoheld PRIVATE
+list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|consumerd/[^/]*)$")
+add_library(whoheld-commands STATIC ${sources})
+target_link_libraries(whoheld-commands PUBLIC whoheld-analysis PRIVATE PkgConfig::LTTNG_CTL)
+target_compile_definitions(whoheld-commands PRIVATE
   WH_LTTNG_PAUSES_FOR_EACH_PROCESS=$<VERSION_LESS:${LTTNG_CTL_VERSION},2.13.11>)
+
+add_executable(whoheld main.c)
+target_link_libraries(whoheld PRIVATE whoheld-commands)
 
 add_library(whoheld-consumerd MODULE consumerd/short_pause.c)

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/error.h"
-#include "cli/options.h"
+#include "cli/message.h"
 
 #include <stdlib.h>
 
@@ -44,35 +44,38 @@ static gboolean parse_noise(const char *option, const char *value, gpointer data
     return true;
 }
 
-static const struct wh_command_help help = {
-    .operands = "BEFORE AFTER",
-    .summary = "Compare two recordings. Each is a trace's folder, or a file that 'whoheld report\n"
-               "--json' wrote. The exit status is 1 after a regression, and 2 after an error.",
-    .examples = "  whoheld diff before after\n"
-                "  whoheld diff baseline.json trace --threshold 20\n",
-    .options =
-        (const GOptionEntry[]){
-            {"threshold", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
-             "Exit with status 1 if a cost grew by more than this", "PERCENT"},
-            {"noise", 0, 0, G_OPTION_ARG_CALLBACK, parse_noise,
-             "Ignore changes of up to this (default: 1% of BEFORE's length, at least 10)", "MS"},
-            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
-            {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold, "List what hardly changed, too", NULL},
-            {0},
-        },
+static const GOptionEntry options[] = {
+    {"threshold", 0, 0, G_OPTION_ARG_CALLBACK, parse_threshold,
+     "Exit with status 1 if a cost grew by more than this", "PERCENT"},
+    {"noise", 0, 0, G_OPTION_ARG_CALLBACK, parse_noise,
+     "Ignore changes of up to this (default: 1% of BEFORE's length, at least 10)", "MS"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
+    {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold, "List what hardly changed, too", NULL},
+    G_OPTION_ENTRY_NULL,
 };
 
-int wh_command_diff(int argc, char **argv)
+static int diff_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc != 3)
+    if (g_strv_length(operands) != 2)
         return wh_usage_error("name two traces or saved reports, as in: whoheld diff before after");
     g_autoptr(GError) error = NULL;
-    g_autoptr(wh_diff) diff = wh_diff_new(argv[1], argv[2], diff_options, &error);
+    g_autoptr(wh_diff) diff = wh_diff_new(operands[0], operands[1], diff_options, &error);
     struct wh_text_options options = {.unfold = unfold, .colour = wh_wants_colour(stdout)};
     if (!diff || !(as_json ? wh_write_diff_json(diff, stdout, &error)
                            : wh_write_diff_text(diff, &options, stdout, &error)))
         return wh_say_error(error, EXIT_TROUBLE);
     return diff->regressions ? EXIT_REGRESSED : EXIT_SUCCESS;
 }
+
+const struct wh_command wh_command_diff = {
+    .name = "diff",
+    .brief = "Compare two traces, or saved reports",
+    .usage = "BEFORE AFTER",
+    .takes = WH_TAKES_FILES,
+    .summary = "Compares two recordings. Each is a trace's folder, or a file that 'whoheld report\n"
+               "--json' wrote. The exit status is 1 after a regression, and 2 after an error.",
+    .examples = "  whoheld diff before after\n"
+                "  whoheld diff baseline.json trace --threshold 20\n",
+    .options = options,
+    .main = diff_main,
+};

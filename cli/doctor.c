@@ -2,21 +2,13 @@
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/process/preload.h"
 #include "cli/recording/outcome.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const struct wh_command_help help = {
-    .operands = "[PYTHON]",
-    .summary = "Checks that this user can record here, tries it on an interpreter (by default\n"
-               "python3), and names the fix for each problem. It exits with 1 if one is fatal.",
-    .examples = "  whoheld doctor\n"
-                "  whoheld doctor .venv/bin/python\n",
-};
 
 enum verdict {
     GOOD,
@@ -157,11 +149,9 @@ static enum verdict check_interpreter(const char *python, const struct wh_folder
                 g_strchomp(said));
 }
 
-int wh_command_doctor(int argc, char **argv)
+static int doctor_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc > 2)
+    if (g_strv_length(operands) > 1)
         return wh_usage_error("name one interpreter at a time.");
     g_autoptr(GError) error = NULL;
     g_autoptr(wh_folder) folder = wh_folder_claim(NULL, &error);
@@ -173,8 +163,20 @@ int wh_command_doctor(int argc, char **argv)
     if (fatal || !folder)
         tell(WARNING, "interpreter", "not tried, until the problems above are fixed");
     else
-        fatal = check_interpreter(argc > 1 ? argv[1] : "python3", folder) == PROBLEM;
+        fatal = check_interpreter(operands[0] ?: "python3", folder) == PROBLEM;
     if (folder)
         wh_folder_discard(folder);
     return fatal ? EXIT_FAILURE : EXIT_SUCCESS;
 }
+
+const struct wh_command wh_command_doctor = {
+    .name = "doctor",
+    .brief = "Check that recording works here",
+    .usage = "[PYTHON]",
+    .takes = WH_TAKES_PROGRAM,
+    .summary = "Checks that this user can record here, tries it on an interpreter (by default\n"
+               "python3), and names the fix for each problem. It exits with 1 if one is fatal.",
+    .examples = "  whoheld doctor\n"
+                "  whoheld doctor .venv/bin/python\n",
+    .main = doctor_main,
+};

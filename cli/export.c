@@ -3,7 +3,7 @@
 #include "analysis/model/each.h"
 #include "cli/commands.h"
 #include "cli/error.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/selection.h"
 
 #include <errno.h>
@@ -20,7 +20,7 @@ static char *format_name, *output;
 static gboolean merge_threads;
 
 static const GOptionEntry options[] = {
-    {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "One of the formats above", "FORMAT"},
+    {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "One of the formats below", "FORMAT"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "The file, - for stdout, or the folder for pstats", "PATH"},
     WH_SELECTION_OPTIONS,
@@ -29,12 +29,11 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static char *summarise(void)
+static void list_choices(const char *option, GArray *choices)
 {
-    GString *summary = g_string_new("Write a recording in a format that other tools open:\n");
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        g_string_append_printf(summary, "\n  %-11s %s", formats[i]->name, formats[i]->summary);
-    return g_string_free(summary, false);
+    wh_selection_list_choices(option, choices);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats) && g_str_equal(option, "format"); i++)
+        wh_add_choice(choices, formats[i]->name, formats[i]->summary);
 }
 
 static const struct wh_format *find_format(void)
@@ -121,20 +120,8 @@ static bool export_traces(const struct wh_format *format, const char *const *fol
     return true;
 }
 
-int wh_command_export(int argc, char **argv)
+static int export_main(char **operands)
 {
-    g_autofree char *summary = summarise();
-    const struct wh_command_help help = {
-        .operands = "DIR... --format FORMAT -o PATH",
-        .summary = summary,
-        .examples = "  whoheld export trace --format collapsed --state gil_held -o gil.txt\n",
-        .options = options,
-    };
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc < 2)
-        return wh_usage_error(
-            "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
     const struct wh_format *format = find_format();
     if (!format)
         return WH_EXIT_USAGE;
@@ -149,7 +136,20 @@ int wh_command_export(int argc, char **argv)
     if (conflict)
         return wh_usage_error("%s", conflict);
     g_autoptr(GError) error = NULL;
-    if (!export_traces(format, (const char *const *)argv + 1, &error))
+    if (!export_traces(format, (const char *const *)operands, &error))
         return wh_say_error(error, EXIT_FAILURE);
     return EXIT_SUCCESS;
 }
+
+const struct wh_command wh_command_export = {
+    .name = "export",
+    .brief = "Write a trace in a format that other tools open",
+    .usage = "DIR... --format FORMAT -o PATH",
+    .takes = WH_TAKES_TRACES,
+    .summary = "Writes a recording in a format that other tools open.",
+    .examples = "  whoheld export trace --format html -o report.html\n"
+                "  whoheld export trace --format collapsed --state gil_held -o gil.txt\n",
+    .options = options,
+    .list_choices = list_choices,
+    .main = export_main,
+};

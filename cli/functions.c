@@ -2,7 +2,7 @@
 #include "analysis/profile/listing.h"
 #include "cli/commands.h"
 #include "cli/error.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/selection.h"
 
 #include <stdlib.h>
@@ -49,31 +49,30 @@ static gboolean parse_sort(const char *option, const char *value, gpointer data 
                    option, value);
 }
 
-static const struct wh_command_help help = {
-    .operands = "DIR...",
-    .summary = "List the functions in which the time went: from every call if the trace was\n"
-               "recorded with --calls, and otherwise from samples.",
-    .examples = "  whoheld functions trace --thread worker-1 --sort cumulative\n"
-                "  whoheld functions trace --state gil_held --lines\n"
-                "  whoheld functions trace --caused\n",
-    .options =
-        (const GOptionEntry[]){
-            WH_SELECTION_OPTIONS,
-            {"per-thread", 0, 0, G_OPTION_ARG_NONE, &listing_options.per_thread,
-             "List each thread apart", NULL},
-            {"sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort,
-             "self (tottime), cumulative (cumtime), corrected, corrected_cumulative, calls "
-             "(ncalls), name, or a state",
-             "KEY"},
-            {"filter", 0, 0, G_OPTION_ARG_FILENAME, &listing_options.filter,
-             "Only functions whose name or file has this text or regular expression", "PATTERN"},
-            {"limit", 0, 0, G_OPTION_ARG_INT, &listing_options.limit,
-             "At most N rows; 0 for all (default: 25, or all in JSON)", "N"},
-            {"callers", 0, 0, G_OPTION_ARG_NONE, &listing_options.with_callers,
-             "Show who called each function", NULL},
-            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
-            {0},
-        },
+static void list_choices(const char *option, GArray *choices)
+{
+    bool is_sort = g_str_equal(option, "sort");
+    for (size_t i = 0; i < G_N_ELEMENTS(sort_keys) && is_sort; i++)
+        wh_add_choice(choices, sort_keys[i].name, NULL);
+    wh_selection_list_choices(is_sort ? "state" : option, choices);
+}
+
+static const GOptionEntry options[] = {
+    WH_SELECTION_OPTIONS,
+    {"per-thread", 0, 0, G_OPTION_ARG_NONE, &listing_options.per_thread, "List each thread apart",
+     NULL},
+    {"sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort,
+     "self (tottime), cumulative (cumtime), corrected, corrected_cumulative, calls "
+     "(ncalls), name, or a state",
+     "KEY"},
+    {"filter", 0, 0, G_OPTION_ARG_FILENAME, &listing_options.filter,
+     "Only functions whose name or file has this text or regular expression", "PATTERN"},
+    {"limit", 0, 0, G_OPTION_ARG_INT, &listing_options.limit,
+     "At most N rows; 0 for all (default: 25, or all in JSON)", "N"},
+    {"callers", 0, 0, G_OPTION_ARG_NONE, &listing_options.with_callers,
+     "Show who called each function", NULL},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
+    G_OPTION_ENTRY_NULL,
 };
 
 static bool list_functions(const char *const *folders, GError **error)
@@ -93,13 +92,8 @@ static bool list_functions(const char *const *folders, GError **error)
                    : wh_write_functions_text(listing, wh_wants_colour(stdout), stdout, error);
 }
 
-int wh_command_functions(int argc, char **argv)
+static int functions_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc < 2)
-        return wh_usage_error(
-            "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
     if (listing_options.limit == UNSET)
         listing_options.limit = as_json ? 0 : ROWS_OF_TEXT;
     if (listing_options.limit < 0)
@@ -109,7 +103,22 @@ int wh_command_functions(int argc, char **argv)
     if (conflict)
         return wh_usage_error("%s", conflict);
     g_autoptr(GError) error = NULL;
-    if (!list_functions((const char *const *)argv + 1, &error))
+    if (!list_functions((const char *const *)operands, &error))
         return wh_say_error(error, EXIT_FAILURE);
     return EXIT_SUCCESS;
 }
+
+const struct wh_command wh_command_functions = {
+    .name = "functions",
+    .brief = "List the functions in which the time went",
+    .usage = "DIR...",
+    .takes = WH_TAKES_TRACES,
+    .summary = "Lists the functions in which the time went: from every call if the trace was\n"
+               "recorded with --calls, and otherwise from samples.",
+    .examples = "  whoheld functions trace --thread worker-1 --sort cumulative\n"
+                "  whoheld functions trace --state gil_held --lines\n"
+                "  whoheld functions trace --caused\n",
+    .options = options,
+    .list_choices = list_choices,
+    .main = functions_main,
+};

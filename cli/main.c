@@ -1,34 +1,20 @@
 #include "cli/commands.h"
+#include "cli/complete.h"
+#include "cli/message.h"
 #include "cli/options.h"
 
 #include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
-
-static const struct command {
-    const char *name;
-    int (*main)(int argc, char **argv);
-    const char *summary;
-} commands[] = {
-    {"run", wh_command_run, "Run a command, record it, and report"},
-    {"record", wh_command_record, "Record a process that is already running"},
-    {"snapshot", wh_command_snapshot, "Write out what a flight recorder holds"},
-    {"report", wh_command_report, "Report on recorded traces"},
-    {"functions", wh_command_functions, "List the functions in which the time went"},
-    {"export", wh_command_export, "Write a trace in a format that other tools open"},
-    {"diff", wh_command_diff, "Compare two traces, or saved reports"},
-    {"doctor", wh_command_doctor, "Check that recording works here"},
-};
 
 static void print_help(FILE *to)
 {
     fputs("whoheld shows who waited in a threaded Python program, for what, and who held it.\n"
           "\nUsage:\n  whoheld COMMAND [OPTION...]\n\nCommands:\n",
           to);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(to, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    WH_EACH_COMMAND (command)
+        fprintf(to, "  %-10s %s\n", command->name, command->brief);
     fputs("\nExamples:\n"
           "  whoheld run python app.py\n"
           "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
@@ -49,6 +35,14 @@ static void reserve_standard_descriptors(void)
     }
 }
 
+static int start(const struct wh_command *command, int argc, char **argv)
+{
+    g_autofree char *name = g_strconcat("whoheld ", command->name, NULL);
+    g_set_prgname(name);
+    char **operands = wh_parse_options(command, argc, argv);
+    return operands ? command->main(operands) : WH_EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_descriptors();
@@ -60,20 +54,23 @@ int main(int argc, char **argv)
         return WH_EXIT_USAGE;
     }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        const struct wh_command *topic = argc > 2 ? wh_command_named(argv[2]) : NULL;
+        if (topic)
+            return start(topic, 2, (char *[]){argv[2], "--help", NULL});
         print_help(stdout);
         return 0;
     }
-    if (strcmp(argv[1], "--version") == 0) {
+    if (g_str_equal(argv[1], "--version")) {
         puts("whoheld " WHOHELD_VERSION);
         return 0;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (strcmp(argv[1], commands[i].name) == 0) {
-            g_autofree char *name = g_strconcat("whoheld ", argv[1], NULL);
-            g_set_prgname(name);
-            return commands[i].main(argc - 1, argv + 1);
-        }
+    if (g_str_equal(argv[1], WH_COMPLETE_COMMAND)) {
+        wh_complete(argv + 2, argc - 2);
+        return 0;
     }
+    const struct wh_command *command = wh_command_named(argv[1]);
+    if (command)
+        return start(command, argc - 1, argv + 1);
     return wh_usage_error("'%s' is not a whoheld command. To trace a program: whoheld run %s ...",
                           argv[1], argv[1][0] == '-' ? "python app.py" : argv[1]);
 }

@@ -1,82 +1,60 @@
 #include "cli/options.h"
 
-#include "cli/commands.h"
+#include "cli/message.h"
 
-#include <stdio.h>
-#include <string.h>
-
-bool wh_parse_options(const struct wh_command_help *help, int *argc, char ***argv)
+/* The end of --help. */
+static char *describe(const struct wh_command *command)
 {
-    g_autoptr(GOptionContext) context = g_option_context_new(help->operands);
-    g_autofree char *examples = g_strconcat("Examples:\n", help->examples, NULL);
-    g_option_context_set_summary(context, help->summary);
-    g_option_context_set_description(context, examples);
-    g_option_context_set_strict_posix(context, help->options_come_first);
-    if (help->options)
-        g_option_context_add_main_entries(context, help->options, NULL);
+    GString *text = g_string_new(NULL);
+    WH_EACH_OPTION (option, command) {
+        g_autoptr(GArray) choices = wh_choices_of(command, option);
+        const struct wh_choice *choice = (const void *)choices->data;
+        if (!choice->summary)
+            continue;
+        g_string_append_printf(text, "%s is one of:\n", option->arg_description);
+        for (; choice->name; choice++)
+            g_string_append_printf(text, "  %-11s %s\n", choice->name, choice->summary);
+        g_string_append_c(text, '\n');
+    }
+    g_string_append_printf(text, "Examples:\n%s", command->examples);
+    return g_string_free(text, false);
+}
+
+/* GLib keeps a "--" that is followed by something like an option. */
+static void drop_separator(const struct wh_command *command, char **operands)
+{
+    for (char **at = operands; *at; at++) {
+        if (g_str_equal(*at, "--")) {
+            for (; *at; at++)
+                at[0] = at[1];
+            return;
+        }
+        if (command->takes == WH_TAKES_COMMAND)
+            return;
+    }
+}
+
+char **wh_parse_options(const struct wh_command *command, int argc, char **argv)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
+    g_autofree char *description = describe(command);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, description);
+    g_option_context_set_strict_posix(context, command->takes == WH_TAKES_COMMAND);
+    if (command->options)
+        g_option_context_add_main_entries(context, command->options, NULL);
 
     g_autoptr(GError) error = NULL;
-    if (!g_option_context_parse(context, argc, argv, &error)) {
+    if (!g_option_context_parse(context, &argc, &argv, &error)) {
         wh_usage_error("%s", error->message);
-        return false;
+        return NULL;
     }
-    (*argv)[*argc] = NULL;
-    /* GLib keeps a "--" that is followed by something like an option. */
-    char **arguments = *argv;
-    for (int i = 1; i < *argc; i++) {
-        if (strcmp(arguments[i], "--") == 0) {
-            for (int j = i; j < *argc; j++)
-                arguments[j] = arguments[j + 1];
-            --*argc;
-            break;
-        }
-        if (help->options_come_first)
-            break;
+    argv[argc] = NULL;
+    char **operands = argv + 1;
+    drop_separator(command, operands);
+    if (command->takes == WH_TAKES_TRACES && !*operands) {
+        wh_usage_error("name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
+        return NULL;
     }
-    return true;
-}
-
-char *wh_printable(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *safe = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        if (g_unichar_iscntrl(character) && character != '\n')
-            g_string_append_printf(safe, "\\x%02x", character);
-        else
-            g_string_append_unichar(safe, character);
-    }
-    return g_string_free(safe, false);
-}
-
-G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
-{
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    g_autofree char *safe = wh_printable(message);
-    fprintf(stderr, "whoheld: %s\n", safe);
-}
-
-void wh_say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-}
-
-int wh_say_error(const GError *error, int status)
-{
-    wh_say("%s", error->message);
-    return status;
-}
-
-int wh_usage_error(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(format, arguments);
-    va_end(arguments);
-    fprintf(stderr, "See '%s --help'.\n", g_get_prgname());
-    return WH_EXIT_USAGE;
+    return operands;
 }

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/recording/outcome.h"
 #include "cli/recording/target.h"
 
@@ -22,16 +22,6 @@ static const GOptionEntry options[] = {
     WH_SECONDS_OPTION("duration", "Stop after this long (default: at Ctrl-C)"),
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,
-};
-
-static const struct wh_command_help help = {
-    .operands = "--pid PID",
-    .summary = "Records a running process that was started with libwhoheld.so in LD_PRELOAD, and\n"
-               "prints a report. The process runs on.",
-    .examples = "  whoheld record --pid 4242 --duration 10\n"
-                "  whoheld record --pid 4242 -o trace --max-size 500M\n"
-                "  whoheld record --pid 4242 --flight-recorder\n",
-    .options = options,
 };
 
 static sigset_t requests_to_stop(void)
@@ -115,16 +105,27 @@ static int record(pid_t pid)
     return reported && !recorder->cut_off && !recorder->disk_ran_out ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int wh_command_record(int argc, char **argv)
+static int record_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc > 1)
+    if (operands[0])
         return wh_usage_error("unexpected '%s'. Name a running process with --pid PID, or start "
                               "one with 'whoheld run'.",
-                              argv[1]);
+                              operands[0]);
     if (!wh_settings.pid)
         return wh_usage_error("name the process to record, with --pid PID.");
     const char *conflict = wh_settings_conflict(&wh_settings);
     return conflict ? wh_usage_error("%s", conflict) : record(wh_settings.pid);
 }
+
+const struct wh_command wh_command_record = {
+    .name = "record",
+    .brief = "Record a process that is already running",
+    .usage = "--pid PID",
+    .summary = "Records a running process that was started with libwhoheld.so in LD_PRELOAD, and\n"
+               "prints a report. The process runs on.",
+    .examples = "  whoheld record --pid 4242 --duration 10\n"
+                "  whoheld record --pid 4242 -o trace --max-size 500M\n"
+                "  whoheld record --pid 4242 --flight-recorder\n",
+    .options = options,
+    .main = record_main,
+};

@@ -1,26 +1,18 @@
 #include "analysis/output/output.h"
 #include "cli/commands.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/recording/profiling.h"
 
 #include <stdlib.h>
 
 static gboolean as_json, unfold;
 
-static const struct wh_command_help help = {
-    .operands = "DIR...",
-    .summary = "Report who waited, for what, and who held it. Every trace under each DIR is "
-               "merged into one report.",
-    .examples = "  whoheld report trace\n"
-                "  whoheld report host-a host-b --json\n",
-    .options =
-        (const GOptionEntry[]){
-            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
-            {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold,
-             "Give every thread, lock, queue and process its own row", NULL},
-            WH_COMPARE_OPTION,
-            {0},
-        },
+static const GOptionEntry options[] = {
+    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
+    {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold,
+     "Give every thread, lock, queue and process its own row", NULL},
+    WH_COMPARE_OPTION,
+    G_OPTION_ENTRY_NULL,
 };
 
 static bool report_on(const char *const *folders, GError **error)
@@ -35,16 +27,23 @@ static bool report_on(const char *const *folders, GError **error)
     return wh_write_text(report, &options, stdout, error);
 }
 
-int wh_command_report(int argc, char **argv)
+static int report_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc < 2)
-        return wh_usage_error(
-            "name a trace's folder. 'whoheld run -o DIR python app.py' records one.");
     g_autoptr(GError) error = NULL;
-    if (report_on((const char *const *)argv + 1, &error))
+    if (report_on((const char *const *)operands, &error))
         return EXIT_SUCCESS;
-    wh_say("%s", error->message);
-    return EXIT_FAILURE;
+    return wh_say_error(error, EXIT_FAILURE);
 }
+
+const struct wh_command wh_command_report = {
+    .name = "report",
+    .brief = "Report on recorded traces",
+    .usage = "DIR...",
+    .takes = WH_TAKES_TRACES,
+    .summary = "Reports who waited, for what, and who held it. Every trace under each DIR is\n"
+               "merged into one report.",
+    .examples = "  whoheld report trace\n"
+                "  whoheld report host-a host-b --json\n",
+    .options = options,
+    .main = report_main,
+};

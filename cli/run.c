@@ -3,7 +3,7 @@
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/process/family.h"
 #include "cli/process/preload.h"
 #include "cli/process/program.h"
@@ -50,17 +50,6 @@ static const GOptionEntry options[] = {
     WH_PROFILING_OPTIONS,
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,
-};
-
-static const struct wh_command_help help = {
-    .operands = "[--] COMMAND...",
-    .summary = "Runs a command, records every Python process that it starts, and prints a report\n"
-               "on stderr. The exit status is the command's, or 124 after --timeout.",
-    .examples = "  whoheld run python app.py\n"
-                "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
-                "  whoheld run --flight-recorder ./serve.sh\n",
-    .options = options,
-    .options_come_first = true,
 };
 
 static GStrv traced_environment(const char *library, const char *run)
@@ -151,11 +140,9 @@ static int run(char **command)
     return timed_out ? EXIT_TIMED_OUT : wh_program_mirror_ending(&program);
 }
 
-int wh_command_run(int argc, char **argv)
+static int run_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc < 2)
+    if (!operands[0])
         return wh_usage_error("name the command to trace, as in: whoheld run python app.py");
     const char *conflict = wh_settings_conflict(&wh_settings);
     if (conflict)
@@ -163,5 +150,19 @@ int wh_command_run(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (wh_settings.html && !wh_page_check_path(wh_settings.html, &error))
         return wh_say_error(error, EXIT_NOT_STARTED);
-    return run(argv + 1);
+    return run(operands);
 }
+
+const struct wh_command wh_command_run = {
+    .name = "run",
+    .brief = "Run a command, record it, and report",
+    .usage = "[--] COMMAND...",
+    .takes = WH_TAKES_COMMAND,
+    .summary = "Runs a command, records every Python process that it starts, and prints a report\n"
+               "on stderr. The exit status is the command's, or 124 after --timeout.",
+    .examples = "  whoheld run python app.py\n"
+                "  whoheld run -o trace --timeout 30 gunicorn --threads 8 app:app\n"
+                "  whoheld run --flight-recorder ./serve.sh\n",
+    .options = options,
+    .main = run_main,
+};

@@ -1,6 +1,7 @@
 #include "cli/selection.h"
 
 #include "analysis/model/words.h"
+#include "cli/commands.h"
 #include "cli/error.h"
 
 struct wh_selection wh_selection;
@@ -38,6 +39,12 @@ gboolean wh_selection_parse_no_waits(const char *option G_GNUC_UNUSED,
 {
     left_out = WH_WAIT_STATES;
     return true;
+}
+
+void wh_selection_list_choices(const char *option, GArray *choices)
+{
+    for (int state = 0; state < WH_STATES && g_str_equal(option, "state"); state++)
+        wh_add_choice(choices, wh_state_name(state), NULL);
 }
 
 bool wh_selection_given(void)

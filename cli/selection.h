@@ -3,13 +3,16 @@
 
 #include "analysis/profile/selection.h"
 
-/* Filled in as wh_selection_options are parsed. */
+/* Filled in as WH_SELECTION_OPTIONS are parsed. */
 extern struct wh_selection wh_selection;
 
 gboolean wh_selection_parse_states(const char *option, const char *value, gpointer data,
                                    GError **error);
 gboolean wh_selection_parse_no_waits(const char *option, const char *value, gpointer data,
                                      GError **error);
+
+/* For struct wh_command. */
+void wh_selection_list_choices(const char *option, GArray *choices);
 
 /* Whether any of the options was given. */
 bool wh_selection_given(void);

@@ -3,7 +3,7 @@
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
 #include "cli/lttng/session.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/process/proc.h"
 #include "cli/recording/outcome.h"
 
@@ -13,14 +13,6 @@ static const GOptionEntry options[] = {
     WH_PID_OPTION("A process that it records, if several flight recorders are on"),
     WH_OUTPUT_OPTION,
     G_OPTION_ENTRY_NULL,
-};
-
-static const struct wh_command_help help = {
-    .summary = "Writes out the last seconds that a flight recorder holds, and prints a report.\n"
-               "The flight recorder carries on.",
-    .examples = "  whoheld run --flight-recorder python app.py &\n"
-                "  whoheld snapshot -o spike\n",
-    .options = options,
 };
 
 static bool covers(const struct wh_roster_entry *entry, pid_t pid)
@@ -97,12 +89,10 @@ static bool snapshot(GError **error)
     return false;
 }
 
-int wh_command_snapshot(int argc, char **argv)
+static int snapshot_main(char **operands)
 {
-    if (!wh_parse_options(&help, &argc, &argv))
-        return WH_EXIT_USAGE;
-    if (argc > 1)
-        return wh_usage_error("unexpected '%s'. Name the folder with -o DIR.", argv[1]);
+    if (operands[0])
+        return wh_usage_error("unexpected '%s'. Name the folder with -o DIR.", operands[0]);
     const char *conflict = wh_settings_conflict(&wh_settings);
     if (conflict)
         return wh_usage_error("%s", conflict);
@@ -111,3 +101,14 @@ int wh_command_snapshot(int argc, char **argv)
         return EXIT_SUCCESS;
     return wh_say_error(error, EXIT_FAILURE);
 }
+
+const struct wh_command wh_command_snapshot = {
+    .name = "snapshot",
+    .brief = "Write out what a flight recorder holds",
+    .summary = "Writes out the last seconds that a flight recorder holds, and prints a report.\n"
+               "The flight recorder carries on.",
+    .examples = "  whoheld run --flight-recorder python app.py &\n"
+                "  whoheld snapshot -o spike\n",
+    .options = options,
+    .main = snapshot_main,
+};

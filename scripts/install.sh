@@ -1,14 +1,17 @@
 # shellcheck shell=bash disable=SC2034
 # What ./dev needs, and how it gets what is missing.
 
-BUILD_PACKAGES=(
-    cmake gcc libc6-dev make pkg-config
-    lttng-tools liblttng-ctl-dev liblttng-ust-dev liburcu-dev
-    babeltrace2 libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
+LIBRARY_PACKAGES=(
+    libc6-dev liblttng-ctl-dev liblttng-ust-dev liburcu-dev
+    libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
 )
+BUILD_PACKAGES=(cmake gcc make pkg-config lttng-tools babeltrace2 "${LIBRARY_PACKAGES[@]}")
+DEB_PACKAGES=(dpkg-dev file)
+CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
-    "${BROWSER_PACKAGES[@]}"
+    "${BROWSER_PACKAGES[@]}" "${DEB_PACKAGES[@]}"
+    bash-completion fish git man-db zsh
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
     python3-pip python3-setuptools python3-wheel time
     # Software that the scenarios run under the tracer.

@@ -52,7 +52,7 @@ LINTERS=(
     includes '^(probes|tracer|analysis|cli)/.*\.[ch]$'
     ruff '\.py$'
     mypy '\.py$'
-    shellcheck '\.(sh|bash)$|^dev$|^\.ci/run$'
+    shellcheck '\.(sh|bash)$|^dev$|^\.ci/run$|/prerm$'
     biome '^page/.*\.(js|ts|css|json)$'
     tsc '^page/.*\.(js|ts)$'
     clang_tidy '\.c$'

@@ -5,6 +5,9 @@ add_library(whoheld-tracer SHARED ${sources})
 set_target_properties(whoheld-tracer PROPERTIES OUTPUT_NAME whoheld)
 add_dependencies(whoheld-tracer whoheld-probes)
 target_link_libraries(whoheld-tracer PRIVATE PkgConfig::URCU)
+if(WHOHELD_PORTABLE)
+  target_compile_options(whoheld-tracer PRIVATE -DWHOHELD_PORTABLE -funsigned-char)
+endif()
 
 # Hooks run where neither lazy binding nor a first use of dynamic TLS is safe: both can allocate.
 target_compile_options(whoheld-tracer PRIVATE -flto -ftls-model=initial-exec -fno-plt)

@@ -2,7 +2,7 @@
 
 #include "analysis/output/output.h"
 #include "cli/lttng/daemon.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/recording/page.h"
 #include "cli/recording/profiling.h"
 

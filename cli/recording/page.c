@@ -2,7 +2,7 @@
 
 #include "analysis/export/export.h"
 #include "cli/error.h"
-#include "cli/options.h"
+#include "cli/message.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
 #include "cli/lttng/session.h"
-#include "cli/options.h"
+#include "cli/message.h"
 #include "cli/recording/disk_cap.h"
 #include "cli/recording/lost_metadata.h"
 

@@ -1,14 +1,21 @@
-/* All that depends on the processor. Without these, the tracer takes a portable path. */
+/*
+ * All that depends on the processor. Any but x86-64 takes the portable path, and so does x86-64 in
+ * a build with -DWHOHELD_PORTABLE=ON.
+ */
 #pragma once
 
+#include <features.h>
 #include <stdint.h>
 
-#if defined(__x86_64__)
+/* The ELF structures that the tracer patches, and its tables of CPython's layouts, assume this. */
+#if __SIZEOF_POINTER__ != 8 || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "whoheld needs a 64-bit little-endian processor, such as x86-64 or aarch64"
+#endif
+
+#if defined(__x86_64__) && !defined(WHOHELD_PORTABLE)
 
 /* The kernel's name for the counter below; it is used only while the kernel trusts it. */
 #define WH_CYCLE_CLOCKSOURCE "tsc"
-/* glibc keeps an older, incompatible pthread_cond_* here, which dlsym may find first. */
-#define WH_COND_VERSION "GLIBC_2.3.2"
 
 static inline uint64_t wh_cycles(void)
 {
@@ -17,12 +24,19 @@ static inline uint64_t wh_cycles(void)
 
 #else
 
+/* No clock source has this name, so every time comes from clock_gettime. */
 #define WH_CYCLE_CLOCKSOURCE "(none)"
-#define WH_COND_VERSION NULL
 
 static inline uint64_t wh_cycles(void)
 {
     return 0;
 }
 
+#endif
+
+/* On x86-64 glibc keeps an older, incompatible pthread_cond_*, which dlsym finds before 2.36. */
+#if defined(__x86_64__) && !(defined(WHOHELD_PORTABLE) && __GLIBC_PREREQ(2, 36))
+#define WH_COND_VERSION "GLIBC_2.3.2"
+#else
+#define WH_COND_VERSION NULL
 #endif

@@ -113,8 +113,9 @@ static PyObject *package_folder(void)
     if (!realpath(wh_image_of(&wh_py).map->l_name, library))
         return NULL;
     const char *slash = strrchr(library, '/');
-    char folder[PATH_MAX + sizeof "/python"];
-    snprintf(folder, sizeof folder, "%.*s/python", slash ? (int)(slash - library) : 0, library);
+    char folder[PATH_MAX + sizeof "/whoheld/python"];
+    snprintf(folder, sizeof folder, "%.*s/whoheld/python", slash ? (int)(slash - library) : 0,
+             library);
     return wh_py_quietly(wh_py_more.PyUnicode_DecodeFSDefault(folder));
 }
 

@@ -1,0 +1,35 @@
+"""The libraries export their hooks and nothing else: any other name could displace a program's."""
+
+import subprocess
+
+import pytest
+
+HOOKS = """
+    pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock
+    pthread_mutex_timedlock pthread_mutex_clocklock pthread_mutex_unlock
+    pthread_rwlock_init pthread_rwlock_destroy pthread_rwlock_unlock
+    pthread_rwlock_rdlock pthread_rwlock_tryrdlock pthread_rwlock_timedrdlock
+    pthread_rwlock_clockrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock
+    pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
+    pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast
+    pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
+    sem_wait sem_timedwait sem_clockwait sem_post sched_yield pthread_create pthread_join
+    fopen fopen64 _exit _Exit execve execv execvp execvpe fexecve
+"""
+EXPORTS = {
+    "libwhoheld.so": HOOKS,
+    "libwhoheld-probes.so": "whoheld_provider",
+    "libwhoheld-consumerd.so": "usleep",
+}
+
+
+def test_every_library_is_listed(build):
+    assert {path.name for path in (build / "lib").glob("*.so*")} == set(EXPORTS)
+
+
+@pytest.mark.parametrize("library", EXPORTS)
+def test_exports(build, library):
+    """nm adds a symbol's version to its name. A hook has none, so that it stands for them all."""
+    command = ["nm", "--dynamic", "--defined-only", "--just-symbols", build / "lib" / library]
+    exported = subprocess.check_output(command, text=True)
+    assert set(exported.split()) == set(EXPORTS[library].split())
