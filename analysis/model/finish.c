@@ -83,6 +83,7 @@ static void close_ledger(struct wh_ledger *ledger)
     wh_fold_families(ledger);
     wh_usages_close(ledger);
     wh_tallies_close(ledger);
+    wh_threads_name(ledger);
     wh_timers_fold(ledger);
     wh_spans_close(ledger);
     wh_orders_close(ledger);

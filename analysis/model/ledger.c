@@ -39,8 +39,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
     ledger->timers = g_hash_table_new_full(NULL, NULL, NULL, wh_timer_free);
     ledger->usages = wh_usage_table_new();
     ledger->orders = wh_order_table_new();
-    for (int list = 0; list < WH_TALLY_LISTS; list++)
-        ledger->tallies[list] = wh_tally_table_new(g_free);
+    ledger->sums = wh_sums_new();
     return ledger;
 }
 
@@ -57,8 +56,7 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->timers);
     g_hash_table_unref(ledger->usages);
     g_hash_table_unref(ledger->orders);
-    for (int list = 0; list < WH_TALLY_LISTS; list++)
-        g_hash_table_unref(ledger->tallies[list]);
+    g_clear_pointer(&ledger->sums, wh_sums_free);
 
     struct wh_process *process = &ledger->process;
     g_ptr_array_unref(process->argv);

@@ -3,20 +3,13 @@
 
 #include "analysis/model/builder.h"
 #include "analysis/model/each.h"
+#include "analysis/model/sums.h"
 
 /* A resource as the trace defines it, before folding. */
 struct wh_resource_family {
     struct wh_resource resource;
     struct wh_resource *folded;
     guint waits_kept, holds_kept; /* how many worst spans were left by the last pruning */
-};
-
-enum wh_tally_list {
-    WH_TALLY_WAITS,
-    WH_TALLY_BLAMES,
-    WH_TALLY_BLAME_SAMPLES,
-    WH_TALLY_SAMPLES,
-    WH_TALLY_LISTS,
 };
 
 /* Until the ledger is closed, moments are on the host's clock and resources are families. */
@@ -40,7 +33,7 @@ struct wh_ledger {
 
     GHashTable *threads, *functions, *stacks, *families, *timers; /* by id */
     GHashTable *usages, *orders, *calls;
-    GHashTable *tallies[WH_TALLY_LISTS];
+    struct wh_sums *sums; /* of waits, blames and samples; NULL once closed */
     guint gcs_kept;
     struct wh_snapshot *next_snapshot;
 };
@@ -76,6 +69,7 @@ GHashTable *wh_thread_table_new(void);
 struct wh_thread *wh_thread_by_id(struct wh_ledger *ledger, uint32_t id);
 void wh_thread_take_totals(struct wh_ledger *ledger, const struct wh_thread_totals_event *totals);
 void wh_threads_close(struct wh_ledger *ledger);
+void wh_threads_name(struct wh_ledger *ledger); /* those without a name, once no more can appear */
 
 /* usage.c */
 GHashTable *wh_usage_table_new(void);
@@ -83,10 +77,12 @@ void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
 void wh_usages_close(struct wh_ledger *ledger);
 
 /* tally.c */
-GHashTable *wh_tally_table_new(GDestroyNotify free_tally);
-struct wh_tally *wh_tally_add(GHashTable *table, const struct wh_tally *tally);
 void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint64_t at_ns);
 void wh_tallies_close(struct wh_ledger *ledger);
+
+/* tally_table.c */
+GHashTable *wh_tally_table_new(GDestroyNotify free_tally);
+void wh_tally_add(GHashTable *table, const struct wh_tally *tally);
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
 
 /* calls.c */

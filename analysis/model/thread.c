@@ -156,10 +156,6 @@ void wh_threads_close(struct wh_ledger *ledger)
     struct wh_process *process = &ledger->process;
     process->start_ns = UINT64_MAX;
     WH_EACH_VALUE (struct wh_thread, thread, ledger->threads) {
-        if (!*thread->name) {
-            g_autofree char *name = g_strdup_printf("(thread %u)", thread->tid ?: thread->id);
-            thread->name = wh_intern(process->recording, name);
-        }
         if (!thread->measured)
             continue;
         g_ptr_array_add(process->threads, thread);
@@ -173,4 +169,14 @@ void wh_threads_close(struct wh_ledger *ledger)
         process->gil_forced += thread->gil_forced;
     }
     g_ptr_array_sort(process->threads, oldest_first);
+}
+
+void wh_threads_name(struct wh_ledger *ledger)
+{
+    WH_EACH_VALUE (struct wh_thread, thread, ledger->threads) {
+        if (!*thread->name) {
+            g_autofree char *name = g_strdup_printf("(thread %u)", thread->tid ?: thread->id);
+            thread->name = wh_intern(ledger->process.recording, name);
+        }
+    }
 }

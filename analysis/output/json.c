@@ -4,6 +4,8 @@
 #include "analysis/model/each.h"
 #include "analysis/output/stream.h"
 
+#include <stdio_ext.h>
+
 struct writer {
     FILE *stream;
     bool in_array, has_rows;
@@ -116,6 +118,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
 {
     const struct wh_recording *recording = report->recording;
     struct writer writer = {.stream = stream};
+    __fsetlocking(stream, FSETLOCKING_BYCALLER); /* Jansson writes each token by itself */
     fprintf(stream, "{\n  \"format\": %d", WH_JSON_FORMAT);
     member(&writer, "duration_ns", wh_json_number(recording->duration_ns));
     member(&writer, "lost_events", wh_json_number(recording->lost_events));

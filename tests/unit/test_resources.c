@@ -1,4 +1,5 @@
 /* Folding, naming and the figures of locks and queues. */
+#include "analysis/model/sums.h"
 #include "probes/buckets.h"
 #include "tests/unit/feed.h"
 
@@ -119,6 +120,23 @@ static void only_the_worst_spans_are_kept(G_GNUC_UNUSED void **state)
     assert_int_equal(first_process(report)->timeline->len, 0);
 }
 
+static void sums_stay_exact_as_their_table_grows(G_GNUC_UNUSED void **state)
+{
+    enum {
+        KEYS = 1000,
+        ROUNDS = 3
+    };
+    struct wh_sums *sums = wh_sums_new();
+    for (uint32_t i = 0; i < KEYS * ROUNDS; i++)
+        wh_sums_add(sums, &(struct wh_sum){{.type = 1, .other = i % KEYS}, 1, i % KEYS});
+    g_autoptr(GArray) all = wh_sums_finish(sums);
+    assert_int_equal(all->len, KEYS);
+    WH_EACH_IN (struct wh_sum, sum, all) {
+        assert_int_equal(sum->count, ROUNDS);
+        assert_int_equal(sum->time_ns, ROUNDS * sum->key.other);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +146,7 @@ int main(void)
         cmocka_unit_test(percentiles_are_close),
         cmocka_unit_test(a_queue_has_depth_and_stay),
         cmocka_unit_test(only_the_worst_spans_are_kept),
+        cmocka_unit_test(sums_stay_exact_as_their_table_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
