@@ -182,14 +182,15 @@
 
 #define WH_FIELDS_wait(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
-    F(U64, duration_ns) F(U32, stack) F(FLAG, gave_up)
+    F(U64, duration_ns) F(U32, stack) F(FLAG, gave_up) F(U32, waker) F(U32, waker_stack) \
+    F(U64, woken_ns)
 
 #define WH_FIELDS_hold(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(cause, cause) F(U64, start_ns) \
     F(U64, duration_ns) F(U64, caused_ns) F(U32, stack) F(U32, running_stack)
 
 #define WH_FIELDS_stretch(F) \
-    F(U32, thread) F(state, state) F(U64, start_ns) F(U64, duration_ns)
+    F(U32, thread) F(state, state) F(U64, start_ns) F(U64, duration_ns) F(U32, stack)
 
 #define WH_FIELDS_gc(F) \
     F(U32, thread) F(U32, generation) F(U64, start_ns) F(U64, duration_ns) F(U32, stack)

@@ -146,16 +146,10 @@ static bool has_sleeper(struct wh_lock *lock, const void *semaphore)
     return false;
 }
 
-bool wh_py_may_unpark(const void *semaphore)
-{
-    const struct wh_lock *lock = WH_LOAD(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)]);
-    return lock && WH_LOAD(lock->waiter_count) && wh_recording();
-}
-
 WH_OUT_OF_LINE void wh_py_unpark(struct wh_thread *self, const void *semaphore)
 {
     struct wh_lock *lock = WH_LOAD(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)]);
-    if (!lock || !has_sleeper(lock, semaphore))
+    if (!lock || !WH_LOAD(lock->waiter_count) || !wh_recording() || !has_sleeper(lock, semaphore))
         return;
     struct wh_culprit culprit = {
         .thread = self->id,

@@ -11,7 +11,5 @@
 
 /* Starts the wait of a thread that the interpreter is putting to sleep. Returns it, or NULL. */
 struct wh_wait *wh_py_park(struct wh_thread *self, const void *semaphore, bool timed);
-/* A quick test, for every post: false if nobody can be sleeping on it that wants blame. */
-bool wh_py_may_unpark(const void *semaphore);
 /* Charges the waiters of whatever lock sleeps on this semaphore to the thread that posts. */
 void wh_py_unpark(struct wh_thread *self, const void *semaphore);

@@ -2,6 +2,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/api.h"
 #include "tracer/cpython/parking.h"
+#include "tracer/cpython/waking.h"
 #include "tracer/hooks/native.h"
 #include "tracer/state/wait.h"
 
@@ -25,10 +26,13 @@ static int wait_for_python(struct wh_thread *self, sem_t *semaphore, struct wh_d
     {
         WH_INSIDE;
         wait = wh_py_park(self, semaphore, deadline.at != NULL);
+        if (wait)
+            wh_py_fall_asleep(semaphore);
     }
     int status = block(semaphore, deadline);
     if (wait && self == wh_current()) {
         WH_INSIDE;
+        wh_py_wake_up(wait, semaphore, status == 0);
         /* A Python call's wait lasts until it returns, unless it is off to run a signal handler. */
         bool interrupted = status != 0 && errno == EINTR;
         if (!wait->for_intent || interrupted)
@@ -72,9 +76,10 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
 WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
 {
     /* Signal handlers may post, and must not be where a thread is first adopted. */
-    if (WH_UNLIKELY(wh_py_may_unpark(semaphore)) && wh_self && !wh_busy) {
+    if (WH_UNLIKELY(wh_py_may_wake(semaphore)) && wh_self && !wh_busy) {
         WH_INSIDE;
         wh_py_unpark(wh_self, semaphore);
+        wh_py_note_waker(wh_self, semaphore);
     }
     return WH_REAL(sem_post)(semaphore);
 }

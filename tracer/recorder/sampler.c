@@ -46,17 +46,29 @@ static bool is_whole_python_stack(uint32_t stack)
     return frame->caller != WH_STACK_CUT;
 }
 
-/* Boyer and Moore's vote: a stack seen in most samples of a hold is the one that is left. */
+/* Boyer and Moore's vote: a stack seen in most samples is the one that is left. */
+static void cast_vote(uint32_t *leader, uint8_t *votes, uint32_t stack)
+{
+    if (!*votes)
+        WH_STORE(*leader, stack);
+    if (*leader != stack)
+        --*votes;
+    else if (*votes < UINT8_MAX)
+        ++*votes;
+}
+
 static void vote(struct wh_hold *hold, uint32_t stack)
 {
-    if (!WH_LOAD(hold->instance) || !stack)
-        return;
-    if (!hold->running_votes)
-        WH_STORE(hold->running_stack, stack);
-    if (hold->running_stack != stack)
-        hold->running_votes--;
-    else if (hold->running_votes < UINT8_MAX)
-        hold->running_votes++;
+    if (WH_LOAD(hold->instance) && stack)
+        cast_vote(&hold->running_stack, &hold->running_votes, stack);
+}
+
+static void vote_in_stretch(struct wh_thread *thread, uint64_t since_ns, uint32_t stack)
+{
+    if (thread->seen.stretch_since_ns != since_ns)
+        thread->seen.stretch_votes = 0;
+    cast_vote(&thread->seen.stretch_stack, &thread->seen.stretch_votes, stack);
+    WH_STORE(thread->seen.stretch_since_ns, since_ns);
 }
 
 static void sample_thread(struct wh_thread *thread, uint64_t now, uint64_t interval)
@@ -86,6 +98,8 @@ static void sample_thread(struct wh_thread *thread, uint64_t now, uint64_t inter
     uint32_t stack = thread->seen.stack;
     if (state == WH_GIL_HELD && WH_LOAD(thread->gil_takes) == takes)
         vote(&thread->gil_hold, stack);
+    if (stack && WH_LOAD(thread->gil_takes) == takes && WH_LOAD(thread->state_since_ns) == since)
+        vote_in_stretch(thread, since, stack);
     WH_EACH_HOLD (hold, thread)
         vote(hold, stack);
     WH_EACH_LOAN (loan, thread)

@@ -45,6 +45,9 @@ static void emit_instance(const struct wh_event *event)
     if (event->type == WH_EVENT_wait) {
         define_resource(event->wait.resource);
         wh_define_stack(event->wait.stack);
+        wh_define_stack(event->wait.waker_stack);
+    } else if (event->type == WH_EVENT_stretch) {
+        wh_define_stack(event->stretch.stack);
     } else if (event->type == WH_EVENT_hold) {
         define_resource(event->hold.resource);
         wh_define_stack(event->hold.stack);

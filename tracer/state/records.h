@@ -80,6 +80,13 @@ struct wh_awaited {
     bool timed;
 };
 
+/* Who ended a sleep, where and when. */
+struct wh_waker {
+    uint32_t thread; /* 0 if unknown */
+    uint32_t stack;
+    uint64_t at_ns;
+};
+
 struct wh_wait {
     uint64_t start_ns; /* 0 while not waiting */
     uint64_t blamed_until_ns;
@@ -89,6 +96,7 @@ struct wh_wait {
     struct wh_awaited awaited;
     struct wh_usage *usage;
     const void *semaphore; /* what it sleeps on, where a post is the only sign of a release */
+    struct wh_waker waker;
     bool listed;
     bool for_intent;
 };
@@ -240,6 +248,9 @@ struct wh_thread {
         uint32_t stack;
         uint32_t idle_ticks;
         uint64_t state_since_ns;
+        uint32_t stretch_stack; /* the commonest in the stretch that began at... */
+        uint64_t stretch_since_ns;
+        uint8_t stretch_votes;
         bool has_stack;
         uint8_t state;
     } seen;

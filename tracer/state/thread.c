@@ -59,12 +59,14 @@ WH_COLD static void end_long_stretch(struct wh_thread *self, uint64_t now)
         return;
     bool idle =
         2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) < after.outside_ns - before.outside_ns;
+    bool sampled = WH_LOAD(self->seen.stretch_since_ns) == self->state_since_ns;
     wh_batch_add_instance(&(struct wh_event){
         .type = WH_EVENT_stretch,
         .stretch = {.thread = self->id,
                     .state = self->state == WH_OUTSIDE && idle ? WH_BLOCKED : self->state,
                     .start_ns = self->state_since_ns,
-                    .duration_ns = duration},
+                    .duration_ns = duration,
+                    .stack = sampled ? WH_LOAD(self->seen.stretch_stack) : 0},
     });
 }
 

@@ -139,6 +139,7 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
     wait->instance = awaited->lock ? awaited->lock->instance : 0;
     wait->usage = wh_usage(self, awaited->resource, awaited->op);
     wait->semaphore = NULL;
+    wait->waker = (struct wh_waker){0};
     wait->for_intent = false;
     wait->blamed_until_ns = now;
     wait->usage->contentions++;
@@ -186,7 +187,10 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
                      .start_ns = now - duration,
                      .duration_ns = duration,
                      .stack = awaited->stack,
-                     .gave_up = gave_up},
+                     .gave_up = gave_up,
+                     .waker = wait->waker.thread,
+                     .waker_stack = wait->waker.stack,
+                     .woken_ns = wait->waker.at_ns},
         });
 }
 
