@@ -1,11 +1,13 @@
-// A deadlock or a lock order as a ring of threads. An arrow leads to whom a thread waits for.
+// A deadlock or a lock order as its cycle. An arrow leads to whom a thread waits for.
 
 import { svg } from "./dom.js";
 import { threadName } from "./words.js";
 
-const MOST_IN_RING = 8;
+const MOST_IN_RING = 6;
+const CYCLE_WIDTH = 740;
 const NODE = { width: 300, height: 56 };
 const RING_ROW = 88;
+const RUNG = { left: 32, height: 22, pitch: 36 };
 
 /** @param {string | null} text @param {number} most */
 function clipped(text, most) {
@@ -27,20 +29,19 @@ function rim(node, to) {
 }
 
 /** @param {Point} from @param {Point} to @param {number} bulge */
-function link(from, to, bulge) {
+function ringPath(from, to, bulge) {
   const length = Math.hypot(to.x - from.x, to.y - from.y);
   const bend = {
     x: (from.x + to.x) / 2 + ((to.y - from.y) / length) * bulge,
     y: (from.y + to.y) / 2 - ((to.x - from.x) / length) * bulge,
   };
-  const path = length
+  return length
     ? `M ${rim(from, bend)} Q ${bend.x} ${bend.y} ${rim(to, bend)}`
     : `M ${from.x + NODE.width / 2 + 4} ${from.y - 16} c 60 -14 60 46 0 32`;
-  return svg("path", { d: path, class: "link", "marker-end": "url(#arrowhead)" });
 }
 
 /** @param {Edge} edge @param {Point} at */
-function threadNode(edge, { x, y }) {
+function ringNode(edge, { x, y }) {
   const lines = [threadName(edge.thread), edge.hold_words ?? "", edge.want_words ?? ""].filter(
     Boolean,
   );
@@ -58,45 +59,70 @@ function threadNode(edge, { x, y }) {
 }
 
 /**
- * Where the arrow of an edge leads. One thread can make several links of a lock order, so the
- * search starts at the next. With no single thread to wait for, any of the ring could end the wait.
- * @param {Edge[]} edges
- * @param {number} index
- */
-function awaitedBy(edges, index) {
-  const { from, wants } = edges[index];
-  const order = edges.map((_, step) => (index + 1 + step) % edges.length);
-  if (from >= 0) return order.find((i) => edges[i].thread === from);
-  return wants < 0 ? undefined : (order.find((i) => edges[i].holds === wants) ?? order[0]);
-}
-
-/**
  * Clockwise, in two columns.
- * @param {Edge[]} allEdges
+ * @param {Edge[]} edges
  */
-export function drawCycle(allEdges) {
-  const edges = allEdges.slice(0, MOST_IN_RING);
-  const more = allEdges.length - edges.length;
+function asRing(edges) {
   const rows = Math.ceil(edges.length / 2);
-  const [width, height] = [740, rows * RING_ROW - 14 + (more ? 20 : 0)];
   const points = edges.map((_, i) => {
     const right = i > 0 && i <= rows;
     const alone = edges.length % 2 === 1 && i === (edges.length > 1 ? rows : 0);
     const row = i === 0 ? 0 : right ? i - 1 : edges.length - i;
-    return { x: width / 2 + (alone ? 0 : right ? 200 : -200), y: row * RING_ROW + 34 };
+    return { x: CYCLE_WIDTH / 2 + (alone ? 0 : right ? 200 : -200), y: row * RING_ROW + 34 };
   });
-  const links = edges.map((_, i) => {
-    const next = awaitedBy(allEdges, i) ?? edges.length;
-    return next < edges.length && link(points[i], points[next], edges.length === 2 ? 30 : 0);
+  const bulge = edges.length === 2 ? 30 : 0;
+  return {
+    height: rows * RING_ROW - 14,
+    paths: edges.map(({ awaits }, i) => awaits >= 0 && ringPath(points[i], points[awaits], bulge)),
+    nodes: edges.map((edge, i) => ringNode(edge, points[i])),
+  };
+}
+
+/** @param {Edge} edge @param {number} y */
+function ladderNode(edge, y) {
+  const { left, height } = RUNG;
+  const words = [edge.hold_words, edge.want_words].filter(Boolean).join(", and ");
+  return svg(
+    "g",
+    { class: "rung" },
+    svg("title", {}, `${threadName(edge.thread)} ${words}`),
+    svg("rect", { x: left, y: y - height / 2, width: CYCLE_WIDTH - left - 4, height, rx: 6 }),
+    svg(
+      "text",
+      { x: left + 10, y: y + 4 },
+      svg("tspan", { class: "name" }, clipped(threadName(edge.thread), 30)),
+      svg("tspan", { dx: 8 }, clipped(words, 72)),
+    ),
+  );
+}
+
+/**
+ * A line for each thread. An arrow that goes further than the next line runs down the margin.
+ * @param {Edge[]} edges
+ */
+function asLadder(edges) {
+  const { left, height, pitch } = RUNG;
+  /** @param {number} index */
+  const level = (index) => index * pitch + height / 2 + 2;
+  const paths = edges.map(({ awaits }, i) => {
+    if (awaits === i + 1)
+      return `M ${left + 40} ${level(i) + height / 2} V ${level(awaits) - height / 2 - 2}`;
+    return awaits >= 0 && `M ${left} ${level(i) + 4} H 8 V ${level(awaits) - 4} H ${left - 3}`;
   });
+  const nodes = edges.map((edge, i) => ladderNode(edge, level(i)));
+  return { height: edges.length * pitch, paths, nodes };
+}
+
+/** @param {Edge[]} edges */
+export function drawCycle(edges) {
+  const { height, paths, nodes } = edges.length > MOST_IN_RING ? asLadder(edges) : asRing(edges);
   const head = { id: "arrowhead", viewBox: "0 0 8 8", refX: 6, refY: 4, orient: "auto" };
   return svg(
     "svg",
-    { class: "cycle", viewBox: `0 0 ${width} ${height}`, height, role: "img" },
+    { class: "cycle", viewBox: `0 0 ${CYCLE_WIDTH} ${height}`, height, role: "img" },
     svg("title", {}, "Who waits for whom"),
-    svg("marker", { ...head, markerWidth: 5, markerHeight: 5 }, svg("path", { d: "M0 0L8 4L0 8" })),
-    ...links,
-    ...edges.map((edge, i) => threadNode(edge, points[i])),
-    more > 0 && svg("text", { x: width / 2, y: height - 8 }, `and on through ${more} more`),
+    svg("marker", { ...head, markerWidth: 4, markerHeight: 4 }, svg("path", { d: "M0 0L8 4L0 8" })),
+    ...paths.map((d) => d && svg("path", { d, class: "link", "marker-end": "url(#arrowhead)" })),
+    ...nodes,
   );
 }

@@ -30,7 +30,7 @@ function decode(rows, make) {
 /** @type {(rows: Rows, thread: number) => Stretch[]} */
 export const decodeStretches = (rows, thread) =>
   decode(rows, (row, start, end, unfinished) => {
-    return { type: "stretch", start, end, unfinished, thread, state: row[3] };
+    return { type: "stretch", start, end, unfinished, thread, state: row[3], stack: row[4] };
   });
 
 /** @type {(rows: Rows, thread: number, holds: Hold[]) => Wait[]} */
@@ -49,6 +49,11 @@ export const decodeWaits = (rows, thread, holds) =>
     holds,
     firstHold: row[8],
     holdCount: row[9],
+    causeCount: row[10],
+    chiefHold: row[10] ? holds[row[8] + row[11]] : undefined,
+    waker: row[12],
+    wakerStack: row[13],
+    woken: start + row[14],
   }));
 
 /** @type {(rows: Rows) => Hold[]} */
@@ -80,7 +85,15 @@ export const decodeSpans = (rows) =>
 /** @type {(rows: Rows) => Mix[]} */
 export const decodeMixes = (rows) =>
   decode(rows, (row, start, end, unfinished) => {
-    return { type: "mix", start, end, unfinished, times: row.slice(3) };
+    return {
+      type: "mix",
+      start,
+      end,
+      unfinished,
+      stack: row[3],
+      state: row[4],
+      times: row.slice(5),
+    };
   });
 
 /** @type {(rows: Rows) => DepthStep[]} */
@@ -90,15 +103,12 @@ export const decodeSteps = (rows) =>
   });
 
 /**
- * The recorded holds that a wait waited for, longest first.
+ * The recorded holds that a wait waited for: the chief one, then the others by start.
  * @param {Wait} wait
  */
-export function causesOf(wait) {
-  return wait.holds
-    .slice(wait.firstHold, wait.firstHold + wait.holdCount)
-    .filter((hold) => hold.thread !== wait.thread && hold.end > wait.start)
-    .sort((a, b) => overlap(b, wait) - overlap(a, wait));
+export function causesOf({ holds, firstHold, holdCount, chiefHold, thread, start }) {
+  const others = holds
+    .slice(firstHold, firstHold + holdCount)
+    .filter((hold) => hold !== chiefHold && hold.thread !== thread && hold.end > start);
+  return chiefHold ? [chiefHold, ...others] : [];
 }
-
-/** @type {(a: {start: number, end: number}, b: {start: number, end: number}) => number} */
-export const overlap = (a, b) => Math.min(a.end, b.end) - Math.max(a.start, b.start);

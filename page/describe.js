@@ -2,9 +2,10 @@
 
 import { causesOf, data, STATES } from "./data.js";
 import { hint, html, swatch } from "./dom.js";
-import { MOST_ARROWS } from "./draw.js";
 import { describeStack, stackCard } from "./stacks.js";
 import { count, counted, duration, moment, resourceName, threadName } from "./words.js";
+
+const MOST_LISTED_HOLDS = 200;
 
 /** @param {Wait} wait */
 function awaited(wait) {
@@ -23,6 +24,19 @@ function lasted(item) {
 const waitWords = (wait) =>
   `waited ${lasted(wait)} ${awaited(wait)}${wait.gaveUp ? ", and gave up" : ""}`;
 
+/** @param {Wait} wait */
+function culpritWords({ chiefHold, causeCount, waker, unfinished }) {
+  if (chiefHold)
+    return `${threadName(chiefHold.thread)} held it${causeCount > 1 ? " longest" : ""}.`;
+  return waker >= 0 && `${unfinished ? "It still waits for" : "Woken by"} ${threadName(waker)}.`;
+}
+
+/** @param {number} stack */
+const sampledWords = (stack) => stack >= 0 && `Sampled at ${describeStack(stack)}`;
+
+/** @param {Stretch} stretch */
+const stateWords = (stretch) => `${STATES[stretch.state].label}, for ${lasted(stretch)}`;
+
 /** @param {Hold} hold */
 const holdWords = (hold) => `held ${resourceName(hold.resource)} for ${lasted(hold)}`;
 
@@ -33,7 +47,7 @@ const whereHeld = (hold) => (hold.runningStack >= 0 ? hold.runningStack : hold.s
 function linesOf(lane, item) {
   switch (item.type) {
     case "wait":
-      return [`${lane.label} ${waitWords(item)}`, describeStack(item.stack)];
+      return [`${lane.label} ${waitWords(item)}`, describeStack(item.stack), culpritWords(item)];
     case "hold":
       return [
         `${threadName(item.thread)} ${holdWords(item)}`,
@@ -41,7 +55,7 @@ function linesOf(lane, item) {
         item.caused > 0 && `It cost others ${duration(item.caused)}.`,
       ];
     case "stretch":
-      return [`${lane.label} ${STATES[item.state].label}, for ${lasted(item)}`];
+      return [`${lane.label} ${stateWords(item)}`, sampledWords(item.stack)];
     case "gc":
       return [
         `${lane.label} collected generation ${item.generation} for ${lasted(item)}`,
@@ -57,6 +71,7 @@ function linesOf(lane, item) {
     case "mix":
       return [
         `${lane.label}: what only totals tell of these ${lasted(item)}`,
+        sampledWords(item.stack),
         ...STATES.map(
           ({ key, title }, state) =>
             item.times[state] > 0 &&
@@ -80,38 +95,53 @@ function holdCard(hold) {
   return card;
 }
 
-/** @param {Hold[]} holds */
-function holdChooser(holds) {
+/** @param {Wait} wait */
+function holdChooser(wait) {
+  const holds = causesOf(wait).slice(0, MOST_LISTED_HOLDS);
   let card = holdCard(holds[0]);
-  const options = holds
-    .slice(0, MOST_ARROWS)
-    .map((hold) => html("option", {}, `${threadName(hold.thread)}: ${lasted(hold)}`));
+  const options = holds.map((it) => html("option", {}, `${threadName(it.thread)}: ${lasted(it)}`));
   const select = /** @type {HTMLSelectElement} */ (html("select", {}, ...options));
   select.addEventListener("change", () => {
     const next = holdCard(holds[select.selectedIndex]);
     card.replaceWith(next);
     card = next;
   });
-  const cut = holds.length > MOST_ARROWS ? `; the ${MOST_ARROWS} longest have arrows` : "";
-  const words = `It waited through ${counted(holds.length, "recorded hold")}${cut}: `;
-  return { card, chooser: html("label", { class: "hint" }, words, select) };
+  const words = `It waited through ${counted(wait.causeCount, "recorded hold")}, chiefly the first: `;
+  return { card, chooser: holds.length > 1 && html("label", { class: "hint" }, words, select) };
+}
+
+/** @param {Wait} wait one with no recorded hold */
+function wakerCard({ waker, wakerStack, woken, unfinished, gaveUp }) {
+  if (waker >= 0 && !unfinished)
+    return stackCard("holder", threadName(waker), `woke it at ${moment(woken, 1e3)}`, wakerStack);
+  let words = "The trace does not say who ended this wait.";
+  if (gaveUp) words = "Nobody woke it: it timed out or was interrupted.";
+  if (unfinished)
+    words = `It was still waiting${waker >= 0 ? ` for ${threadName(waker)}` : ""} at the end.`;
+  return html("div", { class: "stack holder" }, hint(words));
+}
+
+/** @param {(Node | false)[]} cards */
+const sideBySide = (...cards) => html("div", { class: "stacks" }, ...cards);
+
+/** @param {Lane} lane @param {Wait} wait */
+function waitDetails(lane, wait) {
+  const waiter = stackCard("waiter", lane.label, waitWords(wait), wait.stack);
+  if (!wait.chiefHold) return [sideBySide(wakerCard(wait), waiter)];
+  const { card, chooser } = holdChooser(wait);
+  return [chooser, sideBySide(card, waiter)];
 }
 
 /** @param {Lane} lane @param {Item} item */
 export function detailsOf(lane, item) {
-  if (item.type === "hold") return [html("div", { class: "stacks" }, holdCard(item))];
-  if (item.type === "gc") {
-    const card = stackCard("holder", lane.label, `collected for ${lasted(item)}`, item.stack);
-    return [html("div", { class: "stacks" }, card)];
-  }
-  if (item.type !== "wait") return tipOf(lane, item).map((line) => line && html("div", {}, line));
-
-  const waiter = stackCard("waiter", lane.label, waitWords(item), item.stack);
-  const holds = causesOf(item);
-  if (!holds.length) {
-    const none = html("div", { class: "stack holder" }, hint("No hold is recorded for this wait."));
-    return [html("div", { class: "stacks" }, none, waiter)];
-  }
-  const { card, chooser } = holdChooser(holds);
-  return [chooser, html("div", { class: "stacks" }, card, waiter)];
+  if (item.type === "wait") return waitDetails(lane, item);
+  if (item.type === "hold") return [sideBySide(holdCard(item))];
+  if (item.type === "gc")
+    return [
+      sideBySide(stackCard("holder", lane.label, `collected for ${lasted(item)}`, item.stack)),
+    ];
+  const lines = tipOf(lane, item).map((line) => line && html("div", {}, line));
+  const stack = "stack" in item ? item.stack : -1;
+  const sampled = stack >= 0 && stackCard("holder", lane.label, "was mostly sampled here", stack);
+  return [sideBySide(html("div", { class: "stack plain" }, ...lines), sampled)];
 }

@@ -3,7 +3,7 @@ import { data } from "./data.js";
 import { byId, fill, hint, html } from "./dom.js";
 import { describeStack, stackCard } from "./stacks.js";
 import { showInstance } from "./timeline.js";
-import { duration, moment, threadName } from "./words.js";
+import { count, duration, moment, threadName } from "./words.js";
 
 /** @type {Record<string, string>} */
 const FINDING_TITLES = {
@@ -15,6 +15,15 @@ const FINDING_TITLES = {
   queue_full: "Queue full",
   pool_exhausted: "Pool exhausted",
   lock_order: "Lock order",
+};
+
+/** @type {Record<string, string>} */
+const CULPRIT_DEEDS = {
+  gil_contention: "held the GIL",
+  gil_stall: "held the GIL",
+  gc_pause: "collected",
+  queue_full: "fell behind",
+  pool_exhausted: "used the pool",
 };
 
 /** @param {"holder" | "waiter"} role @param {Side | null} side @param {string} doing */
@@ -39,13 +48,18 @@ function edgeCard(edge) {
 function showEvidence(finding) {
   const cards = finding.edges.length
     ? finding.edges.map(edgeCard)
-    : [sideCard("holder", finding.holder, "held"), sideCard("waiter", finding.waiter, "waited")];
+    : [
+        sideCard("holder", finding.holder, CULPRIT_DEEDS[finding.kind] ?? "held it"),
+        sideCard("waiter", finding.waiter, "waited"),
+      ];
   const when = finding.duration_ns
     ? `Worst instance: ${duration(finding.duration_ns)}, at ${moment(finding.start_ns, 1e6)}`
     : "No single instance was recorded.";
   fill(
     "evidence",
-    finding.edges.some(({ wants }) => wants >= 0) ? drawCycle(finding.edges) : hint(when),
+    finding.edges.some(({ awaits }) => awaits >= 0)
+      ? html("div", { class: "scrolls" }, drawCycle(finding.edges))
+      : hint(when),
     html("div", { class: "stacks" }, ...cards),
   );
 }
@@ -58,7 +72,7 @@ function chooseFinding(index, zoom) {
       button.setAttribute("aria-pressed", `${i === index}`);
     });
   showEvidence(data.findings[index]);
-  showInstance(data.findings[index], zoom);
+  showInstance(index, zoom);
 }
 
 /** @param {Finding} finding @param {number} index */
@@ -79,6 +93,8 @@ function findingItem(finding, index) {
 export function showFindings() {
   if (data.findings.length) {
     fill("finding-list", ...data.findings.map(findingItem));
+    if (data.findings.length > 1)
+      fill("finding-count", `${count(data.findings.length)}, worst first`);
     chooseFinding(0, false);
   } else {
     const scope = data.partial ? " in the part that was recorded" : "";

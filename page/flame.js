@@ -3,7 +3,7 @@
 import { data, STATES } from "./data.js";
 import { byId, fill, hideTip, hint, html, showTip, stateBar, swatch } from "./dom.js";
 import { functionAt, placeOf } from "./stacks.js";
-import { counted, duration, percent, threadName } from "./words.js";
+import { counted, duration, threadName } from "./words.js";
 
 const BOX_HEIGHT = 24;
 const NARROWEST_BOX = 0.004;
@@ -42,11 +42,10 @@ function boxTip({ title, boxes, measure }, box) {
       box[FIRST_STATE + state] > 0 &&
       html("span", {}, swatch(key), `${title} ${duration(box[FIRST_STATE + state])}`),
   );
-  const share = percent(box[measure] / boxes[0][measure]);
   return [
     func?.name ?? title,
     func && placeOf(func),
-    `${duration(box[measure])}, ${share}`,
+    `${duration(box[measure])} of ${duration(boxes[0][measure])}`,
     ...states,
   ];
 }

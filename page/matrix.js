@@ -8,16 +8,15 @@ import { commandOf, duration, resourceName } from "./words.js";
 const partyHeader = (name, scope) =>
   html("th", { scope, title: name }, html("div", {}, html("bdi", {}, name)));
 
-/** @param {ProcessData} process */
-function matrixOf(process) {
+/** @param {ProcessData} process @param {number} hottest the time that gets the strongest colour */
+function matrixOf(process, hottest) {
   const { names, cells } = process.matrix;
-  const longest = Math.max(...cells.map(([time]) => time));
   const rows = names.map((holder, row) => {
     const own = cells.slice(row * names.length, (row + 1) * names.length);
     const boxes = own.map(([time, chiefly], column) => {
       if (!time) return html("td", { "data-value": 0 });
       const title = `${holder} kept ${names[column]} waiting, chiefly for ${resourceName(chiefly)}`;
-      const style = `background: rgb(var(--heat) / ${0.04 + (0.56 * time) / longest})`;
+      const style = `background: rgb(var(--heat) / ${0.04 + (0.56 * time) / hottest})`;
       return html("td", { title, style, "data-value": time }, duration(time));
     });
     return html("tr", {}, partyHeader(holder, "row"), ...boxes);
@@ -38,7 +37,17 @@ function matrixOf(process) {
 }
 
 export function showMatrices() {
-  const matrices = data.processes.filter(({ matrix }) => matrix.names.length).map(matrixOf);
-  const legend = "Waits for locks and the GIL. A name with * is the sum of a pool of threads.";
-  fill("matrices", ...matrices, hint(matrices.length ? legend : "No wait had a known holder."));
+  const processes = data.processes.filter(({ matrix }) => matrix.names.length);
+  // One scale for all, on which a wait that is nothing beside the recording stays pale.
+  const hottest = processes
+    .flatMap(({ matrix }) => matrix.cells)
+    .reduce((most, [time]) => Math.max(most, time), data.duration_ns / 20);
+  const pooled = processes.some(({ matrix }) => matrix.names.some((name) => name.includes("*")));
+  const pools = pooled ? " A name with * is the sum of a pool of threads." : "";
+  const legend = `How long each row's thread kept each column's waiting, for locks and the GIL.${pools}`;
+  fill(
+    "matrices",
+    ...processes.map((process) => matrixOf(process, hottest)),
+    hint(processes.length ? legend : "No wait had a known holder."),
+  );
 }

@@ -30,7 +30,7 @@ function coverWithMixes({ shares, filled, striped }, lane) {
     if (mix.start >= view.end) break;
     const total = mix.times.reduce((sum, time) => sum + time);
     const whole = lane.kind === "gil" ? mix.end - mix.start : total;
-    const certain = lane.kind !== "gil" && mix.times.includes(total);
+    const certain = lane.kind !== "gil" && mix.state >= 0;
     const left = Math.max(xOf(mix.start), 0);
     const right = Math.min(xOf(mix.end), view.width);
     for (let x = Math.floor(left); x < right; x++) {

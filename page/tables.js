@@ -63,7 +63,7 @@ function histogramColumn(title, rows, barsOf, ink) {
     });
     return bars.length ? svg("svg", { class: "histogram", width, height }, ...bars) : "";
   }
-  return { title: all.length ? `${title}, ${duration(low)} to ${duration(high)}` : title, show };
+  return { title: all.length ? `${title}, ${duration(low)} to ${duration(high)}` : "", show };
 }
 
 function threadTable() {
@@ -77,7 +77,7 @@ function threadTable() {
     },
     ...pidColumn(),
     { title: "", show: ({ time_ns }) => stateBar(STATES.map(({ key }) => time_ns[key])) },
-    figure("Life", ({ start_ns, end_ns }) => end_ns - start_ns),
+    figure("Life", ({ life_ns }) => life_ns),
     ...STATES.map(({ key, title }) => {
       const estimated = key === "nogil_cpu" || key === "blocked";
       return figure(estimated ? `~${title}` : title, (/** @type {ThreadData} */ row) => {

@@ -1,12 +1,14 @@
 // The timeline's elements, and what can be done with it.
 
-import { data, overlap } from "./data.js";
+import { data } from "./data.js";
 import { detailsOf } from "./describe.js";
-import { byId, fill, html, stateLegend, swatch } from "./dom.js";
+import { byId, fill, hideTip, html, stateLegend, swatch } from "./dom.js";
 import { drawTimeline } from "./draw.js";
 import { buildLanes, laneOfThread, lanes } from "./lanes.js";
 import { setRange, ticks, view, xOf, zoomTo } from "./view.js";
 import { duration, moment } from "./words.js";
+
+const TICK_WIDTH = 50;
 
 let drawingIsDue = false;
 
@@ -20,7 +22,9 @@ function drawNow() {
   const { step, times } = ticks();
   fill(
     "ticks",
-    ...times.map((at) => html("span", { style: `left:${xOf(at)}px` }, moment(at, step))),
+    ...times
+      .filter((at) => xOf(at) < view.width - TICK_WIDTH)
+      .map((at) => html("span", { style: `left:${xOf(at)}px` }, moment(at, step))),
   );
   fill("range", `${duration(view.end - view.start)} of ${duration(data.duration_ns)}`);
   Object.assign(canvas.dataset, { start: view.start, end: view.end });
@@ -49,6 +53,15 @@ export function scrollToLane(lane) {
     frame.scrollTop = lane.top - view.height / 2;
 }
 
+/** @param {Lane | undefined} lane @param {Item} [item] */
+export function moveCursor(lane, item) {
+  view.cursor = lane ? { lane, item } : null;
+  byId("labels").querySelector(".current")?.classList.remove("current");
+  if (lane) byId("labels").children[lanes.indexOf(lane)].classList.add("current");
+  hideTip();
+  redraw();
+}
+
 /** @param {Lane | undefined} lane @param {Item | undefined} item */
 export function chooseItem(lane, item) {
   view.chosen = lane && item ? [{ lane, item }] : [];
@@ -56,32 +69,25 @@ export function chooseItem(lane, item) {
   redraw();
 }
 
-/**
- * The thread's wait that shares most with an interval.
- * @param {number} thread
- * @param {number} resource
- * @param {{start: number, end: number}} interval
- */
-function waitDuring(thread, resource, interval) {
-  const lane = laneOfThread(thread);
-  const [item] = (lane?.waits ?? [])
-    .filter((wait) => (resource < 0 || wait.resource === resource) && overlap(wait, interval) > 0)
-    .sort((a, b) => overlap(b, interval) - overlap(a, interval));
-  return lane && item ? [{ lane, item }] : [];
+/** @param {number} index of a finding */
+function waitsOfFinding(index) {
+  const marks = data.processes.flatMap(({ marks }) => marks);
+  return marks.flatMap(([finding, thread, wait]) => {
+    const lane = finding === index && laneOfThread(thread);
+    return lane ? [{ lane, item: lane.waits[wait] }] : [];
+  });
 }
 
 /**
  * Marks a finding's worst instance.
- * @param {Finding} finding
+ * @param {number} index
  * @param {boolean} zoom
  */
-export function showInstance(finding, zoom) {
+export function showInstance(index, zoom) {
+  const finding = data.findings[index];
   const instance = { start: finding.start_ns, end: finding.start_ns + finding.duration_ns };
   view.instance = finding.duration_ns ? instance : null;
-  const waiting = finding.edges.filter(({ wants }) => wants >= 0);
-  view.chosen = waiting.length
-    ? waiting.flatMap(({ thread, wants }) => waitDuring(thread, wants, instance))
-    : waitDuring(finding.waiter?.thread ?? -1, finding.resource, instance);
+  view.chosen = waitsOfFinding(index);
   fill("choice");
   if (zoom) {
     zoomTo(view.instance ?? { start: 0, end: data.duration_ns });
@@ -108,6 +114,8 @@ export function showTimeline() {
     html("li", { title: "Paler where nobody waited" }, swatch("hold"), "Lock held"),
     html("li", { title: "A garbage collection" }, swatch("gc"), "GC"),
     html("li", { title: "Known only from totals: shares are right, order is unknown" }, mix, "Mix"),
+    data.findings.length > 0 &&
+      html("li", { title: "The chosen finding's worst instance" }, swatch("band"), "Worst"),
   );
   if (data.merged.length) fill("merged", html("b", {}, "To fit the page: "), data.merged.join(" "));
   setRange(0, data.duration_ns);

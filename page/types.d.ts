@@ -48,9 +48,8 @@ interface Edge {
   thread: number;
   stack: number;
   hold_stack: number;
-  holds: number;
-  wants: number;
-  from: number;
+  /** The index of the edge whose thread it waits for. */
+  awaits: number;
   hold_words: string | null;
   want_words: string | null;
 }
@@ -61,7 +60,6 @@ interface Finding {
   cost_ns: number;
   summary: string;
   advice: string;
-  resource: number;
   /** Of the worst instance; the duration is 0 if none was recorded. */
   start_ns: number;
   duration_ns: number;
@@ -75,8 +73,7 @@ interface ThreadData {
   pid: number;
   tid: number;
   name: string;
-  start_ns: number;
-  end_ns: number;
+  life_ns: number;
   time_ns: Record<string, number>;
   stretches: Rows;
   waits: Rows;
@@ -99,6 +96,8 @@ interface ProcessData {
   gil_mixes: Rows;
   lock_lanes: number[];
   queue_lanes: { resource: number; max_depth: number; steps: Rows }[];
+  /** The waits of each finding's worst instance, by their index in the thread's. */
+  marks: [finding: number, thread: number, wait: number][];
   /** Cells go by holder, then waiter. */
   matrix: { names: string[]; cells: [time: number, chiefly: number][] };
 }
@@ -150,6 +149,7 @@ interface Stretch extends Interval {
   type: "stretch";
   thread: number;
   state: number;
+  stack: number;
 }
 
 interface Wait extends Interval {
@@ -160,9 +160,17 @@ interface Wait extends Interval {
   state: number;
   op: number;
   gaveUp: boolean;
+  /** The process's. Those that it waited for are among `holdCount` from `firstHold`. */
   holds: Hold[];
   firstHold: number;
   holdCount: number;
+  causeCount: number;
+  /** The one that it waited longest for. */
+  chiefHold: Hold | undefined;
+  /** The thread that woke it or, if it is unfinished, that it waits for. */
+  waker: number;
+  wakerStack: number;
+  woken: number;
 }
 
 interface Hold extends Interval {
@@ -189,6 +197,9 @@ interface Span extends Interval {
 
 interface Mix extends Interval {
   type: "mix";
+  stack: number;
+  /** The one that has all of its time, or -1. */
+  state: number;
   times: number[];
 }
 
@@ -218,6 +229,8 @@ interface Lane {
   steps: DepthStep[];
   mostDepth: number;
 }
+
+type Pen = CanvasRenderingContext2D;
 
 interface Column<Row> {
   title: string;

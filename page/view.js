@@ -3,6 +3,7 @@
 import { data } from "./data.js";
 
 const NARROWEST_NS = 10000;
+export const ZOOM_STEP = 1.6;
 
 export const view = {
   start: 0,

@@ -1,11 +1,21 @@
 /* The whole timeline, for the Perfetto UI. */
 #include "analysis/export/export.h"
 
-#include "analysis/export/trace_events.h"
-#include "analysis/model/ledger.h"
-#include "analysis/model/words.h"
-#include "analysis/picture/slices.h"
+#include "analysis/export/perfetto/states.h"
+#include "analysis/model/each.h"
+#include "analysis/model/numbers.h"
 #include "analysis/progress.h"
+
+/* Returns the track of each. */
+static GHashTable *name_threads(struct wh_trace_writer *writer, const struct wh_timeline *timeline)
+{
+    GHashTable *track_of = g_hash_table_new(NULL, NULL);
+    WH_EACH (struct wh_lane, lane, timeline->lanes) {
+        uint32_t track = wh_trace_track(writer, lane->thread->tid, lane->thread->name);
+        g_hash_table_insert(track_of, (void *)lane->thread, GUINT_TO_POINTER(track));
+    }
+    return track_of;
+}
 
 static int by_resource_and_start(const void *first, const void *second)
 {
@@ -14,15 +24,14 @@ static int by_resource_and_start(const void *first, const void *second)
     return WH_COMPARE(a->resource->id, b->resource->id) ?: WH_COMPARE(a->start_ns, b->start_ns);
 }
 
-/* Returns the track of each hold. */
-static GHashTable *write_holds(struct wh_trace_writer *writer, const struct wh_timeline *timeline)
+static void write_holds(struct wh_trace_writer *writer, const struct wh_timeline *timeline,
+                        GHashTable *track_of)
 {
     g_autoptr(GPtrArray) holds = g_ptr_array_new();
     WH_EACH_IN (struct wh_bar, hold, timeline->holds)
         g_ptr_array_add(holds, hold);
     g_ptr_array_sort(holds, by_resource_and_start);
 
-    GHashTable *track_of = g_hash_table_new(NULL, NULL);
     g_auto(wh_track_set) tracks = {0};
     const struct wh_resource *resource = NULL;
     WH_EACH (struct wh_bar, hold, holds) {
@@ -43,42 +52,6 @@ static GHashTable *write_holds(struct wh_trace_writer *writer, const struct wh_t
         wh_trace_slice(writer, track, "hold", span->thread->name, span->start_ns, wh_span_end(span),
                        args);
         g_hash_table_insert(track_of, hold, GUINT_TO_POINTER(track));
-    }
-    return track_of;
-}
-
-static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_slice *slice)
-{
-    json_t *args = json_object();
-    if (slice->wait) {
-        WH_SET(args, "resource", wh_json_text(slice->wait->span.resource->label));
-        WH_SET(args, "op", json_string(wh_op_name(slice->wait->span.op)));
-        if (slice->wait->unfinished)
-            WH_SET(args, "unfinished", json_true());
-        wh_trace_add_stack(writer, args, "stack", slice->wait->span.stack);
-    }
-    for (int state = 0; slice->mix && state < WH_STATES; state++) {
-        if (slice->mix->time_ns[state])
-            WH_SET(args, wh_state_name(state),
-                   json_string(wh_percent(wh_mix_share(slice->mix, state)).text));
-    }
-    return args;
-}
-
-static void write_lane(struct wh_trace_writer *writer, const struct wh_timeline *timeline,
-                       const struct wh_lane *lane, GHashTable *track_of_hold)
-{
-    uint32_t track = wh_trace_track(writer, lane->thread->tid, lane->thread->name);
-    g_autoptr(GArray) slices = wh_slice_lane(lane);
-    WH_EACH_IN (struct wh_slice, slice, slices) {
-        wh_trace_slice(writer, track, "state", slice->mix ? "mix" : wh_state_name(slice->state),
-                       slice->start_ns, slice->end_ns, slice_args(writer, slice));
-        const struct wh_bar *hold = slice->wait ? wh_waker_of(timeline, slice->wait) : NULL;
-        uint64_t release_ns = hold ? wh_span_end(&hold->span) : 0;
-        if (release_ns > slice->start_ns && release_ns <= slice->end_ns)
-            wh_trace_flow(writer, hold->span.resource->label,
-                          GPOINTER_TO_UINT(g_hash_table_lookup(track_of_hold, hold)), release_ns,
-                          track, slice->end_ns);
     }
 }
 
@@ -133,6 +106,8 @@ static char *name_of(const struct wh_process *process)
         g_string_append_printf(name, "%s:", process->host);
     WH_EACH (const char, argument, process->argv)
         g_string_append_printf(name, "%s%s", name->len ? " " : "", argument);
+    if (!name->len)
+        g_string_append(name, "python"); /* Perfetto counts an empty name as an error */
     return g_string_free(name, false);
 }
 
@@ -150,10 +125,11 @@ static bool write_perfetto(const struct wh_export *export, FILE *stream,
         g_autofree char *name = name_of(process);
         wh_trace_process(&writer, process->pid, name);
         g_autoptr(wh_timeline) timeline = wh_timeline_new(process, &(struct wh_detail){0});
-        g_autoptr(GHashTable) track_of_hold = write_holds(&writer, timeline);
+        g_autoptr(GHashTable) track_of = name_threads(&writer, timeline);
+        write_holds(&writer, timeline, track_of);
         WH_EACH (struct wh_lane, lane, timeline->lanes) {
             wh_progress_show("writing the timeline", written++, threads);
-            write_lane(&writer, timeline, lane, track_of_hold);
+            wh_perfetto_states(&writer, timeline, lane, track_of);
             write_timed(&writer, lane);
             write_collections(&writer, lane);
         }

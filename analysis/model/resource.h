@@ -62,6 +62,11 @@ struct wh_span {
     struct wh_resource *resource;
     uint64_t start_ns, duration_ns, caused_ns;
     const struct wh_stack *stack, *running_stack;
+
+    /* Waits only: who ended the sleep, where, and how long before the wait's end. */
+    struct wh_thread *waker;
+    const struct wh_stack *waker_stack;
+    uint64_t awake_ns;
 };
 
 struct wh_depth {

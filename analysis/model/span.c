@@ -71,6 +71,10 @@ static struct wh_span span_of(struct wh_ledger *ledger, const struct wh_event *e
             .state = event->wait.state,
             .stack = wh_stack_by_id(ledger, event->wait.stack),
             .gave_up = event->wait.gave_up,
+            .waker = wh_thread_by_id(ledger, event->wait.waker),
+            .waker_stack = wh_stack_by_id(ledger, event->wait.waker_stack),
+            .awake_ns =
+                wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns),
         };
     case WH_EVENT_hold:
         return (struct wh_span){
@@ -89,8 +93,11 @@ static struct wh_span span_of(struct wh_ledger *ledger, const struct wh_event *e
             .stack = wh_stack_by_id(ledger, event->gc.stack),
         };
     default:
-        return (struct wh_span){SPAN(WH_SPAN_STRETCH, event->stretch),
-                                .state = event->stretch.state};
+        return (struct wh_span){
+            SPAN(WH_SPAN_STRETCH, event->stretch),
+            .state = event->stretch.state,
+            .stack = wh_stack_by_id(ledger, event->stretch.stack),
+        };
     }
 }
 

@@ -45,6 +45,20 @@ static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_e
     }
 }
 
+/* A keyframe's samples follow its totals. */
+static void take_mix_stack(struct wh_ledger *ledger, const struct wh_sample_event *event)
+{
+    const struct wh_thread *thread = wh_thread_by_id(ledger, event->thread);
+    if (!thread || !thread->mixes || !thread->mixes->len)
+        return;
+    struct wh_state_mix *mix =
+        &g_array_index(thread->mixes, struct wh_state_mix, thread->mixes->len - 1);
+    if (event->count > mix->stack_samples && mix->time_ns[event->state]) {
+        mix->stack = wh_stack_by_id(ledger, event->stack);
+        mix->stack_samples = event->count;
+    }
+}
+
 /* Adds the event's count and time under its stack and the other parts of a key. */
 #define ADD(name, ...)                                                                       \
     wh_sums_add(                                                                             \
@@ -74,6 +88,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint6
     }
     case WH_EVENT_sample:
         ADD(sample, .thread = event->sample.thread, .state = event->sample.state);
+        take_mix_stack(ledger, &event->sample);
         break;
     case WH_EVENT_call_tally:
         wh_calls_take(ledger, &event->call_tally);

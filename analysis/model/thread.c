@@ -80,7 +80,7 @@ static void subtract_states(uint64_t time_ns[WH_STATES], const uint64_t before[W
 
 static void add_mix(struct wh_thread *thread, const struct wh_thread *before)
 {
-    struct wh_state_mix mix = {before->measured ? before->end_ns : thread->start_ns, {0}};
+    struct wh_state_mix mix = {.start_ns = before->measured ? before->end_ns : thread->start_ns};
     for (int state = 0; state < WH_STATES; state++)
         mix.time_ns[state] = thread->time_ns[state];
     subtract_states(mix.time_ns, before->time_ns);

@@ -1,7 +1,8 @@
 #include "analysis/picture/budget.h"
 
 #include "analysis/findings/findings.h"
-#include "analysis/model/ledger.h"
+#include "analysis/model/each.h"
+#include "analysis/model/numbers.h"
 
 /* Together these come to about 10 MB. */
 enum {

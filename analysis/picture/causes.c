@@ -1,7 +1,8 @@
 /* Which holds a wait waited for: those of the same instance, by other threads, at the same time. */
 #include "analysis/picture/timeline.h"
 
-#include "analysis/model/ledger.h"
+#include "analysis/model/each.h"
+#include "analysis/model/numbers.h"
 
 static int by_instance(const struct wh_span *a, const struct wh_span *b)
 {
@@ -54,7 +55,7 @@ void wh_link_causes(struct wh_timeline *timeline)
     }
 }
 
-const struct wh_bar *wh_waker_of(const struct wh_timeline *timeline, const struct wh_bar *wait)
+const struct wh_bar *wh_last_hold_of(const struct wh_timeline *timeline, const struct wh_bar *wait)
 {
     if (wait->unfinished || wait->span.gave_up)
         return NULL;
@@ -66,4 +67,22 @@ const struct wh_bar *wh_waker_of(const struct wh_timeline *timeline, const struc
             return hold;
     }
     return NULL;
+}
+
+struct wh_causes wh_causes_of(const struct wh_timeline *timeline, const struct wh_bar *wait)
+{
+    struct wh_causes causes = {0};
+    uint64_t longest_ns = 0;
+    for (guint i = wait->first_hold; i < wait->end_hold; i++) {
+        const struct wh_span *hold = &g_array_index(timeline->holds, struct wh_bar, i).span;
+        uint64_t shared_ns = wh_overlap(wait->span.start_ns, wh_span_end(&wait->span), hold);
+        if (!shared_ns || hold->thread == wait->span.thread)
+            continue;
+        causes.count++;
+        if (shared_ns > longest_ns) {
+            longest_ns = shared_ns;
+            causes.chief = i - wait->first_hold;
+        }
+    }
+    return causes;
 }

@@ -1,7 +1,8 @@
 /* The parts of a timeline that are known only from each keyframe's totals. */
 #include "analysis/picture/timeline.h"
 
-#include "analysis/model/ledger.h"
+#include "analysis/model/each.h"
+#include "analysis/model/numbers.h"
 
 /* The time between two keyframes. */
 static uint64_t keyframe_ns(const struct wh_process *process)
@@ -22,6 +23,15 @@ double wh_mix_share(const struct wh_mix *mix, enum wh_state state)
     return (double)mix->time_ns[state] / (double)total_of(mix->time_ns);
 }
 
+int wh_mix_state(const struct wh_mix *mix)
+{
+    for (int state = 0; state < WH_STATES; state++) {
+        if (mix->time_ns[state])
+            return mix->time_ns[state] == total_of(mix->time_ns) ? state : -1;
+    }
+    return -1;
+}
+
 /* A stretch without the GIL is named for the larger of two states, and has some of the other. */
 static void take_away(struct wh_mix *mix, enum wh_state state, uint64_t time_ns)
 {
@@ -33,19 +43,18 @@ static void take_away(struct wh_mix *mix, enum wh_state state, uint64_t time_ns)
     }
 }
 
-/* Joins mixes that are wholly in the same one state. */
+/* Joins mixes that are wholly in the same one state, at the same stack. */
 static void append(GArray *mixes, const struct wh_mix *mix)
 {
     struct wh_mix *last = mixes->len ? &g_array_index(mixes, struct wh_mix, mixes->len - 1) : NULL;
-    for (int state = 0; last && last->end_ns == mix->start_ns && state < WH_STATES; state++) {
-        if (mix->time_ns[state] == total_of(mix->time_ns) &&
-            last->time_ns[state] == total_of(last->time_ns)) {
-            last->time_ns[state] += mix->time_ns[state];
-            last->end_ns = mix->end_ns;
-            return;
-        }
+    int state = wh_mix_state(mix);
+    if (last && last->end_ns == mix->start_ns && state >= 0 && wh_mix_state(last) == state &&
+        last->stack == mix->stack) {
+        last->time_ns[state] += mix->time_ns[state];
+        last->end_ns = mix->end_ns;
+    } else {
+        g_array_append_vals(mixes, mix, 1);
     }
-    g_array_append_vals(mixes, mix, 1);
 }
 
 void wh_mix_lane(struct wh_lane *lane, guint stride)
@@ -72,6 +81,8 @@ void wh_mix_lane(struct wh_lane *lane, guint stride)
             take_away(&mix, stretches[i].span.state, overlap_ns);
             covered_ns += overlap_ns;
         }
+        if (!covered_ns && stride == 1)
+            mix.stack = g_array_index(totals, struct wh_state_mix, first).stack;
         if (covered_ns < mix.end_ns - mix.start_ns && total_of(mix.time_ns))
             append(lane->mixes, &mix);
     }
@@ -85,7 +96,7 @@ GArray *wh_gil_mixes(const struct wh_timeline *timeline, guint most)
     GArray *bins = g_array_new(FALSE, FALSE, sizeof(struct wh_mix));
     for (uint64_t at_ns = process->start_ns; at_ns < process->end_ns; at_ns += width_ns)
         g_array_append_vals(
-            bins, &(struct wh_mix){at_ns, MIN(at_ns + width_ns, process->end_ns), {0}}, 1);
+            bins, &(struct wh_mix){at_ns, .end_ns = MIN(at_ns + width_ns, process->end_ns)}, 1);
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
         WH_EACH_IN (struct wh_mix, mix, lane->mixes) {
             struct wh_span span = {.start_ns = mix->start_ns,

@@ -35,14 +35,10 @@ static const struct wh_mix *mix_at(const GArray *mixes, guint *next, uint64_t at
 /* Totals of one state alone say just what the thread did. */
 static void settle(struct wh_slice *slice, const struct wh_mix *mix)
 {
-    int states = 0;
-    for (int state = 0; state < WH_STATES; state++) {
-        if (mix->time_ns[state]) {
-            slice->state = state;
-            states++;
-        }
-    }
-    slice->mix = states > 1 ? mix : NULL;
+    int state = wh_mix_state(mix);
+    slice->state = MAX(state, 0);
+    slice->mix = state < 0 ? mix : NULL;
+    slice->sampled_stack = mix->stack;
 }
 
 static void append(GArray *slices, struct wh_slice slice)
@@ -50,9 +46,11 @@ static void append(GArray *slices, struct wh_slice slice)
     struct wh_slice *last =
         slices->len ? &g_array_index(slices, struct wh_slice, slices->len - 1) : NULL;
     if (last && last->end_ns == slice.start_ns && last->mix == slice.mix &&
-        last->state == slice.state && (!last->wait || !slice.wait || last->wait == slice.wait)) {
+        last->state == slice.state && (!last->wait || !slice.wait || last->wait == slice.wait) &&
+        (last->wait || slice.wait || last->sampled_stack == slice.sampled_stack)) {
         last->end_ns = slice.end_ns;
         last->wait = last->wait ?: slice.wait;
+        last->sampled_stack = last->sampled_stack ?: slice.sampled_stack;
     } else {
         g_array_append_val(slices, slice);
     }
@@ -88,6 +86,8 @@ GArray *wh_slice_lane(const struct wh_lane *lane)
             const struct wh_bar *bar = bar_at(&walks[sort], at_ns, &slice.end_ns);
             if (bar && !known)
                 slice.state = bar->span.state;
+            if (bar && sort == STRETCHES)
+                slice.sampled_stack = bar->span.stack;
             if (bar && sort != STRETCHES && bar->span.state == slice.state)
                 slice.wait = bar;
             known |= bar != NULL;

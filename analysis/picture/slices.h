@@ -8,6 +8,7 @@ struct wh_slice {
     const struct wh_mix *mix; /* if only totals are known; `state` then means nothing */
     enum wh_state state;
     const struct wh_bar *wait; /* that it is part of, or NULL */
+    const struct wh_stack *sampled_stack;
 };
 
 /* New struct wh_slice, by time. They point into the lane. */

@@ -1,6 +1,7 @@
 #include "analysis/picture/timeline.h"
 
-#include "analysis/model/ledger.h"
+#include "analysis/model/each.h"
+#include "analysis/model/numbers.h"
 
 static GArray *new_bars(void)
 {
@@ -51,6 +52,7 @@ static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_
         .duration_ns = wh_minus(at_ns, open->start_ns),
         .stack = open->stack,
         .running_stack = open->running_stack,
+        .waker = open->holder,
     };
     place(timeline, lanes, (struct wh_bar){span, .unfinished = true});
 }

@@ -18,7 +18,8 @@ struct wh_detail {
 
 struct wh_bar {
     struct wh_span span;
-    bool unfinished; /* it was still open when the process's recording ended */
+    /* It was still open when the recording ended. A wait's `waker` is then whom it waits for. */
+    bool unfinished;
     /* Waits only: the range of the timeline's `holds` in which to look for its causes. */
     guint first_hold, end_hold;
 };
@@ -27,6 +28,7 @@ struct wh_bar {
 struct wh_mix {
     uint64_t start_ns, end_ns;
     uint64_t time_ns[WH_STATES];
+    const struct wh_stack *stack; /* the commonest sample, unless a stretch may account for it */
 };
 
 struct wh_lane {
@@ -55,6 +57,12 @@ static inline uint64_t wh_span_end(const struct wh_span *span)
     return span->start_ns + span->duration_ns;
 }
 
+/* For a wait that has a waker. */
+static inline uint64_t wh_woken_at(const struct wh_span *wait)
+{
+    return wh_span_end(wait) - MIN(wait->awake_ns, wait->duration_ns);
+}
+
 static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns, const struct wh_span *span)
 {
     uint64_t from = MAX(start_ns, span->start_ns);
@@ -66,13 +74,22 @@ static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns, const stru
 
 /* Sorts the holds, and gives each wait its range of them. */
 void wh_link_causes(struct wh_timeline *timeline);
-/* The hold whose release let the waiter go on; NULL if it was not recorded. */
-const struct wh_bar *wh_waker_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
+/* The last recorded hold that ended during a wait that succeeded, or NULL. */
+const struct wh_bar *wh_last_hold_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
+
+struct wh_causes {
+    guint count; /* of the holds in the wait's range that it waited for */
+    guint chief; /* the one that it waited longest for, counted from `first_hold` */
+};
+
+struct wh_causes wh_causes_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
 
 /* mixes.c */
 
 /* The state's share of the time that the mix knows of. */
 double wh_mix_share(const struct wh_mix *mix, enum wh_state state);
+/* The one state that has all of its time, or -1. */
+int wh_mix_state(const struct wh_mix *mix);
 /* Fills in the lane's mixes, from its thread's totals less its stretches. */
 void wh_mix_lane(struct wh_lane *lane, guint stride);
 /* New struct wh_mix, with only WH_GIL_HELD: all threads' holds that are in no stretch. */

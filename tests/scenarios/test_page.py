@@ -108,6 +108,23 @@ def test_mouse_hovers_chooses_zooms_and_pans(page, oven_wait):
     assert page.point("customer", oven_wait[1])[0] == pytest.approx(x - 50, abs=2)
 
 
+def test_wait_with_no_holder_leads_to_its_waker(page):
+    page.press(*DOWN * page.each("#labels bdi").index("stacker"))
+    for _ in range(50):
+        page.press("n")
+        if re.search(r"waited \d\d+\.?\d* ms in put", page.find("#tip").text):
+            break
+    page.press(ENTER)
+    assert page.each("#canvas", "it.dataset.arrows") == ["1"]
+    waker = page.find("#choice .holder").text
+    assert waker.startswith("seller woke it") and "trays.get()" in waker
+
+
+def test_choosing_a_state_shows_its_sampled_stack(page, oven_wait):
+    page.drag(*page.point("baker", oven_wait[1]))
+    assert "# the oven is in use" in page.find("#choice").text
+
+
 def test_keyboard_does_the_same(page):
     whole = page.time_range()
     page.press("+", "+")
@@ -127,6 +144,7 @@ def test_keyboard_does_the_same(page):
             break
     page.press(ENTER)
     assert "baker held oven" in page.find("#choice").text
+    assert page.each("#choice", "it.getBoundingClientRect().bottom <= innerHeight") == [True]
 
 
 def test_lanes_for_the_gil_locks_queues_spans_and_collections(page, bakery, oven_wait):

@@ -38,6 +38,17 @@ def test_deadlock_is_drawn_as_its_cycle(browser, deadlock):
     assert page.faults() == []
 
 
+def test_long_deadlock_is_drawn_whole(browser, whoheld, default_python):
+    flags = ["--timeout", 2, "--html", "page.html"]
+    whoheld.run(default_python, "page/philosophers.py", 12, flags=flags, status=124)
+    page = browser.open(whoheld.directory / "page.html")
+    seats = [int(it.removeprefix("philosopher-")) for it in page.each(".cycle .name")]
+    assert seats == [(seats[0] + step) % 12 for step in range(12)]
+    assert len(page.each(".cycle .link")) == 12
+    assert page.each("#canvas", "it.dataset.arrows") == ["12"]
+    assert page.faults() == []
+
+
 def test_text_stays_text(browser, whoheld, default_python):
     folder = whoheld.directory / os.fsdecode(b'<b id="odd">\xff')
     folder.mkdir()

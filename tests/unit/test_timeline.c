@@ -55,7 +55,9 @@ static void wait_leads_to_the_holds_of_its_instance_meanwhile(G_GNUC_UNUSED void
     assert_int_equal(wait->end_hold - wait->first_hold, 2);
     assert_int_equal(holds[0].span.start_ns, 10 * MS);
     assert_int_equal(holds[1].span.start_ns, 41 * MS);
-    assert_ptr_equal(wh_waker_of(timeline, wait), &holds[1]);
+    assert_ptr_equal(wh_last_hold_of(timeline, wait), &holds[1]);
+    assert_int_equal(wh_causes_of(timeline, wait).count, 2);
+    assert_int_equal(wh_causes_of(timeline, wait).chief, 1);
 }
 
 static void mix_is_what_the_kept_stretches_leave(G_GNUC_UNUSED void **state)

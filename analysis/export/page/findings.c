@@ -2,6 +2,7 @@
 
 #include "analysis/export/page/page.h"
 #include "analysis/model/words.h"
+#include "analysis/picture/evidence.h"
 
 enum {
     MOST_FINDINGS = 100
@@ -35,12 +36,11 @@ static json_t *side(struct wh_page *page, const struct wh_thread *thread,
 static json_t *edges_json(struct wh_page *page, const GArray *edges)
 {
     json_t *list = json_array();
-    WH_EACH_IN (const struct wh_edge, edge, edges) {
+    for (guint i = 0; i < edges->len; i++) {
+        const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
         json_t *row = sighting(page, edge->thread, edge->want_stack ?: edge->last_stack);
         WH_SET(row, "hold_stack", json_integer(wh_page_stack(page, edge->hold_stack)));
-        WH_SET(row, "wants", json_integer(wh_page_resource(page, edge->wants)));
-        WH_SET(row, "holds", json_integer(wh_page_resource(page, edge->holds)));
-        WH_SET(row, "from", json_integer(wh_page_thread(page, edge->from)));
+        WH_SET(row, "awaits", json_integer(wh_edge_awaited(edges, i)));
         WH_SET(row, "hold_words", wh_json_text(edge->hold_words));
         WH_SET(row, "want_words", wh_json_text(edge->want_words));
         json_array_append_new(list, row);
@@ -56,7 +56,6 @@ static json_t *finding_json(struct wh_page *page, const struct wh_finding *findi
     WH_SET(row, "cost_ns", wh_json_number(finding->cost_ns));
     WH_SET(row, "summary", wh_json_text(finding->summary));
     WH_SET(row, "advice", wh_json_text(finding->advice));
-    WH_SET(row, "resource", json_integer(wh_page_resource(page, finding->resource)));
     WH_SET(row, "start_ns", wh_json_number(worst->start_ns));
     WH_SET(row, "duration_ns", wh_json_number(worst->duration_ns));
     WH_SET(row, "holder", side(page, worst->holder, worst->holder_stack, &finding->culprits));
@@ -75,4 +74,20 @@ json_t *wh_page_findings(struct wh_page *page)
         wh_page_say_merged(page, "Only the worst %d of %s findings are listed.", MOST_FINDINGS,
                            wh_count(findings->len).text);
     return list;
+}
+
+json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline)
+{
+    const GPtrArray *findings = page->report->findings;
+    json_t *marks = json_array();
+    for (guint i = 0; i < MIN(findings->len, MOST_FINDINGS); i++) {
+        const struct wh_finding *finding = findings->pdata[i];
+        if (finding->process != timeline->process)
+            continue;
+        g_autoptr(GArray) waits = wh_waits_of_finding(timeline, finding);
+        WH_EACH_IN (struct wh_lane_wait, wait, waits)
+            json_array_append_new(marks,
+                                  WH_ROW(i, wh_page_thread(page, wait->thread), wait->index));
+    }
+    return marks;
 }

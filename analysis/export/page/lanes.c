@@ -12,43 +12,57 @@ enum {
 #define WHEN(bar, previous_ns) \
     (json_int_t)((bar)->span.start_ns - (previous_ns)), (bar)->span.duration_ns, (bar)->unfinished
 
-static json_t *bar_json(struct wh_page *page, const struct wh_bar *bar, uint64_t previous_ns)
+static json_t *wait_json(struct wh_page *page, const struct wh_timeline *timeline,
+                         const struct wh_bar *bar, uint64_t previous_ns)
 {
     const struct wh_span *span = &bar->span;
-    json_int_t resource = wh_page_resource(page, span->resource);
-    json_int_t stack = wh_page_stack(page, span->stack);
+    struct wh_causes causes = wh_causes_of(timeline, bar);
+    return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, span->resource),
+                  wh_page_stack(page, span->stack), span->state, span->op, span->gave_up,
+                  bar->first_hold, bar->end_hold - bar->first_hold, causes.count, causes.chief,
+                  wh_page_thread(page, span->waker), wh_page_stack(page, span->waker_stack),
+                  span->waker ? wh_woken_at(span) - span->start_ns : 0);
+}
+
+static json_t *bar_json(struct wh_page *page, const struct wh_timeline *timeline,
+                        const struct wh_bar *bar, uint64_t previous_ns)
+{
+    const struct wh_span *span = &bar->span;
     switch (span->type) {
     case WH_SPAN_WAIT:
-        return WH_ROW(WHEN(bar, previous_ns), resource, stack, span->state, span->op, span->gave_up,
-                      bar->first_hold, bar->end_hold - bar->first_hold);
+        return wait_json(page, timeline, bar, previous_ns);
     case WH_SPAN_HOLD:
-        return WH_ROW(WHEN(bar, previous_ns), resource, stack, wh_page_thread(page, span->thread),
+        return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, span->resource),
+                      wh_page_stack(page, span->stack), wh_page_thread(page, span->thread),
                       wh_page_stack(page, span->running_stack), span->caused_ns);
     case WH_SPAN_GC:
-        return WH_ROW(WHEN(bar, previous_ns), stack, span->generation);
+        return WH_ROW(WHEN(bar, previous_ns), wh_page_stack(page, span->stack), span->generation);
     default:
-        return WH_ROW(WHEN(bar, previous_ns), span->state);
+        return WH_ROW(WHEN(bar, previous_ns), span->state,
+                      wh_page_sampled_stack(page, span->stack));
     }
 }
 
-static json_t *bars_json(struct wh_page *page, const GArray *bars)
+static json_t *bars_json(struct wh_page *page, const struct wh_timeline *timeline,
+                         const GArray *bars)
 {
     json_t *rows = json_array();
     uint64_t previous_ns = 0;
     WH_EACH_IN (const struct wh_bar, bar, bars) {
-        json_array_append_new(rows, bar_json(page, bar, previous_ns));
+        json_array_append_new(rows, bar_json(page, timeline, bar, previous_ns));
         previous_ns = bar->span.start_ns;
     }
     return rows;
 }
 
-static json_t *mixes_json(const GArray *mixes)
+static json_t *mixes_json(struct wh_page *page, const GArray *mixes)
 {
     json_t *rows = json_array();
     uint64_t previous_ns = 0;
     WH_EACH_IN (const struct wh_mix, mix, mixes) {
         json_array_append_new(rows, WH_ROW(mix->start_ns - previous_ns, mix->end_ns - mix->start_ns,
-                                           0, WH_EACH_STATE_OF(mix->time_ns)));
+                                           0, wh_page_sampled_stack(page, mix->stack),
+                                           wh_mix_state(mix), WH_EACH_STATE_OF(mix->time_ns)));
         previous_ns = mix->start_ns;
     }
     return rows;
@@ -66,15 +80,17 @@ static json_t *timed_json(struct wh_page *page, const GArray *instances)
     return rows;
 }
 
-static json_t *lane_json(struct wh_page *page, const struct wh_lane *lane)
+static json_t *lane_json(struct wh_page *page, const struct wh_timeline *timeline,
+                         const struct wh_lane *lane)
 {
     json_t *row = wh_json_thread(lane->thread);
     WH_SET(row, "thread", json_integer(wh_page_thread(page, lane->thread)));
-    WH_SET(row, "stretches", bars_json(page, lane->stretches));
-    WH_SET(row, "waits", bars_json(page, lane->waits));
-    WH_SET(row, "gcs", bars_json(page, lane->gcs));
+    WH_SET(row, "life_ns", wh_json_number(lane->thread->end_ns - lane->thread->start_ns));
+    WH_SET(row, "stretches", bars_json(page, timeline, lane->stretches));
+    WH_SET(row, "waits", bars_json(page, timeline, lane->waits));
+    WH_SET(row, "gcs", bars_json(page, timeline, lane->gcs));
     WH_SET(row, "spans", timed_json(page, lane->timed));
-    WH_SET(row, "mixes", mixes_json(lane->mixes));
+    WH_SET(row, "mixes", mixes_json(page, lane->mixes));
     return row;
 }
 
@@ -97,9 +113,9 @@ void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline,
 {
     json_t *lanes = json_array();
     WH_EACH (struct wh_lane, lane, timeline->lanes)
-        json_array_append_new(lanes, lane_json(page, lane));
+        json_array_append_new(lanes, lane_json(page, timeline, lane));
     WH_SET(row, "lanes", lanes);
-    WH_SET(row, "holds", bars_json(page, timeline->holds));
+    WH_SET(row, "holds", bars_json(page, timeline, timeline->holds));
 
     const struct wh_process *process = timeline->process;
     guint processes = page->report->recording->processes->len;
@@ -119,5 +135,5 @@ void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline,
     WH_SET(row, "lock_lanes", locks);
     WH_SET(row, "queue_lanes", queues);
     g_autoptr(GArray) mixes = wh_gil_mixes(timeline, MOST_GIL_MIXES / processes + 1);
-    WH_SET(row, "gil_mixes", process->gils == 1 ? mixes_json(mixes) : json_array());
+    WH_SET(row, "gil_mixes", process->gils == 1 ? mixes_json(page, mixes) : json_array());
 }

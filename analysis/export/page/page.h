@@ -32,6 +32,8 @@ json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread);
 json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource);
 json_int_t wh_page_function(struct wh_page *page, const struct wh_function *function);
 json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack);
+/* These are many, so they leave room for the others. */
+json_int_t wh_page_sampled_stack(struct wh_page *page, const struct wh_stack *stack);
 void wh_page_say_merged(struct wh_page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 json_t *wh_page_numbers(const json_int_t *numbers, size_t count);
@@ -45,6 +47,8 @@ G_STATIC_ASSERT(WH_STATES == 7);
 
 void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline, json_t *row);
 json_t *wh_page_findings(struct wh_page *page);
+/* The waits that make the worst instances of the findings in the timeline's process. */
+json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline);
 json_t *wh_page_processes(struct wh_page *page);
 json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category);
 json_t *wh_page_flames(struct wh_page *page);

@@ -36,6 +36,7 @@ static json_t *process_json(struct wh_page *page, const struct wh_timeline *time
     WH_SET(row, "gil_held_share", json_real(verdict.held_share));
     WH_SET(row, "lacked_cores", json_boolean(verdict.lacked_cores));
     wh_page_add_lanes(page, timeline, row);
+    WH_SET(row, "marks", wh_page_marks(page, timeline));
     WH_SET(row, "matrix", matrix_json(page, timeline->process));
     return row;
 }

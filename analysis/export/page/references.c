@@ -26,7 +26,7 @@ static void close_table(struct wh_page_table *table, json_t *data, const char *n
 void wh_page_close_tables(struct wh_page *page, json_t *data)
 {
     if (page->frames_ran_out)
-        wh_page_say_merged(page, "Stacks are left out past the first %s distinct frames.",
+        wh_page_say_merged(page, "Some stacks are left out, to keep within %s distinct frames.",
                            wh_count(MOST_FRAMES).text);
     close_table(&page->texts, data, "texts");
     close_table(&page->threads, data, "threads");
@@ -86,12 +86,12 @@ json_int_t wh_page_function(struct wh_page *page, const struct wh_function *func
     return find(&page->functions, function);
 }
 
-json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack)
+static json_int_t add_stack(struct wh_page *page, const struct wh_stack *stack, size_t most_frames)
 {
     g_autoptr(GPtrArray) unseen = g_ptr_array_new();
     for (const struct wh_stack *frame = stack; is_new(&page->frames, frame); frame = frame->caller)
         g_ptr_array_add(unseen, (void *)frame);
-    if (json_array_size(page->frames.rows) + unseen->len > MOST_FRAMES) {
+    if (unseen->len && json_array_size(page->frames.rows) + unseen->len > most_frames) {
         page->frames_ran_out = true;
         return -1;
     }
@@ -103,6 +103,16 @@ json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack)
             WH_ROW(find(&page->frames, frame->caller), function, frame->line, source));
     }
     return find(&page->frames, stack);
+}
+
+json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack)
+{
+    return add_stack(page, stack, MOST_FRAMES);
+}
+
+json_int_t wh_page_sampled_stack(struct wh_page *page, const struct wh_stack *stack)
+{
+    return add_stack(page, stack, MOST_FRAMES / 2);
 }
 
 void wh_page_say_merged(struct wh_page *page, const char *format, ...)

@@ -29,9 +29,22 @@ void wh_trace_slice(struct wh_trace_writer *writer, uint32_t track, const char *
                     const char *name, uint64_t start_ns, uint64_t end_ns, json_t *args);
 void wh_trace_counter(struct wh_trace_writer *writer, const char *name, const char *series,
                       uint64_t at_ns, uint64_t value);
-/* An arrow between the ends of two slices, which end at these moments. */
-void wh_trace_flow(struct wh_trace_writer *writer, const char *name, uint32_t from_track,
-                   uint64_t from_ns, uint32_t to_track, uint64_t to_ns);
+
+/* A flow binds to the slice that is open at a point. These are inside, however times are rounded.
+ */
+struct wh_trace_point {
+    uint32_t track;
+    uint64_t at_ns;
+};
+
+struct wh_trace_point wh_trace_after_start(uint32_t track, uint64_t start_ns, uint64_t end_ns);
+struct wh_trace_point wh_trace_before_end(uint32_t track, uint64_t start_ns, uint64_t end_ns);
+/* Takes over `args`. */
+struct wh_trace_point wh_trace_instant(struct wh_trace_writer *writer, uint32_t track,
+                                       const char *category, const char *name, uint64_t at_ns,
+                                       json_t *args);
+void wh_trace_flow(struct wh_trace_writer *writer, const char *name, struct wh_trace_point from,
+                   struct wh_trace_point to);
 
 /* Adds a stack to `args`, a line a frame and innermost first, unless it is NULL. */
 void wh_trace_add_stack(struct wh_trace_writer *writer, json_t *args, const char *key,

@@ -1,11 +1,11 @@
-#include "analysis/export/trace_events.h"
+#include "analysis/export/perfetto/trace_events.h"
 
 #include "analysis/model/each.h"
 
 enum {
     LARGEST_REAL_ID = 1 << 22, /* Linux's PID_MAX_LIMIT */
     MOST_FRAMES = 64,
-    INSIDE_NS = 4, /* from a slice's end to a moment that is in it however times are rounded */
+    INSIDE_NS = 4, /* from a slice's edge to a moment that is in it however times are rounded */
 };
 
 static void free_json(void *value)
@@ -64,7 +64,7 @@ static uint32_t claim(struct wh_trace_writer *writer, GHashTable *used, uint32_t
 void wh_trace_process(struct wh_trace_writer *writer, uint32_t pid, const char *name)
 {
     writer->pid = claim(writer, writer->pids, pid);
-    put(writer, new_event(writer, "M", 0, "__metadata", "process_name", 0),
+    put(writer, new_event(writer, "M", writer->pid, "__metadata", "process_name", 0),
         json_pack("{so}", "name", wh_json_text(name)));
 }
 
@@ -87,15 +87,35 @@ void wh_trace_slice(struct wh_trace_writer *writer, uint32_t track, const char *
 void wh_trace_counter(struct wh_trace_writer *writer, const char *name, const char *series,
                       uint64_t at_ns, uint64_t value)
 {
-    put(writer, new_event(writer, "C", 0, "queue", name, at_ns),
+    put(writer, new_event(writer, "C", writer->pid, "queue", name, at_ns),
         json_pack("{so}", series, wh_json_number(value)));
 }
 
-void wh_trace_flow(struct wh_trace_writer *writer, const char *name, uint32_t from_track,
-                   uint64_t from_ns, uint32_t to_track, uint64_t to_ns)
+struct wh_trace_point wh_trace_after_start(uint32_t track, uint64_t start_ns, uint64_t end_ns)
 {
-    json_t *start = new_event(writer, "s", from_track, "wake", name, from_ns - INSIDE_NS);
-    json_t *finish = new_event(writer, "f", to_track, "wake", name, to_ns - INSIDE_NS);
+    return (struct wh_trace_point){track, start_ns + MIN(INSIDE_NS, (end_ns - start_ns) / 2)};
+}
+
+struct wh_trace_point wh_trace_before_end(uint32_t track, uint64_t start_ns, uint64_t end_ns)
+{
+    return (struct wh_trace_point){track, end_ns - MIN(INSIDE_NS, (end_ns - start_ns + 1) / 2)};
+}
+
+struct wh_trace_point wh_trace_instant(struct wh_trace_writer *writer, uint32_t track,
+                                       const char *category, const char *name, uint64_t at_ns,
+                                       json_t *args)
+{
+    json_t *event = new_event(writer, "i", track, category, name, at_ns);
+    WH_SET(event, "s", json_string("t")); /* of the thread, and not of the process */
+    put(writer, event, args);
+    return (struct wh_trace_point){track, at_ns};
+}
+
+void wh_trace_flow(struct wh_trace_writer *writer, const char *name, struct wh_trace_point from,
+                   struct wh_trace_point to)
+{
+    json_t *start = new_event(writer, "s", from.track, "wake", name, from.at_ns);
+    json_t *finish = new_event(writer, "f", to.track, "wake", name, to.at_ns);
     WH_SET(start, "id", wh_json_number(++writer->flows));
     WH_SET(finish, "id", wh_json_number(writer->flows));
     WH_SET(finish, "bp", json_string("e")); /* the enclosing slice, and not the next */
