@@ -94,7 +94,7 @@ def wrapper_session(job: Job) -> Iterator[None]:
 def lost_by_wrapper(job: Job) -> int:
     output_of("lttng", "stop", job.session)
     listing = ElementTree.fromstring(output_of("lttng", "--mi=xml", "list", job.session))
-    return sum(int(count.text or 0) for count in listing.iterfind(".//{*}discarded_events"))
+    return int(listing.findtext(".//{*}discarded_events", "unknown"))
 
 
 def in_process(peer: str, settings: str, module: str) -> Mode:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,12 +63,14 @@ class Section:
         quick = {name: mode for name, mode in self.table.modes.items() if name not in slow}
         share = 1 if self.options.scale else SLOW_SHARE
         has_quick = not slow or quick.keys() > {BASELINE}
-        if has_quick:
-            self.measure(quick, 1, deadline)
-        if slow:
-            self.measure({BASELINE: quick[BASELINE], **slow}, share, 0 if has_quick else deadline)
+        slow_rows = []
+        if slow:  # First, so that the quick modes can have all the time that is left.
+            modes = {BASELINE: quick[BASELINE], **slow}
+            slow_rows = self.measure(modes, share, 0 if has_quick else deadline)
+        quick_rows = self.measure(quick, 1, deadline) if has_quick else []
+        print(*quick_rows, *slow_rows, sep="\n", flush=True)
 
-    def measure(self, modes: dict[str, Mode], share: float, deadline: float) -> None:
+    def measure(self, modes: dict[str, Mode], share: float, deadline: float) -> list[str]:
         resolution = self.options.resolution * (STORM_COARSENESS if is_storm(self.workload) else 1)
         try:
             traces = {
@@ -86,7 +88,7 @@ class Section:
             print(f"Skipping {failure.name} on {self.workload}: {reason}")
             del modes[failure.name]
             return self.measure(modes, share, deadline)
-        self.print_rows(modes, comparison, traces)
+        return [self.row(name, comparison, traces.get(name)) for name in modes]
 
     def judge(self, target: str, figure: targets.Figure, limit: float) -> str:
         return self.scorecard.judge(f"{self.table.name}: {target}", self.workload, figure, limit)
@@ -114,21 +116,16 @@ class Section:
             remarks.append(f"over before {comparison.ratio(name, f'{name}_before')}")
         return remarks
 
-    def print_rows(
-        self, modes: Mapping[str, Mode], comparison: Comparison, traces: Mapping[str, Trace]
-    ) -> None:
-        for name in modes:
-            trace = traces.get(name)
-            row = ROW.format(
-                self.workload,
-                name,
-                f"{comparison.seconds(name) * 1000:.1f}",
-                "" if name == BASELINE else str(comparison.ratio(name)),
-                trace.lost_events if trace else "",
-                f"{trace.mb_a_second:.2f}" if trace else "",
-                "; ".join(self.remarks(name, comparison, trace)),
-            )
-            print(row.rstrip(), flush=True)
+    def row(self, name: str, comparison: Comparison, trace: Trace | None) -> str:
+        return ROW.format(
+            self.workload,
+            name,
+            f"{comparison.seconds(name) * 1000:.1f}",
+            "" if name == BASELINE else str(comparison.ratio(name)),
+            trace.lost_events if trace else "",
+            f"{trace.mb_a_second:.2f}" if trace else "",
+            "; ".join(self.remarks(name, comparison, trace)),
+        ).rstrip()
 
 
 def run(
