@@ -36,10 +36,18 @@ struct wh_entry {
     int64_t values[WH_MOST_FIGURES]; /* negative if unknown */
 };
 
+struct wh_side {
+    const char *path;
+    json_t *report;
+    uint64_t duration_ns;
+    bool partial;
+};
+
 struct wh_section {
     const char *name, *title;
     const char *source; /* the report's array */
     void (*identify)(const json_t *row, struct wh_entry *entry);
+    void (*complete)(GPtrArray *entries, const struct wh_side *side); /* may be NULL */
     bool new_can_regress; /* elsewhere a new entry may be an old one renamed */
     bool always_shown;
     struct wh_figure figures[WH_MOST_FIGURES + 1];
@@ -66,13 +74,6 @@ struct wh_comparison {
     const struct wh_section *section;
     GPtrArray *before, *after; /* struct wh_entry */
     GArray *pairs;             /* struct wh_pair, regressions first, then the largest change */
-};
-
-struct wh_side {
-    const char *path;
-    json_t *report;
-    uint64_t duration_ns;
-    bool partial;
 };
 
 struct wh_diff_options {

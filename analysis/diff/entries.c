@@ -37,18 +37,6 @@ static void add_row(struct wh_entry *entry, const struct wh_section *section, co
     entry->rows++;
 }
 
-static void mark_pools(const GPtrArray *threads)
-{
-    g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
-    WH_EACH (struct wh_entry, entry, threads) {
-        struct wh_entry *sibling = g_hash_table_lookup(first, entry->keys[1]);
-        if (sibling)
-            sibling->in_pool = entry->in_pool = true;
-        else
-            g_hash_table_insert(first, entry->keys[1], entry);
-    }
-}
-
 static int in_order(const void *first, const void *second)
 {
     const struct wh_entry *a = *(struct wh_entry *const *)first;
@@ -74,11 +62,7 @@ GPtrArray *wh_entries_of(const struct wh_section *section, const struct wh_side 
             free_entry(fresh);
     }
     g_ptr_array_sort(entries, in_order);
-    if (g_str_equal(section->name, "threads"))
-        mark_pools(entries);
-    if (g_str_equal(section->name, "totals")) {
-        WH_EACH (struct wh_entry, total, entries)
-            total->values[0] = (int64_t)side->duration_ns;
-    }
+    if (section->complete)
+        section->complete(entries, side);
     return entries;
 }

@@ -1,6 +1,7 @@
 /* What a diff compares, and how it knows a thing again in another run of changed code. */
 #include "analysis/diff/diff.h"
 #include "analysis/findings/findings.h"
+#include "analysis/model/each.h"
 
 #include <string.h>
 
@@ -46,6 +47,12 @@ static void identify_total(const json_t *row G_GNUC_UNUSED, struct wh_entry *ent
     entry->keys[0] = g_strdup("");
 }
 
+static void add_duration(GPtrArray *totals, const struct wh_side *side)
+{
+    WH_EACH (struct wh_entry, total, totals)
+        total->values[0] = (int64_t)side->duration_ns;
+}
+
 static void identify_name(const json_t *row, struct wh_entry *entry)
 {
     entry->name = g_strdup(text_of(row, "name"));
@@ -57,6 +64,18 @@ static void identify_thread(const json_t *row, struct wh_entry *entry)
     identify_name(row, entry);
     entry->keys[1] = without("\\d+", entry->name);
     entry->order = wh_whole_number(json_object_get(row, "start_ns"));
+}
+
+static void mark_pools(GPtrArray *threads, const struct wh_side *side G_GNUC_UNUSED)
+{
+    g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
+    WH_EACH (struct wh_entry, entry, threads) {
+        struct wh_entry *sibling = g_hash_table_lookup(first, entry->keys[1]);
+        if (sibling)
+            sibling->in_pool = entry->in_pool = true;
+        else
+            g_hash_table_insert(first, entry->keys[1], entry);
+    }
 }
 
 static void identify_resource(const json_t *row, struct wh_entry *entry)
@@ -119,14 +138,14 @@ static void identify_finding(const json_t *row, struct wh_entry *entry)
     {"calls", "calls", WH_FIGURE_COUNT, NULL}
 
 const struct wh_section wh_sections[] = {
-    {"totals", "Totals", "threads", identify_total, .always_shown = true,
+    {"totals", "Totals", "threads", identify_total, add_duration, .always_shown = true,
      .figures = {{"duration_ns", "duration", WH_FIGURE_COST, NULL}, THREAD_FIGURES}},
     {"findings", "Findings", "findings", identify_finding, .new_can_regress = true,
      .always_shown = true, .figures = {{"cost_ns", "cost", WH_FIGURE_COST, NULL}}},
     {"timed", "Timed functions", "timed", identify_name, .always_shown = true,
      .figures = {TIMED_FIGURES}},
     {"spans", "Spans", "spans", identify_name, .always_shown = true, .figures = {TIMED_FIGURES}},
-    {"threads", "Threads", "threads", identify_thread, .figures = {THREAD_FIGURES}},
+    {"threads", "Threads", "threads", identify_thread, mark_pools, .figures = {THREAD_FIGURES}},
     {"locks", "Locks", "locks", identify_resource, .figures = {
         {"wait_ns", "wait", WH_FIGURE_COST, NULL},
         {"held_ns", "held", WH_FIGURE_TIME, NULL},

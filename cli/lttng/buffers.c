@@ -2,7 +2,6 @@
 
 #include "cli/error.h"
 
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* One thread emits, so any one CPU's ring may have to take a whole full keyframe. */
@@ -14,15 +13,6 @@
 /* In a small /dev/shm they shrink to this to leave room for a server's workers. */
 #define SHARING_RING (128 * WH_KIB)
 #define WORKERS 24
-
-uint64_t wh_free_space(const char *path)
-{
-    struct statvfs status;
-    if (statvfs(path, &status) != 0)
-        return UINT64_MAX;
-    /* A file system with no limit counts no blocks. */
-    return status.f_blocks ? (uint64_t)status.f_bavail * status.f_frsize : UINT64_MAX;
-}
 
 static uint64_t process_size(uint64_t ring, uint64_t packets, uint64_t cpus)
 {

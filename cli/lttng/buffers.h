@@ -1,15 +1,14 @@
 /* The size of a process's trace buffers: one ring of packets for each CPU, in /dev/shm. */
 #pragma once
 
+#include "cli/disk.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define WH_SHM "/dev/shm"
 #define WH_SHM_ADVICE "Free or enlarge " WH_SHM " (in Docker, with --shm-size=256m)."
-
-#define WH_KIB UINT64_C(1024)
-#define WH_MIB (1024 * WH_KIB)
 
 struct wh_buffers {
     uint64_t packet_size, packets;
@@ -20,9 +19,6 @@ struct wh_buffers {
 /* `wanted` is for each process; 0 for the default. */
 bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_t wanted,
                        GError **error);
-
-/* Bytes that this user can still write there; UINT64_MAX if no limit is known. */
-uint64_t wh_free_space(const char *path);
 
 enum {
     /* Larger than all of a process's metadata, which then passes in one step. */

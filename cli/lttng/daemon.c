@@ -12,13 +12,15 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+/* With a home that cannot exist, only the system's daemon can answer. */
+#define NO_HOME "/dev/null"
 #define LONGEST_SOCKET "/.lttng/ustconsumerd64/command"
 
 enum {
     LONGEST_HOME = sizeof((struct sockaddr_un *)NULL)->sun_path - sizeof LONGEST_SOCKET,
 };
 
-static bool is_systems;
+static bool uses_system_daemon;
 
 static int check_alive(const void *home, GString *reply G_GNUC_UNUSED)
 {
@@ -27,19 +29,18 @@ static int check_alive(const void *home, GString *reply G_GNUC_UNUSED)
     return lttng_session_daemon_alive() == 1 ? 0 : -LTTNG_ERR_NO_SESSIOND;
 }
 
-static bool use_systems(void)
+static bool choose_system_daemon(void)
 {
-    /* With a home that cannot exist, only the system's daemon can answer. */
-    is_systems = getuid() == 0 || wh_call("reach LTTng", check_alive, "/dev/null", NULL, NULL);
+    uses_system_daemon = getuid() == 0 || wh_call("reach LTTng", check_alive, NO_HOME, NULL, NULL);
     /* Otherwise calls would switch to the system's daemon if it started in mid-recording. */
-    if (!is_systems)
+    if (!uses_system_daemon)
         lttng_set_tracing_group("");
-    return is_systems;
+    return uses_system_daemon;
 }
 
 static bool is_alive(const char *home, GError **error)
 {
-    if (!is_systems)
+    if (!uses_system_daemon)
         g_setenv("LTTNG_HOME", home, true);
     return wh_call("reach LTTng", check_alive, home, NULL, error);
 }
@@ -51,8 +52,8 @@ static bool is_usable(const char *home)
 
 static char *state_folder(void)
 {
-    return is_systems ? g_strdup("/var/run/lttng")
-                      : g_build_filename(g_getenv("LTTNG_HOME"), ".lttng", NULL);
+    return uses_system_daemon ? g_strdup("/var/run/lttng")
+                              : g_build_filename(g_getenv("LTTNG_HOME"), ".lttng", NULL);
 }
 
 static bool ensure_in(const char *home, GError **error)
@@ -66,7 +67,7 @@ static bool ensure_in(const char *home, GError **error)
         return false;
     }
     g_autofree char *folder = state_folder();
-    mkdir(folder, is_systems ? 0755 : 0700);
+    mkdir(folder, uses_system_daemon ? 0755 : 0700);
     if (access(folder, W_OK) != 0)
         return wh_fail(error, WH_CLI_FAILED,
                        "cannot start the LTTng session daemon: it must be able to write to %s.",
@@ -82,8 +83,8 @@ const char *wh_daemon_home_in(char **environment)
 
 bool wh_daemon_find(const char *home)
 {
-    if (use_systems())
-        return is_alive("/dev/null", NULL);
+    if (choose_system_daemon())
+        return is_alive(NO_HOME, NULL);
     g_autofree char *first = g_strdup(home ? home : wh_daemon_home_in(environ));
     if (is_usable(first) && is_alive(first, NULL))
         return true;
@@ -93,8 +94,8 @@ bool wh_daemon_find(const char *home)
 
 bool wh_daemon_ensure(GError **error)
 {
-    if (use_systems())
-        return ensure_in("/dev/null", error);
+    if (choose_system_daemon())
+        return ensure_in(NO_HOME, error);
     g_autofree char *home = g_strdup(wh_daemon_home_in(environ));
     g_autoptr(GError) failure = NULL;
     if (is_usable(home) && ensure_in(home, &failure))
@@ -109,8 +110,8 @@ bool wh_daemon_ensure(GError **error)
 
 bool wh_daemon_ensure_for(char **environment, GError **error)
 {
-    if (use_systems())
-        return ensure_in("/dev/null", error);
+    if (choose_system_daemon())
+        return ensure_in(NO_HOME, error);
     /* A process that sets its title overwrites the environment that /proc shows. */
     const char *theirs = wh_daemon_home_in(environment);
     g_autofree char *home = g_strdup(theirs ? theirs : wh_daemon_home_in(environ));
@@ -145,5 +146,5 @@ bool wh_daemon_pauses_for_each_process(void)
 
 bool wh_daemon_is_systems(void)
 {
-    return is_systems;
+    return uses_system_daemon;
 }

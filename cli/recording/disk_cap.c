@@ -1,6 +1,6 @@
 #include "cli/recording/disk_cap.h"
 
-#include "cli/recording/folder.h"
+#include "cli/disk.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,43 +1,15 @@
 #include "cli/recording/folder.h"
 
+#include "cli/disk.h"
 #include "cli/error.h"
-#include "cli/lttng/buffers.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FTS, fts_close)
-
-static FTS *walk(const char *path, int options)
-{
-    return fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | options, NULL);
-}
-
-uint64_t wh_tree_size(const char *path)
-{
-    uint64_t size = 0;
-    g_autoptr(FTS) tree = walk(path, 0);
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
-            size += (uint64_t)entry->fts_statp->st_size;
-    }
-    return size;
-}
-
-void wh_tree_remove(const char *path)
-{
-    g_autoptr(FTS) tree = walk(path, 0);
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (entry->fts_info != FTS_D)
-            remove(entry->fts_path);
-    }
-}
 
 /* LTTng puts every user-space trace in a folder "ust". A report would merge it with the new one. */
 static bool holds_trace(const char *path)
@@ -45,7 +17,7 @@ static bool holds_trace(const char *path)
     enum {
         DEPTH = 4 /* of a rotated trace, or of one from a relay */
     };
-    g_autoptr(FTS) tree = walk(path, FTS_COMFOLLOW | FTS_NOSTAT | FTS_XDEV);
+    g_autoptr(FTS) tree = wh_tree_walk(path, FTS_COMFOLLOW | FTS_NOSTAT | FTS_XDEV);
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         if (entry->fts_info != FTS_D)
             continue;
@@ -111,7 +83,7 @@ bool wh_folder_is_full(const struct wh_folder *folder)
 GPtrArray *wh_folder_list_processes(const struct wh_folder *folder)
 {
     GPtrArray *processes = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(FTS) tree = walk(folder->ctf, FTS_NOSTAT);
+    g_autoptr(FTS) tree = wh_tree_walk(folder->ctf, FTS_NOSTAT);
     for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
         if (strcmp(entry->fts_name, "metadata") == 0)
             g_ptr_array_add(processes, g_path_get_dirname(entry->fts_path));

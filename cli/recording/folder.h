@@ -29,7 +29,3 @@ void wh_folder_discard(const struct wh_folder *folder);
 
 void wh_folder_free(struct wh_folder *folder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_folder, wh_folder_free)
-
-/* Neither follows links. */
-uint64_t wh_tree_size(const char *path);
-void wh_tree_remove(const char *path);
