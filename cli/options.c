@@ -2,6 +2,16 @@
 
 #include "cli/message.h"
 
+#include <stdio.h>
+
+/* GLib's help has an ellipsis character, which it would print as "?" in the C locale. */
+static void print_help(const char *help)
+{
+    g_autoptr(GString) text = g_string_new(help);
+    g_string_replace(text, "\u2026", "...", 0);
+    fputs(text->str, stdout);
+}
+
 /* The end of --help. */
 static char *describe(const struct wh_command *command)
 {
@@ -44,6 +54,7 @@ char **wh_parse_options(const struct wh_command *command, int argc, char **argv)
     if (command->options)
         g_option_context_add_main_entries(context, command->options, NULL);
 
+    g_set_print_handler(print_help);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(context, &argc, &argv, &error)) {
         wh_usage_error("%s", error->message);

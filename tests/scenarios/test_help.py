@@ -44,6 +44,12 @@ def test_every_help_has_examples_that_use_real_options(whoheld, helps):
             assert {word for word in words if word[0] == "-"} <= options_in(helps[command]), line
 
 
+def test_help_is_the_same_in_any_locale(whoheld, helps):
+    for locale in ("C", "C.UTF-8"):
+        assert whoheld("run", "--help", env={"LC_ALL": locale}).stdout == helps["run"]
+    assert "[OPTION...]" in helps["run"]
+
+
 def test_help_takes_a_command(whoheld, helps):
     assert whoheld("help", "export").stdout == helps["export"]
     assert re.search(r"FORMAT is one of:\n  html +The report", helps["export"])
