@@ -1,5 +1,15 @@
 # CPack runs this on the installed files, to put them as Debian has them.
 
+if(NOT CPACK_GENERATOR STREQUAL DEB)
+  return()
+endif()
+
+# CPack would go on without it, and leave the libraries out of the package's dependencies.
+find_program(shlibdeps dpkg-shlibdeps)
+if(NOT shlibdeps)
+  message(FATAL_ERROR "The package needs dpkg-shlibdeps. Install it: sudo apt install dpkg-dev")
+endif()
+
 set(prefix "${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX}")
 set(share "${prefix}/share")
 

@@ -69,7 +69,7 @@ def made():
         folder.chmod(0o755)
         source, build = folder / "gone" / "the sourcé", folder / "gone" / "the build"
         clone(source)
-        compile_all = ["cmake", "--build", build, "--parallel", str(os.cpu_count())]
+        compile_all = ["nice", "cmake", "--build", build, "--parallel", str(os.cpu_count())]
         install = ["cmake", "--install", build, "--prefix"]
         call("cmake", "-S", source, "-B", build)
         call(*compile_all)
@@ -156,20 +156,21 @@ def root(package):
     folder.chmod(0o755)
     (folder / "var/lib/dpkg").mkdir(parents=True)
     dpkg = ["dpkg", f"--root={folder}", f"--admindir={folder}/var/lib/dpkg", "--log=/dev/null"]
-    dpkg += ["--force-depends,not-root,script-chrootless,bad-path"]
+    dpkg += ["--force-depends,not-root,script-chrootless,bad-path", "--path-include=*"]
     call(*dpkg, "--install", package)
     yield folder
     call(*dpkg, "--remove", "whoheld")
     assert not (folder / "usr").exists()
 
 
-def owner_of(path):
+def owners_of(paths):
     """dpkg may know a file of /usr/lib by its name under /lib."""
-    real = os.path.realpath(path)
-    search = ["dpkg-query", "--search", real, real.removeprefix("/usr")]
+    names = {os.path.realpath(path).removeprefix("/usr") for path in paths}
+    search = ["dpkg-query", "--search", *names, *(f"/usr{name}" for name in names)]
     found = subprocess.run(search, capture_output=True, text=True, check=False).stdout
-    assert found, f"no package has {path}"
-    return found.split(":")[0]
+    rows = re.findall(r"^([^:\s]+)\S*: (?:/usr)?(/.*)", found, re.MULTILINE)
+    assert {name for _, name in rows} == names
+    return {owner for owner, _ in rows}
 
 
 def used_by(root, log):
@@ -207,7 +208,7 @@ def test_the_package_depends_on_all_that_it_uses(package, root, plain_user, defa
     logs = loader_log(plain_user, default_python, root / "usr")
     depends = call("dpkg-deb", "--field", package, "Depends").strip()
     declared = {entry.split()[0] for entry in depends.split(",")}
-    assert {owner_of(path) for path in used_by(root, logs)} <= declared
+    assert owners_of(used_by(root, logs)) <= declared
     call("dpkg-checkbuilddeps", "-I", "-d", depends, os.devnull)
 
 

@@ -5,12 +5,14 @@ LIBRARY_PACKAGES=(
     libc6-dev liblttng-ctl-dev liblttng-ust-dev liburcu-dev
     libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
 )
-BUILD_PACKAGES=(cmake gcc make pkg-config lttng-tools babeltrace2 "${LIBRARY_PACKAGES[@]}")
-DEB_PACKAGES=(dpkg-dev file)
+BUILD_PACKAGES=(
+    "${LIBRARY_PACKAGES[@]}" cmake gcc make pkg-config lttng-tools babeltrace2
+    dpkg-dev file # for cpack
+)
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 TEST_PACKAGES=(
-    "${BROWSER_PACKAGES[@]}" "${DEB_PACKAGES[@]}"
+    "${BROWSER_PACKAGES[@]}"
     bash-completion fish git man-db zsh
     libcmocka-dev python3-pytest python3-pytest-timeout python3-pytest-xdist
     python3-pip python3-setuptools python3-wheel time
@@ -104,18 +106,11 @@ install_perfetto() {
         skip "Perfetto's reader" "Put micromamba on PATH and ./dev will get it."
 }
 
-# Sets RUFF, which stays empty if there is none to be had. Debian has no package of it.
-install_ruff() {
-    RUFF=$CACHE/ruff/bin/ruff
-    [[ -x $RUFF ]] || install_from_conda_forge ruff "ruff=$RUFF_VERSION" ||
-        RUFF=$(command -v ruff) ||
-        skip ruff "Install it, or put micromamba on PATH and ./dev will get it."
-}
-
-# Sets BIOME in the same way.
-install_biome() {
-    BIOME=$CACHE/biome/bin/biome
-    [[ -x $BIOME ]] || install_from_conda_forge biome "biome=$BIOME_VERSION" ||
-        BIOME=$(command -v biome) ||
-        skip biome "Install it, or put micromamba on PATH and ./dev will get it."
+# install_linter NAME VERSION: one that Debian has no package of. Sets the variable NAME, in
+# capitals, to its path, or to nothing if there is none to be had.
+install_linter() {
+    local path=$CACHE/$1/bin/$1
+    [[ -x $path ]] || install_from_conda_forge "$1" "$1=$2" || path=$(command -v "$1") ||
+        skip "$1" "Install it, or put micromamba on PATH and ./dev will get it."
+    printf -v "${1^^}" %s "$path"
 }
