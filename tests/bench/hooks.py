@@ -15,7 +15,7 @@ from bench.workers import Program, generation
 
 HERE = Path(__file__).resolve().parent
 GENERATIONS = 5
-LEAST_ROUNDS = 3  # The first two find the size of a burst.
+LEAST_ROUNDS = 3  # The first is cold.
 
 
 def best_times(

@@ -144,7 +144,9 @@ def generation(program: Program, modes: Mapping[str, Mode]) -> Iterator[Generati
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="whoheld-bench-")))
         seed = random.randrange(1, 2**32)
-        processes = Processes(folder, {"PYTHONHASHSEED": seed, **program.environment})
+        processes = Processes(
+            folder, {"PYTHONHASHSEED": seed, "TMPDIR": folder, **program.environment}
+        )
         workers = []
         stack.callback(processes.close, keep_lttng=True)
         # Names of one length, since the size of the environment moves the stack.

@@ -109,12 +109,14 @@ passes = dict.fromkeys(LOOPS, 10)
 
 
 def burst(name: str) -> float:
-    """Also sizes the next burst from this one."""
-    start = time.perf_counter_ns()
-    LOOPS[name][1](passes[name])
-    each = (time.perf_counter_ns() - start) / passes[name]
-    passes[name] = max(10, int(BURST_NS / each))
-    return each
+    """Sizes the next burst from this one, and tries again if this one was too short to count."""
+    while True:
+        count, start = passes[name], time.perf_counter_ns()
+        LOOPS[name][1](count)
+        each = (time.perf_counter_ns() - start) / count
+        passes[name] = max(10, int(BURST_NS / each))
+        if passes[name] <= 2 * count:
+            return each
 
 
 if __name__ == "__main__":
