@@ -137,12 +137,14 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     WH_EACH (const struct wh_tally, sample, samples) {
         wh_times_add(borrowers, sample->thread, sample->time_ns);
     }
+    g_autoptr(wh_times) waiters = wh_wait_times(resource, op);
+    const struct wh_thread *sole_waiter = wh_times_sole_thread(waiters); /* who waited for others */
     /* Without samples, the length of the loans or else their number is the best guide. */
     for (guint i = 0; !samples->len && i < resource->usages->len; i++) {
         const struct wh_usage *usage = resource->usages->pdata[i];
-        if (usage->op == borrow)
+        if (usage->op == borrow && usage->thread != sole_waiter)
             wh_times_add(borrowers, usage->thread,
-                         wh_lends(resource) ? usage->held_ns : usage->acquisitions);
+                         op == borrow && wh_lends(resource) ? usage->held_ns : usage->acquisitions);
     }
 
     wh_choose_culprits(finding, borrowers);

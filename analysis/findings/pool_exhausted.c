@@ -9,6 +9,20 @@ static bool lent_for_good(const struct wh_resource *pool)
                pool->capacity * pool->instances;
 }
 
+/* A consumer that happens to put the number or None that it got looks like a borrower. */
+static bool only_lends_to(const struct wh_resource *queue, const struct wh_thread *thread)
+{
+    WH_EACH (const struct wh_usage, usage, queue->usages) {
+        if (usage->returns && usage->thread != thread)
+            return false;
+    }
+    WH_EACH (const struct wh_tally, sample, queue->blame_samples) {
+        if (sample->op == WH_OP_GET && sample->thread != thread)
+            return false;
+    }
+    return true;
+}
+
 static const char *advice_for(enum wh_activity activity)
 {
     switch (activity) {
@@ -57,6 +71,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
     if (!pool->total[borrow].wait_ns || !(lends || throttles))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
+    if (queue && only_lends_to(pool, wh_times_sole_thread(victims)))
+        return;
     struct wh_loss loss = {pool, borrow, victims, wh_worst_wait(pool, borrow, victims),
                            .genuine_share = 1};
     if (!wh_is_harmful(&loss, WH_LEAST_SHARE))

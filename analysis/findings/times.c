@@ -50,6 +50,12 @@ uint64_t wh_times_most(const struct wh_times *times)
     return most_ns;
 }
 
+const struct wh_thread *wh_times_sole_thread(const struct wh_times *times)
+{
+    return times->entries->len == 1 ? g_array_index(times->entries, struct wh_party, 0).thread
+                                    : NULL;
+}
+
 struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op)
 {
     struct wh_times *times = wh_times_new();

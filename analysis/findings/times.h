@@ -18,5 +18,7 @@ void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64
 uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thread);
 /* The largest time of any one thread. */
 uint64_t wh_times_most(const struct wh_times *times);
+/* NULL unless just one thread has any. */
+const struct wh_thread *wh_times_sole_thread(const struct wh_times *times);
 /* Each thread's wait for a resource by one op. */
 struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op);

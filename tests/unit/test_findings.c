@@ -9,6 +9,7 @@ enum {
     OUTER = 10,
     INNER,
     GIL,
+    QUEUE,
     CROWD = 100000,
 };
 
@@ -107,6 +108,18 @@ static void blame_moves_to_the_root_of_a_chain(G_GNUC_UNUSED void **state)
     assert_int_equal(finding->cost_ns, 1010 * MS);
 }
 
+static void a_thread_does_not_hold_itself_up_at_a_queue(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    FEED(&feed, resource, .resource = QUEUE, .kind = WH_KIND_QUEUE, .name = "inbox", .capacity = 1);
+    FEED(&feed, usage, A, QUEUE, WH_OP_GET, .acquisitions = 1, .wait_ns = 300 * MS, .held_ns = MS,
+         .returns = 1);
+    FEED(&feed, usage, A, QUEUE, WH_OP_PUT, .acquisitions = 2, .wait_ns = 300 * MS);
+    FEED(&feed, usage, B, QUEUE, WH_OP_GET, .acquisitions = 1);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    assert_parties(&only_finding(report, "queue_full")->culprits, "b");
+}
+
 static guint findings_for_stalls(uint64_t core_wait_ms)
 {
     struct feed feed = started(1000);
@@ -168,6 +181,7 @@ int main(void)
         cmocka_unit_test(a_wait_must_matter_by_itself_and_to_its_victim),
         cmocka_unit_test(a_brief_holder_is_no_culprit),
         cmocka_unit_test(blame_moves_to_the_root_of_a_chain),
+        cmocka_unit_test(a_thread_does_not_hold_itself_up_at_a_queue),
         cmocka_unit_test(a_holder_without_a_core_is_no_stall),
         cmocka_unit_test(a_cycle_must_stand_and_have_no_timeout),
         cmocka_unit_test(a_crowd_of_victims_is_counted_and_not_listed),
