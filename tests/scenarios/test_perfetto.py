@@ -138,7 +138,11 @@ def test_each_kind_of_wait_has_an_arrow_from_its_waker(processor, whoheld, pytho
     waits = [it for it in track(events, "MainThread") if "op" in it["args"] and it["dur"] > 40e3]
     waits = [it for it in waits if it["name"] != "gil_wait" and it["args"]["op"] != "start"]
     wakers = [it["args"].get("woken_by") for it in waits]
-    assert list(dict.fromkeys(wakers)) == [*WAYS, None]
+    assert list(dict.fromkeys(wakers))[: len(WAYS) + 1] == [*WAYS, None]
+    assert {it["args"].get("woken_by") for it in waits if it["args"]["op"] == "acquire"} <= {
+        "semaphore",
+        None,
+    }
 
     columns = "a.thread, extract_arg(a.arg_set_id, 'args.stack')"
     arrows = processor.query(columns, f"{ARROWS} WHERE a.name = 'wakes MainThread'")

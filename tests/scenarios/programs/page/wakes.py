@@ -1,6 +1,7 @@
 """The main thread waits in each way in turn, and a thread named for the way ends the wait."""
 
 import concurrent.futures
+import multiprocessing
 import queue
 import threading
 import time
@@ -47,3 +48,7 @@ case("barrier", barrier.wait, barrier.wait)
 case("future", future.result, lambda: future.set_result(1))
 case("join", None, int)
 threading.Event().wait(0.07)
+# Any process could have released this one, so its waker is unknown.
+shared = multiprocessing.get_context("fork").Semaphore(0)
+threading.Timer(0.07, shared.release).start()
+shared.acquire()
