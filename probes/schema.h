@@ -200,13 +200,14 @@
 
 #define WH_FIELDS_call_cost(F) \
     F(FLAG, whole_run) F(U32, inner_ps) F(U32, outer_ps) F(U32, builtin_inner_ps) \
-    F(U32, builtin_outer_ps) F(U32, slowdown_permille)
+    F(U32, builtin_outer_ps) F(U32, slowdown_permille) F(FLAG, in_tallies)
 
 #define WH_FIELDS_call_tally(F) \
     F(U32, thread) F(U32, caller) F(U32, function) F(U64, calls) F(U64, self_ns) \
     F(U64, self_wait_ns) F(U64, primitive_calls) F(U64, total_ns) F(U64, total_wait_ns) \
     F(U64, nested_calls) F(U64, nested_builtin_calls) F(U64, pair_primitive_calls) \
-    F(U64, pair_total_ns) F(U64, pair_wait_ns) F(U64, self_python_ns) F(U64, total_python_ns)
+    F(U64, pair_total_ns) F(U64, pair_wait_ns) F(U64, self_python_ns) F(U64, total_python_ns) \
+    F(U64, self_cost_ns) F(U64, total_cost_ns) F(U64, self_off_core_ns)
 
 #define WH_FIELDS_timer(F) \
     F(U32, timer) F(TEXT, name) F(FLAG, span) F(U32, function) F(FLAG, resumable) F(U32, open)

@@ -12,9 +12,9 @@ struct wh_calls {
 
     uint64_t calls, self_ns, self_wait_ns;
     uint64_t primitive_calls, total_ns, total_wait_ns;
-    uint64_t nested_calls, nested_builtin_calls;
     uint64_t pair_primitive_calls, pair_total_ns, pair_wait_ns;
-    uint64_t self_python_ns, total_python_ns;
+    uint64_t self_cost_ns, total_cost_ns, self_off_core_ns;
+    uint64_t outer_cost_ns; /* more of the cost, which is in the caller's own time */
 };
 
 /* What counting adds to a call: to its own time, and to its caller's. */
@@ -23,7 +23,8 @@ struct wh_call_cost {
 };
 
 struct wh_counting {
-    bool whole_run; /* else only within whoheld.profile() */
+    bool whole_run;  /* else only within whoheld.profile() */
+    bool in_tallies; /* else each tally's cost is worked out from the rest of this */
     struct wh_call_cost python, builtin;
     double drag;      /* the share of time in bytecode that is due to counting; 0 from 3.12 */
     GPtrArray *calls; /* struct wh_calls */
@@ -37,10 +38,4 @@ static inline double wh_whole_cost_ns(struct wh_call_cost cost)
 static inline bool wh_is_builtin(const struct wh_function *function)
 {
     return g_str_equal(function->file, "~");
-}
-
-static inline struct wh_call_cost wh_cost_of(const struct wh_counting *counting,
-                                             const struct wh_function *function)
-{
-    return wh_is_builtin(function) ? counting->builtin : counting->python;
 }

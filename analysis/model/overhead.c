@@ -37,13 +37,11 @@ static uint64_t hooks_ns(const struct wh_process *process)
 
 static uint64_t calls_ns(const struct wh_counting *counting)
 {
-    double time_ns = 0;
-    WH_EACH (struct wh_calls, calls, counting->calls) {
-        struct wh_call_cost cost = wh_cost_of(counting, calls->function);
-        time_ns += (double)calls->calls * wh_whole_cost_ns(cost) * (1 - counting->drag) +
-                   (double)calls->self_python_ns * counting->drag;
-    }
-    return (uint64_t)MIN(time_ns, 1e18);
+    uint64_t time_ns = 0;
+    WH_EACH (struct wh_calls, calls, counting->calls)
+        time_ns += calls->self_cost_ns - MIN(calls->self_cost_ns, calls->self_off_core_ns) +
+                   calls->outer_cost_ns;
+    return time_ns;
 }
 
 struct wh_overhead wh_overhead_of(const struct wh_recording *recording)

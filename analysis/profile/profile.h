@@ -13,7 +13,7 @@ struct wh_time {
     /* From counted calls only. */
     uint64_t wait_ns;      /* the part of `ns` that was waiting */
     uint64_t corrected_ns; /* `ns` without the cost of counting */
-    double cost_ns;
+    uint64_t cost_ns;
 };
 
 struct wh_caller {

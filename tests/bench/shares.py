@@ -1,67 +1,60 @@
-"""How near corrected times come to the truth: shares.py WHOHELD, with the Python to be measured.
+"""How near corrected times come to the truth: shares.py WHOHELD PYTHON...
 
-Two functions take turns, one of tiny calls and one of none. This prints the first's share of their
-time as measured untraced, and as `whoheld functions` gives it raw and corrected.
+For each function of tiny calls against each of real work, this prints how many points the first's
+share of their corrected time is from its uncounted share: the median of some runs, and their range.
 """
 
+from __future__ import annotations
+
+import itertools
 import json
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from pathlib import Path
+from typing import Any
 
-TURNS = 500
-ROUNDS = 7
+PROGRAM = Path(__file__).parents[1] / "scenarios" / "programs" / "profiles" / "tiny_calls.py"
+TURNS = 60
+RUNS = 9
 
-
-def tiny(total: int) -> int:
-    return total + 1
-
-
-def many_calls() -> None:
-    total = 0
-    for _ in range(3000):
-        total = tiny(total)
+Pair = tuple[str, str]
 
 
-def real_work() -> None:
-    total = 0
-    for number in range(4000):
-        total += number * number
+def share(times: dict[str, int], first: str, second: str) -> float:
+    return 100 * times[first] / (times[first] + times[second])
 
 
-def share(first: float, second: float) -> float:
-    return 100 * first / (first + second)
+def errors_in_shares(truth: dict[str, int], listing: dict[str, Any]) -> dict[Pair, float]:
+    corrected = {row["function"]: row["cumulative_corrected_ns"] for row in listing["functions"]}
+    chatty = [name for name in truth if name.startswith("of_")]
+    solid = [name for name in truth if name.startswith("in_")]
+    return {
+        pair: share(corrected, *pair) - share(truth, *pair)
+        for pair in itertools.product(chatty, solid)
+    }
 
 
-def take_turns() -> float:
-    times = {many_calls: 0.0, real_work: 0.0}
-    for _ in range(TURNS):
-        for function in times:
-            start = time.perf_counter()
-            function()
-            times[function] += time.perf_counter() - start
-    return share(*times.values())
-
-
-def reported(whoheld: str) -> list[float]:
+def measure(whoheld: str, python: str) -> dict[Pair, float]:
     with tempfile.TemporaryDirectory(prefix="whoheld-shares-") as folder:
         trace = f"{folder}/trace"
-        run = [whoheld, "run", "--calls", "-o", trace, sys.executable, __file__]
-        subprocess.run(run, check=True, capture_output=True)
+        run = [whoheld, "run", "-o", trace, python, str(PROGRAM), str(TURNS)]
+        truth = subprocess.run(run, check=True, capture_output=True).stdout
         listing = subprocess.check_output([whoheld, "functions", trace, "--json"])
-    rows = {row["function"]: row for row in json.loads(listing)["functions"]}
-    keys = ("cumulative_ns", "cumulative_corrected_ns")
-    return [share(rows["many_calls"][key], rows["real_work"][key]) for key in keys]
+    return errors_in_shares(json.loads(truth), json.loads(listing))
 
 
 def main() -> None:
-    if len(sys.argv) < 2:
-        take_turns()
-        return
-    print("untraced      raw  corrected")
-    for _ in range(ROUNDS):
-        print("{:7.1f}% {:7.1f}% {:9.1f}%".format(take_turns(), *reported(sys.argv[1])))
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    for python in sys.argv[2:]:
+        print(python)
+        runs = [measure(sys.argv[1], python) for _ in range(RUNS)]
+        for pair in runs[0]:
+            errors = sorted(run[pair] for run in runs)
+            spread = f"{errors[0]:+.1f} to {errors[-1]:+.1f}"
+            print(f"  {pair[0]:14}{pair[1]:14}{statistics.median(errors):+5.1f}  ({spread})")
 
 
 if __name__ == "__main__":

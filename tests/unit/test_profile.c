@@ -88,11 +88,33 @@ static void counting_is_taken_out_where_it_landed(void **state G_GNUC_UNUSED)
     assert_int_equal(row_named(working, "outer").cumulative.corrected_ns, 120 * MS - 20);
 }
 
+static void a_tally_can_give_its_own_cost(void **state G_GNUC_UNUSED)
+{
+    struct feed feed = start();
+    FEED(&feed, call_cost, .inner_ps = 20000, .outer_ps = 30000, .in_tallies = true);
+    FEED(&feed, call_tally, .thread = 1, .function = OUTER, .calls = 1, .primitive_calls = 1,
+         .self_ns = 200 * MS, .total_ns = 300 * MS, .self_cost_ns = 50 * MS,
+         .self_off_core_ns = 10 * MS, .total_cost_ns = 75 * MS);
+    FEED(&feed, call_tally, .thread = 1, .caller = OUTER, .function = INNER, .calls = 1000000,
+         .primitive_calls = 1000000, .self_ns = 100 * MS, .total_ns = 100 * MS,
+         .self_cost_ns = 25 * MS, .total_cost_ns = 25 * MS);
+    feed_end(&feed, WH_REASON_EXIT);
+    g_autoptr(wh_report) report = feed_report(&feed);
+    struct wh_selection selection = {.states = WH_EVERY_STATE, .counted = true};
+    g_autoptr(wh_profile) profile = profile_of(report, selection);
+
+    assert_int_equal(row_named(profile, "inner").self.corrected_ns, 75 * MS);
+    assert_int_equal(row_named(profile, "outer").self.corrected_ns, 150 * MS);
+    assert_int_equal(row_named(profile, "outer").cumulative.corrected_ns, 225 * MS);
+    assert_int_equal(wh_overhead_of(report->recording).calls_ns, 65 * MS);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(samples_divide_the_exact_time),
         cmocka_unit_test(counting_is_taken_out_where_it_landed),
+        cmocka_unit_test(a_tally_can_give_its_own_cost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -94,6 +94,11 @@ static uint32_t function_of(struct wh_py_window *window, uint64_t seed, const Py
     return (uint32_t)function;
 }
 
+WH_COLD static uint32_t learn_function(const PyObject *code)
+{
+    return function_of(NULL, OWN, code);
+}
+
 uint64_t wh_py_code_key(const PyObject *code)
 {
     return hash_position(OWN, (struct wh_py_position){.code = code});
@@ -105,7 +110,7 @@ uint32_t wh_py_function_of(const PyObject *code)
     uint64_t function;
     if (WH_LIKELY(wh_memo_get(slot_of(memos->functions, hash), hash, &function)))
         return (uint32_t)function;
-    return function_of(NULL, OWN, code);
+    return learn_function(code);
 }
 
 /* Returns false if the stack cannot be known. */

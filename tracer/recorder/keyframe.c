@@ -70,7 +70,7 @@ static void visit_threads(bool full, bool baseline)
             continue;
         if (wh_recording()) {
             wh_emit_thread(thread, phase, full, baseline);
-            wh_emit_calls(thread, phase == WH_PHASE_ENDED);
+            wh_emit_calls(thread, phase == WH_PHASE_ENDED, baseline);
         }
         if (phase == WH_PHASE_ENDED)
             wh_thread_free(thread);

@@ -16,6 +16,6 @@ void wh_emit_batch(const struct wh_batch *batch);
 void wh_emit_resources(uint64_t now);
 
 /* A thread's calls come before its record is freed. */
-void wh_emit_calls(const struct wh_thread *thread, bool ended);
+void wh_emit_calls(const struct wh_thread *thread, bool ended, bool baseline);
 void wh_emit_call_cost(bool full);
 void wh_emit_timers(bool full);

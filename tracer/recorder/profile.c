@@ -14,35 +14,32 @@ enum {
 /* Read before the rows are, so that an open call is never read as longer than it was. */
 struct clocks {
     struct wh_moment now;
-    uint64_t calls, builtin_calls, python_ns;
+    uint64_t cost_ns;
     const struct wh_call_row *top; /* NULL if the thread was too busy to read it */
-    struct wh_moment top_self;
+    uint64_t top_self_ns, top_wait_ns, top_cost_ns;
 };
 
 static struct clocks read_clocks(const struct wh_thread *thread, const struct wh_profile *profile,
                                  bool ended)
 {
-    struct clocks clocks = {.calls = WH_LOAD(profile->calls),
-                            .builtin_calls = WH_LOAD(profile->builtin_calls)};
     uint32_t version = WH_LOAD(profile->version);
-    clocks.python_ns = WH_LOAD(profile->python_ns);
+    struct clocks clocks = {.cost_ns = WH_LOAD(profile->cost) >> WH_PRICE_BITS};
     clocks.now = wh_moment_of(thread, ended ? thread->end_ns : wh_now());
     if (WH_LOAD(profile->stopped))
         clocks.now = profile->stop;
     const struct wh_call_row *top = WH_LOAD(profile->top);
     if (!top)
         return clocks;
-    uint64_t in_python =
-        top->builtin ? 0 : wh_since(WH_LOAD(profile->last.held_ns), clocks.now.held_ns);
-    clocks.top_self = (struct wh_moment){
-        WH_LOAD(top->self_ns) + wh_since(WH_LOAD(profile->last.ns), clocks.now.ns),
-        WH_LOAD(top->self_wait_ns) +
-            wh_since(WH_LOAD(profile->last.waited_ns), clocks.now.waited_ns),
-        WH_LOAD(top->self_python_ns) + in_python,
-    };
+    struct wh_moment last = {WH_LOAD(profile->last.ns), WH_LOAD(profile->last.waited_ns),
+                             WH_LOAD(profile->last.away_ns)};
+    uint64_t drag_ns = wh_drag_on(profile, top, wh_held_between(last, clocks.now)) >> WH_PRICE_BITS;
+    clocks.top_self_ns = WH_LOAD(top->self_ns) + wh_since(last.ns, clocks.now.ns);
+    clocks.top_wait_ns =
+        WH_LOAD(top->self_wait_ns) + wh_since(last.waited_ns, clocks.now.waited_ns);
+    clocks.top_cost_ns = WH_LOAD(top->self_cost_ns) + drag_ns;
     if (version % 2 == 0 && version == WH_LOAD(profile->version)) {
         clocks.top = top;
-        clocks.python_ns += in_python;
+        clocks.cost_ns += drag_ns;
     }
     return clocks;
 }
@@ -57,37 +54,34 @@ static uint64_t advance(uint64_t *emitted, uint64_t total)
 #define ADDED(field, total) .field = advance(&row->emitted.field, total)
 #define WATCH(watch, now) wh_stopwatch_read(WH_LOAD(row->watch), now)
 
-static bool emit_row(uint32_t thread, struct wh_call_row *row, const struct clocks *clocks)
+static struct wh_call_tally_event take_news(struct wh_call_row *row, const struct clocks *clocks)
 {
     bool is_top = row == clocks->top;
-    struct wh_call_tally_event event = {
-        .thread = thread,
+    return (struct wh_call_tally_event){
         ADDED(calls, WH_LOAD(row->calls)),
-        ADDED(self_ns, is_top ? clocks->top_self.ns : WH_LOAD(row->self_ns)),
-        ADDED(self_wait_ns, is_top ? clocks->top_self.waited_ns : WH_LOAD(row->self_wait_ns)),
+        ADDED(self_ns, is_top ? clocks->top_self_ns : WH_LOAD(row->self_ns)),
+        ADDED(self_wait_ns, is_top ? clocks->top_wait_ns : WH_LOAD(row->self_wait_ns)),
+        ADDED(self_cost_ns, is_top ? clocks->top_cost_ns : WH_LOAD(row->self_cost_ns)),
+        ADDED(self_off_core_ns, WH_LOAD(row->self_off_core_ns)),
         ADDED(primitive_calls, WH_LOAD(row->primitive_calls)),
         ADDED(total_ns, WATCH(total, clocks->now.ns)),
         ADDED(total_wait_ns, WATCH(total_wait, clocks->now.waited_ns)),
-        ADDED(nested_calls, WATCH(nested, clocks->calls)),
-        ADDED(nested_builtin_calls, WATCH(nested_builtin, clocks->builtin_calls)),
+        ADDED(total_cost_ns, WATCH(total_cost, clocks->cost_ns)),
         ADDED(pair_primitive_calls, WH_LOAD(row->pair_primitive_calls)),
         ADDED(pair_total_ns, WATCH(pair_total, clocks->now.ns)),
         ADDED(pair_wait_ns, WATCH(pair_wait, clocks->now.waited_ns)),
-        ADDED(self_python_ns, is_top ? clocks->top_self.held_ns : WH_LOAD(row->self_python_ns)),
-        ADDED(total_python_ns, WATCH(total_python, clocks->python_ns)),
     };
-    if (!(event.calls | event.self_ns | event.self_wait_ns | event.primitive_calls |
-          event.total_ns | event.total_wait_ns | event.nested_calls | event.nested_builtin_calls |
-          event.pair_primitive_calls | event.pair_total_ns | event.pair_wait_ns |
-          event.self_python_ns | event.total_python_ns))
-        return false;
-    event.caller = wh_define_function(row->caller);
-    event.function = wh_define_function(row->function);
-    wh_emit(&(struct wh_event){.type = WH_EVENT_call_tally, .call_tally = event});
-    return true;
 }
 
-void wh_emit_calls(const struct wh_thread *thread, bool ended)
+static bool is_empty(const struct wh_call_tally_event *news)
+{
+    return !(news->calls | news->self_ns | news->self_wait_ns | news->self_cost_ns |
+             news->self_off_core_ns | news->primitive_calls | news->total_ns | news->total_wait_ns |
+             news->total_cost_ns | news->pair_primitive_calls | news->pair_total_ns |
+             news->pair_wait_ns);
+}
+
+void wh_emit_calls(const struct wh_thread *thread, bool ended, bool baseline)
 {
     const struct wh_profile *profile = WH_LOAD(thread->profile);
     if (!profile)
@@ -98,26 +92,28 @@ void wh_emit_calls(const struct wh_thread *thread, bool ended)
     static uint32_t emitted;
     struct clocks clocks = read_clocks(thread, profile, ended);
     for (struct wh_call_row *row = WH_LOAD(profile->rows); row; row = row->next) {
+        struct wh_call_tally_event news = take_news(row, &clocks);
+        if (baseline || is_empty(&news))
+            continue;
+        news.thread = thread->id;
+        news.caller = wh_define_function(row->caller);
+        news.function = wh_define_function(row->function);
+        wh_emit(&(struct wh_event){.type = WH_EVENT_call_tally, .call_tally = news});
         /* The rows can be more than the ring holds, so its consumer gets a turn. */
-        if (emit_row(thread->id, row, &clocks) && ++emitted % ROWS_IN_A_BURST == 0)
+        if (++emitted % ROWS_IN_A_BURST == 0)
             nanosleep(&(struct timespec){.tv_nsec = WH_MILLISECOND}, NULL);
     }
 }
 
 void wh_emit_call_cost(bool full)
 {
-    static uint64_t emitted_readings;
-    uint64_t readings = WH_LOAD(wh_pace.readings) + 1; /* the trial is one */
-    if (!WH_LOAD(wh_call_cost_is_known) || (!full && readings == emitted_readings))
+    static uint32_t emitted_ps = UINT32_MAX;
+    if (!WH_LOAD(wh_trial_is_over))
         return;
-    emitted_readings = readings;
-    uint64_t mean_ns = (WH_LOAD(wh_pace.later_ns) + wh_pace.trial_ns) / readings;
-    struct wh_call_cost_event cost = wh_call_cost;
-    uint32_t *parts[] = {&cost.inner_ps, &cost.outer_ps, &cost.builtin_inner_ps,
-                         &cost.builtin_outer_ps};
-    for (size_t i = 0; wh_pace.trial_ns && i < WH_LENGTH(parts); i++)
-        *parts[i] = wh_min(*parts[i] * mean_ns / wh_pace.trial_ns, UINT32_MAX);
-    wh_emit(&(struct wh_event){.type = WH_EVENT_call_cost, .call_cost = cost});
+    struct wh_call_cost_event cost = wh_prices_summary();
+    if (full || cost.outer_ps != emitted_ps)
+        wh_emit(&(struct wh_event){.type = WH_EVENT_call_cost, .call_cost = cost});
+    emitted_ps = cost.outer_ps;
 }
 
 static void define_timer(struct wh_timer *timer, bool full)

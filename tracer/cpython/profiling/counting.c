@@ -8,8 +8,7 @@
 #include <stdio.h>
 
 enum {
-    MEMO_BITS = 14,
-    CALLS_BETWEEN_PACE_CHECKS = 4096,
+    MEMO_BITS = 14
 };
 
 /* What follows the header of a built-in function, and of a method descriptor. */
@@ -61,18 +60,17 @@ static inline bool is_left_out(void)
     return WH_UNLIKELY(is_starting) && (is_starting = !has_program_started());
 }
 
-static inline void enter(struct wh_profile *profile, uint32_t function, bool builtin)
+static inline void enter(struct wh_profile *profile, uint32_t function, enum wh_call_kind kind)
 {
-    if (WH_UNLIKELY((profile->calls + 1) % CALLS_BETWEEN_PACE_CHECKS == 0 &&
-                    !profile->uncounted_depth))
-        wh_py_check_pace();
-    wh_call_enter(profile, function, builtin);
+    if (WH_UNLIKELY(--profile->calls_to_pace_check < 0))
+        wh_py_check_pace(profile);
+    wh_call_enter(profile, function, kind);
 }
 
-void wh_py_count_code(struct wh_profile *profile, const PyObject *code)
+void wh_py_count_code(struct wh_profile *profile, const PyObject *code, enum wh_call_kind kind)
 {
     if (!is_left_out())
-        enter(profile, wh_py_function_of(code), false);
+        enter(profile, wh_py_function_of(code), kind);
 }
 
 static const PyObject *type_with(const PyObject *type, const struct wh_py_method_definition *wanted)
@@ -118,10 +116,12 @@ void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable)
     if (is_left_out())
         return;
     const void *body = WH_PY_AT(callable, function_definition);
+    bool is_descriptor = wh_py_type(callable) == wh_py_more.PyMethodDescr_Type;
     const struct wh_py_method_definition *definition =
-        wh_py_type(callable) == wh_py_more.PyMethodDescr_Type
-            ? ((const struct descriptor *)body)->definition
-            : ((const struct builtin *)body)->definition;
+        is_descriptor ? ((const struct descriptor *)body)->definition
+                      : ((const struct builtin *)body)->definition;
+    /* Before 3.12 a method is bound just to be told of, and so has one reference. */
+    bool is_method = wh_py_has_monitoring() ? is_descriptor : *(const ssize_t *)callable == 1;
     /* Some extensions free their definitions, so the address alone does not tell. */
     uint64_t hash = wh_mix((uintptr_t)definition->name << 16, (uintptr_t)definition);
     struct wh_memo *memo = &memos[hash >> (64 - MEMO_BITS)];
@@ -130,5 +130,5 @@ void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable)
         function = define_builtin(callable, definition);
         wh_memo_set(memo, hash, function);
     }
-    enter(profile, (uint32_t)function, true);
+    enter(profile, (uint32_t)function, is_method ? WH_CALL_BUILTIN_METHOD : WH_CALL_BUILTIN);
 }

@@ -44,15 +44,25 @@ static PyObject *builtin_in(PyObject **arguments, ssize_t count)
     return is_builtin ? arguments[2] : NULL;
 }
 
-CALLBACK(count_entry)
+static PyObject *count_code(PyObject **arguments, ssize_t count, enum wh_call_kind kind)
 {
     struct wh_profile *profile = wh_profile();
     if (wh_py_counts(profile) && code_in(arguments, count))
-        wh_py_count_code(profile, arguments[0]);
+        wh_py_count_code(profile, arguments[0], kind);
     return wh_py._Py_NoneStruct;
 }
 
-CALLBACK(count_exit)
+WH_HOT CALLBACK(count_start)
+{
+    return count_code(arguments, count, WH_CALL_FUNCTION);
+}
+
+WH_HOT CALLBACK(count_resumption)
+{
+    return count_code(arguments, count, WH_CALL_RESUMPTION);
+}
+
+WH_HOT CALLBACK(count_exit)
 {
     struct wh_profile *profile = wh_profile();
     if (wh_py_counts(profile) && code_in(arguments, count))
@@ -60,15 +70,21 @@ CALLBACK(count_exit)
     return wh_py._Py_NoneStruct;
 }
 
-CALLBACK(count_builtin_entry)
+WH_HOT CALLBACK(count_site)
 {
-    struct wh_profile *profile = builtin_in(arguments, count) ? wh_profile() : NULL;
-    if (wh_py_counts(profile))
+    struct wh_profile *profile = wh_profile();
+    if (!wh_py_counts(profile) || WH_UNLIKELY(count != 4))
+        return wh_py._Py_NoneStruct;
+    if (builtin_in(arguments, count))
         wh_py_count_builtin(profile, arguments[2]);
+    else if (wh_py_is(arguments[2], WH_PY_IS_TYPE))
+        profile->owed += profile->prices.of[WH_CALL_SITE_OF_TYPE].outer;
+    else
+        profile->owed += profile->prices.of[WH_CALL_SITE].outer;
     return wh_py._Py_NoneStruct;
 }
 
-CALLBACK(count_builtin_exit)
+WH_HOT CALLBACK(count_builtin_exit)
 {
     struct wh_profile *profile = builtin_in(arguments, count) ? wh_profile() : NULL;
     if (wh_py_counts(profile))
@@ -116,13 +132,13 @@ static struct {
     int tool;
     struct wh_py_method_definition definition; /* named after its event */
 } callbacks[] = {
-    ON(COUNTING_TOOL, "PY_START", count_entry),
-    ON(COUNTING_TOOL, "PY_RESUME", count_entry),
-    ON(COUNTING_TOOL, "PY_THROW", count_entry),
+    ON(COUNTING_TOOL, "PY_START", count_start),
+    ON(COUNTING_TOOL, "PY_RESUME", count_resumption),
+    ON(COUNTING_TOOL, "PY_THROW", count_resumption),
     ON(COUNTING_TOOL, "PY_RETURN", count_exit),
     ON(COUNTING_TOOL, "PY_YIELD", count_exit),
     ON(COUNTING_TOOL, "PY_UNWIND", count_exit),
-    ON(COUNTING_TOOL, "CALL", count_builtin_entry),
+    ON(COUNTING_TOOL, "CALL", count_site),
     ON(COUNTING_TOOL, "C_RETURN", count_builtin_exit),
     ON(COUNTING_TOOL, "C_RAISE", count_builtin_exit),
     ON(TIMING_TOOL, "PY_START", time_start),

@@ -30,6 +30,10 @@ struct thread_state_3_11 {
     wh_py_profile_function *profile;
 };
 
+enum {
+    OWNED_BY_GENERATOR = 1
+};
+
 bool wh_py_hooks_threads;
 
 static wh_py_profile_function on_event;
@@ -76,13 +80,23 @@ static bool is_wanted(void)
     return WH_LOAD(wh_counting) || WH_LOAD(wh_py_timing);
 }
 
-static PyObject *code_of(PyObject *frame)
+static const void *inner_frame(const PyObject *frame)
 {
-    if (wh_py_layout.minor < 11)
-        return WH_PY_FIELD(PyObject *, frame, frame_code);
-    /* A frame object has its header, its caller, and then the interpreter's frame. */
-    const void *inner = ((void **)WH_PY_AT(frame, object_size))[1];
-    return WH_PY_FIELD(PyObject *, inner, frame_code);
+    /* From 3.11 a frame object has its header, its caller, and then the interpreter's frame. */
+    return wh_py_layout.minor < 11 ? frame : ((void **)WH_PY_AT(frame, object_size))[1];
+}
+
+static PyObject *code_of(const PyObject *frame)
+{
+    return WH_PY_FIELD(PyObject *, inner_frame(frame), frame_code);
+}
+
+static enum wh_call_kind kind_of(const PyObject *frame)
+{
+    bool resumes = wh_py_layout.minor < 11
+                       ? WH_PY_FIELD(int, frame, frame_instruction) >= 0
+                       : WH_PY_FIELD(char, inner_frame(frame), frame_owner) == OWNED_BY_GENERATOR;
+    return resumes ? WH_CALL_RESUMPTION : WH_CALL_FUNCTION;
 }
 
 /* Of sys, cProfile and yappi. If such a call is never seen to return, the tracer was displaced. */
@@ -94,7 +108,16 @@ static bool is_installer(const PyObject *builtin)
            (name[0] == 'e' && strcmp(name, "enable") == 0);
 }
 
-static int on_event(PyObject *unused, PyObject *frame, enum wh_py_event event, PyObject *argument)
+WH_OUT_OF_LINE static void time_entry(struct wh_profile *profile, PyObject *code)
+{
+    if (wh_py_has_targets())
+        wh_py_match_targets(code, NULL);
+    if (WH_LOAD(wh_timers.used))
+        wh_py_timers_enter(profile, code);
+}
+
+WH_HOT static int on_event(PyObject *unused, PyObject *frame, enum wh_py_event event,
+                           PyObject *argument)
 {
     (void)unused;
     struct wh_profile *profile = wh_profile();
@@ -105,11 +128,9 @@ static int on_event(PyObject *unused, PyObject *frame, enum wh_py_event event, P
     profile->in_installer = event == WH_PY_C_CALL && is_installer(argument);
     if (event == WH_PY_CALL) {
         if (counts)
-            wh_py_count_code(profile, code_of(frame));
-        if (wh_py_has_targets())
-            wh_py_match_targets(code_of(frame), NULL);
-        if (WH_LOAD(wh_timers.used))
-            wh_py_timers_enter(profile, code_of(frame));
+            wh_py_count_code(profile, code_of(frame), kind_of(frame));
+        if (wh_py_has_targets() || WH_LOAD(wh_timers.used))
+            time_entry(profile, code_of(frame));
     } else if (event == WH_PY_RETURN) {
         if (profile->open_functions)
             wh_py_timers_leave(profile, code_of(frame));

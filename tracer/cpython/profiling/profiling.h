@@ -18,9 +18,10 @@
     X(void *, PyEval_SaveThread, (void)) \
     X(const void *, PyInterpreterState_Get, (void)) \
     X(const void *, PyInterpreterState_Main, (void)) \
-    X(PyObject *, PyFunction_GetCode, (PyObject *)) \
     X(int, PyModule_AddFunctions, (PyObject *, void *)) \
     X(PyObject *, PyModule_New, (const char *)) \
+    X(PyObject *, PyNumber_Add, (PyObject *, PyObject *)) \
+    X(PyObject *, PyNumber_Multiply, (PyObject *, PyObject *)) \
     X(PyObject *, PyObject_CallFunctionObjArgs, (PyObject *, ...)) \
     X(PyObject *, PyRun_StringFlags, (const char *, int, PyObject *, PyObject *, void *)) \
     X(int, PySequence_Contains, (PyObject *, PyObject *)) \
@@ -35,6 +36,12 @@ extern struct wh_py_more {
     WH_PY_PROFILING_FUNCTIONS(WH_PY_FUNCTION_MEMBER)
     WH_PY_PROFILING_OBJECTS(WH_PY_OBJECT_MEMBER)
 } wh_py_more;
+
+static inline PyObject *wh_py_run(const char *source, PyObject *globals)
+{
+    const int file_input = 257;
+    return wh_py_more.PyRun_StringFlags(source, file_input, globals, globals, NULL);
+}
 
 static inline bool wh_py_has_monitoring(void)
 {
@@ -63,7 +70,7 @@ bool wh_py_count_calls(bool on);
 /* counting.c */
 
 void wh_py_count_from_main(void);
-void wh_py_count_code(struct wh_profile *profile, const PyObject *code);
+void wh_py_count_code(struct wh_profile *profile, const PyObject *code, enum wh_call_kind kind);
 /* `callable` is a built-in function or a method descriptor. */
 void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable);
 bool wh_py_builtins_start(void);
@@ -119,7 +126,7 @@ bool wh_py_monitor_calls_in(PyObject *code);
 void wh_py_monitor_targets(void);
 bool wh_py_monitor_timed_code(PyObject *code);
 
-/* cost.c. False with an exception set. */
+/* trial.c. False with an exception set. */
 bool wh_py_measure_call_cost(void);
 
 /* setprofile.c */
@@ -127,7 +134,7 @@ void wh_py_watch_setprofile(void);
 
 /* pace.c */
 uint64_t wh_py_time_fixed_work(void);
-void wh_py_check_pace(void);
+void wh_py_check_pace(struct wh_profile *profile);
 
 /* module.c */
 void wh_py_offer_module(void);

@@ -54,7 +54,7 @@ static void stand_by_while(const uint32_t *busy)
 static bool know_cost(void)
 {
     static uint32_t is_measuring;
-    if (WH_LOAD(wh_call_cost_is_known))
+    if (WH_LOAD(wh_trial_is_over))
         return true;
     if (!WH_SWAP(is_measuring, true)) {
         bool succeeded = WH_LOAD(wh_counting) || wh_py_measure_call_cost();
@@ -94,14 +94,14 @@ bool wh_py_count_calls(bool on)
 
 static void count_whole_run(void)
 {
-    wh_call_cost.whole_run = true;
+    wh_counts_whole_run = true;
     while (!wh_py_count_calls(true)) {
         bool was_interrupted =
             wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt);
         wh_py.PyErr_Clear();
         if (was_interrupted)
             wh_py_more.PyErr_SetInterrupt();
-        WH_STORE(wh_call_cost_is_known, true); /* as 0, which is "not measured" */
+        WH_STORE(wh_trial_is_over, true); /* as 0, which is "not measured" */
     }
     wh_py_count_from_main();
 }

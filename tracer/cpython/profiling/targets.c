@@ -149,7 +149,7 @@ static bool leads_to(PyObject *object, const PyObject *code, bool is_local, int 
     if (!object || wrappers < 0)
         return false;
     if (wh_py_type(object) == wh_py.PyFunction_Type) {
-        const PyObject *own = wh_py_more.PyFunction_GetCode(object);
+        const PyObject *own = wh_py.PyFunction_GetCode(object);
         if (is_local ? encloses(own, code) : own == code)
             return true;
         WH_OWNED *cells = wh_py_attribute(object, "__closure__");

@@ -69,7 +69,7 @@ void wh_py_timers_enter(struct wh_profile *profile, const PyObject *code)
         wh_timer_enter(profile, entry->timer);
 }
 
-void wh_py_timers_leave(struct wh_profile *profile, const PyObject *code)
+WH_OUT_OF_LINE void wh_py_timers_leave(struct wh_profile *profile, const PyObject *code)
 {
     EACH_ENTRY_OF (entry, code)
         wh_timer_leave(profile, entry->timer);

@@ -6,10 +6,10 @@ enum {
     MOST_ROWS = 262144
 };
 
+/* How often a thread that makes calls asks whether it has lost its core. */
+static const uint64_t CHECK_EVERY_NS = WH_MILLISECOND;
+
 uint32_t wh_counting;
-struct wh_call_cost_event wh_call_cost;
-bool wh_call_cost_is_known;
-struct wh_pace wh_pace;
 
 static struct wh_pool rows = WH_POOL(struct wh_call_row, MOST_ROWS);
 
@@ -54,52 +54,125 @@ static inline struct wh_call_row *find_row(struct wh_profile *profile, uint32_t 
     return add_row(profile, bucket, caller, function, builtin);
 }
 
-/* Charges the time since the last event to the running function, and makes `next` that. */
-static inline void move_to(struct wh_profile *profile, struct wh_call_row *next,
-                           struct wh_moment now)
+static inline void step_version(struct wh_profile *profile)
 {
-    struct wh_call_row *top = profile->top;
-    WH_STORE(profile->version, profile->version + 1);
-    if (top) {
-        WH_STORE(top->self_ns, top->self_ns + wh_since(profile->last.ns, now.ns));
-        WH_STORE(top->self_wait_ns,
-                 top->self_wait_ns + wh_since(profile->last.waited_ns, now.waited_ns));
-        uint64_t in_python = top->builtin ? 0 : wh_since(profile->last.held_ns, now.held_ns);
-        WH_STORE(top->self_python_ns, top->self_python_ns + in_python);
-        WH_STORE(profile->python_ns, profile->python_ns + in_python);
-    }
-    WH_STORE(profile->last.held_ns, now.held_ns);
-    WH_STORE(profile->last.ns, now.ns);
-    WH_STORE(profile->last.waited_ns, now.waited_ns);
-    WH_STORE(profile->top, next);
     WH_STORE(profile->version, profile->version + 1);
 }
 
-static inline void pop(struct wh_profile *profile, struct wh_moment now)
+/* Charges the time since the last event to the running function. */
+static inline void charge(struct wh_profile *profile, uint64_t now, uint64_t held_ns)
 {
-    struct wh_call_row *row = profile->top;
-    move_to(profile, profile->callers[--profile->depth], now);
+    struct wh_call_row *top = profile->top;
+    if (WH_LIKELY(top)) {
+        uint64_t before = profile->cost;
+        uint64_t cost = before + profile->owed + wh_drag_on(profile, top, held_ns);
+        WH_STORE(top->self_ns, top->self_ns + (now - profile->last.ns));
+        WH_STORE(top->self_cost_ns,
+                 top->self_cost_ns + (cost >> WH_PRICE_BITS) - (before >> WH_PRICE_BITS));
+        WH_STORE(profile->cost, cost);
+    }
+    profile->owed = 0;
+    WH_STORE(profile->last.ns, now);
+}
+
+/* The same, for a time in which the thread may have waited, or lost its core. */
+static void charge_in_full(struct wh_profile *profile, struct wh_moment now, uint64_t off_core_ns)
+{
+    struct wh_call_row *top = profile->top;
+    step_version(profile);
+    if (top) {
+        WH_STORE(top->self_wait_ns,
+                 top->self_wait_ns + wh_since(profile->last.waited_ns, now.waited_ns));
+        WH_STORE(top->self_off_core_ns, top->self_off_core_ns + off_core_ns);
+    }
+    profile->owed += off_core_ns << WH_PRICE_BITS;
+    charge(profile, now.ns, wh_since(off_core_ns, wh_held_between(profile->last, now)));
+    WH_STORE(profile->last.waited_ns, now.waited_ns);
+    WH_STORE(profile->last.away_ns, now.away_ns);
+    step_version(profile);
+}
+
+WH_OUT_OF_LINE static void catch_up(struct wh_profile *profile, uint64_t now)
+{
+    const struct wh_thread *thread = profile->thread;
+    /* A signal's handler can make calls within a wait. */
+    bool is_waiting = thread->state >= WH_GIL_WAIT && thread->state <= WH_SYNC_WAIT;
+    profile->state_since_ns = is_waiting ? UINT64_MAX : thread->state_since_ns;
+    uint64_t off_core_ns = 0;
+    if (now >= profile->next_check_ns) {
+        profile->next_check_ns = now + CHECK_EVERY_NS;
+        if (wh_recording() && !profile->is_trial)
+            off_core_ns = wh_time_off_core(&profile->core_mark, now);
+        else
+            profile->core_mark = (struct wh_core_mark){0};
+    }
+    /* With no call open, it may have lost its core long before counting began. */
+    charge_in_full(profile, wh_moment_of(thread, now), profile->top ? off_core_ns : 0);
+}
+
+/* Charges the time up to the present, and makes `next` the running function. */
+static inline void move_to(struct wh_profile *profile, struct wh_call_row *next)
+{
+    uint64_t now = WH_LIKELY(wh_recording()) || profile->is_trial ? wh_exact_now() : wh_now();
+    now = wh_max(now, profile->last.ns);
+    if (WH_UNLIKELY(now >= profile->next_check_ns ||
+                    profile->state_since_ns != profile->thread->state_since_ns))
+        catch_up(profile, now);
+    step_version(profile);
+    charge(profile, now, now - profile->last.ns);
+    WH_STORE(profile->top, next);
+    step_version(profile);
+}
+
+static inline void begin(struct wh_profile *profile, struct wh_call_row *row)
+{
+    uint64_t now = profile->last.ns, waited_ns = profile->last.waited_ns;
+    WH_STORE(row->calls, row->calls + 1);
+    if (!row->running++) {
+        WH_STORE(row->pair_primitive_calls, row->pair_primitive_calls + 1);
+        wh_stopwatch_start(&row->pair_total, now);
+        wh_stopwatch_start(&row->pair_wait, waited_ns);
+    }
+    if (!profile->running[row->function]++) {
+        WH_STORE(row->primitive_calls, row->primitive_calls + 1);
+        wh_stopwatch_start(&row->total, now);
+        wh_stopwatch_start(&row->total_wait, waited_ns);
+        wh_stopwatch_start(&row->total_cost, profile->cost >> WH_PRICE_BITS);
+    }
+}
+
+static inline void end(struct wh_profile *profile, struct wh_call_row *row)
+{
+    uint64_t now = profile->last.ns, waited_ns = profile->last.waited_ns;
     if (!--row->running) {
-        wh_stopwatch_stop(&row->pair_total, now.ns);
-        wh_stopwatch_stop(&row->pair_wait, now.waited_ns);
+        wh_stopwatch_stop(&row->pair_total, now);
+        wh_stopwatch_stop(&row->pair_wait, waited_ns);
     }
     if (!--profile->running[row->function]) {
-        wh_stopwatch_stop(&row->total, now.ns);
-        wh_stopwatch_stop(&row->total_wait, now.waited_ns);
-        wh_stopwatch_stop(&row->total_python, profile->python_ns);
-        wh_stopwatch_stop(&row->nested, profile->calls);
-        wh_stopwatch_stop(&row->nested_builtin, profile->builtin_calls);
+        wh_stopwatch_stop(&row->total, now);
+        wh_stopwatch_stop(&row->total_wait, waited_ns);
+        wh_stopwatch_stop(&row->total_cost, profile->cost >> WH_PRICE_BITS);
     }
+}
+
+/* For a call whose return is not seen. */
+WH_COLD static void end_at_last_event(struct wh_profile *profile)
+{
+    struct wh_call_row *row = profile->top;
+    step_version(profile);
+    WH_STORE(profile->top, profile->callers[--profile->depth]);
+    step_version(profile);
+    end(profile, row);
 }
 
 WH_COLD void wh_calls_abandon(struct wh_profile *profile)
 {
-    struct wh_moment end = profile->last;
-    if (WH_LOAD(profile->stopped) && profile->stop.ns > end.ns)
-        end = profile->stop;
+    if (WH_LOAD(profile->stopped) && profile->stop.ns > profile->last.ns)
+        charge_in_full(profile, profile->stop, 0);
     while (profile->depth)
-        pop(profile, end);
+        end_at_last_event(profile);
     profile->uncounted_depth = 0;
+    profile->next_check_ns = 0;
     WH_STORE(profile->stopped, false);
 }
 
@@ -114,15 +187,21 @@ void wh_calls_stop(void)
     }
 }
 
-static inline struct wh_moment present(const struct wh_profile *profile)
+static inline struct wh_price price_of(const struct wh_profile *profile,
+                                       const struct wh_call_row *row, enum wh_call_kind kind)
 {
-    return wh_moment_of(profile->thread, wh_max(wh_now(), profile->last.ns));
+    if (kind == WH_CALL_FUNCTION && row->running)
+        kind = WH_CALL_RECURSION;
+    else if (kind == WH_CALL_RESUMPTION && profile->top && profile->top->builtin)
+        kind = WH_CALL_RESUMPTION_BY_BUILTIN;
+    return profile->prices.of[kind];
 }
 
-void wh_call_enter(struct wh_profile *profile, uint32_t function, bool builtin)
+void wh_call_enter(struct wh_profile *profile, uint32_t function, enum wh_call_kind kind)
 {
     if (WH_UNLIKELY(WH_LOAD(profile->stopped)))
         wh_calls_abandon(profile);
+    bool builtin = wh_is_builtin_call(kind);
     bool has_room = function && !profile->uncounted_depth && profile->depth < WH_DEEPEST_CALL;
     struct wh_call_row *row = WH_LIKELY(has_room) ? find_row(profile, function, builtin) : NULL;
     if (WH_UNLIKELY(!row)) {
@@ -130,26 +209,12 @@ void wh_call_enter(struct wh_profile *profile, uint32_t function, bool builtin)
         wh_notice(WH_LIMIT_CALLS);
         return;
     }
-
-    struct wh_moment now = present(profile);
+    struct wh_price price = price_of(profile, row, kind);
     profile->callers[profile->depth++] = profile->top;
-    move_to(profile, row, now);
-    WH_STORE(profile->calls, profile->calls + 1);
-    WH_STORE(profile->builtin_calls, profile->builtin_calls + builtin);
-    WH_STORE(row->calls, row->calls + 1);
-    if (!row->running++) {
-        WH_STORE(row->pair_primitive_calls, row->pair_primitive_calls + 1);
-        wh_stopwatch_start(&row->pair_total, now.ns);
-        wh_stopwatch_start(&row->pair_wait, now.waited_ns);
-    }
-    if (!profile->running[function]++) {
-        WH_STORE(row->primitive_calls, row->primitive_calls + 1);
-        wh_stopwatch_start(&row->total, now.ns);
-        wh_stopwatch_start(&row->total_wait, now.waited_ns);
-        wh_stopwatch_start(&row->total_python, profile->python_ns);
-        wh_stopwatch_start(&row->nested, profile->calls);
-        wh_stopwatch_start(&row->nested_builtin, profile->builtin_calls);
-    }
+    profile->owed += price.outer;
+    move_to(profile, row);
+    profile->owed = price.inner;
+    begin(profile, row);
 }
 
 void wh_call_leave(struct wh_profile *profile, bool builtin)
@@ -161,9 +226,11 @@ void wh_call_leave(struct wh_profile *profile, bool builtin)
         return;
     }
     /* Some releases of 3.12 report one end of a built-in's call without the other. */
-    struct wh_moment now = present(profile);
     while (WH_UNLIKELY(!builtin && profile->top && profile->top->builtin))
-        pop(profile, now);
-    if (WH_LIKELY(profile->top && profile->top->builtin == builtin))
-        pop(profile, now);
+        end_at_last_event(profile);
+    struct wh_call_row *row = profile->top;
+    if (WH_LIKELY(row && row->builtin == builtin)) {
+        move_to(profile, profile->callers[--profile->depth]);
+        end(profile, row);
+    }
 }

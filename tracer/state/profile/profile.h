@@ -1,6 +1,7 @@
 /* What a thread keeps for counting its calls and for its timers. It has none until it needs one. */
 #pragma once
 
+#include "tracer/state/profile/price.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/thread.h"
 
@@ -10,11 +11,11 @@ enum {
     WH_MOST_OPEN_TIMERS = 64,
 };
 
-/* A moment on the usual clock, and on two that run only while the thread waits or has the GIL. */
+/* A moment on the usual clock, and on two that run only while the thread waits or lacks the GIL. */
 struct wh_moment {
     uint64_t ns;
     uint64_t waited_ns;
-    uint64_t held_ns;
+    uint64_t away_ns;
 };
 
 /* A moment, and the thread's time in each state until then. */
@@ -41,8 +42,14 @@ struct wh_profile {
     bool stopped; /* counting was turned off at `stop`, and the open calls ended then */
     struct wh_moment last, stop;
     struct wh_call_row *top, *rows;
-    uint64_t calls, builtin_calls;
-    uint64_t python_ns; /* with the GIL, and not in a built-in, up to `last` */
+    /* Until its state changes, or until the next check, only the usual clock need be read. */
+    uint64_t state_since_ns, next_check_ns;
+    struct wh_core_mark core_mark;
+
+    uint64_t cost; /* of counting, up to `last`, in the unit of prices */
+    uint64_t owed; /* likewise, since `last` */
+    struct wh_prices prices;
+    int32_t calls_to_pace_check;
 
     /* Before 3.12: the thread state that has the tracer's profile function. */
     const void *hooked_state;

@@ -1,0 +1,150 @@
+#include "tracer/cpython/profiling/trial.h"
+
+#include <sys/mman.h>
+
+static const char *const loop_names[WH_TRIAL_LOOPS] = {
+    [WH_CALL_FUNCTION] = "implicit",
+    [WH_CALL_RECURSION] = "recursion",
+    [WH_CALL_RESUMPTION] = "resumptions",
+    [WH_CALL_RESUMPTION_BY_BUILTIN] = "summed",
+    [WH_CALL_BUILTIN] = "builtins",
+    [WH_CALL_BUILTIN_METHOD] = "methods",
+    [WH_CALL_SITE] = "functions",
+    [WH_CALL_SITE_OF_TYPE] = "types",
+    [WH_BARE_LOOP] = "bare",
+    [WH_BYTECODE_LOOP] = "bytecode",
+};
+
+/* Each mixes the usual forms, since the interpreter has its own short cut for many of them. */
+static const char source[] =
+    "items = range(1000, 1000 + calls)\n"
+    "halves = items[::2]\n"
+    "def add(total): return total + 1\n"
+    "def nothing(item): return item\n"
+    "def getter(self): return 1\n"
+    "def produce():\n"
+    "    for item in items: yield item\n"
+    "def implicit(box=type('Box', (), {'size': property(getter)})(), total=0):\n"
+    "    for item in items: total += box.size\n"
+    "def split(size):\n"
+    "    return 1 if size < 2 else split(size >> 1) + split(size - (size >> 1))\n"
+    "def recursion():\n"
+    "    for size in (calls // 4, calls // 4 + 1): split(size)\n"
+    "def resumptions(total=0):\n"
+    "    for item in produce(): total += item\n"
+    "def summed():\n"
+    "    sum(produce())\n"
+    "def builtins(text='ab', total=0):\n"
+    "    for item in halves: total += len(text)\n"
+    "    for item in halves: abs(item)\n"
+    "def methods(table={1: 2}):\n"
+    "    kept = []\n"
+    "    for item in halves: kept.append(item)\n"
+    "    for item in halves: table.get(item)\n"
+    "def functions(total=1000):\n"
+    "    for item in halves: total = add(total)\n"
+    "    for item in halves: total += nothing(item)\n"
+    "def types():\n"
+    "    for item in items: float(item)\n"
+    "def bare():\n"
+    "    for item in items: pass\n"
+    "def bytecode(total=0, mean=0.5, table={}):\n"
+    "    for item in halves: total += item * item\n"
+    "    for item in halves: total = (total * 31 + item) % 1000003\n"
+    "    for item in halves: total += item % 7\n"
+    "    for item in halves:\n"
+    "        mean = mean * 0.5 + 1.5\n"
+    "        table[item & 15] = mean\n";
+
+static PyObject *make_loops(void)
+{
+    WH_OWNED *globals = wh_py_more.Py_BuildValue("{si}", "calls", WH_TRIAL_CALLS);
+    WH_OWNED *result = globals ? wh_py_run(source, globals) : NULL;
+    if (!result) {
+        /* An audit hook may forbid this. The cost then stays unknown. */
+        if (wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt))
+            wh_py_more.PyErr_SetInterrupt();
+        return wh_py_quietly(NULL);
+    }
+    wh_py.Py_IncRef(globals);
+    return globals;
+}
+
+static bool run(PyObject *loops, int loop, double *ns)
+{
+    PyObject *function = wh_py.PyDict_GetItemString(loops, loop_names[loop]);
+    uint64_t start = wh_exact_now();
+    WH_OWNED *result = wh_py_more.PyObject_CallFunctionObjArgs(function, NULL);
+    *ns = (double)wh_since(start, wh_exact_now());
+    return result != NULL;
+}
+
+static double callees_time(bool builtin)
+{
+    uint64_t sum = 0;
+    for (const struct wh_call_row *row = wh_own_profile->rows; row; row = row->next)
+        sum += row->caller && row->builtin == builtin ? row->self_ns : 0;
+    return (double)sum;
+}
+
+static bool time_loop(struct wh_trial_run *times, int loop, PyObject *plain, PyObject *counted)
+{
+    double in_callees = callees_time(false), in_builtins = callees_time(true);
+    if (!run(plain, loop, &times->plain))
+        return false;
+    times->fixed_work = (double)wh_py_time_fixed_work();
+    if (!wh_py_has_monitoring())
+        wh_py_hook_own_thread(true);
+    bool ran = run(counted, loop, &times->counted);
+    if (!wh_py_has_monitoring())
+        wh_py_hook_own_thread(false);
+    times->in_callees = callees_time(false) - in_callees;
+    times->in_builtins = callees_time(true) - in_builtins;
+    return ran;
+}
+
+static bool can_count(PyObject *loops)
+{
+    if (!wh_py_has_monitoring())
+        return wh_py_hook_own_thread(false);
+    PyObject *name, *value;
+    for (ssize_t at = 0; wh_py.PyDict_Next(loops, &at, &name, &value);)
+        if (wh_py_type(value) == wh_py.PyFunction_Type &&
+            !wh_py_monitor_calls_in(wh_py.PyFunction_GetCode(value)))
+            return false;
+    return true;
+}
+
+static bool run_trial(void)
+{
+    WH_OWNED *plain = make_loops();
+    WH_OWNED *counted = plain ? make_loops() : NULL;
+    if (!counted || !can_count(counted))
+        return true;
+    static struct wh_trial trial; /* one thread at a time is here, and its stack may be small */
+    for (int round = 0; round < WH_TRIAL_ROUNDS; round++)
+        for (int loop = 0; loop < WH_TRIAL_LOOPS; loop++)
+            if (!time_loop(&trial.runs[round][loop], loop, plain, counted))
+                return false;
+    wh_trial_prices = wh_prices_from(&trial);
+    WH_STORE(wh_trial_is_over, true);
+    return true;
+}
+
+bool wh_py_measure_call_cost(void)
+{
+    struct wh_profile *own = wh_profile();
+    struct wh_profile *scratch = own ? wh_reserve(sizeof *scratch) : NULL;
+    if (!scratch)
+        return true;
+    scratch->thread = own->thread;
+    scratch->is_trial = true;
+    wh_own_profile = scratch;
+    bool succeeded = run_trial();
+    wh_own_profile = own;
+    if (!wh_py_has_monitoring() && own->hooked_state)
+        wh_py_hook_own_thread(true);
+    wh_calls_free(scratch);
+    munmap(scratch, sizeof *scratch);
+    return succeeded;
+}

@@ -1,0 +1,77 @@
+#include "tracer/state/profile/price.h"
+
+#include "tracer/base/clock.h"
+
+#include <sys/resource.h>
+
+enum {
+    SMOOTHING = 4,
+    /* A reading of more than this many times the usual was interrupted. */
+    MOST_SLOWING = 2,
+};
+
+struct wh_prices wh_trial_prices;
+bool wh_trial_is_over;
+bool wh_counts_whole_run;
+
+static uint64_t work_sum_ns, readings;
+
+static struct wh_price paced(enum wh_call_kind kind, uint64_t work_ns)
+{
+    struct wh_price price = wh_trial_prices.of[kind];
+    uint64_t trial_ns = wh_max(wh_trial_prices.work_ns, 1);
+    return (struct wh_price){wh_min(price.inner * work_ns / trial_ns, INT32_MAX),
+                             wh_min(price.outer * work_ns / trial_ns, INT32_MAX)};
+}
+
+void wh_prices_follow(struct wh_prices *prices, uint64_t work_ns)
+{
+    uint64_t usual_ns = prices->work_ns ?: wh_trial_prices.work_ns;
+    if (work_ns > MOST_SLOWING * usual_ns)
+        work_ns = usual_ns + usual_ns / SMOOTHING; /* in case it was not */
+    work_ns = (usual_ns * (SMOOTHING - 1) + work_ns) / SMOOTHING;
+    prices->work_ns = wh_min(work_ns, UINT32_MAX);
+    prices->drag = wh_trial_prices.drag;
+    for (enum wh_call_kind kind = 0; kind < WH_CALL_KINDS; kind++)
+        prices->of[kind] = paced(kind, prices->work_ns);
+    WH_ADD(work_sum_ns, work_ns);
+    WH_ADD(readings, 1);
+}
+
+/* A price is what is left of a cost after the `drag` on the time that it lands in. */
+static uint32_t picoseconds(uint64_t price, uint32_t drag)
+{
+    return wh_min(price * 1000 / (WH_PRICE_ONE - drag), UINT32_MAX);
+}
+
+struct wh_call_cost_event wh_prices_summary(void)
+{
+    uint64_t work_ns = (WH_LOAD(work_sum_ns) + wh_trial_prices.work_ns) / (WH_LOAD(readings) + 1);
+    struct wh_price function = paced(WH_CALL_FUNCTION, work_ns);
+    struct wh_price builtin = paced(WH_CALL_BUILTIN, work_ns);
+    uint32_t drag = wh_trial_prices.drag;
+    return (struct wh_call_cost_event){
+        .whole_run = wh_counts_whole_run,
+        .inner_ps = picoseconds(function.inner, drag),
+        .outer_ps = picoseconds(function.outer + paced(WH_CALL_SITE, work_ns).outer, drag),
+        .builtin_inner_ps = picoseconds(builtin.inner, 0),
+        .builtin_outer_ps = picoseconds(builtin.outer, drag),
+        .slowdown_permille = 1000 * WH_PRICE_ONE / (WH_PRICE_ONE - drag),
+        .in_tallies = true,
+    };
+}
+
+uint64_t wh_time_off_core(struct wh_core_mark *mark, uint64_t now)
+{
+    WH_KEEP_ERRNO;
+    struct wh_core_mark before = *mark;
+    struct rusage usage;
+    /* A sandbox that counts no preemptions may have too coarse a CPU clock as well. */
+    if (getrusage(RUSAGE_THREAD, &usage) != 0 || !usage.ru_nivcsw)
+        return 0;
+    *mark = (struct wh_core_mark){now, wh_clock_read(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
+    /* If it also slept, there is no telling which time was which. */
+    if (!before.cpu_ns || !mark->cpu_ns || mark->sleeps != before.sleeps)
+        return 0;
+    return wh_since(wh_since(before.cpu_ns, mark->cpu_ns), wh_since(before.ns, now));
+}
