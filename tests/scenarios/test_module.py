@@ -117,3 +117,16 @@ def test_awkward_targets_and_decorations(whoheld, python):
     assert run.truth == 1
     assert [row["calls"] for row in run.report["timed"]] == [1, 1, 0, 1]
     assert only(run.report["spans"], name="shared")["min_ns"] > 95 * MS
+
+
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_looking_for_it_leaves_no_sign(whoheld, python, is_installed):
+    code = (
+        "import importlib.util, sys; sys.path[:0] = sys.argv[1:]; path = list(sys.path)\n"
+        "print(importlib.util.find_spec('whoheld').origin, sys.path == path)"
+    )
+    (whoheld.directory / "whoheld").mkdir(exist_ok=True)  # a namespace package must not hide it
+    folders = [ROOT / "python"] if is_installed else []
+    origin, is_same = whoheld.run_command(python, "-c", code, *folders).stdout.rsplit(maxsplit=1)
+    assert origin.endswith("whoheld/__init__.py")
+    assert (origin.startswith(str(ROOT / "python")), is_same) == (is_installed, "True")

@@ -129,6 +129,7 @@ static PyObject *package_folder(void)
 #define EACH_METHOD(X) X(begin_span) X(end_span) X(count_calls) X(watch) X(unwatch)
 EACH_METHOD(METHOD)
 
+/* Installed copies of the module may read its `folder`. */
 static PyObject *make_module(void)
 {
     static struct wh_py_method_definition methods[] = {EACH_METHOD(LIST_METHOD){0}};
@@ -141,15 +142,35 @@ static PyObject *make_module(void)
     return module;
 }
 
-/* Last, so that an installed copy comes first. The module takes it out again as it loads. */
-static void extend_path(void)
+/*
+ * Unless a copy is installed, this puts the tracer's on the path for the search that is under way.
+ * The entry takes itself out when that search reaches it, whether or not an import follows.
+ */
+static const char lend_package[] =
+    "import sys\n"
+    "from _frozen_importlib_external import PathFinder\n"
+    "class Once:\n"
+    "    def find_spec(self, name, target=None):\n"
+    "        if name != 'whoheld' or folder not in sys.path: return None\n"
+    "        sys.path.remove(folder)\n"
+    "        sys.path_importer_cache.pop(folder, None)\n"
+    "        spec = PathFinder.find_spec(name, [folder])\n"
+    "        sys.path_importer_cache.pop(folder, None)\n"
+    "        return spec\n"
+    "if type(sys.path) is list and folder not in sys.path:\n"
+    "    if not getattr(PathFinder.find_spec('whoheld'), 'origin', None):\n"
+    "        sys.path_importer_cache[folder] = Once()\n"
+    "        sys.path.append(folder)\n";
+
+/* False with an exception that the search itself would have met, or from a signal's handler. */
+static bool offer_package(void)
 {
-    PyObject *path = wh_py_more.PySys_GetObject("path");
     WH_OWNED *folder = package_folder();
-    if (folder && path && wh_py_type(path) == wh_py.PyList_Type &&
-        wh_py_more.PySequence_Contains(path, folder) == 0)
-        wh_py.PyList_Append(path, folder);
-    wh_py.PyErr_Clear();
+    WH_OWNED *globals = folder ? wh_py_quietly(wh_py_more.Py_BuildValue("{sOss}", "folder", folder,
+                                                                        "__name__", "whoheld"))
+                               : NULL;
+    WH_OWNED *result = globals ? wh_py_run(lend_package, globals) : NULL;
+    return !globals || result;
 }
 
 static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *call)
@@ -157,8 +178,8 @@ static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *cal
     (void)self;
     struct wh_py_arguments arguments = wh_py_arguments(call);
     PyObject *name = arguments.count ? arguments.items[0] : NULL;
-    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare())
-        extend_path();
+    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && !offer_package())
+        return NULL;
     /* The number is that of the functions above, and changes if one of them does. */
     PyObject *module =
         wh_py_text_is(name, "whoheld tracer 1") && wh_py_profiling_prepare() ? make_module() : NULL;
