@@ -13,3 +13,6 @@ endif()
 target_compile_options(whoheld-tracer PRIVATE -flto -ftls-model=initial-exec -fno-plt)
 target_link_options(whoheld-tracer PRIVATE
   -flto -flto-partition=one LINKER:-z,now LINKER:-z,nodelete LINKER:-z,defs LINKER:--as-needed)
+
+# Pairing two fields in one vector load stalls when either was just stored, as in every hook.
+target_compile_options(whoheld-tracer PRIVATE -fno-tree-slp-vectorize)

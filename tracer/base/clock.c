@@ -18,6 +18,12 @@ uint64_t wh_clock_read(clockid_t clock)
     return (uint64_t)time.tv_sec * WH_SECOND + (uint64_t)time.tv_nsec;
 }
 
+struct timespec wh_deadline_after(uint64_t ns)
+{
+    ns += wh_clock_read(CLOCK_MONOTONIC);
+    return (struct timespec){(time_t)(ns / WH_SECOND), (long)(ns % WH_SECOND)};
+}
+
 /* The tightest of a few tries, since any one may be preempted. */
 static struct wh_clock_line read_both_clocks(void)
 {
@@ -63,7 +69,7 @@ void wh_clock_steer(void)
     double behind = 0;
     if (old) {
         double passed = (double)(int64_t)(line.cycles - old->cycles);
-        behind = (double)(line.ns - old->ns) - passed * (double)old->ns_per_cycle / 0x1p32;
+        behind = (double)(line.ns - old->ns) - passed * (double)old->ns_per_cycle / 0x1p56;
     }
     if (__builtin_fabs(behind) > 10 * WH_MILLISECOND || line.cycles <= origin.cycles) {
         /* The machine was suspended or moved. Measure afresh. */
@@ -73,7 +79,7 @@ void wh_clock_steer(void)
     }
 
     double rate = (double)(line.ns - origin.ns) / (double)(line.cycles - origin.cycles);
-    line.ns_per_cycle = (uint64_t)(rate * (1 + behind / WH_SECOND) * 0x1p32);
+    line.ns_per_cycle = (uint64_t)(rate * (1 + behind / WH_SECOND) * 0x1p56);
     line.ns -= (uint64_t)(int64_t)behind;
     struct wh_clock_line *slot = &lines[next_line++ % WH_LENGTH(lines)];
     *slot = line;
@@ -82,12 +88,11 @@ void wh_clock_steer(void)
 
 void wh_clock_set_recording(bool recording)
 {
+    uint64_t now = wh_clock_tick();
+    WH_STORE(wh_clock.line, NULL);
     if (recording) {
-        WH_STORE(wh_clock.line, NULL);
+        WH_STORE(wh_clock.recording_since_ns, now);
         wh_clock_steer();
-        WH_STORE(wh_clock.recording_since_ns, wh_clock_tick());
-    } else {
-        wh_clock_tick();
     }
     WH_STORE(wh_clock.recording, recording);
 }

@@ -9,12 +9,12 @@
 struct wh_clock_line {
     uint64_t cycles;
     uint64_t ns;
-    uint64_t ns_per_cycle; /* times 2^32 */
+    uint64_t ns_per_cycle; /* times 2^56 */
 };
 
 struct wh_clock {
     bool recording;
-    const struct wh_clock_line *line; /* NULL where the counter cannot be used */
+    const struct wh_clock_line *line; /* NULL with no session, or no usable counter */
     uint64_t coarse_ns;               /* when the recorder last woke */
     uint64_t recording_since_ns;
 };
@@ -23,6 +23,9 @@ extern struct wh_clock wh_clock;
 
 /* Returns 0 if the clock cannot be read, as for a thread that is gone. */
 uint64_t wh_clock_read(clockid_t clock);
+
+/* On CLOCK_MONOTONIC. */
+struct timespec wh_deadline_after(uint64_t ns);
 
 static inline bool wh_recording(void)
 {
@@ -34,18 +37,33 @@ static inline uint64_t wh_coarse_now(void)
     return WH_LOAD(wh_clock.coarse_ns);
 }
 
+static inline uint64_t wh_clock_follow(const struct wh_clock_line *line)
+{
+    int64_t cycles = (int64_t)((wh_cycles() - line->cycles) << 8);
+    return line->ns + (uint64_t)(((__int128)cycles * (int64_t)line->ns_per_cycle) >> 64);
+}
+
 static inline uint64_t wh_exact_now(void)
 {
     const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
-    if (WH_UNLIKELY(!line))
-        return wh_clock_read(CLOCK_MONOTONIC);
-    int64_t cycles = (int64_t)(wh_cycles() - line->cycles);
-    return line->ns + (uint64_t)(((__int128)cycles * (int64_t)line->ns_per_cycle) >> 32);
+    return WH_LIKELY(line) ? wh_clock_follow(line) : wh_clock_read(CLOCK_MONOTONIC);
+}
+
+/* wh_now() for a function that makes no call, and so saves no registers. 0 if it would take one. */
+static inline uint64_t wh_now_or_zero(void)
+{
+    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
+    if (line)
+        return wh_clock_follow(line);
+    return WH_UNLIKELY(wh_recording()) ? 0 : wh_coarse_now();
 }
 
 static inline uint64_t wh_now(void)
 {
-    return wh_recording() ? wh_exact_now() : wh_coarse_now();
+    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
+    if (line)
+        return wh_clock_follow(line);
+    return WH_UNLIKELY(wh_recording()) ? wh_clock_read(CLOCK_MONOTONIC) : wh_coarse_now();
 }
 
 /* The rest is the recorder's. */

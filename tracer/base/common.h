@@ -18,6 +18,8 @@
 /* For fields that one thread writes while another reads. */
 #define WH_LOAD(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define WH_STORE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELEASE)
+/* Zeroes the field that vouches for a record, ahead of whatever is written to the record next. */
+#define WH_WITHDRAW(field) (WH_STORE(field, 0), __atomic_thread_fence(__ATOMIC_RELEASE))
 /* For fields with many writers. */
 #define WH_ADD(field, amount) __atomic_fetch_add(&(field), amount, __ATOMIC_ACQ_REL)
 #define WH_SWAP(field, value) __atomic_exchange_n(&(field), value, __ATOMIC_ACQ_REL)

@@ -3,20 +3,18 @@
 
 #include "tracer/base/common.h"
 
-#include <pthread.h>
-
 /* While set, hooks on this thread pass straight through. Signal handlers read it. */
 extern __thread volatile bool wh_busy;
 
 struct wh_guard {
-    pthread_mutex_t *mutex;
+    uint32_t *word;
     bool was_busy;
 };
 
 struct wh_guard wh_guard_take(const void *record);
 void wh_guard_drop(const struct wh_guard *guard);
 
-/* Guards a record until the end of the scope. Records share mutexes, so guards never nest. */
+/* Guards a record until the end of the scope. Records share locks, so guards never nest. */
 #define WH_GUARD(record)                                                          \
     __attribute__((cleanup(wh_guard_drop), unused)) const struct wh_guard guard = \
         wh_guard_take(record)

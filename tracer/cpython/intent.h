@@ -26,14 +26,23 @@ uint64_t wh_py_end_intent(struct wh_thread *self, const PyObject *result);
 struct wh_py_outcome wh_py_proceed_nested(struct wh_thread *self, const struct wh_py_call *call,
                                           struct wh_awaited awaited);
 
-/* Makes the call. Inline, so that `awaited` is built in place: this is every lock's path. */
+/* Makes the call. Inline, so that `awaited` is built in place. */
 __attribute__((always_inline)) static inline struct wh_py_outcome
 wh_py_proceed_awaiting(struct wh_thread *self, const struct wh_py_call *call,
                        struct wh_awaited awaited)
 {
     if (WH_UNLIKELY(self->intends))
         return wh_py_proceed_nested(self, call, awaited);
-    self->intent = awaited;
+    /* One by one: a whole copy would load wide what was just stored narrow, and stall. */
+    struct wh_awaited *intent = &self->intent;
+    intent->resource = awaited.resource;
+    intent->lock = awaited.lock;
+    intent->joined = awaited.joined;
+    intent->stack = awaited.stack;
+    intent->op = awaited.op;
+    intent->state = awaited.state;
+    intent->blames = awaited.blames;
+    intent->timed = awaited.timed;
     self->intent_waited = false;
     self->intends = true;
     PyObject *result = wh_py_proceed(call);

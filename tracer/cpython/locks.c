@@ -9,6 +9,7 @@
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
+#include "tracer/cpython/shortcuts.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/cpython/sync.h"
 #include "tracer/cpython/threads.h"
@@ -16,7 +17,7 @@
 #include "tracer/state/lock.h"
 #include "tracer/state/usage.h"
 
-static bool waits_for_ever(const struct wh_py_call *call)
+WH_OUT_OF_LINE bool wh_py_waits_for_ever(const struct wh_py_call *call)
 {
     struct wh_py_arguments arguments = wh_py_arguments(call);
     return !arguments.has_keywords &&
@@ -24,10 +25,23 @@ static bool waits_for_ever(const struct wh_py_call *call)
             (arguments.count == 1 && arguments.items[0] == wh_py._Py_TrueStruct));
 }
 
+/* While a thread is in here it may have the lock and not yet know, so no other takes a shortcut. */
+static inline struct wh_py_outcome contend(struct wh_thread *self, const struct wh_py_call *call,
+                                           struct wh_awaited awaited)
+{
+    struct wh_lock *lock = wh_py_layout.free_threaded ? NULL : awaited.lock;
+    if (lock)
+        lock->callers++;
+    struct wh_py_outcome outcome = wh_py_proceed_awaiting(self, call, awaited);
+    if (lock)
+        lock->callers -= lock->callers > 0;
+    return outcome;
+}
+
 PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
                              struct wh_awaited awaited, bool reentrant)
 {
-    struct wh_py_outcome outcome = wh_py_proceed_awaiting(self, call, awaited);
+    struct wh_py_outcome outcome = contend(self, call, awaited);
     struct wh_lock *lock = awaited.lock;
     struct wh_usage *usage = wh_usage(self, awaited.resource, WH_OP_ACQUIRE);
     if (WH_UNLIKELY(outcome.result != wh_py._Py_TrueStruct)) {
@@ -38,7 +52,7 @@ PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *ca
     } else {
         usage->acquisitions++;
         struct wh_acquisition how = {.stack = awaited.stack,
-                                     .ordered = self->holding && waits_for_ever(call)};
+                                     .ordered = self->holding && wh_py_waits_for_ever(call)};
         if (WH_LIKELY(lock))
             wh_hold_begin(self, lock, usage, how, outcome.waited ? outcome.now : wh_now());
     }
@@ -62,17 +76,22 @@ static bool is_plain(const struct wh_lock *lock)
     return kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK;
 }
 
+WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack)
+{
+    wh_hold_begin(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
+                  (struct wh_acquisition){.stack = stack}, wh_now());
+}
+
 /* Taking a Condition's lock back is the end of its wait(), and no contention. */
 static PyObject *reacquire(struct wh_thread *self, const struct wh_py_call *call,
                            struct wh_lock *lock, uint32_t stack)
 {
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, wh_py_marks(stack));
     self->resumes_wait = true;
-    PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
+    PyObject *result = contend(self, call, awaited).result;
     self->resumes_wait = false;
     if (result && lock && is_plain(lock))
-        wh_hold_begin(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
-                      (struct wh_acquisition){.stack = stack}, wh_now());
+        wh_py_resume_hold(self, lock, stack);
     return result;
 }
 
@@ -105,7 +124,7 @@ static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh
     if (WH_UNLIKELY(marks & WH_IN_THREAD_REGISTRY))
         wh_py_read_own_name(self);
 
-    bool for_library = marks & (WH_IN_CONDITION_REACQUIRE | WH_IN_OWNERSHIP_PROBE);
+    bool for_library = marks & WH_FOR_CONDITION;
     if (lock ? for_library || !is_plain(lock) : marks & WH_THROWAWAY)
         return acquire_for_library(self, call, lock, stack, marks);
     if (WH_UNLIKELY(!lock && for_library))
@@ -118,18 +137,26 @@ static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh
                                  .stack = stack,
                                  .state = WH_LOCK_WAIT,
                                  .blames = true};
-    return wh_py_acquire_lock(self, call, awaited, kind == WH_KIND_RLOCK);
+    PyObject *result = wh_py_acquire_lock(self, call, awaited, kind == WH_KIND_RLOCK);
+    /* Only now is it sure that the lock's owners are seen. */
+    if (lock && result == wh_py._Py_TrueStruct && !wh_py_layout.free_threaded)
+        wh_lock_remember(self, call->object, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
+                         WH_SHORTCUT_PYTHON_LOCK);
+    return result;
 }
 
-/* A queue's `depth` counts those at its mutex. The first, with the GIL, cannot have to wait. */
+/* The first at a queue's mutex, with the GIL, cannot have to wait. */
 WH_OUT_OF_LINE static PyObject *acquire_queue(struct wh_thread *self, const struct wh_py_call *call,
                                               struct wh_lock *lock)
 {
-    bool is_alone = !lock->depth++ && lock->used && !wh_py_layout.free_threaded;
+    bool is_known = lock->used && !wh_py_layout.free_threaded;
+    if (is_known)
+        wh_lock_remember(self, call->object, lock, NULL, WH_SHORTCUT_QUEUE);
+    bool is_alone = !lock->callers++ && is_known;
     bool cannot_wait = is_alone || wh_py_queue_probed_again(self, lock);
     PyObject *result =
         cannot_wait ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
-    lock->depth -= result != wh_py._Py_TrueStruct && lock->depth;
+    lock->callers -= result != wh_py._Py_TrueStruct && lock->callers;
     return result;
 }
 
@@ -153,7 +180,7 @@ static inline PyObject *release(struct wh_thread *self, const struct wh_py_call 
     if (lock && WH_LIKELY(is_plain(lock)))
         wh_py_release_lock(self, lock, reentrant);
     else if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE)
-        lock->depth -= lock->depth > 0;
+        lock->callers -= lock->callers > 0;
     else if (lock && wh_resource_kind(lock->resource) == WH_KIND_SEMAPHORE)
         wh_py_count_permits(self, lock);
     return wh_py_proceed(call);
@@ -204,14 +231,14 @@ void wh_py_patch_thread_module(PyObject *module)
     PyObject *lock = wh_py_module_member(module, "LockType");
     wh_py_wrap_functions(module, "allocate_lock allocate", wh_py_new_lock);
     wh_py_watch_life(lock, wh_py_layout.minor >= 13 ? wh_py_new_lock : NULL);
-    wh_py_wrap_methods(lock, "acquire acquire_lock __enter__", acquire_lock);
-    wh_py_wrap_methods(lock, "release release_lock __exit__", release_lock);
+    wh_py_wrap_hot_methods(lock, "acquire acquire_lock __enter__", wh_py_enter_lock, acquire_lock);
+    wh_py_wrap_hot_methods(lock, "release release_lock __exit__", wh_py_exit_lock, release_lock);
     wh_py_wrap_methods(lock, "_at_fork_reinit", release_whole);
 
     PyObject *rlock = wh_py_module_member(module, "RLock");
     wh_py_watch_life(rlock, wh_py_new_rlock);
-    wh_py_wrap_methods(rlock, "acquire __enter__", acquire_rlock);
-    wh_py_wrap_methods(rlock, "release __exit__", release_rlock);
+    wh_py_wrap_hot_methods(rlock, "acquire __enter__", wh_py_enter_rlock, acquire_rlock);
+    wh_py_wrap_hot_methods(rlock, "release __exit__", wh_py_exit_lock, release_rlock);
     wh_py_wrap_methods(rlock, "_release_save _at_fork_reinit", release_whole);
     wh_py_wrap_methods(rlock, "_acquire_restore", restore_rlock);
 }

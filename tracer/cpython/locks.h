@@ -3,6 +3,9 @@
 
 #include "tracer/cpython/wrap.h"
 
+bool wh_py_waits_for_ever(const struct wh_py_call *call);
+/* Starts the hold that a Condition's wait interrupted, which is no new acquisition. */
+void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack);
 /* Acquires a lock that has an owner and a hold time. `awaited` has the lock and the stack. */
 PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
                              struct wh_awaited awaited, bool reentrant);

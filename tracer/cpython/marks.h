@@ -23,6 +23,8 @@ enum wh_mark {
     WH_UNDER_PROCESS_QUEUE = 1 << 13,
     WH_UNDER_PROCESS_WAIT = 1 << 14,
 
+    /* The call is part of a Condition's work, and no acquisition of the program's. */
+    WH_FOR_CONDITION = WH_IN_CONDITION_REACQUIRE | WH_IN_OWNERSHIP_PROBE,
     /* A lock made or used here is only a means to sleep. */
     WH_THROWAWAY = WH_IN_CONDITION_WAIT | WH_IN_THREAD_SENTINEL | WH_IN_IMPORT,
 };

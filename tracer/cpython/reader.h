@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    WH_PY_WINDOW = 1024
+    WH_PY_WINDOW = 4096 /* no page is smaller, so a window is readable whole or not at all */
 };
 
 /* The last block that the kernel copied: neighbouring frames and fields share one system call. */

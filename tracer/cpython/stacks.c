@@ -31,8 +31,8 @@ static struct {
     struct wh_memo functions[1 << MEMO_BITS];
     /* Part of every key made from a code object's address. */
     uint32_t generations[1 << GENERATION_BITS];
-    uint64_t codes_freed;
 } * memos;
+static uint64_t codes_freed;
 
 struct walk {
     unsigned depth;
@@ -54,7 +54,7 @@ static uint32_t *generation_of(const PyObject *code)
 void wh_py_code_freed(const PyObject *code)
 {
     WH_ADD(*generation_of(code), 1);
-    WH_ADD(memos->codes_freed, 1);
+    WH_ADD(codes_freed, 1);
 }
 
 WH_PY_INLINE uint64_t hash_position(uint64_t hash, struct wh_py_position at)
@@ -172,29 +172,40 @@ WH_PY_INLINE uint32_t capture(struct wh_py_window *window, uint64_t seed, const 
     return learn(window, seed, walk, hash);
 }
 
-WH_OUT_OF_LINE static uint32_t capture_own(const void *thread_state, unsigned depth,
-                                           uint64_t glance)
+WH_OUT_OF_LINE static uint32_t capture_own(const void *thread_state, unsigned depth, uint64_t hash)
 {
     struct walk walk;
     uint32_t stack = capture(NULL, OWN, thread_state, depth, &walk);
     if (stack)
-        wh_memo_set(slot_of(memos->stacks, glance), glance, stack);
+        wh_memo_set(slot_of(memos->stacks, hash), hash, stack);
     return stack;
 }
 
-/* A hash of the frames' raw words is enough to know a stack again, until any code is freed. */
-uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
+uint64_t wh_py_glance(const void *thread_state, unsigned depth)
 {
-    uint64_t glance = WH_LOAD(memos->codes_freed) * 0xd6e8feb86659fd93ULL + depth;
-    const void *frame = wh_py_top_frame(NULL, thread_state);
-    for (unsigned left = depth; frame && left; left--, frame = wh_py_previous_frame(NULL, frame))
+    uint64_t glance = WH_LOAD(codes_freed) * 0xd6e8feb86659fd93ULL + depth;
+    for (const void *frame = wh_py_top_frame(NULL, thread_state); frame;
+         frame = wh_py_previous_frame(NULL, frame)) {
+        if (WH_UNLIKELY(!depth--))
+            return ~glance;
         glance = (glance ^ WH_PY_FIELD(uint64_t, frame, frame_code)) * 0x9e3779b97f4a7c15ULL +
                  WH_PY_FIELD(uint32_t, frame, frame_instruction);
-    glance = wh_mix(glance, !frame);
+    }
+    return glance;
+}
+
+uint32_t wh_py_glanced_stack(const void *thread_state, unsigned depth, uint64_t glance)
+{
+    uint64_t hash = wh_mix(0, glance);
     uint64_t stack;
-    if (WH_LIKELY(wh_memo_get(slot_of(memos->stacks, glance), glance, &stack)))
+    if (WH_LIKELY(wh_memo_get(slot_of(memos->stacks, hash), hash, &stack)))
         return (uint32_t)stack;
-    return capture_own(thread_state, depth, glance);
+    return capture_own(thread_state, depth, hash);
+}
+
+uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
+{
+    return wh_py_glanced_stack(thread_state, depth, wh_py_glance(thread_state, depth));
 }
 
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
@@ -217,7 +228,7 @@ uint32_t wh_py_stack_of(struct wh_thread *thread)
     if (WH_PY_READ(&window, pthread_t, WH_PY_AT(thread_state, thread_id)) != thread->handle)
         return 0;
     struct walk walk;
-    return capture(&window, thread == wh_self ? OWN : wh_mix(FOREIGN, WH_LOAD(memos->codes_freed)),
+    return capture(&window, thread == wh_self ? OWN : wh_mix(FOREIGN, WH_LOAD(codes_freed)),
                    thread_state, WH_FULL_STACK, &walk);
 }
 

@@ -13,6 +13,9 @@ bool wh_py_stacks_start(void);
 
 /* By pointer: only for a thread that is running Python, so that its state cannot be freed. */
 uint32_t wh_py_own_stack(const void *thread_state, unsigned depth);
+/* Its two steps. A hash of the frames' raw words is enough to know a stack again. */
+uint64_t wh_py_glance(const void *thread_state, unsigned depth);
+uint32_t wh_py_glanced_stack(const void *thread_state, unsigned depth, uint64_t glance);
 /* Also gives a hash of the exact instructions, which tells two calls on one line apart. */
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions);
 /* Through the kernel: for any thread at any time. Takes some microseconds. */

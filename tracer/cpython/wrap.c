@@ -15,21 +15,26 @@
 static struct wh_py_wrapping wrappings[0140];
 static size_t wrapping_count;
 
-#define DEFINE_STAND_IN(n)                                                                      \
-    static PyObject *stand_in_##n(PyObject *object, void *a, void *b, void *c, void *d)         \
-    {                                                                                           \
-        struct wh_thread *self = WH_LIKELY(!wh_busy) ? wh_self : NULL;                          \
-        if (WH_UNLIKELY(!self))                                                                 \
-            return wrappings[n].original(object, a, b, c, d);                                   \
-        return wrappings[n].handler(self,                                                       \
-                                    &(struct wh_py_call){&wrappings[n], object, {a, b, c, d}}); \
+WH_OUT_OF_LINE PyObject *wh_py_dispatch(PyObject *object, void *a, void *b, void *c, void *d,
+                                        const struct wh_py_wrapping *wrapping)
+{
+    struct wh_thread *self = wh_current_if_known();
+    if (WH_UNLIKELY(!self))
+        return wrapping->original(object, a, b, c, d);
+    return wrapping->handler(self, &(struct wh_py_call){wrapping, object, {a, b, c, d}});
+}
+
+#define DEFINE_STAND_IN(n)                                                              \
+    static PyObject *stand_in_##n(PyObject *object, void *a, void *b, void *c, void *d) \
+    {                                                                                   \
+        return wrappings[n].entry(object, a, b, c, d, &wrappings[n]);                   \
     }
 EACH_STAND_IN(DEFINE_STAND_IN)
 
 #define LIST_STAND_IN(n) stand_in_##n,
 static wh_py_method *const stand_ins[] = {EACH_STAND_IN(LIST_STAND_IN)};
 
-static void wrap(wh_py_method **function, int flags, wh_py_handler *handler)
+static void wrap(wh_py_method **function, int flags, wh_py_entry *entry, wh_py_handler *handler)
 {
     WH_GUARD(wrappings);
     size_t index = 0;
@@ -42,7 +47,7 @@ static void wrap(wh_py_method **function, int flags, wh_py_handler *handler)
     }
     if (!*function || index == WH_LENGTH(wrappings))
         return;
-    wrappings[index] = (struct wh_py_wrapping){*function, handler, flags};
+    wrappings[index] = (struct wh_py_wrapping){entry, *function, handler, flags};
     wrapping_count = wh_max(wrapping_count, index + 1);
     WH_STORE(*function, stand_ins[index]);
 }
@@ -56,14 +61,20 @@ static bool is_listed(const char *name, const char *names)
     return false;
 }
 
-void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handler)
+void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_entry *entry,
+                            wh_py_handler *handler)
 {
     if (!wh_py_is(type, WH_PY_IS_TYPE))
         return;
     struct wh_py_method_definition *method = WH_PY_FIELD(void *, type, type_methods);
     for (; method && method->name; method++)
         if (is_listed(method->name, names))
-            wrap(&method->function, method->flags, handler);
+            wrap(&method->function, method->flags, entry, handler);
+}
+
+void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handler)
+{
+    wh_py_wrap_hot_methods(type, names, wh_py_dispatch, handler);
 }
 
 void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *handler)
@@ -74,14 +85,14 @@ void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *ha
             continue;
         struct wh_py_method_definition *function = WH_PY_FIELD(void *, member, function_definition);
         if (is_listed(function->name, names))
-            wrap(&function->function, function->flags, handler);
+            wrap(&function->function, function->flags, wh_py_dispatch, handler);
     }
 }
 
 void wh_py_wrap_slot(PyObject *type, int offset, wh_py_handler *handler)
 {
     if (wh_py_is(type, WH_PY_IS_TYPE))
-        wrap((wh_py_method **)((char *)type + offset), 0, handler);
+        wrap((wh_py_method **)((char *)type + offset), 0, wh_py_dispatch, handler);
 }
 
 struct wh_py_arguments wh_py_arguments(const struct wh_py_call *call)

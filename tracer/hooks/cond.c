@@ -16,12 +16,19 @@ WH_EXPORT int pthread_cond_destroy(pthread_cond_t *cond)
     return WH_REAL(pthread_cond_destroy)(cond);
 }
 
-WH_EXPORT int pthread_cond_signal(pthread_cond_t *cond)
+WH_OUT_OF_LINE static int signal_slowly(pthread_cond_t *cond)
 {
     struct wh_gil *gil = wh_gil_of(cond);
     if (gil)
         wh_gil_signalled(gil, cond);
     return WH_REAL(pthread_cond_signal)(cond);
+}
+
+WH_HOT WH_EXPORT int pthread_cond_signal(pthread_cond_t *cond)
+{
+    if (WH_LIKELY(wh_gil_has_part(WH_MAIN_GIL, cond) && wh_gil_signalled_simply(cond)))
+        return wh_libc.pthread_cond_signal(cond);
+    return signal_slowly(cond);
 }
 
 /* So that a binary bound to glibc's old condition variables gets the new ones throughout. */

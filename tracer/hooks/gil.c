@@ -45,6 +45,20 @@ static uint32_t stack_after_wait(const struct wh_thread *self)
     return wh_py_own_stack(self->python_state, WH_FULL_STACK);
 }
 
+bool wh_gil_signalled_simply(const pthread_cond_t *cond)
+{
+    struct wh_thread *self = wh_current_if_known();
+    if (WH_UNLIKELY(!self))
+        return false;
+    WH_INSIDE;
+    const struct wh_gil_layout *layout = WH_MAIN_GIL->layout;
+    if (cond == &layout->cond)
+        return wh_gil_dropped_simply(self, WH_MAIN_GIL);
+    return WH_LIKELY(self->python_state == layout->last_holder && !wh_py_layout.free_threaded &&
+                     !WH_LOAD(wh_py_hooks_threads)) &&
+           wh_gil_taken_simply(self, WH_MAIN_GIL);
+}
+
 WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
 {
     if (WH_UNLIKELY(!wh_self))

@@ -8,6 +8,8 @@ void wh_gil_part_made(const void *part, const void *caller);
 
 /* A signal on the switch condition is a take, and one on the other a drop. */
 void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond);
+/* Tries the short way for a part of the main GIL. Returns false if it has done nothing. */
+bool wh_gil_signalled_simply(const pthread_cond_t *cond);
 int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *mutex,
                      const struct timespec *until);
 /* One of the GIL's mutexes was unlocked while the patch is still due. */

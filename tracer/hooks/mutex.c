@@ -2,13 +2,17 @@
 #include "tracer/cpython/patch.h"
 #include "tracer/hooks/gil.h"
 #include "tracer/hooks/native.h"
-#include "tracer/state/gil.h"
+#include "tracer/state/lock.h"
 
-#define USE(gives_up)                                        \
-    (struct wh_native)                                       \
-    {                                                        \
-        mutex, WH_CALLER(), WH_FAMILY_MUTEX, false, gives_up \
-    }
+enum {
+    NOT_TRIED = -1
+};
+
+static inline struct wh_native use_of(const pthread_mutex_t *mutex, const void *caller,
+                                      bool may_give_up)
+{
+    return (struct wh_native){mutex, caller, WH_FAMILY_MUTEX, false, may_give_up};
+}
 
 static inline struct wh_thread *tracing(const pthread_mutex_t *mutex)
 {
@@ -30,23 +34,58 @@ WH_EXPORT int pthread_mutex_destroy(pthread_mutex_t *mutex)
     return status;
 }
 
-WH_HOT WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+/* `status` is that of the try. */
+WH_OUT_OF_LINE static int lock_after_try(struct wh_thread *self, pthread_mutex_t *mutex,
+                                         const void *caller, int status)
+{
+    struct wh_native use = use_of(mutex, caller, false);
+    if (status != EBUSY)
+        return wh_native_acquired(self, use, status);
+    wh_native_wait(self, use);
+    return wh_native_waited(self, use, wh_libc.pthread_mutex_lock(mutex));
+}
+
+WH_OUT_OF_LINE static int lock_slowly(pthread_mutex_t *mutex, const void *caller)
 {
     struct wh_thread *self = tracing(mutex);
     if (!self)
         return WH_REAL(pthread_mutex_lock)(mutex);
-    int status = wh_libc.pthread_mutex_trylock(mutex);
-    if (WH_LIKELY(status != EBUSY))
-        return wh_native_acquired(self, USE(false), status);
-    wh_native_wait(self, USE(false));
-    return wh_native_waited(self, USE(false), wh_libc.pthread_mutex_lock(mutex));
+    return lock_after_try(self, mutex, caller, wh_libc.pthread_mutex_trylock(mutex));
+}
+
+WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *caller)
+{
+    struct wh_thread *self = wh_current_if_known();
+    if (WH_UNLIKELY(!self))
+        return lock_slowly(mutex, caller);
+    int status = NOT_TRIED;
+    {
+        WH_INSIDE;
+        const struct wh_recent_lock *recent = wh_lock_slot(self, mutex);
+        if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) && wh_lock_is_still(recent, mutex)) {
+            struct wh_lock *lock = recent->lock;
+            struct wh_usage *usage = recent->usage;
+            status = wh_libc.pthread_mutex_trylock(mutex);
+            if (WH_LIKELY(status == 0 && wh_mutex_acquired_simply(self, mutex, lock, usage)))
+                return 0;
+        }
+    }
+    return status == NOT_TRIED ? lock_slowly(mutex, caller)
+                               : lock_after_try(self, mutex, caller, status);
+}
+
+WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    if (wh_gil_has_part(WH_MAIN_GIL, mutex))
+        return wh_libc.pthread_mutex_lock(mutex);
+    return lock_own(mutex, WH_CALLER());
 }
 
 WH_EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
     struct wh_thread *self = tracing(mutex);
     int status = WH_REAL(pthread_mutex_trylock)(mutex);
-    return self ? wh_native_tried(self, USE(true), status) : status;
+    return self ? wh_native_tried(self, use_of(mutex, WH_CALLER(), true), status) : status;
 }
 
 static int lock_until(struct wh_native use, struct wh_deadline deadline)
@@ -67,16 +106,17 @@ static int lock_until(struct wh_native use, struct wh_deadline deadline)
 
 WH_EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *until)
 {
-    return lock_until(USE(true), (struct wh_deadline){until, CLOCK_REALTIME});
+    return lock_until(use_of(mutex, WH_CALLER(), true),
+                      (struct wh_deadline){until, CLOCK_REALTIME});
 }
 
 WH_EXPORT int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                       const struct timespec *until)
 {
-    return lock_until(USE(true), (struct wh_deadline){until, clock});
+    return lock_until(use_of(mutex, WH_CALLER(), true), (struct wh_deadline){until, clock});
 }
 
-WH_HOT WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+WH_HOT WH_OUT_OF_LINE static int unlock_slowly(pthread_mutex_t *mutex, const void *caller)
 {
     const struct wh_gil *gil = wh_gil_of(mutex);
     if (gil) {
@@ -87,6 +127,21 @@ WH_HOT WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
     }
     struct wh_thread *self = wh_current();
     if (self)
-        wh_native_release(self, USE(false));
+        wh_native_release(self, use_of(mutex, caller, false));
     return WH_REAL(pthread_mutex_unlock)(mutex);
+}
+
+WH_HOT WH_OUT_OF_LINE static int unlock_own(pthread_mutex_t *mutex, const void *caller)
+{
+    struct wh_thread *self = wh_current_if_known();
+    if (WH_LIKELY(self && wh_mutex_released_simply(self, mutex)))
+        return wh_libc.pthread_mutex_unlock(mutex);
+    return unlock_slowly(mutex, caller);
+}
+
+WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    if (wh_gil_has_part(WH_MAIN_GIL, mutex) && WH_LIKELY(!WH_LOAD(wh_py_patch_is_due)))
+        return wh_libc.pthread_mutex_unlock(mutex);
+    return unlock_own(mutex, WH_CALLER());
 }

@@ -12,6 +12,8 @@
 enum {
     /* After this many brief holds of a resource in one keyframe, a thread's are estimated. */
     MOST_BRIEF_HOLDS = 500,
+    /* The acquisitions in a keyframe that get a stack even if nobody waits. */
+    MOST_STACKS = 2,
     /* Locks of one native caller that are told apart by the Python line too. */
     MOST_SITES = 16,
 };
@@ -59,24 +61,34 @@ static inline struct wh_lock *find(struct wh_thread *self, struct wh_native use)
     return WH_LIKELY(lock) ? lock : load(self, use);
 }
 
+static inline bool is_coarse(const struct wh_usage *usage)
+{
+    return usage->brief_holds >= MOST_BRIEF_HOLDS;
+}
+
+/* Marks the figures that a hold timed by the coarse clock goes into, and returns that clock. */
+static inline uint64_t begin_estimate(struct wh_thread *self, struct wh_usage *usage)
+{
+    if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())
+        usage->held_estimated = true;
+    if (!self->holding && usage->held_estimated)
+        self->lock_held_estimated = true;
+    return wh_coarse_now();
+}
+
 static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                               struct wh_native use, uint32_t stack)
 {
-    struct wh_acquisition how = {
-        .address = use.address, .stack = stack, .shared = use.shared, .ordered = !use.may_give_up};
-    if (usage->brief_holds >= MOST_BRIEF_HOLDS) {
-        how.coarse = true;
-        if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())
-            usage->held_estimated = true;
-        self->lock_held_estimated |= !self->holding && usage->held_estimated;
-        wh_hold_begin(self, lock, usage, how, wh_coarse_now());
-        return;
-    }
-    if (!stack && usage->stacks_taken < 2) {
+    struct wh_acquisition how = {.address = use.address,
+                                 .stack = stack,
+                                 .shared = use.shared,
+                                 .ordered = !use.may_give_up,
+                                 .coarse = is_coarse(usage)};
+    if (!stack && !how.coarse && usage->stacks_taken < MOST_STACKS) {
         usage->stacks_taken++;
         how.stack = stack_at(self, use.caller, false);
     }
-    wh_hold_begin(self, lock, usage, how, wh_now());
+    wh_hold_begin(self, lock, usage, how, how.coarse ? begin_estimate(self, usage) : wh_now());
 }
 
 /* The hold that this acquisition only deepens, if it is one. */
@@ -96,6 +108,8 @@ static inline void acquired(struct wh_thread *self, struct wh_native use, uint32
     if (WH_UNLIKELY(!lock))
         return;
     struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+    if (use.family == WH_FAMILY_MUTEX)
+        wh_lock_remember(self, use.address, lock, usage, WH_SHORTCUT_MUTEX);
     struct wh_hold *hold = reentered(self, lock, use);
     if (hold) {
         hold->depth++;
@@ -104,6 +118,42 @@ static inline void acquired(struct wh_thread *self, struct wh_native use, uint32
         usage->acquisitions++;
         begin_hold(self, lock, usage, use, stack);
     }
+}
+
+bool wh_mutex_acquired_simply(struct wh_thread *self, const pthread_mutex_t *mutex,
+                              struct wh_lock *lock, struct wh_usage *usage)
+{
+    if (!wh_hold_can_begin_simply(self, lock)) {
+        struct wh_hold *hold =
+            reentered(self, lock, (struct wh_native){.address = mutex, .family = WH_FAMILY_MUTEX});
+        if (hold) {
+            hold->depth++;
+            usage->reentries++;
+        }
+        return hold != NULL;
+    }
+    struct wh_acquisition how = {.address = mutex, .ordered = true, .coarse = is_coarse(usage)};
+    if (WH_UNLIKELY(!how.coarse && usage->stacks_taken < MOST_STACKS))
+        return false;
+    usage->acquisitions++;
+    wh_hold_begin_simply(self, lock, usage, how,
+                         WH_LIKELY(how.coarse) ? begin_estimate(self, usage) : wh_now());
+    return true;
+}
+
+bool wh_mutex_released_simply(struct wh_thread *self, const pthread_mutex_t *mutex)
+{
+    WH_INSIDE;
+    struct wh_hold *hold = self->latest_hold;
+    if (WH_UNLIKELY(!hold || hold->address != mutex || hold->lock->hold != hold))
+        return false;
+    if (hold->depth > 1) {
+        hold->depth--;
+        return true;
+    }
+    self->latest_hold = hold->earlier;
+    return WH_LIKELY(hold->coarse) ? wh_hold_end_coarsely(self, hold)
+                                   : wh_hold_end_simply(self, hold, wh_now_or_zero());
 }
 
 static bool is_success(int status)

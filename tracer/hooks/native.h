@@ -40,6 +40,10 @@ void wh_native_wait(struct wh_thread *self, struct wh_native use);
 int wh_native_waited(struct wh_thread *self, struct wh_native use, int status);
 /* Returns whether this ends a hold of the thread's own. */
 bool wh_native_release(struct wh_thread *self, struct wh_native use);
+/* The short ways for pthread_mutex_lock and unlock. They return false if they have done nothing. */
+bool wh_mutex_acquired_simply(struct wh_thread *self, const pthread_mutex_t *mutex,
+                              struct wh_lock *lock, struct wh_usage *usage);
+bool wh_mutex_released_simply(struct wh_thread *self, const pthread_mutex_t *mutex);
 /* Restarts the hold that a condition wait interrupted. */
 void wh_native_resume(struct wh_thread *self, struct wh_native use);
 void wh_native_forget(const void *address);

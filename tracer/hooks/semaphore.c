@@ -73,20 +73,28 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
     return wait_until(semaphore, (struct wh_deadline){until, clock}, WH_CALLER());
 }
 
-WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
+WH_OUT_OF_LINE static int post_slowly(sem_t *semaphore)
 {
     /* Signal handlers may post, and must not be where a thread is first adopted. */
-    if (WH_UNLIKELY(wh_py_may_wake(semaphore)) && wh_self && !wh_busy) {
+    struct wh_thread *self = wh_current_if_known();
+    if (self) {
         WH_INSIDE;
-        wh_py_unpark(wh_self, semaphore);
-        wh_py_note_waker(wh_self, semaphore);
+        wh_py_unpark(self, semaphore);
+        wh_py_note_waker(self, semaphore);
     }
     return WH_REAL(sem_post)(semaphore);
 }
 
+WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
+{
+    if (WH_UNLIKELY(wh_py_may_wake(semaphore) || !wh_libc.sem_post))
+        return post_slowly(semaphore);
+    return wh_libc.sem_post(semaphore);
+}
+
 WH_EXPORT int sched_yield(void)
 {
-    struct wh_thread *self = wh_py_layout.free_threaded && !wh_busy ? wh_self : NULL;
+    struct wh_thread *self = wh_py_layout.free_threaded ? wh_current_if_known() : NULL;
     if (!self)
         return WH_REAL(sched_yield)();
     {

@@ -1,16 +1,15 @@
 #include "tracer/recorder/errands.h"
 
+#include "tracer/base/futex.h"
 #include "tracer/recorder/own_threads.h"
 
-#include <linux/futex.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-static const struct timespec PATIENCE = {.tv_sec = 2};
+static const uint64_t PATIENCE_NS = 2 * WH_SECOND;
 /* Each event of a provider takes several calls in a row. */
-static const struct timespec LINGER = {.tv_nsec = 10 * WH_MILLISECOND};
+static const uint64_t LINGER_NS = 10 * WH_MILLISECOND;
 
 enum stage {
     IDLE,
@@ -36,17 +35,7 @@ static bool recorder_is_away;
 static void set_stage(enum stage next)
 {
     WH_STORE(stage, next);
-    syscall(SYS_futex, &stage, FUTEX_WAKE_PRIVATE, 1);
-}
-
-/* Returns false if the time ran out. */
-static bool wait_while(enum stage unchanged, const struct timespec *limit)
-{
-    while (WH_LOAD(stage) == unchanged)
-        if (syscall(SYS_futex, &stage, FUTEX_WAIT_PRIVATE, unchanged, limit) != 0 &&
-            errno == ETIMEDOUT)
-            return false;
-    return true;
+    wh_wake_all(&stage);
 }
 
 void wh_errands_run(void)
@@ -56,8 +45,8 @@ void wh_errands_run(void)
         errand->result = syscall(errand->call, errand->socket, errand->message, errand->flags);
         errand->error = errno;
         set_stage(DONE);
-        if (wait_while(DONE, &LINGER))
-            wait_while(IDLE, &LINGER);
+        if (wh_wait_while(&stage, DONE, LINGER_NS))
+            wh_wait_while(&stage, IDLE, LINGER_NS);
     }
 }
 
@@ -68,9 +57,10 @@ static ssize_t ask(struct errand wanted)
     if (!WH_LOAD(recorder_is_away)) {
         errand = &wanted;
         set_stage(ASKED);
-        if (!wait_while(ASKED, &PATIENCE) && WH_REPLACE(stage, &(uint32_t){ASKED}, IDLE))
+        if (!wh_wait_while(&stage, ASKED, PATIENCE_NS) &&
+            WH_REPLACE(stage, &(uint32_t){ASKED}, IDLE))
             WH_STORE(recorder_is_away, true);
-        wait_while(TAKEN, NULL);
+        wh_wait_while(&stage, TAKEN, WH_NEVER);
         errand = NULL;
         set_stage(IDLE);
     }

@@ -1,6 +1,7 @@
 #include "tracer/recorder/recorder.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/base/futex.h"
 #include "tracer/base/libc.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/errands.h"
@@ -12,10 +13,6 @@
 #include "tracer/recorder/sampler.h"
 #include "tracer/state/lock.h"
 #include "tracer/state/thread.h"
-
-#include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 
 static const uint64_t KEYFRAME_NS = 100 * WH_MILLISECOND;
 /* The coarse clock's step while recording, even with sampling off. */
@@ -45,32 +42,17 @@ static pid_t finishing_tid;
 /* Held while the recorder works, so that a fork copies its tables in one piece. */
 static pthread_mutex_t working = PTHREAD_MUTEX_INITIALIZER;
 
-static struct timespec as_timespec(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / WH_SECOND), (long)(ns % WH_SECOND)};
-}
-
 static bool change_status(uint32_t from, enum status to)
 {
     if (!WH_REPLACE(status, &from, to))
         return false;
-    syscall(SYS_futex, &status, FUTEX_WAKE_PRIVATE, INT_MAX);
+    wh_wake_all(&status);
     return true;
-}
-
-static void wait_while(enum status unchanged, uint64_t ns)
-{
-    struct timespec deadline = as_timespec(wh_clock_read(CLOCK_MONOTONIC) + ns);
-    while (WH_LOAD(status) == unchanged)
-        if (syscall(SYS_futex, &status, FUTEX_WAIT_BITSET_PRIVATE, unchanged, &deadline, NULL,
-                    FUTEX_BITSET_MATCH_ANY) != 0 &&
-            errno != EINTR && errno != EAGAIN)
-            return;
 }
 
 static bool start_work_within(uint64_t ns)
 {
-    struct timespec deadline = as_timespec(wh_clock_read(CLOCK_MONOTONIC) + ns);
+    struct timespec deadline = wh_deadline_after(ns);
     return wh_libc.pthread_mutex_clocklock(&working, CLOCK_MONOTONIC, &deadline) == 0;
 }
 
@@ -148,7 +130,7 @@ static void *record(void *unused)
             change_status(STARTING, RUNNING);
         else if (seen == EXITING || seen == EXECUTING)
             change_status(seen, FINISHED);
-        wait_while(seen == STARTING || seen == RUNNING ? RUNNING : FINISHED, pause);
+        wh_wait_while(&status, seen == STARTING || seen == RUNNING ? RUNNING : FINISHED, pause);
     }
 }
 
@@ -162,7 +144,7 @@ bool wh_recorder_start(void)
         return false;
     }
     pthread_detach(thread);
-    wait_while(STARTING, START_PATIENCE_NS);
+    wh_wait_while(&status, STARTING, START_PATIENCE_NS);
     change_status(STARTING, ABSENT);
     return WH_LOAD(status) != ABSENT;
 }
@@ -175,7 +157,7 @@ void wh_recorder_finish(enum wh_reason reason)
     enum status request = reason == WH_REASON_EXIT ? EXITING : EXECUTING;
     if (change_status(RUNNING, request))
         finishing_tid = gettid();
-    wait_while(request, wh_recording() ? PATIENCE_NS : KEYFRAME_NS);
+    wh_wait_while(&status, request, wh_recording() ? PATIENCE_NS : KEYFRAME_NS);
 }
 
 void wh_recorder_go_on(void)

@@ -40,7 +40,7 @@ void wh_gil_destroyed(struct wh_thread *self, struct wh_gil *gil)
 {
     if (self && self->has_gil && self->gil_hold.lock == gil->lock) {
         self->has_gil = false;
-        WH_STORE(self->gil_hold.instance, 0);
+        WH_WITHDRAW(self->gil_hold.instance);
         wh_thread_update_state(self, wh_now());
     }
     const void *layout = gil->layout;
@@ -120,6 +120,42 @@ void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil)
     begin_wait(self, gil, start ? start : wh_now());
 }
 
+static inline void begin_hold(struct wh_thread *self, struct wh_gil *gil, struct wh_usage *usage,
+                              uint64_t now)
+{
+    struct wh_hold *hold = &self->gil_hold;
+    usage->acquisitions++;
+    WH_STORE(self->gil_takes, self->gil_takes + 1);
+    self->has_gil = true;
+    hold->start_ns = now;
+    hold->caused_ns = 0;
+    hold->cause = hold->running_votes = hold->running_stack = 0;
+    WH_STORE(hold->instance, hold->lock->instance);
+    gil->drop_requested = false;
+}
+
+static inline void own(struct wh_thread *self, struct wh_lock *lock)
+{
+    WH_STORE(lock->hold, &self->gil_hold);
+    WH_STORE(lock->owner, self->id);
+}
+
+bool wh_gil_taken_simply(struct wh_thread *self, struct wh_gil *gil)
+{
+    struct wh_lock *lock = gil->lock;
+    struct wh_usage *usage = self->gil_hold.usage;
+    if (WH_UNLIKELY(self->state != WH_OUTSIDE || self->forced.at_ns ||
+                    self->gil_hold.lock != lock || usage->resource != lock->resource))
+        return false;
+    uint64_t now = wh_now_or_zero();
+    if (!wh_thread_state_is_young(self, now))
+        return false;
+    begin_hold(self, gil, usage, now);
+    wh_thread_change_state(self, WH_OUTSIDE, WH_GIL_HELD, now);
+    own(self, lock);
+    return true;
+}
+
 void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
 {
     if (WH_UNLIKELY(self->forced.at_ns)) {
@@ -131,20 +167,15 @@ void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
     uint64_t now = wh_now();
     struct wh_lock *lock = gil->lock;
     struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
-    usage->acquisitions++;
-    WH_STORE(self->gil_takes, self->gil_takes + 1);
-    self->has_gil = true;
-    self->gil_hold =
-        (struct wh_hold){.lock = lock, .usage = usage, .start_ns = now, .instance = lock->instance};
-    gil->drop_requested = false;
+    self->gil_hold = (struct wh_hold){.lock = lock, .usage = usage};
+    begin_hold(self, gil, usage, now);
     if (WH_UNLIKELY(self->gil_wait.start_ns)) {
         self->gil_wait.awaited.stack = stack;
         wh_wait_end(self, &self->gil_wait, now, false);
     } else {
         wh_thread_update_state(self, now);
     }
-    lock->hold = &self->gil_hold;
-    WH_STORE(lock->owner, self->id);
+    own(self, lock);
 }
 
 WH_OUT_OF_LINE static void drop_to_waiters(struct wh_thread *self, struct wh_lock *lock,
@@ -157,6 +188,29 @@ WH_OUT_OF_LINE static void drop_to_waiters(struct wh_thread *self, struct wh_loc
     WH_STORE(lock->owner, 0);
 }
 
+static inline void end_hold(struct wh_thread *self, struct wh_lock *lock)
+{
+    WH_STORE(lock->owner, 0);
+    lock->hold = NULL;
+    WH_WITHDRAW(self->gil_hold.instance);
+    self->has_gil = false;
+}
+
+bool wh_gil_dropped_simply(struct wh_thread *self, struct wh_gil *gil)
+{
+    struct wh_lock *lock = gil->lock;
+    if (WH_UNLIKELY(self->state != WH_GIL_HELD || self->intends || self->wait.start_ns ||
+                    WH_LOAD(lock->waiter_count) || self->gil_hold.caused_ns || gil->drop_requested))
+        return false;
+    uint64_t now = wh_now_or_zero();
+    if (!wh_thread_state_is_young(self, now))
+        return false;
+    end_hold(self, lock);
+    wh_thread_change_state(self, WH_GIL_HELD, WH_OUTSIDE, now);
+    self->gil_voluntary++;
+    return true;
+}
+
 void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
 {
     struct wh_lock *lock = gil->lock;
@@ -167,16 +221,13 @@ void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
         return;
     }
     uint64_t now = wh_max(wh_now(), self->state_since_ns);
-    if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
+    if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)) && wh_recording())
         drop_to_waiters(self, lock, now);
-    WH_STORE(lock->owner, 0);
-    lock->hold = NULL;
 
     struct wh_hold *hold = &self->gil_hold;
     if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))
         wh_hold_note(self, hold, now);
-    WH_STORE(hold->instance, 0);
-    self->has_gil = false;
+    end_hold(self, lock);
 
     /* A lock call gives up the GIL only to block. */
     bool blocks = self->intends && !self->intent_waited;

@@ -29,11 +29,19 @@ enum {
 extern struct wh_gil wh_gils[WH_MOST_GILS];
 extern uint32_t wh_gil_count;
 
+/* The main interpreter's, which hooks ask about before anything else. */
+#define WH_MAIN_GIL (&wh_gils[0])
+
+static inline bool wh_gil_has_part(const struct wh_gil *gil, const void *part)
+{
+    return (uintptr_t)part - (uintptr_t)WH_LOAD(gil->layout) < sizeof(struct wh_gil_layout);
+}
+
 /* The GIL that a mutex or condition variable is part of, or NULL. */
 static inline struct wh_gil *wh_gil_of(const void *part)
 {
     for (uint32_t i = 0; i < WH_LOAD(wh_gil_count); i++)
-        if ((uintptr_t)part - (uintptr_t)WH_LOAD(wh_gils[i].layout) < sizeof(struct wh_gil_layout))
+        if (wh_gil_has_part(&wh_gils[i], part))
             return &wh_gils[i];
     return NULL;
 }
@@ -46,6 +54,9 @@ void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil);
 /* `stack` is the thread's, if it had to wait. */
 void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack);
 void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil);
+/* The same where nobody waits and nothing was long. Otherwise no change, and they return false. */
+bool wh_gil_taken_simply(struct wh_thread *self, struct wh_gil *gil);
+bool wh_gil_dropped_simply(struct wh_thread *self, struct wh_gil *gil);
 /* The thread, having dropped the GIL on request, has seen another take it. */
 void wh_gil_handed_over(struct wh_thread *self);
 

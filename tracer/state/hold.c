@@ -13,10 +13,9 @@ static const uint64_t BRIEF_NS = 2 * WH_MICROSECOND;
 
 static inline void free_slot(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
 {
-    uint32_t holding = self->holding & ~(1U << (hold - self->holds));
+    uint32_t holding = self->holding & ~hold->bit;
     WH_STORE(self->holding, holding);
-    self->holding_hash -= wh_order_term(hold->instance);
-    WH_STORE(hold->instance, 0);
+    WH_WITHDRAW(hold->instance);
     if (!holding)
         wh_stopwatch_stop(&self->lock_held, now);
 }
@@ -43,6 +42,46 @@ uint64_t wh_lock_held_ns(struct wh_thread *thread, uint64_t now)
     return wh_stopwatch_read(WH_LOAD(thread->lock_held), last_release ? last_release : now);
 }
 
+static inline void own(const struct wh_thread *self, struct wh_lock *lock, struct wh_hold *hold,
+                       uint32_t stack)
+{
+    lock->hold = hold;
+    lock->depth = 1;
+    lock->owner_stack = stack;
+    WH_STORE(lock->owner, self->id);
+}
+
+void wh_hold_begin_simply(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+                          struct wh_acquisition how, uint64_t now)
+{
+    uint32_t holding = self->holding;
+    unsigned slot = __builtin_ctz(~holding);
+    struct wh_hold *hold = &self->holds[slot];
+    *hold = (struct wh_hold){.address = how.address,
+                             .lock = lock,
+                             .usage = usage,
+                             .start_ns = now,
+                             .bit = 1U << slot,
+                             .earlier = how.address ? self->latest_hold : NULL,
+                             .stack = how.stack,
+                             .depth = 1,
+                             .coarse = how.coarse,
+                             .shared = how.shared};
+    WH_STORE(hold->instance, lock->instance);
+    if (how.address)
+        self->latest_hold = hold;
+    if (how.shared)
+        WH_ADD(lock->readers, 1);
+    else
+        own(self, lock, hold, how.stack);
+    wh_stopwatch_start(&usage->held, now);
+    if (!holding)
+        wh_stopwatch_start(&self->lock_held, now);
+    else if (how.ordered)
+        wh_order_check(self, lock, usage, how.stack);
+    WH_STORE(self->holding, holding | 1U << slot);
+}
+
 void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                    struct wh_acquisition how, uint64_t now)
 {
@@ -50,41 +89,13 @@ void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage
         wh_hold_break(self, lock, now); /* its release was not seen */
     if (WH_UNLIKELY(WH_LOAD(self->has_foreign_release)))
         reap(self, 0);
-
-    uint32_t holding = self->holding;
-    if (!holding)
-        wh_stopwatch_start(&self->lock_held, now);
-    else if (how.ordered)
-        wh_order_check(self, lock, usage, how.stack);
-
-    struct wh_hold *hold = NULL;
-    if (WH_LIKELY(~holding)) {
-        unsigned slot = __builtin_ctz(~holding);
-        hold = &self->holds[slot];
-        *hold = (struct wh_hold){.address = how.address,
-                                 .lock = lock,
-                                 .usage = usage,
-                                 .start_ns = now,
-                                 .instance = lock->instance,
-                                 .stack = how.stack,
-                                 .depth = 1,
-                                 .coarse = how.coarse,
-                                 .shared = how.shared};
-        if (how.shared)
-            WH_ADD(lock->readers, 1);
-        wh_stopwatch_start(&usage->held, now);
-        self->holding_hash += wh_order_term(lock->instance);
-        WH_STORE(self->holding, holding | 1U << slot);
-    } else {
-        wh_notice(WH_LIMIT_HOLDS);
+    if (WH_LIKELY(~self->holding)) {
+        wh_hold_begin_simply(self, lock, usage, how, now);
+        return;
     }
-
-    if (!how.shared) {
-        lock->hold = hold;
-        lock->depth = 1;
-        lock->owner_stack = how.stack;
-        WH_STORE(lock->owner, self->id);
-    }
+    wh_notice(WH_LIMIT_HOLDS);
+    if (!how.shared)
+        own(self, lock, NULL, how.stack);
 }
 
 WH_OUT_OF_LINE void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold,
@@ -128,15 +139,57 @@ WH_OUT_OF_LINE static void release_to_waiters(struct wh_thread *self, struct wh_
         disown(hold->lock);
 }
 
+static inline bool is_measured(const struct wh_hold *hold)
+{
+    return wh_recording() && hold->start_ns >= WH_LOAD(wh_clock.recording_since_ns);
+}
+
 static inline void measure(const struct wh_hold *hold, uint64_t now)
 {
-    if (hold->start_ns >= WH_LOAD(wh_clock.recording_since_ns) && wh_recording())
+    if (is_measured(hold))
         wh_resource_measure(hold->usage->resource, WH_MEASURE_HOLD, now - hold->start_ns, 1);
+}
+
+static inline bool end_unless_wanted(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
+{
+    if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count) || WH_LOAD(self->has_foreign_release)))
+        return false;
+    disown(hold->lock);
+    wh_stopwatch_stop(&hold->usage->held, now);
+    free_slot(self, hold, now);
+    return true;
+}
+
+bool wh_hold_end_coarsely(struct wh_thread *self, struct wh_hold *hold)
+{
+    return end_unless_wanted(self, hold, wh_max(wh_coarse_now(), hold->start_ns));
+}
+
+bool wh_hold_end_simply(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
+{
+    uint64_t duration = now - hold->start_ns;
+    if (WH_UNLIKELY(duration >= WH_MILLISECOND || hold->caused_ns))
+        return false;
+    struct wh_usage *usage = hold->usage;
+    struct wh_histogram *histogram = NULL;
+    if (is_measured(hold)) {
+        histogram = WH_LOAD(usage->resource->histograms[WH_MEASURE_HOLD]);
+        if (WH_UNLIKELY(!histogram))
+            return false;
+    }
+    if (!end_unless_wanted(self, hold, now))
+        return false;
+    usage->brief_holds += duration < BRIEF_NS;
+    if (histogram)
+        wh_histogram_add(histogram, duration, 1);
+    return true;
 }
 
 void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
 {
     struct wh_lock *lock = hold->lock;
+    if (self->latest_hold == hold)
+        self->latest_hold = hold->earlier;
     uint64_t now = wh_max(hold->coarse ? wh_coarse_now() : wh_now(), hold->start_ns);
     if (WH_LIKELY(lock->instance == hold->instance)) {
         if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))

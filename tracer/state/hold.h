@@ -16,6 +16,24 @@ void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage
                    struct wh_acquisition how, uint64_t now);
 /* Ends one of this thread's holds. Call it before the real release. */
 void wh_hold_end(struct wh_thread *self, struct wh_hold *hold);
+
+/* Whether nothing is left over from other holds, and there is room for one more. */
+static inline bool wh_hold_can_begin_simply(const struct wh_thread *self,
+                                            const struct wh_lock *lock)
+{
+    return WH_LIKELY(!WH_LOAD(lock->owner) && !WH_LOAD(self->has_foreign_release) &&
+                     ~self->holding);
+}
+
+void wh_hold_begin_simply(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+                          struct wh_acquisition how, uint64_t now);
+/*
+ * These end a hold that its lock points to, the second a coarse one. If it was long or is keeping
+ * someone waiting, they change nothing and return false.
+ */
+bool wh_hold_end_simply(struct wh_thread *self, struct wh_hold *hold, uint64_t now);
+bool wh_hold_end_coarsely(struct wh_thread *self, struct wh_hold *hold);
+
 /* Ends the owner's hold, whoever that is. `self` may be NULL. */
 void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_t now);
 /* Stops timing an exiting thread's holds. It stays their owner. */

@@ -14,7 +14,7 @@ static void end(struct wh_hold *loan, uint64_t now)
 {
     if (wh_loan_is_open(loan) && wh_resource_kind(loan->lock->resource) == WH_KIND_EXECUTOR)
         wh_queue_worker_free(loan->lock, now);
-    WH_STORE(loan->instance, 0);
+    WH_WITHDRAW(loan->instance);
 }
 
 /* A free slot, or else the oldest loan that does not mark an executor's worker as busy. */
@@ -44,13 +44,10 @@ void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage 
         lock->resource->is_consumed = true;
     else
         loan = make_room(self, now);
-    *loan = (struct wh_hold){.lock = lock,
-                             .usage = usage,
-                             .start_ns = now,
-                             .instance = lock->instance,
-                             .stack = stack,
-                             .depth = 1,
-                             .item = item};
+    WH_WITHDRAW(loan->instance);
+    *loan = (struct wh_hold){
+        .lock = lock, .usage = usage, .start_ns = now, .stack = stack, .depth = 1, .item = item};
+    WH_STORE(loan->instance, lock->instance);
 }
 
 void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, const void *item, uint64_t now)

@@ -50,7 +50,7 @@ WH_OUT_OF_LINE struct wh_lock *wh_lock_load(struct wh_thread *self, const void *
         return NULL;
     }
     if (lock)
-        *wh_lock_slot(self, address) = lock;
+        wh_lock_remember(self, address, lock, NULL, WH_NO_SHORTCUT);
     return lock;
 }
 
@@ -74,7 +74,7 @@ struct wh_lock *wh_lock_add(struct wh_thread *self, const void *address, enum wh
         WH_STORE(lock->address, address);
         WH_ADD(resource->definition.instances, 1);
     }
-    *wh_lock_slot(self, address) = added;
+    wh_lock_remember(self, address, added, NULL, WH_NO_SHORTCUT);
     return added;
 }
 

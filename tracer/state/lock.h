@@ -9,7 +9,7 @@ bool wh_locks_start(void);
 
 struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address, enum wh_family family);
 
-static inline struct wh_lock **wh_lock_slot(struct wh_thread *self, const void *address)
+static inline struct wh_recent_lock *wh_lock_slot(struct wh_thread *self, const void *address)
 {
     return &self->lock_cache[wh_slot_of(address, WH_LOCK_CACHE_BITS)];
 }
@@ -18,7 +18,7 @@ static inline struct wh_lock **wh_lock_slot(struct wh_thread *self, const void *
 static inline struct wh_lock *wh_lock_cached(struct wh_thread *self, const void *address,
                                              enum wh_family family)
 {
-    struct wh_lock *lock = *wh_lock_slot(self, address);
+    struct wh_lock *lock = wh_lock_slot(self, address)->lock;
     return lock && WH_LOAD(lock->address) == address && lock->family == family ? lock : NULL;
 }
 
@@ -27,6 +27,27 @@ static inline struct wh_lock *wh_lock_find(struct wh_thread *self, const void *a
 {
     struct wh_lock *lock = wh_lock_cached(self, address, family);
     return WH_LIKELY(lock) ? lock : wh_lock_load(self, address, family);
+}
+
+static inline void wh_lock_remember(struct wh_thread *self, const void *address,
+                                    struct wh_lock *lock, struct wh_usage *usage,
+                                    enum wh_shortcut shortcut)
+{
+    struct wh_recent_lock *recent = wh_lock_slot(self, address);
+    /* Never back to NULL: a signal handler may evict an entry that a wrapper is reading. */
+    if (usage)
+        recent->usage = usage;
+    recent->lock = lock;
+    recent->instance = lock->instance;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    recent->shortcut = shortcut;
+}
+
+/* Whether an entry that has a shortcut is about the lock now at this address. */
+static inline bool wh_lock_is_still(const struct wh_recent_lock *recent, const void *address)
+{
+    return WH_LIKELY(WH_LOAD(recent->lock->address) == address) &&
+           WH_LIKELY(recent->lock->instance == recent->instance);
 }
 
 /* Registers a lock, unless another thread just has. Returns NULL past the limit. */

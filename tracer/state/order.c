@@ -44,8 +44,12 @@ WH_OUT_OF_LINE static void note(struct wh_thread *self, const struct wh_lock *lo
 void wh_order_check(struct wh_thread *self, const struct wh_lock *lock, struct wh_usage *usage,
                     uint32_t stack)
 {
-    uint64_t hash = self->holding_hash + (WH_LOAD(round_number) << 32 | lock->instance);
-    if (WH_LIKELY(usage->last_order == hash) || !wh_recording())
+    if (!wh_recording())
+        return;
+    uint64_t hash = WH_LOAD(round_number) << 32 | lock->instance;
+    WH_EACH_HOLD (hold, self)
+        hash = hash * 0x9e3779b97f4a7c15ULL + hold->instance;
+    if (WH_LIKELY(usage->last_order == hash))
         return;
     usage->last_order = hash;
     note(self, lock, stack, hash);

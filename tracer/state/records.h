@@ -37,6 +37,8 @@ struct wh_usage {
     uint64_t reentries;
     uint64_t returns;
     uint64_t last_order;
+    uint64_t last_glance; /* of a Python lock: a plain acquisition, and its stack */
+    uint32_t last_stack;
     bool held_estimated;
 
     /* Other threads add to these, when they release this thread's locks. */
@@ -61,6 +63,8 @@ struct wh_hold {
     uint8_t cause;
     uint8_t running_votes;
     uint32_t running_stack;
+    uint32_t bit;            /* its own in wh_thread.holding */
+    struct wh_hold *earlier; /* of a native lock: the thread's `latest_hold` before it */
     uint64_t caused_ns;
     union {
         uint64_t released_ns; /* of a lock: set if another thread released it */
@@ -120,7 +124,9 @@ struct wh_lock {
     uint32_t instance;
     uint32_t owner;
     uint32_t owner_stack;
-    uint32_t depth; /* of re-entry; for a queue, see cpython/locks.c */
+    uint32_t depth; /* of re-entry */
+    /* Under a GIL: the threads in a Python lock's acquire(), and for a queue its owner too. */
+    uint32_t callers;
     uint8_t family;
     bool used : 1;
     bool knows_order : 1; /* of a queue */
@@ -141,6 +147,23 @@ struct wh_lock {
         uint32_t readers;    /* of an rwlock */
         long permits;        /* of a semaphore, when last seen */
     };
+};
+
+/* How a hook may deal with a lock without asking again what it is. */
+enum wh_shortcut {
+    WH_NO_SHORTCUT,
+    WH_SHORTCUT_MUTEX,
+    /* These two only under a GIL, and once the lock has been named. */
+    WH_SHORTCUT_PYTHON_LOCK, /* the program's own Lock or RLock */
+    WH_SHORTCUT_QUEUE,       /* a Queue's mutex */
+};
+
+/* A lock that a thread used lately. */
+struct wh_recent_lock {
+    struct wh_lock *lock;
+    struct wh_usage *usage; /* the thread's, for acquiring it; only with a shortcut */
+    uint32_t instance;
+    enum wh_shortcut shortcut;
 };
 
 enum wh_phase {
@@ -171,9 +194,9 @@ struct wh_thread {
     bool has_foreign_release;
     bool lock_held_estimated;
     bool collecting;
-    uint32_t holding;       /* a bit for each slot of `holds` in use */
-    uint32_t native_stacks; /* taken since the last keyframe */
-    uint64_t holding_hash;
+    uint32_t holding;            /* a bit for each slot of `holds` in use */
+    uint32_t native_stacks;      /* taken since the last keyframe */
+    struct wh_hold *latest_hold; /* native, and the likeliest to end next; only a hint */
     uint64_t state_since_ns;
     wh_stopwatch times[WH_OUTSIDE + 1];
     wh_stopwatch lock_held;
@@ -211,7 +234,7 @@ struct wh_thread {
     uint32_t collection_stack;
     uint64_t collection_start_ns;
 
-    struct wh_lock *lock_cache[1 << WH_LOCK_CACHE_BITS];
+    struct wh_recent_lock lock_cache[1 << WH_LOCK_CACHE_BITS];
     struct wh_usage *usage_cache[1 << WH_USAGE_CACHE_BITS];
     struct wh_hold loans[WH_MOST_LOANS];
     struct wh_hold holds[WH_MOST_HOLDS];

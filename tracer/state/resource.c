@@ -74,10 +74,6 @@ void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, 
     struct wh_histogram *histogram = WH_LOAD(resource->histograms[measure]);
     if (WH_UNLIKELY(!histogram))
         histogram = add_histogram(&resource->histograms[measure]);
-    if (WH_UNLIKELY(!histogram))
-        return;
-    uint32_t *count = &histogram->counts[wh_bucket_of(ns)];
-    if (ns > WH_LOAD(histogram->longest_ns))
-        WH_STORE(histogram->longest_ns, ns);
-    WH_STORE(*count, WH_LOAD(*count) + weight);
+    if (WH_LIKELY(histogram))
+        wh_histogram_add(histogram, ns, weight);
 }

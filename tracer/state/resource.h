@@ -59,5 +59,13 @@ static inline enum wh_kind wh_resource_kind(const struct wh_resource *resource)
 }
 
 /* Not atomic, for speed: threads in two locks of one family can lose each other's count. */
+static inline void wh_histogram_add(struct wh_histogram *histogram, uint64_t ns, uint32_t weight)
+{
+    uint32_t *count = &histogram->counts[wh_bucket_of(ns)];
+    if (WH_UNLIKELY(ns > WH_LOAD(histogram->longest_ns)))
+        WH_STORE(histogram->longest_ns, ns);
+    WH_STORE(*count, WH_LOAD(*count) + weight);
+}
+
 void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, uint64_t ns,
                          uint32_t weight);

@@ -44,7 +44,8 @@ struct wh_cpu_mark wh_thread_next_mark(const struct wh_thread *thread, struct wh
 }
 
 /* The CPU clock is too dear for every change of state, but a long stretch can afford it. */
-WH_COLD static void end_long_stretch(struct wh_thread *self, uint64_t now)
+WH_COLD static void end_long_stretch(struct wh_thread *self, enum wh_state state, uint64_t since,
+                                     uint64_t now)
 {
     struct wh_cpu_mark before = self->cpu_mark;
     struct wh_cpu_mark after =
@@ -54,17 +55,17 @@ WH_COLD static void end_long_stretch(struct wh_thread *self, uint64_t now)
         self->cpu_mark = after;
     }
 
-    uint64_t duration = now - self->state_since_ns;
+    uint64_t duration = now - since;
     if (duration < WH_MILLISECOND || !wh_batch_wants(duration))
         return;
     bool idle =
         2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) < after.outside_ns - before.outside_ns;
-    bool sampled = WH_LOAD(self->seen.stretch_since_ns) == self->state_since_ns;
+    bool sampled = WH_LOAD(self->seen.stretch_since_ns) == since;
     wh_batch_add_instance(&(struct wh_event){
         .type = WH_EVENT_stretch,
         .stretch = {.thread = self->id,
-                    .state = self->state == WH_OUTSIDE && idle ? WH_BLOCKED : self->state,
-                    .start_ns = self->state_since_ns,
+                    .state = state == WH_OUTSIDE && idle ? WH_BLOCKED : state,
+                    .start_ns = since,
                     .duration_ns = duration,
                     .stack = sampled ? WH_LOAD(self->seen.stretch_stack) : 0},
     });
@@ -85,12 +86,12 @@ void wh_thread_update_state(struct wh_thread *self, uint64_t now)
     if (state == self->state)
         return;
     now = wh_max(now, self->state_since_ns);
-    wh_stopwatch_stop(&self->times[self->state], now);
-    wh_stopwatch_start(&self->times[state], now);
-    if (WH_UNLIKELY(now - self->state_since_ns >= WH_MILLISECOND))
-        end_long_stretch(self, now);
-    WH_STORE(self->state, state);
-    self->state_since_ns = now;
+    enum wh_state before = self->state;
+    uint64_t since = self->state_since_ns;
+    bool is_young = wh_thread_state_is_young(self, now);
+    wh_thread_change_state(self, before, state, now);
+    if (!is_young)
+        end_long_stretch(self, before, since, now);
 }
 
 void wh_thread_begin_life(struct wh_thread *self, uint64_t now)
@@ -140,7 +141,7 @@ static void end_thread(void *record)
     wh_holds_abandon(self, now);
     wh_loans_abandon(self, now);
     take_os_name(self);
-    end_long_stretch(self, now);
+    end_long_stretch(self, self->state, self->state_since_ns, now);
     self->end_ns = now;
     wh_self = NULL;
     WH_ADD(ended_count, 1);

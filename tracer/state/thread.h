@@ -31,6 +31,12 @@ static inline struct wh_thread *wh_current(void)
     return WH_LIKELY(wh_self) ? wh_self : wh_thread_adopt();
 }
 
+/* The same, but NULL for a thread that has no record yet. */
+static inline struct wh_thread *wh_current_if_known(void)
+{
+    return WH_LIKELY(!wh_busy) ? wh_self : NULL;
+}
+
 static inline void wh_leave(const void *unused)
 {
     (void)unused;
@@ -50,6 +56,22 @@ static inline bool wh_enter(void)
 
 struct wh_thread *wh_thread_by_handle(pthread_t handle);
 void wh_thread_rename(struct wh_thread *thread, const char *name, bool from_python, bool daemon);
+
+/* Whether the present state began less than a millisecond before `now`, and not after it. */
+static inline bool wh_thread_state_is_young(const struct wh_thread *self, uint64_t now)
+{
+    return WH_LIKELY(now - self->state_since_ns < WH_MILLISECOND);
+}
+
+/* For a young state: an older one is worth a reading of the CPU clock and an event. */
+static inline void wh_thread_change_state(struct wh_thread *self, enum wh_state from,
+                                          enum wh_state to, uint64_t now)
+{
+    wh_stopwatch_stop(&self->times[from], now);
+    wh_stopwatch_start(&self->times[to], now);
+    WH_STORE(self->state, to);
+    self->state_since_ns = now;
+}
 
 /* Moves to the state that has_gil and the open waits imply. */
 void wh_thread_update_state(struct wh_thread *self, uint64_t now);

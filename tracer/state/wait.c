@@ -204,7 +204,7 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, ui
         leave_waiters(wait->awaited.lock, wait, now);
     /* No earlier than its last charge, so that blame never exceeds the wait. */
     now = wh_max(now, wait->blamed_until_ns);
-    WH_STORE(wait->start_ns, 0);
+    WH_WITHDRAW(wait->start_ns);
     wh_stopwatch_stop(&wait->usage->waited, now);
     wait->usage->timeouts += gave_up && wait->awaited.timed;
     wh_thread_update_state(self, now);
