@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.interpreters import WITH_GIL
 from support.report import MS, assert_waited, assert_within, share
 
 CONTENDED = {
@@ -78,3 +79,20 @@ def test_counts_are_exact(run, kind):
     lock = run.report.made_in("counted", kind=kind)
     assert lock["acquisitions"] == 80_000
     assert [share(lock, f"counter-{n}")["acquisitions"] for n in range(4)] == [20_000] * 4
+
+
+def test_lock_taken_back_by_a_condition_is_counted_exactly(run):
+    lock = run.report.made_in("taking_turns")
+    assert [share(lock, f"player-{side}")["acquisitions"] for side in range(2)] == [4000] * 2
+
+
+@pytest.mark.pythons(*WITH_GIL)
+def test_no_wait_for_a_python_lock_passes_for_the_interpreters_own(run):
+    assert [lock for lock in run.report["locks"] if lock["kind"] == "internal_lock"] == []
+
+
+def test_wait_for_a_familiar_lock_is_seen_whole(run):
+    lock = run.report.made_in("familiar")
+    assert (lock["acquisitions"], lock["contentions"]) == (2002, 1)
+    assert_within(lock["wait_ns"], run.truth["familiar-waiter"]["wait"])
+    assert_within(share(lock, "familiar")["held_ns"], run.truth["familiar"]["held"])

@@ -1,6 +1,7 @@
 """Every way to use a Lock or an RLock. Each case makes its own."""
 
 import _thread
+import os
 import threading
 import time
 
@@ -140,8 +141,53 @@ def counted():
         thread.join()
 
 
+def taking_turns():
+    """Threads that know a Condition's lock meet those that are taking it back after a wait."""
+    made = threading.Lock()
+    condition = threading.Condition(made)
+    turns = [0]
+
+    def play(side):
+        for _ in range(2000):
+            with condition:
+                condition.wait_for(lambda: turns[0] % 2 == side)
+                turns[0] += 1
+                condition.notify_all()
+            with made:
+                os.sched_yield()
+
+    for thread in [spawn(f"player-{side}", play, side) for side in range(2)]:
+        thread.join()
+
+
+def familiar():
+    """Both threads have used the lock often before one has to wait for it."""
+    made = threading.Lock()
+    ready, held = threading.Event(), threading.Event()
+
+    def use_often():
+        for _ in range(1000):
+            with made:
+                pass
+
+    def rival():
+        use_often()
+        ready.set()
+        held.wait()
+        wait_for(made.acquire)
+        made.release()
+
+    thread = spawn("familiar-waiter", rival)
+    ready.wait()
+    use_often()
+    with made, timed("held"):
+        held.set()
+        time.sleep(PAUSE)
+    thread.join()
+
+
 run(
     together=[lock, rlock, with_statement, aliases, subclassed, giving_up, reentry]
     + [handed_over, condition_wait, nested],
-    in_turn=[reused_address, counted],
+    in_turn=[reused_address, counted, taking_turns, familiar],
 )
