@@ -56,8 +56,7 @@ uint64_t wh_py_time_fixed_work(void)
 WH_COLD void wh_py_check_pace(struct wh_profile *profile)
 {
     profile->calls_to_pace_check = CALLS_BETWEEN_CHECKS;
-    if (profile->is_trial || !WH_LOAD(wh_trial_is_over) || !wh_trial_prices.work_ns ||
-        !wh_recording())
+    if (profile->is_trial || !WH_LOAD(wh_trial_is_over) || !wh_trial_prices.work_ns)
         return;
     uint64_t work_ns = wh_py_time_fixed_work();
     if (work_ns)
