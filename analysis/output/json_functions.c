@@ -85,7 +85,7 @@ static json_t *head_json(const struct wh_listing *listing)
     WH_EACH (struct wh_thread_stacks, stacks, listing->chosen)
         json_array_append_new(threads, thread_json(stacks->thread));
     uint64_t total_ns = 0;
-    WH_EACH_IN (struct wh_page, page, listing->pages)
+    WH_EACH_IN (struct wh_listing_page, page, listing->pages)
         total_ns += page->profile->total_ns;
 
     json_t *object = json_pack("{si ss}", "format", WH_JSON_FORMAT, "source",
@@ -110,7 +110,7 @@ bool wh_write_functions_json(const struct wh_listing *listing, FILE *stream, GEr
     json_dumpf(head, stream, JSON_EMBED | JSON_REAL_PRECISION(6));
     fputs(", \"functions\": [", stream);
     const char *separator = "\n  ";
-    WH_EACH_IN (struct wh_page, page, listing->pages) {
+    WH_EACH_IN (struct wh_listing_page, page, listing->pages) {
         WH_EACH (struct wh_row, row, page->rows) {
             json_auto_t *object = row_json(row, page->profile->thread, listing->selection.counted);
             fputs(separator, stream);

@@ -34,7 +34,7 @@ static void add_label(struct wh_table *table, const struct wh_row *row,
         wh_table_note(table, "and from more (--json lists them)");
 }
 
-static void put_sampled(struct wh_text *text, const struct wh_page *page,
+static void put_sampled(struct wh_text *text, const struct wh_listing_page *page,
                         const struct wh_listing *listing)
 {
     static const char *const titles[WH_STATES] = {"GIL held", "GIL wait", "lock",   "queue",
@@ -83,7 +83,7 @@ static void add_counted_time(struct wh_table *table, const struct wh_time *time,
     wh_table_duration(table, WH_STYLE_PLAIN, time->wait_ns);
 }
 
-static void put_counted(struct wh_text *text, const struct wh_page *page,
+static void put_counted(struct wh_text *text, const struct wh_listing_page *page,
                         const struct wh_listing *listing)
 {
     static const struct wh_column columns[] = {
@@ -104,7 +104,7 @@ static void put_counted(struct wh_text *text, const struct wh_page *page,
     wh_table_print_whole(table, text);
 }
 
-static void put_page(struct wh_text *text, const struct wh_page *page,
+static void put_page(struct wh_text *text, const struct wh_listing_page *page,
                      const struct wh_listing *listing)
 {
     const struct wh_thread *thread = page->profile->thread;
@@ -162,7 +162,7 @@ bool wh_write_functions_text(const struct wh_listing *listing, bool colour, FILE
     struct wh_text text = {out, {.colour = colour}};
     put_source(&text, listing);
     wh_text_notices(&text, listing->recording);
-    WH_EACH_IN (struct wh_page, page, listing->pages)
+    WH_EACH_IN (struct wh_listing_page, page, listing->pages)
         put_page(&text, page, listing);
     wh_text_overhead(&text, listing->recording);
     return wh_text_write(&text, stream, error);

@@ -73,8 +73,8 @@ static bool passes(const struct wh_row *row, const char *filter, const GRegex *r
 static void add_page(struct wh_listing *listing, struct wh_thread_stacks *const *threads,
                      size_t count, const GRegex *regex)
 {
-    struct wh_page page = {wh_profile_new(threads, count, &listing->selection), g_ptr_array_new(),
-                           0};
+    struct wh_listing_page page = {wh_profile_new(threads, count, &listing->selection),
+                                   g_ptr_array_new(), 0};
     WH_EACH (struct wh_row, row, page.profile->rows) {
         if ((row->calls || row->cumulative.ns) && passes(row, listing->options.filter, regex))
             g_ptr_array_add(page.rows, row);
@@ -120,7 +120,7 @@ struct wh_listing *wh_listing_new(const struct wh_recording *recording, const GP
         .chosen = chosen,
         .selection = *selection,
         .options = *options,
-        .pages = g_array_new(FALSE, FALSE, sizeof(struct wh_page)),
+        .pages = g_array_new(FALSE, FALSE, sizeof(struct wh_listing_page)),
         .counting = mean_counting(chosen),
     };
     g_autoptr(GRegex) regex = options->filter ? compile(options->filter) : NULL;
@@ -134,7 +134,7 @@ struct wh_listing *wh_listing_new(const struct wh_recording *recording, const GP
 
 void wh_listing_free(struct wh_listing *listing)
 {
-    WH_EACH_IN (struct wh_page, page, listing->pages) {
+    WH_EACH_IN (struct wh_listing_page, page, listing->pages) {
         g_ptr_array_unref(page->rows);
         wh_profile_free(page->profile);
     }

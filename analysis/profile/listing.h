@@ -21,7 +21,7 @@ struct wh_listing_options {
     gboolean per_thread, with_callers;
 };
 
-struct wh_page {
+struct wh_listing_page {
     struct wh_profile *profile;
     GPtrArray *rows; /* those of its rows that are shown, in order */
     guint cut;       /* how many more passed the filter */
@@ -32,7 +32,7 @@ struct wh_listing {
     const GPtrArray *chosen; /* struct wh_thread_stacks */
     struct wh_selection selection;
     struct wh_listing_options options;
-    GArray *pages; /* struct wh_page: one, or one for each thread */
+    GArray *pages; /* struct wh_listing_page: one, or one for each thread */
     /* If calls were counted: the mean over processes, and whether all counted the whole run. */
     struct wh_counting counting;
 };

@@ -1,13 +1,11 @@
 #include "tracer/state/profile/calls.h"
 
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/charge.h"
 
 enum {
     MOST_ROWS = 262144
 };
-
-/* How often a thread that makes calls asks whether it has lost its core. */
-static const uint64_t CHECK_EVERY_NS = WH_MILLISECOND;
 
 uint32_t wh_counting;
 
@@ -54,76 +52,6 @@ static inline struct wh_call_row *find_row(struct wh_profile *profile, uint32_t 
     return add_row(profile, bucket, caller, function, builtin);
 }
 
-static inline void step_version(struct wh_profile *profile)
-{
-    WH_STORE(profile->version, profile->version + 1);
-}
-
-/* Charges the time since the last event to the running function. */
-static inline void charge(struct wh_profile *profile, uint64_t now, uint64_t held_ns)
-{
-    struct wh_call_row *top = profile->top;
-    if (WH_LIKELY(top)) {
-        uint64_t before = profile->cost;
-        uint64_t cost = before + profile->owed + wh_drag_on(profile, top, held_ns);
-        WH_STORE(top->self_ns, top->self_ns + (now - profile->last.ns));
-        WH_STORE(top->self_cost_ns,
-                 top->self_cost_ns + (cost >> WH_PRICE_BITS) - (before >> WH_PRICE_BITS));
-        WH_STORE(profile->cost, cost);
-    }
-    profile->owed = 0;
-    WH_STORE(profile->last.ns, now);
-}
-
-/* The same, for a time in which the thread may have waited, or lost its core. */
-static void charge_in_full(struct wh_profile *profile, struct wh_moment now, uint64_t off_core_ns)
-{
-    struct wh_call_row *top = profile->top;
-    step_version(profile);
-    if (top) {
-        WH_STORE(top->self_wait_ns,
-                 top->self_wait_ns + wh_since(profile->last.waited_ns, now.waited_ns));
-        WH_STORE(top->self_off_core_ns, top->self_off_core_ns + off_core_ns);
-    }
-    profile->owed += off_core_ns << WH_PRICE_BITS;
-    charge(profile, now.ns, wh_since(off_core_ns, wh_held_between(profile->last, now)));
-    WH_STORE(profile->last.waited_ns, now.waited_ns);
-    WH_STORE(profile->last.away_ns, now.away_ns);
-    step_version(profile);
-}
-
-WH_OUT_OF_LINE static void catch_up(struct wh_profile *profile, uint64_t now)
-{
-    const struct wh_thread *thread = profile->thread;
-    /* A signal's handler can make calls within a wait. */
-    bool is_waiting = thread->state >= WH_GIL_WAIT && thread->state <= WH_SYNC_WAIT;
-    profile->state_since_ns = is_waiting ? UINT64_MAX : thread->state_since_ns;
-    uint64_t off_core_ns = 0;
-    if (now >= profile->next_check_ns) {
-        profile->next_check_ns = now + CHECK_EVERY_NS;
-        if (wh_recording() && !profile->is_trial)
-            off_core_ns = wh_time_off_core(&profile->core_mark, now);
-        else
-            profile->core_mark = (struct wh_core_mark){0};
-    }
-    /* With no call open, it may have lost its core long before counting began. */
-    charge_in_full(profile, wh_moment_of(thread, now), profile->top ? off_core_ns : 0);
-}
-
-/* Charges the time up to the present, and makes `next` the running function. */
-static inline void move_to(struct wh_profile *profile, struct wh_call_row *next)
-{
-    uint64_t now = WH_LIKELY(wh_recording()) || profile->is_trial ? wh_exact_now() : wh_now();
-    now = wh_max(now, profile->last.ns);
-    if (WH_UNLIKELY(now >= profile->next_check_ns ||
-                    profile->state_since_ns != profile->thread->state_since_ns))
-        catch_up(profile, now);
-    step_version(profile);
-    charge(profile, now, now - profile->last.ns);
-    WH_STORE(profile->top, next);
-    step_version(profile);
-}
-
 static inline void begin(struct wh_profile *profile, struct wh_call_row *row)
 {
     uint64_t now = profile->last.ns, waited_ns = profile->last.waited_ns;
@@ -159,16 +87,14 @@ static inline void end(struct wh_profile *profile, struct wh_call_row *row)
 WH_COLD static void end_at_last_event(struct wh_profile *profile)
 {
     struct wh_call_row *row = profile->top;
-    step_version(profile);
-    WH_STORE(profile->top, profile->callers[--profile->depth]);
-    step_version(profile);
+    wh_move_untimed(profile, profile->callers[--profile->depth]);
     end(profile, row);
 }
 
 WH_COLD void wh_calls_abandon(struct wh_profile *profile)
 {
     if (WH_LOAD(profile->stopped) && profile->stop.ns > profile->last.ns)
-        charge_in_full(profile, profile->stop, 0);
+        wh_charge_in_full(profile, profile->stop, 0);
     while (profile->depth)
         end_at_last_event(profile);
     profile->uncounted_depth = 0;
@@ -212,7 +138,7 @@ void wh_call_enter(struct wh_profile *profile, uint32_t function, enum wh_call_k
     struct wh_price price = price_of(profile, row, kind);
     profile->callers[profile->depth++] = profile->top;
     profile->owed += price.outer;
-    move_to(profile, row);
+    wh_move_to(profile, row);
     profile->owed = price.inner;
     begin(profile, row);
 }
@@ -230,7 +156,7 @@ void wh_call_leave(struct wh_profile *profile, bool builtin)
         end_at_last_event(profile);
     struct wh_call_row *row = profile->top;
     if (WH_LIKELY(row && row->builtin == builtin)) {
-        move_to(profile, profile->callers[--profile->depth]);
+        wh_move_to(profile, profile->callers[--profile->depth]);
         end(profile, row);
     }
 }
