@@ -88,7 +88,13 @@ def test_lock_taken_back_by_a_condition_is_counted_exactly(run):
 
 @pytest.mark.pythons(*WITH_GIL)
 def test_no_wait_for_a_python_lock_passes_for_the_interpreters_own(run):
-    assert [lock for lock in run.report["locks"] if lock["kind"] == "internal_lock"] == []
+    # Those that a thread meets as it ends have no site.
+    internal = [lock for lock in run.report["locks"] if lock["kind"] == "internal_lock"]
+    assert [lock["site"] for lock in internal if lock["site"]] == []
+
+
+def test_lock_passed_to_a_thread_has_its_parameters_name(run):
+    assert run.report.made_in("passed_on")["name"] == "turnstile"
 
 
 def test_wait_for_a_familiar_lock_is_seen_whole(run):

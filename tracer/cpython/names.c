@@ -171,16 +171,21 @@ static PyObject *wrapper_of(const struct wh_resource *resource)
     return NULL;
 }
 
+/* A queue's name for its own mutex says nothing, nor does a Thread's for its arguments. */
+static bool is_plumbing(const struct search *search, struct wh_py_frame library_frame)
+{
+    if (wh_py_function_is(library_frame, "run")) /* a Thread's, a Timer's or a pool task's */
+        return true;
+    WH_OWNED *self = wh_py_self(library_frame);
+    return search->targets[1] && (!self || self == search->targets[1] ||
+                                  strcmp(wh_py_type_name(wh_py_type(self)), "Condition") == 0);
+}
+
 static void run_search(struct search *search)
 {
     WH_EACH_PY_FRAME (frame, MOST_FRAMES) {
         bool in_library = wh_py_library_of(frame);
-        WH_OWNED *self = in_library ? wh_py_self(frame) : NULL;
-        /* Names inside the wrapper, such as a queue's for its own mutex, say nothing. */
-        bool is_plumbing = in_library && search->targets[1] &&
-                           (!self || self == search->targets[1] ||
-                            strcmp(wh_py_type_name(wh_py_type(self)), "Condition") == 0);
-        if (!is_plumbing && try_frame(search, frame, in_library))
+        if (!(in_library && is_plumbing(search, frame)) && try_frame(search, frame, in_library))
             return;
     }
 }

@@ -250,6 +250,11 @@ uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted)
     return stack;
 }
 
+WH_OUT_OF_LINE uint32_t wh_native_stack(struct wh_thread *self, const void *caller, bool wanted)
+{
+    return wh_stack_push_native(wh_py_stack_in_hook(self, wanted), caller);
+}
+
 void wh_py_find_thread_states(void)
 {
     const void *interpreter = wh_peek_pointer(wh_py.runtime, wh_py_layout.at.runtime_interpreters);

@@ -23,6 +23,8 @@ uint32_t wh_py_stack_of(struct wh_thread *thread);
 
 /* For a libc hook, which may run with or without the GIL. Unless `wanted`, it is soon rationed. */
 uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted);
+/* The same with the native call that returns to `caller` on top. */
+uint32_t wh_native_stack(struct wh_thread *self, const void *caller, bool wanted);
 
 /* For code that this thread is running or owns: its function's id, and a hash of its identity. */
 uint32_t wh_py_function_of(const PyObject *code);

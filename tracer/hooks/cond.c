@@ -1,6 +1,7 @@
 /* pthread_cond_*. */
 #include "tracer/hooks/gil.h"
 #include "tracer/hooks/native.h"
+#include "tracer/hooks/sleep.h"
 
 WH_EXPORT int pthread_cond_init(pthread_cond_t *cond, const pthread_condattr_t *attributes)
 {

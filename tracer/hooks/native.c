@@ -25,14 +25,14 @@ void wh_native_start(void)
     urcu = wh_image_of(urcu_bp_read_lock);
 }
 
-WH_OUT_OF_LINE static uint32_t stack_at(struct wh_thread *self, const void *caller, bool wanted)
+static enum wh_kind kind_of(struct wh_native use)
 {
-    return wh_stack_push_native(wh_py_stack_in_hook(self, wanted), caller);
+    return use.family == WH_FAMILY_MUTEX ? WH_KIND_MUTEX : WH_KIND_RWLOCK;
 }
 
 static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native use)
 {
-    enum wh_kind kind = use.family == WH_FAMILY_MUTEX ? WH_KIND_MUTEX : WH_KIND_RWLOCK;
+    enum wh_kind kind = kind_of(use);
     struct wh_resource_event definition = {
         .kind = kind, .storage = wh_native_function(use.address), .adopted = true};
     uint64_t key =
@@ -40,7 +40,7 @@ static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native 
     struct wh_resource *family = wh_resource_find(key);
     if (family && (definition.storage || WH_ADD(family->name_searches, 1) >= MOST_SITES))
         return family;
-    definition.site = stack_at(self, use.caller, true);
+    definition.site = wh_native_stack(self, use.caller, true);
     if (family && family->definition.site != definition.site)
         key = wh_mix(key, definition.site);
     return wh_resource_get(key, &definition);
@@ -86,7 +86,7 @@ static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, stru
                                  .coarse = is_coarse(usage)};
     if (!stack && !how.coarse && usage->stacks_taken < MOST_STACKS) {
         usage->stacks_taken++;
-        how.stack = stack_at(self, use.caller, false);
+        how.stack = wh_native_stack(self, use.caller, false);
     }
     wh_hold_begin(self, lock, usage, how, how.coarse ? begin_estimate(self, usage) : wh_now());
 }
@@ -180,26 +180,17 @@ int wh_native_tried(struct wh_thread *self, struct wh_native use, int status)
     return status;
 }
 
-/* A Python call's wait covers whatever native waits it makes on the way. */
-static bool can_wait(struct wh_thread *self, uint64_t now)
-{
-    if (self->wait.start_ns && self->wait.for_intent)
-        return false;
-    wh_wait_end(self, &self->wait, now, true); /* one that was left by longjmp */
-    return true;
-}
-
 WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
 {
     WH_INSIDE;
     uint64_t now = wh_now();
-    if (wh_image_has(&urcu, use.caller) || !can_wait(self, now))
+    if (wh_image_has(&urcu, use.caller) || !wh_wait_make_way(self, now))
         return;
     struct wh_lock *lock = find(self, use);
-    enum wh_kind kind = use.family == WH_FAMILY_MUTEX ? WH_KIND_MUTEX : WH_KIND_RWLOCK;
-    struct wh_awaited awaited = {.resource = lock ? lock->resource : wh_resource_others(kind),
+    struct wh_awaited awaited = {.resource =
+                                     lock ? lock->resource : wh_resource_others(kind_of(use)),
                                  .lock = lock,
-                                 .stack = stack_at(self, use.caller, true),
+                                 .stack = wh_native_stack(self, use.caller, true),
                                  .state = WH_LOCK_WAIT,
                                  .blames = true,
                                  .timed = use.may_give_up};
@@ -242,7 +233,7 @@ bool wh_native_release(struct wh_thread *self, struct wh_native use)
     if (--hold->depth)
         return false;
     if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count)) && !hold->stack)
-        hold->stack = stack_at(self, use.caller, true);
+        hold->stack = wh_native_stack(self, use.caller, true);
     wh_hold_end(self, hold);
     return true;
 }
@@ -263,31 +254,4 @@ void wh_native_forget(const void *address)
         WH_INSIDE;
         wh_lock_forget(self, address);
     }
-}
-
-void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joined, bool timed)
-{
-    WH_INSIDE;
-    uint64_t now = wh_now();
-    if (!can_wait(self, now))
-        return;
-    enum wh_kind kind = joined ? WH_KIND_THREAD : WH_KIND_NATIVE_SYNC;
-    struct wh_awaited awaited = {
-        .resource = wh_resource_waited_at(kind, wh_stack_push_native(0, caller)),
-        .joined = joined,
-        .stack = stack_at(self, caller, true),
-        .op = joined ? WH_OP_JOIN : WH_OP_WAIT,
-        .state = WH_SYNC_WAIT,
-        .timed = timed,
-    };
-    wh_wait_begin(self, &self->wait, &awaited, now);
-}
-
-void wh_native_wake(struct wh_thread *self, bool gave_up)
-{
-    if (!wh_current())
-        return;
-    WH_INSIDE;
-    if (!self->wait.for_intent)
-        wh_wait_end(self, &self->wait, wh_now(), gave_up);
 }

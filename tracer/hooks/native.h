@@ -47,7 +47,3 @@ bool wh_mutex_released_simply(struct wh_thread *self, const pthread_mutex_t *mut
 /* Restarts the hold that a condition wait interrupted. */
 void wh_native_resume(struct wh_thread *self, struct wh_native use);
 void wh_native_forget(const void *address);
-
-/* Brackets a wait for a condition, a semaphore or, with `joined`, a thread. */
-void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joined, bool timed);
-void wh_native_wake(struct wh_thread *self, bool gave_up);

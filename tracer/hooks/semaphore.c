@@ -4,6 +4,7 @@
 #include "tracer/cpython/parking.h"
 #include "tracer/cpython/waking.h"
 #include "tracer/hooks/native.h"
+#include "tracer/hooks/sleep.h"
 #include "tracer/state/wait.h"
 
 static int block(sem_t *semaphore, struct wh_deadline deadline)

@@ -1,7 +1,8 @@
 /* pthread_create and pthread_join. */
+#include "tracer/base/libc.h"
 #include "tracer/cpython/patch.h"
 #include "tracer/hooks/life.h"
-#include "tracer/hooks/native.h"
+#include "tracer/hooks/sleep.h"
 #include "tracer/recorder/own_threads.h"
 
 static void *run_traced(void *record)

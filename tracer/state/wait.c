@@ -212,6 +212,14 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, ui
         record(wait, start, now, gave_up);
 }
 
+bool wh_wait_make_way(struct wh_thread *self, uint64_t now)
+{
+    if (self->wait.start_ns && self->wait.for_intent)
+        return false;
+    wh_wait_end(self, &self->wait, now, true); /* one that was left by longjmp */
+    return true;
+}
+
 void wh_intent_block(struct wh_thread *self, uint64_t now)
 {
     if (self->wait.start_ns && self->wait.for_intent)

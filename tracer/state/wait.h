@@ -8,6 +8,8 @@ void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh
                    uint64_t now);
 /* Does nothing if the wait is not open. */
 void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up);
+/* Before a native wait. False if it is part of a Python call's wait, which covers it. */
+bool wh_wait_make_way(struct wh_thread *self, uint64_t now);
 
 /* Starts the wait that the thread's Python call announced, now that it is about to block. */
 void wh_intent_block(struct wh_thread *self, uint64_t now);

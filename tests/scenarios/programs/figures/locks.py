@@ -100,6 +100,14 @@ def nested():
         time.sleep(PAUSE)
 
 
+def passed_on():
+    def use(turnstile):
+        with turnstile:
+            pass
+
+    spawn("passed_on-user", use, threading.Lock()).join()
+
+
 def first_tenant():
     return threading.Lock()
 
@@ -188,6 +196,6 @@ def familiar():
 
 run(
     together=[lock, rlock, with_statement, aliases, subclassed, giving_up, reentry]
-    + [handed_over, condition_wait, nested],
+    + [handed_over, condition_wait, nested, passed_on],
     in_turn=[reused_address, counted, taking_turns, familiar],
 )
