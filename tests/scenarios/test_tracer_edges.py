@@ -57,7 +57,9 @@ def test_fork_handlers_older_than_the_tracers_are_not_traced(native, compile_c):
 def test_fork_handlers_newer_than_the_tracers_leave_the_child_no_holds(native, compile_c):
     run = native("hold_in_child", compile_c("edges/fork_handlers.c"))
     child, held = only(run.report["processes"], forked=True), run.truth["MainThread"]["held"]
-    assert_within(run.report.thread("MainThread", pid=child["pid"])["lock_held_ns"], held)
+    # It holds the library's locks briefly too. One left from the fork would add 300 ms.
+    all_held = run.report.thread("MainThread", pid=child["pid"])["lock_held_ns"]
+    assert_within(all_held, [held[0], held[1] + 100 * MS])
     assert_within(run.report.lock(name="child_lock")["held_ns"], held)
 
 
