@@ -130,3 +130,7 @@ def test_looking_for_it_leaves_no_sign(whoheld, python, is_installed):
     origin, is_same = whoheld.run_command(python, "-c", code, *folders).stdout.rsplit(maxsplit=1)
     assert origin.endswith("whoheld/__init__.py")
     assert (origin.startswith(str(ROOT / "python")), is_same) == (is_installed, "True")
+
+
+def test_profile_near_the_recursion_limit(whoheld, python):
+    assert whoheld.run(python, "calls/near_limit.py").stdout == "2\n"

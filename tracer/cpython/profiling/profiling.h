@@ -28,7 +28,8 @@
     X(PyObject *, PySys_GetObject, (const char *)) \
     X(PyObject *, PyUnicode_DecodeFSDefault, (const char *))
 
-#define WH_PY_PROFILING_OBJECTS(X) X(PyExc_KeyboardInterrupt) X(PyMethodDescr_Type)
+#define WH_PY_PROFILING_OBJECTS(X) \
+    X(PyExc_KeyboardInterrupt) X(PyExc_RecursionError) X(PyMethodDescr_Type)
 // clang-format on
 
 /* Found only once a profile or a timer is asked for. */

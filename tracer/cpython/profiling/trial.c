@@ -131,6 +131,15 @@ static bool run_trial(void)
     return true;
 }
 
+/* The trial goes some calls deeper than the program, which may be near its limit. */
+static bool forgive_recursion_error(void)
+{
+    if (!wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_RecursionError))
+        return false;
+    wh_py.PyErr_Clear();
+    return true;
+}
+
 bool wh_py_measure_call_cost(void)
 {
     struct wh_profile *own = wh_profile();
@@ -140,7 +149,7 @@ bool wh_py_measure_call_cost(void)
     scratch->thread = own->thread;
     scratch->is_trial = true;
     wh_own_profile = scratch;
-    bool succeeded = run_trial();
+    bool succeeded = run_trial() || forgive_recursion_error();
     wh_own_profile = own;
     if (!wh_py_has_monitoring() && own->hooked_state)
         wh_py_hook_own_thread(true);
