@@ -109,7 +109,6 @@ static void *record(void *unused)
     wh_emit_start(provider);
     wh_process_read_arguments();
     wh_clock_allow_cycles(wh_kernel_trusts_cycles());
-    wh_clock_steer(); /* the cost of counting calls may be measured before any session */
 
     struct schedule last = {0};
     for (;;) {

@@ -126,6 +126,7 @@ static bool run_trial(void)
         for (int loop = 0; loop < WH_TRIAL_LOOPS; loop++)
             if (!time_loop(&trial.runs[round][loop], loop, plain, counted))
                 return false;
+    wh_prices_note_clock();
     wh_trial_prices = wh_prices_from(&trial);
     WH_STORE(wh_trial_is_over, true);
     return true;

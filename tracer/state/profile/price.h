@@ -46,6 +46,8 @@ extern struct wh_prices wh_trial_prices;
 extern bool wh_trial_is_over;
 extern bool wh_counts_whole_run;
 
+/* For the trial. With no session it reads a slower clock than a later recording does. */
+void wh_prices_note_clock(void);
 /* Moves a thread's prices towards a new reading of the fixed work. */
 void wh_prices_follow(struct wh_prices *prices, uint64_t work_ns);
 /* At the mean pace so far. */
