@@ -117,7 +117,8 @@ static void close_opens(GArray *opens, uint64_t at_ns)
 static void count_as_longest(const struct wh_process *process, const struct wh_open *wait)
 {
     bool is_measured = wait->resource->category != WH_CATEGORY_LOCK || wait->op == WH_OP_ACQUIRE;
-    if (!is_measured || (wait->resource->category == WH_CATEGORY_QUEUE && wait->op == WH_OP_JOIN))
+    if (!is_measured || (wait->resource->category == WH_CATEGORY_QUEUE && wait->op != WH_OP_GET &&
+                         wait->op != WH_OP_PUT))
         return;
     struct wh_histogram *histogram =
         &wait->resource->histograms[wait->op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT];

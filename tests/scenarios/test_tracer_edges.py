@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.interpreters import FREE_THREADED
-from support.report import MS, assert_close, assert_within, matching, only, share
+from support.report import MS, assert_close, assert_waited, assert_within, matching, only, share
 from support.whoheld import PROGRAMS
 
 TIMING = {"PYTHONPATH": PROGRAMS / "figures"}
@@ -145,3 +145,23 @@ def test_a_deadlock_from_before_the_recording_has_its_lines(whoheld, python):
     (deadlock,) = whoheld.report(trace).findings("deadlock")
     stuck = {party["thread"]: party["stack"][0]["source"] for party in deadlock["culprits"]}
     assert stuck == {"left": "with wanted:", "right": "with wanted:"}
+
+
+def test_a_wait_for_an_rlock_that_a_dead_thread_leaked_is_that_locks(pure, default_python):
+    run = pure(default_python, "leaked")
+    assert_within(run.report.lock(name="shared")["wait_ns"], run.truth["leaked"]["wait"])
+
+
+def test_a_wait_for_a_queues_mutex_is_no_join(pure, default_python):
+    run = pure(default_python, "unjoined")
+    assert_waited(run.report.thread("worker"), "sync_wait", run.truth["worker"]["wait"])
+    jobs = only(run.report["queues"], name="jobs")
+    assert (jobs["join_wait_ns"], jobs["get_wait_ns"]) == (0, 0)
+
+
+def test_a_signal_handler_that_locks_spoils_no_hold(native):
+    run = native("interrupted")
+    mine = run.report.lock(name="mine")
+    assert mine["acquisitions"] == 1_000_000
+    for lock in (mine, *run.report.locks_used_by("MainThread", kind="mutex")):
+        assert lock["held_ns"] < run.truth["MainThread"]["loop"][1]

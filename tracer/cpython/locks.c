@@ -50,6 +50,7 @@ PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *ca
         lock->depth++;
         usage->reentries++;
     } else {
+        WH_INSIDE;
         usage->acquisitions++;
         struct wh_acquisition how = {.stack = awaited.stack,
                                      .ordered = self->holding && wh_py_waits_for_ever(call)};
@@ -78,6 +79,7 @@ static bool is_plain(const struct wh_lock *lock)
 
 WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack)
 {
+    WH_INSIDE;
     wh_hold_begin(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
                   (struct wh_acquisition){.stack = stack}, wh_now());
 }

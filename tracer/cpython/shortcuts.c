@@ -66,6 +66,7 @@ static inline PyObject *acquire(PARAMETERS, bool reentrant)
         uint64_t glance = wh_py_glance(wh_py_thread_state(self), WH_SHORT_STACK);
         if (glance != usage->last_glance && !learn_place(self, lock, usage, glance))
             return result;
+        WH_INSIDE;
         usage->acquisitions++;
         wh_hold_begin(self, lock, usage,
                       (struct wh_acquisition){.stack = usage->last_stack, .ordered = ordered}, now);

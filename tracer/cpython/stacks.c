@@ -232,16 +232,16 @@ uint32_t wh_py_stack_of(struct wh_thread *thread)
                    thread_state, WH_FULL_STACK, &walk);
 }
 
-uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted)
+static uint32_t stack_in_hook(struct wh_thread *self, uint32_t *taken, uint32_t ration)
 {
     if (!self->python_state || !WH_LOAD(wh_py.patched))
         return 0;
     bool parked = !self->has_gil && !wh_py_layout.free_threaded;
     if (parked && self->parked_stack_takes == self->gil_takes)
         return self->parked_stack;
-    if (self->native_stacks >= (wanted ? WANTED_HOOK_RATION : HOOK_RATION))
+    if (*taken >= ration)
         return 0;
-    self->native_stacks++;
+    ++*taken;
     uint32_t stack = wh_py_stack_of(self);
     if (parked) {
         self->parked_stack = stack;
@@ -250,9 +250,15 @@ uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted)
     return stack;
 }
 
+uint32_t wh_py_waker_stack(struct wh_thread *self)
+{
+    return stack_in_hook(self, &self->waker_stacks, HOOK_RATION);
+}
+
 WH_OUT_OF_LINE uint32_t wh_native_stack(struct wh_thread *self, const void *caller, bool wanted)
 {
-    return wh_stack_push_native(wh_py_stack_in_hook(self, wanted), caller);
+    uint32_t ration = wanted ? WANTED_HOOK_RATION : HOOK_RATION;
+    return wh_stack_push_native(stack_in_hook(self, &self->native_stacks, ration), caller);
 }
 
 void wh_py_find_thread_states(void)

@@ -21,9 +21,9 @@ uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions);
 /* Through the kernel: for any thread at any time. Takes some microseconds. */
 uint32_t wh_py_stack_of(struct wh_thread *thread);
 
-/* For a libc hook, which may run with or without the GIL. Unless `wanted`, it is soon rationed. */
-uint32_t wh_py_stack_in_hook(struct wh_thread *self, bool wanted);
-/* The same with the native call that returns to `caller` on top. */
+/* For libc hooks, which may run with or without the GIL. Each has a ration a keyframe. */
+uint32_t wh_py_waker_stack(struct wh_thread *self);
+/* With the native call that returns to `caller` on top. A `wanted` one has a larger ration. */
 uint32_t wh_native_stack(struct wh_thread *self, const void *caller, bool wanted);
 
 /* For code that this thread is running or owns: its function's id, and a hash of its identity. */

@@ -94,6 +94,8 @@ PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *c
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, marks);
     /* Not the lock, or the wait would pass for one on an empty or full queue. */
     awaited.lock = NULL;
+    if (awaited.op == WH_OP_JOIN)
+        awaited.op = WH_OP_WAIT; /* as in task_done() */
     PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
     if (result != wh_py._Py_TrueStruct)
         return result;

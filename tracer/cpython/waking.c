@@ -15,6 +15,13 @@ static struct wh_bed *bed_of(const void *semaphore)
     return &wh_beds[wh_slot_of(semaphore, WH_BED_BITS)];
 }
 
+void wh_py_forget_sleepers(void)
+{
+    for (size_t i = 0; i < WH_LENGTH(wh_beds); i++)
+        if (wh_beds[i].sleepers) /* or the child would copy every page */
+            wh_beds[i] = (struct wh_bed){0};
+}
+
 void wh_py_fall_asleep(const void *semaphore)
 {
     struct wh_bed *bed = bed_of(semaphore);
@@ -43,7 +50,7 @@ void wh_py_wake_up(struct wh_wait *wait, const void *semaphore, bool posted)
     struct wh_bed *bed = bed_of(semaphore);
     wait->waker = (struct wh_waker){0};
     WH_GUARD(bed);
-    WH_STORE(bed->sleepers, bed->sleepers - 1);
+    WH_STORE(bed->sleepers, bed->sleepers - (bed->sleepers > 0));
     if (!posted || bed->semaphore != semaphore)
         return;
     if (bed->note.at_ns >= wait->start_ns && !spans_processes(&wait->awaited))
@@ -61,7 +68,7 @@ WH_OUT_OF_LINE void wh_py_note_waker(struct wh_thread *self, const void *semapho
     if (self->intends && self->intent.op == WH_OP_GET && self->intent.lock)
         note = self->intent_waited ? self->wait.waker : (struct wh_waker){0};
     else if (wh_since(WH_LOAD(bed->since_ns), note.at_ns) >= WORTH_A_STACK_NS)
-        note.stack = wh_py_stack_in_hook(self, false);
+        note.stack = wh_py_waker_stack(self);
     WH_GUARD(bed);
     if (bed->semaphore == semaphore)
         bed->note = note;

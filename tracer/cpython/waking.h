@@ -26,6 +26,9 @@ static inline bool wh_py_may_wake(const void *semaphore)
     return WH_LOAD(wh_beds[wh_slot_of(semaphore, WH_BED_BITS)].sleepers);
 }
 
+/* In a forked child. */
+void wh_py_forget_sleepers(void);
+
 /* These two go round each sleep of a wait. */
 void wh_py_fall_asleep(const void *semaphore);
 void wh_py_wake_up(struct wh_wait *wait, const void *semaphore, bool posted);

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/cpython/waking.h"
 #include "tracer/hooks/native.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
@@ -96,6 +97,7 @@ static void start_child(void)
         WH_INSIDE;
         wh_process_forked(self->id, fork_stack);
         wh_state_after_fork(self, wh_py_stack_of);
+        wh_py_forget_sleepers();
         wh_profile_after_fork(self);
         wh_thread_begin_life(self, wh_clock_tick());
     }

@@ -55,8 +55,8 @@ static void emit_notices(bool full)
 /* Renews the thread's rations of exact timing and of stacks. */
 static void renew(struct wh_thread *thread)
 {
-    if (WH_LOAD(thread->native_stacks))
-        WH_STORE(thread->native_stacks, 0);
+    if (WH_LOAD(thread->native_stacks) || WH_LOAD(thread->waker_stacks))
+        thread->native_stacks = thread->waker_stacks = 0;
     for (struct wh_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
         if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
             usage->brief_holds = usage->stacks_taken = 0;

@@ -85,8 +85,11 @@ void wh_hold_begin_simply(struct wh_thread *self, struct wh_lock *lock, struct w
 void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                    struct wh_acquisition how, uint64_t now)
 {
-    if (WH_UNLIKELY(lock->owner))
-        wh_hold_break(self, lock, now); /* its release was not seen */
+    if (WH_UNLIKELY(lock->owner)) {
+        /* Its release was not seen, or this is a dead thread's RLock, taken over with its id. */
+        wh_hold_break(self, lock, now);
+        lock->callers++; /* for good, since it may be held with no owner known */
+    }
     if (WH_UNLIKELY(WH_LOAD(self->has_foreign_release)))
         reap(self, 0);
     if (WH_LIKELY(~self->holding)) {

@@ -11,7 +11,7 @@ struct wh_acquisition {
     bool coarse;  /* `now` is from the coarse clock */
 };
 
-/* Records a first acquisition. Counting it is the caller's job. */
+/* Records a first acquisition, under WH_INSIDE. Counting it is the caller's job. */
 void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                    struct wh_acquisition how, uint64_t now);
 /* Ends one of this thread's holds. Call it before the real release. */
@@ -28,8 +28,8 @@ static inline bool wh_hold_can_begin_simply(const struct wh_thread *self,
 void wh_hold_begin_simply(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
                           struct wh_acquisition how, uint64_t now);
 /*
- * These end a hold that its lock points to, the second a coarse one. If it was long or is keeping
- * someone waiting, they change nothing and return false.
+ * These end a hold that its lock points to, the second a coarse one. If someone is waiting, or an
+ * exact hold is worth an event, they change nothing and return false.
  */
 bool wh_hold_end_simply(struct wh_thread *self, struct wh_hold *hold, uint64_t now);
 bool wh_hold_end_coarsely(struct wh_thread *self, struct wh_hold *hold);

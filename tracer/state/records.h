@@ -161,7 +161,7 @@ enum wh_shortcut {
 /* A lock that a thread used lately. */
 struct wh_recent_lock {
     struct wh_lock *lock;
-    struct wh_usage *usage; /* the thread's, for acquiring it; only with a shortcut */
+    struct wh_usage *usage; /* the thread's, for acquiring it; with a lock's shortcut */
     uint32_t instance;
     enum wh_shortcut shortcut;
 };
@@ -196,6 +196,7 @@ struct wh_thread {
     bool collecting;
     uint32_t holding;            /* a bit for each slot of `holds` in use */
     uint32_t native_stacks;      /* taken since the last keyframe */
+    uint32_t waker_stacks;       /* likewise */
     struct wh_hold *latest_hold; /* native, and the likeliest to end next; only a hint */
     uint64_t state_since_ns;
     wh_stopwatch times[WH_OUTSIDE + 1];

@@ -154,11 +154,12 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
 static void measure(const struct wh_awaited *awaited, uint64_t duration)
 {
     enum wh_kind kind = wh_resource_kind(awaited->resource);
-    bool is_lock = kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK || kind == WH_KIND_PROCESS_LOCK;
+    bool is_waited_on = kind != WH_KIND_LOCK && kind != WH_KIND_RLOCK &&
+                        kind != WH_KIND_PROCESS_LOCK && kind != WH_KIND_QUEUE;
     if (awaited->op == WH_OP_PUT)
         wh_resource_measure(awaited->resource, WH_MEASURE_PUT_WAIT, duration, 1);
     else if (awaited->op == WH_OP_JOIN ? kind == WH_KIND_THREAD
-                                       : awaited->op != WH_OP_WAIT || !is_lock)
+                                       : awaited->op != WH_OP_WAIT || is_waited_on)
         wh_resource_measure(awaited->resource, WH_MEASURE_WAIT, duration, 1);
 }
 

@@ -1,8 +1,10 @@
 /* Native locks for native.py. */
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <time.h>
+#include <unistd.h>
 
 static const struct timespec LONG_AGO;
 
@@ -64,4 +66,18 @@ void keep_locked(void)
 void stop(void)
 {
     stopped = true;
+}
+
+static void lock_briefly(int number)
+{
+    (void)number;
+    pthread_mutex_lock(&busy);
+    pthread_mutex_unlock(&busy);
+}
+
+/* 0 stops it. */
+void lock_on_signals(unsigned interval_us)
+{
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = lock_briefly}, NULL);
+    ualarm(interval_us, interval_us);
 }

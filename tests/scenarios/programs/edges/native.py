@@ -66,6 +66,18 @@ def fork_beside_waits():
     waiter.join()
 
 
+def interrupted():
+    """A signal's handler takes a mutex in the middle of this thread's use of a Lock."""
+    mine = threading.Lock()
+    library.lock_on_signals(100)
+    with timed("loop"):
+        for _ in range(1_000_000):
+            with mine:
+                pass
+    library.lock_on_signals(0)
+    time.sleep(PAUSE)
+
+
 def hold_in_child():
     if os.fork():
         os.wait()
@@ -76,8 +88,8 @@ def hold_in_child():
     time.sleep(PAUSE)
 
 
-if sys.argv[1] == "hold_in_child":
-    hold_in_child()
+if sys.argv[1] in ("hold_in_child", "interrupted"):  # These need the main thread.
+    globals()[sys.argv[1]]()
     run()
 else:
     run(in_turn=[globals()[sys.argv[1]]])

@@ -110,4 +110,30 @@ def hoard():
     time.sleep(PAUSE / 3)
 
 
+def leaked():
+    """A thread ends with an RLock held, and the next one has the same id to the interpreter."""
+    shared = threading.RLock()
+
+    def use():
+        # Were the id another, this would wait for ever.
+        if shared.acquire(blocking=False):
+            shared.release()
+
+    use()
+    for step in (shared.acquire, use):
+        spawn("visitor", step).join()
+        time.sleep(PAUSE / 6)
+    wait_for(shared.acquire, True, PAUSE)
+
+
+def unjoined():
+    """task_done() waits for a queue's mutex."""
+    jobs = queue.Queue()
+    jobs.put(None)
+    with jobs.mutex:
+        worker = spawn("worker", wait_for, jobs.task_done)
+        time.sleep(PAUSE)
+    worker.join()
+
+
 run(in_turn=[globals()[sys.argv[1]]])
