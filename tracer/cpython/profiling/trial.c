@@ -51,6 +51,7 @@ static const char source[] =
     "def bytecode(total=0, mean=0.5, table={}):\n"
     "    for item in halves: total += item * item\n"
     "    for item in halves: total = (total * 31 + item) % 1000003\n"
+    "    for item in halves: total ^= item * 4000037 + (item >> 2)\n"
     "    for item in halves: total += item % 7\n"
     "    for item in halves:\n"
     "        mean = mean * 0.5 + 1.5\n"
