@@ -134,3 +134,14 @@ def test_looking_for_it_leaves_no_sign(whoheld, python, is_installed):
 
 def test_profile_near_the_recursion_limit(whoheld, python):
     assert whoheld.run(python, "calls/near_limit.py").stdout == "2\n"
+
+
+def test_an_audit_hook_that_forbids_code_makes_it_absent(whoheld, default_python):
+    code = """
+import importlib.util, sys
+def forbid(event, arguments):
+    if event in ("compile", "exec"): raise RuntimeError(event)
+sys.addaudithook(forbid)
+print(importlib.util.find_spec("whoheld"))
+"""
+    assert whoheld.run_command(default_python, "-c", code).stdout == "None\n"

@@ -162,15 +162,14 @@ static const char lend_package[] =
     "        sys.path_importer_cache[folder] = Once()\n"
     "        sys.path.append(folder)\n";
 
-/* False with an exception that the search itself would have met, or from a signal's handler. */
-static bool offer_package(void)
+static void offer_package(void)
 {
     WH_OWNED *folder = package_folder();
     WH_OWNED *globals = folder ? wh_py_quietly(wh_py_more.Py_BuildValue("{sOss}", "folder", folder,
                                                                         "__name__", "whoheld"))
                                : NULL;
-    WH_OWNED *result = globals ? wh_py_run(lend_package, globals) : NULL;
-    return !globals || result;
+    if (globals)
+        wh_py_run(lend_package, globals);
 }
 
 static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *call)
@@ -178,8 +177,8 @@ static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *cal
     (void)self;
     struct wh_py_arguments arguments = wh_py_arguments(call);
     PyObject *name = arguments.count ? arguments.items[0] : NULL;
-    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && !offer_package())
-        return NULL;
+    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare())
+        offer_package();
     /* The number is that of the functions above, and changes if one of them does. */
     PyObject *module =
         wh_py_text_is(name, "whoheld tracer 1") && wh_py_profiling_prepare() ? make_module() : NULL;

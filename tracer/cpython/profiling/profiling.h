@@ -38,12 +38,6 @@ extern struct wh_py_more {
     WH_PY_PROFILING_OBJECTS(WH_PY_OBJECT_MEMBER)
 } wh_py_more;
 
-static inline PyObject *wh_py_run(const char *source, PyObject *globals)
-{
-    const int file_input = 257;
-    return wh_py_more.PyRun_StringFlags(source, file_input, globals, globals, NULL);
-}
-
 static inline bool wh_py_has_monitoring(void)
 {
     return wh_py_layout.minor >= 12;
@@ -65,6 +59,8 @@ typedef int wh_py_profile_function(PyObject *, PyObject *, enum wh_py_event, PyO
 /* Acts on WHOHELD_CALLS and WHOHELD_TIME, and makes `import whoheld` work. At a safe point. */
 void wh_py_profiling_start(void);
 bool wh_py_profiling_prepare(void);
+/* False, with no exception, if the source failed. An audit hook may forbid it. */
+bool wh_py_run(const char *source, PyObject *globals);
 /* Adds or takes away a reason to count. False with an exception from a signal's handler. */
 bool wh_py_count_calls(bool on);
 

@@ -42,6 +42,25 @@ bool wh_py_profiling_prepare(void)
     return WH_LOAD(is_ready);
 }
 
+/* A KeyboardInterrupt is the program's, so it is raised again later. */
+static void clear_error(void)
+{
+    bool was_interrupted =
+        wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt);
+    wh_py.PyErr_Clear();
+    if (was_interrupted)
+        wh_py_more.PyErr_SetInterrupt();
+}
+
+bool wh_py_run(const char *source, PyObject *globals)
+{
+    const int file_input = 257;
+    WH_OWNED *result = wh_py_more.PyRun_StringFlags(source, file_input, globals, globals, NULL);
+    if (!result)
+        clear_error();
+    return result != NULL;
+}
+
 static void stand_by_while(const uint32_t *busy)
 {
     void *state = wh_py_more.PyEval_SaveThread();
@@ -96,11 +115,7 @@ static void count_whole_run(void)
 {
     wh_counts_whole_run = true;
     while (!wh_py_count_calls(true)) {
-        bool was_interrupted =
-            wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt);
-        wh_py.PyErr_Clear();
-        if (was_interrupted)
-            wh_py_more.PyErr_SetInterrupt();
+        clear_error();
         WH_STORE(wh_trial_is_over, true); /* as 0, which is "not measured" */
     }
     wh_py_count_from_main();

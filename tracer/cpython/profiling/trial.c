@@ -15,6 +15,8 @@ static const char *const loop_names[WH_TRIAL_LOOPS] = {
     [WH_BYTECODE_LOOP] = "bytecode",
 };
 
+_Static_assert(WH_TRIAL_CALLS == 511 + 63 + 15 + 7 + 3 + 1, "the calls of recursion() below");
+
 /* Each mixes the usual forms, since the interpreter has its own short cut for many of them. */
 static const char source[] =
     "items = range(1000, 1000 + calls)\n"
@@ -26,10 +28,9 @@ static const char source[] =
     "    for item in items: yield item\n"
     "def implicit(box=type('Box', (), {'size': property(getter)})(), total=0):\n"
     "    for item in items: total += box.size\n"
-    "def split(size):\n"
-    "    return 1 if size < 2 else split(size >> 1) + split(size - (size >> 1))\n"
+    "def split(depth): return split(depth - 1) + split(depth - 1) if depth else 1\n"
     "def recursion():\n"
-    "    for size in (calls // 4, calls // 4 + 1): split(size)\n"
+    "    for depth in (8, 5, 3, 2, 1, 0): split(depth)\n"
     "def resumptions(total=0):\n"
     "    for item in produce(): total += item\n"
     "def summed():\n"
@@ -60,13 +61,8 @@ static const char source[] =
 static PyObject *make_loops(void)
 {
     WH_OWNED *globals = wh_py_more.Py_BuildValue("{si}", "calls", WH_TRIAL_CALLS);
-    WH_OWNED *result = globals ? wh_py_run(source, globals) : NULL;
-    if (!result) {
-        /* An audit hook may forbid this. The cost then stays unknown. */
-        if (wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt))
-            wh_py_more.PyErr_SetInterrupt();
-        return wh_py_quietly(NULL);
-    }
+    if (!wh_py_quietly(globals) || !wh_py_run(source, globals))
+        return NULL; /* the cost stays unknown */
     wh_py.Py_IncRef(globals);
     return globals;
 }
