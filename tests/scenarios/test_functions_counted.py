@@ -62,17 +62,18 @@ def test_corrected_shares_are_the_untraced_ones(whoheld, python):
     # One operator is taken for slowed bytecode where counting slows that.
     left_out = "in_operator" if python.version in ((3, 10), (3, 11)) else None
     met = set()
-    # A process calibrates once, and a busy machine can spoil that, so more runs may be needed.
+    # A core's speed can change after a process has calibrated, and such spells last for many
+    # runs. So each pair must be right in the median of some three runs in a row.
     for runs in range(1, MOST_RUNS + 1):
         run = whoheld.run(python, "profiles/tiny_calls.py", TURNS)
         for pair, error in errors_in_shares(run.truth, listing(whoheld, run.trace)).items():
             if left_out not in pair:
                 errors[pair].append(error)
-        medians = {pair: statistics.median(each) for pair, each in errors.items()}
+        medians = {pair: statistics.median(each[-3:]) for pair, each in errors.items()}
         met |= {
             pair
             for pair, median in medians.items()
-            if runs >= 2 and abs(median) < points_for(*pair)
+            if runs >= 3 and abs(median) < points_for(*pair)
         }
         if met == set(errors):
             break
