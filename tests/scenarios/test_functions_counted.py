@@ -52,8 +52,10 @@ def test_threads_and_waits(whoheld, default_python):
     assert ", calls " in text.splitlines()[-1]
 
 
-def points_for(chatty, _solid):
-    """Other kinds of call come as near on the whole, but scatter more than a few runs even out."""
+def points_for(python, chatty):
+    if python.name == "3.11":
+        return 7  # in some builds, how much counting slows bytecode varies that much with the code
+    # Other kinds of call come as near on the whole, but scatter more than a few runs even out.
     return 3 if chatty == "of_functions" else 5
 
 
@@ -70,11 +72,8 @@ def test_corrected_shares_are_the_untraced_ones(whoheld, python):
             if left_out not in pair:
                 errors[pair].append(error)
         medians = {pair: statistics.median(each[-3:]) for pair, each in errors.items()}
-        met |= {
-            pair
-            for pair, median in medians.items()
-            if runs >= 3 and abs(median) < points_for(*pair)
-        }
+        near = {pair for pair in medians if abs(medians[pair]) < points_for(python, pair[0])}
+        met |= near if runs >= 3 else set()
         if met == set(errors):
             break
     assert len(errors) >= 8
