@@ -1,11 +1,16 @@
 #include "tracer/cpython/creation.h"
 
+#include "tracer/base/memo.h"
 #include "tracer/cpython/intent.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/lock.h"
 #include "tracer/state/text.h"
+
+enum {
+    GLANCE_BITS = 8
+};
 
 /* The library's classes that are built round a lock or a simple queue of their own. */
 static const struct {
@@ -48,8 +53,12 @@ static void describe_owner(struct wh_resource_event *definition)
             if (owners[i].capacity)
                 definition->capacity =
                     as_capacity(wh_py_integer_attribute(self, owners[i].capacity));
-            if (definition->kind == WH_KIND_SEMAPHORE)
+            if (definition->kind == WH_KIND_SEMAPHORE) {
                 definition->capacity = as_capacity(wh_py_integer(wh_py_local(frame, 1)));
+                /* An executor counts its idle workers with one, twice a task, and lends nothing. */
+                definition->waits_only =
+                    wh_py_module_is(wh_py_caller(frame), "concurrent.futures.thread");
+            }
             /* concurrent.futures.wait() and as_completed() sleep on an Event. */
             if (definition->kind == WH_KIND_EVENT &&
                 wh_py_module_is(wh_py_caller(frame), "concurrent.futures._base"))
@@ -92,30 +101,47 @@ static uint32_t submitting_executor(struct wh_thread *self)
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
         if (!wh_py_function_is(frame, "submit"))
             continue;
-        WH_OWNED *queue = wh_py_attribute(wh_py_local(frame, 0), "_work_queue");
+        WH_OWNED *queue = wh_py_own_attribute(frame, "_work_queue");
         const struct wh_lock *lock = queue ? wh_lock_find(self, queue, WH_FAMILY_PYTHON) : NULL;
         return lock ? lock->instance : 0;
     }
     return 0;
 }
 
+static struct wh_resource *resource_made_here(const void *state, uint64_t glance, PyObject *object,
+                                              enum wh_kind kind, bool adopted)
+{
+    static struct wh_memo by_glance[1 << GLANCE_BITS];
+    uint64_t hash = wh_mix(wh_mix(1, 2 * kind + adopted), glance);
+    struct wh_memo *memo = &by_glance[hash >> (64 - GLANCE_BITS)];
+    uint64_t id;
+    if (wh_memo_get(memo, hash, &id) && id)
+        return wh_resource((uint32_t)id);
+
+    uint64_t site;
+    uint32_t stack = wh_py_own_site(state, &site);
+    site += adopted;
+    struct wh_resource *resource = stack ? wh_resource_find(wh_resource_key(kind, site)) : NULL;
+    if (resource && !may_differ(resource)) {
+        wh_memo_set(memo, hash, wh_resource_id(resource));
+        return resource;
+    }
+    struct wh_resource_event definition = {.kind = kind, .site = stack, .adopted = adopted};
+    return describe(site, definition, object);
+}
+
 WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *object,
                                               enum wh_kind kind, bool adopted)
 {
-    uint64_t site;
-    uint32_t stack = wh_py_own_site(wh_py_thread_state(self), &site);
-    uint32_t marks = wh_py_marks(stack);
+    const void *state = wh_py_thread_state(self);
+    uint64_t glance = wh_py_glance(state, WH_SHORT_STACK);
+    uint32_t marks = wh_py_marks(wh_py_glanced_stack(state, WH_SHORT_STACK, glance));
     if (marks & WH_THROWAWAY) {
         self->fresh_lock = adopted ? NULL : object;
         return NULL;
     }
 
-    site += adopted;
-    struct wh_resource *resource = stack ? wh_resource_find(wh_resource_key(kind, site)) : NULL;
-    if (!resource || may_differ(resource)) {
-        struct wh_resource_event definition = {.kind = kind, .site = stack, .adopted = adopted};
-        resource = describe(site, definition, object);
-    }
+    struct wh_resource *resource = resource_made_here(state, glance, object, kind, adopted);
     if (!adopted)
         wh_lock_forget(self, object);
     struct wh_lock *lock = wh_lock_add(self, object, WH_FAMILY_PYTHON, resource);

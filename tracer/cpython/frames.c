@@ -82,3 +82,13 @@ PyObject *wh_py_self(struct wh_py_frame frame)
             return wh_py_local_value(frame, index);
     return NULL;
 }
+
+/* The code has the name already, which saves making a string. */
+WH_HOT PyObject *wh_py_own_attribute(struct wh_py_frame frame, const char *name)
+{
+    const PyObject *names = WH_PY_FIELD(PyObject *, frame.code, code_names);
+    for (size_t i = 0; i < wh_py_tuple_size(names); i++)
+        if (wh_py_text_is(wh_py_tuple_items(names)[i], name))
+            return wh_py_stored(wh_py_local(frame, 0), wh_py_tuple_items(names)[i]);
+    return NULL;
+}

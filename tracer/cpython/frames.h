@@ -85,5 +85,7 @@ PyObject *wh_py_local_name(struct wh_py_frame frame, size_t index);
 PyObject *wh_py_local(struct wh_py_frame frame, size_t index);
 /* A new reference to the value, out of its cell. */
 PyObject *wh_py_local_value(struct wh_py_frame frame, size_t index);
-/* The same for `self`; NULL in a frame that has none. */
+/* A new reference to a plain attribute that the frame's method uses on its `self`, or NULL. */
+PyObject *wh_py_own_attribute(struct wh_py_frame frame, const char *name);
+/* A new reference to `self`; NULL in a frame that has none. */
 PyObject *wh_py_self(struct wh_py_frame frame);

@@ -25,6 +25,12 @@ WH_OUT_OF_LINE bool wh_py_waits_for_ever(const struct wh_py_call *call)
             (arguments.count == 1 && arguments.items[0] == wh_py._Py_TrueStruct));
 }
 
+bool wh_py_only_tries(const struct wh_py_call *call)
+{
+    struct wh_py_arguments arguments = wh_py_arguments(call);
+    return arguments.count && arguments.items[0] == wh_py._Py_FalseStruct;
+}
+
 /* While a thread is in here it may have the lock and not yet know, so no other takes a shortcut. */
 static inline struct wh_py_outcome contend(struct wh_thread *self, const struct wh_py_call *call,
                                            struct wh_awaited awaited)
@@ -75,6 +81,14 @@ static bool is_plain(const struct wh_lock *lock)
 {
     enum wh_kind kind = wh_resource_kind(lock->resource);
     return kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK;
+}
+
+/* The lock in a queue or in an executor's semaphore, whose holds are of no interest. */
+static bool is_inner(const struct wh_lock *lock)
+{
+    enum wh_kind kind = wh_resource_kind(lock->resource);
+    return kind == WH_KIND_QUEUE ||
+           (kind == WH_KIND_SEMAPHORE && lock->resource->definition.waits_only);
 }
 
 WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack)
@@ -147,15 +161,17 @@ static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh
     return result;
 }
 
-/* The first at a queue's mutex, with the GIL, cannot have to wait. */
-WH_OUT_OF_LINE static PyObject *acquire_queue(struct wh_thread *self, const struct wh_py_call *call,
-                                              struct wh_lock *lock)
+/* The first at such a lock, with the GIL, cannot have to wait. */
+WH_OUT_OF_LINE static PyObject *acquire_in_turn(struct wh_thread *self,
+                                                const struct wh_py_call *call, struct wh_lock *lock)
 {
     bool is_known = lock->used && !wh_py_layout.free_threaded;
     if (is_known)
-        wh_lock_remember(self, call->object, lock, NULL, WH_SHORTCUT_QUEUE);
+        wh_lock_remember(self, call->object, lock, NULL, WH_SHORTCUT_INNER_LOCK);
     bool is_alone = !lock->callers++ && is_known;
-    bool cannot_wait = is_alone || wh_py_queue_probed_again(self, lock);
+    bool cannot_wait = is_alone || (wh_resource_kind(lock->resource) == WH_KIND_QUEUE
+                                        ? wh_py_queue_probed_again(self, lock)
+                                        : wh_py_only_tries(call));
     PyObject *result =
         cannot_wait ? wh_py_proceed(call) : acquire_by_stack(self, call, lock, WH_KIND_LOCK);
     lock->callers -= result != wh_py._Py_TrueStruct && lock->callers;
@@ -170,8 +186,8 @@ static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call 
         self->fresh_lock = NULL;
         return wh_py_proceed(call);
     }
-    if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE)
-        return acquire_queue(self, call, lock);
+    if (lock && is_inner(lock))
+        return acquire_in_turn(self, call, lock);
     return acquire_by_stack(self, call, lock, kind);
 }
 
@@ -181,7 +197,7 @@ static inline PyObject *release(struct wh_thread *self, const struct wh_py_call 
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     if (lock && WH_LIKELY(is_plain(lock)))
         wh_py_release_lock(self, lock, reentrant);
-    else if (lock && wh_resource_kind(lock->resource) == WH_KIND_QUEUE)
+    else if (lock && is_inner(lock))
         lock->callers -= lock->callers > 0;
     else if (lock && wh_resource_kind(lock->resource) == WH_KIND_SEMAPHORE)
         wh_py_count_permits(self, lock);

@@ -3,7 +3,10 @@
 
 #include "tracer/cpython/wrap.h"
 
+/* What the arguments of an acquire() say for sure. */
 bool wh_py_waits_for_ever(const struct wh_py_call *call);
+bool wh_py_only_tries(const struct wh_py_call *call);
+
 /* Starts the hold that a Condition's wait interrupted, which is no new acquisition. */
 void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack);
 /* Acquires a lock that has an owner and a hold time. `awaited` has the lock and the stack. */

@@ -11,8 +11,14 @@ const char *wh_py_type_name(const PyObject *type)
 
 bool wh_py_text_is(PyObject *text, const char *ascii)
 {
-    return wh_py_is(text, WH_PY_IS_TEXT) &&
-           wh_py.PyUnicode_CompareWithASCIIString(text, ascii) == 0;
+    size_t length = strlen(ascii);
+    if (!wh_py_is(text, WH_PY_IS_TEXT))
+        return false;
+    uint32_t plain = wh_py_layout.text_compact | wh_py_layout.text_ascii;
+    if (WH_UNLIKELY((WH_PY_FIELD(uint32_t, text, text_state) & plain) != plain))
+        return wh_py.PyUnicode_CompareWithASCIIString(text, ascii) == 0;
+    return WH_PY_FIELD(size_t, text, text_length) == length &&
+           memcmp(WH_PY_AT(text, text_ascii_data), ascii, length) == 0;
 }
 
 PyObject *wh_py_class_member(PyObject *class, PyObject *name)

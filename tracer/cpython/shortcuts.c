@@ -120,7 +120,7 @@ WH_HOT PyObject *wh_py_enter_lock(PARAMETERS)
     const struct wh_recent_lock *recent = recent_at(object);
     if (recent->shortcut == WH_SHORTCUT_PYTHON_LOCK)
         return acquire_lock(ARGUMENTS);
-    if (recent->shortcut != WH_SHORTCUT_QUEUE || !wh_lock_is_still(recent, object))
+    if (recent->shortcut != WH_SHORTCUT_INNER_LOCK || !wh_lock_is_still(recent, object))
         return wh_py_dispatch(ARGUMENTS);
     if (recent->lock->callers)
         return probe_queue(ARGUMENTS);
@@ -140,7 +140,7 @@ WH_HOT PyObject *wh_py_exit_lock(PARAMETERS)
     const struct wh_recent_lock *recent = recent_at(object);
     if (recent->shortcut == WH_SHORTCUT_PYTHON_LOCK)
         return release_lock(ARGUMENTS);
-    if (recent->shortcut != WH_SHORTCUT_QUEUE || !wh_lock_is_still(recent, object))
+    if (recent->shortcut != WH_SHORTCUT_INNER_LOCK || !wh_lock_is_still(recent, object))
         return wh_py_dispatch(ARGUMENTS);
     recent->lock->callers -= recent->lock->callers > 0;
     return proceed(ARGUMENTS);

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/imports.h"
 #include "tracer/cpython/intent.h"
+#include "tracer/cpython/locks.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
@@ -56,15 +57,20 @@ PyObject *wh_py_acquire_throwaway(struct wh_thread *self, const struct wh_py_cal
         return wh_py_acquire_for_import(self, call);
     if (marks & WH_IN_THREAD_SENTINEL)
         return wh_py_join_by_sentinel(self, call);
+    if (wh_py_only_tries(call))
+        return wh_py_proceed(call); /* a timeout of 0 */
     return wait_on_condition(self, call, wh_py_own_stack(self->python_state, WH_FULL_STACK), marks);
 }
 
 /* The value of the Semaphore whose method is running, or -1. */
 static long permits_now(void)
 {
-    WH_EACH_PY_FRAME (frame, 2)
-        if (wh_py_function_is(frame, "acquire") || wh_py_function_is(frame, "release"))
-            return wh_py_integer_attribute(wh_py_local(frame, 0), "_value");
+    WH_EACH_PY_FRAME (frame, 2) {
+        if (wh_py_function_is(frame, "acquire") || wh_py_function_is(frame, "release")) {
+            WH_OWNED *value = wh_py_own_attribute(frame, "_value");
+            return value ? wh_py_integer(value) : -1;
+        }
+    }
     return -1;
 }
 

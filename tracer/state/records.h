@@ -125,7 +125,7 @@ struct wh_lock {
     uint32_t owner;
     uint32_t owner_stack;
     uint32_t depth; /* of re-entry */
-    /* Under a GIL: the threads in a Python lock's acquire(), and for a queue its owner too. */
+    /* Under a GIL: the threads in a Python lock's acquire(), and an inner lock's owner too. */
     uint32_t callers;
     uint8_t family;
     bool used : 1;
@@ -155,7 +155,7 @@ enum wh_shortcut {
     WH_SHORTCUT_MUTEX,
     /* These two only under a GIL, and once the lock has been named. */
     WH_SHORTCUT_PYTHON_LOCK, /* the program's own Lock or RLock */
-    WH_SHORTCUT_QUEUE,       /* a Queue's mutex */
+    WH_SHORTCUT_INNER_LOCK,  /* that of a Queue, or of an executor's semaphore */
 };
 
 /* A lock that a thread used lately. */
