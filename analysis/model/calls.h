@@ -35,6 +35,11 @@ static inline double wh_whole_cost_ns(struct wh_call_cost cost)
     return cost.inner_ns + cost.outer_ns;
 }
 
+static inline bool wh_is_calibrated(const struct wh_counting *counting)
+{
+    return wh_whole_cost_ns(counting->python) > 0;
+}
+
 static inline bool wh_is_builtin(const struct wh_function *function)
 {
     return g_str_equal(function->file, "~");

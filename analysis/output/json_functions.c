@@ -65,9 +65,9 @@ static json_t *row_json(const struct wh_row *row, const struct wh_thread *thread
 
 static json_t *counting_json(const struct wh_counting *counting)
 {
-    return json_pack("{sb sf sf}", "whole_run", counting->whole_run, "call_cost_ns",
-                     wh_whole_cost_ns(counting->python), "builtin_call_cost_ns",
-                     wh_whole_cost_ns(counting->builtin));
+    return json_pack("{sb sb sf sf}", "whole_run", counting->whole_run, "calibrated",
+                     wh_is_calibrated(counting), "call_cost_ns", wh_whole_cost_ns(counting->python),
+                     "builtin_call_cost_ns", wh_whole_cost_ns(counting->builtin));
 }
 
 static json_t *head_json(const struct wh_listing *listing)

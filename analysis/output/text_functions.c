@@ -137,10 +137,15 @@ static void put_source(struct wh_text *text, const struct wh_listing *listing)
         wh_text_line(text, WH_STYLE_PLAIN, 0, "every call%s",
                      counting->whole_run ? ""
                                          : " within whoheld.profile(); --sampled shows the rest");
-        wh_text_wrap(text, WH_STYLE_PLAIN, 0,
-                     "Counting costs %.0f ns a call (%.0f ns for a built-in), as calibrated in "
-                     "this run. Corrected times leave that out.",
-                     wh_whole_cost_ns(counting->python), wh_whole_cost_ns(counting->builtin));
+        if (!wh_is_calibrated(counting))
+            wh_text_wrap(text, WH_STYLE_PLAIN, 0,
+                         "The cost of counting could not be calibrated in this run, so corrected "
+                         "times still include it.");
+        else
+            wh_text_wrap(text, WH_STYLE_PLAIN, 0,
+                         "Counting costs %.0f ns a call (%.0f ns for a built-in), as calibrated in "
+                         "this run. Corrected times leave that out.",
+                         wh_whole_cost_ns(counting->python), wh_whole_cost_ns(counting->builtin));
     } else {
         wh_text_line(text, WH_STYLE_PLAIN, 0, "%s, estimated from samples",
                      selection->caused ? "the wait that each caused" : "wall-clock time");

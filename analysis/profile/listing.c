@@ -102,8 +102,10 @@ static struct wh_counting mean_counting(const GPtrArray *chosen)
         struct wh_counting *counting = &stacks->thread->process->counting;
         if (!stacks->calls->len || !g_hash_table_add(seen, counting))
             continue;
-        count++;
         mean.whole_run &= counting->whole_run;
+        if (!wh_is_calibrated(counting))
+            continue;
+        count++;
         move_mean(&mean.python, counting->python, count);
         move_mean(&mean.builtin, counting->builtin, count);
     }

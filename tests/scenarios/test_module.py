@@ -145,3 +145,35 @@ sys.addaudithook(forbid)
 print(importlib.util.find_spec("whoheld"))
 """
     assert whoheld.run_command(default_python, "-c", code).stdout == "None\n"
+
+
+def test_the_first_line_of_a_command_can_import_it(whoheld, python):
+    run = whoheld.run_command(python, "-c", "import whoheld; print(whoheld.span.__name__)")
+    assert run.stdout == "span\n"
+
+
+def test_an_exception_during_the_search_for_it_is_the_programs(whoheld, default_python):
+    code = """
+import sys
+def leave_once(path):
+    sys.path_hooks.remove(leave_once)
+    sys.exit(7)
+sys.path_hooks.insert(0, leave_once)
+sys.path.append("unseen")
+try: import whoheld
+except SystemExit as stop: print(stop.code)
+"""
+    assert whoheld.run_command(default_python, "-c", code).stdout == "7\n"
+
+
+def test_a_cost_that_could_not_be_calibrated_is_called_unknown(whoheld, default_python):
+    code = """
+import sys, whoheld
+def forbid(event, arguments):
+    if event == "compile": raise RuntimeError(event)
+sys.addaudithook(forbid)
+with whoheld.profile(): (lambda: None)()
+"""
+    listing = whoheld("functions", whoheld.run_command(default_python, "-c", code).trace).stdout
+    assert "could not be calibrated" in listing
+    assert "<lambda>" in listing

@@ -87,10 +87,17 @@ static bool layout_fits(void)
                        WH_PY_FIELD(int, code, code_first_line), at.offset) == (uint32_t)line);
 }
 
+/* From 3.15 Python counts as initialised only after this, when the program is about to run. */
+static bool is_importing_site(void)
+{
+    return !wh_py_is_finalizing() &&
+           wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), "site");
+}
+
 static int patch(void *unused)
 {
     (void)unused;
-    if (!wh_py.PyEval_GetFrame()) {
+    if (!wh_py.PyEval_GetFrame() || !(wh_py.Py_IsInitialized() || is_importing_site())) {
         WH_STORE(wh_py_patch_is_due, true);
         return 0;
     }
@@ -120,10 +127,20 @@ static int patch(void *unused)
     return 0;
 }
 
+static bool takes_pending_calls(const struct wh_thread *self)
+{
+    if (wh_py.Py_IsInitialized())
+        return true;
+    struct wh_py_window window;
+    window.start = NULL;
+    return wh_py_layout.minor >= 15 && self->has_gil && !wh_py_is_finalizing() &&
+           wh_py_top_frame(&window, self->python_state);
+}
+
 WH_COLD void wh_py_queue_patch(void)
 {
     WH_KEEP_ERRNO;
-    if (!wh_current() || !wh_py.Py_IsInitialized() || !WH_SWAP(wh_py_patch_is_due, false))
+    if (!wh_current() || !takes_pending_calls(wh_self) || !WH_SWAP(wh_py_patch_is_due, false))
         return;
     WH_INSIDE;
     if (wh_py.Py_AddPendingCall(patch, NULL) != 0)

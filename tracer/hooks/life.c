@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
+#include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/cpython/waking.h"
 #include "tracer/hooks/native.h"
@@ -98,6 +99,7 @@ static void start_child(void)
         wh_process_forked(self->id, fork_stack);
         wh_state_after_fork(self, wh_py_stack_of);
         wh_py_forget_sleepers();
+        wh_py_profiling_after_fork();
         wh_profile_after_fork(self);
         wh_thread_begin_life(self, wh_clock_tick());
     }

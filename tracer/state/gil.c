@@ -106,7 +106,9 @@ WH_COLD static uint64_t wanted_since_drop(struct wh_thread *self)
 
 static void begin_wait(struct wh_thread *self, struct wh_gil *gil, uint64_t start)
 {
-    gil->interval_ns = gil->layout->interval_us * WH_MICROSECOND;
+    uint64_t interval_ns = gil->layout->interval_us * WH_MICROSECOND;
+    if (gil->interval_ns != interval_ns)
+        gil->interval_ns = interval_ns;
     struct wh_awaited awaited = {
         .resource = gil->lock->resource, .lock = gil->lock, .state = WH_GIL_WAIT, .blames = true};
     wh_wait_begin(self, &self->gil_wait, &awaited, start);
@@ -131,7 +133,8 @@ static inline void begin_hold(struct wh_thread *self, struct wh_gil *gil, struct
     hold->caused_ns = 0;
     hold->cause = hold->running_votes = hold->running_stack = 0;
     WH_STORE(hold->instance, hold->lock->instance);
-    gil->drop_requested = false;
+    if (WH_UNLIKELY(gil->drop_requested)) /* every hook on every core reads this cache line */
+        gil->drop_requested = false;
 }
 
 static inline void own(struct wh_thread *self, struct wh_lock *lock)

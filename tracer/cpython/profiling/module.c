@@ -46,7 +46,8 @@ static PyObject *begin_span(PyObject *text)
     struct wh_profile *profile = wh_profile();
     char name[WH_TIMER_NAME_SIZE];
     struct wh_span span;
-    if (!profile || !read_name(text, name) || !wh_span_begin(profile, name, &span))
+    if (!profile || profile->is_trial || !read_name(text, name) ||
+        !wh_span_begin(profile, name, &span))
         return none();
     return token_of(&span, sizeof span);
 }
@@ -162,14 +163,14 @@ static const char lend_package[] =
     "        sys.path_importer_cache[folder] = Once()\n"
     "        sys.path.append(folder)\n";
 
-static void offer_package(void)
+/* False with an exception that the search itself would have met, or from a signal's handler. */
+static bool offer_package(void)
 {
     WH_OWNED *folder = package_folder();
     WH_OWNED *globals = folder ? wh_py_quietly(wh_py_more.Py_BuildValue("{sOss}", "folder", folder,
                                                                         "__name__", "whoheld"))
                                : NULL;
-    if (globals)
-        wh_py_run(lend_package, globals);
+    return !globals || wh_py_run(lend_package, globals) || !wh_py_more.PyErr_Occurred();
 }
 
 static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *call)
@@ -177,8 +178,8 @@ static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *cal
     (void)self;
     struct wh_py_arguments arguments = wh_py_arguments(call);
     PyObject *name = arguments.count ? arguments.items[0] : NULL;
-    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare())
-        offer_package();
+    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && !offer_package())
+        return NULL;
     /* The number is that of the functions above, and changes if one of them does. */
     PyObject *module =
         wh_py_text_is(name, "whoheld tracer 1") && wh_py_profiling_prepare() ? make_module() : NULL;

@@ -182,7 +182,7 @@ bool wh_py_is_hooked(const void *state)
 bool wh_py_hook_own_thread(bool on)
 {
     const void *state = wh_py.PyThreadState_Get();
-    if (*slot_of(state) && *slot_of(state) != on_event)
+    if (!wh_own_profile || (*slot_of(state) && *slot_of(state) != on_event))
         return false;
     (on ? hook : unhook)(wh_own_profile, state);
     return true;

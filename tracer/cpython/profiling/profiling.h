@@ -12,6 +12,12 @@
     X(int, Py_AtExit, (void (*)(void))) \
     X(PyObject *, Py_BuildValue, (const char *, ...)) \
     X(PyObject *, PyBytes_FromStringAndSize, (const char *, ssize_t)) \
+    X(PyObject *, Py_CompileStringExFlags, (const char *, const char *, int, void *, int)) \
+    X(int, PyDict_SetItemString, (PyObject *, const char *, PyObject *)) \
+    X(PyObject *, PyErr_Occurred, (void)) \
+    X(PyObject *, PyEval_EvalCode, (PyObject *, PyObject *, PyObject *)) \
+    X(PyObject *, PyEval_GetBuiltins, (void)) \
+    X(int, PySys_Audit, (const char *, const char *, ...)) \
     X(int, PyErr_ExceptionMatches, (PyObject *)) \
     X(void, PyErr_SetInterrupt, (void)) \
     X(void, PyEval_RestoreThread, (void *)) \
@@ -23,7 +29,6 @@
     X(PyObject *, PyNumber_Add, (PyObject *, PyObject *)) \
     X(PyObject *, PyNumber_Multiply, (PyObject *, PyObject *)) \
     X(PyObject *, PyObject_CallFunctionObjArgs, (PyObject *, ...)) \
-    X(PyObject *, PyRun_StringFlags, (const char *, int, PyObject *, PyObject *, void *)) \
     X(int, PySequence_Contains, (PyObject *, PyObject *)) \
     X(PyObject *, PySys_GetObject, (const char *)) \
     X(PyObject *, PyUnicode_DecodeFSDefault, (const char *))
@@ -59,7 +64,9 @@ typedef int wh_py_profile_function(PyObject *, PyObject *, enum wh_py_event, PyO
 /* Acts on WHOHELD_CALLS and WHOHELD_TIME, and makes `import whoheld` work. At a safe point. */
 void wh_py_profiling_start(void);
 bool wh_py_profiling_prepare(void);
-/* False, with no exception, if the source failed. An audit hook may forbid it. */
+void wh_py_profiling_after_fork(void);
+#define WH_PY_OWN_FILE "<whoheld>"
+/* False if an audit hook forbade it, or with an exception, as from a signal's handler. */
 bool wh_py_run(const char *source, PyObject *globals);
 /* Adds or takes away a reason to count. False with an exception from a signal's handler. */
 bool wh_py_count_calls(bool on);

@@ -11,6 +11,10 @@ enum {
 
 struct wh_py_more wh_py_more;
 
+static uint32_t is_measuring;
+/* A block that begins must not be overtaken by the end of an earlier one. */
+static uint32_t ending;
+
 #define FIND_OBJECT(name) complete &= (wh_py_more.name = dlsym(library, #name)) != NULL;
 #define FIND_FUNCTION(result, name, parameters) FIND_OBJECT(name)
 
@@ -42,23 +46,24 @@ bool wh_py_profiling_prepare(void)
     return WH_LOAD(is_ready);
 }
 
-/* A KeyboardInterrupt is the program's, so it is raised again later. */
-static void clear_error(void)
-{
-    bool was_interrupted =
-        wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt);
-    wh_py.PyErr_Clear();
-    if (was_interrupted)
-        wh_py_more.PyErr_SetInterrupt();
-}
-
 bool wh_py_run(const char *source, PyObject *globals)
 {
     const int file_input = 257;
-    WH_OWNED *result = wh_py_more.PyRun_StringFlags(source, file_input, globals, globals, NULL);
-    if (!result)
-        clear_error();
+    WH_OWNED *code =
+        wh_py_more.Py_CompileStringExFlags(source, WH_PY_OWN_FILE, file_input, NULL, -1);
+    if (!code || wh_py_more.PySys_Audit("exec", "O", code) != 0 ||
+        wh_py_more.PyDict_SetItemString(globals, "__builtins__", wh_py_more.PyEval_GetBuiltins()) !=
+            0) {
+        wh_py.PyErr_Clear();
+        return false;
+    }
+    WH_OWNED *result = wh_py_more.PyEval_EvalCode(code, globals, globals);
     return result != NULL;
+}
+
+void wh_py_profiling_after_fork(void)
+{
+    is_measuring = ending = 0;
 }
 
 static void stand_by_while(const uint32_t *busy)
@@ -72,7 +77,6 @@ static void stand_by_while(const uint32_t *busy)
 /* Other threads stand by meanwhile, since counting would spoil the untraced half of the trial. */
 static bool know_cost(void)
 {
-    static uint32_t is_measuring;
     if (WH_LOAD(wh_trial_is_over))
         return true;
     if (!WH_SWAP(is_measuring, true)) {
@@ -86,8 +90,6 @@ static bool know_cost(void)
 
 bool wh_py_count_calls(bool on)
 {
-    /* A block that begins must not be overtaken by the end of an earlier one. */
-    static uint32_t ending;
     if (!on) {
         WH_ADD(ending, 1);
         if (WH_ADD(wh_counting, -1) == 1) {
@@ -109,6 +111,16 @@ bool wh_py_count_calls(bool on)
     else if (on)
         wh_py_monitor_calls(true);
     return true;
+}
+
+/* Before the program starts, only Ctrl-C can raise. That is the program's, so it comes again. */
+static void clear_error(void)
+{
+    bool was_interrupted =
+        wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt);
+    wh_py.PyErr_Clear();
+    if (was_interrupted)
+        wh_py_more.PyErr_SetInterrupt();
 }
 
 static void count_whole_run(void)

@@ -176,7 +176,8 @@ enum verdict {
 
 static enum verdict judge(const struct target *target, PyObject *code, PyObject *globals)
 {
-    if (!is_text(WH_PY_FIELD(PyObject *, code, code_name), target->name))
+    if (!is_text(WH_PY_FIELD(PyObject *, code, code_name), target->name) ||
+        wh_py_text_is(WH_PY_FIELD(PyObject *, code, code_file), WH_PY_OWN_FILE))
         return NO;
     bool is_home = is_in_module(target, code, globals);
     if (is_home && wh_py_layout.minor >= 11 &&

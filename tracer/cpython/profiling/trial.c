@@ -58,6 +58,9 @@ static const char source[] =
     "        mean = mean * 0.5 + 1.5\n"
     "        table[item & 15] = mean\n";
 
+/* The profile that the trial counts in. One thread at a time is here. */
+static struct wh_profile *scratch;
+
 static PyObject *make_loops(void)
 {
     WH_OWNED *globals = wh_py_more.Py_BuildValue("{si}", "calls", WH_TRIAL_CALLS);
@@ -79,7 +82,7 @@ static bool run(PyObject *loops, int loop, double *ns)
 static double callees_time(bool builtin)
 {
     uint64_t sum = 0;
-    for (const struct wh_call_row *row = wh_own_profile->rows; row; row = row->next)
+    for (const struct wh_call_row *row = scratch->rows; row; row = row->next)
         sum += row->caller && row->builtin == builtin ? row->self_ns : 0;
     return (double)sum;
 }
@@ -100,10 +103,8 @@ static bool time_loop(struct wh_trial_run *times, int loop, PyObject *plain, PyO
     return ran;
 }
 
-static bool can_count(PyObject *loops)
+static bool monitor(PyObject *loops)
 {
-    if (!wh_py_has_monitoring())
-        return wh_py_hook_own_thread(false);
     PyObject *name, *value;
     for (ssize_t at = 0; wh_py.PyDict_Next(loops, &at, &name, &value);)
         if (wh_py_type(value) == wh_py.PyFunction_Type &&
@@ -114,15 +115,23 @@ static bool can_count(PyObject *loops)
 
 static bool run_trial(void)
 {
+    if (!wh_py_has_monitoring() && !wh_py_hook_own_thread(false))
+        return true;
     WH_OWNED *plain = make_loops();
     WH_OWNED *counted = plain ? make_loops() : NULL;
-    if (!counted || !can_count(counted))
+    if (!counted)
+        return !wh_py_more.PyErr_Occurred();
+    if (wh_py_has_monitoring() && !monitor(counted))
         return true;
-    static struct wh_trial trial; /* one thread at a time is here, and its stack may be small */
+    static struct wh_trial trial; /* the thread's stack may be small */
     for (int round = 0; round < WH_TRIAL_ROUNDS; round++)
         for (int loop = 0; loop < WH_TRIAL_LOOPS; loop++)
             if (!time_loop(&trial.runs[round][loop], loop, plain, counted))
                 return false;
+    /* Inside a debugger's prompt no calls are told of; and a thread may have tired of standing by.
+     */
+    if (!scratch->rows || WH_LOAD(wh_counting))
+        return true;
     wh_prices_note_clock();
     wh_trial_prices = wh_prices_from(&trial);
     WH_STORE(wh_trial_is_over, true);
@@ -141,7 +150,7 @@ static bool forgive_recursion_error(void)
 bool wh_py_measure_call_cost(void)
 {
     struct wh_profile *own = wh_profile();
-    struct wh_profile *scratch = own ? wh_reserve(sizeof *scratch) : NULL;
+    scratch = own ? wh_reserve(sizeof *scratch) : NULL;
     if (!scratch)
         return true;
     scratch->thread = own->thread;

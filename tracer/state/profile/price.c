@@ -102,10 +102,12 @@ uint64_t wh_time_off_core(struct wh_core_mark *mark, uint64_t now)
     WH_KEEP_ERRNO;
     struct wh_core_mark before = *mark;
     struct rusage usage;
-    /* A sandbox that counts no preemptions may have too coarse a CPU clock as well. */
-    if (getrusage(RUSAGE_THREAD, &usage) != 0 || !usage.ru_nivcsw)
+    if (getrusage(RUSAGE_THREAD, &usage) != 0)
         return 0;
     *mark = (struct wh_core_mark){now, wh_clock_read(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
+    /* A sandbox that counts no preemptions may have too coarse a CPU clock as well. */
+    if (!usage.ru_nivcsw)
+        return 0;
     /* If it also slept, there is no telling which time was which. */
     if (!before.cpu_ns || !mark->cpu_ns || mark->sleeps != before.sleeps)
         return 0;
