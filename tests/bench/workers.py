@@ -46,6 +46,16 @@ def wants_a_core(pid: int) -> bool:
     )
 
 
+def random_layout() -> dict[str, str]:
+    """Moves the heap and threads' stacks within their pages, which the kernel never does.
+
+    Any change of environment shifts them, and that alone was worth 2% of a mode's time.
+    """
+    padding = {f"BENCH_PAD_{n}": "x" * random.randrange(600) for n in range(random.randrange(32))}
+    tls_size = 512 + 64 * random.randrange(64)
+    return {**padding, "GLIBC_TUNABLES": f"glibc.rtld.optional_static_tls={tls_size}"}
+
+
 class Worker:
     def __init__(self, name: str, mode: Mode, job: Job, processes: Processes) -> None:
         self.name, self.mode, self.job = name, mode, job
@@ -54,7 +64,7 @@ class Worker:
         self.listener.listen()
         self.listener.settimeout(0.05)
         address = {"BENCH_SOCKET": self.listener.getsockname()}
-        self.process = processes.start(*mode.command(job), env=address)
+        self.process = processes.start(*mode.command(job), env=address | random_layout())
 
     def failure(self, what: str) -> ModeFailed:
         return ModeFailed(self.name, f"{what}\n{self.process.stderr}")
@@ -149,7 +159,6 @@ def generation(program: Program, modes: Mapping[str, Mode]) -> Iterator[Generati
         )
         workers = []
         stack.callback(processes.close, keep_lttng=True)
-        # Names of one length, since the size of the environment moves the stack.
         for number, (name, mode) in enumerate(random.sample(list(modes.items()), len(modes))):
             build = mode.build or program.build
             job = Job(build, program.python, program.path, folder / f"{number:02}")
