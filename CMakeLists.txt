@@ -25,7 +25,8 @@ include_directories("${PROJECT_SOURCE_DIR}")
 find_package(PkgConfig REQUIRED)
 
 if(WHOHELD_UNIT_TESTS)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Instrumented code takes twice as long to compile at -O2.
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   enable_testing()
 endif()
