@@ -147,9 +147,11 @@ print(importlib.util.find_spec("whoheld"))
     assert whoheld.run_command(default_python, "-c", code).stdout == "None\n"
 
 
-def test_the_first_line_of_a_command_can_import_it(whoheld, python):
-    run = whoheld.run_command(python, "-c", "import whoheld; print(whoheld.span.__name__)")
-    assert run.stdout == "span\n"
+@pytest.mark.parametrize("rate", ["100", "0"])
+def test_the_first_line_of_a_command_can_import_it(whoheld, python, rate):
+    code = "import gc, whoheld; print(whoheld.span.__name__, len(gc.callbacks))"
+    run = whoheld.run_command(python, "-c", code, env={"WHOHELD_SAMPLE_HZ": rate})
+    assert run.stdout == "span 1\n"
 
 
 def test_an_exception_during_the_search_for_it_is_the_programs(whoheld, default_python):

@@ -56,19 +56,33 @@ static PyObject *on_collection(PyObject *unused, void *arguments, void *b, void 
     return wh_py._Py_NoneStruct;
 }
 
-void wh_py_watch_collections(void)
+static struct wh_py_method_definition callback = {"whoheld", on_collection, WH_PY_VARARGS, NULL};
+
+static bool has_callback(PyObject *callbacks)
 {
-    static struct wh_py_method_definition callback = {"whoheld", on_collection, WH_PY_VARARGS,
-                                                      NULL};
+    WH_OWNED *all = callbacks ? wh_py_quietly(wh_py.PySequence_Tuple(callbacks)) : NULL;
+    for (size_t i = 0; all && i < wh_py_tuple_size(all); i++) {
+        const PyObject *one = wh_py_tuple_items(all)[i];
+        if (wh_py_type(one) == wh_py.PyCFunction_Type &&
+            WH_PY_FIELD(void *, one, function_definition) == &callback)
+            return true;
+    }
+    return false;
+}
+
+bool wh_py_watch_collections(void)
+{
     PyObject *modules = wh_py.PyImport_GetModuleDict();
     bool was_imported = wh_py.PyDict_GetItemString(modules, "gc");
     WH_OWNED *gc = wh_py_quietly(wh_py.PyImport_ImportModule("gc"));
     PyObject *callbacks = wh_py_module_member(gc, "callbacks");
     WH_OWNED *function = wh_py_quietly(wh_py.PyCMethod_New(&callback, NULL, NULL, NULL));
-    if (callbacks && function)
+    bool is_new = !has_callback(callbacks);
+    if (is_new && callbacks && function)
         wh_py.PyList_Append(callbacks, function);
     /* The list belongs to the interpreter, so the module can leave sys.modules as it was. */
     if (gc && !was_imported)
         wh_py.PyDict_DelItemString(modules, "gc");
     wh_py.PyErr_Clear();
+    return is_new;
 }

@@ -10,4 +10,5 @@ void wh_py_patch_multiprocessing_module(PyObject *module);
 void wh_py_patch_io_module(PyObject *module);
 
 /* Adds the tracer's entry to this interpreter's gc.callbacks. */
-void wh_py_watch_collections(void);
+/* Returns false if this interpreter is watched already. */
+bool wh_py_watch_collections(void);

@@ -122,8 +122,9 @@ static int patch(void *unused)
     PyObject *importer = wh_py.PyDict_GetItemString(modules, "_imp");
     if (wh_py_module_member(importer, "__name__"))
         wh_py_wrap_functions(importer, "exec_builtin exec_dynamic", execute_module);
-    wh_py_watch_collections();
-    wh_py_profiling_start();
+    /* A fork during `site` looks like a restart, and brings the same interpreter here again. */
+    if (wh_py_watch_collections())
+        wh_py_profiling_start();
     return 0;
 }
 
@@ -133,8 +134,9 @@ static bool takes_pending_calls(const struct wh_thread *self)
         return true;
     struct wh_py_window window;
     window.start = NULL;
-    return wh_py_layout.minor >= 15 && self->has_gil && !wh_py_is_finalizing() &&
-           wh_py_top_frame(&window, self->python_state);
+    return wh_py_layout.minor >= 15 && self->has_gil && self->python_state &&
+           !wh_py_is_finalizing() &&
+           wh_py_top_frame(wh_peek_works() ? &window : NULL, self->python_state);
 }
 
 WH_COLD void wh_py_queue_patch(void)

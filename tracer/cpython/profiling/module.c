@@ -148,8 +148,7 @@ static PyObject *make_module(void)
  * The entry takes itself out when that search reaches it, whether or not an import follows.
  */
 static const char lend_package[] =
-    "import sys\n"
-    "from _frozen_importlib_external import PathFinder\n"
+    "PathFinder = importer.PathFinder\n"
     "class Once:\n"
     "    def find_spec(self, name, target=None):\n"
     "        if name != 'whoheld' or folder not in sys.path: return None\n"
@@ -167,9 +166,14 @@ static const char lend_package[] =
 static bool offer_package(void)
 {
     WH_OWNED *folder = package_folder();
-    WH_OWNED *globals = folder ? wh_py_quietly(wh_py_more.Py_BuildValue("{sOss}", "folder", folder,
-                                                                        "__name__", "whoheld"))
-                               : NULL;
+    /* Not imported, since the program may have replaced __import__. */
+    PyObject *modules = wh_py.PyImport_GetModuleDict();
+    PyObject *sys = wh_py.PyDict_GetItemString(modules, "sys");
+    PyObject *importer = wh_py.PyDict_GetItemString(modules, "_frozen_importlib_external");
+    if (!folder || !sys || !importer)
+        return true;
+    WH_OWNED *globals = wh_py_quietly(wh_py_more.Py_BuildValue(
+        "{sOsOsOss}", "folder", folder, "sys", sys, "importer", importer, "__name__", "whoheld"));
     return !globals || wh_py_run(lend_package, globals) || !wh_py_more.PyErr_Occurred();
 }
 

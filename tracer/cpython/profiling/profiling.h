@@ -34,7 +34,7 @@
     X(PyObject *, PyUnicode_DecodeFSDefault, (const char *))
 
 #define WH_PY_PROFILING_OBJECTS(X) \
-    X(PyExc_KeyboardInterrupt) X(PyExc_RecursionError) X(PyMethodDescr_Type)
+    X(PyExc_Exception) X(PyExc_KeyboardInterrupt) X(PyExc_RecursionError) X(PyMethodDescr_Type)
 // clang-format on
 
 /* Found only once a profile or a timer is asked for. */

@@ -54,7 +54,8 @@ bool wh_py_run(const char *source, PyObject *globals)
     if (!code || wh_py_more.PySys_Audit("exec", "O", code) != 0 ||
         wh_py_more.PyDict_SetItemString(globals, "__builtins__", wh_py_more.PyEval_GetBuiltins()) !=
             0) {
-        wh_py.PyErr_Clear();
+        if (wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_Exception))
+            wh_py.PyErr_Clear(); /* but not Ctrl-C or an exit */
         return false;
     }
     WH_OWNED *result = wh_py_more.PyEval_EvalCode(code, globals, globals);
