@@ -25,7 +25,7 @@ include_directories("${PROJECT_SOURCE_DIR}")
 find_package(PkgConfig REQUIRED)
 
 if(WHOHELD_UNIT_TESTS)
-  # Instrumented code takes twice as long to compile at -O2.
+  # Instrumented code is slow to compile at -O2.
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
   enable_testing()
