@@ -99,10 +99,22 @@
     X(WH_LIMIT_TIMERS, timers) \
     X(WH_LIMIT_PROFILER_DISPLACED, profiler_displaced) \
     X(WH_LIMIT_PROFILER_SHARED, profiler_shared) \
-    X(WH_LIMIT_GREENLETS, greenlets)
+    X(WH_LIMIT_GREENLETS, greenlets) \
+    X(WH_LIMIT_CHILDREN, children)
+
+#define WH_ENUM_obstacle(X) \
+    X(WH_OBSTACLE_NONE, none) \
+    X(WH_OBSTACLE_SECCOMP, seccomp) \
+    X(WH_OBSTACLE_IDENTITY, identity) \
+    X(WH_OBSTACLE_NAMESPACE, namespace) \
+    X(WH_OBSTACLE_MEMORY_LIMIT, memory_limit) \
+    X(WH_OBSTACLE_DESCRIPTOR_LIMIT, descriptor_limit) \
+    X(WH_OBSTACLE_THREAD_LIMIT, thread_limit) \
+    X(WH_OBSTACLE_MEMORY_PROFILER, memory_profiler) \
+    X(WH_OBSTACLE_NO_LTTNG, no_lttng)
 
 #define WH_ENUMS(X) \
-    X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit)
+    X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit) X(obstacle)
 
 /* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
 
@@ -110,7 +122,7 @@
     F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full) F(FLAG, fresh)
 
 #define WH_FIELDS_keyframe_end(F) \
-    F(U32, number) F(U64, time_ns) F(reason, reason)
+    F(U32, number) F(U64, time_ns) F(reason, reason) F(obstacle, obstacle)
 
 #define WH_FIELDS_process(F) \
     F(U64, start_ns) F(U32, parent_pid) F(U32, forked_from) F(U32, fork_thread) \

@@ -34,6 +34,7 @@ WH_ENUMS(WH_TP_ENUM)
 #define WH_TP_measure(name) WH_TP_LABELLED(measure, name)
 #define WH_TP_reason(name) WH_TP_LABELLED(reason, name)
 #define WH_TP_limit(name) WH_TP_LABELLED(limit, name)
+#define WH_TP_obstacle(name) WH_TP_LABELLED(obstacle, name)
 #define WH_TP_FIELD(type, name) WH_TP_##type(name)
 
 #define WH_TP_ORIGIN \

@@ -113,6 +113,7 @@ static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *ev
     ledger->process.ending = event->reason == WH_REASON_EXIT   ? WH_ENDING_EXIT
                              : event->reason == WH_REASON_EXEC ? WH_ENDING_EXEC
                                                                : WH_ENDING_UNSEEN;
+    ledger->process.obstacle = event->obstacle;
 }
 
 void wh_keyframe_take(struct wh_ledger *ledger, const struct wh_envelope *envelope,

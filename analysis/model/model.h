@@ -64,6 +64,7 @@ struct wh_process {
     uint64_t switch_interval_ns, tracer_cpu_ns;
     uint64_t start_ns, end_ns;
     enum wh_ending ending;
+    enum wh_obstacle obstacle; /* what made the tracer go quiet before the end */
     uint64_t lost_events;
     uint64_t missed[WH_COUNT_OF(limit)]; /* what the tracer dropped at each of its limits */
 

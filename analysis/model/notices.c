@@ -1,5 +1,6 @@
 /* Says what a process's figures lack. */
 #include "analysis/model/ledger.h"
+#include "analysis/model/obstacle.h"
 #include "analysis/model/words.h"
 
 void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)
@@ -64,6 +65,8 @@ static const struct {
         {"the program has loaded greenlet. Where it switches between them, call counts are right, "
          "but the callers and times of counted and timed calls are not. Use a span",
          false, false},
+    [WH_LIMIT_CHILDREN] = {"some processes that it forked could not be traced, and are missing",
+                           true, true},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 
@@ -106,7 +109,14 @@ void wh_notices_of_process(struct wh_ledger *ledger)
                       "Process %u: events that this whoheld does not know were skipped (%s). They "
                       "were recorded by version %s.",
                       process->pid, wh_count(ledger->unknown).text, process->tracer);
-    if (ledger->paused)
+    recording->partial |= process->obstacle != WH_OBSTACLE_NONE;
+    if (process->obstacle)
+        wh_notice_add(recording, (struct wh_notice){"quiet", process, 1, NULL},
+                      "Process %u: the tracer went quiet at %s, because %s. Nothing is known of "
+                      "it, or of the processes that it forks, from then on.",
+                      process->pid, wh_duration(process->end_ns).text,
+                      wh_obstacle_explanation(process->obstacle));
+    else if (ledger->paused)
         wh_notice_add(recording, (struct wh_notice){"paused", process, 1, NULL},
                       "Process %u: the recording was paused at %s. Nothing is known of the pause, "
                       "and what follows it is listed as another process.",

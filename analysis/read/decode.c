@@ -31,6 +31,7 @@ struct field {
 #define TYPE_op FIELD_ENUM, WH_COUNT_OF(op), false
 #define TYPE_measure FIELD_ENUM, WH_COUNT_OF(measure), false
 #define TYPE_limit FIELD_ENUM, WH_COUNT_OF(limit), false
+#define TYPE_obstacle FIELD_ENUM, WH_COUNT_OF(obstacle), false
 #define TYPE_cause FIELD_ENUM, WH_COUNT_OF(cause), true
 #define TYPE_activity FIELD_ENUM, WH_COUNT_OF(activity), true
 #define TYPE_reason FIELD_ENUM, WH_COUNT_OF(reason), true

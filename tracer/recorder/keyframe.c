@@ -93,7 +93,7 @@ static void emit_body(bool full, bool baseline, enum wh_reason reason)
         wh_emit_batch(batch);
     wh_emit_resources(wh_now());
     emit_notices(full);
-    WH_EMIT(keyframe_end, last.number++, wh_now(), reason);
+    WH_EMIT(keyframe_end, last.number++, wh_now(), reason, WH_OBSTACLE_NONE);
 }
 
 void wh_keyframe(enum wh_reason reason)
