@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/peek.h"
 #include "tracer/cpython/api.h"
+#include "tracer/recorder/arguments.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/gil.h"
@@ -34,10 +35,8 @@ static void emit_process(bool full)
     event.process.switch_interval_ns = wh_gils[0].interval_ns;
     event.process.tracer_cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
     wh_emit(&event);
-    uint32_t index = 0;
-    for (size_t at = 0; full && at < wh_process.arguments_size;
-         at += strlen(wh_process.arguments + at) + 1)
-        WH_EMIT(argument, index++, wh_process.arguments + at);
+    if (full)
+        wh_emit_arguments();
 }
 
 static void emit_notices(bool full)

@@ -4,7 +4,6 @@
 #include "tracer/base/image.h"
 #include "tracer/base/peek.h"
 #include "tracer/cpython/api.h"
-#include "tracer/recorder/kernel.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -15,23 +14,13 @@
 enum {
     DEFAULT_SAMPLE_HZ = 100,
     MOST_SAMPLE_HZ = 1000,
-    MOST_ARGUMENT_BYTES = 8192,
 };
 
 struct wh_process wh_process;
 
-static char arguments[MOST_ARGUMENT_BYTES];
 static char host[HOST_NAME_MAX + 1];
 static char *program;
 static char *library;
-
-void wh_process_read_arguments(void)
-{
-    if (wh_process.arguments)
-        return;
-    wh_process.arguments = arguments;
-    wh_process.arguments_size = wh_kernel_read("/proc/self/cmdline", arguments, sizeof arguments);
-}
 
 static uint64_t setting(const char *name, uint64_t fallback)
 {
@@ -61,6 +50,7 @@ void wh_process_start(void)
     gethostname(host, sizeof host - 1);
     cpu_set_t cpus;
     wh_process.run = setting("WHOHELD_RUN", 0);
+    wh_process.verbatim = setting("WHOHELD_VERBATIM", 0);
     wh_process.event = (struct wh_process_event){
         .host = host,
         .directory = get_current_dir_name(),

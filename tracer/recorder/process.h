@@ -8,16 +8,13 @@
 struct wh_process {
     struct wh_origin origin;
     uint64_t run;
+    bool verbatim;
     struct wh_process_event event;
-    char *arguments; /* each ended by a NUL */
-    size_t arguments_size;
 };
 
 extern struct wh_process wh_process;
 
 void wh_process_start(void);
-/* On the recorder's thread, before the program can overwrite them. */
-void wh_process_read_arguments(void);
 void wh_process_forked(uint32_t thread, uint32_t stack);
 /* The paths of the executable and of the tracer. */
 const char *wh_process_program(void);

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/futex.h"
 #include "tracer/base/libc.h"
+#include "tracer/recorder/arguments.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/errands.h"
 #include "tracer/recorder/kernel.h"
@@ -107,7 +108,7 @@ static void *record(void *unused)
         return NULL;
     }
     wh_emit_start(provider);
-    wh_process_read_arguments();
+    wh_arguments_read();
     wh_clock_allow_cycles(wh_kernel_trusts_cycles());
 
     struct schedule last = {0};
