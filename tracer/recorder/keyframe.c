@@ -78,12 +78,12 @@ static void visit_threads(bool full, bool baseline)
     }
 }
 
-static void emit_body(bool full, bool baseline, enum wh_reason reason)
+static void emit_body(bool full, bool baseline, enum wh_reason reason, enum wh_obstacle obstacle)
 {
     wh_settle_open_waits(wh_now());
     const struct wh_batch *batch = wh_batch_swap();
     wh_tables_maintain();
-    if (full || reason != WH_REASON_PERIODIC)
+    if (full || reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE)
         emit_process(full);
     wh_emit_call_cost(full);
     visit_threads(full, baseline);
@@ -92,10 +92,16 @@ static void emit_body(bool full, bool baseline, enum wh_reason reason)
         wh_emit_batch(batch);
     wh_emit_resources(wh_now());
     emit_notices(full);
-    WH_EMIT(keyframe_end, last.number++, wh_now(), reason, WH_OBSTACLE_NONE);
+    WH_EMIT(keyframe_end, last.number++, wh_now(), reason, obstacle);
 }
 
-void wh_keyframe(enum wh_reason reason)
+void wh_keyframe_make_next_full(void)
+{
+    last.full_due_ns = 0;
+    wh_orders_forget();
+}
+
+void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
 {
     if (last.process != wh_process.origin.process) {
         memset(&last, 0, sizeof last);
@@ -127,5 +133,5 @@ void wh_keyframe(enum wh_reason reason)
         wh_orders_forget();
     if (full || has_new_taker)
         last.full_due_ns = full ? now + FULL_EVERY_NS : now;
-    emit_body(full, baseline, reason);
+    emit_body(full, baseline, reason, obstacle);
 }

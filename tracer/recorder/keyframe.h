@@ -5,7 +5,9 @@
 #include "tracer/state/records.h"
 
 /* Emits one if a session listens, and either way reclaims what is no longer needed. */
-void wh_keyframe(enum wh_reason reason);
+void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle);
+/* For when LTTng has started again, with new streams. */
+void wh_keyframe_make_next_full(void);
 
 /* Charges open waits so far to their holders. */
 void wh_settle_open_waits(uint64_t now);

@@ -85,7 +85,7 @@ static uint64_t tick(struct schedule *last)
     if (now + step / 2 >= last->keyframe_ns + KEYFRAME_NS * (is_crowded ? 2 : 1) ||
         is_short_of_room()) {
         last->keyframe_ns = now;
-        wh_keyframe(WH_REASON_PERIODIC);
+        wh_keyframe(WH_REASON_PERIODIC, WH_OBSTACLE_NONE);
     } else if (wh_locks_are_churning()) {
         wh_locks_make_room();
         wh_tables_maintain();
@@ -122,7 +122,7 @@ static void *record(void *unused)
             wh_errands_run();
         while (!start_work_within(LONGEST_TICK_NS));
         if (seen == EXITING || seen == EXECUTING)
-            wh_keyframe(seen == EXITING ? WH_REASON_EXIT : WH_REASON_EXEC);
+            wh_keyframe(seen == EXITING ? WH_REASON_EXIT : WH_REASON_EXEC, WH_OBSTACLE_NONE);
         else if (seen != FINISHED)
             pause = tick(&last);
         wh_libc.pthread_mutex_unlock(&working);
