@@ -18,6 +18,7 @@
 struct wh_analysis_options {
     bool stopped_early; /* the program outlived the recording, so a missing end is no news */
     bool keep_timeline; /* keep every span, state mix and queue depth; memory grows with time */
+    bool verbatim;      /* keep whole command lines, and the strings and comments of quoted source */
 };
 
 enum wh_ending {
