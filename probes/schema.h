@@ -159,7 +159,8 @@
 #define WH_FIELDS_usage(F) \
     F(U32, thread) F(U32, resource) F(op, op) F(U64, acquisitions) F(U64, contentions) \
     F(U64, wait_ns) F(U64, held_ns) F(FLAG, held_estimated) F(U64, failed_tries) \
-    F(U64, timeouts) F(U64, reentries) F(U64, foreign_releases) F(U64, returns)
+    F(U64, timeouts) F(U64, reentries) F(U64, foreign_releases) F(U64, returns) \
+    F(U64, abandoned)
 
 #define WH_FIELDS_open_wait(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
@@ -239,13 +240,20 @@
 #define WH_FIELDS_timed(F) \
     F(U32, timer) F(U32, thread) F(U64, start_ns) F(U64, duration_ns) F(U64, wait_ns)
 
+#define WH_FIELDS_load(F) \
+    F(U64, time_ns) F(U32, cpus) F(U64, cpu_ns) F(U64, busy_ns) F(U32, quota_millicores) \
+    F(U64, throttled_ns)
+
+#define WH_FIELDS_stop(F) \
+    F(U64, start_ns) F(U64, duration_ns)
+
 /* Every event but the keyframe, which the provider treats apart. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
     X(thread_totals) X(usage) X(open_wait) X(open_hold) X(wait_tally) X(blame) X(blame_sample) \
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
-    X(timer_blame) X(timed)
+    X(timer_blame) X(timed) X(load) X(stop)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -40,7 +40,8 @@ static uint32_t as_capacity(long count)
 static void describe_owner(struct wh_resource_event *definition)
 {
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
-        if (!wh_py_library_of(frame))
+        /* multiprocessing's Queue has a lock only for its feeder, which tells nothing of depth. */
+        if (!wh_py_library_of(frame) || wh_py_module_is(frame, "multiprocessing.queues"))
             return;
         WH_OWNED *self = wh_py_function_is(frame, "__init__") ? wh_py_self(frame) : NULL;
         for (size_t i = 0; self && i < WH_LENGTH(owners); i++) {
@@ -76,6 +77,10 @@ describe(uint64_t site, struct wh_resource_event definition, PyObject *object)
     definition.type = wh_text(strcmp(type, "lock") == 0 ? "Lock" : type);
     if (made_as == WH_KIND_LOCK || made_as == WH_KIND_RLOCK || made_as == WH_KIND_SIMPLE_QUEUE)
         describe_owner(&definition);
+    if (made_as == WH_KIND_PROCESS_QUEUE) {
+        definition.type = wh_text("multiprocessing queue");
+        definition.waits_only = true; /* other processes move its items too */
+    }
     if (!definition.site)
         return wh_resource_others(definition.kind);
 

@@ -7,6 +7,7 @@ static const char *const libraries[] = {
     "queue",
     "concurrent.futures._base",
     "concurrent.futures.thread",
+    "multiprocessing.context",
     "multiprocessing.synchronize",
     "multiprocessing.queues",
     "importlib._bootstrap",
@@ -40,7 +41,6 @@ static const struct {
     {"multiprocessing.queues", NULL, WH_UNDER_PROCESS_QUEUE},
     {"multiprocessing.queues", "get", WH_UNDER_GET},
     {"multiprocessing.queues", "put", WH_UNDER_PUT},
-    {"multiprocessing.queues", "_feed", WH_UNDER_PUT},
     {"multiprocessing.synchronize", "wait", WH_UNDER_PROCESS_WAIT},
     {"multiprocessing.synchronize", "notify", WH_UNDER_PROCESS_WAIT},
 };

@@ -17,7 +17,7 @@ struct wh_awaited wh_py_sync_wait(struct wh_lock *lock, uint32_t stack, uint32_t
 {
     struct wh_awaited awaited = {
         .lock = lock, .stack = stack, .op = WH_OP_WAIT, .state = WH_SYNC_WAIT};
-    bool moves_item = marks & (WH_UNDER_GET | WH_UNDER_PUT);
+    bool moves_item = (marks & (WH_UNDER_GET | WH_UNDER_PUT)) && !(marks & WH_UNDER_PROCESS_QUEUE);
     awaited.resource =
         lock ? lock->resource
              : wh_resource_waited_at(moves_item ? WH_KIND_QUEUE : WH_KIND_CONDITION, stack);

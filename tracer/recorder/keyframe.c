@@ -4,6 +4,7 @@
 #include "tracer/base/peek.h"
 #include "tracer/cpython/api.h"
 #include "tracer/recorder/arguments.h"
+#include "tracer/recorder/cores.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/gil.h"
@@ -85,6 +86,7 @@ static void emit_body(bool full, bool baseline, enum wh_reason reason, enum wh_o
     wh_tables_maintain();
     if (full || reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE)
         emit_process(full);
+    wh_emit_cores(full || reason != WH_REASON_PERIODIC);
     wh_emit_call_cost(full);
     visit_threads(full, baseline);
     wh_emit_timers(full);

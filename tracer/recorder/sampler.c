@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/recorder/cores.h"
 #include "tracer/recorder/open.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/hold.h"
@@ -122,5 +123,5 @@ void wh_sample(uint64_t now, uint64_t interval_ns)
     }
     if (lacks_state && wh_py_layout.free_threaded && WH_LOAD(wh_py.patched))
         wh_py_find_thread_states();
-    wh_sample_blame(now, interval_ns);
+    wh_sample_blame(now, wh_cores_deduct_stop(now, interval_ns));
 }

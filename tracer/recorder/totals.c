@@ -124,10 +124,11 @@ static void emit_usage(const struct wh_thread *thread, struct wh_usage *usage, b
         .reentries = usage->reentries,
         .foreign_releases = usage->foreign_releases,
         .returns = usage->returns,
+        .abandoned = usage->abandoned,
     };
     uint64_t sum = event.acquisitions + event.contentions + event.wait_ns + event.held_ns +
                    event.failed_tries + event.timeouts + event.reentries + event.foreign_releases +
-                   event.returns;
+                   event.returns + event.abandoned;
     if (!sum || (sum == usage->seen_sum && !full))
         return;
     usage->seen_sum = sum;

@@ -254,8 +254,10 @@ void wh_holds_abandon(struct wh_thread *self, uint64_t now)
         WH_GUARD(hold->lock);
         if (hold->lock->hold == hold)
             hold->lock->hold = NULL;
-        if (!hold->released_ns)
+        if (!hold->released_ns) {
             wh_stopwatch_stop(&hold->usage->held, now);
+            hold->usage->abandoned++;
+        }
         free_slot(self, hold, now);
     }
 }

@@ -45,6 +45,7 @@ struct wh_usage {
     wh_stopwatch held_stops;
     uint64_t foreign_releases;
 
+    uint64_t abandoned;
     struct wh_usage *next; /* of the same thread */
     uint64_t seen_sum;
 };

@@ -1,0 +1,99 @@
+#include "tracer/recorder/cores.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/recorder/emit.h"
+#include "tracer/recorder/kernel.h"
+#include "tracer/recorder/process.h"
+#include "tracer/recorder/quota.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const uint64_t SHORTEST_STOP_NS = 250 * WH_MILLISECOND;
+
+/* Totals, of which an event gives the growth. */
+struct load {
+    uint32_t process;
+    uint64_t at_ns, cpu_ns, busy_ns, throttled_ns;
+    cpu_set_t cpus;
+};
+
+static struct load last;
+static uint64_t sampled_cpu_ns;
+static uint64_t own_core_wait_ns; /* the recorder's, at the last reading */
+static struct wh_stop_event stop;
+
+/* How long the recorder has lacked a core since this was last called. */
+static uint64_t new_core_wait(void)
+{
+    uint64_t before = own_core_wait_ns;
+    wh_kernel_core_wait(gettid(), &own_core_wait_ns);
+    return wh_since(before, own_core_wait_ns);
+}
+
+uint64_t wh_cores_deduct_stop(uint64_t now, uint64_t interval_ns)
+{
+    uint64_t before = sampled_cpu_ns;
+    sampled_cpu_ns = wh_clock_read(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t late = wh_since(WH_SECOND / wh_process.event.sample_hz, interval_ns);
+    if (late < SHORTEST_STOP_NS || wh_since(before, sampled_cpu_ns) > late / 4 ||
+        new_core_wait() > late / 2)
+        return interval_ns;
+    stop = (struct wh_stop_event){now - late, late};
+    return interval_ns - late;
+}
+
+/* The time for which these CPUs have run anything, or were taken away by a hypervisor. */
+static uint64_t busy_ns(const cpu_set_t *cpus)
+{
+    enum {
+        IDLE = 3,
+        IO_WAIT,
+        COLUMNS = 8,
+        LONGEST_ROW = 128
+    };
+    static char text[CPU_SETSIZE * LONGEST_ROW];
+    wh_kernel_read("/proc/stat", text, sizeof text);
+    uint64_t ticks = 0;
+    for (char *row = text; (row = strstr(row, "\ncpu"));) {
+        unsigned long cpu = strtoul(row + strlen("\ncpu"), &row, 10);
+        for (int column = 0; column < COLUMNS && CPU_ISSET(cpu, cpus); column++) {
+            uint64_t count = strtoull(row, &row, 10);
+            ticks += column == IDLE || column == IO_WAIT ? 0 : count;
+        }
+    }
+    return ticks * (WH_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+static void emit_load(void)
+{
+    struct wh_quota quota = wh_quota_read("/proc/self/cgroup", "/sys/fs/cgroup");
+    struct load now = {.process = wh_process.origin.process,
+                       .at_ns = wh_now(),
+                       .cpu_ns = wh_clock_read(CLOCK_PROCESS_CPUTIME_ID),
+                       .throttled_ns = quota.throttled_ns};
+    sched_getaffinity((pid_t)wh_process.origin.pid, sizeof now.cpus, &now.cpus);
+    now.busy_ns = busy_ns(&now.cpus);
+    new_core_wait();
+    if (now.process == last.process) {
+        /* The total that the last reading has is of other CPUs, if the process has moved since. */
+        bool moved = !CPU_EQUAL(&now.cpus, &last.cpus);
+        WH_EMIT(load, .time_ns = wh_since(last.at_ns, now.at_ns), .cpus = CPU_COUNT(&now.cpus),
+                .cpu_ns = wh_since(last.cpu_ns, now.cpu_ns),
+                .busy_ns = moved ? 0 : wh_since(last.busy_ns, now.busy_ns),
+                .quota_millicores = quota.millicores,
+                .throttled_ns = wh_since(last.throttled_ns, now.throttled_ns));
+    }
+    last = now;
+}
+
+void wh_emit_cores(bool with_load)
+{
+    if (stop.duration_ns && last.process == wh_process.origin.process)
+        wh_emit(&(struct wh_event){.type = WH_EVENT_stop, .stop = stop});
+    stop.duration_ns = 0;
+    if (with_load)
+        emit_load();
+}
