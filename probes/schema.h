@@ -111,7 +111,8 @@
     X(WH_OBSTACLE_DESCRIPTOR_LIMIT, descriptor_limit) \
     X(WH_OBSTACLE_THREAD_LIMIT, thread_limit) \
     X(WH_OBSTACLE_MEMORY_PROFILER, memory_profiler) \
-    X(WH_OBSTACLE_NO_LTTNG, no_lttng)
+    X(WH_OBSTACLE_NO_LTTNG, no_lttng) \
+    X(WH_OBSTACLE_UNKNOWN_LIBRARY, unknown_library)
 
 #define WH_ENUMS(X) \
     X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit) X(obstacle)
@@ -119,7 +120,7 @@
 /* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
 
 #define WH_FIELDS_keyframe(F) \
-    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full) F(FLAG, fresh)
+    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full) F(FLAG, fresh) F(FLAG, late)
 
 #define WH_FIELDS_keyframe_end(F) \
     F(U32, number) F(U64, time_ns) F(reason, reason) F(obstacle, obstacle)

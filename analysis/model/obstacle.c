@@ -13,6 +13,7 @@ static const char *const explanations[] = {
     [WH_OBSTACLE_MEMORY_PROFILER] = "another tool, such as a memory profiler, intercepts its "
                                     "allocations",
     [WH_OBSTACLE_NO_LTTNG] = "LTTng could not be started in it",
+    [WH_OBSTACLE_UNKNOWN_LIBRARY] = "its glibc or LTTng-UST does not work as this whoheld expects",
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(explanations) == WH_COUNT_OF(obstacle));
 

@@ -25,6 +25,9 @@ static struct {
     uint32_t process;
     uint32_t number;
     unsigned takers;
+    bool ran_unrecorded;
+    uint64_t own_cpu_ns;
+    uint64_t earlier_cpu_ns; /* of recorder threads that have ended */
     uint64_t full_due_ns;
     uint64_t notices[WH_COUNT_OF(limit)];
 } last;
@@ -34,7 +37,11 @@ static void emit_process(bool full)
     struct wh_event event = {.type = WH_EVENT_process, .process = wh_process.event};
     wh_define_stack(event.process.fork_stack);
     event.process.switch_interval_ns = wh_gils[0].interval_ns;
-    event.process.tracer_cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
+    if (cpu_ns < last.own_cpu_ns)
+        last.earlier_cpu_ns += last.own_cpu_ns;
+    last.own_cpu_ns = cpu_ns;
+    event.process.tracer_cpu_ns = last.earlier_cpu_ns + cpu_ns;
     wh_emit(&event);
     if (full)
         wh_emit_arguments();
@@ -113,12 +120,13 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
     uint64_t now = wh_clock_tick();
     bool baseline = !last.takers;
     bool full = baseline || now >= last.full_due_ns;
-    unsigned takers = wh_emit_keyframe(
-        &(struct wh_keyframe_event){WH_FORMAT_VERSION, last.number, now, full, baseline});
+    unsigned takers = wh_emit_keyframe(&(struct wh_keyframe_event){
+        WH_FORMAT_VERSION, last.number, now, full, baseline, last.ran_unrecorded});
     bool has_new_taker = takers > last.takers;
     last.takers = takers;
 
     if (!takers) {
+        last.ran_unrecorded = true;
         wh_clock_set_recording(false);
         wh_queues_collect(now);
         visit_threads(false, false);

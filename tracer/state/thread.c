@@ -140,8 +140,11 @@ static void end_thread(void *record)
     wh_wait_end(self, &self->wait, now, true);
     wh_holds_abandon(self, now);
     wh_loans_abandon(self, now);
-    take_os_name(self);
-    end_long_stretch(self, self->state, self->state_since_ns, now);
+    /* Once the tracer is quiet, a seccomp filter may kill for these system calls. */
+    if (WH_LOAD(wh_tracing)) {
+        take_os_name(self);
+        end_long_stretch(self, self->state, self->state_since_ns, now);
+    }
     self->end_ns = now;
     wh_self = NULL;
     WH_ADD(ended_count, 1);
