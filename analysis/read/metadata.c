@@ -19,7 +19,7 @@ static const uint32_t MAGIC = 0x75d11d57;
 /* Returns false if a packet is cut short: babeltrace2 2.0 would read it for ever. */
 static bool unpack(const char *bytes, size_t length, GString *text)
 {
-    if (g_str_has_prefix(bytes, "/* CTF")) {
+    if (g_str_has_prefix(bytes, "/* CTF") || bytes[0] == 0x1e) {
         g_string_append_len(text, bytes, (gssize)length);
         return true;
     }
@@ -50,7 +50,7 @@ enum wh_metadata wh_metadata_check(const char *path)
         return WH_METADATA_UNREADABLE;
     g_autoptr(GString) text = g_string_new(NULL);
     if (!unpack(bytes, length, text) || strlen(text->str) != text->len ||
-        !strstr(text->str, "event {"))
+        !(strstr(text->str, "event {") || strstr(text->str, "event-record-class")))
         return WH_METADATA_DAMAGED;
     return strstr(text->str, "\"whoheld:") ? WH_METADATA_OURS : WH_METADATA_FOREIGN;
 }

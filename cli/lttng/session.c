@@ -32,6 +32,7 @@ static struct lttng_channel *new_channel(const char *name, uint64_t packet_size,
 {
     struct lttng_channel *channel = lttng_channel_create(&domain);
     g_strlcpy(channel->name, name, sizeof channel->name);
+    channel->enabled = 1;
     channel->attr.subbuf_size = packet_size;
     channel->attr.num_subbuf = packets;
     channel->attr.switch_timer_interval = flush_us;
@@ -60,7 +61,8 @@ static int enable_events(const struct wh_session_plan *plan)
         new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS, 0);
     metadata->attr.overwrite = false;
     result = lttng_enable_channel(handle, metadata);
-    if (result < 0)
+    /* A newer daemon keeps that name to itself, and chooses the sizes. */
+    if (result < 0 && result != -LTTNG_ERR_INVALID_CHANNEL_NAME)
         return result;
 
     struct lttng_event *event = lttng_event_create();
