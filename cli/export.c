@@ -5,6 +5,7 @@
 #include "cli/error.h"
 #include "cli/message.h"
 #include "cli/selection.h"
+#include "cli/verbatim.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -17,7 +18,7 @@ enum {
 static const struct wh_format *const formats[] = {WH_EACH_FORMAT(ADDRESS)};
 
 static char *format_name, *output;
-static gboolean merge_threads;
+static gboolean merge_threads, verbatim;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "One of the formats below", "FORMAT"},
@@ -26,6 +27,7 @@ static const GOptionEntry options[] = {
     WH_SELECTION_OPTIONS,
     {"merge-threads", 0, 0, G_OPTION_ARG_NONE, &merge_threads, "Make one profile of all threads",
      NULL},
+    WH_SHOW_VERBATIM_OPTION(verbatim),
     G_OPTION_ENTRY_NULL,
 };
 
@@ -98,7 +100,8 @@ static void explain_profile(const struct wh_format *format, const struct wh_expo
 static bool export_traces(const struct wh_format *format, const char *const *folders,
                           GError **error)
 {
-    struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline};
+    struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline,
+                                           .verbatim = verbatim};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;

@@ -4,6 +4,7 @@
 #include "cli/error.h"
 #include "cli/message.h"
 #include "cli/selection.h"
+#include "cli/verbatim.h"
 
 #include <stdlib.h>
 
@@ -28,7 +29,7 @@ static const struct {
     {"name", WH_SORT_NAME},
 };
 
-static gboolean as_json;
+static gboolean as_json, verbatim;
 static struct wh_listing_options listing_options = {.sort = WH_SORT_CORRECTED, .limit = UNSET};
 
 static gboolean parse_sort(const char *option, const char *value, gpointer data G_GNUC_UNUSED,
@@ -72,12 +73,14 @@ static const GOptionEntry options[] = {
     {"callers", 0, 0, G_OPTION_ARG_NONE, &listing_options.with_callers,
      "Show who called each function", NULL},
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
+    WH_SHOW_VERBATIM_OPTION(verbatim),
     G_OPTION_ENTRY_NULL,
 };
 
 static bool list_functions(const char *const *folders, GError **error)
 {
-    g_autoptr(wh_report) report = wh_analyse(folders, NULL, error);
+    struct wh_analysis_options analysis = {.verbatim = verbatim};
+    g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     g_autoptr(GPtrArray) chosen =
         report ? wh_select_stacks(report->recording, &wh_selection, error) : NULL;
     if (!chosen || !wh_settle_source(&wh_selection, chosen, error))

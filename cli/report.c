@@ -2,22 +2,25 @@
 #include "cli/commands.h"
 #include "cli/message.h"
 #include "cli/recording/profiling.h"
+#include "cli/verbatim.h"
 
 #include <stdlib.h>
 
-static gboolean as_json, unfold;
+static gboolean as_json, unfold, verbatim;
 
 static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
     {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold,
      "Give every thread, lock, queue and process its own row", NULL},
     WH_COMPARE_OPTION,
+    WH_SHOW_VERBATIM_OPTION(verbatim),
     G_OPTION_ENTRY_NULL,
 };
 
 static bool report_on(const char *const *folders, GError **error)
 {
-    g_autoptr(wh_report) report = wh_analyse(folders, NULL, error);
+    struct wh_analysis_options analysis = {.verbatim = verbatim};
+    g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;
     if (as_json)

@@ -128,7 +128,7 @@ bool wh_write_diff_text(const struct wh_diff *diff, const struct wh_text_options
                         FILE *stream, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    struct wh_text text = {out, *options};
+    struct wh_text text = {.out = out, .options = *options};
     wh_text_put(&text, WH_STYLE_BOLD, "whoheld diff: ");
     wh_text_line(&text, WH_STYLE_PLAIN, 0, "%s → %s", diff->before.path, diff->after.path);
     warn_if_partial(&text, &diff->before);

@@ -1,4 +1,8 @@
 /* Source lines, from files that are still as they were when the recording ended. */
+#include "analysis/model/source.h"
+
+#include "analysis/model/encoding.h"
+#include "analysis/model/literals.h"
 #include "analysis/model/model.h"
 
 #include <string.h>
@@ -17,32 +21,71 @@ static bool is_unchanged(const struct wh_recording *recording, const char *path)
            status.st_size <= LARGEST_FILE && status.st_mtime <= end + SLACK_SECONDS;
 }
 
-static GPtrArray *read_lines(const struct wh_recording *recording, const char *path)
+static bool has_extension(const char *path, const char *const *extensions)
+{
+    g_autofree char *name = g_ascii_strdown(strrchr(path, '/') ?: path, -1);
+    return g_strv_contains(extensions, strrchr(name, '.') ?: "");
+}
+
+/* Template engines give their code the name of a file that is all text. */
+static char *blank(const char *path, const char *text, bool is_native)
+{
+    static const char *const python[] = {"", ".py", ".pyw", ".wsgi", NULL};
+    static const char *const c[] = {".c",   ".h",   ".cc",  ".hh",  ".cpp", ".hpp",
+                                    ".cxx", ".hxx", ".inc", ".inl", ".tcc", NULL};
+    if (is_native)
+        return has_extension(path, c) ? wh_blank_c(text) : NULL;
+    return has_extension(path, python) || g_str_has_prefix(text, "#!") ? wh_blank_python(text)
+                                                                       : NULL;
+}
+
+static GPtrArray *read_lines(const struct wh_function *function, const char *path, bool blanked)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *text = NULL;
-    if (!is_unchanged(recording, path) || !g_file_get_contents(path, &text, NULL, NULL))
+    g_autofree char *bytes = NULL;
+    if (!is_unchanged(function->process->recording, path) ||
+        !g_file_get_contents(path, &bytes, NULL, NULL))
         return lines;
-    for (char *rest = text; rest;)
+    bool is_native = function->provenance == WH_CODE_NATIVE;
+    g_autofree char *plain = wh_plain_source(bytes);
+    g_autofree char *text = is_native ? g_strdup(plain) : wh_decode_python(plain);
+    g_autofree char *safe = blanked && text ? blank(path, text, is_native) : NULL;
+    for (char *rest = blanked ? safe : text ?: plain; rest;)
         g_ptr_array_add(lines, g_strstrip(g_strdup(strsep(&rest, "\n"))));
     return lines;
 }
 
-const char *wh_stack_source(const struct wh_stack *frame)
+static const char *line_of(const struct wh_stack *frame, bool blanked)
 {
     if (!frame || !frame->line)
         return NULL;
     const struct wh_function *function = frame->function;
-    const struct wh_recording *recording = function->process->recording;
+    GHashTable *sources = function->process->recording->sources;
     g_autofree char *path =
         g_path_is_absolute(function->file)
             ? g_strdup(function->file)
             : g_build_filename(function->process->directory, function->file, NULL);
-    GPtrArray *lines = g_hash_table_lookup(recording->sources, path);
+    g_autofree char *key = g_strconcat(blanked ? "blanked " : "whole ", path, NULL);
+    GPtrArray *lines = g_hash_table_lookup(sources, key);
     if (!lines) {
-        lines = read_lines(recording, path);
-        g_hash_table_insert(recording->sources, g_steal_pointer(&path), lines);
+        lines = read_lines(function, path, blanked);
+        g_hash_table_insert(sources, g_steal_pointer(&key), lines);
     }
     const char *line = frame->line <= lines->len ? lines->pdata[frame->line - 1] : "";
     return *line ? line : NULL;
+}
+
+const char *wh_stack_source(const struct wh_stack *frame)
+{
+    return line_of(frame, false);
+}
+
+bool wh_stack_is_verbatim(const struct wh_stack *frame)
+{
+    return frame && frame->function->process->recording->options.verbatim;
+}
+
+const char *wh_stack_quote(const struct wh_stack *frame)
+{
+    return line_of(frame, !wh_stack_is_verbatim(frame));
 }

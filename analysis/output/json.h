@@ -22,6 +22,8 @@ json_t *wh_json_states(const uint64_t time_ns[WH_STATES]);
 json_t *wh_json_frame(const struct wh_stack *frame);
 /* Frames, innermost first; empty for NULL. */
 json_t *wh_json_stack(const struct wh_stack *stack);
+/* The same for a row of a table, which shows a line and not its callers: those are not quoted. */
+json_t *wh_json_table_stack(const struct wh_stack *stack);
 
 /* {pid, process}, the start of every row. A pid can stand for several of `processes`. */
 json_t *wh_json_row_of(const struct wh_process *process);

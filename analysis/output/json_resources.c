@@ -106,7 +106,7 @@ static json_t *wait_sites_json(const struct wh_resource *resource)
         WH_SET(row, "op", json_string(wh_op_name(tally->op)));
         WH_SET(row, "count", wh_json_number(tally->count));
         WH_SET(row, "wait_ns", wh_json_number(tally->time_ns));
-        WH_SET(row, "stack", wh_json_stack(tally->stack));
+        WH_SET(row, "stack", wh_json_table_stack(tally->stack));
         json_array_append_new(sites, row);
     }
     return sites;
@@ -127,7 +127,7 @@ json_t *wh_json_resource(const struct wh_resource *resource)
     else
         describe_other(object, resource);
     WH_SET(object, "site", wh_json_frame(resource->site_frame));
-    WH_SET(object, "site_stack", wh_json_stack(resource->site));
+    WH_SET(object, "site_stack", wh_json_table_stack(resource->site));
     WH_SET(object, "site_is_first_use", json_boolean(resource->adopted));
     WH_SET(object, "wait_sites", wait_sites_json(resource));
     return object;

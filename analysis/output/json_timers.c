@@ -37,7 +37,7 @@ static json_t *culprits_of(const struct wh_timer *timer)
         json_t *row = about_resource(tally);
         WH_SET(row, "thread", wh_json_thread_name(tally->thread));
         WH_SET(row, "cause", json_string(wh_cause_name(tally->cause)));
-        WH_SET(row, "stack", wh_json_stack(tally->stack));
+        WH_SET(row, "stack", wh_json_table_stack(tally->stack));
         json_array_append_new(rows, row);
     }
     return rows;

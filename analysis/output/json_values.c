@@ -1,4 +1,5 @@
 /* The values that rows are made of. */
+#include "analysis/model/source.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
@@ -38,7 +39,7 @@ json_t *wh_json_states(const uint64_t time_ns[WH_STATES])
     return object;
 }
 
-json_t *wh_json_frame(const struct wh_stack *frame)
+static json_t *frame_json(const struct wh_stack *frame, bool quoted)
 {
     if (!frame)
         return json_null();
@@ -48,10 +49,26 @@ json_t *wh_json_frame(const struct wh_stack *frame)
     WH_SET(object, "line", wh_json_number(frame->line));
     WH_SET(object, "function", wh_json_text(function->name));
     WH_SET(object, "qualname", wh_json_text(function->qualname));
-    WH_SET(object, "source", wh_json_text(wh_stack_source(frame)));
+    WH_SET(object, "source", wh_json_text(quoted ? wh_stack_quote(frame) : NULL));
     WH_SET(object, "library", wh_json_known_text(function->library));
     WH_SET(object, "own", json_boolean(function->provenance == WH_CODE_USER));
     return object;
+}
+
+json_t *wh_json_frame(const struct wh_stack *frame)
+{
+    return frame_json(frame, true);
+}
+
+json_t *wh_json_table_stack(const struct wh_stack *stack)
+{
+    json_t *frames = json_array();
+    const struct wh_stack *shown = wh_stack_user_frame(stack);
+    for (const struct wh_stack *frame = stack; frame; frame = frame->caller) {
+        bool quoted = frame == stack || frame == shown || wh_stack_is_verbatim(frame);
+        json_array_append_new(frames, frame_json(frame, quoted));
+    }
+    return frames;
 }
 
 json_t *wh_json_stack(const struct wh_stack *stack)

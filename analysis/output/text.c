@@ -3,16 +3,23 @@
 
 #include "analysis/model/each.h"
 #include "analysis/model/overhead.h"
+#include "analysis/model/source.h"
 #include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_NOTICES_OF_A_KIND = 3,
     MOST_PROCESSES = 12,
     MOST_BRIEF_PROCESSES = 8,
 };
+
+const char *wh_text_source(const struct wh_text *text, const struct wh_stack *frame)
+{
+    return text->on_terminal ? wh_stack_source(frame) : wh_stack_quote(frame);
+}
 
 static void put_title(struct wh_text *text, const struct wh_recording *recording)
 {
@@ -132,7 +139,7 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
                    FILE *stream, GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    struct wh_text text = {out, *options};
+    struct wh_text text = {out, *options, isatty(fileno(stream))};
     put_title(&text, report->recording);
     wh_text_notices(&text, report->recording);
     wh_text_findings(&text, report);

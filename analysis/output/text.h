@@ -20,6 +20,7 @@ enum wh_style {
 struct wh_text {
     GString *out;
     struct wh_text_options options;
+    bool on_terminal;
 };
 
 /* A new string with control characters and invalid UTF-8 escaped. All below do this themselves. */
@@ -28,6 +29,9 @@ char *wh_text_escape(const char *raw);
 int wh_text_width(const char *escaped);
 /* A new string: `raw` escaped, with its middle left out if it is wider than `width`. */
 char *wh_text_fit(const char *raw, int width);
+
+/* A frame's source line, or NULL. Only on a terminal, where no copy is kept, is it whole. */
+const char *wh_text_source(const struct wh_text *text, const struct wh_stack *frame);
 
 /* Appends to the current line. */
 void wh_text_put(struct wh_text *text, enum wh_style style, const char *raw);

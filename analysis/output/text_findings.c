@@ -19,7 +19,7 @@ static void put_stack(struct wh_text *text, const struct wh_stack *stack)
     g_autofree char *place = wh_stack_describe(stack);
     wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "%s", place);
     const struct wh_stack *frame = wh_stack_user_frame(stack);
-    const char *source = wh_stack_source(frame);
+    const char *source = wh_text_source(text, frame);
     if (source)
         wh_text_line(text, WH_STYLE_DIM, DETAIL + 4, "%s", source);
 }

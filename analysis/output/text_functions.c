@@ -4,18 +4,20 @@
 #include "analysis/output/table.h"
 #include "analysis/profile/listing.h"
 
+#include <unistd.h>
+
 enum {
     MOST_CALLERS = 5,
     WIDEST_SOURCE = 48,
 };
 
-static void add_label(struct wh_table *table, const struct wh_row *row,
+static void add_label(const struct wh_text *text, struct wh_table *table, const struct wh_row *row,
                       const struct wh_listing *listing)
 {
     g_autofree char *label = wh_function_label(row->function, row->line);
     bool is_own = row->function->provenance == WH_CODE_USER && !wh_is_builtin(row->function);
     const struct wh_stack frame = {.function = row->function, .line = row->line};
-    const char *source = listing->selection.by_line ? wh_stack_source(&frame) : NULL;
+    const char *source = listing->selection.by_line ? wh_text_source(text, &frame) : NULL;
     g_autofree char *quote = wh_text_fit(source ?: "", WIDEST_SOURCE);
     wh_table_cell(table, is_own ? WH_STYLE_BOLD : WH_STYLE_PLAIN, "%s%s%s", label,
                   source ? ": " : "", quote);
@@ -70,7 +72,7 @@ static void put_sampled(struct wh_text *text, const struct wh_listing_page *page
                 wh_table_duration(table, WH_STYLE_PLAIN,
                                   (cumulative ? row->cumulative : row->self).state_ns[state]);
         }
-        add_label(table, row, listing);
+        add_label(text, table, row, listing);
     }
     wh_table_print_whole(table, text);
 }
@@ -99,7 +101,7 @@ static void put_counted(struct wh_text *text, const struct wh_listing_page *page
                       row->calls == row->primitive_calls ? "" : primitive);
         add_counted_time(table, &row->self, row->calls);
         add_counted_time(table, &row->cumulative, row->primitive_calls);
-        add_label(table, row, listing);
+        add_label(text, table, row, listing);
     }
     wh_table_print_whole(table, text);
 }
@@ -164,7 +166,7 @@ bool wh_write_functions_text(const struct wh_listing *listing, bool colour, FILE
                              GError **error)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    struct wh_text text = {out, {.colour = colour}};
+    struct wh_text text = {out, {.colour = colour}, isatty(fileno(stream))};
     put_source(&text, listing);
     wh_text_notices(&text, listing->recording);
     WH_EACH_IN (struct wh_listing_page, page, listing->pages)

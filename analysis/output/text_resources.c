@@ -9,7 +9,7 @@ enum {
 };
 
 /* "RLock ×3, made at app.py:12 in main: lock = RLock()" */
-static char *describe_origin(const struct wh_resource *resource)
+static char *describe_origin(const struct wh_text *text, const struct wh_resource *resource)
 {
     GString *note = g_string_new(*resource->type ? resource->type : wh_kind_name(resource->kind));
     if (resource->kind == WH_KIND_OBJECT_LOCK)
@@ -18,7 +18,7 @@ static char *describe_origin(const struct wh_resource *resource)
         g_string_append_printf(note, " ×%s", wh_count(resource->instances).text);
     if (resource->site_frame) {
         g_autofree char *place = wh_frame_place(resource->site_frame);
-        const char *source = wh_stack_source(resource->site_frame);
+        const char *source = wh_text_source(text, resource->site_frame);
         g_string_append_printf(note, ", %s at %s%s%s",
                                resource->waits_only && resource->adopted ? "waited for"
                                : resource->adopted                       ? "first used"
@@ -35,7 +35,8 @@ static void add_spread(struct wh_table *table, const struct wh_histogram *histog
     wh_table_duration(table, WH_STYLE_PLAIN, histogram->longest_ns);
 }
 
-static void add_lock(struct wh_table *table, const struct wh_resource *lock)
+static void add_lock(const struct wh_text *text, struct wh_table *table,
+                     const struct wh_resource *lock)
 {
     const struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
     wh_table_cell(table, WH_STYLE_PLAIN, "%s", lock->label);
@@ -51,7 +52,7 @@ static void add_lock(struct wh_table *table, const struct wh_resource *lock)
     wh_table_count(table, total->contentions);
     wh_table_duration(table, WH_STYLE_BOLD, total->wait_ns);
     add_spread(table, &lock->histograms[WH_MEASURE_WAIT]);
-    g_autofree char *origin = describe_origin(lock);
+    g_autofree char *origin = describe_origin(text, lock);
     wh_table_note(table, origin);
 }
 
@@ -80,7 +81,7 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
             continue;
         if (text->options.unfold ||
             (shown < MOST_ROWS && (lock->wait_ns >= QUIET_NS || is_own(lock)))) {
-            add_lock(table, lock);
+            add_lock(text, table, lock);
             shown++;
         } else {
             quiet++;
@@ -138,11 +139,12 @@ static char *describe_flow(const struct wh_resource *resource)
     return g_string_free(note, FALSE);
 }
 
-static void add_queue(struct wh_table *table, const struct wh_resource *queue)
+static void add_queue(const struct wh_text *text, struct wh_table *table,
+                      const struct wh_resource *queue)
 {
     add_queue_side(table, queue, WH_OP_GET);
     add_queue_side(table, queue, WH_OP_PUT);
-    g_autofree char *origin = describe_origin(queue);
+    g_autofree char *origin = describe_origin(text, queue);
     wh_table_note(table, origin);
     if (queue->queue.max_depth) {
         g_autofree char *flow = describe_flow(queue);
@@ -170,7 +172,7 @@ void wh_text_queues(struct wh_text *text, const struct wh_process *process)
                     "a wait in get is an idle consumer; one in put is back-pressure");
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < shown; i++)
-        add_queue(table, queues->pdata[i]);
+        add_queue(text, table, queues->pdata[i]);
     wh_table_print(table, text);
     if (shown < queues->len)
         wh_text_line(text, WH_STYLE_DIM, 2, "and %s more", wh_count(queues->len - shown).text);

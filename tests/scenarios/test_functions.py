@@ -70,7 +70,7 @@ def test_each_thread_adds_up_to_the_report(whoheld, run):
 
 def test_wait_caused_goes_to_the_holders_line(whoheld, run):
     top = functions(whoheld, run.trace, "--caused", "--lines", "--state", "lock_wait")[0]
-    assert top["source"].endswith("# line: nap")
+    assert top["source"] == "time.sleep(0.3)"
     assert top["self_ns"] == near(run.truth["queue_up"])
     stacks = collapsed(whoheld, run.trace, "--caused")
     worst = max(stacks, key=stacks.get)

@@ -83,8 +83,8 @@ def test_choosing_a_finding_zooms_to_it_and_shows_both_stacks(page, bakery, oven
     start, end = page.time_range()
     assert start <= oven_wait[0] and oven_wait[2] <= end < bakery.report["duration_ns"]
     holder, waiter = page.find("#evidence .holder"), page.find("#evidence .waiter")
-    assert "baker" in holder.text and "# the oven is in use" in holder.text
-    assert "customer" in waiter.text and 'whoheld.span("order"), oven:' in waiter.text
+    assert "baker" in holder.text and "\ntime.sleep(0.4)\n" in holder.text
+    assert "customer" in waiter.text and 'whoheld.span("…"), oven:' in waiter.text
     assert holder.rect["y"] == waiter.rect["y"] and holder.rect["x"] < waiter.rect["x"]
 
 
@@ -117,12 +117,12 @@ def test_wait_with_no_holder_leads_to_its_waker(page):
     page.press(ENTER)
     assert page.each("#canvas", "it.dataset.arrows") == ["1"]
     waker = page.find("#choice .holder").text
-    assert waker.startswith("seller woke it") and "trays.get()" in waker
+    assert waker.startswith("seller woke it") and "sellbakery.py:34" in waker
 
 
 def test_choosing_a_state_shows_its_sampled_stack(page, oven_wait):
     page.drag(*page.point("baker", oven_wait[1]))
-    assert "# the oven is in use" in page.find("#choice").text
+    assert "Sampled at bakery.py:17 in bake" in page.find("#choice").text
 
 
 def test_keyboard_does_the_same(page):

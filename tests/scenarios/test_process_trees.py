@@ -34,7 +34,7 @@ def test_every_kind_of_child(whoheld, python):
     assert counts == {(role, int(pid)): 100 for role, pid in pids.items()}
     for role, pid in pids.items():
         assert run.report.thread(role)["pid"] == int(pid)
-    assert only(run.report["processes"], pid=int(pids["shell"]))["argv"][-1] == "shell"
+    assert only(run.report["processes"], pid=int(pids["shell"]))["argv"][1].endswith("/family.py")
 
 
 def test_child_of_a_thread_ends_with_that_thread(whoheld, python):

@@ -12,7 +12,7 @@ static json_t *sighting(struct wh_page *page, const struct wh_thread *thread,
                         const struct wh_stack *stack)
 {
     return json_pack("{sI sI}", "thread", wh_page_thread(page, thread), "stack",
-                     wh_page_stack(page, stack));
+                     wh_page_quoted_stack(page, stack));
 }
 
 /* Where the worst instance lacks a thread or a stack, the worst party stands in, and says so. */
@@ -39,7 +39,7 @@ static json_t *edges_json(struct wh_page *page, const GArray *edges)
     for (guint i = 0; i < edges->len; i++) {
         const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
         json_t *row = sighting(page, edge->thread, edge->want_stack ?: edge->last_stack);
-        WH_SET(row, "hold_stack", json_integer(wh_page_stack(page, edge->hold_stack)));
+        WH_SET(row, "hold_stack", json_integer(wh_page_quoted_stack(page, edge->hold_stack)));
         WH_SET(row, "awaits", json_integer(wh_edge_awaited(edges, i)));
         WH_SET(row, "hold_words", wh_json_text(edge->hold_words));
         WH_SET(row, "want_words", wh_json_text(edge->want_words));

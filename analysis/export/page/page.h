@@ -32,6 +32,8 @@ json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread);
 json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource);
 json_int_t wh_page_function(struct wh_page *page, const struct wh_function *function);
 json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack);
+/* With the source lines that page/stacks.js shows. Only the stacks of findings have them. */
+json_int_t wh_page_quoted_stack(struct wh_page *page, const struct wh_stack *stack);
 /* These are many, so they leave room for the others. */
 json_int_t wh_page_sampled_stack(struct wh_page *page, const struct wh_stack *stack);
 void wh_page_say_merged(struct wh_page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,10 +1,12 @@
 /* Each thread, resource, function, frame and text is on the page once. */
 #include "analysis/export/page/page.h"
 
+#include "analysis/model/source.h"
 #include "analysis/model/words.h"
 
 enum {
-    MOST_FRAMES = 60000
+    MOST_FRAMES = 60000,
+    SOURCE_COLUMN = 3,
 };
 
 void wh_page_open_tables(struct wh_page *page)
@@ -98,7 +100,8 @@ static json_int_t add_stack(struct wh_page *page, const struct wh_stack *stack, 
     for (guint left = unseen->len; left; left--) {
         const struct wh_stack *frame = unseen->pdata[left - 1];
         json_int_t function = wh_page_function(page, frame->function);
-        json_int_t source = wh_page_text(page, wh_stack_source(frame));
+        json_int_t source =
+            wh_page_text(page, wh_stack_is_verbatim(frame) ? wh_stack_quote(frame) : NULL);
         add(&page->frames, frame,
             WH_ROW(find(&page->frames, frame->caller), function, frame->line, source));
     }
@@ -108,6 +111,18 @@ static json_int_t add_stack(struct wh_page *page, const struct wh_stack *stack, 
 json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack)
 {
     return add_stack(page, stack, MOST_FRAMES);
+}
+
+json_int_t wh_page_quoted_stack(struct wh_page *page, const struct wh_stack *stack)
+{
+    json_int_t index = wh_page_stack(page, stack);
+    for (const struct wh_stack *frame = stack; index >= 0 && frame; frame = frame->caller) {
+        json_t *row = json_array_get(page->frames.rows, (size_t)find(&page->frames, frame));
+        if (frame == stack || frame->function->provenance == WH_CODE_USER)
+            json_array_set_new(row, SOURCE_COLUMN,
+                               json_integer(wh_page_text(page, wh_stack_quote(frame))));
+    }
+    return index;
 }
 
 json_int_t wh_page_sampled_stack(struct wh_page *page, const struct wh_stack *stack)
