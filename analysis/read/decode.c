@@ -143,6 +143,8 @@ static struct plan *make_plan(const bt_event_class *class)
     plan->steps = g_array_new(FALSE, FALSE, sizeof(struct step));
     const char *name = bt_event_class_get_name(class);
     const bt_field_class *payload = bt_event_class_borrow_payload_field_class_const(class);
+    if (g_strcmp0(name, "whoheld_verbatim:argument") == 0)
+        name = "whoheld:argument";
     if (!name || !payload || !g_str_has_prefix(name, "whoheld:"))
         return plan;
     for (size_t i = 0; i < G_N_ELEMENTS(envelope_fields); i++)
