@@ -19,6 +19,7 @@ static void free_chunk(void *pointer)
 {
     struct wh_chunk *chunk = pointer;
     g_free(chunk->path);
+    g_free(chunk->stand_in);
     g_ptr_array_unref(chunk->files);
     g_free(chunk);
 }
@@ -74,10 +75,31 @@ static bool add_file(struct search *search, struct wh_chunk *chunk, const char *
     return has_events;
 }
 
-static bool declares_whoheld(struct search *search, const char *folder)
+static void stand_in(struct wh_chunk *chunk, const char *metadata)
 {
-    g_autofree char *path = g_build_filename(folder, "metadata", NULL);
+    g_free(chunk->stand_in);
+    chunk->stand_in = g_strdup(metadata);
+    chunk->needs_copy = true;
+}
+
+bool wh_chunk_use_spare(struct wh_chunk *chunk)
+{
+    g_autofree char *spare = chunk->uses_spare ? NULL : wh_metadata_find_spare(chunk->path);
+    if (!spare)
+        return false;
+    stand_in(chunk, spare);
+    chunk->uses_spare = true;
+    return true;
+}
+
+static bool declares_whoheld(struct search *search, struct wh_chunk *chunk)
+{
+    g_autofree char *path = g_build_filename(chunk->path, "metadata", NULL);
     enum wh_metadata metadata = wh_metadata_check(path);
+    if (metadata == WH_METADATA_DAMAGED && wh_chunk_use_spare(chunk))
+        return true;
+    if (metadata == WH_METADATA_TOO_NEW)
+        stand_in(chunk, path);
     if (metadata == WH_METADATA_UNREADABLE)
         say_unreadable(search, path, g_strerror(errno));
     if (metadata == WH_METADATA_DAMAGED)
@@ -85,8 +107,8 @@ static bool declares_whoheld(struct search *search, const char *folder)
                           "%s has events, but its 'metadata' file, without which they cannot be "
                           "read, is missing or damaged. Copy the whole folder, after the session "
                           "has stopped.",
-                          folder);
-    return metadata == WH_METADATA_OURS;
+                          chunk->path);
+    return metadata == WH_METADATA_OURS || metadata == WH_METADATA_TOO_NEW;
 }
 
 static void add_chunk(struct search *search, struct wh_chunk *chunk)
@@ -105,8 +127,9 @@ static void add_chunk(struct search *search, struct wh_chunk *chunk)
 static void examine(struct search *search, const char *folder, GPtrArray *files, bool has_metadata)
 {
     g_autoptr(wh_chunk) chunk = g_new(struct wh_chunk, 1);
-    *chunk = (struct wh_chunk){
-        g_strdup(folder), g_ptr_array_new_with_free_func(wh_stream_file_free), UINT64_MAX, false};
+    *chunk = (struct wh_chunk){.path = g_strdup(folder),
+                               .files = g_ptr_array_new_with_free_func(wh_stream_file_free),
+                               .begin_ns = UINT64_MAX};
     bool has_events = false;
     WH_EACH (char, path, files) {
         if (has_metadata || is_named_like_stream(path))
@@ -115,7 +138,7 @@ static void examine(struct search *search, const char *folder, GPtrArray *files,
     search->saw_trace |= chunk->files->len ||
                          (has_metadata && (!files->len || is_named_like_stream(files->pdata[0])));
     search->saw_other_files |= files->len > 0;
-    if (has_events && declares_whoheld(search, folder))
+    if (has_events && declares_whoheld(search, chunk))
         add_chunk(search, g_steal_pointer(&chunk));
 }
 
@@ -137,6 +160,8 @@ static void visit(struct search *search, const char *folder, GQueue *to_visit)
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
         search->saw_other_files |= name[0] == '.';
+        search->saw_trace |=
+            g_str_equal(name, WH_SPARE_METADATA_FILE) || g_str_equal(name, "notices.json");
         if (name[0] == '.' || stat(path, &status) != 0)
             continue;
         if (S_ISDIR(status.st_mode) &&

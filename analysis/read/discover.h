@@ -10,7 +10,12 @@ struct wh_chunk {
     GPtrArray *files; /* struct wh_stream_file, each with a packet or more */
     uint64_t begin_ns;
     bool needs_copy; /* it holds something that babeltrace2 would refuse */
+    char *stand_in;  /* the file to rewrite as the metadata of the copy, or NULL */
+    bool uses_spare;
 };
+
+/* Has the chunk read with its recording's spare metadata. False if there is none to try. */
+bool wh_chunk_use_spare(struct wh_chunk *chunk);
 
 /* The chunks that share a UUID: rotation and snapshots make several. */
 struct wh_trace {

@@ -1,8 +1,9 @@
 #include "analysis/read/metadata.h"
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "analysis/read/ctf2.h"
+
+#include <babeltrace2/babeltrace.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* CTF 1.8, section 7.1 */
@@ -16,10 +17,15 @@ struct __attribute__((packed)) header {
 
 static const uint32_t MAGIC = 0x75d11d57;
 
+enum {
+    /* archives/CHUNK/ust/pid/PROCESS */
+    DEEPEST_FOLDER = 5,
+};
+
 /* Returns false if a packet is cut short: babeltrace2 2.0 would read it for ever. */
 static bool unpack(const char *bytes, size_t length, GString *text)
 {
-    if (g_str_has_prefix(bytes, "/* CTF") || bytes[0] == 0x1e) {
+    if (g_str_has_prefix(bytes, "/* CTF") || wh_is_ctf2(bytes)) {
         g_string_append_len(text, bytes, (gssize)length);
         return true;
     }
@@ -40,7 +46,7 @@ static bool unpack(const char *bytes, size_t length, GString *text)
     return true;
 }
 
-enum wh_metadata wh_metadata_check(const char *path)
+static enum wh_metadata read_text(const char *path, GString *text)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return WH_METADATA_DAMAGED;
@@ -48,9 +54,52 @@ enum wh_metadata wh_metadata_check(const char *path)
     gsize length = 0;
     if (!g_file_get_contents(path, &bytes, &length, NULL))
         return WH_METADATA_UNREADABLE;
-    g_autoptr(GString) text = g_string_new(NULL);
     if (!unpack(bytes, length, text) || strlen(text->str) != text->len ||
-        !(strstr(text->str, "event {") || strstr(text->str, "event-record-class")))
+        !strstr(text->str, wh_is_ctf2(text->str) ? "\"event-record-class\"" : "event {"))
         return WH_METADATA_DAMAGED;
     return strstr(text->str, "\"whoheld:") ? WH_METADATA_OURS : WH_METADATA_FOREIGN;
+}
+
+enum wh_metadata wh_metadata_check(const char *path)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    enum wh_metadata metadata = read_text(path, text);
+    bool reads_ctf2 = bt_version_get_minor() >= 1;
+    return metadata == WH_METADATA_OURS && wh_is_ctf2(text->str) && !reads_ctf2
+               ? WH_METADATA_TOO_NEW
+               : metadata;
+}
+
+char *wh_metadata_find_spare(const char *folder)
+{
+    g_autofree char *place = realpath(folder, NULL);
+    for (int level = 0; place && *place && level <= DEEPEST_FOLDER; level++) {
+        g_autofree char *path = g_build_filename(place, WH_SPARE_METADATA_FILE, NULL);
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (read_text(path, text) == WH_METADATA_OURS)
+            return g_steal_pointer(&path);
+        *strrchr(place, '/') = '\0';
+    }
+    return NULL;
+}
+
+static GString *spell_uuid(const uint8_t *uuid)
+{
+    GString *text = g_string_new("uuid = \"");
+    for (int i = 0; i < WH_UUID_BYTES; i++)
+        g_string_append_printf(text, "%s%02x", i % 2 == 0 && i >= 4 && i <= 10 ? "-" : "", uuid[i]);
+    return g_string_append(text, "\";");
+}
+
+char *wh_metadata_rewrite(const char *path, const uint8_t uuid[WH_UUID_BYTES])
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (read_text(path, text) != WH_METADATA_OURS)
+        return g_strdup("");
+    g_autofree char *old =
+        wh_is_ctf2(text->str) ? wh_ctf2_translate(text->str) : g_strdup(text->str);
+    g_autoptr(GRegex) place =
+        g_regex_new("(?<=\\sminor = 8;)(\\s*uuid = \"[^\"]*\";)?", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GString) line = spell_uuid(uuid);
+    return g_regex_replace_literal(place, old ?: "", -1, 0, line->str, 0, NULL);
 }

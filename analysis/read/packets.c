@@ -143,6 +143,7 @@ struct wh_stream_file *wh_stream_file_scan(const char *path)
         return NULL;
     struct wh_stream_file *file = g_new0(struct wh_stream_file, 1);
     file->path = g_strdup(path);
+    file->bytes = walk.size;
     g_autoptr(GBytes) index = read_index(path);
     struct header header;
     for (uint64_t offset; next_packet(&walk, &header, &offset);) {

@@ -11,7 +11,7 @@ enum {
 
 struct wh_stream_file {
     char *path;
-    uint64_t packets;
+    uint64_t bytes, packets;
     bool has_events;
     bool damaged;       /* cut short, or with bytes that are no packet */
     bool has_bad_index; /* which babeltrace2 would trust */

@@ -80,6 +80,8 @@ static bool read_one_by_one(struct reader *reader, const struct wh_trace *trace,
 {
     WH_EACH (struct wh_chunk, chunk, trace->chunks) {
         enum outcome outcome = read_chunks(reader, &chunk, 1, error);
+        if (outcome == REFUSED && wh_chunk_use_spare(chunk))
+            outcome = read_chunks(reader, &chunk, 1, error);
         if (outcome == FAILED)
             return false;
         if (outcome == REFUSED)
@@ -150,9 +152,15 @@ bool wh_read_traces(const char *const *folders, struct wh_builder *builder, GErr
         .builder = builder,
         .pass.packets = count_packets(traces),
     };
+    bool unfinished = false;
     WH_EACH (struct wh_trace, trace, traces) {
         if (!read_trace(&reader, trace, error))
             return false;
+        WH_EACH (struct wh_chunk, chunk, trace->chunks)
+            unfinished |= chunk->uses_spare;
     }
+    if (unfinished)
+        wh_builder_damage(builder, "unfinished",
+                          "LTTng had not finished writing this trace, so its end is missing.");
     return true;
 }

@@ -2,10 +2,17 @@
 
 #include "analysis/error.h"
 #include "analysis/model/each.h"
+#include "analysis/read/metadata.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
+
+enum {
+    /* More than any rewritten metadata takes. */
+    METADATA_BYTES = 128 * 1024,
+};
 
 void wh_unstage(void *folder)
 {
@@ -31,6 +38,17 @@ static bool link_into(const char *folder, const char *original)
     return target && symlink(target, path) == 0;
 }
 
+static bool add_metadata(const char *folder, const struct wh_chunk *chunk)
+{
+    g_autofree char *own = g_build_filename(chunk->path, "metadata", NULL);
+    if (!chunk->stand_in)
+        return link_into(folder, own);
+    const struct wh_stream_file *first = chunk->files->pdata[0];
+    g_autofree char *text = wh_metadata_rewrite(chunk->stand_in, first->uuid);
+    g_autofree char *path = counterpart(folder, own);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+}
+
 static bool fill(const char *folder, const struct wh_chunk *chunk)
 {
     WH_EACH (struct wh_stream_file, file, chunk->files) {
@@ -38,20 +56,46 @@ static bool fill(const char *folder, const struct wh_chunk *chunk)
         if (!(file->damaged ? wh_stream_file_salvage(file, copy) : link_into(folder, file->path)))
             return false;
     }
-    g_autofree char *metadata = g_build_filename(chunk->path, "metadata", NULL);
-    return link_into(folder, metadata);
+    return add_metadata(folder, chunk);
+}
+
+/* Others need the room too, so the copy may take half of it. */
+static bool has_room(const char *place, const struct wh_chunk *chunk)
+{
+    uint64_t size = METADATA_BYTES;
+    WH_EACH (struct wh_stream_file, file, chunk->files)
+        size += file->damaged ? file->bytes : 0;
+    struct statvfs disk;
+    if (statvfs(place, &disk) != 0)
+        return false;
+    errno = ENOSPC;
+    return !disk.f_blocks || size <= disk.f_bavail * disk.f_frsize / 2;
+}
+
+static char *stage_in(const char *place, const struct wh_chunk *chunk)
+{
+    g_autofree char *folder = g_build_filename(place, "whoheld-salvage-XXXXXX", NULL);
+    if (!has_room(place, chunk) || !g_mkdtemp(folder))
+        return NULL;
+    if (fill(folder, chunk))
+        return g_steal_pointer(&folder);
+    int cause = errno;
+    wh_unstage(g_steal_pointer(&folder));
+    errno = cause;
+    return NULL;
 }
 
 char *wh_stage_chunk(const struct wh_chunk *chunk, GError **error)
 {
-    char *folder = g_dir_make_tmp("whoheld-salvage-XXXXXX", NULL);
-    if (folder && fill(folder, chunk))
-        return folder;
-    g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM,
-                "'%s' is damaged, and no readable copy could be made in %s: %s. Set TMPDIR to a "
-                "folder with room.",
-                chunk->path, g_get_tmp_dir(), g_strerror(errno));
-    if (folder)
-        wh_unstage(folder);
-    return NULL;
+    char *folder = stage_in(g_get_tmp_dir(), chunk);
+    int cause = errno;
+    /* A full disk is a common cause of the damage. */
+    if (!folder)
+        folder = stage_in("/dev/shm", chunk);
+    if (!folder)
+        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM,
+                    "'%s' can be read only from a copy, and none could be made in %s: %s. Set "
+                    "TMPDIR to a folder with room.",
+                    chunk->path, g_get_tmp_dir(), g_strerror(cause));
+    return folder;
 }

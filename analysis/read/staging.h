@@ -1,4 +1,4 @@
-/* Readable copies of damaged chunks. The user's trace is never changed. */
+/* Readable copies of chunks that babeltrace2 would refuse. The user's trace is never changed. */
 #pragma once
 
 #include "analysis/read/discover.h"

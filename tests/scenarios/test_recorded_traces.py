@@ -21,7 +21,7 @@ def assert_includes(now, then, path="report"):
         assert now == then, path
 
 
-@pytest.mark.parametrize("name", ["format-1"])
+@pytest.mark.parametrize("name", ["format-1", "format-1-ctf-2"])
 def test_recorded_trace_reports_as_it_did(whoheld, name):
     report = whoheld.report(TRACES / name)
     assert report["findings"][0]["culprits"][0]["thread"] == "reload"
