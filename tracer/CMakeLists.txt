@@ -16,3 +16,9 @@ target_link_options(whoheld-tracer PRIVATE
 
 # Pairing two fields in one vector load stalls when either was just stored, as in every hook.
 target_compile_options(whoheld-tracer PRIVATE -fno-tree-slp-vectorize)
+
+# dlsym() goes by its caller's address, so its hook must end in a jump, whatever the build's flags.
+set_source_files_properties(hooks/dlsym.c PROPERTIES
+  COMPILE_OPTIONS "-O2;-foptimize-sibling-calls;-fno-lto;-fno-sanitize=all")
+# A hook that names another means the tracer's own, and not that of a library preloaded before it.
+target_link_options(whoheld-tracer PRIVATE LINKER:-Bsymbolic-functions)

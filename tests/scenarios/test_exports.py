@@ -14,7 +14,10 @@ HOOKS = """
     pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast
     pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
     sem_wait sem_timedwait sem_clockwait sem_post sched_yield pthread_create pthread_join
-    fopen fopen64 _exit _Exit execve execv execvp execvpe fexecve
+    fopen fopen64 _exit _Exit execve execv execvp execvpe execl execle execlp fexecve execveat
+    posix_spawn posix_spawnp setuid seteuid setreuid setresuid setgid setegid setregid setresgid
+    setgroups initgroups capset prctl unshare setns syscall dlsym
+    getrlimit getrlimit64 setrlimit setrlimit64 prlimit prlimit64
 """
 EXPORTS = {
     "libwhoheld.so": HOOKS,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <features.h>
+#include <linux/audit.h>
 #include <stdint.h>
 
 /* The ELF structures that the tracer patches, and its tables of CPython's layouts, assume this. */
@@ -32,6 +33,15 @@ static inline uint64_t wh_cycles(void)
     return 0;
 }
 
+#endif
+
+/* What a seccomp filter is told of the processor, or 0 if unknown. */
+#if defined(__x86_64__)
+#define WH_SECCOMP_ARCH AUDIT_ARCH_X86_64
+#elif defined(__aarch64__)
+#define WH_SECCOMP_ARCH AUDIT_ARCH_AARCH64
+#else
+#define WH_SECCOMP_ARCH 0
 #endif
 
 /* On x86-64 glibc keeps an older, incompatible pthread_cond_*, which dlsym finds before 2.36. */

@@ -1,5 +1,7 @@
 #include "tracer/base/clock.h"
 
+#include <dlfcn.h>
+
 struct wh_clock wh_clock;
 
 static struct wh_clock_line origin;
@@ -9,11 +11,19 @@ static bool cycles_usable;
 static struct wh_clock_line lines[64];
 static unsigned next_line;
 
+int (*wh_clock_gettime)(clockid_t clock, struct timespec *time) = clock_gettime;
+
+void wh_clock_bypass_fakes(void)
+{
+    /* A preloaded library's symbols have no version. */
+    wh_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", "GLIBC_2.17") ?: clock_gettime;
+}
+
 uint64_t wh_clock_read(clockid_t clock)
 {
     WH_KEEP_ERRNO;
     struct timespec time;
-    if (clock_gettime(clock, &time) != 0)
+    if (wh_clock_gettime(clock, &time) != 0)
         return 0;
     return (uint64_t)time.tv_sec * WH_SECOND + (uint64_t)time.tv_nsec;
 }
@@ -95,4 +105,10 @@ void wh_clock_set_recording(bool recording)
         wh_clock_steer();
     }
     WH_STORE(wh_clock.recording, recording);
+}
+
+void wh_clock_stop(void)
+{
+    WH_STORE(wh_clock.line, NULL);
+    WH_STORE(wh_clock.recording, false);
 }

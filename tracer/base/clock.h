@@ -21,6 +21,10 @@ struct wh_clock {
 
 extern struct wh_clock wh_clock;
 
+/* libc's own, once wh_clock_bypass_fakes has run: the kernel's deadlines know no faked time. */
+extern int (*wh_clock_gettime)(clockid_t clock, struct timespec *time);
+void wh_clock_bypass_fakes(void);
+
 /* Returns 0 if the clock cannot be read, as for a thread that is gone. */
 uint64_t wh_clock_read(clockid_t clock);
 
@@ -76,3 +80,5 @@ uint64_t wh_clock_tick(void);
 /* Steers the counter's line towards CLOCK_MONOTONIC, without a step. */
 void wh_clock_steer(void);
 void wh_clock_set_recording(bool recording);
+/* Ends the recording without a last look at any clock, which the program may have forbidden. */
+void wh_clock_stop(void);

@@ -25,3 +25,8 @@ WH_OUT_OF_LINE void wh_wake_all(uint32_t *word)
     WH_KEEP_ERRNO;
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
 }
+
+void wh_pause(uint64_t ns)
+{
+    wh_wait_while(&(uint32_t){0}, 0, ns);
+}

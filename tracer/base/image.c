@@ -114,26 +114,43 @@ static bool overwrite(const struct wh_image *image, uintptr_t slot, void *value)
     return true;
 }
 
-bool wh_image_redirect(const struct wh_image *image, const char *function, void *replacement)
+/* The slot of the first relocation for a function at or after `*position`, or 0. */
+static uintptr_t next_slot(const struct wh_image *image, const char *function, size_t *position)
 {
-    static const ElfW(Sxword) lists[][2] = {{DT_JMPREL, DT_PLTRELSZ}, {DT_RELA, DT_RELASZ}};
     const ElfW(Sym) *symbols = as_pointer(dynamic_value(image, DT_SYMTAB));
     const char *names = as_pointer(dynamic_value(image, DT_STRTAB));
-    bool redirected = false;
-    for (size_t list = 0; list < WH_LENGTH(lists); list++) {
-        const ElfW(Rela) *relocations = as_pointer(dynamic_value(image, lists[list][0]));
-        size_t count = dynamic_value(image, lists[list][1]) / sizeof *relocations;
-        for (size_t i = 0; i < count; i++)
-            if (strcmp(names + symbols[ELF64_R_SYM(relocations[i].r_info)].st_name, function) == 0)
-                redirected |=
-                    overwrite(image, image->map->l_addr + relocations[i].r_offset, replacement);
+    const ElfW(Rela) *calls = as_pointer(dynamic_value(image, DT_JMPREL));
+    const ElfW(Rela) *others = as_pointer(dynamic_value(image, DT_RELA));
+    size_t call_count = dynamic_value(image, DT_PLTRELSZ) / sizeof *calls;
+    size_t count = call_count + dynamic_value(image, DT_RELASZ) / sizeof *others;
+    while (*position < count) {
+        size_t at = (*position)++;
+        const ElfW(Rela) *relocation = at < call_count ? &calls[at] : &others[at - call_count];
+        size_t symbol = ELF64_R_SYM(relocation->r_info);
+        if (symbol && strcmp(names + symbols[symbol].st_name, function) == 0)
+            return image->map->l_addr + relocation->r_offset;
     }
+    return 0;
+}
+
+void *const *wh_image_binding(const struct wh_image *image, const char *function)
+{
+    return as_pointer(next_slot(image, function, &(size_t){0}));
+}
+
+bool wh_image_redirect(const struct wh_image *image, const char *function, void *replacement)
+{
+    bool redirected = false;
+    size_t position = 0;
+    for (uintptr_t slot; (slot = next_slot(image, function, &position));)
+        redirected |= overwrite(image, slot, replacement);
     return redirected;
 }
 
-void wh_image_skip_destructors(const struct wh_image *image)
+bool wh_image_skip_destructors(const struct wh_image *image)
 {
     for (const ElfW(Dyn) *entry = image->map->l_ld; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_FINI_ARRAYSZ)
-            overwrite(image, (uintptr_t)&entry->d_un, NULL);
+            return overwrite(image, (uintptr_t)&entry->d_un, NULL);
+    return false;
 }

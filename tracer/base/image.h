@@ -28,7 +28,9 @@ static inline bool wh_image_has(const struct wh_image *image, const void *addres
 const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count);
 /* In hexadecimal; empty if there is none. */
 void wh_image_build_id(const struct wh_image *image, char text[WH_BUILD_ID_SIZE]);
-/* Keeps the loader from running the image's destructors at exit. */
-void wh_image_skip_destructors(const struct wh_image *image);
+/* Keeps the loader from running the image's destructors at exit. False if it could not. */
+bool wh_image_skip_destructors(const struct wh_image *image);
+/* Where the image keeps the address of a function that it calls, or NULL. */
+void *const *wh_image_binding(const struct wh_image *image, const char *function);
 /* Points the image's own calls of a function elsewhere. Returns false if it makes none. */
 bool wh_image_redirect(const struct wh_image *image, const char *function, void *replacement);

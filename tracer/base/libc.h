@@ -3,11 +3,19 @@
 
 #include "tracer/base/common.h"
 
+#include <grp.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+/* glibc has it, and no header for it. */
+int capset(struct __user_cap_header_struct *header, const struct __user_cap_data_struct *sets);
 
 // clang-format off
 #define WH_HOOKED(X) \
@@ -16,12 +24,20 @@
     X(pthread_rwlock_init) X(pthread_rwlock_destroy) X(pthread_rwlock_unlock) \
     X(pthread_rwlock_rdlock) X(pthread_rwlock_tryrdlock) \
     X(pthread_rwlock_clockrdlock) X(pthread_rwlock_wrlock) X(pthread_rwlock_trywrlock) \
-    X(pthread_rwlock_clockwrlock) \
+    X(pthread_rwlock_clockwrlock) X(pthread_rwlock_timedrdlock) X(pthread_rwlock_timedwrlock) \
     X(pthread_cond_init) X(pthread_cond_destroy) X(pthread_cond_signal) X(pthread_cond_broadcast) \
     X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
     X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) X(sched_yield) \
     X(pthread_create) X(pthread_join) X(fopen) X(fopen64) \
-    X(_exit) X(execve) X(execv) X(execvp) X(execvpe) X(fexecve)
+    WH_ON_PROCESS(X)
+
+/* Those by which a program acts on its own process. */
+#define WH_ON_PROCESS(X) \
+    X(_exit) X(execve) X(execv) X(execvp) X(execvpe) X(execl) X(execle) X(execlp) X(fexecve) \
+    X(execveat) X(posix_spawn) X(posix_spawnp) \
+    X(setuid) X(seteuid) X(setreuid) X(setresuid) X(setgid) X(setegid) X(setregid) X(setresgid) \
+    X(setgroups) X(initgroups) X(capset) X(prctl) X(unshare) X(setns) X(syscall) \
+    X(getrlimit) X(getrlimit64) X(setrlimit) X(setrlimit64) X(prlimit) X(prlimit64)
 // clang-format on
 
 #define WH_NEXT_MEMBER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -1,5 +1,7 @@
 #include "tracer/base/table.h"
 
+#include "tracer/base/allocator.h"
+
 enum {
     FIRST_BUCKETS = 512,
     MOST_BUCKETS = 65536,
@@ -18,8 +20,9 @@ static int same_hash_is_same_key(struct cds_lfht_node *node, const void *key)
 bool wh_table_create(struct wh_table *table)
 {
     table->buckets = FIRST_BUCKETS;
+    /* With all its buckets allocated now, it cannot fail to grow: liburcu would abort. */
     table->index =
-        cds_lfht_new_flavor(FIRST_BUCKETS, FIRST_BUCKETS, MOST_BUCKETS, 0, &urcu_bp_flavor, NULL);
+        cds_lfht_new_flavor(FIRST_BUCKETS, MOST_BUCKETS, MOST_BUCKETS, 0, &urcu_bp_flavor, NULL);
     table->next = tables;
     tables = table;
     return table->index && wh_pool_map(&table->pool);
@@ -63,7 +66,8 @@ static void grow(struct wh_table *table)
     uint32_t buckets = table->buckets;
     while (buckets < WH_LOAD(table->pool.used) && buckets < MOST_BUCKETS)
         buckets *= 2;
-    if (buckets != table->buckets)
+    /* liburcu allocates for a large step. Without it, look-ups are only slower. */
+    if (buckets != table->buckets && !wh_allocator_is_diverted())
         cds_lfht_resize(table->index, buckets);
     table->buckets = buckets;
 }

@@ -1,14 +1,19 @@
 #include "tracer/hooks/life.h"
 
+#include "tracer/base/allocator.h"
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/cpython/waking.h"
 #include "tracer/hooks/native.h"
+#include "tracer/recorder/aside.h"
+#include "tracer/recorder/confinement/limits.h"
+#include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/recorder.h"
+#include "tracer/recorder/roll.h"
 #include "tracer/state/profile/profile.h"
 #include "tracer/state/start.h"
 
@@ -36,6 +41,8 @@ static void before_fork(void)
     has_recorder = self && wh_recorder_pause();
     if (has_recorder)
         fork_stack = stack;
+    else if (self && WH_LOAD(wh_tracing))
+        wh_roll_count_missing();
 }
 
 static void after_fork_in_parent(void)
@@ -53,6 +60,7 @@ static void after_fork_in_child(void)
     wh_tracing = false;
     wh_guards_reset();
     wh_own_threads_reset();
+    wh_aside_reset();
     if (has_recorder) {
         survivor = wh_self;
         wh_recorder_resume_in_child();
@@ -67,27 +75,38 @@ static void finish(void)
     wh_own_threads_let_end();
 }
 
-static bool prepare(const void *caller)
+static enum wh_obstacle find_obstacle(void)
 {
-    WH_INSIDE;
-    wh_libc_resolve();
-    wh_native_start();
-    if (!wh_py_find(caller) || WH_SWAP(has_started, true))
-        return false;
+    wh_seccomp_look();
+    if (!wh_seccomp_allows(WH_CALLS_TO_RECORD))
+        return WH_OBSTACLE_SECCOMP;
+    if (!wh_own_threads_prepare())
+        return WH_OBSTACLE_UNKNOWN_LIBRARY;
+    return wh_limits_obstacle() ?: wh_allocator_is_wrapped() ? WH_OBSTACLE_MEMORY_PROFILER : 0;
+}
+
+static bool prepare(void)
+{
+    wh_clock_bypass_fakes();
     wh_process_start();
+    wh_roll_start();
     wh_clock_tick();
     return wh_state_start(wh_process_program()) &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0 &&
-           atexit(finish) == 0;
+           atexit(finish) == 0 && at_quick_exit(finish) == 0;
 }
 
 /* The thread is in the first keyframe, but traced only if there is a recorder to send it. */
 static void start_recorder(struct wh_thread *self)
 {
     WH_INSIDE;
-    bool started = wh_recorder_start();
-    wh_self = started ? self : NULL;
-    WH_STORE(wh_tracing, started);
+    bool has_signed = wh_roll_sign(WH_OBSTACLE_NONE);
+    enum wh_obstacle obstacle = wh_start_recording();
+    wh_self = obstacle ? NULL : self;
+    if (has_signed && obstacle)
+        wh_roll_sign(obstacle);
+    else if (!has_signed && (obstacle || (wh_process.run && !wh_recording())))
+        wh_roll_count_missing();
 }
 
 static void start_child(void)
@@ -96,6 +115,11 @@ static void start_child(void)
     survivor = NULL;
     {
         WH_INSIDE;
+        wh_seccomp_look();
+        if (!wh_seccomp_allows(WH_CALLS_TO_RECORD)) {
+            wh_roll_count_missing();
+            return;
+        }
         wh_process_forked(self->id, fork_stack);
         wh_state_after_fork(self, wh_py_stack_of);
         wh_py_forget_sleepers();
@@ -113,16 +137,37 @@ void wh_python_runs(void)
         start_child();
 }
 
+/* Whether this is the process's first Python, and the tracer is ready for it. */
+static bool start_state(const void *caller)
+{
+    WH_INSIDE;
+    wh_libc_resolve();
+    wh_native_start();
+    if (!wh_py_find(caller) || WH_SWAP(has_started, true))
+        return false;
+    wh_process_read_run();
+    enum wh_obstacle obstacle = find_obstacle();
+    if (!obstacle) {
+        wh_limits_begin_measuring();
+        obstacle = prepare() ? WH_OBSTACLE_NONE : WH_OBSTACLE_MEMORY_LIMIT;
+    }
+    if (obstacle)
+        wh_roll_sign(obstacle);
+    return !obstacle;
+}
+
 void wh_python_starts(const void *caller)
 {
     WH_KEEP_ERRNO;
     wh_python_runs();
-    if (WH_LOAD(has_started) || !prepare(caller))
+    if (WH_LOAD(has_started) || !start_state(caller))
         return;
     struct wh_thread *self = wh_thread_reserve();
     wh_thread_attach(self);
     wh_thread_rename(self, "MainThread", true, false);
     start_recorder(self);
+    WH_INSIDE;
+    wh_limits_end_measuring();
 }
 
 /*
@@ -131,7 +176,7 @@ void wh_python_starts(const void *caller)
  */
 static bool hides_own_threads(const char *path, const void *caller)
 {
-    if (!has_just_forked || !wh_image_has(&wh_py.image, caller) ||
+    if (!has_just_forked || !wh_own_thread_count() || !wh_image_has(&wh_py.image, caller) ||
         strcmp(path, "/proc/self/stat") != 0)
         return false;
     WH_KEEP_ERRNO;

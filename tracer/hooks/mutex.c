@@ -4,9 +4,26 @@
 #include "tracer/hooks/native.h"
 #include "tracer/state/lock.h"
 
+#include <linux/futex.h>
+
 enum {
-    NOT_TRIED = -1
+    NOT_TRIED = -1,
+    ROBUST_KIND = 16, /* glibc's bit in a mutex's kind */
 };
+
+/* glibc's trylock leaves a robust mutex locked when it finds it beyond recovery. */
+static inline bool may_try(const pthread_mutex_t *mutex)
+{
+    return WH_LIKELY(!(mutex->__data.__kind & ROBUST_KIND));
+}
+
+/* As pthread_mutex_trylock, or NOT_TRIED for one that looks free and may not be tried. */
+static int try_first(pthread_mutex_t *mutex)
+{
+    if (may_try(mutex))
+        return wh_libc.pthread_mutex_trylock(mutex);
+    return WH_LOAD(mutex->__data.__lock) & FUTEX_TID_MASK ? EBUSY : NOT_TRIED;
+}
 
 static inline struct wh_native use_of(const pthread_mutex_t *mutex, const void *caller,
                                       bool may_give_up)
@@ -39,6 +56,8 @@ WH_OUT_OF_LINE static int lock_after_try(struct wh_thread *self, pthread_mutex_t
                                          const void *caller, int status)
 {
     struct wh_native use = use_of(mutex, caller, false);
+    if (status == NOT_TRIED)
+        return wh_native_acquired(self, use, wh_libc.pthread_mutex_lock(mutex));
     if (status != EBUSY)
         return wh_native_acquired(self, use, status);
     wh_native_wait(self, use);
@@ -50,7 +69,7 @@ WH_OUT_OF_LINE static int lock_slowly(pthread_mutex_t *mutex, const void *caller
     struct wh_thread *self = tracing(mutex);
     if (!self)
         return WH_REAL(pthread_mutex_lock)(mutex);
-    return lock_after_try(self, mutex, caller, wh_libc.pthread_mutex_trylock(mutex));
+    return lock_after_try(self, mutex, caller, try_first(mutex));
 }
 
 WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *caller)
@@ -62,7 +81,8 @@ WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *ca
     {
         WH_INSIDE;
         const struct wh_recent_lock *recent = wh_lock_slot(self, mutex);
-        if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) && wh_lock_is_still(recent, mutex)) {
+        if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) && wh_lock_is_still(recent, mutex) &&
+            may_try(mutex)) {
             struct wh_lock *lock = recent->lock;
             struct wh_usage *usage = recent->usage;
             status = wh_libc.pthread_mutex_trylock(mutex);
@@ -92,16 +112,18 @@ static int lock_until(struct wh_native use, struct wh_deadline deadline)
 {
     pthread_mutex_t *mutex = (pthread_mutex_t *)use.address;
     struct wh_thread *self = wh_deadline_is_valid(deadline) ? tracing(mutex) : NULL;
-    if (self) {
-        int status = wh_libc.pthread_mutex_trylock(mutex);
-        if (status != EBUSY)
-            return wh_native_acquired(self, use, status);
+    int tried = self ? try_first(mutex) : NOT_TRIED;
+    if (tried == EBUSY)
         wh_native_wait(self, use);
-    }
+    else if (tried != NOT_TRIED)
+        return wh_native_acquired(self, use, tried);
     int status = deadline.clock == CLOCK_REALTIME
                      ? WH_REAL(pthread_mutex_timedlock)(mutex, deadline.at)
                      : WH_REAL(pthread_mutex_clocklock)(mutex, deadline.clock, deadline.at);
-    return self ? wh_native_waited(self, use, status) : status;
+    if (!self)
+        return status;
+    return tried == EBUSY ? wh_native_waited(self, use, status)
+                          : wh_native_acquired(self, use, status);
 }
 
 WH_EXPORT int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *until)

@@ -3,6 +3,8 @@
 #include "tracer/cpython/patch.h"
 #include "tracer/hooks/life.h"
 #include "tracer/hooks/sleep.h"
+#include "tracer/recorder/aside.h"
+#include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
 
 static void *run_traced(void *record)
@@ -12,15 +14,9 @@ static void *run_traced(void *record)
     return thread->routine(thread->argument);
 }
 
-WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
-                             void *(*routine)(void *), void *argument)
+static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                  void *argument)
 {
-    if (wh_is_own_thread)
-        return wh_own_thread_create(handle, attributes, routine, argument);
-    if (!wh_self)
-        wh_python_runs();
-    wh_py_patch_when_ready();
-
     struct wh_thread *thread = WH_LOAD(wh_tracing) ? wh_thread_reserve() : NULL;
     if (!thread)
         return WH_REAL(pthread_create)(handle, attributes, routine, argument);
@@ -29,6 +25,22 @@ WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
     int status = wh_libc.pthread_create(handle, attributes, run_traced, thread);
     if (status != 0)
         wh_thread_free(thread);
+    return status;
+}
+
+WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument)
+{
+    if (wh_is_own_thread)
+        return wh_lttng_create_thread(handle, attributes, routine, argument);
+    if (!wh_self)
+        wh_python_runs();
+    wh_py_patch_when_ready();
+
+    int status = create(handle, attributes, routine, argument);
+    /* The tracer's threads may have the places that the program is short of. */
+    if (status == EAGAIN && wh_go_quiet(WH_OBSTACLE_THREAD_LIMIT))
+        status = create(handle, attributes, routine, argument);
     return status;
 }
 

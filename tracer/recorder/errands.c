@@ -1,6 +1,7 @@
 #include "tracer/recorder/errands.h"
 
 #include "tracer/base/futex.h"
+#include "tracer/recorder/listeners.h"
 #include "tracer/recorder/own_threads.h"
 
 #include <sys/socket.h>
@@ -54,7 +55,7 @@ static ssize_t ask(struct errand wanted)
 {
     wanted.result = -1;
     wanted.error = EPIPE;
-    if (!WH_LOAD(recorder_is_away)) {
+    if (!WH_LOAD(recorder_is_away) && !wh_own_threads_obstacle()) {
         errand = &wanted;
         set_stage(ASKED);
         if (!wh_wait_while(&stage, ASKED, PATIENCE_NS) &&
@@ -79,7 +80,7 @@ static ssize_t send_own(int socket, const struct msghdr *message, int flags)
 static ssize_t receive_own(int socket, struct msghdr *message, int flags)
 {
     if (wh_is_own_thread)
-        return recvmsg(socket, message, flags);
+        return wh_listener_receive(socket, message, flags);
     return ask(
         (struct errand){.call = SYS_recvmsg, .socket = socket, .message = message, .flags = flags});
 }
@@ -90,9 +91,9 @@ static int shut_down_own(int socket, int how)
     return wh_is_own_thread ? shutdown(socket, how) : 0;
 }
 
-void wh_errands_redirect(const struct wh_image *lttng)
+bool wh_errands_redirect(const struct wh_image *lttng)
 {
-    wh_image_redirect(lttng, "sendmsg", send_own);
-    wh_image_redirect(lttng, "recvmsg", receive_own);
-    wh_image_redirect(lttng, "shutdown", shut_down_own);
+    return wh_image_redirect(lttng, "sendmsg", send_own) &&
+           wh_image_redirect(lttng, "recvmsg", receive_own) &&
+           wh_image_redirect(lttng, "shutdown", shut_down_own);
 }

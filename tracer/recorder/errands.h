@@ -7,6 +7,7 @@
 
 #include "tracer/base/image.h"
 
-void wh_errands_redirect(const struct wh_image *lttng);
+/* Returns false if this LTTng does not make the calls that are expected. */
+bool wh_errands_redirect(const struct wh_image *lttng);
 /* On the recorder's thread. */
 void wh_errands_run(void);

@@ -1,7 +1,11 @@
 #include "tracer/recorder/lttng.h"
 
-#include "tracer/base/image.h"
+#include "tracer/base/allocator.h"
+#include "tracer/base/clock.h"
+#include "tracer/base/libc.h"
+#include "tracer/base/table.h"
 #include "tracer/recorder/errands.h"
+#include "tracer/recorder/listeners.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 
@@ -11,14 +15,23 @@
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+#define LIBRARY "liblttng-ust.so.1"
 
 static const struct wh_provider *provider;
 /* The program loaded LTTng first, so its descriptors are in the program's table and care. */
 static bool is_shared;
 static bool program_handles_forks;
+/* Its threads, from before a fork, are gone. */
+static bool is_inherited;
+static bool is_adapted;
+static bool in_user_namespace;
 static sigset_t signals_before_fork;
 static bool wakeups[1024];
 
@@ -38,6 +51,27 @@ static ssize_t write_own(int descriptor, const void *bytes, size_t size)
     if ((size_t)descriptor < WH_LENGTH(wakeups))
         WH_STORE(wakeups[descriptor], true);
     return (ssize_t)size;
+}
+
+/* LTTng forks to make its page in /dev/shm. The program's handlers must hear nothing of it. */
+static pid_t fork_unseen(void)
+{
+    return (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+}
+
+static pid_t wait_for_unseen(pid_t child, int *status, int options)
+{
+    return waitpid(child, status, options | (int)__WALL);
+}
+
+/* That page is named after the user, and one made under a borrowed id would lock its owner out. */
+static int open_page(const char *name, int flags, mode_t mode)
+{
+    int page = shm_open(name, flags, mode);
+    if (page >= 0 || !in_user_namespace)
+        return page;
+    page = memfd_create("lttng-ust-wait", 0);
+    return ftruncate(page, getpagesize()) == 0 ? page : -1;
 }
 
 /* LTTng maps a sparse file there, and touching it with no page left is a SIGBUS. */
@@ -61,7 +95,7 @@ static bool take_own_descriptors(void)
     if (close_range(0, ~0U, CLOSE_RANGE_UNSHARE) != 0) {
         /* Before Linux 5.9. Copies left open would keep the program's pipes from closing. */
         struct rlimit limit;
-        if (unshare(CLONE_FILES) != 0 || getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        if (unshare(CLONE_FILES) != 0 || wh_libc.getrlimit(RLIMIT_NOFILE, &limit) != 0)
             return false;
         for (int descriptor = (int)wh_min(limit.rlim_cur, 1 << 20); descriptor-- > 0;)
             close(descriptor);
@@ -77,7 +111,50 @@ static bool is_loaded(const char *library)
     return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != NULL;
 }
 
-static const struct wh_provider *load(void)
+/* Before its first thread starts, which is before it has finished loading. */
+static bool adapt(const struct wh_image *lttng)
+{
+    wh_allocator_note(lttng);
+    wh_image_redirect(lttng, "clock_gettime", wh_clock_gettime);
+    wh_image_redirect(lttng, "shm_open", open_page);
+    if (wh_image_redirect(lttng, "waitpid", wait_for_unseen))
+        wh_image_redirect(lttng, "fork", fork_unseen);
+    return wh_image_redirect(lttng, "close", close_own) &&
+           wh_image_redirect(lttng, "write", write_own) && wh_errands_redirect(lttng) &&
+           wh_listeners_redirect(lttng);
+}
+
+int wh_lttng_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                           void *(*routine)(void *), void *argument)
+{
+    struct wh_image image = wh_image_of(routine);
+    /* liburcu then grows a table by itself. */
+    if (wh_image_has(&image, cds_lfht_resize))
+        return EAGAIN;
+    if (is_shared || !image.map || !strstr(image.map->l_name, LIBRARY))
+        return wh_own_thread_create(handle, attributes, routine, argument, false);
+    is_adapted = is_adapted || adapt(&image);
+    if (is_adapted)
+        return wh_listener_create(handle, routine, argument);
+    wh_own_threads_meet(WH_OBSTACLE_UNKNOWN_LIBRARY);
+    return EAGAIN;
+}
+
+static bool take_over_forks_and_exit(const struct wh_provider *loaded)
+{
+    struct wh_image lttng = wh_image_of(loaded->before_fork);
+    /* A child restarts LTTng on a new thread, which must not drop the one that forked. */
+    bool done = program_handles_forks ||
+                wh_image_redirect(&lttng, loaded->forgetting_step, loaded->keeping_step);
+    /* They would run on a program's thread, or in a child that inherited LTTng's locks. */
+    const struct wh_image images[] = {wh_image_of(loaded), lttng,
+                                      wh_image_of(loaded->keeping_step)};
+    for (size_t i = 0; i < WH_LENGTH(images) && !is_shared; i++)
+        done &= wh_image_skip_destructors(&images[i]);
+    return done;
+}
+
+static void load(void)
 {
     char path[PATH_MAX];
     const char *library = wh_process_library();
@@ -85,43 +162,38 @@ static const struct wh_provider *load(void)
     (void)snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - library) : 0, library,
                    WH_PROVIDER_FILE);
     void *module = dlopen(path, RTLD_NOW);
-    const struct wh_provider *loaded = module ? dlsym(module, WH_PROVIDER_SYMBOL) : NULL;
-    if (!loaded)
-        return NULL;
-    struct wh_image lttng = wh_image_of(loaded->before_fork);
-    /* A child restarts LTTng on a new thread, which must not drop the one that forked. */
-    if (!program_handles_forks)
-        wh_image_redirect(&lttng, loaded->forgetting_step, loaded->keeping_step);
-    if (!is_shared) {
-        wh_image_redirect(&lttng, "close", close_own);
-        wh_image_redirect(&lttng, "write", write_own);
-        wh_errands_redirect(&lttng);
-        /* They would run on a program's thread, or in a child that inherited LTTng's locks. */
-        const struct wh_image images[] = {wh_image_of(loaded), lttng,
-                                          wh_image_of(loaded->keeping_step)};
-        for (size_t i = 0; i < WH_LENGTH(images); i++)
-            wh_image_skip_destructors(&images[i]);
-    }
-    return loaded;
+    WH_STORE(provider, module ? dlsym(module, WH_PROVIDER_SYMBOL) : NULL);
+    if (provider && !take_over_forks_and_exit(provider))
+        wh_own_threads_meet(WH_OBSTACLE_UNKNOWN_LIBRARY);
+    /* It makes no thread if it can reach no daemon's page, and is of no use then. */
+    if (!provider || !(is_shared || is_adapted))
+        wh_own_threads_meet(WH_OBSTACLE_NO_LTTNG);
 }
 
 const struct wh_provider *wh_lttng_start(void)
 {
+    wh_listeners_reset();
     if (!provider) {
-        is_shared = is_loaded("liblttng-ust.so.1");
+        is_shared = is_loaded(LIBRARY);
         program_handles_forks = is_loaded("liblttng-ust-fork.so.1");
     }
-    if (!has_shared_memory() || (!is_shared && !take_own_descriptors()))
-        return NULL;
-    if (!provider) {
-        WH_STORE(provider, load());
-    } else if (!program_handles_forks) {
-        /* The real fork's locks are free again. This thread must be the one to restart LTTng. */
+    if (!has_shared_memory() || (!is_shared && !take_own_descriptors())) {
+        wh_own_threads_meet(WH_OBSTACLE_NO_LTTNG);
+    } else if (!provider) {
+        load();
+    } else if (!is_shared || is_inherited) {
+        /* LTTng has one way to start again, which is as after a fork. */
         sigset_t saved;
         provider->before_fork(&saved);
         provider->after_fork_child(&saved);
     }
-    return provider;
+    is_inherited = false;
+    return wh_own_threads_obstacle() ? NULL : provider;
+}
+
+void wh_lttng_note_user_namespace(void)
+{
+    in_user_namespace = true;
 }
 
 void wh_lttng_lock(void)
@@ -135,6 +207,7 @@ void wh_lttng_unlock(bool in_child)
     if (program_handles_forks)
         return;
     provider->after_fork_parent(&signals_before_fork);
+    is_inherited = in_child;
     if (in_child)
         provider->forget_other_threads();
 }

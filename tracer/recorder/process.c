@@ -4,6 +4,7 @@
 #include "tracer/base/image.h"
 #include "tracer/base/peek.h"
 #include "tracer/cpython/api.h"
+#include "tracer/recorder/confinement/seccomp.h"
 
 #include <limits.h>
 #include <sched.h>
@@ -40,7 +41,12 @@ static void take_identity(void)
     wh_process.origin = (struct wh_origin){.pid = pid, .process = random ? random : 1};
     wh_process.event.start_ns = now;
     wh_process.event.parent_pid = (uint32_t)getppid();
-    wh_peek_start(wh_process.event.sample_hz != 0);
+    wh_peek_start(wh_process.event.sample_hz && wh_seccomp_allows(WH_CALLS_TO_PEEK));
+}
+
+void wh_process_read_run(void)
+{
+    wh_process.run = setting("WHOHELD_RUN", 0);
 }
 
 void wh_process_start(void)
@@ -49,7 +55,6 @@ void wh_process_start(void)
     library = realpath(wh_image_of(&wh_process).map->l_name, NULL);
     gethostname(host, sizeof host - 1);
     cpu_set_t cpus;
-    wh_process.run = setting("WHOHELD_RUN", 0);
     wh_process.verbatim = setting("WHOHELD_VERBATIM", 0);
     wh_process.event = (struct wh_process_event){
         .host = host,

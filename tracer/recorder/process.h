@@ -14,6 +14,8 @@ struct wh_process {
 
 extern struct wh_process wh_process;
 
+/* Comes first, and makes no system call. */
+void wh_process_read_run(void);
 void wh_process_start(void);
 void wh_process_forked(uint32_t thread, uint32_t stack);
 /* The paths of the executable and of the tracer. */

@@ -8,9 +8,11 @@
 #include "tracer/recorder/errands.h"
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/keyframe.h"
+#include "tracer/recorder/listeners.h"
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
+#include "tracer/recorder/roll.h"
 #include "tracer/recorder/sampler.h"
 #include "tracer/state/lock.h"
 #include "tracer/state/thread.h"
@@ -21,6 +23,7 @@ static const uint64_t LONGEST_TICK_NS = 10 * WH_MILLISECOND;
 /* How long the program waits for the recorder. LTTng gives its daemon 3 s to answer. */
 static const uint64_t START_PATIENCE_NS = 4 * WH_SECOND;
 static const uint64_t PATIENCE_NS = 2 * WH_SECOND;
+static const uint64_t POLL_NS = 100 * WH_MICROSECOND;
 
 enum {
     MANY_THREADS = 64,
@@ -35,6 +38,7 @@ enum status {
     EXITING,
     EXECUTING,
     FINISHED,
+    LEAVING,
 };
 
 static uint32_t status;
@@ -91,6 +95,7 @@ static uint64_t tick(struct schedule *last)
         wh_tables_maintain();
     }
     wh_lttng_pass_wakeups();
+    wh_roll_collect();
 
     if (!wh_recording() && !churning)
         return KEYFRAME_NS / 2;
@@ -98,62 +103,106 @@ static uint64_t tick(struct schedule *last)
     return step * 3 / 4 + wh_mix(0, now) % (step / 2);
 }
 
-static void *record(void *unused)
+/* Until there is an obstacle. */
+static void record(void)
 {
-    (void)unused;
-    wh_clock_start();
-    const struct wh_provider *provider = wh_lttng_start();
-    if (!provider) {
-        change_status(STARTING, ABSENT);
-        return NULL;
-    }
-    wh_emit_start(provider);
-    wh_arguments_read();
-    wh_clock_allow_cycles(wh_kernel_trusts_cycles());
-
     struct schedule last = {0};
-    for (;;) {
+    for (enum wh_obstacle obstacle = WH_OBSTACLE_NONE; !obstacle;) {
         enum status seen = WH_LOAD(status);
         uint64_t pause = KEYFRAME_NS;
-        if (seen == ABSENT)
-            return NULL;
         /* A thread that forks holds `working`, and may be waiting for one that has an errand. */
         do
             wh_errands_run();
         while (!start_work_within(LONGEST_TICK_NS));
+        obstacle = wh_own_threads_obstacle();
         if (seen == EXITING || seen == EXECUTING)
             wh_keyframe(seen == EXITING ? WH_REASON_EXIT : WH_REASON_EXEC, WH_OBSTACLE_NONE);
+        else if (seen != FINISHED && obstacle)
+            wh_keyframe(WH_REASON_PERIODIC, obstacle);
         else if (seen != FINISHED)
             pause = tick(&last);
         wh_libc.pthread_mutex_unlock(&working);
 
-        if (seen == STARTING)
-            change_status(STARTING, RUNNING);
-        else if (seen == EXITING || seen == EXECUTING)
+        if (seen == EXITING || seen == EXECUTING)
             change_status(seen, FINISHED);
-        wh_wait_while(&status, seen == STARTING || seen == RUNNING ? RUNNING : FINISHED, pause);
+        else if (seen == STARTING && !obstacle)
+            change_status(STARTING, RUNNING);
+        if (!obstacle)
+            wh_wait_while(&status, seen == STARTING || seen == RUNNING ? RUNNING : FINISHED, pause);
     }
 }
 
-bool wh_recorder_start(void)
+static void *run(void *unused)
 {
-    pthread_t thread;
+    (void)unused;
+    wh_clock_start();
+    urcu_bp_register_thread();
+    const struct wh_provider *provider = wh_lttng_start();
+    if (provider) {
+        wh_emit_start(provider);
+        wh_arguments_read();
+        wh_clock_allow_cycles(wh_kernel_trusts_cycles());
+        wh_keyframe_make_next_full();
+        record();
+    }
+    wh_listeners_dismiss();
+    /* A thread that asked for this decides what follows. */
+    if (WH_SWAP(status, ABSENT) != LEAVING)
+        wh_recorder_stay_away();
+    wh_wake_all(&status);
+    return NULL;
+}
+
+enum wh_obstacle wh_recorder_start(void)
+{
+    wh_own_threads_begin();
     status = STARTING;
     recorded_pid = getpid();
-    if (wh_own_thread_create(&thread, NULL, record, NULL) != 0) {
-        status = ABSENT;
+    WH_STORE(wh_tracing, true);
+    int error = wh_own_thread_create(&(pthread_t){0}, NULL, run, NULL, true);
+    if (error)
+        wh_own_threads_meet(error == EAGAIN ? WH_OBSTACLE_THREAD_LIMIT : WH_OBSTACLE_NO_LTTNG);
+    else
+        wh_wait_while(&status, STARTING, START_PATIENCE_NS);
+    if (change_status(STARTING, ABSENT))
+        wh_own_threads_meet(WH_OBSTACLE_NO_LTTNG);
+    if (WH_LOAD(status) != ABSENT)
+        return WH_OBSTACLE_NONE;
+    wh_recorder_stay_away();
+    return wh_own_threads_obstacle();
+}
+
+bool wh_recorder_leave(enum wh_obstacle obstacle)
+{
+    if (!wh_recorder_is_here())
         return false;
+    bool was_running = change_status(RUNNING, LEAVING);
+    wh_own_threads_meet(obstacle);
+    uint64_t deadline = wh_clock_read(CLOCK_MONOTONIC) + PATIENCE_NS;
+    wh_wait_while(&status, LEAVING, PATIENCE_NS);
+    while (!wh_own_threads_are_gone()) {
+        if (wh_clock_read(CLOCK_MONOTONIC) > deadline)
+            return false;
+        wh_pause(POLL_NS);
     }
-    pthread_detach(thread);
-    wh_wait_while(&status, STARTING, START_PATIENCE_NS);
-    change_status(STARTING, ABSENT);
-    return WH_LOAD(status) != ABSENT;
+    return was_running && wh_own_threads_obstacle() == obstacle;
+}
+
+bool wh_recorder_is_here(void)
+{
+    return WH_LOAD(status) != ABSENT && !wh_is_own_thread && getpid() == recorded_pid;
+}
+
+void wh_recorder_stay_away(void)
+{
+    WH_STORE(wh_tracing, false);
+    wh_clock_stop();
 }
 
 void wh_recorder_finish(enum wh_reason reason)
 {
     WH_KEEP_ERRNO;
-    if (WH_LOAD(status) == ABSENT || getpid() != recorded_pid || wh_is_own_thread)
+    if (!wh_recorder_is_here())
         return;
     enum status request = reason == WH_REASON_EXIT ? EXITING : EXECUTING;
     if (change_status(RUNNING, request))
@@ -172,6 +221,10 @@ bool wh_recorder_pause(void)
 {
     if (WH_LOAD(status) != RUNNING || !start_work_within(PATIENCE_NS))
         return false;
+    if (WH_LOAD(status) != RUNNING) {
+        wh_libc.pthread_mutex_unlock(&working);
+        return false;
+    }
     wh_lttng_lock();
     urcu_bp_before_fork();
     return true;

@@ -1,0 +1,166 @@
+#include "tracer/recorder/confinement/limits.h"
+
+#include "tracer/base/libc.h"
+#include "tracer/recorder/kernel.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define MIB (1ULL << 20)
+
+enum {
+    /* The tracer starts only where it takes at most this part of a limit. */
+    SHARE = 16,
+    FEWEST_THREADS = 64,
+};
+
+/* For the buffers of a session that starts later. */
+static const uint64_t SPARE = 16 * MIB;
+
+static struct memory {
+    int resource;
+    int column;        /* of /proc/self/statm */
+    uint64_t estimate; /* of what the tracer takes; most is what malloc reserves for its threads */
+    uint64_t before;
+    uint64_t padding;
+    bool is_set;
+    struct rlimit asked, real;
+} memories[] = {
+    {.resource = RLIMIT_AS, .column = 0, .estimate = 300 * MIB},
+    {.resource = RLIMIT_DATA, .column = 5, .estimate = 96 * MIB},
+};
+
+#define EACH_MEMORY(memory) \
+    for (struct memory *(memory) = memories; (memory) < memories + WH_LENGTH(memories); (memory)++)
+
+static struct rlimit real_limit(int resource)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    wh_libc.prlimit(0, resource, NULL, &limit);
+    return limit;
+}
+
+bool wh_limits_spare_threads(const struct rlimit *limit)
+{
+    return limit->rlim_cur >= FEWEST_THREADS;
+}
+
+enum wh_obstacle wh_limits_obstacle(void)
+{
+    EACH_MEMORY (memory)
+        if (real_limit(memory->resource).rlim_cur / SHARE < memory->estimate)
+            return WH_OBSTACLE_MEMORY_LIMIT;
+    struct rlimit threads = real_limit(RLIMIT_NPROC);
+    return wh_limits_spare_threads(&threads) ? WH_OBSTACLE_NONE : WH_OBSTACLE_THREAD_LIMIT;
+}
+
+bool wh_limits_leave_room(void)
+{
+    void *room = mmap(NULL, SPARE, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return room != MAP_FAILED && munmap(room, SPARE) == 0;
+}
+
+/* 0 if unknown. */
+static uint64_t in_use(const struct memory *memory)
+{
+    char text[128];
+    wh_kernel_read("/proc/self/statm", text, sizeof text);
+    char *rest = text;
+    uint64_t pages = 0;
+    for (int column = 0; column <= memory->column; column++)
+        pages = strtoull(rest, &rest, 10);
+    return pages * (uint64_t)getpagesize();
+}
+
+void wh_limits_begin_measuring(void)
+{
+    EACH_MEMORY (memory)
+        memory->before = in_use(memory);
+}
+
+void wh_limits_end_measuring(void)
+{
+    EACH_MEMORY (memory)
+        WH_STORE(memory->padding,
+                 SPARE + (wh_since(memory->before, in_use(memory)) ?: memory->estimate));
+}
+
+static struct memory *find(int resource)
+{
+    EACH_MEMORY (memory)
+        if (memory->resource == resource && WH_LOAD(memory->padding))
+            return memory;
+    return NULL;
+}
+
+bool wh_limit_is_padded(int resource)
+{
+    return find(resource) != NULL;
+}
+
+/* Another process can have changed it since. */
+static bool is_in_force(const struct memory *memory, struct rlimit real)
+{
+    return memory->is_set && real.rlim_cur == memory->real.rlim_cur &&
+           real.rlim_max == memory->real.rlim_max;
+}
+
+static rlim_t pad(const struct memory *memory, rlim_t value)
+{
+    return value + wh_min(memory->padding, RLIM_INFINITY - value);
+}
+
+int wh_limit_exchange(int resource, const struct rlimit *wanted, struct rlimit *old)
+{
+    struct memory *memory = find(resource);
+    struct rlimit real = real_limit(resource);
+    struct rlimit shown = is_in_force(memory, real) ? memory->asked : real;
+    if (wanted) {
+        struct rlimit padded = *wanted;
+        /* The kernel must refuse just what it would have. */
+        if (wanted->rlim_cur <= wanted->rlim_max) {
+            padded.rlim_max = pad(memory, wanted->rlim_max);
+            if (wanted->rlim_max <= shown.rlim_max)
+                padded.rlim_max = wh_min(padded.rlim_max, real.rlim_max);
+            padded.rlim_cur = wh_min(pad(memory, wanted->rlim_cur), padded.rlim_max);
+        }
+        if (wh_libc.prlimit(0, resource, &padded, NULL) != 0)
+            return -1;
+        memory->asked = *wanted;
+        memory->real = padded;
+        memory->is_set = true;
+    }
+    if (old)
+        *old = shown;
+    return 0;
+}
+
+bool wh_limits_are_set(void)
+{
+    EACH_MEMORY (memory)
+        if (memory->is_set)
+            return true;
+    return false;
+}
+
+void wh_limits_unpad(pid_t process, bool hard_too)
+{
+    WH_KEEP_ERRNO;
+    EACH_MEMORY (memory) {
+        if (!memory->is_set || !is_in_force(memory, real_limit(memory->resource)))
+            continue;
+        struct rlimit limit = {memory->asked.rlim_cur,
+                               hard_too ? memory->asked.rlim_max : memory->real.rlim_max};
+        wh_libc.prlimit(process, memory->resource, &limit, NULL);
+    }
+}
+
+void wh_limits_pad_again(void)
+{
+    WH_KEEP_ERRNO;
+    EACH_MEMORY (memory) {
+        if (memory->is_set && real_limit(memory->resource).rlim_cur == memory->asked.rlim_cur)
+            wh_libc.prlimit(0, memory->resource, &memory->real, NULL);
+    }
+}
