@@ -3,6 +3,7 @@
 #include "probes/tracepoints.h"
 
 #include "probes/provider.h"
+#include "probes/verbatim.h"
 
 #include <lttng/urcu/urcu-ust.h>
 #include <lttng/ust-fork.h>
@@ -38,6 +39,8 @@ static void forget_other_threads(void)
 __attribute__((visibility("default"))) const struct wh_provider whoheld_provider = {
     .emit_keyframe = emit_keyframe,
     .emit = emit,
+    .wants_verbatim = wh_verbatim_is_wanted,
+    .emit_verbatim = wh_verbatim_emit,
     .before_fork = lttng_ust_before_fork,
     .after_fork_parent = lttng_ust_after_fork_parent,
     .after_fork_child = lttng_ust_after_fork_child,

@@ -13,6 +13,10 @@ struct wh_provider {
     unsigned (*emit_keyframe)(const struct wh_origin *origin, uint64_t run,
                               const struct wh_keyframe_event *event);
     void (*emit)(const struct wh_origin *origin, uint64_t run, const struct wh_event *event);
+    /* Whether a session asks for whole command lines, and how it gets a word of one. */
+    bool (*wants_verbatim)(void);
+    void (*emit_verbatim)(const struct wh_origin *origin, uint64_t run,
+                          const struct wh_argument_event *event);
 
     void (*before_fork)(sigset_t *saved);
     void (*after_fork_parent)(sigset_t *saved);

@@ -1,6 +1,7 @@
-/* The command line. */
+/* The command line, of which only those who ask get more than the program and its script. */
 #pragma once
 
-/* On the recorder's thread, before the program can overwrite it. */
-void wh_arguments_read(void);
+#include "probes/provider.h"
+
+void wh_arguments_start(const struct wh_provider *provider);
 void wh_emit_arguments(void);

@@ -140,7 +140,7 @@ static void *run(void *unused)
     const struct wh_provider *provider = wh_lttng_start();
     if (provider) {
         wh_emit_start(provider);
-        wh_arguments_read();
+        wh_arguments_start(provider);
         wh_clock_allow_cycles(wh_kernel_trusts_cycles());
         wh_keyframe_make_next_full();
         record();
