@@ -17,7 +17,8 @@ static const struct hook {
 WH_OUT_OF_LINE static void *find_hook(void *library, const char *name)
 {
     for (const struct hook *hook = hooks; hook < hooks + WH_LENGTH(hooks); hook++)
-        if (strcmp(name, hook->name) == 0 && *hook->next && real_dlsym(library, name) == *hook->next)
+        if (strcmp(name, hook->name) == 0 && *hook->next &&
+            real_dlsym(library, name) == *hook->next)
             return hook->address;
     return NULL;
 }

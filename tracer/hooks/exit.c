@@ -64,10 +64,10 @@ static char *const *seal(char *const environment[], char **copy, size_t length)
 }
 
 /* `call` passes on `sealed` in place of `environment`. */
-#define EXEC(is_likely, call)                                     \
-    char *copy[sealed_length(environment)];                       \
+#define EXEC(is_likely, call)                                       \
+    char *copy[sealed_length(environment)];                         \
     char *const *sealed = seal(environment, copy, WH_LENGTH(copy)); \
-    wh_before_exec(is_likely);                                    \
+    wh_before_exec(is_likely);                                      \
     return wh_after_exec(call)
 
 WH_EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
@@ -103,22 +103,22 @@ WH_EXPORT int execvp(const char *file, char *const arguments[])
     return execvpe(file, arguments, environ);
 }
 
-#define DEFINE_LISTING_HOOK(name, exec, environment)              \
-    WH_EXPORT int name(const char *file, const char *first, ...)  \
-    {                                                             \
-        va_list rest;                                             \
-        va_start(rest, first);                                    \
-        size_t length = 1;                                        \
-        for (const char *it = first; it; it = va_arg(rest, char *)) \
-            length++;                                             \
-        va_end(rest);                                             \
-        char *arguments[length];                                  \
-        va_start(rest, first);                                    \
-        for (size_t i = 0; i < length; i++)                       \
+#define DEFINE_LISTING_HOOK(name, exec, environment)                 \
+    WH_EXPORT int name(const char *file, const char *first, ...)     \
+    {                                                                \
+        va_list rest;                                                \
+        va_start(rest, first);                                       \
+        size_t length = 1;                                           \
+        for (const char *it = first; it; it = va_arg(rest, char *))  \
+            length++;                                                \
+        va_end(rest);                                                \
+        char *arguments[length];                                     \
+        va_start(rest, first);                                       \
+        for (size_t i = 0; i < length; i++)                          \
             arguments[i] = i ? va_arg(rest, char *) : (char *)first; \
-        char *const *variables = environment;                     \
-        va_end(rest);                                             \
-        return exec(file, arguments, variables);                  \
+        char *const *variables = environment;                        \
+        va_end(rest);                                                \
+        return exec(file, arguments, variables);                     \
     }
 
 DEFINE_LISTING_HOOK(execl, execve, environ)

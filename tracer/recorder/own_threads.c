@@ -72,7 +72,7 @@ static void *run(void *record)
     /* LTTng names a trace by this, the pid and the second. No new start may overwrite one. */
     char name[16];
     (void)snprintf(name, sizeof name, starts > 1 ? "whoheld%04x.%u" : "whoheld%04x",
- wh_process.origin.process & 0xffff, starts & 0xff);
+                   wh_process.origin.process & 0xffff, starts & 0xff);
     prctl(PR_SET_NAME, name);
     /* The address space that malloc takes for a thread is measured as the tracer starts. */
     void *volatile first = malloc(1);

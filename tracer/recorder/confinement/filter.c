@@ -58,8 +58,8 @@ enum wh_filter_verdict wh_filter_judge(const struct sock_fprog *filter, int call
             return WH_FILTER_KILLS;
         const struct sock_filter *step = &filter->filter[path->at++];
         if (BPF_CLASS(step->code) == BPF_RET) {
-            worst =
-                wh_max(worst, BPF_RVAL(step->code) == BPF_K ? verdict_of(step->k) : WH_FILTER_KILLS);
+            worst = wh_max(worst,
+                           BPF_RVAL(step->code) == BPF_K ? verdict_of(step->k) : WH_FILTER_KILLS);
             open--;
         } else if (BPF_CLASS(step->code) != BPF_JMP) {
             compute(path, step, call);

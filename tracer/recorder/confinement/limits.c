@@ -31,7 +31,7 @@ static struct memory {
 };
 
 #define EACH_MEMORY(memory) \
-    for (struct memory *(memory) = memories; (memory) < memories + WH_LENGTH(memories); (memory)++)
+    for (struct memory * (memory) = memories; (memory) < memories + WH_LENGTH(memories); (memory)++)
 
 static struct rlimit real_limit(int resource)
 {
@@ -47,9 +47,9 @@ bool wh_limits_spare_threads(const struct rlimit *limit)
 
 enum wh_obstacle wh_limits_obstacle(void)
 {
-    EACH_MEMORY (memory)
-        if (real_limit(memory->resource).rlim_cur / SHARE < memory->estimate)
-            return WH_OBSTACLE_MEMORY_LIMIT;
+    EACH_MEMORY(memory)
+    if (real_limit(memory->resource).rlim_cur / SHARE < memory->estimate)
+        return WH_OBSTACLE_MEMORY_LIMIT;
     struct rlimit threads = real_limit(RLIMIT_NPROC);
     return wh_limits_spare_threads(&threads) ? WH_OBSTACLE_NONE : WH_OBSTACLE_THREAD_LIMIT;
 }
@@ -75,22 +75,22 @@ static uint64_t in_use(const struct memory *memory)
 
 void wh_limits_begin_measuring(void)
 {
-    EACH_MEMORY (memory)
-        memory->before = in_use(memory);
+    EACH_MEMORY(memory)
+    memory->before = in_use(memory);
 }
 
 void wh_limits_end_measuring(void)
 {
-    EACH_MEMORY (memory)
-        WH_STORE(memory->padding,
-                 SPARE + (wh_since(memory->before, in_use(memory)) ?: memory->estimate));
+    EACH_MEMORY(memory)
+    WH_STORE(memory->padding,
+             SPARE + (wh_since(memory->before, in_use(memory)) ?: memory->estimate));
 }
 
 static struct memory *find(int resource)
 {
-    EACH_MEMORY (memory)
-        if (memory->resource == resource && WH_LOAD(memory->padding))
-            return memory;
+    EACH_MEMORY(memory)
+    if (memory->resource == resource && WH_LOAD(memory->padding))
+        return memory;
     return NULL;
 }
 
@@ -138,16 +138,17 @@ int wh_limit_exchange(int resource, const struct rlimit *wanted, struct rlimit *
 
 bool wh_limits_are_set(void)
 {
-    EACH_MEMORY (memory)
-        if (memory->is_set)
-            return true;
+    EACH_MEMORY(memory)
+    if (memory->is_set)
+        return true;
     return false;
 }
 
 void wh_limits_unpad(pid_t process, bool hard_too)
 {
     WH_KEEP_ERRNO;
-    EACH_MEMORY (memory) {
+    EACH_MEMORY(memory)
+    {
         if (!memory->is_set || !is_in_force(memory, real_limit(memory->resource)))
             continue;
         struct rlimit limit = {memory->asked.rlim_cur,
@@ -159,7 +160,8 @@ void wh_limits_unpad(pid_t process, bool hard_too)
 void wh_limits_pad_again(void)
 {
     WH_KEEP_ERRNO;
-    EACH_MEMORY (memory) {
+    EACH_MEMORY(memory)
+    {
         if (memory->is_set && real_limit(memory->resource).rlim_cur == memory->asked.rlim_cur)
             wh_libc.prlimit(0, memory->resource, &memory->real, NULL);
     }
