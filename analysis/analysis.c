@@ -2,12 +2,14 @@
 
 #include "analysis/findings/findings.h"
 #include "analysis/progress.h"
+#include "analysis/read/kept_notices.h"
 #include "analysis/read/reader.h"
 
 static struct wh_report *analyse(const char *const *folders,
                                  const struct wh_analysis_options *options, GError **error)
 {
     g_autoptr(wh_builder) builder = wh_builder_new(options);
+    wh_kept_notices_read(folders, builder);
     if (!wh_read_traces(folders, builder, error))
         return NULL;
     wh_progress_show("working out who waited for whom", 0, 0);

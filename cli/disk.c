@@ -1,7 +1,7 @@
 #include "cli/disk.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <sys/statvfs.h>
 
 uint64_t wh_free_space(const char *path)
@@ -11,6 +11,17 @@ uint64_t wh_free_space(const char *path)
         return UINT64_MAX;
     /* A file system with no limit counts no blocks. */
     return status.f_blocks ? (uint64_t)status.f_bavail * status.f_frsize : UINT64_MAX;
+}
+
+bool wh_is_full(const char *path)
+{
+    /* A write that fails can leave a few blocks free. */
+    return wh_free_space(path) < 64 * WH_KIB;
+}
+
+gint64 wh_modified_at(const struct stat *status)
+{
+    return status->st_mtim.tv_sec * G_USEC_PER_SEC + status->st_mtim.tv_nsec / 1000;
 }
 
 FTS *wh_tree_walk(const char *path, int options)
@@ -36,4 +47,27 @@ void wh_tree_remove(const char *path)
         if (entry->fts_info != FTS_D)
             remove(entry->fts_path);
     }
+}
+
+static bool copy_file(const char *from, const char *to)
+{
+    g_autofree char *bytes = NULL;
+    gsize length = 0;
+    return g_file_get_contents(from, &bytes, &length, NULL) &&
+           g_file_set_contents_full(to, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0660,
+                                    NULL);
+}
+
+bool wh_tree_copy(const char *from, const char *to)
+{
+    g_autoptr(FTS) tree = wh_tree_walk(from, 0);
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        g_autofree char *copy = g_strconcat(to, entry->fts_path + strlen(from), NULL);
+        bool copied = entry->fts_info == FTS_D   ? g_mkdir_with_parents(copy, 0770) == 0
+                      : entry->fts_info == FTS_F ? copy_file(entry->fts_path, copy)
+                                                 : entry->fts_info == FTS_DP;
+        if (!copied)
+            return false;
+    }
+    return tree != NULL;
 }

@@ -1,10 +1,11 @@
 #include "cli/clock.h"
 #include "cli/commands.h"
 #include "cli/lttng/daemon.h"
-#include "cli/lttng/roster.h"
 #include "cli/message.h"
+#include "cli/recording/abandoned.h"
 #include "cli/recording/outcome.h"
 #include "cli/recording/target.h"
+#include "cli/verbatim.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -20,6 +21,7 @@ static const GOptionEntry options[] = {
     WH_PID_OPTION("The process to record, with its descendants"),
     WH_OUTPUT_OPTION,
     WH_SECONDS_OPTION("duration", "Stop after this long (default: at Ctrl-C)"),
+    WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,
 };
@@ -40,10 +42,10 @@ static sigset_t requests_to_stop(void)
 static bool carry_on(struct wh_target *target, struct wh_recorder *recorder, gint64 deadline)
 {
     g_autoptr(GError) error = NULL;
-    if (!wh_target_follow(target, recorder->session, &error))
+    if (!wh_target_follow(target, recorder, &error))
         wh_recorder_cut_off(recorder, error);
     wh_recorder_tend(recorder);
-    if (recorder->cut_off || recorder->finished || target->family->members->len == 0)
+    if (!wh_recorder_is_on(recorder) || target->family->members->len == 0)
         return false;
     sigset_t requests = requests_to_stop();
     long pause_us = MIN(wh_ms_until(deadline) * 1000L, WH_TEND_INTERVAL_US);
@@ -73,11 +75,11 @@ static void supervise(struct wh_target *target, struct wh_recorder *recorder)
 static struct wh_recorder *start(const struct wh_target *target, GError **error)
 {
     g_auto(GStrv) environment = wh_proc_strings(target->preloaded, "environ");
-    if (!wh_daemon_ensure_for(environment, error) || !wh_roster_clear_abandoned(error))
+    if (!wh_daemon_ensure_for(environment, error) || !wh_clear_abandoned(error))
         return NULL;
     sigset_t requests = requests_to_stop();
     sigprocmask(SIG_BLOCK, &requests, NULL);
-    return wh_recorder_start(&wh_settings, NULL, target->pid, error);
+    return wh_recorder_start(&wh_settings, target->pid, error);
 }
 
 static int record(pid_t pid)
@@ -90,19 +92,21 @@ static int record(pid_t pid)
     supervise(target, recorder);
 
     bool lives = target->family->members->len > 0;
-    const char *if_empty =
-        wh_target_is_connecting(target)
-            ? "the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
-              "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside."
-            : "no Python was recorded. Check that the process or a child of it runs CPython, and "
-              "record for at least a second.";
-    wh_recorder_stop(recorder, lives);
+    bool unconnected = wh_target_is_connecting(target) && wh_recorder_is_on(recorder);
+    wh_recorder_stop(recorder);
     sigset_t requests = requests_to_stop();
     while (sigtimedwait(&requests, NULL, &(struct timespec){0}) > 0)
         continue; /* a repeated request is not meant for the report */
     sigprocmask(SIG_UNBLOCK, &requests, NULL);
-    bool reported = wh_recorder_report(recorder, lives, stdout, if_empty);
-    return reported && !recorder->cut_off && !recorder->disk_ran_out ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool reported = wh_recorder_report(recorder, lives, stdout,
+                                       "no Python was recorded. Check that the process or a child "
+                                       "of it runs CPython, and record for at least a second.");
+    if (unconnected && !reported)
+        wh_say("the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
+               "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside.");
+    wh_recorder_say_where(recorder);
+    const struct wh_troubles *troubles = recorder->troubles;
+    return reported && !*troubles->cut_off && !troubles->disk_ran_low ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int record_main(char **operands)

@@ -2,16 +2,20 @@
 #include "cli/commands.h"
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
-#include "cli/lttng/roster.h"
 #include "cli/message.h"
-#include "cli/process/family.h"
+#include "cli/process/grace.h"
 #include "cli/process/preload.h"
 #include "cli/process/program.h"
+#include "cli/recording/abandoned.h"
 #include "cli/recording/outcome.h"
 #include "cli/recording/page.h"
 #include "cli/recording/profiling.h"
+#include "cli/verbatim.h"
 
 #include <errno.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 /* As timeout(1) and env(1) have them. */
 enum {
@@ -48,6 +52,7 @@ static const GOptionEntry options[] = {
     {"sample-rate", 0, 0, G_OPTION_ARG_CALLBACK, parse_sample_rate,
      "Sample each thread's stack this often a second (default: 100; 0 for never)", "HZ"},
     WH_PROFILING_OPTIONS,
+    WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,
 };
@@ -59,6 +64,9 @@ static GStrv traced_environment(const char *library, const char *run)
     if (sample_hz)
         environment = g_environ_setenv(environment, "WHOHELD_SAMPLE_HZ", sample_hz, true);
     environment = wh_profiling_environment(environment);
+    environment = wh_settings.verbatim
+                      ? g_environ_setenv(environment, "WHOHELD_VERBATIM", "1", true)
+                      : g_environ_unsetenv(environment, "WHOHELD_VERBATIM");
     return g_environ_setenv(environment, "WHOHELD_RUN", run, true);
 }
 
@@ -93,28 +101,69 @@ static void report(const struct wh_recorder *recorder, bool timed_out, bool surv
                     : "The command must start CPython, and pass on LD_PRELOAD and WHOHELD_RUN "
                       "(sudo, env -i and containers do not): put 'whoheld run' right before "
                       "'python'. 'whoheld doctor PYTHON' checks an interpreter.");
-    wh_recorder_mend(recorder);
     wh_recorder_report(recorder, timed_out || survivors, stderr, if_empty);
+}
+
+/* In a child, so that a long report puts off neither the kill nor the answer to Ctrl-C. */
+static pid_t start_report(struct wh_program *program, const struct wh_recorder *recorder)
+{
+    pid_t reporter = fork();
+    if (reporter == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        wh_program_release_signals(program);
+    }
+    if (reporter <= 0)
+        report(recorder, true, false);
+    if (reporter == 0)
+        _exit(0);
+    return reporter;
+}
+
+static void tell_of_kill(const struct wh_recorder *recorder, unsigned killed, double seconds)
+{
+    g_autofree char *message = g_strdup_printf(
+        "%u %s not ended %.0f s after SIGTERM, and %s killed.", killed,
+        killed == 1 ? "process had" : "processes had", seconds, killed == 1 ? "was" : "were");
+    wh_say("%s", message);
+    if (recorder && recorder->folder)
+        wh_kept_notices_add(recorder->folder->ctf,
+                            (struct wh_kept_notice){"killed", killed, false, message});
+}
+
+static void end_program(struct wh_program *program, struct wh_family *family,
+                        const struct wh_recorder *recorder)
+{
+    gint64 start = g_get_monotonic_time();
+    gint64 deadline = wh_grace_begin(family);
+    wh_say("%g s are up, so the program was sent SIGTERM. It has %d s to end; Ctrl-C kills it now.",
+           wh_settings.seconds, WH_GRACE_S);
+    pid_t reporter = recorder ? start_report(program, recorder) : -1;
+    unsigned killed = wh_grace_end(family, deadline);
+    double seconds = (double)(MIN(deadline, g_get_monotonic_time()) - start) / G_USEC_PER_SEC;
+    wh_program_release_signals(program);
+    if (reporter > 0)
+        waitpid(reporter, NULL, 0);
+    wh_program_wait(program, 0);
+    if (killed)
+        tell_of_kill(recorder, killed, seconds);
 }
 
 static int run(char **command)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *library = wh_preload_path(WH_PRELOAD_FILE, &error);
-    g_autofree char *number =
-        g_strdup_printf("%" G_GUINT64_FORMAT, ((guint64)g_random_int() << 31 ^ g_random_int()) | 1);
-    g_autofree char *filter = g_strconcat("run == ", number, NULL);
-
     struct wh_program program = {0};
-    bool has_daemon = library && wh_daemon_ensure(&error) && wh_roster_clear_abandoned(&error);
+    bool has_daemon = library && wh_daemon_ensure(&error) && wh_clear_abandoned(&error);
     wh_program_hold_signals(&program);
     g_autoptr(wh_recorder) recorder =
-        has_daemon ? wh_recorder_start(&wh_settings, filter, 0, &error) : NULL;
+        has_daemon ? wh_recorder_start(&wh_settings, getpid(), &error) : NULL;
     if (g_error_matches(error, WH_CLI_ERROR, WH_CLI_NO_SPACE))
         wh_say("%s The program runs without being recorded.", error->message);
     else if (!recorder)
         return wh_say_error(error, EXIT_NOT_STARTED);
 
+    g_autofree char *number =
+        recorder ? g_strdup_printf("%" G_GUINT64_FORMAT, recorder->run) : NULL;
     g_auto(GStrv) environment = recorder ? traced_environment(library, number) : g_get_environ();
     int failure = wh_program_start(&program, command, environment);
     if (failure) {
@@ -126,17 +175,18 @@ static int run(char **command)
 
     bool timed_out = !program.ended;
     if (recorder)
-        wh_recorder_stop(recorder, timed_out);
-    g_autofree char *mark = g_strconcat("WHOHELD_RUN=", number, NULL);
+        wh_recorder_stop(recorder);
+    g_autofree char *mark = recorder ? g_strconcat("WHOHELD_RUN=", number, NULL) : NULL;
     g_autoptr(wh_family) family = wh_family_new(timed_out ? program.pid : 0, mark);
     if (timed_out) {
-        wh_family_end(family);
-        wh_program_wait(&program, 0);
-        wh_say("ended the program after %g s.", wh_settings.seconds);
+        end_program(&program, family, recorder);
+    } else {
+        wh_program_release_signals(&program);
+        if (recorder)
+            report(recorder, false, family->members->len > 0);
     }
-    wh_program_release_signals(&program);
     if (recorder)
-        report(recorder, timed_out, family->members->len > 0);
+        wh_recorder_say_where(recorder);
     return timed_out ? EXIT_TIMED_OUT : wh_program_mirror_ending(&program);
 }
 

@@ -1,3 +1,4 @@
+#include "analysis/model/each.h"
 #include "cli/commands.h"
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
@@ -6,18 +7,22 @@
 #include "cli/message.h"
 #include "cli/process/proc.h"
 #include "cli/recording/outcome.h"
+#include "cli/recording/pieces.h"
+#include "cli/verbatim.h"
 
 #include <stdlib.h>
 
 static const GOptionEntry options[] = {
     WH_PID_OPTION("A process that it records, if several flight recorders are on"),
     WH_OUTPUT_OPTION,
+    WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     G_OPTION_ENTRY_NULL,
 };
 
 static bool covers(const struct wh_roster_entry *entry, pid_t pid)
 {
-    return entry->flight_recorder &&
+    g_autofree char *store = wh_flight_store_of(entry->name);
+    return g_file_test(store, G_FILE_TEST_IS_DIR) &&
            (!pid || pid == entry->recorder || wh_proc_descends_from(pid, entry->root));
 }
 
@@ -56,13 +61,21 @@ static char *find_flight_recorder(pid_t pid, GError **error)
     return NULL;
 }
 
+/* Processes that ended long ago are still there, so the recording's own duration says little. */
+static double seconds_covered(const struct wh_recording *recording)
+{
+    uint64_t longest_ns = 0;
+    WH_EACH (struct wh_process, process, recording->processes)
+        longest_ns = MAX(longest_ns, process->end_ns - process->start_ns);
+    return (double)longest_ns / 1e9;
+}
+
 static bool report(const struct wh_folder *folder, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(wh_report) report = wh_print_report(folder, true, stdout, &failure);
     if (report) {
-        wh_say("the last %.1f s are in %s", (double)report->recording->duration_ns / 1e9,
-               folder->path);
+        wh_say("the last %.1f s are in %s", seconds_covered(report->recording), folder->path);
         return true;
     }
     if (!wh_is_empty_trace(failure)) {
@@ -71,8 +84,7 @@ static bool report(const struct wh_folder *folder, GError **error)
     }
     wh_folder_discard(folder);
     return wh_fail(error, WH_CLI_FAILED,
-                   "the flight recorder holds nothing to report. It needs a Python process that is "
-                   "still alive, and memory for a second of its events (see --max-size).");
+                   "the flight recorder holds nothing to report: no Python has run in it yet.");
 }
 
 static bool snapshot(GError **error)
@@ -81,10 +93,12 @@ static bool snapshot(GError **error)
     g_autoptr(wh_folder) folder = session ? wh_folder_claim(wh_settings.output, error) : NULL;
     if (!folder)
         return false;
-    if (wh_session_snapshot(session, folder->ctf, error))
+    /* Only a closed chunk is whole. */
+    g_autofree char *store = wh_flight_store_of(session);
+    g_autoptr(GPtrArray) processes = wh_pieces_list_open(store);
+    if (wh_session_rotate_and_wait(session, processes->len, error) &&
+        wh_flight_write_out(store, true, folder, error))
         return report(folder, error);
-    if (wh_folder_is_full(folder))
-        wh_say("the disk of %s is full. Choose another with -o.", folder->path);
     wh_folder_discard(folder);
     return false;
 }

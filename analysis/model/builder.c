@@ -1,8 +1,13 @@
 /* Sorts events by process, drops repeats and counts what is missing. */
 #include "analysis/model/ledger.h"
+#include "analysis/model/words.h"
 
 /* Far longer than the time between keyframes. */
 static const uint64_t PAUSE_NS = 2000000000;
+
+struct period {
+    int64_t began_ns, ended_ns;
+};
 
 struct wh_builder {
     struct wh_recording *recording;
@@ -12,6 +17,12 @@ struct wh_builder {
     uint32_t trace;
     uint64_t whole_from_ns;
     uint64_t gap_events; /* that sequence numbers show to be missing from this trace */
+
+    GArray *covered; /* struct period */
+    struct {
+        const struct wh_ledger *suspect; /* whose first keyframe came after it had run */
+        uint64_t count, longest_ns;
+    } late;
 };
 
 struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
@@ -31,6 +42,7 @@ struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
     builder->recording = recording;
     builder->ledgers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, wh_ledger_free);
     builder->retired = g_ptr_array_new_with_free_func(wh_ledger_free);
+    builder->covered = g_array_new(FALSE, FALSE, sizeof(struct period));
     return builder;
 }
 
@@ -38,6 +50,7 @@ void wh_builder_free(struct wh_builder *builder)
 {
     g_hash_table_unref(builder->ledgers);
     g_ptr_array_unref(builder->retired);
+    g_array_unref(builder->covered);
     wh_recording_free(builder->recording);
     g_free(builder);
 }
@@ -55,14 +68,25 @@ void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded)
     builder->recording->lost_events += wh_minus(discarded, builder->gap_events);
 }
 
+void wh_builder_cover(struct wh_builder *builder, int64_t began_ns, int64_t ended_ns)
+{
+    g_array_append_vals(builder->covered, &(struct period){began_ns, ended_ns}, 1);
+}
+
+void wh_builder_notice(struct wh_builder *builder, struct wh_notice notice, bool partial)
+{
+    notice.kind = wh_intern(builder->recording, notice.kind);
+    wh_notice_add(builder->recording, notice, "%s", notice.message);
+    builder->recording->partial |= partial;
+}
+
 void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    wh_notice_add(builder->recording, (struct wh_notice){.kind = kind, .count = 1}, "%s", message);
-    builder->recording->partial = true;
+    wh_builder_notice(builder, (struct wh_notice){kind, NULL, 1, message}, true);
 }
 
 static struct wh_ledger *open_ledger(struct wh_builder *builder, const struct wh_envelope *envelope,
@@ -137,6 +161,43 @@ static bool follow_sequence(struct wh_builder *builder, struct wh_ledger *ledger
     return true;
 }
 
+static bool is_covered(const struct wh_builder *builder, int64_t from_ns, int64_t to_ns)
+{
+    WH_EACH_IN (struct period, period, builder->covered) {
+        if (period->began_ns <= from_ns && to_ns <= period->ended_ns)
+            return true;
+    }
+    return false;
+}
+
+static void count_late_start(struct wh_builder *builder, const struct wh_ledger *ledger,
+                             const struct wh_envelope *envelope, const struct wh_event *event)
+{
+    if (event->type == WH_EVENT_keyframe)
+        builder->late.suspect = event->keyframe.late && !event->keyframe.number ? ledger : NULL;
+    if (event->type != WH_EVENT_process || builder->late.suspect != ledger)
+        return;
+    uint64_t offset_ns = (uint64_t)envelope->clock_offset_ns;
+    if (!is_covered(builder, (int64_t)(event->process.start_ns + offset_ns),
+                    (int64_t)(envelope->emitted_ns + offset_ns)))
+        return;
+    builder->late.count++;
+    builder->late.longest_ns =
+        MAX(builder->late.longest_ns, wh_minus(envelope->emitted_ns, event->process.start_ns));
+}
+
+static void tell_of_late_starts(struct wh_builder *builder)
+{
+    uint64_t count = builder->late.count;
+    g_autofree char *message =
+        g_strdup_printf("%s %s taken in up to %s after %s began, so what %s did first is missing.",
+                        wh_count(count).text, count == 1 ? "process was" : "processes were",
+                        wh_duration(builder->late.longest_ns).text, count == 1 ? "it" : "they",
+                        count == 1 ? "it" : "they");
+    if (count)
+        wh_builder_notice(builder, (struct wh_notice){"late_start", NULL, count, message}, true);
+}
+
 void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
                      const struct wh_event *event)
 {
@@ -147,6 +208,7 @@ void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envel
     ledger->whole_from_ns = builder->whole_from_ns;
     ledger->last_emitted_ns = envelope->emitted_ns;
     builder->recording->events++;
+    count_late_start(builder, ledger, envelope, event);
     wh_keyframe_take(ledger, envelope, event);
 }
 
@@ -155,6 +217,7 @@ struct wh_recording *wh_builder_finish(struct wh_builder *builder, GError **erro
     WH_EACH_VALUE (struct wh_ledger, ledger, builder->ledgers)
         g_ptr_array_add(builder->retired, ledger);
     g_hash_table_steal_all(builder->ledgers);
+    tell_of_late_starts(builder);
     if (!wh_finish_recording(builder->recording, builder->retired, error))
         return NULL;
     return g_steal_pointer(&builder->recording);

@@ -28,7 +28,16 @@ void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envel
 /* `discarded` is LTTng's own count of the events that it dropped from the trace. */
 void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded);
 
-/* Marks the recording as partial, for a reason that the reader found. `kind` must be static. */
+/*
+ * Comes before any trace. A process that began between these moments, since 1970, should have been
+ * recorded from its start.
+ */
+void wh_builder_cover(struct wh_builder *builder, int64_t began_ns, int64_t ended_ns);
+
+/* Copies its text. */
+void wh_builder_notice(struct wh_builder *builder, struct wh_notice notice, bool partial);
+
+/* Marks the recording as partial, for a reason that the reader found. */
 void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 

@@ -1,6 +1,7 @@
 /* Turns the ledgers into a finished recording. */
 #include "analysis/error.h"
 #include "analysis/model/ledger.h"
+#include "analysis/model/secrets.h"
 #include "analysis/model/words.h"
 
 static int64_t start_since_1970(const struct wh_ledger *ledger)
@@ -59,12 +60,18 @@ static void keep_recorded(struct wh_recording *recording, GPtrArray *ledgers)
 
 static void explain_emptiness(const struct wh_recording *recording, GError **error)
 {
-    if (recording->notices->len) {
-        const struct wh_notice *first = &g_array_index(recording->notices, struct wh_notice, 0);
-        g_set_error(error, WH_ANALYSIS_ERROR,
-                    g_str_equal(first->kind, "newer_format") ? WH_ANALYSIS_NEWER_FORMAT
-                                                             : WH_ANALYSIS_DAMAGED,
-                    "nothing in the trace can be reported. %s", first->message);
+    if (recording->partial) {
+        enum wh_analysis_error code = WH_ANALYSIS_DAMAGED;
+        g_autoptr(GHashTable) kinds = g_hash_table_new(g_str_hash, g_str_equal);
+        g_autoptr(GString) reasons = g_string_new(NULL);
+        WH_EACH_IN (struct wh_notice, notice, recording->notices) {
+            if (g_str_equal(notice->kind, "newer_format"))
+                code = WH_ANALYSIS_NEWER_FORMAT;
+            if (g_hash_table_add(kinds, (void *)notice->kind))
+                g_string_append_printf(reasons, " %s", notice->message);
+        }
+        g_set_error(error, WH_ANALYSIS_ERROR, code, "nothing in the trace can be reported.%s",
+                    reasons->str);
     } else if (recording->lost_events || recording->events) {
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_DAMAGED,
                     "nothing in the trace can be reported: too many events were lost. Record "
@@ -80,6 +87,7 @@ static void explain_emptiness(const struct wh_recording *recording, GError **err
 
 static void close_ledger(struct wh_ledger *ledger)
 {
+    wh_withhold_secrets(ledger);
     wh_fold_families(ledger);
     wh_usages_close(ledger);
     wh_tallies_close(ledger);
@@ -144,8 +152,9 @@ bool wh_finish_recording(struct wh_recording *recording, GPtrArray *ledgers, GEr
         close_ledger(ledger);
         wh_rebase_moments(ledger, recording->epoch_ns);
         recording->duration_ns = MAX(recording->duration_ns, ledger->process.end_ns);
-        wh_notices_of_process(ledger);
     }
+    WH_EACH (struct wh_ledger, ledger, recording->processes)
+        wh_notices_of_process(ledger);
     link_processes(recording);
     wh_timers_close(recording);
     rank_resources(recording);

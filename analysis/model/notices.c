@@ -84,6 +84,14 @@ static void add_limits(struct wh_process *process)
     }
 }
 
+/* Was it simply still running when the recording stopped? */
+static bool outlived_recording(const struct wh_process *process)
+{
+    static const uint64_t SLACK_NS = 2000000000;
+    const struct wh_recording *recording = process->recording;
+    return recording->options.stopped_early && process->end_ns + SLACK_NS >= recording->duration_ns;
+}
+
 void wh_notices_of_process(struct wh_ledger *ledger)
 {
     struct wh_process *process = &ledger->process;
@@ -121,7 +129,7 @@ void wh_notices_of_process(struct wh_ledger *ledger)
                       "Process %u: the recording was paused at %s. Nothing is known of the pause, "
                       "and what follows it is listed as another process.",
                       process->pid, wh_duration(process->end_ns).text);
-    else if (process->ending == WH_ENDING_UNSEEN && !recording->options.stopped_early)
+    else if (process->ending == WH_ENDING_UNSEEN && !outlived_recording(process))
         wh_notice_add(recording, (struct wh_notice){"no_end", process, 1, NULL},
                       "Process %u has no end in the trace: it was killed, or outlived the "
                       "recording. Its figures stop at %s.",

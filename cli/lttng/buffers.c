@@ -6,7 +6,6 @@
 
 /* One thread emits, so any one CPU's ring may have to take a whole full keyframe. */
 #define RING (2 * WH_MIB)
-#define FLIGHT_RING (4 * WH_MIB)
 /* With many CPUs the rings shrink, down to this, since every fork pays for them all. */
 #define MANY_CPUS_RING (512 * WH_KIB)
 #define PROCESS_BUDGET (16 * WH_MIB)
@@ -22,27 +21,22 @@ static uint64_t process_size(uint64_t ring, uint64_t packets, uint64_t cpus)
            (WH_METADATA_PACKETS + 1) * (uint64_t)WH_METADATA_PACKET_SIZE + overhead;
 }
 
-bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_t wanted,
+bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_t most,
                        GError **error)
 {
     uint64_t cpus = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
     uint64_t packets = 8;
     uint64_t smallest = packets * (uint64_t)sysconf(_SC_PAGESIZE);
 
-    uint64_t ring = flight_recorder ? FLIGHT_RING : RING;
-    if (wanted) {
-        for (ring = 1024 * WH_MIB; ring > smallest && process_size(ring, packets, cpus) > wanted;)
-            ring /= 2;
-    } else {
-        uint64_t scale = ring / RING;
-        while (ring > scale * MANY_CPUS_RING && ring * cpus > scale * PROCESS_BUDGET)
-            ring /= 2;
-    }
+    uint64_t ring = RING;
+    while (ring > MANY_CPUS_RING && ring * cpus > PROCESS_BUDGET)
+        ring /= 2;
+    while (most && ring > smallest && process_size(ring, packets, cpus) > most)
+        ring /= 2;
 
     uint64_t ideal = ring;
-    uint64_t room = wh_free_space(WH_SHM);
-    while (!wanted && ring > MAX(SHARING_RING, smallest) &&
-           process_size(ring, packets, cpus) * WORKERS > room)
+    uint64_t room = wh_free_space(WH_SHM) / (flight_recorder ? 2 : 1);
+    while (ring > MAX(SHARING_RING, smallest) && process_size(ring, packets, cpus) * WORKERS > room)
         ring /= 2;
     while (ring > smallest && process_size(ring, packets, cpus) * 2 > room)
         ring /= 2;
@@ -51,7 +45,7 @@ bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_
         .packet_size = ring / packets,
         .packets = packets,
         .process_size = process_size(ring, packets, cpus),
-        .cramped = ring < (wanted ? ideal : MANY_CPUS_RING),
+        .cramped = ring < MIN(ideal, MANY_CPUS_RING),
     };
     if (access(WH_SHM, W_OK) != 0)
         return wh_fail(error, WH_CLI_NO_SPACE,

@@ -16,8 +16,8 @@ struct wh_buffers {
     bool cramped;          /* smaller than wanted, for lack of room */
 };
 
-/* `wanted` is for each process; 0 for the default. */
-bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_t wanted,
+/* `most` is for each process; 0 for no limit. A flight recorder needs half of the room itself. */
+bool wh_buffers_choose(struct wh_buffers *buffers, bool flight_recorder, uint64_t most,
                        GError **error);
 
 enum {

@@ -49,11 +49,11 @@ static int list(const void *argument G_GNUC_UNUSED, GString *reply)
         struct wh_roster_entry entry = {
             .recorder = (pid_t)numbers[RECORDER],
             .root = (pid_t)numbers[ROOT],
-            .flight_recorder = sessions[i].snapshot_mode,
             .abandoned = !wh_proc_read((pid_t)numbers[RECORDER], &recorder) ||
                          recorder.start != numbers[START],
         };
         g_strlcpy(entry.name, sessions[i].name, sizeof entry.name);
+        g_strlcpy(entry.folder, sessions[i].path, sizeof entry.folder);
         g_string_append_len(reply, (const char *)&entry, sizeof entry);
     }
     return count;

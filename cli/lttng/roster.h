@@ -2,15 +2,16 @@
 #pragma once
 
 #include <glib.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 struct wh_roster_entry {
     char name[128];
-    pid_t recorder; /* the whoheld that made it */
-    pid_t root;     /* of the process tree that it records */
-    bool flight_recorder;
-    bool abandoned; /* its recorder is dead */
+    char folder[PATH_MAX]; /* or the relay */
+    pid_t recorder;        /* the whoheld that made it */
+    pid_t root;            /* of the process tree that it records */
+    bool abandoned;        /* its recorder is dead */
 };
 
 /* For a session that this process looks after. */

@@ -1,6 +1,8 @@
 #include "cli/lttng/session.h"
 
 #include "cli/clock.h"
+#include "cli/error.h"
+#include "cli/lttng/backstop.h"
 #include "cli/lttng/call.h"
 
 #include <lttng/lttng.h>
@@ -10,6 +12,9 @@
 enum {
     /* How much a daemon that dies takes with it. */
     FLUSH_US = G_USEC_PER_SEC,
+    /* How often the daemon learns how much has been written. */
+    MONITOR_US = G_USEC_PER_SEC / 4,
+    ROTATION_POLL_US = 20000,
     STREAM_FILES = 4,
     /* lttng-consumerd 2.13.9 sleeps 200 ms over each process's metadata. */
     PROCESSES_A_SECOND = 4,
@@ -21,9 +26,7 @@ static int create(const struct wh_session_plan *plan)
 {
     struct lttng_session_descriptor *descriptor =
         plan->folder ? lttng_session_descriptor_local_create(plan->name, plan->folder)
-        : plan->relay_url
-            ? lttng_session_descriptor_network_create(plan->name, plan->relay_url, NULL)
-            : lttng_session_descriptor_snapshot_create(plan->name);
+                     : lttng_session_descriptor_network_create(plan->name, plan->relay_url, NULL);
     return descriptor ? wh_call_result(lttng_create_session_ext(descriptor)) : -LTTNG_ERR_INVALID;
 }
 
@@ -40,13 +43,23 @@ static struct lttng_channel *new_channel(const char *name, uint64_t packet_size,
     return channel;
 }
 
+static int enable_event(struct lttng_handle *handle, const char *name, const char *filter)
+{
+    struct lttng_event *event = lttng_event_create();
+    g_strlcpy(event->name, name, sizeof event->name);
+    event->type = LTTNG_EVENT_TRACEPOINT;
+    event->loglevel = -1;
+    return lttng_enable_event_with_filter(handle, event, WH_CHANNEL, filter);
+}
+
 static int enable_events(const struct wh_session_plan *plan)
 {
-    bool in_memory = !plan->folder && !plan->relay_url;
     struct lttng_handle *handle = lttng_create_handle(plan->name, &domain);
-    struct lttng_channel *events = new_channel(WH_CHANNEL, plan->buffers.packet_size,
-                                               plan->buffers.packets, in_memory ? 0 : FLUSH_US);
-    events->attr.overwrite = in_memory;
+    struct lttng_channel *events =
+        new_channel(WH_CHANNEL, plan->buffers.packet_size, plan->buffers.packets, FLUSH_US);
+    events->attr.overwrite = false;
+    if (plan->stop_at_size)
+        lttng_channel_set_monitor_timer_interval(events, MONITOR_US);
     if (plan->stream_size) {
         events->attr.tracefile_size =
             MAX(plan->stream_size / STREAM_FILES, plan->buffers.packet_size);
@@ -65,11 +78,10 @@ static int enable_events(const struct wh_session_plan *plan)
     if (result < 0 && result != -LTTNG_ERR_INVALID_CHANNEL_NAME)
         return result;
 
-    struct lttng_event *event = lttng_event_create();
-    g_strlcpy(event->name, "whoheld:*", sizeof event->name);
-    event->type = LTTNG_EVENT_TRACEPOINT;
-    event->loglevel = -1;
-    return lttng_enable_event_with_filter(handle, event, WH_CHANNEL, plan->filter);
+    result = enable_event(handle, "whoheld:*", plan->filter);
+    if (result >= 0 && plan->verbatim)
+        result = enable_event(handle, "whoheld_verbatim:argument", plan->filter);
+    return result;
 }
 
 static int get_tracker(const char *name, struct lttng_process_attr_tracker_handle **tracker)
@@ -99,8 +111,15 @@ static int start(const void *argument, GString *reply G_GNUC_UNUSED)
         result = track_nobody(plan->name);
     if (result >= 0)
         result = lttng_start_tracing(plan->name);
-    if (result < 0)
+    if (result < 0) {
         lttng_destroy_session_no_wait(plan->name);
+        return result;
+    }
+    /* A recording is worth having without them. */
+    if (plan->stop_at_size)
+        wh_backstop_at_size(plan->name, plan->stop_at_size);
+    if (plan->stop_after_s > 0)
+        wh_backstop_after(plan->name, plan->stop_after_s);
     return result;
 }
 
@@ -109,17 +128,28 @@ bool wh_session_start(const struct wh_session_plan *plan, GError **error)
     return wh_call("start recording", start, plan, NULL, error);
 }
 
+static unsigned seconds_to_drain(unsigned processes)
+{
+    return WH_CALL_DEADLINE_S + processes / PROCESSES_A_SECOND;
+}
+
 struct ending {
     const char *name;
     bool rotated;
     gint64 drained_by;
 };
 
-static int finish(const void *argument, GString *reply G_GNUC_UNUSED)
+/* Replies only if the session had been stopped already. */
+static int finish(const void *argument, GString *reply)
 {
     const struct ending *ending = argument;
     /* The library's own wait polls only five times a second. */
     int stopped = lttng_stop_tracing_no_wait(ending->name);
+    if (stopped == -LTTNG_ERR_TRACE_ALREADY_STOPPED) {
+        g_string_append(reply, "stopped");
+        stopped = 0;
+    }
+    wh_backstop_remove(ending->name);
     int pending = 0;
     while ((pending = lttng_data_pending(ending->name)) == 1 && wh_ms_until(ending->drained_by) > 0)
         g_usleep(2000);
@@ -139,10 +169,15 @@ static int finish(const void *argument, GString *reply G_GNUC_UNUSED)
 
 bool wh_session_finish(const char *name, bool rotated, unsigned processes, GError **error)
 {
-    unsigned seconds = WH_CALL_DEADLINE_S + processes / PROCESSES_A_SECOND;
+    unsigned seconds = seconds_to_drain(processes);
     /* Even a session that will not drain is removed. */
     struct ending ending = {name, rotated, wh_deadline_in(seconds - 3)};
-    return wh_call_within(seconds, "finish the recording", finish, &ending, NULL, error);
+    g_autoptr(GString) reply = g_string_new(NULL);
+    return wh_call_within(seconds, "finish the recording", finish, &ending, reply, error) &&
+           (!reply->len ||
+            wh_fail(error, WH_CLI_FAILED,
+                    "the LTTng session was stopped early: by hand, or because it had "
+                    "used up the time or the disk space that it had at its start."));
 }
 
 struct tracking {
@@ -187,20 +222,24 @@ bool wh_session_rotate(const char *name, GError **error)
     return wh_call("rotate the trace", rotate, name, NULL, error);
 }
 
-struct snapshot {
-    const char *name, *folder;
-};
-
-static int take_snapshot(const void *argument, GString *reply G_GNUC_UNUSED)
+static int rotate_and_wait(const void *name, GString *reply G_GNUC_UNUSED)
 {
-    const struct snapshot *snapshot = argument;
-    struct lttng_snapshot_output *output = lttng_snapshot_output_create();
-    int result = lttng_snapshot_output_set_local_path(snapshot->folder, output);
-    return result < 0 ? result : lttng_snapshot_record(snapshot->name, output, 0);
+    struct lttng_rotation_handle *rotation = NULL;
+    int result = 0;
+    while ((result = lttng_rotate_session(name, NULL, &rotation)) == -LTTNG_ERR_ROTATION_PENDING)
+        g_usleep(ROTATION_POLL_US);
+    enum lttng_rotation_state state = LTTNG_ROTATION_STATE_ONGOING;
+    while (result >= 0 && state == LTTNG_ROTATION_STATE_ONGOING) {
+        g_usleep(ROTATION_POLL_US);
+        if (lttng_rotation_handle_get_state(rotation, &state) != LTTNG_ROTATION_STATUS_OK)
+            state = LTTNG_ROTATION_STATE_ERROR;
+    }
+    /* An "expired" one has been completed, and followed by another. */
+    return state == LTTNG_ROTATION_STATE_ERROR ? -LTTNG_ERR_ROTATION_FAIL_CONSUMER : result;
 }
 
-bool wh_session_snapshot(const char *name, const char *folder, GError **error)
+bool wh_session_rotate_and_wait(const char *name, unsigned processes, GError **error)
 {
-    return wh_call("write the snapshot", take_snapshot, &(struct snapshot){name, folder}, NULL,
-                   error);
+    return wh_call_within(2 * seconds_to_drain(processes), "rotate the trace", rotate_and_wait,
+                          name, NULL, error);
 }

@@ -10,11 +10,14 @@
 
 struct wh_session_plan {
     const char *name;
-    /* Where events go: at most one of these. With neither they stay in memory, for snapshots. */
+    /* Where events go: one of these. */
     const char *folder, *relay_url;
-    const char *filter;   /* or NULL */
-    bool by_pid;          /* only the processes given to wh_session_track */
-    uint64_t stream_size; /* each stream keeps about this much of its newest data; 0 for all */
+    const char *filter;    /* or NULL */
+    bool by_pid;           /* only the processes given to wh_session_track */
+    bool verbatim;         /* with whole command lines */
+    uint64_t stream_size;  /* each stream keeps about this much of its newest data; 0 for all */
+    uint64_t stop_at_size; /* see backstop.h; 0 for never */
+    double stop_after_s;   /* likewise */
     struct wh_buffers buffers;
 };
 
@@ -31,4 +34,5 @@ bool wh_session_track(const char *name, const GArray *added, const GArray *remov
 /* Begins to move what is on disk into a new folder under archives/. */
 bool wh_session_rotate(const char *name, GError **error);
 
-bool wh_session_snapshot(const char *name, const char *folder, GError **error);
+/* Returns once all events so far are in the archives. */
+bool wh_session_rotate_and_wait(const char *name, unsigned processes, GError **error);

@@ -1,14 +1,6 @@
 #include "cli/process/family.h"
 
-#include "cli/clock.h"
-
-#include <signal.h>
 #include <unistd.h>
-
-enum {
-    GRACE_S = 2,
-    POLL_US = 10000,
-};
 
 struct wh_family *wh_family_new(pid_t root, const char *mark)
 {
@@ -86,25 +78,4 @@ void wh_family_update(struct wh_family *family)
             g_array_append_val(is_marked(family, pid) ? family->members : newcomers, proc);
     }
     adopt(family, newcomers);
-}
-
-static void signal_members(const struct wh_family *family, int number)
-{
-    for (guint i = 0; i < family->members->len; i++)
-        kill(g_array_index(family->members, struct wh_proc, i).pid, number);
-}
-
-void wh_family_end(struct wh_family *family)
-{
-    signal_members(family, SIGTERM);
-    signal_members(family, SIGCONT);
-    gint64 patience = wh_deadline_in(GRACE_S);
-    /* Not even SIGKILL ends a process that is stuck in the kernel, or another user's. */
-    gint64 last_chance = wh_deadline_in(2 * GRACE_S);
-    while (family->members->len > 0 && wh_ms_until(last_chance) > 0) {
-        g_usleep(POLL_US);
-        wh_family_update(family);
-        if (wh_ms_until(patience) == 0)
-            signal_members(family, SIGKILL);
-    }
 }

@@ -14,6 +14,3 @@ struct wh_family *wh_family_new(pid_t root, const char *mark);
 void wh_family_update(struct wh_family *family);
 void wh_family_free(struct wh_family *family);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_family, wh_family_free)
-
-/* Asks all members to end, and kills those that will not. */
-void wh_family_end(struct wh_family *family);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 char *wh_proc_file(pid_t pid, const char *file, gsize *length, GError **error)
 {
@@ -42,6 +43,14 @@ bool wh_proc_is_alive(const struct wh_proc *proc)
 {
     struct wh_proc now;
     return wh_proc_read(proc->pid, &now) && now.start == proc->start;
+}
+
+double wh_proc_age(const struct wh_proc *proc)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_BOOTTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9 -
+           (double)proc->start / (double)sysconf(_SC_CLK_TCK);
 }
 
 GStrv wh_proc_strings(pid_t pid, const char *file)

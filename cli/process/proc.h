@@ -17,6 +17,9 @@ bool wh_proc_read(pid_t pid, struct wh_proc *proc);
 /* False once it has ended, even if its pid is in use again. */
 bool wh_proc_is_alive(const struct wh_proc *proc);
 
+/* In seconds. */
+double wh_proc_age(const struct wh_proc *proc);
+
 /* The whole of /proc/PID/FILE, or NULL. `length` may be NULL. */
 char *wh_proc_file(pid_t pid, const char *file, gsize *length, GError **error);
 

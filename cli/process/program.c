@@ -1,6 +1,7 @@
 #include "cli/process/program.h"
 
 #include "cli/clock.h"
+#include "cli/process/self.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,17 +15,6 @@ void wh_program_hold_signals(struct wh_program *program)
     sigfillset(&program->held);
     sigprocmask(SIG_BLOCK, &program->held, &program->original_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &program->original_sigchld);
-}
-
-/* Whoever is at the other end of a pipe must see it close when the program closes it. */
-static void let_go_of_descriptors(void)
-{
-    closefrom(STDERR_FILENO + 1);
-    int null = open("/dev/null", O_RDWR);
-    dup2(null, STDIN_FILENO);
-    dup2(null, STDOUT_FILENO);
-    if (null > STDERR_FILENO)
-        close(null);
 }
 
 int wh_program_start(struct wh_program *program, char **command, char **environment)
@@ -46,7 +36,7 @@ int wh_program_start(struct wh_program *program, char **command, char **environm
     close(failure[0]);
     if (error)
         return error;
-    let_go_of_descriptors();
+    wh_self_let_go_of_descriptors();
     /* It starts second, so that signals from before the program's time are passed on. */
     wh_witness_start(&program->witness);
     return 0;

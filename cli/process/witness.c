@@ -1,16 +1,12 @@
 #include "cli/process/witness.h"
 
-#include "cli/process/proc.h"
+#include "cli/process/self.h"
 
-#include <errno.h>
+#include <glib.h>
 #include <poll.h>
-#include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#define NAME "signal-witness"
 
 enum {
     /* A service manager signals the members of a group one after another. */
@@ -18,21 +14,10 @@ enum {
     ANSWER_MS = 2000,
 };
 
-/* Otherwise a signal sent to whoheld by name would reach it too, and pass for the group's. */
-static void change_name(void)
-{
-    prctl(PR_SET_NAME, NAME);
-    gsize length = 0;
-    g_autofree char *arguments = wh_proc_file(getpid(), "cmdline", &length, NULL);
-    if (arguments && strcmp(arguments, program_invocation_name) == 0) {
-        memset(program_invocation_name, 0, length);
-        g_strlcpy(program_invocation_name, NAME, length);
-    }
-}
-
 G_NORETURN static void serve(int socket)
 {
-    change_name();
+    /* Otherwise a signal sent to whoheld by name would reach it too, and pass for the group's. */
+    wh_self_rename("signal-witness");
     dup2(socket, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
     for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {

@@ -72,3 +72,8 @@ uint64_t wh_disk_cap_for_archives(uint64_t cap)
 {
     return cap / PARTS * (PARTS - PARTS_FOR_OPEN_CHUNK);
 }
+
+uint64_t wh_disk_cap_most(uint64_t room)
+{
+    return room - MIN(room / 2, 256 * WH_MIB);
+}

@@ -16,3 +16,6 @@ bool wh_disk_cap_wants_rotation(const char *ctf, uint64_t cap);
 
 /* The most that finished chunks may take while another is being written. */
 uint64_t wh_disk_cap_for_archives(uint64_t cap);
+
+/* The largest cap that stays within `room`, though it is overshot. */
+uint64_t wh_disk_cap_most(uint64_t room);

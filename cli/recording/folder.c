@@ -50,6 +50,7 @@ static bool make(struct wh_folder *folder)
     }
     /* Of two recordings that want the same folder at once, only one gets past this. */
     folder->ctf = g_build_filename(absolute, "ctf", NULL);
+    folder->free_at_first = wh_free_space(absolute);
     return mkdir(folder->ctf, 0777) == 0;
 }
 
@@ -74,10 +75,29 @@ struct wh_folder *wh_folder_claim(const char *path, GError **error)
     return NULL;
 }
 
-bool wh_folder_is_full(const struct wh_folder *folder)
+/* What is left to others, of this much. */
+static uint64_t last_space(uint64_t free)
 {
-    /* A write that fails can leave a few blocks free. */
-    return wh_free_space(folder->ctf) < 64 * WH_KIB;
+    return MIN(free / 2, 1024 * WH_MIB);
+}
+
+uint64_t wh_folder_room(const struct wh_folder *folder)
+{
+    return folder->free_at_first - last_space(folder->free_at_first);
+}
+
+uint64_t wh_folder_most(const struct wh_folder *folder)
+{
+    return wh_folder_room(folder) + last_space(folder->free_at_first) / 4;
+}
+
+bool wh_folder_is_low(const struct wh_folder *folder)
+{
+    uint64_t free = wh_free_space(folder->ctf);
+    if (free < MAX(128 * WH_KIB, MIN(folder->free_at_first / 8, 16 * WH_MIB)))
+        return true;
+    /* Where it is others that take the space, ending a small trace would not help them. */
+    return free < last_space(folder->free_at_first) && free < wh_tree_size(folder->ctf);
 }
 
 GPtrArray *wh_folder_list_processes(const struct wh_folder *folder)
@@ -97,7 +117,7 @@ void wh_folder_reserve_space(struct wh_folder *folder)
     int file = open(folder->ctf, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (file < 0)
         return;
-    fallocate(file, 0, 0, (off_t)MIN(4 * WH_MIB, wh_free_space(folder->ctf) / 4));
+    fallocate(file, 0, 0, (off_t)MIN(4 * WH_MIB, wh_free_space(folder->ctf) / 8));
     void *mapping = mmap(NULL, 1, PROT_NONE, MAP_SHARED, file, 0);
     close(file);
     if (mapping != MAP_FAILED) {

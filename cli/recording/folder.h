@@ -7,15 +7,23 @@
 
 typedef struct wh_folder {
     char *path; /* as the user knows it */
-    char *ctf;  /* absolute: the sub-folder that holds all LTTng writes, and nothing else */
+    char *ctf;  /* absolute: the sub-folder that holds all LTTng writes, and the notices */
     bool temporary;
+    uint64_t free_at_first;
     void *reserve;
 } wh_folder;
 
 /* Makes it if need be, and refuses one that holds a trace. NULL is a new temporary folder. */
 struct wh_folder *wh_folder_claim(const char *path, GError **error);
 
-bool wh_folder_is_full(const struct wh_folder *folder);
+/* How much a trace may take there, so as to leave the file system its last space. */
+uint64_t wh_folder_room(const struct wh_folder *folder);
+
+/* A little more, which a trace reaches only if nobody is watching wh_folder_is_low. */
+uint64_t wh_folder_most(const struct wh_folder *folder);
+
+/* Must the trace stop growing? */
+bool wh_folder_is_low(const struct wh_folder *folder);
 
 /* The sub-folder (char) of each process; one that is in several chunks has several. */
 GPtrArray *wh_folder_list_processes(const struct wh_folder *folder);

@@ -6,9 +6,12 @@
 
 #include <stdio.h>
 
-/* Prints the report, and says what is missing and where the trace is. False on failure. */
+/* Prints the report, and says what is missing. False on failure. */
 bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, FILE *stream,
                         const char *if_empty);
+
+/* The last line of output, if there is a trace. */
+void wh_recorder_say_where(const struct wh_recorder *recorder);
 
 /* Analyses what is in the folder, and prints the report. */
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,

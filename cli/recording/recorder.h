@@ -2,42 +2,49 @@
 #pragma once
 
 #include "cli/lttng/buffers.h"
+#include "cli/process/keeper.h"
+#include "cli/recording/flight.h"
 #include "cli/recording/folder.h"
 #include "cli/recording/settings.h"
+#include "cli/recording/troubles.h"
 
 #include <sys/types.h>
 
 typedef struct wh_recorder {
     const struct wh_settings *settings;
+    uint64_t run; /* names its roll, and for `run` is WHOHELD_RUN */
     char *session;
-    struct wh_folder *folder; /* NULL with a relay */
+    struct wh_folder *folder; /* NULL with a relay, and until a flight recorder writes out */
+    const char *ctf;          /* where LTTng writes; NULL with a relay */
+    uint64_t cap;             /* on the disk; 0 for none */
     struct wh_buffers buffers;
-    bool finished;
-    bool cut_off;     /* the daemon failed it */
-    bool daemon_hung; /* so it is no use asking for more */
-    bool shm_ran_out, disk_ran_out;
-    unsigned deleted_chunks;
-    gint64 next_daemon_check;
+    struct wh_flight flight;
+    struct wh_roll roll;
+    struct wh_troubles *troubles;
+    struct wh_troubles saved; /* as they are in the trace */
+    struct wh_keeper keeper;
+    gint64 next_daemon_check, next_roll_call;
+    gint64 last_archived;
 } wh_recorder;
 
 /*
- * Records, on the daemon already chosen, the events that pass `filter`, if any. With a `pid` other
- * than 0, only those of the processes given to wh_session_track.
+ * Records on the daemon already chosen: the processes that have its `run`, or with `settings->pid`
+ * those given to wh_session_track. If whoheld is killed, the recording ends in good order.
  */
-struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, const char *filter,
-                                      pid_t pid, GError **error);
+struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t root,
+                                      GError **error);
 
 /* To be called ten times a second. */
 void wh_recorder_tend(struct wh_recorder *recorder);
 
+/* False once the daemon or the disk has ended it. */
+bool wh_recorder_is_on(const struct wh_recorder *recorder);
+
 /* Tells the user, once, that the daemon failed the recording. */
 void wh_recorder_cut_off(struct wh_recorder *recorder, const GError *error);
 
-/* A flight recorder writes out what it holds, if there is a program left to hold it for. */
-void wh_recorder_stop(struct wh_recorder *recorder, bool program_lives);
-
-/* Makes a trace that was cut off readable. Its processes must have used this whoheld's tracer. */
-void wh_recorder_mend(const struct wh_recorder *recorder);
+/* Leaves a trace that can be read, with its notices. A flight recorder writes out what it holds. */
+void wh_recorder_stop(struct wh_recorder *recorder);
 
 /* Stops a recording that never had a program, and leaves nothing. */
 void wh_recorder_cancel(struct wh_recorder *recorder);

@@ -1,21 +1,26 @@
 #include "cli/recording/target.h"
 
+#include "cli/clock.h"
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/session.h"
 #include "cli/process/preload.h"
+#include "cli/recording/census.h"
 #include "probes/provider.h"
 
 #include <string.h>
 
 struct tracked {
     pid_t pid;
-    gint64 last_seen;
+    gint64 first_seen, last_seen;
+    gint64 next_census; /* WH_NEVER once it is on the roll */
 };
 
 enum {
     /* The daemon must first have saved the last events of a process that ended. */
     LINGER_US = 2 * G_USEC_PER_SEC,
+    /* One that runs no Python is looked at ever more rarely, down to this. */
+    RAREST_CENSUS_US = 2 * G_USEC_PER_SEC,
 };
 
 static pid_t first_with(const struct wh_family *family, const char *file)
@@ -87,21 +92,30 @@ static struct tracked *find_tracked(const struct wh_target *target, pid_t pid)
     return NULL;
 }
 
-bool wh_target_follow(struct wh_target *target, const char *session, GError **error)
+static void take_census(struct tracked *tracked, const struct wh_proc *proc,
+                        const struct wh_roll *roll)
+{
+    gint64 now = tracked->last_seen;
+    if (now >= tracked->next_census)
+        tracked->next_census = wh_census_take(roll, proc)
+                                   ? WH_NEVER
+                                   : now + MIN((now - tracked->first_seen) / 4, RAREST_CENSUS_US);
+}
+
+bool wh_target_follow(struct wh_target *target, const struct wh_recorder *recorder, GError **error)
 {
     wh_family_update(target->family);
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(pid_t));
     gint64 now = g_get_monotonic_time();
     for (guint i = 0; i < target->family->members->len; i++) {
-        pid_t pid = g_array_index(target->family->members, struct wh_proc, i).pid;
-        struct tracked *known = find_tracked(target, pid);
-        if (known) {
-            known->last_seen = now;
-        } else {
-            struct tracked entry = {pid, now};
-            g_array_append_val(target->tracked, entry);
-            g_array_append_val(added, entry.pid);
+        const struct wh_proc *proc = &g_array_index(target->family->members, struct wh_proc, i);
+        if (!find_tracked(target, proc->pid)) {
+            g_array_append_vals(target->tracked, &(struct tracked){proc->pid, now, now, now}, 1);
+            g_array_append_vals(added, &proc->pid, 1);
         }
+        struct tracked *tracked = find_tracked(target, proc->pid);
+        tracked->last_seen = now;
+        take_census(tracked, proc, &recorder->roll);
     }
 
     g_autoptr(GArray) removed = g_array_new(false, false, sizeof(pid_t));
@@ -112,7 +126,8 @@ bool wh_target_follow(struct wh_target *target, const char *session, GError **er
             g_array_remove_index_fast(target->tracked, i);
         }
     }
-    return added->len + removed->len == 0 || wh_session_track(session, added, removed, error);
+    return added->len + removed->len == 0 ||
+           wh_session_track(recorder->session, added, removed, error);
 }
 
 bool wh_target_is_connecting(const struct wh_target *target)
@@ -120,7 +135,7 @@ bool wh_target_is_connecting(const struct wh_target *target)
     /* A buffer is named after its consumer, a daemon's child. A process can have two daemons. */
     static const char buffer[] = "/shm-ust-consumer-";
     g_autofree char *maps = wh_proc_file(target->preloaded, "maps", NULL, NULL);
-    if (!maps || !strstr(maps, "/" WH_PROVIDER_FILE))
+    if (!maps || !strstr(maps, "/" WH_PROVIDER_FILE) || !wh_census_has_tracer(target->preloaded))
         return false;
     pid_t daemon = wh_daemon_pid();
     for (const char *at = maps; (at = strstr(at, buffer));) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/process/family.h"
+#include "cli/recording/recorder.h"
 
 typedef struct wh_target {
     struct wh_family *family;
@@ -13,8 +14,8 @@ typedef struct wh_target {
 /* Fails, with advice, if there is nothing that could be recorded. */
 struct wh_target *wh_target_find(pid_t pid, GError **error);
 
-/* Updates the family, and tells the session of the changes. */
-bool wh_target_follow(struct wh_target *target, const char *session, GError **error);
+/* Updates the family, and tells the session and the roll of the changes. */
+bool wh_target_follow(struct wh_target *target, const struct wh_recorder *recorder, GError **error);
 
 /* True while it runs Python but has no buffers yet from the daemon. */
 bool wh_target_is_connecting(const struct wh_target *target);

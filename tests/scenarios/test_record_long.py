@@ -7,12 +7,14 @@ import shutil
 import signal
 import socket
 import time
+from pathlib import Path
 
 import pytest
 
-from support.capture import Service, container, sessions, size_of
+from support.capture import Service, container, flight_stores, recorded_pids, sessions, size_of
 from support.needs import need
 from support.processes import wait_until
+from support.report import notices, only
 
 MIB = 1 << 20
 # Enough threads to fill a mebibyte in a few seconds.
@@ -25,11 +27,10 @@ def assert_reports_in_full(report, service):
     assert lock["wait_ns"] > 0
 
 
-def test_the_flight_recorder_writes_only_when_asked(plain_user, default_python):
+def test_the_flight_recorder_keeps_to_its_size_and_off_the_disk(plain_user, default_python):
     flags = ["--flight-recorder", "--max-size", "3M"]
     service = Service(plain_user, plain_user.binary, "run", *flags, default_python, idlers=IDLERS)
     ready = time.monotonic()
-    assert not list(plain_user.directory.glob("whoheld-*"))
 
     def has_wrapped():
         time.sleep(1.5)
@@ -41,14 +42,70 @@ def test_the_flight_recorder_writes_only_when_asked(plain_user, default_python):
         said = float(re.search(r"the last ([\d.]+) s", result.stderr)[1])
         assert said == pytest.approx(report["duration_ns"] / 1e9, abs=0.051)
         assert size_of(trace) < 3 * MIB
+        assert not report["partial"]
         return report["duration_ns"] < age_ns - 1e9
 
     wait_until(has_wrapped, "old events to be overwritten", limit=90)
+    assert not list(plain_user.directory.glob("whoheld-*"))
     result = service.finish()
     assert result.status == 0
-    assert "whoheld snapshot" in result.stderr
-    assert not list(plain_user.directory.glob("whoheld-*"))
+    last = Path(re.search("the trace is in (.*)", result.stderr)[1])
+    assert_reports_in_full(plain_user.report(last), service)
     assert sessions(plain_user) == []
+    assert not flight_stores(service.process.pid)
+
+
+def test_the_flight_recorder_outlasts_its_processes(whoheld, default_python):
+    last = whoheld.new_trace()
+    program = whoheld.programs / "capture" / "endings.py"
+    run = whoheld.start("run", "--flight-recorder", "-o", last, default_python, program, "go")
+    parent = int(run.wait_for_line("ready"))
+    attached = whoheld.new_trace()
+    recorder = whoheld.start("record", "--flight-recorder", "--pid", parent, "-o", attached)
+    wait_until(lambda: "recording process" in recorder.stderr, "the second recorder")
+    (whoheld.directory / "go").touch()
+    run.wait_for_line("ended")
+
+    snapshot = whoheld.new_trace()
+    assert whoheld("snapshot", "--pid", run.pid, "-o", snapshot).status == 0
+    os.kill(parent, signal.SIGKILL)
+    assert (run.wait().status, recorder.wait().status) == (-signal.SIGKILL, 0)
+    assert "ledger_lock" in run.stderr
+    assert "ledger_lock" in recorder.stdout
+    for trace in (snapshot, last, attached):
+        report = whoheld.report(trace)
+        for ending in ("exit", "abort", "kill"):
+            (lock,) = report.locks_used_by(f"{ending}-a", name="ledger_lock")
+            assert lock["wait_ns"] > 0
+
+
+def test_the_flight_recorder_forgets_the_oldest_of_many_short_processes(plain_user, default_python):
+    code = """if True:
+        import os, time
+        for _ in range(int(os.environ["CHILDREN"])):
+            if not (child := os.fork()):
+                os._exit(0)
+            os.waitpid(child, 0)
+            time.sleep(0.02)
+        print(child)
+    """
+    flags = ["--flight-recorder", "--max-size", "1M"]
+    run = plain_user.run_command(default_python, "-c", code, flags=flags, env={"CHILDREN": 200})
+    forgotten = only(run.report["notices"], kind="forgotten_processes")["count"]
+    assert forgotten + len(run.report["processes"]) == 201
+    assert only(run.report["processes"], pid=run.truth)
+    assert not run.report["partial"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("workers", "idlers"), [(200, 0), (2, 2000)])
+def test_the_flight_recorder_holds_ten_seconds_of_many_threads(
+    whoheld, default_python, workers, idlers
+):
+    flags = ["--flight-recorder", "--timeout", 45]
+    program = "capture/crowd.py"
+    run = whoheld.run(default_python, program, workers, idlers, flags=flags, status=124, limit=120)
+    assert run.report["duration_ns"] >= 10e9
 
 
 def test_choosing_among_flight_recorders(plain_user, default_python):
@@ -86,8 +143,11 @@ def test_the_flight_recorder_writes_out_at_the_timeout(whoheld, default_python):
 
 def test_a_disk_cap_keeps_the_newest_part_with_names(plain_user, default_python):
     trace = plain_user.new_trace()
-    run = [plain_user.binary, "run", "-o", trace, "--max-size", "2M"]
+    # The first Python is over at once, so the cap deletes all of it.
+    first = ["sh", "-c", '"$0" -c pass; exec "$0" "$@"']
+    run = [plain_user.binary, "run", "-o", trace, "--max-size", "2M", *first]
     service = Service(plain_user, *run, default_python, idlers=IDLERS)
+    Service(plain_user, default_python, label="bystander", env=plain_user.preload)
     ready = time.monotonic()
 
     def oldest_chunk():
@@ -103,6 +163,8 @@ def test_a_disk_cap_keeps_the_newest_part_with_names(plain_user, default_python)
     report = plain_user.report(trace)
     assert_reports_in_full(report, service)
     assert report["duration_ns"] < age_ns
+    assert (report["partial"], notices(report)) == (False, {"deleted_chunks"})
+    assert recorded_pids(trace) == {service.pid}
 
 
 @contextlib.contextmanager

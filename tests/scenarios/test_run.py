@@ -127,7 +127,7 @@ def test_awkward_paths(whoheld, default_python):
 def test_timeout_reports_and_ends_the_whole_tree(whoheld, default_python):
     script = """
         (setsid sleep 600 & echo $!)
-        (trap "" TERM; exec env -i sleep 600) & echo $!
+        env -i sleep 600 & echo $!
         "$0" "$1"
     """
     program = whoheld.programs / "capture" / "deadlocked.py"

@@ -1,8 +1,11 @@
 """Short of disk or of /dev/shm, the program runs on and the user learns what is missing."""
 
+import json
+
 import pytest
 
 from support.capture import container
+from support.report import notices, only
 
 FINISH = "import time; time.sleep(1.5); print('finished'); exit(4)"
 
@@ -31,6 +34,7 @@ def test_shm_fills_up(whoheld, default_python):
     script = 'cat /dev/zero >/dev/shm/filler; "$@"'
     said = run_in(container("8m"), whoheld, "sh", "-c", script, "sh", default_python, "-c", FINISH)
     assert "/dev/shm filled up" in said
+    assert "1 Python process is missing" in said
     assert "no Python was recorded" not in said
 
 
@@ -49,3 +53,54 @@ def test_a_full_disk(whoheld, default_python, when):
     assert "the disk of disk/trace" in said
     assert ("MainThread" in said) == (when == "during")
     assert "no Python was recorded" not in said
+
+
+def on_a_small_disk(whoheld, python, script):
+    """Runs a shell script that leaves disk/trace, and gives its output and that trace's report."""
+    disk = whoheld.directory / "disk"
+    disk.mkdir()
+    variables = {"WHOHELD": whoheld.binary, "PYTHON": python, "TMPDIR": disk}
+    variables["SERVICE"] = whoheld.programs / "capture" / "service.py"
+    script += '\n"$WHOHELD" report disk/trace --json >report.json'
+    prefix = container("64m", {disk: "2m"})
+    result = whoheld.processes.run(*prefix, "sh", "-ec", script, env=variables)
+    assert result.status == 0, result.stderr
+    return result, json.loads((whoheld.directory / "report.json").read_text())
+
+
+def test_a_recording_leaves_a_disk_its_last_space(whoheld, default_python):
+    script = """
+        "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 100 2>said &
+        until grep -q "ends here" said; do sleep 0.05; done
+        head -c 400K /dev/zero >disk/own
+        touch stop
+        wait $!
+    """
+    result, report = on_a_small_disk(whoheld, default_python, script)
+    assert "finished" in result.stdout
+    assert report["partial"]
+    assert notices(report) - {"no_end"} == {"disk_full"}
+    assert only(report["threads"], name="worker-a")
+
+
+def test_the_daemon_leaves_it_too_if_whoheld_cannot(whoheld, default_python):
+    script = """
+        "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 10 >out &
+        until grep -q ready out; do sleep 0.05; done
+        kill -STOP $!
+        until lttng list | grep -q inactive; do sleep 0.1; done
+        head -c 100K /dev/zero >disk/own
+        touch stop
+        kill -CONT $!
+        wait $!
+    """
+    _, report = on_a_small_disk(whoheld, default_python, script)
+    assert "disk_full" in notices(report)
+    assert only(report["threads"], name="worker-a")
+
+
+def test_a_cap_that_is_too_large_for_its_disk_is_lowered(whoheld, default_python):
+    script = '"$WHOHELD" run -o disk/trace --max-size 1G "$PYTHON" -c pass'
+    result, report = on_a_small_disk(whoheld, default_python, script)
+    assert "the newest 512.0\N{NO-BREAK SPACE}KiB are kept" in result.stderr
+    assert not report["partial"]

@@ -62,10 +62,19 @@ def wait_until_recorded(trace: Path, text: str) -> None:
     """A trace cannot be read before its recording ends, but its streams hold text as it is."""
 
     def is_there() -> bool:
-        streams = trace.glob("ctf/ust/pid/*/whoheld_*")
+        streams = trace.glob("**/ust/pid/*/whoheld_*")
         return any(text.encode() in stream.read_bytes() for stream in streams)
 
     wait_until(is_there, f"{text} to reach the disk")
+
+
+def recorded_pids(trace: Path) -> set[int]:
+    """Those that have a folder, which LTTng names NAME-PID-DATE-TIME."""
+    return {int(folder.name.split("-")[-3]) for folder in trace.glob("**/ust/pid/*")}
+
+
+def flight_stores(recorder: int) -> list[Path]:
+    return list(Path("/dev/shm").glob(f"whoheld-flight-*-{recorder}-*"))
 
 
 def size_of(folder: Path) -> int:

@@ -1,0 +1,211 @@
+#include "cli/recording/roll_call.h"
+
+#include "analysis/model/each.h"
+#include "cli/disk.h"
+#include "cli/process/proc.h"
+#include "cli/recording/pieces.h"
+#include "probes/roll.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    /* A process that LTTng takes in at once has events in the trace by then. */
+    OVERDUE_US = 4 * G_USEC_PER_SEC,
+    GIVE_UP_US = 120 * G_USEC_PER_SEC,
+    /* One that began this shortly before the recording stopped, and lives, was not missed. */
+    LAST_MOMENT_US = G_USEC_PER_SEC / 2,
+    /* Added to what `record` signs with, to tell that from any tracer's obstacles. */
+    OWN_ABSENCES = 1000,
+    /* The tracer's threads, and so its pieces, are named after this much of `process`. */
+    TAG_MASK = 0xffff,
+};
+
+/* One process image on the roll. */
+struct entry {
+    char *name; /* of its files, less the obstacle */
+    GPtrArray *files;
+    uint32_t pid, process;
+    unsigned absence;
+    bool by_census; /* `record` signed for it, and knows only its pid */
+    gint64 signed_at;
+};
+
+static void free_entry(void *pointer)
+{
+    struct entry *entry = pointer;
+    g_free(entry->name);
+    g_ptr_array_unref(entry->files);
+    g_free(entry);
+}
+
+static GHashTable *new_table(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
+bool wh_roll_open(struct wh_roll *roll, uint64_t run, GError **error)
+{
+    if (!wh_scratch_make(&roll->folder, g_strdup_printf(WH_ROLL_FOLDER, run), 01733, error))
+        return false;
+    roll->present = new_table(g_free);
+    return true;
+}
+
+void wh_roll_sign(const struct wh_roll *roll, pid_t pid, unsigned absence)
+{
+    g_autofree char *name =
+        g_strdup_printf(WH_ROLL_ENTRY, (uint32_t)pid, 0, absence + OWN_ABSENCES);
+    if (roll->folder.path)
+        mknodat(roll->folder.descriptor, name, S_IFREG | S_IRUSR, 0);
+}
+
+static unsigned absence_of(guint64 number)
+{
+    if (number >= OWN_ABSENCES && number < OWN_ABSENCES + WH_ABSENCES)
+        return (unsigned)number - OWN_ABSENCES;
+    return (unsigned)MIN(number, WH_ABSENT_FOR_UNKNOWN_OBSTACLE);
+}
+
+static bool add_file(GHashTable *entries, int folder, const char *file)
+{
+    g_auto(GStrv) parts = g_strsplit(file, "-", 0);
+    guint64 pid = 0;
+    guint64 process = 0;
+    guint64 obstacle = 0;
+    struct stat status;
+    if (g_strv_length(parts) != 3 ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, G_MAXINT, &pid, NULL) ||
+        !g_ascii_string_to_unsigned(parts[1], 16, 0, UINT32_MAX, &process, NULL) ||
+        !g_ascii_string_to_unsigned(parts[2], 10, 0, UINT32_MAX, &obstacle, NULL) ||
+        fstatat(folder, file, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    g_autofree char *name = g_strjoin("-", parts[0], parts[1], NULL);
+    struct entry *entry = g_hash_table_lookup(entries, name);
+    if (!entry) {
+        entry = g_new(struct entry, 1);
+        *entry = (struct entry){.name = g_steal_pointer(&name),
+                                .files = g_ptr_array_new_with_free_func(g_free),
+                                .pid = (uint32_t)pid,
+                                .process = (uint32_t)process,
+                                .by_census = obstacle >= OWN_ABSENCES,
+                                .signed_at = wh_modified_at(&status)};
+        g_hash_table_insert(entries, g_strdup(entry->name), entry);
+    }
+    g_ptr_array_add(entry->files, g_strdup(file));
+    entry->absence = MAX(entry->absence, absence_of(obstacle));
+    return true;
+}
+
+static GHashTable *read_entries(const struct wh_scratch *folder)
+{
+    GHashTable *entries = new_table(free_entry);
+    g_autoptr(GDir) listing = g_dir_open(folder->path, 0, NULL);
+    for (const char *file; listing && (file = g_dir_read_name(listing));) {
+        if (!add_file(entries, folder->descriptor, file))
+            unlinkat(folder->descriptor, file, 0);
+    }
+    return entries;
+}
+
+/*
+ * A piece's name has the tag and the pid, and each can fail to match: the pid in another pid
+ * namespace, and the tag if the program loaded LTTng itself, or if `record` signed.
+ */
+static GHashTable *index_entries(GHashTable *entries)
+{
+    GHashTable *index = new_table(NULL);
+    WH_EACH_VALUE (struct entry, entry, entries) {
+        unsigned tag = entry->process & TAG_MASK;
+        g_hash_table_insert(index, g_strdup_printf("%u", entry->pid), entry);
+        if (!entry->process)
+            continue;
+        g_hash_table_insert(index, g_strdup_printf("whoheld%04x-%u", tag, entry->pid), entry);
+        g_hash_table_insert(index, g_strdup_printf("whoheld%04x", tag), entry);
+    }
+    return index;
+}
+
+static const struct entry *entry_for(const struct wh_piece *piece, GHashTable *index)
+{
+    g_auto(GStrv) parts = g_strsplit(piece->process, "-", 0);
+    guint count = g_strv_length(parts);
+    if (count < 4)
+        return NULL;
+    const char *pid = parts[count - 3];
+    const struct entry *by_pid = g_hash_table_lookup(index, pid);
+    if (!g_str_has_prefix(parts[0], "whoheld") || (by_pid && by_pid->by_census))
+        return by_pid;
+    /* A tracer that starts again adds a number. */
+    const char *tag = g_strdelimit(parts[0], ".", '\0');
+    g_autofree char *both = g_strjoin("-", tag, pid, NULL);
+    return g_hash_table_lookup(index, both) ?: g_hash_table_lookup(index, tag);
+}
+
+/* Forgets those whose pieces are all gone, so that the table stays as bounded as the trace. */
+static void find_present(struct wh_roll *roll, const char *ctf, GHashTable *entries)
+{
+    g_autoptr(GHashTable) index = index_entries(entries);
+    g_autoptr(GHashTable) before = roll->present;
+    roll->present = new_table(g_free);
+    g_autoptr(GPtrArray) pieces = wh_pieces_list(ctf);
+    WH_EACH (struct wh_piece, piece, pieces) {
+        if (g_hash_table_contains(roll->present, piece->process))
+            continue;
+        const char *name = g_hash_table_lookup(before, piece->process);
+        const struct entry *entry = name ? NULL : entry_for(piece, index);
+        if (entry && wh_piece_has_events(piece))
+            name = entry->name;
+        if (name)
+            g_hash_table_insert(roll->present, g_strdup(piece->process), g_strdup(name));
+    }
+}
+
+static void strike_off(const struct wh_roll *roll, const struct entry *entry)
+{
+    WH_EACH (char, file, entry->files)
+        unlinkat(roll->folder.descriptor, file, 0);
+}
+
+static bool came_too_late(const struct entry *entry, gint64 stopped)
+{
+    struct wh_proc proc;
+    return !entry->absence &&
+           (entry->signed_at > stopped || (entry->signed_at > stopped - LAST_MOMENT_US &&
+                                           wh_proc_read((pid_t)entry->pid, &proc)));
+}
+
+void wh_roll_call(struct wh_roll *roll, const char *ctf, gint64 stopped,
+                  struct wh_absences *absences)
+{
+    memset(absences->overdue, 0, sizeof absences->overdue);
+    g_autoptr(GHashTable) entries = read_entries(&roll->folder);
+    if (ctf && g_hash_table_size(entries))
+        find_present(roll, ctf, entries);
+    WH_EACH_VALUE (char, name, roll->present) {
+        const struct entry *entry = g_hash_table_lookup(entries, name);
+        if (entry)
+            strike_off(roll, entry);
+        g_hash_table_remove(entries, name);
+    }
+
+    gint64 now = g_get_real_time();
+    WH_EACH_VALUE (struct entry, entry, entries) {
+        if ((!ctf && !entry->absence) || (stopped && came_too_late(entry, stopped))) {
+            strike_off(roll, entry);
+        } else if (stopped || now - entry->signed_at > GIVE_UP_US) {
+            absences->settled[entry->absence]++;
+            strike_off(roll, entry);
+        } else if (entry->absence || now - entry->signed_at > OVERDUE_US) {
+            absences->overdue[entry->absence]++;
+        }
+    }
+}
+
+void wh_roll_close(struct wh_roll *roll)
+{
+    wh_scratch_remove(&roll->folder);
+    g_clear_pointer(&roll->present, g_hash_table_unref);
+}
