@@ -5,6 +5,9 @@
 #include "tracer/state/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+static bool records_paths; /* which are the program's data, and may come from its arguments */
 
 /* After a wait, since a libc hook cannot look at the file. */
 WH_COLD static void name_lock(struct wh_resource *resource, PyObject *file)
@@ -16,6 +19,8 @@ WH_COLD static void name_lock(struct wh_resource *resource, PyObject *file)
         if (!wh_py_is(name, WH_PY_IS_LONG))
             return;
         (void)snprintf(text, sizeof text, "descriptor %ld", wh_py_integer(name));
+    } else if (!records_paths && strncmp(text, "<std", 4) != 0) {
+        return;
     }
     const char *known = strcmp(text, "<stdout>") == 0   ? "sys.stdout"
                         : strcmp(text, "<stderr>") == 0 ? "sys.stderr"
@@ -37,6 +42,8 @@ static PyObject *use_file(struct wh_thread *self, const struct wh_py_call *call)
 
 void wh_py_patch_io_module(PyObject *module)
 {
+    const char *verbatim = getenv("WHOHELD_VERBATIM");
+    records_paths = verbatim && strcmp(verbatim, "1") == 0;
     const char *const types[] = {"BufferedWriter", "BufferedReader", "BufferedRandom"};
     for (size_t i = 0; i < WH_LENGTH(types); i++)
         wh_py_wrap_methods(wh_py_module_member(module, types[i]),
