@@ -27,6 +27,21 @@ def test_program_that_closes_every_descriptor(whoheld, default_python, how):
     assert len(matching(run.report["threads"], name="late")) == 8
 
 
+def test_a_robust_mutex_beyond_recovery(whoheld, default_python):
+    run = whoheld.run(default_python, "harm/robust.py")
+    assert run.stdout == "0 0\n" * 3 + "130 0\n" + "131 131\n" * 2
+    assert [lock["acquisitions"] for lock in matching(run.report["locks"], kind="mutex")] == [5]
+
+
+@pytest.mark.parametrize("way", ["execl", "execle", "execlp", "execvp", "execveat", "quick_exit"])
+def test_every_way_out_is_seen(whoheld, default_python, way):
+    run = whoheld.run(default_python, "harm/execs.py", way)
+    assert run.stdout == whoheld.run_plain(default_python, "harm/execs.py", way).stdout
+    assert not run.report["notices"]
+    (process,) = run.report["processes"]
+    assert process["ending"] == ("exit" if way == "quick_exit" else "exec")
+
+
 def test_gevent(whoheld, default_python):
     need(default_python.has_module("gevent"), "gevent", "./dev test installs it")
     run = whoheld.run(default_python, "harm/libraries.py", "gevent")

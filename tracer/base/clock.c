@@ -6,6 +6,7 @@ struct wh_clock wh_clock;
 
 static struct wh_clock_line origin;
 static bool cycles_usable;
+static bool cpu_clocks_barred;
 
 /* A thread preempted in wh_exact_now() may still read an old line, so many take turns. */
 static struct wh_clock_line lines[64];
@@ -16,14 +17,17 @@ int (*wh_clock_gettime)(clockid_t clock, struct timespec *time) = clock_gettime;
 void wh_clock_bypass_fakes(void)
 {
     /* A preloaded library's symbols have no version. */
-    wh_clock_gettime = dlvsym(RTLD_NEXT, "clock_gettime", "GLIBC_2.17") ?: clock_gettime;
+    void *own = dlvsym(RTLD_NEXT, "clock_gettime", "GLIBC_2.17");
+    if (own)
+        wh_clock_gettime = own;
 }
 
 uint64_t wh_clock_read(clockid_t clock)
 {
     WH_KEEP_ERRNO;
     struct timespec time;
-    if (wh_clock_gettime(clock, &time) != 0)
+    if ((clock != CLOCK_MONOTONIC && WH_LOAD(cpu_clocks_barred)) ||
+        wh_clock_gettime(clock, &time) != 0)
         return 0;
     return (uint64_t)time.tv_sec * WH_SECOND + (uint64_t)time.tv_nsec;
 }
@@ -60,6 +64,11 @@ void wh_clock_start(void)
 void wh_clock_allow_cycles(bool allowed)
 {
     cycles_usable = allowed;
+}
+
+void wh_clock_allow_cpu_clocks(bool allowed)
+{
+    WH_STORE(cpu_clocks_barred, !allowed);
 }
 
 uint64_t wh_clock_tick(void)

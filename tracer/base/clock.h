@@ -75,6 +75,8 @@ static inline uint64_t wh_now(void)
 /* Begins to measure the counter's rate. */
 void wh_clock_start(void);
 void wh_clock_allow_cycles(bool allowed);
+/* Reading one is a system call, which the program may forbid. */
+void wh_clock_allow_cpu_clocks(bool allowed);
 /* Advances the coarse clock and returns it. */
 uint64_t wh_clock_tick(void);
 /* Steers the counter's line towards CLOCK_MONOTONIC, without a step. */

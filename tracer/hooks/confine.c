@@ -52,9 +52,11 @@ static long enter_namespace(const struct wh_system_call *call)
     if (result == 0 || !(errno == EINVAL || is_of_time))
         return result;
     struct wh_aside aside = wh_step_aside(WH_OBSTACLE_NAMESPACE);
+    if (!aside.has_stepped)
+        return result;
     result = call->make(call);
     if (result == 0)
-        wh_lttng_note_user_namespace();
+        wh_lttng_note_namespace();
     /* The clocks have jumped. */
     aside.may_return &= result != 0 || !is_of_time;
     wh_step_back(aside);

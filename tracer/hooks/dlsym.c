@@ -6,7 +6,7 @@
 
 static void *(*real_dlsym)(void *library, const char *name);
 
-#define HOOK(function) {#function, (void *)function, (void **)&wh_libc.function},
+#define HOOK(function) {#function, (void *)(function), (void **)&wh_libc.function},
 static const struct hook {
     const char *name;
     void *address;

@@ -41,7 +41,7 @@ static void before_fork(void)
     has_recorder = self && wh_recorder_pause();
     if (has_recorder)
         fork_stack = stack;
-    else if (self && WH_LOAD(wh_tracing))
+    else if (self)
         wh_roll_count_missing();
 }
 

@@ -51,12 +51,11 @@ void wh_step_back(struct wh_aside aside)
     wh_busy = false;
 }
 
-bool wh_go_quiet(enum wh_obstacle obstacle)
+void wh_go_quiet(enum wh_obstacle obstacle)
 {
     struct wh_aside aside = wh_step_aside(obstacle);
     aside.may_return = false;
     wh_step_back(aside);
-    return aside.has_stepped;
 }
 
 void wh_aside_reset(void)

@@ -19,8 +19,7 @@ struct wh_aside {
 struct wh_aside wh_step_aside(enum wh_obstacle obstacle);
 void wh_step_back(struct wh_aside aside);
 
-/* Returns whether there were threads to end. */
-bool wh_go_quiet(enum wh_obstacle obstacle);
+void wh_go_quiet(enum wh_obstacle obstacle);
 
 /* In a forked child. */
 void wh_aside_reset(void);

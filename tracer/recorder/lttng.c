@@ -31,7 +31,7 @@ static bool program_handles_forks;
 /* Its threads, from before a fork, are gone. */
 static bool is_inherited;
 static bool is_adapted;
-static bool in_user_namespace;
+static bool in_other_namespace;
 static sigset_t signals_before_fork;
 static bool wakeups[1024];
 
@@ -68,7 +68,7 @@ static pid_t wait_for_unseen(pid_t child, int *status, int options)
 static int open_page(const char *name, int flags, mode_t mode)
 {
     int page = shm_open(name, flags, mode);
-    if (page >= 0 || !in_user_namespace)
+    if (page >= 0 || !in_other_namespace)
         return page;
     page = memfd_create("lttng-ust-wait", 0);
     return ftruncate(page, getpagesize()) == 0 ? page : -1;
@@ -191,9 +191,9 @@ const struct wh_provider *wh_lttng_start(void)
     return wh_own_threads_obstacle() ? NULL : provider;
 }
 
-void wh_lttng_note_user_namespace(void)
+void wh_lttng_note_namespace(void)
 {
-    in_user_namespace = true;
+    in_other_namespace = true;
 }
 
 void wh_lttng_lock(void)

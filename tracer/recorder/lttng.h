@@ -18,8 +18,8 @@ int wh_lttng_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
                            void *(*routine)(void *), void *argument);
 /* Makes the wake-up calls that the program's own tracepoints could not. */
 void wh_lttng_pass_wakeups(void);
-/* The process's user ids no longer name the users of /dev/shm. */
-void wh_lttng_note_user_namespace(void);
+/* The process's user ids may no longer name the users of /dev/shm. */
+void wh_lttng_note_namespace(void);
 
 /* Bracket a fork, so that the child's copy of LTTng is in one piece. The second runs in both. */
 void wh_lttng_lock(void);

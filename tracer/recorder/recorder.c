@@ -132,6 +132,12 @@ static void record(void)
     }
 }
 
+static void set_tracing(bool tracing)
+{
+    WH_STORE(wh_tracing, tracing);
+    wh_clock_allow_cpu_clocks(tracing);
+}
+
 static void *run(void *unused)
 {
     (void)unused;
@@ -158,7 +164,7 @@ enum wh_obstacle wh_recorder_start(void)
     wh_own_threads_begin();
     status = STARTING;
     recorded_pid = getpid();
-    WH_STORE(wh_tracing, true);
+    set_tracing(true);
     int error = wh_own_thread_create(&(pthread_t){0}, NULL, run, NULL, true);
     if (error)
         wh_own_threads_meet(error == EAGAIN ? WH_OBSTACLE_THREAD_LIMIT : WH_OBSTACLE_NO_LTTNG);
@@ -180,6 +186,7 @@ bool wh_recorder_leave(enum wh_obstacle obstacle)
     wh_own_threads_meet(obstacle);
     uint64_t deadline = wh_clock_read(CLOCK_MONOTONIC) + PATIENCE_NS;
     wh_wait_while(&status, LEAVING, PATIENCE_NS);
+    set_tracing(false);
     while (!wh_own_threads_are_gone()) {
         if (wh_clock_read(CLOCK_MONOTONIC) > deadline)
             return false;
@@ -195,7 +202,7 @@ bool wh_recorder_is_here(void)
 
 void wh_recorder_stay_away(void)
 {
-    WH_STORE(wh_tracing, false);
+    set_tracing(false);
     wh_clock_stop();
 }
 

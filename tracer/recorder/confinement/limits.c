@@ -2,6 +2,7 @@
 
 #include "tracer/base/libc.h"
 #include "tracer/recorder/kernel.h"
+#include "tracer/recorder/own_threads.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -26,7 +27,7 @@ static struct memory {
     bool is_set;
     struct rlimit asked, real;
 } memories[] = {
-    {.resource = RLIMIT_AS, .column = 0, .estimate = 300 * MIB},
+    {.resource = RLIMIT_AS, .column = 0, .estimate = 360 * MIB},
     {.resource = RLIMIT_DATA, .column = 5, .estimate = 96 * MIB},
 };
 
@@ -79,8 +80,17 @@ void wh_limits_begin_measuring(void)
     memory->before = in_use(memory);
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
 void wh_limits_end_measuring(void)
 {
+    /* With several threads, a malloc that fails takes another arena. This leaves one ready. */
+    pthread_t thread;
+    if (wh_own_thread_count() && wh_own_thread_create(&thread, NULL, do_nothing, NULL, false) == 0)
+        wh_libc.pthread_join(thread, NULL);
     EACH_MEMORY(memory)
     WH_STORE(memory->padding,
              SPARE + (wh_since(memory->before, in_use(memory)) ?: memory->estimate));
