@@ -79,7 +79,7 @@ def test_a_plain_user_enters_a_user_namespace(plain_user, default_python):
         ("limits_threads 1", "ulimit -u"),
         ("limits_threads 70", "ulimit -u"),
         ("forbids_and_forks kill socket,connect", "seccomp"),
-        ("forbids_and_forks kill open,openat prctl", "seccomp"),
+        ("forbids_and_forks refuse open,openat prctl", "seccomp"),
         ("forbids_and_forks kill close_range", "seccomp"),
         ("forbids_and_forks kill membarrier prctl", "seccomp"),
         ("forbids_and_forks refuse membarrier", "seccomp"),
