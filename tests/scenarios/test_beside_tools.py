@@ -48,6 +48,16 @@ def test_faketime(whoheld, default_python, shift):
     assert matching(run.report["locks"], name="late_lock", acquisitions=5)
 
 
+def test_address_sanitizer(whoheld, default_python):
+    """It wraps each thread's function, and finds libc's through dlsym."""
+    runtime = whoheld.processes.run("cc", "-print-file-name=libasan.so").stdout.strip()
+    script = 'ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$0:$LD_PRELOAD exec "$@"'
+    command = [default_python, whoheld.programs / "harm/confined.py", "enters_user_namespace"]
+    run = whoheld.run_command("/bin/sh", "-c", script, runtime, *command)
+    assert run.stdout.startswith("unshare 0\n")
+    assert matching(run.report["locks"], name="late_lock", acquisitions=5)
+
+
 def test_a_huge_limit_on_descriptors_costs_no_memory(whoheld, default_python, compile_c):
     def resident_kib(*libraries):
         preload = {"LD_PRELOAD": ":".join(map(str, libraries))}

@@ -3,7 +3,6 @@
 #include "tracer/base/allocator.h"
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
-#include "tracer/base/table.h"
 #include "tracer/recorder/errands.h"
 #include "tracer/recorder/listeners.h"
 #include "tracer/recorder/own_threads.h"
@@ -32,6 +31,12 @@ static bool program_handles_forks;
 static bool is_inherited;
 static bool is_adapted;
 static bool in_other_namespace;
+/* Of the recorder's thread; any other is always at the first. */
+static __thread enum {
+    UNSTARTED,
+    STARTING,
+    STARTED
+} stage;
 static sigset_t signals_before_fork;
 static bool wakeups[1024];
 
@@ -112,8 +117,13 @@ static bool is_loaded(const char *library)
 }
 
 /* Before its first thread starts, which is before it has finished loading. */
-static bool adapt(const struct wh_image *lttng)
+static bool adapt(void)
 {
+    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+    struct wh_image image = wh_image_of(library ? dlsym(library, "lttng_ust_before_fork") : NULL);
+    const struct wh_image *lttng = &image;
+    if (!lttng->map)
+        return false;
     wh_allocator_note(lttng);
     wh_image_redirect(lttng, "clock_gettime", wh_clock_gettime);
     wh_image_redirect(lttng, "shm_open", open_page);
@@ -127,13 +137,12 @@ static bool adapt(const struct wh_image *lttng)
 int wh_lttng_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
                            void *(*routine)(void *), void *argument)
 {
-    struct wh_image image = wh_image_of(routine);
-    /* liburcu then grows a table by itself. */
-    if (wh_image_has(&image, cds_lfht_resize))
-        return EAGAIN;
-    if (is_shared || !image.map || !strstr(image.map->l_name, LIBRARY))
+    /* `routine` does not tell who asks: a tool that was preloaded earlier may have wrapped it. */
+    if (stage == STARTED)
+        return EAGAIN; /* liburcu then grows a table by itself */
+    if (stage != STARTING || is_shared)
         return wh_own_thread_create(handle, attributes, routine, argument, false);
-    is_adapted = is_adapted || adapt(&image);
+    is_adapted = is_adapted || adapt();
     if (is_adapted)
         return wh_listener_create(handle, routine, argument);
     wh_own_threads_meet(WH_OBSTACLE_UNKNOWN_LIBRARY);
@@ -172,6 +181,7 @@ static void load(void)
 
 const struct wh_provider *wh_lttng_start(void)
 {
+    stage = STARTING;
     wh_listeners_reset();
     if (!provider) {
         is_shared = is_loaded(LIBRARY);
@@ -188,6 +198,7 @@ const struct wh_provider *wh_lttng_start(void)
         provider->after_fork_child(&saved);
     }
     is_inherited = false;
+    stage = STARTED;
     return wh_own_threads_obstacle() ? NULL : provider;
 }
 

@@ -16,6 +16,7 @@ enum {
     MOST_THREADS_OF_LINUX = 1 << 22,
     /* The default follows ulimit -s, which some set to gigabytes. */
     STACK_SIZE = 2 << 20,
+    LARGEST_STACK_SIZE = 32 << 20,
 };
 
 __thread bool wh_is_own_thread;
@@ -91,8 +92,11 @@ static int create(pthread_t *handle, const pthread_attr_t *attributes, struct ow
     pthread_attr_t small;
     pthread_attr_init(&small);
     pthread_attr_setdetachstate(&small, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&small, STACK_SIZE);
-    int status = wh_libc.pthread_create(handle, &small, run, thread);
+    int status = EINVAL; /* as when the process's thread-local storage does not fit */
+    for (size_t size = STACK_SIZE; status == EINVAL && size <= LARGEST_STACK_SIZE; size *= 4) {
+        pthread_attr_setstacksize(&small, size);
+        status = wh_libc.pthread_create(handle, &small, run, thread);
+    }
     pthread_attr_destroy(&small);
     return status;
 }

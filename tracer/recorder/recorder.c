@@ -166,8 +166,8 @@ enum wh_obstacle wh_recorder_start(void)
     recorded_pid = getpid();
     set_tracing(true);
     int error = wh_own_thread_create(&(pthread_t){0}, NULL, run, NULL, true);
-    if (error)
-        wh_own_threads_meet(error == EAGAIN ? WH_OBSTACLE_THREAD_LIMIT : WH_OBSTACLE_NO_LTTNG);
+    if (error) /* no thread can be made after unshare(CLONE_NEWPID) */
+        wh_own_threads_meet(error == EINVAL ? WH_OBSTACLE_NAMESPACE : WH_OBSTACLE_THREAD_LIMIT);
     else
         wh_wait_while(&status, STARTING, START_PATIENCE_NS);
     if (change_status(STARTING, ABSENT))
