@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support.alone import run_alone
 from support.interpreters import CACHE
 from support.needs import need
 from support.report import matching
@@ -17,9 +18,7 @@ def test_memray(whoheld):
     capture = whoheld.directory / "capture"
     memray = [python, "-m", "memray"]
     program = whoheld.programs / "harm/allocates.py"
-    run = whoheld.run_command(
-        *memray, "run", "-q", "--native", "-o", capture, program, lossless=False
-    )
+    run = run_alone(whoheld, *memray, "run", "-q", "--native", "-o", capture, program)
     assert run.stdout == "child 0 stalled False\n"
     assert max(lock["acquisitions"] for lock in run.report["locks"]) == 30_000
     assert [notice["count"] for notice in run.report["notices"]] == [1], "the child"

@@ -8,6 +8,7 @@ import re
 
 import pytest
 
+from support.alone import run_alone
 from support.needs import need
 from support.report import matching
 from support.whoheld import ROOT
@@ -96,9 +97,14 @@ def test_the_tracer_goes_quiet_and_says_why(whoheld, default_python, case, reaso
     assert acquisitions(report, "early_lock") == [3]
 
 
-@pytest.mark.parametrize(
-    "case", ["changes_root", "limits_descriptors", "forbids_and_forks kill socket unseen"]
-)
+def test_a_child_with_few_descriptors_is_not_kept_waiting(whoheld, default_python):
+    run = run_alone(whoheld, default_python, whoheld.programs / PROGRAM, "limits_descriptors")
+    assert run.stdout == "child 0\nstalled False\ndone\n"
+    (notice,) = run.report["notices"]
+    assert notice["count"] == 1 and "ulimit -n" in notice["message"]
+
+
+@pytest.mark.parametrize("case", ["changes_root", "forbids_and_forks kill socket unseen"])
 def test_a_child_that_cannot_be_traced_is_counted(whoheld, default_python, case):
     report = run_alike(whoheld, default_python, case)
     assert [notice["count"] for notice in report["notices"]] == [1]
