@@ -1,9 +1,10 @@
 #include "cli/commands.h"
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
-#include "cli/lttng/roster.h"
+#include "cli/lttng/paths.h"
 #include "cli/message.h"
 #include "cli/process/preload.h"
+#include "cli/recording/abandoned.h"
 #include "cli/recording/outcome.h"
 
 #include <stdlib.h>
@@ -58,8 +59,16 @@ static enum verdict check_library(void)
 static enum verdict check_daemon(void)
 {
     g_autoptr(GError) error = NULL;
-    if (!wh_daemon_ensure(&error) || !wh_roster_clear_abandoned(&error))
+    if (!wh_daemon_ensure(&error) || !wh_clear_abandoned(&error))
         return tell(PROBLEM, "daemon", "%s", error->message);
+    if (wh_daemon_replacement())
+        tell(WARNING, "daemon", "%s", wh_daemon_replacement());
+    if (wh_paths_ignored())
+        tell(WARNING, "daemon", "%s is set, but LTTng ignores it before 2.14.", wh_paths_ignored());
+    if (wh_daemon_low_limit())
+        tell(WARNING, "daemon", "%s", wh_daemon_low_limit());
+    if (wh_paths_rundir())
+        return tell(GOOD, "daemon", "the lttng-sessiond in %s answers", wh_paths_rundir());
     if (wh_daemon_is_systems())
         return tell(GOOD, "daemon", "the system's lttng-sessiond answers");
     return tell(GOOD, "daemon", "this user's lttng-sessiond answers, with LTTNG_HOME=%s",

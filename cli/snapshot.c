@@ -30,7 +30,7 @@ static bool covers(const struct wh_roster_entry *entry, pid_t pid)
 static char *find_flight_recorder(pid_t pid, GError **error)
 {
     g_auto(GStrv) environment = wh_proc_strings(pid, "environ");
-    g_autoptr(GArray) entries = wh_daemon_find(wh_daemon_home_in(environment))
+    g_autoptr(GArray) entries = wh_daemon_find(environment)
                                     ? wh_roster_list(error)
                                     : g_array_new(false, false, sizeof(struct wh_roster_entry));
     if (!entries)

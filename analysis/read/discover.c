@@ -2,6 +2,7 @@
 
 #include "analysis/error.h"
 #include "analysis/model/each.h"
+#include "analysis/read/kept_notices.h"
 #include "analysis/read/metadata.h"
 
 #include <errno.h>
@@ -161,7 +162,7 @@ static void visit(struct search *search, const char *folder, GQueue *to_visit)
         struct stat status;
         search->saw_other_files |= name[0] == '.';
         search->saw_trace |=
-            g_str_equal(name, WH_SPARE_METADATA_FILE) || g_str_equal(name, "notices.json");
+            g_str_equal(name, WH_SPARE_METADATA_FILE) || g_str_equal(name, WH_KEPT_NOTICES_FILE);
         if (name[0] == '.' || stat(path, &status) != 0)
             continue;
         if (S_ISDIR(status.st_mode) &&

@@ -2,7 +2,10 @@
 
 #include "cli/error.h"
 #include "cli/lttng/call.h"
+#include "cli/lttng/health.h"
 #include "cli/lttng/launch.h"
+#include "cli/lttng/paths.h"
+#include "cli/lttng/replace.h"
 #include "cli/process/preload.h"
 #include "cli/process/proc.h"
 #include "cli/runtime_folder.h"
@@ -21,6 +24,8 @@ enum {
 };
 
 static bool uses_system_daemon;
+static struct wh_proc chosen; /* all 0 if it cannot be seen from here */
+static char *replacement, *low_limit;
 
 static int check_alive(const void *home, GString *reply G_GNUC_UNUSED)
 {
@@ -31,17 +36,24 @@ static int check_alive(const void *home, GString *reply G_GNUC_UNUSED)
 
 static bool choose_system_daemon(void)
 {
-    uses_system_daemon = getuid() == 0 || wh_call("reach LTTng", check_alive, NO_HOME, NULL, NULL);
+    uses_system_daemon =
+        getuid() == 0 || (wh_call("reach LTTng", check_alive, NO_HOME, NULL, NULL) &&
+                          wh_health_diagnose(WH_SYSTEM_RUNDIR) == WH_AILMENT_NONE);
     /* Otherwise calls would switch to the system's daemon if it started in mid-recording. */
     if (!uses_system_daemon)
         lttng_set_tracing_group("");
     return uses_system_daemon;
 }
 
+static void set_home(const char *home)
+{
+    if (home && !uses_system_daemon)
+        g_setenv("LTTNG_HOME", home, true);
+}
+
 static bool is_alive(const char *home, GError **error)
 {
-    if (!uses_system_daemon)
-        g_setenv("LTTNG_HOME", home, true);
+    set_home(home);
     return wh_call("reach LTTng", check_alive, home, NULL, error);
 }
 
@@ -52,21 +64,16 @@ static bool is_usable(const char *home)
 
 static char *state_folder(void)
 {
-    return uses_system_daemon ? g_strdup("/var/run/lttng")
+    if (wh_paths_rundir())
+        return g_strdup(wh_paths_rundir());
+    return uses_system_daemon ? g_strdup(WH_SYSTEM_RUNDIR)
                               : g_build_filename(g_getenv("LTTNG_HOME"), ".lttng", NULL);
 }
 
-static bool ensure_in(const char *home, GError **error)
+static bool launch_in(const char *folder, GError **error)
 {
-    g_autoptr(GError) absence = NULL;
-    if (is_alive(home, &absence))
-        return true;
-    /* A second one would only queue up behind one that is stuck. */
-    if (g_error_matches(absence, WH_CLI_ERROR, WH_CLI_NO_ANSWER)) {
-        g_propagate_error(error, g_steal_pointer(&absence));
+    if (wh_paths_rundir() && !wh_paths_prepare(error))
         return false;
-    }
-    g_autofree char *folder = state_folder();
     mkdir(folder, uses_system_daemon ? 0755 : 0700);
     if (access(folder, W_OK) != 0)
         return wh_fail(error, WH_CLI_FAILED,
@@ -75,14 +82,38 @@ static bool ensure_in(const char *home, GError **error)
     return wh_launch_daemon(error);
 }
 
+/* `home` is NULL for a daemon that LTTNG_RUNDIR places. */
+static bool ensure_in(const char *home, GError **error)
+{
+    set_home(home);
+    g_autofree char *folder = state_folder();
+    if (!wh_end_if_broken(folder, &replacement, error))
+        return false;
+    g_autoptr(GError) absence = NULL;
+    /* A second one would only queue up behind one that is stuck. */
+    if (!is_alive(home, &absence) && absence->code == WH_CLI_NO_ANSWER) {
+        g_propagate_error(error, g_steal_pointer(&absence));
+        return false;
+    }
+    if (absence && !launch_in(folder, error))
+        return false;
+    chosen = wh_daemon_process_in(folder);
+    low_limit = wh_health_explain_low_limit(chosen.pid);
+    return home || wh_paths_check_listener(error);
+}
+
 const char *wh_daemon_home_in(char **environment)
 {
     const char *home = g_environ_getenv(environment, "LTTNG_HOME");
     return home ? home : g_environ_getenv(environment, "HOME");
 }
 
-bool wh_daemon_find(const char *home)
+bool wh_daemon_find(char **environment)
 {
+    if (wh_paths_follow_alike(environment) && is_alive(NULL, NULL))
+        return true;
+    wh_paths_forget();
+    const char *home = wh_daemon_home_in(environment);
     if (choose_system_daemon())
         return is_alive(NO_HOME, NULL);
     g_autofree char *first = g_strdup(home ? home : wh_daemon_home_in(environ));
@@ -94,6 +125,8 @@ bool wh_daemon_find(const char *home)
 
 bool wh_daemon_ensure(GError **error)
 {
+    if (wh_paths_follow(NULL))
+        return ensure_in(NULL, error);
     if (choose_system_daemon())
         return ensure_in(NO_HOME, error);
     g_autofree char *home = g_strdup(wh_daemon_home_in(environ));
@@ -110,6 +143,8 @@ bool wh_daemon_ensure(GError **error)
 
 bool wh_daemon_ensure_for(char **environment, GError **error)
 {
+    if (wh_paths_follow(environment))
+        return ensure_in(NULL, error);
     if (choose_system_daemon())
         return ensure_in(NO_HOME, error);
     /* A process that sets its title overwrites the environment that /proc shows. */
@@ -124,24 +159,41 @@ bool wh_daemon_ensure_for(char **environment, GError **error)
                    home ? home : "", LONGEST_HOME);
 }
 
+const char *wh_daemon_replacement(void)
+{
+    return replacement;
+}
+
 bool wh_daemon_check(GError **error)
 {
-    return wh_call("go on recording", check_alive, NULL, NULL, error);
+    g_autofree char *folder = state_folder();
+    /* One that is out of descriptors takes no more commands once it has failed to accept one. */
+    bool is_gone = chosen.pid ? !wh_proc_is_alive(&chosen) : !is_alive(NULL, NULL);
+    if (!is_gone && wh_health_has_consumer(folder))
+        return true;
+    return wh_fail(error, WH_CLI_FAILED, "the LTTng %s%s%s",
+                   is_gone ? "session daemon is gone" : "consumer daemon has died",
+                   low_limit ? ", perhaps for lack of descriptors. " : ".", low_limit ?: "");
+}
+
+bool wh_daemon_lacks_descriptors(void)
+{
+    return wh_health_lacks_descriptors(chosen.pid);
+}
+
+const char *wh_daemon_low_limit(void)
+{
+    return low_limit;
 }
 
 pid_t wh_daemon_pid(void)
 {
-    g_autofree char *folder = state_folder();
-    g_autofree char *path = g_build_filename(folder, "lttng-sessiond.pid", NULL);
-    g_autofree char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? (pid_t)g_ascii_strtoll(text, NULL, 10)
-                                                        : 0;
+    return chosen.pid;
 }
 
 bool wh_daemon_pauses_for_each_process(void)
 {
-    return WH_LTTNG_PAUSES_FOR_EACH_PROCESS &&
-           !wh_proc_has_mapped(wh_daemon_pid(), "/" WH_CONSUMERD_FILE);
+    return !wh_proc_has_mapped(chosen.pid, "/" WH_CONSUMERD_FILE) && wh_launch_needs_short_pause();
 }
 
 bool wh_daemon_is_systems(void)

@@ -1,6 +1,7 @@
 /*
  * Chooses the LTTng session daemon that all later calls go to: the system's for root and the
- * `tracing` group, or else the user's own, for which it sets LTTNG_HOME.
+ * `tracing` group, or else the user's own, for which it sets LTTNG_HOME. The variables of paths.h
+ * come before both.
  */
 #pragma once
 
@@ -8,10 +9,13 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* True if one is running. `home` is where to look first; NULL for this process's own. */
-bool wh_daemon_find(const char *home);
+/* True if one is running. It looks first where a process with this environment would. */
+bool wh_daemon_find(char **environment);
 
-/* Finds one or starts one. It is left running, since other recordings may come to share it. */
+/*
+ * Finds one that works, or starts one, in place of one that is broken if need be. It is left
+ * running, since other recordings may come to share it.
+ */
 bool wh_daemon_ensure(GError **error);
 
 /* As wh_daemon_ensure, for the daemon that a running process with this environment talks to. */
@@ -20,8 +24,17 @@ bool wh_daemon_ensure_for(char **environment, GError **error);
 /* Where LTTng looks for the user's daemon in this environment, or NULL. */
 const char *wh_daemon_home_in(char **environment);
 
-/* Is the chosen one still there? This does not wait for a busy one. */
+/* A sentence on why a daemon was replaced, or NULL if none was. */
+const char *wh_daemon_replacement(void);
+
+/* Are the chosen one and its consumer still there? This does not wait for a busy one. */
 bool wh_daemon_check(GError **error);
+
+/* Does its limit on descriptors keep it from taking in a process now? */
+bool wh_daemon_lacks_descriptors(void);
+
+/* Sentences on that limit, if it is so low that a large program would reach it. Otherwise NULL. */
+const char *wh_daemon_low_limit(void);
 
 /* 0 if unknown. */
 pid_t wh_daemon_pid(void);

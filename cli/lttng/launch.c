@@ -1,13 +1,22 @@
 #include "cli/lttng/launch.h"
 
+#include "cli/clock.h"
 #include "cli/error.h"
 #include "cli/lttng/call.h"
+#include "cli/process/family.h"
 #include "cli/process/preload.h"
 
 #include <lttng/lttng.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    PATIENCE_TO_END_S = 3,
+};
+
+/* Not --daemonize, which closes every possible descriptor: a billion in some containers. */
+static const char *const command[] = {"lttng-sessiond", "--sig-parent", "--quiet", NULL};
 
 struct launch {
     const char *program;
@@ -36,9 +45,8 @@ G_NORETURN static void become_daemon(const struct launch *launch)
     if (launch->preload)
         g_setenv("LD_PRELOAD", launch->preload, true);
     g_unsetenv("WHOHELD_RUN");
-    /* Not --daemonize, which closes every possible descriptor: a billion in some containers. */
     if (chdir("/") == 0)
-        execl(launch->program, "lttng-sessiond", "--sig-parent", "--quiet", NULL);
+        execv(launch->program, (char **)command);
     _exit(1);
 }
 
@@ -68,17 +76,60 @@ static int spawn_daemon(const void *launch, GString *reply G_GNUC_UNUSED)
     return -LTTNG_ERR_NO_SESSIOND;
 }
 
+bool wh_launch_needs_short_pause(void)
+{
+    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
+    g_autofree char *version = NULL;
+    g_spawn_sync(NULL, (char *[]){(char *)command[0], "--version", NULL}, environment,
+                 G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &version, NULL, NULL,
+                 NULL);
+    return version && g_regex_match_simple("^2\\.13\\.([0-9]|10)\\b", version, 0, 0);
+}
+
 bool wh_launch_daemon(GError **error)
 {
-    g_autofree char *program = g_find_program_in_path("lttng-sessiond");
+    g_autofree char *program = g_find_program_in_path(command[0]);
     if (!program)
         return wh_fail(error, WH_CLI_FAILED,
                        "LTTng's lttng-sessiond is not on the PATH. Install it: "
                        "sudo apt install lttng-tools");
     g_autofree char *preload =
-        WH_LTTNG_PAUSES_FOR_EACH_PROCESS ? wh_preload_path(WH_CONSUMERD_FILE, NULL) : NULL;
+        wh_launch_needs_short_pause() ? wh_preload_path(WH_CONSUMERD_FILE, NULL) : NULL;
     return wh_call("start the daemon", spawn_daemon, &(struct launch){program, preload}, NULL,
                    NULL) ||
            wh_fail(error, WH_CLI_FAILED,
                    "the LTTng session daemon did not start. Run lttng-sessiond to see why.");
+}
+
+bool wh_launch_was_ours(pid_t daemon)
+{
+    g_auto(GStrv) words = wh_proc_strings(daemon, "cmdline");
+    return g_strv_equal((const char *const *)words, command);
+}
+
+static bool ends_of(int signal, const GArray *processes)
+{
+    bool any_alive = true;
+    for (gint64 end = wh_deadline_in(PATIENCE_TO_END_S); any_alive && wh_ms_until(end) > 0;) {
+        any_alive = false;
+        for (guint i = 0; i < processes->len; i++) {
+            const struct wh_proc *process = &g_array_index(processes, struct wh_proc, i);
+            if (!wh_proc_is_alive(process))
+                continue;
+            any_alive = true;
+            if (signal)
+                kill(process->pid, signal);
+        }
+        g_usleep(10000);
+    }
+    return !any_alive;
+}
+
+bool wh_launch_end_daemon(const struct wh_proc *daemon)
+{
+    /* Its helpers hold its lock too. */
+    g_autoptr(wh_family) family = wh_family_new(daemon->pid, NULL);
+    if (wh_proc_is_alive(daemon) && kill(daemon->pid, SIGTERM) != 0)
+        return false;
+    return ends_of(0, family->members) || ends_of(SIGKILL, family->members);
 }

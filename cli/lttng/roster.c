@@ -67,22 +67,3 @@ GArray *wh_roster_list(GError **error)
     GArray *entries = g_array_new(false, false, sizeof(struct wh_roster_entry));
     return g_array_append_vals(entries, reply->str, reply->len / sizeof(struct wh_roster_entry));
 }
-
-static int destroy(const void *name, GString *reply G_GNUC_UNUSED)
-{
-    /* Another whoheld may have been quicker, which is as good. */
-    lttng_destroy_session_no_wait(name);
-    return 0;
-}
-
-bool wh_roster_clear_abandoned(GError **error)
-{
-    g_autoptr(GArray) entries = wh_roster_list(error);
-    for (guint i = 0; entries && i < entries->len; i++) {
-        const struct wh_roster_entry *entry = &g_array_index(entries, struct wh_roster_entry, i);
-        if (entry->abandoned &&
-            !wh_call("remove an abandoned session", destroy, entry->name, NULL, error))
-            return false;
-    }
-    return entries != NULL;
-}

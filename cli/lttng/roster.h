@@ -19,6 +19,3 @@ char *wh_roster_new_name(pid_t root);
 
 /* An array of struct wh_roster_entry, without the sessions of other pid namespaces. */
 GArray *wh_roster_list(GError **error);
-
-/* Removes abandoned sessions; what they wrote stays. */
-bool wh_roster_clear_abandoned(GError **error);

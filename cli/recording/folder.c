@@ -100,17 +100,6 @@ bool wh_folder_is_low(const struct wh_folder *folder)
     return free < last_space(folder->free_at_first) && free < wh_tree_size(folder->ctf);
 }
 
-GPtrArray *wh_folder_list_processes(const struct wh_folder *folder)
-{
-    GPtrArray *processes = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(FTS) tree = wh_tree_walk(folder->ctf, FTS_NOSTAT);
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
-        if (strcmp(entry->fts_name, "metadata") == 0)
-            g_ptr_array_add(processes, g_path_get_dirname(entry->fts_path));
-    }
-    return processes;
-}
-
 void wh_folder_reserve_space(struct wh_folder *folder)
 {
     /* A mapping keeps the nameless file alive, with no descriptor for a child to inherit. */

@@ -25,9 +25,6 @@ uint64_t wh_folder_most(const struct wh_folder *folder);
 /* Must the trace stop growing? */
 bool wh_folder_is_low(const struct wh_folder *folder);
 
-/* The sub-folder (char) of each process; one that is in several chunks has several. */
-GPtrArray *wh_folder_list_processes(const struct wh_folder *folder);
-
 /* Sets some of the disk aside, until it is given up or this process ends. */
 void wh_folder_reserve_space(struct wh_folder *folder);
 void wh_folder_give_up_reserve(struct wh_folder *folder);

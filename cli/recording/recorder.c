@@ -7,15 +7,16 @@
 #include "cli/lttng/session.h"
 #include "cli/message.h"
 #include "cli/recording/disk_cap.h"
-#include "cli/recording/lost_metadata.h"
 #include "cli/recording/pieces.h"
+#include "cli/recording/spare_metadata.h"
 
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define DAEMON_CHECK_S 0.5
+
 enum {
-    DAEMON_CHECK_S = 2,
     /* More than `record` waits for a process to connect, before its time starts to count. */
     OVERTIME_S = 15,
     /* A roll call takes longer as the trace grows, and is then made more rarely. */
@@ -105,6 +106,7 @@ static void watch_daemon(struct wh_recorder *recorder)
     if (*recorder->troubles->cut_off || wh_ms_until(recorder->next_daemon_check) > 0)
         return;
     recorder->next_daemon_check = wh_deadline_in(DAEMON_CHECK_S);
+    recorder->troubles->daemon_lacks_descriptors |= wh_daemon_lacks_descriptors();
     g_autoptr(GError) error = NULL;
     if (!wh_daemon_check(&error))
         wh_recorder_cut_off(recorder, error);
@@ -155,15 +157,6 @@ void wh_recorder_tend(struct wh_recorder *recorder)
     save_troubles(recorder);
 }
 
-/* Only the processes of a `run` are known to have used this whoheld's libraries. */
-static void mend(const struct wh_recorder *recorder)
-{
-    const struct wh_troubles *troubles = recorder->troubles;
-    if (recorder->ctf && (*troubles->cut_off || troubles->disk_ran_low) && !troubles->daemon_hung &&
-        !recorder->settings->pid)
-        wh_restore_metadata(&(struct wh_folder){.ctf = (char *)recorder->ctf}, &recorder->buffers);
-}
-
 static void write_out(struct wh_recorder *recorder)
 {
     g_autoptr(GError) error = NULL;
@@ -192,7 +185,6 @@ void wh_recorder_stop(struct wh_recorder *recorder)
         watch_daemon(recorder);
         finish(recorder);
     }
-    mend(recorder);
     if (is_in_memory(recorder))
         write_out(recorder);
     wh_keeper_dismiss(&recorder->keeper);
@@ -261,7 +253,11 @@ static bool start_session(struct wh_recorder *recorder, GError **error)
     recorder->troubles->began = g_get_real_time();
     save_troubles(recorder);
     wh_keeper_start(&recorder->keeper, take_over, recorder);
-    return wh_session_start(&plan, error);
+    if (!wh_session_start(&plan, error))
+        return false;
+    if (plan.folder)
+        wh_keep_spare_metadata(&plan, settings->pid);
+    return true;
 }
 
 struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t root,
@@ -281,6 +277,8 @@ struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t 
         .troubles = shared,
         .next_daemon_check = wh_deadline_in(DAEMON_CHECK_S),
     };
+    if (wh_daemon_replacement())
+        wh_say("%s", wh_daemon_replacement());
     bool in_memory = is_in_memory(recorder);
     if (!wh_buffers_choose(&recorder->buffers, in_memory, in_memory ? settings->max_size / 2 : 0,
                            error) ||
@@ -290,7 +288,7 @@ struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t 
             wh_folder_discard(recorder->folder);
         return NULL;
     }
-    /* Metadata is written last, and without it a trace whose disk filled up could not be read. */
+    /* For the notices and each process's own metadata, which are written last. */
     if (recorder->folder)
         wh_folder_reserve_space(recorder->folder);
     if (in_memory)

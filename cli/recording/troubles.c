@@ -41,11 +41,11 @@ static const char *explain(unsigned absence)
 /* What is known of why LTTng did not take a process in. */
 static const char *advise(const struct wh_troubles *troubles)
 {
-    if (troubles->shm_ran_out || *troubles->cut_off)
-        return ""; /* another notice has it */
     if (troubles->daemon_lacks_descriptors)
         return " LTTng's daemon ran out of descriptors: raise the hard limit (ulimit -Hn), end "
                "lttng-sessiond, and let whoheld start it again.";
+    if (troubles->shm_ran_out || *troubles->cut_off)
+        return ""; /* another notice has it */
     if (troubles->daemon_is_slow)
         return " This LTTng takes in only about five processes a second: upgrade to lttng-tools "
                "2.13.11, or end lttng-sessiond and let whoheld start it.";

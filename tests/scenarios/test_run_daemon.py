@@ -83,21 +83,6 @@ def test_the_next_run_clears_away_only_what_a_killed_one_left(plain_user, defaul
     assert neighbour.finish().status == 0
 
 
-def test_the_daemon_is_killed_in_mid_run(plain_user, default_python):
-    service, trace = start_service(plain_user, default_python)
-    wait_until_recorded(trace, "ledger_lock")
-    os.kill(daemon_pid(plain_user), signal.SIGKILL)
-    wait_until(lambda: "daemon is gone" in service.process.stderr, "a warning")
-    result = service.finish()
-    assert (result.status, result.stdout.splitlines()[-1]) == (0, "finished")
-    assert "incomplete" in result.stderr
-    assert "worker-a" in result.stderr
-    report = plain_user.report(trace)
-    assert [process["pid"] for process in report["processes"]] == [service.pid]
-    assert report.thread_names() == {"MainThread", *service.threads}
-    assert plain_user.run_command(default_python, "-c", "pass").report.thread("MainThread")
-
-
 def test_a_daemon_that_does_not_answer(plain_user, default_python):
     service, _ = start_service(plain_user, default_python)
     daemon = daemon_pid(plain_user)

@@ -1,18 +1,19 @@
-"""So many threads take turns at one lock, and so many more are idle, for ever."""
+"""Forks as many children as the argument says, which all live until the last has had a while."""
 
+import os
 import sys
-import threading
+import time
 
-workers, idlers = map(int, sys.argv[1:])
-lock = threading.Lock()
-never = threading.Event()
-
-
-def work():
-    while True:
-        with lock:
-            never.wait(0.0001)
-
-
-for target in [work] * workers + [never.wait] * idlers:
-    threading.Thread(target=target).start()
+hold, release = os.pipe()
+children = int(sys.argv[1])
+time.sleep(1.5)  # Something is on disk by then, even if the crowd kills the consumer.
+for _ in range(children):
+    if os.fork() == 0:
+        os.close(release)
+        os.read(hold, 1)
+        sys.exit()
+time.sleep(1)
+os.close(release)
+for _ in range(children):
+    os.wait()
+print("finished")

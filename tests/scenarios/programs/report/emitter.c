@@ -99,8 +99,11 @@ int main(int argc, char **argv)
     uint32_t threads = number(argv[4]);
     for (uint32_t round = 0; round <= last; round++) {
         uint64_t time_ns = start_ns + round * (100 * MS);
-        struct wh_keyframe_event keyframe = {number(argv[2]), round, time_ns, round % 10 == 0,
-                                             round == 0};
+        struct wh_keyframe_event keyframe = {.format = number(argv[2]),
+                                             .number = round,
+                                             .time_ns = time_ns,
+                                             .full = round % 10 == 0,
+                                             .fresh = round == 0};
         provider->emit_keyframe(&origin, run, &keyframe);
         origin.seq++;
         if (keyframe.full)

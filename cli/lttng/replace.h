@@ -1,0 +1,10 @@
+/* Clears away a session daemon that can no longer record, where nobody loses by it. */
+#pragma once
+
+#include "cli/process/proc.h"
+
+/* The daemon whose sockets are in this folder; all 0 if there is none to be seen. */
+struct wh_proc wh_daemon_process_in(const char *folder);
+
+/* Fails if it is broken and must stay. If it was ended, `ended` is a sentence that says why. */
+bool wh_end_if_broken(const char *folder, char **ended, GError **error);
