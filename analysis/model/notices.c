@@ -65,8 +65,8 @@ static const struct {
         {"the program has loaded greenlet. Where it switches between them, call counts are right, "
          "but the callers and times of counted and timed calls are not. Use a span",
          false, false},
-    [WH_LIMIT_CHILDREN] = {"some processes that it forked could not be traced, and are missing",
-                           true, true},
+    [WH_LIMIT_CHILDREN] = {"some forked processes could not be traced, and are missing", true,
+                           true},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 

@@ -1,8 +1,9 @@
 #include "cli/recording/disk_cap.h"
 
+#include "analysis/model/each.h"
 #include "cli/disk.h"
+#include "cli/recording/pieces.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 enum {
@@ -13,17 +14,10 @@ enum {
     SHORTEST_TRACE_US = 3 * G_USEC_PER_SEC / 2,
 };
 
-/* LTTng names a chunk BEGIN-END-NUMBER. Its times are local, and can go back. */
-static guint64 chunk_number(const char *path)
-{
-    const char *dash = strrchr(path, '-');
-    return dash ? g_ascii_strtoull(dash + 1, NULL, 10) : 0;
-}
-
 static int newest_first(gconstpointer a, gconstpointer b)
 {
-    guint64 first = chunk_number(*(char *const *)a);
-    guint64 second = chunk_number(*(char *const *)b);
+    guint64 first = wh_chunk_number(*(char *const *)a);
+    guint64 second = wh_chunk_number(*(char *const *)b);
     return (first < second) - (first > second);
 }
 
@@ -33,6 +27,18 @@ static gint64 closing_time(const char *chunk)
     if (stat(chunk, &status) != 0)
         return 0;
     return status.st_ctim.tv_sec * G_USEC_PER_SEC + status.st_ctim.tv_nsec / 1000;
+}
+
+/* Such as the notices, which stay. */
+static uint64_t size_of_files_at_top(const char *ctf)
+{
+    uint64_t size = 0;
+    g_autoptr(GDir) folder = g_dir_open(ctf, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *path = g_build_filename(ctf, name, NULL);
+        size += g_file_test(path, G_FILE_TEST_IS_REGULAR) ? wh_tree_size(path) : 0;
+    }
+    return size;
 }
 
 unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap, gint64 newest_event)
@@ -45,7 +51,7 @@ unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap, gint64 newest_event)
     g_ptr_array_sort(chunks, newest_first);
 
     unsigned deleted = 0;
-    uint64_t size = 0;
+    uint64_t size = size_of_files_at_top(ctf);
     for (guint i = 0; i < chunks->len; i++) {
         size += wh_tree_size(chunks->pdata[i]);
         if (i > 0 && size > cap &&
@@ -60,11 +66,9 @@ unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap, gint64 newest_event)
 bool wh_disk_cap_wants_rotation(const char *ctf, uint64_t cap)
 {
     uint64_t size = 0;
-    g_autoptr(GDir) folder = g_dir_open(ctf, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(ctf, name, NULL);
-        size += strcmp(name, "archives") == 0 ? 0 : wh_tree_size(path);
-    }
+    g_autoptr(GPtrArray) pieces = wh_pieces_list_open(ctf);
+    WH_EACH (struct wh_piece, piece, pieces)
+        size += wh_tree_size(piece->path);
     return size >= cap / PARTS;
 }
 

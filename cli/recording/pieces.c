@@ -31,14 +31,19 @@ static void list_chunk(GPtrArray *pieces, const char *chunk, uint64_t number, bo
     }
 }
 
-/* A chunk's name ends in its number. The times before that are local, and can go back. */
+uint64_t wh_chunk_number(const char *name)
+{
+    /* The times before it are local, and can go back. */
+    const char *dash = strrchr(name, '-');
+    return dash ? g_ascii_strtoull(dash + 1, NULL, 10) : 0;
+}
+
 static void list_chunks(GPtrArray *pieces, const char *parent, bool closed)
 {
     g_autoptr(GDir) folder = g_dir_open(parent, 0, NULL);
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        const char *dash = strrchr(name, '-');
         g_autofree char *chunk = g_build_filename(parent, name, NULL);
-        list_chunk(pieces, chunk, dash ? g_ascii_strtoull(dash + 1, NULL, 10) : 0, closed);
+        list_chunk(pieces, chunk, wh_chunk_number(name), closed);
     }
 }
 

@@ -16,6 +16,9 @@ struct wh_piece {
     gint64 written; /* when, as from g_get_real_time */
 };
 
+/* From the name or path of its folder. */
+uint64_t wh_chunk_number(const char *name);
+
 /* Each gives struct wh_piece, newest first. */
 GPtrArray *wh_pieces_list(const char *ctf);
 GPtrArray *wh_pieces_list_open(const char *ctf);

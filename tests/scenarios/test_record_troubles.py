@@ -141,7 +141,8 @@ def test_the_daemon_keeps_to_the_duration_if_the_keeper_is_killed_too(plain_user
     recorder = plain_user.start("record", "--pid", service.pid, "-o", trace, "--duration", 5)
     wait_until_recorded(trace, "worker-a")
     kill_with_keeper(plain_user, recorder)
-    wait_until(lambda: "inactive" in output_of(plain_user, "lttng", "list"), "the session to stop")
+    listing = ["lttng", "--mi=xml", "list"]
+    wait_until(lambda: "<enabled>false" in output_of(plain_user, *listing), "the session to stop")
     assert service.threads <= plain_user.report(trace).thread_names()
 
 

@@ -88,7 +88,7 @@ def test_the_daemon_leaves_it_too_if_whoheld_cannot(whoheld, default_python):
         "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 10 >out &
         until grep -q ready out; do sleep 0.05; done
         kill -STOP $!
-        until lttng list | grep -q inactive; do sleep 0.1; done
+        until lttng --mi=xml list | grep -q "<enabled>false"; do sleep 0.1; done
         head -c 100K /dev/zero >disk/own
         touch stop
         kill -CONT $!
