@@ -13,6 +13,7 @@
 #include "cli/verbatim.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -72,6 +73,14 @@ static GStrv traced_environment(const char *library, const char *run)
 
 static int explain_failure_to_run(const char *command, int cause)
 {
+    /* What follows is then an argument or a variable's value, which may be a secret. */
+    int word = (int)strcspn(command, " \t\n=");
+    if (cause == ENOENT && command[word] && !wh_settings.verbatim) {
+        wh_say("cannot run %.*s...: %s. Give the program and each argument as a word of its own, "
+               "and set variables before 'whoheld'.",
+               word + 1, command, g_strerror(cause));
+        return EXIT_NOT_FOUND;
+    }
     bool is_script = g_str_has_suffix(command, ".py");
     g_autofree char *advice =
         is_script ? g_strdup_printf("Name the interpreter too: whoheld run python %s", command)

@@ -60,6 +60,22 @@ def test_a_command_that_cannot_run(whoheld, command, status):
     assert not list(whoheld.directory.iterdir())
 
 
+@pytest.mark.parametrize("command", [["python app.py hunter2"], ["PASSWORD=hunter2", "python"]])
+def test_a_command_that_cannot_run_keeps_its_arguments_to_itself(whoheld, command):
+    result = whoheld("run", *command)
+    assert result.status == 127
+    assert "hunter2" not in result.stderr
+
+
+def test_verbatim_is_for_the_flag_alone_to_ask(whoheld, default_python):
+    command = [default_python, "-c", "import time; time.sleep(0.2)", "hunter2"]
+    for flags in ([], ["--verbatim"]):
+        trace = whoheld.new_trace()
+        result = whoheld("run", "-o", trace, *flags, *command, env={"WHOHELD_VERBATIM": 1})
+        recorded = whoheld("report", trace, "--verbatim", "--json").stdout
+        assert ("hunter2" in result.stderr, "hunter2" in recorded) == (bool(flags), bool(flags))
+
+
 def test_a_script_without_its_interpreter_gets_the_right_command(whoheld):
     assert "whoheld run python app.py" in whoheld("run", "app.py").stderr
 
