@@ -90,6 +90,23 @@ function findingItem(finding, index) {
   return html("li", {}, button);
 }
 
+/** @param {UnexplainedPlace} place */
+function unexplainedCard({ threads, what, time_ns, unfinished, stack }) {
+  const until = unfinished ? "; still waiting at the end" : "";
+  return stackCard("waiter", threads, `${what}: ${duration(time_ns)}${until}`, stack);
+}
+
+function showUnexplained() {
+  const { summary, places } = data.unexplained;
+  const details = html(
+    "details",
+    data.findings.length ? {} : { open: "" },
+    html("summary", {}, html("b", {}, "Unexplained. "), summary),
+    html("div", { class: "stacks" }, ...places.map(unexplainedCard)),
+  );
+  fill("unexplained", details);
+}
+
 export function showFindings() {
   if (data.findings.length) {
     fill("finding-list", ...data.findings.map(findingItem));
@@ -97,7 +114,7 @@ export function showFindings() {
       fill("finding-count", `${count(data.findings.length)}, worst first`);
     chooseFinding(0, false);
   } else {
-    const scope = data.partial ? " in the part that was recorded" : "";
-    fill("finding-list", html("li", { class: "panel empty" }, `No findings${scope}.`));
+    fill("finding-list", html("li", { class: "panel empty" }, data.unexplained.no_findings));
   }
+  if (data.unexplained.places.length) showUnexplained();
 }

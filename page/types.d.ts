@@ -15,6 +15,7 @@ interface PageData {
   process_count: number;
   thread_count: number;
   findings: Finding[];
+  unexplained: { no_findings: string; summary: string; places: UnexplainedPlace[] };
   processes: ProcessData[];
   locks: LockData[];
   queues: QueueData[];
@@ -52,6 +53,14 @@ interface Edge {
   awaits: number;
   hold_words: string | null;
   want_words: string | null;
+}
+
+interface UnexplainedPlace {
+  threads: string;
+  what: string;
+  time_ns: number;
+  unfinished: boolean;
+  stack: number;
 }
 
 interface Finding {

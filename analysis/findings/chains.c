@@ -39,6 +39,7 @@ static void absorb(struct wh_finding *cause, const struct wh_finding *echo)
     WH_EACH_IN (const struct wh_party, victim, echo->victims.list)
         add_victim(&cause->victims, victim);
     cause->victims.omitted += echo->victims.omitted;
+    cause->victims.omitted_ns += echo->victims.omitted_ns;
     wh_rank_parties(&cause->victims);
     cause->cost_ns += echo->cost_ns;
 

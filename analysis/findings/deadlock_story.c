@@ -12,6 +12,8 @@ static char *want_words(const struct wh_node *node, const struct wh_resource *he
 {
     const struct wh_open *wait = node->wait;
     g_autofree char *name = wh_name_resource(wait->resource);
+    if (wh_reentered_call(wait))
+        return g_strdup("waits for it again");
     if (wait->resource->kind == WH_KIND_THREAD && wait->holder)
         return g_strdup_printf("waits for %s to end", wait->holder->name);
     if (wait->resource->kind == WH_KIND_FUTURE)
@@ -60,7 +62,13 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
     struct wh_edge edge = {.thread =
                                node->thread->inherited ? in_parent(node->thread) : node->thread};
     const struct wh_open *hold = behind ? wh_hold_behind(graph, behind, node->thread) : NULL;
-    if (behind && (hold || behind->resource->category <= WH_CATEGORY_LOCK)) {
+    const struct wh_stack *reentered = node->wait ? wh_reentered_call(node->wait) : NULL;
+    if (reentered) {
+        edge.holds = node->wait->resource;
+        edge.hold_stack = reentered;
+        g_autofree char *name = wh_name_resource(edge.holds);
+        edge.hold_words = g_strdup_printf("holds the inner lock of %s", name);
+    } else if (behind && (hold || behind->resource->category <= WH_CATEGORY_LOCK)) {
         edge.holds = hold ? hold->resource : behind->resource;
         edge.hold_stack = hold && hold->stack ? hold->stack : behind->holder_stack;
         g_autofree char *name = wh_name_resource(edge.holds);
@@ -135,6 +143,10 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
             continue;
+        if (edge->from == edge->thread && wh_awaits_inner_lock(edge->wants, edge->want_stack))
+            return "A finalizer, callback or signal handler ran inside a call on this object and "
+                   "called it again, but its lock is not re-entrant. From such code use "
+                   "queue.SimpleQueue, which is.";
         kinds |= WH_BIT(edge->wants->kind);
         only_locks &= edge->wants->category == WH_CATEGORY_LOCK;
         starved |= edge->wants->kind == WH_KIND_FUTURE && !edge->from;

@@ -14,6 +14,15 @@ bool wh_is_signal(const struct wh_resource *resource)
     return taken->foreign_releases && 2 * taken->foreign_releases >= taken->acquisitions;
 }
 
+const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
+                                        const char *function)
+{
+    while (stack && !(g_str_equal(stack->function->name, function) &&
+                      g_str_has_suffix(stack->function->file, file)))
+        stack = stack->caller;
+    return stack;
+}
+
 static const struct wh_resource *busiest_gil(const struct wh_process *process)
 {
     WH_EACH (const struct wh_resource, resource, process->resources) {
@@ -62,8 +71,7 @@ void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct 
     finding->upstream_share = conduct->upstream_share;
 }
 
-/* A new array of the struct wh_open waits that had not ended when the recording did. */
-static GPtrArray *unfinished_waits(const struct wh_resource *resource, enum wh_op op)
+GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op)
 {
     GPtrArray *found = g_ptr_array_new();
     const GPtrArray *snapshots = resource->process->snapshots;
@@ -102,7 +110,7 @@ struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op 
     }
     find_holder(&worst, resource);
 
-    g_autoptr(GPtrArray) unfinished = unfinished_waits(resource, op);
+    g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(resource, op);
     WH_EACH (const struct wh_open, wait, unfinished) {
         uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
         if (duration_ns > worst.duration_ns)
@@ -117,7 +125,7 @@ void wh_locate_victims(struct wh_finding *finding, enum wh_op op)
 {
     g_autoptr(GPtrArray) waits =
         wh_select(finding->resource->waits, (struct wh_match){.ops = WH_BIT(op)});
-    g_autoptr(GPtrArray) unfinished = unfinished_waits(finding->resource, op);
+    g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(finding->resource, op);
     g_autofree struct wh_tally *open = g_new(struct wh_tally, unfinished->len);
     for (guint i = 0; i < unfinished->len; i++) {
         const struct wh_open *wait = unfinished->pdata[i];
@@ -128,11 +136,25 @@ void wh_locate_victims(struct wh_finding *finding, enum wh_op op)
     wh_locate(&finding->victims, waits);
 }
 
+/* Whoever cancels an executor's tasks takes them from its queue too, and is no worker for that. */
+static void keep_workers(GPtrArray *samples)
+{
+    g_autoptr(GHashTable) workers = g_hash_table_new(NULL, NULL);
+    WH_EACH (const struct wh_tally, sample, samples)
+        if (wh_library_frame(sample->stack, "/concurrent/futures/thread.py", "_worker"))
+            g_hash_table_add(workers, sample->thread);
+    for (guint i = samples->len; g_hash_table_size(workers) && i-- > 0;)
+        if (!g_hash_table_contains(workers, ((struct wh_tally *)samples->pdata[i])->thread))
+            g_ptr_array_remove_index_fast(samples, i);
+}
+
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow)
 {
     const struct wh_resource *resource = finding->resource;
     g_autoptr(GPtrArray) samples =
         wh_select(resource->blame_samples, (struct wh_match){.ops = WH_BIT(op)});
+    if (resource->kind == WH_KIND_EXECUTOR)
+        keep_workers(samples);
     g_autoptr(wh_times) borrowers = wh_times_new();
     WH_EACH (const struct wh_tally, sample, samples) {
         wh_times_add(borrowers, sample->thread, sample->time_ns);
@@ -148,10 +170,10 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     }
 
     wh_choose_culprits(finding, borrowers);
-    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list) {
-        double share = wh_share(culprit->time_ns, borrowers->total_ns);
-        culprit->time_ns = (uint64_t)(share * (double)finding->cost_ns);
-    }
+    double scale = wh_share(finding->cost_ns, borrowers->total_ns);
+    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list)
+        culprit->time_ns = (uint64_t)(scale * (double)culprit->time_ns);
+    finding->culprits.omitted_ns = (uint64_t)(scale * (double)finding->culprits.omitted_ns);
     wh_locate(&finding->culprits, samples);
     struct wh_conduct conduct = wh_conduct_of(finding->process, samples);
     wh_finding_set_conduct(finding, &conduct);

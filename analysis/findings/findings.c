@@ -50,6 +50,14 @@ struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry, const struct wh_re
     return finding;
 }
 
+bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
+{
+    for (size_t row = 0; row < G_N_ELEMENTS(rules); row++)
+        if (rules[row]->judges && rules[row]->judges(resource, op))
+            return true;
+    return false;
+}
+
 static GPtrArray *examine(const struct wh_process *process)
 {
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
@@ -68,6 +76,10 @@ static GPtrArray *examine(const struct wh_process *process)
                 rule->in_resource(&inquiry, process->resources->pdata[i]);
     }
     wh_follow_chains(&inquiry);
+    WH_EACH (struct wh_finding, finding, inquiry.findings)
+        if (finding->stopped_ns > finding->cost_ns / 10)
+            wh_append(&finding->summary, " For %s of that, the whole process was stopped.",
+                      wh_duration(finding->stopped_ns).text);
     return inquiry.findings;
 }
 

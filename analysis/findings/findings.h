@@ -13,8 +13,9 @@ struct wh_party {
 };
 
 struct wh_parties {
-    GArray *list;     /* struct wh_party, worst first */
-    uint32_t omitted; /* how many more there are than are listed */
+    GArray *list;        /* struct wh_party, worst first */
+    uint32_t omitted;    /* how many more there are than are listed */
+    uint64_t omitted_ns; /* and their time */
 };
 
 /* The worst single time that it happened. `duration_ns` is 0 if none was recorded. */
@@ -46,7 +47,8 @@ struct wh_finding {
     struct wh_parties culprits, victims;
     enum wh_activity activity; /* what the culprits mostly did meanwhile */
     struct wh_instance worst;
-    GArray *edges; /* struct wh_edge */
+    GArray *edges;       /* struct wh_edge */
+    uint64_t stopped_ns; /* the part of the cost for which the whole process was stopped */
 
     /* For ranking. */
     double harm_ns; /* the cost, less what has another cause, plus what follows from it */

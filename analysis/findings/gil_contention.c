@@ -109,5 +109,10 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
     wh_advise_on_cores(finding, genuine);
 }
 
-const struct wh_rule wh_gil_contention_rule = {"gil_contention", WH_TIER_DELAY,
-                                               .in_resource = find};
+static bool judges(const struct wh_resource *resource, G_GNUC_UNUSED enum wh_op op)
+{
+    return resource->category == WH_CATEGORY_GIL;
+}
+
+const struct wh_rule wh_gil_contention_rule = {"gil_contention", WH_TIER_DELAY, .in_resource = find,
+                                               .judges = judges};

@@ -36,11 +36,49 @@ static const char *advice_for_kind(enum wh_kind kind)
     }
 }
 
-static const char *advice_for(const struct wh_finding *finding, bool brief_holds)
+/* Its holds are short, and so many that they account for the waiting. */
+static bool is_hot(const struct wh_resource *lock, const struct wh_times *victims)
+{
+    static const uint64_t BRIEF_NS = WH_MS / 10;
+    const struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
+    return MAX(total->held_ns, wh_times_most(victims)) < BRIEF_NS * total->acquisitions;
+}
+
+/* Whether the worst culprit ended with the lock held. */
+static bool was_abandoned(const struct wh_finding *finding)
+{
+    if (!finding->culprits.list->len)
+        return false;
+    const struct wh_thread *holder = wh_party_at(&finding->culprits, 0)->thread;
+    WH_EACH (const struct wh_usage, usage, finding->resource->usages)
+        if (usage->thread == holder && usage->abandoned)
+            return holder->end_ns < finding->worst.start_ns + finding->worst.duration_ns;
+    return !holder->measured && !holder->inherited; /* it ended before the recording */
+}
+
+static const char *advice_for_unseen(const struct wh_resource *lock)
+{
+    if (lock->kind == WH_KIND_PROCESS_LOCK)
+        return "The holder is probably in another process: look there for what it does with the "
+               "lock.";
+    if (lock->process->missed[WH_LIMIT_THREADS])
+        return "The holder is unknown. It may be one of the threads that were not traced.";
+    if (lock->waits_only)
+        return "The holder is unknown, since only waits are seen for this kind of lock.";
+    return "The holder is unknown. It may be in another process that shares the lock, or have "
+           "taken it in a way that is not traced.";
+}
+
+static const char *advice_for(const struct wh_finding *finding, bool hot)
 {
     enum wh_kind kind = finding->resource->kind;
     if (advice_for_kind(kind))
         return advice_for_kind(kind);
+    if (was_abandoned(finding))
+        return "Release it on every path, as a `with` statement does, so that an exception or an "
+               "early return cannot skip that.";
+    if (!finding->culprits.list->len && !hot)
+        return advice_for_unseen(finding->resource);
     switch (finding->activity) {
     case WH_DOING_SLEEP:
         return "Release the lock before sleeping: keep it only while shared data is touched.";
@@ -52,12 +90,15 @@ static const char *advice_for(const struct wh_finding *finding, bool brief_holds
     default:
         break;
     }
-    if (brief_holds && (kind == WH_KIND_MUTEX || kind == WH_KIND_RWLOCK))
+    if (hot && (kind == WH_KIND_MUTEX || kind == WH_KIND_RWLOCK))
         return "Native code takes this lock very often, so more threads add no speed. Look for a "
                "setting of that library that avoids the lock, or use processes.";
-    if (brief_holds)
+    if (hot)
         return "Each hold is short, but there are very many. Take the lock once for a batch, or "
                "give each thread its own data.";
+    if (finding->activity == WH_DOING_UNKNOWN)
+        return "What the holder did meanwhile is unknown. Keep the lock only while shared data is "
+               "touched.";
     return "Do the work before taking the lock and only publish its result inside, or split the "
            "lock so that unrelated work does not share it.";
 }
@@ -70,29 +111,44 @@ static char *summarise(const struct wh_finding *finding)
         return g_strdup_printf("%s for %s, whose holder was not seen.", waited, lock);
 
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    const char *until = finding->worst.unfinished ? ", until the recording ended" : "";
+    if (was_abandoned(finding))
+        return g_strdup_printf("%s ended with %s still held, and %s for it%s.",
+                               wh_party_at(&finding->culprits, 0)->thread->name, lock, waited,
+                               until);
     g_autofree char *doing = wh_while_doing(finding);
     return g_strdup_printf("%s held %s%s%s, and %s for it%s.", culprits, lock,
-                           finding->culprits.list->len > 1 ? " in turn" : "", doing, waited,
-                           finding->worst.unfinished ? ", until the recording ended" : "");
+                           finding->culprits.list->len > 1 ? " in turn" : "", doing, waited, until);
+}
+
+static bool are_known(const struct wh_times *holders, const struct wh_resource *lock)
+{
+    return holders->total_ns >= lock->total[WH_OP_ACQUIRE].wait_ns / 10;
+}
+
+static bool judges(const struct wh_resource *lock, enum wh_op op)
+{
+    if (lock->category != WH_CATEGORY_LOCK || op != WH_OP_ACQUIRE || wh_is_signal(lock))
+        return false;
+    /* If every hold of a Lock is seen, its waiters held it themselves, and awaited a signal. */
+    g_autoptr(wh_times) holders = find_holders(lock);
+    return lock->kind != WH_KIND_LOCK || are_known(holders, lock) ||
+           lock->process->missed[WH_LIMIT_THREADS];
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
 {
     const struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
-    if (lock->category != WH_CATEGORY_LOCK || !total->wait_ns || wh_is_signal(lock))
+    if (!total->wait_ns || !judges(lock, WH_OP_ACQUIRE))
         return;
 
     g_autoptr(wh_times) victims = wh_wait_times(lock, WH_OP_ACQUIRE);
     g_autoptr(wh_times) holders = find_holders(lock);
-    bool holders_known = holders->total_ns >= victims->total_ns / 10;
-    /* Every hold of a Lock is seen, so its waiters held it themselves, and awaited a signal. */
-    if (!holders_known && lock->kind == WH_KIND_LOCK)
-        return;
     struct wh_conduct conduct = wh_conduct_of(inquiry->process, lock->blame_samples);
     /* A hold spent asleep or waiting is no longer for a lack of cores. */
     double off_cpu =
         conduct.share[WH_DOING_SLEEP] + conduct.share[WH_DOING_IO] + conduct.share[WH_DOING_WAIT];
-    double genuine = off_cpu + (1 - off_cpu) * wh_group_core_share(holders);
+    double genuine = off_cpu + (1 - off_cpu) * wh_holders_core_share(lock, holders);
     struct wh_loss loss = {lock,
                            WH_OP_ACQUIRE,
                            victims,
@@ -104,21 +160,25 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     wh_finding_set_conduct(finding, &conduct);
-    if (holders_known) {
+    bool hot = is_hot(lock, victims);
+    if (are_known(holders, lock)) {
         wh_choose_culprits(finding, holders);
         wh_locate(&finding->culprits, lock->blame_samples);
         wh_locate_acquisitions(&finding->culprits, lock->blames);
-    } else if (lock->kind != WH_KIND_PROCESS_LOCK) {
+    } else if (lock->waits_only || hot) {
         blame_fellow_waiters(finding, victims);
     }
+    if (!finding->culprits.list->len)
+        wh_finding_set_conduct(finding, &(struct wh_conduct){0});
 
-    bool brief_holds = total->acquisitions && total->held_ns / total->acquisitions < WH_MS / 10;
     finding->summary = summarise(finding);
-    finding->advice = g_strdup(advice_for(finding, brief_holds));
-    if (!holders_known && lock->kind == WH_KIND_PROCESS_LOCK)
-        wh_append(&finding->advice, " The holder is probably in another process.");
+    finding->advice = g_strdup(advice_for(finding, hot));
+    if (!hot && !lock->waits_only && finding->culprits.list->len &&
+        lock->unattributed_ns > finding->cost_ns / 2)
+        wh_append(&finding->advice, " For %s of the waiting, the holder is unknown.",
+                  wh_percent(wh_share(lock->unattributed_ns, finding->cost_ns)).text);
     wh_advise_on_cores(finding, genuine);
 }
 
 const struct wh_rule wh_lock_contention_rule = {"lock_contention", WH_TIER_DELAY,
-                                                .in_resource = find};
+                                                .in_resource = find, .judges = judges};

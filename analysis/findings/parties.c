@@ -18,6 +18,8 @@ void wh_cut_parties(struct wh_parties *parties)
 {
     if (parties->list->len > MOST_LISTED) {
         parties->omitted += parties->list->len - MOST_LISTED;
+        for (guint i = MOST_LISTED; i < parties->list->len; i++)
+            parties->omitted_ns += wh_party_at(parties, i)->time_ns;
         g_array_set_size(parties->list, MOST_LISTED);
     }
 }
@@ -28,13 +30,30 @@ void wh_rank_parties(struct wh_parties *parties)
     wh_cut_parties(parties);
 }
 
+/* The time of the party with which the worst reach half of all. In a crowd, one is no measure. */
+static uint64_t typical_ns(const struct wh_parties *ranked)
+{
+    uint64_t all_ns = 0, worst_ns = 0;
+    WH_EACH_IN (const struct wh_party, party, ranked->list)
+        all_ns += party->time_ns;
+    WH_EACH_IN (const struct wh_party, party, ranked->list) {
+        worst_ns += party->time_ns;
+        if (worst_ns >= all_ns / 2)
+            return party->time_ns;
+    }
+    return 0;
+}
+
 static void choose(struct wh_parties *parties, const struct wh_times *times, unsigned one_in)
 {
-    uint64_t least_ns = wh_times_most(times) / one_in;
-    WH_EACH_IN (const struct wh_party, entry, times->entries)
-        if (entry->time_ns >= least_ns)
-            g_array_append_vals(parties->list, entry, 1);
-    wh_rank_parties(parties);
+    g_array_append_vals(parties->list, times->entries->data, times->entries->len);
+    g_array_sort(parties->list, worst_first);
+    uint64_t least_ns = typical_ns(parties) / one_in;
+    guint kept = 0;
+    while (kept < parties->list->len && wh_party_at(parties, kept)->time_ns >= least_ns)
+        kept++;
+    g_array_set_size(parties->list, kept);
+    wh_cut_parties(parties);
 }
 
 void wh_choose_culprits(struct wh_finding *finding, const struct wh_times *times)

@@ -28,13 +28,23 @@ static const char *advice_for(enum wh_activity activity)
     switch (activity) {
     case WH_DOING_SLEEP:
     case WH_DOING_WAIT:
-        return "Give the resource back before sleeping or waiting, or make the pool larger.";
+        return "Give the resource back before sleeping or waiting, if it is not needed for that.";
     case WH_DOING_IO:
-        return "Make the pool larger, or give the slow calls a pool of their own so that quick "
-               "ones do not queue behind them.";
+        return "Give the slow calls a pool of their own, so that quick ones do not queue behind "
+               "them.";
     default:
-        return "Borrow later and give back sooner, or make the pool larger.";
+        return "Borrow later and give back sooner.";
     }
+}
+
+/* No trace tells what a limit is for. */
+static void advise(struct wh_finding *finding, const char *remedy)
+{
+    finding->advice = g_strdup_printf(
+        "%s %s", remedy,
+        finding->resource->kind == WH_KIND_SEMAPHORE
+            ? "If the limit is a throttle on purpose, this wait is its price; if not, raise it."
+            : "Make the pool larger only if what is behind it can take more at once.");
 }
 
 static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
@@ -47,7 +57,7 @@ static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
     g_autofree char *waited = wh_victims_waited(finding);
     finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
                                        culprits, name, doing, waited);
-    finding->advice = g_strdup(advice_for(finding->activity));
+    advise(finding, advice_for(finding->activity));
 }
 
 static void describe_throttle(struct wh_finding *finding)
@@ -56,34 +66,44 @@ static void describe_throttle(struct wh_finding *finding)
     g_autofree char *waited = wh_victims_waited(finding);
     finding->summary =
         g_strdup_printf("%s for a free slot of %s, which other threads release.", waited, name);
-    finding->advice = g_strdup("Speed up the work that ends in release(), or allow more slots.");
+    advise(finding, "Speed up the work that ends in release().");
+}
+
+static bool is_pool(const struct wh_resource *resource)
+{
+    return wh_lends(resource) || lent_for_good(resource);
+}
+
+static bool judges(const struct wh_resource *pool, enum wh_op op)
+{
+    if (wh_mostly_awaits_inner_lock(pool, op))
+        return false;
+    /* One thread may take the slots and others free them. With a single slot that is a signal. */
+    if (pool->kind == WH_KIND_SEMAPHORE)
+        return op == WH_OP_ACQUIRE && (is_pool(pool) || pool->capacity > 1);
+    if (pool->category != WH_CATEGORY_QUEUE || pool->kind == WH_KIND_EXECUTOR || op != WH_OP_GET)
+        return false;
+    g_autoptr(wh_times) victims = wh_wait_times(pool, op);
+    return is_pool(pool) && !only_lends_to(pool, wh_times_sole_thread(victims));
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
 {
-    bool queue = pool->category == WH_CATEGORY_QUEUE && pool->kind != WH_KIND_EXECUTOR;
-    if (!queue && pool->kind != WH_KIND_SEMAPHORE)
-        return;
-    enum wh_op borrow = queue ? WH_OP_GET : WH_OP_ACQUIRE;
-    bool lends = wh_lends(pool) || lent_for_good(pool);
-    /* One thread takes its slots and others free them. With fewer slots it is a signal. */
-    bool throttles = !queue && !lends && pool->capacity > 1;
-    if (!pool->total[borrow].wait_ns || !(lends || throttles))
+    enum wh_op borrow = pool->kind == WH_KIND_SEMAPHORE ? WH_OP_ACQUIRE : WH_OP_GET;
+    if (!pool->total[borrow].wait_ns || !judges(pool, borrow))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
-    if (queue && only_lends_to(pool, wh_times_sole_thread(victims)))
-        return;
     struct wh_loss loss = {pool, borrow, victims, wh_worst_wait(pool, borrow, victims),
                            .genuine_share = 1};
     if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
-    if (throttles)
-        describe_throttle(finding);
-    else
+    if (is_pool(pool))
         describe_pool(finding, borrow);
+    else
+        describe_throttle(finding);
 }
 
-const struct wh_rule wh_pool_exhausted_rule = {"pool_exhausted", WH_TIER_DELAY,
-                                               .in_resource = find};
+const struct wh_rule wh_pool_exhausted_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find,
+                                               .judges = judges};

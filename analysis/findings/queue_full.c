@@ -27,16 +27,24 @@ static const char *advice_for(const struct wh_finding *finding)
     case WH_DOING_WAIT:
         return "The consumer was itself waiting: shorten that wait first. A larger queue only "
                "absorbs bursts.";
+    case WH_DOING_UNKNOWN:
+        return "What the consumer did meanwhile is unknown: find what each item costs it. A larger "
+               "queue only absorbs bursts.";
     default:
         return "Make each item cheaper to handle, or move the consumers to other processes. A "
                "larger queue only absorbs bursts.";
     }
 }
 
+static bool judges(const struct wh_resource *queue, enum wh_op op)
+{
+    return queue->category == WH_CATEGORY_QUEUE && queue->kind != WH_KIND_EXECUTOR &&
+           op == WH_OP_PUT && !wh_mostly_awaits_inner_lock(queue, op);
+}
+
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
 {
-    if (queue->category != WH_CATEGORY_QUEUE || queue->kind == WH_KIND_EXECUTOR ||
-        !queue->total[WH_OP_PUT].wait_ns)
+    if (!queue->total[WH_OP_PUT].wait_ns || !judges(queue, WH_OP_PUT))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(queue, WH_OP_PUT);
     struct wh_loss loss = {queue, WH_OP_PUT, victims, wh_worst_wait(queue, WH_OP_PUT, victims),
@@ -50,4 +58,5 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
     finding->advice = g_strdup(advice_for(finding));
 }
 
-const struct wh_rule wh_queue_full_rule = {"queue_full", WH_TIER_DELAY, .in_resource = find};
+const struct wh_rule wh_queue_full_rule = {"queue_full", WH_TIER_DELAY, .in_resource = find,
+                                           .judges = judges};

@@ -22,13 +22,17 @@ enum wh_tier {
     WH_TIER_RISK,
 };
 
-/* It has one of the two functions. */
+/* It has one of `in_process` and `in_resource`. */
 struct wh_rule {
     const char *kind;
     enum wh_tier tier;
     void (*in_process)(struct wh_inquiry *inquiry);
     void (*in_resource)(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+    /* Whether it can tell if these waits held anyone up. What no rule judges is unexplained. */
+    bool (*judges)(const struct wh_resource *resource, enum wh_op op);
 };
+
+bool wh_is_judged(const struct wh_resource *resource, enum wh_op op);
 
 /* Passes harm on from each finding to its cause, and merges those that are only its echo. */
 void wh_follow_chains(struct wh_inquiry *inquiry);
@@ -70,6 +74,8 @@ struct wh_conduct {
 struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArray *blame_samples);
 void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct *conduct);
 
+/* A new array of the struct wh_open waits that had not ended when the recording did. */
+GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op);
 /* The longest wait by `op` of a thread in `victims`, with the hold that most overlaps it. */
 struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
                                  const struct wh_times *victims);
@@ -83,10 +89,24 @@ bool wh_lends(const struct wh_resource *resource);
 /* True for a Lock that is mostly released by another thread than took it. */
 bool wh_is_signal(const struct wh_resource *resource);
 
+/* The innermost frame of that function in a file whose path ends in `file`, or NULL. */
+const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
+                                        const char *function);
+
 /* Of the time that they were ready to run, the share in which they had a core, weighted. */
 double wh_group_core_share(const struct wh_times *times);
+/* The same, of the time for which they held this lock. */
+double wh_holders_core_share(const struct wh_resource *lock, const struct wh_times *holders);
 /* Adds to the advice if the culprits were often without a core. */
 void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
+
+/* Inner locks (inner_lock.c) */
+
+/* True if a wait at `stack` is for the object's own lock, and not for room, an item or a signal. */
+bool wh_awaits_inner_lock(const struct wh_resource *resource, const struct wh_stack *stack);
+bool wh_mostly_awaits_inner_lock(const struct wh_resource *resource, enum wh_op op);
+/* If the thread waits for that lock from within an earlier call on such an object: that call. */
+const struct wh_stack *wh_reentered_call(const struct wh_open *wait);
 
 /* Words (phrases.c): each returns a new string. */
 

@@ -18,20 +18,67 @@ static struct wh_times *find_submitters(const struct wh_resource *executor)
     return submitters;
 }
 
-/* Submitters wait for their futures, or failing that in `wait`, `as_completed` or `shutdown`. */
+static bool is_submitted(const struct wh_resource *future)
+{
+    return wh_library_frame(future->site, "/concurrent/futures/thread.py", "submit");
+}
+
+/* How the submitters of an executor's tasks spent their time. */
+struct submission {
+    uint64_t singly_ns, futures; /* in waits for one future, and how many those lines made */
+    uint64_t together_ns;        /* in `wait`, `as_completed` or `shutdown`, or for the GIL */
+    bool from_event_loop;
+};
+
+static struct submission submission_by(const struct wh_times *submitters,
+                                       const struct wh_process *process)
+{
+    struct submission submission = {0};
+    WH_EACH (const struct wh_resource, resource, process->resources) {
+        bool is_task = resource->kind == WH_KIND_FUTURE && is_submitted(resource);
+        if (resource->kind != WH_KIND_FUTURE && resource->kind != WH_KIND_THREAD &&
+            resource->kind != WH_KIND_GIL)
+            continue;
+        uint64_t wait_ns = 0;
+        WH_EACH (const struct wh_usage, usage, resource->usages)
+            wait_ns += wh_times_get(submitters, usage->thread) ? usage->wait_ns : 0;
+        *(is_task ? &submission.singly_ns : &submission.together_ns) += wait_ns;
+        submission.futures += is_task && wait_ns >= WH_LEAST_NS ? resource->instances : 0;
+        submission.from_event_loop |=
+            is_task && wh_library_frame(resource->site, "/base_events.py", "run_in_executor");
+    }
+    return submission;
+}
+
+/* One thread hands over work and wants all of it, so no task of its own holds it up. */
+static bool is_batch(const struct wh_resource *executor, const struct wh_times *submitters,
+                     uint64_t backlog_ns)
+{
+    uint64_t tasks = executor->total[WH_OP_PUT].acquisitions;
+    struct submission submission = submission_by(submitters, executor->process);
+    bool wants_a_few = submission.singly_ns >= backlog_ns / 2 && submission.futures <= tasks / 2;
+    if (submitters->entries->len > executor->instances || submission.from_event_loop || wants_a_few)
+        return false;
+    bool all_at_once = executor->queue.max_depth + executor->capacity >= tasks - tasks / 10;
+    return all_at_once || submission.singly_ns + submission.together_ns >= backlog_ns / 2;
+}
+
+/* Where they waited for their futures, or else where the tasks were submitted. */
 static void locate_submitters(struct wh_finding *finding)
 {
-    static const enum wh_kind AWAITED[] = {WH_KIND_FUTURE, WH_KIND_EVENT, WH_KIND_THREAD};
-    for (size_t kind = 0; kind < G_N_ELEMENTS(AWAITED); kind++) {
-        g_autoptr(GPtrArray) waits = g_ptr_array_new();
-        WH_EACH (const struct wh_resource, resource, finding->process->resources) {
-            if (resource->kind == AWAITED[kind])
-                g_ptr_array_extend_and_steal(
-                    waits,
-                    wh_select(resource->waits, (struct wh_match){.ops = ~WH_BIT(WH_OP_START)}));
-        }
-        wh_locate(&finding->victims, waits);
+    g_autoptr(GPtrArray) waits = g_ptr_array_new();
+    const struct wh_resource *commonest = NULL;
+    WH_EACH (const struct wh_resource, future, finding->process->resources) {
+        if (future->kind != WH_KIND_FUTURE)
+            continue;
+        g_ptr_array_extend(waits, future->waits, NULL, NULL);
+        if (is_submitted(future) && (!commonest || future->instances > commonest->instances))
+            commonest = future;
     }
+    wh_locate(&finding->victims, waits);
+    /* No trace tells which thread made a future. */
+    if (commonest && finding->victims.list->len == 1 && !wh_party_at(&finding->victims, 0)->stack)
+        wh_party_at(&finding->victims, 0)->stack = commonest->site;
 }
 
 static const char *advice_for(enum wh_activity activity)
@@ -44,9 +91,11 @@ static const char *advice_for(enum wh_activity activity)
     case WH_DOING_WAIT:
         return "The workers were themselves waiting, so more of them would wait too: shorten that "
                "wait first.";
+    case WH_DOING_UNKNOWN:
+        return "What the tasks did is unknown. If they block, raise max_workers; if they compute, "
+               "make them cheaper.";
     default:
-        return "If this is a batch, a backlog is to be expected. Otherwise make the tasks "
-               "cheaper, or run them in a ProcessPoolExecutor.";
+        return "The tasks mostly compute: make them cheaper, or run them in a ProcessPoolExecutor.";
     }
 }
 
@@ -63,6 +112,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
         return;
 
     g_autoptr(wh_times) submitters = find_submitters(executor);
+    if (is_batch(executor, submitters, backlog_ns))
+        return;
     struct wh_finding *finding = wh_finding_add(inquiry, executor);
     finding->cost_ns = executor->queue.stay_ns;
     wh_choose_victims(finding, submitters);
@@ -86,5 +137,11 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
     finding->advice = g_strdup(advice_for(finding->activity));
 }
 
+/* A worker that waits for a task is idle. */
+static bool judges(const struct wh_resource *resource, G_GNUC_UNUSED enum wh_op op)
+{
+    return resource->kind == WH_KIND_EXECUTOR;
+}
+
 const struct wh_rule wh_saturated_executor_rule = {"pool_exhausted", WH_TIER_DELAY,
-                                                   .in_resource = find};
+                                                   .in_resource = find, .judges = judges};

@@ -75,7 +75,7 @@ static void read_snapshot(struct wh_wait_graph *graph)
             node->wait = wait;
     }
 
-    graph->standstill = true;
+    graph->standstill = !graph->process->missed[WH_LIMIT_THREADS];
     for (guint i = 0; graph->standstill && i < graph->process->threads->len; i++) {
         const struct wh_thread *thread = graph->process->threads->pdata[i];
         if (thread->start_ns <= snapshot->at_ns && !is_gone(thread, snapshot->at_ns))

@@ -119,10 +119,30 @@ static void link_reader(struct wh_wait_graph *graph, struct wh_node *node)
     }
 }
 
+/* Its holder is known only if that has come back for it, from a finalizer or a signal handler. */
+static void link_inner_lock(struct wh_wait_graph *graph, struct wh_node *node)
+{
+    if (wh_reentered_call(node->wait)) {
+        link_nodes(node, node);
+        return;
+    }
+    for (guint i = 0; node->wait->resource->instances == 1 && i < graph->nodes->len; i++) {
+        struct wh_node *other = graph->nodes->pdata[i];
+        if (other->wait && other->wait->resource == node->wait->resource &&
+            wh_reentered_call(other->wait)) {
+            link_nodes(node, other);
+            return;
+        }
+    }
+}
+
 static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh_node *node)
 {
     const struct wh_open *wait = node->wait;
-    if (wait->holder && (wh_awaits_lock(wait) || wait->resource->category != WH_CATEGORY_LOCK)) {
+    if (wh_awaits_inner_lock(wait->resource, wait->stack)) {
+        link_inner_lock(graph, node);
+    } else if (wait->holder &&
+               (wh_awaits_lock(wait) || wait->resource->category != WH_CATEGORY_LOCK)) {
         struct wh_node *holder = wh_node_of(graph, wait->holder);
         /* The end of a thread leaves its locks held, but frees whoever waits for it. */
         bool freed = holder->gone && wait->resource->category != WH_CATEGORY_LOCK;

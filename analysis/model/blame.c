@@ -2,15 +2,17 @@
 #include "analysis/model/ledger.h"
 
 struct balance {
+    const struct wh_thread *waiter;
     uint64_t waited_ns;
     unsigned __int128 blamed_ns;
 };
 
-static struct balance *balance_of(GHashTable *balances, const void *thread)
+static struct balance *balance_of(GHashTable *balances, const struct wh_thread *thread)
 {
     struct balance *balance = g_hash_table_lookup(balances, thread);
     if (!balance) {
         balance = g_new0(struct balance, 1);
+        balance->waiter = thread;
         g_hash_table_insert(balances, (void *)thread, balance);
     }
     return balance;
@@ -23,8 +25,20 @@ static void scale(struct wh_tally *blame, const struct balance *balance)
             (unsigned __int128)blame->time_ns * balance->waited_ns / balance->blamed_ns;
 }
 
-/* Blame and waits are read at slightly different moments, and either can be lost. */
-static void hold_to_waits(struct wh_resource *resource)
+/* Blame begins with the baseline keyframe, but a wait's total only when it is read within that. */
+static const uint64_t BASELINE_SLACK_NS = 100000000;
+static const uint64_t CLOCK_SLACK_NS = 1000000;
+
+static void check(struct wh_ledger *ledger, const struct balance *balance, bool predates)
+{
+    const uint64_t *missed = ledger->process.missed;
+    bool waits_are_whole = !ledger->gaps && !missed[WH_LIMIT_USAGES] && !missed[WH_LIMIT_LOCKS];
+    uint64_t slack_ns = balance->waited_ns / 100 + (predates ? BASELINE_SLACK_NS : CLOCK_SLACK_NS);
+    ledger->inconsistent += waits_are_whole && balance->blamed_ns > balance->waited_ns + slack_ns;
+}
+
+/* No thread can be blamed for more than another waited. An excess is counted, and cut. */
+static void hold_to_waits(struct wh_ledger *ledger, struct wh_resource *resource)
 {
     g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (struct wh_tally, blame, resource->blames)
@@ -34,6 +48,9 @@ static void hold_to_waits(struct wh_resource *resource)
         if (balance && usage->op == WH_OP_ACQUIRE)
             balance->waited_ns = usage->wait_ns;
     }
+    WH_EACH_VALUE (const struct balance, balance, balances)
+        if (balance->waiter)
+            check(ledger, balance, balance->waiter->predates);
     WH_EACH (struct wh_tally, blame, resource->blames) {
         if (blame->waiter) {
             scale(blame, balance_of(balances, blame->waiter));
@@ -43,6 +60,7 @@ static void hold_to_waits(struct wh_resource *resource)
     /* Waiters beyond the tracer's limit can have waited only what is left. */
     struct balance *others = balance_of(balances, NULL);
     others->waited_ns = resource->unattributed_ns;
+    check(ledger, others, true);
     for (guint i = resource->blames->len; i-- > 0;) {
         struct wh_tally *blame = resource->blames->pdata[i];
         if (!blame->waiter) {
@@ -116,6 +134,29 @@ static void add_blockages(struct wh_resource *resource)
     }
 }
 
+/* A hold is timed only until its thread ends. The waits that met it tell how much longer it was. */
+static void extend_abandoned_holds(struct wh_resource *lock)
+{
+    struct wh_usage *total = &lock->total[WH_OP_ACQUIRE];
+    if (!total->abandoned)
+        return;
+    g_autoptr(GHashTable) longest = g_hash_table_new(NULL, NULL); /* blame, by holder */
+    WH_EACH (struct wh_tally, blame, lock->blames)
+        if (!g_hash_table_contains(longest, blame->thread))
+            g_hash_table_insert(longest, blame->thread, blame);
+    WH_EACH (struct wh_usage, usage, lock->usages) {
+        const struct wh_tally *blame = g_hash_table_lookup(longest, usage->thread);
+        if (!usage->abandoned || !blame || blame->time_ns <= usage->held_ns)
+            continue;
+        uint64_t more_ns = blame->time_ns - usage->held_ns;
+        usage->held_ns += more_ns;
+        total->held_ns += more_ns;
+        usage->held_estimated = total->held_estimated = true;
+        struct wh_histogram *holds = &lock->histograms[WH_MEASURE_HOLD];
+        holds->longest_ns = MAX(holds->longest_ns, more_ns);
+    }
+}
+
 int wh_blockage_compare(const void *a, const void *b)
 {
     return WH_COMPARE((*(struct wh_blockage *const *)b)->time_ns,
@@ -127,8 +168,9 @@ void wh_blame_close(struct wh_ledger *ledger)
     WH_EACH (struct wh_resource, resource, ledger->process.resources) {
         resource->unattributed_ns = resource->total[WH_OP_ACQUIRE].wait_ns;
         if (resource->blames->len) {
-            hold_to_waits(resource);
+            hold_to_waits(ledger, resource);
             add_blockages(resource);
+            extend_abandoned_holds(resource);
         }
     }
     g_ptr_array_sort(ledger->process.blockages, wh_blockage_compare);

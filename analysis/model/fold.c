@@ -43,8 +43,10 @@ static char *fold_key(const struct wh_resource *family)
     } else {
         const struct wh_stack *known_by = wh_stack_site_frame(family->site);
         for (const struct wh_stack *frame = family->site; frame; frame = frame->caller) {
-            g_string_append_printf(key, " %p:%u+%" PRIx64, (const void *)frame->function->file,
-                                   frame->line, frame->function->address);
+            /* One process queue is several locks, which the library makes on different lines. */
+            if (frame == known_by || family->kind != WH_KIND_PROCESS_QUEUE)
+                g_string_append_printf(key, " %p:%u+%" PRIx64, (const void *)frame->function->file,
+                                       frame->line, frame->function->address);
             if (frame == known_by)
                 break;
         }
@@ -121,7 +123,8 @@ static void merge_depths(GArray *changes, GArray *depths)
 
 static void merge(struct wh_resource *into, const struct wh_resource *family)
 {
-    into->instances += family->instances;
+    into->instances = into->kind == WH_KIND_PROCESS_QUEUE ? MAX(into->instances, family->instances)
+                                                          : into->instances + family->instances;
     into->waits_only |= family->waits_only;
     for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
         wh_histogram_merge(&into->histograms[i], &family->histograms[i]);
@@ -147,6 +150,8 @@ void wh_fold_families(struct wh_ledger *ledger)
 
     g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     WH_EACH (struct wh_resource_family, family, families) {
+        if (family->resource.kind == WH_KIND_PROCESS_QUEUE) /* the name is that of a lock in it */
+            family->resource.name = wh_intern(ledger->process.recording, "");
         char *key = fold_key(&family->resource);
         family->folded =
             g_hash_table_lookup(folds, key) ?: new_fold(&ledger->process, &family->resource);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/model/calls.h"
+#include "analysis/model/load.h"
 #include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
 #include "analysis/model/snapshot.h"
@@ -18,7 +19,7 @@
 struct wh_analysis_options {
     bool stopped_early; /* the program outlived the recording, so a missing end is no news */
     bool keep_timeline; /* keep every span, state mix and queue depth; memory grows with time */
-    bool verbatim;      /* keep whole command lines, and the strings and comments of quoted source */
+    bool verbatim; /* keep whole command lines, and the strings and comments of quoted source */
 };
 
 enum wh_ending {
@@ -86,6 +87,7 @@ struct wh_process {
     struct wh_counting counting;
     GArray *timed; /* struct wh_timed, likewise */
 
+    struct wh_load load;
     struct wh_gc_total gc;
     uint64_t time_ns[WH_STATES], cpu_ns, core_wait_ns; /* summed over threads */
     uint64_t gil_takes, gil_forced;

@@ -43,6 +43,8 @@ void wh_rebase_moments(struct wh_ledger *ledger, int64_t epoch_ns)
     int64_t zero_ns = epoch_ns - ledger->clock_offset_ns;
     move(zero_ns, &process->start_ns);
     move(zero_ns, &process->end_ns);
+    for (int i = 0; i < WH_STOPS_KEPT; i++)
+        move(zero_ns, &process->load.stops[i].start_ns);
     WH_EACH (struct wh_thread, thread, process->threads) {
         move(zero_ns, &thread->start_ns);
         move(zero_ns, &thread->end_ns);

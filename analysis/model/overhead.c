@@ -7,10 +7,14 @@ enum {
     NATIVE_LOCK_NS = 25,
     PYTHON_LOCK_NS = 65,
     QUEUE_OPERATION_NS = 50,
-    GIL_TAKE_NS = 50,
+    GIL_TAKE_NS = 25,
     TIMED_CALL_NS = 150,
     WAIT_NS = 1000,
 };
+
+/* Cold caches and hand-overs between cores multiply those costs, but not in a storm of calls. */
+static const double COLD_FACTOR = 5;
+static const double MOST_COLD_SHARE = 0.15;
 
 static uint64_t cost_of_use(const struct wh_resource *resource)
 {
@@ -47,16 +51,25 @@ static uint64_t calls_ns(const struct wh_counting *counting)
 struct wh_overhead wh_overhead_of(const struct wh_recording *recording)
 {
     struct wh_overhead overhead = {0};
-    uint64_t recorded_ns = 0;
+    uint64_t recorded_ns = 0, unhindered_ns = 0;
     WH_EACH (struct wh_process, process, recording->processes) {
         overhead.background_ns += process->tracer_cpu_ns;
         overhead.hooks_ns += hooks_ns(process);
         overhead.calls_ns += calls_ns(&process->counting);
-        recorded_ns += process->end_ns - process->start_ns;
+        uint64_t life_ns = process->end_ns - process->start_ns;
+        recorded_ns += life_ns;
+        /* A lack of cores stretches the tracer's work as much as the program's. */
+        unhindered_ns +=
+            MAX(wh_minus(life_ns, process->core_wait_ns), MIN(life_ns, process->cpu_ns));
     }
     WH_EACH (struct wh_timer, timer, recording->timers)
         overhead.calls_ns += timer->calls * TIMED_CALL_NS;
     overhead.time_ns = overhead.background_ns + overhead.hooks_ns + overhead.calls_ns;
     overhead.share = wh_share(overhead.time_ns, recorded_ns);
+
+    double calls = wh_share(overhead.calls_ns, unhindered_ns);
+    double rest = wh_share(overhead.background_ns + overhead.hooks_ns, unhindered_ns);
+    overhead.least_share = MIN((wh_share(overhead.hooks_ns, unhindered_ns) + calls) / 2, 1);
+    overhead.most_share = MIN(MIN(COLD_FACTOR * rest, rest + MOST_COLD_SHARE) + 1.5 * calls, 1);
     return overhead;
 }

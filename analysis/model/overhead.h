@@ -9,6 +9,7 @@ struct wh_overhead {
     uint64_t calls_ns;      /* counted and timed calls times their cost */
     uint64_t time_ns;       /* all three */
     double share;           /* of the time for which the processes were recorded */
+    double least_share, most_share; /* of the run: the range in which the real slowdown lies */
 };
 
 struct wh_overhead wh_overhead_of(const struct wh_recording *recording);

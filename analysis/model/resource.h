@@ -24,7 +24,7 @@ struct wh_usage {
     struct wh_thread *thread; /* NULL in a total */
     enum wh_op op;
     uint64_t acquisitions, contentions, wait_ns, held_ns;
-    uint64_t failed_tries, timeouts, reentries, foreign_releases, returns;
+    uint64_t failed_tries, timeouts, reentries, foreign_releases, returns, abandoned;
     bool held_estimated;
 };
 

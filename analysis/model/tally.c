@@ -102,6 +102,12 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event, uint6
     case WH_EVENT_histogram:
         take_histogram(ledger, &event->histogram);
         break;
+    case WH_EVENT_load:
+        wh_load_add(&ledger->process.load, &event->load);
+        break;
+    case WH_EVENT_stop:
+        wh_load_add_stop(&ledger->process.load, &event->stop);
+        break;
     default:
         break;
     }

@@ -119,6 +119,7 @@ void wh_thread_take_totals(struct wh_ledger *ledger, const struct wh_thread_tota
     struct account *account = (struct account *)thread;
     if (!ledger->has_baseline && !account->baseline)
         account->baseline = g_memdup2(totals, sizeof *totals);
+    thread->predates = account->baseline;
 
     struct wh_thread_totals_event birth = {.start_ns = totals->start_ns,
                                            .end_ns = totals->start_ns};

@@ -23,6 +23,7 @@ struct wh_thread {
     bool native, daemon;
     bool inherited; /* a thread of the parent that held a lock at `fork` */
     bool measured;  /* it has the figures below, and is in its process's `threads` */
+    bool predates;  /* it was there when the recording began */
     bool ended;
 
     uint64_t start_ns, end_ns;

@@ -4,7 +4,7 @@
 // clang-format off
 #define COUNTERS(X) \
     X(acquisitions) X(contentions) X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) \
-    X(reentries) X(foreign_releases) X(returns)
+    X(reentries) X(foreign_releases) X(returns) X(abandoned)
 // clang-format on
 
 /* Totals are read one after another, so a wait can run a little past its process's last moment. */

@@ -1,5 +1,7 @@
 #include "analysis/model/verdict.h"
 
+#include "analysis/model/shortage.h"
+
 enum {
     NEGLIGIBLE_NS = 10000000,
     FEW_PROCESSES = 3,
@@ -26,8 +28,7 @@ struct wh_verdict wh_verdict_of(const struct wh_process *process)
     return (struct wh_verdict){
         .gil = judge_gil(process, held_share),
         .held_share = held_share,
-        .lacked_cores = process->core_wait_ns >= MAX(5 * NEGLIGIBLE_NS, process->cpu_ns / 4) &&
-                        process->core_wait_ns >= recorded_ns / 10,
+        .lacked_cores = wh_lacked_cores(process),
         .collected_much = process->gc.time_ns > recorded_ns / 100,
     };
 }

@@ -131,6 +131,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
     json_auto_t *findings = wh_json_findings(report);
     for (size_t i = 0; i < json_array_size(findings); i++)
         row(&writer, json_incref(json_array_get(findings, i)));
+    member(&writer, "unexplained", wh_json_unexplained(report));
 
     write_tables(&writer, recording);
     member(&writer, "epoch_ns", json_integer(recording->epoch_ns));

@@ -38,3 +38,4 @@ json_t *wh_json_notice(const struct wh_notice *notice);
 json_t *wh_json_resource(const struct wh_resource *resource);
 json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage *usage);
 json_t *wh_json_findings(const struct wh_report *report);
+json_t *wh_json_unexplained(const struct wh_report *report);

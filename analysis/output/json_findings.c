@@ -1,5 +1,6 @@
 /* The findings of the JSON report. */
 #include "analysis/findings/findings.h"
+#include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
@@ -68,6 +69,8 @@ static json_t *finding_json(const struct wh_finding *finding)
     WH_SET(row, "victims", parties_json(&finding->victims, false));
     WH_SET(row, "more_culprits", wh_json_number(finding->culprits.omitted));
     WH_SET(row, "more_victims", wh_json_number(finding->victims.omitted));
+    WH_SET(row, "more_culprits_ns", wh_json_number(finding->culprits.omitted_ns));
+    WH_SET(row, "more_victims_ns", wh_json_number(finding->victims.omitted_ns));
     WH_SET(row, "edges", edges_json(finding->edges));
     WH_SET(row, "worst", instance_json(&finding->worst));
     return row;
@@ -79,4 +82,30 @@ json_t *wh_json_findings(const struct wh_report *report)
     for (guint i = 0; i < report->findings->len; i++)
         json_array_append_new(list, finding_json(report->findings->pdata[i]));
     return list;
+}
+
+static json_t *place_json(const struct wh_unexplained_place *place)
+{
+    json_t *row = json_object();
+    json_t *threads = parties_json(&place->threads, false);
+    for (size_t i = 0; i < json_array_size(threads); i++)
+        json_object_del(json_array_get(threads, i), "stack");
+    WH_SET(row, "time_ns", wh_json_number(place->time_ns));
+    WH_SET(row, "what", wh_json_text(place->words));
+    WH_SET(row, "resource", resource_json(place->resource));
+    WH_SET(row, "unfinished", json_boolean(place->unfinished));
+    WH_SET(row, "stack", wh_json_stack(place->stack));
+    WH_SET(row, "threads", threads);
+    WH_SET(row, "more_threads", wh_json_number(place->threads.omitted));
+    return row;
+}
+
+json_t *wh_json_unexplained(const struct wh_report *report)
+{
+    g_autoptr(wh_unexplained) unexplained = wh_unexplained_of(report->recording, report->findings);
+    json_t *places = json_array();
+    WH_EACH (const struct wh_unexplained_place, place, unexplained->places)
+        json_array_append_new(places, place_json(place));
+    return json_pack("{so sf so}", "time_ns", wh_json_number(unexplained->time_ns), "share",
+                     unexplained->share, "places", places);
 }

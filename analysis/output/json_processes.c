@@ -1,8 +1,19 @@
 /* A row of `processes`, `threads`, `blocked_by`, `gc` or `notices`, and the `overhead`. */
 #include "analysis/model/each.h"
 #include "analysis/model/overhead.h"
+#include "analysis/model/shortage.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
+
+static json_t *shortage_json(const struct wh_process *process)
+{
+    if (!wh_lacked_cores(process))
+        return json_null();
+    struct wh_shortage shortage = wh_shortage_of(process);
+    g_autofree char *summary = wh_explain_shortage(process);
+    return json_pack("{sb sb sb ss}", "quota", shortage.quota, "others", shortage.others, "demand",
+                     shortage.demand, "summary", summary);
+}
 
 json_t *wh_json_process(const struct wh_process *process)
 {
@@ -24,6 +35,12 @@ json_t *wh_json_process(const struct wh_process *process)
     WH_SET(object, "cpus", wh_json_number(process->cpus));
     WH_SET(object, "cpu_ns", wh_json_number(process->cpu_ns));
     WH_SET(object, "core_wait_ns", wh_json_number(process->core_wait_ns));
+    const struct wh_load *load = &process->load;
+    WH_SET(object, "quota_millicores",
+           wh_json_number_if(load->quota_millicores, load->quota_millicores));
+    WH_SET(object, "throttled_ns", wh_json_number(load->throttled_ns));
+    WH_SET(object, "stopped_ns", wh_json_number(load->stopped_ns));
+    WH_SET(object, "short_of_cores", shortage_json(process));
     WH_SET(object, "tracer_cpu_ns", wh_json_number(process->tracer_cpu_ns));
     WH_SET(object, "switch_interval_ns",
            wh_json_number_if(process->switch_interval_ns, process->switch_interval_ns));
@@ -110,6 +127,8 @@ json_t *wh_json_overhead(const struct wh_recording *recording)
     struct wh_overhead overhead = wh_overhead_of(recording);
     json_t *object = json_object();
     WH_SET(object, "share", json_real(overhead.share));
+    WH_SET(object, "least_share", json_real(overhead.least_share));
+    WH_SET(object, "most_share", json_real(overhead.most_share));
     WH_SET(object, "time_ns", wh_json_number(overhead.time_ns));
     WH_SET(object, "background_ns", wh_json_number(overhead.background_ns));
     WH_SET(object, "hooks_ns", wh_json_number(overhead.hooks_ns));

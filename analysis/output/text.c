@@ -7,6 +7,7 @@
 #include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -129,10 +130,11 @@ void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording
         overhead.calls_ns ? g_strdup_printf(", calls %s", wh_duration(overhead.calls_ns).text)
                           : NULL;
     wh_text_end_line(text);
-    wh_text_wrap(text, WH_STYLE_DIM, 0,
-                 "Estimated tracer overhead: %.1f%% of the run (background %s, hooks %s%s).",
-                 100 * overhead.share, wh_duration(overhead.background_ns).text,
-                 wh_duration(overhead.hooks_ns).text, calls ?: "");
+    wh_text_wrap(
+        text, WH_STYLE_DIM, 0,
+        "Estimated tracer overhead: %.0f%% to %.0f%% of the run (background %s, hooks %s%s).",
+        floor(100 * overhead.least_share), ceil(100 * overhead.most_share),
+        wh_duration(overhead.background_ns).text, wh_duration(overhead.hooks_ns).text, calls ?: "");
 }
 
 bool wh_write_text(const struct wh_report *report, const struct wh_text_options *options,

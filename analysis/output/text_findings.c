@@ -1,11 +1,12 @@
 /* The findings of the text report. */
 #include "analysis/findings/findings.h"
-#include "analysis/model/verdict.h"
+#include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
 
 enum {
     MOST_FINDINGS = 5,
+    MOST_UNEXPLAINED = 5,
     MOST_PLACES = 3,
     MOST_EDGES = 6,
     BODY = 3,
@@ -68,9 +69,12 @@ static void put_parties(struct wh_text *text, const struct wh_parties *parties, 
     g_autoptr(GArray) rest = g_array_copy(parties->list);
     for (int shown = 0; rest->len && shown < MOST_PLACES; shown++)
         put_place(text, rest, label, style);
+    uint64_t rest_ns = parties->omitted_ns;
+    WH_EACH_IN (const struct wh_party, party, rest)
+        rest_ns += party->time_ns;
     if (rest->len + parties->omitted)
-        wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %s more",
-                     wh_count(rest->len + parties->omitted).text);
+        wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %s more: %s",
+                     wh_count(rest->len + parties->omitted).text, wh_duration(rest_ns).text);
 }
 
 static void put_edges(struct wh_text *text, const GArray *edges)
@@ -116,27 +120,22 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", finding->advice);
 }
 
-static bool any_lacked_cores(const struct wh_recording *recording)
+static void put_unexplained(struct wh_text *text, const struct wh_unexplained *unexplained)
 {
-    WH_EACH (struct wh_process, process, recording->processes) {
-        if (wh_verdict_of(process).lacked_cores)
-            return true;
+    guint all = unexplained->places->len;
+    guint shown = text->options.unfold ? all : MIN(all, MOST_UNEXPLAINED);
+    wh_text_heading(text, "Unexplained", all > 1 ? "longest first" : NULL);
+    wh_text_wrap(text, WH_STYLE_PLAIN, 0, "%s", unexplained->summary);
+    for (guint i = 0; i < shown; i++) {
+        const struct wh_unexplained_place *place = unexplained->places->pdata[i];
+        g_autofree char *names = wh_name_parties(&place->threads);
+        put_label(text, WH_STYLE_WARNING, wh_duration(place->time_ns).text);
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s: %s%s", names, place->words,
+                     place->unfinished ? "; still waiting at the end" : "");
+        put_stack(text, place->stack);
     }
-    return false;
-}
-
-static void put_all_clear(struct wh_text *text, const struct wh_recording *recording)
-{
-    if (recording->partial)
-        wh_text_wrap(text, WH_STYLE_WARNING, 0,
-                     "None, but the recording is incomplete: nothing held anyone up in the part "
-                     "that it has.");
-    else if (any_lacked_cores(recording))
-        wh_text_wrap(text, WH_STYLE_WARNING, 0,
-                     "None: nothing held anyone up inside the program. Its threads lacked a core "
-                     "rather than a lock: run fewer at once, or give it more CPU.");
-    else
-        wh_text_wrap(text, WH_STYLE_GOOD, 0, "None: nothing held anyone up.");
+    if (shown < all)
+        wh_text_line(text, WH_STYLE_DIM, BODY, "%u more: --unfold shows them.", all - shown);
 }
 
 void wh_text_findings(struct wh_text *text, const struct wh_report *report)
@@ -150,6 +149,11 @@ void wh_text_findings(struct wh_text *text, const struct wh_report *report)
         wh_text_end_line(text);
         wh_text_line(text, WH_STYLE_DIM, 0, "%u more: --unfold shows them.", all - shown);
     }
+    g_autoptr(wh_unexplained) unexplained = wh_unexplained_of(report->recording, report->findings);
+    bool in_doubt = report->recording->partial || unexplained->matters;
     if (!all)
-        put_all_clear(text, report->recording);
+        wh_text_wrap(text, in_doubt ? WH_STYLE_WARNING : WH_STYLE_GOOD, 0, "%s",
+                     wh_say_no_findings(report->recording));
+    if (unexplained->matters || (text->options.unfold && unexplained->time_ns))
+        put_unexplained(text, unexplained);
 }

@@ -1,7 +1,12 @@
 /* A line each on a process's GIL, its cores and its garbage collector. */
+#include "analysis/model/shortage.h"
 #include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
+
+enum {
+    LABEL = 5
+};
 
 static void put_gil(struct wh_text *text, const struct wh_process *process,
                     const struct wh_verdict *verdict)
@@ -44,10 +49,17 @@ void wh_text_verdicts(struct wh_text *text, const struct wh_process *process)
     if (verdict.lacked_cores) {
         wh_text_put(text, WH_STYLE_BOLD, "CPU: ");
         wh_text_put(text, WH_STYLE_WARNING, "short of cores");
-        wh_text_line(text, WH_STYLE_PLAIN, 0,
-                     ". Threads ran for %s and waited %s for a core; they may use %u.",
-                     wh_duration(process->cpu_ns).text, wh_duration(process->core_wait_ns).text,
-                     process->cpus);
+        g_autofree char *cause = wh_explain_shortage(process);
+        wh_text_wrap(
+            text, WH_STYLE_PLAIN, LABEL, ". Threads ran for %s and waited %s for a core. %s",
+            wh_duration(process->cpu_ns).text, wh_duration(process->core_wait_ns).text, cause);
+    }
+    if (process->load.stopped_ns) {
+        wh_text_put(text, WH_STYLE_BOLD, "CPU: ");
+        wh_text_put(text, WH_STYLE_WARNING, "stopped");
+        wh_text_wrap(text, WH_STYLE_PLAIN, LABEL,
+                     " or frozen for %s. Whatever its threads were doing then includes that time.",
+                     wh_duration(process->load.stopped_ns).text);
     }
     if (verdict.collected_much) {
         g_autofree char *longest =

@@ -121,7 +121,7 @@ def test_the_fix_removes_the_finding(whoheld, version, command):
 def test_the_text_shows_both_sides_with_their_source(whoheld):
     text = trace(whoheld, "system", "holder_activity sleep").stderr
     findings = text[text.index("1. lock_contention") :].split("\n\n")[0]
-    for expected in ("time.sleep(0.06)", "acquired at holder_activity.py", "# VICTIM", "advice"):
+    for expected in ("time.sleep(0.06)", "acquired at holder_activity.py", "victim", "advice"):
         assert expected in findings
     assert max(map(len, findings.splitlines())) <= 100
 

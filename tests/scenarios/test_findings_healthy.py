@@ -24,7 +24,7 @@ ENDLESS = ["idle_server", "idle_forever", "signal_never_comes"]
 
 def check_all_clear(run):
     assert [finding["summary"] for finding in run.report["findings"]] == []
-    assert "nothing held anyone up" in " ".join(run.stderr.split())
+    assert "None in what was checked" in " ".join(run.stderr.split())
 
 
 @pytest.mark.parametrize(
@@ -42,4 +42,4 @@ def test_an_empty_program(whoheld, python):
 def test_threads_that_lack_a_core_are_told_so(whoheld, default_python):
     run = whoheld.run(default_python, "findings/short_of_cores.py")
     assert run.report["findings"] == []
-    assert "lacked a core rather than a lock" in " ".join(run.stderr.split())
+    assert "threads were ready to run, on 1 core" in " ".join(run.stderr.split())

@@ -158,6 +158,6 @@ def test_page_of_a_program_with_nothing_to_show(browser, whoheld, default_python
     run = whoheld.run_command(default_python, "-c", "exit(3)", flags=flags, status=3)
     assert "the page is page.html" in run.stderr
     page = browser.open(whoheld.directory / "page.html")
-    assert page.find("#finding-list").text == "No findings."
+    assert page.find("#finding-list").text.startswith("None in what was checked")
     assert "not sampled" in page.find("#flame-boxes").text
     assert page.faults() == []

@@ -42,12 +42,14 @@ struct cond_wait {
     struct wh_thread *self;
     struct wh_native mutex;
     bool was_held;
+    int status;
 };
 
 /* A condition wait is not a hold. */
 static struct cond_wait before(pthread_mutex_t *mutex, const void *caller, bool timed)
 {
-    struct cond_wait wait = {wh_current(), {mutex, caller, WH_FAMILY_MUTEX, false, timed}, false};
+    struct cond_wait wait = {
+        wh_current(), {mutex, caller, WH_FAMILY_MUTEX, false, timed}, false, ECANCELED};
     if (wait.self) {
         wait.was_held = wh_native_release(wait.self, wait.mutex);
         wh_native_sleep(wait.self, caller, 0, timed);
@@ -55,15 +57,23 @@ static struct cond_wait before(pthread_mutex_t *mutex, const void *caller, bool 
     return wait;
 }
 
-static int after(struct cond_wait wait, int status)
+static void after(void *pointer)
 {
-    if (wait.self && wait.self == wh_current()) {
-        wh_native_wake(wait.self, status != 0);
-        if (wait.was_held)
-            wh_native_resume(wait.self, wait.mutex);
+    const struct cond_wait *wait = pointer;
+    if (wait->self && wait->self == wh_current()) {
+        wh_native_wake(wait->self, wait->status != 0);
+        if (wait->was_held)
+            wh_native_resume(wait->self, wait->mutex);
     }
-    return status;
 }
+
+/* A wait that is cancelled does not return, but has the mutex again in its cleanup handlers. */
+#define RETURN_WAIT(mutex, timed, call)                        \
+    struct cond_wait wait = before(mutex, WH_CALLER(), timed); \
+    pthread_cleanup_push(after, &wait);                        \
+    wait.status = (call);                                      \
+    pthread_cleanup_pop(true);                                 \
+    return wait.status
 
 WH_EXPORT int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)
 {
@@ -73,8 +83,7 @@ WH_EXPORT int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)
             wh_gil_handed_over(wh_self);
         return status;
     }
-    struct cond_wait wait = before(mutex, WH_CALLER(), false);
-    return after(wait, WH_REAL(pthread_cond_wait)(cond, mutex));
+    RETURN_WAIT(mutex, false, WH_REAL(pthread_cond_wait)(cond, mutex));
 }
 
 WH_EXPORT int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex,
@@ -83,13 +92,11 @@ WH_EXPORT int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mute
     struct wh_gil *gil = wh_gil_of(cond);
     if (gil)
         return wh_gil_timedwait(gil, cond, mutex, until);
-    struct cond_wait wait = before(mutex, WH_CALLER(), true);
-    return after(wait, WH_REAL(pthread_cond_timedwait)(cond, mutex, until));
+    RETURN_WAIT(mutex, true, WH_REAL(pthread_cond_timedwait)(cond, mutex, until));
 }
 
 WH_EXPORT int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
                                      const struct timespec *until)
 {
-    struct cond_wait wait = before(mutex, WH_CALLER(), true);
-    return after(wait, WH_REAL(pthread_cond_clockwait)(cond, mutex, clock, until));
+    RETURN_WAIT(mutex, true, WH_REAL(pthread_cond_clockwait)(cond, mutex, clock, until));
 }

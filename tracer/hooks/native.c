@@ -18,7 +18,20 @@ enum {
     MOST_SITES = 16,
 };
 
+/* Bits of a mutex's `__kind`, from glibc's pthreadP.h. */
+enum {
+    KIND_TYPE = 3,
+    KIND_ROBUST = 16,
+    KIND_INHERITS_PRIORITY = 32,
+    KIND_PROCESS_SHARED = 128,
+};
+
 static struct wh_image urcu;
+
+static inline const struct __pthread_mutex_s *glibc_mutex(struct wh_native use)
+{
+    return &((const pthread_mutex_t *)use.address)->__data;
+}
 
 void wh_native_start(void)
 {
@@ -97,8 +110,8 @@ static inline struct wh_hold *reentered(struct wh_thread *self, struct wh_lock *
 {
     if (use.shared)
         return wh_hold_of(self, use.address);
-    bool is_deep = use.family == WH_FAMILY_MUTEX && lock->owner == self->id &&
-                   ((const pthread_mutex_t *)use.address)->__data.__count > 1;
+    bool is_deep =
+        use.family == WH_FAMILY_MUTEX && lock->owner == self->id && glibc_mutex(use)->__count > 1;
     return is_deep ? lock->hold : NULL;
 }
 
@@ -180,6 +193,18 @@ int wh_native_tried(struct wh_thread *self, struct wh_native use, int status)
     return status;
 }
 
+/* A child shares the real mutex with its parent, so the owner that it inherited goes stale. */
+static bool has_stale_owner(const struct wh_thread *self, const struct wh_lock *lock,
+                            struct wh_native use)
+{
+    const struct wh_hold *hold = WH_LOAD(lock->hold);
+    if (!hold || use.family != WH_FAMILY_MUTEX || !(glibc_mutex(use)->__kind & KIND_PROCESS_SHARED))
+        return false;
+    const struct wh_thread *holder = wh_holder_of(hold);
+    return holder == self ? glibc_mutex(use)->__owner != self->tid
+                          : WH_LOAD(holder->phase) == WH_PHASE_INHERITED;
+}
+
 WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
 {
     WH_INSIDE;
@@ -187,6 +212,8 @@ WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
     if (wh_image_has(&urcu, use.caller) || !wh_wait_make_way(self, now))
         return;
     struct wh_lock *lock = find(self, use);
+    if (lock && has_stale_owner(self, lock, use))
+        wh_hold_break(self, lock, now);
     struct wh_awaited awaited = {.resource =
                                      lock ? lock->resource : wh_resource_others(kind_of(use)),
                                  .lock = lock,
@@ -210,15 +237,23 @@ WH_OUT_OF_LINE int wh_native_waited(struct wh_thread *self, struct wh_native use
     return status;
 }
 
+/* Only a plain or adaptive mutex lets another thread unlock it. */
+static bool allows_any_unlock(struct wh_native use)
+{
+    if (use.family != WH_FAMILY_MUTEX)
+        return false;
+    int kind = glibc_mutex(use)->__kind;
+    int type = kind & KIND_TYPE;
+    return !(kind & (KIND_ROBUST | KIND_INHERITS_PRIORITY)) &&
+           (type == PTHREAD_MUTEX_NORMAL || type == PTHREAD_MUTEX_ADAPTIVE_NP);
+}
+
 WH_OUT_OF_LINE static void release_for_another(struct wh_thread *self, struct wh_native use)
 {
     if (wh_image_has(&urcu, use.caller))
         return;
     struct wh_lock *lock = wh_lock_find(self, use.address, use.family);
-    /* Only a plain mutex lets another thread unlock it. */
-    bool is_allowed = use.family == WH_FAMILY_MUTEX &&
-                      ((const pthread_mutex_t *)use.address)->__data.__kind == PTHREAD_MUTEX_NORMAL;
-    if (lock && lock->owner && (is_allowed || lock->owner == self->id))
+    if (lock && lock->owner && (allows_any_unlock(use) || lock->owner == self->id))
         wh_hold_break(self, lock, wh_now());
 }
 

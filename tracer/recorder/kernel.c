@@ -1,6 +1,7 @@
 #include "tracer/recorder/kernel.h"
 
 #include "tracer/base/arch.h"
+#include "tracer/base/common.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,11 +30,20 @@ static bool read_line(const char *path, char *text, size_t size)
     return length > 0;
 }
 
+struct path {
+    char text[64];
+};
+
+static struct path task_path(pid_t tid, const char *file)
+{
+    struct path path;
+    (void)snprintf(path.text, sizeof path.text, "/proc/self/task/%d/%s", tid, file);
+    return path;
+}
+
 static bool read_task_line(pid_t tid, const char *file, char *text, size_t size)
 {
-    char path[64];
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/%s", tid, file);
-    return read_line(path, text, size);
+    return read_line(task_path(tid, file).text, text, size);
 }
 
 bool wh_kernel_trusts_cycles(void)
@@ -59,32 +69,93 @@ bool wh_kernel_core_wait(pid_t tid, uint64_t *ns)
     return second != NULL;
 }
 
-enum wh_activity wh_kernel_activity(pid_t tid)
+// clang-format off
+static const long WAITING_CALLS[] = {
+    SYS_futex, SYS_wait4, SYS_waitid, SYS_flock, SYS_semop, SYS_semtimedop, SYS_rt_sigsuspend,
+    SYS_rt_sigtimedwait,
+};
+
+static const long IO_CALLS[] = {
+    SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_preadv2, SYS_write, SYS_writev, SYS_pwrite64,
+    SYS_pwritev, SYS_pwritev2, SYS_sendfile, SYS_splice, SYS_copy_file_range, SYS_recvfrom,
+    SYS_recvmsg, SYS_recvmmsg, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_accept, SYS_accept4,
+    SYS_connect, SYS_epoll_pwait, SYS_io_getevents, SYS_io_uring_enter, SYS_fsync, SYS_fdatasync,
+    SYS_sync, SYS_syncfs, SYS_msync, SYS_openat, SYS_close, SYS_newfstatat, SYS_statx, SYS_fstat,
+    SYS_getdents64, SYS_ftruncate, SYS_fallocate, SYS_unlinkat, SYS_renameat2, SYS_mkdirat,
+    SYS_mq_timedsend, SYS_mq_timedreceive, SYS_msgsnd, SYS_msgrcv,
+#ifdef SYS_open /* newer architectures have only the above */
+    SYS_open, SYS_stat, SYS_lstat, SYS_unlink, SYS_rename, SYS_mkdir, SYS_epoll_wait,
+#endif
+};
+// clang-format on
+
+static enum wh_activity activity_of_call(long call, uint64_t first, uint64_t second)
 {
-    char text[64];
-    if (!read_task_line(tid, "syscall", text, sizeof text))
-        return WH_DOING_UNKNOWN;
-    if (strcmp(text, "running") == 0)
-        return WH_DOING_COMPUTE;
-    char *rest;
-    long call = strtol(text, &rest, 10);
-    bool first_argument_is_zero = strtoull(rest, NULL, 16) == 0;
     switch (call) {
     case -1: /* in a page fault */
         return WH_DOING_COMPUTE;
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
         return WH_DOING_SLEEP;
-    case SYS_futex:
-    case SYS_wait4:
-    case SYS_waitid:
-        return WH_DOING_WAIT;
+    case SYS_fcntl:
+        return second == F_SETLKW || second == F_OFD_SETLKW ? WH_DOING_WAIT : WH_DOING_UNKNOWN;
 #ifdef SYS_select
     case SYS_select:
 #endif
     case SYS_pselect6: /* before 3.11, time.sleep() is a select on nothing */
-        return first_argument_is_zero ? WH_DOING_SLEEP : WH_DOING_IO;
+        return first ? WH_DOING_IO : WH_DOING_SLEEP;
+#ifdef SYS_poll
+    case SYS_poll:
+#endif
+    case SYS_ppoll:
+        return second ? WH_DOING_IO : WH_DOING_SLEEP;
     default:
-        return WH_DOING_IO;
+        break;
     }
+    for (size_t i = 0; i < WH_LENGTH(WAITING_CALLS); i++)
+        if (call == WAITING_CALLS[i])
+            return WH_DOING_WAIT;
+    for (size_t i = 0; i < WH_LENGTH(IO_CALLS); i++)
+        if (call == IO_CALLS[i])
+            return WH_DOING_IO;
+    return WH_DOING_UNKNOWN;
+}
+
+/* By the kernel function that it sleeps in. One that polls may be in I/O or asleep. */
+static enum wh_activity activity_by_channel(pid_t tid)
+{
+    static const struct {
+        const char *part;
+        enum wh_activity activity;
+    } channels[] = {
+        {"nanosleep", WH_DOING_SLEEP}, {"futex", WH_DOING_WAIT},    {"do_wait", WH_DOING_WAIT},
+        {"pipe_", WH_DOING_IO},        {"sk_wait", WH_DOING_IO},    {"csk_accept", WH_DOING_IO},
+        {"sock_", WH_DOING_IO},        {"unix_", WH_DOING_IO},      {"_packets", WH_DOING_IO},
+        {"ep_poll", WH_DOING_IO},      {"wait_woken", WH_DOING_IO}, {"io_schedule", WH_DOING_IO},
+    };
+    char text[128];
+    read_task_line(tid, "wchan", text, sizeof text);
+    for (size_t i = 0; i < WH_LENGTH(channels); i++)
+        if (strstr(text, channels[i].part))
+            return channels[i].activity;
+    wh_kernel_read(task_path(tid, "stat").text, text, sizeof text);
+    const char *name_end = strrchr(text, ')');
+    return name_end && strncmp(name_end, ") R", 3) == 0 ? WH_DOING_COMPUTE : WH_DOING_UNKNOWN;
+}
+
+enum wh_activity wh_kernel_activity(pid_t tid)
+{
+    char text[64];
+    /* A process that has changed its user may no longer read this. */
+    if (!read_task_line(tid, "syscall", text, sizeof text))
+        return activity_by_channel(tid);
+    if (strcmp(text, "running") == 0)
+        return WH_DOING_COMPUTE;
+    char *rest;
+    long call = strtol(text, &rest, 10);
+    /* A sleep, poll or futex wait goes on under this number after the process was stopped. */
+    if (call == SYS_restart_syscall)
+        return activity_by_channel(tid);
+    uint64_t first = strtoull(rest, &rest, 16);
+    return activity_of_call(call, first, strtoull(rest, NULL, 16));
 }

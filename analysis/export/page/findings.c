@@ -1,11 +1,13 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/export/page/page.h"
+#include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/picture/evidence.h"
 
 enum {
-    MOST_FINDINGS = 100
+    MOST_FINDINGS = 100,
+    MOST_UNEXPLAINED = 12,
 };
 
 static json_t *sighting(struct wh_page *page, const struct wh_thread *thread,
@@ -74,6 +76,25 @@ json_t *wh_page_findings(struct wh_page *page)
         wh_page_say_merged(page, "Only the worst %d of %s findings are listed.", MOST_FINDINGS,
                            wh_count(findings->len).text);
     return list;
+}
+
+json_t *wh_page_unexplained(struct wh_page *page)
+{
+    const struct wh_report *report = page->report;
+    g_autoptr(wh_unexplained) unexplained = wh_unexplained_of(report->recording, report->findings);
+    json_t *places = json_array();
+    for (guint i = 0; unexplained->matters && i < MIN(unexplained->places->len, MOST_UNEXPLAINED);
+         i++) {
+        const struct wh_unexplained_place *place = unexplained->places->pdata[i];
+        g_autofree char *names = wh_name_parties(&place->threads);
+        json_array_append_new(places, json_pack("{so so so sb sI}", "threads", wh_json_text(names),
+                                                "what", wh_json_text(place->words), "time_ns",
+                                                wh_json_number(place->time_ns), "unfinished",
+                                                place->unfinished, "stack",
+                                                wh_page_stack(page, place->stack)));
+    }
+    return json_pack("{ss ss so}", "no_findings", wh_say_no_findings(report->recording), "summary",
+                     unexplained->summary, "places", places);
 }
 
 json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline)

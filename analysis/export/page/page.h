@@ -49,6 +49,7 @@ G_STATIC_ASSERT(WH_STATES == 7);
 
 void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline, json_t *row);
 json_t *wh_page_findings(struct wh_page *page);
+json_t *wh_page_unexplained(struct wh_page *page);
 /* The waits that make the worst instances of the findings in the timeline's process. */
 json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline);
 json_t *wh_page_processes(struct wh_page *page);

@@ -1,0 +1,215 @@
+#include "analysis/findings/unexplained.h"
+
+#include "analysis/findings/rule.h"
+
+static const double LEAST_SHARE_OF_RUN = 0.05;
+static const double LEAST_SHARE_OF_PLACE = 0.02;
+
+struct site {
+    struct wh_unexplained_place place; /* first, so that a place leads to its site */
+    struct wh_times *threads;
+    uint64_t heaviest_ns;
+};
+
+struct survey {
+    GHashTable *named; /* the lines at which findings have their parties */
+    GHashTable *sites; /* by line and words */
+    GPtrArray *places;
+    uint64_t time_ns;
+};
+
+static void free_site(void *element)
+{
+    struct site *site = element;
+    g_free(site->place.words);
+    g_array_unref(site->place.threads.list);
+    wh_times_free(site->threads);
+    g_free(site);
+}
+
+static void note_named(struct survey *survey, const struct wh_parties *parties)
+{
+    WH_EACH_IN (const struct wh_party, party, parties->list)
+        if (party->stack)
+            g_hash_table_add(survey->named, (void *)wh_stack_user_frame(party->stack));
+}
+
+static char *words_for(const struct wh_tally *wait)
+{
+    const struct wh_resource *resource = wait->resource;
+    if (!resource)
+        return g_strdup(wait->state == WH_GIL_HELD ? "blocked with the GIL" : "blocked");
+    g_autofree char *name = wh_name_resource(resource);
+    const char *part = wh_awaits_inner_lock(resource, wait->stack) ? "for the inner lock of"
+                       : wait->op == WH_OP_GET                     ? "for an item of"
+                       : wait->op == WH_OP_JOIN                    ? "to join"
+                       : resource->category == WH_CATEGORY_LOCK && wait->op == WH_OP_WAIT
+                           ? "on the Condition of"
+                           : "for";
+    return g_strdup_printf("waiting %s %s", part, name);
+}
+
+static void add(struct survey *survey, const struct wh_tally *wait, bool unfinished)
+{
+    const struct wh_stack *line = wh_stack_user_frame(wait->stack);
+    if (!wait->time_ns || g_hash_table_contains(survey->named, line))
+        return;
+    g_autofree char *words = words_for(wait);
+    g_autofree char *key =
+        g_strdup_printf("%s:%u %s", line ? line->function->file : "", line ? line->line : 0, words);
+    struct site *site = g_hash_table_lookup(survey->sites, key);
+    if (!site) {
+        site = g_new0(struct site, 1);
+        site->place.words = g_steal_pointer(&words);
+        site->place.threads.list = g_array_new(false, false, sizeof(struct wh_party));
+        site->threads = wh_times_new();
+        g_hash_table_insert(survey->sites, g_steal_pointer(&key), site);
+        g_ptr_array_add(survey->places, site);
+    }
+    if (wait->time_ns > site->heaviest_ns) {
+        site->heaviest_ns = wait->time_ns;
+        site->place.stack = wait->stack;
+        site->place.resource = wait->resource;
+    }
+    site->place.time_ns += wait->time_ns;
+    site->place.unfinished |= unfinished;
+    wh_times_add(site->threads, wait->thread, wait->time_ns);
+    survey->time_ns += wait->time_ns;
+}
+
+/* The time of a thread that is started or joined stands for that of the one that waits for it. */
+static bool is_unexplained(const struct wh_resource *resource, enum wh_op op)
+{
+    return resource->kind != WH_KIND_THREAD && op != WH_OP_START && !wh_is_judged(resource, op);
+}
+
+static void add_waits(struct survey *survey, const struct wh_resource *resource, enum wh_op op)
+{
+    if (!resource->total[op].wait_ns || !is_unexplained(resource, op))
+        return;
+    WH_EACH (const struct wh_tally, wait, resource->waits)
+        if (wait->op == op)
+            add(survey, wait, false);
+    const struct wh_process *process = resource->process;
+    g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(resource, op);
+    WH_EACH (const struct wh_open, open, unfinished) {
+        uint64_t recorded_ns = wh_minus(process->end_ns, MAX(open->start_ns, process->start_ns));
+        add(survey,
+            &(struct wh_tally){open->resource, open->thread, .stack = open->stack, .op = op,
+                               .time_ns = MIN(open->duration_ns, recorded_ns)},
+            true);
+    }
+}
+
+/* The time in that state in which the thread neither ran nor lacked a core. */
+static uint64_t blocked_ns(const struct wh_thread *thread, enum wh_state state)
+{
+    uint64_t held_ns = thread->time_ns[WH_GIL_HELD];
+    uint64_t idle_with_gil_ns =
+        wh_minus(held_ns, wh_minus(thread->cpu_ns, thread->time_ns[WH_NOGIL_CPU]));
+    if (state == WH_BLOCKED)
+        return wh_minus(thread->time_ns[WH_BLOCKED],
+                        wh_minus(thread->core_wait_ns, idle_with_gil_ns));
+    /* A little of this is only the error of those clocks. */
+    uint64_t time_ns = wh_minus(idle_with_gil_ns, thread->core_wait_ns);
+    return time_ns >= MAX(held_ns / 2, WH_SPIKE_NS) ? time_ns : 0;
+}
+
+/* The totals say how long, and the samples where. */
+static void add_blocked(struct survey *survey, const struct wh_process *process,
+                        enum wh_state state)
+{
+    g_autoptr(GPtrArray) samples =
+        wh_select(process->samples, (struct wh_match){.states = WH_BIT(state)});
+    g_autoptr(wh_times) sampled = wh_times_new();
+    WH_EACH (const struct wh_tally, sample, samples)
+        wh_times_add(sampled, sample->thread, sample->time_ns);
+    WH_EACH (const struct wh_tally, sample, samples) {
+        struct wh_tally part = *sample;
+        part.time_ns = (uint64_t)((double)blocked_ns(sample->thread, state) *
+                                  wh_share(sample->time_ns, wh_times_get(sampled, sample->thread)));
+        add(survey, &part, false);
+    }
+    WH_EACH (struct wh_thread, thread, process->threads) {
+        if (!wh_times_get(sampled, thread))
+            add(survey,
+                &(struct wh_tally){
+                    .thread = thread, .state = state, .time_ns = blocked_ns(thread, state)},
+                false);
+    }
+}
+
+static int longest_first(gconstpointer left, gconstpointer right)
+{
+    const struct wh_unexplained_place *a = *(void *const *)left, *b = *(void *const *)right;
+    return WH_COMPARE(b->time_ns, a->time_ns);
+}
+
+static void rank_places(GPtrArray *places, uint64_t run_ns)
+{
+    g_ptr_array_sort(places, longest_first);
+    int kept = 0;
+    WH_EACH (struct site, site, places) {
+        if (kept && wh_share(site->place.time_ns, run_ns) < LEAST_SHARE_OF_PLACE)
+            break;
+        const GArray *threads = site->threads->entries;
+        g_array_append_vals(site->place.threads.list, threads->data, threads->len);
+        wh_rank_parties(&site->place.threads);
+        kept++;
+    }
+    g_ptr_array_set_size(places, kept);
+}
+
+struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
+                                         const GPtrArray *findings)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(wh_line_hash, wh_line_equal);
+    g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct survey survey = {named, sites, g_ptr_array_new_with_free_func(free_site), 0};
+    uint64_t cost_ns = 0, thread_ns = 0;
+    WH_EACH (const struct wh_finding, finding, findings) {
+        cost_ns += finding->cost_ns;
+        note_named(&survey, &finding->culprits);
+        note_named(&survey, &finding->victims);
+    }
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        for (int state = 0; state < WH_STATES; state++)
+            thread_ns += process->time_ns[state];
+        WH_EACH (const struct wh_resource, resource, process->resources)
+            for (int op = 0; op < WH_OPS; op++)
+                add_waits(&survey, resource, op);
+        add_blocked(&survey, process, WH_BLOCKED);
+        add_blocked(&survey, process, WH_GIL_HELD);
+    }
+    rank_places(survey.places, recording->duration_ns);
+
+    struct wh_unexplained *unexplained = g_new(struct wh_unexplained, 1);
+    *unexplained = (struct wh_unexplained){
+        .time_ns = survey.time_ns,
+        .share = MIN(wh_share(survey.time_ns, thread_ns), 1),
+        .matters = survey.time_ns >= MAX(WH_LEAST_NS, cost_ns) &&
+                   wh_share(survey.time_ns, recording->duration_ns) >= LEAST_SHARE_OF_RUN,
+        .places = survey.places,
+    };
+    unexplained->summary = g_strdup_printf(
+        "For %s, %s of their time, threads were blocked (in I/O, a sleep or native code) or "
+        "waited for a signal or an item. Whether they were idle or held up is unknown.",
+        wh_duration(unexplained->time_ns).text, wh_percent(unexplained->share).text);
+    return unexplained;
+}
+
+void wh_unexplained_free(struct wh_unexplained *unexplained)
+{
+    g_free(unexplained->summary);
+    g_ptr_array_unref(unexplained->places);
+    g_free(unexplained);
+}
+
+const char *wh_say_no_findings(const struct wh_recording *recording)
+{
+    if (recording->partial)
+        return "Unknown: the recording is incomplete. There are none in what it has, which does "
+               "not show that there were none.";
+    return "None in what was checked: locks and their cycles, the GIL, the collector, full queues "
+           "and pools.";
+}
