@@ -13,9 +13,9 @@ import pytest
 from support.whoheld import PROGRAMS, ROOT
 
 
-def export(whoheld, trace):
+def export(whoheld, trace, *flags):
     page = whoheld.directory / "a page é.html"
-    result = whoheld("export", trace, "--format", "html", "-o", page)
+    result = whoheld("export", trace, *flags, "--format", "html", "-o", page)
     assert result.status == 0 and "\r" not in result.stderr, result.stderr
     return page
 
@@ -55,7 +55,7 @@ def test_text_stays_text(browser, whoheld, default_python):
     program = shutil.copy(PROGRAMS / "page/odd_text.py", folder / "<i> 'é'.py")
     plain = ["</script><script>document.title = 1</script>", "\"'&amp; <!--", "Поток 线程 خيط 🧵"]
     run = whoheld.run(default_python, program, *plain, os.fsdecode(b"bad\xfe\x1b[31m"))
-    page = browser.open(export(whoheld, run.trace))
+    page = browser.open(export(whoheld, run.trace, "--verbatim"))
 
     names = page.each("#labels .thread bdi")
     assert names[1:4] == plain and re.fullmatch(r"bad.+\\x1b\[31m", names[4])
