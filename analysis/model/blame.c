@@ -25,6 +25,35 @@ static void scale(struct wh_tally *blame, const struct balance *balance)
             (unsigned __int128)blame->time_ns * balance->waited_ns / balance->blamed_ns;
 }
 
+/* How long a holder can have kept one waiter out: its holds, and its delays in taking them up. */
+static uint64_t most_blame_ns(const struct wh_usage *holder)
+{
+    static const uint64_t UNREAD_DELAY_NS = 50000000;
+    const struct wh_thread *thread = holder->thread;
+    return 2 * (holder->held_ns + thread->time_ns[WH_GIL_WAIT] + thread->core_wait_ns) +
+           thread->process->load.stopped_ns + UNREAD_DELAY_NS;
+}
+
+/*
+ * The tracer charges the time between two holds to the second holder. If that is far too long for
+ * a hand-over, it waited too, behind a holder that was not seen, such as another process.
+ */
+static void excuse_fellow_waiters(struct wh_resource *lock)
+{
+    if (lock->category != WH_CATEGORY_LOCK || lock->waits_only ||
+        lock->process->missed[WH_LIMIT_HOLDS])
+        return;
+    g_autoptr(GHashTable) usages = g_hash_table_new(NULL, NULL);
+    WH_EACH (struct wh_usage, usage, lock->usages)
+        if (usage->op == WH_OP_ACQUIRE && !usage->abandoned)
+            g_hash_table_insert(usages, usage->thread, usage);
+    WH_EACH (struct wh_tally, blame, lock->blames) {
+        const struct wh_usage *holder = g_hash_table_lookup(usages, blame->thread);
+        if (holder && blame->waiter && blame->time_ns > most_blame_ns(holder))
+            blame->time_ns = MAX(holder->held_ns, wh_minus(blame->time_ns, holder->wait_ns));
+    }
+}
+
 /* Blame begins with the baseline keyframe, but a wait's total only when it is read within that. */
 static const uint64_t BASELINE_SLACK_NS = 100000000;
 static const uint64_t CLOCK_SLACK_NS = 1000000;
@@ -168,6 +197,7 @@ void wh_blame_close(struct wh_ledger *ledger)
     WH_EACH (struct wh_resource, resource, ledger->process.resources) {
         resource->unattributed_ns = resource->total[WH_OP_ACQUIRE].wait_ns;
         if (resource->blames->len) {
+            excuse_fellow_waiters(resource);
             hold_to_waits(ledger, resource);
             add_blockages(resource);
             extend_abandoned_holds(resource);

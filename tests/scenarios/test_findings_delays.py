@@ -105,7 +105,7 @@ def test_the_culprit_is_named(whoheld, version, case):
     if case.measured_s:
         # The programs' stopwatches also count their waits for a core, which are no finding's.
         suffered = sum(victim["time_ns"] for victim in victims)
-        core_wait = sum(thread["core_wait_ns"] for thread in run.report["threads"])
+        core_wait = run.truth["core_wait_s"] * 1000 * MS
         measured = case.measured_s(run.truth) * 1000 * MS
         assert 0.8 * measured - core_wait <= suffered <= 1.2 * measured + core_wait
         assert suffered <= finding["cost_ns"]
@@ -127,20 +127,20 @@ def test_the_text_shows_both_sides_with_their_source(whoheld):
 
 
 @pytest.mark.parametrize(
-    ("version", "command", "threads"),
+    ("version", "command", "phase", "threads"),
     [
-        ("system", "sqlite_native_mutex", {"query-0", "query-1"}),
-        ("3.14t", "freethreaded_shared_object", {"shared-0", "shared-1"}),
+        ("system", "sqlite_native_mutex", "two_threads", {"query-0", "query-1"}),
+        ("3.14t", "freethreaded_shared_object", "shared", {"shared-0", "shared-1"}),
     ],
 )
 def test_threads_that_share_a_hot_lock_are_each_culprit_and_victim(
-    whoheld, version, command, threads
+    whoheld, version, command, phase, threads
 ):
     need_two_cores()
-    report = trace(whoheld, version, command).report
-    if max(lock["contentions"] for lock in report["locks"]) < 200:
+    run = trace(whoheld, version, command)
+    if run.truth[phase]["sleeps"] < 200:
         pytest.skip("the machine was too busy to run both threads at once")
-    finding = first_finding(report, LOCK)
+    finding = first_finding(run.report, LOCK)
     for side in ("culprits", "victims"):
         assert names(finding[side]) <= threads
         assert "CULPRIT" in tags(finding[side][0]["stack"])

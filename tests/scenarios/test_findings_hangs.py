@@ -23,6 +23,7 @@ DEADLOCKS = {
     "future_deadlock": ({"caller": A, "pool_0": WAITS_ONLY}, {MAIN}),
     "executor_self_deadlock": ({"pool_0": (None, "CULPRIT"), "pool_1": (None, "CULPRIT")}, {MAIN}),
     "own_lock_deadlock": ({MAIN: A}, set()),
+    "reentered_queue": ({"producer": (None, "AWAIT")}, {MAIN}),
     "abandoned_lock": ({"careless": ("CULPRIT", None)}, {"patient", MAIN}),
     "import_deadlock": ({"loader": (None, "AWAIT"), "helper": WAITS_ONLY}, {MAIN}),
     "pool_deadlock": ({"copier_a": A, "copier_b": A}, {MAIN}),
@@ -100,6 +101,34 @@ def test_a_holder_that_never_returns_is_no_deadlock(whoheld, version):
     assert "CULPRIT" in tags(only(finding["culprits"], thread="fetcher")["stack"])
     assert "VICTIM" in tags(only(finding["victims"], thread="server")["stack"])
     assert "until the recording ended" in finding["summary"]
+
+
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [row for name in ("socket", "child", "event", "item") for row in on(SUPPORTED, name, name)],
+)
+def test_a_hang_that_no_rule_judges_is_unexplained(whoheld, version, name):
+    flags = ["--timeout", 1.5]
+    run = whoheld.run(need_python(version), "findings/unseen.py", name, flags=flags, status=None)
+    place = run.report["unexplained"]["places"][0]
+    client = run.report.thread("client")
+    life_ns = client["end_ns"] - client["start_ns"]
+    assert run.report["findings"] == []
+    assert names(place["threads"]) == {"client"}
+    assert "STUCK" in tags(place["stack"])
+    assert 0.8 * life_ns <= place["time_ns"] <= 1.01 * life_ns
+    assert place["unfinished"] == (name in ("event", "item"))
+    text = run.stderr[run.stderr.index("Unexplained") :]
+    assert "client: " in text and "unseen.py:" in text
+
+
+def test_the_page_shows_what_is_unexplained(browser, whoheld, default_python):
+    flags = ["--timeout", 1, "--html", "page.html"]
+    whoheld.run(default_python, "findings/unseen.py", "socket", flags=flags, status=None)
+    page = browser.open(whoheld.directory / "page.html")
+    assert page.each("#unexplained h3 bdi") == ["client"]
+    assert "unseen.py:" in page.find("#unexplained").text
+    assert page.faults() == []
 
 
 def test_a_third_worker_ends_the_starvation(whoheld, default_python):

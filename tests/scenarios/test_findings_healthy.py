@@ -18,11 +18,15 @@ ENDING = [
     "brief_locking",
     "many_threads_start",
     "event_loop_with_helpers",
+    "batches",
+    "cancelled_batch",
+    "idle_feeder",
+    "idle_process_pool",
 ]
 ENDLESS = ["idle_server", "idle_forever", "signal_never_comes"]
 
 
-def check_all_clear(run):
+def check_no_findings(run):
     assert [finding["summary"] for finding in run.report["findings"]] == []
     assert "None in what was checked" in " ".join(run.stderr.split())
 
@@ -30,16 +34,10 @@ def check_all_clear(run):
 @pytest.mark.parametrize(
     ("version", "name"), [row for name in ENDING + ENDLESS for row in on(SUPPORTED, name, name)]
 )
-def test_nothing_held_anyone_up(whoheld, version, name):
+def test_waiting_is_no_finding(whoheld, version, name):
     options = {"flags": ["--timeout", 1.5], "status": None} if name in ENDLESS else {}
-    check_all_clear(whoheld.run(need_python(version), "findings/healthy.py", name, **options))
+    check_no_findings(whoheld.run(need_python(version), "findings/healthy.py", name, **options))
 
 
 def test_an_empty_program(whoheld, python):
-    check_all_clear(whoheld.run_command(python, "-c", "pass"))
-
-
-def test_threads_that_lack_a_core_are_told_so(whoheld, default_python):
-    run = whoheld.run(default_python, "findings/short_of_cores.py")
-    assert run.report["findings"] == []
-    assert "threads were ready to run, on 1 core" in " ".join(run.stderr.split())
+    check_no_findings(whoheld.run_command(python, "-c", "pass"))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import itertools
 import re
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,12 +14,10 @@ from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
 
-_turns = itertools.count()
-
 
 def on(pythons: Sequence[str], title: str, *values: object) -> list[Any]:
-    """Parameters for one scenario: two interpreters in turn, and the others under --slow."""
-    turn = next(_turns)
+    """Parameters for one scenario: two interpreters chosen by its title, the rest if --slow."""
+    turn = zlib.crc32(title.encode())
     quick = {pythons[(turn + step) % len(pythons)] for step in (0, len(pythons) // 2)}
     return [
         pytest.param(

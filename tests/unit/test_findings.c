@@ -1,6 +1,10 @@
 /* The rules' judgement in situations that a real run cannot stage exactly. */
 #include "analysis/findings/parties.h"
+#include "analysis/findings/unexplained.h"
+#include "analysis/model/shortage.h"
 #include "tests/unit/feed.h"
+
+#include <string.h>
 
 enum {
     A = 1,
@@ -175,6 +179,97 @@ static void a_crowd_of_victims_is_counted_and_not_listed(G_GNUC_UNUSED void **st
     assert_int_equal(finding->cost_ns, 5 * MS * CROWD);
 }
 
+/* Of a second on one core, in which `threads` were always ready and got `cpu_ms` in all. */
+static void assert_shortage(uint32_t threads, uint64_t cpu_ms, struct wh_load_event load,
+                            const char *cause, bool advises_fewer)
+{
+    struct feed feed = started(1000);
+    uint64_t cpu_ns = cpu_ms * MS / threads;
+    for (uint32_t thread = A; thread < A + threads; thread++)
+        TOTALS(&feed, .thread = thread, .cpu_ns = cpu_ns, .core_wait_ns = 1000 * MS - cpu_ns);
+    FEED(&feed, load, 1000 * MS, 1, cpu_ms * MS, load.busy_ns, load.quota_millicores,
+         load.throttled_ns);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    assert_true(wh_lacked_cores(first_process(report)));
+    g_autofree char *words = wh_explain_shortage(first_process(report));
+    assert_true(g_str_has_prefix(words, cause));
+    assert_int_equal(strstr(words, "run fewer") != NULL, advises_fewer);
+}
+
+static void only_its_own_demand_is_a_reason_to_run_fewer(G_GNUC_UNUSED void **state)
+{
+    struct wh_load_event busy = {.busy_ns = 1000 * MS};
+    struct wh_load_event quota = {
+        .busy_ns = 200 * MS, .quota_millicores = 200, .throttled_ns = 800 * MS};
+    assert_shortage(3, 990, busy, "On average 3.0", true);
+    assert_shortage(3, 300, busy, "The machine was busy", false);
+    assert_shortage(1, 300, busy, "The machine was busy", false);
+    assert_shortage(3, 200, quota, "Its cgroup used up a quota of 0.2 cores", false);
+    assert_shortage(3, 990, (struct wh_load_event){0}, "The cause is unknown", false);
+}
+
+static void a_holder_past_the_limit_on_threads_is_unknown(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    FEED(&feed, notice, WH_LIMIT_THREADS, 1);
+    for (uint32_t thread = A; thread <= B; thread++)
+        FEED(&feed, usage, thread, OUTER, .acquisitions = 1, .contentions = 1, .wait_ns = 500 * MS);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    const struct wh_finding *finding = only_finding(report, "lock_contention");
+    assert_int_equal(finding->culprits.list->len, 0);
+    assert_non_null(strstr(finding->advice, "threads that were not traced"));
+}
+
+static void a_partial_report_gives_no_all_clear(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    FEED(&feed, notice, WH_LIMIT_THREADS, 1);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    g_autofree char *text = report_text(report, (struct wh_text_options){0});
+    assert_non_null(strstr(text, "Findings\nUnknown: "));
+}
+
+static void what_a_rule_judged_is_not_unexplained(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    FEED(&feed, resource, .resource = QUEUE, .kind = WH_KIND_QUEUE, .name = "inbox", .capacity = 1);
+    TOTALS(&feed, .thread = A, .queue_wait_ns = 1000 * MS);
+    FEED(&feed, usage, A, QUEUE, WH_OP_GET, .wait_ns = 990 * MS);
+    FEED(&feed, wait_tally, A, QUEUE, WH_OP_GET, .time_ns = 990 * MS);
+    FEED(&feed, usage, A, QUEUE, WH_OP_PUT, .wait_ns = 10 * MS);
+    FEED(&feed, wait_tally, A, QUEUE, WH_OP_PUT, .time_ns = 10 * MS);
+    TOTALS(&feed, .thread = B, .core_wait_ns = 1000 * MS);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    g_autoptr(wh_unexplained) unexplained = wh_unexplained_of(report->recording, report->findings);
+    assert_int_equal(unexplained->time_ns, (990 + 1000) * MS); /* a's get, and all of c's time */
+}
+
+static bool is_inconsistent(uint64_t blamed_ms)
+{
+    struct feed feed = started(1000);
+    FEED(&feed, usage, .thread = B, .resource = OUTER, .wait_ns = 300 * MS);
+    FEED(&feed, blame, .resource = OUTER, .holder = A, .waiter = B, .time_ns = blamed_ms * MS);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    return has_notice(report, "inconsistent");
+}
+
+static void blame_beyond_the_wait_is_inconsistent(G_GNUC_UNUSED void **state)
+{
+    assert_false(is_inconsistent(301));
+    assert_true(is_inconsistent(600));
+}
+
+static void a_stop_is_no_stall(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(1000);
+    blame(&feed, GIL, A, B, 805);
+    FEED(&feed, wait, .thread = B, .resource = GIL, .start_ns = BOOT_NS + 95 * MS,
+         .duration_ns = 805 * MS);
+    FEED(&feed, stop, BOOT_NS + 100 * MS, 800 * MS);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    assert_int_equal(report->findings->len, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -185,6 +280,12 @@ int main(void)
         cmocka_unit_test(a_holder_without_a_core_is_no_stall),
         cmocka_unit_test(a_cycle_must_stand_and_have_no_timeout),
         cmocka_unit_test(a_crowd_of_victims_is_counted_and_not_listed),
+        cmocka_unit_test(only_its_own_demand_is_a_reason_to_run_fewer),
+        cmocka_unit_test(a_holder_past_the_limit_on_threads_is_unknown),
+        cmocka_unit_test(a_partial_report_gives_no_all_clear),
+        cmocka_unit_test(what_a_rule_judged_is_not_unexplained),
+        cmocka_unit_test(blame_beyond_the_wait_is_inconsistent),
+        cmocka_unit_test(a_stop_is_no_stall),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,6 +20,9 @@ static int block(struct wh_native use, struct wh_deadline deadline)
     if (!deadline.at)
         return use.shared ? WH_REAL(pthread_rwlock_rdlock)(rwlock)
                           : WH_REAL(pthread_rwlock_wrlock)(rwlock);
+    if (deadline.clock == CLOCK_REALTIME)
+        return use.shared ? WH_REAL(pthread_rwlock_timedrdlock)(rwlock, deadline.at)
+                          : WH_REAL(pthread_rwlock_timedwrlock)(rwlock, deadline.at);
     return use.shared ? WH_REAL(pthread_rwlock_clockrdlock)(rwlock, deadline.clock, deadline.at)
                       : WH_REAL(pthread_rwlock_clockwrlock)(rwlock, deadline.clock, deadline.at);
 }

@@ -11,6 +11,8 @@ static int block(sem_t *semaphore, struct wh_deadline deadline)
 {
     if (!deadline.at)
         return WH_REAL(sem_wait)(semaphore);
+    if (deadline.clock == CLOCK_REALTIME)
+        return WH_REAL(sem_timedwait)(semaphore, deadline.at);
     return WH_REAL(sem_clockwait)(semaphore, deadline.clock, deadline.at);
 }
 

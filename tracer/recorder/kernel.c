@@ -145,7 +145,13 @@ static enum wh_activity activity_by_channel(pid_t tid)
 
 enum wh_activity wh_kernel_activity(pid_t tid)
 {
-    char text[64];
+    /* After a stop, a sleep or poll goes on as restart_syscall, with its registers unchanged. */
+    static struct {
+        uint64_t registers;
+        enum wh_activity activity;
+    } seen[64];
+
+    char text[256];
     /* A process that has changed its user may no longer read this. */
     if (!read_task_line(tid, "syscall", text, sizeof text))
         return activity_by_channel(tid);
@@ -153,9 +159,13 @@ enum wh_activity wh_kernel_activity(pid_t tid)
         return WH_DOING_COMPUTE;
     char *rest;
     long call = strtol(text, &rest, 10);
-    /* A sleep, poll or futex wait goes on under this number after the process was stopped. */
-    if (call == SYS_restart_syscall)
-        return activity_by_channel(tid);
-    uint64_t first = strtoull(rest, &rest, 16);
-    return activity_of_call(call, first, strtoull(rest, NULL, 16));
+    uint64_t arguments[8], registers = 0;
+    for (size_t i = 0; i < WH_LENGTH(arguments); i++)
+        registers = wh_mix(registers, arguments[i] = strtoull(rest, &rest, 16));
+    size_t slot = (size_t)tid % WH_LENGTH(seen);
+    if (call != SYS_restart_syscall) {
+        seen[slot].registers = registers;
+        seen[slot].activity = activity_of_call(call, arguments[0], arguments[1]);
+    }
+    return seen[slot].registers == registers ? seen[slot].activity : activity_by_channel(tid);
 }

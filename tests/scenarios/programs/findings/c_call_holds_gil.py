@@ -8,10 +8,10 @@ where the matcher finally gives the GIL up. No symptom on free-threaded builds.
 """
 
 import asyncio
-import json
 import re
-import threading
 import time
+
+from stage import Thread, tell
 
 now = time.perf_counter
 PATTERN = re.compile(r"(?:\d+,?)+;")
@@ -27,7 +27,7 @@ def scan():
 
 
 async def heartbeat():
-    matcher = threading.Thread(target=scan, name="matcher")
+    matcher = Thread(target=scan, name="matcher")
     matcher.start()
     while matcher.is_alive():
         start = now()
@@ -35,7 +35,7 @@ async def heartbeat():
         late_s.append(round(now() - start - 0.01, 3))
 
 
-loop_thread = threading.Thread(target=lambda: asyncio.run(heartbeat()), name="event-loop")
+loop_thread = Thread(target=lambda: asyncio.run(heartbeat()), name="event-loop")
 loop_thread.start()
 loop_thread.join()
-print(json.dumps({"match_s": match_s, "worst_late_s": sorted(late_s)[-4:], "beats": len(late_s)}))
+tell({"match_s": match_s, "worst_late_s": sorted(late_s)[-4:], "beats": len(late_s)})

@@ -7,12 +7,12 @@ No single hold is long. Wrong answers: slow network; any Python-level lock.
 Control: the first 0.2 s runs without the cruncher. No symptom if free-threaded.
 """
 
-import json
 import select
 import socket
 import sys
-import threading
 import time
+
+from stage import Thread, tell
 
 now = time.perf_counter
 truth = {"switch_interval_s": sys.getswitchinterval()}
@@ -41,7 +41,7 @@ def io():
     a, b = socket.socketpair()
     with a, b:
         alone = truth["alone"] = pump(a, b, 0.2)
-        cruncher = threading.Thread(target=crunch, name="cruncher")
+        cruncher = Thread(target=crunch, name="cruncher")
         cruncher.start()
         busy = truth["busy"] = pump(a, b, 1.0)
     running = False
@@ -51,7 +51,7 @@ def io():
     )
 
 
-thread = threading.Thread(target=io, name="io")
+thread = Thread(target=io, name="io")
 thread.start()
 thread.join()
-print(json.dumps(truth))
+tell(truth)

@@ -12,6 +12,7 @@ phases take the same time and the right answer is the GIL.
 import json
 import os
 import random
+import resource
 import sys
 import threading
 import time
@@ -28,7 +29,7 @@ def draw(i, rng, out):
     for _ in range(CALLS):
         rng.getrandbits(16384)  # CULPRIT
     cpu = time.thread_time()
-    out.append((cpu, now() - start - cpu))
+    out.append((cpu, now() - start - cpu, resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw))
 
 
 def phase(label, rng):
@@ -43,8 +44,9 @@ def phase(label, rng):
         t.join()
     return {
         "wall_s": round(now() - start, 3),
-        "cpu_s": round(sum(c for c, _ in out), 3),
-        "off_cpu_s": round(sum(w for _, w in out), 3),
+        "cpu_s": round(sum(c for c, _, _ in out), 3),
+        "off_cpu_s": round(sum(w for _, w, _ in out), 3),
+        "sleeps": sum(sleeps for _, _, sleeps in out),
     }
 
 

@@ -2,11 +2,12 @@
 
 import asyncio
 import http.server
+import multiprocessing
 import queue
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 
 from stage import now, run
 
@@ -110,6 +111,34 @@ def event_loop_with_helpers():
             await asyncio.gather(*(asyncio.to_thread(time.sleep, 0.03) for _ in range(3)))
 
     asyncio.run(main())
+
+
+def batches():
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(time.sleep, [0.02] * 60))
+        for future in as_completed([pool.submit(time.sleep, 0.02) for _ in range(60)]):
+            future.result()
+
+
+def cancelled_batch():
+    pool = ThreadPoolExecutor(2)
+    for _ in range(100):
+        pool.submit(time.sleep, 0.05)
+    time.sleep(0.4)
+    pool.shutdown(cancel_futures=True)
+
+
+def idle_feeder():
+    items = multiprocessing.get_context("fork").Queue()
+    items.put(1)
+    items.get()
+    time.sleep(0.4)
+
+
+def idle_process_pool():
+    with ProcessPoolExecutor(3, multiprocessing.get_context("fork")) as pool:
+        pool.submit(int).result()
+        time.sleep(0.4)
 
 
 def idle_server():

@@ -7,11 +7,12 @@ Wrong answers: the GIL; the sensors (they acquire it most often but hold it ~0 s
 Control: argument "fixed" removes the handler lock.
 """
 
-import json
 import logging
 import sys
 import threading
 import time
+
+from stage import Thread, tell
 
 now = time.perf_counter
 held, waited = {}, {}
@@ -50,10 +51,10 @@ def sense():
     waited[threading.current_thread().name] = round(total, 3)
 
 
-threads = [threading.Thread(target=sense, name=f"sensor-{i}") for i in range(3)]
-threads.append(threading.Thread(target=report, name="reporter"))
+threads = [Thread(target=sense, name=f"sensor-{i}") for i in range(3)]
+threads.append(Thread(target=report, name="reporter"))
 for t in threads:
     t.start()
 for t in threads:
     t.join()
-print(json.dumps({"held_s": {k: round(v, 3) for k, v in held.items()}, "in_log_call_s": waited}))
+tell({"held_s": {k: round(v, 3) for k, v in held.items()}, "in_log_call_s": waited})

@@ -8,11 +8,12 @@ empty queue) but delays nobody.
 Control: argument "fixed" removes the bound.
 """
 
-import json
 import queue
 import sys
 import threading
 import time
+
+from stage import Thread, tell
 
 now = time.perf_counter
 outbox = queue.Queue(0 if "fixed" in sys.argv else 4)
@@ -42,10 +43,10 @@ def idle():
 
 
 helpers = [
-    threading.Thread(target=idle, name="idle"),
-    threading.Thread(target=ship, name="shipper"),
+    Thread(target=idle, name="idle"),
+    Thread(target=ship, name="shipper"),
 ]
-requests = [threading.Thread(target=handle, name=f"request-{i}") for i in range(2)]
+requests = [Thread(target=handle, name=f"request-{i}") for i in range(2)]
 for t in helpers + requests:
     t.start()
 for t in requests:
@@ -55,4 +56,4 @@ commands.put(None)
 for t in helpers:
     t.join()
 truth["shipper_busy_s"] = round(truth["shipper_busy_s"], 3)
-print(json.dumps(truth))
+tell(truth)

@@ -27,15 +27,19 @@ SQL = """with recursive seq(n) as (values(1) union all select n + 1 from seq lim
          select max(length(upper(hex(n)))) from seq"""
 
 
-def query(i):
+def query(i, sleeps):
     os.sched_setaffinity(0, {CPUS[i % len(CPUS)]})  # or both may share one core
     db = sqlite3.connect(":memory:")
     db.execute(SQL).fetchall()  # CULPRIT
     db.close()
+    sleeps.append(resource.getrusage(resource.RUSAGE_THREAD).ru_nvcsw)
 
 
 def phase(names):
-    threads = [threading.Thread(target=query, args=(i,), name=name) for i, name in enumerate(names)]
+    sleeps = []
+    threads = [
+        threading.Thread(target=query, args=(i, sleeps), name=name) for i, name in enumerate(names)
+    ]
     before, start = resource.getrusage(resource.RUSAGE_SELF), now()
     for t in threads:
         t.start()
@@ -44,7 +48,7 @@ def phase(names):
     after = resource.getrusage(resource.RUSAGE_SELF)
     return {
         "wall_s": round(now() - start, 3),
-        "sleeps": after.ru_nvcsw - before.ru_nvcsw,
+        "sleeps": sum(sleeps),
         "cpu_s": round(sum(after[:2]) - sum(before[:2]), 3),
     }
 

@@ -13,6 +13,7 @@ now = time.perf_counter
 libc = ctypes.CDLL(None)
 libc_with_gil = ctypes.PyDLL(None)
 _lost_s = []
+_core_wait_ns = {}
 
 
 def native_lock():
@@ -27,11 +28,32 @@ def losing_time(expected_s=0.0):
     _lost_s.append(now() - start - expected_s)
 
 
+def _note_core_wait(thread):
+    with open(f"/proc/self/task/{thread.native_id}/schedstat", "rb", buffering=0) as file:
+        _core_wait_ns[thread.native_id] = int(file.read().split()[1])
+
+
+class Thread(threading.Thread):
+    """Notes how long it lacked a core, which the kernel forgets when it ends."""
+
+    def run(self):
+        super().run()
+        _note_core_wait(self)
+
+
+def tell(truth):
+    """Prints what the program measured, with how long its threads lacked a core."""
+    for thread in threading.enumerate():
+        with contextlib.suppress(OSError):
+            _note_core_wait(thread)
+    print(json.dumps({**truth, "core_wait_s": sum(_core_wait_ns.values()) / 1e9}))
+
+
 def run(**jobs):
     """Runs each job in a thread of that name, then prints the time that the victims lost."""
-    threads = [threading.Thread(target=job, name=name) for name, job in jobs.items()]
+    threads = [Thread(target=job, name=name) for name, job in jobs.items()]
     for thread in threads:
         thread.start()
     for thread in threads:
         thread.join()
-    print(json.dumps({"lost_s": sum(_lost_s)}))
+    tell({"lost_s": sum(_lost_s)})

@@ -1,0 +1,36 @@
+"""Programs that hang on something that no rule judges. The argument names one."""
+
+import queue
+import socket as sockets
+import subprocess
+import sys
+import threading
+
+from stage import run
+
+
+def socket():
+    mine, _theirs = sockets.socketpair()
+
+    def ask():
+        mine.recv(1)  # STUCK
+
+    run(client=ask)
+
+
+def child():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as helper:
+        run(client=lambda: helper.wait())  # STUCK
+
+
+def event():
+    closing = threading.Event()
+    run(client=lambda: closing.wait())  # STUCK
+
+
+def item():
+    batches = queue.Queue()
+    run(client=lambda: batches.get())  # STUCK
+
+
+globals()[sys.argv[1]]()

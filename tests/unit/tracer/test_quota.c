@@ -1,0 +1,60 @@
+/* Cgroups of both versions, laid out in a folder as hosts and containers have them. */
+#include "tests/unit/tracer/unit.h"
+#include "tracer/recorder/quota.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* `script` makes the files, among them "cgroup" for the process's membership. */
+static struct wh_quota quota_after(const char *script)
+{
+    char folder[] = "/tmp/whoheld-quota-XXXXXX", text[1024];
+    assert_non_null(mkdtemp(folder));
+    (void)snprintf(text, sizeof text, "set -e; cd %s; %s", folder, script);
+    assert_int_equal(system(text), 0); // NOLINT(cert-env33-c): the test's own words
+    (void)snprintf(text, sizeof text, "%s/cgroup", folder);
+    struct wh_quota quota = wh_quota_read(text, folder);
+    (void)snprintf(text, sizeof text, "rm -r %s", folder);
+    assert_int_equal(system(text), 0); // NOLINT(cert-env33-c): likewise
+    return quota;
+}
+
+static void the_tightest_parent_counts(UNUSED void **state)
+{
+    struct wh_quota quota =
+        quota_after("mkdir -p 'a pod/box/app'; echo '0::/a pod/box/app' > cgroup; cd 'a pod';"
+                    "echo 200000 100000 > cpu.max; echo 25000 50000 > box/cpu.max;"
+                    "echo max 100000 > box/app/cpu.max;"
+                    "printf 'nr_throttled 3\\nthrottled_usec 7\\n' > box/cpu.stat");
+    assert_int_equal(quota.millicores, 500);
+    assert_int_equal(quota.throttled_ns, 7000);
+}
+
+static void a_container_has_its_group_at_the_root(UNUSED void **state)
+{
+    struct wh_quota quota = quota_after(
+        "mkdir cpu; printf '3:cpuset:/x\\n2:cpu,cpuacct:/docker/1f\\n0::/\\n' > cgroup; cd cpu;"
+        "echo 150000 > cpu.cfs_quota_us; echo 100000 > cpu.cfs_period_us;"
+        "echo throttled_time 9 > cpu.stat");
+    assert_int_equal(quota.millicores, 1500);
+    assert_int_equal(quota.throttled_ns, 9);
+}
+
+static void no_limit_is_no_quota(UNUSED void **state)
+{
+    assert_int_equal(quota_after("true").millicores, 0);
+    assert_int_equal(quota_after("mkdir cpu; echo 1:cpu:/ > cgroup; cd cpu;"
+                                 "echo -1 > cpu.cfs_quota_us; echo 100000 > cpu.cfs_period_us")
+                         .millicores,
+                     0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_tightest_parent_counts),
+        cmocka_unit_test(a_container_has_its_group_at_the_root),
+        cmocka_unit_test(no_limit_is_no_quota),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
