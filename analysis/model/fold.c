@@ -128,6 +128,7 @@ static void merge(struct wh_resource *into, const struct wh_resource *family)
     into->waits_only |= family->waits_only;
     for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
         wh_histogram_merge(&into->histograms[i], &family->histograms[i]);
+    wh_series_merge(&into->wait_series, &family->wait_series);
     into->queue.depth += family->queue.depth;
     into->queue.max_depth = MAX(into->queue.max_depth, family->queue.max_depth);
     into->queue.stay_ns += family->queue.stay_ns;

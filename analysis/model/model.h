@@ -88,6 +88,10 @@ struct wh_process {
     GArray *timed; /* struct wh_timed, likewise */
 
     struct wh_load load;
+
+    struct wh_cost_series series;
+    uint64_t series_keyframe, series_at_ns; /* the latest that any series has, and when it came */
+
     struct wh_gc_total gc;
     uint64_t time_ns[WH_STATES], cpu_ns, core_wait_ns; /* summed over threads */
     uint64_t gil_takes, gil_forced;

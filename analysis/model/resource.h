@@ -108,6 +108,7 @@ struct wh_resource {
     uint64_t unattributed_ns; /* the part of total[WH_OP_ACQUIRE].wait_ns with no known holder */
     struct wh_histogram histograms[WH_COUNT_OF(measure)];
     struct wh_queue_totals queue;
+    struct wh_series wait_series; /* of waits to acquire or to put */
 
     /* All longest first. */
     GPtrArray *usages; /* struct wh_usage */

@@ -135,6 +135,7 @@ void wh_thread_take_totals(struct wh_ledger *ledger, const struct wh_thread_tota
     }
     struct wh_thread before = *thread;
     set_totals(thread, totals, base);
+    wh_series_take_thread(ledger, thread, &before);
     if (thread->mixes)
         add_mix(thread, &before);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/model/series.h"
 #include "probes/events.h"
 
 #include <glib.h>
@@ -33,5 +34,6 @@ struct wh_thread {
     uint64_t gil_takes, gil_forced, gil_voluntary;
     uint64_t gc_count, gc_ns;
 
+    struct wh_cost_series series;
     GArray *mixes; /* struct wh_state_mix; NULL without keep_timeline */
 };

@@ -25,6 +25,7 @@ struct wh_timer {
     uint64_t calls; /* the outermost and the recursive ones */
     uint64_t total_ns, min_ns, max_ns, mean_ns, stdev_ns;
     uint64_t median_ns, p99_ns; /* within 1% */
+    struct wh_range median_range, p99_range;
     uint64_t time_ns[WH_STATES];
     double times_first; /* its median over the first timed function's; 0 if unknown */
 

@@ -97,6 +97,8 @@ static void work_out(struct wh_timer_sum *sum)
     timer->stdev_ns = (uint64_t)MIN(round(sqrt(wh_durations_variance(all))), 0x1p63);
     timer->median_ns = wh_durations_median(all);
     timer->p99_ns = wh_durations_p99(all);
+    timer->median_range = wh_quantile_range(all, 0.5);
+    timer->p99_range = wh_quantile_range(all, 0.99);
     memcpy(timer->time_ns, all->time_ns, sizeof timer->time_ns);
 }
 

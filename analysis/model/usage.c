@@ -43,6 +43,7 @@ GHashTable *wh_usage_table_new(void)
 void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
 {
     struct account *account = g_hash_table_lookup(ledger->usages, event);
+    wh_series_take_usage(ledger, event, account ? account->latest.wait_ns : 0);
     if (account) {
         account->latest = *event;
         return;
