@@ -100,7 +100,8 @@
     X(WH_LIMIT_PROFILER_DISPLACED, profiler_displaced) \
     X(WH_LIMIT_PROFILER_SHARED, profiler_shared) \
     X(WH_LIMIT_GREENLETS, greenlets) \
-    X(WH_LIMIT_CHILDREN, children)
+    X(WH_LIMIT_CHILDREN, children) \
+    X(WH_LIMIT_THINNED, thinned)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \
@@ -248,13 +249,19 @@
 #define WH_FIELDS_stop(F) \
     F(U64, start_ns) F(U64, duration_ns)
 
-/* Every event but the keyframe, which the provider treats apart. */
+#define WH_FIELDS_pack(F) \
+    F(LIST, words)
+
+#define WH_FIELDS_still(F) \
+    F(U32, first_thread) F(U32, threads) F(U64, end_ns)
+
+/* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
     X(thread_totals) X(usage) X(open_wait) X(open_hold) X(wait_tally) X(blame) X(blame_sample) \
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
-    X(timer_blame) X(timed) X(load) X(stop)
+    X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

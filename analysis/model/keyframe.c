@@ -38,9 +38,12 @@ void wh_keyframe_discard(struct wh_ledger *ledger)
     ledger->whole = false;
 }
 
-static void apply_event(struct wh_ledger *ledger, const struct wh_event *event, uint64_t at_ns)
+static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
 {
     switch (event->type) {
+    case WH_EVENT_still:
+        wh_still_take(ledger, &event->still, apply_event);
+        break;
     case WH_EVENT_thread_totals:
         wh_thread_take_totals(ledger, &event->thread_totals);
         break;
@@ -72,15 +75,17 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event, 
         break;
     default:
         if (ledger->has_baseline)
-            wh_tally_take(ledger, event, at_ns);
+            wh_tally_take(ledger, event, ledger->keyframe_ns);
     }
 }
 
 static void apply(struct wh_ledger *ledger, uint64_t at_ns)
 {
     if (ledger->has_baseline || (ledger->whole && ledger->full)) {
+        ledger->keyframe_ns = at_ns;
+        ledger->whole = wh_stills_prepare(ledger);
         WH_EACH_IN (struct wh_event, event, ledger->pending)
-            apply_event(ledger, event, at_ns);
+            apply_event(ledger, event);
         if (ledger->whole)
             wh_snapshot_commit(ledger, at_ns);
         ledger->has_baseline = true;
@@ -116,6 +121,23 @@ static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *ev
     ledger->process.obstacle = event->obstacle;
 }
 
+static void take_body(struct wh_ledger *ledger, const struct wh_event *event)
+{
+    if (event->type == WH_EVENT_TYPES) {
+        ledger->unknown++;
+    } else if (!wh_define(ledger, event)) {
+        g_array_append_vals(ledger->pending, event, 1);
+        for_lists(&g_array_index(ledger->pending, struct wh_event, ledger->pending->len - 1),
+                  copy_list);
+    }
+}
+
+static void take_packed(struct wh_ledger *ledger, const struct wh_event *event)
+{
+    ledger->process.recording->events++;
+    take_body(ledger, event);
+}
+
 void wh_keyframe_take(struct wh_ledger *ledger, const struct wh_envelope *envelope,
                       const struct wh_event *event)
 {
@@ -125,11 +147,10 @@ void wh_keyframe_take(struct wh_ledger *ledger, const struct wh_envelope *envelo
         return;
     } else if (event->type == WH_EVENT_keyframe_end) {
         end(ledger, &event->keyframe_end);
-    } else if (event->type == WH_EVENT_TYPES) {
-        ledger->unknown++;
-    } else if (!wh_define(ledger, event)) {
-        g_array_append_vals(ledger->pending, event, 1);
-        for_lists(&g_array_index(ledger->pending, struct wh_event, ledger->pending->len - 1),
-                  copy_list);
+    } else if (event->type != WH_EVENT_pack) {
+        take_body(ledger, event);
+    } else if (!wh_unpack(ledger, &event->pack, take_packed)) {
+        ledger->inconsistent++;
+        ledger->whole = false;
     }
 }

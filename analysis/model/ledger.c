@@ -39,6 +39,7 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
     ledger->timers = g_hash_table_new_full(NULL, NULL, NULL, wh_timer_free);
     ledger->usages = wh_usage_table_new();
     ledger->orders = wh_order_table_new();
+    ledger->stills = wh_still_table_new();
     ledger->sums = wh_sums_new();
     return ledger;
 }
@@ -56,6 +57,7 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->timers);
     g_hash_table_unref(ledger->usages);
     g_hash_table_unref(ledger->orders);
+    g_hash_table_unref(ledger->stills);
     g_clear_pointer(&ledger->sums, wh_sums_free);
 
     struct wh_process *process = &ledger->process;

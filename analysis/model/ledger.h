@@ -29,10 +29,13 @@ struct wh_ledger {
     uint64_t gaps, inconsistent, unknown, orders_dropped;
 
     bool whole, full, has_baseline;
-    GArray *pending; /* struct wh_event: the body of the keyframe under way */
+    uint64_t keyframe_ns; /* when the keyframe that is being applied ended */
+    GArray *pending;      /* struct wh_event: the body of the keyframe under way */
 
     GHashTable *threads, *functions, *stacks, *families, *timers; /* by id */
     GHashTable *usages, *orders, *calls;
+    GHashTable *stills; /* by thread: what a `still` event stands for */
+    uint64_t gaps_before_stills;
     struct wh_sums *sums; /* of waits, blames and samples; NULL once closed */
     guint gcs_kept;
     struct wh_snapshot *next_snapshot;
@@ -63,6 +66,17 @@ const struct wh_stack *wh_stack_by_id(struct wh_ledger *ledger, uint32_t id);
 void wh_keyframe_take(struct wh_ledger *ledger, const struct wh_envelope *envelope,
                       const struct wh_event *event);
 void wh_keyframe_discard(struct wh_ledger *ledger);
+
+typedef void wh_take(struct wh_ledger *ledger, const struct wh_event *event);
+
+/* pack.c: gives each event to `take`. Returns false if the rest of them are damaged. */
+bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_take *take);
+
+/* still.c */
+GHashTable *wh_still_table_new(void);
+/* Before the pending events are applied. Returns whether they tell of every thread. */
+bool wh_stills_prepare(struct wh_ledger *ledger);
+void wh_still_take(struct wh_ledger *ledger, const struct wh_still_event *still, wh_take *take);
 
 /* thread.c */
 GHashTable *wh_thread_table_new(void);

@@ -67,6 +67,11 @@ static const struct {
          false, false},
     [WH_LIMIT_CHILDREN] = {"some forked processes could not be traced, and are missing", true,
                            true},
+    [WH_LIMIT_THINNED] =
+        {"it was too busy for all evidence to be kept. Totals are whole, and so is the wait that "
+         "each holder caused, but its split among waiters and lines is partly estimated, since "
+         "small tallies were merged and short examples left out",
+         true, false},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 

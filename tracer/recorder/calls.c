@@ -4,10 +4,6 @@
 #include "tracer/recorder/keyframe.h"
 #include "tracer/state/notice.h"
 
-enum {
-    ROWS_IN_A_BURST = 1024
-};
-
 /* Read before the rows are, so that an open call is never read as longer than it was. */
 struct clocks {
     struct wh_moment now;
@@ -86,7 +82,6 @@ void wh_emit_calls(const struct wh_thread *thread, bool ended, bool baseline)
     if (ended && profile->in_installer)
         wh_notice(WH_LIMIT_PROFILER_DISPLACED);
 
-    static uint32_t emitted;
     struct clocks clocks = read_clocks(thread, profile, ended);
     for (struct wh_call_row *row = WH_LOAD(profile->rows); row; row = row->next) {
         struct wh_call_tally_event news = take_news(row, &clocks);
@@ -96,9 +91,6 @@ void wh_emit_calls(const struct wh_thread *thread, bool ended, bool baseline)
         news.caller = wh_define_function(row->caller);
         news.function = wh_define_function(row->function);
         wh_emit(&(struct wh_event){.type = WH_EVENT_call_tally, .call_tally = news});
-        /* The rows can be more than the ring holds, so its consumer gets a turn. */
-        if (++emitted % ROWS_IN_A_BURST == 0)
-            nanosleep(&(struct timespec){.tv_nsec = WH_MILLISECOND}, NULL);
     }
 }
 

@@ -11,6 +11,8 @@ void wh_emit_start(const struct wh_provider *provider);
 /* Returns how many sessions took it. */
 unsigned wh_emit_keyframe(const struct wh_keyframe_event *keyframe);
 void wh_emit(const struct wh_event *event);
+/* Returns the keyframe's size in bytes. */
+uint64_t wh_emit_keyframe_end(const struct wh_keyframe_end_event *end);
 
 #define WH_EMIT(name, ...) \
     wh_emit(&(struct wh_event){.type = WH_EVENT_##name, .name = {__VA_ARGS__}})

@@ -4,6 +4,7 @@
 #include "tracer/base/peek.h"
 #include "tracer/cpython/api.h"
 #include "tracer/recorder/arguments.h"
+#include "tracer/recorder/budget.h"
 #include "tracer/recorder/cores.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
@@ -16,9 +17,10 @@
 
 #include <string.h>
 
-static const uint64_t FULL_EVERY_NS = WH_SECOND;
 enum {
-    EPOCHS_BETWEEN_ORDERS = 5
+    EPOCHS_BETWEEN_ORDERS = 5,
+    MANY_ENDED_THREADS = 512,
+    TALLIES_A_THREAD = 2,
 };
 
 static struct {
@@ -28,7 +30,7 @@ static struct {
     bool ran_unrecorded;
     uint64_t own_cpu_ns;
     uint64_t earlier_cpu_ns; /* of recorder threads that have ended */
-    uint64_t full_due_ns;
+    uint64_t full_due_ns;    /* 0 if the next must be full */
     uint64_t notices[WH_COUNT_OF(limit)];
 } last;
 
@@ -69,14 +71,18 @@ static void renew(struct wh_thread *thread)
             usage->brief_holds = usage->stacks_taken = 0;
 }
 
-static void visit_threads(bool full, bool baseline)
+/* Returns how many there are. */
+static uint32_t visit_threads(bool full, bool baseline)
 {
+    uint32_t count = 0;
+    struct wh_still_event still = {.end_ns = wh_now()};
     WH_EACH_THREAD (thread) {
         enum wh_phase phase = WH_LOAD(thread->phase);
         if (phase < WH_PHASE_LIVE)
             continue;
+        count++;
         if (wh_recording()) {
-            wh_emit_thread(thread, phase, full, baseline);
+            wh_emit_thread(thread, phase, full, baseline, &still);
             wh_emit_calls(thread, phase == WH_PHASE_ENDED, baseline);
         }
         if (phase == WH_PHASE_ENDED)
@@ -84,24 +90,48 @@ static void visit_threads(bool full, bool baseline)
         else
             renew(thread);
     }
+    wh_emit_still(&still);
+    return count;
 }
 
-static void emit_body(bool full, bool baseline, enum wh_reason reason, enum wh_obstacle obstacle)
+/* Returns the keyframe's size in bytes. */
+static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
+                          enum wh_obstacle obstacle)
 {
     wh_settle_open_waits(wh_now());
-    const struct wh_batch *batch = wh_batch_swap();
+    struct wh_batch *batch = wh_batch_swap();
     wh_tables_maintain();
     if (full || reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE)
         emit_process(full);
     wh_emit_cores(full || reason != WH_REASON_PERIODIC);
     wh_emit_call_cost(full);
-    visit_threads(full, baseline);
+    uint32_t threads = visit_threads(full, baseline);
     wh_emit_timers(full);
-    if (!baseline)
+    if (!baseline) {
+        uint32_t most = wh_budget_evidence();
+        wh_thin_batch(batch, most + TALLIES_A_THREAD * threads, most);
         wh_emit_batch(batch);
+    }
     wh_emit_resources(wh_now());
     emit_notices(full);
-    WH_EMIT(keyframe_end, last.number++, wh_now(), reason, obstacle);
+    return wh_emit_keyframe_end(
+        &(struct wh_keyframe_end_event){last.number++, wh_now(), reason, obstacle});
+}
+
+/* What cannot wait for a keyframe that is put off. */
+static void tidy(uint64_t now)
+{
+    wh_queues_collect(now);
+    WH_EACH_THREAD (thread)
+        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE)
+            renew(thread);
+    if (wh_tables_need_maintenance())
+        wh_tables_maintain();
+}
+
+bool wh_keyframe_is_urgent(void)
+{
+    return wh_threads_ended() > MANY_ENDED_THREADS || wh_batch_is_filling();
 }
 
 void wh_keyframe_make_next_full(void)
@@ -119,7 +149,10 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
     wh_locks_make_room();
     uint64_t now = wh_clock_tick();
     bool baseline = !last.takers;
-    bool full = baseline || now >= last.full_due_ns;
+    bool is_due = wh_budget_allows_keyframe(now) || wh_keyframe_is_urgent() ||
+                  reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE;
+    bool full = baseline || !last.full_due_ns || (is_due && now >= last.full_due_ns);
+    /* Even one that is put off is begun, since only that shows a new session. */
     unsigned takers = wh_emit_keyframe(&(struct wh_keyframe_event){
         WH_FORMAT_VERSION, last.number, now, full, baseline, last.ran_unrecorded});
     bool has_new_taker = takers > last.takers;
@@ -139,9 +172,20 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         wh_clock_set_recording(true);
     else
         wh_clock_steer();
+    if (has_new_taker)
+        wh_budget_refill(now);
+    if (!is_due && !full && !has_new_taker) {
+        tidy(now);
+        return;
+    }
+
     if (has_new_taker || (full && wh_epoch % EPOCHS_BETWEEN_ORDERS == 0))
         wh_orders_forget();
-    if (full || has_new_taker)
-        last.full_due_ns = full ? now + FULL_EVERY_NS : now;
-    emit_body(full, baseline, reason, obstacle);
+    uint64_t bytes = emit_body(full, baseline, reason, obstacle);
+    if (full)
+        last.full_due_ns = now + wh_budget_full_interval_ns(bytes);
+    else if (has_new_taker)
+        last.full_due_ns = 0;
+    else
+        wh_budget_pay(bytes);
 }

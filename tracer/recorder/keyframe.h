@@ -4,15 +4,25 @@
 #include "tracer/state/batch.h"
 #include "tracer/state/records.h"
 
-/* Emits one if a session listens, and either way reclaims what is no longer needed. */
+/* Emits one if a session listens and the budget allows, and either way reclaims what is no longer
+ * needed. */
 void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle);
+/* Whether the tables need one now, however little time has passed. */
+bool wh_keyframe_is_urgent(void);
 /* For when LTTng has started again, with new streams. */
 void wh_keyframe_make_next_full(void);
 
 /* Charges open waits so far to their holders. */
 void wh_settle_open_waits(uint64_t now);
-void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline);
+/* A thread that is still is only added to `still`, which must be emitted after the last. */
+void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline,
+                    struct wh_still_event *still);
+void wh_emit_still(struct wh_still_event *still);
 void wh_emit_open(struct wh_thread *thread);
+/* Changes when the thread's open wait does, or the holder of what it waits for. */
+uint64_t wh_hash_open(const struct wh_thread *thread);
+/* The limits are for each type of event. The batch can no longer be added to. */
+void wh_thin_batch(struct wh_batch *batch, uint32_t most_tallies, uint32_t most_instances);
 void wh_emit_batch(const struct wh_batch *batch);
 /* Histograms and queue depths. */
 void wh_emit_resources(uint64_t now);

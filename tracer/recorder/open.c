@@ -75,6 +75,18 @@ static void emit_wait(const struct wh_thread *thread, const struct wh_wait *live
     wh_emit(&(struct wh_event){.type = WH_EVENT_open_wait, .open_wait = event});
 }
 
+uint64_t wh_hash_open(const struct wh_thread *thread)
+{
+    struct wh_wait wait;
+    if (!wh_copy_wait(&thread->wait, &wait))
+        return 0;
+    uint64_t hash = wh_mix(0, wait.start_ns);
+    const struct wh_lock *lock = wh_awaited_lock(&wait);
+    if (lock && wh_resource_kind(lock->resource) == WH_KIND_FILE_LOCK)
+        return wh_mix(hash, file_holder(lock));
+    return lock ? wh_mix(hash, (uint64_t)WH_LOAD(lock->owner) << 32 | lock->owner_stack) : hash;
+}
+
 static void emit_hold(const struct wh_thread *thread, const struct wh_hold *live, bool loan)
 {
     struct wh_hold hold;

@@ -71,7 +71,7 @@ static void emit_order(const struct wh_order *order)
 void wh_emit_batch(const struct wh_batch *batch)
 {
     for (uint32_t i = 0; i < wh_min(batch->tally_count, WH_MOST_TALLIES); i++)
-        if (batch->tallies[i].count || batch->tallies[i].time_ns)
+        if (!wh_tally_is_empty(&batch->tallies[i]))
             emit_tally(&batch->tallies[i]);
     for (uint32_t i = 0; i < wh_min(batch->instance_count, WH_MOST_INSTANCES); i++)
         emit_instance(&batch->instances[i]);

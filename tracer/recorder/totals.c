@@ -11,6 +11,11 @@
 /* A thread that has used less CPU than this since is not worth a read of /proc. */
 static const uint64_t CORE_WAIT_CPU_NS = 200 * WH_MICROSECOND;
 
+/* Up to this many always get their totals, which a reader can use even after a loss. */
+enum {
+    FEW_THREADS = 64
+};
+
 static void define(struct wh_thread *thread, enum wh_phase phase)
 {
     char name[WH_THREAD_NAME_SIZE];
@@ -61,7 +66,7 @@ static uint64_t read_times(const struct wh_thread *thread, bool ended, uint64_t 
 
 /* Splits the time outside every wait, so that neither part ever shrinks. */
 static void read_cpu(struct wh_thread *thread, bool ended, bool baseline, uint64_t outside,
-                     uint64_t now)
+                     uint64_t cpu_ns, uint64_t now)
 {
     struct wh_cpu_mark mark;
     {
@@ -69,7 +74,7 @@ static void read_cpu(struct wh_thread *thread, bool ended, bool baseline, uint64
         mark = thread->cpu_mark;
     }
     if (!ended)
-        mark = wh_thread_next_mark(thread, mark, wh_clock_read(thread->cpu_clock), now);
+        mark = wh_thread_next_mark(thread, mark, cpu_ns, now);
 
     uint64_t computed = mark.nogil_cpu_ns;
     if (!baseline) {
@@ -88,11 +93,11 @@ static void read_cpu(struct wh_thread *thread, bool ended, bool baseline, uint64
     }
 }
 
-static void emit_totals(struct wh_thread *thread, bool ended, bool baseline)
+static void emit_totals(struct wh_thread *thread, bool ended, bool baseline, uint64_t cpu_ns)
 {
     uint64_t times[WH_OUTSIDE + 1];
     uint64_t now = read_times(thread, ended, times);
-    read_cpu(thread, ended, baseline, times[WH_OUTSIDE], now);
+    read_cpu(thread, ended, baseline, times[WH_OUTSIDE], cpu_ns, now);
     WH_EMIT(thread_totals, .thread = thread->id, .start_ns = thread->start_ns, .end_ns = now,
             .ended = ended, .gil_held_ns = times[WH_GIL_HELD], .gil_wait_ns = times[WH_GIL_WAIT],
             .lock_wait_ns = times[WH_LOCK_WAIT], .queue_wait_ns = times[WH_QUEUE_WAIT],
@@ -136,11 +141,44 @@ static void emit_usage(const struct wh_thread *thread, struct wh_usage *usage, b
     wh_emit(&(struct wh_event){.type = WH_EVENT_usage, .usage = event});
 }
 
-void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline)
+/* Whether the thread has not run since its last totals, nor has what it waits for changed hands. */
+static bool is_still(struct wh_thread *thread, uint64_t cpu_ns)
+{
+    uint64_t before = thread->seen.posture;
+    uint64_t posture = wh_mix(wh_mix(wh_hash_open(thread), cpu_ns), thread->state_since_ns);
+    thread->seen.posture = wh_mix(posture, thread->seen.stack);
+    enum wh_state state = WH_LOAD(thread->state);
+    return thread->seen.posture == before && cpu_ns && !WH_LOAD(thread->holding) &&
+           state != WH_GIL_HELD && state != WH_GIL_WAIT;
+}
+
+void wh_emit_still(struct wh_still_event *still)
+{
+    if (still->threads)
+        wh_emit(&(struct wh_event){.type = WH_EVENT_still, .still = *still});
+    still->threads = 0;
+}
+
+static void add_still(struct wh_still_event *still, const struct wh_thread *thread)
+{
+    if (still->first_thread + still->threads != thread->id)
+        wh_emit_still(still);
+    if (!still->threads++)
+        still->first_thread = thread->id;
+}
+
+void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline,
+                    struct wh_still_event *still)
 {
     define(thread, phase);
     if (phase != WH_PHASE_INHERITED) {
-        emit_totals(thread, phase == WH_PHASE_ENDED, baseline);
+        /* First, so that whatever the thread does while it is read shows in the next reading. */
+        uint64_t cpu_ns = phase == WH_PHASE_LIVE ? wh_clock_read(thread->cpu_clock) : 0;
+        if (is_still(thread, cpu_ns) && !full && WH_LOAD(wh_threads.used) > FEW_THREADS) {
+            add_still(still, thread);
+            return;
+        }
+        emit_totals(thread, phase == WH_PHASE_ENDED, baseline, cpu_ns);
         for (struct wh_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
             emit_usage(thread, usage, full);
     }

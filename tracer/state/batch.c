@@ -6,6 +6,13 @@
 
 #include <string.h>
 
+enum {
+    MOST_WITH_WAITERS = WH_MOST_TALLIES / 2,
+    NEARLY_FULL = WH_MOST_TALLIES * 5 / 8,
+    MOST_WITH_STACKS = WH_MOST_TALLIES * 13 / 16,
+};
+static const uint64_t LONG_CHARGE_NS = 10 * WH_MILLISECOND;
+
 static struct wh_batch *current;
 static struct wh_batch *spare;
 /* Apart from the batch's counts, which every thread writes, because every wait reads it. */
@@ -29,18 +36,26 @@ bool wh_batches_start(void)
     return current && spare;
 }
 
-static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally_key *key)
+uint64_t wh_tally_hash(const struct wh_tally_key *key)
 {
     uint64_t words[3];
     _Static_assert(sizeof words == sizeof *key, "the key is hashed as three words");
     memcpy(words, key, sizeof words);
+    return wh_mix(wh_mix(wh_mix(0, words[0]), words[1]), words[2]);
+}
 
+/* Adds the key only while the batch has fewer than `most`. */
+static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally_key *key,
+                                   uint32_t most)
+{
     uint16_t added = 0;
-    for (size_t slot = wh_mix(wh_mix(wh_mix(0, words[0]), words[1]), words[2]);; slot++) {
+    for (size_t slot = wh_tally_hash(key);; slot++) {
         uint16_t *index = &batch->tally_index[slot % WH_LENGTH(batch->tally_index)];
         uint16_t number = WH_LOAD(*index);
         if (!number) {
             if (!added) {
+                if (WH_LOAD(batch->tally_count) >= most)
+                    return NULL;
                 uint32_t position = WH_ADD(batch->tally_count, 1);
                 if (position >= WH_MOST_TALLIES)
                     return NULL;
@@ -55,12 +70,34 @@ static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally
     }
 }
 
+/* As the batch fills, new tallies lose their waiter and then their stack, so that sums stay whole.
+ */
+static struct wh_tally *tally_for(struct wh_batch *batch, const struct wh_tally_key *key,
+                                  uint64_t time_ns)
+{
+    bool has_waiter = key->type == WH_EVENT_blame && key->other;
+    uint32_t most = !has_waiter                ? MOST_WITH_STACKS
+                    : time_ns < LONG_CHARGE_NS ? MOST_WITH_WAITERS / 2
+                                               : MOST_WITH_WAITERS;
+    struct wh_tally *tally = find_tally(batch, key, most);
+    if (WH_LIKELY(tally))
+        return tally;
+    wh_notice(WH_LIMIT_THINNED);
+    struct wh_tally_key blurred = *key;
+    if (has_waiter) {
+        blurred.other = 0;
+        tally = find_tally(batch, &blurred, MOST_WITH_STACKS);
+    }
+    blurred.stack = 0;
+    return tally ?: find_tally(batch, &blurred, WH_MOST_TALLIES);
+}
+
 void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns)
 {
     if (!wh_recording())
         return;
     urcu_bp_read_lock();
-    struct wh_tally *tally = find_tally(WH_LOAD(current), key);
+    struct wh_tally *tally = tally_for(WH_LOAD(current), key, time_ns);
     if (tally) {
         WH_ADD(tally->count, count);
         WH_ADD(tally->time_ns, time_ns);
@@ -101,10 +138,10 @@ void wh_batch_add_order(const struct wh_order *order)
 
 bool wh_batch_is_filling(void)
 {
-    return WH_LOAD(current->tally_count) > WH_MOST_TALLIES / 2;
+    return WH_LOAD(current->tally_count) > NEARLY_FULL;
 }
 
-const struct wh_batch *wh_batch_swap(void)
+struct wh_batch *wh_batch_swap(void)
 {
     if (spare->tally_count)
         memset(spare->tally_index, 0, sizeof spare->tally_index);

@@ -30,6 +30,11 @@ struct wh_tally {
     uint64_t time_ns;
 };
 
+static inline bool wh_tally_is_empty(const struct wh_tally *tally)
+{
+    return !tally->count && !tally->time_ns;
+}
+
 struct wh_order {
     uint32_t thread;
     uint32_t length;
@@ -59,6 +64,7 @@ void wh_batch_add_order(const struct wh_order *order);
 
 /* The rest is the recorder's. */
 
+uint64_t wh_tally_hash(const struct wh_tally_key *key);
 bool wh_batch_is_filling(void);
 /* Starts an empty batch. The old one is still until the next swap, after an RCU grace period. */
-const struct wh_batch *wh_batch_swap(void);
+struct wh_batch *wh_batch_swap(void);

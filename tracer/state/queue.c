@@ -169,6 +169,8 @@ uint64_t wh_queue_depth(struct wh_lock *lock)
 void wh_queues_collect(uint64_t now)
 {
     struct wh_queue_tally_event unheard = {0};
+    WH_POOL_EACH (struct wh_resource, resource, wh_resources.pool)
+        resource->queues.depth = 0;
     WH_POOL_EACH (struct wh_queue, queue, queues) {
         struct wh_resource *resource = WH_LOAD(queue->resource);
         if (!resource)

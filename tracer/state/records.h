@@ -266,6 +266,7 @@ struct wh_thread {
         uint64_t nogil_cpu_ns;
         uint64_t core_wait_ns;
         uint64_t core_wait_cpu_ns; /* its CPU time when that was read */
+        uint64_t posture;          /* a hash, which stays the same while the thread is still */
 
         /* At the last sample. */
         struct wh_cpu_mark sampled;
