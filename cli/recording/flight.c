@@ -89,6 +89,7 @@ struct history {
     gint64 last_written;
     uint64_t size; /* of the closed pieces that are kept */
     bool is_full;
+    bool is_stump; /* it has ended, and too little is left for a report */
 };
 
 /* A closed piece that is kept so far. */
@@ -145,10 +146,14 @@ static uint64_t trim_together(const char *store, GArray *holdings, bool only_end
             size += holding->piece->size;
     }
     WH_EACH_IN (struct holding, holding, holdings) {
-        if (size <= limit || !holding->piece || (only_ended && holding->history->lives))
+        struct history *history = holding->history;
+        if ((size <= limit && !history->is_stump) || !holding->piece ||
+            (only_ended && history->lives))
             continue;
+        history->is_stump =
+            !history->lives && history->last_written - holding->piece->written < SHORTEST_US;
         size -= holding->piece->size;
-        holding->history->size -= holding->piece->size;
+        history->size -= holding->piece->size;
         wh_piece_remove(g_steal_pointer(&holding->piece), store);
     }
     return size;
