@@ -39,6 +39,15 @@ def test_only_that_process_is_recorded_with_its_names_again_and_again(whoheld, d
     assert service.finish().status == 0
 
 
+def test_arguments_are_recorded_only_if_asked_for(whoheld, default_python):
+    service = Service(whoheld, default_python, env=whoheld.preload)
+    for flags in ([], ["--verbatim"]):
+        trace = whoheld.new_trace()
+        result = whoheld("record", "--pid", service.pid, "-o", trace, "--duration", 0.5, *flags)
+        recorded = whoheld("report", trace, "--verbatim", "--json").stdout
+        assert (result.status, service.stop_file.name in recorded) == (0, bool(flags))
+
+
 def test_a_plain_user_whose_process_started_before_any_daemon(plain_user, default_python):
     elsewhere = plain_user.directory / "elsewhere"
     plain_user.processes.run("mkdir", elsewhere)

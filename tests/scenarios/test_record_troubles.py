@@ -116,6 +116,20 @@ def test_a_killed_run_leaves_its_own_trace_and_nothing_else(plain_user, default_
     assert not roll.exists()
 
 
+def test_a_flight_recorder_keeps_what_it_had_when_the_daemon_dies(plain_user, default_python):
+    trace = plain_user.new_trace()
+    run = [plain_user.binary, "run", "-o", trace, "--flight-recorder"]
+    service = Service(plain_user, *run, default_python)
+    [store] = flight_stores(service.process.pid)
+    wait_until_recorded(store, "worker-b")
+    os.kill(daemon_pid(plain_user), signal.SIGKILL)
+    assert service.finish().status == 0
+    report = plain_user.report(trace)
+    assert service.threads <= report.thread_names()
+    assert report["partial"]
+    assert "cut_off" in notices(report)
+
+
 def test_a_killed_record_ends(plain_user, default_python):
     service = Service(plain_user, default_python, env=plain_user.preload)
     trace = plain_user.new_trace()

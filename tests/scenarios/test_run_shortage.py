@@ -24,6 +24,26 @@ def test_a_small_shm_is_enough(whoheld, default_python, size):
     assert whoheld.report(trace).thread("MainThread")
 
 
+def test_a_flight_recorder_leaves_room_in_a_small_shm(whoheld, default_python):
+    code = """if True:
+        import os, shutil, time
+        least = 1
+        for _ in range(100):
+            if os.fork() == 0:
+                os._exit(0)
+            os.wait()
+            time.sleep(0.04)
+            usage = shutil.disk_usage("/dev/shm")
+            least = min(least, usage.free / usage.total)
+        assert least > 0.1, least
+        print("finished")
+        exit(4)
+    """
+    trace = whoheld.new_trace()
+    run_in(container("8m"), whoheld, "--flight-recorder", "-o", trace, default_python, "-c", code)
+    assert notices(whoheld.report(trace)) == {"forgotten_processes"}
+
+
 def test_a_tiny_shm(whoheld, default_python):
     said = run_in(container("64k"), whoheld, default_python, "-c", FINISH)
     assert "Free or enlarge /dev/shm" in said
