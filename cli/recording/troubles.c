@@ -81,7 +81,7 @@ GArray *wh_troubles_describe(const struct wh_troubles *troubles)
     add_absences(notices, troubles);
     if (troubles->shm_ran_out)
         add(notices, remark("shm_full", 1),
-            WH_SHM " filled up, and no new process can be recorded while it is. " WH_SHM_ADVICE);
+            WH_SHM " filled up, which keeps new processes from being recorded. " WH_SHM_ADVICE);
     if (troubles->deleted_chunks)
         add(notices, remark("deleted_chunks", troubles->deleted_chunks),
             "The older part of the trace was deleted, to keep within --max-size.");

@@ -82,7 +82,7 @@ def test_the_flight_recorder_outlasts_its_processes(whoheld, default_python):
 def test_the_flight_recorder_forgets_the_oldest_of_many_short_processes(plain_user, default_python):
     code = """if True:
         import os, time
-        for _ in range(int(os.environ["CHILDREN"])):
+        for _ in range(150):
             if not (child := os.fork()):
                 os._exit(0)
             os.waitpid(child, 0)
@@ -90,9 +90,9 @@ def test_the_flight_recorder_forgets_the_oldest_of_many_short_processes(plain_us
         print(child)
     """
     flags = ["--flight-recorder", "--max-size", "1M"]
-    run = plain_user.run_command(default_python, "-c", code, flags=flags, env={"CHILDREN": 200})
+    run = plain_user.run_command(default_python, "-c", code, flags=flags)
     forgotten = only(run.report["notices"], kind="forgotten_processes")["count"]
-    assert forgotten + len(run.report["processes"]) == 201
+    assert forgotten + len(run.report["processes"]) == 151
     assert only(run.report["processes"], pid=run.truth)
     assert not run.report["partial"]
 

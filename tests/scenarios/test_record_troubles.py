@@ -131,6 +131,7 @@ def test_a_flight_recorder_keeps_what_it_had_when_the_daemon_dies(plain_user, de
 
 
 def test_a_killed_record_ends(plain_user, default_python):
+    plain_user("run", "true")  # A process is slow to find a daemon that starts after it.
     service = Service(plain_user, default_python, env=plain_user.preload)
     trace = plain_user.new_trace()
     recorder = plain_user.start("record", "--pid", service.pid, "-o", trace, "--duration", 600)

@@ -51,7 +51,12 @@ def test_a_tiny_shm(whoheld, default_python):
 
 
 def test_shm_fills_up(whoheld, default_python):
-    script = 'cat /dev/zero >/dev/shm/filler; "$@"'
+    # As a recording starts, a helper has buffers for a moment.
+    script = """
+        until [ $(df -k --output=used /dev/shm | tail -1) -lt 64 ]; do sleep 0.01; done
+        cat /dev/zero >/dev/shm/filler
+        "$@"
+    """
     said = run_in(container("8m"), whoheld, "sh", "-c", script, "sh", default_python, "-c", FINISH)
     assert "/dev/shm filled up" in said
     assert "1 Python process is missing" in said
