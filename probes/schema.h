@@ -113,7 +113,8 @@
     X(WH_OBSTACLE_THREAD_LIMIT, thread_limit) \
     X(WH_OBSTACLE_MEMORY_PROFILER, memory_profiler) \
     X(WH_OBSTACLE_NO_LTTNG, no_lttng) \
-    X(WH_OBSTACLE_UNKNOWN_LIBRARY, unknown_library)
+    X(WH_OBSTACLE_UNKNOWN_LIBRARY, unknown_library) \
+    X(WH_OBSTACLE_RESTARTS, restarts)
 
 #define WH_ENUMS(X) \
     X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit) X(obstacle)

@@ -14,6 +14,8 @@ static const char *const explanations[] = {
                                     "allocations",
     [WH_OBSTACLE_NO_LTTNG] = "LTTng could not be started in it",
     [WH_OBSTACLE_UNKNOWN_LIBRARY] = "its glibc or LTTng-UST does not work as this whoheld expects",
+    [WH_OBSTACLE_RESTARTS] =
+        "it made the tracer step aside too often, by calls such as setuid or unshare",
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(explanations) == WH_COUNT_OF(obstacle));
 
