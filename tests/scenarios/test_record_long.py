@@ -98,14 +98,12 @@ def test_the_flight_recorder_forgets_the_oldest_of_many_short_processes(plain_us
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("workers", "idlers"), [(200, 0), (2, 2000)])
-def test_the_flight_recorder_holds_ten_seconds_of_many_threads(
-    whoheld, default_python, workers, idlers
-):
-    flags = ["--flight-recorder", "--timeout", 45]
-    program = "capture/crowd.py"
-    run = whoheld.run(default_python, program, workers, idlers, flags=flags, status=124, limit=120)
+@pytest.mark.parametrize(("shape", "threads"), [("one_lock", 200), ("idle", 2000)])
+def test_the_flight_recorder_holds_ten_seconds_of_a_crowd(whoheld, default_python, shape, threads):
+    flags = ["--flight-recorder"]
+    run = whoheld.run(default_python, "harm/crowds.py", shape, threads, 40, flags=flags, limit=120)
     assert run.report["duration_ns"] >= 10e9
+    assert not run.report["partial"]
 
 
 def test_choosing_among_flight_recorders(plain_user, default_python):
