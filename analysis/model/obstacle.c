@@ -9,9 +9,8 @@ static const char *const explanations[] = {
     [WH_OBSTACLE_NAMESPACE] = "it entered a namespace to which the tracer could not follow",
     [WH_OBSTACLE_MEMORY_LIMIT] = "its limit on memory (ulimit -v or -d) leaves the tracer no room",
     [WH_OBSTACLE_DESCRIPTOR_LIMIT] = "its limit on open files (ulimit -n) is too low for LTTng",
-    [WH_OBSTACLE_THREAD_LIMIT] = "it had no room for the tracer's threads (ulimit -u)",
-    [WH_OBSTACLE_MEMORY_PROFILER] = "another tool, such as a memory profiler, intercepts its "
-                                    "allocations",
+    [WH_OBSTACLE_THREAD_LIMIT] = "it may be short of room for threads (ulimit -u, pids.max)",
+    [WH_OBSTACLE_MEMORY_PROFILER] = "a tool such as a memory profiler intercepts its allocations",
     [WH_OBSTACLE_NO_LTTNG] = "LTTng could not be started in it",
     [WH_OBSTACLE_UNKNOWN_LIBRARY] = "its glibc or LTTng-UST does not work as this whoheld expects",
     [WH_OBSTACLE_RESTARTS] =

@@ -53,8 +53,16 @@ def test_address_sanitizer(whoheld, default_python):
     script = 'ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$0:$LD_PRELOAD exec "$@"'
     command = [default_python, whoheld.programs / "harm/confined.py", "enters_user_namespace"]
     run = whoheld.run_command("/bin/sh", "-c", script, runtime, *command)
-    assert run.stdout.startswith("unshare 0\n")
+    assert run.stdout.startswith("unshare 0 0\n")
     assert matching(run.report["locks"], name="late_lock", acquisitions=5)
+
+
+def test_a_child_that_was_built_with_address_sanitizer(whoheld, default_python):
+    source = whoheld.directory / "sanitized.c"
+    source.write_text("int main(void) { return 7; }")
+    assert whoheld.processes.run("cc", "-fsanitize=address", source, "-o", "sanitized").status == 0
+    code = "import subprocess; print(subprocess.call('./sanitized'))"
+    assert whoheld.run_command(default_python, "-c", code).stdout == "7\n"
 
 
 def test_a_huge_limit_on_descriptors_costs_no_memory(whoheld, default_python, compile_c):

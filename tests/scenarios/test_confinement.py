@@ -16,7 +16,8 @@ from support.whoheld import ROOT
 PROGRAM = "harm/confined.py"
 AS_ROOT = {
     *("changes_user", "keeps_capabilities", "drops_capabilities", "changes_capabilities_often"),
-    *("enters_mount_namespace", "changes_root", "limits_threads"),
+    *("enters_mount_namespace", "changes_root", "limits_threads", "forks_under_a_limit"),
+    *("forbids_in_a_worker", "forbids_in_many_groups"),
 }
 
 
@@ -55,7 +56,9 @@ def kinds(report):
         "restricts_files",
         "limits_memory RLIMIT_AS",
         "limits_memory RLIMIT_DATA",
+        "limits_memory_by_number",
         "limits_file_size",
+        "forbids_in_a_worker",
         "forbids_in_every_thread kill ptrace,mount,set_mempolicy",
     ],
 )
@@ -64,6 +67,17 @@ def test_tracing_goes_on(whoheld, default_python, case):
     assert not report["notices"]
     assert acquisitions(report, "early_lock") == [3]
     assert acquisitions(report, "late_lock") == [5]
+
+
+def test_a_library_confines_the_process_as_it_loads(whoheld, default_python, compile_c):
+    report = run_alike(whoheld, default_python, f"loads {compile_c('harm/confining.c')}")
+    assert not report["notices"]
+    assert acquisitions(report, "late_lock") == [5]
+
+
+def test_children_leave_the_program_its_places_for_processes(whoheld, default_python):
+    (notice,) = run_alike(whoheld, default_python, "forks_under_a_limit")["notices"]
+    assert notice["count"] == 40 and "ulimit -u" in notice["message"]
 
 
 def test_a_plain_user_enters_a_user_namespace(plain_user, default_python):
@@ -75,7 +89,7 @@ def test_a_plain_user_enters_a_user_namespace(plain_user, default_python):
 @pytest.mark.parametrize(
     ("case", "reason"),
     [
-        ("changes_capabilities_often", "privileges"),
+        ("changes_capabilities_often", "too often"),
         ("enters_pid_namespace", "namespace"),
         ("limits_threads 1", "ulimit -u"),
         ("limits_threads 70", "ulimit -u"),
@@ -86,6 +100,7 @@ def test_a_plain_user_enters_a_user_namespace(plain_user, default_python):
         ("forbids_and_forks refuse membarrier", "seccomp"),
         ("forbids_and_execs kill socket,membarrier", "seccomp"),
         ("forbids_and_execs kill clone,clone3,fork,vfork", "seccomp"),
+        ("forbids_in_many_groups", "seccomp"),
         ("allows_little", "seccomp"),
     ],
 )

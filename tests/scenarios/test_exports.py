@@ -16,7 +16,7 @@ HOOKS = """
     sem_wait sem_timedwait sem_clockwait sem_post sched_yield pthread_create pthread_join
     fopen fopen64 _exit _Exit execve execv execvp execvpe execl execle execlp fexecve execveat
     posix_spawn posix_spawnp setuid seteuid setreuid setresuid setgid setegid setregid setresgid
-    setgroups initgroups capset prctl unshare setns syscall dlsym
+    setgroups initgroups capset prctl unshare setns syscall dlsym __asan_default_options
     getrlimit getrlimit64 setrlimit setrlimit64 prlimit prlimit64
 """
 EXPORTS = {

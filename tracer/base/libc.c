@@ -3,6 +3,7 @@
 #include "tracer/base/arch.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 
 struct wh_libc wh_libc;
@@ -21,4 +22,14 @@ __attribute__((constructor)) WH_COLD void wh_libc_resolve(void)
 {
     WH_KEEP_ERRNO;
     WH_HOOKED(RESOLVE)
+}
+
+void *wh_glibc_private(const char *name, size_t *size)
+{
+    void *found = dlvsym(RTLD_DEFAULT, name, "GLIBC_PRIVATE");
+    const ElfW(Sym) *symbol = NULL;
+    if (!found || !dladdr1(found, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
+        return NULL;
+    *size = symbol->st_size;
+    return found;
 }

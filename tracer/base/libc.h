@@ -48,6 +48,8 @@ struct wh_libc {
 extern struct wh_libc wh_libc;
 
 void wh_libc_resolve(void);
+/* One of glibc's own variables and its size, or NULL. */
+void *wh_glibc_private(const char *name, size_t *size);
 
 /* Other libraries' constructors can call a hook before the tracer's own has run. */
 #define WH_REAL(name) (WH_LIKELY(wh_libc.name) ? wh_libc.name : (wh_libc_resolve(), wh_libc.name))

@@ -47,6 +47,7 @@ static void follow(void)
 /* Some namespaces are only for a process with one thread. */
 static long enter_namespace(const struct wh_system_call *call)
 {
+    int error = errno;
     long result = call->make(call);
     bool is_of_time = errno == EUSERS;
     if (result == 0 || !(errno == EINVAL || is_of_time))
@@ -54,6 +55,7 @@ static long enter_namespace(const struct wh_system_call *call)
     struct wh_aside aside = wh_step_aside(WH_OBSTACLE_NAMESPACE);
     if (!aside.has_stepped)
         return result;
+    errno = error;
     result = call->make(call);
     if (result == 0)
         wh_lttng_note_namespace();

@@ -8,6 +8,7 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 WH_EXPORT void _exit(int status)
 {
@@ -21,10 +22,10 @@ WH_EXPORT void _Exit(int status)
     _exit(status);
 }
 
-void wh_before_exec(bool is_likely)
+void wh_before_exec(void)
 {
     wh_recorder_finish(WH_REASON_EXEC);
-    wh_limits_unpad(0, is_likely);
+    wh_limits_unpad(0);
 }
 
 int wh_after_exec(int result)
@@ -34,76 +35,85 @@ int wh_after_exec(int result)
     return result;
 }
 
-/* Programs search the PATH by trying each folder. */
-static bool may_exist(const char *path)
+/* What the tracer in the next program must be told, as variables. */
+struct notes {
+    char *variables[2];
+    size_t count;
+    size_t length; /* of the environment with them; 1 if there are none */
+    char limits[WH_LIMITS_NOTE_SIZE];
+};
+
+static void write_notes(struct notes *notes, char *const environment[])
 {
-    WH_KEEP_ERRNO;
-    return !wh_limits_are_set() || access(path, X_OK) == 0;
+    *notes = (struct notes){.length = 1};
+    if (!wh_seccomp_allows(WH_CALLS_TO_TRY))
+        notes->variables[notes->count++] = WH_SEALED_NAME "=1";
+    if (wh_limits_write_note(notes->limits))
+        notes->variables[notes->count++] = notes->limits;
+    size_t given = 0;
+    bool preloads = false;
+    for (; notes->count && environment && environment[given]; given++)
+        preloads |= strncmp(environment[given], "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0;
+    if (preloads)
+        notes->length += given + notes->count;
 }
 
-/* How long an environment must be to carry the seal as well; 1 where none is needed. */
-static size_t sealed_length(char *const environment[])
+static char *const *add_notes(const struct notes *notes, char *const environment[], char **copy)
 {
-    if (wh_seccomp_allows(WH_CALLS_TO_TRY))
-        return 1;
-    size_t length = 2;
-    while (environment && environment[length - 2])
-        length++;
-    return length;
-}
-
-static char *const *seal(char *const environment[], char **copy, size_t length)
-{
-    if (length == 1)
+    if (notes->length == 1)
         return environment;
-    copy[0] = WH_SEALED_NAME "=1";
-    for (size_t i = 1; i < length - 1; i++)
-        copy[i] = environment[i - 1];
-    copy[length - 1] = NULL;
+    for (size_t i = 0; i < notes->length; i++)
+        copy[i] = i < notes->count ? notes->variables[i] : environment[i - notes->count];
     return copy;
 }
 
-/* `call` passes on `sealed` in place of `environment`. */
-#define EXEC(is_likely, call)                                       \
-    char *copy[sealed_length(environment)];                         \
-    char *const *sealed = seal(environment, copy, WH_LENGTH(copy)); \
-    wh_before_exec(is_likely);                                      \
+/* Declares `noted`, the environment to pass on. */
+#define ADD_NOTES(environment)        \
+    struct notes notes;               \
+    write_notes(&notes, environment); \
+    char *copy[notes.length];         \
+    char *const *noted = add_notes(&notes, environment, copy)
+
+#define EXEC(environment, call) \
+    ADD_NOTES(environment);     \
+    wh_before_exec();           \
     return wh_after_exec(call)
 
 WH_EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    EXEC(may_exist(path), WH_REAL(execve)(path, arguments, sealed));
+    EXEC(environment, WH_REAL(execve)(path, arguments, noted));
+}
+
+WH_EXPORT int execv(const char *path, char *const arguments[])
+{
+    EXEC(environ, noted == environ ? WH_REAL(execv)(path, arguments)
+                                   : WH_REAL(execve)(path, arguments, noted));
 }
 
 WH_EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    EXEC(true, WH_REAL(execvpe)(file, arguments, sealed));
+    EXEC(environment, WH_REAL(execvpe)(file, arguments, noted));
+}
+
+WH_EXPORT int execvp(const char *file, char *const arguments[])
+{
+    EXEC(environ, noted == environ ? WH_REAL(execvp)(file, arguments)
+                                   : WH_REAL(execvpe)(file, arguments, noted));
 }
 
 WH_EXPORT int fexecve(int descriptor, char *const arguments[], char *const environment[])
 {
-    EXEC(true, WH_REAL(fexecve)(descriptor, arguments, sealed));
+    EXEC(environment, WH_REAL(fexecve)(descriptor, arguments, noted));
 }
 
 WH_EXPORT int execveat(int folder, const char *path, char *const arguments[],
                        char *const environment[], int flags)
 {
-    EXEC(true, WH_REAL(execveat)(folder, path, arguments, sealed, flags));
+    EXEC(environment, WH_REAL(execveat)(folder, path, arguments, noted, flags));
 }
 
-/* Inside libc, the rest would reach the kernel without passing those above. */
-
-WH_EXPORT int execv(const char *path, char *const arguments[])
-{
-    return execve(path, arguments, environ);
-}
-
-WH_EXPORT int execvp(const char *file, char *const arguments[])
-{
-    return execvpe(file, arguments, environ);
-}
-
-#define DEFINE_LISTING_HOOK(name, exec, environment)                 \
+/* `call` may take more from `rest`. */
+#define DEFINE_LISTING_HOOK(name, call)                              \
     WH_EXPORT int name(const char *file, const char *first, ...)     \
     {                                                                \
         va_list rest;                                                \
@@ -116,27 +126,26 @@ WH_EXPORT int execvp(const char *file, char *const arguments[])
         va_start(rest, first);                                       \
         for (size_t i = 0; i < length; i++)                          \
             arguments[i] = i ? va_arg(rest, char *) : (char *)first; \
-        char *const *variables = environment;                        \
+        int result = call;                                           \
         va_end(rest);                                                \
-        return exec(file, arguments, variables);                     \
+        return result;                                               \
     }
 
-DEFINE_LISTING_HOOK(execl, execve, environ)
-DEFINE_LISTING_HOOK(execle, execve, va_arg(rest, char **))
-DEFINE_LISTING_HOOK(execlp, execvpe, environ)
+DEFINE_LISTING_HOOK(execl, execv(file, arguments))
+DEFINE_LISTING_HOOK(execle, execve(file, arguments, va_arg(rest, char **)))
+DEFINE_LISTING_HOOK(execlp, execvp(file, arguments))
 
 #define DEFINE_SPAWN_HOOK(name)                                                                   \
     WH_EXPORT int name(pid_t *child, const char *file, const posix_spawn_file_actions_t *actions, \
                        const posix_spawnattr_t *attributes, char *const arguments[],              \
                        char *const environment[])                                                 \
     {                                                                                             \
-        char *copy[sealed_length(environment)];                                                   \
+        ADD_NOTES(environment);                                                                   \
         pid_t unwanted;                                                                           \
         child = child ? child : &unwanted;                                                        \
-        int error = WH_REAL(name)(child, file, actions, attributes, arguments,                    \
-                                  seal(environment, copy, WH_LENGTH(copy)));                      \
-        if (!error)                                                                               \
-            wh_limits_unpad(*child, true);                                                        \
+        int error = WH_REAL(name)(child, file, actions, attributes, arguments, noted);            \
+        if (!error && noted == environment)                                                       \
+            wh_limits_unpad(*child);                                                              \
         return error;                                                                             \
     }
 

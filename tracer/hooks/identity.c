@@ -4,18 +4,27 @@
 #include "tracer/recorder/aside.h"
 #include "tracer/recorder/recorder.h"
 
-#define DEFINE_HOOK(name, parameters, ...)                                 \
-    WH_EXPORT int name parameters                                          \
-    {                                                                      \
-        bool is_shared = wh_recorder_is_here() && wh_identity_is_shared(); \
-        struct wh_aside aside = {0};                                       \
-        if (!is_shared)                                                    \
-            aside = wh_step_aside(WH_OBSTACLE_IDENTITY);                   \
-        int result = WH_REAL(name)(__VA_ARGS__);                           \
-        if (is_shared)                                                     \
-            wh_identity_note();                                            \
-        wh_step_back(aside);                                               \
-        return result;                                                     \
+static struct wh_aside before(void)
+{
+    struct wh_aside aside = wh_take_turn();
+    if (aside.has_turn && wh_recorder_is_here() && !wh_identity_is_shared())
+        wh_step_aside_in_turn(&aside, WH_OBSTACLE_IDENTITY);
+    return aside;
+}
+
+static int after(struct wh_aside aside, int result)
+{
+    if (aside.has_turn && wh_recorder_is_here())
+        wh_identity_note();
+    wh_step_back(aside);
+    return result;
+}
+
+#define DEFINE_HOOK(name, parameters, ...)               \
+    WH_EXPORT int name parameters                        \
+    {                                                    \
+        struct wh_aside aside = before();                \
+        return after(aside, WH_REAL(name)(__VA_ARGS__)); \
     }
 
 DEFINE_HOOK(setuid, (uid_t user), user)

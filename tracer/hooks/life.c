@@ -97,11 +97,12 @@ static bool prepare(void)
 }
 
 /* The thread is in the first keyframe, but traced only if there is a recorder to send it. */
-static void start_recorder(struct wh_thread *self)
+static void start_recorder(struct wh_thread *self, bool is_forked)
 {
     WH_INSIDE;
     bool has_signed = wh_roll_sign(WH_OBSTACLE_NONE);
-    enum wh_obstacle obstacle = wh_start_recording();
+    enum wh_obstacle obstacle =
+        is_forked && wh_limits_are_crowded() ? WH_OBSTACLE_THREAD_LIMIT : wh_start_recording();
     wh_self = obstacle ? NULL : self;
     if (has_signed && obstacle)
         wh_roll_sign(obstacle);
@@ -127,7 +128,7 @@ static void start_child(void)
         wh_profile_after_fork(self);
         wh_thread_begin_life(self, wh_clock_tick());
     }
-    start_recorder(self);
+    start_recorder(self, true);
 }
 
 void wh_python_runs(void)
@@ -165,7 +166,7 @@ void wh_python_starts(const void *caller)
     struct wh_thread *self = wh_thread_reserve();
     wh_thread_attach(self);
     wh_thread_rename(self, "MainThread", true, false);
-    start_recorder(self);
+    start_recorder(self, false);
     WH_INSIDE;
     wh_limits_end_measuring();
 }

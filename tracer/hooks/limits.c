@@ -1,7 +1,9 @@
 /* getrlimit, setrlimit and prlimit. */
-#include "tracer/recorder/confinement/limits.h"
+#include "tracer/hooks/limits.h"
+
 #include "tracer/base/libc.h"
 #include "tracer/recorder/aside.h"
+#include "tracer/recorder/confinement/limits.h"
 #include "tracer/recorder/own_threads.h"
 
 enum {
@@ -9,8 +11,7 @@ enum {
     MOST_OWN_DESCRIPTORS = 1 << 16
 };
 
-/* Returns whether the tracer has made the call in the program's place, and then its `result`. */
-static bool takes_over(pid_t process, int resource, const void *wanted, void *old, int *result)
+bool wh_takes_over_limit(pid_t process, int resource, const void *wanted, void *old, int *result)
 {
     bool matters = wh_limit_is_padded(resource) || (resource == RLIMIT_NPROC && wanted);
     if (!matters || wh_is_own_thread || (process && process != getpid()))
@@ -26,7 +27,7 @@ static bool takes_over(pid_t process, int resource, const void *wanted, void *ol
     WH_EXPORT int getrlimit##bits(__rlimit_resource_t resource, struct rlimit##bits *limit)       \
     {                                                                                             \
         int result;                                                                               \
-        if (!takes_over(0, resource, NULL, limit, &result))                                       \
+        if (!wh_takes_over_limit(0, resource, NULL, limit, &result))                              \
             result = WH_REAL(getrlimit##bits)(resource, limit);                                   \
         if (wh_is_own_thread && resource == RLIMIT_NOFILE && result == 0) {                       \
             limit->rlim_max = wh_min(limit->rlim_max, MOST_OWN_DESCRIPTORS);                      \
@@ -37,7 +38,7 @@ static bool takes_over(pid_t process, int resource, const void *wanted, void *ol
     WH_EXPORT int setrlimit##bits(__rlimit_resource_t resource, const struct rlimit##bits *limit) \
     {                                                                                             \
         int result;                                                                               \
-        return takes_over(0, resource, limit, NULL, &result)                                      \
+        return wh_takes_over_limit(0, resource, limit, NULL, &result)                             \
                    ? result                                                                       \
                    : WH_REAL(setrlimit##bits)(resource, limit);                                   \
     }                                                                                             \
@@ -45,7 +46,7 @@ static bool takes_over(pid_t process, int resource, const void *wanted, void *ol
                                 const struct rlimit##bits *wanted, struct rlimit##bits *old)      \
     {                                                                                             \
         int result;                                                                               \
-        return takes_over(process, resource, wanted, old, &result)                                \
+        return wh_takes_over_limit(process, resource, wanted, old, &result)                       \
                    ? result                                                                       \
                    : WH_REAL(prlimit##bits)(process, resource, wanted, old);                      \
     }

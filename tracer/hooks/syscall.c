@@ -5,6 +5,7 @@
 #include "tracer/base/table.h"
 #include "tracer/hooks/confine.h"
 #include "tracer/hooks/exit.h"
+#include "tracer/hooks/limits.h"
 #include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/recorder.h"
@@ -41,6 +42,17 @@ WH_COLD static long make_barrier(const struct wh_system_call *call, const void *
     return 0;
 }
 
+static long exchange_limit(const struct wh_system_call *call, long process, long resource,
+                           long wanted, long old)
+{
+    int result;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): system calls take pointers as integers
+    void *limits[] = {(void *)wanted, (void *)old};
+    return wh_takes_over_limit((pid_t)process, (int)resource, limits[0], limits[1], &result)
+               ? result
+               : make(call);
+}
+
 WH_EXPORT long syscall(long number, ...)
 {
     struct wh_system_call call = {.number = number, .make = make};
@@ -49,7 +61,14 @@ WH_EXPORT long syscall(long number, ...)
     for (size_t i = 0; i < WH_LENGTH(call.arguments); i++)
         call.arguments[i] = va_arg(rest, long);
     va_end(rest);
+    const long *with = call.arguments;
     switch (number) {
+    case SYS_prlimit64:
+        return exchange_limit(&call, with[0], with[1], with[2], with[3]);
+    case SYS_setrlimit:
+        return exchange_limit(&call, 0, with[0], with[1], 0);
+    case SYS_getrlimit:
+        return exchange_limit(&call, 0, with[0], 0, with[1]);
     case SYS_membarrier:
         return make_barrier(&call, WH_CALLER());
     case SYS_get_mempolicy:
@@ -60,7 +79,7 @@ WH_EXPORT long syscall(long number, ...)
         return make(&call);
     case SYS_execve:
     case SYS_execveat:
-        wh_before_exec(true);
+        wh_before_exec();
         return wh_after_exec((int)make(&call));
     case SYS_seccomp:
     case SYS_prctl:

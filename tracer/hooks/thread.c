@@ -38,14 +38,9 @@ WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
     wh_py_patch_when_ready();
 
     int status = create(handle, attributes, routine, argument);
-    if (status != EAGAIN)
-        return status;
     /* The tracer's threads may have the places that the program is short of. */
-    struct wh_aside aside = wh_step_aside(WH_OBSTACLE_THREAD_LIMIT);
-    if (aside.has_stepped)
+    if (status == EAGAIN && wh_go_quiet(WH_OBSTACLE_THREAD_LIMIT))
         status = create(handle, attributes, routine, argument);
-    aside.may_return &= status != 0;
-    wh_step_back(aside);
     return status;
 }
 

@@ -26,7 +26,7 @@ enum wh_obstacle wh_start_recording(void)
     return wh_recorder_start();
 }
 
-struct wh_aside wh_step_aside(enum wh_obstacle obstacle)
+struct wh_aside wh_take_turn(void)
 {
     WH_KEEP_ERRNO;
     /* While another thread has stepped aside there are none, but there soon will be. */
@@ -36,26 +36,44 @@ struct wh_aside wh_step_aside(enum wh_obstacle obstacle)
     wh_busy = true;
     wh_libc.pthread_mutex_lock(&stepping);
     WH_STORE(stepping_in, getpid());
-    return (struct wh_aside){true, wh_recorder_leave(obstacle)};
+    return (struct wh_aside){.has_turn = true};
+}
+
+void wh_step_aside_in_turn(struct wh_aside *aside, enum wh_obstacle obstacle)
+{
+    WH_KEEP_ERRNO;
+    if (!aside->has_turn)
+        return;
+    bool is_last = returns++ == MOST_RETURNS;
+    aside->has_stepped = true;
+    aside->may_return = wh_recorder_leave(is_last ? WH_OBSTACLE_RESTARTS : obstacle) && !is_last;
+}
+
+struct wh_aside wh_step_aside(enum wh_obstacle obstacle)
+{
+    struct wh_aside aside = wh_take_turn();
+    wh_step_aside_in_turn(&aside, obstacle);
+    return aside;
 }
 
 void wh_step_back(struct wh_aside aside)
 {
     WH_KEEP_ERRNO;
-    if (!aside.has_stepped)
+    if (!aside.has_turn)
         return;
-    if (!aside.may_return || ++returns > MOST_RETURNS || wh_start_recording())
+    if (aside.has_stepped && (!aside.may_return || wh_start_recording()))
         wh_recorder_stay_away();
     WH_STORE(stepping_in, 0);
     wh_libc.pthread_mutex_unlock(&stepping);
     wh_busy = false;
 }
 
-void wh_go_quiet(enum wh_obstacle obstacle)
+bool wh_go_quiet(enum wh_obstacle obstacle)
 {
     struct wh_aside aside = wh_step_aside(obstacle);
     aside.may_return = false;
     wh_step_back(aside);
+    return aside.has_stepped;
 }
 
 void wh_aside_reset(void)

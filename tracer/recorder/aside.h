@@ -11,7 +11,8 @@
 enum wh_obstacle wh_start_recording(void);
 
 struct wh_aside {
-    bool has_stepped; /* false where there were no threads to end */
+    bool has_turn; /* false where there are no threads to end */
+    bool has_stepped;
     bool may_return;
 };
 
@@ -19,7 +20,13 @@ struct wh_aside {
 struct wh_aside wh_step_aside(enum wh_obstacle obstacle);
 void wh_step_back(struct wh_aside aside);
 
-void wh_go_quiet(enum wh_obstacle obstacle);
+/* wh_step_aside in two parts, for a caller that may not need the second. One thread has the turn.
+ */
+struct wh_aside wh_take_turn(void);
+void wh_step_aside_in_turn(struct wh_aside *aside, enum wh_obstacle obstacle);
+
+/* Returns whether there were threads to end. */
+bool wh_go_quiet(enum wh_obstacle obstacle);
 
 /* In a forked child. */
 void wh_aside_reset(void);

@@ -5,6 +5,7 @@
 #include "tracer/base/libc.h"
 #include "tracer/recorder/errands.h"
 #include "tracer/recorder/listeners.h"
+#include "tracer/recorder/loader.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 
@@ -160,6 +161,8 @@ static bool take_over_forks_and_exit(const struct wh_provider *loaded)
                                       wh_image_of(loaded->keeping_step)};
     for (size_t i = 0; i < WH_LENGTH(images) && !is_shared; i++)
         done &= wh_image_skip_destructors(&images[i]);
+    if (!is_shared)
+        wh_loader_redirect(&lttng);
     return done;
 }
 

@@ -5,8 +5,6 @@
 #include "tracer/base/libc.h"
 #include "tracer/recorder/process.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,10 +39,9 @@ static unsigned *threads_to_outlive;
 
 bool wh_own_threads_prepare(void)
 {
-    unsigned *found = dlvsym(RTLD_DEFAULT, "__nptl_nthreads", "GLIBC_PRIVATE");
-    const ElfW(Sym) *symbol = NULL;
-    if (!found || !dladdr1(found, &(Dl_info){0}, (void **)&symbol, RTLD_DL_SYMENT) || !symbol ||
-        symbol->st_size != sizeof *found || WH_LOAD(*found) - 1 >= MOST_THREADS_OF_LINUX)
+    size_t size;
+    unsigned *found = wh_glibc_private("__nptl_nthreads", &size);
+    if (!found || size != sizeof *found || WH_LOAD(*found) - 1 >= MOST_THREADS_OF_LINUX)
         return false;
     threads_to_outlive = found;
     return true;

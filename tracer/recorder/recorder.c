@@ -9,6 +9,7 @@
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/listeners.h"
+#include "tracer/recorder/loader.h"
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
@@ -144,6 +145,7 @@ static void *run(void *unused)
     wh_clock_start();
     urcu_bp_register_thread();
     const struct wh_provider *provider = wh_lttng_start();
+    wh_loader_done();
     if (provider) {
         wh_emit_start(provider);
         wh_arguments_start(provider);
@@ -165,11 +167,17 @@ enum wh_obstacle wh_recorder_start(void)
     status = STARTING;
     recorded_pid = getpid();
     set_tracing(true);
+    wh_loader_offer();
+    uint64_t deadline = wh_clock_read(CLOCK_MONOTONIC) + START_PATIENCE_NS;
     int error = wh_own_thread_create(&(pthread_t){0}, NULL, run, NULL, true);
-    if (error) /* no thread can be made after unshare(CLONE_NEWPID) */
+    if (error) {
+        wh_loader_done();
+        /* No thread can be made after unshare(CLONE_NEWPID). */
         wh_own_threads_meet(error == EINVAL ? WH_OBSTACLE_NAMESPACE : WH_OBSTACLE_THREAD_LIMIT);
-    else
-        wh_wait_while(&status, STARTING, START_PATIENCE_NS);
+    } else {
+        wh_loader_serve(START_PATIENCE_NS);
+        wh_wait_while(&status, STARTING, wh_since(wh_clock_read(CLOCK_MONOTONIC), deadline));
+    }
     if (change_status(STARTING, ABSENT))
         wh_own_threads_meet(WH_OBSTACLE_NO_LTTNG);
     if (WH_LOAD(status) != ABSENT)

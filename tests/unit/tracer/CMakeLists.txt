@@ -13,4 +13,4 @@ add_tracer_test(test_blame state/wait.c state/profile/timers.c state/profile/tim
 add_tracer_test(test_sharing base/pool.c)
 add_tracer_test(test_values state/text.c)
 add_tracer_test(test_filter recorder/confinement/filter.c)
-add_tracer_test(test_quota recorder/quota.c recorder/kernel.c)
+add_tracer_test(test_quota recorder/quota.c recorder/cgroups.c recorder/kernel.c)

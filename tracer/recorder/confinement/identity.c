@@ -1,6 +1,7 @@
 #include "tracer/recorder/confinement/identity.h"
 
 #include "tracer/base/libc.h"
+#include "tracer/recorder/confinement/seccomp.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -33,7 +34,7 @@ void wh_identity_note(void)
 bool wh_identity_is_shared(void)
 {
     struct identity own = read_identity();
-    return memcmp(&own, &noted, sizeof own) == 0;
+    return memcmp(&own, &noted, sizeof own) == 0 && !wh_seccomp_was_seen();
 }
 
 bool wh_identity_has_shrunk(void)

@@ -1,18 +1,22 @@
 #include "tracer/recorder/confinement/limits.h"
 
 #include "tracer/base/libc.h"
+#include "tracer/recorder/cgroups.h"
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/own_threads.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
+#define NOTE_NAME "WHOHELD_LIMITS"
 #define MIB (1ULL << 20)
 
 enum {
     /* The tracer starts only where it takes at most this part of a limit. */
     SHARE = 16,
     FEWEST_THREADS = 64,
+    AMPLE_THREADS = 4096,
 };
 
 /* For the buffers of a session that starts later. */
@@ -37,13 +41,32 @@ static struct memory {
 static struct rlimit real_limit(int resource)
 {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-    wh_libc.prlimit(0, resource, NULL, &limit);
+    WH_REAL(prlimit)(0, resource, NULL, &limit);
     return limit;
 }
 
 bool wh_limits_spare_threads(const struct rlimit *limit)
 {
     return limit->rlim_cur >= FEWEST_THREADS;
+}
+
+static void check_places(const char *group, bool unified, void *is_crowded)
+{
+    (void)unified;
+    uint64_t most = wh_cgroup_number(group, "pids.max", "");
+    *(bool *)is_crowded |= most && 2 * wh_cgroup_number(group, "pids.current", "") > most;
+}
+
+bool wh_limits_are_crowded(void)
+{
+    /* Nothing tells how many threads a user has, but it is no more than the machine's. */
+    rlim_t most = real_limit(RLIMIT_NPROC).rlim_cur;
+    struct sysinfo machine;
+    bool is_crowded =
+        most < AMPLE_THREADS && (sysinfo(&machine) != 0 || 2UL * machine.procs > most);
+    wh_cgroups_walk(&(struct wh_cgroup_walk){"/proc/self/cgroup", "/sys/fs/cgroup", "pids",
+                                             check_places, &is_crowded});
+    return is_crowded;
 }
 
 enum wh_obstacle wh_limits_obstacle(void)
@@ -146,15 +169,7 @@ int wh_limit_exchange(int resource, const struct rlimit *wanted, struct rlimit *
     return 0;
 }
 
-bool wh_limits_are_set(void)
-{
-    EACH_MEMORY(memory)
-    if (memory->is_set)
-        return true;
-    return false;
-}
-
-void wh_limits_unpad(pid_t process, bool hard_too)
+void wh_limits_unpad(pid_t process)
 {
     WH_KEEP_ERRNO;
     EACH_MEMORY(memory)
@@ -162,9 +177,41 @@ void wh_limits_unpad(pid_t process, bool hard_too)
         if (!memory->is_set || !is_in_force(memory, real_limit(memory->resource)))
             continue;
         struct rlimit limit = {memory->asked.rlim_cur,
-                               hard_too ? memory->asked.rlim_max : memory->real.rlim_max};
+                               process ? memory->asked.rlim_max : memory->real.rlim_max};
         wh_libc.prlimit(process, memory->resource, &limit, NULL);
     }
+}
+
+bool wh_limits_write_note(char note[static WH_LIMITS_NOTE_SIZE])
+{
+    WH_KEEP_ERRNO;
+    int length = 0;
+    EACH_MEMORY(memory)
+    {
+        if (!memory->is_set || !is_in_force(memory, real_limit(memory->resource)))
+            continue;
+        length += snprintf(note + length, WH_LIMITS_NOTE_SIZE - length, "%s%d %lu %lu",
+                           length ? " " : NOTE_NAME "=", memory->resource, memory->asked.rlim_cur,
+                           memory->asked.rlim_max);
+    }
+    return length > 0;
+}
+
+__attribute__((constructor)) static void follow_note(void)
+{
+    WH_KEEP_ERRNO;
+    char *note = getenv(NOTE_NAME);
+    if (!note)
+        return;
+    for (size_t i = 0; *note && i < WH_LENGTH(memories); i++) {
+        int resource = (int)strtol(note, &note, 10);
+        struct rlimit limit = real_limit(resource);
+        limit.rlim_cur = wh_min(limit.rlim_cur, strtoul(note, &note, 10));
+        limit.rlim_max = wh_min(limit.rlim_max, strtoul(note, &note, 10));
+        if (resource == RLIMIT_AS || resource == RLIMIT_DATA)
+            WH_REAL(prlimit)(0, resource, &limit, NULL);
+    }
+    unsetenv(NOTE_NAME);
 }
 
 void wh_limits_pad_again(void)

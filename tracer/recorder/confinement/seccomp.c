@@ -51,13 +51,13 @@ static const struct call {
     {SYS_ftruncate, RECORD, {NONE}}, {SYS_socket, RECORD, {AF_UNIX, SOCK_STREAM}},
     {SYS_connect, RECORD, {NONE}}, {SYS_setsockopt, RECORD, {NONE, SOL_SOCKET, SO_SNDTIMEO}},
     {SYS_sendmsg, RECORD, {NONE}}, {SYS_recvmsg, RECORD, {NONE}}, {SYS_shutdown, RECORD, {NONE}},
-    {SYS_prctl, RECORD, {PR_SET_NAME}}, {SYS_capget, RECORD, {0}}, {SYS_uname, RECORD, {0}},
+    {SYS_prctl, RECORD | TRY, {PR_SET_NAME}}, {SYS_capget, RECORD, {0}}, {SYS_uname, RECORD, {0}},
     {SYS_gettid, RECORD, {0}}, {SYS_getppid, RECORD, {0}}, {SYS_getuid, RECORD, {0}},
     {SYS_geteuid, RECORD, {0}}, {SYS_getgid, RECORD, {0}}, {SYS_getegid, RECORD, {0}},
     {SYS_getresuid, RECORD, {0}}, {SYS_getresgid, RECORD, {0}}, {SYS_getrandom, RECORD, {0}},
     {SYS_sched_getaffinity, RECORD, {0}}, {SYS_getcpu, RECORD, {0}},
     {SYS_clock_gettime, RECORD, {CLOCK_THREAD_CPUTIME_ID}}, {SYS_clock_nanosleep, RECORD, {0}},
-    {SYS_tgkill, RECORD, {0}}, {SYS_kill, RECORD, {0}},
+    {SYS_sysinfo, RECORD, {0}}, {SYS_tgkill, RECORD, {0}}, {SYS_kill, RECORD, {0}},
 #ifdef SYS_readlink
     {SYS_readlink, RECORD, {0}},
 #endif
@@ -90,18 +90,21 @@ void wh_seccomp_note(const struct sock_fprog *filter)
     __atomic_fetch_or(&denied, lost, __ATOMIC_ACQ_REL);
 }
 
-static unsigned long field_of(const char *status, const char *label)
-{
-    const char *line = strstr(status, label);
-    return line ? strtoul(line + strlen(label), NULL, 10) : 0;
-}
-
 static unsigned long count_filters(void)
 {
     WH_KEEP_ERRNO;
+    static const char label[] = "\nSeccomp_filters:";
     char status[4096];
     wh_kernel_read("/proc/thread-self/status", status, sizeof status);
-    return field_of(status, "\nSeccomp:") + field_of(status, "\nSeccomp_filters:");
+    const char *line = strstr(status, label);
+    /* There may be no /proc, or so many groups that the rest is cut off. */
+    return line && strchr(line + 1, '\n') ? strtoul(line + strlen(label), NULL, 10)
+                                          : WH_REAL(prctl)(PR_GET_SECCOMP) > 0;
+}
+
+bool wh_seccomp_was_seen(void)
+{
+    return WH_LOAD(has_seen_filter);
 }
 
 bool wh_seccomp_is_on(void)
@@ -111,7 +114,9 @@ bool wh_seccomp_is_on(void)
 
 static void try_calls(unsigned purposes)
 {
+    /* Its death must leave no core, nor reach a crash reporter, which ignores the limit. */
     wh_libc.prlimit(0, RLIMIT_CORE, &(struct rlimit){0}, NULL);
+    wh_libc.prctl(PR_SET_DUMPABLE, 0);
     for (const struct call *call = calls; call < calls + WH_LENGTH(calls); call++) {
         const long *with = call->arguments;
         if (call->purposes & purposes)

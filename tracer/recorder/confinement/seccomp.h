@@ -23,5 +23,7 @@ bool wh_seccomp_allows(enum wh_calls calls);
 void wh_seccomp_note(const struct sock_fprog *filter);
 /* At a start: takes in any filter that came unseen. */
 void wh_seccomp_look(void);
+/* Whether the program has installed any. Its threads may then differ in theirs. */
+bool wh_seccomp_was_seen(void);
 /* Whether the calling thread is under any filter. It needs no start-up. */
 bool wh_seccomp_is_on(void);

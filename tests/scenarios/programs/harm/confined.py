@@ -83,7 +83,7 @@ def changes_capabilities_often():
 
 def enters_user_namespace():
     user = os.getuid()
-    print("unshare", libc.unshare(CLONE_NEWUSER | CLONE_NEWNS))
+    print("unshare", libc.unshare(CLONE_NEWUSER | CLONE_NEWNS), ctypes.get_errno())
     with open("/proc/self/uid_map", "w") as mapping:
         mapping.write(f"0 {user} 1")
     in_every_thread("Uid")
@@ -123,12 +123,22 @@ def limits_memory(name):
         except MemoryError:
             print("no room for", size)
     try:
-        os.execvp("no such program", ["none"])
+        os.execv("/", ["no program"])
     except OSError as error:
         print(error.errno, len(bytes(200 * MIB)), flush=True)
-    show = ["/bin/sh", "-c", "sleep 0.2; ulimit -Sv; ulimit -Hv; ulimit -Sd; ulimit -Hd"]
+    show = [
+        "/bin/sh",
+        "-c",
+        "ulimit -Sv; ulimit -Hv; ulimit -Sd; ulimit -Hd; echo $WHOHELD_LIMITS",
+    ]
     subprocess.run(show, check=True)
     os.waitpid(os.posix_spawn(show[0], show, os.environ), 0)
+
+
+def limits_memory_by_number():
+    prlimit = {"x86_64": 302, "aarch64": 261}[os.uname().machine]
+    limit = struct.pack("QQ", 200 * MIB, 200 * MIB)
+    print(libc.syscall(prlimit, 0, resource.RLIMIT_AS, limit, None), len(bytes(150 * MIB)))
 
 
 def limits_descriptors():
@@ -152,9 +162,24 @@ def limits_file_size():
     print("child", status)
 
 
-def limits_threads(most):
+def limit_places(most):
     os.setuid(40_000 + os.getpid() % 20_000)  # The limit is for all of a user's processes.
-    resource.setrlimit(resource.RLIMIT_NPROC, (int(most), int(most)))
+    resource.setrlimit(resource.RLIMIT_NPROC, (most, most))
+
+
+def forks_under_a_limit():
+    limit_places(64)
+    reader, writer = os.pipe()
+    for _ in range(40):
+        if not os.fork():
+            os.close(writer)
+            os._exit(len(os.read(reader, 1)))
+    os.close(writer)
+    print({os.wait()[1] for _ in range(40)})
+
+
+def limits_threads(most):
+    limit_places(int(most))
     done, count = threading.Event(), 0
     try:
         while True:
@@ -183,6 +208,25 @@ def forbids_and_forks(*how):
 def forbids_in_every_thread(*how):
     forbids(*how)
     in_every_thread("Seccomp")
+
+
+def forbids_in_a_worker():
+    worker = threading.Thread(target=forbids, args=("refuse", "setuid"))
+    worker.start()
+    worker.join()
+    while os.path.exists(f"/proc/self/task/{worker.native_id}"):
+        time.sleep(0.001)
+    os.setuid(NOBODY)
+
+
+def loads(library):
+    ctypes.CDLL(library)
+    in_every_thread("Seccomp")
+
+
+def forbids_in_many_groups():
+    os.setgroups(range(1_000_000_000, 1_000_000_400))
+    forbids_and_execs("kill", "socket")
 
 
 def forbids_and_execs(*how):
