@@ -31,7 +31,7 @@ static void explain_absence(struct wh_recording *recording, const struct wh_ledg
     } else if (ledger->last_emitted_ns >= ledger->whole_from_ns) {
         wh_notice_add(recording, (struct wh_notice){.kind = "no_baseline", .count = 1},
                       "Process %u is left out: the trace has no whole, full keyframe of it. "
-                      "Record for longer than a second, or with larger buffers.",
+                      "Record for longer, or with a larger --max-size or buffers.",
                       ledger->process.pid);
     } else {
         return; /* scraps from before a ring was overwritten */
