@@ -33,7 +33,7 @@ def declining(python):
 
 def test_the_missing_are_counted_wherever_the_trace_goes(whoheld, default_python):
     script = f"{default_python} -c pass; {declining(default_python)}; {declining(default_python)}"
-    run = whoheld.run_command("sh", "-c", script)
+    run = whoheld.run_command("sh", "-c", script, lossless=False)
     notice = only(run.report["notices"], kind="missing_processes", count=2)
     assert "ulimit -n" in notice["message"]
     assert run.report["partial"]
@@ -43,15 +43,15 @@ def test_the_missing_are_counted_wherever_the_trace_goes(whoheld, default_python
     shutil.move(run.trace, moved)
     copy = shutil.copytree(moved, whoheld.directory / "copy")
     for folders in ([moved.parent], [moved / "ctf"], [moved / "ctf" / "ust"], [moved, copy]):
-        assert whoheld.report(*folders)["notices"] == [notice]
+        assert whoheld.report(*folders, lossless=False)["notices"] == [notice]
     page = whoheld.directory / "page.html"
     assert whoheld("export", moved, "--format", "html", "-o", page).status == 0
     assert notice["message"] in page.read_text()
 
     whoheld("run", "-o", moved.parent / "healthy", default_python, "-c", "pass")
-    assert str(moved) in only(whoheld.report(moved.parent)["notices"])["message"]
+    assert str(moved) in only(whoheld.report(moved.parent, lossless=False)["notices"])["message"]
     (copy / "ctf" / "notices.json").write_text("{")
-    damaged = whoheld.report(copy)
+    damaged = whoheld.report(copy, lossless=False)
     assert (damaged["partial"], notices(damaged)) == (True, {"damaged_notices"})
 
 
@@ -77,7 +77,7 @@ def test_a_process_that_lttng_takes_in_late(plain_user, default_python):
     wait_until_recorded(trace, "worker-a")
     (plain_user.directory / "stop").touch()
     assert run.wait().status == 0
-    report = plain_user.report(trace)
+    report = plain_user.report(trace, lossless=False)
     assert only(report["notices"], kind="late_start", count=1)
     assert report["partial"]
 
@@ -88,7 +88,7 @@ def test_record_counts_the_pythons_that_it_cannot_have(whoheld, default_python):
     service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=whoheld.preload)
     trace = whoheld.new_trace()
     assert whoheld("record", "--pid", service.pid, "-o", trace, "--duration", 2).status == 0
-    report = whoheld.report(trace)
+    report = whoheld.report(trace, lossless=False)
     quiet, plain = (row for row in report["notices"] if row["kind"] == "missing_processes")
     assert (quiet["count"], plain["count"], report["partial"]) == (1, 1, True)
     assert "gone quiet" in quiet["message"]
@@ -108,7 +108,7 @@ def test_a_killed_run_leaves_its_own_trace_and_nothing_else(plain_user, default_
 
     os.killpg(service.process.pid, signal.SIGKILL)
     wait_until(lambda: "The trace is in" in service.process.stderr, "the recording to end")
-    report = plain_user.report(trace)
+    report = plain_user.report(trace, lossless=False)
     assert report["partial"]
     assert notices(report) == {"recorder_killed", "no_end"}
     assert recorded_pids(trace) == {service.pid}
@@ -124,7 +124,7 @@ def test_a_flight_recorder_keeps_what_it_had_when_the_daemon_dies(plain_user, de
     wait_until_recorded(store, "worker-b")
     os.kill(daemon_pid(plain_user), signal.SIGKILL)
     assert service.finish().status == 0
-    report = plain_user.report(trace)
+    report = plain_user.report(trace, lossless=False)
     assert service.threads <= report.thread_names()
     assert report["partial"]
     assert "cut_off" in notices(report)
@@ -139,7 +139,7 @@ def test_a_killed_record_ends(plain_user, default_python):
     os.kill(recorder.pid, signal.SIGKILL)
     wait_until(lambda: "The trace is in" in recorder.stderr, "the recording to end")
     assert sessions(plain_user) == []
-    assert "recorder_killed" in notices(plain_user.report(trace))
+    assert "recorder_killed" in notices(plain_user.report(trace, lossless=False))
 
 
 def kill_with_keeper(user, recorder):
@@ -171,7 +171,7 @@ def test_the_next_run_clears_up_if_the_keeper_is_killed_too(plain_user, default_
     plain_user.run_command(default_python, "-c", "pass")
     assert not roll_of(service.pid).exists()
     assert "whoheld" not in output_of(plain_user, "lttng", "list-triggers")
-    report = plain_user.report(trace)
+    report = plain_user.report(trace, lossless=False)
     assert report["partial"]
     assert "unfinished" in notices(report)
     assert recorded_pids(trace) == {service.pid}
