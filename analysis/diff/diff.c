@@ -1,4 +1,4 @@
-/* Works out the changes, and which of them are regressions. */
+/* Works out the changes. */
 #include "analysis/diff/diff.h"
 
 #include "analysis/model/each.h"
@@ -6,55 +6,26 @@
 #include <math.h>
 
 enum {
-    LEAST_NOISE_NS = 10000000,
-    CALL_NOISE_NS = 1000,
+    LEAST_NOISE_NS = 10000000
 };
 
-static struct wh_change measure(int64_t before, int64_t after, enum wh_figure_kind kind,
-                                const struct wh_diff_options *options)
+static void measure(const struct wh_diff *diff, const struct wh_section *section,
+                    struct wh_pair *pair, int figure)
 {
-    struct wh_change change = {before, after, NAN, false, false};
+    int64_t before = wh_value_of(pair->before, section, figure).amount;
+    int64_t after = wh_value_of(pair->after, section, figure).amount;
+    struct wh_change *change = &pair->changes[figure];
+    *change = (struct wh_change){.before = before, .after = after, .percent = NAN};
     if (before < 0 || after < 0)
-        return change;
+        return;
     int64_t growth = after - before;
-    change.percent = before ? 100 * (double)growth / (double)before : after ? INFINITY : 0;
-    bool of_a_call = kind == WH_FIGURE_CALL_TIME || kind == WH_FIGURE_CALL_COST;
-    int64_t noise_ns = of_a_call ? MIN(CALL_NOISE_NS, options->noise_ns) : options->noise_ns;
-    change.notable = kind != WH_FIGURE_COUNT && ABS(growth) > noise_ns;
-    change.regressed = (kind == WH_FIGURE_COST || kind == WH_FIGURE_CALL_COST) && change.notable &&
-                       options->threshold_percent >= 0 &&
-                       change.percent > options->threshold_percent;
-    return change;
-}
-
-/* What is absent took no time, but its calls have no median. */
-static int64_t value_of(const struct wh_entry *entry, const struct wh_figure *figures, int index)
-{
-    if (entry)
-        return entry->values[index];
-    enum wh_figure_kind kind = figures[index].kind;
-    return kind == WH_FIGURE_CALL_TIME || kind == WH_FIGURE_CALL_COST ? -1 : 0;
-}
-
-static void judge(struct wh_pair *pair, const struct wh_section *section, struct wh_diff *diff)
-{
-    const struct wh_figure *figures = section->figures;
-    const struct wh_entry *after = pair->after;
-    bool can_regress = after && !after->in_pool && (pair->before || section->new_can_regress);
-    bool is_bad_news = after && after->always_bad && !pair->before;
-    for (int i = 0; figures[i].name; i++) {
-        struct wh_change change =
-            measure(value_of(pair->before, figures, i), value_of(after, figures, i),
-                    figures[i].kind, &diff->options);
-        change.regressed &= can_regress;
-        change.regressed |= is_bad_news && diff->options.threshold_percent >= 0;
-        if (change.notable)
-            pair->largest_ns = MAX(pair->largest_ns, ABS(change.after - change.before));
-        pair->notable |= change.notable;
-        pair->regressed |= change.regressed;
-        diff->regressions += change.regressed;
-        pair->changes[i] = change;
-    }
+    change->percent = before ? 100 * (double)growth / (double)before : after ? INFINITY : 0;
+    wh_measure_noise(diff, section, pair, figure);
+    const struct wh_figure *what = &section->figures[figure];
+    change->notable = !wh_is_count(what) && ABS(growth) > wh_least_noise(diff, what);
+    if (change->notable)
+        pair->largest_ns = MAX(pair->largest_ns, ABS(growth));
+    pair->notable |= change->notable;
 }
 
 static int most_telling_first(const void *first, const void *second)
@@ -64,42 +35,51 @@ static int most_telling_first(const void *first, const void *second)
     return b->regressed - a->regressed ?: WH_COMPARE(b->largest_ns, a->largest_ns);
 }
 
-static void compare(struct wh_diff *diff, const struct wh_section *section)
+static struct wh_comparison compare(const struct wh_diff *diff, const struct wh_section *section)
 {
-    struct wh_comparison comparison = {section, wh_entries_of(section, &diff->before),
-                                       wh_entries_of(section, &diff->after),
+    struct wh_comparison comparison = {section, wh_entries_of_side(section, &diff->before),
+                                       wh_entries_of_side(section, &diff->after),
                                        g_array_new(FALSE, FALSE, sizeof(struct wh_pair))};
     wh_match_entries(&comparison);
-    WH_EACH_IN (struct wh_pair, pair, comparison.pairs)
-        judge(pair, section, diff);
-    g_array_sort(comparison.pairs, most_telling_first);
-    g_array_append_val(diff->comparisons, comparison);
+    WH_EACH_IN (struct wh_pair, pair, comparison.pairs) {
+        for (int figure = 0; section->figures[figure].name; figure++)
+            measure(diff, section, pair, figure);
+    }
+    return comparison;
 }
 
-struct wh_diff *wh_diff_new(const char *before, const char *after, struct wh_diff_options options,
-                            GError **error)
+struct wh_diff *wh_diff_new(const char *const *before, const char *const *after,
+                            struct wh_diff_options options, GError **error)
 {
     g_autoptr(wh_diff) diff = g_new0(struct wh_diff, 1);
-    diff->comparisons = g_array_new(FALSE, FALSE, sizeof(struct wh_comparison));
     if (!wh_side_load(&diff->before, before, error) || !wh_side_load(&diff->after, after, error))
         return NULL;
-    if (options.noise_ns < 0)
-        options.noise_ns = (int64_t)MAX(LEAST_NOISE_NS, diff->before.duration_ns / 100);
     diff->options = options;
-    for (const struct wh_section *section = wh_sections; section->name; section++)
-        compare(diff, section);
+    diff->least_noise_ns = options.noise_ns < 0
+                               ? MAX(LEAST_NOISE_NS, diff->before.duration_ns / 100)
+                               : options.noise_ns;
+    for (int i = 0; i < WH_SECTIONS; i++)
+        diff->comparisons[i] = compare(diff, &wh_sections[i]);
+    if (!wh_apply_gate(diff, error))
+        return NULL;
+    for (int i = 0; i < WH_SECTIONS; i++)
+        g_array_sort(diff->comparisons[i].pairs, most_telling_first);
     return g_steal_pointer(&diff);
 }
 
 void wh_diff_free(struct wh_diff *diff)
 {
-    WH_EACH_IN (struct wh_comparison, comparison, diff->comparisons) {
+    for (int i = 0; i < WH_SECTIONS && diff->comparisons[i].section; i++) {
+        struct wh_comparison *comparison = &diff->comparisons[i];
+        WH_EACH_IN (struct wh_pair, pair, comparison->pairs) {
+            for (int figure = 0; figure < WH_MOST_FIGURES; figure++)
+                g_free(pair->changes[figure].reason);
+        }
         g_ptr_array_unref(comparison->before);
         g_ptr_array_unref(comparison->after);
         g_array_unref(comparison->pairs);
     }
-    g_array_unref(diff->comparisons);
-    json_decref(diff->before.report);
-    json_decref(diff->after.report);
+    json_decref(diff->before.reports);
+    json_decref(diff->after.reports);
     g_free(diff);
 }

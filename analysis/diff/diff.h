@@ -8,66 +8,109 @@
 enum {
     WH_MOST_FIGURES = 10,
     WH_MATCH_KEYS = 4,
+    WH_DEVIATIONS = 3, /* how many of them a change must exceed to be more than chance */
 };
 
+/* These differ in how they add up, and in what a busy machine does to them. */
 enum wh_figure_kind {
     WH_FIGURE_TIME,
-    WH_FIGURE_COST, /* a time whose growth is a regression */
+    WH_FIGURE_CPU,
+    WH_FIGURE_WAIT,
     WH_FIGURE_COUNT,
-    WH_FIGURE_CALL_TIME, /* of one call, so it does not add up */
-    WH_FIGURE_CALL_COST,
+    WH_FIGURE_CALLS, /* a count whose fall is the regression: the work was not done */
+    WH_FIGURE_MEDIAN,
+    WH_FIGURE_P99,
 };
 
 struct wh_figure {
     const char *name; /* in the diff's JSON, and in the report's unless it is a `state` */
     const char *title;
     enum wh_figure_kind kind;
+    bool is_cost;      /* the gate watches it, unless the user chooses figures */
     const char *state; /* its member of `time_ns` */
 };
 
-/* What one report says under one name and site, summed over threads and processes. */
+static inline bool wh_is_count(const struct wh_figure *figure)
+{
+    return figure->kind == WH_FIGURE_COUNT || figure->kind == WH_FIGURE_CALLS;
+}
+
+static inline bool wh_is_quantile(const struct wh_figure *figure)
+{
+    return figure->kind == WH_FIGURE_MEDIAN || figure->kind == WH_FIGURE_P99;
+}
+
+static inline bool wh_is_gil_wait(const struct wh_figure *figure)
+{
+    return g_strcmp0(figure->state, "gil_wait") == 0;
+}
+
+struct wh_value {
+    int64_t amount;      /* negative if unknown */
+    double below, above; /* how far off chance may have put it */
+};
+
+/* What one side says under one name and site, summed over threads and processes. */
 struct wh_entry {
     char *name, *kind, *site;  /* the last two may be NULL */
+    char *resource;            /* the name of a finding's, or NULL */
     char *keys[WH_MATCH_KEYS]; /* from the surest way to find its partner to the loosest; or NULL */
     int64_t order;             /* among entries with one key */
     bool in_pool;              /* work moves among these by chance */
     bool always_bad;           /* its presence is a regression, whatever it cost */
     uint32_t rows;
-    int64_t values[WH_MOST_FIGURES]; /* negative if unknown */
+    struct wh_value values[WH_MOST_FIGURES];
 };
 
+/* One or more recordings of the same program. Its figures are their medians. */
 struct wh_side {
-    const char *path;
-    json_t *report;
-    uint64_t duration_ns;
-    bool partial;
+    const char *const *paths;
+    json_t *reports;
+    const char *partial_path; /* the first that is partial, or NULL */
+    int64_t duration_ns, cpu_ns;
+    int64_t core_wait_ns; /* as far as other programs, or a quota, caused it */
 };
 
 struct wh_section {
     const char *name, *title;
     const char *source; /* the report's array */
     void (*identify)(const json_t *row, struct wh_entry *entry);
-    void (*complete)(GPtrArray *entries, const struct wh_side *side); /* may be NULL */
+    void (*complete)(GPtrArray *entries, const json_t *report); /* may be NULL */
     bool new_can_regress; /* elsewhere a new entry may be an old one renamed */
     bool always_shown;
     struct wh_figure figures[WH_MOST_FIGURES + 1];
 };
 
-/* Ends with one that has no name. */
-extern const struct wh_section wh_sections[];
+enum wh_section_index {
+    WH_SECTION_TOTALS,
+    WH_SECTION_FINDINGS,
+    WH_SECTION_TIMED,
+    WH_SECTION_SPANS,
+    WH_SECTION_THREADS,
+    WH_SECTION_LOCKS,
+    WH_SECTION_QUEUES,
+    WH_SECTIONS,
+};
+
+extern const struct wh_section wh_sections[WH_SECTIONS];
 
 struct wh_change {
     int64_t before, after; /* 0 where the entry is absent; negative if unknown */
     double percent;        /* NAN if unknown, INFINITY from nothing */
-    bool notable;          /* more than noise */
+    double chance;         /* the change that the recordings' own scatter accounts for */
+    double machine;        /* how much worse a busier machine may have made `after` */
+    bool notable;          /* large enough to list */
+    bool worsened;         /* beyond the threshold, and beyond all noise */
+    bool doubtful;         /* watched, and beyond the threshold, but within noise */
     bool regressed;
+    char *reason; /* why it regressed, or NULL */
 };
 
 struct wh_pair {
     const struct wh_entry *before, *after; /* one may be NULL */
     struct wh_change changes[WH_MOST_FIGURES];
     int64_t largest_ns;
-    bool notable, regressed;
+    bool notable, regressed, accepted;
 };
 
 struct wh_comparison {
@@ -76,21 +119,32 @@ struct wh_comparison {
     GArray *pairs;             /* struct wh_pair, regressions first, then the largest change */
 };
 
+/* Some figures of some rows. */
+struct wh_selector {
+    char *text;                    /* as the user wrote it */
+    unsigned figures[WH_SECTIONS]; /* a bit for each */
+    char *name;                    /* a pattern for rows, or NULL for all */
+    int64_t budget;                /* the most that is allowed; for a budget only */
+};
+
 struct wh_diff_options {
     double threshold_percent; /* negative for none */
-    int64_t noise_ns;         /* negative to choose it from the recordings' length */
+    int64_t noise_ns;         /* negative to take it from the recordings */
+    GArray *gates, *budgets;  /* struct wh_selector; NULL for none */
+    char **accepted;          /* patterns for findings; NULL for none */
 };
 
 struct wh_diff {
     struct wh_side before, after;
     struct wh_diff_options options;
-    GArray *comparisons; /* struct wh_comparison */
-    uint32_t regressions;
+    int64_t least_noise_ns;
+    struct wh_comparison comparisons[WH_SECTIONS];
+    uint32_t regressions, doubtful;
 };
 
-/* Each path is a trace's folder, or a file that `report --json` wrote. */
-struct wh_diff *wh_diff_new(const char *before, const char *after, struct wh_diff_options options,
-                            GError **error);
+/* Each path of these NULL-terminated lists is a trace's folder, or a saved `report --json`. */
+struct wh_diff *wh_diff_new(const char *const *before, const char *const *after,
+                            struct wh_diff_options options, GError **error);
 void wh_diff_free(struct wh_diff *diff);
 
 typedef struct wh_diff wh_diff;
@@ -100,10 +154,42 @@ bool wh_write_diff_text(const struct wh_diff *diff, const struct wh_text_options
                         FILE *stream, GError **error);
 bool wh_write_diff_json(const struct wh_diff *diff, FILE *stream, GError **error);
 
+/* selector.c */
+/* Adds "SECTION.FIGURE:NAME", of which only one of the first two is needed. */
+bool wh_selector_add(GArray **selectors, const char *text, GError **error);
+/* The same, followed by "=AMOUNT". */
+bool wh_selector_add_budget(GArray **selectors, const char *text, GError **error);
+bool wh_selector_covers(const struct wh_selector *selector, const struct wh_section *section,
+                        const struct wh_pair *pair, int figure);
+bool wh_pair_matches(const struct wh_pair *pair, const char *pattern);
+
 /* side.c */
-bool wh_side_load(struct wh_side *side, const char *path, GError **error);
+bool wh_side_load(struct wh_side *side, const char *const *paths, GError **error);
 int64_t wh_whole_number(const json_t *value); /* which may be spelled 1.0; negative if unknown */
+
 /* entries.c */
-GPtrArray *wh_entries_of(const struct wh_section *section, const struct wh_side *side);
+GPtrArray *wh_entries_of(const struct wh_section *section, const json_t *report);
+void wh_entry_free(void *entry);
+struct wh_value wh_value_in(const json_t *row, const struct wh_figure *figure);
+/* What is absent took no time, but its calls have no median. */
+struct wh_value wh_value_of(const struct wh_entry *entry, const struct wh_section *section,
+                            int figure);
+/* A new string, such as "cache_lock (app.py:12)". */
+char *wh_entry_label(const struct wh_entry *entry);
+
+/* repeats.c */
+GPtrArray *wh_entries_of_side(const struct wh_section *section, const struct wh_side *side);
+double wh_median(GArray *numbers); /* of doubles, which it sorts */
+
 /* match.c: fills `pairs`, but not their changes. */
 void wh_match_entries(struct wh_comparison *comparison);
+
+/* noise.c */
+/* A change of up to this is noise in any recording. */
+int64_t wh_least_noise(const struct wh_diff *diff, const struct wh_figure *figure);
+/* Fills `chance` and `machine`. */
+void wh_measure_noise(const struct wh_diff *diff, const struct wh_section *section,
+                      struct wh_pair *pair, int figure);
+
+/* gate.c: marks and counts the regressions. Fails if a selector names what is not there. */
+bool wh_apply_gate(struct wh_diff *diff, GError **error);

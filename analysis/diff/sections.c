@@ -3,6 +3,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/model/each.h"
 
+#include <math.h>
 #include <string.h>
 
 #define KEY(...) g_strjoin("\x1f", __VA_ARGS__, NULL)
@@ -47,10 +48,21 @@ static void identify_total(const json_t *row G_GNUC_UNUSED, struct wh_entry *ent
     entry->keys[0] = g_strdup("");
 }
 
-static void add_duration(GPtrArray *totals, const struct wh_side *side)
+/* Threads wait together, so a process's scatter is more than follows from theirs. */
+static void complete_totals(GPtrArray *totals, const json_t *report)
 {
-    WH_EACH (struct wh_entry, total, totals)
-        total->values[0] = (int64_t)side->duration_ns;
+    const struct wh_figure *figures = wh_sections[WH_SECTION_TOTALS].figures;
+    const json_t *processes = json_object_get(report, "processes");
+    WH_EACH (struct wh_entry, total, totals) {
+        total->values[0] = wh_value_in(report, &figures[0]);
+        for (int figure = 1; figures[figure].name; figure++) {
+            double margin = 0;
+            for (size_t i = 0; i < json_array_size(processes); i++)
+                margin = hypot(margin,
+                               wh_value_in(json_array_get(processes, i), &figures[figure]).above);
+            total->values[figure].below = total->values[figure].above = margin;
+        }
+    }
 }
 
 static void identify_name(const json_t *row, struct wh_entry *entry)
@@ -66,7 +78,7 @@ static void identify_thread(const json_t *row, struct wh_entry *entry)
     entry->order = wh_whole_number(json_object_get(row, "start_ns"));
 }
 
-static void mark_pools(GPtrArray *threads, const struct wh_side *side G_GNUC_UNUSED)
+static void mark_pools(GPtrArray *threads, const json_t *report G_GNUC_UNUSED)
 {
     g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
     WH_EACH (struct wh_entry, entry, threads) {
@@ -109,6 +121,7 @@ static void identify_finding(const json_t *row, struct wh_entry *entry)
     const char *resource = text_of(json_object_get(row, "resource"), "name");
     entry->kind = g_strdup(text_of(row, "kind"));
     entry->name = g_strconcat(entry->kind, *resource ? " on " : "", resource, NULL);
+    entry->resource = g_strdup(resource);
     entry->always_bad = wh_is_bad_at_any_cost(entry->kind);
     set_site(entry, frame);
     g_autofree char *name = without_line(entry->name);
@@ -119,43 +132,45 @@ static void identify_finding(const json_t *row, struct wh_entry *entry)
 }
 
 // clang-format off
-#define STATE(state, title, kind) {#state "_ns", title, kind, #state}
+#define COST(name, title, kind) {name, title, WH_FIGURE_##kind, true, NULL}
+#define OTHER(name, title, kind) {name, title, WH_FIGURE_##kind, false, NULL}
+#define STATE(state, title, kind, is_cost) {#state "_ns", title, WH_FIGURE_##kind, is_cost, #state}
 
 #define THREAD_FIGURES \
-    {"cpu_ns", "CPU", WH_FIGURE_COST, NULL}, \
-    STATE(gil_held, "GIL held", WH_FIGURE_TIME), \
-    STATE(gil_wait, "GIL wait", WH_FIGURE_COST), \
-    STATE(lock_wait, "lock wait", WH_FIGURE_COST), \
-    STATE(queue_wait, "queue wait", WH_FIGURE_TIME), \
-    STATE(sync_wait, "sync wait", WH_FIGURE_TIME), \
-    STATE(nogil_cpu, "CPU, no GIL", WH_FIGURE_TIME), \
-    STATE(blocked, "blocked", WH_FIGURE_TIME)
+    COST("cpu_ns", "CPU", CPU), \
+    STATE(gil_held, "GIL held", TIME, false), \
+    STATE(gil_wait, "GIL wait", WAIT, true), \
+    STATE(lock_wait, "lock wait", WAIT, true), \
+    STATE(queue_wait, "queue wait", WAIT, false), \
+    STATE(sync_wait, "sync wait", WAIT, false), \
+    STATE(nogil_cpu, "CPU, no GIL", CPU, false), \
+    STATE(blocked, "blocked", TIME, false)
 
 #define TIMED_FIGURES \
-    {"median_ns", "median", WH_FIGURE_CALL_COST, NULL}, \
-    {"p99_ns", "p99", WH_FIGURE_CALL_TIME, NULL}, \
-    {"total_ns", "total", WH_FIGURE_TIME, NULL}, \
-    {"calls", "calls", WH_FIGURE_COUNT, NULL}
+    COST("median_ns", "median", MEDIAN), \
+    COST("p99_ns", "p99", P99), \
+    OTHER("total_ns", "total", TIME), \
+    COST("calls", "calls", CALLS)
 
+/* In the order of enum wh_section_index. */
 const struct wh_section wh_sections[] = {
-    {"totals", "Totals", "threads", identify_total, add_duration, .always_shown = true,
-     .figures = {{"duration_ns", "duration", WH_FIGURE_COST, NULL}, THREAD_FIGURES}},
+    {"totals", "Totals", "threads", identify_total, complete_totals, .always_shown = true,
+     .figures = {COST("duration_ns", "duration", TIME), THREAD_FIGURES}},
     {"findings", "Findings", "findings", identify_finding, .new_can_regress = true,
-     .always_shown = true, .figures = {{"cost_ns", "cost", WH_FIGURE_COST, NULL}}},
+     .always_shown = true, .figures = {COST("cost_ns", "cost", WAIT)}},
     {"timed", "Timed functions", "timed", identify_name, .always_shown = true,
      .figures = {TIMED_FIGURES}},
     {"spans", "Spans", "spans", identify_name, .always_shown = true, .figures = {TIMED_FIGURES}},
     {"threads", "Threads", "threads", identify_thread, mark_pools, .figures = {THREAD_FIGURES}},
     {"locks", "Locks", "locks", identify_resource, .figures = {
-        {"wait_ns", "wait", WH_FIGURE_COST, NULL},
-        {"held_ns", "held", WH_FIGURE_TIME, NULL},
-        {"contentions", "waits", WH_FIGURE_COUNT, NULL},
-        {"acquisitions", "taken", WH_FIGURE_COUNT, NULL}}},
+        COST("wait_ns", "wait", WAIT),
+        OTHER("held_ns", "held", TIME),
+        OTHER("contentions", "waits", COUNT),
+        OTHER("acquisitions", "taken", COUNT)}},
     {"queues", "Queues", "queues", identify_resource, .figures = {
-        {"put_wait_ns", "put wait", WH_FIGURE_COST, NULL},
-        {"get_wait_ns", "get wait", WH_FIGURE_TIME, NULL},
-        {"full_ns", "full", WH_FIGURE_TIME, NULL},
-        {"puts", "puts", WH_FIGURE_COUNT, NULL}}},
-    {0},
+        COST("put_wait_ns", "put wait", WAIT),
+        OTHER("get_wait_ns", "get wait", WAIT),
+        OTHER("full_ns", "full", TIME),
+        OTHER("puts", "puts", COUNT)}},
 };
 // clang-format on

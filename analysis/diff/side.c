@@ -2,8 +2,8 @@
 #include "analysis/diff/diff.h"
 #include "analysis/output/json.h"
 
+#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 static json_t *report_of_trace(const char *folder, GError **error)
 {
@@ -24,34 +24,19 @@ static json_t *report_of_trace(const char *folder, GError **error)
     return json;
 }
 
-/* PowerShell's `>` writes UTF-16, and some editors put a byte order mark before UTF-8. */
-static json_t *parse(const char *bytes, gsize length, json_error_t *fault)
-{
-    g_autofree char *converted =
-        g_str_has_prefix(bytes, "\xff\xfe") || g_str_has_prefix(bytes, "\xfe\xff")
-            ? g_convert(bytes, (gssize)length, "UTF-8", "UTF-16", NULL, NULL, NULL)
-            : NULL;
-    const char *text = converted ?: bytes;
-    return json_loads(text + strspn(text, "\xef\xbb\xbf"), 0, fault);
-}
-
 static json_t *saved_report(const char *path, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    gsize length = 0;
-    g_autoptr(GError) failure = NULL;
-    if (!g_file_get_contents(path, &bytes, &length, &failure)) {
-        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_FOLDER,
-                    "%s. Name a trace's folder, or a saved 'whoheld report --json'.",
-                    failure->message);
-        return NULL;
-    }
     json_error_t fault;
-    json_t *json = parse(bytes, length, &fault);
-    if (!json)
+    json_t *json = json_load_file(path, 0, &fault);
+    if (!json && json_error_code(&fault) == json_error_cannot_open_file)
+        g_set_error(
+            error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_FOLDER,
+            "cannot read %s: %s. Name a trace's folder, or a saved 'whoheld report --json'.", path,
+            g_strerror(errno));
+    else if (!json)
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NOT_A_TRACE,
-                    "%s is not JSON (line %d: %s). Name a trace's folder, or save a report with "
-                    "'whoheld report DIR --json'.",
+                    "%s is not JSON in UTF-8 with no byte order mark (line %d: %s). Name a trace's "
+                    "folder, or save a report with 'whoheld report DIR --json'.",
                     path, fault.line, fault.text);
     return json;
 }
@@ -64,14 +49,9 @@ int64_t wh_whole_number(const json_t *value)
     return real >= 0 && real < 9e18 ? (int64_t)real : -1;
 }
 
-bool wh_side_load(struct wh_side *side, const char *path, GError **error)
+static bool is_report(json_t *report, const char *path, GError **error)
 {
-    side->path = path;
-    side->report = g_file_test(path, G_FILE_TEST_IS_DIR) ? report_of_trace(path, error)
-                                                         : saved_report(path, error);
-    if (!side->report)
-        return false;
-    int64_t format = wh_whole_number(json_object_get(side->report, "format"));
+    int64_t format = wh_whole_number(json_object_get(report, "format"));
     if (format > WH_JSON_FORMAT) {
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NEWER_FORMAT,
                     "%s is in format %" G_GINT64_FORMAT
@@ -79,17 +59,77 @@ bool wh_side_load(struct wh_side *side, const char *path, GError **error)
                     path, format, WH_JSON_FORMAT);
         return false;
     }
-    int64_t duration_ns = wh_whole_number(json_object_get(side->report, "duration_ns"));
+    int64_t duration_ns = wh_whole_number(json_object_get(report, "duration_ns"));
     if (format < 1 || duration_ns < 0 ||
-        json_unpack(side->report, "{s[] s[] s[] s[]}", "threads", "locks", "queues", "findings") !=
-            0) {
+        json_unpack(report, "{s[] s[] s[] s[]}", "threads", "locks", "queues", "findings") != 0) {
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NOT_A_TRACE,
                     "%s is JSON, but not a whoheld report. Save one with 'whoheld report DIR "
                     "--json'.",
                     path);
         return false;
     }
-    side->duration_ns = duration_ns;
-    side->partial = json_is_true(json_object_get(side->report, "partial"));
+    return true;
+}
+
+static double number_in(const json_t *object, const char *member)
+{
+    return json_number_value(json_object_get(object, member));
+}
+
+static double duration_of(const json_t *report)
+{
+    return number_in(report, "duration_ns");
+}
+
+static double cpu_of(const json_t *report)
+{
+    const json_t *processes = json_object_get(report, "processes");
+    double ns = 0;
+    for (size_t i = 0; i < json_array_size(processes); i++)
+        ns += number_in(json_array_get(processes, i), "cpu_ns");
+    return ns;
+}
+
+/* Where nothing else ran, a program waits for cores by its own doing, and that is no excuse. */
+static double core_wait_of(const json_t *report)
+{
+    static const double BUSY_CORES = 0.25;
+    const json_t *processes = json_object_get(report, "processes");
+    double ns = 0;
+    for (size_t i = 0; i < json_array_size(processes); i++) {
+        const json_t *process = json_array_get(processes, i);
+        const json_t *others = json_object_get(process, "others_cores");
+        double share = json_is_number(others) ? json_number_value(others) / BUSY_CORES : 1;
+        ns += MAX(number_in(process, "core_wait_ns") * MIN(share, 1),
+                  number_in(process, "throttled_ns"));
+    }
+    return ns;
+}
+
+static int64_t median_of(const json_t *reports, double (*figure_of)(const json_t *report))
+{
+    g_autoptr(GArray) figures = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t i = 0; i < json_array_size(reports); i++)
+        g_array_append_vals(figures, &(double){figure_of(json_array_get(reports, i))}, 1);
+    double median = wh_median(figures);
+    return (int64_t)CLAMP(median, 0, 0x1p62);
+}
+
+bool wh_side_load(struct wh_side *side, const char *const *paths, GError **error)
+{
+    side->paths = paths;
+    side->reports = json_array();
+    for (; *paths; paths++) {
+        json_t *report = g_file_test(*paths, G_FILE_TEST_IS_DIR) ? report_of_trace(*paths, error)
+                                                                 : saved_report(*paths, error);
+        json_array_append_new(side->reports, report);
+        if (!report || !is_report(report, *paths, error))
+            return false;
+        if (!side->partial_path && json_is_true(json_object_get(report, "partial")))
+            side->partial_path = *paths;
+    }
+    side->duration_ns = median_of(side->reports, duration_of);
+    side->cpu_ns = median_of(side->reports, cpu_of);
+    side->core_wait_ns = median_of(side->reports, core_wait_of);
     return true;
 }

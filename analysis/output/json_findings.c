@@ -94,7 +94,7 @@ static json_t *place_json(const struct wh_unexplained_place *place)
     WH_SET(row, "what", wh_json_text(place->words));
     WH_SET(row, "resource", resource_json(place->resource));
     WH_SET(row, "unfinished", json_boolean(place->unfinished));
-    WH_SET(row, "stack", wh_json_stack(place->stack));
+    WH_SET(row, "stack", wh_json_table_stack(place->stack));
     WH_SET(row, "threads", threads);
     WH_SET(row, "more_threads", wh_json_number(place->threads.omitted));
     return row;

@@ -15,6 +15,16 @@ static json_t *shortage_json(const struct wh_process *process)
                      shortage.demand, "summary", summary);
 }
 
+static json_t *scatter_json(const struct wh_cost_series *series, const struct wh_process *process)
+{
+    json_t *object = json_object();
+    WH_SET(object, "cpu_ns", wh_json_number(wh_series_scatter_ns(&series->cpu, process)));
+    WH_SET(object, "gil_wait_ns", wh_json_number(wh_series_scatter_ns(&series->gil_wait, process)));
+    WH_SET(object, "lock_wait_ns",
+           wh_json_number(wh_series_scatter_ns(&series->lock_wait, process)));
+    return object;
+}
+
 json_t *wh_json_process(const struct wh_process *process)
 {
     static const char *const endings[] = {[WH_ENDING_EXIT] = "exit", [WH_ENDING_EXEC] = "exec"};
@@ -40,11 +50,14 @@ json_t *wh_json_process(const struct wh_process *process)
            wh_json_number_if(load->quota_millicores, load->quota_millicores));
     WH_SET(object, "throttled_ns", wh_json_number(load->throttled_ns));
     WH_SET(object, "stopped_ns", wh_json_number(load->stopped_ns));
+    WH_SET(object, "others_cores",
+           load->time_ns ? json_real(wh_shortage_of(process).others_cores) : json_null());
     WH_SET(object, "short_of_cores", shortage_json(process));
     WH_SET(object, "tracer_cpu_ns", wh_json_number(process->tracer_cpu_ns));
     WH_SET(object, "switch_interval_ns",
            wh_json_number_if(process->switch_interval_ns, process->switch_interval_ns));
     WH_SET(object, "time_ns", wh_json_states(process->time_ns));
+    WH_SET(object, "scatter", scatter_json(&process->series, process));
     return object;
 }
 
@@ -68,6 +81,7 @@ json_t *wh_json_thread(const struct wh_thread *thread)
     WH_SET(object, "gil_voluntary", wh_json_number(thread->gil_voluntary));
     WH_SET(object, "gc_count", wh_json_number(thread->gc_count));
     WH_SET(object, "gc_ns", wh_json_number(thread->gc_ns));
+    WH_SET(object, "scatter", scatter_json(&thread->series, thread->process));
     return object;
 }
 

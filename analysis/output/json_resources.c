@@ -40,6 +40,13 @@ static void set_lock_figures(json_t *object, const struct wh_resource *resource,
     WH_SET(object, "foreign_releases", wh_json_number(usage->foreign_releases));
 }
 
+static json_t *scatter_json(const struct wh_resource *resource, const char *figure)
+{
+    return json_pack(
+        "{so}", figure,
+        wh_json_number(wh_series_scatter_ns(&resource->wait_series, resource->process)));
+}
+
 static void describe_lock(json_t *object, const struct wh_resource *lock)
 {
     set_lock_figures(object, lock, &lock->total[WH_OP_ACQUIRE]);
@@ -47,6 +54,7 @@ static void describe_lock(json_t *object, const struct wh_resource *lock)
     WH_SET(object, "condition_wait_ns", wh_json_number(lock->total[WH_OP_WAIT].wait_ns));
     WH_SET(object, "waits", histogram_json(&lock->histograms[WH_MEASURE_WAIT]));
     WH_SET(object, "holds", histogram_json(&lock->histograms[WH_MEASURE_HOLD]));
+    WH_SET(object, "scatter", scatter_json(lock, "wait_ns"));
 }
 
 json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage *usage)
@@ -88,6 +96,7 @@ static void describe_queue(json_t *object, const struct wh_resource *queue)
     WH_SET(object, "get_waits", histogram_json(&queue->histograms[WH_MEASURE_WAIT]));
     WH_SET(object, "put_waits", histogram_json(&queue->histograms[WH_MEASURE_PUT_WAIT]));
     WH_SET(object, "stays", histogram_json(&queue->histograms[WH_MEASURE_STAY]));
+    WH_SET(object, "scatter", scatter_json(queue, "put_wait_ns"));
 }
 
 static void describe_other(json_t *object, const struct wh_resource *resource)

@@ -57,6 +57,16 @@ static json_t *slowest_of(const struct wh_timer *timer)
     return rows;
 }
 
+static json_t *ranges_of(const struct wh_timer *timer)
+{
+    if (!timer->count)
+        return json_null();
+    return json_pack("{s[oo] s[oo]}", "median_ns", wh_json_number(timer->median_range.low_ns),
+                     wh_json_number(timer->median_range.high_ns), "p99_ns",
+                     wh_json_number(timer->p99_range.low_ns),
+                     wh_json_number(timer->p99_range.high_ns));
+}
+
 json_t *wh_json_timer(const struct wh_timer *timer)
 {
     json_t *object = json_object();
@@ -80,6 +90,7 @@ json_t *wh_json_timer(const struct wh_timer *timer)
     WH_SET(object, "min_ns", wh_json_number_if(timer->count, timer->min_ns));
     WH_SET(object, "max_ns", wh_json_number_if(timer->count, timer->max_ns));
     WH_SET(object, "p99_ns", wh_json_number_if(timer->count, timer->p99_ns));
+    WH_SET(object, "range", ranges_of(timer));
     WH_SET(object, "time_ns", wh_json_states(timer->time_ns));
     WH_SET(object, "waits", waits_of(timer));
     WH_SET(object, "culprits", culprits_of(timer));

@@ -50,8 +50,9 @@ def test_a_fix_shows_and_its_undoing_fails(whoheld, default_python):
     assert whoheld("diff", fixed.trace, report).status == 0
     result = whoheld("diff", fixed.trace, report, "--threshold", "20%")
     assert result.status == 1
-    line = only([line for line in result.stdout.splitlines() if "lock_contention" in line])
-    assert line.split()[-2:] == ["new", "regression"]
+    row, reason = (line for line in result.stdout.splitlines() if "lock_contention" in line)
+    assert row.split()[-2:] == ["new", "regression"]
+    assert "this finding is new" in reason
 
 
 def test_locks_are_matched_after_their_lines_move(whoheld):
@@ -118,15 +119,16 @@ def test_bad_input(whoheld, text, message):
     assert message in result.stderr
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16-le", "utf-16-be"])
-def test_a_report_that_other_tools_saved_again(whoheld, encoding):
+def test_a_report_that_other_tools_saved_again(whoheld):
     clean, again = saved(whoheld, locks=[lock(10, 100, "замок")]), whoheld.new_trace()
-    report = json.loads(clean.read_text(), parse_int=float)
-    mark = "" if encoding == "utf-8-sig" else "\ufeff"
-    again.write_text(
-        mark + json.dumps(report, ensure_ascii=False, indent=2), encoding, newline="\r\n"
-    )
+    text = json.dumps(json.loads(clean.read_text(), parse_int=float), ensure_ascii=False, indent=2)
+    again.write_text(text, "utf-8", newline="\r\n")
     assert diff(whoheld, clean, again)["locks"] == diff(whoheld, clean, clean)["locks"] != []
+
+    again.write_text(text, "utf-16")
+    result = whoheld("diff", clean, again)
+    assert result.status == 2
+    assert "is not JSON in UTF-8" in result.stderr
 
 
 def test_a_partial_side_is_flagged(whoheld):
@@ -139,6 +141,7 @@ def test_timed_functions_are_matched_across_real_runs(whoheld, default_python):
         whoheld.run_command(default_python, "-c", code, seconds, flags=["--time=__main__:nap"])
         for seconds in (0.01, 0.3)
     )
-    row = only(diff(whoheld, before.trace, after.trace, "--threshold", 20, status=1)["timed"])
+    flags = ["--threshold", 20, "--noise", 10]
+    row = only(diff(whoheld, before.trace, after.trace, *flags, status=1)["timed"])
     assert (row["name"], row["regressed"]) == ("__main__:nap", True)
     assert row["median_ns"]["after"] == only(after.report["timed"])["median_ns"]
