@@ -73,16 +73,66 @@ static void define_thread(struct wh_ledger *ledger, const struct wh_thread_event
     thread->inherited = event->inherited;
 }
 
+/* The tracer gives a function or a frame a new id if it comes back after it was forgotten. */
+
+static guint hash_function(const void *pointer)
+{
+    const struct wh_function *function = pointer;
+    return (g_direct_hash(function->file) * 40503U + g_direct_hash(function->qualname)) * 40503U +
+           function->first_line + (guint)function->address;
+}
+
+static gboolean same_function(const void *first, const void *second)
+{
+    const struct wh_function *a = first;
+    const struct wh_function *b = second;
+    return a->name == b->name && a->qualname == b->qualname && a->file == b->file &&
+           a->first_line == b->first_line && a->build_id == b->build_id && a->address == b->address;
+}
+
+GHashTable *wh_function_set_new(void)
+{
+    return g_hash_table_new_full(hash_function, same_function, g_free, NULL);
+}
+
+struct frame {
+    struct wh_stack stack;
+    uint32_t caller_id; /* which tells callers apart even where they are unknown */
+};
+
+static guint hash_frame(const void *pointer)
+{
+    const struct frame *frame = pointer;
+    return (frame->caller_id * 2654435761U + g_direct_hash(frame->stack.function)) * 40503U +
+           frame->stack.line;
+}
+
+static gboolean same_frame(const void *first, const void *second)
+{
+    const struct frame *a = first;
+    const struct frame *b = second;
+    return a->caller_id == b->caller_id && a->stack.function == b->stack.function &&
+           a->stack.line == b->stack.line;
+}
+
+GHashTable *wh_frame_set_new(void)
+{
+    return g_hash_table_new_full(hash_frame, same_frame, g_free, NULL);
+}
+
+static void *distinct(GHashTable *set, const void *value, size_t size)
+{
+    void *kept = g_hash_table_lookup(set, value);
+    if (!kept)
+        g_hash_table_add(set, kept = g_memdup2(value, size));
+    return kept;
+}
+
 static void define_function(struct wh_ledger *ledger, const struct wh_function_event *event)
 {
     if (!event->function)
         return;
-    struct wh_function *function = by_id(ledger->functions, event->function);
-    if (!function) {
-        function = g_new(struct wh_function, 1);
-        g_hash_table_insert(ledger->functions, GUINT_TO_POINTER(event->function), function);
-    }
-    *function = (struct wh_function){
+    struct wh_function *function = &(struct wh_function){
         .process = &ledger->process,
         .name = keep(ledger, event->name),
         .qualname = keep(ledger, event->qualname),
@@ -98,6 +148,8 @@ static void define_function(struct wh_ledger *ledger, const struct wh_function_e
         function->library = function->file;
     else
         function->provenance = wh_provenance_of(function->file);
+    g_hash_table_insert(ledger->functions, GUINT_TO_POINTER(event->function),
+                        distinct(ledger->distinct_functions, function, sizeof *function));
 }
 
 static bool leads_to(const struct wh_stack *stack, const struct wh_stack *frame)
@@ -115,8 +167,9 @@ static void define_frame(struct wh_ledger *ledger, const struct wh_frame_event *
     const struct wh_stack *caller = wh_stack_by_id(ledger, event->caller);
     struct wh_stack *frame = by_id(ledger->stacks, event->stack);
     if (!frame) {
-        frame = g_new(struct wh_stack, 1);
-        *frame = (struct wh_stack){caller, function, event->line, event->stack};
+        struct frame new = {{caller, function, event->line, event->stack},
+                            caller ? caller->id : event->caller};
+        frame = distinct(ledger->distinct_frames, &new, sizeof new);
         g_hash_table_insert(ledger->stacks, GUINT_TO_POINTER(event->stack), frame);
     } else if (!frame->caller && !leads_to(caller, frame)) {
         frame->caller = caller; /* its definition was lost the first time */

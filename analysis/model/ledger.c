@@ -32,8 +32,10 @@ struct wh_ledger *wh_ledger_new(struct wh_recording *recording, const struct wh_
     ledger->next_seq = envelope->origin.seq;
     ledger->pending = g_array_new(FALSE, FALSE, sizeof(struct wh_event));
     ledger->threads = wh_thread_table_new();
-    ledger->functions = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    ledger->stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    ledger->functions = g_hash_table_new(NULL, NULL);
+    ledger->stacks = g_hash_table_new(NULL, NULL);
+    ledger->distinct_functions = wh_function_set_new();
+    ledger->distinct_frames = wh_frame_set_new();
     ledger->families = g_hash_table_new_full(NULL, NULL, NULL, wh_resource_free);
     ledger->calls = wh_calls_table_new();
     ledger->timers = g_hash_table_new_full(NULL, NULL, NULL, wh_timer_free);
@@ -52,6 +54,8 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->threads);
     g_hash_table_unref(ledger->functions);
     g_hash_table_unref(ledger->stacks);
+    g_hash_table_unref(ledger->distinct_functions);
+    g_hash_table_unref(ledger->distinct_frames);
     g_hash_table_unref(ledger->families);
     g_hash_table_unref(ledger->calls);
     g_hash_table_unref(ledger->timers);

@@ -33,6 +33,7 @@ struct wh_ledger {
     GArray *pending;      /* struct wh_event: the body of the keyframe under way */
 
     GHashTable *threads, *functions, *stacks, *families, *timers; /* by id */
+    GHashTable *distinct_functions, *distinct_frames;             /* sets, which own them */
     GHashTable *usages, *orders, *calls;
     GHashTable *stills; /* by thread: what a `still` event stands for */
     uint64_t gaps_before_stills;
@@ -57,6 +58,8 @@ void wh_ledger_free(void *ledger);
 const char *wh_intern(struct wh_recording *recording, const char *text);
 
 /* definitions.c. Look-ups give NULL for id 0, and but for threads for what was never defined. */
+GHashTable *wh_function_set_new(void);
+GHashTable *wh_frame_set_new(void);
 bool wh_define(struct wh_ledger *ledger, const struct wh_event *event); /* false if it is none */
 struct wh_resource *wh_resource_by_id(struct wh_ledger *ledger, uint32_t id);
 const struct wh_function *wh_function_by_id(struct wh_ledger *ledger, uint32_t id);

@@ -114,11 +114,11 @@ void wh_resolve_symbols(GPtrArray *ledgers)
     g_autoptr(GHashTable) libraries =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_library);
     WH_EACH (struct wh_ledger, ledger, ledgers) {
-        WH_EACH_VALUE (struct wh_function, function, ledger->functions) {
+        WH_EACH_VALUE (struct wh_function, function, ledger->distinct_functions) {
             if (function->provenance == WH_CODE_NATIVE)
                 resolve(libraries, function);
         }
-        WH_EACH_VALUE (struct wh_stack, frame, ledger->stacks) {
+        WH_EACH_VALUE (struct wh_stack, frame, ledger->distinct_frames) {
             if (frame->function->provenance == WH_CODE_NATIVE)
                 frame->line = frame->function->first_line;
         }

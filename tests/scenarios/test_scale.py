@@ -4,8 +4,6 @@ import json
 
 import pytest
 
-from support.report import matching
-
 LIMIT_KIB = 64 * 1024
 
 
@@ -55,5 +53,3 @@ def test_deep_stacks(trace):
 def test_endless_code_objects(trace, count):
     report = trace("code_objects", count)
     assert report.lock(name="lock")["timeouts"] == count
-    if count >= 100_000:  # past the limit on functions
-        assert matching(report["notices"], kind="stacks")

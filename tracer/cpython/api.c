@@ -17,7 +17,12 @@ static bool find_symbols(void *library)
     WH_PY_FUNCTIONS(FIND_FUNCTION)
     WH_PY_OBJECTS(FIND_OBJECT)
     wh_py.lookup_reference = dlsym(library, "_PyType_LookupRef");
-    return complete && (wh_py.lookup_reference || !wh_py_layout.free_threaded);
+    if (!wh_py_layout.free_threaded)
+        return complete;
+    wh_py.begin_critical_section = dlsym(library, "PyCriticalSection_Begin");
+    wh_py.end_critical_section = dlsym(library, "PyCriticalSection_End");
+    return complete && wh_py.lookup_reference && wh_py.begin_critical_section &&
+           wh_py.end_critical_section;
 }
 
 bool wh_py_find(const void *caller)

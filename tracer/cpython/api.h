@@ -38,7 +38,6 @@ typedef struct wh_py_object PyObject;
     X(PyObject *, PyDict_GetItem, (PyObject *, PyObject *)) \
     X(PyObject *, PyDict_GetItemString, (PyObject *, const char *)) \
     X(int, PyDict_DelItemString, (PyObject *, const char *)) \
-    X(PyObject *, PyDict_Copy, (PyObject *)) \
     X(PyObject *, PyDict_Values, (PyObject *)) \
     X(int, PyDict_Next, (PyObject *, ssize_t *, PyObject **, PyObject **)) \
     X(ssize_t, PyObject_Size, (PyObject *)) \
@@ -65,6 +64,9 @@ struct wh_py {
     WH_PY_FUNCTIONS(WH_PY_FUNCTION_MEMBER)
     WH_PY_OBJECTS(WH_PY_OBJECT_MEMBER)
     PyObject *(*lookup_reference)(PyObject *, PyObject *); /* from 3.13 */
+    /* Only in a free-threaded build. The first argument is room for two pointers. */
+    void (*begin_critical_section)(void *, PyObject *);
+    void (*end_critical_section)(void *);
     const void *runtime;
     struct wh_image image;
     char version[32];

@@ -3,6 +3,7 @@
 #include "tracer/base/memo.h"
 #include "tracer/cpython/intent.h"
 #include "tracer/cpython/marks.h"
+#include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/lock.h"
@@ -120,19 +121,22 @@ static struct wh_resource *resource_made_here(const void *state, uint64_t glance
     uint64_t hash = wh_mix(wh_mix(1, 2 * kind + adopted), glance);
     struct wh_memo *memo = &by_glance[hash >> (64 - GLANCE_BITS)];
     uint64_t id;
-    if (wh_memo_get(memo, hash, &id) && id)
-        return wh_resource((uint32_t)id);
+    struct wh_resource *resource = wh_memo_get(memo, hash, &id) ? wh_resource((uint32_t)id) : NULL;
+    if (wh_aged_pick_up(resource))
+        return resource;
 
     uint64_t site;
     uint32_t stack = wh_py_own_site(state, &site);
     site += adopted;
-    struct wh_resource *resource = stack ? wh_resource_find(wh_resource_key(kind, site)) : NULL;
+    resource = stack ? wh_resource_find(wh_resource_key(kind, site)) : NULL;
     if (resource && !may_differ(resource)) {
         wh_memo_set(memo, hash, wh_resource_id(resource));
         return resource;
     }
     struct wh_resource_event definition = {.kind = kind, .site = stack, .adopted = adopted};
-    return describe(site, definition, object);
+    resource = describe(site, definition, object);
+    wh_py_note_birth(resource);
+    return resource;
 }
 
 WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *object,

@@ -1,10 +1,31 @@
 #include "tracer/cpython/lines.h"
 
+#include "tracer/base/memo.h"
+
+enum {
+    STRIDE = 1024, /* bytes of bytecode between bookmarks */
+    LONGEST_TABLE = (1 << 24) - 1,
+};
+
 struct cursor {
     struct wh_py_window *window;
     const char *next;
     const char *end;
+    int64_t offset; /* in the bytecode, that the entries so far lead up to */
+    int64_t change; /* of line, over those entries */
 };
+
+/* A cursor as it is when it has been moved to a multiple of the stride. */
+union bookmark {
+    uint64_t bits;
+    struct {
+        uint64_t position : 24;
+        int64_t overshoot : 12;
+        int64_t change : 28;
+    };
+};
+
+static struct wh_memo bookmarks[8192];
 
 static uint8_t next_byte(struct cursor *cursor)
 {
@@ -15,28 +36,28 @@ static uint8_t next_byte(struct cursor *cursor)
 }
 
 /* 3.9: pairs of the distance to the next line's start and the change of line there. */
-static int64_t change_by_starts(struct cursor *cursor, int32_t offset)
+static void move_by_starts(struct cursor *cursor, int64_t offset)
 {
-    int64_t change = 0;
-    for (int64_t start = 0; cursor->next < cursor->end;) {
-        start += next_byte(cursor);
-        if (start > offset)
-            break;
-        change += (int8_t)next_byte(cursor);
+    while (cursor->next < cursor->end) {
+        const char *entry = cursor->next;
+        int64_t start = cursor->offset + next_byte(cursor);
+        if (start > offset) {
+            cursor->next = entry;
+            return;
+        }
+        cursor->offset = start;
+        cursor->change += (int8_t)next_byte(cursor);
     }
-    return change;
 }
 
 /* 3.10: pairs of a range's length and its change of line, -128 if it has no line. */
-static int64_t change_by_ranges(struct cursor *cursor, int32_t offset)
+static void move_by_ranges(struct cursor *cursor, int64_t offset)
 {
-    int64_t change = 0;
-    for (int64_t end = 0; end <= offset && cursor->next < cursor->end;) {
-        end += next_byte(cursor);
+    while (cursor->offset <= offset && cursor->next < cursor->end) {
+        cursor->offset += next_byte(cursor);
         int8_t step = (int8_t)next_byte(cursor);
-        change += step == -128 ? 0 : step;
+        cursor->change += step == -128 ? 0 : step;
     }
-    return change;
 }
 
 static int64_t signed_varint(struct cursor *cursor)
@@ -51,31 +72,68 @@ static int64_t signed_varint(struct cursor *cursor)
 }
 
 /* 3.11 on: only an entry's first byte has its top bit set; it gives the form and the length. */
-static int64_t change_by_locations(struct cursor *cursor, int32_t offset)
+static void move_by_locations(struct cursor *cursor, int64_t offset)
 {
-    int64_t change = 0;
-    for (int64_t end = 0; end <= offset && cursor->next < cursor->end;) {
+    while (cursor->offset <= offset && cursor->next < cursor->end) {
         uint8_t first = next_byte(cursor);
         if (!(first & 128))
             continue;
-        end += 2L * ((first & 7) + 1);
+        cursor->offset += 2L * ((first & 7) + 1);
         int form = first >> 3 & 15;
         if (form == 13 || form == 14)
-            change += signed_varint(cursor);
+            cursor->change += signed_varint(cursor);
         else if (form == 11 || form == 12)
-            change += form - 10;
+            cursor->change += form - 10;
     }
-    return change;
 }
 
-uint32_t wh_py_line(struct wh_py_window *window, const PyObject *table, int first_line,
-                    int32_t offset)
+static void move_to(struct cursor *cursor, int64_t offset)
 {
-    size_t size = WH_PY_READ(window, size_t, WH_PY_AT(table, object_size));
+    if (wh_py_layout.minor == 9)
+        move_by_starts(cursor, offset);
+    else if (wh_py_layout.minor == 10)
+        move_by_ranges(cursor, offset);
+    else
+        move_by_locations(cursor, offset);
+}
+
+static struct wh_memo *slot_of(uint64_t key, int64_t stride)
+{
+    return &bookmarks[(key + stride) % WH_LENGTH(bookmarks)];
+}
+
+/* From the table's start, by way of the nearest bookmark, and leaving new ones behind. */
+static void skip_strides(struct cursor *cursor, uint64_t key, int64_t strides)
+{
+    const char *start = cursor->next;
+    union bookmark mark;
+    int64_t stride = strides;
+    while (stride > 0 && !wh_memo_get(slot_of(key, stride), wh_mix(key, stride), &mark.bits))
+        stride--;
+    if (stride > 0) {
+        cursor->next += mark.position;
+        cursor->offset = stride * STRIDE + mark.overshoot;
+        cursor->change = mark.change;
+    }
+    while (++stride <= strides) {
+        move_to(cursor, stride * STRIDE);
+        mark.position = cursor->next - start;
+        mark.overshoot = cursor->offset - stride * STRIDE; /* of no account at the table's end */
+        mark.change = cursor->change;
+        if (mark.change == cursor->change)
+            wh_memo_set(slot_of(key, stride), wh_mix(key, stride), mark.bits);
+    }
+}
+
+uint32_t wh_py_line(struct wh_py_window *window, const PyObject *table, uint64_t key,
+                    int first_line, int32_t offset)
+{
+    size_t size = wh_min(WH_PY_READ(window, size_t, WH_PY_AT(table, object_size)), LONGEST_TABLE);
     const char *bytes = WH_PY_AT(table, bytes_data);
-    struct cursor cursor = {window, bytes, bytes + wh_min(size, 1 << 24)};
-    int64_t change = wh_py_layout.minor == 9    ? change_by_starts(&cursor, offset)
-                     : wh_py_layout.minor == 10 ? change_by_ranges(&cursor, offset)
-                                                : change_by_locations(&cursor, offset);
-    return first_line + change > 0 ? (uint32_t)(first_line + change) : 0;
+    struct cursor cursor = {.window = window, .next = bytes, .end = bytes + size};
+    /* An offset from a torn frame can be anything, but no two bytes cover more than 255. */
+    if (key && offset > 0)
+        skip_strides(&cursor, key, (int64_t)wh_min(offset, 128 * size) / STRIDE);
+    move_to(&cursor, offset);
+    return first_line + cursor.change > 0 ? (uint32_t)(first_line + cursor.change) : 0;
 }

@@ -1,5 +1,6 @@
 #include "tracer/cpython/names.h"
 
+#include "tracer/cpython/globals.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/object.h"
 #include "tracer/state/text.h"
@@ -12,6 +13,7 @@ enum {
     MOST_LOCALS = 16,
     MOST_NAMES = 48,
     ITEMS_A_STEP = 32,
+    STEPS_FOR_GLOBALS = 4,
     MOST_STEPS = 1000, /* of about 200 ns */
     MOST_SEARCHES = 8,
     NAME_SIZE = 160,
@@ -24,6 +26,7 @@ struct search {
     bool is_firm;
     int local_rank;
     ssize_t steps_left;
+    size_t earlier_globals;
 };
 
 static bool is_target(const struct search *search, const PyObject *object)
@@ -116,27 +119,23 @@ static bool try_attributes(struct search *search, struct wh_py_frame frame, PyOb
 
 static bool try_globals(struct search *search, struct wh_py_frame frame)
 {
-    PyObject *live = wh_py_globals(frame);
-    if (live && !afford(search, wh_py.PyDict_Size(live) / ITEMS_A_STEP + 1))
-        return false;
-    WH_OWNED *globals = live ? wh_py_quietly(wh_py.PyDict_Copy(live)) : NULL;
-    if (!globals)
+    PyObject *globals = wh_py_globals(frame);
+    if (!globals || !afford(search, STEPS_FOR_GLOBALS))
         return false;
 
     const PyObject *names = WH_PY_FIELD(PyObject *, frame.code, code_names);
     size_t count = wh_min(wh_py_tuple_size(names), MOST_NAMES);
-    PyObject *name, *value;
     for (size_t i = 0; i < count; i++) {
-        name = wh_py_tuple_items(names)[i];
-        if (try_value(search, wh_py.PyDict_GetItem(globals, name), "", name, false))
+        WH_OWNED *value = wh_py_global(globals, wh_py_tuple_items(names)[i]);
+        if (try_value(search, value, "", wh_py_tuple_items(names)[i], false))
             return true;
     }
-    for (ssize_t at = 0; wh_py.PyDict_Next(globals, &at, &name, &value);)
-        if (is_target(search, value) && try_value(search, value, "", name, false))
-            return true;
+    WH_OWNED *name = wh_py_global_name(globals, search->targets, search->earlier_globals);
+    if (name && try_value(search, search->targets[0] ?: search->targets[1], "", name, false))
+        return true;
     for (size_t i = 0; i < count; i++) {
-        name = wh_py_tuple_items(names)[i];
-        if (try_attributes(search, frame, wh_py.PyDict_GetItem(globals, name), name))
+        WH_OWNED *value = wh_py_global(globals, wh_py_tuple_items(names)[i]);
+        if (try_attributes(search, frame, value, wh_py_tuple_items(names)[i]))
             return true;
     }
     return false;
@@ -190,6 +189,17 @@ static void run_search(struct search *search)
     }
 }
 
+WH_COLD void wh_py_note_birth(struct wh_resource *resource)
+{
+    if (WH_LOAD(resource->earlier_globals))
+        return;
+    size_t most = 0;
+    WH_EACH_PY_FRAME (frame, MOST_FRAMES)
+        if (wh_py_globals(frame))
+            most = wh_max(most, wh_py.PyDict_Size(wh_py_globals(frame)));
+    WH_STORE(resource->earlier_globals, (uint32_t)most);
+}
+
 WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
 {
     struct wh_resource *site = lock->resource;
@@ -200,7 +210,9 @@ WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
         return;
 
     WH_OWNED *wrapper = wrapper_of(site);
-    struct search search = {.targets = {object, wrapper}, .steps_left = MOST_STEPS};
+    struct search search = {.targets = {object, wrapper},
+                            .steps_left = MOST_STEPS,
+                            .earlier_globals = WH_LOAD(site->earlier_globals)};
     run_search(&search);
     const char *name = *search.name ? wh_text(search.name) : NULL;
     family_name = NULL;

@@ -4,6 +4,9 @@
 #include "tracer/cpython/api.h"
 #include "tracer/state/records.h"
 
+/* As a resource's first object is made: notes where among many globals its name would go. */
+void wh_py_note_birth(struct wh_resource *resource);
+
 /*
  * With its `object`, call this before a lock is first counted: a name of its own moves it to
  * another resource. Without, only the queue, event or the like round it is looked for.

@@ -56,9 +56,9 @@ static struct wh_resource *resource_for(enum wh_kind kind, const void *subject, 
 {
     struct wh_resource_event definition = {
         .kind = kind, .site = stack, .waits_only = true, .adopted = true};
-    uint64_t site = stack;
+    uint64_t site = wh_mix(0, stack);
     if (kind == WH_KIND_WORLD) {
-        definition.site = site = 0;
+        site = definition.site = 0;
     } else if (kind == WH_KIND_FILE_LOCK) {
         definition.type = name_of_type(wh_peek_pointer(subject, wh_py_layout.at.object_type));
         site = wh_mix(site, (uintptr_t)subject);

@@ -83,7 +83,7 @@ static bool layout_fits(void)
            WH_PY_FIELD(PyObject *, code, code_names) == names &&
            wh_py_read_text(window, name, text, sizeof text) &&
            (line <= 0 ||
-            wh_py_line(window, WH_PY_FIELD(PyObject *, code, code_lines),
+            wh_py_line(window, WH_PY_FIELD(PyObject *, code, code_lines), 0,
                        WH_PY_FIELD(int, code, code_first_line), at.offset) == (uint32_t)line);
 }
 

@@ -46,6 +46,11 @@ bool wh_py_stacks_start(void)
     return memos != NULL;
 }
 
+static inline uint64_t own_seed(void)
+{
+    return OWN + wh_era_salt();
+}
+
 static uint32_t *generation_of(const PyObject *code)
 {
     return &memos->generations[(uintptr_t)code / 64 % WH_LENGTH(memos->generations)];
@@ -96,7 +101,7 @@ static uint32_t function_of(struct wh_py_window *window, uint64_t seed, const Py
 
 WH_COLD static uint32_t learn_function(const PyObject *code)
 {
-    return function_of(NULL, OWN, code);
+    return function_of(NULL, own_seed(), code);
 }
 
 uint64_t wh_py_code_key(const PyObject *code)
@@ -106,7 +111,7 @@ uint64_t wh_py_code_key(const PyObject *code)
 
 uint32_t wh_py_function_of(const PyObject *code)
 {
-    uint64_t hash = wh_py_code_key(code);
+    uint64_t hash = hash_position(own_seed(), (struct wh_py_position){.code = code});
     uint64_t function;
     if (WH_LIKELY(wh_memo_get(slot_of(memos->functions, hash), hash, &function)))
         return (uint32_t)function;
@@ -126,8 +131,9 @@ static bool push(struct wh_py_window *window, uint64_t seed, struct wh_py_positi
             if (!function)
                 return false;
             const PyObject *table = WH_PY_READ(window, PyObject *, WH_PY_AT(at.code, code_lines));
-            int first_line = (int)wh_function(function)->definition.first_line;
-            place = function << 32 | wh_py_line(window, table, first_line, at.offset);
+            int first_line = WH_PY_READ(window, int, WH_PY_AT(at.code, code_first_line));
+            uint64_t key = hash_position(seed, (struct wh_py_position){.code = at.code});
+            place = function << 32 | wh_py_line(window, table, key, first_line, at.offset);
         }
         wh_memo_set(slot_of(memos->lines, hash), hash, place);
     }
@@ -175,7 +181,7 @@ WH_PY_INLINE uint32_t capture(struct wh_py_window *window, uint64_t seed, const 
 WH_OUT_OF_LINE static uint32_t capture_own(const void *thread_state, unsigned depth, uint64_t hash)
 {
     struct walk walk;
-    uint32_t stack = capture(NULL, OWN, thread_state, depth, &walk);
+    uint32_t stack = capture(NULL, own_seed(), thread_state, depth, &walk);
     if (stack)
         wh_memo_set(slot_of(memos->stacks, hash), hash, stack);
     return stack;
@@ -183,7 +189,7 @@ WH_OUT_OF_LINE static uint32_t capture_own(const void *thread_state, unsigned de
 
 uint64_t wh_py_glance(const void *thread_state, unsigned depth)
 {
-    uint64_t glance = WH_LOAD(codes_freed) * 0xd6e8feb86659fd93ULL + depth;
+    uint64_t glance = WH_LOAD(codes_freed) * 0xd6e8feb86659fd93ULL + wh_era_salt() + depth;
     for (const void *frame = wh_py_top_frame(NULL, thread_state); frame;
          frame = wh_py_previous_frame(NULL, frame)) {
         if (WH_UNLIKELY(!depth--))
@@ -211,8 +217,8 @@ uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
 {
     struct walk walk;
-    uint32_t stack = capture(NULL, OWN, thread_state, WH_SHORT_STACK, &walk);
-    *instructions = stack;
+    uint32_t stack = capture(NULL, own_seed(), thread_state, WH_SHORT_STACK, &walk);
+    *instructions = wh_mix(0, stack);
     for (unsigned i = 0; stack && i < walk.depth; i++)
         *instructions = wh_mix(*instructions, (uint32_t)walk.positions[i].offset);
     return stack;
@@ -228,8 +234,8 @@ uint32_t wh_py_stack_of(struct wh_thread *thread)
     if (WH_PY_READ(&window, pthread_t, WH_PY_AT(thread_state, thread_id)) != thread->handle)
         return 0;
     struct walk walk;
-    return capture(&window, thread == wh_self ? OWN : wh_mix(FOREIGN, WH_LOAD(codes_freed)),
-                   thread_state, WH_FULL_STACK, &walk);
+    uint64_t seed = thread == wh_self ? OWN : wh_mix(FOREIGN, WH_LOAD(codes_freed));
+    return capture(&window, seed + wh_era_salt(), thread_state, WH_FULL_STACK, &walk);
 }
 
 static uint32_t stack_in_hook(struct wh_thread *self, uint32_t *taken, uint32_t ration)

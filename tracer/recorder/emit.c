@@ -92,7 +92,7 @@ uint64_t wh_emit_keyframe_end(const struct wh_keyframe_end_event *end)
 
 uint32_t wh_define_function(uint32_t id)
 {
-    struct wh_function *function = id ? wh_function(id) : NULL;
+    struct wh_function *function = wh_function(id);
     if (function && function->defined_in != wh_epoch) {
         function->defined_in = wh_epoch;
         wh_emit(&(struct wh_event){.type = WH_EVENT_function, .function = function->definition});
@@ -106,7 +106,8 @@ uint32_t wh_define_stack(uint32_t stack)
     struct wh_frame *frame = wh_frame(stack);
     if (frame && frame->defined_in != wh_epoch) {
         frame->defined_in = wh_epoch;
-        uint32_t caller = wh_define_stack(frame->caller);
+        bool is_cut = frame->caller && !wh_frame(frame->caller);
+        uint32_t caller = is_cut ? WH_STACK_CUT : wh_define_stack(frame->caller);
         WH_EMIT(frame, stack, caller, wh_define_function(frame->function), frame->line);
     }
     return stack;

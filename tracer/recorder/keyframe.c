@@ -8,6 +8,7 @@
 #include "tracer/recorder/cores.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
+#include "tracer/recorder/sweep.h"
 #include "tracer/state/gil.h"
 #include "tracer/state/lock.h"
 #include "tracer/state/notice.h"
@@ -131,7 +132,7 @@ static void tidy(uint64_t now)
 
 bool wh_keyframe_is_urgent(void)
 {
-    return wh_threads_ended() > MANY_ENDED_THREADS || wh_batch_is_filling();
+    return wh_threads_ended() > MANY_ENDED_THREADS || wh_batch_is_filling() || wh_sweep_is_due();
 }
 
 void wh_keyframe_make_next_full(void)
@@ -163,6 +164,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         wh_clock_set_recording(false);
         wh_queues_collect(now);
         visit_threads(false, false);
+        wh_sweep();
         if (wh_tables_need_maintenance())
             wh_tables_maintain();
         return;
@@ -188,4 +190,6 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         last.full_due_ns = 0;
     else
         wh_budget_pay(bytes);
+    if (reason == WH_REASON_PERIODIC)
+        wh_sweep();
 }

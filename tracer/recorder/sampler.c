@@ -40,11 +40,12 @@ static bool sample_cpu(struct wh_thread *thread, bool took_gil, uint64_t now)
 static bool is_whole_python_stack(uint32_t stack)
 {
     const struct wh_frame *frame = wh_frame(stack);
-    if (!frame || wh_function(frame->function)->definition.address)
+    const struct wh_function *function = frame ? wh_function(frame->function) : NULL;
+    if (!function || function->definition.address)
         return false;
     while (wh_frame(frame->caller))
         frame = wh_frame(frame->caller);
-    return frame->caller != WH_STACK_CUT;
+    return !frame->caller;
 }
 
 /* Boyer and Moore's vote: a stack seen in most samples is the one that is left. */

@@ -5,7 +5,8 @@
 
 static uint32_t define_resource(uint32_t id)
 {
-    return id ? wh_define_resource(wh_resource(id)) : 0;
+    struct wh_resource *resource = wh_resource(id);
+    return resource ? wh_define_resource(resource) : id;
 }
 
 static void emit_tally(const struct wh_tally *tally)
@@ -116,7 +117,7 @@ static void emit_queues(struct wh_resource *resource)
 void wh_emit_resources(uint64_t now)
 {
     wh_queues_collect(now);
-    WH_POOL_EACH (struct wh_resource, resource, wh_resources.pool) {
+    WH_EACH_RESOURCE (resource) {
         if (resource->defined_in == wh_epoch)
             wh_define_resource(resource); /* again, if it has changed */
         for (enum wh_measure measure = 0; measure < WH_COUNT_OF(measure); measure++)

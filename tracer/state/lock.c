@@ -104,3 +104,10 @@ void wh_locks_make_room(void)
         if (live > MOST_LOCKS * 3 / 4 && is_evictable(lock))
             retire(lock);
 }
+
+void wh_locks_forget_idle(enum wh_family family)
+{
+    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool)
+        if (lock->family == family && is_evictable(lock))
+            retire(lock);
+}

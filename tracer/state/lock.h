@@ -59,3 +59,4 @@ void wh_lock_forget(struct wh_thread *self, const void *address);
 /* The recorder's: whether many forgotten locks await reclaiming, and eviction of idle ones. */
 bool wh_locks_are_churning(void);
 void wh_locks_make_room(void);
+void wh_locks_forget_idle(enum wh_family family);

@@ -169,7 +169,7 @@ uint64_t wh_queue_depth(struct wh_lock *lock)
 void wh_queues_collect(uint64_t now)
 {
     struct wh_queue_tally_event unheard = {0};
-    WH_POOL_EACH (struct wh_resource, resource, wh_resources.pool)
+    WH_EACH_RESOURCE (resource)
         resource->queues.depth = 0;
     WH_POOL_EACH (struct wh_queue, queue, queues) {
         struct wh_resource *resource = WH_LOAD(queue->resource);

@@ -241,6 +241,8 @@ struct wh_thread {
     struct wh_hold loans[WH_MOST_LOANS];
     struct wh_hold holds[WH_MOST_HOLDS];
     struct wh_usage *usages;
+    void *in_hand[8]; /* the aging records that it last looked up */
+    uint8_t picked_up;
     struct wh_profile *profile; /* NULL until it counts calls or runs a timer */
 
     void *(*routine)(void *);

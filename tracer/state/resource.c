@@ -1,28 +1,31 @@
 #include "tracer/state/resource.h"
 
 #include "tracer/state/notice.h"
+#include "tracer/state/stack.h"
+#include "tracer/state/text.h"
+
+#include <string.h>
 
 enum {
-    MOST_RESOURCES = 8192,
-    MOST_HISTOGRAMS = 2048,
+    MOST_HISTOGRAMS = 2048
 };
 
-struct wh_table wh_resources = WH_TABLE(struct wh_resource, MOST_RESOURCES);
+struct wh_aging wh_resources = WH_AGING(struct wh_resource, WH_MOST_RESOURCES);
 static struct wh_pool histograms = WH_POOL(struct wh_histogram, MOST_HISTOGRAMS);
 
 static struct wh_resource *take_resource(const struct wh_resource_event *definition)
 {
-    struct wh_resource *resource = wh_pool_take(&wh_resources.pool);
+    struct wh_resource *resource = wh_aged_take(&wh_resources);
     if (resource) {
-        *resource = (struct wh_resource){.definition = *definition};
-        resource->definition.resource = wh_pool_number(&wh_resources.pool, resource);
+        resource->definition = *definition;
+        resource->definition.resource = resource->aged.id;
     }
     return resource;
 }
 
 bool wh_resources_start(void)
 {
-    if (!wh_table_create(&wh_resources) || !wh_pool_map(&histograms))
+    if (!wh_aging_create(&wh_resources) || !wh_pool_map(&histograms))
         return false;
     for (enum wh_kind kind = 0; kind < WH_COUNT_OF(kind); kind++)
         take_resource(&(struct wh_resource_event){.kind = kind, .name = "(others)"});
@@ -31,7 +34,7 @@ bool wh_resources_start(void)
 
 struct wh_resource *wh_resource(uint32_t id)
 {
-    return wh_pool_record(&wh_resources.pool, id);
+    return wh_aged_by_id(&wh_resources, WH_MOST_RESOURCES, id);
 }
 
 struct wh_resource *wh_resource_others(enum wh_kind kind)
@@ -45,8 +48,8 @@ struct wh_resource *wh_resource_get(uint64_t key, const struct wh_resource_event
     if (resource)
         return resource;
     resource = take_resource(definition);
-    if (resource)
-        return wh_table_add(&wh_resources, key, resource);
+    if (resource && (resource = wh_aged_add(&wh_resources, key, resource)))
+        return resource;
     wh_notice(WH_LIMIT_RESOURCES);
     return wh_resource_others(definition->kind);
 }
@@ -76,4 +79,32 @@ void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, 
         histogram = add_histogram(&resource->histograms[measure]);
     if (WH_LIKELY(histogram))
         wh_histogram_add(histogram, ns, weight);
+}
+
+/* All but its definition, which a stale pointer may still be asked for. */
+static void clear(struct wh_resource *resource)
+{
+    for (enum wh_measure measure = 0; measure < WH_COUNT_OF(measure); measure++) {
+        struct wh_histogram *histogram = resource->histograms[measure];
+        if (histogram)
+            wh_pool_give(&histograms, memset(histogram, 0, sizeof *histogram));
+    }
+    memset(resource->histograms, 0, sizeof *resource - offsetof(struct wh_resource, histograms));
+}
+
+uint32_t wh_resources_sweep(void)
+{
+    uint32_t freed = 0;
+    WH_EACH_RESOURCE (resource) {
+        if (wh_aged_expire(&wh_resources, resource)) {
+            clear(resource);
+            freed++;
+        } else if (WH_LOAD(resource->aged.era)) {
+            wh_aged_keep(wh_frame(resource->definition.site));
+            wh_aged_keep(wh_function(resource->definition.storage));
+            wh_text_keep(WH_LOAD(resource->definition.name));
+            wh_text_keep(resource->definition.type);
+        }
+    }
+    return freed;
 }

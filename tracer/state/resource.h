@@ -3,7 +3,11 @@
 
 #include "probes/buckets.h"
 #include "probes/events.h"
-#include "tracer/base/table.h"
+#include "tracer/state/aging.h"
+
+enum {
+    WH_MOST_RESOURCES = 8192
+};
 
 struct wh_histogram {
     uint64_t longest_ns;
@@ -12,12 +16,13 @@ struct wh_histogram {
 };
 
 struct wh_resource {
-    struct wh_entry entry;
+    struct wh_aged aged;
     struct wh_resource_event definition; /* `name` and `instances` change later */
     struct wh_histogram *histograms[WH_COUNT_OF(measure)];
     uint32_t name_searches;
-    bool is_consumed; /* a thread has come for an item without returning the last */
-    bool lends;       /* an item has come back to one of these queues */
+    uint32_t earlier_globals; /* how many its module had when it was first made */
+    bool is_consumed;         /* a thread has come for an item without returning the last */
+    bool lends;               /* an item has come back to one of these queues */
 
     /* The recorder's. */
     uint32_t defined_in;
@@ -27,7 +32,7 @@ struct wh_resource {
     bool queues_were_active;
 };
 
-extern struct wh_table wh_resources;
+extern struct wh_aging wh_resources;
 
 bool wh_resources_start(void);
 
@@ -38,7 +43,7 @@ static inline uint64_t wh_resource_key(enum wh_kind kind, uint64_t site)
 
 static inline struct wh_resource *wh_resource_find(uint64_t key)
 {
-    return wh_table_find(&wh_resources, key);
+    return wh_aged_find(&wh_resources, key);
 }
 
 /* Finds or adds. Past the limit, returns the kind's "(others)". */
@@ -46,7 +51,13 @@ struct wh_resource *wh_resource_get(uint64_t key, const struct wh_resource_event
 struct wh_resource *wh_resource_others(enum wh_kind kind);
 /* The resource of a kind whose uncontended uses are not seen, by the stack that waits. */
 struct wh_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack);
+/* NULL for 0, and once it has been freed. */
 struct wh_resource *wh_resource(uint32_t id);
+/* The recorder's. Returns how many it freed. */
+uint32_t wh_resources_sweep(void);
+
+#define WH_EACH_RESOURCE(resource) \
+    WH_POOL_EACH (struct wh_resource, resource, wh_resources.table.pool)
 
 static inline uint32_t wh_resource_id(const struct wh_resource *resource)
 {

@@ -4,31 +4,28 @@
 #include "tracer/state/notice.h"
 #include "tracer/state/text.h"
 
-enum {
-    MOST_FRAMES = 131072,
-};
-
-static struct wh_table functions = WH_TABLE(struct wh_function, WH_MOST_FUNCTIONS);
-static struct wh_table frames = WH_TABLE(struct wh_frame, MOST_FRAMES);
+static struct wh_aging functions = WH_AGING(struct wh_function, WH_MOST_FUNCTIONS);
+static struct wh_aging frames = WH_AGING(struct wh_frame, WH_MOST_FRAMES);
 static const char *program_path;
 
 bool wh_stacks_start(const char *program)
 {
     program_path = program;
-    return wh_table_create(&functions) && wh_table_create(&frames);
+    return wh_aging_create(&functions) && wh_aging_create(&frames);
 }
 
 static uint32_t add_function(uint64_t key, struct wh_function_event definition)
 {
-    struct wh_function *function = definition.file ? wh_pool_take(&functions.pool) : NULL;
-    if (!function) {
-        wh_notice(WH_LIMIT_STACKS);
-        return 0;
+    struct wh_function *function = definition.file ? wh_aged_take(&functions) : NULL;
+    if (function) {
+        definition.function = function->aged.id;
+        function->definition = definition;
+        function->defined_in = 0;
+        function = wh_aged_add(&functions, key, function);
     }
-    definition.function = wh_pool_number(&functions.pool, function);
-    *function = (struct wh_function){.definition = definition};
-    function = wh_table_add(&functions, key, function);
-    return function->definition.function;
+    if (!function)
+        wh_notice(WH_LIMIT_STACKS);
+    return function ? function->aged.id : 0;
 }
 
 uint32_t wh_python_function(const char *name, const char *qualname, const char *file,
@@ -38,7 +35,7 @@ uint32_t wh_python_function(const char *name, const char *qualname, const char *
         return 0;
     uint64_t key = wh_mix(wh_mix(1, (uintptr_t)name), (uintptr_t)qualname);
     key = wh_mix(wh_mix(key, (uintptr_t)file), first_line);
-    const struct wh_function *function = wh_table_find(&functions, key);
+    const struct wh_function *function = wh_aged_find(&functions, key);
     if (function)
         return function->definition.function;
     return add_function(key, (struct wh_function_event){
@@ -56,7 +53,7 @@ uint32_t wh_native_function(const void *address)
     if (!image.map)
         return 0;
     uint64_t key = wh_mix(wh_mix(2, (uintptr_t)address), (uintptr_t)image.map->l_ld);
-    const struct wh_function *function = wh_table_find(&functions, key);
+    const struct wh_function *function = wh_aged_find(&functions, key);
     if (function)
         return function->definition.function;
     char build_id[WH_BUILD_ID_SIZE];
@@ -74,17 +71,17 @@ uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line)
     if (!function)
         return 0;
     uint64_t key = wh_mix(wh_mix(1, (uint64_t)caller << 32 | function), line);
-    struct wh_frame *frame = wh_table_find(&frames, key);
-    if (!frame) {
-        frame = wh_pool_take(&frames.pool);
-        if (!frame) {
-            wh_notice(WH_LIMIT_STACKS);
-            return 0;
-        }
-        *frame = (struct wh_frame){.caller = caller, .function = function, .line = line};
-        frame = wh_table_add(&frames, key, frame);
+    struct wh_frame *frame = wh_aged_find(&frames, key);
+    if (!frame && (frame = wh_aged_take(&frames))) {
+        frame->caller = caller;
+        frame->function = function;
+        frame->line = line;
+        frame->defined_in = frame->marks = 0;
+        frame = wh_aged_add(&frames, key, frame);
     }
-    return wh_pool_number(&frames.pool, frame) + WH_STACK_CUT;
+    if (!frame)
+        wh_notice(WH_LIMIT_STACKS);
+    return frame ? frame->aged.id + WH_STACK_CUT : 0;
 }
 
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address)
@@ -96,10 +93,42 @@ uint32_t wh_stack_push_native(uint32_t caller, const void *return_address)
 
 struct wh_function *wh_function(uint32_t function)
 {
-    return wh_pool_record(&functions.pool, function);
+    return wh_aged_by_id(&functions, WH_MOST_FUNCTIONS, function);
 }
 
 struct wh_frame *wh_frame(uint32_t stack)
 {
-    return stack > WH_STACK_CUT ? wh_pool_record(&frames.pool, stack - WH_STACK_CUT) : NULL;
+    return wh_aged_by_id(&frames, WH_MOST_FRAMES, wh_since(WH_STACK_CUT, stack));
+}
+
+/* A caller that is wanted already has its own turn at this. */
+static void keep_callers(const struct wh_frame *frame)
+{
+    for (struct wh_frame *caller = wh_frame(frame->caller);
+         caller && !wh_aged_is_wanted(&caller->aged); caller = wh_frame(caller->caller))
+        wh_aged_keep(caller);
+}
+
+uint32_t wh_stacks_sweep(void)
+{
+    WH_POOL_EACH (struct wh_frame, frame, frames.table.pool)
+        if (wh_aged_is_wanted(&frame->aged))
+            keep_callers(frame);
+
+    uint32_t freed = 0;
+    WH_POOL_EACH (struct wh_frame, frame, frames.table.pool) {
+        freed += wh_aged_expire(&frames, frame);
+        if (WH_LOAD(frame->aged.era))
+            wh_aged_keep(wh_function(frame->function));
+    }
+    WH_POOL_EACH (struct wh_function, function, functions.table.pool) {
+        freed += wh_aged_expire(&functions, function);
+        if (WH_LOAD(function->aged.era)) {
+            wh_text_keep(function->definition.name);
+            wh_text_keep(function->definition.qualname);
+            wh_text_keep(function->definition.file);
+            wh_text_keep(function->definition.build_id);
+        }
+    }
+    return freed;
 }

@@ -2,20 +2,21 @@
 #pragma once
 
 #include "probes/events.h"
-#include "tracer/base/table.h"
+#include "tracer/state/aging.h"
 
 enum {
-    WH_MOST_FUNCTIONS = 24576
+    WH_MOST_FUNCTIONS = 24576,
+    WH_MOST_FRAMES = 131072,
 };
 
 struct wh_function {
-    struct wh_entry entry;
+    struct wh_aged aged;
     struct wh_function_event definition;
     uint32_t defined_in; /* the recorder's */
 };
 
 struct wh_frame {
-    struct wh_entry entry;
+    struct wh_aged aged;
     uint32_t caller;
     uint32_t function;
     uint32_t line;
@@ -35,6 +36,9 @@ uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line);
 /* The stack with the native call that returns to this address on top. */
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address);
 
+/* These give NULL for what is unknown or has been freed, and for WH_STACK_CUT. */
 struct wh_function *wh_function(uint32_t function);
-/* NULL for the unknown stack and for WH_STACK_CUT. */
 struct wh_frame *wh_frame(uint32_t stack);
+
+/* The recorder's. Returns how many frames and functions it freed. */
+uint32_t wh_stacks_sweep(void);

@@ -1,27 +1,34 @@
 #include "tracer/state/text.h"
 
-#include "tracer/base/table.h"
+#include "tracer/state/aging.h"
 
 #include <string.h>
 
-enum {
-    MOST_TEXTS = 49152,
-    ARENA_SIZE = 2 << 20,
-};
-
 struct text {
-    struct wh_entry entry;
-    const char *string;
+    struct wh_aged aged;
+    char string[];
 };
 
-static struct wh_table texts = WH_TABLE(struct text, MOST_TEXTS);
-static char *arena;
-static size_t arena_used;
+#define TEXTS(size, count) WH_AGING(char[sizeof(struct text) + (size)], count)
+/* By size: mostly names, then paths. */
+static struct wh_aging tables[] = {TEXTS(40, 32768), TEXTS(160, 16384), TEXTS(1024, 1024)};
 
 bool wh_texts_start(void)
 {
-    arena = wh_reserve(ARENA_SIZE);
-    return arena && wh_table_create(&texts);
+    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++)
+        if (!wh_aging_create(texts))
+            return false;
+    return true;
+}
+
+static const struct text *find_or_add(struct wh_aging *texts, uint64_t key, const char *string,
+                                      size_t size)
+{
+    struct text *text = wh_aged_find(texts, key);
+    if (text || !(text = wh_aged_take(texts)))
+        return text;
+    memcpy(text->string, string, size);
+    return wh_aged_add(texts, key, text);
 }
 
 const char *wh_text(const char *string)
@@ -32,16 +39,29 @@ const char *wh_text(const char *string)
         key = wh_mix(key, (uint8_t)string[size]);
     while (string[size++]);
 
-    struct text *text = wh_table_find(&texts, key);
-    if (text)
-        return text->string;
-    size_t offset = WH_ADD(arena_used, size);
-    text = offset + size <= ARENA_SIZE ? wh_pool_take(&texts.pool) : NULL;
-    if (!text)
-        return NULL;
-    text->string = memcpy(arena + offset, string, size);
-    text = wh_table_add(&texts, key, text);
-    return text->string;
+    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++) {
+        if (sizeof(struct text) + size <= texts->table.pool.record_size) {
+            const struct text *text = find_or_add(texts, key, string, size);
+            return text ? text->string : NULL;
+        }
+    }
+    return NULL;
+}
+
+void wh_text_keep(const char *string)
+{
+    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++)
+        if (wh_pool_has(&texts->table.pool, string))
+            wh_aged_keep((char *)string - offsetof(struct text, string));
+}
+
+uint32_t wh_texts_sweep(void)
+{
+    uint32_t freed = 0;
+    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++)
+        for (uint32_t number = WH_LOAD(texts->table.pool.used); number; number--)
+            freed += wh_aged_expire(texts, wh_pool_record(&texts->table.pool, number));
+    return freed;
 }
 
 void wh_text_copy(char *to, size_t size, const char *from)

@@ -18,7 +18,8 @@ bool wh_usages_start(void)
 WH_OUT_OF_LINE struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_resource *resource,
                                               enum wh_op op)
 {
-    uint64_t key = (uint64_t)self->id << 32 | wh_resource_id(resource) << 8 | op;
+    uint64_t key =
+        (uint64_t)self->id << 32 | wh_resource_id(resource) % WH_MOST_RESOURCES << 8 | op;
     struct wh_usage *usage = wh_table_find(&usages, key);
     if (!usage) {
         usage = wh_pool_take(&usages.pool);
@@ -26,11 +27,13 @@ WH_OUT_OF_LINE struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_
             wh_notice(WH_LIMIT_USAGES);
             return &unread;
         }
-        *usage = (struct wh_usage){.resource = resource, .op = op, .next = self->usages};
+        *usage = (struct wh_usage){.resource = resource, .op = op};
         struct wh_usage *added = wh_table_add(&usages, key, usage);
         if (added != usage)
             return added;
-        WH_STORE(self->usages, usage);
+        usage->next = WH_LOAD(self->usages);
+        while (!WH_REPLACE(self->usages, &usage->next, usage))
+            continue;
     }
     *wh_usage_slot(self, resource, op) = usage;
     return usage;
@@ -41,4 +44,17 @@ void wh_usages_free(struct wh_thread *thread)
     for (struct wh_usage *usage = thread->usages; usage; usage = usage->next)
         wh_table_remove(&usages, usage);
     thread->usages = NULL;
+}
+
+void wh_usages_sweep(struct wh_thread *thread)
+{
+    for (struct wh_usage **link = &thread->usages, *usage; (usage = WH_LOAD(*link));) {
+        if (WH_LOAD(usage->resource->aged.era)) {
+            link = &usage->next;
+        } else if (WH_REPLACE(*link, &(struct wh_usage *){usage}, usage->next)) {
+            WH_REPLACE(*wh_usage_slot(thread, usage->resource, usage->op),
+                       &(struct wh_usage *){usage}, NULL);
+            wh_table_remove(&usages, usage);
+        }
+    }
 }

@@ -6,6 +6,8 @@
 bool wh_usages_start(void);
 struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_resource *resource, enum wh_op op);
 void wh_usages_free(struct wh_thread *thread);
+/* The recorder's: frees those of resources that have just been freed. */
+void wh_usages_sweep(struct wh_thread *thread);
 
 static inline struct wh_usage **wh_usage_slot(struct wh_thread *self,
                                               const struct wh_resource *resource, enum wh_op op)

@@ -123,7 +123,8 @@ void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable)
     /* Before 3.12 a method is bound just to be told of, and so has one reference. */
     bool is_method = wh_py_has_monitoring() ? is_descriptor : *(const ssize_t *)callable == 1;
     /* Some extensions free their definitions, so the address alone does not tell. */
-    uint64_t hash = wh_mix((uintptr_t)definition->name << 16, (uintptr_t)definition);
+    uint64_t hash =
+        wh_mix(((uintptr_t)definition->name << 16) + wh_era_salt(), (uintptr_t)definition);
     struct wh_memo *memo = &memos[hash >> (64 - MEMO_BITS)];
     uint64_t function;
     if (WH_UNLIKELY(!wh_memo_get(memo, hash, &function))) {

@@ -32,6 +32,7 @@ WH_COLD static struct wh_call_row *add_row(struct wh_profile *profile, struct wh
         return NULL;
     *row = (struct wh_call_row){.caller = caller,
                                 .function = function,
+                                .slot = function % WH_MOST_FUNCTIONS,
                                 .builtin = builtin,
                                 .next_in_bucket = *bucket,
                                 .next = profile->rows};
@@ -61,7 +62,7 @@ static inline void begin(struct wh_profile *profile, struct wh_call_row *row)
         wh_stopwatch_start(&row->pair_total, now);
         wh_stopwatch_start(&row->pair_wait, waited_ns);
     }
-    if (!profile->running[row->function]++) {
+    if (!profile->running[row->slot]++) {
         WH_STORE(row->primitive_calls, row->primitive_calls + 1);
         wh_stopwatch_start(&row->total, now);
         wh_stopwatch_start(&row->total_wait, waited_ns);
@@ -76,7 +77,7 @@ static inline void end(struct wh_profile *profile, struct wh_call_row *row)
         wh_stopwatch_stop(&row->pair_total, now);
         wh_stopwatch_stop(&row->pair_wait, waited_ns);
     }
-    if (!--profile->running[row->function]) {
+    if (!--profile->running[row->slot]) {
         wh_stopwatch_stop(&row->total, now);
         wh_stopwatch_stop(&row->total_wait, waited_ns);
         wh_stopwatch_stop(&row->total_cost, profile->cost >> WH_PRICE_BITS);

@@ -8,6 +8,7 @@ struct wh_call_row {
     uint32_t caller;
     uint32_t function;
     uint32_t running; /* open calls of this pair */
+    uint16_t slot;    /* the function's, in the profile's `running` */
     bool builtin;
     struct wh_call_row *next_in_bucket;
     uint64_t calls, primitive_calls, pair_primitive_calls;

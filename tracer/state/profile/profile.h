@@ -62,7 +62,7 @@ struct wh_profile {
     struct wh_open_timer open[WH_MOST_OPEN_TIMERS];
 
     struct wh_call_row *buckets[1 << WH_CALL_BUCKET_BITS];
-    uint32_t running[WH_MOST_FUNCTIONS + 1]; /* open calls of each function */
+    uint32_t running[WH_MOST_FUNCTIONS]; /* open calls of each function, by its row's `slot` */
     struct wh_call_row *callers[WH_DEEPEST_CALL];
 };
 

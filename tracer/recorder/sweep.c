@@ -1,0 +1,124 @@
+#include "tracer/recorder/sweep.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/recorder/process.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/loan.h"
+#include "tracer/state/lock.h"
+#include "tracer/state/profile/calls.h"
+#include "tracer/state/profile/timers.h"
+#include "tracer/state/text.h"
+#include "tracer/state/usage.h"
+
+/* A table that is full of what is still in use is swept less and less often. */
+static const uint64_t SHORTEST_REST_NS = 50 * WH_MILLISECOND;
+static const uint64_t LONGEST_REST_NS = 3 * WH_SECOND;
+/* Records are freed in the sweep after the one that last found them wanted. */
+enum {
+    SWEEPS_TO_FREE = 3
+};
+
+static uint64_t swept_ns;
+static uint32_t sweeps_without_room;
+
+static void keep_stack(uint32_t stack)
+{
+    wh_aged_keep(wh_frame(stack));
+}
+
+static void keep_awaited(const struct wh_awaited *awaited)
+{
+    wh_aged_keep(WH_LOAD(awaited->resource));
+    keep_stack(awaited->stack);
+}
+
+static void keep_hold(const struct wh_hold *hold)
+{
+    const struct wh_usage *usage = WH_LOAD(hold->usage);
+    if (usage)
+        wh_aged_keep(usage->resource);
+    keep_stack(hold->stack);
+    keep_stack(hold->running_stack);
+}
+
+static void keep_calls(const struct wh_profile *profile)
+{
+    for (const struct wh_call_row *row = WH_LOAD(profile->rows); row; row = row->next)
+        if (WH_LOAD(row->running))
+            wh_aged_keep(wh_function(row->function));
+}
+
+static void keep_thread(struct wh_thread *thread)
+{
+    /* First, since what is in hand goes on to the other places. */
+    for (size_t i = 0; i < WH_LENGTH(thread->in_hand); i++)
+        wh_aged_keep(WH_LOAD(thread->in_hand[i]));
+    wh_aged_keep(WH_LOAD(thread->unnamed_file_lock));
+    keep_awaited(&thread->intent);
+    keep_awaited(&thread->wait.awaited);
+    keep_awaited(&thread->gil_wait.awaited);
+    keep_hold(&thread->gil_hold);
+    WH_EACH_HOLD (hold, thread)
+        keep_hold(hold);
+    WH_EACH_LOAN (loan, thread)
+        if (WH_LOAD(loan->instance))
+            keep_hold(loan);
+    keep_stack(thread->wait.waker.stack);
+    keep_stack(thread->parked_stack);
+    keep_stack(thread->collection_stack);
+    keep_stack(thread->seen.stack);
+    keep_stack(thread->seen.stretch_stack);
+    if (WH_LOAD(thread->profile))
+        keep_calls(thread->profile);
+}
+
+static void keep_what_is_held(void)
+{
+    WH_EACH_THREAD (thread)
+        if (WH_LOAD(thread->phase) != WH_PHASE_FREE)
+            keep_thread(thread);
+    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool) {
+        if (WH_LOAD(lock->address)) {
+            wh_aged_keep(WH_LOAD(lock->resource));
+            keep_stack(WH_LOAD(lock->owner) ? lock->owner_stack : 0);
+        }
+    }
+    WH_POOL_EACH (struct wh_timer, timer, wh_timers)
+        wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
+    keep_stack(wh_process.event.fork_stack);
+}
+
+bool wh_sweep_is_due(void)
+{
+    enum wh_crowding crowding = wh_aging_crowding();
+    if (crowding == WH_ROOMY)
+        return false;
+    if (sweeps_without_room < SWEEPS_TO_FREE && crowding == WH_FILLING)
+        return true;
+    uint64_t rest_ns = SHORTEST_REST_NS << wh_min(wh_since(SWEEPS_TO_FREE, sweeps_without_room), 8);
+    return wh_coarse_now() >= swept_ns + wh_min(rest_ns, LONGEST_REST_NS);
+}
+
+void wh_sweep(void)
+{
+    if (!wh_sweep_is_due())
+        return;
+    if (sweeps_without_room >= SWEEPS_TO_FREE)
+        wh_locks_forget_idle(WH_FAMILY_WAITED);
+    keep_what_is_held();
+    /* Each of these keeps what its remaining records name in the tables after it. */
+    uint32_t freed = wh_resources_sweep();
+    WH_EACH_THREAD (thread)
+        if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE)
+            wh_usages_sweep(thread);
+    freed += wh_stacks_sweep();
+    freed += wh_texts_sweep();
+    wh_era_end();
+    /* Again, so that what is let go in the new era is sent before it is freed. */
+    keep_what_is_held();
+    wh_tables_maintain();
+
+    swept_ns = wh_coarse_now();
+    bool made_room = freed >= WH_MOST_RESOURCES / 8 || wh_aging_crowding() == WH_ROOMY;
+    sweeps_without_room = made_room ? 0 : sweeps_without_room + 1;
+}

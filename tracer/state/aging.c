@@ -1,0 +1,104 @@
+#include "tracer/state/aging.h"
+
+#include "tracer/state/thread.h"
+
+static const uint32_t AGELESS = UINT32_MAX;
+
+uint32_t wh_era = 1;
+
+static struct wh_aging *agings;
+
+bool wh_aging_create(struct wh_aging *aging)
+{
+    aging->next = agings;
+    agings = aging;
+    return wh_table_create(&aging->table);
+}
+
+bool wh_aged_keep(void *record)
+{
+    struct wh_aged *aged = record;
+    uint32_t era = aged ? WH_LOAD(aged->era) : 0;
+    while (era && era < WH_LOAD(wh_era) && !WH_REPLACE(aged->era, &era, WH_LOAD(wh_era)))
+        continue;
+    return era;
+}
+
+bool wh_aged_pick_up(void *record)
+{
+    struct wh_thread *self = wh_self;
+    if (self && record)
+        WH_STORE(self->in_hand[self->picked_up++ % WH_LENGTH(self->in_hand)], record);
+    return wh_aged_keep(record);
+}
+
+void *wh_aged_find(struct wh_aging *aging, uint64_t key)
+{
+    urcu_bp_read_lock();
+    void *record = wh_table_find(&aging->table, key);
+    if (record && !wh_aged_pick_up(record)) {
+        wh_table_remove(&aging->table, record); /* before the recorder does, to free its key */
+        record = NULL;
+    }
+    urcu_bp_read_unlock();
+    return record;
+}
+
+void *wh_aged_take(struct wh_aging *aging)
+{
+    struct wh_pool *pool = &aging->table.pool;
+    WH_ADD(aging->requests, 1);
+    struct wh_aged *aged = wh_pool_take(pool);
+    if (aged) {
+        WH_STORE(aged->id, aged->id ? aged->id + pool->capacity : wh_pool_number(pool, aged));
+        WH_STORE(aged->era, AGELESS);
+    }
+    return aged;
+}
+
+void *wh_aged_add(struct wh_aging *aging, uint64_t key, void *record)
+{
+    urcu_bp_read_lock();
+    struct wh_aged *winner = wh_table_add(&aging->table, key, record);
+    bool is_live = wh_aged_pick_up(winner);
+    if (winner == record) {
+        WH_ADD(aging->live, 1);
+        WH_STORE(winner->era, WH_LOAD(wh_era));
+    }
+    urcu_bp_read_unlock();
+    return is_live ? winner : NULL;
+}
+
+enum wh_crowding wh_aging_crowding(void)
+{
+    enum wh_crowding crowding = WH_ROOMY;
+    for (const struct wh_aging *aging = agings; aging; aging = aging->next) {
+        uint32_t eighth = aging->table.pool.capacity / 8;
+        uint32_t live = WH_LOAD(aging->live);
+        if (live > 4 * eighth && WH_LOAD(aging->requests) > eighth)
+            return WH_FILLING;
+        if (live > 6 * eighth)
+            crowding = WH_CROWDED;
+    }
+    return crowding;
+}
+
+bool wh_aged_expire(struct wh_aging *aging, void *record)
+{
+    struct wh_aged *aged = record;
+    uint32_t era = WH_LOAD(aged->era);
+    /* With room for a few more, which a record that loses a race to be added uses up. */
+    bool has_ids_left = aged->id < UINT32_MAX - 64 * aging->table.pool.capacity;
+    if (!era || era >= wh_era || !has_ids_left || !WH_REPLACE(aged->era, &era, 0))
+        return false;
+    WH_ADD(aging->live, -1);
+    wh_table_remove(&aging->table, record);
+    return true;
+}
+
+void wh_era_end(void)
+{
+    for (struct wh_aging *aging = agings; aging; aging = aging->next)
+        WH_STORE(aging->requests, 0);
+    WH_ADD(wh_era, 1);
+}
