@@ -19,14 +19,19 @@ def library(compile_c):
 
 @pytest.fixture
 def pure(whoheld):
-    return lambda python, case: whoheld.run(python, "edges/pure.py", case, env=TIMING)
+    def pure(python, case, **options):
+        return whoheld.run(python, "edges/pure.py", case, env=TIMING, **options)
+
+    return pure
 
 
 @pytest.fixture
 def native(whoheld, default_python, library):
-    def native(case, library=library, **variables):
+    def native(case, library=library, lossless=True, **variables):
         environment = TIMING | variables
-        return whoheld.run(default_python, "edges/native.py", case, library, env=environment)
+        return whoheld.run(
+            default_python, "edges/native.py", case, library, env=environment, lossless=lossless
+        )
 
     return native
 
@@ -55,7 +60,7 @@ def test_fork_handlers_older_than_the_tracers_are_not_traced(native, compile_c):
 
 
 def test_fork_handlers_newer_than_the_tracers_leave_the_child_no_holds(native, compile_c):
-    run = native("hold_in_child", compile_c("edges/fork_handlers.c"))
+    run = native("hold_in_child", compile_c("edges/fork_handlers.c"), lossless=False)
     child, held = only(run.report["processes"], forked=True), run.truth["MainThread"]["held"]
     # It holds the library's locks briefly too. One left from the fork would add 300 ms.
     all_held = run.report.thread("MainThread", pid=child["pid"])["lock_held_ns"]
@@ -129,7 +134,7 @@ def test_all_of_a_hundred_waiters_count_against_the_holder(pure, default_python)
 
 
 def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
-    run = pure(default_python, "hoard")
+    run = pure(default_python, "hoard", lossless=False)
     assert only(run.report["notices"], kind="holds")["count"] >= 8
     assert run.report.lock(name="stripes[]")["acquisitions"] == 41
     assert_within(run.report.thread("hoard")["lock_held_ns"], run.truth["hoard"]["held"])
