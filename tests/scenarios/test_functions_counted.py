@@ -2,16 +2,13 @@
 
 import json
 import pstats
-import statistics
-from collections import defaultdict
 
 import pytest
 
-from bench.shares import TURNS, errors_in_shares
+from bench.shares import TURNS
 from support.report import only
 
 CALLS = ["--calls"]
-MOST_RUNS = 25
 
 
 def listing(whoheld, trace, *flags):
@@ -52,29 +49,13 @@ def test_threads_and_waits(whoheld, default_python):
     assert ", calls " in text.splitlines()[-1]
 
 
-def points_for(python, chatty):
-    if python.name == "3.11":
-        return 7  # in some builds, how much counting slows bytecode varies that much with the code
-    # Other kinds of call come as near on the whole, but scatter more than a few runs even out.
-    return 3 if chatty == "of_functions" else 5
-
-
-def test_corrected_shares_are_the_untraced_ones(whoheld, python):
-    errors = defaultdict(list)
-    # One operator is taken for slowed bytecode where counting slows that.
-    left_out = "in_operator" if python.version in ((3, 10), (3, 11)) else None
-    met = set()
-    # A core's speed can change after a process has calibrated, and such spells last for many
-    # runs. So each pair must be right in the median of some three runs in a row.
-    for runs in range(1, MOST_RUNS + 1):
-        run = whoheld.run(python, "profiles/tiny_calls.py", TURNS)
-        for pair, error in errors_in_shares(run.truth, listing(whoheld, run.trace)).items():
-            if left_out not in pair:
-                errors[pair].append(error)
-        medians = {pair: statistics.median(each[-3:]) for pair, each in errors.items()}
-        near = {pair for pair in medians if abs(medians[pair]) < points_for(python, pair[0])}
-        met |= near if runs >= 3 else set()
-        if met == set(errors):
-            break
-    assert len(errors) >= 8
-    assert not {pair: median for pair, median in medians.items() if pair not in met}
+def test_correction_takes_away_most_of_the_cost_of_counting(whoheld, python):
+    """How near it comes on a steady core is measured by bench/shares.py."""
+    run = whoheld.run(python, "profiles/tiny_calls.py", TURNS)
+    found = listing(whoheld, run.trace)
+    for name in ("of_functions", "of_recursion", "of_generator", "of_builtins"):
+        times, uncounted = row(found, name), run.truth[name]
+        error = abs(times["cumulative_corrected_ns"] - uncounted)
+        assert error < (times["cumulative_ns"] - uncounted) / 3, name
+    for name in ("in_bytecode", "in_c"):
+        assert 2 / 3 < row(found, name)["cumulative_corrected_ns"] / run.truth[name] < 3 / 2, name

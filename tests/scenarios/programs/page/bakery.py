@@ -54,4 +54,5 @@ together(threading.Event(), baker=bake, customer=order)
 together(stacker=stack_trays, seller=sell)
 together(fidget=fidget)
 crumbs = [[] for _ in range(300_000)]
+time.sleep(0.02)  # A stretch with the GIL has one stack, so the line above gets one to itself.
 gc.collect()
