@@ -65,6 +65,7 @@ struct wh_process {
     uint32_t cpus, sample_hz;
     uint64_t switch_interval_ns, tracer_cpu_ns;
     uint64_t start_ns, end_ns;
+    int64_t launched_ns; /* since 1970, and maybe long before the recording; 0 if unknown */
     enum wh_ending ending;
     enum wh_obstacle obstacle; /* what made the tracer go quiet before the end */
     uint64_t lost_events;

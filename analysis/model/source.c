@@ -1,7 +1,8 @@
-/* Source lines, from files that are still as they were when the recording ended. */
+/* Source lines, from files that are still as they were when their process began. */
 #include "analysis/model/source.h"
 
 #include "analysis/model/encoding.h"
+#include "analysis/model/freshness.h"
 #include "analysis/model/literals.h"
 #include "analysis/model/model.h"
 
@@ -9,16 +10,14 @@
 #include <sys/stat.h>
 
 enum {
-    LARGEST_FILE = 8 << 20,
-    SLACK_SECONDS = 1,
+    LARGEST_FILE = 8 << 20
 };
 
-static bool is_unchanged(const struct wh_recording *recording, const char *path)
+static bool is_readable(const char *path)
 {
     struct stat status;
-    int64_t end = (recording->epoch_ns + (int64_t)recording->duration_ns) / 1000000000;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0 &&
-           status.st_size <= LARGEST_FILE && status.st_mtime <= end + SLACK_SECONDS;
+           status.st_size <= LARGEST_FILE;
 }
 
 static bool has_extension(const char *path, const char *const *extensions)
@@ -43,8 +42,7 @@ static GPtrArray *read_lines(const struct wh_function *function, const char *pat
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *bytes = NULL;
-    if (!is_unchanged(function->process->recording, path) ||
-        !g_file_get_contents(path, &bytes, NULL, NULL))
+    if (!is_readable(path) || !g_file_get_contents(path, &bytes, NULL, NULL))
         return lines;
     bool is_native = function->provenance == WH_CODE_NATIVE;
     g_autofree char *plain = wh_plain_source(bytes);
@@ -52,6 +50,18 @@ static GPtrArray *read_lines(const struct wh_function *function, const char *pat
     g_autofree char *safe = blanked && text ? blank(path, text, is_native) : NULL;
     for (char *rest = blanked ? safe : text ?: plain; rest;)
         g_ptr_array_add(lines, g_strstrip(g_strdup(strsep(&rest, "\n"))));
+    return lines;
+}
+
+static GPtrArray *shared_lines(const struct wh_function *function, const char *path, bool blanked)
+{
+    GHashTable *sources = function->process->recording->sources;
+    g_autofree char *key = g_strdup_printf("%d all %s", blanked, path);
+    GPtrArray *lines = g_hash_table_lookup(sources, key);
+    if (!lines) {
+        lines = read_lines(function, path, blanked);
+        g_hash_table_insert(sources, g_steal_pointer(&key), lines);
+    }
     return lines;
 }
 
@@ -65,12 +75,17 @@ static const char *line_of(const struct wh_stack *frame, bool blanked)
         g_path_is_absolute(function->file)
             ? g_strdup(function->file)
             : g_build_filename(function->process->directory, function->file, NULL);
-    g_autofree char *key = g_strconcat(blanked ? "blanked " : "whole ", path, NULL);
-    GPtrArray *lines = g_hash_table_lookup(sources, key);
+    /* Processes that began at different times may differ over a file, but they share its lines. */
+    g_autofree char *own_key = g_strdup_printf("%d %u %s", blanked, function->process->index, path);
+    GPtrArray *lines = g_hash_table_lookup(sources, own_key);
     if (!lines) {
-        lines = read_lines(function, path, blanked);
-        g_hash_table_insert(sources, g_steal_pointer(&key), lines);
+        lines = wh_predates_process(path, function->process)
+                    ? g_ptr_array_ref(shared_lines(function, path, blanked))
+                    : g_ptr_array_new();
+        g_hash_table_insert(sources, g_steal_pointer(&own_key), lines);
     }
+    if (function->provenance != WH_CODE_NATIVE && !wh_defines(lines, function))
+        return NULL;
     const char *line = frame->line <= lines->len ? lines->pdata[frame->line - 1] : "";
     return *line ? line : NULL;
 }
