@@ -28,6 +28,9 @@ G_NORETURN static void answer(int to, wh_call_function *function, const void *ar
 
     GString *reply = g_string_new(NULL);
     int result = function(argument, reply);
+    /* A daemon that dies in mid-command gives all sorts of errors. */
+    if (result < 0 && result != -LTTNG_ERR_NO_SESSIOND && lttng_session_daemon_alive() == 0)
+        result = -LTTNG_ERR_NO_SESSIOND;
     g_string_append_len(reply, (const char *)&result, sizeof result);
     _exit(write(to, reply->str, reply->len) < 0);
 }
@@ -51,6 +54,8 @@ static const char *explain(int result)
     switch (-result) {
     case LTTNG_ERR_NO_SESSIOND:
         return "the LTTng session daemon is gone";
+    case LTTNG_ERR_NO_USTCONSUMERD:
+        return "the LTTng consumer daemon has died";
     case LTTNG_ERR_SESS_NOT_FOUND:
         return "the LTTng session is gone: it was destroyed, or its daemon was restarted";
     case LTTNG_ERR_RELAYD_CONNECT_FAIL:

@@ -9,6 +9,7 @@ import struct
 
 import pytest
 
+from support.capture import container, output_of
 from support.report import MS, Report, notices
 from support.whoheld import ROOT
 
@@ -158,7 +159,7 @@ def rewrite_metadata(trace, old, new):
 
 def test_unknown_events_and_fields_are_skipped(whoheld, trace):
     rewrite_metadata(trace, b"whoheld:histogram", b"whoheld:telepathy")
-    rewrite_metadata(trace, b"_acquisitions", b"_later_things")
+    rewrite_metadata(trace, b"acquisitions", b"later_things")
     report = whoheld.report(trace)
     assert (report["partial"], notices(report)) == (False, {"unknown_events"})
     lock = report.lock(name="the_lock")
@@ -197,6 +198,17 @@ def test_a_truncated_stream_gives_a_partial_report(whoheld, trace, tmp_path, sha
     scratch.mkdir()
     assert "This report is partial" in whoheld("report", trace, env={"TMPDIR": scratch}).stdout
     assert (stream.read_bytes(), list(scratch.iterdir())) == (before, [])
+
+
+def test_a_cut_trace_opens_when_the_temporary_folder_is_full(whoheld, trace, tmp_path):
+    stream = streams(trace)[0]
+    os.truncate(stream, stream.stat().st_size // 2)
+    full = tmp_path / "full"
+    full.mkdir()
+    script = 'cat /dev/zero >"$TMPDIR/all"; "$0" report --json "$1" && test -z "$(ls /dev/shm)"'
+    command = [*container("64m", {full: "1m"}), "sh", "-c", script, whoheld.binary, trace]
+    report = json.loads(output_of(whoheld, *command, env={"TMPDIR": full}))
+    assert report == whoheld.report(trace, lossless=False)
 
 
 def test_an_emptied_stream_is_named(whoheld, trace):

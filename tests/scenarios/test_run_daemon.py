@@ -1,6 +1,7 @@
 """`whoheld run` and the LTTng daemon: starting it, sharing it, and outliving it."""
 
 import os
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -55,6 +56,22 @@ def test_a_burst_of_short_processes_is_recorded_whole(plain_user, default_python
     run = plain_user.run_command("sh", "-c", script, default_python)
     assert len(run.report["processes"]) == 40
     assert "started faster" not in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("version", "shortened"),
+    [("2.13.1", True), ("2.13.10", True), ("2.13.11", False), ("2.14.1", False)],
+)
+def test_only_a_daemon_with_the_long_pause_is_given_the_short_one(plain_user, version, shortened):
+    real = shutil.which("lttng-sessiond")
+    wrapper = plain_user.directory / "lttng-sessiond"
+    wrapper.write_text(
+        f'#!/bin/sh\n[ "$1" = --version ] && exec echo {version}\nexec {real} "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    plain_user("run", "true", env={"PATH": f"{plain_user.directory}:{os.defpath}"})
+    maps = Path("/proc", str(daemon_pid(plain_user)), "maps").read_text()
+    assert ("libwhoheld-consumerd.so" in maps) == shortened
 
 
 def test_missing_lttng(plain_user):
