@@ -52,6 +52,16 @@ static int enable_event(struct lttng_handle *handle, const char *name, const cha
     return lttng_enable_event_with_filter(handle, event, WH_CHANNEL, filter);
 }
 
+/* From 2.14 the daemon refuses this, and 2.14.2 then hangs when a process ends. */
+static int size_metadata(struct lttng_handle *handle)
+{
+    /* No timer here: one that fires as its process ends deadlocks the daemons (2.13.9). */
+    struct lttng_channel *metadata =
+        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS, 0);
+    metadata->attr.overwrite = false;
+    return lttng_enable_channel(handle, metadata);
+}
+
 static int enable_events(const struct wh_session_plan *plan)
 {
     struct lttng_handle *handle = lttng_create_handle(plan->name, &domain);
@@ -69,15 +79,9 @@ static int enable_events(const struct wh_session_plan *plan)
     if (result < 0)
         return result;
 
-    /* No timer here: one that fires as its process ends deadlocks the daemons (2.13.9). */
-    struct lttng_channel *metadata =
-        new_channel("metadata", WH_METADATA_PACKET_SIZE, WH_METADATA_PACKETS, 0);
-    metadata->attr.overwrite = false;
-    result = lttng_enable_channel(handle, metadata);
-    /* A newer daemon keeps that name to itself, and chooses the sizes. */
-    if (result < 0 && result != -LTTNG_ERR_INVALID_CHANNEL_NAME)
+    result = WH_LTTNG_TAKES_METADATA_SIZES ? size_metadata(handle) : 0;
+    if (result < 0)
         return result;
-
     result = enable_event(handle, "whoheld:*", plan->filter);
     if (result >= 0 && plan->verbatim)
         result = enable_event(handle, "whoheld_verbatim:argument", plan->filter);
