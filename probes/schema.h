@@ -101,7 +101,8 @@
     X(WH_LIMIT_PROFILER_SHARED, profiler_shared) \
     X(WH_LIMIT_GREENLETS, greenlets) \
     X(WH_LIMIT_CHILDREN, children) \
-    X(WH_LIMIT_THINNED, thinned)
+    X(WH_LIMIT_THINNED, thinned) \
+    X(WH_LIMIT_UNPATCHED, unpatched)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \

@@ -72,6 +72,11 @@ static const struct {
          "each holder caused, but its split among waiters and lines is partly estimated, since "
          "small tallies were merged and short examples left out",
          true, false},
+    [WH_LIMIT_UNPATCHED] =
+        {"the thread that started Python has run no Python code since, and whoheld found no other "
+         "way in, so it traced no Python locks, queues, names or stacks. Run any Python code in "
+         "that thread, or let it import site",
+         false, true},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import hooks, reporting, starting, table
+from bench import hooks, lines, reporting, starting, table
 from bench.loops.loops import LOOPS
 from bench.modes import CONTROL, MODES, choose
 from bench.table import WORKLOADS, Table
@@ -22,7 +22,7 @@ from bench.workers import ModeFailed
 from support import interpreters
 from support.whoheld import ROOT
 
-PARTS = ["hooks", "start", "report", "overhead"]
+PARTS = ["hooks", "start", "lines", "report", "overhead"]
 USUAL_MODES = [CONTROL, "dormant", "recording"]
 # The whole job: each Python, its modes, and its share of the time.
 EVERYTHING = [
@@ -139,6 +139,7 @@ def main() -> None:
     runners = {
         "hooks": run_hooks,
         "start": starting.run,
+        "lines": lines.run,
         "report": reporting.run,
         "overhead": run_overhead,
     }

@@ -12,6 +12,7 @@ TYPICAL = {"recording": 1.03, "dormant": 1.01}  # Times plain.
 STORM = {"recording": 1.25, "dormant": 1.15}
 WEB_TRACE_MB_A_SECOND = 2
 START_SECONDS = 0.5  # More than plain.
+LINE_GROWTH = 1.5  # Of the cost of one line, in a module of eight times as many.
 REPORT_RATIO = 1.5  # Times babeltrace2.
 REPORT_MIB = 256
 REPORT_GROWTH = 11  # For ten times the events.

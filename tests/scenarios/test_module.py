@@ -132,6 +132,27 @@ def test_looking_for_it_leaves_no_sign(whoheld, python, is_installed):
     assert (origin.startswith(str(ROOT / "python")), is_same) == (is_installed, "True")
 
 
+def test_threads_that_look_for_it_at_once_all_find_it(whoheld, python):
+    code = """
+import importlib.util, sys
+from concurrent.futures import ThreadPoolExecutor
+sys.setswitchinterval(1e-5)
+with ThreadPoolExecutor(4) as pool:
+    print(all(pool.map(importlib.util.find_spec, ["whoheld"] * 400)))
+"""
+    assert whoheld.run_command(python, "-c", code).stdout == "True\n"
+
+
+def test_a_search_for_it_that_goes_no_further_leaves_the_path_alone(whoheld, python):
+    code = """
+import _imp, importlib.machinery, sys
+before = list(sys.path), list(sys.meta_path)
+importlib.machinery.BuiltinImporter.find_spec("whoheld")
+print(_imp.is_builtin("whoheld"), (sys.path, sys.meta_path) == before)
+"""
+    assert whoheld.run_command(python, "-c", code).stdout == "0 True\n"
+
+
 def test_profile_near_the_recursion_limit(whoheld, python):
     assert whoheld.run(python, "calls/near_limit.py").stdout == "2\n"
 

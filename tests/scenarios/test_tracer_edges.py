@@ -3,9 +3,12 @@
 import json
 import re
 
+from pathlib import Path
+
 import pytest
 
 from support.interpreters import FREE_THREADED
+from support.needs import need
 from support.report import MS, assert_close, assert_waited, assert_within, matching, only, share
 from support.whoheld import PROGRAMS
 
@@ -170,3 +173,19 @@ def test_a_signal_handler_that_locks_spoils_no_hold(native):
     assert mine["acquisitions"] == 1_000_000
     for lock in (mine, *run.report.locks_used_by("MainThread", kind="mutex")):
         assert lock["held_ns"] < run.truth["MainThread"]["loop"][1]
+
+
+@pytest.mark.pythons("3.9", "3.10", "system", "3.12", "3.13", "3.14", "3.14t")
+def test_an_embedder_that_runs_python_only_off_its_main_thread(whoheld, python, compile_c):
+    ask = "import sys, sysconfig as s; print(sys.prefix, *s.get_config_vars('LIBDIR', 'LDVERSION'))"
+    home, folder, version = whoheld.processes.run(python, "-c", ask).stdout.split()
+    library = Path(folder, f"libpython{version}.so.1.0")
+    need(library.exists(), str(library), "use a Python that was built with --enable-shared")
+    code = "import threading\nlock = threading.Lock()\nlock.acquire()\nlock.acquire(timeout=0.1)"
+    command = (compile_c("edges/embedder.c", ()), library, code)
+    options = {"env": {"PYTHONHOME": home}, "lossless": not python.free_threaded}
+    report = whoheld.run_command(*command, **options).report
+    if matching(report["notices"], kind="unpatched"):
+        assert python.free_threaded
+    else:
+        assert report.lock(name="lock")["timeouts"] == 1

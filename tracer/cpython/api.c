@@ -17,6 +17,8 @@ static bool find_symbols(void *library)
     WH_PY_FUNCTIONS(FIND_FUNCTION)
     WH_PY_OBJECTS(FIND_OBJECT)
     wh_py.lookup_reference = dlsym(library, "_PyType_LookupRef");
+    if (wh_py_layout.minor >= 12)
+        wh_py.add_pending_call = dlsym(library, "_PyEval_AddPendingCall");
     if (!wh_py_layout.free_threaded)
         return complete;
     wh_py.begin_critical_section = dlsym(library, "PyCriticalSection_Begin");

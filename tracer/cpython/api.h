@@ -18,10 +18,12 @@ typedef struct wh_py_object PyObject;
     X(void, Py_IncRef, (PyObject *)) \
     X(void, Py_DecRef, (PyObject *)) \
     X(const void *, PyThreadState_Get, (void)) \
+    X(const void *, PyInterpreterState_Main, (void)) \
     X(PyObject *, PyEval_GetFrame, (void)) \
     X(PyObject *, PyFrame_GetCode, (PyObject *)) \
     X(int, PyFrame_GetLineNumber, (PyObject *)) \
     X(void, PyErr_Clear, (void)) \
+    X(PyObject *, PyErr_Occurred, (void)) \
     X(PyObject *, PyImport_GetModuleDict, (void)) \
     X(PyObject *, PyImport_ImportModule, (const char *)) \
     X(PyObject *, PyModule_GetDict, (PyObject *)) \
@@ -52,7 +54,7 @@ typedef struct wh_py_object PyObject;
 #define WH_PY_OBJECTS(X) \
     X(_Py_NoneStruct) X(_Py_TrueStruct) X(_Py_FalseStruct) X(PyCode_Type) X(PyCell_Type) X(PyCFunction_Type) \
     X(PyDict_Type) X(PyList_Type) X(PyTuple_Type) X(PyModule_Type) X(PyProperty_Type) \
-    X(PyMemberDescr_Type) X(PyFunction_Type)
+    X(PyMemberDescr_Type) X(PyFunction_Type) X(PyExc_RecursionError)
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators
@@ -64,6 +66,8 @@ struct wh_py {
     WH_PY_FUNCTIONS(WH_PY_FUNCTION_MEMBER)
     WH_PY_OBJECTS(WH_PY_OBJECT_MEMBER)
     PyObject *(*lookup_reference)(PyObject *, PyObject *); /* from 3.13 */
+    /* From 3.12. With 0 last, any thread of the interpreter may make the call. */
+    int (*add_pending_call)(const void *interpreter, int (*)(void *), void *, int);
     /* Only in a free-threaded build. The first argument is room for two pointers. */
     void (*begin_critical_section)(void *, PyObject *);
     void (*end_critical_section)(void *);

@@ -83,6 +83,6 @@ bool wh_py_watch_collections(void)
     /* The list belongs to the interpreter, so the module can leave sys.modules as it was. */
     if (gc && !was_imported)
         wh_py.PyDict_DelItemString(modules, "gc");
-    wh_py.PyErr_Clear();
+    wh_py_clear_error();
     return is_new;
 }

@@ -1,6 +1,17 @@
 #include "tracer/cpython/object.h"
 
+#include "tracer/cpython/old_states.h"
+
 #include <string.h>
+
+void wh_py_clear_error(void)
+{
+    /* Early 3.9 raises this only once, and then lets the recursion run on until it aborts. */
+    if (wh_py_layout.minor == 9 &&
+        wh_py.PyErr_Occurred() == *(PyObject **)wh_py.PyExc_RecursionError)
+        ((struct wh_py_thread_state_3_9 *)wh_py.PyThreadState_Get())->overflowed = 0;
+    wh_py.PyErr_Clear();
+}
 
 const char *wh_py_type_name(const PyObject *type)
 {
@@ -64,7 +75,7 @@ long wh_py_integer(PyObject *object)
 {
     long value = wh_py_is(object, WH_PY_IS_LONG) ? wh_py.PyLong_AsLong(object) : 0;
     if (value == -1)
-        wh_py.PyErr_Clear();
+        wh_py_clear_error();
     return value;
 }
 

@@ -40,11 +40,14 @@ static inline PyObject **wh_py_tuple_items(const PyObject *tuple)
     return (PyObject **)WH_PY_AT(tuple, tuple_items);
 }
 
+/* Leaves no sign of an error that the tracer's own call met. */
+void wh_py_clear_error(void);
+
 /* Clears the error of a call that failed. */
 static inline PyObject *wh_py_quietly(PyObject *result)
 {
     if (!result)
-        wh_py.PyErr_Clear();
+        wh_py_clear_error();
     return result;
 }
 

@@ -11,6 +11,9 @@
 #include "tracer/state/notice.h"
 
 bool wh_py_patch_is_due;
+/* For the main thread, which in a program that embeds Python may never run any. */
+static bool is_queued;
+static const struct wh_thread *main_thread;
 
 static void note_greenlets(PyObject *module)
 {
@@ -97,6 +100,9 @@ static bool is_importing_site(void)
 static int patch(void *unused)
 {
     (void)unused;
+    WH_STORE(is_queued, false);
+    if (!WH_SWAP(wh_py_patch_is_due, false))
+        return 0; /* another thread came first */
     if (!wh_py.PyEval_GetFrame() || !(wh_py.Py_IsInitialized() || is_importing_site())) {
         WH_STORE(wh_py_patch_is_due, true);
         return 0;
@@ -139,12 +145,45 @@ static bool takes_pending_calls(const struct wh_thread *self)
            wh_py_top_frame(wh_peek_works() ? &window : NULL, self->python_state);
 }
 
+static int patch_at_first_event(PyObject *unused, PyObject *frame, enum wh_py_event event,
+                                PyObject *argument)
+{
+    (void)unused, (void)frame, (void)event, (void)argument;
+    *wh_py_profile_slot(wh_py.PyThreadState_Get()) = NULL;
+    return patch(NULL);
+}
+
+/* The thread has just taken the GIL. */
+static void queue_in(const struct wh_thread *self)
+{
+    if (wh_py.add_pending_call) {
+        wh_py.add_pending_call(wh_py.PyInterpreterState_Main(), patch, NULL, 0);
+    } else if (wh_py_layout.minor < 12 && !*wh_py_profile_slot(self->python_state)) {
+        *wh_py_profile_slot(self->python_state) = patch_at_first_event;
+        wh_py_set_use_tracing(self->python_state, true);
+    }
+}
+
 WH_COLD void wh_py_queue_patch(void)
 {
     WH_KEEP_ERRNO;
-    if (!wh_current() || !takes_pending_calls(wh_self) || !WH_SWAP(wh_py_patch_is_due, false))
+    struct wh_thread *self = wh_current();
+    if (!self || wh_py_is_finalizing())
         return;
+    if (!takes_pending_calls(self)) {
+        /* Python is starting, perhaps again, and has no other thread yet. */
+        WH_STORE(main_thread, self);
+        WH_STORE(is_queued, false);
+        return;
+    }
     WH_INSIDE;
-    if (wh_py.Py_AddPendingCall(patch, NULL) != 0)
-        WH_STORE(wh_py_patch_is_due, true);
+    if (!WH_SWAP(is_queued, true) && wh_py.Py_AddPendingCall(patch, NULL) != 0)
+        WH_STORE(is_queued, false);
+    else if (self != WH_LOAD(main_thread) && self->has_gil && self->python_state)
+        queue_in(self);
+}
+
+bool wh_py_patch_is_awaited(void)
+{
+    return WH_LOAD(is_queued) && !WH_LOAD(wh_py.patched);
 }

@@ -6,6 +6,8 @@
 extern bool wh_py_patch_is_due;
 
 void wh_py_queue_patch(void);
+/* Whether Python has started, but no thread has yet come to install them. */
+bool wh_py_patch_is_awaited(void);
 
 /* For hooks to call as they pass, from outside the GIL's mutexes. */
 static inline void wh_py_patch_when_ready(void)

@@ -48,7 +48,7 @@ static void watch_renames(PyObject *globals)
         function ? wh_py_quietly(wh_py.PyObject_CallMethod(property, "setter", "O", function))
                  : NULL;
     if (watched && wh_py.PyObject_SetAttrString(class, "name", watched) != 0)
-        wh_py.PyErr_Clear();
+        wh_py_clear_error();
 }
 
 WH_COLD void wh_py_read_own_name(struct wh_thread *self)

@@ -2,7 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/base/peek.h"
-#include "tracer/cpython/api.h"
+#include "tracer/cpython/patch.h"
 #include "tracer/recorder/arguments.h"
 #include "tracer/recorder/budget.h"
 #include "tracer/recorder/cores.h"
@@ -54,9 +54,10 @@ static void emit_notices(bool full)
 {
     wh_notices[WH_LIMIT_NO_SAMPLING] = wh_process.event.sample_hz && !wh_peek_works();
     wh_notices[WH_LIMIT_GREENLETS] = WH_LOAD(wh_py.has_greenlets) && WH_LOAD(wh_py.follows_calls);
+    wh_notices[WH_LIMIT_UNPATCHED] = wh_py_patch_is_awaited() && WH_LOAD(wh_threads.used) > 1;
     for (enum wh_limit limit = 0; limit < WH_COUNT_OF(limit); limit++) {
         uint64_t count = WH_LOAD(wh_notices[limit]);
-        if (count && (full || count != last.notices[limit]))
+        if ((count && full) || count != last.notices[limit])
             WH_EMIT(notice, limit, count);
         last.notices[limit] = count;
     }

@@ -2,8 +2,8 @@
  * The tracer's half of the Python module. An import first asks _imp.is_builtin() about the name,
  * so nothing need be in sight until the program imports whoheld.
  */
+#include "tracer/cpython/frames.h"
 #include "tracer/cpython/profiling/profiling.h"
-#include "tracer/cpython/reader.h"
 #include "tracer/state/notice.h"
 
 #include <limits.h>
@@ -38,7 +38,7 @@ static bool read_name(const PyObject *text, char name[WH_TIMER_NAME_SIZE])
 
 static bool is_main_interpreter(void)
 {
-    return wh_py_more.PyInterpreterState_Get() == wh_py_more.PyInterpreterState_Main();
+    return wh_py_more.PyInterpreterState_Get() == wh_py.PyInterpreterState_Main();
 }
 
 static PyObject *begin_span(PyObject *text)
@@ -144,37 +144,40 @@ static PyObject *make_module(void)
 }
 
 /*
- * Unless a copy is installed, this puts the tracer's on the path for the search that is under way.
- * The entry takes itself out when that search reaches it, whether or not an import follows.
+ * The importer of built-in modules goes on to ask spec_from_loader() for the spec. From now on that
+ * gives the tracer's copy, or leaves the search to go on if one is installed. It keeps no state for
+ * one search, so threads cannot disturb each other's.
  */
 static const char lend_package[] =
-    "PathFinder = importer.PathFinder\n"
-    "class Once:\n"
-    "    def find_spec(self, name, target=None):\n"
-    "        if name != 'whoheld' or folder not in sys.path: return None\n"
-    "        sys.path.remove(folder)\n"
-    "        sys.path_importer_cache.pop(folder, None)\n"
-    "        spec = PathFinder.find_spec(name, [folder])\n"
-    "        sys.path_importer_cache.pop(folder, None)\n"
-    "        return spec\n"
-    "if type(sys.path) is list and folder not in sys.path:\n"
-    "    if not getattr(PathFinder.find_spec('whoheld'), 'origin', None):\n"
-    "        sys.path_importer_cache[folder] = Once()\n"
-    "        sys.path.append(folder)\n";
+    "def spec_from_loader(name, loader, *rest, **options):\n"
+    "    if name != 'whoheld' or loader is not importer.BuiltinImporter:\n"
+    "        return original(name, loader, *rest, **options)\n"
+    "    if getattr(external.PathFinder.find_spec(name), 'origin', None): return None\n"
+    "    spec = external.PathFinder.find_spec(name, [folder])\n"
+    "    sys.path_importer_cache.pop(folder, None)\n"
+    "    return spec\n"
+    "original = importer.spec_from_loader\n"
+    "if getattr(original, '__module__', None) != __name__:\n"
+    "    importer.spec_from_loader = spec_from_loader\n";
 
-/* False with an exception that the search itself would have met, or from a signal's handler. */
+/* If it fails, that may be with an exception from a signal's handler. */
 static bool offer_package(void)
 {
+    struct wh_py_frame asker = wh_py_innermost();
     WH_OWNED *folder = package_folder();
     /* Not imported, since the program may have replaced __import__. */
     PyObject *modules = wh_py.PyImport_GetModuleDict();
     PyObject *sys = wh_py.PyDict_GetItemString(modules, "sys");
-    PyObject *importer = wh_py.PyDict_GetItemString(modules, "_frozen_importlib_external");
-    if (!folder || !sys || !importer)
-        return true;
-    WH_OWNED *globals = wh_py_quietly(wh_py_more.Py_BuildValue(
-        "{sOsOsOss}", "folder", folder, "sys", sys, "importer", importer, "__name__", "whoheld"));
-    return !globals || wh_py_run(lend_package, globals) || !wh_py_more.PyErr_Occurred();
+    PyObject *importer = wh_py.PyDict_GetItemString(modules, "_frozen_importlib");
+    PyObject *external = wh_py.PyDict_GetItemString(modules, "_frozen_importlib_external");
+    if (!folder || !sys || !external || !wh_py_module_member(importer, "spec_from_loader") ||
+        !wh_py_function_is(asker, "find_spec") ||
+        wh_py_globals(asker) != wh_py.PyModule_GetDict(importer))
+        return false;
+    WH_OWNED *globals = wh_py_quietly(
+        wh_py_more.Py_BuildValue("{sOsOsOsOss}", "folder", folder, "sys", sys, "importer", importer,
+                                 "external", external, "__name__", "whoheld"));
+    return globals && wh_py_run(lend_package, globals);
 }
 
 static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *call)
@@ -182,7 +185,11 @@ static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *cal
     (void)self;
     struct wh_py_arguments arguments = wh_py_arguments(call);
     PyObject *name = arguments.count ? arguments.items[0] : NULL;
-    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && !offer_package())
+    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && offer_package()) {
+        wh_py.Py_IncRef(wh_py._Py_TrueStruct);
+        return wh_py._Py_TrueStruct;
+    }
+    if (wh_py.PyErr_Occurred())
         return NULL;
     /* The number is that of the functions above, and changes if one of them does. */
     PyObject *module =

@@ -6,30 +6,6 @@
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
 
-/* The start of PyThreadState in these versions, which no longer change. */
-struct thread_state_3_9 {
-    void *previous, *next, *interpreter, *frame;
-    int recursion_depth;
-    char overflowed, recursion_critical;
-    int stack_checks, tracing, use_tracing;
-    wh_py_profile_function *profile;
-};
-
-struct thread_state_3_10 {
-    void *previous, *next, *interpreter, *frame;
-    int recursion_depth, recursion_headroom, stack_checks, tracing;
-    int *use_tracing;
-    wh_py_profile_function *profile;
-};
-
-struct thread_state_3_11 {
-    void *previous, *next, *interpreter;
-    int initialized, is_static, recursion_remaining, recursion_limit, recursion_headroom;
-    int tracing, tracing_what;
-    uint8_t *use_tracing;
-    wh_py_profile_function *profile;
-};
-
 enum {
     OWNED_BY_GENERATOR = 1
 };
@@ -38,39 +14,18 @@ bool wh_py_hooks_threads;
 
 static wh_py_profile_function on_event;
 
-static wh_py_profile_function **slot_of(const void *state)
-{
-    return wh_py_layout.minor == 9    ? &((struct thread_state_3_9 *)state)->profile
-           : wh_py_layout.minor == 10 ? &((struct thread_state_3_10 *)state)->profile
-                                      : &((struct thread_state_3_11 *)state)->profile;
-}
-
-/* Within a trace function, the interpreter sets the flag itself on the way out. */
-static void set_use_tracing(const void *state, bool on)
-{
-    struct thread_state_3_9 *in_3_9 = (void *)state;
-    struct thread_state_3_10 *in_3_10 = (void *)state;
-    struct thread_state_3_11 *in_3_11 = (void *)state;
-    if (wh_py_layout.minor == 9 && !in_3_9->tracing)
-        in_3_9->use_tracing = on;
-    else if (wh_py_layout.minor == 10 && !in_3_10->tracing)
-        *in_3_10->use_tracing = on;
-    else if (wh_py_layout.minor == 11 && !in_3_11->tracing)
-        *in_3_11->use_tracing = on ? UINT8_MAX : 0;
-}
-
 static void hook(struct wh_profile *profile, const void *state)
 {
-    *slot_of(state) = on_event;
-    set_use_tracing(state, true);
+    *wh_py_profile_slot(state) = on_event;
+    wh_py_set_use_tracing(state, true);
     profile->hooked_state = state;
 }
 
 static void unhook(struct wh_profile *profile, const void *state)
 {
-    wh_py_profile_function **slot = slot_of(state);
+    wh_py_profile_function **slot = wh_py_profile_slot(state);
     slot[0] = NULL;
-    set_use_tracing(state, slot[1] != NULL); /* the trace function */
+    wh_py_set_use_tracing(state, slot[1] != NULL); /* the trace function */
     profile->hooked_state = NULL;
     profile->in_builtin = profile->in_installer = false;
 }
@@ -150,7 +105,7 @@ void wh_py_hook_thread(const void *state)
 {
     if (wh_py_is_finalizing())
         return; /* the state may have been freed */
-    wh_py_profile_function *present = *slot_of(state);
+    wh_py_profile_function *present = *wh_py_profile_slot(state);
     if (present == on_event || (!wh_own_profile && !is_wanted()))
         return;
     struct wh_profile *profile = wh_own_profile ?: wh_profile_create();
@@ -176,13 +131,13 @@ void wh_py_hook_thread(const void *state)
 
 bool wh_py_is_hooked(const void *state)
 {
-    return *slot_of(state) == on_event;
+    return *wh_py_profile_slot(state) == on_event;
 }
 
 bool wh_py_hook_own_thread(bool on)
 {
     const void *state = wh_py.PyThreadState_Get();
-    if (!wh_own_profile || (*slot_of(state) && *slot_of(state) != on_event))
+    if (!wh_own_profile || (*wh_py_profile_slot(state) && *wh_py_profile_slot(state) != on_event))
         return false;
     (on ? hook : unhook)(wh_own_profile, state);
     return true;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tracer/cpython/object.h"
+#include "tracer/cpython/old_states.h"
 #include "tracer/cpython/wrap.h"
 #include "tracer/state/profile/calls.h"
 #include "tracer/state/profile/timers.h"
@@ -14,7 +15,6 @@
     X(PyObject *, PyBytes_FromStringAndSize, (const char *, ssize_t)) \
     X(PyObject *, Py_CompileStringExFlags, (const char *, const char *, int, void *, int)) \
     X(int, PyDict_SetItemString, (PyObject *, const char *, PyObject *)) \
-    X(PyObject *, PyErr_Occurred, (void)) \
     X(PyObject *, PyEval_EvalCode, (PyObject *, PyObject *, PyObject *)) \
     X(PyObject *, PyEval_GetBuiltins, (void)) \
     X(int, PySys_Audit, (const char *, const char *, ...)) \
@@ -23,7 +23,6 @@
     X(void, PyEval_RestoreThread, (void *)) \
     X(void *, PyEval_SaveThread, (void)) \
     X(const void *, PyInterpreterState_Get, (void)) \
-    X(const void *, PyInterpreterState_Main, (void)) \
     X(int, PyModule_AddFunctions, (PyObject *, void *)) \
     X(PyObject *, PyModule_New, (const char *)) \
     X(PyObject *, PyNumber_Add, (PyObject *, PyObject *)) \
@@ -34,7 +33,7 @@
     X(PyObject *, PyUnicode_DecodeFSDefault, (const char *))
 
 #define WH_PY_PROFILING_OBJECTS(X) \
-    X(PyExc_Exception) X(PyExc_KeyboardInterrupt) X(PyExc_RecursionError) X(PyMethodDescr_Type)
+    X(PyExc_Exception) X(PyExc_KeyboardInterrupt) X(PyMethodDescr_Type)
 // clang-format on
 
 /* Found only once a profile or a timer is asked for. */
@@ -47,17 +46,6 @@ static inline bool wh_py_has_monitoring(void)
 {
     return wh_py_layout.minor >= 12;
 }
-
-/* What a profile function is told. */
-enum wh_py_event {
-    WH_PY_CALL = 0,
-    WH_PY_RETURN = 3,
-    WH_PY_C_CALL = 4,
-    WH_PY_C_EXCEPTION = 5,
-    WH_PY_C_RETURN = 6,
-};
-
-typedef int wh_py_profile_function(PyObject *, PyObject *, enum wh_py_event, PyObject *);
 
 /* start.c */
 

@@ -55,7 +55,7 @@ bool wh_py_run(const char *source, PyObject *globals)
         wh_py_more.PyDict_SetItemString(globals, "__builtins__", wh_py_more.PyEval_GetBuiltins()) !=
             0) {
         if (wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_Exception))
-            wh_py.PyErr_Clear(); /* but not Ctrl-C or an exit */
+            wh_py_clear_error(); /* but not Ctrl-C or an exit */
         return false;
     }
     WH_OWNED *result = wh_py_more.PyEval_EvalCode(code, globals, globals);
@@ -119,7 +119,7 @@ static void clear_error(void)
 {
     bool was_interrupted =
         wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_KeyboardInterrupt);
-    wh_py.PyErr_Clear();
+    wh_py_clear_error();
     if (was_interrupted)
         wh_py_more.PyErr_SetInterrupt();
 }

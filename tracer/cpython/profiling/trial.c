@@ -120,7 +120,7 @@ static bool run_trial(void)
     WH_OWNED *plain = make_loops();
     WH_OWNED *counted = plain ? make_loops() : NULL;
     if (!counted)
-        return !wh_py_more.PyErr_Occurred();
+        return !wh_py.PyErr_Occurred();
     if (wh_py_has_monitoring() && !monitor(counted))
         return true;
     static struct wh_trial trial; /* the thread's stack may be small */
@@ -141,9 +141,9 @@ static bool run_trial(void)
 /* The trial goes some calls deeper than the program, which may be near its limit. */
 static bool forgive_recursion_error(void)
 {
-    if (!wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py_more.PyExc_RecursionError))
+    if (!wh_py_more.PyErr_ExceptionMatches(*(PyObject **)wh_py.PyExc_RecursionError))
         return false;
-    wh_py.PyErr_Clear();
+    wh_py_clear_error();
     return true;
 }
 
