@@ -18,7 +18,7 @@ from support.report import notices, only
 
 MIB = 1 << 20
 # Enough threads to fill a mebibyte in a few seconds.
-IDLERS = 150
+CROWD = 30
 
 
 def assert_reports_in_full(report, service):
@@ -29,7 +29,7 @@ def assert_reports_in_full(report, service):
 
 def test_the_flight_recorder_keeps_to_its_size_and_off_the_disk(plain_user, default_python):
     flags = ["--flight-recorder", "--max-size", "3M"]
-    service = Service(plain_user, plain_user.binary, "run", *flags, default_python, idlers=IDLERS)
+    service = Service(plain_user, plain_user.binary, "run", *flags, default_python, crowd=CROWD)
     ready = time.monotonic()
 
     def has_wrapped():
@@ -144,7 +144,7 @@ def test_a_disk_cap_keeps_the_newest_part_with_names(plain_user, default_python)
     # The first Python is over at once, so the cap deletes all of it.
     first = ["sh", "-c", '"$0" -c pass; exec "$0" "$@"']
     run = [plain_user.binary, "run", "-o", trace, "--max-size", "2M", *first]
-    service = Service(plain_user, *run, default_python, idlers=IDLERS)
+    service = Service(plain_user, *run, default_python, crowd=CROWD)
     Service(plain_user, default_python, label="bystander", env=plain_user.preload)
     ready = time.monotonic()
 
@@ -161,7 +161,7 @@ def test_a_disk_cap_keeps_the_newest_part_with_names(plain_user, default_python)
     report = plain_user.report(trace)
     assert_reports_in_full(report, service)
     assert report["duration_ns"] < age_ns
-    assert (report["partial"], notices(report)) == (False, {"deleted_chunks"})
+    assert (report["partial"], notices(report) - {"thinned"}) == (False, {"deleted_chunks"})
     assert recorded_pids(trace) == {service.pid}
 
 

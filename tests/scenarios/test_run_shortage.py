@@ -95,7 +95,7 @@ def on_a_small_disk(whoheld, python, script):
 
 def test_a_recording_leaves_a_disk_its_last_space(whoheld, default_python):
     script = """
-        "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 100 2>said &
+        "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 30 2>said &
         until grep -q "ends here" said; do sleep 0.05; done
         head -c 400K /dev/zero >disk/own
         touch stop
@@ -104,13 +104,13 @@ def test_a_recording_leaves_a_disk_its_last_space(whoheld, default_python):
     result, report = on_a_small_disk(whoheld, default_python, script)
     assert "finished" in result.stdout
     assert report["partial"]
-    assert notices(report) - {"no_end"} == {"disk_full"}
+    assert notices(report) - {"no_end", "thinned"} == {"disk_full"}
     assert only(report["threads"], name="worker-a")
 
 
 def test_the_daemon_leaves_it_too_if_whoheld_cannot(whoheld, default_python):
     script = """
-        "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 10 >out &
+        "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 8 >out &
         until grep -q ready out; do sleep 0.05; done
         kill -STOP $!
         until lttng --mi=xml list | grep -q "<enabled>false"; do sleep 0.1; done

@@ -24,14 +24,14 @@ class Service:
         whoheld: Whoheld,
         *prefix: object,
         label: str = "worker",
-        idlers: int = 0,
+        crowd: int = 0,
         **options: Any,
     ) -> None:
         self.stop_file = whoheld.directory / f"stop-{label}"
         self.threads = {f"{label}-a", f"{label}-b"}
         program = whoheld.programs / "capture" / "service.py"
         self.process: Process = whoheld.processes.start(
-            *prefix, program, self.stop_file, label, idlers, **options
+            *prefix, program, self.stop_file, label, crowd, **options
         )
         self.pid = int(self.process.wait_for_line("ready"))
 
