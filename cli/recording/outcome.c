@@ -34,8 +34,11 @@ bool wh_is_empty_trace(const GError *error)
 static bool say_troubles(const struct wh_recorder *recorder)
 {
     g_autoptr(GArray) notices = wh_troubles_describe(recorder->troubles);
-    WH_EACH_IN (struct wh_kept_notice, notice, notices)
-        wh_say("%s", notice->message);
+    WH_EACH_IN (struct wh_kept_notice, notice, notices) {
+        /* These were said as they happened. */
+        if (!g_strv_contains((const char *[]){"cut_off", "disk_full", NULL}, notice->kind))
+            wh_say("%s", notice->message);
+    }
     return notices->len > 0;
 }
 

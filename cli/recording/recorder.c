@@ -95,7 +95,8 @@ static void watch_space(struct wh_recorder *recorder)
     if (is_in_memory(recorder) && !wh_flight_can_go_on(&error)) {
         wh_recorder_cut_off(recorder, error);
     } else if (recorder->folder && wh_folder_is_low(recorder->folder)) {
-        wh_say("the disk of %s is getting full, so the recording ends here.",
+        wh_say("the disk of %s is getting full, so the recording ends here. Free some space, "
+               "choose another with -o, or use --max-size.",
                recorder->folder->path);
         troubles->disk_ran_low = true;
     }

@@ -53,7 +53,7 @@ def test_a_tiny_shm(whoheld, default_python):
 def test_shm_fills_up(whoheld, default_python):
     # As a recording starts, a helper has buffers for a moment.
     script = """
-        until [ $(df -k --output=used /dev/shm | tail -1) -lt 64 ]; do sleep 0.01; done
+        until [ $(($(stat -f -c "%b - %f" /dev/shm))) -le 3 ]; do sleep 0.01; done
         cat /dev/zero >/dev/shm/filler
         "$@"
     """
@@ -108,6 +108,7 @@ def test_a_recording_leaves_a_disk_its_last_space(whoheld, default_python):
     assert only(report["threads"], name="worker-a")
 
 
+@pytest.mark.slow
 def test_the_daemon_leaves_it_too_if_whoheld_cannot(whoheld, default_python):
     script = """
         "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 8 >out &
