@@ -34,6 +34,7 @@ static void define_process(struct wh_ledger *ledger, const struct wh_process_eve
 {
     struct wh_process *process = &ledger->process;
     process->parent_pid = event->parent_pid;
+    process->launched_ns = (int64_t)(event->start_ns + (uint64_t)ledger->clock_offset_ns);
     process->host = keep(ledger, event->host);
     process->directory = keep(ledger, event->directory);
     process->python = keep(ledger, event->python);

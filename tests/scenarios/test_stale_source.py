@@ -68,3 +68,14 @@ def test_bytecode_of_another_version_of_the_file(whoheld, default_python, curren
     assert quote_in(whoheld.run(default_python, compiled).report) == QUOTE
     program.write_text("import os\n" + PROGRAM)
     assert quote_in(whoheld.run(default_python, compiled).report) is None
+
+
+def test_a_file_replaced_before_the_recording_is_not_quoted(whoheld, default_python, current):
+    server = whoheld.processes.start(
+        default_python, current / "app.py", "serve", env=whoheld.preload
+    )
+    server.wait_for_line("ready")
+    replace_file(current)
+    trace = whoheld.new_trace()
+    assert whoheld("record", "--pid", server.pid, "-o", trace, "--duration", 0.5).status == 0
+    assert quote_in(whoheld.report(trace)) is None
