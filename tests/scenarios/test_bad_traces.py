@@ -145,7 +145,7 @@ def test_what_is_no_trace_is_refused_with_a_fix(whoheld, trace, tmp_path):
 def test_a_newer_format_is_refused_or_left_out(whoheld, original, record):
     newer = record(version=2)
     assert re.search("format 2.*Install a later whoheld", refusal(whoheld, newer))
-    report = whoheld.report(newer, original)
+    report = whoheld.report(newer, original, lossless=False)
     assert (report["partial"], notices(report)) == (True, {"newer_format"})
     assert len(report["processes"]) == 1
 

@@ -29,7 +29,7 @@ def test_cut_metadata_of_ctf_2_is_named(whoheld, tmp_path, kept):
 def test_a_cut_stream_of_ctf_2_is_read_up_to_the_cut(whoheld, tmp_path):
     trace = shutil.copytree(TRACES / "format-1-ctf-2", tmp_path / "copy")
     os.truncate(trace / "whoheld_0", (trace / "whoheld_0").stat().st_size - 8)
-    report = whoheld.report(trace)
+    report = whoheld.report(trace, lossless=False)
     assert notices(report) == {"damaged_stream"}
     assert report["locks"] == whoheld.report(TRACES / "format-1-ctf-2")["locks"]
 
@@ -43,6 +43,6 @@ def test_spare_metadata_stands_in_for_what_was_never_written(whoheld, tmp_path, 
     for stream in trace.glob("whoheld_*"):
         data = stream.read_bytes()
         stream.write_bytes(data.replace(data[4:20], bytes(range(16))))
-    report = whoheld.report(trace)
+    report = whoheld.report(trace, lossless=False)
     assert (report["partial"], notices(report)) == (True, {"unfinished"})
     assert report["locks"] == whoheld.report(TRACES / name)["locks"]

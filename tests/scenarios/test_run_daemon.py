@@ -96,7 +96,7 @@ def test_the_next_run_clears_away_only_what_a_killed_one_left(plain_user, defaul
 
     victim.finish()
     wait_until(lambda: "finished" in victim.process.stdout, "the program to finish")
-    assert victim.threads <= plain_user.report(trace).thread_names()
+    assert victim.threads <= plain_user.report(trace, lossless=False).thread_names()
     assert neighbour.finish().status == 0
 
 
