@@ -61,13 +61,13 @@ def test_supported_version_gets_no_notice(run, python):
 
 def test_unknown_version_gets_gil_and_pthread_figures_with_a_notice(whoheld, compile_c):
     python = need_python(UNSUPPORTED)
-    run = whoheld.run(python, "figures/gil.py")
+    run = whoheld.run(python, "figures/gil.py", lossless=False)
     assert matching(run.report["notices"], kind="unknown_python")
     assert python.name in run.stderr
     for name in ("alone", "rival-a", "rival-b"):
         (thread,) = matching(run.report["threads"], tid=run.truth["ids"][name])
         assert_within(thread["time_ns"]["gil_held"], run.truth[name]["held"])
 
-    run = whoheld.run(python, "figures/native.py", compile_c("figures/native.c"))
+    run = whoheld.run(python, "figures/native.py", compile_c("figures/native.c"), lossless=False)
     mutex = run.report.lock(kind="mutex", acquisitions=2, contentions=1)
     assert_within(mutex["wait_ns"], run.truth["mutex-waiter"]["wait"])

@@ -50,11 +50,13 @@ class Whoheld:
         return self.directory / f"trace-{next(self.numbers)}"
 
     def report(self, *traces: Path, lossless: bool = True) -> Report:
+        """A test whose subject is a partial report says so with `lossless=False`."""
         result = self("report", *traces, "--json")
         assert result.status == 0, result.stderr
         report = Report(json.loads(result.stdout))
         report.check()
-        assert report["lost_events"] == 0 or not lossless
+        if lossless:
+            assert not report["partial"], report["notices"]
         return report
 
     def run_command(
