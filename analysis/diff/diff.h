@@ -68,6 +68,7 @@ struct wh_side {
     json_t *reports;
     const char *partial_path; /* the first that is partial, or NULL */
     int64_t duration_ns, cpu_ns;
+    int64_t pace_ns;      /* the tracer's own CPU time in a second of a process's life */
     int64_t core_wait_ns; /* as far as other programs, or a quota, caused it */
 };
 

@@ -54,6 +54,19 @@ static int64_t calls_of(const struct wh_entry *entry, const struct wh_section *s
     return MAX(entry->values[figure].amount, 1);
 }
 
+/*
+ * A core can be slow with nobody waiting for it, as when other guests of its host are busy. The
+ * tracer's thread does much the same work each second, so it shows that, about twice over.
+ */
+static double slow_core_share(const struct wh_diff *diff)
+{
+    static const double MOST_SLOWING = 1.5;
+    if (!diff->before.pace_ns)
+        return 0;
+    double slowing = sqrt((double)diff->after.pace_ns / (double)diff->before.pace_ns);
+    return 1 - 1 / CLAMP(slowing, 1, MOST_SLOWING);
+}
+
 static double machine_part(const struct wh_diff *diff, const struct wh_section *section,
                            const struct wh_pair *pair, int figure)
 {
@@ -65,22 +78,25 @@ static double machine_part(const struct wh_diff *diff, const struct wh_section *
     double queued = fmin(core_wait_ns / duration_ns, MOST_QUEUED);
     double before = (double)pair->changes[figure].before;
     double after = (double)pair->changes[figure].after;
-    double cold = after * fmin(wait_a_run * CPU_A_CORE_WAIT, MOST_COLD_SHARE);
+    double slow_share = slow_core_share(diff);
+    double slowed = after * fmax(slow_share, fmin(wait_a_run * CPU_A_CORE_WAIT, MOST_COLD_SHARE));
+    /* Time that a slow core added to the run holds up others as a wait for one does. */
+    double lost_ns = fmax(core_wait_ns, slow_share * fmin((double)diff->after.cpu_ns, after));
 
     switch (section->figures[figure].kind) {
     case WH_FIGURE_TIME:
-        return core_wait_ns;
+        return lost_ns;
     case WH_FIGURE_CPU:
-        return cold;
+        return slowed;
     case WH_FIGURE_WAIT: /* a holder that has no core delays all who wait for it */
-        return core_wait_ns * fmax(after / duration_ns, 1);
+        return lost_ns * fmax(after / duration_ns, 1);
     case WH_FIGURE_CALLS: /* in a run of fixed length */
         return after * wait_a_run;
     case WH_FIGURE_MEDIAN:
         if (after < UNINTERRUPTED_NS)
-            return cold;
-        return fmax(cold, fmin(core_wait_ns / (double)calls_of(pair->after, section),
-                               queued * fmax(before, MEDIAN_DELAY_NS)));
+            return slowed;
+        return fmax(slowed, fmin(core_wait_ns / (double)calls_of(pair->after, section),
+                                 queued * fmax(before, MEDIAN_DELAY_NS)));
     case WH_FIGURE_P99:
         return fmin(core_wait_ns, queued * fmax(before, P99_DELAY_NS));
     default:

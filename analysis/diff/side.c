@@ -81,13 +81,24 @@ static double duration_of(const json_t *report)
     return number_in(report, "duration_ns");
 }
 
-static double cpu_of(const json_t *report)
+static double sum_over_processes(const json_t *report, const char *member)
 {
     const json_t *processes = json_object_get(report, "processes");
-    double ns = 0;
+    double sum = 0;
     for (size_t i = 0; i < json_array_size(processes); i++)
-        ns += number_in(json_array_get(processes, i), "cpu_ns");
-    return ns;
+        sum += number_in(json_array_get(processes, i), member);
+    return sum;
+}
+
+static double cpu_of(const json_t *report)
+{
+    return sum_over_processes(report, "cpu_ns");
+}
+
+static double pace_of(const json_t *report)
+{
+    double lives_ns = sum_over_processes(report, "end_ns") - sum_over_processes(report, "start_ns");
+    return 1e9 * sum_over_processes(report, "tracer_cpu_ns") / MAX(lives_ns, 1);
 }
 
 /* Where nothing else ran, a program waits for cores by its own doing, and that is no excuse. */
@@ -130,6 +141,7 @@ bool wh_side_load(struct wh_side *side, const char *const *paths, GError **error
     }
     side->duration_ns = median_of(side->reports, duration_of);
     side->cpu_ns = median_of(side->reports, cpu_of);
+    side->pace_ns = median_of(side->reports, pace_of);
     side->core_wait_ns = median_of(side->reports, core_wait_of);
     return true;
 }

@@ -1,4 +1,4 @@
-"""When `whoheld diff` fails a build: noise, the choice of figures, budgets and accepted findings."""
+"""When `whoheld diff` fails a build: noise, chosen figures, budgets and accepted findings."""
 
 import json
 
@@ -22,6 +22,11 @@ def lock(wait_ms, scatter_ms=0):
 def machine(core_wait_ms, others_cores=1):
     process = {"cpu_ns": 200 * MS, "core_wait_ns": core_wait_ms * MS}
     return {"processes": [{**process, "others_cores": others_cores}]}
+
+
+def cpu(used_ms, tracer_ms):
+    process = {"cpu_ns": used_ms * MS, "tracer_cpu_ns": tracer_ms * MS, "end_ns": 1000 * MS}
+    return {"processes": [process], "threads": [{"name": "main", "cpu_ns": used_ms * MS}]}
 
 
 def timed(calls=400, median_ms=5, p99_ms=8, least_p99_ms=None, section="timed"):
@@ -66,6 +71,12 @@ def gate(whoheld):
         (lock(100), lock(300) | machine(200), ""),
         (lock(100), lock(400) | machine(200), "till: wait grew from 100 ms to 400 ms."),
         (lock(100), lock(300) | machine(200, 0), "till: wait grew from 100 ms to 300 ms."),
+        (cpu(100, 4), cpu(150, 9), ""),
+        (
+            cpu(100, 4),
+            cpu(200, 40),
+            "all threads: CPU grew from 100 ms to 200 ms. main: CPU grew from 100 ms to 200 ms.",
+        ),
         (timed(), timed(p99_ms=150, least_p99_ms=8), ""),
         (timed(), timed(median_ms=8, p99_ms=30) | machine(1500), ""),
         (
