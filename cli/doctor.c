@@ -61,8 +61,8 @@ static enum verdict check_daemon(void)
     g_autoptr(GError) error = NULL;
     if (!wh_daemon_ensure(&error) || !wh_clear_abandoned(&error))
         return tell(PROBLEM, "daemon", "%s", error->message);
-    if (wh_daemon_replacement())
-        tell(WARNING, "daemon", "%s", wh_daemon_replacement());
+    if (wh_daemon_remark())
+        tell(WARNING, "daemon", "%s", wh_daemon_remark());
     if (wh_paths_ignored())
         tell(WARNING, "daemon", "%s is set, but LTTng ignores it before 2.14.", wh_paths_ignored());
     if (wh_daemon_low_limit())

@@ -25,7 +25,7 @@ enum {
 
 static bool uses_system_daemon;
 static struct wh_proc chosen; /* all 0 if it cannot be seen from here */
-static char *replacement, *low_limit;
+static char *remark, *low_limit;
 
 static int check_alive(const void *home, GString *reply G_GNUC_UNUSED)
 {
@@ -87,8 +87,8 @@ static bool ensure_in(const char *home, GError **error)
 {
     set_home(home);
     g_autofree char *folder = state_folder();
-    if (!wh_end_if_broken(folder, &replacement, error))
-        return false;
+    if (!wh_end_if_broken(folder, &remark))
+        return wh_fail(error, WH_CLI_FAILED, "%s", remark);
     g_autoptr(GError) absence = NULL;
     /* A second one would only queue up behind one that is stuck. */
     if (!is_alive(home, &absence) && absence->code == WH_CLI_NO_ANSWER) {
@@ -159,9 +159,9 @@ bool wh_daemon_ensure_for(char **environment, GError **error)
                    home ? home : "", LONGEST_HOME);
 }
 
-const char *wh_daemon_replacement(void)
+const char *wh_daemon_remark(void)
 {
-    return replacement;
+    return remark;
 }
 
 bool wh_daemon_check(GError **error)

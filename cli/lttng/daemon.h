@@ -24,8 +24,8 @@ bool wh_daemon_ensure_for(char **environment, GError **error);
 /* Where LTTng looks for the user's daemon in this environment, or NULL. */
 const char *wh_daemon_home_in(char **environment);
 
-/* A sentence on why a daemon was replaced, or NULL if none was. */
-const char *wh_daemon_replacement(void);
+/* Sentences on a broken daemon that was replaced or passed over; NULL if there was none. */
+const char *wh_daemon_remark(void);
 
 /* Are the chosen one and its consumer still there? This does not wait for a busy one. */
 bool wh_daemon_check(GError **error);

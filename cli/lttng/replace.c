@@ -2,7 +2,6 @@
 
 #include "analysis/model/each.h"
 #include "cli/clock.h"
-#include "cli/error.h"
 #include "cli/lttng/call.h"
 #include "cli/lttng/health.h"
 #include "cli/lttng/launch.h"
@@ -98,7 +97,7 @@ static bool takes_commands(const char *folder, const struct wh_proc *daemon)
     return true;
 }
 
-bool wh_end_if_broken(const char *folder, char **ended, GError **error)
+bool wh_end_if_broken(const char *folder, char **remark)
 {
     /* Found first, so that a replacement which another whoheld makes meanwhile is not ended. */
     struct wh_proc daemon = wh_daemon_process_in(folder);
@@ -114,11 +113,10 @@ bool wh_end_if_broken(const char *folder, char **ended, GError **error)
                               ? "has lost its consumer daemon"
                               : "takes in no more processes, as after running out of descriptors";
     g_autofree char *reason = reason_to_keep(daemon.pid, ailment);
-    if (wh_proc_is_alive(&daemon) && (reason || !wh_launch_end_daemon(&daemon)))
-        return wh_fail(error, WH_CLI_FAILED,
-                       "the LTTng session daemon %s, and cannot record. whoheld leaves it alone, "
-                       "as %s. End it with 'kill %d'; whoheld starts a new one.",
-                       trouble, reason ?: "it is another user's", daemon.pid);
-    *ended = g_strdup_printf("replaced an LTTng session daemon that %s.", trouble);
-    return true;
+    bool stays = wh_proc_is_alive(&daemon) && (reason || !wh_launch_end_daemon(&daemon));
+    *remark = stays ? g_strdup_printf("an LTTng session daemon %s, and cannot record. whoheld "
+                                      "leaves it alone, as %s. End it with 'kill %d'.",
+                                      trouble, reason ?: "it is another user's", daemon.pid)
+                    : g_strdup_printf("replaced an LTTng session daemon that %s.", trouble);
+    return !stays;
 }

@@ -6,5 +6,6 @@
 /* The daemon whose sockets are in this folder; all 0 if there is none to be seen. */
 struct wh_proc wh_daemon_process_in(const char *folder);
 
-/* Fails if it is broken and must stay. If it was ended, `ended` is a sentence that says why. */
-bool wh_end_if_broken(const char *folder, char **ended, GError **error);
+/* False if it is broken and must stay. `remark` is set for any broken one, and says what was done.
+ */
+bool wh_end_if_broken(const char *folder, char **remark);

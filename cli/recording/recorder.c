@@ -278,8 +278,8 @@ struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t 
         .troubles = shared,
         .next_daemon_check = wh_deadline_in(DAEMON_CHECK_S),
     };
-    if (wh_daemon_replacement())
-        wh_say("%s", wh_daemon_replacement());
+    if (wh_daemon_remark())
+        wh_say("%s", wh_daemon_remark());
     bool in_memory = is_in_memory(recorder);
     if (!wh_buffers_choose(&recorder->buffers, in_memory, in_memory ? settings->max_size / 2 : 0,
                            error) ||

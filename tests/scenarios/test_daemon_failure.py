@@ -5,7 +5,15 @@ import signal
 
 import pytest
 
-from support.capture import Service, daemon_pid, output_of, sessions, state_of, wait_until_recorded
+from support.capture import (
+    Service,
+    container,
+    daemon_pid,
+    output_of,
+    sessions,
+    state_of,
+    wait_until_recorded,
+)
 from support.processes import wait_until
 from support.report import notices
 
@@ -101,6 +109,20 @@ def test_a_broken_daemon_with_anothers_session_is_left_alone(plain_user, default
     assert refusal.status == 1
     assert f"the session 'theirs' is on it. End it with 'kill {broken}'" in refusal.stderr
     assert (daemon_pid(plain_user), sessions(plain_user)) == (broken, ["theirs"])
+
+
+def test_roots_daemon_is_replaced_too(whoheld, default_python):
+    script = """
+        "$0" run true 2>/dev/null
+        kill -KILL $(grep -l lttng-consumerd /proc/[0-9]*/comm | cut -d / -f 3)
+        while test -e /run/lttng/ustconsumerd64/error; do sleep 0.01; done
+        "$0" run "$1" -c pass
+    """
+    command = [*container("64m"), "sh", "-c", script, whoheld.binary, default_python]
+    result = whoheld.processes.run(*command, env={"TMPDIR": whoheld.directory})
+    assert result.status == 0
+    assert "replaced an LTTng session daemon" in result.stderr
+    assert "MainThread" in result.stderr
 
 
 def test_more_processes_than_the_daemon_has_descriptors_for(plain_user, default_python):

@@ -46,6 +46,18 @@ def test_a_home_that_lttng_cannot_use(plain_user, default_python, home):
     assert run.report.thread("MainThread")
 
 
+def test_a_home_whose_broken_daemon_must_stay(plain_user, default_python):
+    plain_user("run", "true")
+    plain_user.processes.run("lttng", "create", "theirs", "--no-output")
+    consumers = (pid for pid, name in plain_user.processes.descendants() if "consumerd" in name)
+    os.kill(next(consumers), signal.SIGKILL)
+    wait_until(lambda: not any(plain_user.directory.glob(".lttng/*64/error")), "LTTng to notice")
+    run = plain_user.run_command(default_python, "-c", "pass")
+    assert run.report.thread("MainThread")
+    assert "leaves it alone" in run.stderr
+    assert sessions(plain_user) == ["theirs"]
+
+
 def test_a_program_that_changes_its_home(plain_user, default_python):
     command = ["env", "HOME=/nonexistent", default_python, "-c", "pass"]
     assert plain_user.run_command(*command, env={"LTTNG_HOME": None}).report.thread("MainThread")

@@ -18,13 +18,14 @@ SUPPORTED = ("3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.14t", "3.15", SYS
 WITH_GIL = tuple(name for name in SUPPORTED if not name.endswith("t"))
 FREE_THREADED = tuple(name for name in SUPPORTED if name not in WITH_GIL)
 UNSUPPORTED = "3.8"  # Stands for any version that the tracer does not know.
+EARLY = "3.9.2"  # Aborts in a runaway recursion after a RecursionError that was swallowed.
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "whoheld"
 PYENV = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
 
 DESCRIBE = (
     "import sys, sysconfig;"
-    "print(*sys.version_info[:2], sysconfig.get_config_var('Py_GIL_DISABLED') or 0)"
+    "print(*sys.version_info[:3], sysconfig.get_config_var('Py_GIL_DISABLED') or 0)"
 )
 
 
@@ -51,6 +52,7 @@ def candidates(name: str) -> Iterator[Path]:
         yield Path("/usr/bin/python3")
         return
     yield from sorted(PYENV.glob(f"versions/{name.rstrip('t')}.*/bin/python{name}"))
+    yield PYENV / "versions" / name / "bin" / "python3"
     yield CACHE / f"py{name}" / "bin" / "python3"
     on_path = shutil.which(f"python{name}")
     if on_path:
@@ -63,11 +65,11 @@ def find(name: str) -> Python | None:
         answer = subprocess.run([str(path), "-ISc", DESCRIBE], capture_output=True, timeout=60)
         if answer.returncode != 0:
             continue
-        major, minor, free_threaded = map(int, answer.stdout.split())
-        if name in (SYSTEM, f"{major}.{minor}" + "t" * free_threaded):
+        major, minor, micro, free_threaded = map(int, answer.stdout.split())
+        if name in (SYSTEM, f"{major}.{minor}" + "t" * free_threaded, f"{major}.{minor}.{micro}"):
             return Python(name, path, (major, minor), bool(free_threaded))
     return None
 
 
 if __name__ == "__main__":
-    print(*(name for name in (UNSUPPORTED, *SUPPORTED) if not find(name)))
+    print(*(name for name in (UNSUPPORTED, EARLY, *SUPPORTED) if not find(name)))
