@@ -114,7 +114,7 @@ static void close_opens(GArray *opens, uint64_t at_ns)
 }
 
 /* A wait that never ended is in no histogram, and is often the longest. */
-static void count_as_longest(const struct wh_process *process, const struct wh_open *wait)
+static void count_as_longest(const struct wh_open *wait)
 {
     bool is_measured = wait->resource->category != WH_CATEGORY_LOCK || wait->op == WH_OP_ACQUIRE;
     if (!is_measured || (wait->resource->category == WH_CATEGORY_QUEUE && wait->op != WH_OP_GET &&
@@ -122,8 +122,7 @@ static void count_as_longest(const struct wh_process *process, const struct wh_o
         return;
     struct wh_histogram *histogram =
         &wait->resource->histograms[wait->op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT];
-    uint64_t recorded_ns = wh_minus(process->end_ns, MAX(wait->start_ns, process->start_ns));
-    histogram->longest_ns = MAX(histogram->longest_ns, MIN(wait->duration_ns, recorded_ns));
+    histogram->longest_ns = MAX(histogram->longest_ns, wait->duration_ns);
 }
 
 void wh_snapshots_close(struct wh_ledger *ledger)
@@ -135,5 +134,5 @@ void wh_snapshots_close(struct wh_ledger *ledger)
     }
     const struct wh_snapshot *last = snapshots->pdata[snapshots->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)
-        count_as_longest(&ledger->process, wait);
+        count_as_longest(wait);
 }

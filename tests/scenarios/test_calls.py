@@ -129,3 +129,9 @@ def test_threads_that_die_inside_a_call_are_no_sign_of_a_profiler(whoheld, defau
     run = whoheld.run(default_python, "harm/stress.py", 2, flags=["--calls"], lossless=False)
     assert run.stdout == "200\n"
     assert "profiler_displaced" not in notices(run.report)
+
+
+def test_a_runaway_recursion_stays_an_error(whoheld):
+    """Early 3.9 aborts in one if an earlier RecursionError was swallowed."""
+    run = whoheld.run(need_python("3.9.2"), "calls/runaway.py", flags=["--calls"])
+    assert run.stdout == "50000\n"

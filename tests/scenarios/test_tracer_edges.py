@@ -189,3 +189,25 @@ def test_an_embedder_that_runs_python_only_off_its_main_thread(whoheld, python, 
         assert python.free_threaded
     else:
         assert report.lock(name="lock")["timeouts"] == 1
+
+
+@pytest.mark.pythons("3.9", "system", "3.13", "3.14t")
+@pytest.mark.parametrize(("how", "timeouts"), [("interrupted", 0), ("timed_out", 1), ("raised", 0)])
+def test_a_wait_that_signals_interrupt_is_one_wait(whoheld, python, how, timeouts):
+    run = whoheld.run(python, "edges/long_waits.py", how)
+    lock = run.report.lock(name="lock")
+    assert (lock["contentions"], lock["waits"]["count"], lock["timeouts"]) == (1, 1, timeouts)
+    assert_close(lock["waits"]["longest_ns"], lock["wait_ns"])
+    main = run.report.thread("MainThread")
+    away_ns = main["time_ns"]["gil_held"] + main["core_wait_ns"]
+    assert_within(lock["wait_ns"], [run.truth["wait_ns"] - away_ns, run.truth["wait_ns"]])
+
+
+def test_a_wait_from_before_the_recording_has_its_whole_length(whoheld, default_python):
+    program = whoheld.programs / "edges/long_waits.py"
+    process = whoheld.processes.start(default_python, program, "old", env=whoheld.preload)
+    process.wait_for_line("ready")
+    trace = whoheld.new_trace()
+    assert whoheld("record", "--pid", process.pid, "--duration", 0.5, "-o", trace).status == 0
+    lock = whoheld.report(trace).lock(name="lock")
+    assert lock["waits"]["longest_ns"] > lock["wait_ns"] + 1500 * MS

@@ -7,6 +7,8 @@ WH_OUT_OF_LINE uint64_t wh_py_end_intent(struct wh_thread *self, const PyObject 
 {
     uint64_t now = wh_now();
     bool refused = result == wh_py._Py_FalseStruct && self->intent.op != WH_OP_GET;
+    if (WH_UNLIKELY(self->pause.wait_start_ns))
+        wh_intent_block(self, now); /* only to end it */
     wh_wait_end(self, &self->wait, now, !result || refused);
     return now;
 }
@@ -19,9 +21,12 @@ WH_COLD struct wh_py_outcome wh_py_proceed_nested(struct wh_thread *self,
     struct wh_awaited outer = self->intent;
     bool outer_waited = self->intent_waited;
     wh_wait_end(self, &self->wait, wh_now(), false);
+    struct wh_pause outer_pause = self->pause;
+    self->pause.wait_start_ns = 0;
     self->intends = false;
     struct wh_py_outcome outcome = wh_py_proceed_awaiting(self, call, awaited);
     self->intent = outer;
+    self->pause = outer_pause;
     self->intent_waited = outer_waited;
     self->intends = true;
     return outcome;

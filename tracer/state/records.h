@@ -95,6 +95,7 @@ struct wh_waker {
 struct wh_wait {
     uint64_t start_ns; /* 0 while not waiting */
     uint64_t blamed_until_ns;
+    uint64_t paused_ns;   /* spent in signal handlers since then */
     struct wh_wait *next; /* among the lock's listed waiters */
     uint32_t thread;
     uint32_t instance;
@@ -104,6 +105,13 @@ struct wh_wait {
     struct wh_waker waker;
     bool listed;
     bool for_intent;
+};
+
+/* A Python call's wait, while its thread is away in a signal handler. */
+struct wh_pause {
+    uint64_t wait_start_ns; /* 0 if there is none */
+    uint64_t waited_ns;
+    bool timed;
 };
 
 /* How a record is tied to its address. One of another family there is out of date. */
@@ -215,6 +223,7 @@ struct wh_thread {
     struct wh_wait gil_wait;
     struct wh_wait wait;
     struct wh_awaited intent;
+    struct wh_pause pause;
 
     /* A drop that was asked for, and the thread's figures then. */
     struct {

@@ -136,6 +136,7 @@ static void end_thread(void *record)
     if (self != wh_self)
         return;
     uint64_t now = wh_max(wh_now(), self->state_since_ns);
+    self->intends = false;
     wh_wait_end(self, &self->gil_wait, now, true);
     wh_wait_end(self, &self->wait, now, true);
     wh_holds_abandon(self, now);

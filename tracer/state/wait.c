@@ -142,6 +142,7 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
     wait->waker = (struct wh_waker){0};
     wait->for_intent = false;
     wait->blamed_until_ns = now;
+    wait->paused_ns = 0;
     wait->usage->contentions++;
     wh_stopwatch_start(&wait->usage->waited, now);
     WH_STORE(wait->start_ns, now);
@@ -166,8 +167,9 @@ static void measure(const struct wh_awaited *awaited, uint64_t duration)
 static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, bool gave_up)
 {
     const struct wh_awaited *awaited = &wait->awaited;
+    start += wait->paused_ns;
+    measure(awaited, wh_since(start, now));
     uint64_t duration = wh_since(wh_max(start, WH_LOAD(wh_clock.recording_since_ns)), now);
-    measure(awaited, duration);
     struct wh_tally_key key = {
         .type = WH_EVENT_wait_tally,
         .thread = wait->thread,
@@ -207,8 +209,13 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, ui
     now = wh_max(now, wait->blamed_until_ns);
     WH_WITHDRAW(wait->start_ns);
     wh_stopwatch_stop(&wait->usage->waited, now);
-    wait->usage->timeouts += gave_up && wait->awaited.timed;
     wh_thread_update_state(self, now);
+    if (WH_UNLIKELY(wait->for_intent && self->intends)) {
+        self->pause =
+            (struct wh_pause){start, wh_since(start + wait->paused_ns, now), wait->awaited.timed};
+        return;
+    }
+    wait->usage->timeouts += gave_up && wait->awaited.timed;
     if (wh_recording())
         record(wait, start, now, gave_up);
 }
@@ -234,4 +241,11 @@ void wh_intent_block(struct wh_thread *self, uint64_t now)
     /* After a signal it is still the same wait. */
     self->wait.usage->contentions -= self->intent_waited || self->resumes_wait;
     self->intent_waited = true;
+    struct wh_pause pause = self->pause;
+    if (WH_UNLIKELY(pause.wait_start_ns)) {
+        self->wait.awaited.timed = pause.timed;
+        self->wait.paused_ns = wh_since(pause.wait_start_ns + pause.waited_ns, now);
+        WH_STORE(self->wait.start_ns, pause.wait_start_ns);
+        self->pause.wait_start_ns = 0;
+    }
 }

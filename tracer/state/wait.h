@@ -6,7 +6,7 @@
 /* `wait` is the thread's `wait` or `gil_wait`, and must not be open. */
 void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
                    uint64_t now);
-/* Does nothing if the wait is not open. */
+/* Does nothing if the wait is not open. One for a Python call that goes on is only paused. */
 void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up);
 /* Before a native wait. False if it is part of a Python call's wait, which covers it. */
 bool wh_wait_make_way(struct wh_thread *self, uint64_t now);
