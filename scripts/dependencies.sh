@@ -11,7 +11,7 @@ BUILD_PACKAGES=(
 )
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
-CORE_TEST_PACKAGES=(python3-pytest python3-pytest-timeout python3-pytest-xdist time)
+CORE_TEST_PACKAGES=(python3-pytest python3-pytest-timeout python3-pytest-xdist time xz-utils)
 TEST_PACKAGES=(
     "${BROWSER_PACKAGES[@]}" "${CORE_TEST_PACKAGES[@]}"
     bash-completion fish git man-db zsh
