@@ -123,7 +123,8 @@
 /* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
 
 #define WH_FIELDS_keyframe(F) \
-    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full) F(FLAG, fresh) F(FLAG, late)
+    F(U32, format) F(U32, number) F(U64, time_ns) F(FLAG, full) F(FLAG, fresh) F(FLAG, late) \
+    F(U64, daemon_lead_ns)
 
 #define WH_FIELDS_keyframe_end(F) \
     F(U32, number) F(U64, time_ns) F(reason, reason) F(obstacle, obstacle)

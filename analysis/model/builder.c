@@ -177,13 +177,13 @@ static void count_late_start(struct wh_builder *builder, const struct wh_ledger 
         builder->late.suspect = event->keyframe.late && !event->keyframe.number ? ledger : NULL;
     if (event->type != WH_EVENT_process || builder->late.suspect != ledger)
         return;
-    uint64_t offset_ns = (uint64_t)envelope->clock_offset_ns;
-    if (!is_covered(builder, (int64_t)(event->process.start_ns + offset_ns),
-                    (int64_t)(envelope->emitted_ns + offset_ns)))
+    uint64_t launched_ns = event->process.start_ns + (uint64_t)ledger->clock_offset_ns;
+    uint64_t seen_ns = envelope->emitted_ns + (uint64_t)envelope->clock_offset_ns;
+    if (!is_covered(builder, (int64_t)launched_ns, (int64_t)seen_ns))
         return;
     builder->late.count++;
     builder->late.longest_ns =
-        MAX(builder->late.longest_ns, wh_minus(envelope->emitted_ns, event->process.start_ns));
+        MAX(builder->late.longest_ns, wh_minus(seen_ns, launched_ns));
 }
 
 static void tell_of_late_starts(struct wh_builder *builder)

@@ -97,7 +97,8 @@ static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
                   const struct wh_keyframe_event *keyframe)
 {
     ledger->whole = false;
-    apply(ledger, envelope->emitted_ns); /* what is left of one whose end was lost */
+    /* What is left of one whose end was lost. */
+    apply(ledger, envelope->emitted_ns - keyframe->daemon_lead_ns);
     if (keyframe->format > WH_FORMAT_VERSION) {
         if (ledger->has_baseline)
             ledger->inconsistent++;
@@ -108,8 +109,10 @@ static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
     ledger->newer_format = 0;
     ledger->whole = true;
     ledger->full = keyframe->full;
-    if (!ledger->has_baseline)
-        ledger->process.tracer = wh_intern(ledger->process.recording, envelope->tracer);
+    if (ledger->has_baseline)
+        return;
+    ledger->process.tracer = wh_intern(ledger->process.recording, envelope->tracer);
+    ledger->clock_offset_ns = envelope->clock_offset_ns + CLAMP((int64_t)keyframe->daemon_lead_ns, INT64_MIN / 4, INT64_MAX / 4);
 }
 
 static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *event)

@@ -9,8 +9,10 @@ static bool cycles_usable;
 static bool cpu_clocks_barred;
 
 /* A thread preempted in wh_exact_now() may still read an old line, so many take turns. */
-static struct wh_clock_line lines[64];
+static struct wh_clock_line lines[256];
 static unsigned next_line;
+/* Kept up with no session too, or a suspend meanwhile would spoil the rate. */
+static const struct wh_clock_line *steered;
 
 int (*wh_clock_gettime)(clockid_t clock, struct timespec *time) = clock_gettime;
 
@@ -71,48 +73,47 @@ void wh_clock_allow_cpu_clocks(bool allowed)
     WH_STORE(cpu_clocks_barred, !allowed);
 }
 
-uint64_t wh_clock_tick(void)
-{
-    uint64_t now = wh_recording() ? wh_exact_now() : wh_clock_read(CLOCK_MONOTONIC);
-    WH_STORE(wh_clock.coarse_ns, now);
-    return now;
-}
-
-void wh_clock_steer(void)
+/* Returns a line that goes on from the old one without a step, or NULL if the rate is unknown. */
+static const struct wh_clock_line *steer(const struct wh_clock_line *old)
 {
     struct wh_clock_line line = read_both_clocks();
-    if (!cycles_usable || line.ns - origin.ns < WH_MILLISECOND)
-        return;
-
-    const struct wh_clock_line *old = wh_clock.line;
     double behind = 0;
     if (old) {
         double passed = (double)(int64_t)(line.cycles - old->cycles);
-        behind = (double)(line.ns - old->ns) - passed * (double)old->ns_per_cycle / 0x1p56;
+        behind = (double)(line.ns - old->ns) - passed * (double)old->ns_per_cycle / 0x1p28;
     }
-    if (__builtin_fabs(behind) > 10 * WH_MILLISECOND || line.cycles <= origin.cycles) {
-        /* The machine was suspended or moved. Measure afresh. */
-        WH_STORE(wh_clock.line, NULL);
+    /* If the machine was suspended or moved, the rate is measured afresh. */
+    if (__builtin_fabs(behind) > WH_MILLISECOND || line.cycles <= origin.cycles)
         origin = line;
-        return;
-    }
+    if (line.ns - origin.ns < WH_MILLISECOND)
+        return NULL;
+    /* Threads have been reading the kernel's clock since the old line ran out. */
+    if (old && line.cycles - old->cycles >= WH_LINE_CYCLES)
+        behind = 0;
 
     double rate = (double)(line.ns - origin.ns) / (double)(line.cycles - origin.cycles);
-    line.ns_per_cycle = (uint64_t)(rate * (1 + behind / WH_SECOND) * 0x1p56);
+    line.ns_per_cycle = (uint64_t)(rate * (1 + behind / WH_SECOND) * 0x1p28);
     line.ns -= (uint64_t)(int64_t)behind;
     struct wh_clock_line *slot = &lines[next_line++ % WH_LENGTH(lines)];
     *slot = line;
-    WH_STORE(wh_clock.line, slot);
+    return slot;
+}
+
+uint64_t wh_clock_tick(void)
+{
+    steered = cycles_usable ? steer(steered) : NULL;
+    WH_STORE(wh_clock.line, wh_recording() ? steered : NULL);
+    uint64_t now = wh_exact_now();
+    WH_STORE(wh_clock.coarse_ns, now);
+    return now;
 }
 
 void wh_clock_set_recording(bool recording)
 {
     uint64_t now = wh_clock_tick();
-    WH_STORE(wh_clock.line, NULL);
-    if (recording) {
+    if (recording)
         WH_STORE(wh_clock.recording_since_ns, now);
-        wh_clock_steer();
-    }
+    WH_STORE(wh_clock.line, recording ? steered : NULL);
     WH_STORE(wh_clock.recording, recording);
 }
 

@@ -9,7 +9,7 @@
 struct wh_clock_line {
     uint64_t cycles;
     uint64_t ns;
-    uint64_t ns_per_cycle; /* times 2^56 */
+    uint64_t ns_per_cycle; /* times 2^28 */
 };
 
 struct wh_clock {
@@ -41,32 +41,42 @@ static inline uint64_t wh_coarse_now(void)
     return WH_LOAD(wh_clock.coarse_ns);
 }
 
-static inline uint64_t wh_clock_follow(const struct wh_clock_line *line)
+/*
+ * A few of the recorder's ticks. The counter runs on through a suspend and jumps when a virtual
+ * machine is moved, so a line says nothing of a count that is further off.
+ */
+static const uint64_t WH_LINE_CYCLES = 1 << 27;
+
+static inline bool wh_clock_follow(uint64_t *ns)
 {
-    int64_t cycles = (int64_t)((wh_cycles() - line->cycles) << 8);
-    return line->ns + (uint64_t)(((__int128)cycles * (int64_t)line->ns_per_cycle) >> 64);
+    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
+    if (!line)
+        return false;
+    uint64_t cycles = wh_cycles() - line->cycles;
+    *ns = line->ns + (cycles * line->ns_per_cycle >> 28);
+    return WH_LIKELY(cycles < WH_LINE_CYCLES);
 }
 
 static inline uint64_t wh_exact_now(void)
 {
-    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
-    return WH_LIKELY(line) ? wh_clock_follow(line) : wh_clock_read(CLOCK_MONOTONIC);
+    uint64_t now;
+    return WH_LIKELY(wh_clock_follow(&now)) ? now : wh_clock_read(CLOCK_MONOTONIC);
 }
 
 /* wh_now() for a function that makes no call, and so saves no registers. 0 if it would take one. */
 static inline uint64_t wh_now_or_zero(void)
 {
-    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
-    if (line)
-        return wh_clock_follow(line);
+    uint64_t now;
+    if (wh_clock_follow(&now))
+        return now;
     return WH_UNLIKELY(wh_recording()) ? 0 : wh_coarse_now();
 }
 
 static inline uint64_t wh_now(void)
 {
-    const struct wh_clock_line *line = WH_LOAD(wh_clock.line);
-    if (line)
-        return wh_clock_follow(line);
+    uint64_t now;
+    if (wh_clock_follow(&now))
+        return now;
     return WH_UNLIKELY(wh_recording()) ? wh_clock_read(CLOCK_MONOTONIC) : wh_coarse_now();
 }
 
@@ -77,10 +87,8 @@ void wh_clock_start(void);
 void wh_clock_allow_cycles(bool allowed);
 /* Reading one is a system call, which the program may forbid. */
 void wh_clock_allow_cpu_clocks(bool allowed);
-/* Advances the coarse clock and returns it. */
+/* Steers the counter's line towards CLOCK_MONOTONIC. Advances the coarse clock and returns it. */
 uint64_t wh_clock_tick(void);
-/* Steers the counter's line towards CLOCK_MONOTONIC, without a step. */
-void wh_clock_steer(void);
 void wh_clock_set_recording(bool recording);
 /* Ends the recording without a last look at any clock, which the program may have forbidden. */
 void wh_clock_stop(void);

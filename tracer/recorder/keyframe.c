@@ -6,6 +6,7 @@
 #include "tracer/recorder/arguments.h"
 #include "tracer/recorder/budget.h"
 #include "tracer/recorder/cores.h"
+#include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/sweep.h"
@@ -156,7 +157,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
     bool full = baseline || !last.full_due_ns || (is_due && now >= last.full_due_ns);
     /* Even one that is put off is begun, since only that shows a new session. */
     unsigned takers = wh_emit_keyframe(&(struct wh_keyframe_event){
-        WH_FORMAT_VERSION, last.number, now, full, baseline, last.ran_unrecorded});
+        WH_FORMAT_VERSION, last.number, now, full, baseline, last.ran_unrecorded, wh_daemon_lead_ns()});
     bool has_new_taker = takers > last.takers;
     last.takers = takers;
 
@@ -173,8 +174,6 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
 
     if (baseline)
         wh_clock_set_recording(true);
-    else
-        wh_clock_steer();
     if (has_new_taker)
         wh_budget_refill(now);
     if (!is_due && !full && !has_new_taker) {

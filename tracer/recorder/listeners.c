@@ -4,6 +4,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/futex.h"
 #include "tracer/base/libc.h"
+#include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/own_threads.h"
 
 #include <limits.h>
@@ -65,6 +66,8 @@ ssize_t wh_listener_receive(int socket, struct msghdr *message, int flags)
     /* LTTng would connect and ask for its buffers again and again. */
     if (size > 0 && message->msg_flags & MSG_CTRUNC)
         give_up(WH_OBSTACLE_DESCRIPTOR_LIMIT);
+    else if (size > 0 && message->msg_controllen)
+        wh_daemon_clock_follow(socket); /* descriptors come with buffers */
     leave_at_obstacle();
     errno = error;
     return size;

@@ -1,8 +1,8 @@
 #include "tracer/recorder/lttng.h"
 
 #include "tracer/base/allocator.h"
-#include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
+#include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/errands.h"
 #include "tracer/recorder/listeners.h"
 #include "tracer/recorder/loader.h"
@@ -126,7 +126,7 @@ static bool adapt(void)
     if (!lttng->map)
         return false;
     wh_allocator_note(lttng);
-    wh_image_redirect(lttng, "clock_gettime", wh_clock_gettime);
+    wh_image_redirect(lttng, "clock_gettime", wh_daemon_clock_gettime);
     wh_image_redirect(lttng, "shm_open", open_page);
     if (wh_image_redirect(lttng, "waitpid", wait_for_unseen))
         wh_image_redirect(lttng, "fork", fork_unseen);

@@ -28,7 +28,6 @@ static const uint64_t POLL_NS = 100 * WH_MICROSECOND;
 
 enum {
     MANY_THREADS = 64,
-    MANY_ENDED_THREADS = 512,
 };
 
 /* A futex word, which the recorder and the program's threads move on in turn. */
@@ -67,11 +66,6 @@ struct schedule {
     uint64_t keyframe_ns;
 };
 
-static bool is_short_of_room(void)
-{
-    return wh_threads_ended() > MANY_ENDED_THREADS || wh_batch_is_filling();
-}
-
 /* Returns how long to sleep. */
 static uint64_t tick(struct schedule *last)
 {
@@ -88,7 +82,7 @@ static uint64_t tick(struct schedule *last)
     bool churning = wh_locks_are_churning() || wh_threads_ended() > MANY_THREADS;
     bool is_crowded = wh_recording() && WH_LOAD(wh_threads.used) > MANY_THREADS;
     if (now + step / 2 >= last->keyframe_ns + KEYFRAME_NS * (is_crowded ? 2 : 1) ||
-        is_short_of_room()) {
+        wh_keyframe_is_urgent()) {
         last->keyframe_ns = now;
         wh_keyframe(WH_REASON_PERIODIC, WH_OBSTACLE_NONE);
     } else if (wh_locks_are_churning()) {

@@ -10,6 +10,7 @@ function(add_tracer_test name)
 endfunction()
 
 add_tracer_test(test_blame state/wait.c state/profile/timers.c state/profile/timing.c)
+add_tracer_test(test_clock)
 add_tracer_test(test_sharing base/pool.c)
 add_tracer_test(test_values state/text.c)
 add_tracer_test(test_filter recorder/confinement/filter.c)

@@ -50,6 +50,7 @@ static const struct call {
     {SYS_readlinkat, RECORD, {NONE}}, {SYS_getcwd, RECORD, {0}}, {SYS_statfs, RECORD, {0}},
     {SYS_ftruncate, RECORD, {NONE}}, {SYS_socket, RECORD, {AF_UNIX, SOCK_STREAM}},
     {SYS_connect, RECORD, {NONE}}, {SYS_setsockopt, RECORD, {NONE, SOL_SOCKET, SO_SNDTIMEO}},
+    {SYS_getsockopt, RECORD, {NONE, SOL_SOCKET, SO_PEERCRED}},
     {SYS_sendmsg, RECORD, {NONE}}, {SYS_recvmsg, RECORD, {NONE}}, {SYS_shutdown, RECORD, {NONE}},
     {SYS_prctl, RECORD | TRY, {PR_SET_NAME}}, {SYS_capget, RECORD, {0}}, {SYS_uname, RECORD, {0}},
     {SYS_gettid, RECORD, {0}}, {SYS_getppid, RECORD, {0}}, {SYS_getuid, RECORD, {0}},
