@@ -182,8 +182,7 @@ static void count_late_start(struct wh_builder *builder, const struct wh_ledger 
     if (!is_covered(builder, (int64_t)launched_ns, (int64_t)seen_ns))
         return;
     builder->late.count++;
-    builder->late.longest_ns =
-        MAX(builder->late.longest_ns, wh_minus(seen_ns, launched_ns));
+    builder->late.longest_ns = MAX(builder->late.longest_ns, wh_minus(seen_ns, launched_ns));
 }
 
 static void tell_of_late_starts(struct wh_builder *builder)

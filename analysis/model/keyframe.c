@@ -112,7 +112,8 @@ static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
     if (ledger->has_baseline)
         return;
     ledger->process.tracer = wh_intern(ledger->process.recording, envelope->tracer);
-    ledger->clock_offset_ns = envelope->clock_offset_ns + CLAMP((int64_t)keyframe->daemon_lead_ns, INT64_MIN / 4, INT64_MAX / 4);
+    ledger->clock_offset_ns = envelope->clock_offset_ns + CLAMP((int64_t)keyframe->daemon_lead_ns,
+                                                                INT64_MIN / 4, INT64_MAX / 4);
 }
 
 static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *event)

@@ -97,11 +97,17 @@ def test_the_flight_recorder_forgets_the_oldest_of_many_short_processes(plain_us
     assert not run.report["partial"]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(("shape", "threads"), [("one_lock", 200), ("idle", 2000)])
-def test_the_flight_recorder_holds_ten_seconds_of_a_crowd(whoheld, default_python, shape, threads):
+@pytest.mark.parametrize(
+    "crowd",
+    [
+        "one_lock 200 11",
+        pytest.param("one_lock 200 40", marks=pytest.mark.slow),
+        pytest.param("idle 2000 40", marks=pytest.mark.slow),
+    ],
+)
+def test_the_flight_recorder_holds_ten_seconds_of_a_crowd(whoheld, default_python, crowd):
     flags = ["--flight-recorder"]
-    run = whoheld.run(default_python, "harm/crowds.py", shape, threads, 40, flags=flags, limit=120)
+    run = whoheld.run(default_python, "harm/crowds.py", *crowd.split(), flags=flags, limit=120)
     assert run.report["duration_ns"] >= 10e9
     assert not run.report["partial"]
 

@@ -149,7 +149,6 @@ def kill_with_keeper(user, recorder):
     recorder.wait()
 
 
-@pytest.mark.slow
 def test_the_daemon_keeps_to_the_duration_if_the_keeper_is_killed_too(plain_user, default_python):
     service = Service(plain_user, default_python, env=plain_user.preload)
     trace = plain_user.new_trace()
@@ -158,7 +157,9 @@ def test_the_daemon_keeps_to_the_duration_if_the_keeper_is_killed_too(plain_user
     kill_with_keeper(plain_user, recorder)
     listing = ["lttng", "--mi=xml", "list"]
     wait_until(lambda: "<enabled>false" in output_of(plain_user, *listing), "the session to stop")
-    assert service.threads <= plain_user.report(trace).thread_names()
+    report = plain_user.report(trace, lossless=False)
+    assert notices(report) == {"unfinished", "no_end"}
+    assert service.threads <= report.thread_names()
 
 
 def test_the_next_run_clears_up_if_the_keeper_is_killed_too(plain_user, default_python):

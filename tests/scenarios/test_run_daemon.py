@@ -126,7 +126,6 @@ def test_a_daemon_that_does_not_answer(plain_user, default_python):
     assert "did not answer" in starting.stderr
 
 
-@pytest.mark.slow
 def test_no_second_daemon_queues_up_behind_one_that_accepts_nobody(plain_user):
     folder = plain_user.directory / ".lttng"
     plain_user.processes.run("mkdir", folder)

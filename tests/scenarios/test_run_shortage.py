@@ -108,7 +108,6 @@ def test_a_recording_leaves_a_disk_its_last_space(whoheld, default_python):
     assert only(report["threads"], name="worker-a")
 
 
-@pytest.mark.slow
 def test_the_daemon_leaves_it_too_if_whoheld_cannot(whoheld, default_python):
     script = """
         "$WHOHELD" run -o disk/trace "$PYTHON" "$SERVICE" stop worker 8 >out &

@@ -156,8 +156,9 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
                   reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE;
     bool full = baseline || !last.full_due_ns || (is_due && now >= last.full_due_ns);
     /* Even one that is put off is begun, since only that shows a new session. */
-    unsigned takers = wh_emit_keyframe(&(struct wh_keyframe_event){
-        WH_FORMAT_VERSION, last.number, now, full, baseline, last.ran_unrecorded, wh_daemon_lead_ns()});
+    unsigned takers = wh_emit_keyframe(
+        &(struct wh_keyframe_event){WH_FORMAT_VERSION, last.number, now, full, baseline,
+                                    last.ran_unrecorded, wh_daemon_lead_ns()});
     bool has_new_taker = takers > last.takers;
     last.takers = takers;
 
