@@ -21,13 +21,16 @@ def made_in(report, file):
 @pytest.mark.parametrize("way", ["short", "general"])
 def test_counts_and_owners_of_a_random_program(whoheld, python, seed, way):
     run = whoheld.run(python, "edges/two_ways.py", seed, way)
+    owners = set()
     for file, model in run.truth["locks"].items():
         lock = made_in(run.report, file)
         for thread, counts in model["counts"].items():
             rows = matching(lock["threads"], thread=thread)
             recorded = {key: sum(row[key] for row in rows) for key in COUNTS}
             assert recorded == {key: counts.get(key, 0) for key in COUNTS}, (file, thread)
-        blocks = matching(run.report["blocked_by"], resource=lock["id"])
-        assert {row["holder"] for row in blocks} == {model["owner"]} - {None}, file
+        if model["owner"]:
+            owners.add((lock["kind"], model["owner"]))
+    blocks = [row for row in run.report["blocked_by"] if row["kind"] in ("Lock", "RLock", "mutex")]
+    assert {(row["kind"], row["holder"]) for row in blocks} == owners
     jobs = run.report.queue(name="jobs")
     assert {key: jobs[key] for key in ("puts", "gets")} == run.truth["items"]

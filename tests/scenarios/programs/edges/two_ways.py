@@ -32,7 +32,9 @@ class Mutex:
         if timeout:
             deadline = (ctypes.c_long * 2)(*divmod(time.time_ns() + int(timeout * 1e9), 10**9))
             return libc.pthread_mutex_timedlock(self.memory, deadline) == 0
-        return (libc.pthread_mutex_lock if blocking else libc.pthread_mutex_trylock)(self.memory) == 0
+        return (libc.pthread_mutex_lock if blocking else libc.pthread_mutex_trylock)(
+            self.memory
+        ) == 0
 
     def release(self):
         libc.pthread_mutex_unlock(self.memory)
@@ -42,7 +44,8 @@ class Model:
     def __init__(self, name, maker, is_reentrant):
         """The lock is made and first used in a file of its name, which its row is known by."""
         scope = dict(globals())
-        exec(compile(f"it = {maker}; it.acquire(); it.release()", name, "exec"), scope)
+        use = "libc.pthread_mutex_lock(it.memory)" if "Mutex" in maker else "it.acquire()"
+        exec(compile(f"it = {maker}; {use}; it.release()", name, "exec"), scope)
         self.lock, self.name, self.is_reentrant = scope["it"], name, is_reentrant
         self.owner, self.depth = None, 0
         self.counts = {thread: collections.Counter() for thread in NAMES}
