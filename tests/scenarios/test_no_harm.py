@@ -5,7 +5,7 @@ import ctypes.util
 import pytest
 
 from support.needs import need
-from support.report import assert_within, matching
+from support.report import MS, assert_within, matching
 
 
 def test_locks_signals_and_forks_look_the_same(whoheld, python):
@@ -31,6 +31,25 @@ def test_a_robust_mutex_beyond_recovery(whoheld, default_python):
     run = whoheld.run(default_python, "harm/robust.py")
     assert run.stdout == "0 0\n" * 3 + "130 0\n" + "131 131\n" * 2
     assert [lock["acquisitions"] for lock in matching(run.report["locks"], kind="mutex")] == [5]
+
+
+def call_odd_mutexes(whoheld, python, compile_c, function):
+    library = compile_c("harm/odd_mutexes.c")
+    return whoheld.run_command(
+        python, "-c", f"import ctypes; ctypes.CDLL('{library}').{function}()"
+    )
+
+
+def test_a_thread_jumps_out_of_a_condition_wait_and_exits(whoheld, default_python, compile_c):
+    report = call_odd_mutexes(whoheld, default_python, compile_c, "jump_out_of_a_wait").report
+    assert [lock["acquisitions"] for lock in matching(report["locks"], kind="mutex")] == [2]
+
+
+def test_reentering_a_robust_mutex_is_no_wait(whoheld, default_python, compile_c):
+    report = call_odd_mutexes(whoheld, default_python, compile_c, "reenter_a_robust_mutex").report
+    lock = report.lock(kind="mutex")
+    assert (lock["acquisitions"], lock["contentions"]) == (1, 0)
+    assert lock["held_ns"] > 95 * MS
 
 
 @pytest.mark.parametrize("way", ["execl", "execle", "execlp", "execvp", "execveat", "quick_exit"])

@@ -62,17 +62,25 @@ static void after(void *pointer)
     const struct cond_wait *wait = pointer;
     if (wait->self && wait->self == wh_current()) {
         wh_native_wake(wait->self, wait->status != 0);
-        if (wait->was_held)
+        if (wait->was_held && wait->status != ENOTRECOVERABLE)
             wh_native_resume(wait->self, wait->mutex);
     }
 }
 
-/* A wait that is cancelled does not return, but has the mutex again in its cleanup handlers. */
+/* glibc's own kind of cleanup handler. That of pthread_cleanup_push() would outlive a longjmp. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
+                           void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
+
+/* A wait that is cancelled or jumped out of does not return, but has the mutex again. */
 #define RETURN_WAIT(mutex, timed, call)                        \
     struct cond_wait wait = before(mutex, WH_CALLER(), timed); \
-    pthread_cleanup_push(after, &wait);                        \
+    struct _pthread_cleanup_buffer cleanup;                    \
+    _pthread_cleanup_push(&cleanup, after, &wait);             \
     wait.status = (call);                                      \
-    pthread_cleanup_pop(true);                                 \
+    _pthread_cleanup_pop(&cleanup, true);                      \
     return wait.status
 
 WH_EXPORT int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)

@@ -8,21 +8,23 @@
 
 enum {
     NOT_TRIED = -1,
-    ROBUST_KIND = 16, /* glibc's bit in a mutex's kind */
 };
 
 /* glibc's trylock leaves a robust mutex locked when it finds it beyond recovery. */
 static inline bool may_try(const pthread_mutex_t *mutex)
 {
-    return WH_LIKELY(!(mutex->__data.__kind & ROBUST_KIND));
+    return WH_LIKELY(!(mutex->__data.__kind & WH_MUTEX_ROBUST));
 }
 
 /* As pthread_mutex_trylock, or NOT_TRIED for one that looks free and may not be tried. */
-static int try_first(pthread_mutex_t *mutex)
+static int try_first(const struct wh_thread *self, pthread_mutex_t *mutex)
 {
     if (may_try(mutex))
         return wh_libc.pthread_mutex_trylock(mutex);
-    return WH_LOAD(mutex->__data.__lock) & FUTEX_TID_MASK ? EBUSY : NOT_TRIED;
+    pid_t owner = WH_LOAD(mutex->__data.__lock) & FUTEX_TID_MASK;
+    bool reenters =
+        owner == self->tid && (mutex->__data.__kind & WH_MUTEX_TYPE) == PTHREAD_MUTEX_RECURSIVE;
+    return owner && !reenters ? EBUSY : NOT_TRIED;
 }
 
 static inline struct wh_native use_of(const pthread_mutex_t *mutex, const void *caller,
@@ -69,7 +71,7 @@ WH_OUT_OF_LINE static int lock_slowly(pthread_mutex_t *mutex, const void *caller
     struct wh_thread *self = tracing(mutex);
     if (!self)
         return WH_REAL(pthread_mutex_lock)(mutex);
-    return lock_after_try(self, mutex, caller, try_first(mutex));
+    return lock_after_try(self, mutex, caller, try_first(self, mutex));
 }
 
 WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *caller)
@@ -112,7 +114,7 @@ static int lock_until(struct wh_native use, struct wh_deadline deadline)
 {
     pthread_mutex_t *mutex = (pthread_mutex_t *)use.address;
     struct wh_thread *self = wh_deadline_is_valid(deadline) ? tracing(mutex) : NULL;
-    int tried = self ? try_first(mutex) : NOT_TRIED;
+    int tried = self ? try_first(self, mutex) : NOT_TRIED;
     if (tried == EBUSY)
         wh_native_wait(self, use);
     else if (tried != NOT_TRIED)

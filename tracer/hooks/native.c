@@ -18,14 +18,6 @@ enum {
     MOST_SITES = 16,
 };
 
-/* Bits of a mutex's `__kind`, from glibc's pthreadP.h. */
-enum {
-    KIND_TYPE = 3,
-    KIND_ROBUST = 16,
-    KIND_INHERITS_PRIORITY = 32,
-    KIND_PROCESS_SHARED = 128,
-};
-
 static struct wh_image urcu;
 
 static inline const struct __pthread_mutex_s *glibc_mutex(struct wh_native use)
@@ -198,7 +190,8 @@ static bool has_stale_owner(const struct wh_thread *self, const struct wh_lock *
                             struct wh_native use)
 {
     const struct wh_hold *hold = WH_LOAD(lock->hold);
-    if (!hold || use.family != WH_FAMILY_MUTEX || !(glibc_mutex(use)->__kind & KIND_PROCESS_SHARED))
+    if (!hold || use.family != WH_FAMILY_MUTEX ||
+        !(glibc_mutex(use)->__kind & WH_MUTEX_PROCESS_SHARED))
         return false;
     const struct wh_thread *holder = wh_holder_of(hold);
     return holder == self ? glibc_mutex(use)->__owner != self->tid
@@ -243,8 +236,8 @@ static bool allows_any_unlock(struct wh_native use)
     if (use.family != WH_FAMILY_MUTEX)
         return false;
     int kind = glibc_mutex(use)->__kind;
-    int type = kind & KIND_TYPE;
-    return !(kind & (KIND_ROBUST | KIND_INHERITS_PRIORITY)) &&
+    int type = kind & WH_MUTEX_TYPE;
+    return !(kind & (WH_MUTEX_ROBUST | WH_MUTEX_INHERITS_PRIORITY)) &&
            (type == PTHREAD_MUTEX_NORMAL || type == PTHREAD_MUTEX_ADAPTIVE_NP);
 }
 
@@ -266,7 +259,7 @@ bool wh_native_release(struct wh_thread *self, struct wh_native use)
         return false;
     }
     if (--hold->depth)
-        return false;
+        return true;
     if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count)) && !hold->stack)
         hold->stack = wh_native_stack(self, use.caller, true);
     wh_hold_end(self, hold);
@@ -278,7 +271,10 @@ void wh_native_resume(struct wh_thread *self, struct wh_native use)
     WH_INSIDE;
     struct wh_lock *lock = find(self, use);
     use.may_give_up = true; /* its order was noted when it was first taken */
-    if (lock)
+    struct wh_hold *hold = lock ? reentered(self, lock, use) : NULL;
+    if (hold)
+        hold->depth++;
+    else if (lock)
         begin_hold(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE), use, 0);
 }
 

@@ -6,6 +6,14 @@
 
 #include <time.h>
 
+/* Bits of a mutex's `__kind`, from glibc's pthreadP.h. */
+enum {
+    WH_MUTEX_TYPE = 3,
+    WH_MUTEX_ROBUST = 16,
+    WH_MUTEX_INHERITS_PRIORITY = 32,
+    WH_MUTEX_PROCESS_SHARED = 128,
+};
+
 /* One call on a native lock. */
 struct wh_native {
     const void *address;
@@ -38,7 +46,7 @@ int wh_native_tried(struct wh_thread *self, struct wh_native use, int status);
 /* Bracket a real call that is going to block; the second also records the acquisition. */
 void wh_native_wait(struct wh_thread *self, struct wh_native use);
 int wh_native_waited(struct wh_thread *self, struct wh_native use, int status);
-/* Returns whether this ends a hold of the thread's own. */
+/* Returns whether the thread had a hold of its own. */
 bool wh_native_release(struct wh_thread *self, struct wh_native use);
 /* The short ways for pthread_mutex_lock and unlock. They return false if they have done nothing. */
 bool wh_mutex_acquired_simply(struct wh_thread *self, const pthread_mutex_t *mutex,
