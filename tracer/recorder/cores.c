@@ -16,7 +16,8 @@ static const uint64_t SHORTEST_STOP_NS = 250 * WH_MILLISECOND;
 /* Totals, of which an event gives the growth. */
 struct load {
     uint32_t process;
-    uint64_t at_ns, cpu_ns, busy_ns, throttled_ns;
+    uint64_t at_ns, cpu_ns, busy_ns;
+    struct wh_quota quota;
     cpu_set_t cpus;
 };
 
@@ -73,18 +74,21 @@ static void emit_load(void)
     struct load now = {.process = wh_process.origin.process,
                        .at_ns = wh_now(),
                        .cpu_ns = wh_clock_read(CLOCK_PROCESS_CPUTIME_ID),
-                       .throttled_ns = quota.throttled_ns};
+                       .quota = quota};
     sched_getaffinity((pid_t)wh_process.origin.pid, sizeof now.cpus, &now.cpus);
     now.busy_ns = busy_ns(&now.cpus);
     new_core_wait();
     if (now.process == last.process) {
-        /* The total that the last reading has is of other CPUs, if the process has moved since. */
-        bool moved = !CPU_EQUAL(&now.cpus, &last.cpus);
+        /* The last reading's totals are of other CPUs or another group, if the process has moved.
+         */
+        bool moved = !CPU_EQUAL(&now.cpus, &last.cpus) || !last.busy_ns;
+        bool regrouped = quota.millicores != last.quota.millicores;
         WH_EMIT(load, .time_ns = wh_since(last.at_ns, now.at_ns), .cpus = CPU_COUNT(&now.cpus),
                 .cpu_ns = wh_since(last.cpu_ns, now.cpu_ns),
                 .busy_ns = moved ? 0 : wh_since(last.busy_ns, now.busy_ns),
                 .quota_millicores = quota.millicores,
-                .throttled_ns = wh_since(last.throttled_ns, now.throttled_ns));
+                .throttled_ns =
+                    regrouped ? 0 : wh_since(last.quota.throttled_ns, quota.throttled_ns));
     }
     last = now;
 }

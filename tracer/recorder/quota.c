@@ -14,9 +14,11 @@ static void tighten(const char *group, bool unified, void *tightest)
     uint32_t millicores = period_us ? wh_min(allowed_us * 1000 / period_us, UINT32_MAX) : 0;
     if (!millicores || (quota->millicores && quota->millicores < millicores))
         return;
-    quota->millicores = millicores;
-    quota->throttled_ns = unified ? 1000 * wh_cgroup_number(group, "cpu.stat", "throttled_usec")
-                                  : wh_cgroup_number(group, "cpu.stat", "throttled_time");
+    uint64_t throttled_ns = unified ? 1000 * wh_cgroup_number(group, "cpu.stat", "throttled_usec")
+                                    : wh_cgroup_number(group, "cpu.stat", "throttled_time");
+    /* A pod often has the same quota as its one container, and either may be the one to run out. */
+    if (millicores != quota->millicores || throttled_ns > quota->throttled_ns)
+        *quota = (struct wh_quota){millicores, throttled_ns};
 }
 
 struct wh_quota wh_quota_read(const char *membership, const char *mount)

@@ -30,6 +30,15 @@ static void the_tightest_parent_counts(UNUSED void **state)
     assert_int_equal(quota.throttled_ns, 7000);
 }
 
+static void of_equal_quotas_the_throttled_one_counts(UNUSED void **state)
+{
+    struct wh_quota quota =
+        quota_after("mkdir -p pod/box; echo 0::/pod/box > cgroup; cd pod;"
+                    "echo 50000 100000 | tee cpu.max > box/cpu.max;"
+                    "echo throttled_usec 0 > cpu.stat; echo throttled_usec 7 > box/cpu.stat");
+    assert_int_equal(quota.throttled_ns, 7000);
+}
+
 static void a_container_has_its_group_at_the_root(UNUSED void **state)
 {
     struct wh_quota quota = quota_after(
@@ -53,6 +62,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_parent_counts),
+        cmocka_unit_test(of_equal_quotas_the_throttled_one_counts),
         cmocka_unit_test(a_container_has_its_group_at_the_root),
         cmocka_unit_test(no_limit_is_no_quota),
     };
