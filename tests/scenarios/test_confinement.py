@@ -67,6 +67,7 @@ def test_tracing_goes_on(whoheld, default_python, case):
     assert not report["notices"]
     assert acquisitions(report, "early_lock") == [3]
     assert acquisitions(report, "late_lock") == [5]
+    assert report["processes"][0]["stopped_ns"] < report["duration_ns"]
 
 
 def test_a_library_confines_the_process_as_it_loads(whoheld, default_python, compile_c):

@@ -3,6 +3,7 @@
 import re
 
 from support.processes import wait_until
+from support.report import matching
 
 LONG_LIFE = "harm/long_life.py"
 MOST_SITES = 8192
@@ -28,6 +29,9 @@ def test_tables_recover_during_a_recording(whoheld, default_python):
     report = whoheld.run(default_python, LONG_LIFE, GENERATED).report
     assert_old_and_new_have_their_lines(whoheld, report)
     assert report.lock(name="gate")["timeouts"] == GENERATED
+    for join in matching(report["syncs"], kind="Thread"):
+        assert [site["count"] for site in join["wait_sites"]] == [1]
+        assert join["waits"]["count"] == 1
 
     known = [lock for lock in report["locks"] if re.fullmatch(r"lock_\d+", lock["name"] or "")]
     for lock in known:

@@ -2,7 +2,6 @@
 
 import json
 import re
-
 from pathlib import Path
 
 import pytest
@@ -201,6 +200,15 @@ def test_a_wait_that_signals_interrupt_is_one_wait(whoheld, python, how, timeout
     main = run.report.thread("MainThread")
     away_ns = main["time_ns"]["gil_held"] + main["core_wait_ns"]
     assert_within(lock["wait_ns"], [run.truth["wait_ns"] - away_ns, run.truth["wait_ns"]])
+
+
+def test_a_wait_keeps_its_line_if_the_signal_handler_never_returns(whoheld, default_python):
+    lock = whoheld.run(default_python, "edges/long_waits.py", "never_resumed").report.lock(
+        name="lock"
+    )
+    (site,) = lock["wait_sites"]
+    assert site["stack"][0]["function"] == "wait_under_signals"
+    assert site["wait_ns"] == lock["waits"]["longest_ns"] == lock["wait_ns"] > 0
 
 
 def test_a_wait_from_before_the_recording_has_its_whole_length(whoheld, default_python):

@@ -24,8 +24,11 @@ WH_COLD struct wh_py_outcome wh_py_proceed_nested(struct wh_thread *self,
     struct wh_pause outer_pause = self->pause;
     self->pause.wait_start_ns = 0;
     self->intends = false;
+    WH_ADD(outer.resource->suspended_calls, 1);
     struct wh_py_outcome outcome = wh_py_proceed_awaiting(self, call, awaited);
     self->intent = outer;
+    wh_aged_keep(outer.resource);
+    WH_ADD(outer.resource->suspended_calls, -1);
     self->pause = outer_pause;
     self->intent_waited = outer_waited;
     self->intends = true;

@@ -17,6 +17,7 @@
 #include "tracer/recorder/sampler.h"
 #include "tracer/state/lock.h"
 #include "tracer/state/thread.h"
+#include "tracer/state/wait.h"
 
 static const uint64_t KEYFRAME_NS = 100 * WH_MILLISECOND;
 /* The coarse clock's step while recording, even with sampling off. */
@@ -72,7 +73,8 @@ static uint64_t tick(struct schedule *last)
     uint64_t now = wh_clock_tick();
     uint32_t hz = wh_process.event.sample_hz;
     uint64_t step = hz ? wh_min(WH_SECOND / hz, LONGEST_TICK_NS) : LONGEST_TICK_NS;
-    if (!wh_recording() || !hz) {
+    /* A recorder that starts again in mid-recording has no last sample. */
+    if (!wh_recording() || !hz || !last->sampled_ns) {
         last->sampled_ns = now;
     } else if (now + step / 2 >= last->sampled_ns + WH_SECOND / hz || step == WH_SECOND / hz) {
         wh_sample(now, wh_since(last->sampled_ns, now));
@@ -93,7 +95,7 @@ static uint64_t tick(struct schedule *last)
     wh_roll_collect();
 
     if (!wh_recording() && !churning)
-        return KEYFRAME_NS / 2;
+        return WH_DORMANT_TICK_NS;
     /* Uneven steps keep samples from locking on to a periodic program. */
     return step * 3 / 4 + wh_mix(0, now) % (step / 2);
 }

@@ -83,6 +83,9 @@ static void keep_what_is_held(void)
             keep_stack(WH_LOAD(lock->owner) ? lock->owner_stack : 0);
         }
     }
+    WH_EACH_RESOURCE (resource)
+        if (WH_LOAD(resource->suspended_calls))
+            wh_aged_keep(resource);
     WH_POOL_EACH (struct wh_timer, timer, wh_timers)
         wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
     keep_stack(wh_process.event.fork_stack);

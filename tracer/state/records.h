@@ -95,7 +95,8 @@ struct wh_waker {
 struct wh_wait {
     uint64_t start_ns; /* 0 while not waiting */
     uint64_t blamed_until_ns;
-    uint64_t paused_ns;   /* spent in signal handlers since then */
+    uint64_t resumed_ns;  /* after the last signal handler, or else its start */
+    uint64_t earlier_ns;  /* waited before that */
     struct wh_wait *next; /* among the lock's listed waiters */
     uint32_t thread;
     uint32_t instance;

@@ -11,7 +11,14 @@ enum {
 };
 
 struct wh_aging wh_resources = WH_AGING(struct wh_resource, WH_MOST_RESOURCES);
-static struct wh_pool histograms = WH_POOL(struct wh_histogram, MOST_HISTOGRAMS);
+/* Apart, since every lock is held but few are waited for. */
+static struct wh_pool hold_histograms = WH_POOL(struct wh_histogram, MOST_HISTOGRAMS);
+static struct wh_pool other_histograms = WH_POOL(struct wh_histogram, MOST_HISTOGRAMS);
+
+static struct wh_pool *histograms_of(enum wh_measure measure)
+{
+    return measure == WH_MEASURE_HOLD ? &hold_histograms : &other_histograms;
+}
 
 static struct wh_resource *take_resource(const struct wh_resource_event *definition)
 {
@@ -25,7 +32,8 @@ static struct wh_resource *take_resource(const struct wh_resource_event *definit
 
 bool wh_resources_start(void)
 {
-    if (!wh_aging_create(&wh_resources) || !wh_pool_map(&histograms))
+    if (!wh_aging_create(&wh_resources) || !wh_pool_map(&hold_histograms) ||
+        !wh_pool_map(&other_histograms))
         return false;
     for (enum wh_kind kind = 0; kind < WH_COUNT_OF(kind); kind++)
         take_resource(&(struct wh_resource_event){.kind = kind, .name = "(others)"});
@@ -61,13 +69,13 @@ struct wh_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack)
     return wh_resource_get(wh_resource_key(kind, stack), &definition);
 }
 
-WH_COLD static struct wh_histogram *add_histogram(struct wh_histogram **slot)
+WH_COLD static struct wh_histogram *add_histogram(struct wh_pool *pool, struct wh_histogram **slot)
 {
-    struct wh_histogram *histogram = wh_pool_take(&histograms);
+    struct wh_histogram *histogram = wh_pool_take(pool);
     struct wh_histogram *other = NULL;
     if (!histogram || WH_REPLACE(*slot, &other, histogram))
         return histogram;
-    wh_pool_give(&histograms, histogram);
+    wh_pool_give(pool, histogram);
     return other;
 }
 
@@ -76,7 +84,7 @@ void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, 
 {
     struct wh_histogram *histogram = WH_LOAD(resource->histograms[measure]);
     if (WH_UNLIKELY(!histogram))
-        histogram = add_histogram(&resource->histograms[measure]);
+        histogram = add_histogram(histograms_of(measure), &resource->histograms[measure]);
     if (WH_LIKELY(histogram))
         wh_histogram_add(histogram, ns, weight);
 }
@@ -87,7 +95,7 @@ static void clear(struct wh_resource *resource)
     for (enum wh_measure measure = 0; measure < WH_COUNT_OF(measure); measure++) {
         struct wh_histogram *histogram = resource->histograms[measure];
         if (histogram)
-            wh_pool_give(&histograms, memset(histogram, 0, sizeof *histogram));
+            wh_pool_give(histograms_of(measure), memset(histogram, 0, sizeof *histogram));
     }
     memset(resource->histograms, 0, sizeof *resource - offsetof(struct wh_resource, histograms));
 }

@@ -20,6 +20,7 @@ struct wh_resource {
     struct wh_resource_event definition; /* `name` and `instances` change later */
     struct wh_histogram *histograms[WH_COUNT_OF(measure)];
     uint32_t name_searches;
+    uint32_t suspended_calls; /* for it, each under a signal handler's own call */
     uint32_t earlier_globals; /* how many its module had when it was first made */
     bool is_consumed;         /* a thread has come for an item without returning the last */
     bool lends;               /* an item has come back to one of these queues */

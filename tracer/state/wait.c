@@ -141,8 +141,8 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
     wait->semaphore = NULL;
     wait->waker = (struct wh_waker){0};
     wait->for_intent = false;
-    wait->blamed_until_ns = now;
-    wait->paused_ns = 0;
+    wait->blamed_until_ns = wait->resumed_ns = now;
+    wait->earlier_ns = 0;
     wait->usage->contentions++;
     wh_stopwatch_start(&wait->usage->waited, now);
     WH_STORE(wait->start_ns, now);
@@ -152,24 +152,27 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
 }
 
 /* Histograms are of a resource's main operation: not, say, of Condition.wait() on a Lock. */
-static void measure(const struct wh_awaited *awaited, uint64_t duration)
+static void measure(const struct wh_awaited *awaited, uint64_t duration, uint32_t count)
 {
     enum wh_kind kind = wh_resource_kind(awaited->resource);
     bool is_waited_on = kind != WH_KIND_LOCK && kind != WH_KIND_RLOCK &&
                         kind != WH_KIND_PROCESS_LOCK && kind != WH_KIND_QUEUE;
     if (awaited->op == WH_OP_PUT)
-        wh_resource_measure(awaited->resource, WH_MEASURE_PUT_WAIT, duration, 1);
+        wh_resource_measure(awaited->resource, WH_MEASURE_PUT_WAIT, duration, count);
     else if (awaited->op == WH_OP_JOIN ? kind == WH_KIND_THREAD
                                        : awaited->op != WH_OP_WAIT || is_waited_on)
-        wh_resource_measure(awaited->resource, WH_MEASURE_WAIT, duration, 1);
+        wh_resource_measure(awaited->resource, WH_MEASURE_WAIT, duration, count);
 }
 
-static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, bool gave_up)
+/* One that is only paused gives its time too, since its thread may never come back to it. */
+static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, bool ended,
+                   bool gave_up)
 {
     const struct wh_awaited *awaited = &wait->awaited;
-    start += wait->paused_ns;
-    measure(awaited, wh_since(start, now));
-    uint64_t duration = wh_since(wh_max(start, WH_LOAD(wh_clock.recording_since_ns)), now);
+    uint64_t recording_since = WH_LOAD(wh_clock.recording_since_ns);
+    uint64_t length = wait->earlier_ns + wh_since(wait->resumed_ns, now);
+    uint64_t doubt = wh_min(wh_since(start, recording_since), WH_DORMANT_TICK_NS);
+    measure(awaited, wh_since(doubt, length), ended);
     struct wh_tally_key key = {
         .type = WH_EVENT_wait_tally,
         .thread = wait->thread,
@@ -177,7 +180,10 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
         .op = awaited->op,
         .stack = awaited->stack,
     };
-    wh_tally(&key, 1, duration);
+    wh_tally(&key, ended, wh_since(wh_max(wait->resumed_ns, recording_since), now));
+    if (!ended)
+        return;
+    uint64_t duration = wh_min(length, wh_since(recording_since, now));
     wh_timers_tally(wait, &key, duration);
     if (wh_batch_wants(duration))
         wh_batch_add_instance(&(struct wh_event){
@@ -210,14 +216,14 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, ui
     WH_WITHDRAW(wait->start_ns);
     wh_stopwatch_stop(&wait->usage->waited, now);
     wh_thread_update_state(self, now);
-    if (WH_UNLIKELY(wait->for_intent && self->intends)) {
-        self->pause =
-            (struct wh_pause){start, wh_since(start + wait->paused_ns, now), wait->awaited.timed};
-        return;
-    }
-    wait->usage->timeouts += gave_up && wait->awaited.timed;
+    bool ended = WH_LIKELY(!wait->for_intent || !self->intends);
+    if (ended)
+        wait->usage->timeouts += gave_up && wait->awaited.timed;
+    else
+        self->pause = (struct wh_pause){start, wait->earlier_ns + wh_since(wait->resumed_ns, now),
+                                        wait->awaited.timed};
     if (wh_recording())
-        record(wait, start, now, gave_up);
+        record(wait, start, now, ended, gave_up);
 }
 
 bool wh_wait_make_way(struct wh_thread *self, uint64_t now)
@@ -244,7 +250,7 @@ void wh_intent_block(struct wh_thread *self, uint64_t now)
     struct wh_pause pause = self->pause;
     if (WH_UNLIKELY(pause.wait_start_ns)) {
         self->wait.awaited.timed = pause.timed;
-        self->wait.paused_ns = wh_since(pause.wait_start_ns + pause.waited_ns, now);
+        self->wait.earlier_ns = pause.waited_ns;
         WH_STORE(self->wait.start_ns, pause.wait_start_ns);
         self->pause.wait_start_ns = 0;
     }

@@ -3,6 +3,9 @@
 
 #include "tracer/state/records.h"
 
+/* The clock's step with no session, and so how much later than its `start_ns` a wait may begin. */
+#define WH_DORMANT_TICK_NS (50 * WH_MILLISECOND)
+
 /* `wait` is the thread's `wait` or `gil_wait`, and must not be open. */
 void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
                    uint64_t now);

@@ -23,6 +23,7 @@ static struct world {
     uint64_t blame[THREADS];
     uint64_t stalls;
     uint64_t waited;
+    uint64_t measured;
 } world;
 
 struct wh_clock wh_clock;
@@ -59,8 +60,9 @@ void wh_batch_add_instance(UNUSED const struct wh_event *instance)
 {
 }
 void wh_resource_measure(UNUSED struct wh_resource *resource, UNUSED enum wh_measure measure,
-                         UNUSED uint64_t ns, UNUSED uint32_t weight)
+                         uint64_t ns, UNUSED uint32_t weight)
 {
+    world.measured = ns;
 }
 
 bool wh_batch_wants(UNUSED uint64_t duration_ns)
@@ -197,6 +199,17 @@ static void nothing_from_before_the_recording_is_blamed(UNUSED void **state)
     assert_int_equal(world.waited, CROWD * 10);
 }
 
+static void a_dormant_clock_makes_no_wait_longer(UNUSED void **state)
+{
+    wh_clock.recording_since_ns = WH_SECOND;
+    begin(WAITER, WH_SECOND - WH_DORMANT_TICK_NS);
+    end(WAITER, WH_SECOND + 5);
+    assert_int_equal(world.measured, 5);
+    begin(WAITER, WH_SECOND - WH_DORMANT_TICK_NS - 700);
+    end(WAITER, WH_SECOND + 5);
+    assert_int_equal(world.measured, 705);
+}
+
 static void blame_never_exceeds_the_wait_when_clocks_disagree(UNUSED void **state)
 {
     begin(WAITER, 100);
@@ -220,6 +233,7 @@ int main(void)
         cmocka_unit_test_setup(a_crowd_that_gives_up_blames_the_owner, reset),
         cmocka_unit_test_setup(a_reader_answers_to_a_crowd_as_to_one_waiter, reset),
         cmocka_unit_test_setup(nothing_from_before_the_recording_is_blamed, reset),
+        cmocka_unit_test_setup(a_dormant_clock_makes_no_wait_longer, reset),
         cmocka_unit_test_setup(blame_never_exceeds_the_wait_when_clocks_disagree, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

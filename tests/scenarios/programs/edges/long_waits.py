@@ -1,6 +1,7 @@
 """Waits that are longer than they look: long_waits.py WHAT. Prints how long the wait took."""
 
 import json
+import os
 import signal
 import sys
 import threading
@@ -42,6 +43,10 @@ def timed_out():
 
 def raised():
     wait_under_signals(give_up, 0)
+
+
+def never_resumed():
+    wait_under_signals(lambda *_: os._exit(0), 0)
 
 
 def old():

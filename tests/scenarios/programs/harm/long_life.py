@@ -4,6 +4,7 @@ Then, once FILE exists, threads contend for a lock as old as the process and for
 """
 
 import os
+import signal
 import sys
 import threading
 import time
@@ -36,6 +37,19 @@ def generate(count):
             time.sleep(0.002)
 
 
+def generate_in_handler(*_):
+    generator = threading.Thread(target=generate, args=(int(sys.argv[1]),))
+    generator.start()
+    generator.join()
+    generated.set()
+
+
+def interrupt_join():
+    time.sleep(0.1)
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+    generated.wait()
+
+
 def wait_since_the_start():
     with old_lock:
         pass
@@ -50,10 +64,12 @@ gate.acquire()
 old_lock.acquire()
 old = threading.Thread(target=wait_since_the_start, name="old")
 old.start()
-generator = threading.Thread(target=generate, args=(int(sys.argv[1]),))
-generator.start()
-generator.join()
-time.sleep(0.5)
+signal.signal(signal.SIGUSR1, generate_in_handler)
+generated = threading.Event()
+interrupter = threading.Thread(target=interrupt_join)
+interrupter.start()
+interrupter.join()
+time.sleep(0.4)
 print("ready", flush=True)
 while sys.argv[2:] and not os.path.exists(sys.argv[2]):
     time.sleep(0.05)
