@@ -3,6 +3,7 @@
 
 /* Any thread that wakes beside a busy one waits a little, so this is above the usual share. */
 static const double LEAST_SHARE = 0.1;
+static const uint64_t HARDLY_RAN_NS = 5 * WH_MS;
 
 /* It gives the GIL up of its own accord, as for I/O, and then waits far longer than it held it. */
 static bool trails_a_convoy(const struct wh_party *victim)
@@ -33,6 +34,23 @@ static struct wh_times *without_joins(const struct wh_times *victims, const stru
         wh_times_add(felt, victim->thread,
                      victim->time_ns - MIN(victim->time_ns, wh_times_get(joining, victim->thread)));
     return felt;
+}
+
+/*
+ * A thread's last waits for a core are never read. So if one hardly ran before it ended, the rest
+ * of its time with the GIL is taken for such a wait.
+ */
+static double find_genuine_share(const struct wh_times *holders)
+{
+    double unrun = 0;
+    WH_EACH_IN (const struct wh_party, holder, holders->entries) {
+        const struct wh_thread *thread = holder->thread;
+        uint64_t held_ns = thread->time_ns[WH_GIL_HELD];
+        if (thread->ended && thread->cpu_ns < HARDLY_RAN_NS)
+            unrun += wh_share(holder->time_ns, holders->total_ns) *
+                     wh_share(wh_minus(held_ns, thread->cpu_ns), held_ns);
+    }
+    return MIN(wh_group_core_share(holders), 1 - unrun);
 }
 
 static void describe_convoy(struct wh_finding *finding)
@@ -86,7 +104,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
         if (blame->cause != WH_CAUSE_HOLD)
             wh_times_add(hogs, blame->thread, blame->time_ns);
     }
-    double genuine = wh_group_core_share(holders);
+    double genuine = find_genuine_share(holders);
     g_autoptr(wh_times) felt = without_joins(victims, gil);
     /* Without its worst wait, since one long turn is no spike. */
     struct wh_loss loss = {gil, WH_OP_ACQUIRE, felt, .genuine_share = genuine};

@@ -81,7 +81,8 @@ void wh_mix_lane(struct wh_lane *lane, guint stride)
             take_away(&mix, stretches[i].span.state, overlap_ns);
             covered_ns += overlap_ns;
         }
-        if (!covered_ns && stride == 1)
+        /* The commonest sample may be a stretch's, unless they are a small part of the time. */
+        if (4 * covered_ns < mix.end_ns - mix.start_ns && stride == 1)
             mix.stack = g_array_index(totals, struct wh_state_mix, first).stack;
         if (covered_ns < mix.end_ns - mix.start_ns && total_of(mix.time_ns))
             append(lane->mixes, &mix);

@@ -9,6 +9,7 @@ import pytest
 from support.capture import Service, state_of, wait_until_recorded
 from support.needs import need
 from support.processes import wait_until
+from support.report import notices
 
 
 def record(whoheld, pid, seconds=1):
@@ -72,7 +73,9 @@ def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
     wait_until_recorded(trace, "late-a")
     service.finish()
     assert recorder.wait().status == 0
-    assert {"late-a", *service.threads} <= whoheld.report(trace).thread_names()
+    report = whoheld.report(trace, lossless=False)
+    assert notices(report) <= {"late_start"}  # `record` takes a child in once it has seen it.
+    assert {"late-a", *service.threads} <= report.thread_names()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

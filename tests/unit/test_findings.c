@@ -124,6 +124,22 @@ static void a_thread_does_not_hold_itself_up_at_a_queue(G_GNUC_UNUSED void **sta
     assert_parties(&only_finding(report, "queue_full")->culprits, "b");
 }
 
+static guint findings_for_a_last_turn(uint64_t cpu_ms)
+{
+    struct feed feed = started(1000);
+    TOTALS(&feed, .thread = A, .ended = true, .gil_held_ns = 200 * MS, .cpu_ns = cpu_ms * MS);
+    FEED(&feed, usage, .thread = B, .resource = GIL, .contentions = 1, .wait_ns = 200 * MS);
+    FEED(&feed, blame, .resource = GIL, .holder = A, .waiter = B, .time_ns = 200 * MS);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    return report->findings->len;
+}
+
+static void a_thread_that_hardly_ran_took_no_long_turn(G_GNUC_UNUSED void **state)
+{
+    assert_int_equal(findings_for_a_last_turn(200), 1);
+    assert_int_equal(findings_for_a_last_turn(1), 0);
+}
+
 static guint findings_for_stalls(uint64_t core_wait_ms)
 {
     struct feed feed = started(1000);
@@ -277,6 +293,7 @@ int main(void)
         cmocka_unit_test(a_brief_holder_is_no_culprit),
         cmocka_unit_test(blame_moves_to_the_root_of_a_chain),
         cmocka_unit_test(a_thread_does_not_hold_itself_up_at_a_queue),
+        cmocka_unit_test(a_thread_that_hardly_ran_took_no_long_turn),
         cmocka_unit_test(a_holder_without_a_core_is_no_stall),
         cmocka_unit_test(a_cycle_must_stand_and_have_no_timeout),
         cmocka_unit_test(a_crowd_of_victims_is_counted_and_not_listed),
