@@ -211,6 +211,15 @@ def test_a_wait_keeps_its_line_if_the_signal_handler_never_returns(whoheld, defa
     assert site["wait_ns"] == lock["waits"]["longest_ns"] == lock["wait_ns"] > 0
 
 
+@pytest.mark.pythons("system", "3.13")
+@pytest.mark.parametrize(("waiter", "kind"), [("daemon", "lock_contention"), ("main", "deadlock")])
+def test_the_exit_stops_a_daemon_thread_that_holds_a_lock(whoheld, python, waiter, kind):
+    run = whoheld.run(python, "edges/stranded.py", waiter, status=None)
+    (finding,) = run.report["findings"]
+    assert finding["kind"] == kind
+    assert ("ended with lock still held" in finding["summary"]) == (waiter == "main")
+
+
 def test_a_wait_from_before_the_recording_has_its_whole_length(whoheld, default_python):
     program = whoheld.programs / "edges/long_waits.py"
     process = whoheld.processes.start(default_python, program, "old", env=whoheld.preload)

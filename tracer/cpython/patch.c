@@ -114,6 +114,7 @@ static int patch(void *unused)
         }
         free_code = WH_PY_FIELD(void *, wh_py.PyCode_Type, type_dealloc);
         WH_PY_FIELD(void *, wh_py.PyCode_Type, type_dealloc) = forget_code;
+        wh_is_exiting = wh_py_is_finalizing;
         WH_STORE(wh_py.patched, true);
     }
     if (wh_current())

@@ -68,7 +68,9 @@ static void emit_wait(const struct wh_thread *thread, const struct wh_wait *live
         event.holder = file_holder(lock);
     } else if (lock && (awaited->op != WH_OP_WAIT || WH_LOAD(thread->resumes_wait) ||
                         wh_resource_kind(lock->resource) == WH_KIND_FUTURE)) {
-        event.holder = WH_LOAD(lock->owner);
+        /* The exit does not wait for this thread, which would be stopped as the owner was. */
+        bool is_moot = lock->is_stranded && (thread->daemon || !thread->has_python_name);
+        event.holder = is_moot ? 0 : WH_LOAD(lock->owner);
         event.holder_stack = event.holder ? wh_define_stack(lock->owner_stack) : 0;
         event.executor = lock->executor;
     }

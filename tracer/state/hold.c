@@ -247,16 +247,19 @@ WH_COLD void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_
     WH_STORE(holder->has_foreign_release, true);
 }
 
-void wh_holds_abandon(struct wh_thread *self, uint64_t now)
+void wh_holds_abandon(struct wh_thread *self, uint64_t now, bool by_exit)
 {
     reap(self, 0);
     WH_EACH_HOLD (hold, self) {
         WH_GUARD(hold->lock);
-        if (hold->lock->hold == hold)
+        if (hold->lock->hold == hold) {
             hold->lock->hold = NULL;
+            if (by_exit)
+                hold->lock->is_stranded = true;
+        }
         if (!hold->released_ns) {
             wh_stopwatch_stop(&hold->usage->held, now);
-            hold->usage->abandoned++;
+            hold->usage->abandoned += !by_exit;
         }
         free_slot(self, hold, now);
     }

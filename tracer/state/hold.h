@@ -36,8 +36,9 @@ bool wh_hold_end_coarsely(struct wh_thread *self, struct wh_hold *hold);
 
 /* Ends the owner's hold, whoever that is. `self` may be NULL. */
 void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_t now);
-/* Stops timing an exiting thread's holds. It stays their owner. */
-void wh_holds_abandon(struct wh_thread *self, uint64_t now);
+/* Stops timing an ending thread's holds. It stays their owner, though `by_exit` is not its fault.
+ */
+void wh_holds_abandon(struct wh_thread *self, uint64_t now, bool by_exit);
 
 #define WH_EACH_HOLD(hold, thread)                                                     \
     for (uint32_t slots = WH_LOAD((thread)->holding); slots; slots &= slots - 1)       \

@@ -141,6 +141,7 @@ struct wh_lock {
     bool used : 1;
     bool knows_order : 1; /* of a queue */
     bool fifo : 1;
+    bool is_stranded : 1; /* its owner was stopped by Python's exit */
     uint16_t seen_mark;
 
     /* Under WH_GUARD(lock). */

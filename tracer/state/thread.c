@@ -21,6 +21,7 @@ enum {
 struct wh_pool wh_threads = WH_POOL(struct wh_thread, MOST_THREADS);
 __thread struct wh_thread *wh_self;
 bool wh_tracing;
+bool (*wh_is_exiting)(void);
 
 static uint32_t last_id;
 static uint32_t ended_count;
@@ -139,7 +140,7 @@ static void end_thread(void *record)
     self->intends = false;
     wh_wait_end(self, &self->gil_wait, now, true);
     wh_wait_end(self, &self->wait, now, true);
-    wh_holds_abandon(self, now);
+    wh_holds_abandon(self, now, wh_is_exiting && wh_is_exiting());
     wh_loans_abandon(self, now);
     /* Once the tracer is quiet, a seccomp filter may kill for these system calls. */
     if (WH_LOAD(wh_tracing)) {

@@ -11,6 +11,8 @@ extern __thread struct wh_thread *wh_self;
 
 /* Whether threads are traced: not before Python starts, nor in a child that has not run it yet. */
 extern bool wh_tracing;
+/* Whether Python is exiting, which stops daemon threads wherever they are. NULL if unknown. */
+extern bool (*wh_is_exiting)(void);
 
 bool wh_threads_start(void);
 
