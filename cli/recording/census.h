@@ -1,4 +1,4 @@
-/* Nobody signs the roll of a `record`, so it is filled in from /proc. */
+/* Only a tracer that starts meanwhile signs the roll of a `record`. The rest are found in /proc. */
 #pragma once
 
 #include "cli/process/proc.h"

@@ -283,7 +283,8 @@ struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t 
     bool in_memory = is_in_memory(recorder);
     if (!wh_buffers_choose(&recorder->buffers, in_memory, in_memory ? settings->max_size / 2 : 0,
                            error) ||
-        !choose_place(recorder, error) || !wh_roll_open(&recorder->roll, recorder->run, error) ||
+        !choose_place(recorder, error) ||
+        !wh_roll_open(&recorder->roll, recorder->run, settings->pid ? root : 0, error) ||
         !start_session(recorder, error)) {
         if (recorder->folder)
             wh_folder_discard(recorder->folder);

@@ -46,10 +46,19 @@ static GHashTable *new_table(GDestroyNotify free_value)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
 }
 
-bool wh_roll_open(struct wh_roll *roll, uint64_t run, GError **error)
+bool wh_roll_open(struct wh_roll *roll, uint64_t run, pid_t family, GError **error)
 {
-    if (!wh_scratch_make(&roll->folder, g_strdup_printf(WH_ROLL_FOLDER, run), 01733, error))
+    const mode_t mode = 01733;
+    /* A second recording of the same process has a roll that only the census fills. */
+    struct wh_proc root;
+    if (family && wh_proc_read(family, &root))
+        wh_scratch_make(&roll->folder,
+                        g_strdup_printf(WH_FAMILY_ROLL_FOLDER, (uint32_t)family, root.start), mode,
+                        NULL);
+    if (!roll->folder.path &&
+        !wh_scratch_make(&roll->folder, g_strdup_printf(WH_ROLL_FOLDER, run), mode, error))
         return false;
+    roll->signers = g_hash_table_new(NULL, NULL);
     roll->present = new_table(g_free);
     return true;
 }
@@ -169,6 +178,31 @@ static void strike_off(const struct wh_roll *roll, const struct entry *entry)
         unlinkat(roll->folder.descriptor, file, 0);
 }
 
+static gboolean has_ended(void *pid, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    return !wh_proc_read(GPOINTER_TO_INT(pid), &(struct wh_proc){0});
+}
+
+/* What a tracer says of its process takes the place of what the census saw. */
+static void drop_repeats(struct wh_roll *roll, GHashTable *entries)
+{
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    WH_EACH_VALUE (struct entry, entry, entries) {
+        if (entry->by_census)
+            g_ptr_array_add(seen, entry);
+        else
+            g_hash_table_add(roll->signers, GINT_TO_POINTER(entry->pid));
+    }
+    WH_EACH (struct entry, entry, seen) {
+        if (g_hash_table_contains(roll->signers, GINT_TO_POINTER(entry->pid)) &&
+            entry->absence != WH_ABSENT_NOT_PRELOADED) {
+            strike_off(roll, entry);
+            g_hash_table_remove(entries, entry->name);
+        }
+    }
+    g_hash_table_foreach_remove(roll->signers, has_ended, NULL);
+}
+
 static bool came_too_late(const struct entry *entry, gint64 stopped)
 {
     struct wh_proc proc;
@@ -182,6 +216,7 @@ void wh_roll_call(struct wh_roll *roll, const char *ctf, gint64 stopped,
 {
     memset(absences->overdue, 0, sizeof absences->overdue);
     g_autoptr(GHashTable) entries = read_entries(&roll->folder);
+    drop_repeats(roll, entries);
     if (ctf && g_hash_table_size(entries))
         find_present(roll, ctf, entries);
     WH_EACH_VALUE (char, name, roll->present) {
@@ -208,4 +243,5 @@ void wh_roll_close(struct wh_roll *roll)
 {
     wh_scratch_remove(&roll->folder);
     g_clear_pointer(&roll->present, g_hash_table_unref);
+    g_clear_pointer(&roll->signers, g_hash_table_unref);
 }

@@ -20,11 +20,13 @@ struct wh_absences {
 struct wh_roll {
     struct wh_scratch folder;
     GHashTable *present; /* for each process in the trace, its name on the roll */
+    GHashTable *signers; /* the pids of living processes whose own tracers have signed */
 };
 
-bool wh_roll_open(struct wh_roll *roll, uint64_t run, GError **error);
+/* `family` is the process at the root of a `record`, and otherwise 0. */
+bool wh_roll_open(struct wh_roll *roll, uint64_t run, pid_t family, GError **error);
 
-/* Puts a process on the roll, as its tracer does in a `run`. */
+/* Puts a process on the roll, unless its tracer has. */
 void wh_roll_sign(const struct wh_roll *roll, pid_t pid, unsigned absence);
 
 /*

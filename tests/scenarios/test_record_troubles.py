@@ -95,6 +95,20 @@ def test_record_counts_the_pythons_that_it_cannot_have(whoheld, default_python):
     assert "LD_PRELOAD" in plain["message"]
 
 
+def test_record_counts_the_children_that_it_is_too_slow_for(whoheld, default_python):
+    program = whoheld.programs / "capture" / "brief_children.py"
+    process = whoheld.processes.start(default_python, program, "go", env=whoheld.preload)
+    process.wait_for_line("ready")
+    trace = whoheld.new_trace()
+    recorder = whoheld.start("record", "--pid", process.pid, "-o", trace)
+    wait_until_recorded(trace, "MainThread")
+    (whoheld.directory / "go").touch()
+    assert recorder.wait().status == 0
+    report = whoheld.report(trace, lossless=False)
+    missing = only(report["notices"], kind="missing_processes")["count"]
+    assert missing + len(report["processes"]) == int(process.wait().stdout.split()[-1])
+
+
 @pytest.mark.parametrize("flags", [[], ["--flight-recorder"]], ids=["disk", "memory"])
 def test_a_killed_run_leaves_its_own_trace_and_nothing_else(plain_user, default_python, flags):
     trace = plain_user.new_trace()

@@ -1,4 +1,5 @@
-/* What /proc and /sys tell. Only for the recorder's thread, whose descriptors are its own. */
+/* What /proc and /sys tell. For the recorder's thread, whose descriptors are its own, or a start.
+ */
 #pragma once
 
 #include "probes/events.h"
