@@ -68,7 +68,7 @@ static bool take_fields(struct row *row, const struct wh_field *field, struct wh
 
 bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_take *take)
 {
-    g_autofree uint32_t *words = g_new(uint32_t, pack->words.length + 1);
+    g_autofree uint32_t *words = g_new0(uint32_t, pack->words.length + 1);
     for (uint32_t i = 0; i < pack->words.length; i++)
         words[i] = GUINT32_TO_LE(pack->words.items[i]);
     const uint8_t *end = (const uint8_t *)(words + pack->words.length);

@@ -34,5 +34,7 @@ def run(options: argparse.Namespace, scorecard: Scorecard) -> None:
     for lines, ratios in zip((SMALL, LARGE), zip(*rounds)):
         print(f"{f'{lines:,} lines':<20}{mean_ratio(ratios)}")
     growth = mean_ratio([large / small for small, large in rounds])
-    found = scorecard.judge("growth of a line's cost", "8 times the lines", growth, targets.LINE_GROWTH)
+    found = scorecard.judge(
+        "growth of a line's cost", "8 times the lines", growth, targets.LINE_GROWTH
+    )
     print(f"{'growth':<20}{growth}   {targets.LINE_GROWTH}: {found}", flush=True)
