@@ -1,5 +1,6 @@
 #include "cli/lttng/daemon.h"
 
+#include "cli/clock.h"
 #include "cli/error.h"
 #include "cli/lttng/call.h"
 #include "cli/lttng/health.h"
@@ -10,7 +11,10 @@
 #include "cli/process/proc.h"
 #include "cli/runtime_folder.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <lttng/lttng.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -21,6 +25,8 @@
 
 enum {
     LONGEST_HOME = sizeof((struct sockaddr_un *)NULL)->sun_path - sizeof LONGEST_SOCKET,
+    /* Whoever has the turn may have been stopped. */
+    TURN_S = 3,
 };
 
 static bool uses_system_daemon;
@@ -157,6 +163,16 @@ bool wh_daemon_ensure_for(char **environment, GError **error)
                    "as root, or restart it with LTTNG_HOME set to a writable folder whose absolute "
                    "path has at most %d bytes.",
                    home ? home : "", LONGEST_HOME);
+}
+
+int wh_daemon_take_turn(void)
+{
+    g_autofree char *folder = state_folder();
+    int turn = open(folder, O_RDONLY | O_CLOEXEC);
+    gint64 end = wh_deadline_in(TURN_S);
+    while (flock(turn, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && wh_ms_until(end))
+        g_usleep(1000);
+    return turn;
 }
 
 const char *wh_daemon_remark(void)

@@ -254,11 +254,12 @@ static bool start_session(struct wh_recorder *recorder, GError **error)
     recorder->troubles->began = g_get_real_time();
     save_troubles(recorder);
     wh_keeper_start(&recorder->keeper, take_over, recorder);
-    if (!wh_session_start(&plan, error))
-        return false;
-    if (plan.folder)
+    int turn = wh_daemon_take_turn();
+    bool started = wh_session_start(&plan, error);
+    if (started && plan.folder)
         wh_keep_spare_metadata(&plan, settings->pid);
-    return true;
+    close(turn);
+    return started;
 }
 
 struct wh_recorder *wh_recorder_start(const struct wh_settings *settings, pid_t root,

@@ -1,9 +1,11 @@
 """`whoheld run` and the LTTng daemon: starting it, sharing it, and outliving it."""
 
+import fcntl
 import os
 import shutil
 import signal
 import socket
+import time
 from pathlib import Path
 
 import pytest
@@ -33,6 +35,17 @@ def test_first_runs_at_once_share_one_daemon(plain_user, default_python):
     runs = [plain_user.start("run", "-o", trace, default_python, "-c", "pass") for trace in traces]
     assert [run.wait().status for run in runs] == [0] * 3
     assert [len(plain_user.report(trace)["processes"]) for trace in traces] == [1] * 3
+
+
+def test_a_recording_waits_for_its_turn_to_start_but_not_for_ever(plain_user, default_python):
+    plain_user("run", "true")
+    turn = os.open(plain_user.directory / ".lttng", os.O_RDONLY)
+    fcntl.flock(turn, fcntl.LOCK_EX)
+    asked = time.monotonic()
+    run = plain_user.run_command(default_python, "-c", "import time; print(time.monotonic())")
+    os.close(turn)
+    assert float(run.stdout) >= asked + 3
+    assert run.report.thread("MainThread")
 
 
 @pytest.mark.parametrize("home", [None, "/nonexistent", "/usr", "relative", "long"])
