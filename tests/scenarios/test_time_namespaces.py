@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from support.capture import Service
 from support.needs import need
 from support.report import MS, matching
 
@@ -34,14 +35,17 @@ def test_child_in_a_time_namespace(whoheld, default_python, seconds):
     assert child["end_ns"] + 150 * MS <= parent["end_ns"] <= time.monotonic_ns() - began
 
 
-def test_daemon_in_a_time_namespace(plain_user, default_python):
+def test_daemon_in_a_time_namespace(whoheld, plain_user, default_python):
     """The first run starts the daemon in its namespace, and the second finds it there."""
+    # As root, this is on the system's daemon, which gives buffers to every user's processes.
+    other = Service(whoheld, whoheld.binary, "run", "-o", whoheld.new_trace(), default_python)
     command = [default_python, plain_user.programs / "trees/other_clock.py"]
     traces = [plain_user.new_trace(), plain_user.new_trace()]
     began = time.monotonic_ns()
     for trace, before in zip(traces, (shifted(plain_user, 100_000), [])):
         result = plain_user.processes.run(*before, plain_user.binary, "run", "-o", trace, *command)
         assert result.status == 0, result.stderr
+    other.finish()
     report = plain_user.report(*traces)
     assert not report["notices"]
     assert waits(report) == [1, 1]

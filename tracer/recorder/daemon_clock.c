@@ -6,11 +6,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static uint64_t own_offset_ns;
-static uint64_t lead_ns;
+static uint64_t leads_ns[2]; /* of the system's daemon, and the user's */
+static bool follows_users;
 
 /* A process that cannot be seen is taken to have the host's clock. */
 static uint64_t read_offset(const char *path)
@@ -34,21 +35,32 @@ static bool children_share_the_clock(void)
            own.st_ino == of_children.st_ino;
 }
 
-void wh_daemon_clock_follow(int socket)
+/* A buffer comes as two descriptors. Even a daemon that records nothing sends single ones. */
+static bool brings_buffer(const struct msghdr *message)
+{
+    const struct cmsghdr *header = CMSG_FIRSTHDR(message);
+    return header && header->cmsg_len == CMSG_LEN(2 * sizeof(int));
+}
+
+void wh_daemon_clock_follow(int socket, const struct msghdr *message)
 {
     struct ucred daemon;
-    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}) != 0)
+    if (!brings_buffer(message) ||
+        getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &daemon, &(socklen_t){sizeof daemon}) != 0)
         return;
     if (children_share_the_clock())
         WH_STORE(own_offset_ns, read_offset("/proc/self/timens_offsets"));
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/%d/timens_offsets", daemon.pid);
-    WH_STORE(lead_ns, read_offset(path) - WH_LOAD(own_offset_ns));
+    bool is_users = daemon.uid == getuid();
+    WH_STORE(leads_ns[is_users], read_offset(path) - WH_LOAD(own_offset_ns));
+    if (is_users)
+        WH_STORE(follows_users, true);
 }
 
 uint64_t wh_daemon_lead_ns(void)
 {
-    return WH_LOAD(lead_ns);
+    return WH_LOAD(leads_ns[WH_LOAD(follows_users)]);
 }
 
 int wh_daemon_clock_gettime(clockid_t clock, struct timespec *time)

@@ -5,10 +5,14 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/socket.h>
 #include <time.h>
 
-/* Adopts the clock of the daemon at the other end. Only for the tracer's own threads. */
-void wh_daemon_clock_follow(int socket);
+/*
+ * Adopts the clock of the daemon that sent this, if it is about to record. Of two that do, the
+ * user's own comes first. Only for the tracer's own threads.
+ */
+void wh_daemon_clock_follow(int socket, const struct msghdr *message);
 /* The daemon's CLOCK_MONOTONIC less this process's, modulo 2^64. */
 uint64_t wh_daemon_lead_ns(void);
 int wh_daemon_clock_gettime(clockid_t clock, struct timespec *time);

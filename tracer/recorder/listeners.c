@@ -66,8 +66,8 @@ ssize_t wh_listener_receive(int socket, struct msghdr *message, int flags)
     /* LTTng would connect and ask for its buffers again and again. */
     if (size > 0 && message->msg_flags & MSG_CTRUNC)
         give_up(WH_OBSTACLE_DESCRIPTOR_LIMIT);
-    else if (size > 0 && message->msg_controllen)
-        wh_daemon_clock_follow(socket); /* descriptors come with buffers */
+    else if (size > 0)
+        wh_daemon_clock_follow(socket, message);
     leave_at_obstacle();
     errno = error;
     return size;
