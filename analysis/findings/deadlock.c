@@ -18,12 +18,14 @@ static void spread(GPtrArray *nodes, bool to_wakers)
     }
 }
 
-static bool was_interrupted(const struct wh_node *node)
+/* Whether the wait that was open at `at_ns` was given up. A signal shifts its recorded start. */
+static bool was_interrupted(const struct wh_node *node, uint64_t at_ns)
 {
     const GArray *waits = node->wait ? node->wait->resource->worst_waits : NULL;
     for (guint i = 0; waits && i < waits->len; i++) {
         const struct wh_span *wait = &g_array_index(waits, struct wh_span, i);
-        if (wait->gave_up && wait->thread == node->thread && wait->start_ns == node->wait->start_ns)
+        if (wait->gave_up && wait->thread == node->thread && wait->start_ns <= at_ns &&
+            wait->start_ns + wait->duration_ns > node->wait->start_ns)
             return true;
     }
     return false;
@@ -35,7 +37,7 @@ static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
     const GPtrArray *snapshots = graph->process->snapshots;
     bool hang = graph->snapshot == snapshots->pdata[snapshots->len - 1];
     for (guint i = 0; !hang && i < nodes->len; i++)
-        hang = was_interrupted(nodes->pdata[i]);
+        hang = was_interrupted(nodes->pdata[i], graph->snapshot->at_ns);
     return hang;
 }
 

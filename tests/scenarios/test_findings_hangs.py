@@ -82,6 +82,21 @@ def test_a_deadlock_after_a_signal(whoheld, version, program, number):
     check_deadlock(whoheld.report(trace), program)
 
 
+@pytest.mark.parametrize("version", on(SUPPORTED, "outlived"))
+def test_a_deadlock_that_a_signal_broke_long_before_the_end(whoheld, version):
+    code = f"""
+import runpy, signal, time
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.alarm(1)
+try:
+    runpy.run_path({str(FOLDER / "own_lock_deadlock.py")!r})
+except KeyboardInterrupt:
+    time.sleep(0.3)
+"""
+    report = whoheld.run_command(need_python(version), "-c", code).report
+    check_deadlock(report, "own_lock_deadlock")
+
+
 @pytest.mark.parametrize("version", on(SUPPORTED, "fork"))
 def test_a_lock_inherited_across_fork(whoheld, version):
     finding = first_finding(stop_after_timeout(whoheld, version, "fork_with_lock_held"), "deadlock")
