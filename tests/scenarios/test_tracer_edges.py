@@ -46,7 +46,10 @@ def blame(report, **fields):
 def test_a_wait_for_the_gil_ends_when_an_import_turns_it_off_again(pure, python):
     run = pure(python, "imports")
     for name in ("napper-0", "napper-1", "napper-2"):
-        assert run.report.thread(name)["time_ns"]["blocked"] >= 0.9 * run.truth[name]["asleep"][0]
+        napper, (asleep_ns, _) = run.report.thread(name), run.truth[name]["asleep"]
+        awake_ns = napper["end_ns"] - napper["start_ns"] - asleep_ns
+        assert_within(napper["time_ns"]["gil_wait"], [0, awake_ns])
+        assert_within(napper["time_ns"]["blocked"], [asleep_ns, asleep_ns + awake_ns])
 
 
 def test_a_struct_that_looks_like_the_gil_is_not_taken_for_it(native):
@@ -63,10 +66,9 @@ def test_fork_handlers_older_than_the_tracers_are_not_traced(native, compile_c):
 
 def test_fork_handlers_newer_than_the_tracers_leave_the_child_no_holds(native, compile_c):
     run = native("hold_in_child", compile_c("edges/fork_handlers.c"), lossless=False)
-    child, held = only(run.report["processes"], forked=True), run.truth["MainThread"]["held"]
-    # It holds the library's locks briefly too. One left from the fork would add 300 ms.
-    all_held = run.report.thread("MainThread", pid=child["pid"])["lock_held_ns"]
-    assert_within(all_held, [held[0], held[1] + 100 * MS])
+    main = run.report.thread("MainThread", pid=only(run.report["processes"], forked=True)["pid"])
+    held, free = run.truth["MainThread"]["held"], run.truth["MainThread"]["free"]
+    assert_within(main["lock_held_ns"], [held[0], main["end_ns"] - main["start_ns"] - free[0]])
     assert_within(run.report.lock(name="child_lock")["held_ns"], held)
 
 
@@ -86,7 +88,9 @@ def test_a_reader_is_blamed_only_for_the_time_that_it_stayed(native):
     assert_within(passer, [0, run.truth["passer"]["held"][1]])
     stayer = blame(run.report, kind="rwlock", holder="readers")
     assert_close(stayer + passer + lock["unattributed_ns"], lock["wait_ns"])
-    assert stayer > 200 * MS
+    least, most = run.truth["writer"]["wait"]
+    gil_wait_ns = run.report.thread("writer")["time_ns"]["gil_wait"]
+    assert_within(stayer, [least - gil_wait_ns - run.truth["passer"]["held"][1], most])
 
 
 @pytest.mark.pythons(*FREE_THREADED)
@@ -129,10 +133,12 @@ def test_a_process_killed_at_once_still_has_its_main_thread(whoheld, default_pyt
 def test_all_of_a_hundred_waiters_count_against_the_holder(pure, default_python):
     run = pure(default_python, "crowd")
     gate = run.report.made_in("crowd", name="gate")
-    waits = [run.truth[f"waiter-{number}"]["wait"] for number in range(100)]
-    assert_within(gate["wait_ns"], [sum(bound) for bound in zip(*waits)])
+    waiters = [run.truth[f"waiter-{number}"] for number in range(100)]
+    least, most = (sum(bound) for bound in zip(*(waiter["wait"] for waiter in waiters)))
+    assert_within(gate["wait_ns"], [least, most])
     assert_close(blame(run.report, name="gate") + gate["unattributed_ns"], gate["wait_ns"])
-    assert blame(run.report, name="gate", holder="crowd") >= 100 * 280 * MS
+    shut_ns = sum(run.truth["opened"] - waiter["asked"] for waiter in waiters)
+    assert_within(blame(run.report, name="gate", holder="crowd"), [shut_ns - most + least, shut_ns])
 
 
 def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
@@ -140,7 +146,8 @@ def test_holding_more_locks_than_are_timed_is_announced(pure, default_python):
     assert only(run.report["notices"], kind="holds")["count"] >= 8
     assert run.report.lock(name="stripes[]")["acquisitions"] == 41
     assert_within(run.report.thread("hoard")["lock_held_ns"], run.truth["hoard"]["held"])
-    assert blame(run.report, name="stripes[]", holder="hoard", waiter="waiter") > 200 * MS
+    blamed_ns = blame(run.report, name="stripes[]", holder="hoard", waiter="waiter")
+    assert_within(blamed_ns, run.truth["waiter"]["wait"])
 
 
 @pytest.mark.pythons("3.9", "3.14t")

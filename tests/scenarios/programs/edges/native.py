@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 
-from timing import PAUSE, run, spawn, timed, truth
+from timing import PAUSE, run, spawn, timed, truth, wait_for
 
 library = ctypes.CDLL(sys.argv[2])
 
@@ -19,7 +19,7 @@ def readers():
     """One reader stays, a writer waits for it, and another reader keeps passing through."""
 
     def write():
-        library.lock_to_write()
+        wait_for(library.lock_to_write)
         library.unlock()
 
     def pass_through():
@@ -85,7 +85,8 @@ def hold_in_child():
     child_lock = threading.Lock()
     with child_lock, timed("held"):
         time.sleep(PAUSE / 3)
-    time.sleep(PAUSE)
+    with timed("free"):
+        time.sleep(PAUSE)
 
 
 if sys.argv[1] in ("hold_in_child", "interrupted"):  # These need the main thread.

@@ -7,7 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from timing import PAUSE, run, spawn, timed, truth, wait_for
+from timing import PAUSE, now, own_truth, run, spawn, timed, truth, wait_for
 
 
 def imports():
@@ -85,6 +85,7 @@ def crowd():
     """A hundred threads wait for one lock."""
 
     def pass_gate():
+        own_truth()["asked"] = now()
         wait_for(gate.acquire)
         gate.release()
 
@@ -92,6 +93,7 @@ def crowd():
     with gate:
         waiters = [spawn(f"waiter-{number}", pass_gate) for number in range(100)]
         time.sleep(PAUSE)
+        truth["opened"] = now()
     for waiter in waiters:
         waiter.join()
 
