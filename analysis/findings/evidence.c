@@ -61,12 +61,19 @@ struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArra
             conduct.upstream_share = MIN(*sum, 1);
         }
     }
+
+    g_autoptr(GPtrArray) typical = g_ptr_array_new();
+    WH_EACH (struct wh_tally, sample, blame_samples)
+        if (sample->activity == conduct.mostly && sample->stack)
+            g_ptr_array_add(typical, sample);
+    conduct.stack = wh_heaviest_stack(typical);
     return conduct;
 }
 
 void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct *conduct)
 {
     finding->activity = conduct->mostly;
+    finding->activity_stack = conduct->stack;
     finding->upstream = conduct->upstream;
     finding->upstream_share = conduct->upstream_share;
 }
@@ -148,6 +155,32 @@ static void keep_workers(GPtrArray *samples)
             g_ptr_array_remove_index_fast(samples, i);
 }
 
+/* Samples meet few of a crowd in which each thread has had only a moment's loan. */
+static bool misses_most(const struct wh_times *sampled, const struct wh_resource *pool,
+                        enum wh_op borrow)
+{
+    static const uint64_t SECOND_NS = 1000 * WH_MS, CROWD = 10;
+    uint64_t threads = 0;
+    WH_EACH (const struct wh_usage, usage, pool->usages)
+        threads += usage->op == borrow && usage->held_ns;
+    return wh_lends(pool) && wh_times_most(sampled) < sampled->total_ns / CROWD &&
+           pool->total[borrow].held_ns < threads * SECOND_NS / MAX(pool->process->sample_hz, 1);
+}
+
+/* The length of the loans, or else their number, is the best guide where samples are none. */
+static struct wh_times *count_loans(const struct wh_resource *resource, enum wh_op op,
+                                    enum wh_op borrow)
+{
+    struct wh_times *borrowers = wh_times_new();
+    g_autoptr(wh_times) waiters = wh_wait_times(resource, op);
+    const struct wh_thread *sole_waiter = wh_times_sole_thread(waiters); /* who waited for others */
+    WH_EACH (const struct wh_usage, usage, resource->usages)
+        if (usage->op == borrow && usage->thread != sole_waiter)
+            wh_times_add(borrowers, usage->thread,
+                         op == borrow && wh_lends(resource) ? usage->held_ns : usage->acquisitions);
+    return borrowers;
+}
+
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow)
 {
     const struct wh_resource *resource = finding->resource;
@@ -159,14 +192,9 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     WH_EACH (const struct wh_tally, sample, samples) {
         wh_times_add(borrowers, sample->thread, sample->time_ns);
     }
-    g_autoptr(wh_times) waiters = wh_wait_times(resource, op);
-    const struct wh_thread *sole_waiter = wh_times_sole_thread(waiters); /* who waited for others */
-    /* Without samples, the length of the loans or else their number is the best guide. */
-    for (guint i = 0; !samples->len && i < resource->usages->len; i++) {
-        const struct wh_usage *usage = resource->usages->pdata[i];
-        if (usage->op == borrow && usage->thread != sole_waiter)
-            wh_times_add(borrowers, usage->thread,
-                         op == borrow && wh_lends(resource) ? usage->held_ns : usage->acquisitions);
+    if (!samples->len || (op == borrow && misses_most(borrowers, resource, borrow))) {
+        wh_times_free(borrowers);
+        borrowers = count_loans(resource, op, borrow);
     }
 
     wh_choose_culprits(finding, borrowers);

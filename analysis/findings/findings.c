@@ -58,6 +58,17 @@ bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
     return false;
 }
 
+/* Says what makes the cost more or less than it seems. */
+static void qualify(struct wh_finding *finding)
+{
+    if (finding->stopped_ns > finding->cost_ns / 10)
+        wh_append(&finding->summary, " For %s of that, the whole process was stopped.",
+                  wh_duration(finding->stopped_ns).text);
+    if (finding->oldest_ns)
+        wh_append(&finding->summary, " The waiting began before the recording, %s before its end.",
+                  wh_duration(finding->oldest_ns).text);
+}
+
 static GPtrArray *examine(const struct wh_process *process)
 {
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
@@ -77,9 +88,7 @@ static GPtrArray *examine(const struct wh_process *process)
     }
     wh_follow_chains(&inquiry);
     WH_EACH (struct wh_finding, finding, inquiry.findings)
-        if (finding->stopped_ns > finding->cost_ns / 10)
-            wh_append(&finding->summary, " For %s of that, the whole process was stopped.",
-                      wh_duration(finding->stopped_ns).text);
+        qualify(finding);
     return inquiry.findings;
 }
 

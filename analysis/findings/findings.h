@@ -45,10 +45,12 @@ struct wh_finding {
     uint64_t cost_ns;
     char *summary, *advice;
     struct wh_parties culprits, victims;
-    enum wh_activity activity; /* what the culprits mostly did meanwhile */
+    enum wh_activity activity;             /* what the culprits mostly did meanwhile */
+    const struct wh_stack *activity_stack; /* and where; NULL without samples */
     struct wh_instance worst;
     GArray *edges;       /* struct wh_edge */
     uint64_t stopped_ns; /* the part of the cost for which the whole process was stopped */
+    uint64_t oldest_ns;  /* the age of its oldest wait, if that began before the recording */
 
     /* For ranking. */
     double harm_ns; /* the cost, less what has another cause, plus what follows from it */

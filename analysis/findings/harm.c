@@ -52,6 +52,11 @@ struct wh_finding *wh_finding_add_loss(struct wh_inquiry *inquiry, const struct 
         finding->stopped_ns += MIN(victim->time_ns, wh_times_get(stopped, victim->thread));
     finding->harm_ns = (double)(finding->cost_ns - finding->stopped_ns) * loss->genuine_share;
     finding->worst = loss->worst;
+    g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(loss->resource, loss->op);
+    const struct wh_process *process = inquiry->process;
+    WH_EACH (const struct wh_open, wait, unfinished)
+        if (wait->duration_ns > process->end_ns - process->start_ns + WH_SPIKE_NS)
+            finding->oldest_ns = MAX(finding->oldest_ns, wait->duration_ns);
     wh_choose_victims(finding, loss->victims);
     wh_locate_victims(finding, loss->op);
     return finding;

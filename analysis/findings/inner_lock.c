@@ -9,6 +9,11 @@ static bool is_library(const struct wh_stack *frame)
 bool wh_awaits_inner_lock(const struct wh_resource *resource, const struct wh_stack *stack)
 {
     enum wh_kind kind = resource->kind;
+    /* put() waits for room and wait() for a join. Items are awaited in a read, under such a lock.
+     */
+    if (kind == WH_KIND_PROCESS_QUEUE)
+        return is_library(stack) && !g_str_equal(stack->function->name, "put") &&
+               !g_str_equal(stack->function->name, "wait");
     bool has_one = kind == WH_KIND_QUEUE || kind == WH_KIND_EVENT || kind == WH_KIND_SEMAPHORE ||
                    kind == WH_KIND_BARRIER;
     if (!has_one || !is_library(stack))
@@ -42,7 +47,9 @@ static bool is_method_in(const struct wh_stack *frame, const char *file)
 
 const struct wh_stack *wh_reentered_call(const struct wh_open *wait)
 {
-    if (!wh_awaits_inner_lock(wait->resource, wait->stack))
+    /* Another process may have the lock of a multiprocessing queue. */
+    if (wait->resource->kind == WH_KIND_PROCESS_QUEUE ||
+        !wh_awaits_inner_lock(wait->resource, wait->stack))
         return NULL;
     const struct wh_stack *method = wait->stack;
     if (g_str_equal(method->function->name, "__enter__") && method->caller)

@@ -25,6 +25,8 @@ struct wh_match {
 /* A new array of the matching tallies. */
 GPtrArray *wh_select(const GPtrArray *tallies, struct wh_match match);
 
+/* A stack at the line where these tallies weigh most, or NULL. */
+const struct wh_stack *wh_heaviest_stack(const GPtrArray *tallies);
 /* Gives each party that has no stack yet one at the line where its tallies weigh most. */
 void wh_locate(struct wh_parties *parties, const GPtrArray *tallies);
 /* The same for `acquired_stack`, which also stands in for a missing `stack`. */

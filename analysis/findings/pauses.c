@@ -124,8 +124,12 @@ const struct wh_thread *wh_event_loop_victim(const struct wh_finding *finding)
 char *wh_pause_effect(const struct wh_finding *finding)
 {
     char *effect = g_strdup("");
-    if (finding->worst.duration_ns)
-        wh_append(&effect, " for up to %s at a time", wh_duration(finding->worst.duration_ns).text);
+    const struct wh_instance *worst = &finding->worst;
+    uint64_t stopped_ns =
+        wh_stopped_during(&finding->process->load, worst->start_ns, worst->duration_ns);
+    /* Without the stop, it may not have been the longest. */
+    if (worst->duration_ns && !stopped_ns)
+        wh_append(&effect, " for up to %s at a time", wh_duration(worst->duration_ns).text);
     g_autofree char *waited = wh_victims_waited(finding);
     wh_append(&effect, ", and %s", waited);
     const struct wh_thread *loop = wh_event_loop_victim(finding);

@@ -13,11 +13,22 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+static bool are_namesakes(const struct wh_parties *parties)
+{
+    WH_EACH_IN (const struct wh_party, party, parties->list)
+        if (!g_str_equal(party->thread->name, wh_party_at(parties, 0)->thread->name))
+            return false;
+    return parties->list->len > 1 && !parties->omitted;
+}
+
 char *wh_name_parties(const struct wh_parties *parties)
 {
     guint all = parties->list->len + parties->omitted;
     if (!all)
         return g_strdup("unknown threads");
+    if (are_namesakes(parties))
+        return g_strdup_printf("%s threads named %s", wh_count(all).text,
+                               wh_party_at(parties, 0)->thread->name);
     guint named = MIN(all > MOST_NAMED ? MOST_NAMED - 1 : all, parties->list->len);
     const char *worst[MOST_NAMED];
     for (guint i = 0; i < named; i++)
@@ -50,12 +61,15 @@ char *wh_name_resource(const struct wh_resource *resource)
     return g_strconcat(*resource->name ? "" : "the ", resource->label, NULL);
 }
 
+static char *at_stack(const struct wh_stack *stack)
+{
+    g_autofree char *place = stack ? wh_frame_place(wh_stack_user_frame(stack)) : NULL;
+    return place ? g_strconcat(" at ", place, NULL) : g_strdup("");
+}
+
 char *wh_at_place(const struct wh_parties *parties)
 {
-    if (!parties->list->len || !wh_party_at(parties, 0)->stack)
-        return g_strdup("");
-    g_autofree char *place = wh_frame_place(wh_stack_user_frame(wh_party_at(parties, 0)->stack));
-    return g_strconcat(" at ", place, NULL);
+    return at_stack(parties->list->len ? wh_party_at(parties, 0)->stack : NULL);
 }
 
 static bool victims_are_the_culprits(const struct wh_finding *finding)
@@ -107,7 +121,8 @@ static char *activity_words(const struct wh_finding *finding)
 char *wh_while_doing(const struct wh_finding *finding)
 {
     g_autofree char *doing = activity_words(finding);
-    g_autofree char *at = wh_at_place(&finding->culprits);
+    g_autofree char *at = finding->activity_stack ? at_stack(finding->activity_stack)
+                                                  : wh_at_place(&finding->culprits);
     return g_strconcat(doing ? " while " : "", doing ? doing : "", at, NULL);
 }
 

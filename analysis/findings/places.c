@@ -27,7 +27,7 @@ struct line {
 };
 
 /* Weighs lines and not stacks, since recursion and callers spread one line over many stacks. */
-static const struct wh_stack *heaviest_stack(const GPtrArray *tallies)
+const struct wh_stack *wh_heaviest_stack(const GPtrArray *tallies)
 {
     g_autoptr(GHashTable) by_frame = g_hash_table_new(wh_line_hash, wh_line_equal);
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
@@ -78,7 +78,7 @@ void wh_locate(struct wh_parties *parties, const GPtrArray *tallies)
     g_autoptr(GHashTable) groups = group(parties, tallies);
     WH_EACH_IN (struct wh_party, party, parties->list) {
         if (!party->stack)
-            party->stack = heaviest_stack(g_hash_table_lookup(groups, party->thread));
+            party->stack = wh_heaviest_stack(g_hash_table_lookup(groups, party->thread));
     }
 }
 
@@ -86,7 +86,7 @@ void wh_locate_acquisitions(struct wh_parties *parties, const GPtrArray *tallies
 {
     g_autoptr(GHashTable) groups = group(parties, tallies);
     WH_EACH_IN (struct wh_party, party, parties->list) {
-        party->acquired_stack = heaviest_stack(g_hash_table_lookup(groups, party->thread));
+        party->acquired_stack = wh_heaviest_stack(g_hash_table_lookup(groups, party->thread));
         if (!party->stack)
             party->stack = party->acquired_stack;
     }

@@ -32,6 +32,8 @@ static const char *advice_for(enum wh_activity activity)
     case WH_DOING_IO:
         return "Give the slow calls a pool of their own, so that quick ones do not queue behind "
                "them.";
+    case WH_DOING_UNKNOWN:
+        return "What the borrowers did meanwhile is unknown.";
     default:
         return "Borrow later and give back sooner.";
     }
@@ -47,6 +49,19 @@ static void advise(struct wh_finding *finding, const char *remedy)
             : "Make the pool larger only if what is behind it can take more at once.");
 }
 
+/* Whether the only culprit ended with a loan, before the longest wait did. */
+static bool was_leaked(const struct wh_finding *finding, enum wh_op borrow)
+{
+    if (finding->culprits.list->len != 1)
+        return false;
+    const struct wh_thread *borrower = wh_party_at(&finding->culprits, 0)->thread;
+    WH_EACH (const struct wh_usage, usage, finding->resource->usages)
+        if (usage->thread == borrower && usage->op == borrow)
+            return usage->returns < usage->acquisitions &&
+                   borrower->end_ns < finding->worst.start_ns + finding->worst.duration_ns / 2;
+    return false;
+}
+
 static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
 {
     wh_blame_borrowers(finding, borrow, borrow);
@@ -55,9 +70,20 @@ static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
     g_autofree char *name = wh_name_resource(finding->resource);
     g_autofree char *doing = wh_while_doing(finding);
     g_autofree char *waited = wh_victims_waited(finding);
-    finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
-                                       culprits, name, doing, waited);
-    advise(finding, advice_for(finding->activity));
+    if (!finding->culprits.list->len) {
+        finding->summary =
+            g_strdup_printf("%s to borrow from %s, whose borrowers were not seen.", waited, name);
+        advise(finding, "The borrowers are unknown, and may be in another process.");
+    } else if (was_leaked(finding, borrow)) {
+        finding->summary =
+            g_strdup_printf("%s ended without giving back what %s had lent it, and %s to borrow.",
+                            culprits, name, waited);
+        finding->advice = g_strdup("Give it back on every path, as a `with` statement does.");
+    } else {
+        finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
+                                           culprits, name, doing, waited);
+        advise(finding, advice_for(finding->activity));
+    }
 }
 
 static void describe_throttle(struct wh_finding *finding)

@@ -6,9 +6,10 @@ static char *summarise(const struct wh_finding *finding)
     g_autofree char *queue = wh_name_resource(finding->resource);
     g_autofree char *waited = wh_victims_waited(finding);
     if (!finding->culprits.list->len)
-        return g_strdup_printf("%s to put into %s, which was full: no thread of this process was "
-                               "seen to take from it.",
-                               waited, queue);
+        return g_strdup_printf("%s to put into %s, which was full%s.", waited, queue,
+                               finding->resource->waits_only
+                                   ? ". Who takes from this kind of queue is not traced"
+                                   : ": no thread was seen to take from it");
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
     g_autofree char *doing = wh_while_doing(finding);
     return g_strdup_printf("%s fell behind%s, so %s was full and %s to put into it.", culprits,
@@ -18,7 +19,7 @@ static char *summarise(const struct wh_finding *finding)
 static const char *advice_for(const struct wh_finding *finding)
 {
     if (!finding->culprits.list->len)
-        return "Check that its consumer is running, and keeps up if it is in another process.";
+        return "Check that its consumer is running, and keeps up.";
     switch (finding->activity) {
     case WH_DOING_SLEEP:
     case WH_DOING_IO:

@@ -66,6 +66,7 @@ struct wh_finding *wh_finding_add_loss(struct wh_inquiry *inquiry, const struct 
 /* How the holders spent the holds that others waited for. Shares are 0 without samples. */
 struct wh_conduct {
     enum wh_activity mostly;
+    const struct wh_stack *stack; /* where they did most of that */
     double share[WH_COUNT_OF(activity)];
     const struct wh_resource *upstream;
     double upstream_share;

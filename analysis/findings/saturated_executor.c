@@ -99,6 +99,16 @@ static const char *advice_for(enum wh_activity activity)
     }
 }
 
+/* Any stop of the process may have fallen within the backlog. */
+static bool is_long(uint64_t backlog_ns, uint64_t longest_ns, const struct wh_process *process)
+{
+    uint64_t stopped_ns = process->load.stopped_ns;
+    uint64_t own_ns = wh_minus(backlog_ns, stopped_ns);
+    uint64_t run_ns = wh_minus(process->end_ns - process->start_ns, stopped_ns);
+    return own_ns >= LEAST_BACKLOG_NS && (wh_share(own_ns, run_ns) >= LEAST_SHARE_OF_RUN ||
+                                          longest_ns >= WH_SPIKE_NS + stopped_ns);
+}
+
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
 {
     if (executor->kind != WH_KIND_EXECUTOR)
@@ -106,9 +116,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
     /* At most this long, a task was queued while no worker was free. */
     uint64_t backlog_ns = MIN(executor->queue.stay_ns, executor->queue.full_ns);
     uint64_t longest_ns = executor->histograms[WH_MEASURE_STAY].longest_ns;
-    uint64_t run_ns = inquiry->process->end_ns - inquiry->process->start_ns;
-    if (backlog_ns < LEAST_BACKLOG_NS ||
-        (wh_share(backlog_ns, run_ns) < LEAST_SHARE_OF_RUN && longest_ns < WH_SPIKE_NS))
+    if (!is_long(backlog_ns, longest_ns, inquiry->process))
         return;
 
     g_autoptr(wh_times) submitters = find_submitters(executor);

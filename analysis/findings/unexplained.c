@@ -111,7 +111,8 @@ static uint64_t blocked_ns(const struct wh_thread *thread, enum wh_state state)
         return wh_minus(thread->time_ns[WH_BLOCKED],
                         wh_minus(thread->core_wait_ns, idle_with_gil_ns));
     /* A little of this is only the error of those clocks. */
-    uint64_t time_ns = wh_minus(idle_with_gil_ns, thread->core_wait_ns);
+    uint64_t time_ns =
+        wh_minus(idle_with_gil_ns, thread->core_wait_ns + thread->process->load.stopped_ns);
     return time_ns >= MAX(held_ns / 2, WH_SPIKE_NS) ? time_ns : 0;
 }
 

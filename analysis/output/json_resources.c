@@ -91,7 +91,9 @@ static void describe_queue(json_t *object, const struct wh_resource *queue)
     WH_SET(object, "max_depth", wh_json_number_if(counted, queue->queue.max_depth));
     WH_SET(object, "mean_depth", counted ? json_real(queue->queue.mean_depth) : json_null());
     WH_SET(object, "stay_ns", wh_json_number_if(counted, queue->queue.stay_ns));
-    WH_SET(object, "mean_stay_ns", wh_json_number_if(counted, queue->queue.mean_stay_ns));
+    bool knows_stay = queue->queue.mean_stay_ns || !queue->queue.depth;
+    WH_SET(object, "mean_stay_ns",
+           wh_json_number_if(counted && knows_stay, queue->queue.mean_stay_ns));
     WH_SET(object, "full_ns", wh_json_number_if(counted, queue->queue.full_ns));
     WH_SET(object, "get_waits", histogram_json(&queue->histograms[WH_MEASURE_WAIT]));
     WH_SET(object, "put_waits", histogram_json(&queue->histograms[WH_MEASURE_PUT_WAIT]));

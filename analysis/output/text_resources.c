@@ -130,8 +130,11 @@ static char *describe_flow(const struct wh_resource *resource)
     if (stays->count)
         g_string_append_printf(note, "); %s ~%s, p99 ~%s", stay, wh_duration(stays->median_ns).text,
                                wh_duration(stays->p99_ns).text);
+    else if (queue->mean_stay_ns)
+        g_string_append_printf(note, "); mean stay %s%s", queue->depth ? "at least " : "",
+                               wh_duration(queue->mean_stay_ns).text);
     else
-        g_string_append_printf(note, "); mean stay %s", wh_duration(queue->mean_stay_ns).text);
+        g_string_append(note, queue->depth ? "); what is left sat there throughout" : ")");
     if (resource->capacity)
         g_string_append_printf(
             note, is_executor ? "; all %u busy %s of the time" : "; full (%u) %s of the time",

@@ -1,15 +1,16 @@
 """Out of the ordinary, a report says what is so, or that it does not know."""
 
 import os
+import re
 
 import pytest
 
-from support.findings import first_finding, names, on, tags
+from support.findings import FOLDER, first_finding, names, on, tags
 from support.interpreters import SUPPORTED
 from support.needs import need, need_python
 from support.report import MS, assert_close, matching, only
 
-LOCK = "lock_contention"
+LOCK, POOL = "lock_contention", "pool_exhausted"
 
 
 def trace(whoheld, python, *arguments):
@@ -48,6 +49,39 @@ def test_a_stop_is_not_the_holders_doing(whoheld, default_python):
     assert 750 * MS <= only(report["processes"])["stopped_ns"] <= finding["cost_ns"]
     doing = only(report["blocked_by"], kind="Lock", holder="holder")["holder_doing"]
     assert doing["sleep"] > 0.8 and "io" not in doing
+
+
+def test_a_stop_is_no_backlog(whoheld, default_python):
+    report = trace(whoheld, default_python, "stopped_executor")
+    assert only(report["queues"], kind="ThreadPoolExecutor")["stays"]["longest_ns"] > 700 * MS
+    assert report["findings"] == []
+
+
+def test_the_line_named_is_one_that_did_what_is_said(whoheld, default_python):
+    summary = first_finding(trace(whoheld, default_python, "mostly_asleep"), LOCK)["summary"]
+    file, line = re.search(r"while sleeping at (\S+):(\d+)", summary).groups()
+    assert (FOLDER / file).read_text().splitlines()[int(line) - 1].endswith("# SLEEP")
+
+
+def test_threads_of_one_name_are_counted(whoheld, default_python):
+    summary = first_finding(trace(whoheld, default_python, "namesakes"), LOCK)["summary"]
+    assert summary.startswith("3 threads named worker held")
+
+
+def test_a_borrower_that_ended(whoheld, default_python):
+    finding = first_finding(trace(whoheld, default_python, "leaked_loan"), POOL)
+    assert finding["summary"].startswith("borrower ended without giving back")
+
+
+def test_a_borrower_in_another_process_is_unknown(whoheld, default_python):
+    finding = first_finding(trace(whoheld, default_python, "borrower_elsewhere"), POOL)
+    assert finding["culprits"] == []
+    assert finding["advice"].startswith("The borrowers are unknown")
+
+
+def test_a_crowd_of_borrowers_is_counted_whole(whoheld, default_python):
+    finding = first_finding(trace(whoheld, default_python, "crowd_of_borrowers"), POOL)
+    assert len(finding["culprits"]) + finding["more_culprits"] == 600
 
 
 def test_a_holder_in_another_process_is_unknown(whoheld, default_python):

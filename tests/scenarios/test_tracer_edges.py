@@ -233,5 +233,10 @@ def test_a_wait_from_before_the_recording_has_its_whole_length(whoheld, default_
     process.wait_for_line("ready")
     trace = whoheld.new_trace()
     assert whoheld("record", "--pid", process.pid, "--duration", 0.5, "-o", trace).status == 0
-    lock = whoheld.report(trace).lock(name="lock")
+    report = whoheld.report(trace)
+    lock = report.lock(name="lock")
     assert lock["waits"]["longest_ns"] > lock["wait_ns"] + 1500 * MS
+    finding = only(report["findings"], kind="lock_contention")
+    assert "The waiting began before the recording" in finding["summary"]
+    backlog = only(report["queues"], kind="ThreadPoolExecutor")
+    assert (backlog["depth"], backlog["mean_stay_ns"]) == (1, None)

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 lock = threading.Lock()
 other = threading.Lock()
@@ -50,7 +51,9 @@ def never_resumed():
 
 
 def old():
-    threading.Thread(target=lock.acquire, daemon=True).start()
+    pool = ThreadPoolExecutor(1)
+    pool.submit(lock.acquire)
+    pool.submit(print)
     time.sleep(2)
     print("ready", flush=True)
     time.sleep(100)

@@ -2,12 +2,14 @@
 
 import ctypes
 import mmap
+import multiprocessing
 import os
 import select
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from stage import libc, native_lock
 
@@ -55,10 +57,35 @@ def nanosleep(seconds):
     libc.usleep(int(seconds * 1e6))
 
 
+def stop_in(seconds):
+    script = f"sleep {seconds}; kill -STOP {os.getpid()}; sleep 0.8; kill -CONT {os.getpid()}"
+    return subprocess.Popen(script, shell=True)
+
+
 def stopped():
-    script = f"sleep 0.1; kill -STOP {os.getpid()}; sleep 0.8; kill -CONT {os.getpid()}"
-    with subprocess.Popen(script, shell=True):
+    with stop_in(0.1):
         behind(lambda: nanosleep(1.6))
+
+
+def stopped_executor():
+    """A task is queued just before the stop, and begins just after it."""
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(held.wait)
+        pool.submit(print)
+        stop_in(0).wait()
+        held.set()
+
+
+def mostly_asleep():
+    """The line that takes longest is not one of those that sleep."""
+
+    def work():
+        select.select(os.pipe()[:1], [], [], 0.3)
+        time.sleep(0.2)  # SLEEP
+        time.sleep(0.2)  # SLEEP
+        time.sleep(0.2)  # SLEEP
+
+    behind(work)
 
 
 def after_setuid():
@@ -122,6 +149,51 @@ def crowd():
             thread.start()
         for thread in threads:
             thread.join()
+
+
+def leaked_loan():
+    slots = threading.BoundedSemaphore(1)
+    borrower = threading.Thread(target=slots.acquire, name="borrower")
+    borrower.start()
+    borrower.join()
+    slots.acquire(timeout=0.5)
+
+
+def borrower_elsewhere():
+    slots = multiprocessing.get_context("fork").BoundedSemaphore(2)
+    started, starts = os.pipe()
+    if not os.fork():
+        with slots, slots:
+            os.write(starts, b"x")
+            time.sleep(0.5)
+        return
+    os.read(started, 1)
+    with slots:
+        os.wait()
+
+
+def crowd_of_borrowers():
+    slots = threading.BoundedSemaphore(2)
+
+    def request():
+        with slots:
+            time.sleep(0.002)
+
+    for _ in range(60):
+        threads = [threading.Thread(target=request) for _ in range(10)]
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+
+
+def namesakes():
+    def work():
+        with lock:
+            time.sleep(0.15)
+
+    for _ in range(4):
+        threading.Thread(target=work, name="worker").start()
 
 
 globals()[sys.argv[1]]()
