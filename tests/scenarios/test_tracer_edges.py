@@ -240,3 +240,4 @@ def test_a_wait_from_before_the_recording_has_its_whole_length(whoheld, default_
     assert "The waiting began before the recording" in finding["summary"]
     backlog = only(report["queues"], kind="ThreadPoolExecutor")
     assert (backlog["depth"], backlog["mean_stay_ns"]) == (1, None)
+    assert report["overhead"]["background_ns"] > 0

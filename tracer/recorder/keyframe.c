@@ -32,20 +32,32 @@ static struct {
     bool ran_unrecorded;
     uint64_t own_cpu_ns;
     uint64_t earlier_cpu_ns; /* of recorder threads that have ended */
-    uint64_t full_due_ns;    /* 0 if the next must be full */
+    uint64_t baseline_cpu_ns, emitted_cpu_ns;
+    uint64_t full_due_ns; /* 0 if the next must be full */
     uint64_t notices[WH_COUNT_OF(limit)];
 } last;
 
-static void emit_process(bool full)
+static uint64_t tracer_cpu_ns(void)
 {
-    struct wh_event event = {.type = WH_EVENT_process, .process = wh_process.event};
-    wh_define_stack(event.process.fork_stack);
-    event.process.switch_interval_ns = wh_gils[0].interval_ns;
     uint64_t cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns < last.own_cpu_ns)
         last.earlier_cpu_ns += last.own_cpu_ns;
     last.own_cpu_ns = cpu_ns;
-    event.process.tracer_cpu_ns = last.earlier_cpu_ns + cpu_ns;
+    return last.earlier_cpu_ns + cpu_ns;
+}
+
+/* A recording can end at any keyframe, and must have most of the tracer's CPU time by then. */
+static void emit_process(bool full, bool baseline, bool is_last)
+{
+    uint64_t cpu_ns = tracer_cpu_ns();
+    if (baseline)
+        last.baseline_cpu_ns = cpu_ns;
+    if (!full && !is_last && cpu_ns - last.emitted_cpu_ns < (cpu_ns - last.baseline_cpu_ns) / 5)
+        return;
+    struct wh_event event = {.type = WH_EVENT_process, .process = wh_process.event};
+    wh_define_stack(event.process.fork_stack);
+    event.process.switch_interval_ns = wh_gils[0].interval_ns;
+    event.process.tracer_cpu_ns = last.emitted_cpu_ns = cpu_ns;
     wh_emit(&event);
     if (full)
         wh_emit_arguments();
@@ -104,8 +116,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     wh_settle_open_waits(wh_now());
     struct wh_batch *batch = wh_batch_swap();
     wh_tables_maintain();
-    if (full || reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE)
-        emit_process(full);
+    emit_process(full, baseline, reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE);
     wh_emit_cores(full || reason != WH_REASON_PERIODIC);
     wh_emit_call_cost(full);
     uint32_t threads = visit_threads(full, baseline);
