@@ -44,7 +44,7 @@ WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_thread *self, struct wh_
 static inline PyObject *acquire(PARAMETERS, bool reentrant)
 {
     struct wh_thread *self = wh_self;
-    const struct wh_recent_lock *recent = wh_lock_slot(self, object);
+    const struct wh_recent_lock *recent = wh_lock_slot(self, object, WH_FAMILY_PYTHON);
     struct wh_lock *lock = recent->lock;
     struct wh_usage *usage = recent->usage;
     if (!wh_lock_is_still(recent, object))
@@ -88,7 +88,7 @@ WH_HOT WH_OUT_OF_LINE static PyObject *release_lock(PARAMETERS)
 {
     uint64_t now = wh_now_or_zero(); /* first, so that the loads below overlap with it */
     struct wh_thread *self = wh_self;
-    struct wh_recent_lock recent = *wh_lock_slot(self, object);
+    struct wh_recent_lock recent = *wh_lock_slot(self, object, WH_FAMILY_PYTHON);
     struct wh_lock *lock = recent.lock;
     if (!wh_lock_is_still(&recent, object) || WH_UNLIKELY(WH_LOAD(lock->owner) != self->id))
         return wh_py_dispatch(ARGUMENTS);
@@ -102,7 +102,7 @@ WH_HOT WH_OUT_OF_LINE static PyObject *release_lock(PARAMETERS)
 
 WH_HOT WH_OUT_OF_LINE static PyObject *probe_queue(PARAMETERS)
 {
-    struct wh_recent_lock recent = *wh_lock_slot(wh_self, object);
+    struct wh_recent_lock recent = *wh_lock_slot(wh_self, object, WH_FAMILY_PYTHON);
     if (wh_lock_is_still(&recent, object) && wh_py_queue_probed_again(wh_self, recent.lock))
         return proceed(ARGUMENTS);
     return wh_py_dispatch(ARGUMENTS);
@@ -112,7 +112,7 @@ static inline const struct wh_recent_lock *recent_at(const PyObject *object)
 {
     static const struct wh_recent_lock none;
     struct wh_thread *self = wh_current_if_known();
-    return WH_LIKELY(self) ? wh_lock_slot(self, object) : &none;
+    return WH_LIKELY(self) ? wh_lock_slot(self, object, WH_FAMILY_PYTHON) : &none;
 }
 
 WH_HOT PyObject *wh_py_enter_lock(PARAMETERS)

@@ -82,7 +82,7 @@ WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *ca
     int status = NOT_TRIED;
     {
         WH_INSIDE;
-        const struct wh_recent_lock *recent = wh_lock_slot(self, mutex);
+        const struct wh_recent_lock *recent = wh_lock_slot(self, mutex, WH_FAMILY_MUTEX);
         if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) && wh_lock_is_still(recent, mutex) &&
             may_try(mutex)) {
             struct wh_lock *lock = recent->lock;

@@ -9,16 +9,20 @@ bool wh_locks_start(void);
 
 struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address, enum wh_family family);
 
-static inline struct wh_recent_lock *wh_lock_slot(struct wh_thread *self, const void *address)
+/* A signal handler can take native locks, and must not evict what a wrapper is in the midst of. */
+static inline struct wh_recent_lock *wh_lock_slot(struct wh_thread *self, const void *address,
+                                                  enum wh_family family)
 {
-    return &self->lock_cache[wh_slot_of(address, WH_LOCK_CACHE_BITS)];
+    bool is_native = family == WH_FAMILY_MUTEX || family == WH_FAMILY_RWLOCK;
+    struct wh_recent_lock *cache = is_native ? self->native_lock_cache : self->lock_cache;
+    return &cache[wh_slot_of(address, WH_LOCK_CACHE_BITS)];
 }
 
 /* Finds a lock that this thread used lately, without touching the shared table. */
 static inline struct wh_lock *wh_lock_cached(struct wh_thread *self, const void *address,
                                              enum wh_family family)
 {
-    struct wh_lock *lock = wh_lock_slot(self, address)->lock;
+    struct wh_lock *lock = wh_lock_slot(self, address, family)->lock;
     return lock && WH_LOAD(lock->address) == address && lock->family == family ? lock : NULL;
 }
 
@@ -33,14 +37,8 @@ static inline void wh_lock_remember(struct wh_thread *self, const void *address,
                                     struct wh_lock *lock, struct wh_usage *usage,
                                     enum wh_shortcut shortcut)
 {
-    struct wh_recent_lock *recent = wh_lock_slot(self, address);
-    /* Never back to NULL: a signal handler may evict an entry that a wrapper is reading. */
-    if (usage)
-        recent->usage = usage;
-    recent->lock = lock;
-    recent->instance = lock->instance;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    recent->shortcut = shortcut;
+    *wh_lock_slot(self, address, lock->family) =
+        (struct wh_recent_lock){lock, usage, lock->instance, shortcut};
 }
 
 /* Whether an entry that has a shortcut is about the lock now at this address. */

@@ -248,6 +248,7 @@ struct wh_thread {
     uint64_t collection_start_ns;
 
     struct wh_recent_lock lock_cache[1 << WH_LOCK_CACHE_BITS];
+    struct wh_recent_lock native_lock_cache[1 << WH_LOCK_CACHE_BITS];
     struct wh_usage *usage_cache[1 << WH_USAGE_CACHE_BITS];
     struct wh_hold loans[WH_MOST_LOANS];
     struct wh_hold holds[WH_MOST_HOLDS];

@@ -68,11 +68,21 @@ void stop(void)
     stopped = true;
 }
 
+/* So many in turn that some have the hash of any lock in use. */
 static void lock_briefly(int number)
 {
+    enum {
+        MUTEXES = 256,
+        EACH_TIME = 96,
+    };
+    static pthread_mutex_t mutexes[MUTEXES];
+    static unsigned turn;
     (void)number;
-    pthread_mutex_lock(&busy);
-    pthread_mutex_unlock(&busy);
+    for (int i = 0; i < EACH_TIME; i++) {
+        pthread_mutex_t *mutex = &mutexes[turn++ % MUTEXES];
+        pthread_mutex_lock(mutex);
+        pthread_mutex_unlock(mutex);
+    }
 }
 
 /* 0 stops it. */
