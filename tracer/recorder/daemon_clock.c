@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static uint64_t own_offset_ns;
 static uint64_t leads_ns[2]; /* of the system's daemon, and the user's */
@@ -42,7 +41,7 @@ static bool brings_buffer(const struct msghdr *message)
     return header && header->cmsg_len == CMSG_LEN(2 * sizeof(int));
 }
 
-void wh_daemon_clock_follow(int socket, const struct msghdr *message)
+void wh_daemon_clock_follow(int socket, const struct msghdr *message, bool is_users)
 {
     struct ucred daemon;
     if (!brings_buffer(message) ||
@@ -52,7 +51,6 @@ void wh_daemon_clock_follow(int socket, const struct msghdr *message)
         WH_STORE(own_offset_ns, read_offset("/proc/self/timens_offsets"));
     char path[64];
     (void)snprintf(path, sizeof path, "/proc/%d/timens_offsets", daemon.pid);
-    bool is_users = daemon.uid == getuid();
     WH_STORE(leads_ns[is_users], read_offset(path) - WH_LOAD(own_offset_ns));
     if (is_users)
         WH_STORE(follows_users, true);

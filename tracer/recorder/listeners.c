@@ -55,6 +55,12 @@ static void leave_at_obstacle(void)
         longjmp(self->way_out, 1);
 }
 
+/* LTTng starts the system's listener first. A user namespace can give both daemons the same uid. */
+static bool is_for_users_daemon(void)
+{
+    return self != &listeners[0];
+}
+
 ssize_t wh_listener_receive(int socket, struct msghdr *message, int flags)
 {
     if (!self)
@@ -67,7 +73,7 @@ ssize_t wh_listener_receive(int socket, struct msghdr *message, int flags)
     if (size > 0 && message->msg_flags & MSG_CTRUNC)
         give_up(WH_OBSTACLE_DESCRIPTOR_LIMIT);
     else if (size > 0)
-        wh_daemon_clock_follow(socket, message);
+        wh_daemon_clock_follow(socket, message, is_for_users_daemon());
     leave_at_obstacle();
     errno = error;
     return size;
