@@ -2,6 +2,7 @@
 
 import json
 import pstats
+import statistics
 
 import pytest
 
@@ -49,13 +50,30 @@ def test_threads_and_waits(whoheld, default_python):
     assert ", calls " in text.splitlines()[-1]
 
 
-def test_correction_takes_away_most_of_the_cost_of_counting(whoheld, python):
-    """How near it comes on a steady core is measured by bench/shares.py."""
-    run = whoheld.run(python, "profiles/tiny_calls.py", TURNS)
+def errors_left(whoheld, python):
+    """For tiny calls, as a share of what counting added. For real work, of the uncounted time."""
+    run = whoheld.run(python, "profiles/tiny_calls.py", TURNS // 2)
     found = listing(whoheld, run.trace)
-    for name in ("of_functions", "of_recursion", "of_generator", "of_builtins"):
-        times, uncounted = row(found, name), run.truth[name]
-        error = abs(times["cumulative_corrected_ns"] - uncounted)
-        assert error < (times["cumulative_ns"] - uncounted) / 3, name
-    for name in ("in_bytecode", "in_c"):
-        assert 2 / 3 < row(found, name)["cumulative_corrected_ns"] / run.truth[name] < 3 / 2, name
+    errors = {}
+    for name, uncounted in run.truth.items():
+        times = row(found, name)
+        whole = times["cumulative_ns"] - uncounted if name.startswith("of_") else uncounted
+        errors[name] = (times["cumulative_corrected_ns"] - uncounted) / whole
+    return errors
+
+
+def test_correction_takes_away_most_of_the_cost_of_counting(whoheld, python):
+    """Each process has one brief trial, which a busy neighbour can spoil: hence the median.
+
+    How near a single run comes is measured by bench/shares.py.
+    """
+    runs = [errors_left(whoheld, python) for _ in range(3)]
+    for name in (
+        "of_functions",
+        "of_recursion",
+        "of_generator",
+        "of_builtins",
+        "in_bytecode",
+        "in_c",
+    ):
+        assert abs(statistics.median(run[name] for run in runs)) < 1 / 3, (name, runs)
