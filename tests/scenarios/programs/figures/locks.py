@@ -5,7 +5,7 @@ import os
 import threading
 import time
 
-from timing import PAUSE, contend, own_truth, run, spawn, timed, wait_for
+from timing import PAUSE, at_most, contend, own_truth, run, spawn, timed, wait_for
 
 
 def lock():
@@ -50,13 +50,13 @@ def giving_up():
             assert not made.acquire(timeout=PAUSE / 2)
             assert not made.acquire(True, PAUSE / 2)
 
-    with made, timed("held"):
+    with at_most("held"), made, timed("held"):
         spawn("giving_up-waiter", give_up).join()
 
 
 def reentry():
     made = threading.RLock()
-    with made, timed("held"):
+    with at_most("held"), made, timed("held"):
         for _ in range(3):
             with made, made:
                 time.sleep(PAUSE / 6)
@@ -96,7 +96,7 @@ def condition_wait():
 def nested():
     outer = threading.Lock()
     inner = threading.RLock()
-    with outer, timed("held"), inner:
+    with at_most("held"), outer, timed("held"), inner:
         time.sleep(PAUSE)
 
 
@@ -188,7 +188,7 @@ def familiar():
     thread = spawn("familiar-waiter", rival)
     ready.wait()
     use_often()
-    with made, timed("held"):
+    with at_most("held"), made, timed("held"):
         held.set()
         time.sleep(PAUSE)
     thread.join()

@@ -7,7 +7,7 @@ import time
 from ctypes import c_long
 from functools import partial
 
-from timing import PAUSE, contend, own_truth, run, spawn, timed, wait_for
+from timing import PAUSE, at_most, contend, own_truth, run, spawn, timed, wait_for
 
 library = ctypes.CDLL(sys.argv[1])
 PAUSE_MS = c_long(int(PAUSE * 1000))
@@ -24,10 +24,11 @@ def giving_up():
         with timed("wait"):
             assert library.lock_gate(PAUSE_MS) == errno.ETIMEDOUT
 
-    library.lock_gate(c_long(-1))
-    with timed("held"):
-        spawn("giving_up-waiter", give_up).join()
-    library.unlock_gate()
+    with at_most("held"):
+        library.lock_gate(c_long(-1))
+        with timed("held"):
+            spawn("giving_up-waiter", give_up).join()
+        library.unlock_gate()
 
 
 def contend_for_rwlock(which, first, second):

@@ -35,6 +35,14 @@ def timed(what):
     span[1] += now() - before
 
 
+@contextlib.contextmanager
+def at_most(what):
+    """Goes round a lock's acquire and release, which `timed` inside the hold cannot measure."""
+    before = now()
+    yield
+    own_truth()[what][1] = now() - before
+
+
 def spawn(name, target, *arguments, **options):
     thread = threading.Thread(target=target, name=name, args=arguments, **options)
     thread.start()
@@ -63,11 +71,12 @@ def contend(acquire, release, rival=None):
         wait_for(rival or acquire)
         release()
 
-    acquire()
-    with timed("held"):
-        thread = spawn(threading.current_thread().name + "-waiter", take_and_release)
-        time.sleep(PAUSE)
-    release()
+    with at_most("held"):
+        acquire()
+        with timed("held"):
+            thread = spawn(threading.current_thread().name + "-waiter", take_and_release)
+            time.sleep(PAUSE)
+        release()
     thread.join()
 
 
