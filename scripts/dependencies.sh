@@ -75,9 +75,13 @@ install_packages() {
         die "There is no sudo here. As root, run: apt-get install ${missing[*]}"
     local apt=(as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
     say "Installing with apt: ${missing[*]}"
-    "${apt[@]}" update || say "apt could not update all its lists; trying with those it has."
-    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null ||
-        die "apt could not install: ${missing[*]}"
+    # Commands take turns, since one's update can delete what another has just downloaded.
+    {
+        flock 9
+        "${apt[@]}" update || say "apt could not update all its lists; trying with those it has."
+        "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null 9<&- ||
+            die "apt could not install: ${missing[*]}"
+    } 9<"$(command -v apt-get)"
 }
 
 # install_from_conda_forge NAME PACKAGE [OPTION...]: makes the environment $CACHE/NAME.
