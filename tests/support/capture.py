@@ -63,7 +63,10 @@ def wait_until_recorded(trace: Path, text: str) -> None:
 
     def is_there() -> bool:
         streams = trace.glob("**/ust/pid/*/whoheld_*")
-        return any(text.encode() in stream.read_bytes() for stream in streams)
+        try:
+            return any(text.encode() in stream.read_bytes() for stream in streams)
+        except FileNotFoundError:  # whoheld moves and deletes folders as it records
+            return False
 
     wait_until(is_there, f"{text} to reach the disk")
 
