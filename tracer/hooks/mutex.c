@@ -96,11 +96,30 @@ WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *ca
                                : lock_after_try(self, mutex, caller, status);
 }
 
+/* A sleep on either of the GIL's mutexes is part of the wait for it. */
+WH_COLD static int lock_gil_after_forced_drop(pthread_mutex_t *mutex)
+{
+    struct wh_thread *self = wh_current_if_known();
+    bool is_switch = mutex == &WH_MAIN_GIL->layout->switch_mutex;
+    if (self && !is_switch) {
+        WH_INSIDE;
+        wh_gil_approached(self);
+    }
+    int status = wh_libc.pthread_mutex_lock(mutex);
+    if (self && is_switch) {
+        WH_INSIDE;
+        wh_gil_handed_over(self);
+    }
+    return status;
+}
+
 WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    if (wh_gil_has_part(WH_MAIN_GIL, mutex))
-        return wh_libc.pthread_mutex_lock(mutex);
-    return lock_own(mutex, WH_CALLER());
+    if (!wh_gil_has_part(WH_MAIN_GIL, mutex))
+        return lock_own(mutex, WH_CALLER());
+    if (WH_UNLIKELY(wh_self && wh_self->forced.at_ns))
+        return lock_gil_after_forced_drop(mutex);
+    return wh_libc.pthread_mutex_lock(mutex);
 }
 
 WH_EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)

@@ -89,19 +89,31 @@ static void read_usage(uint64_t *cpu_ns, long *sleeps)
 
 /*
  * A thread made to drop the GIL wants it straight back, but may lose its core before it can ask.
- * If it has neither slept nor computed since, its wait began at the drop. Returns that time, or 0.
+ * If it has neither slept nor computed since, its wait began at the drop.
  */
-WH_COLD static uint64_t wanted_since_drop(struct wh_thread *self)
+static bool did_nothing_since_drop(const struct wh_thread *self)
 {
-    uint64_t dropped = self->forced.at_ns;
-    self->forced.at_ns = 0;
     uint64_t cpu_ns;
     long sleeps;
     read_usage(&cpu_ns, &sleeps);
-    bool did_nothing = self->state == WH_OUTSIDE && self->state_since_ns == dropped &&
-                       sleeps == self->forced.sleeps &&
-                       cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
-    return did_nothing ? dropped : 0;
+    return self->state == WH_OUTSIDE && self->state_since_ns == self->forced.at_ns &&
+           sleeps == self->forced.sleeps && cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
+}
+
+WH_COLD void wh_gil_approached(struct wh_thread *self)
+{
+    self->forced.came_straight_back = did_nothing_since_drop(self);
+    if (!self->forced.came_straight_back)
+        self->forced.at_ns = 0;
+}
+
+/* The time of the forced drop if the wait began then, or else 0. */
+WH_COLD static uint64_t wanted_since_drop(struct wh_thread *self)
+{
+    bool began_then = self->forced.came_straight_back || did_nothing_since_drop(self);
+    uint64_t dropped = self->forced.at_ns;
+    self->forced.at_ns = 0;
+    return began_then ? dropped : 0;
 }
 
 static void begin_wait(struct wh_thread *self, struct wh_gil *gil, uint64_t start)
@@ -245,6 +257,7 @@ void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
     self->gil_forced++;
     if (!blocks && wh_recording()) {
         self->forced.at_ns = now;
+        self->forced.came_straight_back = false;
         wh_gil_handed_over(self);
     }
 }

@@ -59,6 +59,8 @@ bool wh_gil_taken_simply(struct wh_thread *self, struct wh_gil *gil);
 bool wh_gil_dropped_simply(struct wh_thread *self, struct wh_gil *gil);
 /* The thread, having dropped the GIL on request, has seen another take it. */
 void wh_gil_handed_over(struct wh_thread *self);
+/* After such a drop, it is about to lock the GIL's mutex again. */
+void wh_gil_approached(struct wh_thread *self);
 
 /* Charges the waiters so far to the holder, without a drop. */
 void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now);

@@ -232,6 +232,7 @@ struct wh_thread {
         uint64_t at_ns;
         uint64_t cpu_ns;
         long sleeps;
+        bool came_straight_back;
     } forced;
 
     /* A run of sched_yield() calls. */
