@@ -1,19 +1,14 @@
 #include "analysis/analysis.h"
 
 #include "analysis/findings/findings.h"
+#include "analysis/model/closing/finish.h"
 #include "analysis/progress.h"
 #include "analysis/read/kept_notices.h"
 #include "analysis/read/reader.h"
 
-static struct wh_report *analyse(const char *const *folders,
-                                 const struct wh_analysis_options *options, GError **error)
+struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error)
 {
-    g_autoptr(wh_builder) builder = wh_builder_new(options);
-    wh_kept_notices_read(folders, builder);
-    if (!wh_read_traces(folders, builder, error))
-        return NULL;
-    wh_progress_show("working out who waited for whom", 0, 0);
-    struct wh_recording *recording = wh_builder_finish(builder, error);
+    struct wh_recording *recording = wh_recording_of(ledgers, error);
     if (!recording)
         return NULL;
     struct wh_report *report = g_new(struct wh_report, 1);
@@ -24,7 +19,13 @@ static struct wh_report *analyse(const char *const *folders,
 struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysis_options *options,
                              GError **error)
 {
-    struct wh_report *report = analyse(folders, options, error);
+    g_autoptr(wh_builder) builder = wh_builder_new(options);
+    struct wh_report *report = NULL;
+    wh_kept_notices_read(folders, builder);
+    if (wh_read_traces(folders, builder, error)) {
+        wh_progress_show("working out who waited for whom", 0, 0);
+        report = wh_report_of(wh_builder_ledgers(builder), error);
+    }
     wh_progress_clear();
     return report;
 }

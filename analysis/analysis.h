@@ -9,6 +9,10 @@ struct wh_report {
     GPtrArray *findings; /* struct wh_finding, worst first */
 };
 
+struct wh_ledgers;
+/* Leaves the ledgers as they are, and does not need them afterwards. */
+struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error);
+
 /* Merges every trace under `folders`, a NULL-terminated list. NULL `options` are all false. */
 struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysis_options *options,
                              GError **error);

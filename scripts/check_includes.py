@@ -1,5 +1,8 @@
-"""Checks that the C files named on the command line include only from their own layer or below."""
+"""Checks that the C files named on the command line include only from their own layer or below,
+and that none of them is in a circle of includes.
+"""
 
+import graphlib
 import re
 import sys
 from collections.abc import Iterator
@@ -34,6 +37,11 @@ COMMAND = [
     "cli/recording/",
     r"cli/(consumerd/)?\w+\.c",
 ]
+# The folders in which no modules include one another in a circle. A module is x.c with its x.h.
+WITHOUT_CIRCLES = [
+    f"analysis/{name}/"
+    for name in ("model", "read", "profile", "picture", "output", "diff", "export")
+]
 
 
 def layers_open_to(path: str) -> list[str]:
@@ -44,20 +52,40 @@ def layers_open_to(path: str) -> list[str]:
     return []
 
 
+def includes_of(path: str) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate((ROOT / path).read_text(encoding="utf-8").splitlines(), 1):
+        if included := re.match(r'\s*#\s*include\s*"(.*)"', line):
+            yield number, included[1]
+
+
+def circles(folder: str) -> Iterator[str]:
+    modules: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    for file in (ROOT / folder).rglob("*.[ch]"):
+        path = str(file.relative_to(ROOT))
+        modules.add(path[:-2], *{name[:-2] for _, name in includes_of(path)} - {path[:-2]})
+    try:
+        modules.prepare()
+    except graphlib.CycleError as error:
+        yield f"These include one another in a circle: {' -> '.join(reversed(error.args[1]))}"
+
+
 def faults(path: str) -> Iterator[str]:
     layers = layers_open_to(path)
     if not layers:
         yield f"{path}: it is in no layer. Give its folder a place in scripts/check_includes.py."
         return
-    for number, line in enumerate((ROOT / path).read_text(encoding="utf-8").splitlines(), 1):
-        included = re.match(r'\s*#\s*include\s*"(.*)"', line)
-        if included and not any(re.match(layer, included[1]) for layer in layers):
+    for number, included in includes_of(path):
+        if not any(re.match(layer, included) for layer in layers):
             yield (
-                f"{path}:{number}: {included[1]} is not in this file's layer or below it. "
+                f"{path}:{number}: {included} is not in this file's layer or below it. "
                 "Move what both need to the lower one; see docs/architecture.md."
             )
 
 
 if __name__ == "__main__":
     paths = [str(Path(name).resolve().relative_to(ROOT)) for name in sys.argv[1:]]
-    sys.exit("\n".join(fault for path in paths for fault in faults(path)) or 0)
+    found = [fault for path in paths for fault in faults(path)]
+    for folder in WITHOUT_CIRCLES:
+        if any(path.startswith(folder) for path in paths):
+            found += circles(folder)
+    sys.exit("\n".join(found) or 0)

@@ -40,7 +40,9 @@ static inline bool wh_is_calibrated(const struct wh_counting *counting)
     return wh_whole_cost_ns(counting->python) > 0;
 }
 
+#define WH_BUILTIN_FILE "~"
+
 static inline bool wh_is_builtin(const struct wh_function *function)
 {
-    return g_str_equal(function->file, "~");
+    return g_str_equal(function->file, WH_BUILTIN_FILE);
 }

@@ -1,9 +1,16 @@
-/* Loops over GLib's containers. */
+/* Makes, frees and loops over GLib's containers. */
 #pragma once
 
 #include <glib.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names
+
+#define WH_ARRAY_OF(type) g_array_new(FALSE, FALSE, sizeof(type))
+
+/* WH_UNREF(g_array, a, b) */
+#define WH_UNREF(sort, ...)                                                  \
+    for (void **each = (void *[]){__VA_ARGS__, NULL}; *each != NULL; each++) \
+    sort##_unref(*each)
 
 /* `type *item` is each pointer of a GPtrArray. */
 #define WH_EACH(type, item, array)                                                               \

@@ -50,6 +50,9 @@ struct wh_blockage {
     double doing[WH_COUNT_OF(activity)];
 };
 
+GHashTable *wh_blockage_table_new(void);               /* a set, by resource, holder and waiter */
+int wh_blockage_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
+
 struct wh_gc_total {
     uint64_t count, time_ns, longest_ns;
 };
@@ -91,12 +94,14 @@ struct wh_process {
     struct wh_load load;
 
     struct wh_cost_series series;
-    uint64_t series_keyframe, series_at_ns; /* the latest that any series has, and when it came */
+    uint64_t series_keyframe; /* the latest that any series has */
 
     struct wh_gc_total gc;
     uint64_t time_ns[WH_STATES], cpu_ns, core_wait_ns; /* summed over threads */
     uint64_t gil_takes, gil_forced;
     uint32_t gils; /* 0 where the GIL is disabled, more than 1 with isolated interpreters */
+
+    GHashTable *thread_ids, *function_ids, *stack_ids; /* all that it names, which these own */
 };
 
 /* Something that the reader of a report must know about its completeness. */
@@ -124,4 +129,16 @@ struct wh_recording {
     GHashTable *sources; /* the source files read so far */
 };
 
+struct wh_recording *wh_recording_new(const struct wh_analysis_options *options);
 void wh_recording_free(struct wh_recording *recording);
+
+/* These add an empty one, which is freed with the recording. */
+struct wh_process *wh_process_add(struct wh_recording *recording);
+struct wh_resource *wh_resource_add(struct wh_process *process);
+struct wh_snapshot *wh_snapshot_add(struct wh_process *process);
+struct wh_timer *wh_timer_add(struct wh_recording *recording);
+void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* A copy of the text, likewise. Equal texts are one pointer, and NULL gives "". */
+const char *wh_intern(struct wh_recording *recording, const char *text);

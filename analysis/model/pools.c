@@ -1,6 +1,6 @@
 #include "analysis/model/pools.h"
 
-#include "analysis/model/ledger.h"
+#include "analysis/model/each.h"
 
 #include <string.h>
 

@@ -121,5 +121,6 @@ struct wh_resource {
     GArray *worst_holds; /* struct wh_span: the worst of each cause, by caused_ns */
 };
 
+int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */
 /* For a GPtrArray: first those in which producers and items waited longest. */
 int wh_queue_compare(const void *a, const void *b);

@@ -1,8 +1,9 @@
 #include "analysis/model/series.h"
 
-#include "analysis/model/ledger.h"
+#include "analysis/model/numbers.h"
 #include "probes/durations.h"
 
+#include <glib.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -26,39 +27,10 @@ static void reach(struct wh_series *series, uint64_t keyframe)
         widen_bins(series);
 }
 
-static void add(struct wh_ledger *ledger, struct wh_series *series, uint64_t now_ns,
-                uint64_t before_ns)
+void wh_series_add(struct wh_series *series, uint64_t keyframe, uint64_t time_ns)
 {
-    struct wh_process *process = &ledger->process;
-    if (process->series_at_ns && process->series_at_ns != ledger->last_emitted_ns)
-        process->series_keyframe++;
-    process->series_at_ns = ledger->last_emitted_ns;
-    reach(series, process->series_keyframe);
-    series->bins[process->series_keyframe >> series->doublings] +=
-        (float)wh_minus(now_ns, before_ns);
-}
-
-void wh_series_take_thread(struct wh_ledger *ledger, struct wh_thread *thread,
-                           const struct wh_thread *before)
-{
-    struct wh_cost_series *both[] = {&thread->series, &ledger->process.series};
-    for (size_t i = 0; ledger->has_baseline && i < G_N_ELEMENTS(both); i++) {
-        add(ledger, &both[i]->cpu, thread->cpu_ns, before->cpu_ns);
-        add(ledger, &both[i]->gil_wait, thread->time_ns[WH_GIL_WAIT], before->time_ns[WH_GIL_WAIT]);
-        add(ledger, &both[i]->lock_wait, thread->time_ns[WH_LOCK_WAIT],
-            before->time_ns[WH_LOCK_WAIT]);
-    }
-}
-
-void wh_series_take_usage(struct wh_ledger *ledger, const struct wh_usage_event *usage,
-                          uint64_t wait_before_ns)
-{
-    if (!ledger->has_baseline || usage->wait_ns == wait_before_ns ||
-        (usage->op != WH_OP_ACQUIRE && usage->op != WH_OP_PUT))
-        return;
-    struct wh_resource *resource = wh_resource_by_id(ledger, usage->resource);
-    if (resource)
-        add(ledger, &resource->wait_series, usage->wait_ns, wait_before_ns);
+    reach(series, keyframe);
+    series->bins[keyframe >> series->doublings] += (float)time_ns;
 }
 
 void wh_series_merge(struct wh_series *into, const struct wh_series *from)
@@ -75,11 +47,11 @@ static int smallest_first(const void *a, const void *b)
 }
 
 /* From the steps between neighbours, so that a trend or a phase of the program is no scatter. */
-uint64_t wh_series_scatter_ns(const struct wh_series *series, const struct wh_process *process)
+uint64_t wh_series_scatter_ns(const struct wh_series *series, uint64_t last_keyframe)
 {
     struct wh_series whole = *series;
-    reach(&whole, process->series_keyframe);
-    size_t count = process->series_keyframe >> whole.doublings;
+    reach(&whole, last_keyframe);
+    size_t count = last_keyframe >> whole.doublings;
     if (count <= STEPS_OF_A_BURST)
         return 0;
     float steps[WH_SERIES_BINS];

@@ -24,19 +24,10 @@ struct wh_range {
 };
 
 struct wh_durations;
-struct wh_ledger;
-struct wh_process;
-struct wh_thread;
-struct wh_usage_event;
 
-/* These take what is new in the keyframe that is being applied. */
-void wh_series_take_thread(struct wh_ledger *ledger, struct wh_thread *thread,
-                           const struct wh_thread *before);
-void wh_series_take_usage(struct wh_ledger *ledger, const struct wh_usage_event *usage,
-                          uint64_t wait_before_ns);
-
+void wh_series_add(struct wh_series *series, uint64_t keyframe, uint64_t time_ns);
 void wh_series_merge(struct wh_series *into, const struct wh_series *from);
 /* The standard deviation that the total would have among recordings like this one. */
-uint64_t wh_series_scatter_ns(const struct wh_series *series, const struct wh_process *process);
+uint64_t wh_series_scatter_ns(const struct wh_series *series, uint64_t last_keyframe);
 /* For the duration that `share` of the calls do not exceed. */
 struct wh_range wh_quantile_range(const struct wh_durations *durations, double share);

@@ -14,7 +14,6 @@ struct wh_state_mix {
     uint64_t start_ns;
     uint64_t time_ns[WH_STATES];
     const struct wh_stack *stack; /* the commonest sample, or NULL */
-    uint64_t stack_samples;
 };
 
 struct wh_thread {

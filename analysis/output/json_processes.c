@@ -17,11 +17,11 @@ static json_t *shortage_json(const struct wh_process *process)
 
 static json_t *scatter_json(const struct wh_cost_series *series, const struct wh_process *process)
 {
+    uint64_t last = process->series_keyframe;
     json_t *object = json_object();
-    WH_SET(object, "cpu_ns", wh_json_number(wh_series_scatter_ns(&series->cpu, process)));
-    WH_SET(object, "gil_wait_ns", wh_json_number(wh_series_scatter_ns(&series->gil_wait, process)));
-    WH_SET(object, "lock_wait_ns",
-           wh_json_number(wh_series_scatter_ns(&series->lock_wait, process)));
+    WH_SET(object, "cpu_ns", wh_json_number(wh_series_scatter_ns(&series->cpu, last)));
+    WH_SET(object, "gil_wait_ns", wh_json_number(wh_series_scatter_ns(&series->gil_wait, last)));
+    WH_SET(object, "lock_wait_ns", wh_json_number(wh_series_scatter_ns(&series->lock_wait, last)));
     return object;
 }
 

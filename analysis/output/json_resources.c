@@ -42,9 +42,9 @@ static void set_lock_figures(json_t *object, const struct wh_resource *resource,
 
 static json_t *scatter_json(const struct wh_resource *resource, const char *figure)
 {
-    return json_pack(
-        "{so}", figure,
-        wh_json_number(wh_series_scatter_ns(&resource->wait_series, resource->process)));
+    return json_pack("{so}", figure,
+                     wh_json_number(wh_series_scatter_ns(&resource->wait_series,
+                                                         resource->process->series_keyframe)));
 }
 
 static void describe_lock(json_t *object, const struct wh_resource *lock)

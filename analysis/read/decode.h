@@ -1,7 +1,7 @@
 /* Turns babeltrace2's events into whoheld's. */
 #pragma once
 
-#include "analysis/model/builder.h"
+#include "analysis/model/ledger/builder.h"
 
 #include <babeltrace2/babeltrace.h>
 

@@ -1,7 +1,7 @@
 /* Finds the traces under the folders that the user named. */
 #pragma once
 
-#include "analysis/model/builder.h"
+#include "analysis/model/ledger/builder.h"
 #include "analysis/read/packets.h"
 
 /* A folder of stream files and their metadata. */

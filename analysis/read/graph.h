@@ -1,7 +1,7 @@
 /* One pass of babeltrace2 over one trace. */
 #pragma once
 
-#include "analysis/model/builder.h"
+#include "analysis/model/ledger/builder.h"
 
 #include <babeltrace2/babeltrace.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/model/builder.h"
+#include "analysis/model/ledger/builder.h"
 
 #define WH_KEPT_NOTICES_FILE "notices.json"
 

@@ -1,7 +1,7 @@
 /* Reads CTF traces into a builder. */
 #pragma once
 
-#include "analysis/model/builder.h"
+#include "analysis/model/ledger/builder.h"
 
 /* Feeds every trace under `folders`, oldest first. Damage is no error: the builder is told. */
 bool wh_read_traces(const char *const *folders, struct wh_builder *builder, GError **error);

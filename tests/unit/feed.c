@@ -1,7 +1,5 @@
 #include "tests/unit/feed.h"
 
-#include "analysis/findings/findings.h"
-
 struct feed feed_new(const struct wh_analysis_options *options)
 {
     struct feed feed = {.builder = wh_builder_new(options)};
@@ -72,11 +70,9 @@ struct wh_report *feed_report(struct feed *feed)
 {
     g_autoptr(wh_builder) builder = feed->builder;
     g_autoptr(GError) error = NULL;
-    struct wh_recording *recording = wh_builder_finish(builder, &error);
-    if (!recording)
+    struct wh_report *report = wh_report_of(wh_builder_ledgers(builder), &error);
+    if (!report)
         fail_msg("%s", error->message);
-    struct wh_report *report = g_new(struct wh_report, 1);
-    *report = (struct wh_report){recording, wh_find(recording)};
     return report;
 }
 

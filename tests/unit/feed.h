@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/model/builder.h"
 #include "analysis/model/each.h"
+#include "analysis/model/ledger/builder.h"
 #include "analysis/output/output.h"
 
 /* cmocka.h needs these first. */

@@ -1,5 +1,5 @@
 /* Packed events, and threads that are only said to be still. */
-#include "analysis/model/ledger.h"
+#include "analysis/model/ledger/take.h"
 #include "tests/unit/feed.h"
 
 /* The tracer's own encoder, which needs nothing else of the tracer. */

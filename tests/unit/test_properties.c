@@ -16,6 +16,7 @@ struct world {
     struct feed feed;
     GRand *dice;
     double loss;
+    bool is_watched; /* a report is made in the middle and at the end of each keyframe */
     struct wh_thread_totals_event totals[THREADS + 1];
     struct wh_usage_event usages[THREADS + 1][RESOURCES + 1];
 };
@@ -94,6 +95,12 @@ static void add_noise(struct world *world)
     FEED(lossy(world), lock_order, thread, LIST(op, stack), LIST(resource, other), LIST(stack, 2));
 }
 
+static void watch(const struct world *world)
+{
+    if (world->is_watched)
+        wh_report_free(wh_report_of(wh_builder_ledgers(world->feed.builder), NULL));
+}
+
 static struct wh_report *record(struct world *world)
 {
     uint32_t last = 1 + roll(world, 25);
@@ -107,9 +114,11 @@ static struct wh_report *record(struct world *world)
             advance(world, id);
             add_noise(world);
         }
+        watch(world);
         if (round == last)
             world->feed.lose = 0;
         feed_end(round == last ? &world->feed : lossy(world), WH_REASON_PERIODIC);
+        watch(world);
     }
     return feed_report(&world->feed);
 }
@@ -146,6 +155,16 @@ static void check_blame(const struct wh_resource *resource)
     assert_int_equal(left_ns, resource->unattributed_ns);
 }
 
+static char *json_of(const struct wh_report *report)
+{
+    char *json = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&json, &length);
+    assert_true(wh_write_json(report, stream, NULL));
+    fclose(stream);
+    return json;
+}
+
 static void check_outputs(const struct wh_report *report, bool unfold)
 {
     g_autofree char *text = report_text(report, (struct wh_text_options){.unfold = unfold});
@@ -155,11 +174,7 @@ static void check_outputs(const struct wh_report *report, bool unfold)
     for (char **line = lines; *line; line++)
         assert_in_range(wh_text_width(*line), 0, WH_TEXT_WIDTH);
 
-    g_autofree char *json = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&json, &length);
-    assert_true(wh_write_json(report, stream, NULL));
-    fclose(stream);
+    g_autofree char *json = json_of(report);
     json_auto_t *parsed = json_loads(json, 0, NULL);
     assert_int_equal(json_array_size(json_object_get(parsed, "threads")), THREADS);
 }
@@ -210,8 +225,31 @@ static void every_report_is_consistent(G_GNUC_UNUSED void **state)
     assert_in_range(partial, SEEDS / 2, SEEDS - 1);
 }
 
+static char *all_said_of(uint32_t seed, bool is_watched)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+    struct wh_analysis_options options = {.keep_timeline = true};
+    struct world world = {.feed = feed_new(&options), .dice = dice, .is_watched = is_watched};
+    g_autoptr(wh_report) report = record(&world);
+    g_autofree char *json = json_of(report);
+    g_autofree char *timeline = exported(report, &wh_perfetto_format);
+    return g_strconcat(json, timeline, NULL);
+}
+
+static void making_a_report_leaves_the_ledgers_unchanged(G_GNUC_UNUSED void **state)
+{
+    for (uint32_t seed = 0; seed < SEEDS / 10; seed++) {
+        g_autofree char *once = all_said_of(seed, false);
+        g_autofree char *often = all_said_of(seed, true);
+        assert_string_equal(often, once);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_report_is_consistent)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_report_is_consistent),
+        cmocka_unit_test(making_a_report_leaves_the_ledgers_unchanged),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

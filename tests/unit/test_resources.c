@@ -1,5 +1,5 @@
 /* Folding, naming and the figures of locks and queues. */
-#include "analysis/model/sums.h"
+#include "analysis/model/ledger/sums.h"
 #include "probes/buckets.h"
 #include "tests/unit/feed.h"
 
@@ -109,9 +109,10 @@ static void only_the_worst_spans_are_kept(G_GNUC_UNUSED void **state)
 {
     struct feed feed = started(NULL);
     FEED(&feed, resource, .resource = 1, .kind = WH_KIND_LOCK, .name = "lock");
-    FEED(&feed, wait, .thread = 2, .resource = 1, .duration_ns = 1);
+    FEED(&feed, wait, .thread = 2, .resource = 1, .start_ns = BOOT_NS, .duration_ns = 1);
     for (uint64_t i = 0; i < 5000; i++)
-        FEED(&feed, wait, .thread = 1, .resource = 1, .duration_ns = 2 + i * 37 % 5000);
+        FEED(&feed, wait, .thread = 1, .resource = 1, .start_ns = BOOT_NS,
+             .duration_ns = 2 + i * 37 % 5000);
     g_autoptr(wh_report) report = feed_exit(&feed);
     const GArray *waits = resource_labelled(first_process(report), "lock")->worst_waits;
     assert_int_equal(waits->len, WH_WORST_KEPT + 1);
@@ -129,12 +130,17 @@ static void sums_stay_exact_as_their_table_grows(G_GNUC_UNUSED void **state)
     struct wh_sums *sums = wh_sums_new();
     for (uint32_t i = 0; i < KEYS * ROUNDS; i++)
         wh_sums_add(sums, &(struct wh_sum){{.type = 1, .other = i % KEYS}, 1, i % KEYS});
-    g_autoptr(GArray) all = wh_sums_finish(sums);
-    assert_int_equal(all->len, KEYS);
-    WH_EACH_IN (struct wh_sum, sum, all) {
-        assert_int_equal(sum->count, ROUNDS);
-        assert_int_equal(sum->time_ns, ROUNDS * sum->key.other);
+    struct wh_sum all[KEYS] = {0};
+    size_t at = 0;
+    for (const struct wh_sum *sum; (sum = wh_sums_next(sums, &at));) {
+        all[sum->key.other].count += sum->count;
+        all[sum->key.other].time_ns += sum->time_ns;
     }
+    for (uint32_t key = 0; key < KEYS; key++) {
+        assert_int_equal(all[key].count, ROUNDS);
+        assert_int_equal(all[key].time_ns, ROUNDS * key);
+    }
+    wh_sums_free(sums);
 }
 
 int main(void)

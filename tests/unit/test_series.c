@@ -1,5 +1,4 @@
 /* The scatter of a total, against the one that is known of random steps. */
-#include "analysis/model/ledger.h"
 #include "tests/unit/feed.h"
 
 #include <math.h>
@@ -8,16 +7,10 @@
 static double scatter_of(unsigned keyframes, uint64_t (*step)(unsigned keyframe, GRand *random),
                          GRand *random)
 {
-    g_autofree struct wh_ledger *ledger = g_new0(struct wh_ledger, 1);
-    ledger->has_baseline = true;
-    struct wh_thread thread = {0};
-    for (unsigned keyframe = 0; keyframe < keyframes; keyframe++) {
-        struct wh_thread before = thread;
-        thread.cpu_ns += step(keyframe, random);
-        ledger->last_emitted_ns++;
-        wh_series_take_thread(ledger, &thread, &before);
-    }
-    return (double)wh_series_scatter_ns(&thread.series.cpu, &ledger->process);
+    struct wh_series series = {0};
+    for (unsigned keyframe = 0; keyframe < keyframes; keyframe++)
+        wh_series_add(&series, keyframe, step(keyframe, random));
+    return (double)wh_series_scatter_ns(&series, keyframes - 1);
 }
 
 static uint64_t uniform(unsigned keyframe G_GNUC_UNUSED, GRand *random)

@@ -1,0 +1,42 @@
+/* The steps that work out a process from its ledger. */
+#pragma once
+
+#include "analysis/model/ledger/ledger.h"
+
+struct wh_closing {
+    const struct wh_ledger *ledger;
+    struct wh_process *process;
+    int64_t zero_ns; /* the recording's start on this process's clock, where it can be negative */
+    GHashTable *resources, *timers; /* by id */
+    GHashTable *libraries;          /* shared by all processes */
+    uint64_t inconsistent;
+};
+
+/* ids.c: what the ledger's ids and moments stand for. NULL for 0, and for what was not defined. */
+struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id); /* defined or not */
+const struct wh_function *wh_function_by_id(struct wh_closing *closing, uint32_t id);
+const struct wh_stack *wh_stack_by_id(struct wh_closing *closing, uint32_t id);
+uint64_t wh_moment(const struct wh_closing *closing, uint64_t own_ns);
+GPtrArray *wh_in_order_of_ids(GHashTable *table); /* its values, which start with their id */
+
+/* tallies.c */
+int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
+
+/* symbols.c */
+GHashTable *wh_libraries_new(void);
+void wh_name_native(GHashTable *libraries, struct wh_function *function);
+
+/* Each is in the file of its name, and they run in this order. */
+void wh_close_process(struct wh_closing *closing);
+void wh_close_folds(struct wh_closing *closing);
+void wh_close_usages(struct wh_closing *closing);
+void wh_close_timers(struct wh_closing *closing, GHashTable *by_name);
+void wh_close_tallies(struct wh_closing *closing);
+void wh_close_evidence(struct wh_closing *closing);
+void wh_close_resources(struct wh_process *process);
+void wh_close_blame(struct wh_closing *closing);
+void wh_close_notices(const struct wh_closing *closing);
+
+/* timers.c: those of one name are merged over all processes. */
+GHashTable *wh_timers_by_name_new(void);
+void wh_finish_timers(struct wh_recording *recording, GHashTable *by_name);

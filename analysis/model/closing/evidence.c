@@ -1,0 +1,174 @@
+/* Spans, lock orders and what was open. */
+#include "analysis/model/closing/closing.h"
+#include "analysis/model/ledger/examples.h"
+
+/* What began before the recording is cut to it, and so still ends when it did. */
+#define SPAN(sort, event)                                                               \
+    .type = (sort), .thread = wh_thread_by_id(closing, (event).thread),                 \
+    .start_ns = wh_moment(closing, (event).start_ns),                                   \
+    .duration_ns = wh_minus(wh_moment(closing, (event).start_ns + (event).duration_ns), \
+                            wh_moment(closing, (event).start_ns))
+
+static struct wh_span span_of(struct wh_closing *closing, const struct wh_example *event)
+{
+    switch (event->type) {
+    case WH_EVENT_wait:
+        return (struct wh_span){
+            SPAN(WH_SPAN_WAIT, event->wait),
+            .resource = wh_by_id(closing->resources, event->wait.resource),
+            .instance = event->wait.instance,
+            .op = event->wait.op,
+            .state = event->wait.state,
+            .stack = wh_stack_by_id(closing, event->wait.stack),
+            .gave_up = event->wait.gave_up,
+            .waker = wh_thread_by_id(closing, event->wait.waker),
+            .waker_stack = wh_stack_by_id(closing, event->wait.waker_stack),
+            .awake_ns =
+                wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns),
+        };
+    case WH_EVENT_hold:
+        return (struct wh_span){
+            SPAN(WH_SPAN_HOLD, event->hold),
+            .resource = wh_by_id(closing->resources, event->hold.resource),
+            .instance = event->hold.instance,
+            .cause = event->hold.cause,
+            .caused_ns = event->hold.caused_ns,
+            .stack = wh_stack_by_id(closing, event->hold.stack),
+            .running_stack = wh_stack_by_id(closing, event->hold.running_stack),
+        };
+    case WH_EVENT_gc:
+        return (struct wh_span){
+            SPAN(WH_SPAN_GC, event->gc),
+            .generation = event->gc.generation,
+            .stack = wh_stack_by_id(closing, event->gc.stack),
+        };
+    default:
+        return (struct wh_span){
+            SPAN(WH_SPAN_STRETCH, event->stretch),
+            .state = event->stretch.state,
+            .stack = wh_stack_by_id(closing, event->stretch.stack),
+        };
+    }
+}
+
+/* Frees `examples`. */
+static void add_worst(struct wh_closing *closing, GArray *examples)
+{
+    wh_examples_prune(examples);
+    WH_EACH_IN (const struct wh_example, example, examples) {
+        struct wh_span span = span_of(closing, example);
+        GArray *worst = !span.resource              ? closing->process->worst_gcs
+                        : span.type == WH_SPAN_WAIT ? span.resource->worst_waits
+                                                    : span.resource->worst_holds;
+        g_array_append_val(worst, span);
+    }
+    g_array_unref(examples);
+}
+
+static void add_worst_of_resources(struct wh_closing *closing)
+{
+    g_autoptr(GHashTable) folds = g_hash_table_new(NULL, NULL); /* examples, by resource */
+    WH_EACH_VALUE (const struct wh_resource_family, family, closing->ledger->families) {
+        void *resource = wh_by_id(closing->resources, family->definition.resource);
+        GArray *all = g_hash_table_lookup(folds, resource) ?: WH_ARRAY_OF(struct wh_example);
+        g_array_append_vals(all, family->waits.examples->data, family->waits.examples->len);
+        g_array_append_vals(all, family->holds.examples->data, family->holds.examples->len);
+        g_hash_table_insert(folds, resource, all);
+    }
+    WH_EACH_VALUE (GArray, examples, folds)
+        add_worst(closing, examples);
+}
+
+static int earliest_first(const void *a, const void *b)
+{
+    return WH_COMPARE(((const struct wh_span *)a)->start_ns, ((const struct wh_span *)b)->start_ns);
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    return WH_COMPARE(((const struct wh_span *)b)->duration_ns,
+                      ((const struct wh_span *)a)->duration_ns);
+}
+
+static void add_timeline(struct wh_closing *closing)
+{
+    WH_EACH_IN (const struct wh_example, example, closing->ledger->timeline) {
+        struct wh_span span = span_of(closing, example);
+        g_array_append_val(closing->process->timeline, span);
+    }
+    g_array_sort(closing->process->timeline, earliest_first);
+}
+
+static void add_order(struct wh_closing *closing, const struct wh_lock_order_event *event)
+{
+    uint32_t length = event->instances.length;
+    struct wh_lock_order *order = g_malloc(sizeof *order + length * sizeof *order->steps);
+    order->thread = wh_thread_by_id(closing, event->thread);
+    order->length = length;
+    for (uint32_t i = 0; i < length; i++)
+        order->steps[i] = (struct wh_lock_step){
+            wh_by_id(closing->resources, event->resources.items[i]), event->instances.items[i],
+            wh_stack_by_id(closing, event->stacks.items[i])};
+    g_ptr_array_add(closing->process->lock_orders, order);
+}
+
+static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *kept_opens,
+                      uint64_t at_ns)
+{
+    WH_EACH_IN (const struct wh_kept_open, kept, kept_opens) {
+        const struct wh_open_wait_event *event = &kept->event;
+        struct wh_open open = {
+            .thread = wh_thread_by_id(closing, event->thread),
+            .resource = wh_by_id(closing->resources, event->resource),
+            .instance = event->instance,
+            .start_ns = wh_moment(closing, event->start_ns),
+            .duration_ns = wh_minus(at_ns, event->start_ns),
+            .keyframes = kept->keyframes,
+            .stack = wh_stack_by_id(closing, event->stack),
+            .op = event->op,
+            .state = event->state,
+            .timed = event->timed,
+            .holder = wh_thread_by_id(closing, event->holder),
+            .holder_stack = wh_stack_by_id(closing, event->holder_stack),
+            .executor = event->executor,
+            .loan = kept->loan,
+            .running_stack = wh_stack_by_id(closing, kept->running_stack),
+        };
+        g_array_append_val(opens, open);
+    }
+}
+
+/* A wait that never ended is in no histogram, and is often the longest. */
+static void count_as_longest(const struct wh_open *wait)
+{
+    bool is_measured = wait->resource->category != WH_CATEGORY_LOCK || wait->op == WH_OP_ACQUIRE;
+    if (!is_measured || (wait->resource->category == WH_CATEGORY_QUEUE && wait->op != WH_OP_GET &&
+                         wait->op != WH_OP_PUT))
+        return;
+    struct wh_histogram *histogram =
+        &wait->resource->histograms[wait->op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT];
+    histogram->longest_ns = MAX(histogram->longest_ns, wait->duration_ns);
+}
+
+void wh_close_evidence(struct wh_closing *closing)
+{
+    const struct wh_ledger *ledger = closing->ledger;
+    struct wh_process *process = closing->process;
+    add_worst_of_resources(closing);
+    add_worst(closing, g_array_copy(ledger->gcs.examples));
+    g_array_sort(process->worst_gcs, longest_first);
+    if (process->worst_gcs->len)
+        process->gc.longest_ns = g_array_index(process->worst_gcs, struct wh_span, 0).duration_ns;
+    add_timeline(closing);
+    WH_EACH (const struct wh_event, event, ledger->orders)
+        add_order(closing, &event->lock_order);
+    WH_EACH (const struct wh_kept_snapshot, kept, ledger->snapshots) {
+        struct wh_snapshot *snapshot = wh_snapshot_add(process);
+        snapshot->at_ns = wh_moment(closing, kept->at_ns);
+        add_opens(closing, snapshot->waits, kept->waits, kept->at_ns);
+        add_opens(closing, snapshot->holds, kept->holds, kept->at_ns);
+    }
+    const struct wh_snapshot *last = process->snapshots->pdata[process->snapshots->len - 1];
+    WH_EACH_IN (struct wh_open, wait, last->waits)
+        count_as_longest(wait);
+}

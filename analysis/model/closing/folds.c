@@ -1,0 +1,181 @@
+/* Folds the families of one creation line into one resource, and names it. */
+#include "analysis/model/closing/closing.h"
+#include "analysis/model/words.h"
+
+#include <inttypes.h>
+
+static enum wh_category category_of(enum wh_kind kind)
+{
+    switch (kind) {
+    case WH_KIND_GIL:
+    case WH_KIND_WORLD:
+        return WH_CATEGORY_GIL;
+    case WH_KIND_LOCK:
+    case WH_KIND_RLOCK:
+    case WH_KIND_MUTEX:
+    case WH_KIND_RWLOCK:
+    case WH_KIND_OBJECT_LOCK:
+    case WH_KIND_FILE_LOCK:
+    case WH_KIND_IMPORT_LOCK:
+    case WH_KIND_PROCESS_LOCK:
+    case WH_KIND_INTERNAL_LOCK:
+        return WH_CATEGORY_LOCK;
+    case WH_KIND_QUEUE:
+    case WH_KIND_SIMPLE_QUEUE:
+    case WH_KIND_EXECUTOR:
+    case WH_KIND_PROCESS_QUEUE:
+        return WH_CATEGORY_QUEUE;
+    default:
+        return WH_CATEGORY_SYNC;
+    }
+}
+
+static char *fold_key(const struct wh_resource *family)
+{
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%d %u %p %p", family->kind, family->capacity, (const void *)family->name,
+                    (const void *)family->type); /* text is interned */
+    if (category_of(family->kind) == WH_CATEGORY_GIL) {
+        g_string_append_printf(key, " #%u", family->id);
+    } else if (family->storage) {
+        g_string_append_printf(key, " %p+%" PRIx64, (const void *)family->storage->library,
+                               family->storage->address);
+    } else {
+        const struct wh_stack *known_by = wh_stack_site_frame(family->site);
+        for (const struct wh_stack *frame = family->site; frame; frame = frame->caller) {
+            /* One process queue is several locks, which the library makes on different lines. */
+            if (frame == known_by || family->kind != WH_KIND_PROCESS_QUEUE)
+                g_string_append_printf(key, " %p:%u+%" PRIx64, (const void *)frame->function->file,
+                                       frame->line, frame->function->address);
+            if (frame == known_by)
+                break;
+        }
+    }
+    return g_string_free(key, FALSE);
+}
+
+static bool is_native(const struct wh_stack *frame)
+{
+    return frame && frame->function->provenance == WH_CODE_NATIVE;
+}
+
+/* By its variable, else by the nearest function with a symbol, else by an address. */
+static char *native_label(const struct wh_resource *resource)
+{
+    const char *kind = wh_kind_name(resource->kind);
+    const struct wh_stack *frame = resource->site;
+    while (is_native(frame) && !frame->function->has_symbol)
+        frame = frame->caller;
+    const struct wh_function *place = resource->storage ?: resource->site->function;
+    g_autofree char *library = g_path_get_basename(place->library);
+    if (resource->storage && place->has_symbol)
+        return g_strdup_printf("%s (%s)", place->name, library);
+    if (is_native(frame) && frame->function->library == place->library)
+        return g_strdup_printf("%s in %s (%s)", kind, frame->function->name, library);
+    return g_strdup_printf("%s at %s+%s", kind, library, place->name);
+}
+
+static char *label_of(const struct wh_resource *resource)
+{
+    if (*resource->name)
+        return g_strdup(resource->name);
+    if (resource->category == WH_CATEGORY_GIL)
+        return g_strdup(resource->kind == WH_KIND_GIL ? "GIL" : "stop-the-world");
+    if (resource->storage || is_native(resource->site))
+        return native_label(resource);
+    const char *type = *resource->type ? resource->type : wh_kind_name(resource->kind);
+    if (!resource->site)
+        return g_strdup(type);
+    g_autofree char *place = wh_frame_place(resource->site_frame);
+    return g_strdup_printf("%s at %s", type, place);
+}
+
+/* Other locks are named after the program's code, but a file's lock after its path. */
+static bool is_named_by_path(const struct wh_resource_event *resource)
+{
+    return resource->kind == WH_KIND_FILE_LOCK &&
+           !g_regex_match_simple("^(sys\\.std(out|err)|<stdin>|descriptor \\d+)$", resource->name,
+                                 G_REGEX_RAW, 0);
+}
+
+/* A resource with nothing but what tells it from others. */
+static struct wh_resource identity_of(struct wh_closing *closing,
+                                      const struct wh_resource_event *event)
+{
+    struct wh_recording *recording = closing->process->recording;
+    /* A process queue's name is that of a lock in it. */
+    bool is_nameless = event->kind == WH_KIND_PROCESS_QUEUE ||
+                       (!recording->options.verbatim && is_named_by_path(event));
+    return (struct wh_resource){
+        .id = event->resource,
+        .kind = event->kind,
+        .name = wh_intern(recording, is_nameless ? "" : event->name),
+        .type = wh_intern(recording, event->type),
+        .site = wh_stack_by_id(closing, event->site),
+        .storage = wh_function_by_id(closing, event->storage),
+        .capacity = event->capacity,
+        .adopted = event->adopted,
+    };
+}
+
+static struct wh_resource *new_fold(struct wh_process *process, const struct wh_resource *first)
+{
+    struct wh_resource *resource = wh_resource_add(process);
+    resource->id = first->id;
+    resource->kind = first->kind;
+    resource->category = category_of(first->kind);
+    resource->name = first->name;
+    resource->type = first->type;
+    resource->site = first->site;
+    resource->site_frame = wh_stack_site_frame(first->site);
+    resource->storage = first->storage;
+    resource->capacity = first->capacity;
+    resource->adopted = first->adopted;
+    g_autofree char *label = label_of(resource);
+    resource->label = wh_intern(process->recording, label);
+    return resource;
+}
+
+/* Depths go in as changes, so that sorting and summing them gives the depth of the whole fold. */
+static void merge_depths(struct wh_closing *closing, GArray *changes, const GArray *depths)
+{
+    uint64_t before = 0;
+    WH_EACH_IN (struct wh_depth, point, depths) {
+        struct wh_depth change = {wh_moment(closing, point->at_ns), point->depth - before,
+                                  point->max_depth};
+        g_array_append_val(changes, change);
+        before = point->depth;
+    }
+}
+
+static void merge(struct wh_closing *closing, struct wh_resource *into,
+                  const struct wh_resource_family *family)
+{
+    uint64_t instances = family->definition.instances;
+    into->instances = into->kind == WH_KIND_PROCESS_QUEUE ? MAX(into->instances, instances)
+                                                          : into->instances + instances;
+    into->waits_only |= family->definition.waits_only;
+    for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
+        wh_histogram_merge(&into->histograms[i], &family->histograms[i]);
+    wh_series_merge(&into->wait_series, &family->wait_series);
+    into->queue.depth += family->queue.depth;
+    into->queue.max_depth = MAX(into->queue.max_depth, family->queue.max_depth);
+    into->queue.stay_ns += family->queue.stay_ns;
+    into->queue.full_ns += family->queue.full_ns;
+    if (into->queue.depths)
+        merge_depths(closing, into->queue.depths, family->queue.depths);
+}
+
+void wh_close_folds(struct wh_closing *closing)
+{
+    g_autoptr(GPtrArray) families = wh_in_order_of_ids(closing->ledger->families);
+    g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    WH_EACH (const struct wh_resource_family, family, families) {
+        struct wh_resource identity = identity_of(closing, &family->definition);
+        char *key = fold_key(&identity);
+        struct wh_resource *fold =
+            g_hash_table_lookup(folds, key) ?: new_fold(closing->process, &identity);
+        g_hash_table_insert(folds, key, fold);
+        merge(closing, wh_add_by_id(closing->resources, identity.id, fold), family);
+    }
+}

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "analysis/model/ledger/ledger.h"
+
+/* Sorts struct wh_example, worst first, and leaves those that a recording has. Returns how many. */
+guint wh_examples_prune(GArray *examples);

@@ -1,0 +1,170 @@
+#include "analysis/model/ledger/ledger.h"
+
+#include <string.h>
+
+const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text)
+{
+    return g_string_chunk_insert_const(ledgers->strings, text ? text : "");
+}
+
+static void copy_list(struct wh_list *list)
+{
+    list->items = g_memdup2(list->items, list->length * sizeof *list->items);
+}
+
+static void free_list(struct wh_list *list)
+{
+    g_free((void *)list->items);
+}
+
+static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
+{
+    if (event->type == WH_EVENT_histogram) {
+        act(&event->histogram.buckets);
+        act(&event->histogram.counts);
+    } else if (event->type == WH_EVENT_timer_tally) {
+        act(&event->timer_tally.buckets);
+        act(&event->timer_tally.counts);
+    } else if (event->type == WH_EVENT_lock_order) {
+        act(&event->lock_order.instances);
+        act(&event->lock_order.resources);
+        act(&event->lock_order.stacks);
+    }
+}
+
+void wh_copy_lists(struct wh_event *event)
+{
+    for_lists(event, copy_list);
+}
+
+void wh_free_lists(void *event)
+{
+    for_lists(event, free_list);
+}
+
+/* For keys that are three numbers in a row. */
+static guint hash_three(const void *key)
+{
+    const uint32_t *numbers = key;
+    return (numbers[0] * 2654435761U + numbers[1]) * 40503U + numbers[2];
+}
+
+static gboolean same_three(const void *a, const void *b)
+{
+    return memcmp(a, b, 3 * sizeof(uint32_t)) == 0;
+}
+
+static guint hash_function(const void *pointer)
+{
+    const struct wh_function_event *function = pointer;
+    return (g_direct_hash(function->file) * 40503U + g_direct_hash(function->qualname)) * 40503U +
+           function->first_line + (guint)function->address;
+}
+
+static gboolean same_function(const void *first, const void *second)
+{
+    const struct wh_function_event *a = first;
+    const struct wh_function_event *b = second;
+    return a->name == b->name && a->qualname == b->qualname && a->file == b->file &&
+           a->first_line == b->first_line && a->build_id == b->build_id && a->address == b->address;
+}
+
+static guint hash_order(const void *event)
+{
+    const struct wh_lock_order_event *order = &((const struct wh_event *)event)->lock_order;
+    guint hash = order->thread;
+    for (uint32_t i = 0; i < order->instances.length; i++)
+        hash = hash * 2654435761U + order->instances.items[i];
+    return hash;
+}
+
+static gboolean same_order(const void *first, const void *second)
+{
+    const struct wh_lock_order_event *a = &((const struct wh_event *)first)->lock_order;
+    const struct wh_lock_order_event *b = &((const struct wh_event *)second)->lock_order;
+    return a->thread == b->thread && a->instances.length == b->instances.length &&
+           !memcmp(a->instances.items, b->instances.items, a->instances.length * sizeof(uint32_t));
+}
+
+static void free_thread(void *pointer)
+{
+    struct wh_thread_account *account = pointer;
+    g_clear_pointer(&account->mixes, g_array_unref);
+    g_free(account->baseline);
+    g_free(account);
+}
+
+static void free_family(void *pointer)
+{
+    struct wh_resource_family *family = pointer;
+    for (size_t i = 0; i < G_N_ELEMENTS(family->histograms); i++)
+        wh_histogram_clear(&family->histograms[i]);
+    g_clear_pointer(&family->queue.depths, g_array_unref);
+    WH_UNREF(g_array, family->waits.examples, family->holds.examples);
+    g_free(family);
+}
+
+static void free_timer(void *pointer)
+{
+    struct wh_timer_account *account = pointer;
+    g_array_unref(account->slowest);
+    g_free(account->durations);
+    g_free(account);
+}
+
+static void free_usage(void *account)
+{
+    g_free(((struct wh_usage_account *)account)->baseline);
+    g_free(account);
+}
+
+static void free_snapshot(void *pointer)
+{
+    struct wh_kept_snapshot *snapshot = pointer;
+    WH_UNREF(g_array, snapshot->waits, snapshot->holds);
+    g_free(snapshot);
+}
+
+struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
+{
+    struct wh_ledger *ledger = g_new(struct wh_ledger, 1);
+    *ledger = (struct wh_ledger){
+        .ledgers = ledgers,
+        .pending = WH_ARRAY_OF(struct wh_event),
+        .next = {0, WH_ARRAY_OF(struct wh_kept_open), WH_ARRAY_OF(struct wh_kept_open)},
+        .stills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+        .argv = g_ptr_array_new(),
+        .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .families = g_hash_table_new_full(NULL, NULL, NULL, free_family),
+        .timers = g_hash_table_new_full(NULL, NULL, NULL, free_timer),
+        .functions = g_hash_table_new(NULL, NULL),
+        .frames = g_hash_table_new(NULL, NULL),
+        .distinct_functions = g_hash_table_new_full(hash_function, same_function, g_free, NULL),
+        .distinct_frames = g_hash_table_new_full(hash_three, same_three, NULL, g_free),
+        .usages = g_hash_table_new_full(hash_three, same_three, free_usage, NULL),
+        .calls = g_ptr_array_new_with_free_func(g_free),
+        .orders = g_ptr_array_new_with_free_func(g_free),
+        .distinct_calls = g_hash_table_new(hash_three, same_three),
+        .distinct_orders = g_hash_table_new_full(hash_order, same_order, wh_free_lists, NULL),
+        .sums = wh_sums_new(),
+        .gcs.examples = WH_ARRAY_OF(struct wh_example),
+        .timeline = WH_ARRAY_OF(struct wh_example),
+        .timed = WH_ARRAY_OF(struct wh_timed_event),
+        .snapshots = g_ptr_array_new_with_free_func(free_snapshot),
+    };
+    g_array_set_clear_func(ledger->pending, wh_free_lists);
+    return ledger;
+}
+
+void wh_ledger_free(void *pointer)
+{
+    struct wh_ledger *ledger = pointer;
+    WH_UNREF(g_hash_table, ledger->stills, ledger->threads, ledger->families, ledger->timers,
+             ledger->functions, ledger->frames, ledger->distinct_functions, ledger->distinct_frames,
+             ledger->usages, ledger->distinct_calls, ledger->distinct_orders);
+    WH_UNREF(g_ptr_array, ledger->argv, ledger->calls, ledger->orders, ledger->snapshots);
+    WH_UNREF(g_array, ledger->pending, ledger->next.waits, ledger->next.holds, ledger->gcs.examples,
+             ledger->timeline, ledger->timed);
+    wh_sums_free(ledger->sums);
+    g_free(ledger);
+}

@@ -1,0 +1,148 @@
+/*
+ * What the traces have said so far, added up. It keeps their ids and each process's clock, and a
+ * recording is worked out from it without changing it.
+ */
+#pragma once
+
+#include "analysis/model/each.h"
+#include "analysis/model/ledger/sums.h"
+#include "analysis/model/model.h"
+
+struct wh_thread_account {
+    struct wh_thread thread;                 /* without its process, mixes and collections */
+    struct wh_thread_totals_event *baseline; /* NULL if it began later */
+    GArray *mixes;                           /* struct wh_kept_mix; NULL without keep_timeline */
+};
+
+struct wh_kept_mix {
+    uint64_t start_ns, time_ns[WH_STATES];
+    uint32_t stack, stack_samples;
+};
+
+struct wh_usage_account {
+    struct wh_usage_event latest;
+    struct wh_usage_event *baseline;
+};
+
+struct wh_calls_account {
+    uint32_t thread, caller, function;
+    struct wh_calls sum; /* without those three */
+};
+
+struct wh_timer_account {
+    struct wh_timer_event definition;
+    struct wh_durations *durations; /* NULL until a call has ended */
+    GArray *slowest;                /* struct wh_timed_event */
+};
+
+/* A struct wh_event, in the room that these types need. */
+struct wh_example {
+    enum wh_event_type type;
+    union {
+        struct wh_wait_event wait;
+        struct wh_hold_event hold;
+        struct wh_stretch_event stretch;
+        struct wh_gc_event gc;
+    };
+};
+
+struct wh_worst {
+    GArray *examples; /* struct wh_example, in no order */
+    guint kept;       /* how many were left by the last pruning */
+};
+
+/* A resource as the trace defines it, before folding. */
+struct wh_resource_family {
+    struct wh_resource_event definition;
+    struct wh_histogram histograms[WH_COUNT_OF(measure)];
+    struct wh_queue_totals queue;
+    struct wh_series wait_series;
+    struct wh_worst waits, holds;
+};
+
+struct wh_kept_open {
+    struct wh_open_wait_event event; /* a hold has the fields that it shares with a wait */
+    bool loan;
+    uint32_t running_stack, keyframes;
+};
+
+struct wh_kept_snapshot {
+    uint64_t at_ns;
+    GArray *waits, *holds; /* struct wh_kept_open */
+};
+
+/* One for each process, and another after a pause. */
+struct wh_ledger {
+    struct wh_ledgers *ledgers;
+    uint64_t key;
+    uint32_t pid, id;
+    int64_t clock_offset_ns;
+
+    uint64_t next_seq, last_emitted_ns;
+    uint64_t jumped_from; /* the seq that was due when the previous event jumped, else 0 */
+    uint32_t trace;       /* where its latest event came from */
+    uint64_t whole_from_ns;
+    uint32_t newer_format;
+    bool paused; /* its session was stopped and started again, and another ledger goes on */
+    uint64_t lost_events, gaps, inconsistent, unknown, orders_dropped;
+
+    bool whole, full, has_baseline;
+    uint64_t keyframe_ns; /* when the keyframe that is being applied ended */
+    GArray *pending;      /* struct wh_event: the body of the keyframe under way */
+    struct wh_kept_snapshot next;
+    GHashTable *stills; /* by thread: what a `still` event stands for */
+    uint64_t gaps_before_stills;
+
+    struct wh_process_event process;
+    const char *tracer;
+    uint64_t tracer_cpu_before_ns;
+    GPtrArray *argv; /* char */
+    enum wh_ending ending;
+    enum wh_obstacle obstacle;
+    uint64_t missed[WH_COUNT_OF(limit)];
+    struct wh_counting counting; /* without its calls */
+    struct wh_load load;
+    struct wh_cost_series series;
+    uint64_t series_keyframe, series_at_ns; /* the latest that any series has, and when it came */
+
+    GHashTable *threads, *families, *timers; /* by id */
+    /* By id: the event that first defined it, under whatever id. The sets own these. */
+    GHashTable *functions, *frames, *distinct_functions, *distinct_frames;
+    GHashTable *usages;
+    GPtrArray *calls, *orders; /* struct wh_calls_account and wh_event, as they first came */
+    GHashTable *distinct_calls, *distinct_orders;
+    struct wh_sums *sums;
+    struct wh_worst gcs;
+    GArray *timeline, *timed; /* struct wh_example and wh_timed_event, with keep_timeline */
+    GPtrArray *snapshots;     /* struct wh_kept_snapshot, oldest first */
+};
+
+struct wh_ledgers {
+    struct wh_analysis_options options;
+    GPtrArray *all;  /* struct wh_ledger */
+    GArray *notices; /* struct wh_notice, from the reader */
+    bool partial;
+    uint64_t events, lost_events;       /* the latter beyond each ledger's own */
+    uint64_t late_starts, most_late_ns; /* processes that ran before they were taken in */
+    GStringChunk *strings;
+};
+
+struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers);
+void wh_ledger_free(void *ledger);
+
+/* A copy of the text, which lasts as long as the ledgers. Equal texts are one pointer. */
+const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text);
+/* Has an event own its lists, and frees those. */
+void wh_copy_lists(struct wh_event *event);
+void wh_free_lists(void *event);
+
+static inline void *wh_by_id(GHashTable *table, uint32_t id)
+{
+    return id ? g_hash_table_lookup(table, GUINT_TO_POINTER(id)) : NULL;
+}
+
+static inline void *wh_add_by_id(GHashTable *table, uint32_t id, void *value)
+{
+    g_hash_table_insert(table, GUINT_TO_POINTER(id), value);
+    return value;
+}

@@ -1,0 +1,36 @@
+/* The steps that enter events in a ledger. */
+#pragma once
+
+#include "analysis/model/ledger/ledger.h"
+
+typedef void wh_take(struct wh_ledger *ledger, const struct wh_event *event);
+
+/* pack.c: gives each event to `take`. Returns false if the rest of them are damaged. */
+bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_take *take);
+
+/* still.c: before the pending events are applied. Returns whether they tell of every thread. */
+bool wh_stills_prepare(struct wh_ledger *ledger);
+void wh_still_take(struct wh_ledger *ledger, const struct wh_still_event *still, wh_take *take);
+
+/* definitions.c */
+bool wh_define(struct wh_ledger *ledger, const struct wh_event *event); /* false if it is none */
+struct wh_thread_account *wh_account_of(struct wh_ledger *ledger, uint32_t thread);
+/* The id under which it was first defined, or 0. */
+uint32_t wh_first_function_id(const struct wh_ledger *ledger, uint32_t id);
+
+/* totals.c */
+void wh_thread_totals_take(struct wh_ledger *ledger, const struct wh_thread_totals_event *totals);
+void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event);
+
+/* tallies.c and calls.c */
+void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *event);
+
+/* examples.c */
+void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_timed_take(struct wh_ledger *ledger, const struct wh_timed_event *timed);
+void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event);
+
+/* opens.c */
+void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_snapshot_commit(struct wh_ledger *ledger);

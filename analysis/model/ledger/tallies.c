@@ -1,0 +1,143 @@
+/* Adds up what each keyframe says of the time since the last. */
+#include "analysis/model/ledger/take.h"
+
+#include "probes/buckets.h"
+
+static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_event *event)
+{
+    struct wh_resource_family *family = wh_by_id(ledger->families, event->resource);
+    if (!family)
+        return;
+    struct wh_queue_totals *queue = &family->queue;
+    queue->depth = event->depth;
+    queue->max_depth = MAX(queue->max_depth, event->max_depth);
+    queue->stay_ns += event->stay_ns;
+    queue->full_ns += event->full_ns;
+    if (queue->depths)
+        g_array_append_vals(queue->depths,
+                            &(struct wh_depth){ledger->keyframe_ns, event->depth, event->max_depth},
+                            1);
+}
+
+static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_event *event)
+{
+    struct wh_resource_family *family = wh_by_id(ledger->families, event->resource);
+    if (!family)
+        return;
+    struct wh_histogram *histogram = &family->histograms[event->measure];
+    histogram->longest_ns = MAX(histogram->longest_ns, event->longest_ns);
+    for (uint32_t i = 0; i < MIN(event->buckets.length, event->counts.length); i++) {
+        if (event->buckets.items[i] < WH_BUCKETS)
+            wh_histogram_add(histogram, event->buckets.items[i], event->counts.items[i]);
+        else
+            ledger->inconsistent++;
+    }
+}
+
+/* A keyframe's samples follow its totals. */
+static void take_mix_stack(struct wh_ledger *ledger, const struct wh_sample_event *event)
+{
+    const struct wh_thread_account *account = wh_by_id(ledger->threads, event->thread);
+    if (!account || !account->mixes || !account->mixes->len)
+        return;
+    struct wh_kept_mix *mix =
+        &g_array_index(account->mixes, struct wh_kept_mix, account->mixes->len - 1);
+    if (event->count > mix->stack_samples && mix->time_ns[event->state]) {
+        mix->stack = event->stack;
+        mix->stack_samples = (uint32_t)event->count;
+    }
+}
+
+static void take_timer(struct wh_ledger *ledger, const struct wh_timer_tally_event *event)
+{
+    struct wh_timer_account *account = wh_by_id(ledger->timers, event->timer);
+    if (!account || !event->count)
+        return;
+    struct wh_durations more = {
+        .count = event->count,
+        .recursive = event->recursive,
+        .total_ns = event->time_ns,
+        .shortest_ns = event->shortest_ns,
+        .longest_ns = event->longest_ns,
+        .squares = (unsigned __int128)event->squares_high << 64 | event->squares_low,
+        .time_ns = {event->gil_held_ns, event->gil_wait_ns, event->lock_wait_ns,
+                    event->queue_wait_ns, event->sync_wait_ns, event->nogil_cpu_ns,
+                    event->blocked_ns},
+    };
+    struct wh_durations *all = wh_durations_sum(&account->durations, &more);
+    for (uint32_t i = 0; i < MIN(event->buckets.length, event->counts.length); i++) {
+        if (event->buckets.items[i] < WH_FINE_BUCKETS)
+            all->counts[event->buckets.items[i]] += event->counts.items[i];
+    }
+}
+
+/* Adds a count and the event's time under a key. */
+#define ADD(name, count, ...) \
+    wh_sums_add(              \
+        ledger->sums,         \
+        &(struct wh_sum){{.type = WH_EVENT_##name, __VA_ARGS__}, count, event->name.time_ns})
+
+void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
+{
+    switch (event->type) {
+    case WH_EVENT_wait_tally: {
+        const struct wh_wait_tally_event *wait = &event->wait_tally;
+        ADD(wait_tally, wait->count, .resource = wait->resource, wait->thread, wait->stack,
+            .op = wait->op);
+        break;
+    }
+    case WH_EVENT_blame: {
+        const struct wh_blame_event *blame = &event->blame;
+        ADD(blame, blame->count, .resource = blame->resource, blame->holder, blame->stack,
+            blame->waiter, .cause = blame->cause);
+        break;
+    }
+    case WH_EVENT_blame_sample: {
+        const struct wh_blame_sample_event *sample = &event->blame_sample;
+        ADD(blame_sample, sample->count, .resource = sample->resource, sample->holder,
+            sample->stack, sample->waits_for, sample->op, sample->cause, sample->state,
+            sample->activity);
+        break;
+    }
+    case WH_EVENT_sample:
+        ADD(sample, event->sample.count, .thread = event->sample.thread, event->sample.stack,
+            .state = event->sample.state);
+        take_mix_stack(ledger, &event->sample);
+        break;
+    case WH_EVENT_gc_tally:
+        ADD(gc_tally, event->gc_tally.count, .thread = event->gc_tally.thread);
+        break;
+    case WH_EVENT_timer_wait: {
+        const struct wh_timer_wait_event *wait = &event->timer_wait;
+        ADD(timer_wait, wait->count, .resource = wait->resource, .other = wait->timer,
+            .op = wait->op);
+        break;
+    }
+    case WH_EVENT_timer_blame: {
+        const struct wh_timer_blame_event *blame = &event->timer_blame;
+        ADD(timer_blame, 0, .resource = blame->resource, blame->holder, blame->stack, blame->timer,
+            .cause = blame->cause);
+        break;
+    }
+    case WH_EVENT_timer_tally:
+        take_timer(ledger, &event->timer_tally);
+        break;
+    case WH_EVENT_call_tally:
+        wh_calls_take(ledger, &event->call_tally);
+        break;
+    case WH_EVENT_queue_tally:
+        take_queue(ledger, &event->queue_tally);
+        break;
+    case WH_EVENT_histogram:
+        take_histogram(ledger, &event->histogram);
+        break;
+    case WH_EVENT_load:
+        wh_load_add(&ledger->load, &event->load);
+        break;
+    case WH_EVENT_stop:
+        wh_load_add_stop(&ledger->load, &event->stop);
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,146 @@
+/* The totals of threads, and of their dealings with resources, since the baseline. */
+#include "analysis/model/ledger/take.h"
+
+static void states_of(const struct wh_thread_totals_event *totals, uint64_t time_ns[WH_STATES])
+{
+    time_ns[WH_GIL_HELD] = totals->gil_held_ns;
+    time_ns[WH_GIL_WAIT] = totals->gil_wait_ns;
+    time_ns[WH_LOCK_WAIT] = totals->lock_wait_ns;
+    time_ns[WH_QUEUE_WAIT] = totals->queue_wait_ns;
+    time_ns[WH_SYNC_WAIT] = totals->sync_wait_ns;
+    time_ns[WH_NOGIL_CPU] = totals->nogil_cpu_ns;
+    time_ns[WH_BLOCKED] = totals->blocked_ns;
+}
+
+static bool adds_up(const struct wh_thread_totals_event *totals)
+{
+    if (totals->end_ns < totals->start_ns || totals->end_ns > INT64_MAX / 2)
+        return false;
+    uint64_t time_ns[WH_STATES];
+    states_of(totals, time_ns);
+    uint64_t left = totals->end_ns - totals->start_ns;
+    for (int state = 0; state < WH_STATES; state++) {
+        if (time_ns[state] > left)
+            return false;
+        left -= time_ns[state];
+    }
+    return left == 0;
+}
+
+/*
+ * A state's total can shrink, as when the estimate of CPU time is revised. The others then give up
+ * what they gained from it, the estimated two first, so that the sum stays the time that passed.
+ */
+static void subtract_states(uint64_t time_ns[WH_STATES], const uint64_t before[WH_STATES])
+{
+    uint64_t excess = 0;
+    for (int state = 0; state < WH_STATES; state++) {
+        excess += wh_minus(before[state], time_ns[state]);
+        time_ns[state] = wh_minus(time_ns[state], before[state]);
+    }
+    for (int state = WH_STATES - 1; state >= 0 && excess; state--) {
+        uint64_t part = MIN(excess, time_ns[state]);
+        time_ns[state] -= part;
+        excess -= part;
+    }
+}
+
+static void add_step(struct wh_ledger *ledger, struct wh_series *series, uint64_t now_ns,
+                     uint64_t before_ns)
+{
+    if (!ledger->has_baseline)
+        return;
+    if (ledger->series_at_ns && ledger->series_at_ns != ledger->last_emitted_ns)
+        ledger->series_keyframe++;
+    ledger->series_at_ns = ledger->last_emitted_ns;
+    wh_series_add(series, ledger->series_keyframe, wh_minus(now_ns, before_ns));
+}
+
+static void add_steps(struct wh_ledger *ledger, struct wh_cost_series *series,
+                      const struct wh_thread *now, const struct wh_thread *before)
+{
+    add_step(ledger, &series->cpu, now->cpu_ns, before->cpu_ns);
+    add_step(ledger, &series->gil_wait, now->time_ns[WH_GIL_WAIT], before->time_ns[WH_GIL_WAIT]);
+    add_step(ledger, &series->lock_wait, now->time_ns[WH_LOCK_WAIT], before->time_ns[WH_LOCK_WAIT]);
+}
+
+static void add_mix(GArray *mixes, const struct wh_thread *thread, const struct wh_thread *before)
+{
+    struct wh_kept_mix mix = {.start_ns = before->measured ? before->end_ns : thread->start_ns};
+    for (int state = 0; state < WH_STATES; state++)
+        mix.time_ns[state] = thread->time_ns[state];
+    subtract_states(mix.time_ns, before->time_ns);
+    if (thread->end_ns > mix.start_ns)
+        g_array_append_val(mixes, mix);
+}
+
+static void set_totals(struct wh_thread *thread, const struct wh_thread_totals_event *now,
+                       const struct wh_thread_totals_event *base)
+{
+    uint64_t before[WH_STATES];
+    states_of(base, before);
+    states_of(now, thread->time_ns);
+    subtract_states(thread->time_ns, before);
+    thread->start_ns = base->end_ns;
+    thread->end_ns = now->end_ns;
+    thread->ended = now->ended;
+    thread->cpu_ns = wh_minus(now->cpu_ns, base->cpu_ns);
+    thread->core_wait_ns = wh_minus(now->core_wait_ns, base->core_wait_ns);
+    thread->lock_held_ns =
+        MIN(wh_minus(now->lock_held_ns, base->lock_held_ns), thread->end_ns - thread->start_ns);
+    thread->lock_held_estimated = now->lock_held_estimated;
+    thread->gil_takes = wh_minus(now->gil_takes, base->gil_takes);
+    thread->gil_forced = wh_minus(now->gil_forced, base->gil_forced);
+    thread->gil_voluntary = wh_minus(now->gil_voluntary, base->gil_voluntary);
+    thread->measured = !base->ended;
+}
+
+void wh_thread_totals_take(struct wh_ledger *ledger, const struct wh_thread_totals_event *totals)
+{
+    if (!totals->thread || !adds_up(totals)) {
+        ledger->inconsistent++;
+        return;
+    }
+    struct wh_thread_account *account = wh_account_of(ledger, totals->thread);
+    struct wh_thread *thread = &account->thread;
+    if (!ledger->has_baseline && !account->baseline)
+        account->baseline = g_memdup2(totals, sizeof *totals);
+    thread->predates = account->baseline;
+
+    struct wh_thread_totals_event birth = {.start_ns = totals->start_ns,
+                                           .end_ns = totals->start_ns};
+    const struct wh_thread_totals_event *base = account->baseline ?: &birth;
+    if (base->start_ns != totals->start_ns) {
+        ledger->inconsistent++;
+        return;
+    }
+    /* A thread that ends just as it is read can be given an end before that reading. */
+    if (totals->end_ns < base->end_ns) {
+        thread->ended = totals->ended;
+        return;
+    }
+    struct wh_thread before = *thread;
+    set_totals(thread, totals, base);
+    add_steps(ledger, &thread->series, thread, &before);
+    add_steps(ledger, &ledger->series, thread, &before);
+    if (account->mixes)
+        add_mix(account->mixes, thread, &before);
+}
+
+void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
+{
+    struct wh_usage_account *account = g_hash_table_lookup(ledger->usages, event);
+    uint64_t before_ns = account ? account->latest.wait_ns : 0;
+    if (!account) {
+        account = g_new(struct wh_usage_account, 1);
+        account->latest = *event;
+        account->baseline = ledger->has_baseline ? NULL : g_memdup2(event, sizeof *event);
+        g_hash_table_add(ledger->usages, account);
+    }
+    account->latest = *event;
+    if (event->wait_ns == before_ns || (event->op != WH_OP_ACQUIRE && event->op != WH_OP_PUT))
+        return;
+    struct wh_resource_family *family = wh_by_id(ledger->families, event->resource);
+    if (family)
+        add_step(ledger, &family->wait_series, event->wait_ns, before_ns);
+}

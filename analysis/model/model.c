@@ -1,0 +1,174 @@
+#include "analysis/model/model.h"
+
+#include "analysis/model/each.h"
+
+#define OWNING_ARRAY() g_ptr_array_new_with_free_func(g_free)
+
+const char *wh_intern(struct wh_recording *recording, const char *text)
+{
+    return g_string_chunk_insert_const(recording->strings, text ? text : "");
+}
+
+void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    notice.kind = wh_intern(recording, notice.kind);
+    notice.message = wh_intern(recording, message);
+    g_array_append_val(recording->notices, notice);
+}
+
+static void *add(GPtrArray *array, const void *value, size_t size)
+{
+    g_ptr_array_add(array, g_memdup2(value, size));
+    return array->pdata[array->len - 1];
+}
+
+struct wh_timer *wh_timer_add(struct wh_recording *recording)
+{
+    struct wh_timer timer = {.waits = OWNING_ARRAY(), OWNING_ARRAY(), WH_ARRAY_OF(struct wh_timed)};
+    return add(recording->timers, &timer, sizeof timer);
+}
+
+static void free_timer(void *pointer)
+{
+    struct wh_timer *timer = pointer;
+    WH_UNREF(g_ptr_array, timer->waits, timer->culprits);
+    g_array_unref(timer->slowest);
+    g_free(timer);
+}
+
+struct wh_snapshot *wh_snapshot_add(struct wh_process *process)
+{
+    struct wh_snapshot snapshot = {0, WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open)};
+    return add(process->snapshots, &snapshot, sizeof snapshot);
+}
+
+static void free_snapshot(void *pointer)
+{
+    struct wh_snapshot *snapshot = pointer;
+    WH_UNREF(g_array, snapshot->waits, snapshot->holds);
+    g_free(snapshot);
+}
+
+struct wh_resource *wh_resource_add(struct wh_process *process)
+{
+    struct wh_resource resource = {
+        .process = process,
+        .usages = OWNING_ARRAY(),
+        .waits = OWNING_ARRAY(),
+        .blames = OWNING_ARRAY(),
+        .blame_samples = OWNING_ARRAY(),
+        .worst_waits = WH_ARRAY_OF(struct wh_span),
+        .worst_holds = WH_ARRAY_OF(struct wh_span),
+    };
+    for (int op = 0; op < WH_OPS; op++)
+        resource.total[op].op = op;
+    if (process->recording->options.keep_timeline)
+        resource.queue.depths = WH_ARRAY_OF(struct wh_depth);
+    return add(process->resources, &resource, sizeof resource);
+}
+
+static void free_resource(void *pointer)
+{
+    struct wh_resource *resource = pointer;
+    WH_UNREF(g_ptr_array, resource->usages, resource->waits, resource->blames,
+             resource->blame_samples);
+    WH_UNREF(g_array, resource->worst_waits, resource->worst_holds);
+    g_clear_pointer(&resource->queue.depths, g_array_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
+        wh_histogram_clear(&resource->histograms[i]);
+    g_free(resource);
+}
+
+static void free_thread(void *thread)
+{
+    g_clear_pointer(&((struct wh_thread *)thread)->mixes, g_array_unref);
+    g_free(thread);
+}
+
+struct wh_process *wh_process_add(struct wh_recording *recording)
+{
+    struct wh_process process = {
+        .recording = recording,
+        .index = recording->processes->len,
+        .argv = g_ptr_array_new(),
+        .threads = g_ptr_array_new(),
+        .resources = g_ptr_array_new_with_free_func(free_resource),
+        .blockages = OWNING_ARRAY(),
+        .samples = OWNING_ARRAY(),
+        .counting.calls = OWNING_ARRAY(),
+        .lock_orders = OWNING_ARRAY(),
+        .snapshots = g_ptr_array_new_with_free_func(free_snapshot),
+        .worst_gcs = WH_ARRAY_OF(struct wh_span),
+        .timed = WH_ARRAY_OF(struct wh_timed),
+        .timeline = WH_ARRAY_OF(struct wh_span),
+        .thread_ids = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .function_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .stack_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+    return add(recording->processes, &process, sizeof process);
+}
+
+static void free_process(void *pointer)
+{
+    struct wh_process *process = pointer;
+    WH_UNREF(g_ptr_array, process->argv, process->threads, process->resources, process->blockages,
+             process->samples, process->counting.calls, process->lock_orders, process->snapshots);
+    WH_UNREF(g_array, process->worst_gcs, process->timed, process->timeline);
+    WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
+    g_free(process);
+}
+
+struct wh_recording *wh_recording_new(const struct wh_analysis_options *options)
+{
+    struct wh_recording recording = {
+        .options = *options,
+        .processes = g_ptr_array_new_with_free_func(free_process),
+        .resources = g_ptr_array_new(),
+        .timers = g_ptr_array_new_with_free_func(free_timer),
+        .notices = WH_ARRAY_OF(struct wh_notice),
+        .strings = g_string_chunk_new(4096),
+        .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify)g_ptr_array_unref),
+    };
+    return g_memdup2(&recording, sizeof recording);
+}
+
+void wh_recording_free(struct wh_recording *recording)
+{
+    if (!recording)
+        return;
+    WH_UNREF(g_ptr_array, recording->processes, recording->resources, recording->timers);
+    g_array_unref(recording->notices);
+    g_hash_table_unref(recording->sources);
+    g_string_chunk_free(recording->strings);
+    g_free(recording);
+}
+
+static guint hash_pair(const void *pointer)
+{
+    const struct wh_blockage *pair = pointer;
+    return (pair->holder->id * 2654435761U + pair->resource->id) * 40503U +
+           (pair->waiter ? pair->waiter->id : 0);
+}
+
+static gboolean same_pair(const void *first, const void *second)
+{
+    const struct wh_blockage *a = first;
+    const struct wh_blockage *b = second;
+    return a->resource == b->resource && a->holder == b->holder && a->waiter == b->waiter;
+}
+
+GHashTable *wh_blockage_table_new(void)
+{
+    return g_hash_table_new(hash_pair, same_pair);
+}
+
+int wh_blockage_compare(const void *a, const void *b)
+{
+    return WH_COMPARE((*(struct wh_blockage *const *)b)->time_ns,
+                      (*(struct wh_blockage *const *)a)->time_ns);
+}
