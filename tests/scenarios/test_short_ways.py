@@ -30,7 +30,13 @@ def test_counts_and_owners_of_a_random_program(whoheld, python, seed, way):
             assert recorded == {key: counts.get(key, 0) for key in COUNTS}, (file, thread)
         if model["owner"]:
             owners.add((lock["kind"], model["owner"]))
-    blocks = [row for row in run.report["blocked_by"] if row["kind"] in ("Lock", "RLock", "mutex")]
+    # Without a GIL, starting the threads can contend for threading's own locks too.
+    names = {made_in(run.report, file)["name"] for file in run.truth["locks"]}
+    blocks = [
+        row
+        for row in run.report["blocked_by"]
+        if row["kind"] in ("Lock", "RLock", "mutex") and row["name"] in names
+    ]
     assert {(row["kind"], row["holder"]) for row in blocks} == owners
     jobs = run.report.queue(name="jobs")
     assert {key: jobs[key] for key in ("puts", "gets")} == run.truth["items"]

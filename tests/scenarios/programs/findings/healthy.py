@@ -102,7 +102,12 @@ def brief_locking():
 
 
 def many_threads_start():
-    run(**{f"sleeper_{n}": lambda: time.sleep(0.2) for n in range(100)})
+    """Plain threads: a hundred of the stage's, all reading /proc at their end, really contend."""
+    sleepers = [threading.Thread(target=time.sleep, args=(0.2,)) for _ in range(100)]
+    for sleeper in sleepers:
+        sleeper.start()
+    for sleeper in sleepers:
+        sleeper.join()
 
 
 def event_loop_with_helpers():
