@@ -58,6 +58,7 @@ def kinds(report):
         "limits_memory RLIMIT_DATA",
         "limits_memory_by_number",
         "limits_file_size",
+        "spawns_a_script_with_no_first_line",
         "forbids_in_a_worker",
         "forbids_in_every_thread kill ptrace,mount,set_mempolicy",
     ],
@@ -99,6 +100,7 @@ def test_a_plain_user_enters_a_user_namespace(plain_user, default_python):
         ("forbids_and_forks kill close_range", "seccomp"),
         ("forbids_and_forks kill membarrier prctl", "seccomp"),
         ("forbids_and_forks refuse membarrier", "seccomp"),
+        ("forbids_and_shares_the_gil kill getrusage", "seccomp"),
         ("forbids_and_execs kill socket,membarrier", "seccomp"),
         ("forbids_and_execs kill clone,clone3,fork,vfork", "seccomp"),
         ("forbids_in_many_groups", "seccomp"),
@@ -159,14 +161,19 @@ def test_a_python_that_starts_confined_is_left_alone(whoheld, default_python, se
     assert run.report["partial"] and not acquisitions(run.report, "late_lock")
 
 
-def test_filters_are_judged_by_every_call_that_the_tracer_makes(whoheld, default_python):
+@pytest.mark.parametrize(
+    ("case", "flags"), [("enters_pid_namespace", []), ("shares_the_gil", ["--calls"])]
+)
+def test_filters_are_judged_by_every_call_that_the_tracer_makes(
+    whoheld, default_python, case, flags
+):
     def calls_in(log):
         return set(re.findall(r"^\d+ +(\w+)\(", log.read_text(), re.MULTILINE))
 
     plain, traced = whoheld.directory / "plain", whoheld.directory / "traced"
-    command = [default_python, whoheld.programs / PROGRAM, "enters_pid_namespace"]
+    command = [default_python, whoheld.programs / PROGRAM, case]
     assert whoheld.processes.run("strace", "-fo", plain, *command).status == 0
-    whoheld.run_command("strace", "-fo", traced, *command, lossless=False)
+    whoheld.run_command("strace", "-fo", traced, *command, flags=flags, lossless=False)
     source = (ROOT / "tracer/recorder/confinement/seccomp.c").read_text()
     judged = set(re.findall(r"\{SYS_(\w+),", source))
     made_only_without_a_filter = {"get_mempolicy", "set_mempolicy"}

@@ -1,6 +1,7 @@
 #include "tracer/base/clock.h"
 
 #include <dlfcn.h>
+#include <sys/resource.h>
 
 struct wh_clock wh_clock;
 
@@ -32,6 +33,16 @@ uint64_t wh_clock_read(clockid_t clock)
         wh_clock_gettime(clock, &time) != 0)
         return 0;
     return (uint64_t)time.tv_sec * WH_SECOND + (uint64_t)time.tv_nsec;
+}
+
+struct wh_thread_clock wh_thread_clock_read(void)
+{
+    WH_KEEP_ERRNO;
+    struct rusage usage;
+    if (WH_LOAD(cpu_clocks_barred) || getrusage(RUSAGE_THREAD, &usage) != 0)
+        return (struct wh_thread_clock){0};
+    return (struct wh_thread_clock){wh_clock_read(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw,
+                                    usage.ru_nivcsw};
 }
 
 struct timespec wh_deadline_after(uint64_t ns)

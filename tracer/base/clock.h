@@ -28,6 +28,14 @@ void wh_clock_bypass_fakes(void);
 /* Returns 0 if the clock cannot be read, as for a thread that is gone. */
 uint64_t wh_clock_read(clockid_t clock);
 
+struct wh_thread_clock {
+    uint64_t cpu_ns;
+    long sleeps, preemptions;
+};
+
+/* The calling thread's. All is 0 if it cannot be read. */
+struct wh_thread_clock wh_thread_clock_read(void);
+
 /* On CLOCK_MONOTONIC. */
 struct timespec wh_deadline_after(uint64_t ns);
 

@@ -7,8 +7,6 @@
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
 
-#include <sys/resource.h>
-
 /* More CPU than this between a drop and the next take means that the program ran. */
 static const uint64_t HANDOVER_CPU_NS = 200 * WH_MICROSECOND;
 
@@ -79,25 +77,16 @@ void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now)
         wh_blame(lock, &culprit, &holder->gil_hold, now);
 }
 
-static void read_usage(uint64_t *cpu_ns, long *sleeps)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_THREAD, &usage);
-    *sleeps = usage.ru_nvcsw;
-    *cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
-}
-
 /*
  * A thread made to drop the GIL wants it straight back, but may lose its core before it can ask.
  * If it has neither slept nor computed since, its wait began at the drop.
  */
 static bool did_nothing_since_drop(const struct wh_thread *self)
 {
-    uint64_t cpu_ns;
-    long sleeps;
-    read_usage(&cpu_ns, &sleeps);
+    struct wh_thread_clock clock = wh_thread_clock_read();
     return self->state == WH_OUTSIDE && self->state_since_ns == self->forced.at_ns &&
-           sleeps == self->forced.sleeps && cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
+           clock.cpu_ns && clock.sleeps == self->forced.sleeps &&
+           clock.cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
 }
 
 WH_COLD void wh_gil_approached(struct wh_thread *self)
@@ -264,6 +253,9 @@ void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
 
 void wh_gil_handed_over(struct wh_thread *self)
 {
-    if (self->forced.at_ns)
-        read_usage(&self->forced.cpu_ns, &self->forced.sleeps);
+    if (!self->forced.at_ns)
+        return;
+    struct wh_thread_clock clock = wh_thread_clock_read();
+    self->forced.cpu_ns = clock.cpu_ns;
+    self->forced.sleeps = clock.sleeps;
 }

@@ -2,8 +2,6 @@
 
 #include "tracer/base/clock.h"
 
-#include <sys/resource.h>
-
 enum {
     SMOOTHING = 4,
     CLOCK_TRIES = 8,
@@ -99,14 +97,11 @@ struct wh_call_cost_event wh_prices_summary(void)
 
 uint64_t wh_time_off_core(struct wh_core_mark *mark, uint64_t now)
 {
-    WH_KEEP_ERRNO;
     struct wh_core_mark before = *mark;
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) != 0)
-        return 0;
-    *mark = (struct wh_core_mark){now, wh_clock_read(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
+    struct wh_thread_clock clock = wh_thread_clock_read();
+    *mark = (struct wh_core_mark){now, clock.cpu_ns, clock.sleeps};
     /* A sandbox that counts no preemptions may have too coarse a CPU clock as well. */
-    if (!usage.ru_nivcsw)
+    if (!clock.preemptions)
         return 0;
     /* If it also slept, there is no telling which time was which. */
     if (!before.cpu_ns || !mark->cpu_ns || mark->sleeps != before.sleeps)

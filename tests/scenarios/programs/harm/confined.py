@@ -247,6 +247,33 @@ def allows_little():
     time.sleep(0.25)
 
 
+def shares_the_gil():
+    def spin():
+        end = time.monotonic() + 0.1
+        while time.monotonic() < end:
+            pass
+
+    worker = threading.Thread(target=spin)
+    worker.start()
+    spin()
+    worker.join()
+
+
+def forbids_and_shares_the_gil(*how):
+    forbids(*how)
+    shares_the_gil()
+
+
+def spawns_a_script_with_no_first_line():
+    with open("script", "w") as script:
+        script.write("echo ran")
+    os.chmod("script", 0o755)
+    try:
+        os.waitpid(os.posix_spawn("./script", ["script"], os.environ), 0)
+    except OSError as error:
+        print(error.strerror)
+
+
 def does_nothing():
     pass
 
