@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.calls import calls_by_thread, functions
 from support.interpreters import FREE_THREADED
 from support.needs import need
 from support.report import MS, assert_close, assert_waited, assert_within, matching, only, share
@@ -181,20 +182,32 @@ def test_a_signal_handler_that_locks_spoils_no_hold(native):
         assert lock["held_ns"] < run.truth["MainThread"]["loop"][1]
 
 
-@pytest.mark.pythons("3.9", "3.10", "system", "3.12", "3.13", "3.14", "3.14t")
-def test_an_embedder_that_runs_python_only_off_its_main_thread(whoheld, python, compile_c):
+def run_embedded(whoheld, python, compile_c, *sources, flags=()):
     ask = "import sys, sysconfig as s; print(sys.prefix, *s.get_config_vars('LIBDIR', 'LDVERSION'))"
     home, folder, version = whoheld.processes.run(python, "-c", ask).stdout.split()
     library = Path(folder, f"libpython{version}.so.1.0")
     need(library.exists(), str(library), "use a Python that was built with --enable-shared")
-    code = "import threading\nlock = threading.Lock()\nlock.acquire()\nlock.acquire(timeout=0.1)"
-    command = (compile_c("edges/embedder.c", ()), library, code)
+    command = (compile_c("edges/embedder.c", ()), library, *sources)
     options = {"env": {"PYTHONHOME": home}, "lossless": not python.free_threaded}
-    report = whoheld.run_command(*command, **options).report
+    return whoheld.run_command(*command, flags=flags, **options)
+
+
+@pytest.mark.pythons("3.9", "3.10", "system", "3.12", "3.13", "3.14", "3.14t")
+def test_an_embedder_that_runs_python_only_off_its_main_thread(whoheld, python, compile_c):
+    code = "import threading\nlock = threading.Lock()\nlock.acquire()\nlock.acquire(timeout=0.1)"
+    report = run_embedded(whoheld, python, compile_c, code).report
     if matching(report["notices"], kind="unpatched"):
         assert python.free_threaded
     else:
         assert report.lock(name="lock")["timeouts"] == 1
+
+
+@pytest.mark.pythons("3.9", "3.10", "system")
+def test_an_embedders_thread_that_was_overtaken_has_its_calls_counted(whoheld, python, compile_c):
+    code = "def work(): pass\nfor _ in range(7): work()"
+    run = run_embedded(whoheld, python, compile_c, code, "pass", flags=["--calls"])
+    assert not run.report["notices"]
+    assert list(calls_by_thread(functions(whoheld, run.trace), "work").values()) == [7]
 
 
 @pytest.mark.pythons("3.9", "system", "3.13", "3.14t")

@@ -146,8 +146,8 @@ static bool takes_pending_calls(const struct wh_thread *self)
            wh_py_top_frame(wh_peek_works() ? &window : NULL, self->python_state);
 }
 
-static int patch_at_first_event(PyObject *unused, PyObject *frame, enum wh_py_event event,
-                                PyObject *argument)
+int wh_py_patch_at_first_event(PyObject *unused, PyObject *frame, enum wh_py_event event,
+                               PyObject *argument)
 {
     (void)unused, (void)frame, (void)event, (void)argument;
     *wh_py_profile_slot(wh_py.PyThreadState_Get()) = NULL;
@@ -160,7 +160,7 @@ static void queue_in(const struct wh_thread *self)
     if (wh_py.add_pending_call) {
         wh_py.add_pending_call(wh_py.PyInterpreterState_Main(), patch, NULL, 0);
     } else if (wh_py_layout.minor < 12 && !*wh_py_profile_slot(self->python_state)) {
-        *wh_py_profile_slot(self->python_state) = patch_at_first_event;
+        *wh_py_profile_slot(self->python_state) = wh_py_patch_at_first_event;
         wh_py_set_use_tracing(self->python_state, true);
     }
 }

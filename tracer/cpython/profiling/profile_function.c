@@ -3,6 +3,7 @@
  * tracer writes its own into each state as its thread takes the GIL.
  */
 #include "tracer/cpython/frames.h"
+#include "tracer/cpython/patch.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
 
@@ -106,6 +107,8 @@ void wh_py_hook_thread(const void *state)
     if (wh_py_is_finalizing())
         return; /* the state may have been freed */
     wh_py_profile_function *present = *wh_py_profile_slot(state);
+    if (present == wh_py_patch_at_first_event)
+        present = NULL; /* another thread came first */
     if (present == on_event || (!wh_own_profile && !is_wanted()))
         return;
     struct wh_profile *profile = wh_own_profile ?: wh_profile_create();
