@@ -65,6 +65,15 @@ def test_a_child_that_was_built_with_address_sanitizer(whoheld, default_python):
     assert whoheld.run_command(default_python, "-c", code).stdout == "7\n"
 
 
+def test_a_later_library_that_wraps_dlsym(whoheld, default_python, compile_c):
+    script = 'LD_PRELOAD=$LD_PRELOAD:$0 exec "$@"'
+    code = "import ctypes; print(ctypes.CDLL('libc.so.6').shared_out())"
+    wrapper = compile_c("harm/wraps_dlsym.c")
+    run = whoheld.run_command("/bin/sh", "-c", script, wrapper, default_python, "-c", code)
+    assert run.stdout == "42\n"
+    assert "asked for" not in run.stderr
+
+
 def test_a_huge_limit_on_descriptors_costs_no_memory(whoheld, default_python, compile_c):
     def resident_kib(*libraries):
         preload = {"LD_PRELOAD": ":".join(map(str, libraries))}

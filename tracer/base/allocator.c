@@ -1,5 +1,7 @@
 #include "tracer/base/allocator.h"
 
+#include "tracer/base/libc.h"
+
 #include <dlfcn.h>
 #include <malloc.h>
 #include <string.h>
@@ -18,7 +20,7 @@ static bool defines_malloc(const struct link_map *library)
         strchr(library->l_name, '/') ? dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!handle)
         return false;
-    bool defines = wh_image_of(dlsym(handle, "malloc")).map == library;
+    bool defines = wh_image_of(wh_symbol(handle, "malloc")).map == library;
     dlclose(handle);
     return defines;
 }

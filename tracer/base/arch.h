@@ -44,9 +44,9 @@ static inline uint64_t wh_cycles(void)
 #define WH_SECCOMP_ARCH 0
 #endif
 
-/* On x86-64 glibc keeps an older, incompatible pthread_cond_*, which dlsym finds before 2.36. */
+/* On x86-64 glibc keeps outdated versions of some functions, which dlsym finds before 2.36. */
 #if defined(__x86_64__) && !(defined(WHOHELD_PORTABLE) && __GLIBC_PREREQ(2, 36))
-#define WH_COND_VERSION "GLIBC_2.3.2"
+#define WH_OLDEST_VERSION "GLIBC_2.2.5"
 #else
-#define WH_COND_VERSION NULL
+#define WH_OLDEST_VERSION NULL
 #endif

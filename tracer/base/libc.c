@@ -8,11 +8,29 @@
 
 struct wh_libc wh_libc;
 
+void *wh_symbol(void *library, const char *name)
+{
+    static __typeof__(dlsym) *own;
+    /* A preloaded library's symbols have no version. */
+    if (WH_UNLIKELY(!WH_LOAD(own)))
+        WH_STORE(own, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+    return own(library, name);
+}
+
+/* NULL unless glibc also has an older one that behaves differently. */
+static const char *current_version(const char *name)
+{
+    if (strstr(name, "_cond_") && !strstr(name, "clock"))
+        return "GLIBC_2.3.2";
+    return strstr(name, "posix_spawn") ? "GLIBC_2.15" : NULL;
+}
+
 static void *find_next(const char *name)
 {
-    const char *version = WH_COND_VERSION;
-    bool has_old_version = strstr(name, "_cond_") && !strstr(name, "clock");
-    return version && has_old_version ? dlvsym(RTLD_NEXT, name, version) : dlsym(RTLD_NEXT, name);
+    void *next = wh_symbol(RTLD_NEXT, name);
+    const char *oldest = WH_OLDEST_VERSION, *current = current_version(name);
+    bool is_outdated = oldest && current && next == dlvsym(RTLD_NEXT, name, oldest);
+    return is_outdated ? dlvsym(RTLD_NEXT, name, current) : next;
 }
 
 #define RESOLVE(name) wh_libc.name = find_next(#name);

@@ -48,6 +48,8 @@ struct wh_libc {
 extern struct wh_libc wh_libc;
 
 void wh_libc_resolve(void);
+/* libc's own dlsym(), so that the tracer sets off no library that wraps it. */
+void *wh_symbol(void *library, const char *name);
 /* One of glibc's own variables and its size, or NULL. */
 void *wh_glibc_private(const char *name, size_t *size);
 

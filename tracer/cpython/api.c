@@ -1,5 +1,6 @@
 #include "tracer/cpython/api.h"
 
+#include "tracer/base/libc.h"
 #include "tracer/state/notice.h"
 
 #include <dlfcn.h>
@@ -8,7 +9,7 @@
 
 struct wh_py wh_py;
 
-#define FIND_OBJECT(name) complete &= (wh_py.name = dlsym(library, #name)) != NULL;
+#define FIND_OBJECT(name) complete &= (wh_py.name = wh_symbol(library, #name)) != NULL;
 #define FIND_FUNCTION(result, name, parameters) FIND_OBJECT(name)
 
 static bool find_symbols(void *library)
@@ -16,13 +17,13 @@ static bool find_symbols(void *library)
     bool complete = true;
     WH_PY_FUNCTIONS(FIND_FUNCTION)
     WH_PY_OBJECTS(FIND_OBJECT)
-    wh_py.lookup_reference = dlsym(library, "_PyType_LookupRef");
+    wh_py.lookup_reference = wh_symbol(library, "_PyType_LookupRef");
     if (wh_py_layout.minor >= 12)
-        wh_py.add_pending_call = dlsym(library, "_PyEval_AddPendingCall");
+        wh_py.add_pending_call = wh_symbol(library, "_PyEval_AddPendingCall");
     if (!wh_py_layout.free_threaded)
         return complete;
-    wh_py.begin_critical_section = dlsym(library, "PyCriticalSection_Begin");
-    wh_py.end_critical_section = dlsym(library, "PyCriticalSection_End");
+    wh_py.begin_critical_section = wh_symbol(library, "PyCriticalSection_Begin");
+    wh_py.end_critical_section = wh_symbol(library, "PyCriticalSection_End");
     return complete && wh_py.lookup_reference && wh_py.begin_critical_section &&
            wh_py.end_critical_section;
 }
@@ -32,15 +33,15 @@ bool wh_py_find(const void *caller)
     /* An embedder may have loaded libpython privately. */
     void *library = RTLD_DEFAULT;
     struct wh_image image = wh_image_of(caller);
-    if (!dlsym(library, "Py_GetVersion") && image.map)
+    if (!wh_symbol(library, "Py_GetVersion") && image.map)
         library = dlopen(image.map->l_name, RTLD_LAZY | RTLD_NOLOAD);
 
-    const char *(*get_version)(void) = dlsym(library, "Py_GetVersion");
+    const char *(*get_version)(void) = wh_symbol(library, "Py_GetVersion");
     if (get_version) {
         const char *version = get_version();
         memcpy(wh_py.version, version, wh_min(strcspn(version, " "), sizeof wh_py.version - 1));
         int minor = strncmp(version, "3.", 2) == 0 ? (int)strtol(version + 2, NULL, 10) : 0;
-        wh_py.runtime = dlsym(library, "_PyRuntime");
+        wh_py.runtime = wh_symbol(library, "_PyRuntime");
         wh_py.image = wh_whole_image_of(get_version);
         wh_py.known = wh_py_layout_select(minor, wh_py.runtime) && find_symbols(library);
         if (!wh_py.known)

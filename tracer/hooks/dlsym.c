@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-static void *(*real_dlsym)(void *library, const char *name);
+static __typeof__(dlsym) *next_dlsym;
 
 #define HOOK(function) {#function, (void *)(function), (void **)&wh_libc.function},
 static const struct hook {
@@ -17,16 +17,15 @@ static const struct hook {
 WH_OUT_OF_LINE static void *find_hook(void *library, const char *name)
 {
     for (const struct hook *hook = hooks; hook < hooks + WH_LENGTH(hooks); hook++)
-        if (strcmp(name, hook->name) == 0 && *hook->next &&
-            real_dlsym(library, name) == *hook->next)
+        if (strcmp(name, hook->name) == 0 && *hook->next && wh_symbol(library, name) == *hook->next)
             return hook->address;
     return NULL;
 }
 
 WH_EXPORT void *dlsym(void *restrict library, const char *restrict name)
 {
-    if (WH_UNLIKELY(!WH_LOAD(real_dlsym)))
-        WH_STORE(real_dlsym, dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
+    if (WH_UNLIKELY(!WH_LOAD(next_dlsym)))
+        WH_STORE(next_dlsym, wh_symbol(RTLD_NEXT, "dlsym"));
     void *hook = library == RTLD_NEXT || library == RTLD_DEFAULT ? NULL : find_hook(library, name);
-    return hook ? hook : real_dlsym(library, name);
+    return hook ? hook : next_dlsym(library, name);
 }

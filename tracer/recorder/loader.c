@@ -53,7 +53,7 @@ static void *make_open(const struct request *request)
 
 static void *make_lookup(const struct request *request)
 {
-    return dlsym(request->library, request->name);
+    return wh_symbol(request->library, request->name);
 }
 
 static void *open_library(const char *name, int flags)

@@ -121,7 +121,8 @@ static bool is_loaded(const char *library)
 static bool adapt(void)
 {
     void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-    struct wh_image image = wh_image_of(library ? dlsym(library, "lttng_ust_before_fork") : NULL);
+    struct wh_image image =
+        wh_image_of(library ? wh_symbol(library, "lttng_ust_before_fork") : NULL);
     const struct wh_image *lttng = &image;
     if (!lttng->map)
         return false;
@@ -174,7 +175,7 @@ static void load(void)
     (void)snprintf(path, sizeof path, "%.*s%s", slash ? (int)(slash + 1 - library) : 0, library,
                    WH_PROVIDER_FILE);
     void *module = dlopen(path, RTLD_NOW);
-    WH_STORE(provider, module ? dlsym(module, WH_PROVIDER_SYMBOL) : NULL);
+    WH_STORE(provider, module ? wh_symbol(module, WH_PROVIDER_SYMBOL) : NULL);
     if (provider && !take_over_forks_and_exit(provider))
         wh_own_threads_meet(WH_OBSTACLE_UNKNOWN_LIBRARY);
     /* It makes no thread if it can reach no daemon's page, and is of no use then. */

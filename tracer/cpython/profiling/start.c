@@ -1,3 +1,4 @@
+#include "tracer/base/libc.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
 
@@ -15,13 +16,13 @@ static uint32_t is_measuring;
 /* A block that begins must not be overtaken by the end of an earlier one. */
 static uint32_t ending;
 
-#define FIND_OBJECT(name) complete &= (wh_py_more.name = dlsym(library, #name)) != NULL;
+#define FIND_OBJECT(name) complete &= (wh_py_more.name = wh_symbol(library, #name)) != NULL;
 #define FIND_FUNCTION(result, name, parameters) FIND_OBJECT(name)
 
 static bool find_symbols(void)
 {
     /* An embedder may have loaded libpython privately. */
-    void *library = dlsym(RTLD_DEFAULT, "Py_GetVersion")
+    void *library = wh_symbol(RTLD_DEFAULT, "Py_GetVersion")
                         ? RTLD_DEFAULT
                         : dlopen(wh_py.image.map->l_name, RTLD_LAZY | RTLD_NOLOAD);
     bool complete = true;
