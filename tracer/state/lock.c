@@ -20,10 +20,17 @@ bool wh_locks_start(void)
     return wh_table_create(&wh_locks);
 }
 
+static bool is_expendable(const struct wh_lock *lock)
+{
+    return lock->family >= WH_FAMILY_MUTEX;
+}
+
 static void retire(struct wh_lock *lock)
 {
     if (!WH_SWAP(lock->address, NULL))
         return;
+    if (is_expendable(lock))
+        wh_waits_close(lock);
     if (WH_LOAD(lock->waiter_count))
         wh_waits_detach(lock);
     if (lock->family == WH_FAMILY_PYTHON && wh_is_queue(lock) && lock->queue)
@@ -85,8 +92,7 @@ bool wh_locks_are_churning(void)
 
 static bool is_evictable(const struct wh_lock *lock)
 {
-    return WH_LOAD(lock->address) && lock->family >= WH_FAMILY_MUTEX &&
-           !WH_LOAD(lock->waiter_count) &&
+    return WH_LOAD(lock->address) && is_expendable(lock) && !WH_LOAD(lock->waiter_count) &&
            (lock->family == WH_FAMILY_WAITED || !(WH_LOAD(lock->owner) || WH_LOAD(lock->readers)));
 }
 

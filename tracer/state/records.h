@@ -146,6 +146,7 @@ struct wh_lock {
 
     /* Under WH_GUARD(lock). */
     uint32_t waiter_count;
+    bool is_closed; /* to new waiters, since the record is about to be used again */
     struct wh_wait *waiters;
     uint32_t unlisted_count;
     uint32_t executor;    /* of a future */

@@ -26,6 +26,10 @@ static void advance_unlisted(struct wh_lock *lock, uint64_t now)
 static void join_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t now)
 {
     WH_GUARD(lock);
+    if (WH_UNLIKELY(lock->is_closed || lock->instance != wait->instance)) {
+        wait->awaited.blames = false;
+        return;
+    }
     wait->listed = lock->waiter_count - lock->unlisted_count < MOST_LISTED;
     if (wait->listed) {
         wait->next = lock->waiters;
@@ -120,6 +124,12 @@ static void leave_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t n
     WH_STORE(lock->waiter_count, lock->waiter_count - 1);
     if (!lock->waiter_count)
         lock->unlisted_ns = 0;
+}
+
+void wh_waits_close(struct wh_lock *lock)
+{
+    WH_GUARD(lock);
+    lock->is_closed = true;
 }
 
 void wh_waits_detach(struct wh_lock *lock)

@@ -35,5 +35,7 @@ struct wh_culprit {
 void wh_blame(struct wh_lock *lock, const struct wh_culprit *culprit, struct wh_hold *hold,
               uint64_t now);
 
+/* Turns away a thread that has found the lock, and is not yet among its waiters. */
+void wh_waits_close(struct wh_lock *lock);
 /* Cuts a lock's waiters loose from it, because it is gone. */
 void wh_waits_detach(struct wh_lock *lock);

@@ -24,6 +24,7 @@ static struct world {
     uint64_t stalls;
     uint64_t waited;
     uint64_t measured;
+    void (*meanwhile)(void); /* what other threads do as a wait begins */
 } world;
 
 struct wh_clock wh_clock;
@@ -55,6 +56,8 @@ void wh_guard_drop(UNUSED const struct wh_guard *guard)
 }
 void wh_thread_update_state(UNUSED struct wh_thread *self, UNUSED uint64_t now)
 {
+    if (world.meanwhile)
+        world.meanwhile();
 }
 void wh_batch_add_instance(UNUSED const struct wh_event *instance)
 {
@@ -221,6 +224,32 @@ static void blame_never_exceeds_the_wait_when_clocks_disagree(UNUSED void **stat
     assert_int_equal(world.waited, 100);
 }
 
+static void retire(void)
+{
+    wh_waits_close(&world.lock);
+}
+
+static void recycle(void)
+{
+    world.lock = (struct wh_lock){.resource = &world.resource, .instance = 2};
+}
+
+static void no_waiter_joins_a_lock_that_was_forgotten_meanwhile(UNUSED void **state)
+{
+    void (*const fates[])(void) = {retire, recycle};
+    for (size_t i = 0; i < WH_LENGTH(fates); i++) {
+        reset(state);
+        world.meanwhile = fates[i];
+        begin(WAITER, 100);
+        world.meanwhile = NULL;
+        release((struct wh_culprit){.thread = FIRST}, 120);
+        end(WAITER, 140);
+        assert_null(world.lock.waiters);
+        assert_int_equal(world.blame[FIRST], 0);
+        assert_int_equal(world.waited, 40);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -235,6 +264,7 @@ int main(void)
         cmocka_unit_test_setup(nothing_from_before_the_recording_is_blamed, reset),
         cmocka_unit_test_setup(a_dormant_clock_makes_no_wait_longer, reset),
         cmocka_unit_test_setup(blame_never_exceeds_the_wait_when_clocks_disagree, reset),
+        cmocka_unit_test_setup(no_waiter_joins_a_lock_that_was_forgotten_meanwhile, reset),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
