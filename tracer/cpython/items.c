@@ -32,8 +32,8 @@ WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_thread *self, const struct
 {
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
     int probe_frames = wh_resource_kind(lock->resource) == WH_KIND_QUEUE ? 2 : 0;
-    while (probe_frames-- > 0 && wh_frame(stack))
-        stack = wh_frame(stack)->caller;
+    for (const struct wh_frame *frame; probe_frames-- > 0 && (frame = wh_frame(stack));)
+        stack = frame->caller;
     return wh_frame(stack) ? stack : 0;
 }
 

@@ -69,7 +69,8 @@ WH_COLD uint32_t wh_py_find_marks(uint32_t stack)
                 marks |= rules[i].mark & allowed;
         allowed = ~(WH_UNDER_NOTIFY - 1U);
     }
-    if (wh_frame(stack))
-        WH_STORE(wh_frame(stack)->marks, marks);
+    struct wh_frame *top = wh_frame(stack);
+    if (wh_aged_pick_up(top) && WH_LOAD(top->aged.id) == stack)
+        WH_STORE(top->marks, marks);
     return marks;
 }
