@@ -76,6 +76,8 @@ void wh_roll_count_missing(void)
 
 void wh_roll_collect(void)
 {
+    if (wh_process.run && !wh_recording())
+        return; /* a relative that records will */
     uint64_t count = missing && WH_LOAD(*missing) ? WH_SWAP(*missing, 0) : 0;
     if (count && wh_recording())
         WH_ADD(wh_notices[WH_LIMIT_CHILDREN], count);
