@@ -17,11 +17,11 @@ static const uint64_t SHORTEST_STOP_NS = 250 * WH_MILLISECOND;
 struct load {
     uint32_t process;
     uint64_t at_ns, cpu_ns, busy_ns;
-    struct wh_quota quota;
     cpu_set_t cpus;
 };
 
 static struct load last;
+static struct wh_quota last_quota;
 static uint64_t sampled_cpu_ns;
 static uint64_t own_core_wait_ns; /* the recorder's, at the last reading */
 static struct wh_stop_event stop;
@@ -71,24 +71,20 @@ static uint64_t busy_ns(const cpu_set_t *cpus)
 static void emit_load(void)
 {
     struct wh_quota quota = wh_quota_read("/proc/self/cgroup", "/sys/fs/cgroup");
+    uint64_t throttled_ns = wh_quota_advance(&last_quota, quota);
     struct load now = {.process = wh_process.origin.process,
                        .at_ns = wh_now(),
-                       .cpu_ns = wh_clock_read(CLOCK_PROCESS_CPUTIME_ID),
-                       .quota = quota};
+                       .cpu_ns = wh_clock_read(CLOCK_PROCESS_CPUTIME_ID)};
     sched_getaffinity((pid_t)wh_process.origin.pid, sizeof now.cpus, &now.cpus);
     now.busy_ns = busy_ns(&now.cpus);
     new_core_wait();
     if (now.process == last.process) {
-        /* The last reading's totals are of other CPUs or another group, if the process has moved.
-         */
+        /* The last reading's totals are of other CPUs, if the process has moved. */
         bool moved = !CPU_EQUAL(&now.cpus, &last.cpus) || !last.busy_ns;
-        bool regrouped = quota.millicores != last.quota.millicores;
         WH_EMIT(load, .time_ns = wh_since(last.at_ns, now.at_ns), .cpus = CPU_COUNT(&now.cpus),
                 .cpu_ns = wh_since(last.cpu_ns, now.cpu_ns),
                 .busy_ns = moved ? 0 : wh_since(last.busy_ns, now.busy_ns),
-                .quota_millicores = quota.millicores,
-                .throttled_ns =
-                    regrouped ? 0 : wh_since(last.quota.throttled_ns, quota.throttled_ns));
+                .quota_millicores = quota.millicores, .throttled_ns = throttled_ns);
     }
     last = now;
 }

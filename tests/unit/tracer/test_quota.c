@@ -4,12 +4,16 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char folder[] = "/tmp/whoheld-quota-XXXXXX";
 
 /* `script` makes the files, among them "cgroup" for the process's membership. */
 static struct wh_quota quota_after(const char *script)
 {
-    char folder[] = "/tmp/whoheld-quota-XXXXXX", text[1024];
-    assert_non_null(mkdtemp(folder));
+    char text[1024];
+    assert_int_equal(mkdir(folder, 0700), 0);
     (void)snprintf(text, sizeof text, "set -e; cd %s; %s", folder, script);
     assert_int_equal(system(text), 0); // NOLINT(cert-env33-c): the test's own words
     (void)snprintf(text, sizeof text, "%s/cgroup", folder);
@@ -58,13 +62,37 @@ static void no_limit_is_no_quota(UNUSED void **state)
                      0);
 }
 
+static uint64_t throttled_since(struct wh_quota *last, const char *group, int total_us)
+{
+    char script[256];
+    (void)snprintf(script, sizeof script,
+                   "g=%s; mkdir $g; echo 0::/$g > cgroup; echo 50000 100000 > $g/cpu.max;"
+                   "echo throttled_usec %d > $g/cpu.stat",
+                   group, total_us);
+    return wh_quota_advance(last, quota_after(script));
+}
+
+static void only_growth_within_one_group_is_throttling(UNUSED void **state)
+{
+    struct wh_quota last = {0};
+    assert_int_equal(throttled_since(&last, "old", 5), 0);
+    assert_int_equal(throttled_since(&last, "old", 7), 2000);
+    assert_int_equal(throttled_since(&last, "new", 900), 0);
+    assert_int_equal(throttled_since(&last, "new", 0), 0);
+    assert_int_equal(throttled_since(&last, "new", 901), 0);
+    assert_int_equal(throttled_since(&last, "new", 904), 3000);
+}
+
 int main(void)
 {
+    if (!mkdtemp(folder) || rmdir(folder) != 0)
+        return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_parent_counts),
         cmocka_unit_test(of_equal_quotas_the_throttled_one_counts),
         cmocka_unit_test(a_container_has_its_group_at_the_root),
         cmocka_unit_test(no_limit_is_no_quota),
+        cmocka_unit_test(only_growth_within_one_group_is_throttling),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
