@@ -70,7 +70,7 @@ WH_COLD uint32_t wh_py_find_marks(uint32_t stack)
         allowed = ~(WH_UNDER_NOTIFY - 1U);
     }
     struct wh_frame *top = wh_frame(stack);
-    if (wh_aged_pick_up(top) && WH_LOAD(top->aged.id) == stack)
+    if (wh_aged_pick_up(top) && wh_frame(stack) == top) /* not used again meanwhile */
         WH_STORE(top->marks, marks);
     return marks;
 }
