@@ -114,10 +114,10 @@ def test_only_a_verbatim_session_gets_a_running_processs_arguments(
     plain_user, default_python, beside
 ):
     trace = plain_user.new_trace()
+    script = plain_user.programs / SECRETIVE.relative_to(PROGRAMS)
+    command = [*(script if word == SECRETIVE else word for word in COMMAND), "serve"]
     with session_by_hand(plain_user, beside) as other:
-        server = plain_user.processes.start(
-            default_python, *COMMAND, "serve", env=plain_user.preload
-        )
+        server = plain_user.processes.start(default_python, *command, env=plain_user.preload)
         server.wait_for_line("ready")
         record = ["record", "--pid", server.pid, "-o", trace, "--duration", 1, "--verbatim"]
         output_of(plain_user, plain_user.binary, *record)
@@ -126,5 +126,5 @@ def test_only_a_verbatim_session_gets_a_running_processs_arguments(
 
     report = json.loads(plain_user("report", trace, "--json", "--verbatim").stdout)
     assert not report["partial"]
-    arguments = [SECRETIVE] if beside == "*" else [*COMMAND, "serve"]
+    arguments = [script] if beside == "*" else command
     assert only(report["processes"])["argv"][1:] == list(map(str, arguments))
