@@ -114,12 +114,21 @@ static bool is_watched(const struct wh_diff *diff, const struct subject *it)
     return false;
 }
 
+/* The core's speed is only estimated, so what follows it must pass the threshold beyond chance. */
+static double margin_of(const struct wh_diff *diff, const struct subject *it)
+{
+    bool follows_speed = it->figure->kind == WH_FIGURE_CPU || wh_is_gil_wait(it->figure);
+    return follows_speed && diff->options.noise_ns < 0 ? it->change->chance : 0;
+}
+
 static void judge(struct wh_diff *diff, const struct subject *it)
 {
     const struct wh_pair *pair = it->pair;
     struct wh_change *change = it->change;
     double accepted = accepted_part(diff, it);
-    change->worsened = exceeds(diff, it, accepted + change->machine, change->chance);
+    double margin = margin_of(diff, it);
+    change->worsened =
+        exceeds(diff, it, accepted + change->machine + margin, change->chance - margin);
     if (change->worsened && is_in(it, WH_SECTION_FINDINGS))
         change->worsened = has_grown_behind(diff, pair->after);
     if (pair->accepted || !is_watched(diff, it) || (!pair->before && !it->section->new_can_regress))

@@ -56,14 +56,14 @@ static int64_t calls_of(const struct wh_entry *entry, const struct wh_section *s
 
 /*
  * A core can be slow with nobody waiting for it, as when other guests of its host are busy. The
- * tracer's thread does much the same work each second, so it shows that, about twice over.
+ * tracer's thread does much the same work each second, so it shows that.
  */
 static double slow_core_share(const struct wh_diff *diff)
 {
     static const double MOST_SLOWING = 1.5;
     if (!diff->before.pace_ns)
         return 0;
-    double slowing = sqrt((double)diff->after.pace_ns / (double)diff->before.pace_ns);
+    double slowing = (double)diff->after.pace_ns / (double)diff->before.pace_ns;
     return 1 - 1 / CLAMP(slowing, 1, MOST_SLOWING);
 }
 

@@ -72,6 +72,13 @@ def gate(whoheld):
         (lock(100), lock(400) | machine(200), "till: wait grew from 100 ms to 400 ms."),
         (lock(100), lock(300) | machine(200, 0), "till: wait grew from 100 ms to 300 ms."),
         (cpu(100, 4), cpu(150, 9), ""),
+        (cpu(1000, 30), cpu(1500, 39), ""),
+        (cpu(100, 4), cpu(128, 4), ""),
+        (
+            cpu(100, 4),
+            cpu(132, 4),
+            "all threads: CPU grew from 100 ms to 132 ms. main: CPU grew from 100 ms to 132 ms.",
+        ),
         (
             cpu(100, 4),
             cpu(200, 40),
