@@ -69,7 +69,7 @@ struct wh_side {
     const char *partial_path; /* the first that is partial, or NULL */
     int64_t duration_ns, cpu_ns;
     int64_t pace_ns;      /* the tracer's own CPU time in a second of a process's life */
-    int64_t core_wait_ns; /* as far as other programs, or a quota, caused it */
+    int64_t core_wait_ns; /* as far as the program did not crowd the cores itself */
 };
 
 struct wh_section {

@@ -101,16 +101,23 @@ static double pace_of(const json_t *report)
     return 1e9 * sum_over_processes(report, "tracer_cpu_ns") / MAX(lives_ns, 1);
 }
 
-/* Where nothing else ran, a program waits for cores by its own doing, and that is no excuse. */
+/*
+ * A wait for cores is no excuse where the program itself crowded them. But the kernel may also
+ * keep threads on one core while another is idle, in one run and not in the next.
+ */
 static double core_wait_of(const json_t *report)
 {
     static const double BUSY_CORES = 0.25;
     const json_t *processes = json_object_get(report, "processes");
+    double wanted_cores =
+        (sum_over_processes(report, "cpu_ns") + sum_over_processes(report, "core_wait_ns")) /
+        MAX(number_in(report, "duration_ns"), 1);
     double ns = 0;
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const json_t *process = json_array_get(processes, i);
         const json_t *others = json_object_get(process, "others_cores");
-        double share = json_is_number(others) ? json_number_value(others) / BUSY_CORES : 1;
+        double share = MAX(json_is_number(others) ? json_number_value(others) / BUSY_CORES : 1,
+                           number_in(process, "cpus") - wanted_cores);
         ns += MAX(number_in(process, "core_wait_ns") * MIN(share, 1),
                   number_in(process, "throttled_ns"));
     }

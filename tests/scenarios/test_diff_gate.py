@@ -19,8 +19,8 @@ def lock(wait_ms, scatter_ms=0):
     return {"locks": [{**row, "scatter": {"wait_ns": scatter_ms * MS}}]}
 
 
-def machine(core_wait_ms, others_cores=1):
-    process = {"cpu_ns": 200 * MS, "core_wait_ns": core_wait_ms * MS}
+def machine(core_wait_ms, others_cores=1, used_ms=200):
+    process = {"cpus": 2, "cpu_ns": used_ms * MS, "core_wait_ns": core_wait_ms * MS}
     return {"processes": [{**process, "others_cores": others_cores}]}
 
 
@@ -70,7 +70,9 @@ def gate(whoheld):
         (lock(0), lock(160, 100), "till: wait grew from 0 s to 160 ms."),
         (lock(100), lock(300) | machine(200), ""),
         (lock(100), lock(400) | machine(200), "till: wait grew from 100 ms to 400 ms."),
-        (lock(100), lock(300) | machine(200, 0), "till: wait grew from 100 ms to 300 ms."),
+        (lock(100), lock(300) | machine(200, 0), ""),
+        (lock(100), lock(300) | machine(200, 0, 1800), "till: wait grew from 100 ms to 300 ms."),
+        (lock(100), lock(300) | machine(200, 1, 1800), ""),
         (cpu(100, 4), cpu(150, 9), ""),
         (cpu(1000, 30), cpu(1500, 39), ""),
         (cpu(100, 4), cpu(128, 4), ""),
