@@ -14,7 +14,7 @@ enum {
 
 struct wh_absences {
     uint64_t settled[WH_ABSENCES]; /* and taken off the roll */
-    uint64_t overdue[WH_ABSENCES]; /* at the last call; they may yet turn up */
+    uint64_t overdue[WH_ABSENCES]; /* at the last call; those with no obstacle may yet turn up */
 };
 
 struct wh_roll {

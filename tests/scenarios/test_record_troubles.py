@@ -82,6 +82,20 @@ def test_a_process_that_lttng_takes_in_late(plain_user, default_python):
     assert report["partial"]
 
 
+def test_a_process_is_not_called_missing_while_it_may_turn_up(plain_user, default_python):
+    trace, snapshot = plain_user.new_trace(), plain_user.new_trace()
+    script = f'{default_python} -c pass; LTTNG_HOME=$PWD/elsewhere exec "$@"'
+    (plain_user.directory / "elsewhere").mkdir()
+    run = [plain_user.binary, "run", "-o", trace, "--flight-recorder", "sh", "-c", script, "sh"]
+    service = Service(plain_user, *run, default_python)
+    [store] = flight_stores(service.process.pid)
+    wait_until(lambda: "Python process" in (store / "notices.json").read_text(), "a notice")
+    assert plain_user("snapshot", "-o", snapshot).status == 0
+    assert notices(plain_user.report(snapshot, lossless=False)) == {"awaited_processes"}
+    assert service.finish().status == 0
+    assert notices(plain_user.report(trace, lossless=False)) == {"missing_processes"}
+
+
 def test_record_counts_the_pythons_that_it_cannot_have(whoheld, default_python):
     sleeper = f"{default_python} -c 'import time; time.sleep(600)'"
     script = f'env -u LD_PRELOAD {sleeper} & (ulimit -n 6; exec {sleeper}) & sleep 600 & exec "$@"'
@@ -164,6 +178,7 @@ def kill_with_keeper(user, recorder):
 
 
 def test_the_daemon_keeps_to_the_duration_if_the_keeper_is_killed_too(plain_user, default_python):
+    plain_user("run", "true")  # A process is slow to find a daemon that starts after it.
     service = Service(plain_user, default_python, env=plain_user.preload)
     trace = plain_user.new_trace()
     recorder = plain_user.start("record", "--pid", service.pid, "-o", trace, "--duration", 5)
