@@ -50,14 +50,25 @@ static struct submission submission_by(const struct wh_times *submitters,
     return submission;
 }
 
+/* In a `map` the tasks' delays overlap, so the wait for each is a small part of its delay. */
+static bool wants_a_few(const struct wh_resource *executor, struct submission submission,
+                        uint64_t backlog_ns)
+{
+    enum { MOST_WANTED_AT_ONCE = 8 };
+    uint64_t tasks = executor->total[WH_OP_PUT].acquisitions;
+    double their_delay_ns = (double)executor->queue.stay_ns * wh_share(submission.futures, tasks);
+    return submission.singly_ns >= backlog_ns / 2 && submission.futures <= tasks / 2 &&
+           (double)submission.singly_ns >= their_delay_ns / MOST_WANTED_AT_ONCE;
+}
+
 /* One thread hands over work and wants all of it, so no task of its own holds it up. */
 static bool is_batch(const struct wh_resource *executor, const struct wh_times *submitters,
                      uint64_t backlog_ns)
 {
     uint64_t tasks = executor->total[WH_OP_PUT].acquisitions;
     struct submission submission = submission_by(submitters, executor->process);
-    bool wants_a_few = submission.singly_ns >= backlog_ns / 2 && submission.futures <= tasks / 2;
-    if (submitters->entries->len > executor->instances || submission.from_event_loop || wants_a_few)
+    if (submitters->entries->len > executor->instances || submission.from_event_loop ||
+        wants_a_few(executor, submission, backlog_ns))
         return false;
     bool all_at_once = executor->queue.max_depth + executor->capacity >= tasks - tasks / 10;
     return all_at_once || submission.singly_ns + submission.together_ns >= backlog_ns / 2;

@@ -120,7 +120,7 @@ def event_loop_with_helpers():
 
 def batches():
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(time.sleep, [0.02] * 60))
+        list(pool.map(time.sleep, [0.03] * 60))
         for future in as_completed([pool.submit(time.sleep, 0.02) for _ in range(60)]):
             future.result()
 
