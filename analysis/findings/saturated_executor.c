@@ -54,7 +54,9 @@ static struct submission submission_by(const struct wh_times *submitters,
 static bool wants_a_few(const struct wh_resource *executor, struct submission submission,
                         uint64_t backlog_ns)
 {
-    enum { MOST_WANTED_AT_ONCE = 8 };
+    enum {
+        MOST_WANTED_AT_ONCE = 8
+    };
     uint64_t tasks = executor->total[WH_OP_PUT].acquisitions;
     double their_delay_ns = (double)executor->queue.stay_ns * wh_share(submission.futures, tasks);
     return submission.singly_ns >= backlog_ns / 2 && submission.futures <= tasks / 2 &&

@@ -139,7 +139,7 @@ def test_threads_that_share_a_hot_lock_are_each_culprit_and_victim(
     need_two_cores()
     run = trace(whoheld, version, command)
     if run.truth[phase]["sleeps"] < 200:
-        pytest.skip("the machine was too busy to run both threads at once")
+        pytest.skip("the threads hardly ever slept on the lock in this run")
     finding = first_finding(run.report, LOCK)
     for side in ("culprits", "victims"):
         assert names(finding[side]) <= threads
