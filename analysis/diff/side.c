@@ -109,9 +109,8 @@ static double core_wait_of(const json_t *report)
 {
     static const double BUSY_CORES = 0.25;
     const json_t *processes = json_object_get(report, "processes");
-    double wanted_cores =
-        (sum_over_processes(report, "cpu_ns") + sum_over_processes(report, "core_wait_ns")) /
-        MAX(number_in(report, "duration_ns"), 1);
+    double wanted_cores = (cpu_of(report) + sum_over_processes(report, "core_wait_ns")) /
+                          MAX(number_in(report, "duration_ns"), 1);
     double ns = 0;
     for (size_t i = 0; i < json_array_size(processes); i++) {
         const json_t *process = json_array_get(processes, i);

@@ -214,7 +214,8 @@ static bool came_too_late(const struct entry *entry, gint64 stopped)
 void wh_roll_call(struct wh_roll *roll, const char *ctf, gint64 stopped,
                   struct wh_absences *absences)
 {
-    memset(absences->overdue, 0, sizeof absences->overdue);
+    memset(absences->explained, 0, sizeof absences->explained);
+    absences->awaited = 0;
     g_autoptr(GHashTable) entries = read_entries(&roll->folder);
     drop_repeats(roll, entries);
     if (ctf && g_hash_table_size(entries))
@@ -233,8 +234,10 @@ void wh_roll_call(struct wh_roll *roll, const char *ctf, gint64 stopped,
         } else if (stopped || now - entry->signed_at > GIVE_UP_US) {
             absences->settled[entry->absence]++;
             strike_off(roll, entry);
-        } else if (entry->absence || now - entry->signed_at > OVERDUE_US) {
-            absences->overdue[entry->absence]++;
+        } else if (entry->absence) {
+            absences->explained[entry->absence]++;
+        } else if (now - entry->signed_at > OVERDUE_US) {
+            absences->awaited++;
         }
     }
 }

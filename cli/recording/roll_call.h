@@ -13,8 +13,9 @@ enum {
 };
 
 struct wh_absences {
-    uint64_t settled[WH_ABSENCES]; /* and taken off the roll */
-    uint64_t overdue[WH_ABSENCES]; /* at the last call; those with no obstacle may yet turn up */
+    uint64_t settled[WH_ABSENCES];   /* and taken off the roll */
+    uint64_t explained[WH_ABSENCES]; /* at the last call, still on the roll with a reason */
+    uint64_t awaited;                /* at the last call, overdue with none: they may yet turn up */
 };
 
 struct wh_roll {

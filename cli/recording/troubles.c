@@ -56,15 +56,15 @@ static const char *advise(const struct wh_troubles *troubles)
 static void add_absences(GArray *notices, const struct wh_troubles *troubles)
 {
     /* A snapshot, or the trace of a killed whoheld, can have events from after the last call. */
-    uint64_t awaited = troubles->absences.overdue[WH_OBSTACLE_NONE];
+    uint64_t awaited = troubles->absences.awaited;
     if (awaited)
         add(notices, partial("awaited_processes", awaited),
             "%s Python %s not reached the trace when whoheld last looked, and may be missing.%s",
             wh_count(awaited).text, awaited == 1 ? "process had" : "processes had",
             advise(troubles));
     for (unsigned absence = 0; absence < WH_ABSENCES; absence++) {
-        uint64_t count = troubles->absences.settled[absence] +
-                         (absence == WH_OBSTACLE_NONE ? 0 : troubles->absences.overdue[absence]);
+        uint64_t count =
+            troubles->absences.settled[absence] + troubles->absences.explained[absence];
         if (count)
             add(notices, partial("missing_processes", count), "%s Python %s because %s.%s",
                 wh_count(count).text,
