@@ -79,15 +79,16 @@ static void sample_thread(struct wh_thread *thread, uint64_t now, uint64_t inter
     enum wh_state state = WH_LOAD(thread->state);
     uint64_t since = WH_LOAD(thread->state_since_ns);
     bool took_gil = takes != thread->seen.gil_takes || thread->seen.state == WH_GIL_HELD;
-    bool moved = took_gil || state == WH_GIL_HELD || !thread->seen.has_stack;
     bool changed = since != thread->seen.state_since_ns;
+    /* A take is counted before the state changes, and the last sample may have fallen between. */
+    bool moved = took_gil || changed || state == WH_GIL_HELD || !thread->seen.has_stack;
     thread->seen.gil_takes = takes;
     thread->seen.state_since_ns = since;
     thread->seen.state = state;
 
     bool ran = state == WH_OUTSIDE && sample_cpu(thread, took_gil || changed, now);
     if (wh_py_layout.free_threaded)
-        moved |= ran || changed;
+        moved |= ran;
 
     if (moved && WH_LOAD(wh_py.patched)) {
         struct wh_wait wait;
