@@ -39,27 +39,27 @@ static sigset_t requests_to_stop(void)
 }
 
 /* One step of a recording. False when it is to end. */
-static bool carry_on(struct wh_target *target, struct wh_recorder *recorder, gint64 deadline)
+static bool carry_on(struct wh_target *target, struct wh_capture *capture, gint64 deadline)
 {
     g_autoptr(GError) error = NULL;
-    if (!wh_target_follow(target, recorder, &error))
-        wh_recorder_cut_off(recorder, error);
-    wh_recorder_tend(recorder);
-    if (!wh_recorder_is_on(recorder) || target->family->members->len == 0)
+    if (!wh_target_follow(target, capture, &error))
+        wh_capture_cut_off(capture, error);
+    wh_capture_tend(capture);
+    if (!wh_capture_is_on(capture) || target->family->members->len == 0)
         return false;
     sigset_t requests = requests_to_stop();
     long pause_us = MIN(wh_ms_until(deadline) * 1000L, WH_TEND_INTERVAL_US);
     return sigtimedwait(&requests, NULL, &(struct timespec){.tv_nsec = pause_us * 1000}) < 0;
 }
 
-static void supervise(struct wh_target *target, struct wh_recorder *recorder)
+static void supervise(struct wh_target *target, struct wh_capture *capture)
 {
     gint64 patience = wh_deadline_in(CONNECT_S);
-    bool going = carry_on(target, recorder, 0);
+    bool going = carry_on(target, capture, 0);
     while (going && wh_target_is_connecting(target)) {
         if (wh_ms_until(patience) == 0)
             return;
-        going = carry_on(target, recorder, patience);
+        going = carry_on(target, capture, patience);
     }
 
     double seconds = wh_settings.seconds;
@@ -69,43 +69,43 @@ static void supervise(struct wh_target *target, struct wh_recorder *recorder)
         wh_say("recording process %d until it ends; Ctrl-C stops sooner.", target->pid);
     gint64 end = seconds > 0 ? wh_deadline_in(WAKE_S + MAX(seconds, SHORTEST_S)) : WH_NEVER;
     while (going && wh_ms_until(end) > 0)
-        going = carry_on(target, recorder, end);
+        going = carry_on(target, capture, end);
 }
 
-static struct wh_recorder *start(const struct wh_target *target, GError **error)
+static struct wh_capture *start(const struct wh_target *target, GError **error)
 {
     g_auto(GStrv) environment = wh_proc_strings(target->preloaded, "environ");
     if (!wh_daemon_ensure_for(environment, error) || !wh_clear_abandoned(error))
         return NULL;
     sigset_t requests = requests_to_stop();
     sigprocmask(SIG_BLOCK, &requests, NULL);
-    return wh_recorder_start(&wh_settings, target->pid, error);
+    return wh_capture_start(&wh_settings, target->pid, error);
 }
 
 static int record(pid_t pid)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(wh_target) target = wh_target_find(pid, &error);
-    g_autoptr(wh_recorder) recorder = target ? start(target, &error) : NULL;
-    if (!recorder)
+    g_autoptr(wh_capture) capture = target ? start(target, &error) : NULL;
+    if (!capture)
         return wh_say_error(error, EXIT_FAILURE);
-    supervise(target, recorder);
+    supervise(target, capture);
 
     bool lives = target->family->members->len > 0;
-    bool unconnected = wh_target_is_connecting(target) && wh_recorder_is_on(recorder);
-    wh_recorder_stop(recorder);
+    bool unconnected = wh_target_is_connecting(target) && wh_capture_is_on(capture);
+    wh_capture_stop(capture);
     sigset_t requests = requests_to_stop();
     while (sigtimedwait(&requests, NULL, &(struct timespec){0}) > 0)
         continue; /* a repeated request is not meant for the report */
     sigprocmask(SIG_UNBLOCK, &requests, NULL);
-    bool reported = wh_recorder_report(recorder, lives, stdout,
-                                       "no Python was recorded. Check that the process or a child "
-                                       "of it runs CPython, and record for at least a second.");
+    bool reported = wh_capture_report(capture, lives, stdout,
+                                      "no Python was recorded. Check that the process or a child "
+                                      "of it runs CPython, and record for at least a second.");
     if (unconnected && !reported)
         wh_say("the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
                "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside.");
-    wh_recorder_say_where(recorder);
-    const struct wh_troubles *troubles = recorder->troubles;
+    wh_capture_say_where(capture);
+    const struct wh_troubles *troubles = capture->troubles;
     return reported && !*troubles->cut_off && !troubles->disk_ran_low ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -90,17 +90,17 @@ static int explain_failure_to_run(const char *command, int cause)
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-static void supervise(struct wh_program *program, struct wh_recorder *recorder)
+static void supervise(struct wh_program *program, struct wh_capture *capture)
 {
     gint64 end = wh_settings.seconds > 0 ? wh_deadline_in(wh_settings.seconds) : WH_NEVER;
     while (!program->ended && wh_ms_until(end) > 0) {
         wh_program_wait(program, MIN(end, g_get_monotonic_time() + WH_TEND_INTERVAL_US));
-        if (recorder && !program->ended)
-            wh_recorder_tend(recorder);
+        if (capture && !program->ended)
+            wh_capture_tend(capture);
     }
 }
 
-static void report(const struct wh_recorder *recorder, bool timed_out, bool survivors)
+static void report(const struct wh_capture *capture, bool timed_out, bool survivors)
 {
     g_autofree char *if_empty = g_strdup_printf(
         "no Python was recorded, so there is no report. %s",
@@ -110,11 +110,11 @@ static void report(const struct wh_recorder *recorder, bool timed_out, bool surv
                     : "The command must start CPython, and pass on LD_PRELOAD and WHOHELD_RUN "
                       "(sudo, env -i and containers do not): put 'whoheld run' right before "
                       "'python'. 'whoheld doctor PYTHON' checks an interpreter.");
-    wh_recorder_report(recorder, timed_out || survivors, stderr, if_empty);
+    wh_capture_report(capture, timed_out || survivors, stderr, if_empty);
 }
 
 /* In a child, so that a long report puts off neither the kill nor the answer to Ctrl-C. */
-static pid_t start_report(struct wh_program *program, const struct wh_recorder *recorder)
+static pid_t start_report(struct wh_program *program, const struct wh_capture *capture)
 {
     pid_t reporter = fork();
     if (reporter == 0) {
@@ -122,31 +122,31 @@ static pid_t start_report(struct wh_program *program, const struct wh_recorder *
         wh_program_release_signals(program);
     }
     if (reporter <= 0)
-        report(recorder, true, false);
+        report(capture, true, false);
     if (reporter == 0)
         _exit(0);
     return reporter;
 }
 
-static void tell_of_kill(const struct wh_recorder *recorder, unsigned killed, double seconds)
+static void tell_of_kill(const struct wh_capture *capture, unsigned killed, double seconds)
 {
     g_autofree char *message = g_strdup_printf(
         "%u %s not ended %.0f s after SIGTERM, and %s killed.", killed,
         killed == 1 ? "process had" : "processes had", seconds, killed == 1 ? "was" : "were");
     wh_say("%s", message);
-    if (recorder && recorder->folder)
-        wh_kept_notices_add(recorder->folder->ctf,
+    if (capture && capture->folder)
+        wh_kept_notices_add(capture->folder->ctf,
                             (struct wh_kept_notice){"killed", killed, false, message});
 }
 
 static void end_program(struct wh_program *program, struct wh_family *family,
-                        const struct wh_recorder *recorder)
+                        const struct wh_capture *capture)
 {
     gint64 start = g_get_monotonic_time();
     gint64 deadline = wh_grace_begin(family);
     wh_say("%g s are up, so the program was sent SIGTERM. It has %d s to end; Ctrl-C kills it now.",
            wh_settings.seconds, WH_GRACE_S);
-    pid_t reporter = recorder ? start_report(program, recorder) : -1;
+    pid_t reporter = capture ? start_report(program, capture) : -1;
     unsigned killed = wh_grace_end(family, deadline);
     double seconds = (double)(MIN(deadline, g_get_monotonic_time()) - start) / G_USEC_PER_SEC;
     wh_program_release_signals(program);
@@ -154,7 +154,7 @@ static void end_program(struct wh_program *program, struct wh_family *family,
         waitpid(reporter, NULL, 0);
     wh_program_wait(program, 0);
     if (killed)
-        tell_of_kill(recorder, killed, seconds);
+        tell_of_kill(capture, killed, seconds);
 }
 
 static int run(char **command)
@@ -164,38 +164,37 @@ static int run(char **command)
     struct wh_program program = {0};
     bool has_daemon = library && wh_daemon_ensure(&error) && wh_clear_abandoned(&error);
     wh_program_hold_signals(&program);
-    g_autoptr(wh_recorder) recorder =
-        has_daemon ? wh_recorder_start(&wh_settings, getpid(), &error) : NULL;
+    g_autoptr(wh_capture) capture =
+        has_daemon ? wh_capture_start(&wh_settings, getpid(), &error) : NULL;
     if (g_error_matches(error, WH_CLI_ERROR, WH_CLI_NO_SPACE))
         wh_say("%s The program runs without being recorded.", error->message);
-    else if (!recorder)
+    else if (!capture)
         return wh_say_error(error, EXIT_NOT_STARTED);
 
-    g_autofree char *number =
-        recorder ? g_strdup_printf("%" G_GUINT64_FORMAT, recorder->run) : NULL;
-    g_auto(GStrv) environment = recorder ? traced_environment(library, number) : g_get_environ();
+    g_autofree char *number = capture ? g_strdup_printf("%" G_GUINT64_FORMAT, capture->run) : NULL;
+    g_auto(GStrv) environment = capture ? traced_environment(library, number) : g_get_environ();
     int failure = wh_program_start(&program, command, environment);
     if (failure) {
-        if (recorder)
-            wh_recorder_cancel(recorder);
+        if (capture)
+            wh_capture_cancel(capture);
         return explain_failure_to_run(command[0], failure);
     }
-    supervise(&program, recorder);
+    supervise(&program, capture);
 
     bool timed_out = !program.ended;
-    if (recorder)
-        wh_recorder_stop(recorder);
-    g_autofree char *mark = recorder ? g_strconcat("WHOHELD_RUN=", number, NULL) : NULL;
+    if (capture)
+        wh_capture_stop(capture);
+    g_autofree char *mark = capture ? g_strconcat("WHOHELD_RUN=", number, NULL) : NULL;
     g_autoptr(wh_family) family = wh_family_new(timed_out ? program.pid : 0, mark);
     if (timed_out) {
-        end_program(&program, family, recorder);
+        end_program(&program, family, capture);
     } else {
         wh_program_release_signals(&program);
-        if (recorder)
-            report(recorder, false, family->members->len > 0);
+        if (capture)
+            report(capture, false, family->members->len > 0);
     }
-    if (recorder)
-        wh_recorder_say_where(recorder);
+    if (capture)
+        wh_capture_say_where(capture);
     return timed_out ? EXIT_TIMED_OUT : wh_program_mirror_ending(&program);
 }
 

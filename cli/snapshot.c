@@ -23,7 +23,7 @@ static bool covers(const struct wh_roster_entry *entry, pid_t pid)
 {
     g_autofree char *store = wh_flight_store_of(entry->name);
     return g_file_test(store, G_FILE_TEST_IS_DIR) &&
-           (!pid || pid == entry->recorder || wh_proc_descends_from(pid, entry->root));
+           (!pid || pid == entry->owner || wh_proc_descends_from(pid, entry->root));
 }
 
 /* The session's name. */
@@ -42,11 +42,11 @@ static char *find_flight_recorder(pid_t pid, GError **error)
         const struct wh_roster_entry *entry = &g_array_index(entries, struct wh_roster_entry, i);
         if (!covers(entry, pid))
             continue;
-        if (pid == entry->recorder)
+        if (pid == entry->owner)
             return g_strdup(entry->name);
         session = entry->name;
         count++;
-        g_string_append_printf(choices, "\n  whoheld snapshot --pid %d", entry->recorder);
+        g_string_append_printf(choices, "\n  whoheld snapshot --pid %d", entry->owner);
     }
     if (count == 1)
         return g_strdup(session);

@@ -12,12 +12,12 @@ enum {
     WH_STACK_CUT = 1,
 };
 
-#define WH_ENUMERATOR(constant, label) constant,
+#define WH_ENUMERATOR(constant, label, ...) constant,
 #define WH_DECLARE_ENUM(name) enum wh_##name{WH_ENUM_##name(WH_ENUMERATOR)};
 WH_ENUMS(WH_DECLARE_ENUM)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a term of a sum
-#define WH_PLUS_ONE(constant, label) +1
+#define WH_PLUS_ONE(constant, label, ...) +1
 #define WH_COUNT_OF(name) (0 WH_ENUM_##name(WH_PLUS_ONE))
 
 struct wh_list {

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "probes/kinds.h"
+
 #define WH_FORMAT_VERSION 1
 
 /* Stands for absent text, since babeltrace2 2.0 prints an empty string as an earlier one. */
@@ -14,7 +16,7 @@
 
 // clang-format off
 
-/* Enumerations: X(constant, label in the trace). */
+/* Enumerations: X(constant, label in the trace). That of kinds has more columns. */
 
 #define WH_ENUM_state(X) \
     X(WH_GIL_HELD, gil_held) \
@@ -24,30 +26,6 @@
     X(WH_SYNC_WAIT, sync_wait) \
     X(WH_NOGIL_CPU, nogil_cpu) \
     X(WH_BLOCKED, blocked)
-
-#define WH_ENUM_kind(X) \
-    X(WH_KIND_GIL, gil) \
-    X(WH_KIND_WORLD, stop_the_world) \
-    X(WH_KIND_LOCK, Lock) \
-    X(WH_KIND_RLOCK, RLock) \
-    X(WH_KIND_MUTEX, mutex) \
-    X(WH_KIND_RWLOCK, rwlock) \
-    X(WH_KIND_OBJECT_LOCK, object_lock) \
-    X(WH_KIND_FILE_LOCK, file_lock) \
-    X(WH_KIND_IMPORT_LOCK, import_lock) \
-    X(WH_KIND_PROCESS_LOCK, process_lock) \
-    X(WH_KIND_INTERNAL_LOCK, internal_lock) \
-    X(WH_KIND_QUEUE, Queue) \
-    X(WH_KIND_SIMPLE_QUEUE, SimpleQueue) \
-    X(WH_KIND_EXECUTOR, ThreadPoolExecutor) \
-    X(WH_KIND_PROCESS_QUEUE, process_queue) \
-    X(WH_KIND_EVENT, Event) \
-    X(WH_KIND_CONDITION, Condition) \
-    X(WH_KIND_SEMAPHORE, Semaphore) \
-    X(WH_KIND_BARRIER, Barrier) \
-    X(WH_KIND_FUTURE, Future) \
-    X(WH_KIND_THREAD, Thread) \
-    X(WH_KIND_NATIVE_SYNC, native_sync)
 
 #define WH_ENUM_op(X) \
     X(WH_OP_ACQUIRE, acquire) \
@@ -169,14 +147,16 @@
 
 #define WH_FIELDS_open_wait(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
-    F(U32, stack) F(FLAG, timed) F(U32, holder) F(U32, holder_stack) F(U32, executor)
+    F(U32, stack) F(FLAG, timed) F(U32, holder) F(U32, holder_stack) F(U32, executor) \
+    F(FLAG, holder_in_with)
 
 #define WH_FIELDS_open_hold(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(FLAG, loan) F(U64, start_ns) \
     F(U32, stack) F(U32, running_stack)
 
 #define WH_FIELDS_wait_tally(F) \
-    F(U32, thread) F(U32, resource) F(op, op) F(U32, stack) F(U64, count) F(U64, time_ns)
+    F(U32, thread) F(U32, resource) F(op, op) F(U32, stack) F(U64, count) F(U64, time_ns) \
+    F(U32, waker) F(U32, waker_stack) F(FLAG, gave_up)
 
 #define WH_FIELDS_blame(F) \
     F(U32, resource) F(U32, holder) F(U32, waiter) F(U32, stack) F(cause, cause) F(U64, count) \
@@ -187,7 +167,7 @@
     F(activity, activity) F(U32, waits_for) F(U64, count) F(U64, time_ns)
 
 #define WH_FIELDS_sample(F) \
-    F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns)
+    F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns) F(U64, start_ns)
 
 #define WH_FIELDS_gc_tally(F) \
     F(U32, thread) F(U32, generation) F(U64, count) F(U64, time_ns)
@@ -258,13 +238,16 @@
 #define WH_FIELDS_still(F) \
     F(U32, first_thread) F(U32, threads) F(U64, end_ns)
 
+#define WH_FIELDS_dropped(F) \
+    F(U64, waits) F(U64, others)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
     X(thread_totals) X(usage) X(open_wait) X(open_hold) X(wait_tally) X(blame) X(blame_sample) \
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
-    X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still)
+    X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -14,7 +14,7 @@
 
 // clang-format off
 
-#define WH_TP_LABEL(constant, label) lttng_ust_field_enum_value(#label, constant)
+#define WH_TP_LABEL(constant, label, ...) lttng_ust_field_enum_value(#label, constant)
 #define WH_TP_ENUM(name) \
     LTTNG_UST_TRACEPOINT_ENUM(whoheld, name, LTTNG_UST_TP_ENUM_VALUES(WH_ENUM_##name(WH_TP_LABEL)))
 WH_ENUMS(WH_TP_ENUM)

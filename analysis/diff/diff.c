@@ -37,10 +37,10 @@ static int most_telling_first(const void *first, const void *second)
 
 static struct wh_comparison compare(const struct wh_diff *diff, const struct wh_section *section)
 {
-    struct wh_comparison comparison = {section, wh_entries_of_side(section, &diff->before),
-                                       wh_entries_of_side(section, &diff->after),
+    struct wh_comparison comparison = {section, wh_items_of_side(section, &diff->before),
+                                       wh_items_of_side(section, &diff->after),
                                        g_array_new(FALSE, FALSE, sizeof(struct wh_pair))};
-    wh_match_entries(&comparison);
+    wh_match_items(&comparison);
     WH_EACH_IN (struct wh_pair, pair, comparison.pairs) {
         for (int figure = 0; section->figures[figure].name; figure++)
             measure(diff, section, pair, figure);

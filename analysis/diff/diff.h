@@ -51,12 +51,12 @@ struct wh_value {
 };
 
 /* What one side says under one name and site, summed over threads and processes. */
-struct wh_entry {
+struct wh_item {
     char *name, *kind, *site;  /* the last two may be NULL */
     char *resource;            /* the name of a finding's, or NULL */
     char *keys[WH_MATCH_KEYS]; /* from the surest way to find its partner to the loosest; or NULL */
-    int64_t order;             /* among entries with one key */
-    bool in_pool;              /* work moves among these by chance */
+    int64_t order;             /* among items with one key */
+    bool in_crew;              /* work moves among these by chance */
     bool always_bad;           /* its presence is a regression, whatever it cost */
     uint32_t rows;
     struct wh_value values[WH_MOST_FIGURES];
@@ -75,9 +75,9 @@ struct wh_side {
 struct wh_section {
     const char *name, *title;
     const char *source; /* the report's array */
-    void (*identify)(const json_t *row, struct wh_entry *entry);
-    void (*complete)(GPtrArray *entries, const json_t *report); /* may be NULL */
-    bool new_can_regress; /* elsewhere a new entry may be an old one renamed */
+    void (*identify)(const json_t *row, struct wh_item *item);
+    void (*complete)(GPtrArray *items, const json_t *report); /* may be NULL */
+    bool new_can_regress; /* elsewhere a new item may be an old one renamed */
     bool always_shown;
     struct wh_figure figures[WH_MOST_FIGURES + 1];
 };
@@ -96,7 +96,7 @@ enum wh_section_index {
 extern const struct wh_section wh_sections[WH_SECTIONS];
 
 struct wh_change {
-    int64_t before, after; /* 0 where the entry is absent; negative if unknown */
+    int64_t before, after; /* 0 where the item is absent; negative if unknown */
     double percent;        /* NAN if unknown, INFINITY from nothing */
     double chance;         /* the change that the recordings' own scatter accounts for */
     double machine;        /* how much worse a busier machine may have made `after` */
@@ -108,7 +108,7 @@ struct wh_change {
 };
 
 struct wh_pair {
-    const struct wh_entry *before, *after; /* one may be NULL */
+    const struct wh_item *before, *after; /* one may be NULL */
     struct wh_change changes[WH_MOST_FIGURES];
     int64_t largest_ns;
     bool notable, regressed, accepted;
@@ -116,7 +116,7 @@ struct wh_pair {
 
 struct wh_comparison {
     const struct wh_section *section;
-    GPtrArray *before, *after; /* struct wh_entry */
+    GPtrArray *before, *after; /* struct wh_item */
     GArray *pairs;             /* struct wh_pair, regressions first, then the largest change */
 };
 
@@ -168,22 +168,22 @@ bool wh_pair_matches(const struct wh_pair *pair, const char *pattern);
 bool wh_side_load(struct wh_side *side, const char *const *paths, GError **error);
 int64_t wh_whole_number(const json_t *value); /* which may be spelled 1.0; negative if unknown */
 
-/* entries.c */
-GPtrArray *wh_entries_of(const struct wh_section *section, const json_t *report);
-void wh_entry_free(void *entry);
+/* items.c */
+GPtrArray *wh_items_of(const struct wh_section *section, const json_t *report);
+void wh_item_free(void *item);
 struct wh_value wh_value_in(const json_t *row, const struct wh_figure *figure);
 /* What is absent took no time, but its calls have no median. */
-struct wh_value wh_value_of(const struct wh_entry *entry, const struct wh_section *section,
+struct wh_value wh_value_of(const struct wh_item *item, const struct wh_section *section,
                             int figure);
 /* A new string, such as "cache_lock (app.py:12)". */
-char *wh_entry_label(const struct wh_entry *entry);
+char *wh_item_label(const struct wh_item *item);
 
 /* repeats.c */
-GPtrArray *wh_entries_of_side(const struct wh_section *section, const struct wh_side *side);
+GPtrArray *wh_items_of_side(const struct wh_section *section, const struct wh_side *side);
 double wh_median(GArray *numbers); /* of doubles, which it sorts */
 
 /* match.c: fills `pairs`, but not their changes. */
-void wh_match_entries(struct wh_comparison *comparison);
+void wh_match_items(struct wh_comparison *comparison);
 
 /* noise.c */
 /* A change of up to this is noise in any recording. */

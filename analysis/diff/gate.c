@@ -35,7 +35,7 @@ static void fail(struct wh_diff *diff, const struct subject *it, const char *for
     va_start(arguments, format);
     g_autofree char *why = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *label = wh_entry_label(it->pair->after ?: it->pair->before);
+    g_autofree char *label = wh_item_label(it->pair->after ?: it->pair->before);
     it->change->reason = g_strdup_printf("%s: %s.", label, why);
     it->change->regressed = it->pair->regressed = true;
     diff->regressions++;
@@ -81,7 +81,7 @@ static bool exceeds(const struct wh_diff *diff, const struct subject *it, double
  * A finding appears when a wait crosses a line, and two kinds can share one wait. So its cost
  * counts only if the wait behind it grew too, where that is known.
  */
-static bool has_grown_behind(const struct wh_diff *diff, const struct wh_entry *finding)
+static bool has_grown_behind(const struct wh_diff *diff, const struct wh_item *finding)
 {
     bool is_gil = g_str_equal(finding->resource, "GIL");
     enum wh_section_index section = is_gil                                     ? WH_SECTION_TOTALS
@@ -106,10 +106,10 @@ static bool is_watched(const struct wh_diff *diff, const struct subject *it)
 {
     const struct wh_pair *pair = it->pair;
     if (!diff->options.gates)
-        return it->figure->is_cost && !(pair->after && pair->after->in_pool);
+        return it->figure->is_cost && !(pair->after && pair->after->in_crew);
     WH_EACH_IN (struct wh_selector, gate, diff->options.gates) {
         if (wh_selector_covers(gate, it->section, pair, it->index))
-            return gate->name || !(pair->after && pair->after->in_pool);
+            return gate->name || !(pair->after && pair->after->in_crew);
     }
     return false;
 }

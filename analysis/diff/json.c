@@ -32,11 +32,11 @@ static json_t *change_json(const struct wh_change *change)
 
 static json_t *pair_json(const struct wh_section *section, const struct wh_pair *pair)
 {
-    const struct wh_entry *entry = pair->after ?: pair->before;
+    const struct wh_item *item = pair->after ?: pair->before;
     json_t *object = json_object();
-    WH_SET(object, "name", wh_json_text(entry->name));
-    WH_SET(object, "kind", wh_json_text(entry->kind));
-    WH_SET(object, "site", wh_json_text(entry->site));
+    WH_SET(object, "name", wh_json_text(item->name));
+    WH_SET(object, "kind", wh_json_text(item->kind));
+    WH_SET(object, "site", wh_json_text(item->site));
     WH_SET(object, "status", json_string(!pair->before ? "new" : pair->after ? "matched" : "gone"));
     WH_SET(object, "name_before", wh_json_text(pair->before ? pair->before->name : NULL));
     WH_SET(object, "regressed", json_boolean(pair->regressed));

@@ -1,20 +1,20 @@
-/* Finds each entry's partner. Those with one key pair off in order, if both sides have as many. */
+/* Finds each item's partner. Those with one key pair off in order, if both sides have as many. */
 #include "analysis/diff/diff.h"
 #include "analysis/model/each.h"
 
-static GHashTable *group(const GPtrArray *entries, int key, GHashTable *partners)
+static GHashTable *group(const GPtrArray *items, int key, GHashTable *partners)
 {
     GHashTable *groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    WH_EACH (struct wh_entry, entry, entries) {
-        if (!entry->keys[key] || g_hash_table_contains(partners, entry))
+    WH_EACH (struct wh_item, item, items) {
+        if (!item->keys[key] || g_hash_table_contains(partners, item))
             continue;
-        GPtrArray *members = g_hash_table_lookup(groups, entry->keys[key]);
+        GPtrArray *members = g_hash_table_lookup(groups, item->keys[key]);
         if (!members) {
             members = g_ptr_array_new();
-            g_hash_table_insert(groups, entry->keys[key], members);
+            g_hash_table_insert(groups, item->keys[key], members);
         }
-        g_ptr_array_add(members, entry);
+        g_ptr_array_add(members, item);
     }
     return groups;
 }
@@ -24,7 +24,7 @@ static void match_by(const struct wh_comparison *comparison, int key, GHashTable
     g_autoptr(GHashTable) before = group(comparison->before, key, partners);
     g_autoptr(GHashTable) after = group(comparison->after, key, partners);
     WH_EACH_VALUE (GPtrArray, earlier, before) {
-        const struct wh_entry *first = earlier->pdata[0];
+        const struct wh_item *first = earlier->pdata[0];
         const GPtrArray *later = g_hash_table_lookup(after, first->keys[key]);
         for (guint i = 0; later && later->len == earlier->len && i < earlier->len; i++) {
             g_hash_table_insert(partners, earlier->pdata[i], later->pdata[i]);
@@ -33,17 +33,17 @@ static void match_by(const struct wh_comparison *comparison, int key, GHashTable
     }
 }
 
-void wh_match_entries(struct wh_comparison *comparison)
+void wh_match_items(struct wh_comparison *comparison)
 {
     g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
     for (int key = 0; key < WH_MATCH_KEYS; key++)
         match_by(comparison, key, partners);
-    WH_EACH (struct wh_entry, entry, comparison->before) {
-        struct wh_pair pair = {.before = entry, .after = g_hash_table_lookup(partners, entry)};
+    WH_EACH (struct wh_item, item, comparison->before) {
+        struct wh_pair pair = {.before = item, .after = g_hash_table_lookup(partners, item)};
         g_array_append_val(comparison->pairs, pair);
     }
-    WH_EACH (struct wh_entry, entry, comparison->after) {
-        if (!g_hash_table_contains(partners, entry))
-            g_array_append_vals(comparison->pairs, &(struct wh_pair){.after = entry}, 1);
+    WH_EACH (struct wh_item, item, comparison->after) {
+        if (!g_hash_table_contains(partners, item))
+            g_array_append_vals(comparison->pairs, &(struct wh_pair){.after = item}, 1);
     }
 }

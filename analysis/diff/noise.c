@@ -46,12 +46,12 @@ static double chance_of(const struct wh_figure *figure, struct wh_value before,
     return wh_is_gil_wait(figure) ? fmax(scatter, lottery) : scatter;
 }
 
-static int64_t calls_of(const struct wh_entry *entry, const struct wh_section *section)
+static int64_t calls_of(const struct wh_item *item, const struct wh_section *section)
 {
     int figure = 0;
     while (section->figures[figure].kind != WH_FIGURE_CALLS)
         figure++;
-    return MAX(entry->values[figure].amount, 1);
+    return MAX(item->values[figure].amount, 1);
 }
 
 /*

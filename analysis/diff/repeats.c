@@ -19,7 +19,7 @@ double wh_median(GArray *numbers)
     return (sorted[(numbers->len - 1) / 2] + sorted[numbers->len / 2]) / 2;
 }
 
-/* `sightings` has the entry of each recording that has one. */
+/* `sightings` has the item of each recording that has one. */
 static struct wh_value combine(const GPtrArray *sightings, size_t recordings,
                                const struct wh_section *section, int figure)
 {
@@ -43,11 +43,11 @@ static struct wh_value combine(const GPtrArray *sightings, size_t recordings,
                              fmax(between, above / amounts->len)};
 }
 
-/* What is new in `more` joins `entries`. The rest is moved to `spare`. */
-static void gather(GPtrArray *entries, GPtrArray *more, GHashTable *sightings, GPtrArray *spare)
+/* What is new in `more` joins `items`. The rest is moved to `spare`. */
+static void gather(GPtrArray *items, GPtrArray *more, GHashTable *sightings, GPtrArray *spare)
 {
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(struct wh_pair));
-    wh_match_entries(&(struct wh_comparison){.before = entries, .after = more, .pairs = pairs});
+    wh_match_items(&(struct wh_comparison){.before = items, .after = more, .pairs = pairs});
     WH_EACH_IN (struct wh_pair, pair, pairs) {
         if (!pair->after)
             continue;
@@ -55,26 +55,26 @@ static void gather(GPtrArray *entries, GPtrArray *more, GHashTable *sightings, G
         if (!pair->before)
             g_hash_table_insert(sightings, first, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(sightings, first), (void *)pair->after);
-        g_ptr_array_add(pair->before ? spare : entries, (void *)pair->after);
+        g_ptr_array_add(pair->before ? spare : items, (void *)pair->after);
     }
     g_ptr_array_set_free_func(more, NULL);
 }
 
-GPtrArray *wh_entries_of_side(const struct wh_section *section, const struct wh_side *side)
+GPtrArray *wh_items_of_side(const struct wh_section *section, const struct wh_side *side)
 {
-    GPtrArray *entries = g_ptr_array_new_with_free_func(wh_entry_free);
-    g_autoptr(GPtrArray) spare = g_ptr_array_new_with_free_func(wh_entry_free);
+    GPtrArray *items = g_ptr_array_new_with_free_func(wh_item_free);
+    g_autoptr(GPtrArray) spare = g_ptr_array_new_with_free_func(wh_item_free);
     g_autoptr(GHashTable) sightings =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     size_t recordings = json_array_size(side->reports);
     for (size_t i = 0; i < recordings; i++) {
-        g_autoptr(GPtrArray) more = wh_entries_of(section, json_array_get(side->reports, i));
-        gather(entries, more, sightings, spare);
+        g_autoptr(GPtrArray) more = wh_items_of(section, json_array_get(side->reports, i));
+        gather(items, more, sightings, spare);
     }
-    WH_EACH (struct wh_entry, entry, entries) {
+    WH_EACH (struct wh_item, item, items) {
         for (int figure = 0; section->figures[figure].name; figure++)
-            entry->values[figure] =
-                combine(g_hash_table_lookup(sightings, entry), recordings, section, figure);
+            item->values[figure] =
+                combine(g_hash_table_lookup(sightings, item), recordings, section, figure);
     }
-    return entries;
+    return items;
 }

@@ -33,19 +33,19 @@ static const char *file_of(const json_t *frame)
     return slash ? slash + 1 : path;
 }
 
-static void set_site(struct wh_entry *entry, const json_t *frame)
+static void set_site(struct wh_item *item, const json_t *frame)
 {
-    entry->order = wh_whole_number(json_object_get(frame, "line"));
-    if (entry->order > 0)
-        entry->site = g_strdup_printf("%s:%" G_GINT64_FORMAT, file_of(frame), entry->order);
+    item->order = wh_whole_number(json_object_get(frame, "line"));
+    if (item->order > 0)
+        item->site = g_strdup_printf("%s:%" G_GINT64_FORMAT, file_of(frame), item->order);
     else if (frame && *file_of(frame))
-        entry->site = g_strdup(file_of(frame));
+        item->site = g_strdup(file_of(frame));
 }
 
-static void identify_total(const json_t *row G_GNUC_UNUSED, struct wh_entry *entry)
+static void identify_total(const json_t *row G_GNUC_UNUSED, struct wh_item *item)
 {
-    entry->name = g_strdup("all threads");
-    entry->keys[0] = g_strdup("");
+    item->name = g_strdup("all threads");
+    item->keys[0] = g_strdup("");
 }
 
 /* Threads wait together, so a process's scatter is more than follows from theirs. */
@@ -53,7 +53,7 @@ static void complete_totals(GPtrArray *totals, const json_t *report)
 {
     const struct wh_figure *figures = wh_sections[WH_SECTION_TOTALS].figures;
     const json_t *processes = json_object_get(report, "processes");
-    WH_EACH (struct wh_entry, total, totals) {
+    WH_EACH (struct wh_item, total, totals) {
         total->values[0] = wh_value_in(report, &figures[0]);
         for (int figure = 1; figures[figure].name; figure++) {
             double margin = 0;
@@ -65,43 +65,43 @@ static void complete_totals(GPtrArray *totals, const json_t *report)
     }
 }
 
-static void identify_name(const json_t *row, struct wh_entry *entry)
+static void identify_name(const json_t *row, struct wh_item *item)
 {
-    entry->name = g_strdup(text_of(row, "name"));
-    entry->keys[0] = g_strdup(entry->name);
+    item->name = g_strdup(text_of(row, "name"));
+    item->keys[0] = g_strdup(item->name);
 }
 
-static void identify_thread(const json_t *row, struct wh_entry *entry)
+static void identify_thread(const json_t *row, struct wh_item *item)
 {
-    identify_name(row, entry);
-    entry->keys[1] = without("\\d+", entry->name);
-    entry->order = wh_whole_number(json_object_get(row, "start_ns"));
+    identify_name(row, item);
+    item->keys[1] = without("\\d+", item->name);
+    item->order = wh_whole_number(json_object_get(row, "start_ns"));
 }
 
-static void mark_pools(GPtrArray *threads, const json_t *report G_GNUC_UNUSED)
+static void mark_crews(GPtrArray *threads, const json_t *report G_GNUC_UNUSED)
 {
     g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
-    WH_EACH (struct wh_entry, entry, threads) {
-        struct wh_entry *sibling = g_hash_table_lookup(first, entry->keys[1]);
+    WH_EACH (struct wh_item, item, threads) {
+        struct wh_item *sibling = g_hash_table_lookup(first, item->keys[1]);
         if (sibling)
-            sibling->in_pool = entry->in_pool = true;
+            sibling->in_crew = item->in_crew = true;
         else
-            g_hash_table_insert(first, entry->keys[1], entry);
+            g_hash_table_insert(first, item->keys[1], item);
     }
 }
 
-static void identify_resource(const json_t *row, struct wh_entry *entry)
+static void identify_resource(const json_t *row, struct wh_item *item)
 {
     const json_t *site = json_object_get(row, "site");
-    entry->name = g_strdup(text_of(row, "name"));
-    entry->kind = g_strdup(text_of(row, "kind"));
-    set_site(entry, site);
-    g_autofree char *name = without_line(entry->name);
+    item->name = g_strdup(text_of(row, "name"));
+    item->kind = g_strdup(text_of(row, "kind"));
+    set_site(item, site);
+    g_autofree char *name = without_line(item->name);
     g_autofree char *bare = without(" at \\S+$", name);
-    entry->keys[0] = KEY(entry->kind, name, file_of(site), text_of(site, "function"));
-    entry->keys[1] = KEY(entry->kind, entry->name, entry->site ?: "");
-    entry->keys[2] = KEY(entry->kind, bare, text_of(site, "function"));
-    entry->keys[3] = g_str_equal(bare, name) ? g_strdup(name) : NULL;
+    item->keys[0] = KEY(item->kind, name, file_of(site), text_of(site, "function"));
+    item->keys[1] = KEY(item->kind, item->name, item->site ?: "");
+    item->keys[2] = KEY(item->kind, bare, text_of(site, "function"));
+    item->keys[3] = g_str_equal(bare, name) ? g_strdup(name) : NULL;
 }
 
 static const json_t *culprit_frame(const json_t *finding)
@@ -115,20 +115,20 @@ static const json_t *culprit_frame(const json_t *finding)
     return json_array_get(stack, 0);
 }
 
-static void identify_finding(const json_t *row, struct wh_entry *entry)
+static void identify_finding(const json_t *row, struct wh_item *item)
 {
     const json_t *frame = culprit_frame(row);
     const char *resource = text_of(json_object_get(row, "resource"), "name");
-    entry->kind = g_strdup(text_of(row, "kind"));
-    entry->name = g_strconcat(entry->kind, *resource ? " on " : "", resource, NULL);
-    entry->resource = g_strdup(resource);
-    entry->always_bad = wh_is_bad_at_any_cost(entry->kind);
-    set_site(entry, frame);
-    g_autofree char *name = without_line(entry->name);
-    entry->keys[0] = KEY(name, file_of(frame), text_of(frame, "function"));
-    entry->keys[1] = KEY(entry->name, entry->site ?: "");
-    entry->keys[2] = g_strdup(name);
-    entry->keys[3] = without(" at \\S+$", name);
+    item->kind = g_strdup(text_of(row, "kind"));
+    item->name = g_strconcat(item->kind, *resource ? " on " : "", resource, NULL);
+    item->resource = g_strdup(resource);
+    item->always_bad = wh_is_bad_at_any_cost(item->kind);
+    set_site(item, frame);
+    g_autofree char *name = without_line(item->name);
+    item->keys[0] = KEY(name, file_of(frame), text_of(frame, "function"));
+    item->keys[1] = KEY(item->name, item->site ?: "");
+    item->keys[2] = g_strdup(name);
+    item->keys[3] = without(" at \\S+$", name);
 }
 
 // clang-format off
@@ -161,7 +161,7 @@ const struct wh_section wh_sections[] = {
     {"timed", "Timed functions", "timed", identify_name, .always_shown = true,
      .figures = {TIMED_FIGURES}},
     {"spans", "Spans", "spans", identify_name, .always_shown = true, .figures = {TIMED_FIGURES}},
-    {"threads", "Threads", "threads", identify_thread, mark_pools, .figures = {THREAD_FIGURES}},
+    {"threads", "Threads", "threads", identify_thread, mark_crews, .figures = {THREAD_FIGURES}},
     {"locks", "Locks", "locks", identify_resource, .figures = {
         COST("wait_ns", "wait", WAIT),
         OTHER("held_ns", "held", TIME),

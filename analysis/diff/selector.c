@@ -102,12 +102,12 @@ bool wh_selector_add_budget(GArray **selectors, const char *text, GError **error
     return true;
 }
 
-static bool entry_matches(const struct wh_entry *entry, const char *pattern)
+static bool item_matches(const struct wh_item *item, const char *pattern)
 {
-    if (!entry)
+    if (!item)
         return false;
-    g_autofree char *label = wh_entry_label(entry);
-    const char *names[] = {label, entry->name, entry->kind, entry->site, entry->resource};
+    g_autofree char *label = wh_item_label(item);
+    const char *names[] = {label, item->name, item->kind, item->site, item->resource};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (names[i] && g_pattern_match_simple(pattern, names[i]))
             return true;
@@ -117,7 +117,7 @@ static bool entry_matches(const struct wh_entry *entry, const char *pattern)
 
 bool wh_pair_matches(const struct wh_pair *pair, const char *pattern)
 {
-    return entry_matches(pair->after, pattern) || entry_matches(pair->before, pattern);
+    return item_matches(pair->after, pattern) || item_matches(pair->before, pattern);
 }
 
 bool wh_selector_covers(const struct wh_selector *selector, const struct wh_section *section,

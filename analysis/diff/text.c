@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    MOST_ENTRIES = 12
+    MOST_ITEMS = 12
 };
 
 static void add_value(struct wh_table *table, const struct wh_figure *figure, int64_t value,
@@ -47,7 +47,7 @@ static bool is_shown(const struct wh_figure *figure, const struct wh_change *cha
 static void add_pair(struct wh_table *table, const struct wh_section *section,
                      const struct wh_pair *pair, bool unfold)
 {
-    g_autofree char *name = wh_entry_label(pair->after ?: pair->before);
+    g_autofree char *name = wh_item_label(pair->after ?: pair->before);
     const char *label = name;
     for (int i = 0; section->figures[i].name; i++) {
         const struct wh_figure *figure = &section->figures[i];
@@ -81,7 +81,7 @@ static void put_comparison(struct wh_text *text, const struct wh_comparison *com
     guint notable = 0;
     WH_EACH_IN (struct wh_pair, pair, comparison->pairs) {
         bool is_news = pair->notable || section->always_shown;
-        if (text->options.unfold || pair->regressed || (is_news && shown < MOST_ENTRIES)) {
+        if (text->options.unfold || pair->regressed || (is_news && shown < MOST_ITEMS)) {
             add_pair(table, section, pair, text->options.unfold);
             shown++;
         } else {

@@ -19,8 +19,8 @@ static GHashTable *name_threads(struct wh_trace_writer *writer, const struct wh_
 
 static int by_resource_and_start(const void *first, const void *second)
 {
-    const struct wh_span *a = &(*(struct wh_bar *const *)first)->span;
-    const struct wh_span *b = &(*(struct wh_bar *const *)second)->span;
+    const struct wh_example *a = &(*(struct wh_bar *const *)first)->example;
+    const struct wh_example *b = &(*(struct wh_bar *const *)second)->example;
     return WH_COMPARE(a->resource->id, b->resource->id) ?: WH_COMPARE(a->start_ns, b->start_ns);
 }
 
@@ -35,22 +35,23 @@ static void write_holds(struct wh_trace_writer *writer, const struct wh_timeline
     g_auto(wh_track_set) tracks = {0};
     const struct wh_resource *resource = NULL;
     WH_EACH (struct wh_bar, hold, holds) {
-        const struct wh_span *span = &hold->span;
-        if (!resource || span->resource != resource) {
-            resource = span->resource;
+        const struct wh_example *example = &hold->example;
+        if (!resource || example->resource != resource) {
+            resource = example->resource;
             wh_track_set_clear(&tracks);
-            tracks.name = g_strconcat("holder of ", span->resource->label, NULL);
+            tracks.name = g_strconcat("holder of ", example->resource->label, NULL);
         }
-        json_t *args = json_pack("{so}", "resource", wh_json_text(span->resource->label));
+        json_t *args = json_pack("{so}", "resource", wh_json_text(example->resource->label));
         if (hold->unfinished)
             WH_SET(args, "unfinished", json_true());
         else
-            WH_SET(args, "caused_ns", wh_json_number(span->caused_ns));
-        wh_trace_add_stack(writer, args, "stack", span->running_stack ?: span->stack);
-        wh_trace_add_stack(writer, args, "acquired_stack", span->stack);
-        uint32_t track = wh_trace_free_track(writer, &tracks, span->start_ns, wh_span_end(span));
-        wh_trace_slice(writer, track, "hold", span->thread->name, span->start_ns, wh_span_end(span),
-                       args);
+            WH_SET(args, "caused_ns", wh_json_number(example->caused_ns));
+        wh_trace_add_stack(writer, args, "stack", example->running_stack ?: example->stack);
+        wh_trace_add_stack(writer, args, "acquired_stack", example->stack);
+        uint32_t track =
+            wh_trace_free_track(writer, &tracks, example->start_ns, wh_example_end(example));
+        wh_trace_slice(writer, track, "hold", example->thread->name, example->start_ns,
+                       wh_example_end(example), args);
         g_hash_table_insert(track_of, hold, GUINT_TO_POINTER(track));
     }
 }
@@ -70,9 +71,9 @@ static void write_collections(struct wh_trace_writer *writer, const struct wh_la
 {
     g_auto(wh_track_set) tracks = {g_strconcat("collections in ", lane->thread->name, NULL), NULL};
     WH_EACH_IN (struct wh_bar, gc, lane->gcs) {
-        uint64_t start_ns = gc->span.start_ns, end_ns = wh_span_end(&gc->span);
-        json_t *args = json_pack("{so}", "generation", wh_json_number(gc->span.generation));
-        wh_trace_add_stack(writer, args, "stack", gc->span.stack);
+        uint64_t start_ns = gc->example.start_ns, end_ns = wh_example_end(&gc->example);
+        json_t *args = json_pack("{so}", "generation", wh_json_number(gc->example.generation));
+        wh_trace_add_stack(writer, args, "stack", gc->example.stack);
         wh_trace_slice(writer, wh_trace_free_track(writer, &tracks, start_ns, end_ns), "gc", "gc",
                        start_ns, end_ns, args);
     }

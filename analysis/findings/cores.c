@@ -14,8 +14,8 @@ static double core_share(const struct wh_thread *thread)
 double wh_group_core_share(const struct wh_times *times)
 {
     double share = 1;
-    WH_EACH_IN (const struct wh_party, entry, times->entries) {
-        share -= wh_share(entry->time_ns, times->total_ns) * (1 - core_share(entry->thread));
+    WH_EACH_IN (const struct wh_party, party, times->parties) {
+        share -= wh_share(party->time_ns, times->total_ns) * (1 - core_share(party->thread));
     }
     return MAX(share, 0);
 }
@@ -26,7 +26,7 @@ double wh_holders_core_share(const struct wh_resource *lock, const struct wh_tim
     WH_EACH (const struct wh_usage, usage, lock->usages)
         wh_times_add(held, usage->thread, usage->held_ns);
     double share = 1;
-    WH_EACH_IN (const struct wh_party, holder, holders->entries) {
+    WH_EACH_IN (const struct wh_party, holder, holders->parties) {
         /* A thread that hardly runs may wait for a core most of that time, and still not long. */
         uint64_t held_ns = wh_times_get(held, holder->thread);
         double at_most = held_ns ? wh_share(holder->thread->core_wait_ns, held_ns) : 1;

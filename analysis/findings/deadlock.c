@@ -4,11 +4,11 @@
 #include <stdlib.h>
 
 /* Adds to `nodes` every stuck node, not yet taken, that can be reached from them. */
-static void spread(GPtrArray *nodes, bool to_wakers)
+static void spread(GPtrArray *nodes, bool to_dependencies)
 {
     for (guint i = 0; i < nodes->len; i++) {
         const struct wh_node *node = nodes->pdata[i];
-        const GPtrArray *neighbours = to_wakers ? node->wakers : node->waiters;
+        const GPtrArray *neighbours = to_dependencies ? node->dependencies : node->waiters;
         WH_EACH (struct wh_node, neighbour, neighbours) {
             if (neighbour->stuck && !neighbour->taken) {
                 neighbour->taken = true;
@@ -23,7 +23,7 @@ static bool was_interrupted(const struct wh_node *node, uint64_t at_ns)
 {
     const GArray *waits = node->wait ? node->wait->resource->worst_waits : NULL;
     for (guint i = 0; waits && i < waits->len; i++) {
-        const struct wh_span *wait = &g_array_index(waits, struct wh_span, i);
+        const struct wh_example *wait = &g_array_index(waits, struct wh_example, i);
         if (wait->gave_up && wait->thread == node->thread && wait->start_ns <= at_ns &&
             wait->start_ns + wait->duration_ns > node->wait->start_ns)
             return true;
@@ -34,10 +34,10 @@ static bool was_interrupted(const struct wh_node *node, uint64_t at_ns)
 /* What came undone before the recording's end was a hang only if a signal broke it. */
 static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
 {
-    const GPtrArray *snapshots = graph->process->snapshots;
-    bool hang = graph->snapshot == snapshots->pdata[snapshots->len - 1];
+    const GPtrArray *moments = graph->process->moments;
+    bool hang = graph->moment == moments->pdata[moments->len - 1];
     for (guint i = 0; !hang && i < nodes->len; i++)
-        hang = was_interrupted(nodes->pdata[i], graph->snapshot->at_ns);
+        hang = was_interrupted(nodes->pdata[i], graph->moment->at_ns);
     return hang;
 }
 
@@ -53,7 +53,7 @@ static bool is_reported(const struct wh_inquiry *inquiry, const GPtrArray *core)
 static void add_waiter(struct wh_inquiry *inquiry, struct wh_finding *finding,
                        const struct wh_wait_graph *graph, const struct wh_open *wait)
 {
-    finding->cost_ns += graph->snapshot->at_ns - wait->start_ns;
+    finding->cost_ns += graph->moment->at_ns - wait->start_ns;
     g_hash_table_add(inquiry->explained, wait->resource);
     const GPtrArray *loans = g_hash_table_lookup(graph->holds, GUINT_TO_POINTER(wait->executor));
     if (wait->executor && loans)
@@ -81,7 +81,7 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
 
     qsort(all->pdata + core->len, all->len - core->len, sizeof(void *), joiners_last);
     struct wh_finding *finding = wh_finding_add(inquiry, NULL);
-    uint64_t at_ns = graph->snapshot->at_ns;
+    uint64_t at_ns = graph->moment->at_ns;
     const struct wh_open *closing = NULL; /* the wait that completed it */
     for (guint i = 0; i < all->len; i++) {
         const struct wh_node *node = all->pdata[i];
@@ -98,7 +98,7 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
             g_array_append_val(finding->victims.list, bystander);
     }
     if (closing)
-        finding->worst = (struct wh_instance){
+        finding->worst = (struct wh_incident){
             closing->start_ns, at_ns - closing->start_ns, true,          closing->holder,
             closing->thread,   closing->holder_stack,     closing->stack};
     finding->harm_ns = (double)finding->cost_ns;
@@ -108,7 +108,8 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     wh_cut_parties(&finding->culprits);
 }
 
-/* Follows wakers from `node` to a cycle or a thread that is gone. NULL if it finds neither. */
+/* Follows dependencies from `node` to a cycle or a thread that is gone. NULL if it finds neither.
+ */
 static struct wh_node *find_root(struct wh_node *node, guint walk, guint first_walk,
                                  bool through_groups)
 {
@@ -118,14 +119,14 @@ static struct wh_node *find_root(struct wh_node *node, guint walk, guint first_w
         if (node->walk >= first_walk)
             break;
         node->walk = walk;
-        node = node->wakers->pdata[0];
+        node = node->dependencies->pdata[0];
     }
     return NULL;
 }
 
-static void search(struct wh_inquiry *inquiry, const struct wh_snapshot *snapshot)
+static void search(struct wh_inquiry *inquiry, const struct wh_moment *moment)
 {
-    g_autoptr(wh_wait_graph) graph = wh_wait_graph_new(inquiry->process, snapshot);
+    g_autoptr(wh_wait_graph) graph = wh_wait_graph_new(inquiry->process, moment);
     guint walk = 0;
     /* Plain cycles first: a pool whose worker is caught in one is its victim, not its cause. */
     for (int through_groups = 0; through_groups <= 1; through_groups++) {
@@ -142,9 +143,9 @@ static void search(struct wh_inquiry *inquiry, const struct wh_snapshot *snapsho
 
 static void find(struct wh_inquiry *inquiry)
 {
-    const GPtrArray *snapshots = inquiry->process->snapshots;
-    for (guint i = snapshots->len; i > 0; i--)
-        search(inquiry, snapshots->pdata[i - 1]);
+    const GPtrArray *moments = inquiry->process->moments;
+    for (guint i = moments->len; i > 0; i--)
+        search(inquiry, moments->pdata[i - 1]);
 }
 
 const struct wh_rule wh_deadlock_rule = {"deadlock", WH_TIER_HANG, .in_process = find};

@@ -86,9 +86,9 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
     if (node->wait) {
         edge.wants = node->wait->resource;
         edge.want_stack = culprit.stack = node->wait->stack;
-        edge.from = ((const struct wh_node *)node->wakers->pdata[0])->thread;
+        edge.from = ((const struct wh_node *)node->dependencies->pdata[0])->thread;
         edge.want_words = want_words(node, edge.holds);
-        culprit.time_ns = graph->snapshot->at_ns - node->wait->start_ns;
+        culprit.time_ns = graph->moment->at_ns - node->wait->start_ns;
     } else if (node->thread->inherited && hold && hold->running_stack) {
         edge.last_stack = culprit.stack = hold->running_stack;
     } else if (!edge.holds) {

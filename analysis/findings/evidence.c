@@ -81,8 +81,8 @@ void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct 
 GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op)
 {
     GPtrArray *found = g_ptr_array_new();
-    const GPtrArray *snapshots = resource->process->snapshots;
-    const struct wh_snapshot *last = snapshots->len ? snapshots->pdata[snapshots->len - 1] : NULL;
+    const GPtrArray *moments = resource->process->moments;
+    const struct wh_moment *last = moments->len ? moments->pdata[moments->len - 1] : NULL;
     for (guint i = 0; last && i < last->waits->len; i++) {
         struct wh_open *wait = &g_array_index(last->waits, struct wh_open, i);
         if (wait->resource == resource && wait->op == op)
@@ -91,10 +91,10 @@ GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op
     return found;
 }
 
-static void find_holder(struct wh_instance *worst, const struct wh_resource *resource)
+static void find_holder(struct wh_incident *worst, const struct wh_resource *resource)
 {
     uint64_t most_ns = 0;
-    WH_EACH_IN (const struct wh_span, hold, resource->worst_holds) {
+    WH_EACH_IN (const struct wh_example, hold, resource->worst_holds) {
         uint64_t from = MAX(hold->start_ns, worst->start_ns);
         uint64_t to = MIN(hold->start_ns + hold->duration_ns, worst->start_ns + worst->duration_ns);
         if (hold->thread != worst->waiter && to > from + most_ns) {
@@ -105,14 +105,14 @@ static void find_holder(struct wh_instance *worst, const struct wh_resource *res
     }
 }
 
-struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
+struct wh_incident wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
                                  const struct wh_times *victims)
 {
-    struct wh_instance worst = {0};
-    WH_EACH_IN (const struct wh_span, wait, resource->worst_waits) {
+    struct wh_incident worst = {0};
+    WH_EACH_IN (const struct wh_example, wait, resource->worst_waits) {
         uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
         if (wait->op == op && duration_ns > worst.duration_ns)
-            worst = (struct wh_instance){wait->start_ns, duration_ns, .waiter = wait->thread,
+            worst = (struct wh_incident){wait->start_ns, duration_ns, .waiter = wait->thread,
                                          .waiter_stack = wait->stack};
     }
     find_holder(&worst, resource);
@@ -122,7 +122,7 @@ struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op 
         uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
         if (duration_ns > worst.duration_ns)
             worst =
-                (struct wh_instance){wait->start_ns, duration_ns,        true,       wait->holder,
+                (struct wh_incident){wait->start_ns, duration_ns,        true,       wait->holder,
                                      wait->thread,   wait->holder_stack, wait->stack};
     }
     return worst;

@@ -19,7 +19,7 @@ struct wh_parties {
 };
 
 /* The worst single time that it happened. `duration_ns` is 0 if none was recorded. */
-struct wh_instance {
+struct wh_incident {
     uint64_t start_ns, duration_ns;
     bool unfinished; /* it was still going on when the process's recording ended */
     const struct wh_thread *holder, *waiter;
@@ -47,7 +47,7 @@ struct wh_finding {
     struct wh_parties culprits, victims;
     enum wh_activity activity;             /* what the culprits mostly did meanwhile */
     const struct wh_stack *activity_stack; /* and where; NULL without samples */
-    struct wh_instance worst;
+    struct wh_incident worst;
     GArray *edges;       /* struct wh_edge */
     uint64_t stopped_ns; /* the part of the cost for which the whole process was stopped */
     uint64_t oldest_ns;  /* the age of its oldest wait, if that began before the recording */

@@ -30,7 +30,7 @@ static struct wh_times *without_joins(const struct wh_times *victims, const stru
         if (is_in_join(wait->stack))
             wh_times_add(joining, wait->thread, wait->time_ns);
     struct wh_times *felt = wh_times_new();
-    WH_EACH_IN (const struct wh_party, victim, victims->entries)
+    WH_EACH_IN (const struct wh_party, victim, victims->parties)
         wh_times_add(felt, victim->thread,
                      victim->time_ns - MIN(victim->time_ns, wh_times_get(joining, victim->thread)));
     return felt;
@@ -43,7 +43,7 @@ static struct wh_times *without_joins(const struct wh_times *victims, const stru
 static double find_genuine_share(const struct wh_times *holders)
 {
     double unrun = 0;
-    WH_EACH_IN (const struct wh_party, holder, holders->entries) {
+    WH_EACH_IN (const struct wh_party, holder, holders->parties) {
         const struct wh_thread *thread = holder->thread;
         uint64_t held_ns = thread->time_ns[WH_GIL_HELD];
         if (thread->ended && thread->cpu_ns < HARDLY_RAN_NS)

@@ -12,7 +12,7 @@ static struct wh_times *find_stopped(const struct wh_loss *loss)
 {
     const struct wh_load *load = &loss->resource->process->load;
     struct wh_times *stopped = wh_times_new();
-    WH_EACH_IN (const struct wh_span, wait, loss->resource->worst_waits)
+    WH_EACH_IN (const struct wh_example, wait, loss->resource->worst_waits)
         if (wait->op == loss->op)
             wh_times_add(stopped, wait->thread,
                          wh_stopped_during(load, wait->start_ns, wait->duration_ns));
@@ -22,7 +22,7 @@ static struct wh_times *find_stopped(const struct wh_loss *loss)
 bool wh_is_harmful(const struct wh_loss *loss, double least_share)
 {
     const struct wh_process *process = loss->resource->process;
-    const struct wh_instance *worst = &loss->worst;
+    const struct wh_incident *worst = &loss->worst;
     uint64_t longest_ns = wh_minus(
         worst->duration_ns, wh_stopped_during(&process->load, worst->start_ns, worst->duration_ns));
     if ((double)longest_ns * loss->genuine_share >= WH_SPIKE_NS)
@@ -30,7 +30,7 @@ bool wh_is_harmful(const struct wh_loss *loss, double least_share)
 
     g_autoptr(wh_times) stopped = find_stopped(loss);
     double felt_ns = 0;
-    WH_EACH_IN (const struct wh_party, victim, loss->victims->entries) {
+    WH_EACH_IN (const struct wh_party, victim, loss->victims->parties) {
         const struct wh_thread *thread = victim->thread;
         uint64_t stopped_ns = wh_times_get(stopped, thread);
         double lost_ns = (double)wh_minus(victim->time_ns, stopped_ns) * loss->genuine_share;
@@ -48,7 +48,7 @@ struct wh_finding *wh_finding_add_loss(struct wh_inquiry *inquiry, const struct 
     struct wh_finding *finding = wh_finding_add(inquiry, loss->resource);
     finding->cost_ns = loss->victims->total_ns;
     g_autoptr(wh_times) stopped = find_stopped(loss);
-    WH_EACH_IN (const struct wh_party, victim, loss->victims->entries)
+    WH_EACH_IN (const struct wh_party, victim, loss->victims->parties)
         finding->stopped_ns += MIN(victim->time_ns, wh_times_get(stopped, victim->thread));
     finding->harm_ns = (double)(finding->cost_ns - finding->stopped_ns) * loss->genuine_share;
     finding->worst = loss->worst;

@@ -13,7 +13,7 @@ struct link {
     const struct wh_lock_step *held, *taken;
 };
 
-struct search {
+struct ring_search {
     struct wh_inquiry *inquiry;
     GHashTable *links; /* from a held lock, as a step, to a GArray of struct link */
     const struct link *ring[LONGEST_RING];
@@ -44,7 +44,7 @@ static bool can_coincide(const struct wh_lock_order *a, const struct wh_lock_ord
     return a->thread != b->thread;
 }
 
-static bool is_news(const struct search *search)
+static bool is_news(const struct ring_search *search)
 {
     bool known = true, imports = true, shared = true;
     for (guint i = 0; i < search->length; i++) {
@@ -57,7 +57,7 @@ static bool is_news(const struct search *search)
     return !known && !imports && !shared;
 }
 
-static void report(struct search *search)
+static void report(struct ring_search *search)
 {
     struct wh_finding *finding = wh_finding_add(search->inquiry, NULL);
     search->findings++;
@@ -91,7 +91,7 @@ static void report(struct search *search)
                                "everywhere, or release one before taking the next.");
 }
 
-static void extend(struct search *search, guint length)
+static void extend(struct ring_search *search, guint length)
 {
     const struct wh_lock_step *reached = search->ring[length - 1]->taken;
     if (length == search->length) {
@@ -140,7 +140,7 @@ static void find(struct wh_inquiry *inquiry)
     }
 
     g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
-    struct search search = {.inquiry = inquiry, .links = by_held, .reported = reported};
+    struct ring_search search = {.inquiry = inquiry, .links = by_held, .reported = reported};
     for (search.length = 2; search.length <= LONGEST_RING; search.length++) {
         for (guint i = 0; i < all->len; i++) {
             search.ring[0] = &g_array_index(all, struct link, i);

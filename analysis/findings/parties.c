@@ -46,7 +46,7 @@ static uint64_t typical_ns(const struct wh_parties *ranked)
 
 static void choose(struct wh_parties *parties, const struct wh_times *times, unsigned one_in)
 {
-    g_array_append_vals(parties->list, times->entries->data, times->entries->len);
+    g_array_append_vals(parties->list, times->parties->data, times->parties->len);
     g_array_sort(parties->list, worst_first);
     uint64_t least_ns = typical_ns(parties) / one_in;
     guint kept = 0;

@@ -3,50 +3,50 @@
 /* A long freeze misses deadlines that the same time in slices would meet. */
 static const double FREEZE_WEIGHT = 2;
 
-static struct wh_instance longest_hold(const struct wh_resource *gil, enum wh_cause cause,
+static struct wh_incident longest_hold(const struct wh_resource *gil, enum wh_cause cause,
                                        const struct wh_stack *line)
 {
-    struct wh_instance worst = {0};
-    WH_EACH_IN (const struct wh_span, hold, gil->worst_holds) {
+    struct wh_incident worst = {0};
+    WH_EACH_IN (const struct wh_example, hold, gil->worst_holds) {
         const struct wh_stack *stack = hold->running_stack ? hold->running_stack : hold->stack;
         bool here = !line || wh_line_equal(line, wh_stack_user_frame(stack)) ||
                     wh_line_equal(line, wh_stack_user_frame(hold->stack));
         /* The hold may have begun long before anyone wanted the GIL. */
         uint64_t felt_ns = MIN(hold->duration_ns, hold->caused_ns);
         if (hold->cause == cause && here && felt_ns > worst.duration_ns)
-            worst = (struct wh_instance){hold->start_ns + hold->duration_ns - felt_ns, felt_ns,
+            worst = (struct wh_incident){hold->start_ns + hold->duration_ns - felt_ns, felt_ns,
                                          .holder = hold->thread, .holder_stack = stack};
     }
     return worst;
 }
 
 /* The longest time that a collection and a wait went on together. */
-static struct wh_instance longest_collection(const struct wh_resource *gil)
+static struct wh_incident longest_collection(const struct wh_resource *gil)
 {
-    struct wh_instance worst = {0};
-    WH_EACH_IN (const struct wh_span, gc, gil->process->worst_gcs) {
+    struct wh_incident worst = {0};
+    WH_EACH_IN (const struct wh_example, gc, gil->process->worst_gcs) {
         if (gc->duration_ns <= worst.duration_ns)
             break;
-        WH_EACH_IN (const struct wh_span, wait, gil->worst_waits) {
+        WH_EACH_IN (const struct wh_example, wait, gil->worst_waits) {
             uint64_t from = MAX(gc->start_ns, wait->start_ns);
             uint64_t to = MIN(gc->start_ns + gc->duration_ns, wait->start_ns + wait->duration_ns);
             if (to > from + worst.duration_ns)
-                worst = (struct wh_instance){from, to - from, .holder = gc->thread,
+                worst = (struct wh_incident){from, to - from, .holder = gc->thread,
                                              .holder_stack = gc->stack};
         }
     }
     return worst;
 }
 
-static struct wh_instance longest_pause(const struct wh_resource *gil, enum wh_cause cause,
+static struct wh_incident longest_pause(const struct wh_resource *gil, enum wh_cause cause,
                                         const struct wh_stack *line, const struct wh_times *victims)
 {
-    struct wh_instance worst =
+    struct wh_incident worst =
         cause == WH_CAUSE_GC ? longest_collection(gil) : longest_hold(gil, cause, line);
     /* One hold can have several causes, and only this one's part counts. */
     worst.duration_ns = MIN(worst.duration_ns, wh_times_most(victims));
 
-    struct wh_instance wait = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
+    struct wh_incident wait = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
     /* A stop of the world is recorded only as the others' waits. */
     bool only_evidence = wait.unfinished || (gil->kind == WH_KIND_WORLD && !worst.duration_ns);
     if (only_evidence && wait.duration_ns > worst.duration_ns)
@@ -67,7 +67,7 @@ static double proven_share(const struct wh_times *victims, const struct wh_times
 {
     /* Pauses last as long as their worst victim waited, or longer if the victims differ. */
     uint64_t paused_ns = wh_times_most(victims), core_wait_ns = 0;
-    WH_EACH_IN (const struct wh_party, holder, holders->entries)
+    WH_EACH_IN (const struct wh_party, holder, holders->parties)
         core_wait_ns += holder->thread->core_wait_ns;
     return paused_ns > core_wait_ns ? wh_share(paused_ns - core_wait_ns, paused_ns) : 0;
 }
@@ -85,7 +85,7 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
         wh_times_add(victims, blame->waiter, blame->time_ns);
     }
 
-    struct wh_instance worst = longest_pause(gil, cause, line, victims);
+    struct wh_incident worst = longest_pause(gil, cause, line, victims);
     double genuine = wh_group_core_share(holders);
     if (cause == WH_CAUSE_STALL) {
         double proven = proven_share(victims, holders);
@@ -124,7 +124,7 @@ const struct wh_thread *wh_event_loop_victim(const struct wh_finding *finding)
 char *wh_pause_effect(const struct wh_finding *finding)
 {
     char *effect = g_strdup("");
-    const struct wh_instance *worst = &finding->worst;
+    const struct wh_incident *worst = &finding->worst;
     uint64_t stopped_ns =
         wh_stopped_during(&finding->process->load, worst->start_ns, worst->duration_ns);
     /* Without the stop, it may not have been the longest. */

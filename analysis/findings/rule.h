@@ -47,7 +47,7 @@ struct wh_loss {
     const struct wh_resource *resource;
     enum wh_op op; /* by which they waited */
     const struct wh_times *victims;
-    struct wh_instance worst;
+    struct wh_incident worst;
     uint64_t waits;       /* how many there were; 0 if their number proves nothing */
     double genuine_share; /* what is not down to a lack of cores */
 };
@@ -78,7 +78,7 @@ void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct 
 /* A new array of the struct wh_open waits that had not ended when the recording did. */
 GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op);
 /* The longest wait by `op` of a thread in `victims`, with the hold that most overlaps it. */
-struct wh_instance wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
+struct wh_incident wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
                                  const struct wh_times *victims);
 /* Gives the victims the stacks at which they waited by `op`, those still waiting included. */
 void wh_locate_victims(struct wh_finding *finding, enum wh_op op);

@@ -69,7 +69,7 @@ static bool is_batch(const struct wh_resource *executor, const struct wh_times *
 {
     uint64_t tasks = executor->total[WH_OP_PUT].acquisitions;
     struct submission submission = submission_by(submitters, executor->process);
-    if (submitters->entries->len > executor->instances || submission.from_event_loop ||
+    if (submitters->parties->len > executor->instances || submission.from_event_loop ||
         wants_a_few(executor, submission, backlog_ns))
         return false;
     bool all_at_once = executor->queue.max_depth + executor->capacity >= tasks - tasks / 10;

@@ -3,22 +3,22 @@
 struct wh_times *wh_times_new(void)
 {
     struct wh_times *times = g_new0(struct wh_times, 1);
-    times->entries = g_array_new(false, false, sizeof(struct wh_party));
+    times->parties = g_array_new(false, false, sizeof(struct wh_party));
     times->positions = g_hash_table_new(NULL, NULL);
     return times;
 }
 
 void wh_times_free(struct wh_times *times)
 {
-    g_array_unref(times->entries);
+    g_array_unref(times->parties);
     g_hash_table_unref(times->positions);
     g_free(times);
 }
 
-static struct wh_party *entry_of(const struct wh_times *times, const struct wh_thread *thread)
+static struct wh_party *party_of(const struct wh_times *times, const struct wh_thread *thread)
 {
     guint position = GPOINTER_TO_UINT(g_hash_table_lookup(times->positions, thread));
-    return position ? &g_array_index(times->entries, struct wh_party, position - 1) : NULL;
+    return position ? &g_array_index(times->parties, struct wh_party, position - 1) : NULL;
 }
 
 void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64_t time_ns)
@@ -26,33 +26,33 @@ void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64
     times->total_ns += time_ns;
     if (!thread || !time_ns)
         return;
-    struct wh_party *entry = entry_of(times, thread);
-    if (entry) {
-        entry->time_ns += time_ns;
+    struct wh_party *party = party_of(times, thread);
+    if (party) {
+        party->time_ns += time_ns;
         return;
     }
     struct wh_party first = {.thread = thread, .time_ns = time_ns};
-    g_array_append_val(times->entries, first);
-    g_hash_table_insert(times->positions, (void *)thread, GUINT_TO_POINTER(times->entries->len));
+    g_array_append_val(times->parties, first);
+    g_hash_table_insert(times->positions, (void *)thread, GUINT_TO_POINTER(times->parties->len));
 }
 
 uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thread)
 {
-    const struct wh_party *entry = entry_of(times, thread);
-    return entry ? entry->time_ns : 0;
+    const struct wh_party *party = party_of(times, thread);
+    return party ? party->time_ns : 0;
 }
 
 uint64_t wh_times_most(const struct wh_times *times)
 {
     uint64_t most_ns = 0;
-    WH_EACH_IN (const struct wh_party, entry, times->entries)
-        most_ns = MAX(most_ns, entry->time_ns);
+    WH_EACH_IN (const struct wh_party, party, times->parties)
+        most_ns = MAX(most_ns, party->time_ns);
     return most_ns;
 }
 
 const struct wh_thread *wh_times_sole_thread(const struct wh_times *times)
 {
-    return times->entries->len == 1 ? g_array_index(times->entries, struct wh_party, 0).thread
+    return times->parties->len == 1 ? g_array_index(times->parties, struct wh_party, 0).thread
                                     : NULL;
 }
 

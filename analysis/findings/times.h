@@ -4,7 +4,7 @@
 #include "analysis/findings/findings.h"
 
 struct wh_times {
-    GArray *entries; /* struct wh_party, without stacks */
+    GArray *parties; /* struct wh_party, without stacks */
     GHashTable *positions;
     uint64_t total_ns; /* with the time of unknown threads */
 };

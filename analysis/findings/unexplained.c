@@ -153,7 +153,7 @@ static void rank_places(GPtrArray *places, uint64_t run_ns)
     WH_EACH (struct site, site, places) {
         if (kept && wh_share(site->place.time_ns, run_ns) < LEAST_SHARE_OF_PLACE)
             break;
-        const GArray *threads = site->threads->entries;
+        const GArray *threads = site->threads->parties;
         g_array_append_vals(site->place.threads.list, threads->data, threads->len);
         wh_rank_parties(&site->place.threads);
         kept++;

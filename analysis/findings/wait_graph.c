@@ -3,7 +3,7 @@
 struct wh_node *wh_node_add(struct wh_wait_graph *graph)
 {
     struct wh_node *node = g_new0(struct wh_node, 1);
-    node->wakers = g_ptr_array_new();
+    node->dependencies = g_ptr_array_new();
     node->waiters = g_ptr_array_new();
     g_ptr_array_add(graph->nodes, node);
     return node;
@@ -12,7 +12,7 @@ struct wh_node *wh_node_add(struct wh_wait_graph *graph)
 static void free_node(void *element)
 {
     struct wh_node *node = element;
-    g_ptr_array_unref(node->wakers);
+    g_ptr_array_unref(node->dependencies);
     g_ptr_array_unref(node->waiters);
     g_free(node);
 }
@@ -29,7 +29,7 @@ struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *
         node = wh_node_add(graph);
         node->thread = thread;
         /* One that ended before the recording has no figures. */
-        node->gone = !thread->measured || is_gone(thread, graph->snapshot->at_ns);
+        node->gone = !thread->measured || is_gone(thread, graph->moment->at_ns);
         g_hash_table_insert(graph->by_thread, (void *)thread, node);
     }
     return node;
@@ -41,7 +41,7 @@ static void mark_stuck(struct wh_wait_graph *graph)
     g_autoptr(GPtrArray) hopeful = g_ptr_array_new();
     for (guint i = 0; i < graph->nodes->len; i++) {
         struct wh_node *node = graph->nodes->pdata[i];
-        node->stuck = node->gone || node->wakers->len;
+        node->stuck = node->gone || node->dependencies->len;
         if (!node->stuck)
             g_ptr_array_add(hopeful, node);
     }
@@ -55,16 +55,16 @@ static void mark_stuck(struct wh_wait_graph *graph)
     }
 }
 
-static void read_snapshot(struct wh_wait_graph *graph)
+static void read_moment(struct wh_wait_graph *graph)
 {
-    const struct wh_snapshot *snapshot = graph->snapshot;
-    WH_EACH_IN (struct wh_open, hold, snapshot->holds) {
+    const struct wh_moment *moment = graph->moment;
+    WH_EACH_IN (struct wh_open, hold, moment->holds) {
         void *instance = GUINT_TO_POINTER(hold->instance);
         if (!g_hash_table_contains(graph->holds, instance))
             g_hash_table_insert(graph->holds, instance, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(graph->holds, instance), hold);
     }
-    WH_EACH_IN (const struct wh_open, wait, snapshot->waits) {
+    WH_EACH_IN (const struct wh_open, wait, moment->waits) {
         bool for_gil = wait->resource->category == WH_CATEGORY_GIL;
         /* Threads are read one by one: only what two keyframes show was surely so at one time. */
         if (wait->keyframes < 2 || wait->duration_ns < WH_LEAST_NS || (wait->timed && !for_gil))
@@ -78,23 +78,23 @@ static void read_snapshot(struct wh_wait_graph *graph)
     graph->standstill = !graph->process->missed[WH_LIMIT_THREADS];
     for (guint i = 0; graph->standstill && i < graph->process->threads->len; i++) {
         const struct wh_thread *thread = graph->process->threads->pdata[i];
-        if (thread->start_ns <= snapshot->at_ns && !is_gone(thread, snapshot->at_ns))
+        if (thread->start_ns <= moment->at_ns && !is_gone(thread, moment->at_ns))
             graph->standstill = wh_node_of(graph, thread)->wait || thread->native;
     }
 }
 
 struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
-                                        const struct wh_snapshot *snapshot)
+                                        const struct wh_moment *moment)
 {
     struct wh_wait_graph *graph = g_new0(struct wh_wait_graph, 1);
     graph->process = process;
-    graph->snapshot = snapshot;
+    graph->moment = moment;
     graph->nodes = g_ptr_array_new_with_free_func(free_node);
     graph->by_thread = g_hash_table_new(NULL, NULL);
     graph->holds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
-    read_snapshot(graph);
-    wh_link_wakers(graph);
+    read_moment(graph);
+    wh_link_dependencies(graph);
     mark_stuck(graph);
     return graph;
 }

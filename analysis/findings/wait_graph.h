@@ -7,11 +7,11 @@
 struct wh_node {
     const struct wh_thread *thread; /* NULL for a group */
     const struct wh_open *wait;     /* its standing wait with no timeout, or NULL */
-    GPtrArray *wakers;              /* struct wh_node; empty if it could be any thread */
+    GPtrArray *dependencies;        /* struct wh_node; empty if it could be any thread */
     GPtrArray *waiters;             /* struct wh_node: the reverse */
     bool gone;                      /* it has ended, or was left behind by a fork */
     bool stuck;
-    bool presumed; /* its waker is inferred from every other thread's being stuck */
+    bool presumed; /* its dependency is inferred from every other thread's being stuck */
 
     guint walk; /* for the user of the graph */
     bool taken;
@@ -19,7 +19,7 @@ struct wh_node {
 
 struct wh_wait_graph {
     const struct wh_process *process;
-    const struct wh_snapshot *snapshot;
+    const struct wh_moment *moment;
     GPtrArray *nodes;      /* struct wh_node */
     GHashTable *by_thread; /* to struct wh_node */
     GHashTable *holds;     /* from an instance to a GPtrArray of its struct wh_open holds */
@@ -27,7 +27,7 @@ struct wh_wait_graph {
 };
 
 struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
-                                        const struct wh_snapshot *snapshot);
+                                        const struct wh_moment *moment);
 void wh_wait_graph_free(struct wh_wait_graph *graph);
 typedef struct wh_wait_graph wh_wait_graph;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
@@ -45,4 +45,4 @@ const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const st
 /* For building it. */
 struct wh_node *wh_node_add(struct wh_wait_graph *graph);
 struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *thread);
-void wh_link_wakers(struct wh_wait_graph *graph);
+void wh_link_dependencies(struct wh_wait_graph *graph);

@@ -40,17 +40,17 @@ static void free_timer(void *pointer)
     g_free(timer);
 }
 
-struct wh_snapshot *wh_snapshot_add(struct wh_process *process)
+struct wh_moment *wh_moment_add(struct wh_process *process)
 {
-    struct wh_snapshot snapshot = {0, WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open)};
-    return add(process->snapshots, &snapshot, sizeof snapshot);
+    struct wh_moment moment = {0, WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open)};
+    return add(process->moments, &moment, sizeof moment);
 }
 
-static void free_snapshot(void *pointer)
+static void free_moment(void *pointer)
 {
-    struct wh_snapshot *snapshot = pointer;
-    WH_UNREF(g_array, snapshot->waits, snapshot->holds);
-    g_free(snapshot);
+    struct wh_moment *moment = pointer;
+    WH_UNREF(g_array, moment->waits, moment->holds);
+    g_free(moment);
 }
 
 struct wh_resource *wh_resource_add(struct wh_process *process)
@@ -61,8 +61,8 @@ struct wh_resource *wh_resource_add(struct wh_process *process)
         .waits = OWNING_ARRAY(),
         .blames = OWNING_ARRAY(),
         .blame_samples = OWNING_ARRAY(),
-        .worst_waits = WH_ARRAY_OF(struct wh_span),
-        .worst_holds = WH_ARRAY_OF(struct wh_span),
+        .worst_waits = WH_ARRAY_OF(struct wh_example),
+        .worst_holds = WH_ARRAY_OF(struct wh_example),
     };
     for (int op = 0; op < WH_OPS; op++)
         resource.total[op].op = op;
@@ -101,10 +101,10 @@ struct wh_process *wh_process_add(struct wh_recording *recording)
         .samples = OWNING_ARRAY(),
         .counting.calls = OWNING_ARRAY(),
         .lock_orders = OWNING_ARRAY(),
-        .snapshots = g_ptr_array_new_with_free_func(free_snapshot),
-        .worst_gcs = WH_ARRAY_OF(struct wh_span),
+        .moments = g_ptr_array_new_with_free_func(free_moment),
+        .worst_gcs = WH_ARRAY_OF(struct wh_example),
         .timed = WH_ARRAY_OF(struct wh_timed),
-        .timeline = WH_ARRAY_OF(struct wh_span),
+        .timeline = WH_ARRAY_OF(struct wh_example),
         .thread_ids = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .function_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .stack_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -116,7 +116,7 @@ static void free_process(void *pointer)
 {
     struct wh_process *process = pointer;
     WH_UNREF(g_ptr_array, process->argv, process->threads, process->resources, process->blockages,
-             process->samples, process->counting.calls, process->lock_orders, process->snapshots);
+             process->samples, process->counting.calls, process->lock_orders, process->moments);
     WH_UNREF(g_array, process->worst_gcs, process->timed, process->timeline);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     g_free(process);

@@ -9,16 +9,16 @@
 
 #include "analysis/model/calls.h"
 #include "analysis/model/load.h"
+#include "analysis/model/moment.h"
 #include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
-#include "analysis/model/snapshot.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
 #include "analysis/model/timer.h"
 
 struct wh_analysis_options {
     bool stopped_early; /* the program outlived the recording, so a missing end is no news */
-    bool keep_timeline; /* keep every span, state mix and queue depth; memory grows with time */
+    bool keep_timeline; /* keep every example, state mix and queue depth; memory grows with time */
     bool verbatim; /* keep whole command lines, and the strings and comments of quoted source */
 };
 
@@ -84,9 +84,9 @@ struct wh_process {
     GPtrArray *blockages;   /* struct wh_blockage, longest first */
     GPtrArray *samples;     /* struct wh_tally: thread, stack, state; longest first */
     GPtrArray *lock_orders; /* struct wh_lock_order, without repeats */
-    GPtrArray *snapshots;   /* struct wh_snapshot, oldest first */
-    GArray *worst_gcs;      /* struct wh_span, longest first */
-    GArray *timeline;       /* struct wh_span, by start; empty without keep_timeline */
+    GPtrArray *moments;     /* struct wh_moment, oldest first */
+    GArray *worst_gcs;      /* struct wh_example, longest first */
+    GArray *timeline;       /* struct wh_example, by start; empty without keep_timeline */
 
     struct wh_counting counting;
     GArray *timed; /* struct wh_timed, likewise */
@@ -135,7 +135,7 @@ void wh_recording_free(struct wh_recording *recording);
 /* These add an empty one, which is freed with the recording. */
 struct wh_process *wh_process_add(struct wh_recording *recording);
 struct wh_resource *wh_resource_add(struct wh_process *process);
-struct wh_snapshot *wh_snapshot_add(struct wh_process *process);
+struct wh_moment *wh_moment_add(struct wh_process *process);
 struct wh_timer *wh_timer_add(struct wh_recording *recording);
 void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

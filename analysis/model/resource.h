@@ -4,19 +4,13 @@
 #include "analysis/model/histogram.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
+#include "probes/traits.h"
 
 enum {
     WH_OPS = WH_COUNT_OF(op),
-    /* The worst spans of each sort are kept, and beyond those each thread's worst. */
+    /* The worst examples of each sort are kept, and beyond those each thread's worst. */
     WH_WORST_KEPT = 16,
     WH_WORST_THREADS = 256,
-};
-
-enum wh_category {
-    WH_CATEGORY_GIL, /* and stop-the-world */
-    WH_CATEGORY_LOCK,
-    WH_CATEGORY_QUEUE,
-    WH_CATEGORY_SYNC,
 };
 
 /* One thread's dealings with a resource by one op. docs/events.md explains the figures. */
@@ -43,16 +37,16 @@ struct wh_tally {
     uint64_t count, time_ns;
 };
 
-enum wh_span_type {
-    WH_SPAN_WAIT,
-    WH_SPAN_HOLD,
-    WH_SPAN_STRETCH,
-    WH_SPAN_GC,
+enum wh_example_type {
+    WH_EXAMPLE_WAIT,
+    WH_EXAMPLE_HOLD,
+    WH_EXAMPLE_STRETCH,
+    WH_EXAMPLE_GC,
 };
 
 /* One wait, hold, stretch or collection. These are examples: never add them up. */
-struct wh_span {
-    enum wh_span_type type;
+struct wh_example {
+    enum wh_example_type type;
     enum wh_op op;
     enum wh_state state;
     enum wh_cause cause;
@@ -117,8 +111,8 @@ struct wh_resource {
     GPtrArray *blames;
     /* struct wh_tally: thread (the holder), op, stack, cause, state, activity, waits_for */
     GPtrArray *blame_samples;
-    GArray *worst_waits; /* struct wh_span: the worst of each op */
-    GArray *worst_holds; /* struct wh_span: the worst of each cause, by caused_ns */
+    GArray *worst_waits; /* struct wh_example: the worst of each op */
+    GArray *worst_holds; /* struct wh_example: the worst of each cause, by caused_ns */
 };
 
 int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */

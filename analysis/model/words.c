@@ -57,7 +57,7 @@ const char *wh_plural(uint64_t count, const char *ending)
     return count == 1 ? "" : ending;
 }
 
-#define LABEL(constant, label) #label,
+#define LABEL(constant, label, ...) #label,
 #define DEFINE_NAMER(name)                                               \
     const char *wh_##name##_name(enum wh_##name value)                   \
     {                                                                    \

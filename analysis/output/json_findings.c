@@ -44,7 +44,7 @@ static json_t *edges_json(const GArray *edges)
     return list;
 }
 
-static json_t *instance_json(const struct wh_instance *worst)
+static json_t *instance_json(const struct wh_incident *worst)
 {
     if (!worst->duration_ns)
         return json_null();

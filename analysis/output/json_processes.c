@@ -114,13 +114,13 @@ json_t *wh_json_gc(const struct wh_process *process)
     WH_SET(object, "longest_ns", wh_json_number_if(process->gc.longest_ns, process->gc.longest_ns));
     json_t *worst = json_array();
     for (guint i = 0; i < MIN(process->worst_gcs->len, WH_WORST_KEPT); i++) {
-        const struct wh_span *span = &g_array_index(process->worst_gcs, struct wh_span, i);
+        const struct wh_example *example = &g_array_index(process->worst_gcs, struct wh_example, i);
         json_t *pause = json_object();
-        WH_SET(pause, "thread", wh_json_text(span->thread->name));
-        WH_SET(pause, "generation", wh_json_number(span->generation));
-        WH_SET(pause, "start_ns", wh_json_number(span->start_ns));
-        WH_SET(pause, "duration_ns", wh_json_number(span->duration_ns));
-        WH_SET(pause, "at", wh_json_frame(wh_stack_user_frame(span->stack)));
+        WH_SET(pause, "thread", wh_json_text(example->thread->name));
+        WH_SET(pause, "generation", wh_json_number(example->generation));
+        WH_SET(pause, "start_ns", wh_json_number(example->start_ns));
+        WH_SET(pause, "duration_ns", wh_json_number(example->duration_ns));
+        WH_SET(pause, "at", wh_json_frame(wh_stack_user_frame(example->stack)));
         json_array_append_new(worst, pause);
     }
     WH_SET(object, "worst", worst);

@@ -97,10 +97,10 @@ static void print_groups(const struct wh_table *table, struct wh_text *text, int
     for (size_t i = 0; i < table->count; i++) {
         const char *group = table->columns[i].group;
         if (group && *group) {
-            int span = table->widths[i];
+            int width = table->widths[i];
             for (size_t next = i + 1; next < table->count && !table->columns[next].group; next++)
-                span += gap + table->widths[next];
-            int spare = span - wh_text_width(group);
+                width += gap + table->widths[next];
+            int spare = width - wh_text_width(group);
             g_autoptr(GString) label = g_string_new(group);
             for (int added = 0; added < spare; added++) {
                 const char *filler = added < 2 ? " " : "─";

@@ -90,16 +90,16 @@ static void put_process_title(struct wh_text *text, const struct wh_process *pro
 
 static void put_process(struct wh_text *text, const struct wh_process *process)
 {
-    g_autoptr(wh_pooling) pooling = wh_pool_threads(process, text->options.unfold);
+    g_autoptr(wh_crews) crews = wh_crews_of(process, text->options.unfold);
     wh_text_end_line(text);
     for (int column = 0; process->recording->processes->len > 1 && column < WH_TEXT_WIDTH; column++)
         g_string_append(text->out, column + 1 < WH_TEXT_WIDTH ? "═" : "═\n");
     put_process_title(text, process, 0);
     wh_text_verdicts(text, process);
-    wh_text_threads(text, pooling);
+    wh_text_threads(text, crews);
     wh_text_locks(text, process);
     wh_text_queues(text, process);
-    wh_text_blockages(text, pooling);
+    wh_text_blockages(text, crews);
 }
 
 static void put_processes(struct wh_text *text, const struct wh_recording *recording)

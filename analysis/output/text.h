@@ -1,7 +1,7 @@
 /* What the parts of the text report share. */
 #pragma once
 
-#include "analysis/model/pools.h"
+#include "analysis/model/crews.h"
 #include "analysis/output/output.h"
 
 enum {
@@ -54,7 +54,7 @@ void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
 void wh_text_timers(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_verdicts(struct wh_text *text, const struct wh_process *process);
-void wh_text_threads(struct wh_text *text, const struct wh_pooling *pooling);
+void wh_text_threads(struct wh_text *text, const struct wh_crews *crews);
 void wh_text_locks(struct wh_text *text, const struct wh_process *process);
 void wh_text_queues(struct wh_text *text, const struct wh_process *process);
-void wh_text_blockages(struct wh_text *text, const struct wh_pooling *pooling);
+void wh_text_blockages(struct wh_text *text, const struct wh_crews *crews);

@@ -41,7 +41,7 @@ static void add_blockage(struct wh_table *table, const struct wh_blockage *block
     wh_table_cell(table, WH_STYLE_PLAIN, "%s", doing);
 }
 
-void wh_text_blockages(struct wh_text *text, const struct wh_pooling *pooling)
+void wh_text_blockages(struct wh_text *text, const struct wh_crews *crews)
 {
     static const struct wh_column columns[] = {
         {"", "holder", true}, {"", "blocked", true},           {"", "for", false},
@@ -50,7 +50,7 @@ void wh_text_blockages(struct wh_text *text, const struct wh_pooling *pooling)
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     guint shown = 0;
     uint64_t rest_ns = 0;
-    WH_EACH (struct wh_blockage, blockage, pooling->blockages) {
+    WH_EACH (struct wh_blockage, blockage, crews->blockages) {
         if (text->options.unfold || (shown < MOST_ROWS && blockage->time_ns >= QUIET_NS)) {
             add_blockage(table, blockage);
             shown++;
@@ -63,5 +63,5 @@ void wh_text_blockages(struct wh_text *text, const struct wh_pooling *pooling)
     wh_table_print(table, text);
     if (shown && rest_ns)
         wh_text_line(text, WH_STYLE_DIM, 2, "and %s more, for %s in all",
-                     wh_count(pooling->blockages->len - shown).text, wh_duration(rest_ns).text);
+                     wh_count(crews->blockages->len - shown).text, wh_duration(rest_ns).text);
 }

@@ -11,11 +11,11 @@ enum {
     MOST_TIMED = 20000,
     MOST_SPARED = 5000,
 };
-static const guint MOST_SPANS[WH_SPAN_TYPES] = {
-    [WH_SPAN_STRETCH] = 100000,
-    [WH_SPAN_WAIT] = 50000,
-    [WH_SPAN_HOLD] = 40000,
-    [WH_SPAN_GC] = 10000,
+static const guint MOST_EXAMPLES[WH_EXAMPLE_TYPES] = {
+    [WH_EXAMPLE_STRETCH] = 100000,
+    [WH_EXAMPLE_WAIT] = 50000,
+    [WH_EXAMPLE_HOLD] = 40000,
+    [WH_EXAMPLE_GC] = 10000,
 };
 
 static int largest_first(const void *a, const void *b)
@@ -72,32 +72,33 @@ static GHashTable *choose_spared(const struct wh_report *report)
 {
     GHashTable *spared = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_finding, finding, report->findings) {
-        const struct wh_instance *worst = &finding->worst;
-        WH_EACH_IN (struct wh_span, span, finding->process->timeline) {
-            if (span->start_ns >= worst->start_ns + worst->duration_ns ||
+        const struct wh_incident *worst = &finding->worst;
+        WH_EACH_IN (struct wh_example, example, finding->process->timeline) {
+            if (example->start_ns >= worst->start_ns + worst->duration_ns ||
                 g_hash_table_size(spared) == MOST_SPARED)
                 break;
-            bool involved = span->thread == worst->waiter || span->thread == worst->holder ||
-                            (span->type == WH_SPAN_HOLD && span->resource == finding->resource);
-            if (involved && wh_span_end(span) > worst->start_ns)
-                g_hash_table_add(spared, span);
+            bool involved =
+                example->thread == worst->waiter || example->thread == worst->holder ||
+                (example->type == WH_EXAMPLE_HOLD && example->resource == finding->resource);
+            if (involved && wh_example_end(example) > worst->start_ns)
+                g_hash_table_add(spared, example);
         }
     }
     return spared;
 }
 
 static uint64_t least_duration(const struct wh_recording *recording, GHashTable *threads,
-                               enum wh_span_type type)
+                               enum wh_example_type type)
 {
     g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     WH_EACH (struct wh_process, process, recording->processes) {
-        WH_EACH_IN (struct wh_span, span, process->timeline) {
-            if (span->type == type &&
-                (type == WH_SPAN_HOLD || g_hash_table_contains(threads, span->thread)))
-                g_array_append_val(durations, span->duration_ns);
+        WH_EACH_IN (struct wh_example, example, process->timeline) {
+            if (example->type == type &&
+                (type == WH_EXAMPLE_HOLD || g_hash_table_contains(threads, example->thread)))
+                g_array_append_val(durations, example->duration_ns);
         }
     }
-    return wh_least_kept(durations, MOST_SPANS[type]);
+    return wh_least_kept(durations, MOST_EXAMPLES[type]);
 }
 
 static uint64_t least_timed(const struct wh_recording *recording)
@@ -113,7 +114,7 @@ static uint64_t least_timed(const struct wh_recording *recording)
 struct wh_detail wh_detail_for_page(const struct wh_report *report)
 {
     struct wh_detail detail = {.threads = choose_threads(report), .spared = choose_spared(report)};
-    for (int type = 0; type < WH_SPAN_TYPES; type++)
+    for (int type = 0; type < WH_EXAMPLE_TYPES; type++)
         detail.least_ns[type] = least_duration(report->recording, detail.threads, type);
     detail.least_timed_ns = least_timed(report->recording);
     uint64_t mixes = 0;

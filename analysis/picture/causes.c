@@ -4,26 +4,26 @@
 #include "analysis/model/each.h"
 #include "analysis/model/numbers.h"
 
-static int by_instance(const struct wh_span *a, const struct wh_span *b)
+static int by_instance(const struct wh_example *a, const struct wh_example *b)
 {
     return WH_COMPARE(a->resource->id, b->resource->id) ?: WH_COMPARE(a->instance, b->instance);
 }
 
 static int by_instance_and_start(const void *first, const void *second)
 {
-    const struct wh_span *a = &((const struct wh_bar *)first)->span;
-    const struct wh_span *b = &((const struct wh_bar *)second)->span;
+    const struct wh_example *a = &((const struct wh_bar *)first)->example;
+    const struct wh_example *b = &((const struct wh_bar *)second)->example;
     return by_instance(a, b) ?: WH_COMPARE(a->start_ns, b->start_ns);
 }
 
 /* The first hold of the wait's instance whose entry in `moments` is past `moment_ns`. */
-static guint search(const GArray *holds, const struct wh_span *wait, const uint64_t *moments,
+static guint search(const GArray *holds, const struct wh_example *wait, const uint64_t *moments,
                     uint64_t moment_ns)
 {
     guint low = 0;
     for (guint high = holds->len; low < high;) {
         guint middle = (low + high) / 2;
-        int order = by_instance(&g_array_index(holds, struct wh_bar, middle).span, wait);
+        int order = by_instance(&g_array_index(holds, struct wh_bar, middle).example, wait);
         if (order < 0 || (order == 0 && moments[middle] <= moment_ns))
             low = middle + 1;
         else
@@ -41,29 +41,30 @@ void wh_link_causes(struct wh_timeline *timeline)
     g_autofree uint64_t *latest_ends = g_new(uint64_t, holds->len + 1);
     for (guint i = 0; i < holds->len; i++) {
         const struct wh_bar *hold = &g_array_index(holds, struct wh_bar, i);
-        bool continues = i && by_instance(&hold[-1].span, &hold->span) == 0;
-        starts[i] = hold->span.start_ns;
-        latest_ends[i] = MAX(wh_span_end(&hold->span), continues ? latest_ends[i - 1] : 0);
+        bool continues = i && by_instance(&hold[-1].example, &hold->example) == 0;
+        starts[i] = hold->example.start_ns;
+        latest_ends[i] = MAX(wh_example_end(&hold->example), continues ? latest_ends[i - 1] : 0);
     }
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
         WH_EACH_IN (struct wh_bar, wait, lane->waits) {
-            if (wait->span.op != WH_OP_ACQUIRE)
+            if (wait->example.op != WH_OP_ACQUIRE)
                 continue; /* Condition.wait is not a wait for the Condition's lock */
-            wait->first_hold = search(holds, &wait->span, latest_ends, wait->span.start_ns);
-            wait->end_hold = search(holds, &wait->span, starts, wh_span_end(&wait->span) - 1);
+            wait->first_hold = search(holds, &wait->example, latest_ends, wait->example.start_ns);
+            wait->end_hold =
+                search(holds, &wait->example, starts, wh_example_end(&wait->example) - 1);
         }
     }
 }
 
 const struct wh_bar *wh_last_hold_of(const struct wh_timeline *timeline, const struct wh_bar *wait)
 {
-    if (wait->unfinished || wait->span.gave_up)
+    if (wait->unfinished || wait->example.gave_up)
         return NULL;
     for (guint i = wait->end_hold; i > wait->first_hold; i--) {
         const struct wh_bar *hold = &g_array_index(timeline->holds, struct wh_bar, i - 1);
-        uint64_t release_ns = wh_span_end(&hold->span);
-        if (hold->span.thread != wait->span.thread && !hold->unfinished &&
-            release_ns > wait->span.start_ns && release_ns <= wh_span_end(&wait->span))
+        uint64_t release_ns = wh_example_end(&hold->example);
+        if (hold->example.thread != wait->example.thread && !hold->unfinished &&
+            release_ns > wait->example.start_ns && release_ns <= wh_example_end(&wait->example))
             return hold;
     }
     return NULL;
@@ -74,9 +75,10 @@ struct wh_causes wh_causes_of(const struct wh_timeline *timeline, const struct w
     struct wh_causes causes = {0};
     uint64_t longest_ns = 0;
     for (guint i = wait->first_hold; i < wait->end_hold; i++) {
-        const struct wh_span *hold = &g_array_index(timeline->holds, struct wh_bar, i).span;
-        uint64_t shared_ns = wh_overlap(wait->span.start_ns, wh_span_end(&wait->span), hold);
-        if (!shared_ns || hold->thread == wait->span.thread)
+        const struct wh_example *hold = &g_array_index(timeline->holds, struct wh_bar, i).example;
+        uint64_t shared_ns =
+            wh_overlap(wait->example.start_ns, wh_example_end(&wait->example), hold);
+        if (!shared_ns || hold->thread == wait->example.thread)
             continue;
         causes.count++;
         if (shared_ns > longest_ns) {

@@ -24,14 +24,14 @@ int wh_edge_awaited(const GArray *edges, guint index)
 
 /* Adds the thread's wait that shares most with the instance. A NULL resource is any. */
 static void add_wait(GArray *found, const struct wh_timeline *timeline,
-                     const struct wh_instance *instance, const struct wh_thread *thread,
+                     const struct wh_incident *instance, const struct wh_thread *thread,
                      const struct wh_resource *resource)
 {
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
         struct wh_lane_wait best = {thread, 0};
         uint64_t most_ns = 0;
         for (guint i = 0; lane->thread == thread && i < lane->waits->len; i++) {
-            const struct wh_span *wait = &g_array_index(lane->waits, struct wh_bar, i).span;
+            const struct wh_example *wait = &g_array_index(lane->waits, struct wh_bar, i).example;
             uint64_t shared_ns =
                 wh_overlap(instance->start_ns, instance->start_ns + instance->duration_ns, wait);
             if (shared_ns > most_ns && (!resource || wait->resource == resource)) {

@@ -1,7 +1,7 @@
 #include "analysis/picture/matrix.h"
 
+#include "analysis/model/crews.h"
 #include "analysis/model/each.h"
-#include "analysis/model/pools.h"
 
 enum {
     OTHERS = WH_MATRIX_SIDE - 1
@@ -26,11 +26,11 @@ static int oldest_first(const void *a, const void *b)
 
 void wh_matrix_of(const struct wh_process *process, struct wh_matrix *matrix)
 {
-    *matrix = (struct wh_matrix){.pooled = process->threads->len > OTHERS};
-    g_autoptr(wh_pooling) pooling = wh_pool_threads(process, !matrix->pooled);
+    *matrix = (struct wh_matrix){.in_crews = process->threads->len > OTHERS};
+    g_autoptr(wh_crews) crews = wh_crews_of(process, !matrix->in_crews);
     g_autoptr(GPtrArray) parties = g_ptr_array_new();
     bool has_others = false;
-    WH_EACH (struct wh_blockage, blockage, pooling->blockages) {
+    WH_EACH (struct wh_blockage, blockage, crews->blockages) {
         has_others |= place_of(parties, blockage->holder) == OTHERS;
         has_others |= place_of(parties, blockage->waiter) == OTHERS;
     }
@@ -40,7 +40,7 @@ void wh_matrix_of(const struct wh_process *process, struct wh_matrix *matrix)
     if (has_others)
         matrix->names[matrix->size++] = "(others)";
 
-    WH_EACH (struct wh_blockage, blockage, pooling->blockages) {
+    WH_EACH (struct wh_blockage, blockage, crews->blockages) {
         guint holder = MIN(place_of(parties, blockage->holder), matrix->size - 1);
         guint waiter = MIN(place_of(parties, blockage->waiter), matrix->size - 1);
         struct wh_matrix_cell *cell = &matrix->cells[holder][waiter];

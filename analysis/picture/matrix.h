@@ -12,10 +12,10 @@ struct wh_matrix_cell {
     const struct wh_resource *chiefly; /* NULL while time_ns is 0 */
 };
 
-/* Threads are pooled if they do not fit. If pools do not either, the last party is "(others)". */
+/* Threads are in_crews if they do not fit. If crews do not either, the last party is "(others)". */
 struct wh_matrix {
     guint size;
-    bool pooled;
+    bool in_crews;
     const char *names[WH_MATRIX_SIDE];
     struct wh_matrix_cell cells[WH_MATRIX_SIDE][WH_MATRIX_SIDE]; /* by holder, then waiter */
 };

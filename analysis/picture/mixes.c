@@ -72,13 +72,13 @@ void wh_mix_lane(struct wh_lane *lane, guint stride)
         mix.end_ns = mix.start_ns + total_of(mix.time_ns);
 
         while (passed < lane->stretches->len &&
-               wh_span_end(&stretches[passed].span) <= mix.start_ns)
+               wh_example_end(&stretches[passed].example) <= mix.start_ns)
             passed++;
         uint64_t covered_ns = 0;
-        for (guint i = passed; i < lane->stretches->len && stretches[i].span.start_ns < mix.end_ns;
-             i++) {
-            uint64_t overlap_ns = wh_overlap(mix.start_ns, mix.end_ns, &stretches[i].span);
-            take_away(&mix, stretches[i].span.state, overlap_ns);
+        for (guint i = passed;
+             i < lane->stretches->len && stretches[i].example.start_ns < mix.end_ns; i++) {
+            uint64_t overlap_ns = wh_overlap(mix.start_ns, mix.end_ns, &stretches[i].example);
+            take_away(&mix, stretches[i].example.state, overlap_ns);
             covered_ns += overlap_ns;
         }
         /* The commonest sample may be a stretch's, unless they are a small part of the time. */
@@ -100,16 +100,16 @@ GArray *wh_gil_mixes(const struct wh_timeline *timeline, guint most)
             bins, &(struct wh_mix){at_ns, .end_ns = MIN(at_ns + width_ns, process->end_ns)}, 1);
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
         WH_EACH_IN (struct wh_mix, mix, lane->mixes) {
-            struct wh_span span = {.start_ns = mix->start_ns,
-                                   .duration_ns = mix->end_ns - mix->start_ns};
-            double share = (double)mix->time_ns[WH_GIL_HELD] / (double)span.duration_ns;
+            struct wh_example example = {.start_ns = mix->start_ns,
+                                         .duration_ns = mix->end_ns - mix->start_ns};
+            double share = (double)mix->time_ns[WH_GIL_HELD] / (double)example.duration_ns;
             for (uint64_t i = wh_minus(mix->start_ns, process->start_ns) / width_ns; i < bins->len;
                  i++) {
                 struct wh_mix *bin = &g_array_index(bins, struct wh_mix, i);
                 if (bin->start_ns >= mix->end_ns)
                     break;
                 bin->time_ns[WH_GIL_HELD] +=
-                    (uint64_t)(share * (double)wh_overlap(bin->start_ns, bin->end_ns, &span));
+                    (uint64_t)(share * (double)wh_overlap(bin->start_ns, bin->end_ns, &example));
             }
         }
     }

@@ -3,20 +3,21 @@
 #include "analysis/model/each.h"
 
 /* Walks the bars of one sort, which follow each other. */
-struct walk {
+struct bar_cursor {
     const struct wh_bar **next, **end;
 };
 
 /* The bar at this moment, or NULL. Brings `until_ns` down to when that changes. */
-static const struct wh_bar *bar_at(struct walk *walk, uint64_t at_ns, uint64_t *until_ns)
+static const struct wh_bar *bar_at(struct bar_cursor *walk, uint64_t at_ns, uint64_t *until_ns)
 {
-    while (walk->next < walk->end && wh_span_end(&(*walk->next)->span) <= at_ns)
+    while (walk->next < walk->end && wh_example_end(&(*walk->next)->example) <= at_ns)
         walk->next++;
     if (walk->next == walk->end)
         return NULL;
-    const struct wh_span *span = &(*walk->next)->span;
-    *until_ns = MIN(*until_ns, span->start_ns > at_ns ? span->start_ns : wh_span_end(span));
-    return span->start_ns > at_ns ? NULL : *walk->next;
+    const struct wh_example *example = &(*walk->next)->example;
+    *until_ns =
+        MIN(*until_ns, example->start_ns > at_ns ? example->start_ns : wh_example_end(example));
+    return example->start_ns > at_ns ? NULL : *walk->next;
 }
 
 static const struct wh_mix *mix_at(const GArray *mixes, guint *next, uint64_t at_ns,
@@ -69,11 +70,11 @@ GArray *wh_slice_lane(const struct wh_lane *lane)
     WH_EACH_IN (struct wh_bar, stretch, lane->stretches)
         g_ptr_array_add(bars[STRETCHES], stretch);
     WH_EACH_IN (struct wh_bar, wait, lane->waits)
-        g_ptr_array_add(bars[wait->span.state == WH_GIL_WAIT ? GIL_WAITS : OTHER_WAITS], wait);
-    struct walk walks[SORTS];
+        g_ptr_array_add(bars[wait->example.state == WH_GIL_WAIT ? GIL_WAITS : OTHER_WAITS], wait);
+    struct bar_cursor walks[SORTS];
     for (int sort = 0; sort < SORTS; sort++) {
         const struct wh_bar **first = (const struct wh_bar **)bars[sort]->pdata;
-        walks[sort] = (struct walk){first, first ? first + bars[sort]->len : NULL};
+        walks[sort] = (struct bar_cursor){first, first ? first + bars[sort]->len : NULL};
     }
 
     GArray *slices = g_array_new(FALSE, FALSE, sizeof(struct wh_slice));
@@ -85,10 +86,10 @@ GArray *wh_slice_lane(const struct wh_lane *lane)
         for (int sort = 0; sort < SORTS; sort++) {
             const struct wh_bar *bar = bar_at(&walks[sort], at_ns, &slice.end_ns);
             if (bar && !known)
-                slice.state = bar->span.state;
+                slice.state = bar->example.state;
             if (bar && sort == STRETCHES)
-                slice.sampled_stack = bar->span.stack;
-            if (bar && sort != STRETCHES && bar->span.state == slice.state)
+                slice.sampled_stack = bar->example.stack;
+            if (bar && sort != STRETCHES && bar->example.state == slice.state)
                 slice.wait = bar;
             known |= bar != NULL;
         }

@@ -19,29 +19,30 @@ static void free_lane(void *pointer)
     g_free(lane);
 }
 
-/* A span can have begun before its thread was recorded. */
+/* An example can have begun before its thread was recorded. */
 static void place(struct wh_timeline *timeline, GHashTable *lanes, struct wh_bar bar)
 {
-    struct wh_span *span = &bar.span;
-    uint64_t end_ns = MIN(wh_span_end(span), timeline->process->recording->duration_ns);
-    span->start_ns = MAX(span->start_ns, span->thread->measured ? span->thread->start_ns
-                                                                : timeline->process->start_ns);
-    span->duration_ns = wh_minus(end_ns, span->start_ns);
-    if (!span->duration_ns)
+    struct wh_example *example = &bar.example;
+    uint64_t end_ns = MIN(wh_example_end(example), timeline->process->recording->duration_ns);
+    example->start_ns =
+        MAX(example->start_ns,
+            example->thread->measured ? example->thread->start_ns : timeline->process->start_ns);
+    example->duration_ns = wh_minus(end_ns, example->start_ns);
+    if (!example->duration_ns)
         return;
-    struct wh_lane *lane = g_hash_table_lookup(lanes, span->thread);
-    if (span->type == WH_SPAN_HOLD)
+    struct wh_lane *lane = g_hash_table_lookup(lanes, example->thread);
+    if (example->type == WH_EXAMPLE_HOLD)
         g_array_append_val(timeline->holds, bar);
-    else if (lane && span->type == WH_SPAN_WAIT)
+    else if (lane && example->type == WH_EXAMPLE_WAIT)
         g_array_append_val(lane->waits, bar);
     else if (lane)
-        g_array_append_val(span->type == WH_SPAN_GC ? lane->gcs : lane->stretches, bar);
+        g_array_append_val(example->type == WH_EXAMPLE_GC ? lane->gcs : lane->stretches, bar);
 }
 
-static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_span_type type,
+static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_example_type type,
                        const struct wh_open *open, uint64_t at_ns)
 {
-    struct wh_span span = {
+    struct wh_example example = {
         .type = type,
         .op = open->op,
         .state = open->state,
@@ -54,7 +55,7 @@ static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_
         .running_stack = open->running_stack,
         .waker = open->holder,
     };
-    place(timeline, lanes, (struct wh_bar){span, .unfinished = true});
+    place(timeline, lanes, (struct wh_bar){example, .unfinished = true});
 }
 
 /* A stretch is sent when it ends, so one that a single open wait accounts for is added here. */
@@ -65,19 +66,19 @@ static void add_open_stretch(struct wh_lane *lane)
     if (!count || !waits[count - 1].unfinished || (count > 1 && waits[count - 2].unfinished))
         return;
     struct wh_bar stretch = waits[count - 1];
-    uint64_t end_ns = MIN(wh_span_end(&stretch.span), lane->thread->end_ns);
+    uint64_t end_ns = MIN(wh_example_end(&stretch.example), lane->thread->end_ns);
     WH_EACH_IN (struct wh_bar, earlier, lane->stretches)
-        stretch.span.start_ns = MAX(stretch.span.start_ns, wh_span_end(&earlier->span));
-    stretch.span.type = WH_SPAN_STRETCH;
-    stretch.span.duration_ns = wh_minus(end_ns, stretch.span.start_ns);
-    if (stretch.span.duration_ns)
+        stretch.example.start_ns = MAX(stretch.example.start_ns, wh_example_end(&earlier->example));
+    stretch.example.type = WH_EXAMPLE_STRETCH;
+    stretch.example.duration_ns = wh_minus(end_ns, stretch.example.start_ns);
+    if (stretch.example.duration_ns)
         g_array_append_val(lane->stretches, stretch);
 }
 
 static int earliest_first(const void *a, const void *b)
 {
-    return WH_COMPARE(((const struct wh_bar *)a)->span.start_ns,
-                      ((const struct wh_bar *)b)->span.start_ns);
+    return WH_COMPARE(((const struct wh_bar *)a)->example.start_ns,
+                      ((const struct wh_bar *)b)->example.start_ns);
 }
 
 struct wh_timeline *wh_timeline_new(const struct wh_process *process,
@@ -101,12 +102,12 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
         g_hash_table_insert(lanes, thread, lane);
     }
 
-    WH_EACH_IN (struct wh_span, span, process->timeline) {
-        if (span->duration_ns >= detail->least_ns[span->type] ||
-            (detail->spared && g_hash_table_contains(detail->spared, span)))
-            place(timeline, lanes, (struct wh_bar){.span = *span});
+    WH_EACH_IN (struct wh_example, example, process->timeline) {
+        if (example->duration_ns >= detail->least_ns[example->type] ||
+            (detail->spared && g_hash_table_contains(detail->spared, example)))
+            place(timeline, lanes, (struct wh_bar){.example = *example});
         else
-            timeline->left_out[span->type]++;
+            timeline->left_out[example->type]++;
     }
     WH_EACH_IN (struct wh_timed, timed, process->timed) {
         struct wh_lane *lane = g_hash_table_lookup(lanes, timed->thread);
@@ -115,12 +116,12 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
         else if (lane)
             g_array_append_vals(lane->timed, timed, 1);
     }
-    const struct wh_snapshot *last = process->snapshots->pdata[process->snapshots->len - 1];
+    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)
-        place_open(timeline, lanes, WH_SPAN_WAIT, wait, last->at_ns);
+        place_open(timeline, lanes, WH_EXAMPLE_WAIT, wait, last->at_ns);
     WH_EACH_IN (struct wh_open, hold, last->holds) {
         if (!hold->loan)
-            place_open(timeline, lanes, WH_SPAN_HOLD, hold, last->at_ns);
+            place_open(timeline, lanes, WH_EXAMPLE_HOLD, hold, last->at_ns);
     }
 
     WH_EACH (struct wh_lane, lane, timeline->lanes) {

@@ -4,20 +4,20 @@
 #include "analysis/model/model.h"
 
 enum {
-    WH_SPAN_TYPES = WH_SPAN_GC + 1
+    WH_EXAMPLE_TYPES = WH_EXAMPLE_GC + 1
 };
 
 /* How much to keep. All zero keeps everything. */
 struct wh_detail {
-    uint64_t least_ns[WH_SPAN_TYPES]; /* shorter spans are left out, unless they are spared */
+    uint64_t least_ns[WH_EXAMPLE_TYPES]; /* shorter examples are left out, unless they are spared */
     uint64_t least_timed_ns;
-    GHashTable *spared;  /* a set of struct wh_span, or NULL */
+    GHashTable *spared;  /* a set of struct wh_example, or NULL */
     GHashTable *threads; /* the set that gets lanes, or NULL for all */
     guint stride;        /* how many keyframes make one mix */
 };
 
 struct wh_bar {
-    struct wh_span span;
+    struct wh_example example;
     /* It was still open when the recording ended. A wait's `waker` is then whom it waits for. */
     bool unfinished;
     /* Waits only: the range of the timeline's `holds` in which to look for its causes. */
@@ -42,7 +42,7 @@ struct wh_timeline {
     const struct wh_process *process;
     GPtrArray *lanes; /* struct wh_lane, oldest first */
     GArray *holds;    /* struct wh_bar, by resource, instance and start */
-    uint64_t left_out[WH_SPAN_TYPES], timed_left_out;
+    uint64_t left_out[WH_EXAMPLE_TYPES], timed_left_out;
 };
 
 struct wh_timeline *wh_timeline_new(const struct wh_process *process,
@@ -52,21 +52,22 @@ void wh_timeline_free(struct wh_timeline *timeline);
 typedef struct wh_timeline wh_timeline;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_timeline, wh_timeline_free)
 
-static inline uint64_t wh_span_end(const struct wh_span *span)
+static inline uint64_t wh_example_end(const struct wh_example *example)
 {
-    return span->start_ns + span->duration_ns;
+    return example->start_ns + example->duration_ns;
 }
 
 /* For a wait that has a waker. */
-static inline uint64_t wh_woken_at(const struct wh_span *wait)
+static inline uint64_t wh_woken_at(const struct wh_example *wait)
 {
-    return wh_span_end(wait) - MIN(wait->awake_ns, wait->duration_ns);
+    return wh_example_end(wait) - MIN(wait->awake_ns, wait->duration_ns);
 }
 
-static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns, const struct wh_span *span)
+static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns,
+                                  const struct wh_example *example)
 {
-    uint64_t from = MAX(start_ns, span->start_ns);
-    uint64_t to = MIN(end_ns, wh_span_end(span));
+    uint64_t from = MAX(start_ns, example->start_ns);
+    uint64_t to = MIN(end_ns, wh_example_end(example));
     return to > from ? to - from : 0;
 }
 

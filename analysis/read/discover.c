@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct search {
+struct folder_search {
     struct wh_builder *builder;
     GHashTable *visited; /* folders, by device and inode */
     GHashTable *traces;  /* by UUID */
@@ -41,7 +41,7 @@ static bool is_named_like_stream(const char *name)
     return number && number[1] && !number[1 + strspn(number + 1, "0123456789")];
 }
 
-static void say_unreadable(struct search *search, const char *path, const char *reason)
+static void say_unreadable(struct folder_search *search, const char *path, const char *reason)
 {
     search->saw_trace = true;
     wh_builder_damage(search->builder, "unreadable",
@@ -51,7 +51,7 @@ static void say_unreadable(struct search *search, const char *path, const char *
 }
 
 /* Returns whether the file is, or was, a stream with events. */
-static bool add_file(struct search *search, struct wh_chunk *chunk, const char *path,
+static bool add_file(struct folder_search *search, struct wh_chunk *chunk, const char *path,
                      bool has_metadata)
 {
     struct wh_stream_file *file = wh_stream_file_scan(path);
@@ -93,7 +93,7 @@ bool wh_chunk_use_spare(struct wh_chunk *chunk)
     return true;
 }
 
-static bool declares_whoheld(struct search *search, struct wh_chunk *chunk)
+static bool declares_whoheld(struct folder_search *search, struct wh_chunk *chunk)
 {
     g_autofree char *path = g_build_filename(chunk->path, "metadata", NULL);
     enum wh_metadata metadata = wh_metadata_check(path);
@@ -112,7 +112,7 @@ static bool declares_whoheld(struct search *search, struct wh_chunk *chunk)
     return metadata == WH_METADATA_OURS || metadata == WH_METADATA_TOO_NEW;
 }
 
-static void add_chunk(struct search *search, struct wh_chunk *chunk)
+static void add_chunk(struct folder_search *search, struct wh_chunk *chunk)
 {
     const struct wh_stream_file *first = chunk->files->pdata[0];
     g_autoptr(GBytes) uuid = g_bytes_new(first->uuid, WH_UUID_BYTES);
@@ -125,7 +125,8 @@ static void add_chunk(struct search *search, struct wh_chunk *chunk)
     g_ptr_array_add(trace->chunks, chunk);
 }
 
-static void examine(struct search *search, const char *folder, GPtrArray *files, bool has_metadata)
+static void examine(struct folder_search *search, const char *folder, GPtrArray *files,
+                    bool has_metadata)
 {
     g_autoptr(wh_chunk) chunk = g_new(struct wh_chunk, 1);
     *chunk = (struct wh_chunk){.path = g_strdup(folder),
@@ -148,7 +149,7 @@ static int by_name(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static void visit(struct search *search, const char *folder, GQueue *to_visit)
+static void visit(struct folder_search *search, const char *folder, GQueue *to_visit)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     if (!listing) {
@@ -178,7 +179,7 @@ static void visit(struct search *search, const char *folder, GQueue *to_visit)
     examine(search, folder, files, has_metadata);
 }
 
-static bool search_under(struct search *search, const char *root, GError **error)
+static bool search_under(struct folder_search *search, const char *root, GError **error)
 {
     struct stat status;
     if (stat(root, &status) != 0) {
@@ -219,7 +220,7 @@ GPtrArray *wh_discover_traces(const char *const *folders, struct wh_builder *bui
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) by_uuid =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct search search = {builder, visited, by_uuid, false, false};
+    struct folder_search search = {builder, visited, by_uuid, false, false};
     bool found = true;
     for (; *folders && found; folders++)
         found = search_under(&search, *folders, error);

@@ -26,7 +26,7 @@ enum {
     PACKET_ALIGNMENT = 4096,
 };
 
-struct walk {
+struct packet_walk {
     int descriptor;
     uint64_t size, offset;
     struct header previous;
@@ -48,7 +48,7 @@ static bool is_sound(const struct header *header, const struct header *previous)
 }
 
 /* Finds the next sound packet, with sizes that stay within the file. */
-static bool next_packet(struct walk *walk, struct header *header, uint64_t *offset)
+static bool next_packet(struct packet_walk *walk, struct header *header, uint64_t *offset)
 {
     for (; walk->offset < walk->size;
          walk->offset += PACKET_ALIGNMENT - walk->offset % PACKET_ALIGNMENT) {
@@ -73,10 +73,10 @@ static bool next_packet(struct walk *walk, struct header *header, uint64_t *offs
     return false;
 }
 
-static bool start_walk(struct walk *walk, const char *path)
+static bool start_walk(struct packet_walk *walk, const char *path)
 {
     struct stat status;
-    *walk = (struct walk){.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    *walk = (struct packet_walk){.descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (walk->descriptor < 0 || fstat(walk->descriptor, &status) != 0)
         return false;
     walk->size = (uint64_t)status.st_size;
@@ -91,7 +91,7 @@ static void close_descriptor(const int *descriptor)
     errno = saved;
 }
 
-static void end_walk(struct walk *walk)
+static void end_walk(struct packet_walk *walk)
 {
     close_descriptor(&walk->descriptor);
 }
@@ -138,7 +138,7 @@ static bool index_agrees(const void *entry, uint64_t offset, const struct header
 
 struct wh_stream_file *wh_stream_file_scan(const char *path)
 {
-    __attribute__((cleanup(end_walk))) struct walk walk;
+    __attribute__((cleanup(end_walk))) struct packet_walk walk;
     if (!start_walk(&walk, path))
         return NULL;
     struct wh_stream_file *file = g_new0(struct wh_stream_file, 1);
@@ -179,7 +179,7 @@ static bool copy_bytes(int to, int from, uint64_t offset, uint64_t length)
 
 bool wh_stream_file_salvage(const struct wh_stream_file *file, const char *copy_path)
 {
-    __attribute__((cleanup(end_walk))) struct walk walk;
+    __attribute__((cleanup(end_walk))) struct packet_walk walk;
     if (!start_walk(&walk, file->path))
         return false;
     __attribute__((cleanup(close_descriptor))) int copy =

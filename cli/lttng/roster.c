@@ -45,12 +45,12 @@ static int list(const void *argument G_GNUC_UNUSED, GString *reply)
         if (!parse_name(sessions[i].name, numbers) ||
             numbers[NAMESPACE] != wh_proc_namespace(getpid()))
             continue;
-        struct wh_proc recorder;
+        struct wh_proc owner;
         struct wh_roster_entry entry = {
-            .recorder = (pid_t)numbers[RECORDER],
+            .owner = (pid_t)numbers[RECORDER],
             .root = (pid_t)numbers[ROOT],
-            .abandoned = !wh_proc_read((pid_t)numbers[RECORDER], &recorder) ||
-                         recorder.start != numbers[START],
+            .abandoned =
+                !wh_proc_read((pid_t)numbers[RECORDER], &owner) || owner.start != numbers[START],
         };
         g_strlcpy(entry.name, sessions[i].name, sizeof entry.name);
         g_strlcpy(entry.folder, sessions[i].path, sizeof entry.folder);

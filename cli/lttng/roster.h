@@ -9,7 +9,7 @@
 struct wh_roster_entry {
     char name[128];
     char folder[PATH_MAX]; /* or the relay */
-    pid_t recorder;        /* the whoheld that made it */
+    pid_t owner;           /* the whoheld that made it */
     pid_t root;            /* of the process tree that it records */
     bool abandoned;        /* its recorder is dead */
 };

@@ -31,9 +31,9 @@ bool wh_is_empty_trace(const GError *error)
 }
 
 /* The top of a long report is easily missed. Returns whether there were any. */
-static bool say_troubles(const struct wh_recorder *recorder)
+static bool say_troubles(const struct wh_capture *capture)
 {
-    g_autoptr(GArray) notices = wh_troubles_describe(recorder->troubles);
+    g_autoptr(GArray) notices = wh_troubles_describe(capture->troubles);
     WH_EACH_IN (struct wh_kept_notice, notice, notices) {
         /* These were said as they happened. */
         if (!g_strv_contains((const char *[]){"cut_off", "disk_full", NULL}, notice->kind))
@@ -42,25 +42,25 @@ static bool say_troubles(const struct wh_recorder *recorder)
     return notices->len > 0;
 }
 
-bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, FILE *stream,
-                        const char *if_empty)
+bool wh_capture_report(const struct wh_capture *capture, bool stopped_early, FILE *stream,
+                       const char *if_empty)
 {
-    const struct wh_folder *folder = recorder->folder;
+    const struct wh_folder *folder = capture->folder;
     if (!folder) {
-        say_troubles(recorder);
-        bool relayed = recorder->settings->relay_url && !*recorder->troubles->cut_off;
+        say_troubles(capture);
+        bool relayed = capture->settings->relay_url && !*capture->troubles->cut_off;
         if (relayed)
             wh_say("the trace went to the relay. In its output folder: whoheld report %s/%s*",
-                   g_get_host_name(), recorder->session);
+                   g_get_host_name(), capture->session);
         return relayed;
     }
 
     g_autoptr(GPtrArray) pieces = wh_pieces_list(folder->ctf);
     if (!pieces->len) {
-        bool is_explained = say_troubles(recorder);
+        bool is_explained = say_troubles(capture);
         wh_say("%s", is_explained ? "nothing could be recorded, so there is no report." : if_empty);
         /* A daemon that hangs may yet write there. */
-        if (!recorder->troubles->daemon_hung)
+        if (!capture->troubles->daemon_hung)
             wh_folder_discard(folder);
         return false;
     }
@@ -68,16 +68,16 @@ bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, 
     g_autoptr(GError) error = NULL;
     g_autoptr(wh_report) report = wh_print_report(folder, stopped_early, stream, &error);
     if (report)
-        say_troubles(recorder);
+        say_troubles(capture);
     else
         wh_say("%s", error->message);
-    if (recorder->buffers.cramped && (!report || report->recording->lost_events))
+    if (capture->buffers.cramped && (!report || report->recording->lost_events))
         wh_say("the buffers were small, for lack of room in " WH_SHM ". " WH_SHM_ADVICE);
     return report != NULL;
 }
 
-void wh_recorder_say_where(const struct wh_recorder *recorder)
+void wh_capture_say_where(const struct wh_capture *capture)
 {
-    if (recorder->folder && g_file_test(recorder->folder->ctf, G_FILE_TEST_IS_DIR))
-        wh_say("the trace is in %s", recorder->folder->path);
+    if (capture->folder && g_file_test(capture->folder->ctf, G_FILE_TEST_IS_DIR))
+        wh_say("the trace is in %s", capture->folder->path);
 }

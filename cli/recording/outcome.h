@@ -2,16 +2,16 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "cli/recording/recorder.h"
+#include "cli/recording/capture.h"
 
 #include <stdio.h>
 
 /* Prints the report, and says what is missing. False on failure. */
-bool wh_recorder_report(const struct wh_recorder *recorder, bool stopped_early, FILE *stream,
-                        const char *if_empty);
+bool wh_capture_report(const struct wh_capture *capture, bool stopped_early, FILE *stream,
+                       const char *if_empty);
 
 /* The last line of output, if there is a trace. */
-void wh_recorder_say_where(const struct wh_recorder *recorder);
+void wh_capture_say_where(const struct wh_capture *capture);
 
 /* Analyses what is in the folder, and prints the report. */
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,

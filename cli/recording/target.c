@@ -102,7 +102,7 @@ static void take_census(struct tracked *tracked, const struct wh_proc *proc,
                                    : now + MIN((now - tracked->first_seen) / 4, RAREST_CENSUS_US);
 }
 
-bool wh_target_follow(struct wh_target *target, const struct wh_recorder *recorder, GError **error)
+bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture, GError **error)
 {
     wh_family_update(target->family);
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(pid_t));
@@ -115,7 +115,7 @@ bool wh_target_follow(struct wh_target *target, const struct wh_recorder *record
         }
         struct tracked *tracked = find_tracked(target, proc->pid);
         tracked->last_seen = now;
-        take_census(tracked, proc, &recorder->roll);
+        take_census(tracked, proc, &capture->roll);
     }
 
     g_autoptr(GArray) removed = g_array_new(false, false, sizeof(pid_t));
@@ -127,7 +127,7 @@ bool wh_target_follow(struct wh_target *target, const struct wh_recorder *record
         }
     }
     return added->len + removed->len == 0 ||
-           wh_session_track(recorder->session, added, removed, error);
+           wh_session_track(capture->session, added, removed, error);
 }
 
 bool wh_target_is_connecting(const struct wh_target *target)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/process/family.h"
-#include "cli/recording/recorder.h"
+#include "cli/recording/capture.h"
 
 typedef struct wh_target {
     struct wh_family *family;
@@ -15,7 +15,7 @@ typedef struct wh_target {
 struct wh_target *wh_target_find(pid_t pid, GError **error);
 
 /* Updates the family, and tells the session and the roll of the changes. */
-bool wh_target_follow(struct wh_target *target, const struct wh_recorder *recorder, GError **error);
+bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture, GError **error);
 
 /* True while it runs Python but has no buffers yet from the daemon. */
 bool wh_target_is_connecting(const struct wh_target *target);

@@ -49,4 +49,4 @@ def test_the_traces_cover_every_kind_of_finding_and_resource():
 
     assert kinds("findings") == labels(r'_rule = \{\s*"(\w+)"', "analysis/findings/*.c")
     resources = kinds("gil", "locks", "queues", "syncs")
-    assert resources == labels(r"X\(WH_KIND_\w+, (\w+)", "probes/*.h")
+    assert resources == labels(r"X\(WH_KIND_\w+, +(\w+)", "probes/kinds.h")

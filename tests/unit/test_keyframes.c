@@ -157,15 +157,15 @@ static void a_hang_is_kept_after_it_is_broken(G_GNUC_UNUSED void **state)
     keyframe(&feed, 600, false, WH_REASON_PERIODIC);
     keyframe(&feed, 700, false, WH_REASON_EXIT);
     g_autoptr(wh_report) report = feed_report(&feed);
-    const GPtrArray *snapshots = first_process(report)->snapshots;
-    assert_int_equal(snapshots->len, 2);
-    const struct wh_snapshot *hang = snapshots->pdata[0];
+    const GPtrArray *moments = first_process(report)->moments;
+    assert_int_equal(moments->len, 2);
+    const struct wh_moment *hang = moments->pdata[0];
     const struct wh_open *wait = &g_array_index(hang->waits, struct wh_open, 0);
     assert_int_equal(wait->keyframes, 5);
     assert_int_equal(wait->start_ns, 20 * MS);
     assert_int_equal(wait->duration_ns, 480 * MS);
     assert_ptr_equal(wait->resource, resource_labelled(first_process(report), "lock"));
-    assert_int_equal(((struct wh_snapshot *)snapshots->pdata[1])->waits->len, 0);
+    assert_int_equal(((struct wh_moment *)moments->pdata[1])->waits->len, 0);
 }
 
 static void hosts_share_one_clock(G_GNUC_UNUSED void **state)

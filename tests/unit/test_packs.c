@@ -161,7 +161,7 @@ static void assert_known_until(struct feed *feed, uint64_t ms, uint32_t keyframe
     assert_int_equal(thread_named(process, "a")->time_ns[WH_LOCK_WAIT], ms * MS);
     assert_int_equal(thread_named(process, "b")->time_ns[WH_BLOCKED], ms * MS);
     assert_int_equal(resource_labelled(process, "lock")->wait_ns, ms * MS);
-    const struct wh_snapshot *last = process->snapshots->pdata[process->snapshots->len - 1];
+    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
     assert_int_equal(last->waits->len, 1);
     assert_int_equal(g_array_index(last->waits, struct wh_open, 0).keyframes, keyframes);
 }

@@ -105,7 +105,7 @@ static void a_queue_has_depth_and_stay(G_GNUC_UNUSED void **state)
     assert_int_equal(thread_named(first_process(report), "a")->mixes->len, 1);
 }
 
-static void only_the_worst_spans_are_kept(G_GNUC_UNUSED void **state)
+static void only_the_worst_examples_are_kept(G_GNUC_UNUSED void **state)
 {
     struct feed feed = started(NULL);
     FEED(&feed, resource, .resource = 1, .kind = WH_KIND_LOCK, .name = "lock");
@@ -116,8 +116,8 @@ static void only_the_worst_spans_are_kept(G_GNUC_UNUSED void **state)
     g_autoptr(wh_report) report = feed_exit(&feed);
     const GArray *waits = resource_labelled(first_process(report), "lock")->worst_waits;
     assert_int_equal(waits->len, WH_WORST_KEPT + 1);
-    assert_int_equal(g_array_index(waits, struct wh_span, 0).duration_ns, 5001);
-    assert_string_equal(g_array_index(waits, struct wh_span, WH_WORST_KEPT).thread->name, "b");
+    assert_int_equal(g_array_index(waits, struct wh_example, 0).duration_ns, 5001);
+    assert_string_equal(g_array_index(waits, struct wh_example, WH_WORST_KEPT).thread->name, "b");
     assert_int_equal(first_process(report)->timeline->len, 0);
 }
 
@@ -151,7 +151,7 @@ int main(void)
         cmocka_unit_test(a_condition_wait_is_no_contention),
         cmocka_unit_test(percentiles_are_close),
         cmocka_unit_test(a_queue_has_depth_and_stay),
-        cmocka_unit_test(only_the_worst_spans_are_kept),
+        cmocka_unit_test(only_the_worst_examples_are_kept),
         cmocka_unit_test(sums_stay_exact_as_their_table_grows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-/* Units, escapes, widths and pools in the text report. */
+/* Units, escapes, widths and crews in the text report. */
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
 #include "tests/unit/feed.h"

@@ -53,8 +53,8 @@ static void wait_leads_to_the_holds_of_its_instance_meanwhile(G_GNUC_UNUSED void
     const struct wh_bar *wait = &g_array_index(lane->waits, struct wh_bar, 0);
     const struct wh_bar *holds = &g_array_index(timeline->holds, struct wh_bar, wait->first_hold);
     assert_int_equal(wait->end_hold - wait->first_hold, 2);
-    assert_int_equal(holds[0].span.start_ns, 10 * MS);
-    assert_int_equal(holds[1].span.start_ns, 41 * MS);
+    assert_int_equal(holds[0].example.start_ns, 10 * MS);
+    assert_int_equal(holds[1].example.start_ns, 41 * MS);
     assert_ptr_equal(wh_last_hold_of(timeline, wait), &holds[1]);
     assert_int_equal(wh_causes_of(timeline, wait).count, 2);
     assert_int_equal(wh_causes_of(timeline, wait).chief, 1);
@@ -64,11 +64,11 @@ static void mix_is_what_the_kept_stretches_leave(G_GNUC_UNUSED void **state)
 {
     g_autoptr(wh_report) report = record();
     for (uint64_t merged = 0; merged <= 1; merged++) {
-        struct wh_detail detail = {.least_ns[WH_SPAN_STRETCH] = merged * 50 * MS};
+        struct wh_detail detail = {.least_ns[WH_EXAMPLE_STRETCH] = merged * 50 * MS};
         g_autoptr(wh_timeline) timeline = wh_timeline_new(first_process(report), &detail);
         const struct wh_lane *lane = timeline->lanes->pdata[0];
         const struct wh_mix *mix = &g_array_index(lane->mixes, struct wh_mix, 0);
-        assert_int_equal(timeline->left_out[WH_SPAN_STRETCH], merged * 2);
+        assert_int_equal(timeline->left_out[WH_EXAMPLE_STRETCH], merged * 2);
         assert_int_equal(mix->time_ns[WH_LOCK_WAIT], merged * 45 * MS);
         assert_int_equal(mix->time_ns[WH_GIL_HELD], 10 * MS);
         assert_int_equal(mix->time_ns[WH_BLOCKED], 40 * MS);
@@ -96,7 +96,7 @@ static void slices_invent_no_event(G_GNUC_UNUSED void **state)
 static void stretch_from_before_the_recording_keeps_its_end(G_GNUC_UNUSED void **state)
 {
     g_autoptr(wh_report) report = record();
-    const struct wh_span *first = (const void *)first_process(report)->timeline->data;
+    const struct wh_example *first = (const void *)first_process(report)->timeline->data;
     assert_int_equal(first->start_ns, 0);
     assert_int_equal(first->duration_ns, 5 * MS);
 }

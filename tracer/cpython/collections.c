@@ -8,13 +8,13 @@
 #include "tracer/state/gil.h"
 
 /* So that the wait before, during and after a collection is each charged to its own cause. */
-static void settle(struct wh_thread *self, uint64_t now)
+static void settle(struct wh_live_thread *self, uint64_t now)
 {
     if (self->has_gil && WH_LOAD(self->gil_hold.lock->waiter_count))
         wh_gil_settle(self->gil_hold.lock, self, now);
 }
 
-static void begin(struct wh_thread *self, uint64_t now)
+static void begin(struct wh_live_thread *self, uint64_t now)
 {
     settle(self, now);
     self->collection_start_ns = now;
@@ -22,7 +22,7 @@ static void begin(struct wh_thread *self, uint64_t now)
     WH_STORE(self->collecting, true);
 }
 
-static void end(struct wh_thread *self, uint32_t generation, uint64_t now)
+static void end(struct wh_live_thread *self, uint32_t generation, uint64_t now)
 {
     settle(self, now);
     WH_STORE(self->collecting, false);
@@ -31,7 +31,7 @@ static void end(struct wh_thread *self, uint32_t generation, uint64_t now)
         &(struct wh_tally_key){.type = WH_EVENT_gc_tally, .thread = self->id, .other = generation},
         1, duration);
     if (duration >= WH_MILLISECOND && wh_batch_wants(duration))
-        wh_batch_add_instance(&(struct wh_event){
+        wh_batch_add_example(&(struct wh_event){
             .type = WH_EVENT_gc,
             .gc = {.thread = self->id,
                    .generation = generation,
@@ -44,7 +44,7 @@ static void end(struct wh_thread *self, uint32_t generation, uint64_t now)
 static PyObject *on_collection(PyObject *unused, void *arguments, void *b, void *c, void *d)
 {
     (void)unused, (void)b, (void)c, (void)d;
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     PyObject **items = wh_py_tuple_items(arguments);
     if (self && wh_py_tuple_size(arguments) == 2 && wh_py_is(items[1], WH_PY_IS_DICT)) {
         if (self->collecting)

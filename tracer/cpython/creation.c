@@ -10,7 +10,7 @@
 #include "tracer/state/text.h"
 
 enum {
-    GLANCE_BITS = 8
+    FRAMES_HASH_BITS = 8
 };
 
 /* The library's classes that are built round a lock or a simple queue of their own. */
@@ -70,7 +70,7 @@ static void describe_owner(struct wh_resource_event *definition)
     }
 }
 
-WH_OUT_OF_LINE static struct wh_resource *
+WH_OUT_OF_LINE static struct wh_live_resource *
 describe(uint64_t site, struct wh_resource_event definition, PyObject *object)
 {
     enum wh_kind made_as = definition.kind;
@@ -86,7 +86,7 @@ describe(uint64_t site, struct wh_resource_event definition, PyObject *object)
         return wh_resource_others(definition.kind);
 
     uint64_t key = wh_resource_key(made_as, site);
-    struct wh_resource *first = wh_resource_get(key, &definition);
+    struct wh_live_resource *first = wh_resource_get(key, &definition);
     if (!first->definition.site || (first->definition.capacity == definition.capacity &&
                                     first->definition.type == definition.type))
         return first;
@@ -95,14 +95,14 @@ describe(uint64_t site, struct wh_resource_event definition, PyObject *object)
 }
 
 /* One site can make queues, semaphores and executors of different sizes. */
-static bool may_differ(const struct wh_resource *resource)
+static bool may_differ(const struct wh_live_resource *resource)
 {
     enum wh_kind kind = wh_resource_kind(resource);
     return kind == WH_KIND_QUEUE || kind == WH_KIND_SEMAPHORE || kind == WH_KIND_EXECUTOR;
 }
 
 /* The instance of the executor whose submit() is running. */
-static uint32_t submitting_executor(struct wh_thread *self)
+static uint32_t submitting_executor(struct wh_live_thread *self)
 {
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
         if (!wh_py_function_is(frame, "submit"))
@@ -114,14 +114,16 @@ static uint32_t submitting_executor(struct wh_thread *self)
     return 0;
 }
 
-static struct wh_resource *resource_made_here(const void *state, uint64_t glance, PyObject *object,
-                                              enum wh_kind kind, bool adopted)
+static struct wh_live_resource *resource_made_here(const void *state, uint64_t frames_hash,
+                                                   PyObject *object, enum wh_kind kind,
+                                                   bool adopted)
 {
-    static struct wh_memo by_glance[1 << GLANCE_BITS];
-    uint64_t hash = wh_mix(wh_mix(1, 2 * kind + adopted), glance);
-    struct wh_memo *memo = &by_glance[hash >> (64 - GLANCE_BITS)];
+    static struct wh_memo by_frames_hash[1 << FRAMES_HASH_BITS];
+    uint64_t hash = wh_mix(wh_mix(1, 2 * kind + adopted), frames_hash);
+    struct wh_memo *memo = &by_frames_hash[hash >> (64 - FRAMES_HASH_BITS)];
     uint64_t id;
-    struct wh_resource *resource = wh_memo_get(memo, hash, &id) ? wh_resource((uint32_t)id) : NULL;
+    struct wh_live_resource *resource =
+        wh_memo_get(memo, hash, &id) ? wh_resource((uint32_t)id) : NULL;
     if (wh_aged_pick_up(resource))
         return resource;
 
@@ -139,18 +141,19 @@ static struct wh_resource *resource_made_here(const void *state, uint64_t glance
     return resource;
 }
 
-WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *object,
+WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_live_thread *self, PyObject *object,
                                               enum wh_kind kind, bool adopted)
 {
     const void *state = wh_py_thread_state(self);
-    uint64_t glance = wh_py_glance(state, WH_SHORT_STACK);
-    uint32_t marks = wh_py_marks(wh_py_glanced_stack(state, WH_SHORT_STACK, glance));
+    uint64_t frames_hash = wh_py_hash_frames(state, WH_SHORT_STACK);
+    uint32_t marks = wh_py_marks(wh_py_hashed_stack(state, WH_SHORT_STACK, frames_hash));
     if (marks & WH_THROWAWAY) {
         self->fresh_lock = adopted ? NULL : object;
         return NULL;
     }
 
-    struct wh_resource *resource = resource_made_here(state, glance, object, kind, adopted);
+    struct wh_live_resource *resource =
+        resource_made_here(state, frames_hash, object, kind, adopted);
     if (!adopted)
         wh_lock_forget(self, object);
     struct wh_lock *lock = wh_lock_add(self, object, WH_FAMILY_PYTHON, resource);
@@ -159,7 +162,8 @@ WH_OUT_OF_LINE struct wh_lock *wh_py_register(struct wh_thread *self, PyObject *
     return lock;
 }
 
-static PyObject *create(struct wh_thread *self, const struct wh_py_call *call, enum wh_kind kind)
+static PyObject *create(struct wh_live_thread *self, const struct wh_py_call *call,
+                        enum wh_kind kind)
 {
     PyObject *object = wh_py_proceed(call);
     if (object)
@@ -167,22 +171,22 @@ static PyObject *create(struct wh_thread *self, const struct wh_py_call *call, e
     return object;
 }
 
-PyObject *wh_py_new_lock(struct wh_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_new_lock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return create(self, call, WH_KIND_LOCK);
 }
 
-PyObject *wh_py_new_rlock(struct wh_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_new_rlock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return create(self, call, WH_KIND_RLOCK);
 }
 
-PyObject *wh_py_new_simple_queue(struct wh_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_new_simple_queue(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return create(self, call, WH_KIND_SIMPLE_QUEUE);
 }
 
-static PyObject *free_object(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *free_object(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     wh_lock_forget(self, call->object);
     return wh_py_proceed(call);

@@ -10,7 +10,7 @@
 static bool records_paths; /* which are the program's data, and may come from its arguments */
 
 /* After a wait, since a libc hook cannot look at the file. */
-WH_COLD static void name_lock(struct wh_resource *resource, PyObject *file)
+WH_COLD static void name_lock(struct wh_live_resource *resource, PyObject *file)
 {
     WH_OWNED *raw = wh_py_attribute(file, "raw");
     WH_OWNED *name = wh_py_attribute(raw, "name");
@@ -28,12 +28,12 @@ WH_COLD static void name_lock(struct wh_resource *resource, PyObject *file)
     WH_STORE(resource->definition.name, wh_text(known));
 }
 
-static PyObject *use_file(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *use_file(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     WH_STORE(self->in_file, call->object);
     PyObject *result = wh_py_proceed(call);
     WH_STORE(self->in_file, NULL); /* not the outer call's: greenlets interleave them */
-    struct wh_resource *waited = self->unnamed_file_lock;
+    struct wh_live_resource *waited = self->unnamed_file_lock;
     self->unnamed_file_lock = NULL;
     if (WH_UNLIKELY(waited) && result)
         name_lock(waited, call->object);

@@ -16,7 +16,7 @@ static bool is_sleep(const struct wh_py_call *call, PyObject *module_lock)
     return wakeup == call->object;
 }
 
-static struct wh_resource *resource_of(PyObject *module_lock, uint32_t stack)
+static struct wh_live_resource *resource_of(PyObject *module_lock, uint32_t stack)
 {
     WH_OWNED *module = wh_py_attribute(module_lock, "name");
     char text[256];
@@ -30,15 +30,15 @@ static struct wh_resource *resource_of(PyObject *module_lock, uint32_t stack)
                            &definition);
 }
 
-PyObject *wh_py_acquire_for_import(struct wh_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_acquire_for_import(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     PyObject *module_lock = wh_py_local(wh_py_innermost(), 0);
     if (!is_sleep(call, module_lock))
         return wh_py_proceed(call);
 
     uint32_t stack = wh_py_own_stack(self->python_state, WH_FULL_STACK);
-    struct wh_resource *resource = resource_of(module_lock, stack);
-    const struct wh_thread *owner =
+    struct wh_live_resource *resource = resource_of(module_lock, stack);
+    const struct wh_live_thread *owner =
         wh_thread_by_handle((pthread_t)wh_py_integer_attribute(module_lock, "owner"));
     /* Keyed by the resource, which outlives each _ModuleLock of that name. */
     struct wh_lock *lock = wh_lock_find(self, resource, WH_FAMILY_WAITED);

@@ -4,4 +4,4 @@
 #include "tracer/cpython/wrap.h"
 
 /* For any acquisition from inside importlib. */
-PyObject *wh_py_acquire_for_import(struct wh_thread *self, const struct wh_py_call *call);
+PyObject *wh_py_acquire_for_import(struct wh_live_thread *self, const struct wh_py_call *call);

@@ -3,7 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/state/wait.h"
 
-WH_OUT_OF_LINE uint64_t wh_py_end_intent(struct wh_thread *self, const PyObject *result)
+WH_OUT_OF_LINE uint64_t wh_py_end_intent(struct wh_live_thread *self, const PyObject *result)
 {
     uint64_t now = wh_now();
     bool refused = result == wh_py._Py_FalseStruct && self->intent.op != WH_OP_GET;
@@ -14,7 +14,7 @@ WH_OUT_OF_LINE uint64_t wh_py_end_intent(struct wh_thread *self, const PyObject 
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once, with `intends` cleared
-WH_COLD struct wh_py_outcome wh_py_proceed_nested(struct wh_thread *self,
+WH_COLD struct wh_py_outcome wh_py_proceed_nested(struct wh_live_thread *self,
                                                   const struct wh_py_call *call,
                                                   struct wh_awaited awaited)
 {

@@ -7,7 +7,7 @@
 #include "tracer/cpython/wrap.h"
 
 /* Notes the thread's state, which a safe point knows for sure, and returns it. */
-static inline const void *wh_py_thread_state(struct wh_thread *self)
+static inline const void *wh_py_thread_state(struct wh_live_thread *self)
 {
     const void *state = wh_py.PyThreadState_Get();
     WH_STORE(self->python_state, state);
@@ -21,14 +21,14 @@ struct wh_py_outcome {
 };
 
 /* Ends the wait, and returns when. It gave up if it raised or returned False. */
-uint64_t wh_py_end_intent(struct wh_thread *self, const PyObject *result);
+uint64_t wh_py_end_intent(struct wh_live_thread *self, const PyObject *result);
 /* For a signal handler that runs inside another wrapped call. */
-struct wh_py_outcome wh_py_proceed_nested(struct wh_thread *self, const struct wh_py_call *call,
-                                          struct wh_awaited awaited);
+struct wh_py_outcome wh_py_proceed_nested(struct wh_live_thread *self,
+                                          const struct wh_py_call *call, struct wh_awaited awaited);
 
 /* Makes the call. Inline, so that `awaited` is built in place. */
 __attribute__((always_inline)) static inline struct wh_py_outcome
-wh_py_proceed_awaiting(struct wh_thread *self, const struct wh_py_call *call,
+wh_py_proceed_awaiting(struct wh_live_thread *self, const struct wh_py_call *call,
                        struct wh_awaited awaited)
 {
     if (WH_UNLIKELY(self->intends))

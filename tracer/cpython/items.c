@@ -19,7 +19,8 @@ static const PyObject *put_code;
 static const PyObject *get_code;
 static const PyObject *notify_code;
 
-void wh_py_item_put(struct wh_thread *self, struct wh_lock *lock, const PyObject *item, bool fifo)
+void wh_py_item_put(struct wh_live_thread *self, struct wh_lock *lock, const PyObject *item,
+                    bool fifo)
 {
     uint64_t now = wh_now();
     wh_usage(self, lock->resource, WH_OP_PUT)->acquisitions++;
@@ -28,7 +29,7 @@ void wh_py_item_put(struct wh_thread *self, struct wh_lock *lock, const PyObject
         wh_loan_return(self, lock, item, now);
 }
 
-WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_thread *self, const struct wh_lock *lock)
+WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_live_thread *self, const struct wh_lock *lock)
 {
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
     int probe_frames = wh_resource_kind(lock->resource) == WH_KIND_QUEUE ? 2 : 0;
@@ -37,10 +38,10 @@ WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_thread *self, const struct
     return wh_frame(stack) ? stack : 0;
 }
 
-void wh_py_item_got(struct wh_thread *self, struct wh_lock *lock, const PyObject *item)
+void wh_py_item_got(struct wh_live_thread *self, struct wh_lock *lock, const PyObject *item)
 {
     uint64_t now = wh_now();
-    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_GET);
+    struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_GET);
     usage->acquisitions++;
     wh_queue_got(lock, now);
     bool is_rationed = usage->stacks_taken >= MOST_CONSUMER_STACKS;
@@ -61,7 +62,7 @@ WH_COLD static void find_order(struct wh_lock *lock, struct wh_py_frame put)
 }
 
 /* `item` is get()'s last variable and put()'s first argument. */
-static void count(struct wh_thread *self, struct wh_lock *lock, struct wh_py_frame frame,
+static void count(struct wh_live_thread *self, struct wh_lock *lock, struct wh_py_frame frame,
                   bool is_get)
 {
     if (is_get) {
@@ -81,7 +82,7 @@ static void remember(const PyObject **known, const PyObject *code)
         wh_py.Py_IncRef((PyObject *)code);
 }
 
-void wh_py_queue_probed(struct wh_thread *self, struct wh_lock *lock, uint32_t marks)
+void wh_py_queue_probed(struct wh_live_thread *self, struct wh_lock *lock, uint32_t marks)
 {
     if (wh_resource_kind(lock->resource) != WH_KIND_QUEUE ||
         !(marks & (WH_UNDER_GET | WH_UNDER_PUT)))
@@ -108,7 +109,7 @@ static struct wh_py_frame raw_caller(const void *address)
         address, address ? wh_py_untag(WH_PY_FIELD(char *, address, frame_code)) : NULL};
 }
 
-WH_HOT bool wh_py_queue_probed_again(struct wh_thread *self, struct wh_lock *lock)
+WH_HOT bool wh_py_queue_probed_again(struct wh_live_thread *self, struct wh_lock *lock)
 {
     struct wh_py_frame notify = raw_caller(wh_py_top_frame(NULL, wh_py.PyThreadState_Get()));
     struct wh_py_frame frame = raw_caller(notify.address);

@@ -32,8 +32,8 @@ bool wh_py_only_tries(const struct wh_py_call *call)
 }
 
 /* While a thread is in here it may have the lock and not yet know, so no other takes a shortcut. */
-static inline struct wh_py_outcome contend(struct wh_thread *self, const struct wh_py_call *call,
-                                           struct wh_awaited awaited)
+static inline struct wh_py_outcome contend(struct wh_live_thread *self,
+                                           const struct wh_py_call *call, struct wh_awaited awaited)
 {
     struct wh_lock *lock = wh_py_layout.free_threaded ? NULL : awaited.lock;
     if (lock)
@@ -44,12 +44,12 @@ static inline struct wh_py_outcome contend(struct wh_thread *self, const struct 
     return outcome;
 }
 
-PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
+PyObject *wh_py_acquire_lock(struct wh_live_thread *self, const struct wh_py_call *call,
                              struct wh_awaited awaited, bool reentrant)
 {
     struct wh_py_outcome outcome = contend(self, call, awaited);
     struct wh_lock *lock = awaited.lock;
-    struct wh_usage *usage = wh_usage(self, awaited.resource, WH_OP_ACQUIRE);
+    struct wh_live_usage *usage = wh_usage(self, awaited.resource, WH_OP_ACQUIRE);
     if (WH_UNLIKELY(outcome.result != wh_py._Py_TrueStruct)) {
         usage->failed_tries += outcome.result && !outcome.waited;
     } else if (reentrant && lock && lock->owner == self->id) {
@@ -66,7 +66,7 @@ PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *ca
     return outcome.result;
 }
 
-void wh_py_release_lock(struct wh_thread *self, struct wh_lock *lock, bool reentrant)
+void wh_py_release_lock(struct wh_live_thread *self, struct wh_lock *lock, bool reentrant)
 {
     uint32_t owner = WH_LOAD(lock->owner);
     if (reentrant && (owner != self->id || --lock->depth))
@@ -91,7 +91,8 @@ static bool is_inner(const struct wh_lock *lock)
            (kind == WH_KIND_SEMAPHORE && lock->resource->definition.waits_only);
 }
 
-WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack)
+WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_live_thread *self, struct wh_lock *lock,
+                                      uint32_t stack)
 {
     WH_INSIDE;
     wh_hold_begin(self, lock, wh_usage(self, lock->resource, WH_OP_ACQUIRE),
@@ -99,7 +100,7 @@ WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lo
 }
 
 /* Taking a Condition's lock back is the end of its wait(), and no contention. */
-static PyObject *reacquire(struct wh_thread *self, const struct wh_py_call *call,
+static PyObject *reacquire(struct wh_live_thread *self, const struct wh_py_call *call,
                            struct wh_lock *lock, uint32_t stack)
 {
     struct wh_awaited awaited = wh_py_sync_wait(lock, stack, wh_py_marks(stack));
@@ -112,7 +113,7 @@ static PyObject *reacquire(struct wh_thread *self, const struct wh_py_call *call
 }
 
 /* All but a plain lock's plain use. */
-WH_OUT_OF_LINE static PyObject *acquire_for_library(struct wh_thread *self,
+WH_OUT_OF_LINE static PyObject *acquire_for_library(struct wh_live_thread *self,
                                                     const struct wh_py_call *call,
                                                     struct wh_lock *lock, uint32_t stack,
                                                     uint32_t marks)
@@ -127,7 +128,7 @@ WH_OUT_OF_LINE static PyObject *acquire_for_library(struct wh_thread *self,
     return wh_py_proceed(call);
 }
 
-static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh_py_call *call,
+static inline PyObject *acquire_by_stack(struct wh_live_thread *self, const struct wh_py_call *call,
                                          struct wh_lock *lock, enum wh_kind kind)
 {
     bool may_wait =
@@ -162,7 +163,7 @@ static inline PyObject *acquire_by_stack(struct wh_thread *self, const struct wh
 }
 
 /* The first at such a lock, with the GIL, cannot have to wait. */
-WH_OUT_OF_LINE static PyObject *acquire_in_turn(struct wh_thread *self,
+WH_OUT_OF_LINE static PyObject *acquire_in_turn(struct wh_live_thread *self,
                                                 const struct wh_py_call *call, struct wh_lock *lock)
 {
     bool is_known = lock->used && !wh_py_layout.free_threaded;
@@ -178,7 +179,7 @@ WH_OUT_OF_LINE static PyObject *acquire_in_turn(struct wh_thread *self,
     return result;
 }
 
-static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call,
+static inline PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *call,
                                 enum wh_kind kind)
 {
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
@@ -191,7 +192,7 @@ static inline PyObject *acquire(struct wh_thread *self, const struct wh_py_call 
     return acquire_by_stack(self, call, lock, kind);
 }
 
-static inline PyObject *release(struct wh_thread *self, const struct wh_py_call *call,
+static inline PyObject *release(struct wh_live_thread *self, const struct wh_py_call *call,
                                 bool reentrant)
 {
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
@@ -204,28 +205,28 @@ static inline PyObject *release(struct wh_thread *self, const struct wh_py_call 
     return wh_py_proceed(call);
 }
 
-WH_HOT static PyObject *acquire_lock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *acquire_lock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return acquire(self, call, WH_KIND_LOCK);
 }
 
-WH_HOT static PyObject *acquire_rlock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *acquire_rlock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return acquire(self, call, WH_KIND_RLOCK);
 }
 
-WH_HOT static PyObject *release_lock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *release_lock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return release(self, call, false);
 }
 
-WH_HOT static PyObject *release_rlock(struct wh_thread *self, const struct wh_py_call *call)
+WH_HOT static PyObject *release_rlock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return release(self, call, true);
 }
 
 /* _release_save() and _at_fork_reinit() end a hold however deep it is. */
-static PyObject *release_whole(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *release_whole(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     if (lock && is_plain(lock))
@@ -233,7 +234,7 @@ static PyObject *release_whole(struct wh_thread *self, const struct wh_py_call *
     return wh_py_proceed(call);
 }
 
-static PyObject *restore_rlock(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *restore_rlock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);

@@ -8,9 +8,9 @@ bool wh_py_waits_for_ever(const struct wh_py_call *call);
 bool wh_py_only_tries(const struct wh_py_call *call);
 
 /* Starts the hold that a Condition's wait interrupted, which is no new acquisition. */
-void wh_py_resume_hold(struct wh_thread *self, struct wh_lock *lock, uint32_t stack);
+void wh_py_resume_hold(struct wh_live_thread *self, struct wh_lock *lock, uint32_t stack);
 /* Acquires a lock that has an owner and a hold time. `awaited` has the lock and the stack. */
-PyObject *wh_py_acquire_lock(struct wh_thread *self, const struct wh_py_call *call,
+PyObject *wh_py_acquire_lock(struct wh_live_thread *self, const struct wh_py_call *call,
                              struct wh_awaited awaited, bool reentrant);
 /* Call before the real release, since another thread may acquire straight after it. */
-void wh_py_release_lock(struct wh_thread *self, struct wh_lock *lock, bool reentrant);
+void wh_py_release_lock(struct wh_live_thread *self, struct wh_lock *lock, bool reentrant);

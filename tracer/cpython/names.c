@@ -155,7 +155,7 @@ static bool try_frame(struct search *search, struct wh_py_frame frame, bool in_l
 }
 
 /* The library's frames that only pass a call on to the lock tell what the program sees. */
-static PyObject *wrapper_of(const struct wh_resource *resource)
+static PyObject *wrapper_of(const struct wh_live_resource *resource)
 {
     enum wh_kind kind = wh_resource_kind(resource);
     bool is_plain = kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK || kind == WH_KIND_PROCESS_LOCK;
@@ -189,7 +189,7 @@ static void run_search(struct search *search)
     }
 }
 
-WH_COLD void wh_py_note_birth(struct wh_resource *resource)
+WH_COLD void wh_py_note_birth(struct wh_live_resource *resource)
 {
     if (WH_LOAD(resource->earlier_globals))
         return;
@@ -202,7 +202,7 @@ WH_COLD void wh_py_note_birth(struct wh_resource *resource)
 
 WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
 {
-    struct wh_resource *site = lock->resource;
+    struct wh_live_resource *site = lock->resource;
     struct wh_resource_event *definition = &site->definition;
     const char *family_name = WH_LOAD(definition->name);
     bool is_crowd = WH_LOAD(definition->instances) > MOST_SEARCHES;

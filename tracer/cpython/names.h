@@ -5,7 +5,7 @@
 #include "tracer/state/records.h"
 
 /* As a resource's first object is made: notes where among many globals its name would go. */
-void wh_py_note_birth(struct wh_resource *resource);
+void wh_py_note_birth(struct wh_live_resource *resource);
 
 /*
  * With its `object`, call this before a lock is first counted: a name of its own moves it to

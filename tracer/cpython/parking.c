@@ -52,7 +52,7 @@ static const char *name_of_type(const void *type)
     return wh_text(dot ? dot + 1 : name);
 }
 
-static struct wh_resource *resource_for(enum wh_kind kind, const void *subject, uint32_t stack)
+static struct wh_live_resource *resource_for(enum wh_kind kind, const void *subject, uint32_t stack)
 {
     struct wh_resource_event definition = {
         .kind = kind, .site = stack, .waits_only = true, .adopted = true};
@@ -69,8 +69,8 @@ static struct wh_resource *resource_for(enum wh_kind kind, const void *subject, 
     return wh_resource_get(wh_resource_key(kind, site), &definition);
 }
 
-static struct wh_awaited describe(struct wh_thread *self, const void *address, enum wh_kind kind,
-                                  const void *subject)
+static struct wh_awaited describe(struct wh_live_thread *self, const void *address,
+                                  enum wh_kind kind, const void *subject)
 {
     uint32_t stack = wh_py_stack_of(self);
     struct wh_lock *lock = wh_lock_find(self, address, WH_FAMILY_WAITED);
@@ -78,7 +78,7 @@ static struct wh_awaited describe(struct wh_thread *self, const void *address, e
         wh_lock_forget(self, address);
         lock = NULL;
     }
-    struct wh_resource *resource = lock ? lock->resource : resource_for(kind, subject, stack);
+    struct wh_live_resource *resource = lock ? lock->resource : resource_for(kind, subject, stack);
     if (!lock && (lock = wh_lock_add(self, address, WH_FAMILY_WAITED, resource)))
         lock->subject = subject;
     return (struct wh_awaited){.resource = lock ? lock->resource : resource,
@@ -88,7 +88,7 @@ static struct wh_awaited describe(struct wh_thread *self, const void *address, e
                                .blames = true};
 }
 
-static struct wh_wait *begin(struct wh_thread *self, struct wh_wait *wait,
+static struct wh_wait *begin(struct wh_live_thread *self, struct wh_wait *wait,
                              struct wh_awaited awaited, const void *semaphore, uint64_t start)
 {
     if (wait->start_ns)
@@ -99,7 +99,7 @@ static struct wh_wait *begin(struct wh_thread *self, struct wh_wait *wait,
     return wait;
 }
 
-struct wh_wait *wh_py_park(struct wh_thread *self, const void *semaphore, bool timed)
+struct wh_wait *wh_py_park(struct wh_live_thread *self, const void *semaphore, bool timed)
 {
     /* A free-threaded mutex spins on sched_yield() before it sleeps. */
     uint64_t start = wh_now();
@@ -146,7 +146,7 @@ static bool has_sleeper(struct wh_lock *lock, const void *semaphore)
     return false;
 }
 
-WH_OUT_OF_LINE void wh_py_unpark(struct wh_thread *self, const void *semaphore)
+WH_OUT_OF_LINE void wh_py_unpark(struct wh_live_thread *self, const void *semaphore)
 {
     struct wh_lock *lock = WH_LOAD(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)]);
     if (!lock || !WH_LOAD(lock->waiter_count) || !wh_recording() || !has_sleeper(lock, semaphore))

@@ -13,7 +13,7 @@
 bool wh_py_patch_is_due;
 /* For the main thread, which in a program that embeds Python may never run any. */
 static bool is_queued;
-static const struct wh_thread *main_thread;
+static const struct wh_live_thread *main_thread;
 
 static void note_greenlets(PyObject *module)
 {
@@ -34,7 +34,7 @@ static const struct {
 };
 
 /* Later imports, and other interpreters, make their own types. */
-static PyObject *execute_module(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *execute_module(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     (void)self;
     PyObject *result = wh_py_proceed(call);
@@ -135,7 +135,7 @@ static int patch(void *unused)
     return 0;
 }
 
-static bool takes_pending_calls(const struct wh_thread *self)
+static bool takes_pending_calls(const struct wh_live_thread *self)
 {
     if (wh_py.Py_IsInitialized())
         return true;
@@ -155,7 +155,7 @@ int wh_py_patch_at_first_event(PyObject *unused, PyObject *frame, enum wh_py_eve
 }
 
 /* The thread has just taken the GIL. */
-static void queue_in(const struct wh_thread *self)
+static void queue_in(const struct wh_live_thread *self)
 {
     if (wh_py.add_pending_call) {
         wh_py.add_pending_call(wh_py.PyInterpreterState_Main(), patch, NULL, 0);
@@ -168,7 +168,7 @@ static void queue_in(const struct wh_thread *self)
 WH_COLD void wh_py_queue_patch(void)
 {
     WH_KEEP_ERRNO;
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (!self || wh_py_is_finalizing())
         return;
     if (!takes_pending_calls(self)) {

@@ -24,12 +24,12 @@ static enum wh_kind kind_of(PyObject *object, uint32_t marks)
                                                             : WH_KIND_SEMAPHORE;
 }
 
-static uint32_t present_marks(struct wh_thread *self)
+static uint32_t present_marks(struct wh_live_thread *self)
 {
     return wh_py_marks(wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK));
 }
 
-static PyObject *create(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *create(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     PyObject *object = wh_py_proceed(call);
     if (object)
@@ -42,7 +42,7 @@ static bool is_reentrant(PyObject *object)
     return wh_py_integer_attribute(object, "kind") == RECURSIVE_MUTEX;
 }
 
-static PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_FULL_STACK);
     uint32_t marks = wh_py_marks(stack);
@@ -72,14 +72,14 @@ static PyObject *acquire(struct wh_thread *self, const struct wh_py_call *call)
 
     PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
     if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE) {
-        struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+        struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
         usage->acquisitions++;
         wh_loan_take(self, lock, usage, stack, NULL, wh_now());
     }
     return result;
 }
 
-static PyObject *release(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *release(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     if (lock && wh_resource_kind(lock->resource) == WH_KIND_PROCESS_LOCK)
@@ -90,7 +90,7 @@ static PyObject *release(struct wh_thread *self, const struct wh_py_call *call)
 }
 
 /* The child shares the real lock, so its copy of who holds it would go stale. */
-static PyObject *after_fork(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *after_fork(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
     if (lock && wh_resource_kind(lock->resource) == WH_KIND_PROCESS_LOCK)

@@ -21,10 +21,10 @@ static inline PyObject *proceed(PARAMETERS)
 }
 
 /* Notes the stack of an acquisition just made. Returns false if it was a Condition's own. */
-WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_thread *self, struct wh_lock *lock,
-                                              struct wh_usage *usage, uint64_t glance)
+WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_live_thread *self, struct wh_lock *lock,
+                                              struct wh_live_usage *usage, uint64_t frames_hash)
 {
-    uint32_t stack = wh_py_glanced_stack(self->python_state, WH_SHORT_STACK, glance);
+    uint32_t stack = wh_py_hashed_stack(self->python_state, WH_SHORT_STACK, frames_hash);
     uint32_t marks = wh_py_marks(stack);
     if (WH_UNLIKELY(marks & WH_FOR_CONDITION)) {
         if (marks & WH_IN_CONDITION_REACQUIRE)
@@ -32,9 +32,9 @@ WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_thread *self, struct wh_
         return false;
     }
     usage->last_stack = stack;
-    usage->last_glance = glance;
+    usage->last_frames_hash = frames_hash;
     if (WH_UNLIKELY(marks & WH_IN_THREAD_REGISTRY)) {
-        usage->last_glance = 0;
+        usage->last_frames_hash = 0;
         wh_py_read_own_name(self);
     }
     return true;
@@ -43,10 +43,10 @@ WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_thread *self, struct wh_
 /* Under the GIL, this cannot block. So the call comes first, and needs no intent. */
 static inline PyObject *acquire(PARAMETERS, bool reentrant)
 {
-    struct wh_thread *self = wh_self;
+    struct wh_live_thread *self = wh_self;
     const struct wh_recent_lock *recent = wh_lock_slot(self, object, WH_FAMILY_PYTHON);
     struct wh_lock *lock = recent->lock;
-    struct wh_usage *usage = recent->usage;
+    struct wh_live_usage *usage = recent->usage;
     if (!wh_lock_is_still(recent, object))
         return wh_py_dispatch(ARGUMENTS);
     bool reenters = reentrant && lock->owner == self->id;
@@ -63,8 +63,8 @@ static inline PyObject *acquire(PARAMETERS, bool reentrant)
         usage->reentries++;
     } else {
         uint64_t now = wh_now();
-        uint64_t glance = wh_py_glance(wh_py_thread_state(self), WH_SHORT_STACK);
-        if (glance != usage->last_glance && !learn_place(self, lock, usage, glance))
+        uint64_t frames_hash = wh_py_hash_frames(wh_py_thread_state(self), WH_SHORT_STACK);
+        if (frames_hash != usage->last_frames_hash && !learn_place(self, lock, usage, frames_hash))
             return result;
         WH_INSIDE;
         usage->acquisitions++;
@@ -87,7 +87,7 @@ WH_HOT WH_OUT_OF_LINE static PyObject *acquire_rlock(PARAMETERS)
 WH_HOT WH_OUT_OF_LINE static PyObject *release_lock(PARAMETERS)
 {
     uint64_t now = wh_now_or_zero(); /* first, so that the loads below overlap with it */
-    struct wh_thread *self = wh_self;
+    struct wh_live_thread *self = wh_self;
     struct wh_recent_lock recent = *wh_lock_slot(self, object, WH_FAMILY_PYTHON);
     struct wh_lock *lock = recent.lock;
     if (!wh_lock_is_still(&recent, object) || WH_UNLIKELY(WH_LOAD(lock->owner) != self->id))
@@ -111,7 +111,7 @@ WH_HOT WH_OUT_OF_LINE static PyObject *probe_queue(PARAMETERS)
 static inline const struct wh_recent_lock *recent_at(const PyObject *object)
 {
     static const struct wh_recent_lock none;
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     return WH_LIKELY(self) ? wh_lock_slot(self, object, WH_FAMILY_PYTHON) : &none;
 }
 

@@ -3,6 +3,6 @@
 
 #include "tracer/cpython/wrap.h"
 
-wh_py_entry wh_py_enter_lock;
-wh_py_entry wh_py_enter_rlock;
-wh_py_entry wh_py_exit_lock;
+wh_py_front wh_py_enter_lock;
+wh_py_front wh_py_enter_rlock;
+wh_py_front wh_py_exit_lock;

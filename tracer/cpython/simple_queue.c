@@ -11,7 +11,7 @@
 #include "tracer/state/lock.h"
 #include "tracer/state/queue.h"
 
-static struct wh_lock *find(struct wh_thread *self, PyObject *object)
+static struct wh_lock *find(struct wh_live_thread *self, PyObject *object)
 {
     struct wh_lock *lock = wh_lock_find(self, object, WH_FAMILY_PYTHON);
     return lock ? lock : wh_py_register(self, object, WH_KIND_SIMPLE_QUEUE, true);
@@ -28,7 +28,7 @@ static bool is_item(const struct wh_lock *lock, const PyObject *item)
     return item != wh_py._Py_NoneStruct || !is_executor(lock);
 }
 
-static PyObject *put(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *put(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = find(self, call->object);
     struct wh_py_arguments arguments = wh_py_arguments(call);
@@ -40,7 +40,7 @@ static PyObject *put(struct wh_thread *self, const struct wh_py_call *call)
     return wh_py_proceed(call);
 }
 
-static PyObject *get(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *get(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_lock *lock = find(self, call->object);
     if (lock && is_executor(lock))

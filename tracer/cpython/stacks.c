@@ -187,22 +187,23 @@ WH_OUT_OF_LINE static uint32_t capture_own(const void *thread_state, unsigned de
     return stack;
 }
 
-uint64_t wh_py_glance(const void *thread_state, unsigned depth)
+uint64_t wh_py_hash_frames(const void *thread_state, unsigned depth)
 {
-    uint64_t glance = WH_LOAD(codes_freed) * 0xd6e8feb86659fd93ULL + wh_era_salt() + depth;
+    uint64_t frames_hash = WH_LOAD(codes_freed) * 0xd6e8feb86659fd93ULL + wh_era_salt() + depth;
     for (const void *frame = wh_py_top_frame(NULL, thread_state); frame;
          frame = wh_py_previous_frame(NULL, frame)) {
         if (WH_UNLIKELY(!depth--))
-            return ~glance;
-        glance = (glance ^ WH_PY_FIELD(uint64_t, frame, frame_code)) * 0x9e3779b97f4a7c15ULL +
-                 WH_PY_FIELD(uint32_t, frame, frame_instruction);
+            return ~frames_hash;
+        frames_hash =
+            (frames_hash ^ WH_PY_FIELD(uint64_t, frame, frame_code)) * 0x9e3779b97f4a7c15ULL +
+            WH_PY_FIELD(uint32_t, frame, frame_instruction);
     }
-    return glance;
+    return frames_hash;
 }
 
-uint32_t wh_py_glanced_stack(const void *thread_state, unsigned depth, uint64_t glance)
+uint32_t wh_py_hashed_stack(const void *thread_state, unsigned depth, uint64_t frames_hash)
 {
-    uint64_t hash = wh_mix(0, glance);
+    uint64_t hash = wh_mix(0, frames_hash);
     uint64_t stack;
     if (WH_LIKELY(wh_memo_get(slot_of(memos->stacks, hash), hash, &stack)))
         return (uint32_t)stack;
@@ -211,7 +212,7 @@ uint32_t wh_py_glanced_stack(const void *thread_state, unsigned depth, uint64_t 
 
 uint32_t wh_py_own_stack(const void *thread_state, unsigned depth)
 {
-    return wh_py_glanced_stack(thread_state, depth, wh_py_glance(thread_state, depth));
+    return wh_py_hashed_stack(thread_state, depth, wh_py_hash_frames(thread_state, depth));
 }
 
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
@@ -224,7 +225,7 @@ uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
     return stack;
 }
 
-uint32_t wh_py_stack_of(struct wh_thread *thread)
+uint32_t wh_py_stack_of(struct wh_live_thread *thread)
 {
     const void *thread_state = WH_LOAD(thread->python_state);
     if (!thread_state || !memos)
@@ -238,7 +239,7 @@ uint32_t wh_py_stack_of(struct wh_thread *thread)
     return capture(&window, seed + wh_era_salt(), thread_state, WH_FULL_STACK, &walk);
 }
 
-static uint32_t stack_in_hook(struct wh_thread *self, uint32_t *taken, uint32_t ration)
+static uint32_t stack_in_hook(struct wh_live_thread *self, uint32_t *taken, uint32_t ration)
 {
     if (!self->python_state || !WH_LOAD(wh_py.patched))
         return 0;
@@ -256,12 +257,13 @@ static uint32_t stack_in_hook(struct wh_thread *self, uint32_t *taken, uint32_t 
     return stack;
 }
 
-uint32_t wh_py_waker_stack(struct wh_thread *self)
+uint32_t wh_py_waker_stack(struct wh_live_thread *self)
 {
     return stack_in_hook(self, &self->waker_stacks, HOOK_RATION);
 }
 
-WH_OUT_OF_LINE uint32_t wh_native_stack(struct wh_thread *self, const void *caller, bool wanted)
+WH_OUT_OF_LINE uint32_t wh_native_stack(struct wh_live_thread *self, const void *caller,
+                                        bool wanted)
 {
     uint32_t ration = wanted ? WANTED_HOOK_RATION : HOOK_RATION;
     return wh_stack_push_native(stack_in_hook(self, &self->native_stacks, ration), caller);
@@ -274,7 +276,7 @@ void wh_py_find_thread_states(void)
     /* New states are put first. */
     for (int left = 64; state && left > 0; left--) {
         pthread_t handle = (pthread_t)wh_peek_pointer(state, wh_py_layout.at.thread_id);
-        struct wh_thread *thread = wh_thread_by_handle(handle);
+        struct wh_live_thread *thread = wh_thread_by_handle(handle);
         if (thread && !WH_LOAD(thread->python_state))
             WH_STORE(thread->python_state, state);
         state = wh_peek_pointer(state, wh_py_layout.at.thread_next);

@@ -14,17 +14,17 @@ bool wh_py_stacks_start(void);
 /* By pointer: only for a thread that is running Python, so that its state cannot be freed. */
 uint32_t wh_py_own_stack(const void *thread_state, unsigned depth);
 /* Its two steps. A hash of the frames' raw words is enough to know a stack again. */
-uint64_t wh_py_glance(const void *thread_state, unsigned depth);
-uint32_t wh_py_glanced_stack(const void *thread_state, unsigned depth, uint64_t glance);
+uint64_t wh_py_hash_frames(const void *thread_state, unsigned depth);
+uint32_t wh_py_hashed_stack(const void *thread_state, unsigned depth, uint64_t frames_hash);
 /* Also gives a hash of the exact instructions, which tells two calls on one line apart. */
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions);
 /* Through the kernel: for any thread at any time. Takes some microseconds. */
-uint32_t wh_py_stack_of(struct wh_thread *thread);
+uint32_t wh_py_stack_of(struct wh_live_thread *thread);
 
 /* For libc hooks, which may run with or without the GIL. Each has a ration a keyframe. */
-uint32_t wh_py_waker_stack(struct wh_thread *self);
+uint32_t wh_py_waker_stack(struct wh_live_thread *self);
 /* With the native call that returns to `caller` on top. A `wanted` one has a larger ration. */
-uint32_t wh_native_stack(struct wh_thread *self, const void *caller, bool wanted);
+uint32_t wh_native_stack(struct wh_live_thread *self, const void *caller, bool wanted);
 
 /* For code that this thread is running or owns: its function's id, and a hash of its identity. */
 uint32_t wh_py_function_of(const PyObject *code);

@@ -39,7 +39,7 @@ struct wh_awaited wh_py_sync_wait(struct wh_lock *lock, uint32_t stack, uint32_t
     return awaited;
 }
 
-static PyObject *wait_on_condition(struct wh_thread *self, const struct wh_py_call *call,
+static PyObject *wait_on_condition(struct wh_live_thread *self, const struct wh_py_call *call,
                                    uint32_t stack, uint32_t marks)
 {
     WH_OWNED *inner = wh_py_attribute(wh_py_local(wh_py_innermost(), 0), "_lock");
@@ -50,7 +50,7 @@ static PyObject *wait_on_condition(struct wh_thread *self, const struct wh_py_ca
     return wh_py_proceed_awaiting(self, call, awaited).result;
 }
 
-PyObject *wh_py_acquire_throwaway(struct wh_thread *self, const struct wh_py_call *call,
+PyObject *wh_py_acquire_throwaway(struct wh_live_thread *self, const struct wh_py_call *call,
                                   uint32_t marks)
 {
     if (marks & WH_IN_IMPORT)
@@ -74,14 +74,14 @@ static long permits_now(void)
     return -1;
 }
 
-WH_OUT_OF_LINE void wh_py_count_permits(struct wh_thread *self, struct wh_lock *lock)
+WH_OUT_OF_LINE void wh_py_count_permits(struct wh_live_thread *self, struct wh_lock *lock)
 {
     long permits = permits_now();
     if (permits < 0)
         return;
     /* acquire() may have waited while releases raised the value, so each release notes it too. */
     if (permits < lock->permits) {
-        struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+        struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
         usage->acquisitions++;
         wh_loan_take(self, lock, usage, wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK),
                      NULL, wh_now());
@@ -91,7 +91,7 @@ WH_OUT_OF_LINE void wh_py_count_permits(struct wh_thread *self, struct wh_lock *
     lock->permits = permits;
 }
 
-PyObject *wh_py_acquire_inner(struct wh_thread *self, const struct wh_py_call *call,
+PyObject *wh_py_acquire_inner(struct wh_live_thread *self, const struct wh_py_call *call,
                               struct wh_lock *lock, uint32_t stack, uint32_t marks)
 {
     enum wh_kind kind = wh_resource_kind(lock->resource);

@@ -6,7 +6,7 @@
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
 
-static void copy_name(struct wh_thread *thread, PyObject *object)
+static void copy_name(struct wh_live_thread *thread, PyObject *object)
 {
     WH_OWNED *name = wh_py_attribute(object, "_name");
     WH_OWNED *daemon = wh_py_attribute(object, "_daemonic");
@@ -22,7 +22,7 @@ static PyObject *set_name(PyObject *original, void *arguments, void *b, void *c,
     if (result && wh_py_tuple_size(arguments) && wh_current()) {
         PyObject *object = wh_py_tuple_items(arguments)[0];
         /* The id of a thread that has ended may be another's by now. */
-        struct wh_thread *thread =
+        struct wh_live_thread *thread =
             wh_thread_by_handle((pthread_t)wh_py_integer_attribute(object, "_ident"));
         if (thread && (thread->python_object == object || thread == wh_self))
             copy_name(thread, object);
@@ -51,7 +51,7 @@ static void watch_renames(PyObject *globals)
         wh_py_clear_error();
 }
 
-WH_COLD void wh_py_read_own_name(struct wh_thread *self)
+WH_COLD void wh_py_read_own_name(struct wh_live_thread *self)
 {
     struct wh_py_frame frame = wh_py_innermost();
     WH_OWNED *object = wh_py_self(frame);
@@ -70,7 +70,7 @@ WH_COLD void wh_py_read_own_name(struct wh_thread *self)
     copy_name(self, object);
 }
 
-static PyObject *join(struct wh_thread *self, const struct wh_py_call *call, long identity)
+static PyObject *join(struct wh_live_thread *self, const struct wh_py_call *call, long identity)
 {
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_FULL_STACK);
     struct wh_awaited awaited = {.resource = wh_resource_waited_at(WH_KIND_THREAD, stack),
@@ -81,7 +81,7 @@ static PyObject *join(struct wh_thread *self, const struct wh_py_call *call, lon
     return wh_py_proceed_awaiting(self, call, awaited).result;
 }
 
-PyObject *wh_py_join_by_sentinel(struct wh_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_join_by_sentinel(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_py_frame frame = wh_py_innermost();
     if (wh_py_function_is(frame, "_shutdown"))
@@ -92,13 +92,13 @@ PyObject *wh_py_join_by_sentinel(struct wh_thread *self, const struct wh_py_call
     return join(self, call, wh_py_integer_attribute(wh_py_local(frame, 0), "_ident"));
 }
 
-static PyObject *join_handle(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *join_handle(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     WH_OWNED *identity = wh_py_quietly(wh_py.PyObject_GetAttrString(call->object, "ident"));
     return join(self, call, wh_py_integer(identity));
 }
 
-static PyObject *join_all(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *join_all(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return join(self, call, 0);
 }

@@ -7,23 +7,23 @@
 #include "tracer/state/records.h"
 
 enum {
-    WH_BED_BITS = 12
+    WH_WAKE_SLOT_BITS = 12
 };
 
 /* Semaphores share these. The latest with a sleeper gets the note, and the others lose theirs. */
-struct wh_bed {
+struct wh_wake_slot {
     uint32_t sleepers;
     const void *semaphore;
     uint64_t since_ns;
     struct wh_waker note;
 };
 
-extern struct wh_bed wh_beds[1 << WH_BED_BITS];
+extern struct wh_wake_slot wh_wake_slots[1 << WH_WAKE_SLOT_BITS];
 
 /* A quick test, for every post: false if no wait of Python's sleeps on it. */
 static inline bool wh_py_may_wake(const void *semaphore)
 {
-    return WH_LOAD(wh_beds[wh_slot_of(semaphore, WH_BED_BITS)].sleepers);
+    return WH_LOAD(wh_wake_slots[wh_slot_of(semaphore, WH_WAKE_SLOT_BITS)].sleepers);
 }
 
 /* In a forked child. */
@@ -33,4 +33,4 @@ void wh_py_forget_sleepers(void);
 void wh_py_fall_asleep(const void *semaphore);
 void wh_py_wake_up(struct wh_wait *wait, const void *semaphore, bool posted);
 /* Before a post. */
-void wh_py_note_waker(struct wh_thread *self, const void *semaphore);
+void wh_py_note_waker(struct wh_live_thread *self, const void *semaphore);

@@ -18,7 +18,7 @@ static size_t wrapping_count;
 WH_OUT_OF_LINE PyObject *wh_py_dispatch(PyObject *object, void *a, void *b, void *c, void *d,
                                         const struct wh_py_wrapping *wrapping)
 {
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     if (WH_UNLIKELY(!self))
         return wrapping->original(object, a, b, c, d);
     return wrapping->handler(self, &(struct wh_py_call){wrapping, object, {a, b, c, d}});
@@ -27,14 +27,14 @@ WH_OUT_OF_LINE PyObject *wh_py_dispatch(PyObject *object, void *a, void *b, void
 #define DEFINE_STAND_IN(n)                                                              \
     static PyObject *stand_in_##n(PyObject *object, void *a, void *b, void *c, void *d) \
     {                                                                                   \
-        return wrappings[n].entry(object, a, b, c, d, &wrappings[n]);                   \
+        return wrappings[n].front(object, a, b, c, d, &wrappings[n]);                   \
     }
 EACH_STAND_IN(DEFINE_STAND_IN)
 
 #define LIST_STAND_IN(n) stand_in_##n,
 static wh_py_method *const stand_ins[] = {EACH_STAND_IN(LIST_STAND_IN)};
 
-static void wrap(wh_py_method **function, int flags, wh_py_entry *entry, wh_py_handler *handler)
+static void wrap(wh_py_method **function, int flags, wh_py_front *front, wh_py_handler *handler)
 {
     WH_GUARD(wrappings);
     size_t index = 0;
@@ -47,7 +47,7 @@ static void wrap(wh_py_method **function, int flags, wh_py_entry *entry, wh_py_h
     }
     if (!*function || index == WH_LENGTH(wrappings))
         return;
-    wrappings[index] = (struct wh_py_wrapping){entry, *function, handler, flags};
+    wrappings[index] = (struct wh_py_wrapping){front, *function, handler, flags};
     wrapping_count = wh_max(wrapping_count, index + 1);
     WH_STORE(*function, stand_ins[index]);
 }
@@ -61,7 +61,7 @@ static bool is_listed(const char *name, const char *names)
     return false;
 }
 
-void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_entry *entry,
+void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_front *front,
                             wh_py_handler *handler)
 {
     if (!wh_py_is(type, WH_PY_IS_TYPE))
@@ -69,7 +69,7 @@ void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_entry *entr
     struct wh_py_method_definition *method = WH_PY_FIELD(void *, type, type_methods);
     for (; method && method->name; method++)
         if (is_listed(method->name, names))
-            wrap(&method->function, method->flags, entry, handler);
+            wrap(&method->function, method->flags, front, handler);
 }
 
 void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handler)

@@ -11,17 +11,17 @@ typedef PyObject *wh_py_method(PyObject *, void *, void *, void *, void *);
 
 struct wh_py_call;
 /* Runs at a safe point, and only in a traced thread. */
-typedef PyObject *wh_py_handler(struct wh_thread *self, const struct wh_py_call *call);
+typedef PyObject *wh_py_handler(struct wh_live_thread *self, const struct wh_py_call *call);
 
 struct wh_py_wrapping;
 /* Gets a call first, in any thread and still in registers. It leaves all but the commonest case to
  * wh_py_dispatch(), which runs the handler. */
-typedef PyObject *wh_py_entry(PyObject *object, void *a, void *b, void *c, void *d,
+typedef PyObject *wh_py_front(PyObject *object, void *a, void *b, void *c, void *d,
                               const struct wh_py_wrapping *wrapping);
-wh_py_entry wh_py_dispatch;
+wh_py_front wh_py_dispatch;
 
 struct wh_py_wrapping {
-    wh_py_entry *entry;
+    wh_py_front *front;
     wh_py_method *original;
     wh_py_handler *handler;
     int flags;
@@ -66,7 +66,7 @@ struct wh_py_arguments wh_py_arguments(const struct wh_py_call *call);
 
 /* `names` is separated by spaces. Those that this version lacks are passed over. */
 void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handler);
-void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_entry *entry,
+void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_front *front,
                             wh_py_handler *handler);
 void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *handler);
 /* For the type's tp_new, tp_vectorcall or tp_dealloc, which take five words or fewer too. */

@@ -39,7 +39,7 @@ WH_EXPORT int pthread_cond_broadcast(pthread_cond_t *cond)
 }
 
 struct cond_wait {
-    struct wh_thread *self;
+    struct wh_live_thread *self;
     struct wh_native mutex;
     bool was_held;
     int status;

@@ -27,7 +27,7 @@ void wh_gil_part_made(const void *part, const void *caller)
         return;
 
     wh_python_starts(caller);
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (!self || !wh_image_has(&wh_py.image, caller))
         return;
     WH_INSIDE;
@@ -38,7 +38,7 @@ void wh_gil_part_made(const void *part, const void *caller)
 }
 
 /* A thread that takes the GIL during finalisation may have had its state freed already. */
-static uint32_t stack_after_wait(const struct wh_thread *self)
+static uint32_t stack_after_wait(const struct wh_live_thread *self)
 {
     if (!wh_recording() || !WH_LOAD(wh_py.patched) || !self->python_state || wh_py_is_finalizing())
         return 0;
@@ -47,7 +47,7 @@ static uint32_t stack_after_wait(const struct wh_thread *self)
 
 bool wh_gil_signalled_simply(const pthread_cond_t *cond)
 {
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     if (WH_UNLIKELY(!self))
         return false;
     WH_INSIDE;
@@ -63,7 +63,7 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
 {
     if (WH_UNLIKELY(!wh_self))
         wh_python_runs();
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (!self)
         return;
     WH_INSIDE;
@@ -84,7 +84,7 @@ int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *
                      const struct timespec *until)
 {
     const struct wh_gil_layout *layout = gil->layout;
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (self) {
         WH_INSIDE;
         wh_gil_wanted(self, gil);

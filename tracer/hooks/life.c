@@ -24,7 +24,7 @@
 static bool has_started;
 
 /* In a child, the thread that forked, until it runs Python. A child that only execs never does. */
-static __thread struct wh_thread *survivor;
+static __thread struct wh_live_thread *survivor;
 static __thread bool was_busy;
 static __thread bool has_recorder;
 static __thread bool has_just_forked;
@@ -34,7 +34,7 @@ static uint32_t fork_stack;
 static void before_fork(void)
 {
     WH_KEEP_ERRNO;
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     was_busy = wh_busy;
     wh_busy = true;
     uint32_t stack = self ? wh_py_stack_of(self) : 0;
@@ -97,7 +97,7 @@ static bool prepare(void)
 }
 
 /* The thread is in the first keyframe, but traced only if there is a recorder to send it. */
-static void start_recorder(struct wh_thread *self, bool is_forked)
+static void start_recorder(struct wh_live_thread *self, bool is_forked)
 {
     WH_INSIDE;
     bool has_signed = wh_roll_sign(WH_OBSTACLE_NONE);
@@ -112,7 +112,7 @@ static void start_recorder(struct wh_thread *self, bool is_forked)
 
 static void start_child(void)
 {
-    struct wh_thread *self = survivor;
+    struct wh_live_thread *self = survivor;
     survivor = NULL;
     {
         WH_INSIDE;
@@ -163,7 +163,7 @@ void wh_python_starts(const void *caller)
     wh_python_runs();
     if (WH_LOAD(has_started) || !start_state(caller))
         return;
-    struct wh_thread *self = wh_thread_reserve();
+    struct wh_live_thread *self = wh_thread_reserve();
     wh_thread_attach(self);
     wh_thread_rename(self, "MainThread", true, false);
     start_recorder(self, false);

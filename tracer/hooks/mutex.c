@@ -17,7 +17,7 @@ static inline bool may_try(const pthread_mutex_t *mutex)
 }
 
 /* As pthread_mutex_trylock, or NOT_TRIED for one that looks free and may not be tried. */
-static int try_first(const struct wh_thread *self, pthread_mutex_t *mutex)
+static int try_first(const struct wh_live_thread *self, pthread_mutex_t *mutex)
 {
     if (may_try(mutex))
         return wh_libc.pthread_mutex_trylock(mutex);
@@ -33,7 +33,7 @@ static inline struct wh_native use_of(const pthread_mutex_t *mutex, const void *
     return (struct wh_native){mutex, caller, WH_FAMILY_MUTEX, false, may_give_up};
 }
 
-static inline struct wh_thread *tracing(const pthread_mutex_t *mutex)
+static inline struct wh_live_thread *tracing(const pthread_mutex_t *mutex)
 {
     return wh_gil_of(mutex) ? NULL : wh_current();
 }
@@ -54,7 +54,7 @@ WH_EXPORT int pthread_mutex_destroy(pthread_mutex_t *mutex)
 }
 
 /* `status` is that of the try. */
-WH_OUT_OF_LINE static int lock_after_try(struct wh_thread *self, pthread_mutex_t *mutex,
+WH_OUT_OF_LINE static int lock_after_try(struct wh_live_thread *self, pthread_mutex_t *mutex,
                                          const void *caller, int status)
 {
     struct wh_native use = use_of(mutex, caller, false);
@@ -68,7 +68,7 @@ WH_OUT_OF_LINE static int lock_after_try(struct wh_thread *self, pthread_mutex_t
 
 WH_OUT_OF_LINE static int lock_slowly(pthread_mutex_t *mutex, const void *caller)
 {
-    struct wh_thread *self = tracing(mutex);
+    struct wh_live_thread *self = tracing(mutex);
     if (!self)
         return WH_REAL(pthread_mutex_lock)(mutex);
     return lock_after_try(self, mutex, caller, try_first(self, mutex));
@@ -76,7 +76,7 @@ WH_OUT_OF_LINE static int lock_slowly(pthread_mutex_t *mutex, const void *caller
 
 WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *caller)
 {
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     if (WH_UNLIKELY(!self))
         return lock_slowly(mutex, caller);
     int status = NOT_TRIED;
@@ -86,7 +86,7 @@ WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *ca
         if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) && wh_lock_is_still(recent, mutex) &&
             may_try(mutex)) {
             struct wh_lock *lock = recent->lock;
-            struct wh_usage *usage = recent->usage;
+            struct wh_live_usage *usage = recent->usage;
             status = wh_libc.pthread_mutex_trylock(mutex);
             if (WH_LIKELY(status == 0 && wh_mutex_acquired_simply(self, mutex, lock, usage)))
                 return 0;
@@ -99,7 +99,7 @@ WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *ca
 /* A sleep on either of the GIL's mutexes is part of the wait for it. */
 WH_COLD static int lock_gil_after_forced_drop(pthread_mutex_t *mutex)
 {
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     bool is_switch = mutex == &WH_MAIN_GIL->layout->switch_mutex;
     if (self && !is_switch) {
         WH_INSIDE;
@@ -124,7 +124,7 @@ WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 
 WH_EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
-    struct wh_thread *self = tracing(mutex);
+    struct wh_live_thread *self = tracing(mutex);
     int status = WH_REAL(pthread_mutex_trylock)(mutex);
     return self ? wh_native_tried(self, use_of(mutex, WH_CALLER(), true), status) : status;
 }
@@ -132,7 +132,7 @@ WH_EXPORT int pthread_mutex_trylock(pthread_mutex_t *mutex)
 static int lock_until(struct wh_native use, struct wh_deadline deadline)
 {
     pthread_mutex_t *mutex = (pthread_mutex_t *)use.address;
-    struct wh_thread *self = wh_deadline_is_valid(deadline) ? tracing(mutex) : NULL;
+    struct wh_live_thread *self = wh_deadline_is_valid(deadline) ? tracing(mutex) : NULL;
     int tried = self ? try_first(self, mutex) : NOT_TRIED;
     if (tried == EBUSY)
         wh_native_wait(self, use);
@@ -168,7 +168,7 @@ WH_HOT WH_OUT_OF_LINE static int unlock_slowly(pthread_mutex_t *mutex, const voi
             wh_gil_left(gil, mutex);
         return status;
     }
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (self)
         wh_native_release(self, use_of(mutex, caller, false));
     return WH_REAL(pthread_mutex_unlock)(mutex);
@@ -176,7 +176,7 @@ WH_HOT WH_OUT_OF_LINE static int unlock_slowly(pthread_mutex_t *mutex, const voi
 
 WH_HOT WH_OUT_OF_LINE static int unlock_own(pthread_mutex_t *mutex, const void *caller)
 {
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     if (WH_LIKELY(self && wh_mutex_released_simply(self, mutex)))
         return wh_libc.pthread_mutex_unlock(mutex);
     return unlock_slowly(mutex, caller);

@@ -35,14 +35,14 @@ static enum wh_kind kind_of(struct wh_native use)
     return use.family == WH_FAMILY_MUTEX ? WH_KIND_MUTEX : WH_KIND_RWLOCK;
 }
 
-static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native use)
+static struct wh_live_resource *resource_of(struct wh_live_thread *self, struct wh_native use)
 {
     enum wh_kind kind = kind_of(use);
     struct wh_resource_event definition = {
         .kind = kind, .storage = wh_native_function(use.address), .adopted = true};
     uint64_t key =
         wh_resource_key(kind, (uintptr_t)(definition.storage ? use.address : use.caller));
-    struct wh_resource *family = wh_resource_find(key);
+    struct wh_live_resource *family = wh_resource_find(key);
     if (family && (definition.storage || WH_ADD(family->name_searches, 1) >= MOST_SITES))
         return family;
     definition.site = wh_native_stack(self, use.caller, true);
@@ -51,7 +51,7 @@ static struct wh_resource *resource_of(struct wh_thread *self, struct wh_native 
     return wh_resource_get(key, &definition);
 }
 
-WH_OUT_OF_LINE static struct wh_lock *load(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE static struct wh_lock *load(struct wh_live_thread *self, struct wh_native use)
 {
     /* liburcu locks its registry as a thread exits, and a look-up then would register it again. */
     if (wh_image_has(&urcu, use.caller))
@@ -60,19 +60,19 @@ WH_OUT_OF_LINE static struct wh_lock *load(struct wh_thread *self, struct wh_nat
     return lock ? lock : wh_lock_add(self, use.address, use.family, resource_of(self, use));
 }
 
-static inline struct wh_lock *find(struct wh_thread *self, struct wh_native use)
+static inline struct wh_lock *find(struct wh_live_thread *self, struct wh_native use)
 {
     struct wh_lock *lock = wh_lock_cached(self, use.address, use.family);
     return WH_LIKELY(lock) ? lock : load(self, use);
 }
 
-static inline bool is_coarse(const struct wh_usage *usage)
+static inline bool is_coarse(const struct wh_live_usage *usage)
 {
     return usage->brief_holds >= MOST_BRIEF_HOLDS;
 }
 
 /* Marks the figures that a hold timed by the coarse clock goes into, and returns that clock. */
-static inline uint64_t begin_estimate(struct wh_thread *self, struct wh_usage *usage)
+static inline uint64_t begin_estimate(struct wh_live_thread *self, struct wh_live_usage *usage)
 {
     if (WH_UNLIKELY(!usage->held_estimated) && wh_recording())
         usage->held_estimated = true;
@@ -81,8 +81,8 @@ static inline uint64_t begin_estimate(struct wh_thread *self, struct wh_usage *u
     return wh_coarse_now();
 }
 
-static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
-                              struct wh_native use, uint32_t stack)
+static inline void begin_hold(struct wh_live_thread *self, struct wh_lock *lock,
+                              struct wh_live_usage *usage, struct wh_native use, uint32_t stack)
 {
     struct wh_acquisition how = {.address = use.address,
                                  .stack = stack,
@@ -97,7 +97,7 @@ static inline void begin_hold(struct wh_thread *self, struct wh_lock *lock, stru
 }
 
 /* The hold that this acquisition only deepens, if it is one. */
-static inline struct wh_hold *reentered(struct wh_thread *self, struct wh_lock *lock,
+static inline struct wh_hold *reentered(struct wh_live_thread *self, struct wh_lock *lock,
                                         struct wh_native use)
 {
     if (use.shared)
@@ -107,12 +107,12 @@ static inline struct wh_hold *reentered(struct wh_thread *self, struct wh_lock *
     return is_deep ? lock->hold : NULL;
 }
 
-static inline void acquired(struct wh_thread *self, struct wh_native use, uint32_t stack)
+static inline void acquired(struct wh_live_thread *self, struct wh_native use, uint32_t stack)
 {
     struct wh_lock *lock = find(self, use);
     if (WH_UNLIKELY(!lock))
         return;
-    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+    struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
     if (use.family == WH_FAMILY_MUTEX)
         wh_lock_remember(self, use.address, lock, usage, WH_SHORTCUT_MUTEX);
     struct wh_hold *hold = reentered(self, lock, use);
@@ -125,8 +125,8 @@ static inline void acquired(struct wh_thread *self, struct wh_native use, uint32
     }
 }
 
-bool wh_mutex_acquired_simply(struct wh_thread *self, const pthread_mutex_t *mutex,
-                              struct wh_lock *lock, struct wh_usage *usage)
+bool wh_mutex_acquired_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex,
+                              struct wh_lock *lock, struct wh_live_usage *usage)
 {
     if (!wh_hold_can_begin_simply(self, lock)) {
         struct wh_hold *hold =
@@ -146,7 +146,7 @@ bool wh_mutex_acquired_simply(struct wh_thread *self, const pthread_mutex_t *mut
     return true;
 }
 
-bool wh_mutex_released_simply(struct wh_thread *self, const pthread_mutex_t *mutex)
+bool wh_mutex_released_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex)
 {
     WH_INSIDE;
     struct wh_hold *hold = self->latest_hold;
@@ -166,7 +166,7 @@ static bool is_success(int status)
     return status == 0 || status == EOWNERDEAD;
 }
 
-int wh_native_acquired(struct wh_thread *self, struct wh_native use, int status)
+int wh_native_acquired(struct wh_live_thread *self, struct wh_native use, int status)
 {
     WH_INSIDE;
     if (WH_LIKELY(is_success(status)))
@@ -174,7 +174,7 @@ int wh_native_acquired(struct wh_thread *self, struct wh_native use, int status)
     return status;
 }
 
-int wh_native_tried(struct wh_thread *self, struct wh_native use, int status)
+int wh_native_tried(struct wh_live_thread *self, struct wh_native use, int status)
 {
     if (status != EBUSY)
         return wh_native_acquired(self, use, status);
@@ -186,19 +186,19 @@ int wh_native_tried(struct wh_thread *self, struct wh_native use, int status)
 }
 
 /* A child shares the real mutex with its parent, so the owner that it inherited goes stale. */
-static bool has_stale_owner(const struct wh_thread *self, const struct wh_lock *lock,
+static bool has_stale_owner(const struct wh_live_thread *self, const struct wh_lock *lock,
                             struct wh_native use)
 {
     const struct wh_hold *hold = WH_LOAD(lock->hold);
     if (!hold || use.family != WH_FAMILY_MUTEX ||
         !(glibc_mutex(use)->__kind & WH_MUTEX_PROCESS_SHARED))
         return false;
-    const struct wh_thread *holder = wh_holder_of(hold);
+    const struct wh_live_thread *holder = wh_holder_of(hold);
     return holder == self ? glibc_mutex(use)->__owner != self->tid
                           : WH_LOAD(holder->phase) == WH_PHASE_INHERITED;
 }
 
-WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE void wh_native_wait(struct wh_live_thread *self, struct wh_native use)
 {
     WH_INSIDE;
     uint64_t now = wh_now();
@@ -217,7 +217,7 @@ WH_OUT_OF_LINE void wh_native_wait(struct wh_thread *self, struct wh_native use)
     wh_wait_begin(self, &self->wait, &awaited, now);
 }
 
-WH_OUT_OF_LINE int wh_native_waited(struct wh_thread *self, struct wh_native use, int status)
+WH_OUT_OF_LINE int wh_native_waited(struct wh_live_thread *self, struct wh_native use, int status)
 {
     if (!wh_current())
         return status;
@@ -241,7 +241,7 @@ static bool allows_any_unlock(struct wh_native use)
            (type == PTHREAD_MUTEX_NORMAL || type == PTHREAD_MUTEX_ADAPTIVE_NP);
 }
 
-WH_OUT_OF_LINE static void release_for_another(struct wh_thread *self, struct wh_native use)
+WH_OUT_OF_LINE static void release_for_another(struct wh_live_thread *self, struct wh_native use)
 {
     if (wh_image_has(&urcu, use.caller))
         return;
@@ -250,7 +250,7 @@ WH_OUT_OF_LINE static void release_for_another(struct wh_thread *self, struct wh
         wh_hold_break(self, lock, wh_now());
 }
 
-bool wh_native_release(struct wh_thread *self, struct wh_native use)
+bool wh_native_release(struct wh_live_thread *self, struct wh_native use)
 {
     WH_INSIDE;
     struct wh_hold *hold = wh_hold_of(self, use.address);
@@ -266,7 +266,7 @@ bool wh_native_release(struct wh_thread *self, struct wh_native use)
     return true;
 }
 
-void wh_native_resume(struct wh_thread *self, struct wh_native use)
+void wh_native_resume(struct wh_live_thread *self, struct wh_native use)
 {
     WH_INSIDE;
     struct wh_lock *lock = find(self, use);
@@ -280,7 +280,7 @@ void wh_native_resume(struct wh_thread *self, struct wh_native use)
 
 void wh_native_forget(const void *address)
 {
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (self) {
         WH_INSIDE;
         wh_lock_forget(self, address);

@@ -41,17 +41,17 @@ static inline bool wh_deadline_is_valid(struct wh_deadline deadline)
 void wh_native_start(void);
 
 /* `status` is the real call's, and is returned. */
-int wh_native_acquired(struct wh_thread *self, struct wh_native use, int status);
-int wh_native_tried(struct wh_thread *self, struct wh_native use, int status);
+int wh_native_acquired(struct wh_live_thread *self, struct wh_native use, int status);
+int wh_native_tried(struct wh_live_thread *self, struct wh_native use, int status);
 /* Bracket a real call that is going to block; the second also records the acquisition. */
-void wh_native_wait(struct wh_thread *self, struct wh_native use);
-int wh_native_waited(struct wh_thread *self, struct wh_native use, int status);
+void wh_native_wait(struct wh_live_thread *self, struct wh_native use);
+int wh_native_waited(struct wh_live_thread *self, struct wh_native use, int status);
 /* Returns whether the thread had a hold of its own. */
-bool wh_native_release(struct wh_thread *self, struct wh_native use);
+bool wh_native_release(struct wh_live_thread *self, struct wh_native use);
 /* The short ways for pthread_mutex_lock and unlock. They return false if they have done nothing. */
-bool wh_mutex_acquired_simply(struct wh_thread *self, const pthread_mutex_t *mutex,
-                              struct wh_lock *lock, struct wh_usage *usage);
-bool wh_mutex_released_simply(struct wh_thread *self, const pthread_mutex_t *mutex);
+bool wh_mutex_acquired_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex,
+                              struct wh_lock *lock, struct wh_live_usage *usage);
+bool wh_mutex_released_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex);
 /* Restarts the hold that a condition wait interrupted. */
-void wh_native_resume(struct wh_thread *self, struct wh_native use);
+void wh_native_resume(struct wh_live_thread *self, struct wh_native use);
 void wh_native_forget(const void *address);

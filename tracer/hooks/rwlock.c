@@ -30,7 +30,7 @@ static int block(struct wh_native use, struct wh_deadline deadline)
 static int lock(struct wh_native use, const struct timespec *until, clockid_t clock)
 {
     struct wh_deadline deadline = {until, clock};
-    struct wh_thread *self = wh_deadline_is_valid(deadline) ? wh_current() : NULL;
+    struct wh_live_thread *self = wh_deadline_is_valid(deadline) ? wh_current() : NULL;
     if (!self)
         return block(use, deadline);
     int status = try_lock(use);
@@ -42,7 +42,7 @@ static int lock(struct wh_native use, const struct timespec *until, clockid_t cl
 
 static int try_once(struct wh_native use)
 {
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     int status = try_lock(use);
     return self ? wh_native_tried(self, use, status) : status;
 }
@@ -84,7 +84,7 @@ DEFINE_HOOKS(wr, false)
 
 WH_EXPORT int pthread_rwlock_unlock(pthread_rwlock_t *rwlock)
 {
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (self)
         wh_native_release(self, USE(false, false));
     return WH_REAL(pthread_rwlock_unlock)(rwlock);

@@ -23,7 +23,8 @@ static bool try_first(sem_t *semaphore)
     return sem_trywait(semaphore) == 0;
 }
 
-static int wait_for_python(struct wh_thread *self, sem_t *semaphore, struct wh_deadline deadline)
+static int wait_for_python(struct wh_live_thread *self, sem_t *semaphore,
+                           struct wh_deadline deadline)
 {
     struct wh_wait *wait;
     {
@@ -46,7 +47,7 @@ static int wait_for_python(struct wh_thread *self, sem_t *semaphore, struct wh_d
 
 static int wait_until(sem_t *semaphore, struct wh_deadline deadline, const void *caller)
 {
-    struct wh_thread *self = wh_deadline_is_valid(deadline) ? wh_current() : NULL;
+    struct wh_live_thread *self = wh_deadline_is_valid(deadline) ? wh_current() : NULL;
     bool is_python = self && (self->intends || wh_image_has(&wh_py.image, caller));
     /* Without the wrappers, a lock cannot be told from a queue or an event. */
     if (!self || (is_python && !WH_LOAD(wh_py.patched)))
@@ -79,7 +80,7 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
 WH_OUT_OF_LINE static int post_slowly(sem_t *semaphore)
 {
     /* Signal handlers may post, and must not be where a thread is first adopted. */
-    struct wh_thread *self = wh_current_if_known();
+    struct wh_live_thread *self = wh_current_if_known();
     if (self) {
         WH_INSIDE;
         wh_py_unpark(self, semaphore);
@@ -97,7 +98,7 @@ WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
 
 WH_EXPORT int sched_yield(void)
 {
-    struct wh_thread *self = wh_py_layout.free_threaded ? wh_current_if_known() : NULL;
+    struct wh_live_thread *self = wh_py_layout.free_threaded ? wh_current_if_known() : NULL;
     if (!self)
         return WH_REAL(sched_yield)();
     {

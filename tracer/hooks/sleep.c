@@ -5,7 +5,7 @@
 #include "tracer/state/stack.h"
 #include "tracer/state/wait.h"
 
-void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joined, bool timed)
+void wh_native_sleep(struct wh_live_thread *self, const void *caller, pthread_t joined, bool timed)
 {
     WH_INSIDE;
     uint64_t now = wh_now();
@@ -23,7 +23,7 @@ void wh_native_sleep(struct wh_thread *self, const void *caller, pthread_t joine
     wh_wait_begin(self, &self->wait, &awaited, now);
 }
 
-void wh_native_wake(struct wh_thread *self, bool gave_up)
+void wh_native_wake(struct wh_live_thread *self, bool gave_up)
 {
     if (!wh_current())
         return;

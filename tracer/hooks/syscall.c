@@ -2,7 +2,7 @@
 #include "tracer/base/futex.h"
 #include "tracer/base/image.h"
 #include "tracer/base/libc.h"
-#include "tracer/base/table.h"
+#include "tracer/base/map.h"
 #include "tracer/hooks/confine.h"
 #include "tracer/hooks/exit.h"
 #include "tracer/hooks/limits.h"

@@ -9,7 +9,7 @@
 
 static void *run_traced(void *record)
 {
-    struct wh_thread *thread = record;
+    struct wh_live_thread *thread = record;
     wh_thread_attach(thread);
     return thread->routine(thread->argument);
 }
@@ -17,7 +17,7 @@ static void *run_traced(void *record)
 static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                   void *argument)
 {
-    struct wh_thread *thread = WH_LOAD(wh_tracing) ? wh_thread_reserve() : NULL;
+    struct wh_live_thread *thread = WH_LOAD(wh_tracing) ? wh_thread_reserve() : NULL;
     if (!thread)
         return WH_REAL(pthread_create)(handle, attributes, routine, argument);
     thread->routine = routine;
@@ -46,7 +46,7 @@ WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
 
 WH_EXPORT int pthread_join(pthread_t handle, void **result)
 {
-    struct wh_thread *self = wh_current();
+    struct wh_live_thread *self = wh_current();
     if (!self)
         return WH_REAL(pthread_join)(handle, result);
     wh_native_sleep(self, WH_CALLER(), handle, false);

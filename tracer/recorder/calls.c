@@ -12,8 +12,8 @@ struct clocks {
     uint64_t top_self_ns, top_wait_ns, top_cost_ns;
 };
 
-static struct clocks read_clocks(const struct wh_thread *thread, const struct wh_profile *profile,
-                                 bool ended)
+static struct clocks read_clocks(const struct wh_live_thread *thread,
+                                 const struct wh_live_profile *profile, bool ended)
 {
     uint32_t version = WH_LOAD(profile->version);
     struct clocks clocks = {.cost_ns = WH_LOAD(profile->cost) >> WH_PRICE_BITS};
@@ -74,9 +74,9 @@ static bool is_empty(const struct wh_call_tally_event *news)
              news->pair_wait_ns);
 }
 
-void wh_emit_calls(const struct wh_thread *thread, bool ended, bool baseline)
+void wh_emit_calls(const struct wh_live_thread *thread, bool ended, bool baseline)
 {
-    const struct wh_profile *profile = WH_LOAD(thread->profile);
+    const struct wh_live_profile *profile = WH_LOAD(thread->profile);
     if (!profile)
         return;
     if (ended && profile->in_installer)

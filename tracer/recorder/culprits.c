@@ -28,7 +28,7 @@ static size_t wanted_count;
 static bool some_lack_holds;
 
 static struct {
-    struct wh_thread *thread;
+    struct wh_live_thread *thread;
     struct wanted *wanted;
 } culprits[MOST_CULPRITS];
 static size_t culprit_count;
@@ -67,23 +67,23 @@ static void note_waiter(const struct wh_wait *live)
     /* A consumer with nothing to get is idle, unless the items are lent out. */
     if (!lock || wait.awaited.op > WH_OP_PUT || (wait.awaited.op == WH_OP_GET && !may_lend(lock)))
         return;
-    struct wanted *entry = add_wanted(lock);
-    if (entry) {
-        entry->waiters[wait.awaited.op]++;
-        entry->longest_since_ns = wh_min(entry->longest_since_ns, wait.start_ns);
+    struct wanted *target = add_wanted(lock);
+    if (target) {
+        target->waiters[wait.awaited.op]++;
+        target->longest_since_ns = wh_min(target->longest_since_ns, wait.start_ns);
     }
 }
 
-static void add_culprit(struct wh_thread *thread, struct wanted *entry)
+static void add_culprit(struct wh_live_thread *thread, struct wanted *target)
 {
-    if (entry && culprit_count < MOST_CULPRITS) {
+    if (target && culprit_count < MOST_CULPRITS) {
         culprits[culprit_count].thread = thread;
-        culprits[culprit_count++].wanted = entry;
-        entry->culprits++;
+        culprits[culprit_count++].wanted = target;
+        target->culprits++;
     }
 }
 
-static void note_hold(struct wh_thread *thread, const struct wh_hold *live, bool is_loan)
+static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live, bool is_loan)
 {
     struct wh_hold hold;
     if (!wh_copy_hold(live, &hold) || (!is_loan && hold.released_ns))
@@ -94,7 +94,7 @@ static void note_hold(struct wh_thread *thread, const struct wh_hold *live, bool
     add_culprit(thread, find_wanted(hold.lock));
 }
 
-static void note_holds(struct wh_thread *thread)
+static void note_holds(struct wh_live_thread *thread)
 {
     note_hold(thread, &thread->gil_hold, false);
     WH_EACH_HOLD (hold, thread)
@@ -110,27 +110,27 @@ static void note_holds(struct wh_thread *thread)
     }
 }
 
-static enum wh_cause cause_of(const struct wh_thread *thread, const struct wanted *entry,
+static enum wh_cause cause_of(const struct wh_live_thread *thread, const struct wanted *target,
                               uint64_t now)
 {
-    if (entry->lock->family != WH_FAMILY_GIL)
+    if (target->lock->family != WH_FAMILY_GIL)
         return WH_CAUSE_HOLD;
     if (WH_LOAD(thread->collecting))
         return WH_CAUSE_GC;
-    uint64_t since = wh_max(entry->longest_since_ns, WH_LOAD(thread->gil_hold.start_ns));
-    return wh_since(since, now) > wh_gil_stall_ns(entry->lock) ? WH_CAUSE_STALL : WH_CAUSE_HOLD;
+    uint64_t since = wh_max(target->longest_since_ns, WH_LOAD(thread->gil_hold.start_ns));
+    return wh_since(since, now) > wh_gil_stall_ns(target->lock) ? WH_CAUSE_STALL : WH_CAUSE_HOLD;
 }
 
-static struct wh_tally_key describe(const struct wh_thread *thread, const struct wanted *entry,
-                                    uint64_t now, int *kernel_reads)
+static struct wh_tally_key describe(const struct wh_live_thread *thread,
+                                    const struct wanted *target, uint64_t now, int *kernel_reads)
 {
     struct wh_tally_key key = {
         .type = WH_EVENT_blame_sample,
-        .resource = wh_resource_id(entry->lock->resource),
+        .resource = wh_resource_id(target->lock->resource),
         .thread = thread->id,
         .stack = thread->seen.stack,
         .state = thread->seen.state,
-        .cause = cause_of(thread, entry, now),
+        .cause = cause_of(thread, target, now),
     };
     struct wh_wait wait;
     if (wh_copy_wait(&thread->gil_wait, &wait) || wh_copy_wait(&thread->wait, &wait)) {
@@ -162,10 +162,10 @@ void wh_sample_blame(uint64_t now, uint64_t interval_ns)
 
     int kernel_reads = 0;
     for (size_t i = 0; i < culprit_count; i++) {
-        const struct wanted *entry = culprits[i].wanted;
-        struct wh_tally_key key = describe(culprits[i].thread, entry, now, &kernel_reads);
-        for (key.op = 0; key.op < WH_LENGTH(entry->waiters); key.op++)
-            if (entry->waiters[key.op])
-                wh_tally(&key, 1, entry->waiters[key.op] * interval_ns / entry->culprits);
+        const struct wanted *target = culprits[i].wanted;
+        struct wh_tally_key key = describe(culprits[i].thread, target, now, &kernel_reads);
+        for (key.op = 0; key.op < WH_LENGTH(target->waiters); key.op++)
+            if (target->waiters[key.op])
+                wh_tally(&key, 1, target->waiters[key.op] * interval_ns / target->culprits);
     }
 }

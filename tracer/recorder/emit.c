@@ -92,7 +92,7 @@ uint64_t wh_emit_keyframe_end(const struct wh_keyframe_end_event *end)
 
 uint32_t wh_define_function(uint32_t id)
 {
-    struct wh_function *function = wh_function(id);
+    struct wh_live_function *function = wh_function(id);
     if (function && function->defined_in != wh_epoch) {
         function->defined_in = wh_epoch;
         wh_emit(&(struct wh_event){.type = WH_EVENT_function, .function = function->definition});
@@ -113,7 +113,7 @@ uint32_t wh_define_stack(uint32_t stack)
     return stack;
 }
 
-uint32_t wh_define_resource(struct wh_resource *resource)
+uint32_t wh_define_resource(struct wh_live_resource *resource)
 {
     const char *name = WH_LOAD(resource->definition.name);
     uint64_t instances = WH_LOAD(resource->definition.instances);

@@ -20,4 +20,4 @@ uint64_t wh_emit_keyframe_end(const struct wh_keyframe_end_event *end);
 /* These define the thing if need be, and return its id. */
 uint32_t wh_define_function(uint32_t id);
 uint32_t wh_define_stack(uint32_t stack);
-uint32_t wh_define_resource(struct wh_resource *resource);
+uint32_t wh_define_resource(struct wh_live_resource *resource);

@@ -30,13 +30,13 @@ static bool read_line(const char *path, char *text, size_t size)
     return length > 0;
 }
 
-struct path {
+struct task_path {
     char text[64];
 };
 
-static struct path task_path(pid_t tid, const char *file)
+static struct task_path task_path(pid_t tid, const char *file)
 {
-    struct path path;
+    struct task_path path;
     (void)snprintf(path.text, sizeof path.text, "/proc/self/task/%d/%s", tid, file);
     return path;
 }

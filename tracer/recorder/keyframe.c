@@ -77,11 +77,11 @@ static void emit_notices(bool full)
 }
 
 /* Renews the thread's rations of exact timing and of stacks. */
-static void renew(struct wh_thread *thread)
+static void renew(struct wh_live_thread *thread)
 {
     if (WH_LOAD(thread->native_stacks) || WH_LOAD(thread->waker_stacks))
         thread->native_stacks = thread->waker_stacks = 0;
-    for (struct wh_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
+    for (struct wh_live_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
         if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
             usage->brief_holds = usage->stacks_taken = 0;
 }
@@ -115,7 +115,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
 {
     wh_settle_open_waits(wh_now());
     struct wh_batch *batch = wh_batch_swap();
-    wh_tables_maintain();
+    wh_maps_maintain();
     emit_process(full, baseline, reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE);
     wh_emit_cores(full || reason != WH_REASON_PERIODIC);
     wh_emit_call_cost(full);
@@ -139,8 +139,8 @@ static void tidy(uint64_t now)
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE)
             renew(thread);
-    if (wh_tables_need_maintenance())
-        wh_tables_maintain();
+    if (wh_maps_need_maintenance())
+        wh_maps_maintain();
 }
 
 bool wh_keyframe_is_urgent(void)
@@ -179,8 +179,8 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         wh_queues_collect(now);
         visit_threads(false, false);
         wh_sweep();
-        if (wh_tables_need_maintenance())
-            wh_tables_maintain();
+        if (wh_maps_need_maintenance())
+            wh_maps_maintain();
         return;
     }
 

@@ -15,19 +15,19 @@ void wh_keyframe_make_next_full(void);
 /* Charges open waits so far to their holders. */
 void wh_settle_open_waits(uint64_t now);
 /* A thread that is still is only added to `still`, which must be emitted after the last. */
-void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline,
+void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool full, bool baseline,
                     struct wh_still_event *still);
 void wh_emit_still(struct wh_still_event *still);
-void wh_emit_open(struct wh_thread *thread);
+void wh_emit_open(struct wh_live_thread *thread);
 /* Changes when the thread's open wait does, or the holder of what it waits for. */
-uint64_t wh_hash_open(const struct wh_thread *thread);
+uint64_t wh_hash_open(const struct wh_live_thread *thread);
 /* The limits are for each type of event. The batch can no longer be added to. */
-void wh_thin_batch(struct wh_batch *batch, uint32_t most_tallies, uint32_t most_instances);
+void wh_thin_batch(struct wh_batch *batch, uint32_t most_tallies, uint32_t most_examples);
 void wh_emit_batch(const struct wh_batch *batch);
 /* Histograms and queue depths. */
 void wh_emit_resources(uint64_t now);
 
 /* A thread's calls come before its record is freed. */
-void wh_emit_calls(const struct wh_thread *thread, bool ended, bool baseline);
+void wh_emit_calls(const struct wh_live_thread *thread, bool ended, bool baseline);
 void wh_emit_call_cost(bool full);
 void wh_emit_timers(bool full);

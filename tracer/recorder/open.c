@@ -44,7 +44,7 @@ static uint32_t file_holder(const struct wh_lock *lock)
     return 0;
 }
 
-static void emit_wait(const struct wh_thread *thread, const struct wh_wait *live)
+static void emit_wait(const struct wh_live_thread *thread, const struct wh_wait *live)
 {
     struct wh_wait wait;
     if (!wh_copy_wait(live, &wait))
@@ -61,7 +61,8 @@ static void emit_wait(const struct wh_thread *thread, const struct wh_wait *live
         .timed = awaited->timed,
     };
     const struct wh_lock *lock = wh_awaited_lock(&wait);
-    const struct wh_thread *joined = awaited->joined ? wh_thread_by_handle(awaited->joined) : NULL;
+    const struct wh_live_thread *joined =
+        awaited->joined ? wh_thread_by_handle(awaited->joined) : NULL;
     if (joined) {
         event.holder = joined->id;
     } else if (lock && wh_resource_kind(lock->resource) == WH_KIND_FILE_LOCK) {
@@ -77,7 +78,7 @@ static void emit_wait(const struct wh_thread *thread, const struct wh_wait *live
     wh_emit(&(struct wh_event){.type = WH_EVENT_open_wait, .open_wait = event});
 }
 
-uint64_t wh_hash_open(const struct wh_thread *thread)
+uint64_t wh_hash_open(const struct wh_live_thread *thread)
 {
     struct wh_wait wait;
     if (!wh_copy_wait(&thread->wait, &wait))
@@ -89,7 +90,7 @@ uint64_t wh_hash_open(const struct wh_thread *thread)
     return lock ? wh_mix(hash, (uint64_t)WH_LOAD(lock->owner) << 32 | lock->owner_stack) : hash;
 }
 
-static void emit_hold(const struct wh_thread *thread, const struct wh_hold *live, bool loan)
+static void emit_hold(const struct wh_live_thread *thread, const struct wh_hold *live, bool loan)
 {
     struct wh_hold hold;
     if (!wh_copy_hold(live, &hold) || (!loan && hold.released_ns))
@@ -100,7 +101,7 @@ static void emit_hold(const struct wh_thread *thread, const struct wh_hold *live
     WH_EMIT(open_hold, thread->id, resource, hold.instance, loan, hold.start_ns, stack, running);
 }
 
-void wh_emit_open(struct wh_thread *thread)
+void wh_emit_open(struct wh_live_thread *thread)
 {
     emit_wait(thread, &thread->wait);
     emit_wait(thread, &thread->gil_wait);

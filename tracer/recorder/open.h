@@ -34,7 +34,7 @@ static inline struct wh_lock *wh_awaited_lock(const struct wh_wait *wait)
 }
 
 /* Only a thread that is inside a file, and not waiting for its lock, can have that lock. */
-static inline bool wh_has_file_lock(const struct wh_thread *thread, const struct wh_lock *lock)
+static inline bool wh_has_file_lock(const struct wh_live_thread *thread, const struct wh_lock *lock)
 {
     const void *file = WH_LOAD(thread->in_file);
     return file && file == lock->subject &&

@@ -10,19 +10,19 @@ enum {
     EVENT_HEAD_SIZE = 22, /* LTTng's, and the origin */
 };
 
-struct row {
+struct row_writer {
     size_t size; /* may pass the limit; the excess is not written */
     uint8_t *bytes;
 };
 
-static void put_byte(struct row *row, uint8_t byte)
+static void put_byte(struct row_writer *row, uint8_t byte)
 {
     if (row->size < LONGEST_ROW)
         row->bytes[row->size] = byte;
     row->size++;
 }
 
-static void put_number(struct row *row, uint64_t number)
+static void put_number(struct row_writer *row, uint64_t number)
 {
     for (; number >= 128; number >>= 7)
         put_byte(row, (uint8_t)(number | 128));
@@ -57,8 +57,8 @@ static bool is_news(const struct wh_pack *pack, enum wh_field_type type, const v
 }
 
 /* Returns what the same field of the next row is compared with. */
-static uint64_t put_field(const struct wh_pack *pack, struct row *row, enum wh_field_type type,
-                          const void *value, uint64_t previous)
+static uint64_t put_field(const struct wh_pack *pack, struct row_writer *row,
+                          enum wh_field_type type, const void *value, uint64_t previous)
 {
     if (type == WH_FIELD_TEXT) {
         uint64_t place = pack->size + ROW_HEAD_SIZE + row->size;
@@ -95,7 +95,7 @@ bool wh_pack_add(struct wh_pack *pack, const struct wh_event *event)
                 << i;
 
     uint8_t *head = (uint8_t *)pack->words + pack->size;
-    struct row row = {.bytes = head + ROW_HEAD_SIZE};
+    struct row_writer row = {.bytes = head + ROW_HEAD_SIZE};
     put_number(&row, news);
     for (unsigned i = 0; fields[i].type; i++)
         if (news >> i & 1)

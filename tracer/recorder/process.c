@@ -17,7 +17,7 @@ enum {
     MOST_SAMPLE_HZ = 1000,
 };
 
-struct wh_process wh_process;
+struct wh_live_process wh_process;
 
 static char host[HOST_NAME_MAX + 1];
 static char *program;

@@ -5,14 +5,14 @@
 
 #include <stddef.h>
 
-struct wh_process {
+struct wh_live_process {
     struct wh_origin origin;
     uint64_t run;
     bool verbatim;
     struct wh_process_event event;
 };
 
-extern struct wh_process wh_process;
+extern struct wh_live_process wh_process;
 
 /* Comes first, and makes no system call. */
 void wh_process_read_run(void);

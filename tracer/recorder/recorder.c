@@ -89,7 +89,7 @@ static uint64_t tick(struct schedule *last)
         wh_keyframe(WH_REASON_PERIODIC, WH_OBSTACLE_NONE);
     } else if (wh_locks_are_churning()) {
         wh_locks_make_room();
-        wh_tables_maintain();
+        wh_maps_maintain();
     }
     wh_lttng_pass_wakeups();
     wh_roll_collect();

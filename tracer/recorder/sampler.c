@@ -16,7 +16,7 @@ enum {
 };
 
 /* Splits WH_OUTSIDE by the CPU clock. Returns whether the thread has run since the last sample. */
-static bool sample_cpu(struct wh_thread *thread, bool took_gil, uint64_t now)
+static bool sample_cpu(struct wh_live_thread *thread, bool took_gil, uint64_t now)
 {
     uint32_t idle = took_gil ? 0 : thread->seen.idle_ticks;
     if (idle >= IDLE_TICKS && idle % IDLE_TICKS) {
@@ -40,7 +40,7 @@ static bool sample_cpu(struct wh_thread *thread, bool took_gil, uint64_t now)
 static bool is_whole_python_stack(uint32_t stack)
 {
     const struct wh_frame *frame = wh_frame(stack);
-    const struct wh_function *function = frame ? wh_function(frame->function) : NULL;
+    const struct wh_live_function *function = frame ? wh_function(frame->function) : NULL;
     if (!function || function->definition.address)
         return false;
     while (wh_frame(frame->caller))
@@ -65,7 +65,7 @@ static void vote(struct wh_hold *hold, uint32_t stack)
         cast_vote(&hold->running_stack, &hold->running_votes, stack);
 }
 
-static void vote_in_stretch(struct wh_thread *thread, uint64_t since_ns, uint32_t stack)
+static void vote_in_stretch(struct wh_live_thread *thread, uint64_t since_ns, uint32_t stack)
 {
     if (thread->seen.stretch_since_ns != since_ns)
         thread->seen.stretch_votes = 0;
@@ -73,7 +73,7 @@ static void vote_in_stretch(struct wh_thread *thread, uint64_t since_ns, uint32_
     WH_STORE(thread->seen.stretch_since_ns, since_ns);
 }
 
-static void sample_thread(struct wh_thread *thread, uint64_t now, uint64_t interval)
+static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t interval)
 {
     uint64_t takes = WH_LOAD(thread->gil_takes);
     enum wh_state state = WH_LOAD(thread->state);

@@ -34,21 +34,21 @@ static void keep_awaited(const struct wh_awaited *awaited)
 
 static void keep_hold(const struct wh_hold *hold)
 {
-    const struct wh_usage *usage = WH_LOAD(hold->usage);
+    const struct wh_live_usage *usage = WH_LOAD(hold->usage);
     if (usage)
         wh_aged_keep(usage->resource);
     keep_stack(hold->stack);
     keep_stack(hold->running_stack);
 }
 
-static void keep_calls(const struct wh_profile *profile)
+static void keep_calls(const struct wh_live_profile *profile)
 {
     for (const struct wh_call_row *row = WH_LOAD(profile->rows); row; row = row->next)
         if (WH_LOAD(row->running))
             wh_aged_keep(wh_function(row->function));
 }
 
-static void keep_thread(struct wh_thread *thread)
+static void keep_thread(struct wh_live_thread *thread)
 {
     /* First, since what is in hand goes on to the other places. */
     for (size_t i = 0; i < WH_LENGTH(thread->in_hand); i++)
@@ -77,7 +77,8 @@ static void keep_what_is_held(void)
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) != WH_PHASE_FREE)
             keep_thread(thread);
-    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool) {
+    WH_SLAB_EACH(struct wh_lock, lock, wh_locks.slab)
+    {
         if (WH_LOAD(lock->address)) {
             wh_aged_keep(WH_LOAD(lock->resource));
             keep_stack(WH_LOAD(lock->owner) ? lock->owner_stack : 0);
@@ -86,8 +87,8 @@ static void keep_what_is_held(void)
     WH_EACH_RESOURCE (resource)
         if (WH_LOAD(resource->suspended_calls))
             wh_aged_keep(resource);
-    WH_POOL_EACH (struct wh_timer, timer, wh_timers)
-        wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
+    WH_SLAB_EACH(struct wh_live_timer, timer, wh_timers)
+    wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
     keep_stack(wh_process.event.fork_stack);
 }
 
@@ -119,7 +120,7 @@ void wh_sweep(void)
     wh_era_end();
     /* Again, so that what is let go in the new era is sent before it is freed. */
     keep_what_is_held();
-    wh_tables_maintain();
+    wh_maps_maintain();
 
     swept_ns = wh_coarse_now();
     bool made_room = freed >= WH_MOST_RESOURCES / 8 || wh_aging_crowding() == WH_ROOMY;

@@ -5,11 +5,11 @@
 
 static uint32_t define_resource(uint32_t id)
 {
-    struct wh_resource *resource = wh_resource(id);
+    struct wh_live_resource *resource = wh_resource(id);
     return resource ? wh_define_resource(resource) : id;
 }
 
-static void emit_tally(const struct wh_tally *tally)
+static void emit_tally(const struct wh_live_tally *tally)
 {
     const struct wh_tally_key *key = &tally->key;
     uint32_t resource = define_resource(key->resource);
@@ -41,7 +41,7 @@ static void emit_tally(const struct wh_tally *tally)
     }
 }
 
-static void emit_instance(const struct wh_event *event)
+static void emit_example(const struct wh_event *event)
 {
     if (event->type == WH_EVENT_wait) {
         define_resource(event->wait.resource);
@@ -74,15 +74,15 @@ void wh_emit_batch(const struct wh_batch *batch)
     for (uint32_t i = 0; i < wh_min(batch->tally_count, WH_MOST_TALLIES); i++)
         if (!wh_tally_is_empty(&batch->tallies[i]))
             emit_tally(&batch->tallies[i]);
-    for (uint32_t i = 0; i < wh_min(batch->instance_count, WH_MOST_INSTANCES); i++)
-        emit_instance(&batch->instances[i]);
+    for (uint32_t i = 0; i < wh_min(batch->example_count, WH_MOST_EXAMPLES); i++)
+        emit_example(&batch->examples[i]);
     for (uint32_t i = 0; i < wh_min(batch->order_count, WH_MOST_ORDERS); i++)
         emit_order(&batch->orders[i]);
 }
 
-static void emit_histogram(struct wh_resource *resource, enum wh_measure measure)
+static void emit_histogram(struct wh_live_resource *resource, enum wh_measure measure)
 {
-    struct wh_histogram *histogram = WH_LOAD(resource->histograms[measure]);
+    struct wh_live_histogram *histogram = WH_LOAD(resource->histograms[measure]);
     uint64_t longest =
         histogram && WH_LOAD(histogram->longest_ns) ? WH_SWAP(histogram->longest_ns, 0) : 0;
     if (!longest)
@@ -102,7 +102,7 @@ static void emit_histogram(struct wh_resource *resource, enum wh_measure measure
             {counts, length});
 }
 
-static void emit_queues(struct wh_resource *resource)
+static void emit_queues(struct wh_live_resource *resource)
 {
     struct wh_queue_tally_event sum = resource->queues;
     resource->queues = (struct wh_queue_tally_event){0};

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static void define_timer(struct wh_timer *timer, bool full)
+static void define_timer(struct wh_live_timer *timer, bool full)
 {
     struct wh_timer_event event = timer->definition;
     if (!full && timer->emitted.timer && event.function == timer->emitted.function &&
@@ -16,7 +16,7 @@ static void define_timer(struct wh_timer *timer, bool full)
     wh_emit(&(struct wh_event){.type = WH_EVENT_timer, .timer = event});
 }
 
-static struct wh_timer_tally_event drain(struct wh_timer *timer, uint32_t *buckets,
+static struct wh_timer_tally_event drain(struct wh_live_timer *timer, uint32_t *buckets,
                                          uint32_t *counts)
 {
     WH_GUARD(timer);
@@ -58,7 +58,8 @@ void wh_emit_timers(bool full)
     static uint32_t buckets[WH_FINE_BUCKETS], counts[WH_FINE_BUCKETS];
     if (!WH_LOAD(wh_timers.used))
         return;
-    WH_POOL_EACH (struct wh_timer, timer, wh_timers) {
+    WH_SLAB_EACH(struct wh_live_timer, timer, wh_timers)
+    {
         if (!WH_LOAD(timer->definition.timer))
             continue; /* still being made */
         define_timer(timer, full);

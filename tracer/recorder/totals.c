@@ -16,7 +16,7 @@ enum {
     FEW_THREADS = 64
 };
 
-static void define(struct wh_thread *thread, enum wh_phase phase)
+static void define(struct wh_live_thread *thread, enum wh_phase phase)
 {
     char name[WH_THREAD_NAME_SIZE];
     if (phase == WH_PHASE_LIVE && !WH_LOAD(thread->has_python_name) &&
@@ -42,7 +42,7 @@ static void define(struct wh_thread *thread, enum wh_phase phase)
 }
 
 /* Returns the moment of the reading. It is read again if this thread was held up in it. */
-static uint64_t read_times(const struct wh_thread *thread, bool ended, uint64_t *times)
+static uint64_t read_times(const struct wh_live_thread *thread, bool ended, uint64_t *times)
 {
     for (int attempt = 0;; attempt++) {
         uint64_t before = wh_now();
@@ -65,7 +65,7 @@ static uint64_t read_times(const struct wh_thread *thread, bool ended, uint64_t 
 }
 
 /* Splits the time outside every wait, so that neither part ever shrinks. */
-static void read_cpu(struct wh_thread *thread, bool ended, bool baseline, uint64_t outside,
+static void read_cpu(struct wh_live_thread *thread, bool ended, bool baseline, uint64_t outside,
                      uint64_t cpu_ns, uint64_t now)
 {
     struct wh_cpu_mark mark;
@@ -93,7 +93,7 @@ static void read_cpu(struct wh_thread *thread, bool ended, bool baseline, uint64
     }
 }
 
-static void emit_totals(struct wh_thread *thread, bool ended, bool baseline, uint64_t cpu_ns)
+static void emit_totals(struct wh_live_thread *thread, bool ended, bool baseline, uint64_t cpu_ns)
 {
     uint64_t times[WH_OUTSIDE + 1];
     uint64_t now = read_times(thread, ended, times);
@@ -109,7 +109,7 @@ static void emit_totals(struct wh_thread *thread, bool ended, bool baseline, uin
             .gil_forced = thread->gil_forced, .gil_voluntary = thread->gil_voluntary);
 }
 
-static void emit_usage(const struct wh_thread *thread, struct wh_usage *usage, bool full)
+static void emit_usage(const struct wh_live_thread *thread, struct wh_live_usage *usage, bool full)
 {
     /* Stops first: a start read after them can only add an interval that is really open. */
     wh_stopwatch held = WH_LOAD(usage->held_stops);
@@ -142,7 +142,7 @@ static void emit_usage(const struct wh_thread *thread, struct wh_usage *usage, b
 }
 
 /* Whether the thread has not run since its last totals, nor has what it waits for changed hands. */
-static bool is_still(struct wh_thread *thread, uint64_t cpu_ns)
+static bool is_still(struct wh_live_thread *thread, uint64_t cpu_ns)
 {
     uint64_t before = thread->seen.posture;
     uint64_t posture = wh_mix(wh_mix(wh_hash_open(thread), cpu_ns), thread->state_since_ns);
@@ -159,7 +159,7 @@ void wh_emit_still(struct wh_still_event *still)
     still->threads = 0;
 }
 
-static void add_still(struct wh_still_event *still, const struct wh_thread *thread)
+static void add_still(struct wh_still_event *still, const struct wh_live_thread *thread)
 {
     if (still->first_thread + still->threads != thread->id)
         wh_emit_still(still);
@@ -167,7 +167,7 @@ static void add_still(struct wh_still_event *still, const struct wh_thread *thre
         still->first_thread = thread->id;
 }
 
-void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bool baseline,
+void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool full, bool baseline,
                     struct wh_still_event *still)
 {
     define(thread, phase);
@@ -179,7 +179,7 @@ void wh_emit_thread(struct wh_thread *thread, enum wh_phase phase, bool full, bo
             return;
         }
         emit_totals(thread, phase == WH_PHASE_ENDED, baseline, cpu_ns);
-        for (struct wh_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
+        for (struct wh_live_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
             emit_usage(thread, usage, full);
     }
     if (phase != WH_PHASE_ENDED)

@@ -12,7 +12,7 @@ bool wh_aging_create(struct wh_aging *aging)
 {
     aging->next = agings;
     agings = aging;
-    return wh_table_create(&aging->table);
+    return wh_map_create(&aging->map);
 }
 
 bool wh_aged_keep(void *record)
@@ -26,7 +26,7 @@ bool wh_aged_keep(void *record)
 
 bool wh_aged_pick_up(void *record)
 {
-    struct wh_thread *self = wh_self;
+    struct wh_live_thread *self = wh_self;
     if (self && record)
         WH_STORE(self->in_hand[self->picked_up++ % WH_LENGTH(self->in_hand)], record);
     return wh_aged_keep(record);
@@ -35,9 +35,9 @@ bool wh_aged_pick_up(void *record)
 void *wh_aged_find(struct wh_aging *aging, uint64_t key)
 {
     urcu_bp_read_lock();
-    void *record = wh_table_find(&aging->table, key);
+    void *record = wh_map_find(&aging->map, key);
     if (record && !wh_aged_pick_up(record)) {
-        wh_table_remove(&aging->table, record); /* before the recorder does, to free its key */
+        wh_map_remove(&aging->map, record); /* before the recorder does, to free its key */
         record = NULL;
     }
     urcu_bp_read_unlock();
@@ -46,11 +46,11 @@ void *wh_aged_find(struct wh_aging *aging, uint64_t key)
 
 void *wh_aged_take(struct wh_aging *aging)
 {
-    struct wh_pool *pool = &aging->table.pool;
+    struct wh_slab *slab = &aging->map.slab;
     WH_ADD(aging->requests, 1);
-    struct wh_aged *aged = wh_pool_take(pool);
+    struct wh_aged *aged = wh_slab_take(slab);
     if (aged) {
-        WH_STORE(aged->id, aged->id ? aged->id + pool->capacity : wh_pool_number(pool, aged));
+        WH_STORE(aged->id, aged->id ? aged->id + slab->capacity : wh_slab_number(slab, aged));
         WH_STORE(aged->era, AGELESS);
     }
     return aged;
@@ -59,7 +59,7 @@ void *wh_aged_take(struct wh_aging *aging)
 void *wh_aged_add(struct wh_aging *aging, uint64_t key, void *record)
 {
     urcu_bp_read_lock();
-    struct wh_aged *winner = wh_table_add(&aging->table, key, record);
+    struct wh_aged *winner = wh_map_add(&aging->map, key, record);
     bool is_live = wh_aged_pick_up(winner);
     if (winner == record) {
         WH_ADD(aging->live, 1);
@@ -73,7 +73,7 @@ enum wh_crowding wh_aging_crowding(void)
 {
     enum wh_crowding crowding = WH_ROOMY;
     for (const struct wh_aging *aging = agings; aging; aging = aging->next) {
-        uint32_t eighth = aging->table.pool.capacity / 8;
+        uint32_t eighth = aging->map.slab.capacity / 8;
         uint32_t live = WH_LOAD(aging->live);
         if (live > 4 * eighth && WH_LOAD(aging->requests) > eighth)
             return WH_FILLING;
@@ -88,11 +88,11 @@ bool wh_aged_expire(struct wh_aging *aging, void *record)
     struct wh_aged *aged = record;
     uint32_t era = WH_LOAD(aged->era);
     /* With room for a few more, which a record that loses a race to be added uses up. */
-    bool has_ids_left = aged->id < UINT32_MAX - 64 * aging->table.pool.capacity;
+    bool has_ids_left = aged->id < UINT32_MAX - 64 * aging->map.slab.capacity;
     if (!era || era >= wh_era || !has_ids_left || !WH_REPLACE(aged->era, &era, 0))
         return false;
     WH_ADD(aging->live, -1);
-    wh_table_remove(&aging->table, record);
+    wh_map_remove(&aging->map, record);
     return true;
 }
 

@@ -1,28 +1,28 @@
 /*
- * Tables whose records are freed once nothing has held them or looked them up for a whole era.
+ * Maps whose records are freed once nothing has held them or looked them up for a whole era.
  * A record that is used again has a new id, so a stale id is only ever unknown.
  */
 #pragma once
 
-#include "tracer/base/table.h"
+#include "tracer/base/map.h"
 
 /* The first member of every record. */
 struct wh_aged {
-    struct wh_entry entry;
-    uint32_t id;  /* its number in the pool, plus the pool's capacity for each earlier use */
+    struct wh_map_node link;
+    uint32_t id;  /* its number in the slab, plus the slab's capacity for each earlier use */
     uint32_t era; /* the last in which it was wanted; 0 while it is free */
 };
 
 struct wh_aging {
-    struct wh_table table;
+    struct wh_map map;
     uint32_t live;
     uint32_t requests; /* for a new record, in this era */
     struct wh_aging *next;
 };
 
-#define WH_AGING(type, count)          \
-    {                                  \
-        .table = WH_TABLE(type, count) \
+#define WH_AGING(type, count)      \
+    {                              \
+        .map = WH_MAP(type, count) \
     }
 
 /* Part of the key of every cache of ids, so that what is in use is looked up in each era. */
@@ -40,10 +40,10 @@ void *wh_aged_take(struct wh_aging *aging);
 /* If the key is there, returns that record instead, or NULL if it has just been freed. */
 void *wh_aged_add(struct wh_aging *aging, uint64_t key, void *record);
 
-/* NULL for 0 and for a stale id. `capacity` is the table's, as a constant to divide by. */
+/* NULL for 0 and for a stale id. `capacity` is the map's, as a constant to divide by. */
 static inline void *wh_aged_by_id(const struct wh_aging *aging, uint32_t capacity, uint32_t id)
 {
-    struct wh_aged *aged = id ? wh_pool_record(&aging->table.pool, (id - 1) % capacity + 1) : NULL;
+    struct wh_aged *aged = id ? wh_slab_record(&aging->map.slab, (id - 1) % capacity + 1) : NULL;
     return aged && WH_LOAD(aged->era) && WH_LOAD(aged->id) == id ? aged : NULL;
 }
 
@@ -56,12 +56,12 @@ bool wh_aged_pick_up(void *record);
 
 enum wh_crowding {
     WH_ROOMY,
-    WH_CROWDED, /* a table is nearly full */
+    WH_CROWDED, /* a map is nearly full */
     WH_FILLING, /* one is half full, and many of its records are new */
 };
 
 enum wh_crowding wh_aging_crowding(void);
-/* Frees the record if it was not wanted in this era. Its memory stays until tables are maintained.
+/* Frees the record if it was not wanted in this era. Its memory stays until maps are maintained.
  */
 bool wh_aged_expire(struct wh_aging *aging, void *record);
 void wh_era_end(void);

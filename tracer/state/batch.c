@@ -1,7 +1,7 @@
 #include "tracer/state/batch.h"
 
 #include "tracer/base/clock.h"
-#include "tracer/base/table.h"
+#include "tracer/base/map.h"
 #include "tracer/state/notice.h"
 
 #include <string.h>
@@ -18,15 +18,15 @@ static struct wh_batch *spare;
 /* Apart from the batch's counts, which every thread writes, because every wait reads it. */
 static _Alignas(64) uint64_t shortest_wanted_ns;
 
-static uint64_t shortest_wanted_after(uint32_t instances)
+static uint64_t shortest_wanted_after(uint32_t examples)
 {
-    if (instances < 128)
+    if (examples < 128)
         return 50 * WH_MICROSECOND;
-    if (instances < 512)
+    if (examples < 512)
         return WH_MILLISECOND;
-    if (instances < 1024)
+    if (examples < 1024)
         return 10 * WH_MILLISECOND;
-    return instances < WH_MOST_INSTANCES ? 50 * WH_MILLISECOND : UINT64_MAX;
+    return examples < WH_MOST_EXAMPLES ? 50 * WH_MILLISECOND : UINT64_MAX;
 }
 
 bool wh_batches_start(void)
@@ -45,8 +45,8 @@ uint64_t wh_tally_hash(const struct wh_tally_key *key)
 }
 
 /* Adds the key only while the batch has fewer than `most`. */
-static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally_key *key,
-                                   uint32_t most)
+static struct wh_live_tally *find_tally(struct wh_batch *batch, const struct wh_tally_key *key,
+                                        uint32_t most)
 {
     uint16_t added = 0;
     for (size_t slot = wh_tally_hash(key);; slot++) {
@@ -59,7 +59,7 @@ static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally
                 uint32_t position = WH_ADD(batch->tally_count, 1);
                 if (position >= WH_MOST_TALLIES)
                     return NULL;
-                batch->tallies[position] = (struct wh_tally){.key = *key};
+                batch->tallies[position] = (struct wh_live_tally){.key = *key};
                 added = (uint16_t)(position + 1);
             }
             if (WH_REPLACE(*index, &number, added))
@@ -72,14 +72,14 @@ static struct wh_tally *find_tally(struct wh_batch *batch, const struct wh_tally
 
 /* As the batch fills, new tallies lose their waiter and then their stack, so that sums stay whole.
  */
-static struct wh_tally *tally_for(struct wh_batch *batch, const struct wh_tally_key *key,
-                                  uint64_t time_ns)
+static struct wh_live_tally *tally_for(struct wh_batch *batch, const struct wh_tally_key *key,
+                                       uint64_t time_ns)
 {
     bool has_waiter = key->type == WH_EVENT_blame && key->other;
     uint32_t most = !has_waiter                ? MOST_WITH_STACKS
                     : time_ns < LONG_CHARGE_NS ? MOST_WITH_WAITERS / 2
                                                : MOST_WITH_WAITERS;
-    struct wh_tally *tally = find_tally(batch, key, most);
+    struct wh_live_tally *tally = find_tally(batch, key, most);
     if (WH_LIKELY(tally))
         return tally;
     wh_notice(WH_LIMIT_THINNED);
@@ -97,7 +97,7 @@ void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns)
     if (!wh_recording())
         return;
     urcu_bp_read_lock();
-    struct wh_tally *tally = tally_for(WH_LOAD(current), key, time_ns);
+    struct wh_live_tally *tally = tally_for(WH_LOAD(current), key, time_ns);
     if (tally) {
         WH_ADD(tally->count, count);
         WH_ADD(tally->time_ns, time_ns);
@@ -112,13 +112,13 @@ bool wh_batch_wants(uint64_t duration_ns)
     return duration_ns >= WH_LOAD(shortest_wanted_ns) && wh_recording();
 }
 
-void wh_batch_add_instance(const struct wh_event *instance)
+void wh_batch_add_example(const struct wh_event *example)
 {
     urcu_bp_read_lock();
     struct wh_batch *batch = WH_LOAD(current);
-    uint32_t position = WH_ADD(batch->instance_count, 1);
-    if (position < WH_MOST_INSTANCES)
-        batch->instances[position] = *instance;
+    uint32_t position = WH_ADD(batch->example_count, 1);
+    if (position < WH_MOST_EXAMPLES)
+        batch->examples[position] = *example;
     if (shortest_wanted_after(position + 1) != WH_LOAD(shortest_wanted_ns))
         WH_STORE(shortest_wanted_ns, shortest_wanted_after(position + 1));
     urcu_bp_read_unlock();
@@ -145,7 +145,7 @@ struct wh_batch *wh_batch_swap(void)
 {
     if (spare->tally_count)
         memset(spare->tally_index, 0, sizeof spare->tally_index);
-    spare->tally_count = spare->instance_count = spare->order_count = 0;
+    spare->tally_count = spare->example_count = spare->order_count = 0;
     spare = WH_SWAP(current, spare);
     WH_STORE(shortest_wanted_ns, shortest_wanted_after(0));
     return spare;

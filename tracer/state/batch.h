@@ -6,7 +6,7 @@
 
 enum {
     WH_MOST_TALLIES = 32768,
-    WH_MOST_INSTANCES = 2048,
+    WH_MOST_EXAMPLES = 2048,
     WH_MOST_ORDERS = 512,
     WH_LONGEST_ORDER = 8,
 };
@@ -24,13 +24,13 @@ struct wh_tally_key {
     uint32_t stack;
 };
 
-struct wh_tally {
+struct wh_live_tally {
     struct wh_tally_key key;
     uint64_t count;
     uint64_t time_ns;
 };
 
-static inline bool wh_tally_is_empty(const struct wh_tally *tally)
+static inline bool wh_tally_is_empty(const struct wh_live_tally *tally)
 {
     return !tally->count && !tally->time_ns;
 }
@@ -46,20 +46,20 @@ struct wh_order {
 /* The counts can pass their limits; the excess was dropped. */
 struct wh_batch {
     uint32_t tally_count;
-    uint32_t instance_count;
+    uint32_t example_count;
     uint32_t order_count;
     uint16_t tally_index[2 * WH_MOST_TALLIES];
-    struct wh_tally tallies[WH_MOST_TALLIES];
-    struct wh_event instances[WH_MOST_INSTANCES];
+    struct wh_live_tally tallies[WH_MOST_TALLIES];
+    struct wh_event examples[WH_MOST_EXAMPLES];
     struct wh_order orders[WH_MOST_ORDERS];
 };
 
 bool wh_batches_start(void);
 
 void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns);
-/* Whether an instance of this length is worth keeping: the fuller the batch, the longer. */
+/* Whether an example of this length is worth keeping: the fuller the batch, the longer. */
 bool wh_batch_wants(uint64_t duration_ns);
-void wh_batch_add_instance(const struct wh_event *instance);
+void wh_batch_add_example(const struct wh_event *example);
 void wh_batch_add_order(const struct wh_order *order);
 
 /* The rest is the recorder's. */

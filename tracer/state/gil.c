@@ -13,11 +13,11 @@ static const uint64_t HANDOVER_CPU_NS = 200 * WH_MICROSECOND;
 struct wh_gil wh_gils[WH_MOST_GILS];
 uint32_t wh_gil_count;
 
-void wh_gil_created(struct wh_thread *self, const struct wh_gil_layout *layout)
+void wh_gil_created(struct wh_live_thread *self, const struct wh_gil_layout *layout)
 {
     if (wh_gil_of(layout))
         return; /* made again in a forked child */
-    struct wh_resource *resource =
+    struct wh_live_resource *resource =
         wh_resource_get(wh_resource_key(WH_KIND_GIL, (uintptr_t)layout),
                         &(struct wh_resource_event){.kind = WH_KIND_GIL});
     wh_lock_forget(self, layout);
@@ -34,7 +34,7 @@ void wh_gil_created(struct wh_thread *self, const struct wh_gil_layout *layout)
     }
 }
 
-void wh_gil_destroyed(struct wh_thread *self, struct wh_gil *gil)
+void wh_gil_destroyed(struct wh_live_thread *self, struct wh_gil *gil)
 {
     if (self && self->has_gil && self->gil_hold.lock == gil->lock) {
         self->has_gil = false;
@@ -54,7 +54,8 @@ uint64_t wh_gil_stall_ns(const struct wh_lock *lock)
     return wh_max(gil ? 4 * gil->interval_ns : 0, 20 * WH_MILLISECOND);
 }
 
-static struct wh_culprit culprit_for(const struct wh_lock *lock, const struct wh_thread *holder)
+static struct wh_culprit culprit_for(const struct wh_lock *lock,
+                                     const struct wh_live_thread *holder)
 {
     if (WH_LOAD(holder->collecting))
         return (struct wh_culprit){
@@ -69,7 +70,7 @@ static struct wh_culprit culprit_for(const struct wh_lock *lock, const struct wh
     };
 }
 
-void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now)
+void wh_gil_settle(struct wh_lock *lock, struct wh_live_thread *holder, uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_culprit culprit = culprit_for(lock, holder);
@@ -81,7 +82,7 @@ void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now)
  * A thread made to drop the GIL wants it straight back, but may lose its core before it can ask.
  * If it has neither slept nor computed since, its wait began at the drop.
  */
-static bool did_nothing_since_drop(const struct wh_thread *self)
+static bool did_nothing_since_drop(const struct wh_live_thread *self)
 {
     struct wh_thread_clock clock = wh_thread_clock_read();
     return self->state == WH_OUTSIDE && self->state_since_ns == self->forced.at_ns &&
@@ -89,7 +90,7 @@ static bool did_nothing_since_drop(const struct wh_thread *self)
            clock.cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
 }
 
-WH_COLD void wh_gil_approached(struct wh_thread *self)
+WH_COLD void wh_gil_approached(struct wh_live_thread *self)
 {
     self->forced.came_straight_back = did_nothing_since_drop(self);
     if (!self->forced.came_straight_back)
@@ -97,7 +98,7 @@ WH_COLD void wh_gil_approached(struct wh_thread *self)
 }
 
 /* The time of the forced drop if the wait began then, or else 0. */
-WH_COLD static uint64_t wanted_since_drop(struct wh_thread *self)
+WH_COLD static uint64_t wanted_since_drop(struct wh_live_thread *self)
 {
     bool began_then = self->forced.came_straight_back || did_nothing_since_drop(self);
     uint64_t dropped = self->forced.at_ns;
@@ -105,7 +106,7 @@ WH_COLD static uint64_t wanted_since_drop(struct wh_thread *self)
     return began_then ? dropped : 0;
 }
 
-static void begin_wait(struct wh_thread *self, struct wh_gil *gil, uint64_t start)
+static void begin_wait(struct wh_live_thread *self, struct wh_gil *gil, uint64_t start)
 {
     uint64_t interval_ns = gil->layout->interval_us * WH_MICROSECOND;
     if (gil->interval_ns != interval_ns)
@@ -115,7 +116,7 @@ static void begin_wait(struct wh_thread *self, struct wh_gil *gil, uint64_t star
     wh_wait_begin(self, &self->gil_wait, &awaited, start);
 }
 
-void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil)
+void wh_gil_wanted(struct wh_live_thread *self, struct wh_gil *gil)
 {
     if (self->gil_wait.start_ns)
         return;
@@ -123,8 +124,8 @@ void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil)
     begin_wait(self, gil, start ? start : wh_now());
 }
 
-static inline void begin_hold(struct wh_thread *self, struct wh_gil *gil, struct wh_usage *usage,
-                              uint64_t now)
+static inline void begin_hold(struct wh_live_thread *self, struct wh_gil *gil,
+                              struct wh_live_usage *usage, uint64_t now)
 {
     struct wh_hold *hold = &self->gil_hold;
     usage->acquisitions++;
@@ -138,16 +139,16 @@ static inline void begin_hold(struct wh_thread *self, struct wh_gil *gil, struct
         gil->drop_requested = false;
 }
 
-static inline void own(struct wh_thread *self, struct wh_lock *lock)
+static inline void own(struct wh_live_thread *self, struct wh_lock *lock)
 {
     WH_STORE(lock->hold, &self->gil_hold);
     WH_STORE(lock->owner, self->id);
 }
 
-bool wh_gil_taken_simply(struct wh_thread *self, struct wh_gil *gil)
+bool wh_gil_taken_simply(struct wh_live_thread *self, struct wh_gil *gil)
 {
     struct wh_lock *lock = gil->lock;
-    struct wh_usage *usage = self->gil_hold.usage;
+    struct wh_live_usage *usage = self->gil_hold.usage;
     if (WH_UNLIKELY(self->state != WH_OUTSIDE || self->forced.at_ns ||
                     self->gil_hold.lock != lock || usage->resource != lock->resource))
         return false;
@@ -160,7 +161,7 @@ bool wh_gil_taken_simply(struct wh_thread *self, struct wh_gil *gil)
     return true;
 }
 
-void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
+void wh_gil_taken(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack)
 {
     if (WH_UNLIKELY(self->forced.at_ns)) {
         uint64_t start = wanted_since_drop(self);
@@ -170,7 +171,7 @@ void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
 
     uint64_t now = wh_now();
     struct wh_lock *lock = gil->lock;
-    struct wh_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+    struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
     self->gil_hold = (struct wh_hold){.lock = lock, .usage = usage};
     begin_hold(self, gil, usage, now);
     if (WH_UNLIKELY(self->gil_wait.start_ns)) {
@@ -182,7 +183,7 @@ void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack)
     own(self, lock);
 }
 
-WH_OUT_OF_LINE static void drop_to_waiters(struct wh_thread *self, struct wh_lock *lock,
+WH_OUT_OF_LINE static void drop_to_waiters(struct wh_live_thread *self, struct wh_lock *lock,
                                            uint64_t now)
 {
     WH_GUARD(lock);
@@ -192,7 +193,7 @@ WH_OUT_OF_LINE static void drop_to_waiters(struct wh_thread *self, struct wh_loc
     WH_STORE(lock->owner, 0);
 }
 
-static inline void end_hold(struct wh_thread *self, struct wh_lock *lock)
+static inline void end_hold(struct wh_live_thread *self, struct wh_lock *lock)
 {
     WH_STORE(lock->owner, 0);
     lock->hold = NULL;
@@ -200,7 +201,7 @@ static inline void end_hold(struct wh_thread *self, struct wh_lock *lock)
     self->has_gil = false;
 }
 
-bool wh_gil_dropped_simply(struct wh_thread *self, struct wh_gil *gil)
+bool wh_gil_dropped_simply(struct wh_live_thread *self, struct wh_gil *gil)
 {
     struct wh_lock *lock = gil->lock;
     if (WH_UNLIKELY(self->state != WH_GIL_HELD || self->intends || self->wait.start_ns ||
@@ -215,7 +216,7 @@ bool wh_gil_dropped_simply(struct wh_thread *self, struct wh_gil *gil)
     return true;
 }
 
-void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
+void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil)
 {
     struct wh_lock *lock = gil->lock;
     if (WH_UNLIKELY(!self->has_gil)) {
@@ -251,7 +252,7 @@ void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil)
     }
 }
 
-void wh_gil_handed_over(struct wh_thread *self)
+void wh_gil_handed_over(struct wh_live_thread *self)
 {
     if (!self->forced.at_ns)
         return;

@@ -46,23 +46,23 @@ static inline struct wh_gil *wh_gil_of(const void *part)
     return NULL;
 }
 
-void wh_gil_created(struct wh_thread *self, const struct wh_gil_layout *layout);
-void wh_gil_destroyed(struct wh_thread *self, struct wh_gil *gil);
+void wh_gil_created(struct wh_live_thread *self, const struct wh_gil_layout *layout);
+void wh_gil_destroyed(struct wh_live_thread *self, struct wh_gil *gil);
 
 /* These run inside the GIL's own mutex. */
-void wh_gil_wanted(struct wh_thread *self, struct wh_gil *gil);
+void wh_gil_wanted(struct wh_live_thread *self, struct wh_gil *gil);
 /* `stack` is the thread's, if it had to wait. */
-void wh_gil_taken(struct wh_thread *self, struct wh_gil *gil, uint32_t stack);
-void wh_gil_dropped(struct wh_thread *self, struct wh_gil *gil);
+void wh_gil_taken(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack);
+void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil);
 /* The same where nobody waits and nothing was long. Otherwise no change, and they return false. */
-bool wh_gil_taken_simply(struct wh_thread *self, struct wh_gil *gil);
-bool wh_gil_dropped_simply(struct wh_thread *self, struct wh_gil *gil);
+bool wh_gil_taken_simply(struct wh_live_thread *self, struct wh_gil *gil);
+bool wh_gil_dropped_simply(struct wh_live_thread *self, struct wh_gil *gil);
 /* The thread, having dropped the GIL on request, has seen another take it. */
-void wh_gil_handed_over(struct wh_thread *self);
+void wh_gil_handed_over(struct wh_live_thread *self);
 /* After such a drop, it is about to lock the GIL's mutex again. */
-void wh_gil_approached(struct wh_thread *self);
+void wh_gil_approached(struct wh_live_thread *self);
 
 /* Charges the waiters so far to the holder, without a drop. */
-void wh_gil_settle(struct wh_lock *lock, struct wh_thread *holder, uint64_t now);
+void wh_gil_settle(struct wh_lock *lock, struct wh_live_thread *holder, uint64_t now);
 /* How long a waiter must be kept out for it to be a stall. */
 uint64_t wh_gil_stall_ns(const struct wh_lock *lock);

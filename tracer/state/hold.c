@@ -11,7 +11,7 @@
 /* Reading the clock twice is more than a fiftieth of a hold shorter than this. */
 static const uint64_t BRIEF_NS = 2 * WH_MICROSECOND;
 
-static inline void free_slot(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
+static inline void free_slot(struct wh_live_thread *self, struct wh_hold *hold, uint64_t now)
 {
     uint32_t holding = self->holding & ~hold->bit;
     WH_STORE(self->holding, holding);
@@ -21,7 +21,7 @@ static inline void free_slot(struct wh_thread *self, struct wh_hold *hold, uint6
 }
 
 /* Frees the slots of holds that other threads ended. */
-WH_COLD static void reap(struct wh_thread *self, uint64_t last_release)
+WH_COLD static void reap(struct wh_live_thread *self, uint64_t last_release)
 {
     (void)WH_SWAP(self->has_foreign_release, false);
     WH_EACH_HOLD (hold, self) {
@@ -32,7 +32,7 @@ WH_COLD static void reap(struct wh_thread *self, uint64_t last_release)
     }
 }
 
-uint64_t wh_lock_held_ns(struct wh_thread *thread, uint64_t now)
+uint64_t wh_lock_held_ns(struct wh_live_thread *thread, uint64_t now)
 {
     uint64_t last_release = 0;
     WH_EACH_HOLD (hold, thread) {
@@ -42,8 +42,8 @@ uint64_t wh_lock_held_ns(struct wh_thread *thread, uint64_t now)
     return wh_stopwatch_read(WH_LOAD(thread->lock_held), last_release ? last_release : now);
 }
 
-static inline void own(const struct wh_thread *self, struct wh_lock *lock, struct wh_hold *hold,
-                       uint32_t stack)
+static inline void own(const struct wh_live_thread *self, struct wh_lock *lock,
+                       struct wh_hold *hold, uint32_t stack)
 {
     lock->hold = hold;
     lock->depth = 1;
@@ -51,8 +51,8 @@ static inline void own(const struct wh_thread *self, struct wh_lock *lock, struc
     WH_STORE(lock->owner, self->id);
 }
 
-void wh_hold_begin_simply(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
-                          struct wh_acquisition how, uint64_t now)
+void wh_hold_begin_simply(struct wh_live_thread *self, struct wh_lock *lock,
+                          struct wh_live_usage *usage, struct wh_acquisition how, uint64_t now)
 {
     uint32_t holding = self->holding;
     unsigned slot = __builtin_ctz(~holding);
@@ -82,7 +82,7 @@ void wh_hold_begin_simply(struct wh_thread *self, struct wh_lock *lock, struct w
     WH_STORE(self->holding, holding | 1U << slot);
 }
 
-void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+void wh_hold_begin(struct wh_live_thread *self, struct wh_lock *lock, struct wh_live_usage *usage,
                    struct wh_acquisition how, uint64_t now)
 {
     if (WH_UNLIKELY(lock->owner)) {
@@ -101,14 +101,14 @@ void wh_hold_begin(struct wh_thread *self, struct wh_lock *lock, struct wh_usage
         own(self, lock, NULL, how.stack);
 }
 
-WH_OUT_OF_LINE void wh_hold_note(const struct wh_thread *self, const struct wh_hold *hold,
+WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_thread *self, const struct wh_hold *hold,
                                  uint64_t now)
 {
     uint64_t start = wh_max(hold->start_ns, WH_LOAD(wh_clock.recording_since_ns));
     uint64_t duration = wh_since(start, now);
     if ((duration < WH_MILLISECOND && !hold->caused_ns) || !wh_batch_wants(duration))
         return;
-    wh_batch_add_instance(&(struct wh_event){
+    wh_batch_add_example(&(struct wh_event){
         .type = WH_EVENT_hold,
         .hold = {.thread = self->id,
                  .resource = wh_resource_id(hold->usage->resource),
@@ -128,7 +128,7 @@ static void disown(struct wh_lock *lock)
     WH_STORE(lock->owner, 0);
 }
 
-WH_OUT_OF_LINE static void release_to_waiters(struct wh_thread *self, struct wh_hold *hold,
+WH_OUT_OF_LINE static void release_to_waiters(struct wh_live_thread *self, struct wh_hold *hold,
                                               uint64_t now)
 {
     WH_GUARD(hold->lock);
@@ -153,7 +153,8 @@ static inline void measure(const struct wh_hold *hold, uint64_t now)
         wh_resource_measure(hold->usage->resource, WH_MEASURE_HOLD, now - hold->start_ns, 1);
 }
 
-static inline bool end_unless_wanted(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
+static inline bool end_unless_wanted(struct wh_live_thread *self, struct wh_hold *hold,
+                                     uint64_t now)
 {
     if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count) || WH_LOAD(self->has_foreign_release)))
         return false;
@@ -163,18 +164,18 @@ static inline bool end_unless_wanted(struct wh_thread *self, struct wh_hold *hol
     return true;
 }
 
-bool wh_hold_end_coarsely(struct wh_thread *self, struct wh_hold *hold)
+bool wh_hold_end_coarsely(struct wh_live_thread *self, struct wh_hold *hold)
 {
     return end_unless_wanted(self, hold, wh_max(wh_coarse_now(), hold->start_ns));
 }
 
-bool wh_hold_end_simply(struct wh_thread *self, struct wh_hold *hold, uint64_t now)
+bool wh_hold_end_simply(struct wh_live_thread *self, struct wh_hold *hold, uint64_t now)
 {
     uint64_t duration = now - hold->start_ns;
     if (WH_UNLIKELY(duration >= WH_MILLISECOND || hold->caused_ns))
         return false;
-    struct wh_usage *usage = hold->usage;
-    struct wh_histogram *histogram = NULL;
+    struct wh_live_usage *usage = hold->usage;
+    struct wh_live_histogram *histogram = NULL;
     if (is_measured(hold)) {
         histogram = WH_LOAD(usage->resource->histograms[WH_MEASURE_HOLD]);
         if (WH_UNLIKELY(!histogram))
@@ -188,7 +189,7 @@ bool wh_hold_end_simply(struct wh_thread *self, struct wh_hold *hold, uint64_t n
     return true;
 }
 
-void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
+void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold)
 {
     struct wh_lock *lock = hold->lock;
     if (self->latest_hold == hold)
@@ -216,12 +217,12 @@ void wh_hold_end(struct wh_thread *self, struct wh_hold *hold)
 }
 
 /* Holds lie in their threads' records. */
-struct wh_thread *wh_holder_of(const struct wh_hold *hold)
+struct wh_live_thread *wh_holder_of(const struct wh_hold *hold)
 {
-    return wh_pool_record(&wh_threads, wh_pool_number(&wh_threads, hold));
+    return wh_slab_record(&wh_threads, wh_slab_number(&wh_threads, hold));
 }
 
-WH_COLD void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_t now)
+WH_COLD void wh_hold_break(struct wh_live_thread *self, struct wh_lock *lock, uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_hold *hold = lock->hold;
@@ -235,7 +236,7 @@ WH_COLD void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_
     if (!hold)
         return;
 
-    struct wh_thread *holder = wh_holder_of(hold);
+    struct wh_live_thread *holder = wh_holder_of(hold);
     now = wh_max(now, hold->start_ns);
     WH_ADD(hold->usage->held_stops, wh_stopwatch_stop_term(now));
     WH_ADD(hold->usage->foreign_releases, holder != self);
@@ -247,7 +248,7 @@ WH_COLD void wh_hold_break(struct wh_thread *self, struct wh_lock *lock, uint64_
     WH_STORE(holder->has_foreign_release, true);
 }
 
-void wh_holds_abandon(struct wh_thread *self, uint64_t now, bool by_exit)
+void wh_holds_abandon(struct wh_live_thread *self, uint64_t now, bool by_exit)
 {
     reap(self, 0);
     WH_EACH_HOLD (hold, self) {

@@ -2,7 +2,7 @@
 
 #include "tracer/state/queue.h"
 
-static struct wh_hold *find(struct wh_thread *self, const struct wh_lock *lock)
+static struct wh_hold *find(struct wh_live_thread *self, const struct wh_lock *lock)
 {
     WH_EACH_LOAN (loan, self)
         if (loan->instance == lock->instance)
@@ -18,7 +18,7 @@ static void end(struct wh_hold *loan, uint64_t now)
 }
 
 /* A free slot, or else the oldest loan that does not mark an executor's worker as busy. */
-static struct wh_hold *make_room(struct wh_thread *self, uint64_t now)
+static struct wh_hold *make_room(struct wh_live_thread *self, uint64_t now)
 {
     struct wh_hold *oldest = &self->loans[WH_MOST_LOANS - 1];
     WH_EACH_LOAN (loan, self) {
@@ -32,7 +32,7 @@ static struct wh_hold *make_room(struct wh_thread *self, uint64_t now)
     return oldest;
 }
 
-void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+void wh_loan_take(struct wh_live_thread *self, struct wh_lock *lock, struct wh_live_usage *usage,
                   uint32_t stack, const void *item, uint64_t now)
 {
     struct wh_hold *loan = find(self, lock);
@@ -50,12 +50,13 @@ void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage 
     WH_STORE(loan->instance, lock->instance);
 }
 
-void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, const void *item, uint64_t now)
+void wh_loan_return(struct wh_live_thread *self, struct wh_lock *lock, const void *item,
+                    uint64_t now)
 {
     struct wh_hold *loan = find(self, lock);
     if (!loan || (loan->item != item && !lock->resource->lends))
         return;
-    struct wh_usage *usage = loan->usage;
+    struct wh_live_usage *usage = loan->usage;
     usage->returns++;
     /* A consumer that puts something back now and then is no borrower. */
     lock->resource->lends = 2 * usage->returns > usage->acquisitions;
@@ -68,7 +69,7 @@ void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, const void *it
     end(loan, now);
 }
 
-void wh_loan_drop(struct wh_thread *self, struct wh_lock *lock, uint64_t now)
+void wh_loan_drop(struct wh_live_thread *self, struct wh_lock *lock, uint64_t now)
 {
     struct wh_hold *loan = find(self, lock);
     if (loan) {
@@ -77,7 +78,7 @@ void wh_loan_drop(struct wh_thread *self, struct wh_lock *lock, uint64_t now)
     }
 }
 
-void wh_loans_abandon(struct wh_thread *self, uint64_t now)
+void wh_loans_abandon(struct wh_live_thread *self, uint64_t now)
 {
     WH_EACH_LOAN (loan, self)
         end(loan, now);

@@ -6,13 +6,14 @@
 
 #include "tracer/state/records.h"
 
-void wh_loan_take(struct wh_thread *self, struct wh_lock *lock, struct wh_usage *usage,
+void wh_loan_take(struct wh_live_thread *self, struct wh_lock *lock, struct wh_live_usage *usage,
                   uint32_t stack, const void *item, uint64_t now);
 /* Counts a return, if the thread has that item on loan from this lock. */
-void wh_loan_return(struct wh_thread *self, struct wh_lock *lock, const void *item, uint64_t now);
+void wh_loan_return(struct wh_live_thread *self, struct wh_lock *lock, const void *item,
+                    uint64_t now);
 /* The thread is done with its item and back for another. */
-void wh_loan_drop(struct wh_thread *self, struct wh_lock *lock, uint64_t now);
-void wh_loans_abandon(struct wh_thread *self, uint64_t now);
+void wh_loan_drop(struct wh_live_thread *self, struct wh_lock *lock, uint64_t now);
+void wh_loans_abandon(struct wh_live_thread *self, uint64_t now);
 
 #define WH_EACH_LOAN(loan, thread)                                                            \
     for (struct wh_hold * (loan) = (thread)->loans; (loan) < (thread)->loans + WH_MOST_LOANS; \

@@ -10,14 +10,14 @@ enum {
     MOST_LOCKS = 98304
 };
 
-struct wh_table wh_locks = WH_TABLE(struct wh_lock, MOST_LOCKS);
+struct wh_map wh_locks = WH_MAP(struct wh_lock, MOST_LOCKS);
 
 static uint32_t last_instance;
 static uint32_t last_instance_with_room;
 
 bool wh_locks_start(void)
 {
-    return wh_table_create(&wh_locks);
+    return wh_map_create(&wh_locks);
 }
 
 static bool is_expendable(const struct wh_lock *lock)
@@ -35,12 +35,12 @@ static void retire(struct wh_lock *lock)
         wh_waits_detach(lock);
     if (lock->family == WH_FAMILY_PYTHON && wh_is_queue(lock) && lock->queue)
         wh_queue_free(lock);
-    wh_table_remove(&wh_locks, lock);
+    wh_map_remove(&wh_locks, lock);
 }
 
-void wh_lock_forget(struct wh_thread *self, const void *address)
+void wh_lock_forget(struct wh_live_thread *self, const void *address)
 {
-    struct wh_lock *lock = wh_table_find(&wh_locks, (uintptr_t)address);
+    struct wh_lock *lock = wh_map_find(&wh_locks, (uintptr_t)address);
     if (!lock)
         return;
     if (lock->owner)
@@ -48,10 +48,10 @@ void wh_lock_forget(struct wh_thread *self, const void *address)
     retire(lock);
 }
 
-WH_OUT_OF_LINE struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address,
+WH_OUT_OF_LINE struct wh_lock *wh_lock_load(struct wh_live_thread *self, const void *address,
                                             enum wh_family family)
 {
-    struct wh_lock *lock = wh_table_find(&wh_locks, (uintptr_t)address);
+    struct wh_lock *lock = wh_map_find(&wh_locks, (uintptr_t)address);
     if (lock && lock->family != family) {
         wh_lock_forget(self, address);
         return NULL;
@@ -61,10 +61,10 @@ WH_OUT_OF_LINE struct wh_lock *wh_lock_load(struct wh_thread *self, const void *
     return lock;
 }
 
-struct wh_lock *wh_lock_add(struct wh_thread *self, const void *address, enum wh_family family,
-                            struct wh_resource *resource)
+struct wh_lock *wh_lock_add(struct wh_live_thread *self, const void *address, enum wh_family family,
+                            struct wh_live_resource *resource)
 {
-    struct wh_lock *lock = wh_pool_take(&wh_locks.pool);
+    struct wh_lock *lock = wh_slab_take(&wh_locks.slab);
     if (!lock) {
         wh_notice(WH_LIMIT_LOCKS);
         return NULL;
@@ -76,7 +76,7 @@ struct wh_lock *wh_lock_add(struct wh_thread *self, const void *address, enum wh
     *lock = (struct wh_lock){.resource = resource, .instance = instance, .family = family};
 
     /* The address comes last, or a thread that once cached this record could take a loser. */
-    struct wh_lock *added = wh_table_add(&wh_locks, (uintptr_t)address, lock);
+    struct wh_lock *added = wh_map_add(&wh_locks, (uintptr_t)address, lock);
     if (added == lock) {
         WH_STORE(lock->address, address);
         WH_ADD(resource->definition.instances, 1);
@@ -101,19 +101,19 @@ void wh_locks_make_room(void)
     bool churning = wh_locks_are_churning();
     if (churning)
         last_instance_with_room = WH_LOAD(last_instance);
-    if (!churning || WH_LOAD(wh_locks.pool.used) < MOST_LOCKS * 3 / 4)
+    if (!churning || WH_LOAD(wh_locks.slab.used) < MOST_LOCKS * 3 / 4)
         return;
     uint32_t live = 0;
-    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool)
-        live += WH_LOAD(lock->address) != NULL;
-    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool)
-        if (live > MOST_LOCKS * 3 / 4 && is_evictable(lock))
-            retire(lock);
+    WH_SLAB_EACH(struct wh_lock, lock, wh_locks.slab)
+    live += WH_LOAD(lock->address) != NULL;
+    WH_SLAB_EACH(struct wh_lock, lock, wh_locks.slab)
+    if (live > MOST_LOCKS * 3 / 4 && is_evictable(lock))
+        retire(lock);
 }
 
 void wh_locks_forget_idle(enum wh_family family)
 {
-    WH_POOL_EACH (struct wh_lock, lock, wh_locks.pool)
-        if (lock->family == family && is_evictable(lock))
-            retire(lock);
+    WH_SLAB_EACH(struct wh_lock, lock, wh_locks.slab)
+    if (lock->family == family && is_evictable(lock))
+        retire(lock);
 }

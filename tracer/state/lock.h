@@ -3,14 +3,15 @@
 
 #include "tracer/state/records.h"
 
-extern struct wh_table wh_locks;
+extern struct wh_map wh_locks;
 
 bool wh_locks_start(void);
 
-struct wh_lock *wh_lock_load(struct wh_thread *self, const void *address, enum wh_family family);
+struct wh_lock *wh_lock_load(struct wh_live_thread *self, const void *address,
+                             enum wh_family family);
 
 /* A signal handler can take native locks, and must not evict what a wrapper is in the midst of. */
-static inline struct wh_recent_lock *wh_lock_slot(struct wh_thread *self, const void *address,
+static inline struct wh_recent_lock *wh_lock_slot(struct wh_live_thread *self, const void *address,
                                                   enum wh_family family)
 {
     bool is_native = family == WH_FAMILY_MUTEX || family == WH_FAMILY_RWLOCK;
@@ -19,22 +20,22 @@ static inline struct wh_recent_lock *wh_lock_slot(struct wh_thread *self, const 
 }
 
 /* Finds a lock that this thread used lately, without touching the shared table. */
-static inline struct wh_lock *wh_lock_cached(struct wh_thread *self, const void *address,
+static inline struct wh_lock *wh_lock_cached(struct wh_live_thread *self, const void *address,
                                              enum wh_family family)
 {
     struct wh_lock *lock = wh_lock_slot(self, address, family)->lock;
     return lock && WH_LOAD(lock->address) == address && lock->family == family ? lock : NULL;
 }
 
-static inline struct wh_lock *wh_lock_find(struct wh_thread *self, const void *address,
+static inline struct wh_lock *wh_lock_find(struct wh_live_thread *self, const void *address,
                                            enum wh_family family)
 {
     struct wh_lock *lock = wh_lock_cached(self, address, family);
     return WH_LIKELY(lock) ? lock : wh_lock_load(self, address, family);
 }
 
-static inline void wh_lock_remember(struct wh_thread *self, const void *address,
-                                    struct wh_lock *lock, struct wh_usage *usage,
+static inline void wh_lock_remember(struct wh_live_thread *self, const void *address,
+                                    struct wh_lock *lock, struct wh_live_usage *usage,
                                     enum wh_shortcut shortcut)
 {
     *wh_lock_slot(self, address, lock->family) =
@@ -49,10 +50,10 @@ static inline bool wh_lock_is_still(const struct wh_recent_lock *recent, const v
 }
 
 /* Registers a lock, unless another thread just has. Returns NULL past the limit. */
-struct wh_lock *wh_lock_add(struct wh_thread *self, const void *address, enum wh_family family,
-                            struct wh_resource *resource);
+struct wh_lock *wh_lock_add(struct wh_live_thread *self, const void *address, enum wh_family family,
+                            struct wh_live_resource *resource);
 /* Ends whatever was at the address, so that the next lock there is a new one. */
-void wh_lock_forget(struct wh_thread *self, const void *address);
+void wh_lock_forget(struct wh_live_thread *self, const void *address);
 
 /* The recorder's: whether many forgotten locks await reclaiming, and eviction of idle ones. */
 bool wh_locks_are_churning(void);

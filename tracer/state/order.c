@@ -20,8 +20,8 @@ static void append(struct wh_order *order, const struct wh_lock *lock, uint32_t 
     order->stacks[order->length++] = stack;
 }
 
-WH_OUT_OF_LINE static void note(struct wh_thread *self, const struct wh_lock *lock, uint32_t stack,
-                                uint64_t hash)
+WH_OUT_OF_LINE static void note(struct wh_live_thread *self, const struct wh_lock *lock,
+                                uint32_t stack, uint64_t hash)
 {
     hash = wh_mix(hash, self->id);
     uint64_t *slot = &noted[hash % WH_LENGTH(noted)];
@@ -41,8 +41,8 @@ WH_OUT_OF_LINE static void note(struct wh_thread *self, const struct wh_lock *lo
     wh_batch_add_order(&order);
 }
 
-void wh_order_check(struct wh_thread *self, const struct wh_lock *lock, struct wh_usage *usage,
-                    uint32_t stack)
+void wh_order_check(struct wh_live_thread *self, const struct wh_lock *lock,
+                    struct wh_live_usage *usage, uint32_t stack)
 {
     if (!wh_recording())
         return;

@@ -3,7 +3,7 @@
 
 #include "tracer/state/records.h"
 
-void wh_order_check(struct wh_thread *self, const struct wh_lock *lock, struct wh_usage *usage,
-                    uint32_t stack);
+void wh_order_check(struct wh_live_thread *self, const struct wh_lock *lock,
+                    struct wh_live_usage *usage, uint32_t stack);
 /* Makes every order new again, for a trace that starts later. */
 void wh_orders_forget(void);

@@ -23,7 +23,7 @@ struct ring {
 
 /* Under WH_GUARD(queue). */
 struct wh_queue {
-    struct wh_resource *resource; /* NULL while free */
+    struct wh_live_resource *resource; /* NULL while free */
     struct ring *ring;
     uint64_t puts;
     uint64_t depth;
@@ -35,30 +35,30 @@ struct wh_queue {
     bool gone;
 };
 
-static struct wh_pool queues = WH_POOL(struct wh_queue, MOST_QUEUES);
-static struct wh_pool rings = WH_POOL(struct ring, MOST_RINGS);
+static struct wh_slab queues = WH_SLAB(struct wh_queue, MOST_QUEUES);
+static struct wh_slab rings = WH_SLAB(struct ring, MOST_RINGS);
 
 bool wh_queues_start(void)
 {
-    return wh_pool_map(&queues) && wh_pool_map(&rings);
+    return wh_slab_reserve(&queues) && wh_slab_reserve(&rings);
 }
 
 WH_COLD static struct wh_queue *add_queue(struct wh_lock *lock)
 {
-    struct wh_queue *queue = wh_pool_take(&queues);
+    struct wh_queue *queue = wh_slab_take(&queues);
     struct wh_queue *other = NULL;
     if (!queue) {
         wh_notice(WH_LIMIT_QUEUES);
     } else if (WH_REPLACE(lock->queue, &other, queue)) {
         WH_STORE(queue->resource, lock->resource);
     } else {
-        wh_pool_give(&queues, queue);
+        wh_slab_give(&queues, queue);
         return other;
     }
     return queue;
 }
 
-static void advance(struct wh_queue *queue, const struct wh_resource *resource, uint64_t now)
+static void advance(struct wh_queue *queue, const struct wh_live_resource *resource, uint64_t now)
 {
     uint64_t passed = wh_since(queue->changed_ns, now);
     queue->changed_ns += passed;
@@ -77,7 +77,7 @@ static void stamp(struct wh_queue *queue, uint64_t now)
     if (queue->puts & (weight - 1))
         return;
     if (!queue->ring)
-        queue->ring = wh_pool_take(&rings);
+        queue->ring = wh_slab_take(&rings);
     struct ring *ring = queue->ring;
     if (!ring || ring->tail - ring->head == RING_SIZE)
         return;
@@ -91,7 +91,7 @@ static void drop_ring(struct wh_queue *queue)
 {
     if (queue->ring) {
         queue->ring->head = queue->ring->tail = 0;
-        wh_pool_give(&rings, queue->ring);
+        wh_slab_give(&rings, queue->ring);
     }
     queue->ring = NULL;
 }
@@ -163,7 +163,7 @@ uint64_t wh_queue_depth(struct wh_lock *lock)
 {
     /* The lock may have been reused since the caller looked, so the pointer is checked. */
     const struct wh_queue *queue = WH_LOAD(lock->queue);
-    return wh_pool_has(&queues, queue) ? WH_LOAD(queue->depth) : 0;
+    return wh_slab_has(&queues, queue) ? WH_LOAD(queue->depth) : 0;
 }
 
 void wh_queues_collect(uint64_t now)
@@ -171,8 +171,9 @@ void wh_queues_collect(uint64_t now)
     struct wh_queue_tally_event unheard = {0};
     WH_EACH_RESOURCE (resource)
         resource->queues.depth = 0;
-    WH_POOL_EACH (struct wh_queue, queue, queues) {
-        struct wh_resource *resource = WH_LOAD(queue->resource);
+    WH_SLAB_EACH(struct wh_queue, queue, queues)
+    {
+        struct wh_live_resource *resource = WH_LOAD(queue->resource);
         if (!resource)
             continue;
         WH_GUARD(queue);
@@ -188,7 +189,7 @@ void wh_queues_collect(uint64_t now)
         queue->stay_ns = queue->full_ns = 0;
         if (queue->gone) {
             *queue = (struct wh_queue){0};
-            wh_pool_give(&queues, queue);
+            wh_slab_give(&queues, queue);
         }
     }
 }

@@ -22,9 +22,9 @@ enum {
 #define WH_OUTSIDE WH_NOGIL_CPU
 
 /* One thread's dealings with one resource by one operation. */
-struct wh_usage {
-    struct wh_entry entry;
-    struct wh_resource *resource;
+struct wh_live_usage {
+    struct wh_map_node link;
+    struct wh_live_resource *resource;
     enum wh_op op;
     uint16_t brief_holds; /* timed since the last keyframe */
     uint16_t stacks_taken;
@@ -37,7 +37,7 @@ struct wh_usage {
     uint64_t reentries;
     uint64_t returns;
     uint64_t last_order;
-    uint64_t last_glance; /* of a Python lock: a plain acquisition, and its stack */
+    uint64_t last_frames_hash; /* of a Python lock: a plain acquisition, and its stack */
     uint32_t last_stack;
     bool held_estimated;
 
@@ -46,7 +46,7 @@ struct wh_usage {
     uint64_t foreign_releases;
 
     uint64_t abandoned;
-    struct wh_usage *next; /* of the same thread */
+    struct wh_live_usage *next; /* of the same thread */
     uint64_t seen_sum;
 };
 
@@ -54,7 +54,7 @@ struct wh_usage {
 struct wh_hold {
     const void *address;
     struct wh_lock *lock; /* another's by now, unless `instance` still matches */
-    struct wh_usage *usage;
+    struct wh_live_usage *usage;
     uint64_t start_ns;
     uint32_t instance; /* 0 while the slot is free */
     uint32_t stack;
@@ -75,7 +75,7 @@ struct wh_hold {
 
 /* What a thread is about to wait for. */
 struct wh_awaited {
-    struct wh_resource *resource;
+    struct wh_live_resource *resource;
     struct wh_lock *lock; /* NULL where there is no instance */
     pthread_t joined;
     uint32_t stack;
@@ -101,7 +101,7 @@ struct wh_wait {
     uint32_t thread;
     uint32_t instance;
     struct wh_awaited awaited;
-    struct wh_usage *usage;
+    struct wh_live_usage *usage;
     const void *semaphore; /* what it sleeps on, where a post is the only sign of a release */
     struct wh_waker waker;
     bool listed;
@@ -127,9 +127,9 @@ enum wh_family {
 
 /* One instance of a resource: a lock, or the lock inside a queue, event or the like. */
 struct wh_lock {
-    struct wh_entry entry;
+    struct wh_map_node link;
     const void *address; /* NULL once forgotten */
-    struct wh_resource *resource;
+    struct wh_live_resource *resource;
     struct wh_hold *hold; /* the owner's, while it lives and has room for one */
     uint32_t instance;
     uint32_t owner;
@@ -173,7 +173,7 @@ enum wh_shortcut {
 /* A lock that a thread used lately. */
 struct wh_recent_lock {
     struct wh_lock *lock;
-    struct wh_usage *usage; /* the thread's, for acquiring it; with a lock's shortcut */
+    struct wh_live_usage *usage; /* the thread's, for acquiring it; with a lock's shortcut */
     uint32_t instance;
     enum wh_shortcut shortcut;
 };
@@ -194,7 +194,7 @@ struct wh_cpu_mark {
     uint64_t nogil_cpu_ns;
 };
 
-struct wh_thread {
+struct wh_live_thread {
     uint32_t id;
     uint8_t phase;
     uint8_t state;
@@ -214,10 +214,10 @@ struct wh_thread {
     wh_stopwatch times[WH_OUTSIDE + 1];
     wh_stopwatch lock_held;
     const void *python_state;
-    const void *python_object;             /* its threading.Thread, only ever compared */
-    const void *in_file;                   /* the buffered file whose method is running */
-    const void *fresh_lock;                /* a throw-away lock, not yet taken */
-    struct wh_resource *unnamed_file_lock; /* waited for in the present method */
+    const void *python_object;                  /* its threading.Thread, only ever compared */
+    const void *in_file;                        /* the buffered file whose method is running */
+    const void *fresh_lock;                     /* a throw-away lock, not yet taken */
+    struct wh_live_resource *unnamed_file_lock; /* waited for in the present method */
 
     uint64_t gil_takes;
     uint64_t gil_forced;
@@ -251,13 +251,13 @@ struct wh_thread {
 
     struct wh_recent_lock lock_cache[1 << WH_LOCK_CACHE_BITS];
     struct wh_recent_lock native_lock_cache[1 << WH_LOCK_CACHE_BITS];
-    struct wh_usage *usage_cache[1 << WH_USAGE_CACHE_BITS];
+    struct wh_live_usage *usage_cache[1 << WH_USAGE_CACHE_BITS];
     struct wh_hold loans[WH_MOST_LOANS];
     struct wh_hold holds[WH_MOST_HOLDS];
-    struct wh_usage *usages;
+    struct wh_live_usage *usages;
     void *in_hand[8]; /* the aging records that it last looked up */
     uint8_t picked_up;
-    struct wh_profile *profile; /* NULL until it counts calls or runs a timer */
+    struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
 
     void *(*routine)(void *);
     void *argument;

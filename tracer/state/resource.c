@@ -10,19 +10,19 @@ enum {
     MOST_HISTOGRAMS = 2048
 };
 
-struct wh_aging wh_resources = WH_AGING(struct wh_resource, WH_MOST_RESOURCES);
+struct wh_aging wh_resources = WH_AGING(struct wh_live_resource, WH_MOST_RESOURCES);
 /* Apart, since every lock is held but few are waited for. */
-static struct wh_pool hold_histograms = WH_POOL(struct wh_histogram, MOST_HISTOGRAMS);
-static struct wh_pool other_histograms = WH_POOL(struct wh_histogram, MOST_HISTOGRAMS);
+static struct wh_slab hold_histograms = WH_SLAB(struct wh_live_histogram, MOST_HISTOGRAMS);
+static struct wh_slab other_histograms = WH_SLAB(struct wh_live_histogram, MOST_HISTOGRAMS);
 
-static struct wh_pool *histograms_of(enum wh_measure measure)
+static struct wh_slab *histograms_of(enum wh_measure measure)
 {
     return measure == WH_MEASURE_HOLD ? &hold_histograms : &other_histograms;
 }
 
-static struct wh_resource *take_resource(const struct wh_resource_event *definition)
+static struct wh_live_resource *take_resource(const struct wh_resource_event *definition)
 {
-    struct wh_resource *resource = wh_aged_take(&wh_resources);
+    struct wh_live_resource *resource = wh_aged_take(&wh_resources);
     if (resource) {
         resource->definition = *definition;
         resource->definition.resource = resource->aged.id;
@@ -32,27 +32,27 @@ static struct wh_resource *take_resource(const struct wh_resource_event *definit
 
 bool wh_resources_start(void)
 {
-    if (!wh_aging_create(&wh_resources) || !wh_pool_map(&hold_histograms) ||
-        !wh_pool_map(&other_histograms))
+    if (!wh_aging_create(&wh_resources) || !wh_slab_reserve(&hold_histograms) ||
+        !wh_slab_reserve(&other_histograms))
         return false;
     for (enum wh_kind kind = 0; kind < WH_COUNT_OF(kind); kind++)
         take_resource(&(struct wh_resource_event){.kind = kind, .name = "(others)"});
     return true;
 }
 
-struct wh_resource *wh_resource(uint32_t id)
+struct wh_live_resource *wh_resource(uint32_t id)
 {
     return wh_aged_by_id(&wh_resources, WH_MOST_RESOURCES, id);
 }
 
-struct wh_resource *wh_resource_others(enum wh_kind kind)
+struct wh_live_resource *wh_resource_others(enum wh_kind kind)
 {
     return wh_resource(kind + 1);
 }
 
-struct wh_resource *wh_resource_get(uint64_t key, const struct wh_resource_event *definition)
+struct wh_live_resource *wh_resource_get(uint64_t key, const struct wh_resource_event *definition)
 {
-    struct wh_resource *resource = wh_resource_find(key);
+    struct wh_live_resource *resource = wh_resource_find(key);
     if (resource)
         return resource;
     resource = take_resource(definition);
@@ -62,27 +62,28 @@ struct wh_resource *wh_resource_get(uint64_t key, const struct wh_resource_event
     return wh_resource_others(definition->kind);
 }
 
-struct wh_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack)
+struct wh_live_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack)
 {
     struct wh_resource_event definition = {
         .kind = kind, .site = stack, .waits_only = true, .adopted = true};
     return wh_resource_get(wh_resource_key(kind, stack), &definition);
 }
 
-WH_COLD static struct wh_histogram *add_histogram(struct wh_pool *pool, struct wh_histogram **slot)
+WH_COLD static struct wh_live_histogram *add_histogram(struct wh_slab *slab,
+                                                       struct wh_live_histogram **slot)
 {
-    struct wh_histogram *histogram = wh_pool_take(pool);
-    struct wh_histogram *other = NULL;
+    struct wh_live_histogram *histogram = wh_slab_take(slab);
+    struct wh_live_histogram *other = NULL;
     if (!histogram || WH_REPLACE(*slot, &other, histogram))
         return histogram;
-    wh_pool_give(pool, histogram);
+    wh_slab_give(slab, histogram);
     return other;
 }
 
-void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, uint64_t ns,
+void wh_resource_measure(struct wh_live_resource *resource, enum wh_measure measure, uint64_t ns,
                          uint32_t weight)
 {
-    struct wh_histogram *histogram = WH_LOAD(resource->histograms[measure]);
+    struct wh_live_histogram *histogram = WH_LOAD(resource->histograms[measure]);
     if (WH_UNLIKELY(!histogram))
         histogram = add_histogram(histograms_of(measure), &resource->histograms[measure]);
     if (WH_LIKELY(histogram))
@@ -90,14 +91,15 @@ void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, 
 }
 
 /* All but its definition, which a stale pointer may still be asked for. */
-static void clear(struct wh_resource *resource)
+static void clear(struct wh_live_resource *resource)
 {
     for (enum wh_measure measure = 0; measure < WH_COUNT_OF(measure); measure++) {
-        struct wh_histogram *histogram = resource->histograms[measure];
+        struct wh_live_histogram *histogram = resource->histograms[measure];
         if (histogram)
-            wh_pool_give(histograms_of(measure), memset(histogram, 0, sizeof *histogram));
+            wh_slab_give(histograms_of(measure), memset(histogram, 0, sizeof *histogram));
     }
-    memset(resource->histograms, 0, sizeof *resource - offsetof(struct wh_resource, histograms));
+    memset(resource->histograms, 0,
+           sizeof *resource - offsetof(struct wh_live_resource, histograms));
 }
 
 uint32_t wh_resources_sweep(void)

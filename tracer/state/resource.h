@@ -9,16 +9,16 @@ enum {
     WH_MOST_RESOURCES = 8192
 };
 
-struct wh_histogram {
+struct wh_live_histogram {
     uint64_t longest_ns;
     uint32_t counts[WH_BUCKETS];
     uint32_t emitted[WH_BUCKETS]; /* the recorder's */
 };
 
-struct wh_resource {
+struct wh_live_resource {
     struct wh_aged aged;
     struct wh_resource_event definition; /* `name` and `instances` change later */
-    struct wh_histogram *histograms[WH_COUNT_OF(measure)];
+    struct wh_live_histogram *histograms[WH_COUNT_OF(measure)];
     uint32_t name_searches;
     uint32_t suspended_calls; /* for it, each under a signal handler's own call */
     uint32_t earlier_globals; /* how many its module had when it was first made */
@@ -42,36 +42,37 @@ static inline uint64_t wh_resource_key(enum wh_kind kind, uint64_t site)
     return wh_mix(wh_mix(1, kind), site);
 }
 
-static inline struct wh_resource *wh_resource_find(uint64_t key)
+static inline struct wh_live_resource *wh_resource_find(uint64_t key)
 {
     return wh_aged_find(&wh_resources, key);
 }
 
 /* Finds or adds. Past the limit, returns the kind's "(others)". */
-struct wh_resource *wh_resource_get(uint64_t key, const struct wh_resource_event *definition);
-struct wh_resource *wh_resource_others(enum wh_kind kind);
+struct wh_live_resource *wh_resource_get(uint64_t key, const struct wh_resource_event *definition);
+struct wh_live_resource *wh_resource_others(enum wh_kind kind);
 /* The resource of a kind whose uncontended uses are not seen, by the stack that waits. */
-struct wh_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack);
+struct wh_live_resource *wh_resource_waited_at(enum wh_kind kind, uint32_t stack);
 /* NULL for 0, and once it has been freed. */
-struct wh_resource *wh_resource(uint32_t id);
+struct wh_live_resource *wh_resource(uint32_t id);
 /* The recorder's. Returns how many it freed. */
 uint32_t wh_resources_sweep(void);
 
 #define WH_EACH_RESOURCE(resource) \
-    WH_POOL_EACH (struct wh_resource, resource, wh_resources.table.pool)
+    WH_SLAB_EACH(struct wh_live_resource, resource, wh_resources.map.slab)
 
-static inline uint32_t wh_resource_id(const struct wh_resource *resource)
+static inline uint32_t wh_resource_id(const struct wh_live_resource *resource)
 {
     return resource->definition.resource;
 }
 
-static inline enum wh_kind wh_resource_kind(const struct wh_resource *resource)
+static inline enum wh_kind wh_resource_kind(const struct wh_live_resource *resource)
 {
     return resource->definition.kind;
 }
 
 /* Not atomic, for speed: threads in two locks of one family can lose each other's count. */
-static inline void wh_histogram_add(struct wh_histogram *histogram, uint64_t ns, uint32_t weight)
+static inline void wh_histogram_add(struct wh_live_histogram *histogram, uint64_t ns,
+                                    uint32_t weight)
 {
     uint32_t *count = &histogram->counts[wh_bucket_of(ns)];
     if (WH_UNLIKELY(ns > WH_LOAD(histogram->longest_ns)))
@@ -79,5 +80,5 @@ static inline void wh_histogram_add(struct wh_histogram *histogram, uint64_t ns,
     WH_STORE(*count, WH_LOAD(*count) + weight);
 }
 
-void wh_resource_measure(struct wh_resource *resource, enum wh_measure measure, uint64_t ns,
+void wh_resource_measure(struct wh_live_resource *resource, enum wh_measure measure, uint64_t ns,
                          uint32_t weight);

@@ -4,7 +4,7 @@
 #include "tracer/state/notice.h"
 #include "tracer/state/text.h"
 
-static struct wh_aging functions = WH_AGING(struct wh_function, WH_MOST_FUNCTIONS);
+static struct wh_aging functions = WH_AGING(struct wh_live_function, WH_MOST_FUNCTIONS);
 static struct wh_aging frames = WH_AGING(struct wh_frame, WH_MOST_FRAMES);
 static const char *program_path;
 
@@ -16,7 +16,7 @@ bool wh_stacks_start(const char *program)
 
 static uint32_t add_function(uint64_t key, struct wh_function_event definition)
 {
-    struct wh_function *function = definition.file ? wh_aged_take(&functions) : NULL;
+    struct wh_live_function *function = definition.file ? wh_aged_take(&functions) : NULL;
     if (function) {
         definition.function = function->aged.id;
         function->definition = definition;
@@ -35,7 +35,7 @@ uint32_t wh_python_function(const char *name, const char *qualname, const char *
         return 0;
     uint64_t key = wh_mix(wh_mix(1, (uintptr_t)name), (uintptr_t)qualname);
     key = wh_mix(wh_mix(key, (uintptr_t)file), first_line);
-    const struct wh_function *function = wh_aged_find(&functions, key);
+    const struct wh_live_function *function = wh_aged_find(&functions, key);
     if (function)
         return function->definition.function;
     return add_function(key, (struct wh_function_event){
@@ -53,7 +53,7 @@ uint32_t wh_native_function(const void *address)
     if (!image.map)
         return 0;
     uint64_t key = wh_mix(wh_mix(2, (uintptr_t)address), (uintptr_t)image.map->l_ld);
-    const struct wh_function *function = wh_aged_find(&functions, key);
+    const struct wh_live_function *function = wh_aged_find(&functions, key);
     if (function)
         return function->definition.function;
     char build_id[WH_BUILD_ID_SIZE];
@@ -91,7 +91,7 @@ uint32_t wh_stack_push_native(uint32_t caller, const void *return_address)
     return stack ? stack : caller;
 }
 
-struct wh_function *wh_function(uint32_t function)
+struct wh_live_function *wh_function(uint32_t function)
 {
     return wh_aged_by_id(&functions, WH_MOST_FUNCTIONS, function);
 }
@@ -111,17 +111,19 @@ static void keep_callers(const struct wh_frame *frame)
 
 uint32_t wh_stacks_sweep(void)
 {
-    WH_POOL_EACH (struct wh_frame, frame, frames.table.pool)
-        if (wh_aged_is_wanted(&frame->aged))
-            keep_callers(frame);
+    WH_SLAB_EACH(struct wh_frame, frame, frames.map.slab)
+    if (wh_aged_is_wanted(&frame->aged))
+        keep_callers(frame);
 
     uint32_t freed = 0;
-    WH_POOL_EACH (struct wh_frame, frame, frames.table.pool) {
+    WH_SLAB_EACH(struct wh_frame, frame, frames.map.slab)
+    {
         freed += wh_aged_expire(&frames, frame);
         if (WH_LOAD(frame->aged.era))
             wh_aged_keep(wh_function(frame->function));
     }
-    WH_POOL_EACH (struct wh_function, function, functions.table.pool) {
+    WH_SLAB_EACH(struct wh_live_function, function, functions.map.slab)
+    {
         freed += wh_aged_expire(&functions, function);
         if (WH_LOAD(function->aged.era)) {
             wh_text_keep(function->definition.name);

@@ -9,7 +9,7 @@ enum {
     WH_MOST_FRAMES = 131072,
 };
 
-struct wh_function {
+struct wh_live_function {
     struct wh_aged aged;
     struct wh_function_event definition;
     uint32_t defined_in; /* the recorder's */
@@ -37,7 +37,7 @@ uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line);
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address);
 
 /* These give NULL for what is unknown or has been freed, and for WH_STACK_CUT. */
-struct wh_function *wh_function(uint32_t function);
+struct wh_live_function *wh_function(uint32_t function);
 struct wh_frame *wh_frame(uint32_t stack);
 
 /* The recorder's. Returns how many frames and functions it freed. */

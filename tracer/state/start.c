@@ -25,7 +25,8 @@ static void forget_wait(struct wh_wait *wait)
     wait->start_ns = 0;
 }
 
-void wh_state_after_fork(struct wh_thread *survivor, uint32_t (*stack_of)(struct wh_thread *))
+void wh_state_after_fork(struct wh_live_thread *survivor,
+                         uint32_t (*stack_of)(struct wh_live_thread *))
 {
     wh_guards_reset();
     for (enum wh_limit limit = WH_LIMIT_THREADS; limit < WH_COUNT_OF(limit); limit++)

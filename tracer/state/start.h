@@ -10,4 +10,5 @@ bool wh_state_start(const char *program);
  * In a forked child, keeps `survivor` and, as inherited, the threads that held a lock. Their
  * Python stacks are still in memory then; `stack_of` reads one.
  */
-void wh_state_after_fork(struct wh_thread *survivor, uint32_t (*stack_of)(struct wh_thread *));
+void wh_state_after_fork(struct wh_live_thread *survivor,
+                         uint32_t (*stack_of)(struct wh_live_thread *));

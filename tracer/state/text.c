@@ -11,11 +11,11 @@ struct text {
 
 #define TEXTS(size, count) WH_AGING(char[sizeof(struct text) + (size)], count)
 /* By size: mostly names, then paths. */
-static struct wh_aging tables[] = {TEXTS(40, 32768), TEXTS(160, 16384), TEXTS(1024, 1024)};
+static struct wh_aging maps[] = {TEXTS(40, 32768), TEXTS(160, 16384), TEXTS(1024, 1024)};
 
 bool wh_texts_start(void)
 {
-    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++)
+    for (struct wh_aging *texts = maps; texts < maps + WH_LENGTH(maps); texts++)
         if (!wh_aging_create(texts))
             return false;
     return true;
@@ -39,8 +39,8 @@ const char *wh_text(const char *string)
         key = wh_mix(key, (uint8_t)string[size]);
     while (string[size++]);
 
-    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++) {
-        if (sizeof(struct text) + size <= texts->table.pool.record_size) {
+    for (struct wh_aging *texts = maps; texts < maps + WH_LENGTH(maps); texts++) {
+        if (sizeof(struct text) + size <= texts->map.slab.record_size) {
             const struct text *text = find_or_add(texts, key, string, size);
             return text ? text->string : NULL;
         }
@@ -50,17 +50,17 @@ const char *wh_text(const char *string)
 
 void wh_text_keep(const char *string)
 {
-    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++)
-        if (wh_pool_has(&texts->table.pool, string))
+    for (struct wh_aging *texts = maps; texts < maps + WH_LENGTH(maps); texts++)
+        if (wh_slab_has(&texts->map.slab, string))
             wh_aged_keep((char *)string - offsetof(struct text, string));
 }
 
 uint32_t wh_texts_sweep(void)
 {
     uint32_t freed = 0;
-    for (struct wh_aging *texts = tables; texts < tables + WH_LENGTH(tables); texts++)
-        for (uint32_t number = WH_LOAD(texts->table.pool.used); number; number--)
-            freed += wh_aged_expire(texts, wh_pool_record(&texts->table.pool, number));
+    for (struct wh_aging *texts = maps; texts < maps + WH_LENGTH(maps); texts++)
+        for (uint32_t number = WH_LOAD(texts->map.slab.used); number; number--)
+            freed += wh_aged_expire(texts, wh_slab_record(&texts->map.slab, number));
     return freed;
 }
 

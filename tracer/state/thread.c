@@ -18,8 +18,8 @@ enum {
     MOST_THREADS = 4096
 };
 
-struct wh_pool wh_threads = WH_POOL(struct wh_thread, MOST_THREADS);
-__thread struct wh_thread *wh_self;
+struct wh_slab wh_threads = WH_SLAB(struct wh_live_thread, MOST_THREADS);
+__thread struct wh_live_thread *wh_self;
 bool wh_tracing;
 bool (*wh_is_exiting)(void);
 
@@ -28,7 +28,7 @@ static uint32_t ended_count;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-struct wh_cpu_mark wh_thread_next_mark(const struct wh_thread *thread, struct wh_cpu_mark mark,
+struct wh_cpu_mark wh_thread_next_mark(const struct wh_live_thread *thread, struct wh_cpu_mark mark,
                                        uint64_t cpu_ns, uint64_t now)
 {
     struct wh_cpu_mark next = {
@@ -45,8 +45,8 @@ struct wh_cpu_mark wh_thread_next_mark(const struct wh_thread *thread, struct wh
 }
 
 /* The CPU clock is too dear for every change of state, but a long stretch can afford it. */
-WH_COLD static void end_long_stretch(struct wh_thread *self, enum wh_state state, uint64_t since,
-                                     uint64_t now)
+WH_COLD static void end_long_stretch(struct wh_live_thread *self, enum wh_state state,
+                                     uint64_t since, uint64_t now)
 {
     struct wh_cpu_mark before = self->cpu_mark;
     struct wh_cpu_mark after =
@@ -62,7 +62,7 @@ WH_COLD static void end_long_stretch(struct wh_thread *self, enum wh_state state
     bool idle =
         2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) < after.outside_ns - before.outside_ns;
     bool sampled = WH_LOAD(self->seen.stretch_since_ns) == since;
-    wh_batch_add_instance(&(struct wh_event){
+    wh_batch_add_example(&(struct wh_event){
         .type = WH_EVENT_stretch,
         .stretch = {.thread = self->id,
                     .state = state == WH_OUTSIDE && idle ? WH_BLOCKED : state,
@@ -72,7 +72,7 @@ WH_COLD static void end_long_stretch(struct wh_thread *self, enum wh_state state
     });
 }
 
-static enum wh_state implied_state(const struct wh_thread *self)
+static enum wh_state implied_state(const struct wh_live_thread *self)
 {
     if (self->gil_wait.start_ns)
         return WH_GIL_WAIT;
@@ -81,7 +81,7 @@ static enum wh_state implied_state(const struct wh_thread *self)
     return self->wait.start_ns ? self->wait.awaited.state : WH_OUTSIDE;
 }
 
-void wh_thread_update_state(struct wh_thread *self, uint64_t now)
+void wh_thread_update_state(struct wh_live_thread *self, uint64_t now)
 {
     enum wh_state state = implied_state(self);
     if (state == self->state)
@@ -95,7 +95,7 @@ void wh_thread_update_state(struct wh_thread *self, uint64_t now)
         end_long_stretch(self, before, since, now);
 }
 
-void wh_thread_begin_life(struct wh_thread *self, uint64_t now)
+void wh_thread_begin_life(struct wh_live_thread *self, uint64_t now)
 {
     self->tid = gettid();
     self->handle = pthread_self();
@@ -108,7 +108,8 @@ void wh_thread_begin_life(struct wh_thread *self, uint64_t now)
     wh_stopwatch_start(&self->times[self->state], now);
 }
 
-void wh_thread_rename(struct wh_thread *thread, const char *name, bool from_python, bool daemon)
+void wh_thread_rename(struct wh_live_thread *thread, const char *name, bool from_python,
+                      bool daemon)
 {
     char fitted[WH_THREAD_NAME_SIZE];
     wh_text_copy(fitted, sizeof fitted, name);
@@ -122,7 +123,7 @@ void wh_thread_rename(struct wh_thread *thread, const char *name, bool from_pyth
     thread->name_version++;
 }
 
-static void take_os_name(struct wh_thread *self)
+static void take_os_name(struct wh_live_thread *self)
 {
     char name[16];
     if (!self->has_python_name && prctl(PR_GET_NAME, name) == 0)
@@ -132,7 +133,7 @@ static void take_os_name(struct wh_thread *self)
 static void end_thread(void *record)
 {
     WH_KEEP_ERRNO;
-    struct wh_thread *self = record;
+    struct wh_live_thread *self = record;
     wh_busy = true; /* for good: destructors that run later pass through */
     if (self != wh_self)
         return;
@@ -161,18 +162,18 @@ __attribute__((constructor)) static void create_exit_key(void)
 
 bool wh_threads_start(void)
 {
-    return has_exit_key && wh_pool_map(&wh_threads);
+    return has_exit_key && wh_slab_reserve(&wh_threads);
 }
 
-struct wh_thread *wh_thread_reserve(void)
+struct wh_live_thread *wh_thread_reserve(void)
 {
-    struct wh_thread *thread = wh_pool_take(&wh_threads);
+    struct wh_live_thread *thread = wh_slab_take(&wh_threads);
     if (thread)
-        *thread = (struct wh_thread){.id = WH_ADD(last_id, 1) + 1, .phase = WH_PHASE_STARTING};
+        *thread = (struct wh_live_thread){.id = WH_ADD(last_id, 1) + 1, .phase = WH_PHASE_STARTING};
     return thread;
 }
 
-void wh_thread_attach(struct wh_thread *thread)
+void wh_thread_attach(struct wh_live_thread *thread)
 {
     WH_KEEP_ERRNO;
     WH_INSIDE;
@@ -184,11 +185,11 @@ void wh_thread_attach(struct wh_thread *thread)
     WH_STORE(thread->phase, WH_PHASE_LIVE);
 }
 
-WH_COLD struct wh_thread *wh_thread_adopt(void)
+WH_COLD struct wh_live_thread *wh_thread_adopt(void)
 {
     if (!WH_LOAD(wh_tracing))
         return NULL;
-    struct wh_thread *thread = wh_thread_reserve();
+    struct wh_live_thread *thread = wh_thread_reserve();
     if (thread) {
         wh_thread_attach(thread);
     } else {
@@ -198,14 +199,14 @@ WH_COLD struct wh_thread *wh_thread_adopt(void)
     return thread;
 }
 
-void wh_thread_free(struct wh_thread *thread)
+void wh_thread_free(struct wh_live_thread *thread)
 {
     if (thread->phase == WH_PHASE_ENDED)
         WH_ADD(ended_count, -1);
     wh_usages_free(thread);
     wh_profile_free(thread);
     WH_STORE(thread->phase, WH_PHASE_FREE);
-    wh_pool_give(&wh_threads, thread);
+    wh_slab_give(&wh_threads, thread);
 }
 
 uint32_t wh_threads_ended(void)
@@ -213,7 +214,7 @@ uint32_t wh_threads_ended(void)
     return WH_LOAD(ended_count);
 }
 
-struct wh_thread *wh_thread_by_handle(pthread_t handle)
+struct wh_live_thread *wh_thread_by_handle(pthread_t handle)
 {
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && pthread_equal(thread->handle, handle))

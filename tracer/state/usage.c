@@ -6,29 +6,29 @@ enum {
     MOST_USAGES = 49152
 };
 
-static struct wh_table usages = WH_TABLE(struct wh_usage, MOST_USAGES);
-static struct wh_usage unread;
+static struct wh_map usages = WH_MAP(struct wh_live_usage, MOST_USAGES);
+static struct wh_live_usage unread;
 
 bool wh_usages_start(void)
 {
     unread.resource = wh_resource_others(WH_KIND_LOCK);
-    return wh_table_create(&usages);
+    return wh_map_create(&usages);
 }
 
-WH_OUT_OF_LINE struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_resource *resource,
-                                              enum wh_op op)
+WH_OUT_OF_LINE struct wh_live_usage *wh_usage_load(struct wh_live_thread *self,
+                                                   struct wh_live_resource *resource, enum wh_op op)
 {
     uint64_t key =
         (uint64_t)self->id << 32 | wh_resource_id(resource) % WH_MOST_RESOURCES << 8 | op;
-    struct wh_usage *usage = wh_table_find(&usages, key);
+    struct wh_live_usage *usage = wh_map_find(&usages, key);
     if (!usage) {
-        usage = wh_pool_take(&usages.pool);
+        usage = wh_slab_take(&usages.slab);
         if (!usage) {
             wh_notice(WH_LIMIT_USAGES);
             return &unread;
         }
-        *usage = (struct wh_usage){.resource = resource, .op = op};
-        struct wh_usage *added = wh_table_add(&usages, key, usage);
+        *usage = (struct wh_live_usage){.resource = resource, .op = op};
+        struct wh_live_usage *added = wh_map_add(&usages, key, usage);
         if (added != usage)
             return added;
         usage->next = WH_LOAD(self->usages);
@@ -39,22 +39,22 @@ WH_OUT_OF_LINE struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_
     return usage;
 }
 
-void wh_usages_free(struct wh_thread *thread)
+void wh_usages_free(struct wh_live_thread *thread)
 {
-    for (struct wh_usage *usage = thread->usages; usage; usage = usage->next)
-        wh_table_remove(&usages, usage);
+    for (struct wh_live_usage *usage = thread->usages; usage; usage = usage->next)
+        wh_map_remove(&usages, usage);
     thread->usages = NULL;
 }
 
-void wh_usages_sweep(struct wh_thread *thread)
+void wh_usages_sweep(struct wh_live_thread *thread)
 {
-    for (struct wh_usage **link = &thread->usages, *usage; (usage = WH_LOAD(*link));) {
+    for (struct wh_live_usage **link = &thread->usages, *usage; (usage = WH_LOAD(*link));) {
         if (WH_LOAD(usage->resource->aged.era)) {
             link = &usage->next;
-        } else if (WH_REPLACE(*link, &(struct wh_usage *){usage}, usage->next)) {
+        } else if (WH_REPLACE(*link, &(struct wh_live_usage *){usage}, usage->next)) {
             WH_REPLACE(*wh_usage_slot(thread, usage->resource, usage->op),
-                       &(struct wh_usage *){usage}, NULL);
-            wh_table_remove(&usages, usage);
+                       &(struct wh_live_usage *){usage}, NULL);
+            wh_map_remove(&usages, usage);
         }
     }
 }

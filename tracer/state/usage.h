@@ -4,22 +4,23 @@
 #include "tracer/state/records.h"
 
 bool wh_usages_start(void);
-struct wh_usage *wh_usage_load(struct wh_thread *self, struct wh_resource *resource, enum wh_op op);
-void wh_usages_free(struct wh_thread *thread);
+struct wh_live_usage *wh_usage_load(struct wh_live_thread *self, struct wh_live_resource *resource,
+                                    enum wh_op op);
+void wh_usages_free(struct wh_live_thread *thread);
 /* The recorder's: frees those of resources that have just been freed. */
-void wh_usages_sweep(struct wh_thread *thread);
+void wh_usages_sweep(struct wh_live_thread *thread);
 
-static inline struct wh_usage **wh_usage_slot(struct wh_thread *self,
-                                              const struct wh_resource *resource, enum wh_op op)
+static inline struct wh_live_usage **
+wh_usage_slot(struct wh_live_thread *self, const struct wh_live_resource *resource, enum wh_op op)
 {
     return &self->usage_cache[wh_slot_of((const char *)resource + op, WH_USAGE_CACHE_BITS)];
 }
 
 /* Never NULL: past the limit, counts go to a row that nobody reads. */
-static inline struct wh_usage *wh_usage(struct wh_thread *self, struct wh_resource *resource,
-                                        enum wh_op op)
+static inline struct wh_live_usage *wh_usage(struct wh_live_thread *self,
+                                             struct wh_live_resource *resource, enum wh_op op)
 {
-    struct wh_usage *usage = *wh_usage_slot(self, resource, op);
+    struct wh_live_usage *usage = *wh_usage_slot(self, resource, op);
     if (WH_LIKELY(usage && usage->resource == resource && usage->op == op))
         return usage;
     return wh_usage_load(self, resource, op);

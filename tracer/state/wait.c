@@ -141,7 +141,7 @@ void wh_waits_detach(struct wh_lock *lock)
     WH_STORE(lock->waiter_count, 0);
 }
 
-WH_OUT_OF_LINE void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait,
+WH_OUT_OF_LINE void wh_wait_begin(struct wh_live_thread *self, struct wh_wait *wait,
                                   const struct wh_awaited *awaited, uint64_t now)
 {
     wait->awaited = *awaited;
@@ -196,7 +196,7 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
     uint64_t duration = wh_min(length, wh_since(recording_since, now));
     wh_timers_tally(wait, &key, duration);
     if (wh_batch_wants(duration))
-        wh_batch_add_instance(&(struct wh_event){
+        wh_batch_add_example(&(struct wh_event){
             .type = WH_EVENT_wait,
             .wait = {.thread = wait->thread,
                      .resource = wh_resource_id(awaited->resource),
@@ -213,7 +213,7 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
         });
 }
 
-WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now,
+WH_OUT_OF_LINE void wh_wait_end(struct wh_live_thread *self, struct wh_wait *wait, uint64_t now,
                                 bool gave_up)
 {
     uint64_t start = wait->start_ns;
@@ -236,7 +236,7 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, ui
         record(wait, start, now, ended, gave_up);
 }
 
-bool wh_wait_make_way(struct wh_thread *self, uint64_t now)
+bool wh_wait_make_way(struct wh_live_thread *self, uint64_t now)
 {
     if (self->wait.start_ns && self->wait.for_intent)
         return false;
@@ -244,7 +244,7 @@ bool wh_wait_make_way(struct wh_thread *self, uint64_t now)
     return true;
 }
 
-void wh_intent_block(struct wh_thread *self, uint64_t now)
+void wh_intent_block(struct wh_live_thread *self, uint64_t now)
 {
     if (self->wait.start_ns && self->wait.for_intent)
         return;

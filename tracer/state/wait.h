@@ -7,15 +7,15 @@
 #define WH_DORMANT_TICK_NS (50 * WH_MILLISECOND)
 
 /* `wait` is the thread's `wait` or `gil_wait`, and must not be open. */
-void wh_wait_begin(struct wh_thread *self, struct wh_wait *wait, const struct wh_awaited *awaited,
-                   uint64_t now);
+void wh_wait_begin(struct wh_live_thread *self, struct wh_wait *wait,
+                   const struct wh_awaited *awaited, uint64_t now);
 /* Does nothing if the wait is not open. One for a Python call that goes on is only paused. */
-void wh_wait_end(struct wh_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up);
+void wh_wait_end(struct wh_live_thread *self, struct wh_wait *wait, uint64_t now, bool gave_up);
 /* Before a native wait. False if it is part of a Python call's wait, which covers it. */
-bool wh_wait_make_way(struct wh_thread *self, uint64_t now);
+bool wh_wait_make_way(struct wh_live_thread *self, uint64_t now);
 
 /* Starts the wait that the thread's Python call announced, now that it is about to block. */
-void wh_intent_block(struct wh_thread *self, uint64_t now);
+void wh_intent_block(struct wh_live_thread *self, uint64_t now);
 
 /* Who is to be charged for the time since a lock's waiters were last charged. */
 struct wh_culprit {

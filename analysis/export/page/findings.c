@@ -52,7 +52,7 @@ static json_t *edges_json(struct wh_page *page, const GArray *edges)
 
 static json_t *finding_json(struct wh_page *page, const struct wh_finding *finding)
 {
-    const struct wh_instance *worst = &finding->worst;
+    const struct wh_incident *worst = &finding->worst;
     json_t *row = wh_json_row_of(finding->process);
     WH_SET(row, "kind", json_string(finding->kind));
     WH_SET(row, "cost_ns", wh_json_number(finding->cost_ns));

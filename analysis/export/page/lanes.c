@@ -9,37 +9,40 @@ enum {
 };
 
 /* The first three fields. Differences from the row before are shorter than moments. */
-#define WHEN(bar, previous_ns) \
-    (json_int_t)((bar)->span.start_ns - (previous_ns)), (bar)->span.duration_ns, (bar)->unfinished
+#define WHEN(bar, previous_ns)                                                         \
+    (json_int_t)((bar)->example.start_ns - (previous_ns)), (bar)->example.duration_ns, \
+        (bar)->unfinished
 
 static json_t *wait_json(struct wh_page *page, const struct wh_timeline *timeline,
                          const struct wh_bar *bar, uint64_t previous_ns)
 {
-    const struct wh_span *span = &bar->span;
+    const struct wh_example *example = &bar->example;
     struct wh_causes causes = wh_causes_of(timeline, bar);
-    return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, span->resource),
-                  wh_page_stack(page, span->stack), span->state, span->op, span->gave_up,
-                  bar->first_hold, bar->end_hold - bar->first_hold, causes.count, causes.chief,
-                  wh_page_thread(page, span->waker), wh_page_stack(page, span->waker_stack),
-                  span->waker ? wh_woken_at(span) - span->start_ns : 0);
+    return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, example->resource),
+                  wh_page_stack(page, example->stack), example->state, example->op,
+                  example->gave_up, bar->first_hold, bar->end_hold - bar->first_hold, causes.count,
+                  causes.chief, wh_page_thread(page, example->waker),
+                  wh_page_stack(page, example->waker_stack),
+                  example->waker ? wh_woken_at(example) - example->start_ns : 0);
 }
 
 static json_t *bar_json(struct wh_page *page, const struct wh_timeline *timeline,
                         const struct wh_bar *bar, uint64_t previous_ns)
 {
-    const struct wh_span *span = &bar->span;
-    switch (span->type) {
-    case WH_SPAN_WAIT:
+    const struct wh_example *example = &bar->example;
+    switch (example->type) {
+    case WH_EXAMPLE_WAIT:
         return wait_json(page, timeline, bar, previous_ns);
-    case WH_SPAN_HOLD:
-        return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, span->resource),
-                      wh_page_stack(page, span->stack), wh_page_thread(page, span->thread),
-                      wh_page_stack(page, span->running_stack), span->caused_ns);
-    case WH_SPAN_GC:
-        return WH_ROW(WHEN(bar, previous_ns), wh_page_stack(page, span->stack), span->generation);
+    case WH_EXAMPLE_HOLD:
+        return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, example->resource),
+                      wh_page_stack(page, example->stack), wh_page_thread(page, example->thread),
+                      wh_page_stack(page, example->running_stack), example->caused_ns);
+    case WH_EXAMPLE_GC:
+        return WH_ROW(WHEN(bar, previous_ns), wh_page_stack(page, example->stack),
+                      example->generation);
     default:
-        return WH_ROW(WHEN(bar, previous_ns), span->state,
-                      wh_page_sampled_stack(page, span->stack));
+        return WH_ROW(WHEN(bar, previous_ns), example->state,
+                      wh_page_sampled_stack(page, example->stack));
     }
 }
 
@@ -50,7 +53,7 @@ static json_t *bars_json(struct wh_page *page, const struct wh_timeline *timelin
     uint64_t previous_ns = 0;
     WH_EACH_IN (const struct wh_bar, bar, bars) {
         json_array_append_new(rows, bar_json(page, timeline, bar, previous_ns));
-        previous_ns = bar->span.start_ns;
+        previous_ns = bar->example.start_ns;
     }
     return rows;
 }

@@ -41,16 +41,16 @@ static json_t *process_json(struct wh_page *page, const struct wh_timeline *time
     return row;
 }
 
-static void say_what_was_merged(struct wh_page *page, const uint64_t left_out[WH_SPAN_TYPES],
+static void say_what_was_merged(struct wh_page *page, const uint64_t left_out[WH_EXAMPLE_TYPES],
                                 uint64_t timed_left_out, uint64_t threads)
 {
-    static const char *const fates[WH_SPAN_TYPES][2] = {
-        [WH_SPAN_STRETCH] = {"stretches", "are merged into the mixes"},
-        [WH_SPAN_WAIT] = {"waits", "are in the totals, but cannot be chosen"},
-        [WH_SPAN_HOLD] = {"holds", "are not drawn"},
-        [WH_SPAN_GC] = {"collections", "are not drawn"},
+    static const char *const fates[WH_EXAMPLE_TYPES][2] = {
+        [WH_EXAMPLE_STRETCH] = {"stretches", "are merged into the mixes"},
+        [WH_EXAMPLE_WAIT] = {"waits", "are in the totals, but cannot be chosen"},
+        [WH_EXAMPLE_HOLD] = {"holds", "are not drawn"},
+        [WH_EXAMPLE_GC] = {"collections", "are not drawn"},
     };
-    for (int type = 0; type < WH_SPAN_TYPES; type++) {
+    for (int type = 0; type < WH_EXAMPLE_TYPES; type++) {
         if (left_out[type])
             wh_page_say_merged(page, "%s %s of %s or less %s.", wh_count(left_out[type]).text,
                                fates[type][0], wh_duration(page->detail.least_ns[type]).text,
@@ -72,7 +72,7 @@ static void say_what_was_merged(struct wh_page *page, const uint64_t left_out[WH
 json_t *wh_page_processes(struct wh_page *page)
 {
     json_t *rows = json_array();
-    uint64_t left_out[WH_SPAN_TYPES] = {0};
+    uint64_t left_out[WH_EXAMPLE_TYPES] = {0};
     uint64_t timed_left_out = 0, threads = 0;
     WH_EACH (struct wh_process, process, page->report->recording->processes) {
         g_autoptr(wh_timeline) timeline = wh_timeline_new(process, &page->detail);
@@ -80,7 +80,7 @@ json_t *wh_page_processes(struct wh_page *page)
             json_array_append_new(rows, process_json(page, timeline));
         timed_left_out += timeline->timed_left_out;
         threads += process->threads->len;
-        for (int type = 0; type < WH_SPAN_TYPES; type++)
+        for (int type = 0; type < WH_EXAMPLE_TYPES; type++)
             left_out[type] += timeline->left_out[type];
     }
     say_what_was_merged(page, left_out, timed_left_out, threads);

@@ -7,7 +7,7 @@
 static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_slice *slice)
 {
     json_t *args = json_object();
-    const struct wh_span *wait = slice->wait ? &slice->wait->span : NULL;
+    const struct wh_example *wait = slice->wait ? &slice->wait->example : NULL;
     if (wait) {
         WH_SET(args, "resource", wh_json_text(wait->resource->label));
         WH_SET(args, "op", json_string(wh_op_name(wait->op)));
@@ -46,18 +46,18 @@ static void write_arrow(struct wh_trace_writer *writer, const struct wh_timeline
                         GHashTable *track_of, const struct wh_slice *slice,
                         const struct wh_slice *next)
 {
-    const struct wh_span *wait = &slice->wait->span;
+    const struct wh_example *wait = &slice->wait->example;
     struct wh_trace_point to =
         wh_trace_after_start(track_for(track_of, wait->thread), next->start_ns, next->end_ns);
     const struct wh_bar *hold = wh_last_hold_of(timeline, slice->wait);
     uint32_t waker_track = slice->wait->unfinished ? 0 : track_for(track_of, wait->waker);
     /* Where the last hold was not recorded, an earlier one is found, and the waker differs. */
-    if (hold && (!wait->waker || wait->waker == hold->span.thread)) {
-        uint64_t release_ns = wh_span_end(&hold->span);
+    if (hold && (!wait->waker || wait->waker == hold->example.thread)) {
+        uint64_t release_ns = wh_example_end(&hold->example);
         if (ends_within(slice, release_ns))
             wh_trace_flow(
                 writer, wait->resource->label,
-                wh_trace_before_end(track_for(track_of, hold), hold->span.start_ns, release_ns),
+                wh_trace_before_end(track_for(track_of, hold), hold->example.start_ns, release_ns),
                 to);
     } else if (waker_track && ends_within(slice, wh_woken_at(wait))) {
         g_autofree char *name = g_strconcat("wakes ", wait->thread->name, NULL);

@@ -68,7 +68,7 @@ static void check(struct wh_closing *closing, const struct balance *balance, boo
 }
 
 /* No thread can be blamed for more than another waited. An excess is counted, and cut. */
-static void hold_to_waits(struct wh_closing *closing, struct wh_resource *resource)
+static void cap_blame_at_waits(struct wh_closing *closing, struct wh_resource *resource)
 {
     g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (struct wh_tally, blame, resource->blames)
@@ -174,7 +174,7 @@ void wh_close_blame(struct wh_closing *closing)
         resource->unattributed_ns = resource->total[WH_OP_ACQUIRE].wait_ns;
         if (resource->blames->len) {
             excuse_fellow_waiters(resource);
-            hold_to_waits(closing, resource);
+            cap_blame_at_waits(closing, resource);
             add_blockages(resource);
             extend_abandoned_holds(resource);
         }

@@ -1,20 +1,20 @@
-/* Spans, lock orders and what was open. */
+/* Examples, lock orders and what was open. */
 #include "analysis/model/closing/closing.h"
 #include "analysis/model/ledger/examples.h"
 
 /* What began before the recording is cut to it, and so still ends when it did. */
-#define SPAN(sort, event)                                                               \
+#define EXAMPLE(sort, event)                                                            \
     .type = (sort), .thread = wh_thread_by_id(closing, (event).thread),                 \
     .start_ns = wh_moment(closing, (event).start_ns),                                   \
     .duration_ns = wh_minus(wh_moment(closing, (event).start_ns + (event).duration_ns), \
                             wh_moment(closing, (event).start_ns))
 
-static struct wh_span span_of(struct wh_closing *closing, const struct wh_example *event)
+static struct wh_example example_of(struct wh_closing *closing, const struct wh_kept_example *event)
 {
     switch (event->type) {
     case WH_EVENT_wait:
-        return (struct wh_span){
-            SPAN(WH_SPAN_WAIT, event->wait),
+        return (struct wh_example){
+            EXAMPLE(WH_EXAMPLE_WAIT, event->wait),
             .resource = wh_by_id(closing->resources, event->wait.resource),
             .instance = event->wait.instance,
             .op = event->wait.op,
@@ -27,8 +27,8 @@ static struct wh_span span_of(struct wh_closing *closing, const struct wh_exampl
                 wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns),
         };
     case WH_EVENT_hold:
-        return (struct wh_span){
-            SPAN(WH_SPAN_HOLD, event->hold),
+        return (struct wh_example){
+            EXAMPLE(WH_EXAMPLE_HOLD, event->hold),
             .resource = wh_by_id(closing->resources, event->hold.resource),
             .instance = event->hold.instance,
             .cause = event->hold.cause,
@@ -37,14 +37,14 @@ static struct wh_span span_of(struct wh_closing *closing, const struct wh_exampl
             .running_stack = wh_stack_by_id(closing, event->hold.running_stack),
         };
     case WH_EVENT_gc:
-        return (struct wh_span){
-            SPAN(WH_SPAN_GC, event->gc),
+        return (struct wh_example){
+            EXAMPLE(WH_EXAMPLE_GC, event->gc),
             .generation = event->gc.generation,
             .stack = wh_stack_by_id(closing, event->gc.stack),
         };
     default:
-        return (struct wh_span){
-            SPAN(WH_SPAN_STRETCH, event->stretch),
+        return (struct wh_example){
+            EXAMPLE(WH_EXAMPLE_STRETCH, event->stretch),
             .state = event->stretch.state,
             .stack = wh_stack_by_id(closing, event->stretch.stack),
         };
@@ -55,12 +55,12 @@ static struct wh_span span_of(struct wh_closing *closing, const struct wh_exampl
 static void add_worst(struct wh_closing *closing, GArray *examples)
 {
     wh_examples_prune(examples);
-    WH_EACH_IN (const struct wh_example, example, examples) {
-        struct wh_span span = span_of(closing, example);
-        GArray *worst = !span.resource              ? closing->process->worst_gcs
-                        : span.type == WH_SPAN_WAIT ? span.resource->worst_waits
-                                                    : span.resource->worst_holds;
-        g_array_append_val(worst, span);
+    WH_EACH_IN (const struct wh_kept_example, kept, examples) {
+        struct wh_example example = example_of(closing, kept);
+        GArray *worst = !example.resource                 ? closing->process->worst_gcs
+                        : example.type == WH_EXAMPLE_WAIT ? example.resource->worst_waits
+                                                          : example.resource->worst_holds;
+        g_array_append_val(worst, example);
     }
     g_array_unref(examples);
 }
@@ -68,11 +68,11 @@ static void add_worst(struct wh_closing *closing, GArray *examples)
 static void add_worst_of_resources(struct wh_closing *closing)
 {
     g_autoptr(GHashTable) folds = g_hash_table_new(NULL, NULL); /* examples, by resource */
-    WH_EACH_VALUE (const struct wh_resource_family, family, closing->ledger->families) {
-        void *resource = wh_by_id(closing->resources, family->definition.resource);
-        GArray *all = g_hash_table_lookup(folds, resource) ?: WH_ARRAY_OF(struct wh_example);
-        g_array_append_vals(all, family->waits.examples->data, family->waits.examples->len);
-        g_array_append_vals(all, family->holds.examples->data, family->holds.examples->len);
+    WH_EACH_VALUE (const struct wh_resource_account, account, closing->ledger->resources) {
+        void *resource = wh_by_id(closing->resources, account->definition.resource);
+        GArray *all = g_hash_table_lookup(folds, resource) ?: WH_ARRAY_OF(struct wh_kept_example);
+        g_array_append_vals(all, account->waits.examples->data, account->waits.examples->len);
+        g_array_append_vals(all, account->holds.examples->data, account->holds.examples->len);
         g_hash_table_insert(folds, resource, all);
     }
     WH_EACH_VALUE (GArray, examples, folds)
@@ -81,20 +81,21 @@ static void add_worst_of_resources(struct wh_closing *closing)
 
 static int earliest_first(const void *a, const void *b)
 {
-    return WH_COMPARE(((const struct wh_span *)a)->start_ns, ((const struct wh_span *)b)->start_ns);
+    return WH_COMPARE(((const struct wh_example *)a)->start_ns,
+                      ((const struct wh_example *)b)->start_ns);
 }
 
 static int longest_first(const void *a, const void *b)
 {
-    return WH_COMPARE(((const struct wh_span *)b)->duration_ns,
-                      ((const struct wh_span *)a)->duration_ns);
+    return WH_COMPARE(((const struct wh_example *)b)->duration_ns,
+                      ((const struct wh_example *)a)->duration_ns);
 }
 
 static void add_timeline(struct wh_closing *closing)
 {
-    WH_EACH_IN (const struct wh_example, example, closing->ledger->timeline) {
-        struct wh_span span = span_of(closing, example);
-        g_array_append_val(closing->process->timeline, span);
+    WH_EACH_IN (const struct wh_kept_example, kept, closing->ledger->timeline) {
+        struct wh_example example = example_of(closing, kept);
+        g_array_append_val(closing->process->timeline, example);
     }
     g_array_sort(closing->process->timeline, earliest_first);
 }
@@ -158,17 +159,18 @@ void wh_close_evidence(struct wh_closing *closing)
     add_worst(closing, g_array_copy(ledger->gcs.examples));
     g_array_sort(process->worst_gcs, longest_first);
     if (process->worst_gcs->len)
-        process->gc.longest_ns = g_array_index(process->worst_gcs, struct wh_span, 0).duration_ns;
+        process->gc.longest_ns =
+            g_array_index(process->worst_gcs, struct wh_example, 0).duration_ns;
     add_timeline(closing);
     WH_EACH (const struct wh_event, event, ledger->orders)
         add_order(closing, &event->lock_order);
-    WH_EACH (const struct wh_kept_snapshot, kept, ledger->snapshots) {
-        struct wh_snapshot *snapshot = wh_snapshot_add(process);
-        snapshot->at_ns = wh_moment(closing, kept->at_ns);
-        add_opens(closing, snapshot->waits, kept->waits, kept->at_ns);
-        add_opens(closing, snapshot->holds, kept->holds, kept->at_ns);
+    WH_EACH (const struct wh_kept_moment, kept, ledger->moments) {
+        struct wh_moment *moment = wh_moment_add(process);
+        moment->at_ns = wh_moment(closing, kept->at_ns);
+        add_opens(closing, moment->waits, kept->waits, kept->at_ns);
+        add_opens(closing, moment->holds, kept->holds, kept->at_ns);
     }
-    const struct wh_snapshot *last = process->snapshots->pdata[process->snapshots->len - 1];
+    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)
         count_as_longest(wait);
 }

@@ -4,47 +4,22 @@
 
 #include <inttypes.h>
 
-static enum wh_category category_of(enum wh_kind kind)
-{
-    switch (kind) {
-    case WH_KIND_GIL:
-    case WH_KIND_WORLD:
-        return WH_CATEGORY_GIL;
-    case WH_KIND_LOCK:
-    case WH_KIND_RLOCK:
-    case WH_KIND_MUTEX:
-    case WH_KIND_RWLOCK:
-    case WH_KIND_OBJECT_LOCK:
-    case WH_KIND_FILE_LOCK:
-    case WH_KIND_IMPORT_LOCK:
-    case WH_KIND_PROCESS_LOCK:
-    case WH_KIND_INTERNAL_LOCK:
-        return WH_CATEGORY_LOCK;
-    case WH_KIND_QUEUE:
-    case WH_KIND_SIMPLE_QUEUE:
-    case WH_KIND_EXECUTOR:
-    case WH_KIND_PROCESS_QUEUE:
-        return WH_CATEGORY_QUEUE;
-    default:
-        return WH_CATEGORY_SYNC;
-    }
-}
-
-static char *fold_key(const struct wh_resource *family)
+static char *fold_key(const struct wh_resource *unfolded)
 {
     GString *key = g_string_new(NULL);
-    g_string_printf(key, "%d %u %p %p", family->kind, family->capacity, (const void *)family->name,
-                    (const void *)family->type); /* text is interned */
-    if (category_of(family->kind) == WH_CATEGORY_GIL) {
-        g_string_append_printf(key, " #%u", family->id);
-    } else if (family->storage) {
-        g_string_append_printf(key, " %p+%" PRIx64, (const void *)family->storage->library,
-                               family->storage->address);
+    g_string_printf(key, "%d %u %p %p", unfolded->kind, unfolded->capacity,
+                    (const void *)unfolded->name,
+                    (const void *)unfolded->type); /* text is interned */
+    if (wh_kind_row(unfolded->kind).category == WH_CATEGORY_GIL) {
+        g_string_append_printf(key, " #%u", unfolded->id);
+    } else if (unfolded->storage) {
+        g_string_append_printf(key, " %p+%" PRIx64, (const void *)unfolded->storage->library,
+                               unfolded->storage->address);
     } else {
-        const struct wh_stack *known_by = wh_stack_site_frame(family->site);
-        for (const struct wh_stack *frame = family->site; frame; frame = frame->caller) {
+        const struct wh_stack *known_by = wh_stack_site_frame(unfolded->site);
+        for (const struct wh_stack *frame = unfolded->site; frame; frame = frame->caller) {
             /* One process queue is several locks, which the library makes on different lines. */
-            if (frame == known_by || family->kind != WH_KIND_PROCESS_QUEUE)
+            if (frame == known_by || unfolded->kind != WH_KIND_PROCESS_QUEUE)
                 g_string_append_printf(key, " %p:%u+%" PRIx64, (const void *)frame->function->file,
                                        frame->line, frame->function->address);
             if (frame == known_by)
@@ -123,7 +98,7 @@ static struct wh_resource *new_fold(struct wh_process *process, const struct wh_
     struct wh_resource *resource = wh_resource_add(process);
     resource->id = first->id;
     resource->kind = first->kind;
-    resource->category = category_of(first->kind);
+    resource->category = wh_kind_row(first->kind).category;
     resource->name = first->name;
     resource->type = first->type;
     resource->site = first->site;
@@ -149,33 +124,33 @@ static void merge_depths(struct wh_closing *closing, GArray *changes, const GArr
 }
 
 static void merge(struct wh_closing *closing, struct wh_resource *into,
-                  const struct wh_resource_family *family)
+                  const struct wh_resource_account *unfolded)
 {
-    uint64_t instances = family->definition.instances;
+    uint64_t instances = unfolded->definition.instances;
     into->instances = into->kind == WH_KIND_PROCESS_QUEUE ? MAX(into->instances, instances)
                                                           : into->instances + instances;
-    into->waits_only |= family->definition.waits_only;
+    into->waits_only |= unfolded->definition.waits_only;
     for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
-        wh_histogram_merge(&into->histograms[i], &family->histograms[i]);
-    wh_series_merge(&into->wait_series, &family->wait_series);
-    into->queue.depth += family->queue.depth;
-    into->queue.max_depth = MAX(into->queue.max_depth, family->queue.max_depth);
-    into->queue.stay_ns += family->queue.stay_ns;
-    into->queue.full_ns += family->queue.full_ns;
+        wh_histogram_merge(&into->histograms[i], &unfolded->histograms[i]);
+    wh_series_merge(&into->wait_series, &unfolded->wait_series);
+    into->queue.depth += unfolded->queue.depth;
+    into->queue.max_depth = MAX(into->queue.max_depth, unfolded->queue.max_depth);
+    into->queue.stay_ns += unfolded->queue.stay_ns;
+    into->queue.full_ns += unfolded->queue.full_ns;
     if (into->queue.depths)
-        merge_depths(closing, into->queue.depths, family->queue.depths);
+        merge_depths(closing, into->queue.depths, unfolded->queue.depths);
 }
 
 void wh_close_folds(struct wh_closing *closing)
 {
-    g_autoptr(GPtrArray) families = wh_in_order_of_ids(closing->ledger->families);
+    g_autoptr(GPtrArray) resources = wh_in_order_of_ids(closing->ledger->resources);
     g_autoptr(GHashTable) folds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    WH_EACH (const struct wh_resource_family, family, families) {
-        struct wh_resource identity = identity_of(closing, &family->definition);
+    WH_EACH (const struct wh_resource_account, unfolded, resources) {
+        struct wh_resource identity = identity_of(closing, &unfolded->definition);
         char *key = fold_key(&identity);
         struct wh_resource *fold =
             g_hash_table_lookup(folds, key) ?: new_fold(closing->process, &identity);
         g_hash_table_insert(folds, key, fold);
-        merge(closing, wh_add_by_id(closing->resources, identity.id, fold), family);
+        merge(closing, wh_add_by_id(closing->resources, identity.id, fold), unfolded);
     }
 }

@@ -103,20 +103,21 @@ static void define_resource(struct wh_ledger *ledger, struct wh_resource_event r
 {
     if (!resource.resource)
         return;
-    struct wh_resource_family *family = wh_by_id(ledger->families, resource.resource);
-    if (!family) {
-        family =
-            wh_add_by_id(ledger->families, resource.resource, g_new0(struct wh_resource_family, 1));
-        family->waits.examples = WH_ARRAY_OF(struct wh_example);
-        family->holds.examples = WH_ARRAY_OF(struct wh_example);
+    struct wh_resource_account *account = wh_by_id(ledger->resources, resource.resource);
+    if (!account) {
+        account = wh_add_by_id(ledger->resources, resource.resource,
+                               g_new0(struct wh_resource_account, 1));
+        account->waits.examples = WH_ARRAY_OF(struct wh_kept_example);
+        account->holds.examples = WH_ARRAY_OF(struct wh_kept_example);
         if (ledger->ledgers->options.keep_timeline)
-            family->queue.depths = WH_ARRAY_OF(struct wh_depth);
+            account->queue.depths = WH_ARRAY_OF(struct wh_depth);
     }
     resource.name = keep(ledger, resource.name);
     resource.type = keep(ledger, resource.type);
-    resource.site = first_stack_id(ledger, resource.site) ?: family->definition.site;
-    resource.storage = wh_first_function_id(ledger, resource.storage) ?: family->definition.storage;
-    family->definition = resource;
+    resource.site = first_stack_id(ledger, resource.site) ?: account->definition.site;
+    resource.storage =
+        wh_first_function_id(ledger, resource.storage) ?: account->definition.storage;
+    account->definition = resource;
 }
 
 static void define_timer(struct wh_ledger *ledger, struct wh_timer_event timer)

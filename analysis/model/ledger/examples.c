@@ -22,7 +22,7 @@ struct rank {
         (event).thread, sort, (event).start_ns, (event).duration_ns, caused_ns \
     }
 
-static inline struct rank rank_of(const struct wh_example *example)
+static inline struct rank rank_of(const struct wh_kept_example *example)
 {
     if (example->type == WH_EVENT_hold)
         return RANK(example->hold, WH_OPS + example->hold.cause, example->hold.caused_ns);
@@ -44,7 +44,7 @@ guint wh_examples_prune(GArray *examples)
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     guint of_sort[SORTS] = {0};
     guint kept = 0;
-    WH_EACH_IN (struct wh_example, example, examples) {
+    WH_EACH_IN (struct wh_kept_example, example, examples) {
         struct rank rank = rank_of(example);
         if (of_sort[rank.sort] >= WH_WORST_KEPT + WH_WORST_THREADS)
             continue;
@@ -52,13 +52,13 @@ guint wh_examples_prune(GArray *examples)
             g_hash_table_add(seen, GUINT_TO_POINTER(rank.thread * SORTS + rank.sort));
         if (threads_worst || of_sort[rank.sort] < WH_WORST_KEPT) {
             of_sort[rank.sort]++;
-            g_array_index(examples, struct wh_example, kept++) = *example;
+            g_array_index(examples, struct wh_kept_example, kept++) = *example;
         }
     }
     return g_array_set_size(examples, kept)->len;
 }
 
-static void offer(struct wh_worst *worst, const struct wh_example *example)
+static void offer(struct wh_worst *worst, const struct wh_kept_example *example)
 {
     g_array_append_vals(worst->examples, example, 1);
     if (worst->examples->len > 2 * worst->kept + SPARE_EXAMPLES)
@@ -67,17 +67,17 @@ static void offer(struct wh_worst *worst, const struct wh_example *example)
 
 void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event)
 {
-    struct wh_example example;
+    struct wh_kept_example example;
     memcpy(&example, event, sizeof example);
     /* Each of these events starts with its thread, and a wait or a hold goes on with its resource.
      */
     if (!example.wait.thread)
         return;
     if (example.type == WH_EVENT_wait || example.type == WH_EVENT_hold) {
-        struct wh_resource_family *family = wh_by_id(ledger->families, example.wait.resource);
-        if (!family)
+        struct wh_resource_account *account = wh_by_id(ledger->resources, example.wait.resource);
+        if (!account)
             return;
-        offer(example.type == WH_EVENT_wait ? &family->waits : &family->holds, &example);
+        offer(example.type == WH_EVENT_wait ? &account->waits : &account->holds, &example);
     } else if (example.type == WH_EVENT_gc) {
         offer(&ledger->gcs, &example);
     }
@@ -109,7 +109,7 @@ void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event)
         order->stacks.length != length || g_hash_table_contains(ledger->distinct_orders, event))
         return;
     for (uint32_t i = 0; i < length; i++)
-        if (!wh_by_id(ledger->families, order->resources.items[i]))
+        if (!wh_by_id(ledger->resources, order->resources.items[i]))
             return;
     if (ledger->orders->len >= MOST_ORDERS) {
         ledger->orders_dropped++;

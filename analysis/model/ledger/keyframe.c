@@ -53,7 +53,7 @@ static void apply(struct wh_ledger *ledger, uint64_t at_ns)
         WH_EACH_IN (struct wh_event, event, ledger->pending)
             apply_event(ledger, event);
         if (ledger->whole)
-            wh_snapshot_commit(ledger);
+            wh_moment_commit(ledger);
         ledger->has_baseline = true;
     }
     g_array_set_size(ledger->pending, 0);

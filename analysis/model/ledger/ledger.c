@@ -94,14 +94,14 @@ static void free_thread(void *pointer)
     g_free(account);
 }
 
-static void free_family(void *pointer)
+static void free_resource(void *pointer)
 {
-    struct wh_resource_family *family = pointer;
-    for (size_t i = 0; i < G_N_ELEMENTS(family->histograms); i++)
-        wh_histogram_clear(&family->histograms[i]);
-    g_clear_pointer(&family->queue.depths, g_array_unref);
-    WH_UNREF(g_array, family->waits.examples, family->holds.examples);
-    g_free(family);
+    struct wh_resource_account *account = pointer;
+    for (size_t i = 0; i < G_N_ELEMENTS(account->histograms); i++)
+        wh_histogram_clear(&account->histograms[i]);
+    g_clear_pointer(&account->queue.depths, g_array_unref);
+    WH_UNREF(g_array, account->waits.examples, account->holds.examples);
+    g_free(account);
 }
 
 static void free_timer(void *pointer)
@@ -118,11 +118,11 @@ static void free_usage(void *account)
     g_free(account);
 }
 
-static void free_snapshot(void *pointer)
+static void free_moment(void *pointer)
 {
-    struct wh_kept_snapshot *snapshot = pointer;
-    WH_UNREF(g_array, snapshot->waits, snapshot->holds);
-    g_free(snapshot);
+    struct wh_kept_moment *moment = pointer;
+    WH_UNREF(g_array, moment->waits, moment->holds);
+    g_free(moment);
 }
 
 struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
@@ -135,7 +135,7 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .stills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .argv = g_ptr_array_new(),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
-        .families = g_hash_table_new_full(NULL, NULL, NULL, free_family),
+        .resources = g_hash_table_new_full(NULL, NULL, NULL, free_resource),
         .timers = g_hash_table_new_full(NULL, NULL, NULL, free_timer),
         .functions = g_hash_table_new(NULL, NULL),
         .frames = g_hash_table_new(NULL, NULL),
@@ -147,10 +147,10 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .distinct_calls = g_hash_table_new(hash_three, same_three),
         .distinct_orders = g_hash_table_new_full(hash_order, same_order, wh_free_lists, NULL),
         .sums = wh_sums_new(),
-        .gcs.examples = WH_ARRAY_OF(struct wh_example),
-        .timeline = WH_ARRAY_OF(struct wh_example),
+        .gcs.examples = WH_ARRAY_OF(struct wh_kept_example),
+        .timeline = WH_ARRAY_OF(struct wh_kept_example),
         .timed = WH_ARRAY_OF(struct wh_timed_event),
-        .snapshots = g_ptr_array_new_with_free_func(free_snapshot),
+        .moments = g_ptr_array_new_with_free_func(free_moment),
     };
     g_array_set_clear_func(ledger->pending, wh_free_lists);
     return ledger;
@@ -159,10 +159,10 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
 void wh_ledger_free(void *pointer)
 {
     struct wh_ledger *ledger = pointer;
-    WH_UNREF(g_hash_table, ledger->stills, ledger->threads, ledger->families, ledger->timers,
+    WH_UNREF(g_hash_table, ledger->stills, ledger->threads, ledger->resources, ledger->timers,
              ledger->functions, ledger->frames, ledger->distinct_functions, ledger->distinct_frames,
              ledger->usages, ledger->distinct_calls, ledger->distinct_orders);
-    WH_UNREF(g_ptr_array, ledger->argv, ledger->calls, ledger->orders, ledger->snapshots);
+    WH_UNREF(g_ptr_array, ledger->argv, ledger->calls, ledger->orders, ledger->moments);
     WH_UNREF(g_array, ledger->pending, ledger->next.waits, ledger->next.holds, ledger->gcs.examples,
              ledger->timeline, ledger->timed);
     wh_sums_free(ledger->sums);

@@ -36,7 +36,7 @@ struct wh_timer_account {
 };
 
 /* A struct wh_event, in the room that these types need. */
-struct wh_example {
+struct wh_kept_example {
     enum wh_event_type type;
     union {
         struct wh_wait_event wait;
@@ -47,12 +47,12 @@ struct wh_example {
 };
 
 struct wh_worst {
-    GArray *examples; /* struct wh_example, in no order */
+    GArray *examples; /* struct wh_kept_example, in no order */
     guint kept;       /* how many were left by the last pruning */
 };
 
 /* A resource as the trace defines it, before folding. */
-struct wh_resource_family {
+struct wh_resource_account {
     struct wh_resource_event definition;
     struct wh_histogram histograms[WH_COUNT_OF(measure)];
     struct wh_queue_totals queue;
@@ -66,7 +66,7 @@ struct wh_kept_open {
     uint32_t running_stack, keyframes;
 };
 
-struct wh_kept_snapshot {
+struct wh_kept_moment {
     uint64_t at_ns;
     GArray *waits, *holds; /* struct wh_kept_open */
 };
@@ -89,7 +89,7 @@ struct wh_ledger {
     bool whole, full, has_baseline;
     uint64_t keyframe_ns; /* when the keyframe that is being applied ended */
     GArray *pending;      /* struct wh_event: the body of the keyframe under way */
-    struct wh_kept_snapshot next;
+    struct wh_kept_moment next;
     GHashTable *stills; /* by thread: what a `still` event stands for */
     uint64_t gaps_before_stills;
 
@@ -105,7 +105,7 @@ struct wh_ledger {
     struct wh_cost_series series;
     uint64_t series_keyframe, series_at_ns; /* the latest that any series has, and when it came */
 
-    GHashTable *threads, *families, *timers; /* by id */
+    GHashTable *threads, *resources, *timers; /* by id */
     /* By id: the event that first defined it, under whatever id. The sets own these. */
     GHashTable *functions, *frames, *distinct_functions, *distinct_frames;
     GHashTable *usages;
@@ -113,8 +113,8 @@ struct wh_ledger {
     GHashTable *distinct_calls, *distinct_orders;
     struct wh_sums *sums;
     struct wh_worst gcs;
-    GArray *timeline, *timed; /* struct wh_example and wh_timed_event, with keep_timeline */
-    GPtrArray *snapshots;     /* struct wh_kept_snapshot, oldest first */
+    GArray *timeline, *timed; /* struct wh_kept_example and wh_timed_event, with keep_timeline */
+    GPtrArray *moments;       /* struct wh_kept_moment, oldest first */
 };
 
 struct wh_ledgers {

@@ -1,4 +1,4 @@
-/* Keeps the snapshots that analysis/model/snapshot.h describes. */
+/* Keeps the moments that analysis/model/moment.h describes. */
 #include "analysis/model/ledger/take.h"
 
 void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event)
@@ -12,7 +12,7 @@ void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event)
             hold->loan,
             hold->running_stack,
             1};
-    if (open.event.thread && wh_by_id(ledger->families, open.event.resource))
+    if (open.event.thread && wh_by_id(ledger->resources, open.event.resource))
         g_array_append_val(is_wait ? ledger->next.waits : ledger->next.holds, open);
 }
 
@@ -53,21 +53,21 @@ static bool carry_over(GArray *now, GArray *before)
     return standing_ended;
 }
 
-void wh_snapshot_commit(struct wh_ledger *ledger)
+void wh_moment_commit(struct wh_ledger *ledger)
 {
-    struct wh_kept_snapshot *snapshot = g_memdup2(&ledger->next, sizeof *snapshot);
-    snapshot->at_ns = ledger->keyframe_ns;
+    struct wh_kept_moment *moment = g_memdup2(&ledger->next, sizeof *moment);
+    moment->at_ns = ledger->keyframe_ns;
     ledger->next.waits = WH_ARRAY_OF(struct wh_kept_open);
     ledger->next.holds = WH_ARRAY_OF(struct wh_kept_open);
 
-    GPtrArray *kept = ledger->snapshots;
+    GPtrArray *kept = ledger->moments;
     if (kept->len) {
-        struct wh_kept_snapshot *previous = kept->pdata[kept->len - 1];
-        carry_over(snapshot->holds, previous->holds);
-        if (!carry_over(snapshot->waits, previous->waits))
+        struct wh_kept_moment *previous = kept->pdata[kept->len - 1];
+        carry_over(moment->holds, previous->holds);
+        if (!carry_over(moment->waits, previous->waits))
             g_ptr_array_remove_index(kept, kept->len - 1);
-        else if (kept->len > WH_SNAPSHOTS_KEPT)
+        else if (kept->len > WH_MOMENTS_KEPT)
             g_ptr_array_remove_index(kept, 0);
     }
-    g_ptr_array_add(kept, snapshot);
+    g_ptr_array_add(kept, moment);
 }

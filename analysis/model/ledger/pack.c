@@ -3,14 +3,14 @@
 
 #include "probes/fields.h"
 
-struct row {
+struct row_reader {
     const uint8_t *next, *end;
     bool is_damaged;
     uint32_t items[UINT8_MAX]; /* of its lists; each takes a byte at least */
     uint32_t item_count;
 };
 
-static uint64_t take_number(struct row *row)
+static uint64_t take_number(struct row_reader *row)
 {
     uint64_t number = 0;
     for (unsigned shift = 0; row->next < row->end && shift < 64; shift += 7) {
@@ -22,7 +22,7 @@ static uint64_t take_number(struct row *row)
     return 0;
 }
 
-static const char *take_text(struct row *row)
+static const char *take_text(struct row_reader *row)
 {
     const char *text = (const char *)row->next;
     const uint8_t *last = memchr(text, '\0', (size_t)(row->end - row->next));
@@ -31,7 +31,7 @@ static const char *take_text(struct row *row)
     return last ? text : "";
 }
 
-static struct wh_list take_list(struct row *row)
+static struct wh_list take_list(struct row_reader *row)
 {
     struct wh_list list = {&row->items[row->item_count], 0};
     for (uint64_t left = take_number(row); left && !row->is_damaged; left--, list.length++)
@@ -40,7 +40,8 @@ static struct wh_list take_list(struct row *row)
 }
 
 /* `event` comes as the last of its type. Returns false if it now has an unknown enumerator. */
-static bool take_fields(struct row *row, const struct wh_field *field, struct wh_event *event)
+static bool take_fields(struct row_reader *row, const struct wh_field *field,
+                        struct wh_event *event)
 {
     bool is_known = true;
     for (uint64_t news = take_number(row); field->type; field++, news >>= 1) {
@@ -74,7 +75,7 @@ bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_ta
     const uint8_t *end = (const uint8_t *)(words + pack->words.length);
 
     struct wh_event previous[WH_EVENT_TYPES] = {0};
-    struct row row = {.end = (const uint8_t *)words};
+    struct row_reader row = {.end = (const uint8_t *)words};
     while (end - row.end >= 2 && row.end[0]) {
         enum wh_event_type type = MIN(row.end[0], WH_EVENT_TYPES);
         size_t size = row.end[1];

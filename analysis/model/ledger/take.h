@@ -33,4 +33,4 @@ void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event);
 
 /* opens.c */
 void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event);
-void wh_snapshot_commit(struct wh_ledger *ledger);
+void wh_moment_commit(struct wh_ledger *ledger);

@@ -5,10 +5,10 @@
 
 static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_event *event)
 {
-    struct wh_resource_family *family = wh_by_id(ledger->families, event->resource);
-    if (!family)
+    struct wh_resource_account *account = wh_by_id(ledger->resources, event->resource);
+    if (!account)
         return;
-    struct wh_queue_totals *queue = &family->queue;
+    struct wh_queue_totals *queue = &account->queue;
     queue->depth = event->depth;
     queue->max_depth = MAX(queue->max_depth, event->max_depth);
     queue->stay_ns += event->stay_ns;
@@ -21,10 +21,10 @@ static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_eve
 
 static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_event *event)
 {
-    struct wh_resource_family *family = wh_by_id(ledger->families, event->resource);
-    if (!family)
+    struct wh_resource_account *account = wh_by_id(ledger->resources, event->resource);
+    if (!account)
         return;
-    struct wh_histogram *histogram = &family->histograms[event->measure];
+    struct wh_histogram *histogram = &account->histograms[event->measure];
     histogram->longest_ns = MAX(histogram->longest_ns, event->longest_ns);
     for (uint32_t i = 0; i < MIN(event->buckets.length, event->counts.length); i++) {
         if (event->buckets.items[i] < WH_BUCKETS)

@@ -140,7 +140,7 @@ void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
     account->latest = *event;
     if (event->wait_ns == before_ns || (event->op != WH_OP_ACQUIRE && event->op != WH_OP_PUT))
         return;
-    struct wh_resource_family *family = wh_by_id(ledger->families, event->resource);
-    if (family)
-        add_step(ledger, &family->wait_series, event->wait_ns, before_ns);
+    struct wh_resource_account *resource = wh_by_id(ledger->resources, event->resource);
+    if (resource)
+        add_step(ledger, &resource->wait_series, event->wait_ns, before_ns);
 }

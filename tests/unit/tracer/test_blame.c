@@ -16,10 +16,10 @@ enum {
 };
 
 static struct world {
-    struct wh_resource resource;
+    struct wh_live_resource resource;
     struct wh_lock lock;
-    struct wh_thread threads[THREADS];
-    struct wh_usage usages[THREADS];
+    struct wh_live_thread threads[THREADS];
+    struct wh_live_usage usages[THREADS];
     uint64_t blame[THREADS];
     uint64_t stalls;
     uint64_t waited;
@@ -28,7 +28,7 @@ static struct world {
 } world;
 
 struct wh_clock wh_clock;
-struct wh_pool wh_threads;
+struct wh_slab wh_threads;
 
 void wh_tally(const struct wh_tally_key *key, UNUSED uint64_t count, uint64_t time_ns)
 {
@@ -40,8 +40,8 @@ void wh_tally(const struct wh_tally_key *key, UNUSED uint64_t count, uint64_t ti
         world.blame[key->thread] += time_ns;
 }
 
-struct wh_usage *wh_usage_load(struct wh_thread *self, UNUSED struct wh_resource *resource,
-                               UNUSED enum wh_op op)
+struct wh_live_usage *wh_usage_load(struct wh_live_thread *self,
+                                    UNUSED struct wh_live_resource *resource, UNUSED enum wh_op op)
 {
     return &world.usages[self->id];
 }
@@ -54,15 +54,15 @@ struct wh_guard wh_guard_take(UNUSED const void *record)
 void wh_guard_drop(UNUSED const struct wh_guard *guard)
 {
 }
-void wh_thread_update_state(UNUSED struct wh_thread *self, UNUSED uint64_t now)
+void wh_thread_update_state(UNUSED struct wh_live_thread *self, UNUSED uint64_t now)
 {
     if (world.meanwhile)
         world.meanwhile();
 }
-void wh_batch_add_instance(UNUSED const struct wh_event *instance)
+void wh_batch_add_example(UNUSED const struct wh_event *instance)
 {
 }
-void wh_resource_measure(UNUSED struct wh_resource *resource, UNUSED enum wh_measure measure,
+void wh_resource_measure(UNUSED struct wh_live_resource *resource, UNUSED enum wh_measure measure,
                          uint64_t ns, UNUSED uint32_t weight)
 {
     world.measured = ns;
@@ -84,7 +84,7 @@ static int reset(UNUSED void **state)
 
 static void begin(uint32_t id, uint64_t now)
 {
-    struct wh_thread *thread = &world.threads[id];
+    struct wh_live_thread *thread = &world.threads[id];
     struct wh_awaited awaited = {.resource = &world.resource, .lock = &world.lock, .blames = true};
     thread->id = id;
     wh_wait_begin(thread, &thread->wait, &awaited, now);

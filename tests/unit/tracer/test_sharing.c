@@ -1,7 +1,7 @@
 /* Pools and memos, which threads share with no lock. */
 #include "tests/unit/tracer/unit.h"
 #include "tracer/base/memo.h"
-#include "tracer/base/pool.h"
+#include "tracer/base/slab.h"
 
 #include <pthread.h>
 
@@ -28,55 +28,55 @@ static void assert_no_thread_sees_a_fault(void *(*routine)(void *), void *shared
         assert_null(faults[i]);
 }
 
-static void a_pool_hands_out_numbered_records_until_it_is_full(UNUSED void **state)
+static void a_slab_hands_out_numbered_records_until_it_is_full(UNUSED void **state)
 {
-    struct wh_pool pool = WH_POOL(struct record, 3);
-    assert_true(wh_pool_map(&pool));
+    struct wh_slab slab = WH_SLAB(struct record, 3);
+    assert_true(wh_slab_reserve(&slab));
     for (uint32_t number = 1; number <= 3; number++) {
-        struct record *record = wh_pool_take(&pool);
-        assert_ptr_equal(record, wh_pool_record(&pool, number));
-        assert_int_equal(wh_pool_number(&pool, &record->uses), number);
-        assert_true(wh_pool_has(&pool, record));
+        struct record *record = wh_slab_take(&slab);
+        assert_ptr_equal(record, wh_slab_record(&slab, number));
+        assert_int_equal(wh_slab_number(&slab, &record->uses), number);
+        assert_true(wh_slab_has(&slab, record));
         assert_int_equal(record->uses, 0);
     }
-    assert_null(wh_pool_take(&pool));
-    assert_false(wh_pool_has(&pool, wh_pool_record(&pool, 4)));
-    assert_false(wh_pool_has(&pool, NULL));
+    assert_null(wh_slab_take(&slab));
+    assert_false(wh_slab_has(&slab, wh_slab_record(&slab, 4)));
+    assert_false(wh_slab_has(&slab, NULL));
 }
 
 static void a_record_comes_back_as_it_was_given(UNUSED void **state)
 {
-    struct wh_pool pool = WH_POOL(struct record, 8);
-    assert_true(wh_pool_map(&pool));
-    struct record *first = wh_pool_take(&pool), *second = wh_pool_take(&pool);
+    struct wh_slab slab = WH_SLAB(struct record, 8);
+    assert_true(wh_slab_reserve(&slab));
+    struct record *first = wh_slab_take(&slab), *second = wh_slab_take(&slab);
     *first = (struct record){1, 2};
-    wh_pool_give(&pool, first);
-    wh_pool_give(&pool, second);
+    wh_slab_give(&slab, first);
+    wh_slab_give(&slab, second);
 
     int visited = 0;
-    WH_POOL_EACH (struct record, record, pool)
-        visited++;
+    WH_SLAB_EACH(struct record, record, slab)
+    visited++;
     assert_int_equal(visited, 2);
-    assert_ptr_equal(wh_pool_take(&pool), second);
-    assert_ptr_equal(wh_pool_take(&pool), first);
+    assert_ptr_equal(wh_slab_take(&slab), second);
+    assert_ptr_equal(wh_slab_take(&slab), first);
     assert_memory_equal(first, (&(struct record){1, 2}), sizeof *first);
-    assert_ptr_equal(wh_pool_take(&pool), wh_pool_record(&pool, 3));
+    assert_ptr_equal(wh_slab_take(&slab), wh_slab_record(&slab, 3));
 }
 
 /* Giving two back in the order of their taking is what invites the ABA problem. */
-static void *take_and_give(void *pool)
+static void *take_and_give(void *slab)
 {
     for (int round = 0; round < ROUNDS; round++) {
         struct record *taken[2];
         for (int i = 0; i < 2; i++) {
-            taken[i] = wh_pool_take(pool);
+            taken[i] = wh_slab_take(slab);
             if (!taken[i] || WH_ADD(taken[i]->holders, 1))
-                return pool;
+                return slab;
             taken[i]->uses++;
         }
         for (int i = 0; i < 2; i++) {
             WH_ADD(taken[i]->holders, -1);
-            wh_pool_give(pool, taken[i]);
+            wh_slab_give(slab, taken[i]);
         }
     }
     return NULL;
@@ -84,17 +84,17 @@ static void *take_and_give(void *pool)
 
 static void threads_never_share_a_record_or_lose_one(UNUSED void **state)
 {
-    struct wh_pool pool = WH_POOL(struct record, 4 * THREADS);
-    assert_true(wh_pool_map(&pool));
-    assert_no_thread_sees_a_fault(take_and_give, &pool);
+    struct wh_slab slab = WH_SLAB(struct record, 4 * THREADS);
+    assert_true(wh_slab_reserve(&slab));
+    assert_no_thread_sees_a_fault(take_and_give, &slab);
 
     uint64_t uses = 0;
-    for (uint32_t i = 0; i < pool.capacity; i++) {
-        const struct record *record = wh_pool_take(&pool);
+    for (uint32_t i = 0; i < slab.capacity; i++) {
+        const struct record *record = wh_slab_take(&slab);
         assert_non_null(record);
         uses += record->uses;
     }
-    assert_null(wh_pool_take(&pool));
+    assert_null(wh_slab_take(&slab));
     assert_int_equal(uses, 2 * THREADS * ROUNDS);
 }
 
@@ -126,7 +126,7 @@ static void a_half_written_memo_is_a_miss(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_pool_hands_out_numbered_records_until_it_is_full),
+        cmocka_unit_test(a_slab_hands_out_numbered_records_until_it_is_full),
         cmocka_unit_test(a_record_comes_back_as_it_was_given),
         cmocka_unit_test(threads_never_share_a_record_or_lose_one),
         cmocka_unit_test(a_memo_answers_only_for_its_last_hash),

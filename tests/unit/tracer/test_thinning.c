@@ -40,8 +40,8 @@ static void sums_stay_whole_with_more_keys_than_there_is_room_for(UNUSED void **
 
     const struct wh_batch *batch = thinned();
     uint32_t rows = 0;
-    for (const struct wh_tally *row = batch->tallies; row < batch->tallies + batch->tally_count;
-         row++) {
+    for (const struct wh_live_tally *row = batch->tallies;
+         row < batch->tallies + batch->tally_count; row++) {
         rows += !wh_tally_is_empty(row);
         caused_ns[row->key.thread] -= row->time_ns;
         charges -= row->count;
@@ -71,18 +71,18 @@ static void merged_stacks_keep_their_shares(UNUSED void **state)
     assert_in_range(100 * in_even_ns / all_ns, 72, 78);
 }
 
-static void the_longest_instances_are_kept_and_the_rest_counted(UNUSED void **state)
+static void the_longest_examples_are_kept_and_the_rest_counted(UNUSED void **state)
 {
     wh_notices[WH_LIMIT_THINNED] = 0;
     for (uint64_t i = 1; i <= 1000; i++)
-        wh_batch_add_instance(&(struct wh_event){.type = WH_EVENT_wait,
-                                                 .wait.duration_ns = i % 100 ? 1000 : WH_SECOND});
+        wh_batch_add_example(&(struct wh_event){.type = WH_EVENT_wait,
+                                                .wait.duration_ns = i % 100 ? 1000 : WH_SECOND});
     const struct wh_batch *batch = thinned();
     uint32_t long_ones = 0;
-    for (uint32_t i = 0; i < batch->instance_count; i++)
-        long_ones += batch->instances[i].wait.duration_ns == WH_SECOND;
+    for (uint32_t i = 0; i < batch->example_count; i++)
+        long_ones += batch->examples[i].wait.duration_ns == WH_SECOND;
     assert_int_equal(long_ones, 10);
-    assert_int_equal(batch->instance_count, MOST);
+    assert_int_equal(batch->example_count, MOST);
     assert_int_equal(wh_notices[WH_LIMIT_THINNED], 1000 - MOST);
 }
 
@@ -91,7 +91,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sums_stay_whole_with_more_keys_than_there_is_room_for),
         cmocka_unit_test(merged_stacks_keep_their_shares),
-        cmocka_unit_test(the_longest_instances_are_kept_and_the_rest_counted),
+        cmocka_unit_test(the_longest_examples_are_kept_and_the_rest_counted),
     };
     return wh_batches_start() ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
 }

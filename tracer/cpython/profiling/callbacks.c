@@ -26,7 +26,7 @@ static PyObject *builtin_in(PyObject **arguments, ssize_t count)
 
 static PyObject *count_code(PyObject **arguments, ssize_t count, enum wh_call_kind kind)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     if (wh_py_counts(profile) && code_in(arguments, count))
         wh_py_count_code(profile, arguments[0], kind);
     return wh_py._Py_NoneStruct;
@@ -44,7 +44,7 @@ WH_HOT CALLBACK(count_resumption)
 
 WH_HOT CALLBACK(count_exit)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     if (wh_py_counts(profile) && code_in(arguments, count))
         wh_call_leave(profile, false);
     return wh_py._Py_NoneStruct;
@@ -52,7 +52,7 @@ WH_HOT CALLBACK(count_exit)
 
 WH_HOT CALLBACK(count_site)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     if (!wh_py_counts(profile) || WH_UNLIKELY(count != 4))
         return wh_py._Py_NoneStruct;
     if (builtin_in(arguments, count))
@@ -66,7 +66,7 @@ WH_HOT CALLBACK(count_site)
 
 WH_HOT CALLBACK(count_builtin_exit)
 {
-    struct wh_profile *profile = builtin_in(arguments, count) ? wh_profile() : NULL;
+    struct wh_live_profile *profile = builtin_in(arguments, count) ? wh_profile() : NULL;
     if (wh_py_counts(profile))
         wh_call_leave(profile, true);
     return wh_py._Py_NoneStruct;
@@ -74,7 +74,7 @@ WH_HOT CALLBACK(count_builtin_exit)
 
 CALLBACK(time_entry)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     if (profile && code_in(arguments, count))
         wh_py_timers_enter(profile, arguments[0]);
     return wh_py._Py_NoneStruct;
@@ -94,7 +94,7 @@ CALLBACK(time_start)
 
 CALLBACK(time_exit)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     if (profile && profile->open_functions && code_in(arguments, count))
         wh_py_timers_leave(profile, arguments[0]);
     return wh_py._Py_NoneStruct;

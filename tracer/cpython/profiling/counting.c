@@ -60,14 +60,14 @@ static inline bool is_left_out(void)
     return WH_UNLIKELY(is_starting) && (is_starting = !has_program_started());
 }
 
-static inline void enter(struct wh_profile *profile, uint32_t function, enum wh_call_kind kind)
+static inline void enter(struct wh_live_profile *profile, uint32_t function, enum wh_call_kind kind)
 {
     if (WH_UNLIKELY(--profile->calls_to_pace_check < 0))
         wh_py_check_pace(profile);
     wh_call_enter(profile, function, kind);
 }
 
-void wh_py_count_code(struct wh_profile *profile, const PyObject *code, enum wh_call_kind kind)
+void wh_py_count_code(struct wh_live_profile *profile, const PyObject *code, enum wh_call_kind kind)
 {
     if (!is_left_out())
         enter(profile, wh_py_function_of(code), kind);
@@ -111,7 +111,7 @@ WH_COLD static uint32_t define_builtin(PyObject *callable,
     return wh_python_function(kept, kept, wh_text("~"), 0);
 }
 
-void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable)
+void wh_py_count_builtin(struct wh_live_profile *profile, PyObject *callable)
 {
     if (is_left_out())
         return;

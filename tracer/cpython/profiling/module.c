@@ -43,7 +43,7 @@ static bool is_main_interpreter(void)
 
 static PyObject *begin_span(PyObject *text)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     char name[WH_TIMER_NAME_SIZE];
     struct wh_span span;
     if (!profile || profile->is_trial || !read_name(text, name) ||
@@ -54,7 +54,7 @@ static PyObject *begin_span(PyObject *text)
 
 static PyObject *end_span(PyObject *token)
 {
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     struct wh_span span;
     if (profile && read_token(token, &span, sizeof span))
         wh_span_end(profile, &span);
@@ -77,7 +77,7 @@ static PyObject *watch(PyObject *function)
         return none();
 
     wh_py_match_targets(items[0], items[1]);
-    struct wh_timer *timer = wh_py_timer_of(items[0]) ?: wh_timer_get(name, false, items[0]);
+    struct wh_live_timer *timer = wh_py_timer_of(items[0]) ?: wh_timer_get(name, false, items[0]);
     struct wh_watcher *watcher =
         timer && wh_py_time_code(items[0], timer) ? wh_watcher_add(timer) : NULL;
     if (!watcher)
@@ -180,7 +180,7 @@ static bool offer_package(void)
     return globals && wh_py_run(lend_package, globals);
 }
 
-static PyObject *is_builtin(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *is_builtin(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     (void)self;
     struct wh_py_arguments arguments = wh_py_arguments(call);

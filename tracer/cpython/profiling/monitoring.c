@@ -50,7 +50,7 @@ static void stop_timing(PyObject *code)
 }
 
 /* A program that asks for one of the tracer's ids gets it. */
-static PyObject *use_tool_id(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *use_tool_id(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_py_arguments arguments = wh_py_arguments(call);
     long tool =

@@ -53,7 +53,7 @@ uint64_t wh_py_time_fixed_work(void)
     return wh_since(start, wh_exact_now());
 }
 
-WH_COLD void wh_py_check_pace(struct wh_profile *profile)
+WH_COLD void wh_py_check_pace(struct wh_live_profile *profile)
 {
     profile->calls_to_pace_check = CALLS_BETWEEN_CHECKS;
     if (profile->is_trial || !WH_LOAD(wh_trial_is_over) || !wh_trial_prices.work_ns)

@@ -15,14 +15,14 @@ bool wh_py_hooks_threads;
 
 static wh_py_profile_function on_event;
 
-static void hook(struct wh_profile *profile, const void *state)
+static void hook(struct wh_live_profile *profile, const void *state)
 {
     *wh_py_profile_slot(state) = on_event;
     wh_py_set_use_tracing(state, true);
     profile->hooked_state = state;
 }
 
-static void unhook(struct wh_profile *profile, const void *state)
+static void unhook(struct wh_live_profile *profile, const void *state)
 {
     wh_py_profile_function **slot = wh_py_profile_slot(state);
     slot[0] = NULL;
@@ -64,7 +64,7 @@ static bool is_installer(const PyObject *builtin)
            (name[0] == 'e' && strcmp(name, "enable") == 0);
 }
 
-WH_OUT_OF_LINE static void time_entry(struct wh_profile *profile, PyObject *code)
+WH_OUT_OF_LINE static void time_entry(struct wh_live_profile *profile, PyObject *code)
 {
     if (wh_py_has_targets())
         wh_py_match_targets(code, NULL);
@@ -76,7 +76,7 @@ WH_HOT static int on_event(PyObject *unused, PyObject *frame, enum wh_py_event e
                            PyObject *argument)
 {
     (void)unused;
-    struct wh_profile *profile = wh_profile();
+    struct wh_live_profile *profile = wh_profile();
     if (WH_UNLIKELY(!profile))
         return 0;
     bool counts = wh_py_counts(profile);
@@ -111,7 +111,7 @@ void wh_py_hook_thread(const void *state)
         present = NULL; /* another thread came first */
     if (present == on_event || (!wh_own_profile && !is_wanted()))
         return;
-    struct wh_profile *profile = wh_own_profile ?: wh_profile_create();
+    struct wh_live_profile *profile = wh_own_profile ?: wh_profile_create();
     if (!profile || profile->is_trial)
         return;
 

@@ -62,12 +62,13 @@ bool wh_py_count_calls(bool on);
 /* counting.c */
 
 void wh_py_count_from_main(void);
-void wh_py_count_code(struct wh_profile *profile, const PyObject *code, enum wh_call_kind kind);
+void wh_py_count_code(struct wh_live_profile *profile, const PyObject *code,
+                      enum wh_call_kind kind);
 /* `callable` is a built-in function or a method descriptor. */
-void wh_py_count_builtin(struct wh_profile *profile, PyObject *callable);
+void wh_py_count_builtin(struct wh_live_profile *profile, PyObject *callable);
 bool wh_py_builtins_start(void);
 
-static inline bool wh_py_counts(const struct wh_profile *profile)
+static inline bool wh_py_counts(const struct wh_live_profile *profile)
 {
     return profile && (WH_LIKELY(WH_LOAD(wh_counting)) || profile->is_trial);
 }
@@ -87,11 +88,11 @@ bool wh_py_match_targets(PyObject *code, PyObject *globals);
 /* timed_code.c */
 
 /* Keeps the code alive, and has its calls reported. */
-bool wh_py_time_code(PyObject *code, struct wh_timer *timer);
+bool wh_py_time_code(PyObject *code, struct wh_live_timer *timer);
 /* One of the code's timers, or NULL. */
-struct wh_timer *wh_py_timer_of(const PyObject *code);
-void wh_py_timers_enter(struct wh_profile *profile, const PyObject *code);
-void wh_py_timers_leave(struct wh_profile *profile, const PyObject *code);
+struct wh_live_timer *wh_py_timer_of(const PyObject *code);
+void wh_py_timers_enter(struct wh_live_profile *profile, const PyObject *code);
+void wh_py_timers_leave(struct wh_live_profile *profile, const PyObject *code);
 void wh_py_each_timed_code(void (*visit)(PyObject *code));
 
 /* profile_function.c, for 3.9 to 3.11 */
@@ -126,7 +127,7 @@ void wh_py_watch_setprofile(void);
 
 /* pace.c */
 uint64_t wh_py_time_fixed_work(void);
-void wh_py_check_pace(struct wh_profile *profile);
+void wh_py_check_pace(struct wh_live_profile *profile);
 
 /* module.c */
 void wh_py_offer_module(void);

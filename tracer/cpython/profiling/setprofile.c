@@ -25,7 +25,7 @@ static int skip_first_return(PyObject *object, PyObject *frame, enum wh_py_event
     return event == WH_PY_C_RETURN ? 0 : deferred.function(object, frame, event, argument);
 }
 
-static PyObject *set_profile(struct wh_thread *self, const struct wh_py_call *call)
+static PyObject *set_profile(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     (void)self;
     void **state = (void **)wh_py.PyThreadState_Get();

@@ -19,7 +19,7 @@ enum {
 };
 
 static struct target {
-    struct wh_timer *timer;
+    struct wh_live_timer *timer;
     char module[WH_TIMER_NAME_SIZE];
     const char *path; /* Class.method */
     const char *name; /* its last part */
@@ -43,7 +43,7 @@ bool wh_py_has_targets(void)
 
 static void choose(const char *text)
 {
-    struct wh_timer *timer = wh_timer_get(text, false, NULL);
+    struct wh_live_timer *timer = wh_timer_get(text, false, NULL);
     const char *colon = timer ? strchr(timer->name, ':') : NULL;
     if (!colon || timer->always)
         return;

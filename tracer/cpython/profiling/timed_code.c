@@ -11,7 +11,7 @@ enum {
 
 static struct entry {
     PyObject *code;
-    struct wh_timer *timer;
+    struct wh_live_timer *timer;
     bool is_ready; /* its returns are reported */
 } entries[SLOTS];
 static uint32_t entry_count;
@@ -21,7 +21,7 @@ static uint32_t entry_count;
          (entry) = &entries[((entry)-entries + 1) % SLOTS])                                        \
         if ((entry)->code == (wanted))
 
-static struct entry *find_or_add(PyObject *code, struct wh_timer *timer)
+static struct entry *find_or_add(PyObject *code, struct wh_live_timer *timer)
 {
     WH_GUARD(entries);
     EACH_ENTRY_OF (entry, code)
@@ -40,7 +40,7 @@ static struct entry *find_or_add(PyObject *code, struct wh_timer *timer)
 }
 
 /* Threads that come at once each make it ready, since none can wait for another. */
-bool wh_py_time_code(PyObject *code, struct wh_timer *timer)
+bool wh_py_time_code(PyObject *code, struct wh_live_timer *timer)
 {
     struct entry *entry = find_or_add(code, timer);
     if (!entry) {
@@ -56,20 +56,20 @@ bool wh_py_time_code(PyObject *code, struct wh_timer *timer)
     return WH_LOAD(entry->is_ready);
 }
 
-struct wh_timer *wh_py_timer_of(const PyObject *code)
+struct wh_live_timer *wh_py_timer_of(const PyObject *code)
 {
     EACH_ENTRY_OF (entry, code)
         return entry->timer;
     return NULL;
 }
 
-void wh_py_timers_enter(struct wh_profile *profile, const PyObject *code)
+void wh_py_timers_enter(struct wh_live_profile *profile, const PyObject *code)
 {
     EACH_ENTRY_OF (entry, code)
         wh_timer_enter(profile, entry->timer);
 }
 
-WH_OUT_OF_LINE void wh_py_timers_leave(struct wh_profile *profile, const PyObject *code)
+WH_OUT_OF_LINE void wh_py_timers_leave(struct wh_live_profile *profile, const PyObject *code)
 {
     EACH_ENTRY_OF (entry, code)
         wh_timer_leave(profile, entry->timer);

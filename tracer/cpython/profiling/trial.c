@@ -59,7 +59,7 @@ static const char source[] =
     "        table[item & 15] = mean\n";
 
 /* The profile that the trial counts in. One thread at a time is here. */
-static struct wh_profile *scratch;
+static struct wh_live_profile *scratch;
 
 static PyObject *make_loops(void)
 {
@@ -149,7 +149,7 @@ static bool forgive_recursion_error(void)
 
 bool wh_py_measure_call_cost(void)
 {
-    struct wh_profile *own = wh_profile();
+    struct wh_live_profile *own = wh_profile();
     scratch = own ? wh_reserve(sizeof *scratch) : NULL;
     if (!scratch)
         return true;

@@ -9,25 +9,26 @@ enum {
 
 uint32_t wh_counting;
 
-static struct wh_pool rows = WH_POOL(struct wh_call_row, MOST_ROWS);
+static struct wh_slab rows = WH_SLAB(struct wh_call_row, MOST_ROWS);
 
 bool wh_calls_start(void)
 {
-    return wh_pool_map(&rows);
+    return wh_slab_reserve(&rows);
 }
 
-void wh_calls_free(struct wh_profile *profile)
+void wh_calls_free(struct wh_live_profile *profile)
 {
     for (struct wh_call_row *row = profile->rows, *next; row; row = next) {
         next = row->next;
-        wh_pool_give(&rows, row);
+        wh_slab_give(&rows, row);
     }
 }
 
-WH_COLD static struct wh_call_row *add_row(struct wh_profile *profile, struct wh_call_row **bucket,
-                                           uint32_t caller, uint32_t function, bool builtin)
+WH_COLD static struct wh_call_row *add_row(struct wh_live_profile *profile,
+                                           struct wh_call_row **bucket, uint32_t caller,
+                                           uint32_t function, bool builtin)
 {
-    struct wh_call_row *row = wh_pool_take(&rows);
+    struct wh_call_row *row = wh_slab_take(&rows);
     if (!row)
         return NULL;
     *row = (struct wh_call_row){.caller = caller,
@@ -41,7 +42,7 @@ WH_COLD static struct wh_call_row *add_row(struct wh_profile *profile, struct wh
     return row;
 }
 
-static inline struct wh_call_row *find_row(struct wh_profile *profile, uint32_t function,
+static inline struct wh_call_row *find_row(struct wh_live_profile *profile, uint32_t function,
                                            bool builtin)
 {
     uint32_t caller = profile->top ? profile->top->function : 0;
@@ -53,7 +54,7 @@ static inline struct wh_call_row *find_row(struct wh_profile *profile, uint32_t 
     return add_row(profile, bucket, caller, function, builtin);
 }
 
-static inline void begin(struct wh_profile *profile, struct wh_call_row *row)
+static inline void begin(struct wh_live_profile *profile, struct wh_call_row *row)
 {
     uint64_t now = profile->last.ns, waited_ns = profile->last.waited_ns;
     WH_STORE(row->calls, row->calls + 1);
@@ -70,7 +71,7 @@ static inline void begin(struct wh_profile *profile, struct wh_call_row *row)
     }
 }
 
-static inline void end(struct wh_profile *profile, struct wh_call_row *row)
+static inline void end(struct wh_live_profile *profile, struct wh_call_row *row)
 {
     uint64_t now = profile->last.ns, waited_ns = profile->last.waited_ns;
     if (!--row->running) {
@@ -85,14 +86,14 @@ static inline void end(struct wh_profile *profile, struct wh_call_row *row)
 }
 
 /* For a call whose return is not seen. */
-WH_COLD static void end_at_last_event(struct wh_profile *profile)
+WH_COLD static void end_at_last_event(struct wh_live_profile *profile)
 {
     struct wh_call_row *row = profile->top;
     wh_move_untimed(profile, profile->callers[--profile->depth]);
     end(profile, row);
 }
 
-WH_COLD void wh_calls_abandon(struct wh_profile *profile)
+WH_COLD void wh_calls_abandon(struct wh_live_profile *profile)
 {
     if (WH_LOAD(profile->stopped) && profile->stop.ns > profile->last.ns)
         wh_charge_in_full(profile, profile->stop, 0);
@@ -106,7 +107,7 @@ WH_COLD void wh_calls_abandon(struct wh_profile *profile)
 void wh_calls_stop(void)
 {
     WH_EACH_THREAD (thread) {
-        struct wh_profile *profile = WH_LOAD(thread->profile);
+        struct wh_live_profile *profile = WH_LOAD(thread->profile);
         if (profile && !WH_LOAD(profile->stopped)) {
             profile->stop = wh_moment_of(thread, wh_now());
             WH_STORE(profile->stopped, true);
@@ -114,7 +115,7 @@ void wh_calls_stop(void)
     }
 }
 
-static inline struct wh_price price_of(const struct wh_profile *profile,
+static inline struct wh_price price_of(const struct wh_live_profile *profile,
                                        const struct wh_call_row *row, enum wh_call_kind kind)
 {
     if (kind == WH_CALL_FUNCTION && row->running)
@@ -124,7 +125,7 @@ static inline struct wh_price price_of(const struct wh_profile *profile,
     return profile->prices.of[kind];
 }
 
-void wh_call_enter(struct wh_profile *profile, uint32_t function, enum wh_call_kind kind)
+void wh_call_enter(struct wh_live_profile *profile, uint32_t function, enum wh_call_kind kind)
 {
     if (WH_UNLIKELY(WH_LOAD(profile->stopped)))
         wh_calls_abandon(profile);
@@ -144,7 +145,7 @@ void wh_call_enter(struct wh_profile *profile, uint32_t function, enum wh_call_k
     begin(profile, row);
 }
 
-void wh_call_leave(struct wh_profile *profile, bool builtin)
+void wh_call_leave(struct wh_live_profile *profile, bool builtin)
 {
     if (WH_UNLIKELY(WH_LOAD(profile->stopped)))
         wh_calls_abandon(profile);

@@ -24,17 +24,17 @@ struct wh_call_row {
 extern uint32_t wh_counting;
 
 bool wh_calls_start(void);
-void wh_calls_free(struct wh_profile *profile);
+void wh_calls_free(struct wh_live_profile *profile);
 
 /* A `function` of 0 is not counted, nor is anything that it calls. */
-void wh_call_enter(struct wh_profile *profile, uint32_t function, enum wh_call_kind kind);
-void wh_call_leave(struct wh_profile *profile, bool builtin);
+void wh_call_enter(struct wh_live_profile *profile, uint32_t function, enum wh_call_kind kind);
+void wh_call_leave(struct wh_live_profile *profile, bool builtin);
 /* Ends the thread's open calls at its last event, since their returns will not be seen. */
-void wh_calls_abandon(struct wh_profile *profile);
+void wh_calls_abandon(struct wh_live_profile *profile);
 /* Ends every thread's open calls now. */
 void wh_calls_stop(void);
 
-static inline struct wh_moment wh_moment_of(const struct wh_thread *thread, uint64_t now)
+static inline struct wh_moment wh_moment_of(const struct wh_live_thread *thread, uint64_t now)
 {
     wh_stopwatch waits = 0;
     for (enum wh_state state = WH_GIL_WAIT; state <= WH_SYNC_WAIT; state++)
@@ -44,8 +44,8 @@ static inline struct wh_moment wh_moment_of(const struct wh_thread *thread, uint
 }
 
 /* The cost of running a row's function for so long, which before 3.12 is slower while counted. */
-static inline uint64_t wh_drag_on(const struct wh_profile *profile, const struct wh_call_row *row,
-                                  uint64_t held_ns)
+static inline uint64_t wh_drag_on(const struct wh_live_profile *profile,
+                                  const struct wh_call_row *row, uint64_t held_ns)
 {
     return row->builtin ? 0 : held_ns * profile->prices.drag;
 }

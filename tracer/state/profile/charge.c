@@ -3,13 +3,13 @@
 /* How often a thread that makes calls asks whether it has lost its core. */
 static const uint64_t CHECK_EVERY_NS = WH_MILLISECOND;
 
-static inline void step_version(struct wh_profile *profile)
+static inline void step_version(struct wh_live_profile *profile)
 {
     WH_STORE(profile->version, profile->version + 1);
 }
 
 /* Charges the time since the last event to the running function. */
-static inline void charge(struct wh_profile *profile, uint64_t now, uint64_t held_ns)
+static inline void charge(struct wh_live_profile *profile, uint64_t now, uint64_t held_ns)
 {
     struct wh_call_row *top = profile->top;
     if (WH_LIKELY(top)) {
@@ -24,7 +24,7 @@ static inline void charge(struct wh_profile *profile, uint64_t now, uint64_t hel
     WH_STORE(profile->last.ns, now);
 }
 
-void wh_charge_in_full(struct wh_profile *profile, struct wh_moment now, uint64_t off_core_ns)
+void wh_charge_in_full(struct wh_live_profile *profile, struct wh_moment now, uint64_t off_core_ns)
 {
     struct wh_call_row *top = profile->top;
     step_version(profile);
@@ -40,9 +40,9 @@ void wh_charge_in_full(struct wh_profile *profile, struct wh_moment now, uint64_
     step_version(profile);
 }
 
-WH_OUT_OF_LINE static void catch_up(struct wh_profile *profile, uint64_t now)
+WH_OUT_OF_LINE static void catch_up(struct wh_live_profile *profile, uint64_t now)
 {
-    const struct wh_thread *thread = profile->thread;
+    const struct wh_live_thread *thread = profile->thread;
     /* A signal's handler can make calls within a wait. */
     bool is_waiting = thread->state >= WH_GIL_WAIT && thread->state <= WH_SYNC_WAIT;
     profile->state_since_ns = is_waiting ? UINT64_MAX : thread->state_since_ns;
@@ -58,7 +58,7 @@ WH_OUT_OF_LINE static void catch_up(struct wh_profile *profile, uint64_t now)
     wh_charge_in_full(profile, wh_moment_of(thread, now), profile->top ? off_core_ns : 0);
 }
 
-void wh_move_to(struct wh_profile *profile, struct wh_call_row *next)
+void wh_move_to(struct wh_live_profile *profile, struct wh_call_row *next)
 {
     uint64_t now = WH_LIKELY(wh_recording()) || profile->is_trial ? wh_exact_now() : wh_now();
     now = wh_max(now, profile->last.ns);
@@ -71,7 +71,7 @@ void wh_move_to(struct wh_profile *profile, struct wh_call_row *next)
     step_version(profile);
 }
 
-void wh_move_untimed(struct wh_profile *profile, struct wh_call_row *next)
+void wh_move_untimed(struct wh_live_profile *profile, struct wh_call_row *next)
 {
     step_version(profile);
     WH_STORE(profile->top, next);

@@ -4,8 +4,8 @@
 #include "tracer/state/profile/calls.h"
 
 /* Charges up to the present, and makes `next` the running function. */
-void wh_move_to(struct wh_profile *profile, struct wh_call_row *next);
+void wh_move_to(struct wh_live_profile *profile, struct wh_call_row *next);
 /* Makes it that as of the last event. */
-void wh_move_untimed(struct wh_profile *profile, struct wh_call_row *next);
+void wh_move_untimed(struct wh_live_profile *profile, struct wh_call_row *next);
 /* Charges up to `now`, for a time in which the thread may have waited, or lost its core. */
-void wh_charge_in_full(struct wh_profile *profile, struct wh_moment now, uint64_t off_core_ns);
+void wh_charge_in_full(struct wh_live_profile *profile, struct wh_moment now, uint64_t off_core_ns);

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-__thread struct wh_profile *wh_own_profile;
+__thread struct wh_live_profile *wh_own_profile;
 
 /* One for each thread record. They stay mapped, so a stale pointer is safe to follow. */
-static struct wh_profile **mappings;
+static struct wh_live_profile **mappings;
 
 bool wh_profiles_start(void)
 {
@@ -28,10 +28,10 @@ bool wh_profiles_start(void)
     return WH_LOAD(status) == READY;
 }
 
-WH_COLD struct wh_profile *wh_profile_create(void)
+WH_COLD struct wh_live_profile *wh_profile_create(void)
 {
     WH_KEEP_ERRNO;
-    struct wh_profile **mapping = &mappings[wh_pool_number(&wh_threads, wh_self) - 1];
+    struct wh_live_profile **mapping = &mappings[wh_slab_number(&wh_threads, wh_self) - 1];
     if (!*mapping)
         *mapping = wh_reserve(sizeof **mapping);
     if (!*mapping) {
@@ -43,9 +43,9 @@ WH_COLD struct wh_profile *wh_profile_create(void)
     return wh_own_profile = *mapping;
 }
 
-void wh_profile_free(struct wh_thread *thread)
+void wh_profile_free(struct wh_live_thread *thread)
 {
-    struct wh_profile *profile = WH_SWAP(thread->profile, NULL);
+    struct wh_live_profile *profile = WH_SWAP(thread->profile, NULL);
     if (!profile)
         return;
     wh_calls_free(profile);
@@ -54,7 +54,7 @@ void wh_profile_free(struct wh_thread *thread)
         memset(profile, 0, sizeof *profile);
 }
 
-void wh_profile_after_fork(struct wh_thread *self)
+void wh_profile_after_fork(struct wh_live_thread *self)
 {
     wh_own_profile = NULL;
     wh_profile_free(self);

@@ -32,8 +32,8 @@ struct wh_open_timer {
     struct wh_reading start; /* of a function; each span carries its own */
 };
 
-struct wh_profile {
-    struct wh_thread *thread;
+struct wh_live_profile {
+    struct wh_live_thread *thread;
     bool is_trial; /* measures the cost of counting, and is never emitted */
 
     uint32_t version; /* odd while `top`, `last` and the top row's own time are changing */
@@ -67,19 +67,19 @@ struct wh_profile {
 };
 
 /* The thread's own, or the trial's. */
-extern __thread struct wh_profile *wh_own_profile;
+extern __thread struct wh_live_profile *wh_own_profile;
 
 bool wh_profiles_start(void);
-struct wh_profile *wh_profile_create(void);
+struct wh_live_profile *wh_profile_create(void);
 
 /* NULL in a thread that is not traced. */
-static inline struct wh_profile *wh_profile(void)
+static inline struct wh_live_profile *wh_profile(void)
 {
     if (WH_UNLIKELY(!wh_self || wh_busy))
         return NULL;
     return WH_LIKELY(wh_own_profile) ? wh_own_profile : wh_profile_create();
 }
 
-void wh_profile_free(struct wh_thread *thread);
+void wh_profile_free(struct wh_live_thread *thread);
 /* A forked child starts afresh, since its thread's clocks do. */
-void wh_profile_after_fork(struct wh_thread *self);
+void wh_profile_after_fork(struct wh_live_thread *self);

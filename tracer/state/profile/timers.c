@@ -11,16 +11,16 @@ enum {
     MOST_WATCHERS = 256,
 };
 
-struct wh_pool wh_timers = WH_POOL(struct wh_timer, MOST_TIMERS);
-static struct wh_pool watchers = WH_POOL(struct wh_watcher, MOST_WATCHERS);
+struct wh_slab wh_timers = WH_SLAB(struct wh_live_timer, MOST_TIMERS);
+static struct wh_slab watchers = WH_SLAB(struct wh_watcher, MOST_WATCHERS);
 static uint16_t numbers[2 * MOST_TIMERS];
 
 bool wh_timers_start(void)
 {
-    return wh_pool_map(&wh_timers) && wh_pool_map(&watchers);
+    return wh_slab_reserve(&wh_timers) && wh_slab_reserve(&watchers);
 }
 
-struct wh_timer *wh_timer_get(const char *name, bool span, const void *identity)
+struct wh_live_timer *wh_timer_get(const char *name, bool span, const void *identity)
 {
     char fitted[WH_TIMER_NAME_SIZE];
     wh_text_copy(fitted, sizeof fitted, name);
@@ -30,12 +30,13 @@ struct wh_timer *wh_timer_get(const char *name, bool span, const void *identity)
 
     WH_GUARD(numbers);
     for (; numbers[slot % WH_LENGTH(numbers)]; slot++) {
-        struct wh_timer *timer = wh_pool_record(&wh_timers, numbers[slot % WH_LENGTH(numbers)]);
+        struct wh_live_timer *timer =
+            wh_slab_record(&wh_timers, numbers[slot % WH_LENGTH(numbers)]);
         if (timer->identity == identity && timer->definition.span == span &&
             strcmp(timer->name, fitted) == 0)
             return timer;
     }
-    struct wh_timer *timer = wh_pool_take(&wh_timers);
+    struct wh_live_timer *timer = wh_slab_take(&wh_timers);
     if (!timer) {
         wh_notice(WH_LIMIT_TIMERS);
         return NULL;
@@ -44,14 +45,14 @@ struct wh_timer *wh_timer_get(const char *name, bool span, const void *identity)
     timer->identity = identity;
     timer->definition.name = timer->name;
     timer->definition.span = span;
-    WH_STORE(timer->definition.timer, wh_pool_number(&wh_timers, timer));
+    WH_STORE(timer->definition.timer, wh_slab_number(&wh_timers, timer));
     numbers[slot % WH_LENGTH(numbers)] = (uint16_t)timer->definition.timer;
     return timer;
 }
 
-struct wh_watcher *wh_watcher_add(struct wh_timer *timer)
+struct wh_watcher *wh_watcher_add(struct wh_live_timer *timer)
 {
-    struct wh_watcher *watcher = wh_pool_take(&watchers);
+    struct wh_watcher *watcher = wh_slab_take(&watchers);
     if (!watcher) {
         wh_notice(WH_LIMIT_TIMERS);
         return NULL;
@@ -76,5 +77,5 @@ void wh_watcher_stop(struct wh_watcher *watcher)
 
 void wh_watcher_free(struct wh_watcher *watcher)
 {
-    wh_pool_give(&watchers, watcher);
+    wh_slab_give(&watchers, watcher);
 }

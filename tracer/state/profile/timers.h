@@ -11,12 +11,12 @@ enum {
 
 /* A timed() block's own share of a timer. */
 struct wh_watcher {
-    struct wh_timer *timer;
+    struct wh_live_timer *timer;
     struct wh_watcher *next;
     struct wh_durations durations;
 };
 
-struct wh_timer {
+struct wh_live_timer {
     struct wh_timer_event definition;
     struct wh_timer_event emitted; /* the recorder's */
     const void *identity;
@@ -29,33 +29,33 @@ struct wh_timer {
 };
 
 struct wh_span {
-    struct wh_thread *thread;
+    struct wh_live_thread *thread;
     uint32_t thread_id;
     uint32_t forks;
-    struct wh_timer *timer;
+    struct wh_live_timer *timer;
     struct wh_open_timer *open;
     struct wh_reading start;
 };
 
-extern struct wh_pool wh_timers;
+extern struct wh_slab wh_timers;
 
 bool wh_timers_start(void);
 void wh_timers_after_fork(void);
 
 /* Finds or makes the timer with this name and `identity`. NULL past the limit. */
-struct wh_timer *wh_timer_get(const char *name, bool span, const void *identity);
+struct wh_live_timer *wh_timer_get(const char *name, bool span, const void *identity);
 
-void wh_timer_enter(struct wh_profile *profile, struct wh_timer *timer);
-void wh_timer_leave(struct wh_profile *profile, struct wh_timer *timer);
+void wh_timer_enter(struct wh_live_profile *profile, struct wh_live_timer *timer);
+void wh_timer_leave(struct wh_live_profile *profile, struct wh_live_timer *timer);
 /* Leaves the thread's timed calls unfinished, since their returns will not be seen. */
-void wh_timers_abandon(struct wh_profile *profile);
+void wh_timers_abandon(struct wh_live_profile *profile);
 
 /* Spans can end in any order. Returns false if this one is left out. */
-bool wh_span_begin(struct wh_profile *profile, const char *name, struct wh_span *span);
-void wh_span_end(struct wh_profile *profile, const struct wh_span *span);
+bool wh_span_begin(struct wh_live_profile *profile, const char *name, struct wh_span *span);
+void wh_span_end(struct wh_live_profile *profile, const struct wh_span *span);
 
 /* NULL past the limit. */
-struct wh_watcher *wh_watcher_add(struct wh_timer *timer);
+struct wh_watcher *wh_watcher_add(struct wh_live_timer *timer);
 /* Its durations are then still, until it is freed. */
 void wh_watcher_stop(struct wh_watcher *watcher);
 void wh_watcher_free(struct wh_watcher *watcher);

@@ -8,7 +8,7 @@ static const uint64_t WORTH_A_CPU_READING_NS = 50 * WH_MICROSECOND;
 
 static uint32_t forks;
 
-static struct wh_reading read_times(const struct wh_thread *self)
+static struct wh_reading read_times(const struct wh_live_thread *self)
 {
     struct wh_reading reading = {.ns = wh_max(wh_now(), self->state_since_ns)};
     for (enum wh_state state = 0; state <= WH_OUTSIDE; state++)
@@ -17,7 +17,7 @@ static struct wh_reading read_times(const struct wh_thread *self)
 }
 
 /* Only the time in `nogil_cpu` is read: `blocked` is what a duration leaves over. */
-static struct wh_reading take_reading(struct wh_profile *profile, bool is_start)
+static struct wh_reading take_reading(struct wh_live_profile *profile, bool is_start)
 {
     struct wh_reading reading = read_times(profile->thread);
     struct wh_cpu_mark *mark = &profile->cpu_mark;
@@ -45,7 +45,7 @@ static void add(struct wh_durations *sums, const struct wh_reading *taken, uint6
         sums->time_ns[state] += taken->time_ns[state];
 }
 
-static void finish(struct wh_profile *profile, struct wh_timer *timer,
+static void finish(struct wh_live_profile *profile, struct wh_live_timer *timer,
                    const struct wh_reading *start, uint64_t recursive)
 {
     struct wh_reading end = take_reading(profile, false);
@@ -67,13 +67,14 @@ static void finish(struct wh_profile *profile, struct wh_timer *timer,
     for (struct wh_watcher *watcher = timer->watchers; watcher; watcher = watcher->next)
         add(&watcher->durations, &taken, recursive);
     if (wh_batch_wants(taken.ns))
-        wh_batch_add_instance(&(struct wh_event){
+        wh_batch_add_example(&(struct wh_event){
             .type = WH_EVENT_timed,
             .timed = {timer->definition.timer, profile->thread->id, start->ns, taken.ns, waited},
         });
 }
 
-static struct wh_open_timer *find_open(struct wh_profile *profile, const struct wh_timer *timer)
+static struct wh_open_timer *find_open(struct wh_live_profile *profile,
+                                       const struct wh_live_timer *timer)
 {
     for (uint32_t i = 0; i < profile->open_slots; i++)
         if (profile->open[i].timer == timer->definition.timer && WH_LOAD(profile->open[i].depth))
@@ -81,7 +82,8 @@ static struct wh_open_timer *find_open(struct wh_profile *profile, const struct 
     return NULL;
 }
 
-static struct wh_open_timer *take_slot(struct wh_profile *profile, const struct wh_timer *timer)
+static struct wh_open_timer *take_slot(struct wh_live_profile *profile,
+                                       const struct wh_live_timer *timer)
 {
     for (uint32_t i = 0; i < WH_MOST_OPEN_TIMERS; i++) {
         struct wh_open_timer *open = &profile->open[i];
@@ -97,7 +99,7 @@ static struct wh_open_timer *take_slot(struct wh_profile *profile, const struct 
     return NULL;
 }
 
-void wh_timer_enter(struct wh_profile *profile, struct wh_timer *timer)
+void wh_timer_enter(struct wh_live_profile *profile, struct wh_live_timer *timer)
 {
     struct wh_open_timer *open = find_open(profile, timer);
     if (open) {
@@ -111,7 +113,7 @@ void wh_timer_enter(struct wh_profile *profile, struct wh_timer *timer)
     }
 }
 
-void wh_timer_leave(struct wh_profile *profile, struct wh_timer *timer)
+void wh_timer_leave(struct wh_live_profile *profile, struct wh_live_timer *timer)
 {
     struct wh_open_timer *open = find_open(profile, timer);
     if (!open)
@@ -123,7 +125,7 @@ void wh_timer_leave(struct wh_profile *profile, struct wh_timer *timer)
     }
 }
 
-void wh_timers_abandon(struct wh_profile *profile)
+void wh_timers_abandon(struct wh_live_profile *profile)
 {
     for (uint32_t i = 0; i < profile->open_slots; i++)
         if (!profile->open[i].span)
@@ -131,9 +133,9 @@ void wh_timers_abandon(struct wh_profile *profile)
     profile->open_functions = 0;
 }
 
-bool wh_span_begin(struct wh_profile *profile, const char *name, struct wh_span *span)
+bool wh_span_begin(struct wh_live_profile *profile, const char *name, struct wh_span *span)
 {
-    struct wh_timer *timer = wh_timer_get(name, true, NULL);
+    struct wh_live_timer *timer = wh_timer_get(name, true, NULL);
     struct wh_open_timer *open =
         timer ? find_open(profile, timer) ?: take_slot(profile, timer) : NULL;
     if (!open)
@@ -145,7 +147,7 @@ bool wh_span_begin(struct wh_profile *profile, const char *name, struct wh_span 
     return true;
 }
 
-void wh_span_end(struct wh_profile *profile, const struct wh_span *span)
+void wh_span_end(struct wh_live_profile *profile, const struct wh_span *span)
 {
     if (span->forks != forks)
         return; /* the parent reports it */
@@ -162,16 +164,17 @@ void wh_span_end(struct wh_profile *profile, const struct wh_span *span)
 void wh_timers_after_fork(void)
 {
     forks++;
-    WH_POOL_EACH (struct wh_timer, timer, wh_timers)
-        timer->definition.open = 0;
+    WH_SLAB_EACH(struct wh_live_timer, timer, wh_timers)
+    timer->definition.open = 0;
 }
 
 void wh_timers_tally_open(const struct wh_wait *wait, struct wh_tally_key key, uint64_t time_ns)
 {
-    if (!wh_pool_has(&wh_threads, wait))
+    if (!wh_slab_has(&wh_threads, wait))
         return; /* it stands for a crowd */
-    const struct wh_thread *waiter = wh_pool_record(&wh_threads, wh_pool_number(&wh_threads, wait));
-    const struct wh_profile *profile = WH_LOAD(waiter->profile);
+    const struct wh_live_thread *waiter =
+        wh_slab_record(&wh_threads, wh_slab_number(&wh_threads, wait));
+    const struct wh_live_profile *profile = WH_LOAD(waiter->profile);
     if (key.type == WH_EVENT_blame)
         key.type = WH_EVENT_timer_blame;
     else

@@ -1,10 +1,10 @@
-#include "analysis/model/pools.h"
+#include "analysis/model/crews.h"
 
 #include "analysis/model/each.h"
 
 #include <string.h>
 
-/* "Pool-1_12" gives "Pool-1_*": the last number counts threads, and others tell pools apart. */
+/* "Crew-1_12" gives "Crew-1_*": the last number counts threads, and others tell crews apart. */
 static char *pattern_of(const char *name)
 {
     size_t end = strlen(name);
@@ -20,7 +20,7 @@ static char *pattern_of(const char *name)
     return end ? g_strdup_printf("%.*s*%s", (int)start, name, name + end) : g_strdup(name);
 }
 
-void wh_pool_merge(struct wh_pool *into, const struct wh_pool *from)
+void wh_crew_merge(struct wh_crew *into, const struct wh_crew *from)
 {
     into->size += from->size;
     into->life_ns += from->life_ns;
@@ -28,19 +28,19 @@ void wh_pool_merge(struct wh_pool *into, const struct wh_pool *from)
         into->sum.time_ns[state] += from->sum.time_ns[state];
 }
 
-static uint64_t busy_ns(const struct wh_pool *pool)
+static uint64_t busy_ns(const struct wh_crew *crew)
 {
-    const uint64_t *time_ns = pool->sum.time_ns;
+    const uint64_t *time_ns = crew->sum.time_ns;
     return time_ns[WH_GIL_HELD] + time_ns[WH_GIL_WAIT] + time_ns[WH_LOCK_WAIT] +
            time_ns[WH_NOGIL_CPU];
 }
 
-int wh_pool_compare(const void *a, const void *b)
+int wh_crew_compare(const void *a, const void *b)
 {
-    return WH_COMPARE(busy_ns(*(struct wh_pool *const *)b), busy_ns(*(struct wh_pool *const *)a));
+    return WH_COMPARE(busy_ns(*(struct wh_crew *const *)b), busy_ns(*(struct wh_crew *const *)a));
 }
 
-static void form_pools(struct wh_pooling *pooling, const struct wh_process *process, bool unfold)
+static void form_crews(struct wh_crews *crews, const struct wh_process *process, bool unfold)
 {
     g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     WH_EACH (struct wh_thread, thread, process->threads) {
@@ -52,65 +52,65 @@ static void form_pools(struct wh_pooling *pooling, const struct wh_process *proc
     WH_EACH (struct wh_thread, thread, process->threads) {
         g_autofree char *pattern = pattern_of(thread->name);
         bool folds =
-            !unfold && GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, pattern)) >= WH_SMALLEST_POOL;
-        struct wh_pool *pool = folds ? g_hash_table_lookup(by_pattern, pattern) : NULL;
-        if (!pool) {
-            pool = g_new0(struct wh_pool, 1);
-            pool->sum.id = thread->id;
-            pool->sum.name = folds ? wh_intern(process->recording, pattern) : thread->name;
-            g_ptr_array_add(pooling->pools, pool);
+            !unfold && GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, pattern)) >= WH_SMALLEST_CREW;
+        struct wh_crew *crew = folds ? g_hash_table_lookup(by_pattern, pattern) : NULL;
+        if (!crew) {
+            crew = g_new0(struct wh_crew, 1);
+            crew->sum.id = thread->id;
+            crew->sum.name = folds ? wh_intern(process->recording, pattern) : thread->name;
+            g_ptr_array_add(crews->all, crew);
             if (folds)
-                g_hash_table_insert(by_pattern, (void *)pool->sum.name, pool);
+                g_hash_table_insert(by_pattern, (void *)crew->sum.name, crew);
         }
-        wh_pool_merge(pool, &(struct wh_pool){*thread, thread->end_ns - thread->start_ns, 1});
-        g_hash_table_insert(pooling->pool_of, thread, pool);
+        wh_crew_merge(crew, &(struct wh_crew){*thread, thread->end_ns - thread->start_ns, 1});
+        g_hash_table_insert(crews->crew_of, thread, crew);
     }
 }
 
-static void pool_blockages(struct wh_pooling *pooling, const struct wh_process *process)
+static void crew_blockages(struct wh_crews *crews, const struct wh_process *process)
 {
     g_autoptr(GHashTable) rows = wh_blockage_table_new();
     WH_EACH (struct wh_blockage, part, process->blockages) {
         struct wh_blockage key = {
             .resource = part->resource,
-            .holder = g_hash_table_lookup(pooling->pool_of, part->holder) ?: part->holder,
-            .waiter = g_hash_table_lookup(pooling->pool_of, part->waiter) ?: part->waiter,
+            .holder = g_hash_table_lookup(crews->crew_of, part->holder) ?: part->holder,
+            .waiter = g_hash_table_lookup(crews->crew_of, part->waiter) ?: part->waiter,
             .stack = part->stack,
         };
         struct wh_blockage *row = g_hash_table_lookup(rows, &key);
         if (!row) {
             g_hash_table_add(rows, row = g_memdup2(&key, sizeof key));
-            g_ptr_array_add(pooling->blockages, row);
+            g_ptr_array_add(crews->blockages, row);
         }
         row->time_ns += part->time_ns;
         for (size_t i = 0; i < G_N_ELEMENTS(row->doing); i++)
             row->doing[i] += part->doing[i] * (double)part->time_ns;
     }
-    WH_EACH (struct wh_blockage, row, pooling->blockages) {
+    WH_EACH (struct wh_blockage, row, crews->blockages) {
         double sampled = 0;
         for (size_t i = 0; i < G_N_ELEMENTS(row->doing); i++)
             sampled += row->doing[i];
         for (size_t i = 0; sampled > 0 && i < G_N_ELEMENTS(row->doing); i++)
             row->doing[i] /= sampled;
     }
-    g_ptr_array_sort(pooling->blockages, wh_blockage_compare);
+    g_ptr_array_sort(crews->blockages, wh_blockage_compare);
 }
 
-struct wh_pooling *wh_pool_threads(const struct wh_process *process, bool unfold)
+struct wh_crews *wh_crews_of(const struct wh_process *process, bool unfold)
 {
-    struct wh_pooling *pooling = g_new(struct wh_pooling, 1);
-    pooling->pools = g_ptr_array_new_with_free_func(g_free);
-    pooling->pool_of = g_hash_table_new(NULL, NULL);
-    pooling->blockages = g_ptr_array_new_with_free_func(g_free);
-    form_pools(pooling, process, unfold);
-    pool_blockages(pooling, process);
-    return pooling;
+    struct wh_crews *crews = g_new(struct wh_crews, 1);
+    crews->all = g_ptr_array_new_with_free_func(g_free);
+    crews->crew_of = g_hash_table_new(NULL, NULL);
+    crews->blockages = g_ptr_array_new_with_free_func(g_free);
+    form_crews(crews, process, unfold);
+    crew_blockages(crews, process);
+    return crews;
 }
 
-void wh_pooling_free(struct wh_pooling *pooling)
+void wh_crews_free(struct wh_crews *crews)
 {
-    g_ptr_array_unref(pooling->pools);
-    g_hash_table_unref(pooling->pool_of);
-    g_ptr_array_unref(pooling->blockages);
-    g_free(pooling);
+    g_ptr_array_unref(crews->all);
+    g_hash_table_unref(crews->crew_of);
+    g_ptr_array_unref(crews->blockages);
+    g_free(crews);
 }

@@ -6,7 +6,7 @@
 
 #include "tracer/base/common.h"
 
-struct wh_pool {
+struct wh_slab {
     uint32_t record_size;
     uint32_t capacity;
     char *records;
@@ -15,7 +15,7 @@ struct wh_pool {
     uint32_t used;     /* records ever handed out: the bound for a scan */
 };
 
-#define WH_POOL(type, count)                             \
+#define WH_SLAB(type, count)                             \
     {                                                    \
         .record_size = sizeof(type), .capacity = (count) \
     }
@@ -23,30 +23,30 @@ struct wh_pool {
 /* Zeroed address space that costs memory only once touched, or NULL. */
 void *wh_reserve(size_t size);
 
-bool wh_pool_map(struct wh_pool *pool);
+bool wh_slab_reserve(struct wh_slab *slab);
 /* Returns NULL when full. A record is zero the first time, and later as it was given back. */
-void *wh_pool_take(struct wh_pool *pool);
-void wh_pool_give(struct wh_pool *pool, void *record);
+void *wh_slab_take(struct wh_slab *slab);
+void wh_slab_give(struct wh_slab *slab, void *record);
 
 /* Records are numbered from 1. */
-static inline void *wh_pool_record(const struct wh_pool *pool, uint32_t number)
+static inline void *wh_slab_record(const struct wh_slab *slab, uint32_t number)
 {
-    return pool->records + (size_t)(number - 1) * pool->record_size;
+    return slab->records + (size_t)(number - 1) * slab->record_size;
 }
 
-static inline uint32_t wh_pool_number(const struct wh_pool *pool, const void *record)
+static inline uint32_t wh_slab_number(const struct wh_slab *slab, const void *record)
 {
-    return (uint32_t)(((const char *)record - pool->records) / pool->record_size) + 1;
+    return (uint32_t)(((const char *)record - slab->records) / slab->record_size) + 1;
 }
 
-static inline bool wh_pool_has(const struct wh_pool *pool, const void *record)
+static inline bool wh_slab_has(const struct wh_slab *slab, const void *record)
 {
-    return (uintptr_t)record - (uintptr_t)pool->records <
-           (size_t)pool->capacity * pool->record_size;
+    return (uintptr_t)record - (uintptr_t)slab->records <
+           (size_t)slab->capacity * slab->record_size;
 }
 
 /* Visits every record ever handed out, whether or not it was given back. */
-#define WH_POOL_EACH(type, record, pool)                                   \
-    for (__typeof__(type) *(record) = (type *)(pool).records,              \
-                          *record##_end = (record) + WH_LOAD((pool).used); \
+#define WH_SLAB_EACH(type, record, slab)                                   \
+    for (__typeof__(type) *(record) = (type *)(slab).records,              \
+                          *record##_end = (record) + WH_LOAD((slab).used); \
          (record) < record##_end; (record)++)

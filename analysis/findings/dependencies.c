@@ -1,10 +1,10 @@
 /* Who could end each kind of wait: the edges of the wait graph. */
 #include "analysis/findings/wait_graph.h"
 
-static void link_nodes(struct wh_node *waiter, struct wh_node *waker)
+static void link_nodes(struct wh_node *waiter, struct wh_node *dependency)
 {
-    g_ptr_array_add(waiter->wakers, waker);
-    g_ptr_array_add(waker->waiters, waiter);
+    g_ptr_array_add(waiter->dependencies, dependency);
+    g_ptr_array_add(dependency->waiters, waiter);
 }
 
 static const GPtrArray *holds_behind(const struct wh_wait_graph *graph, const struct wh_open *wait)
@@ -103,7 +103,7 @@ static void link_group(struct wh_wait_graph *graph, GHashTable *groups, struct w
                  (all_lent && graph->standstill))
             link_borrowers(graph, group, wait);
     }
-    if (group->wakers->len)
+    if (group->dependencies->len)
         link_nodes(node, group);
 }
 
@@ -111,7 +111,7 @@ static void link_group(struct wh_wait_graph *graph, GHashTable *groups, struct w
 static void link_reader(struct wh_wait_graph *graph, struct wh_node *node)
 {
     const GPtrArray *holds = holds_behind(graph, node->wait);
-    for (guint i = 0; holds && i < holds->len && !node->wakers->len; i++) {
+    for (guint i = 0; holds && i < holds->len && !node->dependencies->len; i++) {
         const struct wh_open *hold = holds->pdata[i];
         struct wh_node *reader = wh_node_of(graph, hold->thread);
         if (hold->resource == node->wait->resource && reader->wait)
@@ -156,7 +156,7 @@ static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh
 }
 
 /* The waiter behind `node` that `node` can be presumed to wait for in turn, or NULL. */
-static struct wh_node *only_hope(const struct wh_node *node)
+static struct wh_node *presumed_dependency(const struct wh_node *node)
 {
     WH_EACH (struct wh_node, waiter, node->waiters) {
         /* No trace tells who would set an Event, but one that needs the waiter's lock cannot. */
@@ -173,19 +173,19 @@ static struct wh_node *only_hope(const struct wh_node *node)
 }
 
 /* Only when no thread can run: until then any of them might end such a wait. */
-static void presume_wakers(struct wh_wait_graph *graph)
+static void presume_dependencies(struct wh_wait_graph *graph)
 {
     WH_EACH (struct wh_node, node, graph->nodes) {
-        bool open_ended = node->wait && !node->wakers->len && !wh_awaits_lock(node->wait);
-        struct wh_node *waker = open_ended ? only_hope(node) : NULL;
-        if (waker) {
+        bool open_ended = node->wait && !node->dependencies->len && !wh_awaits_lock(node->wait);
+        struct wh_node *dependency = open_ended ? presumed_dependency(node) : NULL;
+        if (dependency) {
             node->presumed = true;
-            link_nodes(node, waker);
+            link_nodes(node, dependency);
         }
     }
 }
 
-void wh_link_wakers(struct wh_wait_graph *graph)
+void wh_link_dependencies(struct wh_wait_graph *graph)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new(group_hash, same_group);
     for (guint i = 0; i < graph->nodes->len; i++) {
@@ -194,5 +194,5 @@ void wh_link_wakers(struct wh_wait_graph *graph)
             link_wait(graph, groups, node);
     }
     if (graph->standstill)
-        presume_wakers(graph);
+        presume_dependencies(graph);
 }

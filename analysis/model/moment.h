@@ -1,6 +1,6 @@
 /*
- * What was open at one whole keyframe. A process keeps its last snapshot, and before it the latest
- * WH_SNAPSHOTS_KEPT after which a standing wait ended: one with no timeout, other than for a
+ * What was open at one whole keyframe. A process keeps its last moment, and before it the latest
+ * WH_MOMENTS_KEPT after which a standing wait ended: one with no timeout, other than for a
  * queue's `get`, seen in at least WH_STANDING_KEYFRAMES keyframes. So a hang is still there to be
  * found after a signal broke it.
  */
@@ -9,7 +9,7 @@
 #include "analysis/model/resource.h"
 
 enum {
-    WH_SNAPSHOTS_KEPT = 16,
+    WH_MOMENTS_KEPT = 16,
     WH_STANDING_KEYFRAMES = 3,
 };
 
@@ -19,7 +19,7 @@ struct wh_open {
     struct wh_resource *resource; /* never NULL, nor is `thread` */
     uint32_t instance;
     uint64_t start_ns;    /* 0 if it began before the recording */
-    uint64_t duration_ns; /* up to the snapshot, with any part before the recording */
+    uint64_t duration_ns; /* up to the moment, with any part before the recording */
     uint32_t keyframes;   /* how many in a row have shown it unchanged, this one included */
     const struct wh_stack *stack;
 
@@ -36,7 +36,7 @@ struct wh_open {
     const struct wh_stack *running_stack;
 };
 
-struct wh_snapshot {
+struct wh_moment {
     uint64_t at_ns;
     GArray *waits, *holds; /* struct wh_open */
 };

@@ -5,23 +5,23 @@
 #include <math.h>
 #include <string.h>
 
-void wh_entry_free(void *pointer)
+void wh_item_free(void *pointer)
 {
-    struct wh_entry *entry = pointer;
-    g_free(entry->name);
-    g_free(entry->kind);
-    g_free(entry->site);
-    g_free(entry->resource);
+    struct wh_item *item = pointer;
+    g_free(item->name);
+    g_free(item->kind);
+    g_free(item->site);
+    g_free(item->resource);
     for (int i = 0; i < WH_MATCH_KEYS; i++)
-        g_free(entry->keys[i]);
-    g_free(entry);
+        g_free(item->keys[i]);
+    g_free(item);
 }
 
-char *wh_entry_label(const struct wh_entry *entry)
+char *wh_item_label(const struct wh_item *item)
 {
-    return entry->site && !strstr(entry->name, entry->site)
-               ? g_strdup_printf("%s (%s)", entry->name, entry->site)
-               : g_strdup(entry->name);
+    return item->site && !strstr(item->name, item->site)
+               ? g_strdup_printf("%s (%s)", item->name, item->site)
+               : g_strdup(item->name);
 }
 
 struct wh_value wh_value_in(const json_t *row, const struct wh_figure *figure)
@@ -39,22 +39,22 @@ struct wh_value wh_value_in(const json_t *row, const struct wh_figure *figure)
     return (struct wh_value){amount, margin, margin};
 }
 
-struct wh_value wh_value_of(const struct wh_entry *entry, const struct wh_section *section,
+struct wh_value wh_value_of(const struct wh_item *item, const struct wh_section *section,
                             int figure)
 {
-    if (entry)
-        return entry->values[figure];
+    if (item)
+        return item->values[figure];
     return (struct wh_value){.amount = wh_is_quantile(&section->figures[figure]) ? -1 : 0};
 }
 
-static void add_row(struct wh_entry *entry, const struct wh_section *section, const json_t *row)
+static void add_row(struct wh_item *item, const struct wh_section *section, const json_t *row)
 {
     for (int i = 0; section->figures[i].name; i++) {
         struct wh_value value = wh_value_in(row, &section->figures[i]);
-        struct wh_value *sum = &entry->values[i];
-        if (!entry->rows || wh_is_quantile(&section->figures[i])) {
+        struct wh_value *sum = &item->values[i];
+        if (!item->rows || wh_is_quantile(&section->figures[i])) {
             /* Percentiles cannot be merged: take the worst process's. */
-            *sum = entry->rows && sum->amount > value.amount ? *sum : value;
+            *sum = item->rows && sum->amount > value.amount ? *sum : value;
             continue;
         }
         if (sum->amount < 0 || value.amount < 0 ||
@@ -62,35 +62,35 @@ static void add_row(struct wh_entry *entry, const struct wh_section *section, co
             sum->amount = -1;
         sum->below = sum->above = hypot(sum->above, value.above);
     }
-    entry->rows++;
+    item->rows++;
 }
 
 static int in_order(const void *first, const void *second)
 {
-    const struct wh_entry *a = *(struct wh_entry *const *)first;
-    const struct wh_entry *b = *(struct wh_entry *const *)second;
+    const struct wh_item *a = *(struct wh_item *const *)first;
+    const struct wh_item *b = *(struct wh_item *const *)second;
     return WH_COMPARE(a->order, b->order);
 }
 
-GPtrArray *wh_entries_of(const struct wh_section *section, const json_t *report)
+GPtrArray *wh_items_of(const struct wh_section *section, const json_t *report)
 {
-    GPtrArray *entries = g_ptr_array_new_with_free_func(wh_entry_free);
+    GPtrArray *items = g_ptr_array_new_with_free_func(wh_item_free);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const json_t *rows = json_object_get(report, section->source);
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        struct wh_entry *fresh = g_new0(struct wh_entry, 1);
+        struct wh_item *fresh = g_new0(struct wh_item, 1);
         section->identify(json_array_get(rows, i), fresh);
         char *identity = g_strjoin("\x1f", fresh->name, fresh->kind ?: "", fresh->site, NULL);
-        struct wh_entry *entry = g_hash_table_lookup(known, identity) ?: fresh;
-        g_hash_table_insert(known, identity, entry);
-        add_row(entry, section, json_array_get(rows, i));
-        if (entry == fresh)
-            g_ptr_array_add(entries, entry);
+        struct wh_item *item = g_hash_table_lookup(known, identity) ?: fresh;
+        g_hash_table_insert(known, identity, item);
+        add_row(item, section, json_array_get(rows, i));
+        if (item == fresh)
+            g_ptr_array_add(items, item);
         else
-            wh_entry_free(fresh);
+            wh_item_free(fresh);
     }
-    g_ptr_array_sort(entries, in_order);
+    g_ptr_array_sort(items, in_order);
     if (section->complete)
-        section->complete(entries, report);
-    return entries;
+        section->complete(items, report);
+    return items;
 }

@@ -1,0 +1,30 @@
+/* Crews: threads whose names differ only in their numbers. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+enum {
+    WH_SMALLEST_CREW = 3
+};
+
+struct wh_crew {
+    struct wh_thread sum; /* only the states, an id, and a name with a * for the number */
+    uint64_t life_ns;
+    uint32_t size;
+};
+
+/* `all` (struct wh_crew, oldest first) holds every thread of the process, most of them alone. */
+struct wh_crews {
+    GPtrArray *all;
+    GHashTable *crew_of;  /* by thread */
+    GPtrArray *blockages; /* struct wh_blockage between the crews' `sum`s, longest first */
+};
+
+/* With `unfold`, every thread is a crew by itself. */
+struct wh_crews *wh_crews_of(const struct wh_process *process, bool unfold);
+void wh_crew_merge(struct wh_crew *into, const struct wh_crew *from);
+int wh_crew_compare(const void *a, const void *b); /* for a GPtrArray, busiest first */
+void wh_crews_free(struct wh_crews *crews);
+
+typedef struct wh_crews wh_crews;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_crews, wh_crews_free)

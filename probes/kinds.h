@@ -1,0 +1,55 @@
+/*
+ * What each kind of resource can do. The tracer and the analysis ask this table, and name a kind
+ * only where they deal with that one primitive. Rows are appended: their order is in the format.
+ */
+#pragma once
+
+enum wh_category {
+    WH_CATEGORY_GIL, /* and stop-the-world */
+    WH_CATEGORY_LOCK,
+    WH_CATEGORY_QUEUE,
+    WH_CATEGORY_SYNC,
+};
+
+enum wh_trait {
+    WH_IS_HELD = 1 << 0,           /* each acquisition and release is seen, so it has an owner */
+    WH_IS_NATIVE = 1 << 1,         /* C code uses it, by its address */
+    WH_HAS_READERS = 1 << 2,       /* several can hold it at once */
+    WH_ANYONE_RELEASES = 1 << 3,   /* so it may be a signal, and no lock */
+    WH_CROSSES_PROCESSES = 1 << 4, /* who has it, or ends a wait for it, may be in another */
+    WH_HAS_DEPTH = 1 << 5,         /* its items are counted in and out */
+    WH_HAS_CAPACITY = 1 << 6,
+    WH_MAY_LEND = 1 << 7,    /* what is taken from it may come back */
+    WH_HAS_WORKERS = 1 << 8, /* its items wait for threads of its own */
+    WH_HAS_INNER_LOCK = 1 << 9,
+    WH_AWAITS_WORK = 1 << 10, /* a wait for it ends with the work of one actor, its holder */
+};
+
+// clang-format off
+
+/* X(constant, label in the trace, category, the op by which it is taken or awaited, traits) */
+#define WH_ENUM_kind(X) \
+    X(WH_KIND_GIL,           gil,                GIL,   ACQUIRE, 0) \
+    X(WH_KIND_WORLD,         stop_the_world,     GIL,   ACQUIRE, 0) \
+    X(WH_KIND_LOCK,          Lock,               LOCK,  ACQUIRE, WH_IS_HELD | WH_ANYONE_RELEASES) \
+    X(WH_KIND_RLOCK,         RLock,              LOCK,  ACQUIRE, WH_IS_HELD) \
+    X(WH_KIND_MUTEX,         mutex,              LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE) \
+    X(WH_KIND_RWLOCK,        rwlock,             LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE | WH_HAS_READERS) \
+    X(WH_KIND_OBJECT_LOCK,   object_lock,        LOCK,  ACQUIRE, 0) \
+    X(WH_KIND_FILE_LOCK,     file_lock,          LOCK,  ACQUIRE, 0) \
+    X(WH_KIND_IMPORT_LOCK,   import_lock,        LOCK,  ACQUIRE, 0) \
+    X(WH_KIND_PROCESS_LOCK,  process_lock,       LOCK,  ACQUIRE, WH_IS_HELD | WH_ANYONE_RELEASES | WH_CROSSES_PROCESSES) \
+    X(WH_KIND_INTERNAL_LOCK, internal_lock,      LOCK,  ACQUIRE, 0) \
+    X(WH_KIND_QUEUE,         Queue,              QUEUE, GET,     WH_HAS_DEPTH | WH_HAS_CAPACITY | WH_MAY_LEND | WH_HAS_INNER_LOCK) \
+    X(WH_KIND_SIMPLE_QUEUE,  SimpleQueue,        QUEUE, GET,     WH_HAS_DEPTH | WH_MAY_LEND) \
+    X(WH_KIND_EXECUTOR,      ThreadPoolExecutor, QUEUE, GET,     WH_HAS_DEPTH | WH_HAS_CAPACITY | WH_HAS_WORKERS) \
+    X(WH_KIND_PROCESS_QUEUE, process_queue,      QUEUE, GET,     WH_CROSSES_PROCESSES) \
+    X(WH_KIND_EVENT,         Event,              SYNC,  WAIT,    WH_HAS_INNER_LOCK) \
+    X(WH_KIND_CONDITION,     Condition,          SYNC,  WAIT,    0) \
+    X(WH_KIND_SEMAPHORE,     Semaphore,          SYNC,  ACQUIRE, WH_HAS_CAPACITY | WH_MAY_LEND | WH_HAS_INNER_LOCK) \
+    X(WH_KIND_BARRIER,       Barrier,            SYNC,  WAIT,    WH_HAS_INNER_LOCK) \
+    X(WH_KIND_FUTURE,        Future,             SYNC,  WAIT,    WH_AWAITS_WORK) \
+    X(WH_KIND_THREAD,        Thread,             SYNC,  JOIN,    WH_AWAITS_WORK) \
+    X(WH_KIND_NATIVE_SYNC,   native_sync,        SYNC,  WAIT,    WH_IS_NATIVE)
+
+// clang-format on
