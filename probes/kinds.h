@@ -23,6 +23,10 @@ enum wh_trait {
     WH_HAS_WORKERS = 1 << 8, /* its items wait for threads of its own */
     WH_HAS_INNER_LOCK = 1 << 9,
     WH_AWAITS_WORK = 1 << 10, /* a wait for it ends with the work of one actor, its holder */
+    WH_IS_PAUSE = 1 << 11,    /* its holder stops all the others, and only their waits are seen */
+    WH_BREAKS_CYCLES = 1 << 12,
+    WH_IS_COMPOUND = 1 << 13, /* one object is several locks, which the trace defines apart */
+    WH_NAMED_BY_PATH = 1 << 14,
 };
 
 // clang-format off
@@ -30,20 +34,20 @@ enum wh_trait {
 /* X(constant, label in the trace, category, the op by which it is taken or awaited, traits) */
 #define WH_ENUM_kind(X) \
     X(WH_KIND_GIL,           gil,                GIL,   ACQUIRE, 0) \
-    X(WH_KIND_WORLD,         stop_the_world,     GIL,   ACQUIRE, 0) \
+    X(WH_KIND_WORLD,         stop_the_world,     GIL,   ACQUIRE, WH_IS_PAUSE) \
     X(WH_KIND_LOCK,          Lock,               LOCK,  ACQUIRE, WH_IS_HELD | WH_ANYONE_RELEASES) \
     X(WH_KIND_RLOCK,         RLock,              LOCK,  ACQUIRE, WH_IS_HELD) \
     X(WH_KIND_MUTEX,         mutex,              LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE) \
     X(WH_KIND_RWLOCK,        rwlock,             LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE | WH_HAS_READERS) \
     X(WH_KIND_OBJECT_LOCK,   object_lock,        LOCK,  ACQUIRE, 0) \
-    X(WH_KIND_FILE_LOCK,     file_lock,          LOCK,  ACQUIRE, 0) \
-    X(WH_KIND_IMPORT_LOCK,   import_lock,        LOCK,  ACQUIRE, 0) \
+    X(WH_KIND_FILE_LOCK,     file_lock,          LOCK,  ACQUIRE, WH_NAMED_BY_PATH) \
+    X(WH_KIND_IMPORT_LOCK,   import_lock,        LOCK,  ACQUIRE, WH_BREAKS_CYCLES) \
     X(WH_KIND_PROCESS_LOCK,  process_lock,       LOCK,  ACQUIRE, WH_IS_HELD | WH_ANYONE_RELEASES | WH_CROSSES_PROCESSES) \
     X(WH_KIND_INTERNAL_LOCK, internal_lock,      LOCK,  ACQUIRE, 0) \
     X(WH_KIND_QUEUE,         Queue,              QUEUE, GET,     WH_HAS_DEPTH | WH_HAS_CAPACITY | WH_MAY_LEND | WH_HAS_INNER_LOCK) \
     X(WH_KIND_SIMPLE_QUEUE,  SimpleQueue,        QUEUE, GET,     WH_HAS_DEPTH | WH_MAY_LEND) \
     X(WH_KIND_EXECUTOR,      ThreadPoolExecutor, QUEUE, GET,     WH_HAS_DEPTH | WH_HAS_CAPACITY | WH_HAS_WORKERS) \
-    X(WH_KIND_PROCESS_QUEUE, process_queue,      QUEUE, GET,     WH_CROSSES_PROCESSES) \
+    X(WH_KIND_PROCESS_QUEUE, process_queue,      QUEUE, GET,     WH_CROSSES_PROCESSES | WH_IS_COMPOUND) \
     X(WH_KIND_EVENT,         Event,              SYNC,  WAIT,    WH_HAS_INNER_LOCK) \
     X(WH_KIND_CONDITION,     Condition,          SYNC,  WAIT,    0) \
     X(WH_KIND_SEMAPHORE,     Semaphore,          SYNC,  ACQUIRE, WH_HAS_CAPACITY | WH_MAY_LEND | WH_HAS_INNER_LOCK) \
