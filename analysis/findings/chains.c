@@ -14,7 +14,7 @@ static bool is_echo(const struct wh_finding *finding, const struct wh_finding *c
 {
     /* The GIL's cost stays the GIL's alone, and a task's delay is no thread's wait. */
     return finding->upstream_share >= ECHO_SHARE && cause->resource->category != WH_CATEGORY_GIL &&
-           finding->resource->kind != WH_KIND_EXECUTOR && cause->resource->kind != WH_KIND_EXECUTOR;
+           !wh_has(finding->resource, WH_HAS_WORKERS) && !wh_has(cause->resource, WH_HAS_WORKERS);
 }
 
 static void add_victim(struct wh_parties *victims, const struct wh_party *victim)

@@ -6,17 +6,15 @@ enum {
     MOST_IN_SENTENCE = 3,
 };
 
-G_STATIC_ASSERT(WH_COUNT_OF(kind) <= 32); /* for sets of WH_BIT(kind) */
-
 static char *want_words(const struct wh_node *node, const struct wh_resource *held)
 {
     const struct wh_open *wait = node->wait;
     g_autofree char *name = wh_name_resource(wait->resource);
     if (wh_reentered_call(wait))
         return g_strdup("waits for it again");
-    if (wait->resource->kind == WH_KIND_THREAD && wait->holder)
+    if (wh_take_op(wait->resource) == WH_OP_JOIN && wait->holder)
         return g_strdup_printf("waits for %s to end", wait->holder->name);
-    if (wait->resource->kind == WH_KIND_FUTURE)
+    if (wh_is_result(wait->resource))
         return wait->holder ? g_strdup_printf("waits for a task that %s runs", wait->holder->name)
                             : g_strdup("waits for a task that is still queued");
     if (wait->op == WH_OP_PUT)
@@ -72,13 +70,13 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
         edge.holds = hold ? hold->resource : behind->resource;
         edge.hold_stack = hold && hold->stack ? hold->stack : behind->holder_stack;
         g_autofree char *name = wh_name_resource(edge.holds);
-        const char *verb = node->thread->inherited                ? "held"
-                           : node->gone                           ? "ended with"
-                           : edge.holds->kind == WH_KIND_EXECUTOR ? "is a worker of"
-                           : hold && hold->loan                   ? "has borrowed from"
-                                                                  : "holds";
+        const char *verb = node->thread->inherited              ? "held"
+                           : node->gone                         ? "ended with"
+                           : wh_has(edge.holds, WH_HAS_WORKERS) ? "is a worker of"
+                           : hold && hold->loan                 ? "has borrowed from"
+                                                                : "holds";
         edge.hold_words = g_strdup_printf("%s %s", verb, name);
-        if (edge.holds->kind == WH_KIND_EXECUTOR)
+        if (wh_has(edge.holds, WH_HAS_WORKERS))
             edge.hold_stack = NULL; /* that is the executor's own loop */
     }
 
@@ -138,8 +136,9 @@ static void describe_abandonment(struct wh_finding *finding, const struct wh_edg
 
 static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
 {
-    unsigned kinds = 0;
-    bool only_locks = !presumed, starved = false;
+    enum wh_kind advised = WH_COUNT_OF(kind); /* the first that has advice of its own */
+    unsigned traits = ~0U;                    /* that all have */
+    bool only_locks = !presumed, only_joins = true, starved = false;
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
             continue;
@@ -147,16 +146,15 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
             return "A finalizer, callback or signal handler ran inside a call on this object and "
                    "called it again, but its lock is not re-entrant. From such code use "
                    "queue.SimpleQueue, which is.";
-        kinds |= WH_BIT(edge->wants->kind);
+        if (wh_wording_of(edge->wants->kind)->cycle_advice)
+            advised = MIN(advised, edge->wants->kind);
+        traits &= wh_kind_row(edge->wants->kind).traits;
+        only_joins &= wh_take_op(edge->wants) == WH_OP_JOIN;
         only_locks &= edge->wants->category == WH_CATEGORY_LOCK;
-        starved |= edge->wants->kind == WH_KIND_FUTURE && !edge->from;
+        starved |= wh_is_result(edge->wants) && !edge->from;
     }
-    if (kinds & WH_BIT(WH_KIND_GIL))
-        return "Native code must release the GIL before it blocks on a lock whose holder may need "
-               "the GIL (Py_BEGIN_ALLOW_THREADS; ctypes.CDLL rather than PyDLL).";
-    if (kinds & WH_BIT(WH_KIND_IMPORT_LOCK))
-        return "A module's body runs with its import lock held. Do not wait for threads or locks "
-               "there: move that into a function that is called after the import.";
+    if (advised < WH_COUNT_OF(kind))
+        return wh_wording_of(advised)->cycle_advice;
     if (starved)
         return "A task must not wait for another task of its own executor. Give the inner tasks "
                "an executor of their own, or call them directly; more workers only put it off.";
@@ -164,12 +162,12 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
         return "This lock is not re-entrant. Release it before the inner call, or use an RLock.";
     if (only_locks)
         return "Take these locks in one order everywhere, or release one before taking the next.";
-    if (kinds == WH_BIT(WH_KIND_QUEUE) && presumed)
+    if (traits & WH_HAS_DEPTH && presumed)
         return "An item was taken and never marked as done. Call task_done() in a `finally` block.";
-    if (kinds == WH_BIT(WH_KIND_SEMAPHORE) || kinds == WH_BIT(WH_KIND_QUEUE))
+    if (traits & WH_MAY_LEND)
         return "Only the waiting threads could make room. Give back what was borrowed on every "
                "path, and before borrowing more.";
-    if (kinds == WH_BIT(WH_KIND_THREAD))
+    if (only_joins)
         return "Let one thread join the others, and none of those join it.";
     return "Release the lock before waiting for another thread's work: that thread needs it.";
 }

@@ -9,7 +9,7 @@ static void link_nodes(struct wh_node *waiter, struct wh_node *dependency)
 
 static const GPtrArray *holds_behind(const struct wh_wait_graph *graph, const struct wh_open *wait)
 {
-    uint32_t instance = wait->resource->kind == WH_KIND_FUTURE ? wait->executor : wait->instance;
+    uint32_t instance = wh_is_result(wait->resource) ? wait->executor : wait->instance;
     return g_hash_table_lookup(graph->holds, GUINT_TO_POINTER(instance));
 }
 
@@ -20,7 +20,7 @@ const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const st
     for (guint i = 0; holds && i < holds->len; i++) {
         const struct wh_open *hold = holds->pdata[i];
         if (hold->thread == thread &&
-            (hold->resource == wait->resource || hold->resource->kind == WH_KIND_EXECUTOR))
+            (hold->resource == wait->resource || wh_has(hold->resource, WH_HAS_WORKERS)))
             return hold;
     }
     return NULL;
@@ -30,7 +30,7 @@ const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const st
 static bool awaits_signal(const struct wh_wait_graph *graph, const struct wh_open *wait)
 {
     const struct wh_resource *lock = wait->resource;
-    if (lock->kind != WH_KIND_LOCK && lock->kind != WH_KIND_PROCESS_LOCK)
+    if (!wh_has(lock, WH_ANYONE_RELEASES))
         return false;
     const char *taken_by = wh_stack_source(wait->holder_stack);
     if (wait->holder->inherited || (taken_by && g_str_has_prefix(taken_by, "with ")))
@@ -79,7 +79,7 @@ static void link_borrowers(struct wh_wait_graph *graph, struct wh_node *group,
     const GPtrArray *loans = holds_behind(graph, wait);
     for (guint i = 0; loans && i < loans->len; i++) {
         const struct wh_open *loan = loans->pdata[i];
-        bool spare_worker = loan->resource->kind == WH_KIND_EXECUTOR &&
+        bool spare_worker = wh_has(loan->resource, WH_HAS_WORKERS) &&
                             loans->len < loan->resource->capacity && !graph->standstill;
         if (loan->loan && !spare_worker)
             link_nodes(group, wh_node_of(graph, loan->thread));
@@ -94,8 +94,8 @@ static void link_group(struct wh_wait_graph *graph, GHashTable *groups, struct w
     if (!group) {
         group = wh_node_add(graph);
         g_hash_table_insert(groups, (void *)wait, group);
-        bool own_queue = resource->kind == WH_KIND_QUEUE;
-        bool all_lent = resource->kind == WH_KIND_SEMAPHORE && resource->capacity &&
+        bool own_queue = wh_has(resource, WH_HAS_DEPTH) && !wh_has(resource, WH_HAS_WORKERS);
+        bool all_lent = wh_has_slots(resource) && resource->capacity &&
                         resource->total[WH_OP_ACQUIRE].acquisitions <= resource->capacity;
         if (own_queue && (wait->op == WH_OP_PUT || wait->op == WH_OP_JOIN) && graph->standstill)
             link_consumers(graph, group, resource);
@@ -148,7 +148,7 @@ static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh
         bool freed = holder->gone && wait->resource->category != WH_CATEGORY_LOCK;
         if (!freed && !awaits_signal(graph, wait))
             link_nodes(node, holder);
-    } else if (wait->resource->kind == WH_KIND_RWLOCK) {
+    } else if (wh_has(wait->resource, WH_HAS_READERS)) {
         link_reader(graph, node);
     } else if (wait->resource->category != WH_CATEGORY_LOCK) {
         link_group(graph, groups, node);

@@ -3,9 +3,8 @@
 
 bool wh_lends(const struct wh_resource *resource)
 {
-    const struct wh_usage *taken =
-        &resource->total[resource->kind == WH_KIND_SEMAPHORE ? WH_OP_ACQUIRE : WH_OP_GET];
-    return taken->returns && 2 * taken->returns >= taken->acquisitions;
+    const struct wh_usage *taken = &resource->total[wh_take_op(resource)];
+    return wh_is_lending(taken->acquisitions, taken->returns);
 }
 
 bool wh_is_signal(const struct wh_resource *resource)
@@ -186,7 +185,7 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     const struct wh_resource *resource = finding->resource;
     g_autoptr(GPtrArray) samples =
         wh_select(resource->blame_samples, (struct wh_match){.ops = WH_BIT(op)});
-    if (resource->kind == WH_KIND_EXECUTOR)
+    if (wh_has(resource, WH_HAS_WORKERS))
         keep_workers(samples);
     g_autoptr(wh_times) borrowers = wh_times_new();
     WH_EACH (const struct wh_tally, sample, samples) {

@@ -15,15 +15,11 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
     g_autofree char *at = wh_at_place(&finding->culprits);
     g_autofree char *effect = wh_pause_effect(finding);
     finding->activity = WH_DOING_GC;
-    finding->summary =
-        g_strdup_printf("Garbage collections in %s%s %s%s.", culprits, at,
-                        gil->kind == WH_KIND_GIL ? "kept the GIL" : "stopped the world", effect);
+    finding->summary = g_strdup_printf("Garbage collections in %s%s %s%s.", culprits, at,
+                                       wh_wording_of(gil->kind)->paused, effect);
     finding->advice = g_strconcat("A full collection visits every container that is alive. Collect "
                                   "less often (gc.set_threshold), or keep fewer objects.",
-                                  gil->kind == WH_KIND_GIL
-                                      ? " gc.freeze() sets long-lived data aside once it is loaded."
-                                      : "",
-                                  NULL);
+                                  wh_wording_of(gil->kind)->gc_advice, NULL);
 }
 
 const struct wh_rule wh_gc_pause_rule = {"gc_pause", WH_TIER_DELAY, .in_resource = find};

@@ -91,7 +91,7 @@ static void locate_culprits(struct wh_finding *finding)
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
 {
-    if (gil->kind != WH_KIND_GIL)
+    if (!wh_is_gil(gil))
         return;
     g_autoptr(wh_times) victims = wh_times_new();
     g_autoptr(wh_times) holders = wh_times_new();

@@ -13,10 +13,6 @@ static enum wh_activity activity_at(const struct wh_resource *gil, const struct 
 
 static const char *advice_for(const struct wh_finding *finding)
 {
-    if (finding->resource->kind == WH_KIND_WORLD)
-        return "Without the GIL, some operations pause every other thread: changing a class, "
-               "walking the heap or other threads' frames, setting a trace function. Do this one "
-               "less often, or before the threads start.";
     if (finding->activity == WH_DOING_SLEEP || finding->activity == WH_DOING_IO ||
         finding->activity == WH_DOING_WAIT)
         return "This call blocks in native code without letting go of the GIL. Release it there "
@@ -40,18 +36,17 @@ static void find_stall(struct wh_inquiry *inquiry, const struct wh_resource *gil
     g_autofree char *at = wh_at_place(&finding->culprits);
     g_autofree char *effect = wh_pause_effect(finding);
     finding->activity = activity_at(gil, line);
-    finding->summary = g_strdup_printf("%s %s%s%s.", culprits,
-                                       gil->kind == WH_KIND_GIL ? "kept the GIL without a break"
-                                                                : "stopped the world",
-                                       at, effect);
-    finding->advice = g_strdup(advice_for(finding));
+    const struct wh_wording *wording = wh_wording_of(gil->kind);
+    finding->summary =
+        g_strdup_printf("%s %s%s%s.", culprits, wording->stalled ?: wording->paused, at, effect);
+    finding->advice = g_strdup(wording->stall_advice ?: advice_for(finding));
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
 {
     if (gil->category != WH_CATEGORY_GIL)
         return;
-    unsigned causes = gil->kind == WH_KIND_GIL ? WH_BIT(WH_CAUSE_STALL) : ~WH_BIT(WH_CAUSE_GC);
+    unsigned causes = wh_is_gil(gil) ? WH_BIT(WH_CAUSE_STALL) : ~WH_BIT(WH_CAUSE_GC);
     g_autoptr(GPtrArray) blames = wh_select(gil->blames, (struct wh_match){.causes = causes});
 
     g_autoptr(GHashTable) by_line = g_hash_table_new(wh_line_hash, wh_line_equal);

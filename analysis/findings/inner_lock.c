@@ -8,15 +8,11 @@ static bool is_library(const struct wh_stack *frame)
 
 bool wh_awaits_inner_lock(const struct wh_resource *resource, const struct wh_stack *stack)
 {
-    enum wh_kind kind = resource->kind;
-    /* put() waits for room and wait() for a join. Items are awaited in a read, under such a lock.
-     */
-    if (kind == WH_KIND_PROCESS_QUEUE)
+    /* put() waits for room and wait() for a join. Items are awaited under such a lock. */
+    if (wh_has(resource, WH_IS_COMPOUND))
         return is_library(stack) && !g_str_equal(stack->function->name, "put") &&
                !g_str_equal(stack->function->name, "wait");
-    bool has_one = kind == WH_KIND_QUEUE || kind == WH_KIND_EVENT || kind == WH_KIND_SEMAPHORE ||
-                   kind == WH_KIND_BARRIER;
-    if (!has_one || !is_library(stack))
+    if (!wh_has(resource, WH_HAS_INNER_LOCK) || !is_library(stack))
         return false;
     /* Their other waits are in Condition.wait(), and those of multiprocessing in its own files. */
     const char *file = stack->function->file, *name = stack->function->name;
@@ -48,7 +44,7 @@ static bool is_method_in(const struct wh_stack *frame, const char *file)
 const struct wh_stack *wh_reentered_call(const struct wh_open *wait)
 {
     /* Another process may have the lock of a multiprocessing queue. */
-    if (wait->resource->kind == WH_KIND_PROCESS_QUEUE ||
+    if (wh_has(wait->resource, WH_CROSSES_PROCESSES) ||
         !wh_awaits_inner_lock(wait->resource, wait->stack))
         return NULL;
     const struct wh_stack *method = wait->stack;

@@ -20,22 +20,6 @@ static void blame_fellow_waiters(struct wh_finding *finding, const struct wh_tim
     wh_locate_acquisitions(&finding->culprits, finding->resource->waits);
 }
 
-static const char *advice_for_kind(enum wh_kind kind)
-{
-    switch (kind) {
-    case WH_KIND_FILE_LOCK:
-        return "A buffered file takes one write at a time, and print() waits for it. Write less, "
-               "make whatever reads the output keep up, or hand the lines to one writer thread.";
-    case WH_KIND_IMPORT_LOCK:
-        return "Import the module before the threads start, or move the slow work out of its body.";
-    case WH_KIND_OBJECT_LOCK:
-        return "Without the GIL each object has a lock of its own. Give each thread its own "
-               "object, and combine the results afterwards.";
-    default:
-        return NULL;
-    }
-}
-
 /* Its holds are short, and so many that they account for the waiting. */
 static bool is_hot(const struct wh_resource *lock, const struct wh_times *victims)
 {
@@ -58,7 +42,7 @@ static bool was_abandoned(const struct wh_finding *finding)
 
 static const char *advice_for_unseen(const struct wh_resource *lock)
 {
-    if (lock->kind == WH_KIND_PROCESS_LOCK)
+    if (wh_has(lock, WH_CROSSES_PROCESSES))
         return "The holder is probably in another process: look there for what it does with the "
                "lock.";
     if (lock->process->missed[WH_LIMIT_THREADS])
@@ -71,9 +55,9 @@ static const char *advice_for_unseen(const struct wh_resource *lock)
 
 static const char *advice_for(const struct wh_finding *finding, bool hot)
 {
-    enum wh_kind kind = finding->resource->kind;
-    if (advice_for_kind(kind))
-        return advice_for_kind(kind);
+    const char *particular = wh_wording_of(finding->resource->kind)->contention_advice;
+    if (particular)
+        return particular;
     if (was_abandoned(finding))
         return "Release it on every path, as a `with` statement does, so that an exception or an "
                "early return cannot skip that.";
@@ -90,7 +74,7 @@ static const char *advice_for(const struct wh_finding *finding, bool hot)
     default:
         break;
     }
-    if (hot && (kind == WH_KIND_MUTEX || kind == WH_KIND_RWLOCK))
+    if (hot && wh_has(finding->resource, WH_IS_NATIVE))
         return "Native code takes this lock very often, so more threads add no speed. Look for a "
                "setting of that library that avoids the lock, or use processes.";
     if (hot)
@@ -132,8 +116,8 @@ static bool judges(const struct wh_resource *lock, enum wh_op op)
         return false;
     /* If every hold of a Lock is seen, its waiters held it themselves, and awaited a signal. */
     g_autoptr(wh_times) holders = find_holders(lock);
-    return lock->kind != WH_KIND_LOCK || are_known(holders, lock) ||
-           lock->process->missed[WH_LIMIT_THREADS];
+    return !wh_has(lock, WH_ANYONE_RELEASES) || wh_has(lock, WH_CROSSES_PROCESSES) ||
+           are_known(holders, lock) || lock->process->missed[WH_LIMIT_THREADS];
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)

@@ -46,15 +46,15 @@ static bool can_coincide(const struct wh_lock_order *a, const struct wh_lock_ord
 
 static bool is_news(const struct ring_search *search)
 {
-    bool known = true, imports = true, shared = true;
+    bool known = true, breakable = true, shared = true;
     for (guint i = 0; i < search->length; i++) {
         const struct wh_resource *lock = search->ring[i]->held->resource;
         known &= g_hash_table_contains(search->reported, lock) ||
                  g_hash_table_contains(search->inquiry->explained, lock);
-        imports &= lock->kind == WH_KIND_IMPORT_LOCK; /* Python breaks such a cycle itself */
-        shared &= lock->kind == WH_KIND_RWLOCK;       /* they may all have been read locks */
+        breakable &= wh_has(lock, WH_BREAKS_CYCLES);
+        shared &= wh_has(lock, WH_HAS_READERS); /* they may all have been read locks */
     }
-    return !known && !imports && !shared;
+    return !known && !breakable && !shared;
 }
 
 static void report(struct ring_search *search)

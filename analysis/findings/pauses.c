@@ -48,7 +48,7 @@ static struct wh_incident longest_pause(const struct wh_resource *gil, enum wh_c
 
     struct wh_incident wait = wh_worst_wait(gil, WH_OP_ACQUIRE, victims);
     /* A stop of the world is recorded only as the others' waits. */
-    bool only_evidence = wait.unfinished || (gil->kind == WH_KIND_WORLD && !worst.duration_ns);
+    bool only_evidence = wait.unfinished || (wh_has(gil, WH_IS_PAUSE) && !worst.duration_ns);
     if (only_evidence && wait.duration_ns > worst.duration_ns)
         return wait;
     if (wait.start_ns < worst.start_ns + worst.duration_ns &&

@@ -48,16 +48,13 @@ char *wh_name_parties(const struct wh_parties *parties)
 
 char *wh_name_resource(const struct wh_resource *resource)
 {
-    if (resource->kind == WH_KIND_GIL)
-        return g_strdup("the GIL");
-    if (resource->kind == WH_KIND_WORLD)
-        return g_strdup("the end of a stop-the-world pause");
-    if (resource->kind == WH_KIND_IMPORT_LOCK && *resource->name)
-        return g_strdup_printf("the import lock of %s", resource->name);
-    if (resource->kind == WH_KIND_OBJECT_LOCK && *resource->type)
-        return g_strdup_printf("the lock of a shared %s object", resource->type);
-    if (resource->kind == WH_KIND_FILE_LOCK && *resource->name)
-        return g_strdup_printf("the lock of the buffered file %s", resource->name);
+    const struct wh_wording *wording = wh_wording_of(resource->kind);
+    if (wording->called)
+        return g_strdup(wording->called);
+    if (wording->by_name && *resource->name)
+        return g_strdup_printf(wording->by_name, resource->name);
+    if (wording->by_type && *resource->type)
+        return g_strdup_printf(wording->by_type, resource->type);
     return g_strconcat(*resource->name ? "" : "the ", resource->label, NULL);
 }
 
@@ -105,7 +102,7 @@ static char *activity_words(const struct wh_finding *finding)
     case WH_DOING_WAIT: {
         if (!finding->upstream)
             return g_strdup("waiting");
-        if (finding->upstream->kind == WH_KIND_THREAD)
+        if (wh_take_op(finding->upstream) == WH_OP_JOIN)
             return g_strdup("waiting for a thread to end");
         if (finding->upstream->category == WH_CATEGORY_SYNC && !*finding->upstream->name)
             return g_strdup_printf("waiting for another thread (%s)",

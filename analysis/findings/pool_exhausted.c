@@ -4,7 +4,7 @@
 /* A semaphore that starts above 0 and is released by nobody else lends, though nothing is back. */
 static bool lent_for_good(const struct wh_resource *pool)
 {
-    return pool->kind == WH_KIND_SEMAPHORE && pool->capacity &&
+    return wh_has_slots(pool) && pool->capacity &&
            pool->total[WH_OP_ACQUIRE].acquisitions - pool->total[WH_OP_ACQUIRE].returns <=
                pool->capacity * pool->instances;
 }
@@ -44,7 +44,7 @@ static void advise(struct wh_finding *finding, const char *remedy)
 {
     finding->advice = g_strdup_printf(
         "%s %s", remedy,
-        finding->resource->kind == WH_KIND_SEMAPHORE
+        wh_has_slots(finding->resource)
             ? "If the limit is a throttle on purpose, this wait is its price; if not, raise it."
             : "Make the pool larger only if what is behind it can take more at once.");
 }
@@ -105,9 +105,9 @@ static bool judges(const struct wh_resource *pool, enum wh_op op)
     if (wh_mostly_awaits_inner_lock(pool, op))
         return false;
     /* One thread may take the slots and others free them. With a single slot that is a signal. */
-    if (pool->kind == WH_KIND_SEMAPHORE)
+    if (wh_has_slots(pool))
         return op == WH_OP_ACQUIRE && (is_pool(pool) || pool->capacity > 1);
-    if (pool->category != WH_CATEGORY_QUEUE || pool->kind == WH_KIND_EXECUTOR || op != WH_OP_GET)
+    if (!wh_has(pool, WH_MAY_LEND) || op != WH_OP_GET)
         return false;
     g_autoptr(wh_times) victims = wh_wait_times(pool, op);
     return is_pool(pool) && !only_lends_to(pool, wh_times_sole_thread(victims));
@@ -115,7 +115,7 @@ static bool judges(const struct wh_resource *pool, enum wh_op op)
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
 {
-    enum wh_op borrow = pool->kind == WH_KIND_SEMAPHORE ? WH_OP_ACQUIRE : WH_OP_GET;
+    enum wh_op borrow = wh_take_op(pool);
     if (!pool->total[borrow].wait_ns || !judges(pool, borrow))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);

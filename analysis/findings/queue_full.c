@@ -39,7 +39,7 @@ static const char *advice_for(const struct wh_finding *finding)
 
 static bool judges(const struct wh_resource *queue, enum wh_op op)
 {
-    return queue->category == WH_CATEGORY_QUEUE && queue->kind != WH_KIND_EXECUTOR &&
+    return queue->category == WH_CATEGORY_QUEUE && !wh_has(queue, WH_HAS_WORKERS) &&
            op == WH_OP_PUT && !wh_mostly_awaits_inner_lock(queue, op);
 }
 

@@ -35,9 +35,8 @@ static struct submission submission_by(const struct wh_times *submitters,
 {
     struct submission submission = {0};
     WH_EACH (const struct wh_resource, resource, process->resources) {
-        bool is_task = resource->kind == WH_KIND_FUTURE && is_submitted(resource);
-        if (resource->kind != WH_KIND_FUTURE && resource->kind != WH_KIND_THREAD &&
-            resource->kind != WH_KIND_GIL)
+        bool is_task = wh_is_result(resource) && is_submitted(resource);
+        if (!wh_has(resource, WH_AWAITS_WORK) && !wh_is_gil(resource))
             continue;
         uint64_t wait_ns = 0;
         WH_EACH (const struct wh_usage, usage, resource->usages)
@@ -82,7 +81,7 @@ static void locate_submitters(struct wh_finding *finding)
     g_autoptr(GPtrArray) waits = g_ptr_array_new();
     const struct wh_resource *commonest = NULL;
     WH_EACH (const struct wh_resource, future, finding->process->resources) {
-        if (future->kind != WH_KIND_FUTURE)
+        if (!wh_is_result(future))
             continue;
         g_ptr_array_extend(waits, future->waits, NULL, NULL);
         if (is_submitted(future) && (!commonest || future->instances > commonest->instances))
@@ -124,7 +123,7 @@ static bool is_long(uint64_t backlog_ns, uint64_t longest_ns, const struct wh_pr
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
 {
-    if (executor->kind != WH_KIND_EXECUTOR)
+    if (!wh_has(executor, WH_HAS_WORKERS))
         return;
     /* At most this long, a task was queued while no worker was free. */
     uint64_t backlog_ns = MIN(executor->queue.stay_ns, executor->queue.full_ns);
@@ -161,7 +160,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *executor)
 /* A worker that waits for a task is idle. */
 static bool judges(const struct wh_resource *resource, G_GNUC_UNUSED enum wh_op op)
 {
-    return resource->kind == WH_KIND_EXECUTOR;
+    return wh_has(resource, WH_HAS_WORKERS);
 }
 
 const struct wh_rule wh_saturated_executor_rule = {"pool_exhausted", WH_TIER_DELAY,

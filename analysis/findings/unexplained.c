@@ -80,7 +80,7 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
 /* The time of a thread that is started or joined stands for that of the one that waits for it. */
 static bool is_unexplained(const struct wh_resource *resource, enum wh_op op)
 {
-    return resource->kind != WH_KIND_THREAD && op != WH_OP_START && !wh_is_judged(resource, op);
+    return wh_take_op(resource) != WH_OP_JOIN && op != WH_OP_START && !wh_is_judged(resource, op);
 }
 
 static void add_waits(struct survey *survey, const struct wh_resource *resource, enum wh_op op)

@@ -22,8 +22,7 @@ static uint64_t cost_of_use(const struct wh_resource *resource)
         return 0; /* its takes are counted by thread */
     if (resource->category == WH_CATEGORY_QUEUE)
         return QUEUE_OPERATION_NS;
-    bool is_native = resource->kind == WH_KIND_MUTEX || resource->kind == WH_KIND_RWLOCK;
-    return is_native ? NATIVE_LOCK_NS : PYTHON_LOCK_NS;
+    return wh_has(resource, WH_IS_NATIVE) ? NATIVE_LOCK_NS : PYTHON_LOCK_NS;
 }
 
 static uint64_t hooks_ns(const struct wh_process *process)

@@ -4,6 +4,7 @@
 #include "analysis/model/histogram.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
+#include "analysis/model/wording.h"
 #include "probes/traits.h"
 
 enum {
@@ -114,6 +115,34 @@ struct wh_resource {
     GArray *worst_waits; /* struct wh_example: the worst of each op */
     GArray *worst_holds; /* struct wh_example: the worst of each cause, by caused_ns */
 };
+
+static inline bool wh_has(const struct wh_resource *resource, unsigned traits)
+{
+    return wh_kind_has(resource->kind, traits);
+}
+
+/* The op by which it is taken or awaited. */
+static inline enum wh_op wh_take_op(const struct wh_resource *resource)
+{
+    return wh_kind_row(resource->kind).take;
+}
+
+/* It lends slots and not items, as a semaphore does. */
+static inline bool wh_has_slots(const struct wh_resource *resource)
+{
+    return wh_has(resource, WH_MAY_LEND) && wh_take_op(resource) == WH_OP_ACQUIRE;
+}
+
+/* It stands for the result of a task, and not for the end of a thread. */
+static inline bool wh_is_result(const struct wh_resource *resource)
+{
+    return wh_has(resource, WH_AWAITS_WORK) && wh_take_op(resource) != WH_OP_JOIN;
+}
+
+static inline bool wh_is_gil(const struct wh_resource *resource)
+{
+    return resource->category == WH_CATEGORY_GIL && !wh_has(resource, WH_IS_PAUSE);
+}
 
 int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */
 /* For a GPtrArray: first those in which producers and items waited longest. */

@@ -12,8 +12,7 @@ enum {
 static char *describe_origin(const struct wh_text *text, const struct wh_resource *resource)
 {
     GString *note = g_string_new(*resource->type ? resource->type : wh_kind_name(resource->kind));
-    if (resource->kind == WH_KIND_OBJECT_LOCK)
-        g_string_prepend(note, "per-object lock of ");
+    g_string_prepend(note, wh_wording_of(resource->kind)->before_type ?: "");
     if (resource->instances > 1)
         g_string_append_printf(note, " ×%s", wh_count(resource->instances).text);
     if (resource->site_frame) {
@@ -121,7 +120,7 @@ static char *describe_flow(const struct wh_resource *resource)
 {
     const struct wh_queue_totals *queue = &resource->queue;
     const struct wh_histogram *stays = &resource->histograms[WH_MEASURE_STAY];
-    bool is_executor = resource->kind == WH_KIND_EXECUTOR;
+    bool is_executor = wh_has(resource, WH_HAS_WORKERS);
     GString *note = g_string_new(NULL);
     g_string_printf(note, "depth %.1f (max %s", queue->mean_depth, wh_count(queue->max_depth).text);
     if (queue->depth)

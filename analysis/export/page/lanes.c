@@ -124,8 +124,8 @@ void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline,
     guint processes = page->report->recording->processes->len;
     json_t *gils = json_array(), *locks = json_array(), *queues = json_array();
     WH_EACH (struct wh_resource, resource, process->resources) {
-        if ((resource->kind == WH_KIND_GIL && process->gils) ||
-            (resource->kind == WH_KIND_WORLD && resource->wait_ns))
+        if ((wh_is_gil(resource) && process->gils) ||
+            (wh_has(resource, WH_IS_PAUSE) && resource->wait_ns))
             json_array_append_new(gils, json_integer(wh_page_resource(page, resource)));
         else if (resource->category == WH_CATEGORY_LOCK && resource->wait_ns &&
                  !resource->waits_only && json_array_size(locks) < LOCK_LANES)

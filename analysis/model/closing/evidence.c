@@ -142,12 +142,10 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
 /* A wait that never ended is in no histogram, and is often the longest. */
 static void count_as_longest(const struct wh_open *wait)
 {
-    bool is_measured = wait->resource->category != WH_CATEGORY_LOCK || wait->op == WH_OP_ACQUIRE;
-    if (!is_measured || (wait->resource->category == WH_CATEGORY_QUEUE && wait->op != WH_OP_GET &&
-                         wait->op != WH_OP_PUT))
+    enum wh_measure measure;
+    if (!wh_measure_of(wait->resource->kind, wait->op, &measure))
         return;
-    struct wh_histogram *histogram =
-        &wait->resource->histograms[wait->op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT];
+    struct wh_histogram *histogram = &wait->resource->histograms[measure];
     histogram->longest_ns = MAX(histogram->longest_ns, wait->duration_ns);
 }
 

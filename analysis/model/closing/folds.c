@@ -18,8 +18,8 @@ static char *fold_key(const struct wh_resource *unfolded)
     } else {
         const struct wh_stack *known_by = wh_stack_site_frame(unfolded->site);
         for (const struct wh_stack *frame = unfolded->site; frame; frame = frame->caller) {
-            /* One process queue is several locks, which the library makes on different lines. */
-            if (frame == known_by || unfolded->kind != WH_KIND_PROCESS_QUEUE)
+            /* The library makes the locks of a compound on different lines. */
+            if (frame == known_by || !wh_has(unfolded, WH_IS_COMPOUND))
                 g_string_append_printf(key, " %p:%u+%" PRIx64, (const void *)frame->function->file,
                                        frame->line, frame->function->address);
             if (frame == known_by)
@@ -54,8 +54,8 @@ static char *label_of(const struct wh_resource *resource)
 {
     if (*resource->name)
         return g_strdup(resource->name);
-    if (resource->category == WH_CATEGORY_GIL)
-        return g_strdup(resource->kind == WH_KIND_GIL ? "GIL" : "stop-the-world");
+    if (wh_wording_of(resource->kind)->label)
+        return g_strdup(wh_wording_of(resource->kind)->label);
     if (resource->storage || is_native(resource->site))
         return native_label(resource);
     const char *type = *resource->type ? resource->type : wh_kind_name(resource->kind);
@@ -68,7 +68,7 @@ static char *label_of(const struct wh_resource *resource)
 /* Other locks are named after the program's code, but a file's lock after its path. */
 static bool is_named_by_path(const struct wh_resource_event *resource)
 {
-    return resource->kind == WH_KIND_FILE_LOCK &&
+    return wh_kind_has(resource->kind, WH_NAMED_BY_PATH) &&
            !g_regex_match_simple("^(sys\\.std(out|err)|<stdin>|descriptor \\d+)$", resource->name,
                                  G_REGEX_RAW, 0);
 }
@@ -78,8 +78,8 @@ static struct wh_resource identity_of(struct wh_closing *closing,
                                       const struct wh_resource_event *event)
 {
     struct wh_recording *recording = closing->process->recording;
-    /* A process queue's name is that of a lock in it. */
-    bool is_nameless = event->kind == WH_KIND_PROCESS_QUEUE ||
+    /* A compound's name is that of a lock in it. */
+    bool is_nameless = wh_kind_has(event->kind, WH_IS_COMPOUND) ||
                        (!recording->options.verbatim && is_named_by_path(event));
     return (struct wh_resource){
         .id = event->resource,
@@ -127,8 +127,8 @@ static void merge(struct wh_closing *closing, struct wh_resource *into,
                   const struct wh_resource_account *unfolded)
 {
     uint64_t instances = unfolded->definition.instances;
-    into->instances = into->kind == WH_KIND_PROCESS_QUEUE ? MAX(into->instances, instances)
-                                                          : into->instances + instances;
+    into->instances = wh_has(into, WH_IS_COMPOUND) ? MAX(into->instances, instances)
+                                                   : into->instances + instances;
     into->waits_only |= unfolded->definition.waits_only;
     for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
         wh_histogram_merge(&into->histograms[i], &unfolded->histograms[i]);

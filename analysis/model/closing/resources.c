@@ -41,7 +41,7 @@ static uint32_t count_gils(const struct wh_process *process)
     uint32_t used = 0;
     uint64_t wait_ns = 0;
     WH_EACH (struct wh_resource, resource, process->resources) {
-        if (resource->kind == WH_KIND_GIL && resource->usages->len) {
+        if (wh_is_gil(resource) && resource->usages->len) {
             used++;
             wait_ns += resource->wait_ns;
         }
