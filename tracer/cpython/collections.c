@@ -30,7 +30,7 @@ static void end(struct wh_live_thread *self, uint32_t generation, uint64_t now)
     wh_tally(
         &(struct wh_tally_key){.type = WH_EVENT_gc_tally, .thread = self->id, .other = generation},
         1, duration);
-    if (duration >= WH_MILLISECOND && wh_batch_wants(duration))
+    if (duration >= WH_MILLISECOND)
         wh_batch_add_example(&(struct wh_event){
             .type = WH_EVENT_gc,
             .gc = {.thread = self->id,

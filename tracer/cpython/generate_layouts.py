@@ -54,6 +54,7 @@ OFFSETS: dict[str, list[Row]] = {
         (9, "PyCodeObject", "co_name", ""),
         (11, "PyCodeObject", "co_qualname", "code_object.qualname"),
     ],
+    "code_bytes": [(9, "PyCodeObject", "co_code", ""), (11, "", "", "")],
     "code_first_line": [(9, "PyCodeObject", "co_firstlineno", "code_object.firstlineno")],
     "code_lines": [
         (9, "PyCodeObject", "co_lnotab", ""),
@@ -94,6 +95,7 @@ PROGRAM = r"""
 #include <Python.h>
 #include <stddef.h>
 #include <frameobject.h>
+#include <opcode.h>
 #include <internal/pycore_runtime.h>
 #include <internal/pycore_interp.h>
 #if PY_MINOR_VERSION >= 14
@@ -105,11 +107,18 @@ PROGRAM = r"""
 #else
 #define SHIM 0
 #endif
+#if PY_MINOR_VERSION >= 14
+#define WITH SHOW("with_opcode", LOAD_SPECIAL) SHOW("with_distance", 2)
+#elif PY_MINOR_VERSION >= 11
+#define WITH SHOW("with_opcode", BEFORE_WITH)
+#else
+#define WITH SHOW("with_opcode", SETUP_WITH)
+#endif
 #define STATE(bit) ({ PyASCIIObject text = {0}; text.state.bit = 1; *(unsigned *)&text.state; })
 #define SHOW(name, value) printf("." name " = %d, ", (int)(value));
 int main(void)
 {
-    SHOW("first_shim_owner", SHIM) SHOW("text_kind_one", STATE(kind))
+    SHOW("first_shim_owner", SHIM) WITH SHOW("text_kind_one", STATE(kind))
     SHOW("text_compact", STATE(compact)) SHOW("text_ascii", STATE(ascii))
     printf(".at = { "); OWN printf("}, ");
     PUBLISHED
@@ -135,7 +144,7 @@ def program_for(minor: int, free_threaded: bool) -> str:
     return PROGRAM.replace("OWN ", "\n".join(own)).replace("PUBLISHED", "\n".join(published))
 
 
-def entry_for(python: str) -> str:
+def layout_for(python: str) -> str:
     description = subprocess.check_output([python, "-c", DESCRIBE], text=True)
     minor, free_threaded, include = description.rstrip("\n").split(" ", 2)
     with tempfile.TemporaryDirectory() as folder:
@@ -159,4 +168,4 @@ def entry_for(python: str) -> str:
 if __name__ == "__main__":
     print("/* Written by generate_layouts.py. */")
     for interpreter in sys.argv[1:]:
-        print(entry_for(interpreter))
+        print(layout_for(interpreter))

@@ -43,6 +43,7 @@ wh_py_proceed_awaiting(struct wh_live_thread *self, const struct wh_py_call *cal
     intent->state = awaited.state;
     intent->blames = awaited.blames;
     intent->timed = awaited.timed;
+    intent->crosses_processes = awaited.crosses_processes;
     self->intent_waited = false;
     self->intends = true;
     PyObject *result = wh_py_proceed(call);

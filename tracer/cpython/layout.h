@@ -1,4 +1,4 @@
-/* Where CPython keeps what the tracer reads. generate_layouts.py writes one entry a version. */
+/* Where CPython keeps what the tracer reads. generate_layouts.py writes one layout a version. */
 #pragma once
 
 #include "tracer/base/common.h"
@@ -12,7 +12,7 @@
     X(frame_locals) X(frame_copy_index) \
     X(code_file) X(code_name) X(code_qualname) X(code_first_line) X(code_lines) \
     X(code_instructions) X(code_copies) X(code_first_traceable) X(code_local_names) \
-    X(code_cell_names) X(code_free_names) X(code_names) \
+    X(code_cell_names) X(code_free_names) X(code_names) X(code_bytes) \
     X(object_type) X(object_size) X(object_mutex) X(tuple_items) X(bytes_data) \
     X(text_length) X(text_state) X(text_ascii_data) X(text_compact_data) \
     X(type_name) X(type_flags) X(type_base) X(type_methods) X(type_new) X(type_dealloc) \
@@ -27,8 +27,9 @@ struct wh_py_offsets {
 struct wh_py_layout {
     int minor;
     bool free_threaded;
-    int first_shim_owner;   /* frames with this owner, or a later one, run no Python code */
-    uint32_t text_kind_one; /* bits of a string's state */
+    int first_shim_owner;           /* frames with this owner, or a later one, run no Python code */
+    int with_opcode, with_distance; /* it lies so many bytes before the call of __enter__ */
+    uint32_t text_kind_one;         /* bits of a string's state */
     uint32_t text_compact;
     uint32_t text_ascii;
     struct wh_py_offsets at;

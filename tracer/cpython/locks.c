@@ -72,7 +72,7 @@ void wh_py_release_lock(struct wh_live_thread *self, struct wh_lock *lock, bool 
     if (reentrant && (owner != self->id || --lock->depth))
         return;
     if (WH_LIKELY(owner == self->id && lock->hold))
-        wh_hold_end(self, lock->hold);
+        wh_hold_end(self, lock->hold, 0);
     else if (owner)
         wh_hold_break(self, lock, wh_now());
 }

@@ -22,6 +22,8 @@ static const struct {
     {"threading", "wait", WH_IN_CONDITION_WAIT},
     {"threading", "_acquire_restore", WH_IN_CONDITION_REACQUIRE},
     {"threading", "_is_owned", WH_IN_OWNERSHIP_PROBE},
+    {"threading", "__enter__", WH_IN_WITH},
+    {"multiprocessing.synchronize", "__enter__", WH_IN_WITH},
     {"threading", "_set_tstate_lock", WH_IN_THREAD_SENTINEL},
     {"threading", "_wait_for_tstate_lock", WH_IN_THREAD_SENTINEL},
     {"threading", "_reset_internal_locks", WH_IN_THREAD_SENTINEL},
@@ -55,9 +57,25 @@ const char *wh_py_library_of(struct wh_py_frame frame)
     return NULL;
 }
 
+static bool enters_with(struct wh_py_frame frame)
+{
+    if (!frame.address)
+        return false;
+    int32_t offset = wh_py_position(NULL, frame.address).offset - wh_py_layout.with_distance;
+    if (offset < 0)
+        return false;
+    const char *instruction =
+        WH_PY_HAS(code_bytes)
+            ? WH_PY_AT(WH_PY_FIELD(PyObject *, frame.code, code_bytes), bytes_data) + offset
+            : WH_PY_FIELD(char *, frame.address, frame_instruction) - wh_py_layout.with_distance;
+    /* What lies before a call may be an inline cache, so the argument must match too. */
+    return (uint8_t)instruction[0] == wh_py_layout.with_opcode &&
+           !(wh_py_layout.with_distance && instruction[1]);
+}
+
 WH_COLD uint32_t wh_py_find_marks(uint32_t stack)
 {
-    uint32_t marks = WH_MARKS_KNOWN;
+    uint32_t marks = WH_MARKS_KNOWN | (enters_with(wh_py_innermost()) ? WH_IN_WITH : 0);
     uint32_t allowed = ~0U;
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
         const char *module = wh_py_library_of(frame);

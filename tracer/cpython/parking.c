@@ -146,14 +146,14 @@ static bool has_sleeper(struct wh_lock *lock, const void *semaphore)
     return false;
 }
 
-WH_OUT_OF_LINE void wh_py_unpark(struct wh_live_thread *self, const void *semaphore)
+WH_OUT_OF_LINE void wh_py_unpark(struct wh_live_thread *self, const void *semaphore, uint32_t stack)
 {
     struct wh_lock *lock = WH_LOAD(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)]);
-    if (!lock || !WH_LOAD(lock->waiter_count) || !wh_recording() || !has_sleeper(lock, semaphore))
+    if (!lock || !WH_LOAD(lock->waiter_count) || !has_sleeper(lock, semaphore))
         return;
     struct wh_culprit culprit = {
         .thread = self->id,
-        .stack = self->collecting ? self->collection_stack : wh_py_stack_of(self),
+        .stack = self->collecting ? self->collection_stack : stack ?: wh_py_stack_of(self),
         .cause = self->collecting ? WH_CAUSE_GC : WH_CAUSE_HOLD,
         .releases = true,
     };

@@ -12,4 +12,4 @@
 /* Starts the wait of a thread that the interpreter is putting to sleep. Returns it, or NULL. */
 struct wh_wait *wh_py_park(struct wh_live_thread *self, const void *semaphore, bool timed);
 /* Charges the waiters of whatever lock sleeps on this semaphore to the thread that posts. */
-void wh_py_unpark(struct wh_live_thread *self, const void *semaphore);
+void wh_py_unpark(struct wh_live_thread *self, const void *semaphore, uint32_t stack);

@@ -54,8 +54,11 @@ static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *c
     wh_py_name_once(lock, call->object);
 
     enum wh_kind kind = wh_resource_kind(lock->resource);
-    struct wh_awaited awaited = {
-        .resource = lock->resource, .lock = lock, .stack = stack, .state = WH_SYNC_WAIT};
+    struct wh_awaited awaited = {.resource = lock->resource,
+                                 .lock = lock,
+                                 .stack = stack,
+                                 .state = WH_SYNC_WAIT,
+                                 .crosses_processes = true};
     if (marks & WH_UNDER_PROCESS_WAIT) {
         awaited.op = kind == WH_KIND_PROCESS_QUEUE ? WH_OP_JOIN : WH_OP_WAIT;
     } else if (kind == WH_KIND_PROCESS_QUEUE) {

@@ -239,34 +239,65 @@ uint32_t wh_py_stack_of(struct wh_live_thread *thread)
     return capture(&window, seed + wh_era_salt(), thread_state, WH_FULL_STACK, &walk);
 }
 
-static uint32_t stack_in_hook(struct wh_live_thread *self, uint32_t *taken, uint32_t ration)
+static void park(struct wh_live_thread *self, uint32_t stack)
+{
+    WH_STORE(self->parked_stack, stack);
+    WH_STORE(self->parked_stack_takes, self->gil_takes);
+}
+
+static uint32_t stack_in_hook(struct wh_live_thread *self, uint32_t ration)
 {
     if (!self->python_state || !WH_LOAD(wh_py.patched))
         return 0;
-    bool parked = !self->has_gil && !wh_py_layout.free_threaded;
-    if (parked && self->parked_stack_takes == self->gil_takes)
+    bool is_parked = !self->has_gil && !wh_py_layout.free_threaded;
+    if (is_parked && self->parked_stack_takes == self->gil_takes)
         return self->parked_stack;
-    if (*taken >= ration)
+    if (self->native_stacks >= ration)
         return 0;
-    ++*taken;
+    self->native_stacks++;
     uint32_t stack = wh_py_stack_of(self);
-    if (parked) {
-        self->parked_stack = stack;
-        self->parked_stack_takes = self->gil_takes;
-    }
+    if (is_parked)
+        park(self, stack);
     return stack;
 }
 
-uint32_t wh_py_waker_stack(struct wh_live_thread *self)
+/* During finalisation, a thread's state may have been freed already. */
+static bool may_walk(const void *thread_state)
 {
-    return stack_in_hook(self, &self->waker_stacks, HOOK_RATION);
+    return thread_state && wh_recording() && WH_LOAD(wh_py.patched) && !wh_py_is_finalizing();
+}
+
+/* An embedder may delete any other state before it lets go of the GIL. */
+uint32_t wh_py_stack_at_drop(struct wh_live_thread *self, const void *thread_state)
+{
+    if (thread_state != self->own_state || wh_py_layout.free_threaded || !may_walk(thread_state))
+        return 0;
+    park(self, wh_py_own_stack(thread_state, WH_FULL_STACK));
+    return self->parked_stack;
+}
+
+uint32_t wh_py_stack_at_take(struct wh_live_thread *self)
+{
+    if (self->parked_stack_takes == self->gil_takes && self->parked_stack &&
+        self->python_state == self->own_state && !wh_py_layout.free_threaded)
+        return self->parked_stack;
+    return may_walk(self->python_state) ? wh_py_own_stack(self->python_state, WH_FULL_STACK) : 0;
+}
+
+uint32_t wh_py_stack_at_post(struct wh_live_thread *self)
+{
+    const void *state = self->own_state;
+    bool runs_python = self->has_gil || wh_py_layout.free_threaded;
+    if (runs_python && state == self->python_state && may_walk(state))
+        return wh_py_own_stack(state, WH_FULL_STACK);
+    return stack_in_hook(self, WANTED_HOOK_RATION);
 }
 
 WH_OUT_OF_LINE uint32_t wh_native_stack(struct wh_live_thread *self, const void *caller,
                                         bool wanted)
 {
-    uint32_t ration = wanted ? WANTED_HOOK_RATION : HOOK_RATION;
-    return wh_stack_push_native(stack_in_hook(self, &self->native_stacks, ration), caller);
+    return wh_stack_push_native(stack_in_hook(self, wanted ? WANTED_HOOK_RATION : HOOK_RATION),
+                                caller);
 }
 
 void wh_py_find_thread_states(void)

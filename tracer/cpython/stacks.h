@@ -21,9 +21,12 @@ uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions);
 /* Through the kernel: for any thread at any time. Takes some microseconds. */
 uint32_t wh_py_stack_of(struct wh_live_thread *thread);
 
-/* For libc hooks, which may run with or without the GIL. Each has a ration a keyframe. */
-uint32_t wh_py_waker_stack(struct wh_live_thread *self);
-/* With the native call that returns to `caller` on top. A `wanted` one has a larger ration. */
+/* For the hooks in which the interpreter hands over the GIL, or posts to a lock's semaphore. */
+uint32_t wh_py_stack_at_drop(struct wh_live_thread *self, const void *thread_state);
+uint32_t wh_py_stack_at_take(struct wh_live_thread *self);
+uint32_t wh_py_stack_at_post(struct wh_live_thread *self);
+/* For any libc hook, within a ration a keyframe. */
+/* The native call that returns to `caller` is on top. A `wanted` one has a larger ration. */
 uint32_t wh_native_stack(struct wh_live_thread *self, const void *caller, bool wanted);
 
 /* For code that this thread is running or owns: its function's id, and a hash of its identity. */

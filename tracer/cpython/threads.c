@@ -66,6 +66,9 @@ WH_COLD void wh_py_read_own_name(struct wh_live_thread *self)
         if (self->python_object)
             return; /* threading was imported again, or in another interpreter */
     }
+    bool is_starting = wh_py_function_is(frame, "_bootstrap_inner");
+    if (is_starting || wh_py_function_is(frame, "_delete") || self->id == 1)
+        self->own_state = is_starting || self->id == 1 ? wh_py_thread_state(self) : NULL;
     self->python_object = object;
     copy_name(self, object);
 }

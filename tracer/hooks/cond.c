@@ -17,11 +17,13 @@ WH_EXPORT int pthread_cond_destroy(pthread_cond_t *cond)
     return WH_REAL(pthread_cond_destroy)(cond);
 }
 
-WH_OUT_OF_LINE static int signal_slowly(pthread_cond_t *cond)
+WH_OUT_OF_LINE static int signal_slowly(pthread_cond_t *cond, const void *caller)
 {
     struct wh_gil *gil = wh_gil_of(cond);
     if (gil)
         wh_gil_signalled(gil, cond);
+    else if (wh_may_wake(cond))
+        wh_native_signal(cond, caller, WH_WAKES_ONE);
     return WH_REAL(pthread_cond_signal)(cond);
 }
 
@@ -29,30 +31,37 @@ WH_HOT WH_EXPORT int pthread_cond_signal(pthread_cond_t *cond)
 {
     if (WH_LIKELY(wh_gil_has_part(WH_MAIN_GIL, cond) && wh_gil_signalled_simply(cond)))
         return wh_libc.pthread_cond_signal(cond);
-    return signal_slowly(cond);
+    return signal_slowly(cond, WH_CALLER());
 }
 
-/* So that a binary bound to glibc's old condition variables gets the new ones throughout. */
 WH_EXPORT int pthread_cond_broadcast(pthread_cond_t *cond)
 {
+    if (wh_may_wake(cond))
+        wh_native_signal(cond, WH_CALLER(), WH_WAKES_ALL);
     return WH_REAL(pthread_cond_broadcast)(cond);
 }
 
 struct cond_wait {
     struct wh_live_thread *self;
     struct wh_native mutex;
+    struct wh_sleep sleep;
     bool was_held;
     int status;
 };
 
 /* A condition wait is not a hold. */
-static struct cond_wait before(pthread_mutex_t *mutex, const void *caller, bool timed)
+static struct cond_wait before(const pthread_cond_t *cond, pthread_mutex_t *mutex,
+                               const void *caller, bool timed)
 {
-    struct cond_wait wait = {
-        wh_current(), {mutex, caller, WH_FAMILY_MUTEX, false, timed}, false, ECANCELED};
+    bool is_shared = WH_LOAD(cond->__data.__wrefs) & 1;
+    struct cond_wait wait = {wh_current(),
+                             {mutex, caller, WH_FAMILY_MUTEX, false, timed},
+                             {caller, is_shared ? NULL : cond, .timed = timed},
+                             false,
+                             ECANCELED};
     if (wait.self) {
         wait.was_held = wh_native_release(wait.self, wait.mutex);
-        wh_native_sleep(wait.self, caller, 0, timed);
+        wh_native_sleep(wait.self, wait.sleep);
     }
     return wait;
 }
@@ -61,7 +70,7 @@ static void after(void *pointer)
 {
     const struct cond_wait *wait = pointer;
     if (wait->self && wait->self == wh_current()) {
-        wh_native_wake(wait->self, wait->status != 0);
+        wh_native_wake(wait->self, wait->sleep, wait->status != 0);
         if (wait->was_held && wait->status != ENOTRECOVERABLE)
             wh_native_resume(wait->self, wait->mutex);
     }
@@ -75,12 +84,12 @@ void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
 
 /* A wait that is cancelled or jumped out of does not return, but has the mutex again. */
-#define RETURN_WAIT(mutex, timed, call)                        \
-    struct cond_wait wait = before(mutex, WH_CALLER(), timed); \
-    struct _pthread_cleanup_buffer cleanup;                    \
-    _pthread_cleanup_push(&cleanup, after, &wait);             \
-    wait.status = (call);                                      \
-    _pthread_cleanup_pop(&cleanup, true);                      \
+#define RETURN_WAIT(mutex, timed, call)                              \
+    struct cond_wait wait = before(cond, mutex, WH_CALLER(), timed); \
+    struct _pthread_cleanup_buffer cleanup;                          \
+    _pthread_cleanup_push(&cleanup, after, &wait);                   \
+    wait.status = (call);                                            \
+    _pthread_cleanup_pop(&cleanup, true);                            \
     return wait.status
 
 WH_EXPORT int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)

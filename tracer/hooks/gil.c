@@ -37,14 +37,6 @@ void wh_gil_part_made(const void *part, const void *caller)
     wh_gil_created(self, layout);
 }
 
-/* A thread that takes the GIL during finalisation may have had its state freed already. */
-static uint32_t stack_after_wait(const struct wh_live_thread *self)
-{
-    if (!wh_recording() || !WH_LOAD(wh_py.patched) || !self->python_state || wh_py_is_finalizing())
-        return 0;
-    return wh_py_own_stack(self->python_state, WH_FULL_STACK);
-}
-
 bool wh_gil_signalled_simply(const pthread_cond_t *cond)
 {
     struct wh_live_thread *self = wh_current_if_known();
@@ -68,7 +60,9 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
         return;
     WH_INSIDE;
     if (cond == &gil->layout->cond) {
-        wh_gil_dropped(self, gil);
+        bool is_wanted = WH_LOAD(gil->lock->waiter_count) && self->has_gil;
+        wh_gil_dropped(self, gil,
+                       is_wanted ? wh_py_stack_at_drop(self, gil->layout->last_holder) : 0);
         return;
     }
     WH_STORE(self->python_state, gil->layout->last_holder);
@@ -76,7 +70,7 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
     if (wh_py_layout.free_threaded)
         self->gil_is_transient = ((const int *)gil->layout)[-2] != INT_MAX;
     bool waited = self->gil_wait.start_ns || self->forced.at_ns;
-    wh_gil_taken(self, gil, WH_UNLIKELY(waited) ? stack_after_wait(self) : 0);
+    wh_gil_taken(self, gil, WH_UNLIKELY(waited) ? wh_py_stack_at_take(self) : 0);
     wh_py_profiling_follow(self->python_state);
 }
 

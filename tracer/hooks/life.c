@@ -5,7 +5,6 @@
 #include "tracer/base/libc.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
-#include "tracer/cpython/waking.h"
 #include "tracer/hooks/native.h"
 #include "tracer/recorder/aside.h"
 #include "tracer/recorder/confinement/limits.h"
@@ -16,6 +15,7 @@
 #include "tracer/recorder/roll.h"
 #include "tracer/state/profile/profile.h"
 #include "tracer/state/start.h"
+#include "tracer/state/waking.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -123,7 +123,7 @@ static void start_child(void)
         }
         wh_process_forked(self->id, fork_stack);
         wh_state_after_fork(self, wh_py_stack_of);
-        wh_py_forget_sleepers();
+        wh_forget_sleepers();
         wh_py_profiling_after_fork();
         wh_profile_after_fork(self);
         wh_thread_begin_life(self, wh_clock_tick());

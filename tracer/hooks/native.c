@@ -185,13 +185,18 @@ int wh_native_tried(struct wh_live_thread *self, struct wh_native use, int statu
     return status;
 }
 
+static bool crosses_processes(struct wh_native use)
+{
+    return use.family == WH_FAMILY_MUTEX ? glibc_mutex(use)->__kind & WH_MUTEX_PROCESS_SHARED
+                                         : ((const pthread_rwlock_t *)use.address)->__data.__shared;
+}
+
 /* A child shares the real mutex with its parent, so the owner that it inherited goes stale. */
 static bool has_stale_owner(const struct wh_live_thread *self, const struct wh_lock *lock,
                             struct wh_native use)
 {
     const struct wh_hold *hold = WH_LOAD(lock->hold);
-    if (!hold || use.family != WH_FAMILY_MUTEX ||
-        !(glibc_mutex(use)->__kind & WH_MUTEX_PROCESS_SHARED))
+    if (!hold || use.family != WH_FAMILY_MUTEX || !crosses_processes(use))
         return false;
     const struct wh_live_thread *holder = wh_holder_of(hold);
     return holder == self ? glibc_mutex(use)->__owner != self->tid
@@ -213,7 +218,8 @@ WH_OUT_OF_LINE void wh_native_wait(struct wh_live_thread *self, struct wh_native
                                  .stack = wh_native_stack(self, use.caller, true),
                                  .state = WH_LOCK_WAIT,
                                  .blames = true,
-                                 .timed = use.may_give_up};
+                                 .timed = use.may_give_up,
+                                 .crosses_processes = crosses_processes(use)};
     wh_wait_begin(self, &self->wait, &awaited, now);
 }
 
@@ -260,9 +266,10 @@ bool wh_native_release(struct wh_live_thread *self, struct wh_native use)
     }
     if (--hold->depth)
         return true;
-    if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count)) && !hold->stack)
-        hold->stack = wh_native_stack(self, use.caller, true);
-    wh_hold_end(self, hold);
+    bool is_wanted = WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count)) && wh_recording();
+    uint32_t stack = is_wanted ? wh_native_stack(self, use.caller, true) : 0;
+    hold->stack = hold->stack ?: stack;
+    wh_hold_end(self, hold, stack);
     return true;
 }
 

@@ -2,10 +2,12 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/api.h"
 #include "tracer/cpython/parking.h"
-#include "tracer/cpython/waking.h"
+#include "tracer/cpython/stacks.h"
 #include "tracer/hooks/native.h"
 #include "tracer/hooks/sleep.h"
 #include "tracer/state/wait.h"
+
+#include <string.h>
 
 static int block(sem_t *semaphore, struct wh_deadline deadline)
 {
@@ -23,6 +25,14 @@ static bool try_first(sem_t *semaphore)
     return sem_trywait(semaphore) == 0;
 }
 
+/* NULL for one that processes share, where a post seen here may have gone to another. */
+static const void *private_address(const sem_t *semaphore)
+{
+    int is_shared; /* the second member of glibc's struct new_sem */
+    memcpy(&is_shared, semaphore->__size + sizeof(uint64_t), sizeof is_shared);
+    return is_shared ? NULL : semaphore;
+}
+
 static int wait_for_python(struct wh_live_thread *self, sem_t *semaphore,
                            struct wh_deadline deadline)
 {
@@ -31,12 +41,12 @@ static int wait_for_python(struct wh_live_thread *self, sem_t *semaphore,
         WH_INSIDE;
         wait = wh_py_park(self, semaphore, deadline.at != NULL);
         if (wait)
-            wh_py_fall_asleep(semaphore);
+            wh_fall_asleep(semaphore);
     }
     int status = block(semaphore, deadline);
     if (wait && self == wh_current()) {
         WH_INSIDE;
-        wh_py_wake_up(wait, semaphore, status == 0);
+        wh_wake_up(wait, semaphore, status == 0 && private_address(semaphore));
         /* A Python call's wait lasts until it returns, unless it is off to run a signal handler. */
         bool interrupted = status != 0 && errno == EINTR;
         if (!wait->for_intent || interrupted)
@@ -56,9 +66,10 @@ static int wait_until(sem_t *semaphore, struct wh_deadline deadline, const void 
         return 0;
     if (is_python)
         return wait_for_python(self, semaphore, deadline);
-    wh_native_sleep(self, caller, 0, deadline.at != NULL);
+    struct wh_sleep sleep = {caller, private_address(semaphore), .timed = deadline.at != NULL};
+    wh_native_sleep(self, sleep);
     int status = block(semaphore, deadline);
-    wh_native_wake(self, status != 0);
+    wh_native_wake(self, sleep, status != 0);
     return status;
 }
 
@@ -77,22 +88,33 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
     return wait_until(semaphore, (struct wh_deadline){until, clock}, WH_CALLER());
 }
 
-WH_OUT_OF_LINE static int post_slowly(sem_t *semaphore)
+static void post_for_python(struct wh_live_thread *self, sem_t *semaphore)
 {
-    /* Signal handlers may post, and must not be where a thread is first adopted. */
+    WH_INSIDE;
+    struct wh_waker note = {.thread = self->id, .at_ns = wh_now()};
+    /* Before 3.13, SimpleQueue.get() wakes the next getter, and only passes on what woke itself. */
+    if (self->intends && self->intent.op == WH_OP_GET && self->intent.lock)
+        note = self->intent_waited ? self->wait.waker : (struct wh_waker){0};
+    else
+        note.stack = wh_py_stack_at_post(self);
+    wh_py_unpark(self, semaphore, note.stack);
+    wh_note_waker(semaphore, note, WH_RELEASES);
+}
+
+WH_OUT_OF_LINE static int post_slowly(sem_t *semaphore, const void *caller)
+{
     struct wh_live_thread *self = wh_current_if_known();
-    if (self) {
-        WH_INSIDE;
-        wh_py_unpark(self, semaphore);
-        wh_py_note_waker(self, semaphore);
-    }
+    if (!wh_image_has(&wh_py.image, caller))
+        wh_native_signal(semaphore, caller, WH_WAKES_ONE);
+    else if (self)
+        post_for_python(self, semaphore);
     return WH_REAL(sem_post)(semaphore);
 }
 
 WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
 {
-    if (WH_UNLIKELY(wh_py_may_wake(semaphore) || !wh_libc.sem_post))
-        return post_slowly(semaphore);
+    if (WH_UNLIKELY((wh_may_wake(semaphore) && wh_recording()) || !wh_libc.sem_post))
+        return post_slowly(semaphore, WH_CALLER());
     return wh_libc.sem_post(semaphore);
 }
 

@@ -5,29 +5,44 @@
 #include "tracer/state/stack.h"
 #include "tracer/state/wait.h"
 
-void wh_native_sleep(struct wh_live_thread *self, const void *caller, pthread_t joined, bool timed)
+void wh_native_sleep(struct wh_live_thread *self, struct wh_sleep sleep)
 {
     WH_INSIDE;
+    if (sleep.address)
+        wh_fall_asleep(sleep.address);
     uint64_t now = wh_now();
     if (!wh_wait_make_way(self, now))
         return;
-    enum wh_kind kind = joined ? WH_KIND_THREAD : WH_KIND_NATIVE_SYNC;
+    enum wh_kind kind = sleep.joined ? WH_KIND_THREAD : WH_KIND_NATIVE_SYNC;
     struct wh_awaited awaited = {
-        .resource = wh_resource_waited_at(kind, wh_stack_push_native(0, caller)),
-        .joined = joined,
-        .stack = wh_native_stack(self, caller, true),
-        .op = joined ? WH_OP_JOIN : WH_OP_WAIT,
+        .resource = wh_resource_waited_at(kind, wh_stack_push_native(0, sleep.caller)),
+        .joined = sleep.joined,
+        .stack = wh_native_stack(self, sleep.caller, true),
+        .op = wh_kind_row(kind).take,
         .state = WH_SYNC_WAIT,
-        .timed = timed,
+        .timed = sleep.timed,
     };
     wh_wait_begin(self, &self->wait, &awaited, now);
 }
 
-void wh_native_wake(struct wh_live_thread *self, bool gave_up)
+void wh_native_wake(struct wh_live_thread *self, struct wh_sleep sleep, bool gave_up)
 {
-    if (!wh_current())
+    if (self != wh_current())
         return;
     WH_INSIDE;
+    if (sleep.address)
+        wh_wake_up(&self->wait, sleep.address, !gave_up);
     if (!self->wait.for_intent)
         wh_wait_end(self, &self->wait, wh_now(), gave_up);
+}
+
+WH_OUT_OF_LINE void wh_native_signal(const void *address, const void *caller, enum wh_signal signal)
+{
+    /* Signal handlers may post, and must not be where a thread is first adopted. */
+    struct wh_live_thread *self = wh_current_if_known();
+    if (!self || !wh_wants_waker(address))
+        return;
+    WH_INSIDE;
+    struct wh_waker note = {self->id, wh_native_stack(self, caller, true), wh_now()};
+    wh_note_waker(address, note, signal);
 }

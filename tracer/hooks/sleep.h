@@ -1,8 +1,19 @@
-/* Native code's waits for a condition, a semaphore or a thread, none of which has a holder. */
+/* Native waits for a signal, on a condition variable, a semaphore or a thread, and their ends. */
 #pragma once
 
 #include "tracer/state/thread.h"
+#include "tracer/state/waking.h"
 
-/* These bracket the real call. `joined` is 0 unless it waits for a thread. */
-void wh_native_sleep(struct wh_live_thread *self, const void *caller, pthread_t joined, bool timed);
-void wh_native_wake(struct wh_live_thread *self, bool gave_up);
+struct wh_sleep {
+    const void *caller;
+    const void *address; /* NULL for a join, and where another process can end it */
+    pthread_t joined;
+    bool timed;
+};
+
+/* These go round the real call. */
+void wh_native_sleep(struct wh_live_thread *self, struct wh_sleep sleep);
+void wh_native_wake(struct wh_live_thread *self, struct wh_sleep sleep, bool gave_up);
+
+/* Before native code signals or posts, if wh_may_wake(). */
+void wh_native_signal(const void *address, const void *caller, enum wh_signal signal);

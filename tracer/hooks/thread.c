@@ -49,8 +49,9 @@ WH_EXPORT int pthread_join(pthread_t handle, void **result)
     struct wh_live_thread *self = wh_current();
     if (!self)
         return WH_REAL(pthread_join)(handle, result);
-    wh_native_sleep(self, WH_CALLER(), handle, false);
+    struct wh_sleep sleep = {WH_CALLER(), .joined = handle};
+    wh_native_sleep(self, sleep);
     int status = wh_libc.pthread_join(handle, result);
-    wh_native_wake(self, status != 0);
+    wh_native_wake(self, sleep, status != 0);
     return status;
 }

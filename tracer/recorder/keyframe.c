@@ -29,6 +29,7 @@ static struct {
     uint32_t process;
     uint32_t number;
     unsigned takers;
+    uint32_t least_rank;
     bool ran_unrecorded;
     uint64_t own_cpu_ns;
     uint64_t earlier_cpu_ns; /* of recorder threads that have ended */
@@ -79,8 +80,8 @@ static void emit_notices(bool full)
 /* Renews the thread's rations of exact timing and of stacks. */
 static void renew(struct wh_live_thread *thread)
 {
-    if (WH_LOAD(thread->native_stacks) || WH_LOAD(thread->waker_stacks))
-        thread->native_stacks = thread->waker_stacks = 0;
+    if (WH_LOAD(thread->native_stacks))
+        thread->native_stacks = 0;
     for (struct wh_live_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
         if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
             usage->brief_holds = usage->stacks_taken = 0;
@@ -114,7 +115,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
                           enum wh_obstacle obstacle)
 {
     wh_settle_open_waits(wh_now());
-    struct wh_batch *batch = wh_batch_swap();
+    struct wh_batch *batch = wh_batch_swap(last.least_rank);
     wh_maps_maintain();
     emit_process(full, baseline, reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE);
     wh_emit_cores(full || reason != WH_REASON_PERIODIC);
@@ -123,8 +124,11 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     wh_emit_timers(full);
     if (!baseline) {
         uint32_t most = wh_budget_evidence();
-        wh_thin_batch(batch, most + TALLIES_A_THREAD * threads, most);
+        struct wh_thinning thinning = wh_thin_batch(batch, most + TALLIES_A_THREAD * threads, most);
+        last.least_rank = thinning.next_least_rank;
         wh_emit_batch(batch);
+        if (thinning.dropped.waits || thinning.dropped.others)
+            wh_emit(&(struct wh_event){.type = WH_EVENT_dropped, .dropped = thinning.dropped});
     }
     wh_emit_resources(wh_now());
     emit_notices(full);

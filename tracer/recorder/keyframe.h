@@ -21,8 +21,14 @@ void wh_emit_still(struct wh_still_event *still);
 void wh_emit_open(struct wh_live_thread *thread);
 /* Changes when the thread's open wait does, or the holder of what it waits for. */
 uint64_t wh_hash_open(const struct wh_live_thread *thread);
+struct wh_thinning {
+    struct wh_dropped_event dropped;
+    uint32_t next_least_rank;
+};
+
 /* The limits are for each type of event. The batch can no longer be added to. */
-void wh_thin_batch(struct wh_batch *batch, uint32_t most_tallies, uint32_t most_examples);
+struct wh_thinning wh_thin_batch(struct wh_batch *batch, uint32_t most_tallies,
+                                 uint32_t most_examples);
 void wh_emit_batch(const struct wh_batch *batch);
 /* Histograms and queue depths. */
 void wh_emit_resources(uint64_t now);

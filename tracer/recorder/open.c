@@ -1,6 +1,7 @@
 /* The waits and holds that are open at a keyframe. */
 #include "tracer/recorder/open.h"
 
+#include "tracer/cpython/marks.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/state/gil.h"
@@ -73,6 +74,8 @@ static void emit_wait(const struct wh_live_thread *thread, const struct wh_wait 
         bool is_moot = lock->is_stranded && (thread->daemon || !thread->has_python_name);
         event.holder = is_moot ? 0 : WH_LOAD(lock->owner);
         event.holder_stack = event.holder ? wh_define_stack(lock->owner_stack) : 0;
+        const struct wh_frame *taken_at = event.holder ? wh_frame(lock->owner_stack) : NULL;
+        event.holder_in_with = taken_at && WH_LOAD(taken_at->marks) & WH_IN_WITH;
         event.executor = lock->executor;
     }
     wh_emit(&(struct wh_event){.type = WH_EVENT_open_wait, .open_wait = event});

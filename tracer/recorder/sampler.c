@@ -48,6 +48,16 @@ static bool is_whole_python_stack(uint32_t stack)
     return !frame->caller;
 }
 
+/* What a thread without the GIL has worked out itself, which saves a walk through the kernel. */
+static uint32_t known_stack(const struct wh_live_thread *thread, uint64_t takes)
+{
+    struct wh_wait wait;
+    if (wh_copy_wait(&thread->wait, &wait) && is_whole_python_stack(wait.awaited.stack))
+        return wait.awaited.stack;
+    bool is_parked = takes && WH_LOAD(thread->parked_stack_takes) == takes;
+    return is_parked ? WH_LOAD(thread->parked_stack) : 0;
+}
+
 /* Boyer and Moore's vote: a stack seen in most samples is the one that is left. */
 static void cast_vote(uint32_t *leader, uint8_t *votes, uint32_t stack)
 {
@@ -75,6 +85,8 @@ static void vote_in_stretch(struct wh_live_thread *thread, uint64_t since_ns, ui
 
 static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t interval)
 {
+    uint32_t last_stack = thread->seen.stack;
+    enum wh_state last_state = thread->seen.state;
     uint64_t takes = WH_LOAD(thread->gil_takes);
     enum wh_state state = WH_LOAD(thread->state);
     uint64_t since = WH_LOAD(thread->state_since_ns);
@@ -91,10 +103,8 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         moved |= ran;
 
     if (moved && WH_LOAD(wh_py.patched)) {
-        struct wh_wait wait;
-        bool is_known = state != WH_GIL_HELD && wh_copy_wait(&thread->wait, &wait) &&
-                        is_whole_python_stack(wait.awaited.stack);
-        thread->seen.stack = is_known ? wait.awaited.stack : wh_py_stack_of(thread);
+        thread->seen.stack =
+            (state == WH_GIL_HELD ? 0 : known_stack(thread, takes)) ?: wh_py_stack_of(thread);
         thread->seen.has_stack = true;
     }
 
@@ -107,11 +117,15 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         vote(hold, stack);
     WH_EACH_LOAN (loan, thread)
         vote(loan, stack);
+    uint64_t stands_for = wh_min(interval, wh_since(thread->start_ns, now));
+    if (!thread->seen.run_start_ns || stack != last_stack || thread->seen.state != last_state)
+        thread->seen.run_start_ns = now - stands_for;
     wh_tally(&(struct wh_tally_key){.type = WH_EVENT_sample,
+                                    .start_ns = thread->seen.run_start_ns,
                                     .thread = thread->id,
                                     .stack = stack,
                                     .state = thread->seen.state},
-             1, wh_min(interval, wh_since(thread->start_ns, now)));
+             1, stands_for);
 }
 
 void wh_sample(uint64_t now, uint64_t interval_ns)

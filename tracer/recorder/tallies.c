@@ -18,7 +18,8 @@ static void emit_tally(const struct wh_live_tally *tally)
     uint64_t time = tally->time_ns;
     switch (key->type) {
     case WH_EVENT_wait_tally:
-        WH_EMIT(wait_tally, key->thread, resource, key->op, stack, count, time);
+        WH_EMIT(wait_tally, key->thread, resource, key->op, stack, count, time, key->other,
+                wh_define_stack(key->other_stack), key->gave_up);
         break;
     case WH_EVENT_blame:
         WH_EMIT(blame, resource, key->thread, key->other, stack, key->cause, count, time);
@@ -28,7 +29,7 @@ static void emit_tally(const struct wh_live_tally *tally)
                 key->activity, define_resource(key->other), count, time);
         break;
     case WH_EVENT_sample:
-        WH_EMIT(sample, key->thread, stack, key->state, count, time);
+        WH_EMIT(sample, key->thread, stack, key->state, count, time, key->start_ns);
         break;
     case WH_EVENT_timer_wait:
         WH_EMIT(timer_wait, key->other, resource, key->op, count, time);

@@ -171,6 +171,7 @@ void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool ful
                     struct wh_still_event *still)
 {
     define(thread, phase);
+    thread->seen.run_start_ns = 0;
     if (phase != WH_PHASE_INHERITED) {
         /* First, so that whatever the thread does while it is read shows in the next reading. */
         uint64_t cpu_ns = phase == WH_PHASE_LIVE ? wh_clock_read(thread->cpu_clock) : 0;

@@ -1,5 +1,6 @@
 #include "tracer/state/batch.h"
 
+#include "probes/buckets.h"
 #include "tracer/base/clock.h"
 #include "tracer/base/map.h"
 #include "tracer/state/notice.h"
@@ -7,7 +8,8 @@
 #include <string.h>
 
 enum {
-    MOST_WITH_WAITERS = WH_MOST_TALLIES / 2,
+    MOST_WITH_DETAIL = WH_MOST_TALLIES / 2,
+    EXAMPLES_A_RANK = 16,
     NEARLY_FULL = WH_MOST_TALLIES * 5 / 8,
     MOST_WITH_STACKS = WH_MOST_TALLIES * 13 / 16,
 };
@@ -15,20 +17,6 @@ static const uint64_t LONG_CHARGE_NS = 10 * WH_MILLISECOND;
 
 static struct wh_batch *current;
 static struct wh_batch *spare;
-/* Apart from the batch's counts, which every thread writes, because every wait reads it. */
-static _Alignas(64) uint64_t shortest_wanted_ns;
-
-static uint64_t shortest_wanted_after(uint32_t examples)
-{
-    if (examples < 128)
-        return 50 * WH_MICROSECOND;
-    if (examples < 512)
-        return WH_MILLISECOND;
-    if (examples < 1024)
-        return 10 * WH_MILLISECOND;
-    return examples < WH_MOST_EXAMPLES ? 50 * WH_MILLISECOND : UINT64_MAX;
-}
-
 bool wh_batches_start(void)
 {
     current = wh_reserve(sizeof *current);
@@ -70,22 +58,21 @@ static struct wh_live_tally *find_tally(struct wh_batch *batch, const struct wh_
     }
 }
 
-/* As the batch fills, new tallies lose their waiter and then their stack, so that sums stay whole.
- */
+/* As the batch fills, new tallies lose their detail and then their stack. Sums stay whole. */
 static struct wh_live_tally *tally_for(struct wh_batch *batch, const struct wh_tally_key *key,
                                        uint64_t time_ns)
 {
-    bool has_waiter = key->type == WH_EVENT_blame && key->other;
-    uint32_t most = !has_waiter                ? MOST_WITH_STACKS
-                    : time_ns < LONG_CHARGE_NS ? MOST_WITH_WAITERS / 2
-                                               : MOST_WITH_WAITERS;
+    bool has_detail = wh_tally_has_detail(key) && key->start_ns;
+    uint32_t most = !has_detail                ? MOST_WITH_STACKS
+                    : time_ns < LONG_CHARGE_NS ? MOST_WITH_DETAIL / 2
+                                               : MOST_WITH_DETAIL;
     struct wh_live_tally *tally = find_tally(batch, key, most);
     if (WH_LIKELY(tally))
         return tally;
     wh_notice(WH_LIMIT_THINNED);
     struct wh_tally_key blurred = *key;
-    if (has_waiter) {
-        blurred.other = 0;
+    if (has_detail) {
+        blurred.start_ns = 0;
         tally = find_tally(batch, &blurred, MOST_WITH_STACKS);
     }
     blurred.stack = 0;
@@ -107,20 +94,42 @@ void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns)
     urcu_bp_read_unlock();
 }
 
-bool wh_batch_wants(uint64_t duration_ns)
+uint32_t wh_example_rank(const struct wh_event *example)
 {
-    return duration_ns >= WH_LOAD(shortest_wanted_ns) && wh_recording();
+#define RANK(event, ns)                          \
+    (wh_scaled_bucket_of(ns, 2, WH_RANKS - 64) + \
+     __builtin_ctzll(wh_mix(wh_mix(1, (event).start_ns), (event).thread) | 1ULL << 63))
+    switch (example->type) {
+    case WH_EVENT_wait:
+        return RANK(example->wait, example->wait.duration_ns);
+    case WH_EVENT_hold:
+        /* So that the hold behind a wait that is kept is likely to be kept too. */
+        return RANK(example->hold, wh_max(example->hold.duration_ns, example->hold.caused_ns));
+    case WH_EVENT_stretch:
+        return RANK(example->stretch, example->stretch.duration_ns);
+    case WH_EVENT_gc:
+        return RANK(example->gc, example->gc.duration_ns);
+    default:
+        return RANK(example->timed, example->timed.duration_ns);
+    }
 }
 
 void wh_batch_add_example(const struct wh_event *example)
 {
+    if (!wh_recording())
+        return;
     urcu_bp_read_lock();
     struct wh_batch *batch = WH_LOAD(current);
-    uint32_t position = WH_ADD(batch->example_count, 1);
-    if (position < WH_MOST_EXAMPLES)
+    bool is_wanted = wh_example_rank(example) >= WH_LOAD(batch->least_rank);
+    uint32_t position = is_wanted ? WH_ADD(batch->example_count, 1) : WH_MOST_EXAMPLES;
+    if (position < WH_MOST_EXAMPLES) {
         batch->examples[position] = *example;
-    if (shortest_wanted_after(position + 1) != WH_LOAD(shortest_wanted_ns))
-        WH_STORE(shortest_wanted_ns, shortest_wanted_after(position + 1));
+        /* Each step halves what a flood of like examples adds, so that the room lasts. */
+        if (position >= WH_MOST_EXAMPLES / 2 && position % EXAMPLES_A_RANK == 0)
+            WH_ADD(batch->least_rank, 1);
+    } else if (example->type != WH_EVENT_wait) {
+        WH_ADD(batch->others_dropped, 1);
+    }
     urcu_bp_read_unlock();
 }
 
@@ -141,12 +150,12 @@ bool wh_batch_is_filling(void)
     return WH_LOAD(current->tally_count) > NEARLY_FULL;
 }
 
-struct wh_batch *wh_batch_swap(void)
+struct wh_batch *wh_batch_swap(uint32_t least_rank)
 {
     if (spare->tally_count)
         memset(spare->tally_index, 0, sizeof spare->tally_index);
-    spare->tally_count = spare->example_count = spare->order_count = 0;
+    spare->tally_count = spare->example_count = spare->order_count = spare->others_dropped = 0;
+    spare->least_rank = least_rank;
     spare = WH_SWAP(current, spare);
-    WH_STORE(shortest_wanted_ns, shortest_wanted_after(0));
     return spare;
 }

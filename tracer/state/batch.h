@@ -6,7 +6,8 @@
 
 enum {
     WH_MOST_TALLIES = 32768,
-    WH_MOST_EXAMPLES = 2048,
+    WH_MOST_EXAMPLES = 4096,
+    WH_RANKS = 256,
     WH_MOST_ORDERS = 512,
     WH_LONGEST_ORDER = 8,
 };
@@ -15,14 +16,32 @@ enum {
 struct wh_tally_key {
     uint8_t type; /* enum wh_event_type */
     uint8_t op;
-    uint8_t cause;
+    union {
+        uint8_t cause;
+        bool gave_up;
+    };
     uint8_t state;
-    uint32_t activity;
     uint32_t resource;
     uint32_t thread;
-    uint32_t other; /* the waiter, the resource waited for, the generation or the timer */
     uint32_t stack;
+    union {
+        struct {
+            uint32_t other; /* the waiter, waker, resource waited for, generation or timer */
+            union {
+                uint32_t other_stack;
+                uint32_t activity;
+            };
+        };
+        uint64_t start_ns; /* of a run of samples */
+    };
 };
+
+/* Whether it can do without its last two words, which only split up what the others name. */
+static inline bool wh_tally_has_detail(const struct wh_tally_key *key)
+{
+    return key->type == WH_EVENT_blame || key->type == WH_EVENT_wait_tally ||
+           key->type == WH_EVENT_sample;
+}
 
 struct wh_live_tally {
     struct wh_tally_key key;
@@ -48,7 +67,9 @@ struct wh_batch {
     uint32_t tally_count;
     uint32_t example_count;
     uint32_t order_count;
-    uint16_t tally_index[2 * WH_MOST_TALLIES];
+    uint32_t others_dropped;          /* examples; the tallies tell how many waits there were */
+    _Alignas(64) uint32_t least_rank; /* of the examples that are kept; it only rises */
+    _Alignas(64) uint16_t tally_index[2 * WH_MOST_TALLIES];
     struct wh_live_tally tallies[WH_MOST_TALLIES];
     struct wh_event examples[WH_MOST_EXAMPLES];
     struct wh_order orders[WH_MOST_ORDERS];
@@ -57,14 +78,20 @@ struct wh_batch {
 bool wh_batches_start(void);
 
 void wh_tally(const struct wh_tally_key *key, uint64_t count, uint64_t time_ns);
-/* Whether an example of this length is worth keeping: the fuller the batch, the longer. */
-bool wh_batch_wants(uint64_t duration_ns);
+/* For holds and timed calls. Every wait is offered. */
+#define WH_SHORTEST_EXAMPLE_NS (50 * WH_MICROSECOND)
+
 void wh_batch_add_example(const struct wh_event *example);
 void wh_batch_add_order(const struct wh_order *order);
 
 /* The rest is the recorder's. */
 
 uint64_t wh_tally_hash(const struct wh_tally_key *key);
+/*
+ * Four for each doubling of its length, and one more for each toss of a coin that it wins in a row.
+ * So a least rank keeps all long examples, and of shorter ones a share that is even in time.
+ */
+uint32_t wh_example_rank(const struct wh_event *example);
 bool wh_batch_is_filling(void);
 /* Starts an empty batch. The old one is still until the next swap, after an RCU grace period. */
-struct wh_batch *wh_batch_swap(void);
+struct wh_batch *wh_batch_swap(uint32_t least_rank);

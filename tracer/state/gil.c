@@ -142,6 +142,7 @@ static inline void begin_hold(struct wh_live_thread *self, struct wh_gil *gil,
 static inline void own(struct wh_live_thread *self, struct wh_lock *lock)
 {
     WH_STORE(lock->hold, &self->gil_hold);
+    lock->last_owner = self->id;
     WH_STORE(lock->owner, self->id);
 }
 
@@ -184,12 +185,13 @@ void wh_gil_taken(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stac
 }
 
 WH_OUT_OF_LINE static void drop_to_waiters(struct wh_live_thread *self, struct wh_lock *lock,
-                                           uint64_t now)
+                                           uint32_t stack, uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_culprit culprit = culprit_for(lock, self);
     culprit.releases = true;
     wh_blame(lock, &culprit, &self->gil_hold, now);
+    lock->last_release = (struct wh_waker){self->id, stack, now};
     WH_STORE(lock->owner, 0);
 }
 
@@ -216,7 +218,7 @@ bool wh_gil_dropped_simply(struct wh_live_thread *self, struct wh_gil *gil)
     return true;
 }
 
-void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil)
+void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack)
 {
     struct wh_lock *lock = gil->lock;
     if (WH_UNLIKELY(!self->has_gil)) {
@@ -227,7 +229,7 @@ void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil)
     }
     uint64_t now = wh_max(wh_now(), self->state_since_ns);
     if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)) && wh_recording())
-        drop_to_waiters(self, lock, now);
+        drop_to_waiters(self, lock, stack, now);
 
     struct wh_hold *hold = &self->gil_hold;
     if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))

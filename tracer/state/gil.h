@@ -51,9 +51,9 @@ void wh_gil_destroyed(struct wh_live_thread *self, struct wh_gil *gil);
 
 /* These run inside the GIL's own mutex. */
 void wh_gil_wanted(struct wh_live_thread *self, struct wh_gil *gil);
-/* `stack` is the thread's, if it had to wait. */
+/* `stack` is the thread's, if it had to wait or others are waiting. */
 void wh_gil_taken(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack);
-void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil);
+void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack);
 /* The same where nobody waits and nothing was long. Otherwise no change, and they return false. */
 bool wh_gil_taken_simply(struct wh_live_thread *self, struct wh_gil *gil);
 bool wh_gil_dropped_simply(struct wh_live_thread *self, struct wh_gil *gil);

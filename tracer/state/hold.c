@@ -48,6 +48,7 @@ static inline void own(const struct wh_live_thread *self, struct wh_lock *lock,
     lock->hold = hold;
     lock->depth = 1;
     lock->owner_stack = stack;
+    lock->last_owner = self->id;
     WH_STORE(lock->owner, self->id);
 }
 
@@ -106,7 +107,7 @@ WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_thread *self, const struct
 {
     uint64_t start = wh_max(hold->start_ns, WH_LOAD(wh_clock.recording_since_ns));
     uint64_t duration = wh_since(start, now);
-    if ((duration < WH_MILLISECOND && !hold->caused_ns) || !wh_batch_wants(duration))
+    if (duration < (hold->caused_ns ? WH_SHORTEST_EXAMPLE_NS : WH_MILLISECOND))
         return;
     wh_batch_add_example(&(struct wh_event){
         .type = WH_EVENT_hold,
@@ -129,7 +130,7 @@ static void disown(struct wh_lock *lock)
 }
 
 WH_OUT_OF_LINE static void release_to_waiters(struct wh_live_thread *self, struct wh_hold *hold,
-                                              uint64_t now)
+                                              uint32_t stack, uint64_t now)
 {
     WH_GUARD(hold->lock);
     struct wh_culprit culprit = {.thread = self->id, .stack = hold->stack, .releases = true};
@@ -138,6 +139,7 @@ WH_OUT_OF_LINE static void release_to_waiters(struct wh_live_thread *self, struc
         culprit.held_since_ns = hold->start_ns;
     }
     wh_blame(hold->lock, &culprit, hold, now);
+    hold->lock->last_release = (struct wh_waker){self->id, stack, now};
     if (hold->lock->hold == hold)
         disown(hold->lock);
 }
@@ -189,7 +191,7 @@ bool wh_hold_end_simply(struct wh_live_thread *self, struct wh_hold *hold, uint6
     return true;
 }
 
-void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold)
+void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold, uint32_t stack)
 {
     struct wh_lock *lock = hold->lock;
     if (self->latest_hold == hold)
@@ -197,7 +199,7 @@ void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold)
     uint64_t now = wh_max(hold->coarse ? wh_coarse_now() : wh_now(), hold->start_ns);
     if (WH_LIKELY(lock->instance == hold->instance)) {
         if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
-            release_to_waiters(self, hold, hold->coarse ? wh_now() : now);
+            release_to_waiters(self, hold, stack, hold->coarse ? wh_now() : now);
         else if (lock->hold == hold)
             disown(lock);
         if (hold->shared)
@@ -232,6 +234,7 @@ WH_COLD void wh_hold_break(struct wh_live_thread *self, struct wh_lock *lock, ui
         .thread = lock->owner, .stack = lock->owner_stack, .releases = true};
     if (culprit.thread)
         wh_blame(lock, &culprit, hold, now);
+    lock->last_release = (struct wh_waker){.thread = self ? self->id : 0, .at_ns = now};
     disown(lock);
     if (!hold)
         return;

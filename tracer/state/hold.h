@@ -14,8 +14,8 @@ struct wh_acquisition {
 /* Records a first acquisition, under WH_INSIDE. Counting it is the caller's job. */
 void wh_hold_begin(struct wh_live_thread *self, struct wh_lock *lock, struct wh_live_usage *usage,
                    struct wh_acquisition how, uint64_t now);
-/* Ends one of this thread's holds. Call it before the real release. */
-void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold);
+/* Ends one of this thread's holds, before the real release. `stack` is for any waiters, or 0. */
+void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold, uint32_t stack);
 
 /* Whether nothing is left over from other holds, and there is room for one more. */
 static inline bool wh_hold_can_begin_simply(const struct wh_live_thread *self,

@@ -83,9 +83,10 @@ struct wh_awaited {
     uint8_t state;
     bool blames; /* the lock's holders are charged with this wait */
     bool timed;
+    bool crosses_processes; /* so who ends it is unknown */
 };
 
-/* Who ended a sleep, where and when. */
+/* Who ended a wait, where and when. */
 struct wh_waker {
     uint32_t thread; /* 0 if unknown */
     uint32_t stack;
@@ -134,6 +135,7 @@ struct wh_lock {
     uint32_t instance;
     uint32_t owner;
     uint32_t owner_stack;
+    uint32_t last_owner;
     uint32_t depth; /* of re-entry */
     /* Under a GIL: the threads in a Python lock's acquire(), and an inner lock's owner too. */
     uint32_t callers;
@@ -148,6 +150,7 @@ struct wh_lock {
     uint32_t waiter_count;
     bool is_closed; /* to new waiters, since the record is about to be used again */
     struct wh_wait *waiters;
+    struct wh_waker last_release; /* that had waiters */
     uint32_t unlisted_count;
     uint32_t executor;    /* of a future */
     uint64_t unlisted_ns; /* waited by those unlisted and not yet charged, up to... */
@@ -208,15 +211,15 @@ struct wh_live_thread {
     bool collecting;
     uint32_t holding;            /* a bit for each slot of `holds` in use */
     uint32_t native_stacks;      /* taken since the last keyframe */
-    uint32_t waker_stacks;       /* likewise */
     struct wh_hold *latest_hold; /* native, and the likeliest to end next; only a hint */
     uint64_t state_since_ns;
     wh_stopwatch times[WH_OUTSIDE + 1];
     wh_stopwatch lock_held;
     const void *python_state;
-    const void *python_object;                  /* its threading.Thread, only ever compared */
-    const void *in_file;                        /* the buffered file whose method is running */
-    const void *fresh_lock;                     /* a throw-away lock, not yet taken */
+    const void *own_state;     /* the python_state that lasts while it runs Python, if known */
+    const void *python_object; /* its threading.Thread, only ever compared */
+    const void *in_file;       /* the buffered file whose method is running */
+    const void *fresh_lock;    /* a throw-away lock, not yet taken */
     struct wh_live_resource *unnamed_file_lock; /* waited for in the present method */
 
     uint64_t gil_takes;
@@ -288,6 +291,7 @@ struct wh_live_thread {
         struct wh_cpu_mark sampled;
         uint64_t gil_takes;
         uint32_t stack;
+        uint64_t run_start_ns; /* of the samples in a row with that stack and state; 0 for none */
         uint32_t idle_ticks;
         uint64_t state_since_ns;
         uint32_t stretch_stack; /* the commonest in the stretch that began at... */

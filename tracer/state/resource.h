@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probes/buckets.h"
-#include "probes/events.h"
+#include "probes/traits.h"
 #include "tracer/state/aging.h"
 
 enum {

@@ -36,7 +36,7 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
     WH_EACH_HOLD (hold, survivor) {
         if (hold->address && !hold->released_ns) {
             wh_waits_detach(hold->lock);
-            wh_hold_end(survivor, hold);
+            wh_hold_end(survivor, hold, 0);
         }
     }
 

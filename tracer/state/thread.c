@@ -57,7 +57,7 @@ WH_COLD static void end_long_stretch(struct wh_live_thread *self, enum wh_state 
     }
 
     uint64_t duration = now - since;
-    if (duration < WH_MILLISECOND || !wh_batch_wants(duration))
+    if (duration < WH_MILLISECOND)
         return;
     bool idle =
         2 * (after.nogil_cpu_ns - before.nogil_cpu_ns) < after.outside_ns - before.outside_ns;
@@ -220,4 +220,14 @@ struct wh_live_thread *wh_thread_by_handle(pthread_t handle)
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && pthread_equal(thread->handle, handle))
             return thread;
     return NULL;
+}
+
+struct wh_waker wh_thread_ending(pthread_t handle, uint64_t since_ns)
+{
+    struct wh_waker first = {0}; /* since a handle is used again */
+    WH_EACH_THREAD (thread)
+        if (WH_LOAD(thread->phase) == WH_PHASE_ENDED && pthread_equal(thread->handle, handle) &&
+            thread->end_ns >= since_ns && (!first.thread || thread->end_ns < first.at_ns))
+            first = (struct wh_waker){.thread = thread->id, .at_ns = thread->end_ns};
+    return first;
 }

@@ -57,6 +57,8 @@ static inline bool wh_enter(void)
 #define WH_INSIDE __attribute__((cleanup(wh_leave), unused)) const bool inside = wh_enter()
 
 struct wh_live_thread *wh_thread_by_handle(pthread_t handle);
+/* The end of a joined thread, if its record is still there. */
+struct wh_waker wh_thread_ending(pthread_t handle, uint64_t since_ns);
 void wh_thread_rename(struct wh_live_thread *thread, const char *name, bool from_python,
                       bool daemon);
 

@@ -100,11 +100,26 @@ WH_OUT_OF_LINE void wh_blame(struct wh_lock *lock, const struct wh_culprit *culp
         charge_unlisted(lock, *culprit, hold, now);
 }
 
+/* A release that came before this wait was among the waiters left no note. */
+static struct wh_waker last_release(const struct wh_lock *lock, const struct wh_wait *wait,
+                                    uint64_t now)
+{
+    if (lock->last_release.at_ns >= wait->start_ns)
+        return lock->last_release;
+    bool is_known = lock->last_owner != wait->thread &&
+                    !wh_kind_has(wh_resource_kind(lock->resource), WH_HAS_READERS);
+    return is_known && lock->last_owner
+               ? (struct wh_waker){.thread = lock->last_owner, .at_ns = now}
+               : (struct wh_waker){0};
+}
+
 static void leave_waiters(struct wh_lock *lock, struct wh_wait *wait, uint64_t now)
 {
     WH_GUARD(lock);
     if (lock->instance != wait->instance || !lock->waiter_count)
         return;
+    if (!wait->waker.thread)
+        wait->waker = last_release(lock, wait, now);
     struct wh_culprit owner = {.thread = WH_LOAD(lock->owner), .stack = lock->owner_stack};
     if (wait->listed) {
         struct wh_wait **link = &lock->waiters;
@@ -161,19 +176,6 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_live_thread *self, struct wh_wait *w
         join_waiters(awaited->lock, wait, now);
 }
 
-/* Histograms are of a resource's main operation: not, say, of Condition.wait() on a Lock. */
-static void measure(const struct wh_awaited *awaited, uint64_t duration, uint32_t count)
-{
-    enum wh_kind kind = wh_resource_kind(awaited->resource);
-    bool is_waited_on = kind != WH_KIND_LOCK && kind != WH_KIND_RLOCK &&
-                        kind != WH_KIND_PROCESS_LOCK && kind != WH_KIND_QUEUE;
-    if (awaited->op == WH_OP_PUT)
-        wh_resource_measure(awaited->resource, WH_MEASURE_PUT_WAIT, duration, count);
-    else if (awaited->op == WH_OP_JOIN ? kind == WH_KIND_THREAD
-                                       : awaited->op != WH_OP_WAIT || is_waited_on)
-        wh_resource_measure(awaited->resource, WH_MEASURE_WAIT, duration, count);
-}
-
 /* One that is only paused gives its time too, since its thread may never come back to it. */
 static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, bool ended,
                    bool gave_up)
@@ -182,35 +184,39 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
     uint64_t recording_since = WH_LOAD(wh_clock.recording_since_ns);
     uint64_t length = wait->earlier_ns + wh_since(wait->resumed_ns, now);
     uint64_t doubt = wh_min(wh_since(start, recording_since), WH_DORMANT_TICK_NS);
-    measure(awaited, wh_since(doubt, length), ended);
+    enum wh_measure measure;
+    if (wh_measure_of(wh_resource_kind(awaited->resource), awaited->op, &measure))
+        wh_resource_measure(awaited->resource, measure, wh_since(doubt, length), ended);
     struct wh_tally_key key = {
         .type = WH_EVENT_wait_tally,
         .thread = wait->thread,
         .resource = wh_resource_id(awaited->resource),
         .op = awaited->op,
+        .gave_up = gave_up && ended,
         .stack = awaited->stack,
+        .other = wait->waker.thread,
+        .other_stack = wait->waker.stack,
     };
     wh_tally(&key, ended, wh_since(wh_max(wait->resumed_ns, recording_since), now));
     if (!ended)
         return;
     uint64_t duration = wh_min(length, wh_since(recording_since, now));
     wh_timers_tally(wait, &key, duration);
-    if (wh_batch_wants(duration))
-        wh_batch_add_example(&(struct wh_event){
-            .type = WH_EVENT_wait,
-            .wait = {.thread = wait->thread,
-                     .resource = wh_resource_id(awaited->resource),
-                     .instance = wait->instance,
-                     .op = awaited->op,
-                     .state = awaited->state,
-                     .start_ns = now - duration,
-                     .duration_ns = duration,
-                     .stack = awaited->stack,
-                     .gave_up = gave_up,
-                     .waker = wait->waker.thread,
-                     .waker_stack = wait->waker.stack,
-                     .woken_ns = wait->waker.at_ns},
-        });
+    wh_batch_add_example(&(struct wh_event){
+        .type = WH_EVENT_wait,
+        .wait = {.thread = wait->thread,
+                 .resource = wh_resource_id(awaited->resource),
+                 .instance = wait->instance,
+                 .op = awaited->op,
+                 .state = awaited->state,
+                 .start_ns = now - duration,
+                 .duration_ns = duration,
+                 .stack = awaited->stack,
+                 .gave_up = gave_up,
+                 .waker = wait->waker.thread,
+                 .waker_stack = wait->waker.stack,
+                 .woken_ns = wait->waker.at_ns},
+    });
 }
 
 WH_OUT_OF_LINE void wh_wait_end(struct wh_live_thread *self, struct wh_wait *wait, uint64_t now,
@@ -221,6 +227,10 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_live_thread *self, struct wh_wait *wai
         return;
     if (wait->awaited.blames && wait->awaited.lock)
         leave_waiters(wait->awaited.lock, wait, now);
+    if (gave_up || wait->awaited.crosses_processes)
+        wait->waker = (struct wh_waker){0};
+    else if (wait->awaited.joined && !wait->waker.thread)
+        wait->waker = wh_thread_ending(wait->awaited.joined, start);
     /* No earlier than its last charge, so that blame never exceeds the wait. */
     now = wh_max(now, wait->blamed_until_ns);
     WH_WITHDRAW(wait->start_ns);

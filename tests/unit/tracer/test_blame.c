@@ -68,9 +68,9 @@ void wh_resource_measure(UNUSED struct wh_live_resource *resource, UNUSED enum w
     world.measured = ns;
 }
 
-bool wh_batch_wants(UNUSED uint64_t duration_ns)
+struct wh_waker wh_thread_ending(UNUSED pthread_t handle, UNUSED uint64_t since_ns)
 {
-    return false;
+    return (struct wh_waker){0};
 }
 
 static int reset(UNUSED void **state)

@@ -66,7 +66,7 @@ static void finish(struct wh_live_profile *profile, struct wh_live_timer *timer,
     add(&timer->durations, &taken, recursive);
     for (struct wh_watcher *watcher = timer->watchers; watcher; watcher = watcher->next)
         add(&watcher->durations, &taken, recursive);
-    if (wh_batch_wants(taken.ns))
+    if (taken.ns >= WH_SHORTEST_EXAMPLE_NS)
         wh_batch_add_example(&(struct wh_event){
             .type = WH_EVENT_timed,
             .timed = {timer->definition.timer, profile->thread->id, start->ns, taken.ns, waited},

@@ -1,0 +1,60 @@
+#include "tracer/state/waking.h"
+
+#include "tracer/base/clock.h"
+#include "tracer/base/guard.h"
+
+struct wh_wake_slot wh_wake_slots[1 << WH_WAKE_SLOT_BITS];
+
+static struct wh_wake_slot *slot_of(const void *address)
+{
+    return &wh_wake_slots[wh_slot_of(address, WH_WAKE_SLOT_BITS)];
+}
+
+void wh_forget_sleepers(void)
+{
+    for (size_t i = 0; i < WH_LENGTH(wh_wake_slots); i++)
+        if (wh_wake_slots[i].sleepers) /* or the child would copy every page */
+            wh_wake_slots[i] = (struct wh_wake_slot){0};
+}
+
+void wh_fall_asleep(const void *address)
+{
+    struct wh_wake_slot *slot = slot_of(address);
+    WH_GUARD(slot);
+    if (!slot->sleepers || slot->address != address) {
+        WH_STORE(slot->address, address);
+        slot->woken = 0;
+    }
+    WH_STORE(slot->sleepers, slot->sleepers + 1);
+}
+
+void wh_wake_up(struct wh_wait *wait, const void *address, bool was_woken)
+{
+    struct wh_wake_slot *slot = slot_of(address);
+    wait->waker = (struct wh_waker){0};
+    WH_GUARD(slot);
+    WH_STORE(slot->sleepers, slot->sleepers - (slot->sleepers > 0));
+    if (was_woken && slot->address == address && slot->woken) {
+        slot->woken--;
+        if (slot->note.at_ns >= wait->start_ns)
+            wait->waker = slot->note;
+    }
+    slot->woken = (uint32_t)wh_min(slot->woken, slot->sleepers);
+}
+
+bool wh_wants_waker(const void *address)
+{
+    return WH_LOAD(slot_of(address)->address) == address && wh_recording();
+}
+
+void wh_note_waker(const void *address, struct wh_waker note, enum wh_signal signal)
+{
+    struct wh_wake_slot *slot = slot_of(address);
+    WH_GUARD(slot);
+    /* Once every sleeper is woken, a further signal ends nobody's wait. */
+    if (slot->address != address || (slot->woken >= slot->sleepers && signal != WH_RELEASES))
+        return;
+    slot->note = note;
+    slot->woken =
+        signal == WH_WAKES_ALL ? slot->sleepers : (uint32_t)wh_min(slot->woken + 1, slot->sleepers);
+}
