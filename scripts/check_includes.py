@@ -40,7 +40,7 @@ COMMAND = [
 # The folders in which no modules include one another in a circle. A module is x.c with its x.h.
 WITHOUT_CIRCLES = [
     f"analysis/{name}/"
-    for name in ("model", "read", "profile", "picture", "output", "diff", "export")
+    for name in ("model", "read", "findings", "profile", "picture", "output", "diff", "export")
 ]
 
 

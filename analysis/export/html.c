@@ -11,7 +11,7 @@ static json_t *page_data(const struct wh_report *report)
 {
     const struct wh_recording *recording = report->recording;
     struct wh_page page = {.report = report, .detail = wh_detail_for_page(report)};
-    wh_page_open_tables(&page);
+    wh_page_open_indexes(&page);
 
     json_t *notices = json_array(), *ops = json_array();
     WH_EACH_IN (struct wh_notice, notice, recording->notices)
@@ -36,7 +36,7 @@ static json_t *page_data(const struct wh_report *report)
     WH_SET(data, "locks", wh_page_resource_table(&page, WH_CATEGORY_LOCK));
     WH_SET(data, "queues", wh_page_resource_table(&page, WH_CATEGORY_QUEUE));
     WH_SET(data, "flames", wh_page_flames(&page));
-    wh_page_close_tables(&page, data);
+    wh_page_close_indexes(&page, data);
     wh_detail_clear(&page.detail);
     return data;
 }

@@ -1,5 +1,5 @@
 /* deadlock: threads wait for one another, or for a thread that is gone, and others behind them. */
-#include "analysis/findings/deadlock.h"
+#include "analysis/findings/deadlock_story.h"
 
 #include <stdlib.h>
 
@@ -108,8 +108,7 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     wh_cut_parties(&finding->culprits);
 }
 
-/* Follows dependencies from `node` to a cycle or a thread that is gone. NULL if it finds neither.
- */
+/* Follows dependencies to a cycle or a thread that is gone. NULL if it finds neither. */
 static struct wh_node *find_root(struct wh_node *node, guint walk, guint first_walk,
                                  bool through_groups)
 {
@@ -127,6 +126,7 @@ static struct wh_node *find_root(struct wh_node *node, guint walk, guint first_w
 static void search(struct wh_inquiry *inquiry, const struct wh_moment *moment)
 {
     g_autoptr(wh_wait_graph) graph = wh_wait_graph_new(inquiry->process, moment);
+    wh_link_dependencies(graph);
     guint walk = 0;
     /* Plain cycles first: a pool whose worker is caught in one is its victim, not its cause. */
     for (int through_groups = 0; through_groups <= 1; through_groups++) {

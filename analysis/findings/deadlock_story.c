@@ -1,5 +1,5 @@
 /* A deadlock in words: its edges, its sentence and the way out. */
-#include "analysis/findings/deadlock.h"
+#include "analysis/findings/deadlock_story.h"
 
 enum {
     MOST_EDGES = 256,

@@ -1,5 +1,4 @@
-/* Who could end each kind of wait: the edges of the wait graph. */
-#include "analysis/findings/wait_graph.h"
+#include "analysis/findings/dependencies.h"
 
 static void link_nodes(struct wh_node *waiter, struct wh_node *dependency)
 {
@@ -185,6 +184,25 @@ static void presume_dependencies(struct wh_wait_graph *graph)
     }
 }
 
+/* All are stuck but those that can run or be woken by anyone, and those whom these can wake. */
+static void mark_stuck(struct wh_wait_graph *graph)
+{
+    g_autoptr(GPtrArray) hopeful = g_ptr_array_new();
+    WH_EACH (struct wh_node, node, graph->nodes) {
+        node->stuck = node->gone || node->dependencies->len;
+        if (!node->stuck)
+            g_ptr_array_add(hopeful, node);
+    }
+    for (guint i = 0; i < hopeful->len; i++) {
+        const struct wh_node *node = hopeful->pdata[i];
+        WH_EACH (struct wh_node, waiter, node->waiters) {
+            if (waiter->stuck)
+                g_ptr_array_add(hopeful, waiter);
+            waiter->stuck = false;
+        }
+    }
+}
+
 void wh_link_dependencies(struct wh_wait_graph *graph)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new(group_hash, same_group);
@@ -195,4 +213,5 @@ void wh_link_dependencies(struct wh_wait_graph *graph)
     }
     if (graph->standstill)
         presume_dependencies(graph);
+    mark_stuck(graph);
 }

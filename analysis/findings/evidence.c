@@ -42,11 +42,9 @@ struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArra
     g_autoptr(GHashTable) awaited = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (const struct wh_tally, sample, blame_samples) {
         double share = wh_share(sample->time_ns, all_ns);
-        if (sample->activity < G_N_ELEMENTS(conduct.share)) {
-            conduct.share[sample->activity] += share;
-            if (conduct.share[sample->activity] > conduct.share[conduct.mostly])
-                conduct.mostly = sample->activity;
-        }
+        conduct.share[sample->activity] += share;
+        if (conduct.share[sample->activity] > conduct.share[conduct.mostly])
+            conduct.mostly = sample->activity;
 
         const struct wh_resource *upstream = sample->state == WH_GIL_WAIT ? gil : sample->waits_for;
         if (!upstream || upstream == sample->resource)
@@ -81,12 +79,10 @@ GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op
 {
     GPtrArray *found = g_ptr_array_new();
     const GPtrArray *moments = resource->process->moments;
-    const struct wh_moment *last = moments->len ? moments->pdata[moments->len - 1] : NULL;
-    for (guint i = 0; last && i < last->waits->len; i++) {
-        struct wh_open *wait = &g_array_index(last->waits, struct wh_open, i);
+    const struct wh_moment *last = moments->pdata[moments->len - 1];
+    WH_EACH_IN (struct wh_open, wait, last->waits)
         if (wait->resource == resource && wait->op == op)
             g_ptr_array_add(found, wait);
-    }
     return found;
 }
 

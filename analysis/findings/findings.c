@@ -1,4 +1,6 @@
-/* The table of rules, and the ranking of what they find. */
+/* The list of rules, and the ranking of what they find. */
+#include "analysis/findings/findings.h"
+
 #include "analysis/findings/rule.h"
 
 /* In the order they run: a rule leaves out what those above it have explained. */
@@ -17,38 +19,6 @@
 EACH_RULE(DECLARE)
 #define ADDRESS(name) &wh_##name##_rule,
 static const struct wh_rule *const rules[] = {EACH_RULE(ADDRESS)};
-
-static void clear_edge(void *element)
-{
-    struct wh_edge *edge = element;
-    g_free(edge->hold_words);
-    g_free(edge->want_words);
-}
-
-static void free_finding(void *element)
-{
-    struct wh_finding *finding = element;
-    g_free(finding->summary);
-    g_free(finding->advice);
-    g_array_unref(finding->culprits.list);
-    g_array_unref(finding->victims.list);
-    g_array_unref(finding->edges);
-    g_free(finding);
-}
-
-struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry, const struct wh_resource *resource)
-{
-    struct wh_finding *finding = g_new0(struct wh_finding, 1);
-    finding->kind = inquiry->kind;
-    finding->process = inquiry->process;
-    finding->resource = resource;
-    finding->culprits.list = g_array_new(false, false, sizeof(struct wh_party));
-    finding->victims.list = g_array_new(false, false, sizeof(struct wh_party));
-    finding->edges = g_array_new(false, false, sizeof(struct wh_edge));
-    g_array_set_clear_func(finding->edges, clear_edge);
-    g_ptr_array_add(inquiry->findings, finding);
-    return finding;
-}
 
 bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
 {
@@ -74,7 +44,7 @@ static GPtrArray *examine(const struct wh_process *process)
     g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
     struct wh_inquiry inquiry = {
         .process = process,
-        .findings = g_ptr_array_new_with_free_func(free_finding),
+        .findings = g_ptr_array_new_with_free_func(wh_finding_free),
         .explained = explained,
     };
     for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
@@ -114,7 +84,7 @@ static int worst_first(gconstpointer left, gconstpointer right)
 
 GPtrArray *wh_find(const struct wh_recording *recording)
 {
-    GPtrArray *findings = g_ptr_array_new_with_free_func(free_finding);
+    GPtrArray *findings = g_ptr_array_new_with_free_func(wh_finding_free);
     for (guint i = 0; i < recording->processes->len; i++)
         g_ptr_array_extend_and_steal(findings, examine(recording->processes->pdata[i]));
     g_ptr_array_sort(findings, worst_first);

@@ -1,68 +1,13 @@
-/* Findings: what held threads up, who did it, and what to do about it. */
+/* Runs the rules. */
 #pragma once
 
-#include "analysis/model/each.h"
-#include "analysis/model/model.h"
+#include "analysis/findings/phrases.h"
 
-struct wh_party {
-    const struct wh_thread *thread;
-    uint64_t time_ns; /* the wait that a culprit caused, or that a victim suffered */
-    /* Where a victim waited. Where a culprit was running, or else where it acquired. */
-    const struct wh_stack *stack;
-    const struct wh_stack *acquired_stack; /* culprits only */
-};
-
-struct wh_parties {
-    GArray *list;        /* struct wh_party, worst first */
-    uint32_t omitted;    /* how many more there are than are listed */
-    uint64_t omitted_ns; /* and their time */
-};
-
-/* The worst single time that it happened. `duration_ns` is 0 if none was recorded. */
-struct wh_incident {
-    uint64_t start_ns, duration_ns;
-    bool unfinished; /* it was still going on when the process's recording ended */
-    const struct wh_thread *holder, *waiter;
-    const struct wh_stack *holder_stack, *waiter_stack;
-};
-
-/* A link of a deadlock or of a lock order: a thread has one thing and wants another. */
-struct wh_edge {
-    const struct wh_thread *thread;
-    const struct wh_resource *holds; /* NULL if others wait for the thread itself */
-    const struct wh_stack *hold_stack;
-    const struct wh_resource *wants; /* NULL if the thread is gone */
-    const struct wh_stack *want_stack;
-    const struct wh_stack *last_stack; /* where a thread that is gone was last seen */
-    const struct wh_thread *from;      /* who has what it wants, if that is one thread */
-    char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */
-};
-
-struct wh_finding {
-    const char *kind;
-    const struct wh_process *process;
-    const struct wh_resource *resource; /* NULL if it is not about a single one */
-    uint64_t cost_ns;
-    char *summary, *advice;
-    struct wh_parties culprits, victims;
-    enum wh_activity activity;             /* what the culprits mostly did meanwhile */
-    const struct wh_stack *activity_stack; /* and where; NULL without samples */
-    struct wh_incident worst;
-    GArray *edges;       /* struct wh_edge */
-    uint64_t stopped_ns; /* the part of the cost for which the whole process was stopped */
-    uint64_t oldest_ns;  /* the age of its oldest wait, if that began before the recording */
-
-    /* For ranking. */
-    double harm_ns; /* the cost, less what has another cause, plus what follows from it */
-    const struct wh_resource *upstream; /* what the culprits most waited for themselves */
-    double upstream_share;
-};
-
-/* Runs every rule. Returns struct wh_finding, worst first, in an array that frees them. */
+/* Returns struct wh_finding, worst first, in an array that frees them. */
 GPtrArray *wh_find(const struct wh_recording *recording);
 
 /* True for a kind of finding that is a hang, or the risk of one. */
 bool wh_is_bad_at_any_cost(const char *kind);
 
-/* A new string, such as "a, b and 3 more". */
-char *wh_name_parties(const struct wh_parties *parties);
+/* Whether any rule can tell if these waits held anyone up. */
+bool wh_is_judged(const struct wh_resource *resource, enum wh_op op);

@@ -115,12 +115,11 @@ static void extend(struct ring_search *search, guint length)
 
 static GArray *list_links(const struct wh_process *process)
 {
-    GArray *links = g_array_new(false, false, sizeof(struct link));
+    GArray *links = WH_ARRAY_OF(struct link);
     WH_EACH (const struct wh_lock_order, order, process->lock_orders) {
-        for (uint32_t j = 0; order->thread && j + 1 < order->length; j++) {
+        for (uint32_t j = 0; j + 1 < order->length; j++) {
             struct link link = {order, &order->steps[j], &order->steps[order->length - 1]};
-            if (link.held->resource && link.taken->resource && !same_lock(link.held, link.taken) &&
-                !wh_is_signal(link.held->resource))
+            if (!same_lock(link.held, link.taken) && !wh_is_signal(link.held->resource))
                 g_array_append_val(links, link);
         }
     }

@@ -5,7 +5,7 @@
 
 /*
  * Adds a finding, all but its words, if these blames of the GIL or of a stop-the-world did harm.
- * They share one cause. With `line`, a frame, only holds at that line count as its instances.
+ * They share one cause. With `line`, a frame, only holds at that line count as its incidents.
  */
 struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_resource *gil,
                                  const GPtrArray *blames, const struct wh_stack *line);

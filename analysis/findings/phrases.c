@@ -1,5 +1,7 @@
-/* The parts that the findings' sentences share. */
-#include "analysis/findings/rule.h"
+#include "analysis/findings/phrases.h"
+
+#include "analysis/findings/parties.h"
+#include "analysis/model/words.h"
 
 #include <stdlib.h>
 #include <string.h>

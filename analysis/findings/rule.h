@@ -1,8 +1,8 @@
 /* What the rules share. A rule is a file that defines wh_NAME_rule, and a row in findings.c. */
 #pragma once
 
-#include "analysis/findings/findings.h"
 #include "analysis/findings/parties.h"
+#include "analysis/findings/phrases.h"
 #include "analysis/model/words.h"
 
 #define WH_MS UINT64_C(1000000)
@@ -32,13 +32,16 @@ struct wh_rule {
     bool (*judges)(const struct wh_resource *resource, enum wh_op op);
 };
 
-bool wh_is_judged(const struct wh_resource *resource, enum wh_op op);
-
 /* Passes harm on from each finding to its cause, and merges those that are only its echo. */
 void wh_follow_chains(struct wh_inquiry *inquiry);
 
 /* Adds an empty finding of the running rule's kind. */
-struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry, const struct wh_resource *resource);
+static inline struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry,
+                                                const struct wh_resource *resource)
+{
+    g_ptr_array_add(inquiry->findings, wh_finding_new(inquiry->kind, inquiry->process, resource));
+    return inquiry->findings->pdata[inquiry->findings->len - 1];
+}
 
 /* Thresholds (harm.c) */
 
@@ -108,16 +111,3 @@ bool wh_awaits_inner_lock(const struct wh_resource *resource, const struct wh_st
 bool wh_mostly_awaits_inner_lock(const struct wh_resource *resource, enum wh_op op);
 /* If the thread waits for that lock from within an earlier call on such an object: that call. */
 const struct wh_stack *wh_reentered_call(const struct wh_open *wait);
-
-/* Words (phrases.c): each returns a new string. */
-
-/* "cache_lock", "the GIL", "the import lock of json" */
-char *wh_name_resource(const struct wh_resource *resource);
-/* " at app.py:12" for the worst party, or "" */
-char *wh_at_place(const struct wh_parties *parties);
-/* " while sleeping at app.py:12", or as much of that as is known of the culprits */
-char *wh_while_doing(const struct wh_finding *finding);
-/* "a and b waited 1.20 s in all" */
-char *wh_victims_waited(const struct wh_finding *finding);
-/* Appends to a sentence or an advice. */
-void wh_append(char **text, const char *format, ...) G_GNUC_PRINTF(2, 3);

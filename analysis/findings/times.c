@@ -3,7 +3,7 @@
 struct wh_times *wh_times_new(void)
 {
     struct wh_times *times = g_new0(struct wh_times, 1);
-    times->parties = g_array_new(false, false, sizeof(struct wh_party));
+    times->parties = WH_ARRAY_OF(struct wh_party);
     times->positions = g_hash_table_new(NULL, NULL);
     return times;
 }

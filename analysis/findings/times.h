@@ -1,7 +1,7 @@
 /* Time, added up by thread. */
 #pragma once
 
-#include "analysis/findings/findings.h"
+#include "analysis/findings/finding.h"
 
 struct wh_times {
     GArray *parties; /* struct wh_party, without stacks */

@@ -61,7 +61,7 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
     if (!site) {
         site = g_new0(struct site, 1);
         site->place.words = g_steal_pointer(&words);
-        site->place.threads.list = g_array_new(false, false, sizeof(struct wh_party));
+        site->place.threads.list = WH_ARRAY_OF(struct wh_party);
         site->threads = wh_times_new();
         g_hash_table_insert(survey->sites, g_steal_pointer(&key), site);
         g_ptr_array_add(survey->places, site);

@@ -12,8 +12,7 @@ struct wh_node *wh_node_add(struct wh_wait_graph *graph)
 static void free_node(void *element)
 {
     struct wh_node *node = element;
-    g_ptr_array_unref(node->dependencies);
-    g_ptr_array_unref(node->waiters);
+    WH_UNREF(g_ptr_array, node->dependencies, node->waiters);
     g_free(node);
 }
 
@@ -33,26 +32,6 @@ struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *
         g_hash_table_insert(graph->by_thread, (void *)thread, node);
     }
     return node;
-}
-
-/* All are stuck but those that can run or be woken by anyone, and those whom these can wake. */
-static void mark_stuck(struct wh_wait_graph *graph)
-{
-    g_autoptr(GPtrArray) hopeful = g_ptr_array_new();
-    for (guint i = 0; i < graph->nodes->len; i++) {
-        struct wh_node *node = graph->nodes->pdata[i];
-        node->stuck = node->gone || node->dependencies->len;
-        if (!node->stuck)
-            g_ptr_array_add(hopeful, node);
-    }
-    for (guint i = 0; i < hopeful->len; i++) {
-        const struct wh_node *node = hopeful->pdata[i];
-        WH_EACH (struct wh_node, waiter, node->waiters) {
-            if (waiter->stuck)
-                g_ptr_array_add(hopeful, waiter);
-            waiter->stuck = false;
-        }
-    }
 }
 
 static void read_moment(struct wh_wait_graph *graph)
@@ -94,15 +73,12 @@ struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
     graph->holds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
     read_moment(graph);
-    wh_link_dependencies(graph);
-    mark_stuck(graph);
     return graph;
 }
 
 void wh_wait_graph_free(struct wh_wait_graph *graph)
 {
     g_ptr_array_unref(graph->nodes);
-    g_hash_table_unref(graph->by_thread);
-    g_hash_table_unref(graph->holds);
+    WH_UNREF(g_hash_table, graph->by_thread, graph->holds);
     g_free(graph);
 }

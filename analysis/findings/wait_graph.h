@@ -32,17 +32,5 @@ void wh_wait_graph_free(struct wh_wait_graph *graph);
 typedef struct wh_wait_graph wh_wait_graph;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
 
-/* A Condition's wait is recorded on its lock too, but is no wait for that lock. */
-static inline bool wh_awaits_lock(const struct wh_open *wait)
-{
-    return wait->resource->category == WH_CATEGORY_LOCK && wait->op == WH_OP_ACQUIRE;
-}
-
-/* The hold or loan by which `thread` keeps `wait` waiting, or NULL. */
-const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const struct wh_open *wait,
-                                     const struct wh_thread *thread);
-
-/* For building it. */
 struct wh_node *wh_node_add(struct wh_wait_graph *graph);
 struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *thread);
-void wh_link_dependencies(struct wh_wait_graph *graph);

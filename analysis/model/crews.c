@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* "Crew-1_12" gives "Crew-1_*": the last number counts threads, and others tell crews apart. */
+/* "worker-1_12" gives "worker-1_*": the last number counts threads, and others tell crews apart. */
 static char *pattern_of(const char *name)
 {
     size_t end = strlen(name);
@@ -67,9 +67,9 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
     }
 }
 
-static void crew_blockages(struct wh_crews *crews, const struct wh_process *process)
+static void add_blockages(struct wh_crews *crews, const struct wh_process *process)
 {
-    g_autoptr(GHashTable) rows = wh_blockage_table_new();
+    g_autoptr(GHashTable) rows = wh_blockage_set_new();
     WH_EACH (struct wh_blockage, part, process->blockages) {
         struct wh_blockage key = {
             .resource = part->resource,
@@ -103,14 +103,13 @@ struct wh_crews *wh_crews_of(const struct wh_process *process, bool unfold)
     crews->crew_of = g_hash_table_new(NULL, NULL);
     crews->blockages = g_ptr_array_new_with_free_func(g_free);
     form_crews(crews, process, unfold);
-    crew_blockages(crews, process);
+    add_blockages(crews, process);
     return crews;
 }
 
 void wh_crews_free(struct wh_crews *crews)
 {
-    g_ptr_array_unref(crews->all);
+    WH_UNREF(g_ptr_array, crews->all, crews->blockages);
     g_hash_table_unref(crews->crew_of);
-    g_ptr_array_unref(crews->blockages);
     g_free(crews);
 }

@@ -24,16 +24,16 @@
          item && item < (type *)(void *)(array)->data + (array)->len; item++)
 
 /* `type *item` is each value of a GHashTable. */
-#define WH_EACH_VALUE(type, item, table)                                                         \
-    for (GHashTableIter item##_at, *item##_once = wh_each_start(&item##_at, table); item##_once; \
-         item##_once = NULL)                                                                     \
+#define WH_EACH_VALUE(type, item, map)                                                         \
+    for (GHashTableIter item##_at, *item##_once = wh_each_start(&item##_at, map); item##_once; \
+         item##_once = NULL)                                                                   \
         for (type * item; (item = wh_each_next(&item##_at));)
 
 // NOLINTEND(bugprone-macro-parentheses)
 
-static inline GHashTableIter *wh_each_start(GHashTableIter *iterator, GHashTable *table)
+static inline GHashTableIter *wh_each_start(GHashTableIter *iterator, GHashTable *map)
 {
-    g_hash_table_iter_init(iterator, table);
+    g_hash_table_iter_init(iterator, map);
     return iterator;
 }
 

@@ -31,21 +31,21 @@ void wh_histogram_merge(struct wh_histogram *into, const struct wh_histogram *fr
     into->longest_ns = MAX(into->longest_ns, from->longest_ns);
     if (!from->buckets)
         return;
-    WH_EACH_IN (struct wh_bucket, entry, from->buckets)
-        wh_histogram_add(into, entry->bucket, entry->count);
+    WH_EACH_IN (struct wh_bucket, bin, from->buckets)
+        wh_histogram_add(into, bin->bucket, bin->count);
 }
 
 /* The duration with this rank, counted from 1: the middle of its bucket, unless it is known. */
 static uint64_t at_rank(const struct wh_histogram *histogram, uint64_t rank)
 {
     uint64_t passed = 0;
-    WH_EACH_IN (struct wh_bucket, entry, histogram->buckets) {
-        passed += entry->count;
+    WH_EACH_IN (struct wh_bucket, bin, histogram->buckets) {
+        passed += bin->count;
         if (passed < rank)
             continue;
-        if (rank == histogram->count && wh_bucket_of(histogram->longest_ns) == entry->bucket)
+        if (rank == histogram->count && wh_bucket_of(histogram->longest_ns) == bin->bucket)
             break;
-        uint32_t bucket = MIN(entry->bucket, WH_BUCKETS - 1U);
+        uint32_t bucket = MIN(bin->bucket, WH_BUCKETS - 1U);
         uint64_t middle = (wh_bucket_floor(bucket) + wh_bucket_floor(bucket + 1)) / 2;
         return MIN(middle, histogram->longest_ns);
     }

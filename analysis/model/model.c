@@ -162,7 +162,7 @@ static gboolean same_pair(const void *first, const void *second)
     return a->resource == b->resource && a->holder == b->holder && a->waiter == b->waiter;
 }
 
-GHashTable *wh_blockage_table_new(void)
+GHashTable *wh_blockage_set_new(void)
 {
     return g_hash_table_new(hash_pair, same_pair);
 }

@@ -1,7 +1,7 @@
 /*
  * A finished recording: its processes, and who waited for whom in each.
  *
- * All figures cover the recording only. Moments (`start_ns`, `end_ns`, `at_ns`) count from its
+ * All figures cover the recording only. Times (`start_ns`, `end_ns`, `at_ns`) count from its
  * start. Text is never NULL, and is as the program gave it: outputs escape it. Arrays are never
  * NULL unless they say so. An unknown thread, resource or stack is NULL.
  */
@@ -50,7 +50,7 @@ struct wh_blockage {
     double doing[WH_COUNT_OF(activity)];
 };
 
-GHashTable *wh_blockage_table_new(void);               /* a set, by resource, holder and waiter */
+GHashTable *wh_blockage_set_new(void);                 /* a set, by resource, holder and waiter */
 int wh_blockage_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
 
 struct wh_gc_total {
@@ -63,7 +63,7 @@ struct wh_process {
     uint32_t index; /* in the recording's `processes` */
     uint32_t id, pid, parent_pid;
     GPtrArray *argv; /* char */
-    const char *host, *directory, *python, *tracer;
+    const char *host, *directory, *python;
     bool free_threaded;
     uint32_t cpus, sample_hz;
     uint64_t switch_interval_ns, tracer_cpu_ns;

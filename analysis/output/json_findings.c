@@ -44,7 +44,7 @@ static json_t *edges_json(const GArray *edges)
     return list;
 }
 
-static json_t *instance_json(const struct wh_incident *worst)
+static json_t *incident_json(const struct wh_incident *worst)
 {
     if (!worst->duration_ns)
         return json_null();
@@ -72,7 +72,7 @@ static json_t *finding_json(const struct wh_finding *finding)
     WH_SET(row, "more_culprits_ns", wh_json_number(finding->culprits.omitted_ns));
     WH_SET(row, "more_victims_ns", wh_json_number(finding->victims.omitted_ns));
     WH_SET(row, "edges", edges_json(finding->edges));
-    WH_SET(row, "worst", instance_json(&finding->worst));
+    WH_SET(row, "worst", incident_json(&finding->worst));
     return row;
 }
 

@@ -67,7 +67,7 @@ static GHashTable *choose_threads(const struct wh_report *report)
     return chosen;
 }
 
-/* A finding's worst instance is where a reader looks first. */
+/* A finding's incident is where a reader looks first. */
 static GHashTable *choose_spared(const struct wh_report *report)
 {
     GHashTable *spared = g_hash_table_new(NULL, NULL);

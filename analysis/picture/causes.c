@@ -16,15 +16,15 @@ static int by_instance_and_start(const void *first, const void *second)
     return by_instance(a, b) ?: WH_COMPARE(a->start_ns, b->start_ns);
 }
 
-/* The first hold of the wait's instance whose entry in `moments` is past `moment_ns`. */
-static guint search(const GArray *holds, const struct wh_example *wait, const uint64_t *moments,
-                    uint64_t moment_ns)
+/* The first hold of the wait's instance whose value in `times_ns` is past `at_ns`. */
+static guint search(const GArray *holds, const struct wh_example *wait, const uint64_t *times_ns,
+                    uint64_t at_ns)
 {
     guint low = 0;
     for (guint high = holds->len; low < high;) {
         guint middle = (low + high) / 2;
         int order = by_instance(&g_array_index(holds, struct wh_bar, middle).example, wait);
-        if (order < 0 || (order == 0 && moments[middle] <= moment_ns))
+        if (order < 0 || (order == 0 && times_ns[middle] <= at_ns))
             low = middle + 1;
         else
             high = middle;

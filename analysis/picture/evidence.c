@@ -22,9 +22,9 @@ int wh_edge_awaited(const GArray *edges, guint index)
     return index + 1 < edges->len ? (int)index + 1 : 0;
 }
 
-/* Adds the thread's wait that shares most with the instance. A NULL resource is any. */
+/* Adds the thread's wait that shares most with the incident. A NULL resource is any. */
 static void add_wait(GArray *found, const struct wh_timeline *timeline,
-                     const struct wh_incident *instance, const struct wh_thread *thread,
+                     const struct wh_incident *incident, const struct wh_thread *thread,
                      const struct wh_resource *resource)
 {
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
@@ -33,7 +33,7 @@ static void add_wait(GArray *found, const struct wh_timeline *timeline,
         for (guint i = 0; lane->thread == thread && i < lane->waits->len; i++) {
             const struct wh_example *wait = &g_array_index(lane->waits, struct wh_bar, i).example;
             uint64_t shared_ns =
-                wh_overlap(instance->start_ns, instance->start_ns + instance->duration_ns, wait);
+                wh_overlap(incident->start_ns, incident->start_ns + incident->duration_ns, wait);
             if (shared_ns > most_ns && (!resource || wait->resource == resource)) {
                 most_ns = shared_ns;
                 best.index = i;

@@ -12,5 +12,5 @@ struct wh_lane_wait {
     guint index; /* in its lane's waits */
 };
 
-/* New struct wh_lane_wait: the waits of the finding's worst instance that the timeline has. */
+/* New struct wh_lane_wait: the waits of the finding's incident that the timeline has. */
 GArray *wh_waits_of_finding(const struct wh_timeline *timeline, const struct wh_finding *finding);

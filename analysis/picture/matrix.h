@@ -12,7 +12,7 @@ struct wh_matrix_cell {
     const struct wh_resource *chiefly; /* NULL while time_ns is 0 */
 };
 
-/* Threads are in_crews if they do not fit. If crews do not either, the last party is "(others)". */
+/* Threads are in crews if they do not fit. If crews do not either, the last party is "(others)". */
 struct wh_matrix {
     guint size;
     bool in_crews;

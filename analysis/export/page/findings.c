@@ -17,7 +17,7 @@ static json_t *sighting(struct wh_page *page, const struct wh_thread *thread,
                      wh_page_quoted_stack(page, stack));
 }
 
-/* Where the worst instance lacks a thread or a stack, the worst party stands in, and says so. */
+/* Where the incident lacks a thread or a stack, the worst party stands in, and says so. */
 static json_t *side(struct wh_page *page, const struct wh_thread *thread,
                     const struct wh_stack *stack, const struct wh_parties *parties)
 {

@@ -71,11 +71,11 @@ static json_t *mixes_json(struct wh_page *page, const GArray *mixes)
     return rows;
 }
 
-static json_t *timed_json(struct wh_page *page, const GArray *instances)
+static json_t *timed_json(struct wh_page *page, const GArray *calls)
 {
     json_t *rows = json_array();
     uint64_t previous_ns = 0;
-    WH_EACH_IN (const struct wh_timed, timed, instances) {
+    WH_EACH_IN (const struct wh_timed, timed, calls) {
         json_array_append_new(rows, WH_ROW(timed->start_ns - previous_ns, timed->duration_ns, 0,
                                            wh_page_text(page, timed->timer->name), timed->wait_ns));
         previous_ns = timed->start_ns;

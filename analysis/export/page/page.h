@@ -5,16 +5,16 @@
 #include "analysis/output/json.h"
 #include "analysis/picture/timeline.h"
 
-/* Things that rows name by their index. */
-struct wh_page_table {
-    GHashTable *indexes;
+/* Things that rows name by their place in it. */
+struct wh_page_index {
+    GHashTable *places;
     json_t *rows;
 };
 
 struct wh_page {
     const struct wh_report *report;
     struct wh_detail detail;
-    struct wh_page_table texts, threads, resources, functions, frames;
+    struct wh_page_index texts, threads, resources, functions, frames;
     bool frames_ran_out;
     json_t *merged; /* sentences on what was merged or left out */
 };
@@ -23,9 +23,9 @@ struct wh_page {
 extern const char wh_page_html[], wh_page_style[], wh_page_script[];
 
 /* references.c */
-void wh_page_open_tables(struct wh_page *page);
-/* Moves the tables into `data`. */
-void wh_page_close_tables(struct wh_page *page, json_t *data);
+void wh_page_open_indexes(struct wh_page *page);
+/* Moves them into `data`. */
+void wh_page_close_indexes(struct wh_page *page, json_t *data);
 /* An index, or -1 for NULL. */
 json_int_t wh_page_text(struct wh_page *page, const char *text);
 json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread);
@@ -50,7 +50,7 @@ G_STATIC_ASSERT(WH_STATES == 7);
 void wh_page_add_lanes(struct wh_page *page, const struct wh_timeline *timeline, json_t *row);
 json_t *wh_page_findings(struct wh_page *page);
 json_t *wh_page_unexplained(struct wh_page *page);
-/* The waits that make the worst instances of the findings in the timeline's process. */
+/* The waits that make the incidents of the findings in the timeline's process. */
 json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline);
 json_t *wh_page_processes(struct wh_page *page);
 json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category);

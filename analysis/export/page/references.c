@@ -9,50 +9,49 @@ enum {
     SOURCE_COLUMN = 3,
 };
 
-void wh_page_open_tables(struct wh_page *page)
+void wh_page_open_indexes(struct wh_page *page)
 {
-    page->texts = (struct wh_page_table){g_hash_table_new(g_str_hash, g_str_equal), json_array()};
-    struct wh_page_table *tables[] = {&page->threads, &page->resources, &page->functions,
-                                      &page->frames};
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        *tables[i] = (struct wh_page_table){g_hash_table_new(NULL, NULL), json_array()};
+    page->texts = (struct wh_page_index){g_hash_table_new(g_str_hash, g_str_equal), json_array()};
+    struct wh_page_index *all[] = {&page->threads, &page->resources, &page->functions,
+                                   &page->frames};
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        *all[i] = (struct wh_page_index){g_hash_table_new(NULL, NULL), json_array()};
     page->merged = json_array();
 }
 
-static void close_table(struct wh_page_table *table, json_t *data, const char *name)
+static void close_index(struct wh_page_index *index, json_t *data, const char *name)
 {
-    WH_SET(data, name, table->rows);
-    g_hash_table_unref(table->indexes);
+    WH_SET(data, name, index->rows);
+    g_hash_table_unref(index->places);
 }
 
-void wh_page_close_tables(struct wh_page *page, json_t *data)
+void wh_page_close_indexes(struct wh_page *page, json_t *data)
 {
     if (page->frames_ran_out)
         wh_page_say_merged(page, "Some stacks are left out, to keep within %s distinct frames.",
                            wh_count(MOST_FRAMES).text);
-    close_table(&page->texts, data, "texts");
-    close_table(&page->threads, data, "threads");
-    close_table(&page->resources, data, "resources");
-    close_table(&page->functions, data, "functions");
-    close_table(&page->frames, data, "frames");
+    close_index(&page->texts, data, "texts");
+    close_index(&page->threads, data, "threads");
+    close_index(&page->resources, data, "resources");
+    close_index(&page->functions, data, "functions");
+    close_index(&page->frames, data, "frames");
     WH_SET(data, "merged", page->merged);
 }
 
-static json_int_t find(const struct wh_page_table *table, const void *key)
+static json_int_t find(const struct wh_page_index *index, const void *key)
 {
-    return key ? (json_int_t)GPOINTER_TO_SIZE(g_hash_table_lookup(table->indexes, key)) - 1 : -1;
+    return key ? (json_int_t)GPOINTER_TO_SIZE(g_hash_table_lookup(index->places, key)) - 1 : -1;
 }
 
-static bool is_new(const struct wh_page_table *table, const void *key)
+static bool is_new(const struct wh_page_index *index, const void *key)
 {
-    return key && find(table, key) < 0;
+    return key && find(index, key) < 0;
 }
 
-static void add(struct wh_page_table *table, const void *key, json_t *row)
+static void add(struct wh_page_index *index, const void *key, json_t *row)
 {
-    json_array_append_new(table->rows, row);
-    g_hash_table_insert(table->indexes, (void *)key,
-                        GSIZE_TO_POINTER(json_array_size(table->rows)));
+    json_array_append_new(index->rows, row);
+    g_hash_table_insert(index->places, (void *)key, GSIZE_TO_POINTER(json_array_size(index->rows)));
 }
 
 json_int_t wh_page_text(struct wh_page *page, const char *text)

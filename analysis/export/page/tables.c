@@ -13,8 +13,8 @@ static json_t *bars_json(const struct wh_histogram *histogram)
 {
     uint64_t counts[WH_BUCKETS / BUCKETS_A_BAR] = {0};
     if (histogram->buckets) {
-        WH_EACH_IN (struct wh_bucket, entry, histogram->buckets)
-            counts[entry->bucket / BUCKETS_A_BAR] += entry->count;
+        WH_EACH_IN (struct wh_bucket, bin, histogram->buckets)
+            counts[bin->bucket / BUCKETS_A_BAR] += bin->count;
     }
     json_t *bars = json_array();
     for (uint32_t bar = 0; bar < G_N_ELEMENTS(counts); bar++) {

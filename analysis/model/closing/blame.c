@@ -126,7 +126,7 @@ static GHashTable *doings_by_holder(const struct wh_resource *resource)
 static void add_blockages(struct wh_resource *resource)
 {
     g_autoptr(GHashTable) holders = doings_by_holder(resource);
-    g_autoptr(GHashTable) pairs = wh_blockage_table_new();
+    g_autoptr(GHashTable) pairs = wh_blockage_set_new();
     WH_EACH (struct wh_tally, blame, resource->blames) {
         struct wh_blockage key = {resource, blame->thread, blame->waiter, 0, NULL, {0}};
         struct wh_blockage *blockage = g_hash_table_lookup(pairs, &key);

@@ -12,12 +12,12 @@ struct wh_closing {
     uint64_t inconsistent;
 };
 
-/* ids.c: what the ledger's ids and moments stand for. NULL for 0, and for what was not defined. */
+/* ids.c: what the ledger's ids and times stand for. NULL for 0, and for what was not defined. */
 struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id); /* defined or not */
 const struct wh_function *wh_function_by_id(struct wh_closing *closing, uint32_t id);
 const struct wh_stack *wh_stack_by_id(struct wh_closing *closing, uint32_t id);
-uint64_t wh_moment(const struct wh_closing *closing, uint64_t own_ns);
-GPtrArray *wh_in_order_of_ids(GHashTable *table); /* its values, which start with their id */
+uint64_t wh_since_start(const struct wh_closing *closing, uint64_t own_ns);
+GPtrArray *wh_in_order_of_ids(GHashTable *map); /* its values, which start with their id */
 
 /* tallies.c */
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */

@@ -3,11 +3,11 @@
 #include "analysis/model/ledger/examples.h"
 
 /* What began before the recording is cut to it, and so still ends when it did. */
-#define EXAMPLE(sort, event)                                                            \
-    .type = (sort), .thread = wh_thread_by_id(closing, (event).thread),                 \
-    .start_ns = wh_moment(closing, (event).start_ns),                                   \
-    .duration_ns = wh_minus(wh_moment(closing, (event).start_ns + (event).duration_ns), \
-                            wh_moment(closing, (event).start_ns))
+#define EXAMPLE(sort, event)                                                                 \
+    .type = (sort), .thread = wh_thread_by_id(closing, (event).thread),                      \
+    .start_ns = wh_since_start(closing, (event).start_ns),                                   \
+    .duration_ns = wh_minus(wh_since_start(closing, (event).start_ns + (event).duration_ns), \
+                            wh_since_start(closing, (event).start_ns))
 
 static struct wh_example example_of(struct wh_closing *closing, const struct wh_kept_example *event)
 {
@@ -122,7 +122,7 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
             .thread = wh_thread_by_id(closing, event->thread),
             .resource = wh_by_id(closing->resources, event->resource),
             .instance = event->instance,
-            .start_ns = wh_moment(closing, event->start_ns),
+            .start_ns = wh_since_start(closing, event->start_ns),
             .duration_ns = wh_minus(at_ns, event->start_ns),
             .keyframes = kept->keyframes,
             .stack = wh_stack_by_id(closing, event->stack),
@@ -164,7 +164,7 @@ void wh_close_evidence(struct wh_closing *closing)
         add_order(closing, &event->lock_order);
     WH_EACH (const struct wh_kept_moment, kept, ledger->moments) {
         struct wh_moment *moment = wh_moment_add(process);
-        moment->at_ns = wh_moment(closing, kept->at_ns);
+        moment->at_ns = wh_since_start(closing, kept->at_ns);
         add_opens(closing, moment->waits, kept->waits, kept->at_ns);
         add_opens(closing, moment->holds, kept->holds, kept->at_ns);
     }

@@ -1,4 +1,4 @@
-/* Folds the families of one creation line into one resource, and names it. */
+/* Folds the accounts of one creation line into one resource, and names it. */
 #include "analysis/model/closing/closing.h"
 #include "analysis/model/words.h"
 
@@ -116,7 +116,7 @@ static void merge_depths(struct wh_closing *closing, GArray *changes, const GArr
 {
     uint64_t before = 0;
     WH_EACH_IN (struct wh_depth, point, depths) {
-        struct wh_depth change = {wh_moment(closing, point->at_ns), point->depth - before,
+        struct wh_depth change = {wh_since_start(closing, point->at_ns), point->depth - before,
                                   point->max_depth};
         g_array_append_val(changes, change);
         before = point->depth;

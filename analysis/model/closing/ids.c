@@ -6,7 +6,7 @@ enum {
     MOST_FRAMES = 4096
 };
 
-uint64_t wh_moment(const struct wh_closing *closing, uint64_t own_ns)
+uint64_t wh_since_start(const struct wh_closing *closing, uint64_t own_ns)
 {
     int64_t at_ns = (int64_t)MIN(own_ns, (uint64_t)INT64_MAX / 2);
     return at_ns > closing->zero_ns ? (uint64_t)(at_ns - closing->zero_ns) : 0;
@@ -17,10 +17,10 @@ static int by_id(const void *a, const void *b)
     return WH_COMPARE(**(const uint32_t *const *)a, **(const uint32_t *const *)b);
 }
 
-GPtrArray *wh_in_order_of_ids(GHashTable *table)
+GPtrArray *wh_in_order_of_ids(GHashTable *map)
 {
     GPtrArray *values = g_ptr_array_new();
-    WH_EACH_VALUE (void, value, table)
+    WH_EACH_VALUE (void, value, map)
         g_ptr_array_add(values, value);
     g_ptr_array_sort(values, by_id);
     return values;
@@ -38,8 +38,8 @@ struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id)
         *thread = account->thread;
     thread->process = process;
     thread->id = id;
-    thread->start_ns = wh_moment(closing, thread->start_ns);
-    thread->end_ns = wh_moment(closing, thread->end_ns);
+    thread->start_ns = wh_since_start(closing, thread->start_ns);
+    thread->end_ns = wh_since_start(closing, thread->end_ns);
     g_autofree char *stand_in = g_strdup_printf("(thread %u)", thread->tid ?: id);
     thread->name =
         wh_intern(process->recording, thread->name && *thread->name ? thread->name : stand_in);

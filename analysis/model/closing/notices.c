@@ -117,7 +117,7 @@ void wh_close_notices(const struct wh_closing *closing)
                       (struct wh_notice){"unknown_events", process, ledger->unknown, NULL},
                       "Process %u: events that this whoheld does not know were skipped (%s). They "
                       "were recorded by version %s.",
-                      process->pid, wh_count(ledger->unknown).text, process->tracer);
+                      process->pid, wh_count(ledger->unknown).text, ledger->tracer);
     recording->partial |= process->obstacle != WH_OBSTACLE_NONE;
     if (process->obstacle)
         wh_notice_add(recording, (struct wh_notice){"quiet", process, 1, NULL},

@@ -33,7 +33,7 @@ static GArray *mixes_of(struct wh_closing *closing, const GArray *kept_mixes)
 {
     GArray *mixes = g_array_sized_new(FALSE, FALSE, sizeof(struct wh_state_mix), kept_mixes->len);
     WH_EACH_IN (const struct wh_kept_mix, kept, kept_mixes) {
-        struct wh_state_mix mix = {wh_moment(closing, kept->start_ns),
+        struct wh_state_mix mix = {wh_since_start(closing, kept->start_ns),
                                    .stack = wh_stack_by_id(closing, kept->stack)};
         memcpy(mix.time_ns, kept->time_ns, sizeof mix.time_ns);
         g_array_append_val(mixes, mix);
@@ -91,7 +91,6 @@ void wh_close_process(struct wh_closing *closing)
     process->host = wh_intern(process->recording, event->host);
     process->directory = wh_intern(process->recording, event->directory);
     process->python = wh_intern(process->recording, event->python);
-    process->tracer = wh_intern(process->recording, ledger->tracer);
     process->free_threaded = event->free_threaded;
     process->cpus = event->cpus;
     process->sample_hz = event->sample_hz;
@@ -111,7 +110,7 @@ void wh_close_process(struct wh_closing *closing)
     process->series_keyframe = ledger->series_keyframe;
     process->load = ledger->load;
     for (int i = 0; i < WH_STOPS_KEPT; i++)
-        process->load.stops[i].start_ns = wh_moment(closing, ledger->load.stops[i].start_ns);
+        process->load.stops[i].start_ns = wh_since_start(closing, ledger->load.stops[i].start_ns);
     add_arguments(process, ledger->argv);
     add_threads(closing);
     add_calls(closing);

@@ -33,7 +33,7 @@ static void add_timed(struct wh_closing *closing, GArray *all, const GArray *eve
     WH_EACH_IN (const struct wh_timed_event, event, events) {
         struct wh_timed timed = {
             wh_by_id(closing->timers, event->timer), wh_thread_by_id(closing, event->thread),
-            wh_moment(closing, event->start_ns), event->duration_ns, event->wait_ns};
+            wh_since_start(closing, event->start_ns), event->duration_ns, event->wait_ns};
         g_array_append_val(all, timed);
     }
 }

@@ -45,7 +45,7 @@ static int longest_first(const void *a, const void *b)
                ?: WH_COMPARE(second->held_ns, first->held_ns) ?: by_thread_and_op(a, b);
 }
 
-/* A thread that used several families of one folded resource has a row for each. */
+/* A thread that used several accounts of one folded resource has a row for each. */
 static void merge_rows(GPtrArray *usages)
 {
     g_ptr_array_sort(usages, by_thread_and_op);

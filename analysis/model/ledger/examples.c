@@ -69,8 +69,7 @@ void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event)
 {
     struct wh_kept_example example;
     memcpy(&example, event, sizeof example);
-    /* Each of these events starts with its thread, and a wait or a hold goes on with its resource.
-     */
+    /* Each of these events starts with its thread; a wait or a hold goes on with its resource. */
     if (!example.wait.thread)
         return;
     if (example.type == WH_EVENT_wait || example.type == WH_EVENT_hold) {

@@ -136,13 +136,13 @@ const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text);
 void wh_copy_lists(struct wh_event *event);
 void wh_free_lists(void *event);
 
-static inline void *wh_by_id(GHashTable *table, uint32_t id)
+static inline void *wh_by_id(GHashTable *map, uint32_t id)
 {
-    return id ? g_hash_table_lookup(table, GUINT_TO_POINTER(id)) : NULL;
+    return id ? g_hash_table_lookup(map, GUINT_TO_POINTER(id)) : NULL;
 }
 
-static inline void *wh_add_by_id(GHashTable *table, uint32_t id, void *value)
+static inline void *wh_add_by_id(GHashTable *map, uint32_t id, void *value)
 {
-    g_hash_table_insert(table, GUINT_TO_POINTER(id), value);
+    g_hash_table_insert(map, GUINT_TO_POINTER(id), value);
     return value;
 }

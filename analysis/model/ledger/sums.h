@@ -2,7 +2,7 @@
  * Counts and times, added up under the ids of their events.
  *
  * Most events of a busy trace end here, under keys too many for the CPU's caches. A GHashTable
- * then stalls three times on each, which took a fifth of a report's time. This table keeps a sum
+ * then stalls three times on each, which took a fifth of a report's time. This keeps a sum
  * beside its key, and adds only once it has had time to fetch them.
  */
 #pragma once

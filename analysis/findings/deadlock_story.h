@@ -1,7 +1,6 @@
-/* Between the search for deadlocks and their description. */
 #pragma once
 
-#include "analysis/findings/wait_graph.h"
+#include "analysis/findings/dependencies.h"
 
 /* Gives the finding its edges, culprits and words. `core` is the struct wh_node that cause it. */
 void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph *graph,

@@ -1,0 +1,63 @@
+/* A finding: what held threads up, who did it, and what to do about it. */
+#pragma once
+
+#include "analysis/model/each.h"
+#include "analysis/model/model.h"
+
+struct wh_party {
+    const struct wh_thread *thread;
+    uint64_t time_ns; /* the wait that a culprit caused, or that a victim suffered */
+    /* Where a victim waited. Where a culprit was running, or else where it acquired. */
+    const struct wh_stack *stack;
+    const struct wh_stack *acquired_stack; /* culprits only */
+};
+
+struct wh_parties {
+    GArray *list;        /* struct wh_party, worst first */
+    uint32_t omitted;    /* how many more there are than are listed */
+    uint64_t omitted_ns; /* and their time */
+};
+
+/* The worst single time that it happened. `duration_ns` is 0 if none was recorded. */
+struct wh_incident {
+    uint64_t start_ns, duration_ns;
+    bool unfinished; /* it was still going on when the process's recording ended */
+    const struct wh_thread *holder, *waiter;
+    const struct wh_stack *holder_stack, *waiter_stack;
+};
+
+/* A link of a deadlock or of a lock order: a thread has one thing and wants another. */
+struct wh_edge {
+    const struct wh_thread *thread;
+    const struct wh_resource *holds; /* NULL if others wait for the thread itself */
+    const struct wh_stack *hold_stack;
+    const struct wh_resource *wants; /* NULL if the thread is gone */
+    const struct wh_stack *want_stack;
+    const struct wh_stack *last_stack; /* where a thread that is gone was last seen */
+    const struct wh_thread *from;      /* who has what it wants, if that is one thread */
+    char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */
+};
+
+struct wh_finding {
+    const char *kind;
+    const struct wh_process *process;
+    const struct wh_resource *resource; /* NULL if it is not about a single one */
+    uint64_t cost_ns;
+    char *summary, *advice;
+    struct wh_parties culprits, victims;
+    enum wh_activity activity;             /* what the culprits mostly did meanwhile */
+    const struct wh_stack *activity_stack; /* and where; NULL without samples */
+    struct wh_incident worst;
+    GArray *edges;       /* struct wh_edge */
+    uint64_t stopped_ns; /* the part of the cost for which the whole process was stopped */
+    uint64_t oldest_ns;  /* the age of its oldest wait, if that began before the recording */
+
+    /* For ranking. */
+    double harm_ns; /* the cost, less what has another cause, plus what follows from it */
+    const struct wh_resource *upstream; /* what the culprits most waited for themselves */
+    double upstream_share;
+};
+
+struct wh_finding *wh_finding_new(const char *kind, const struct wh_process *process,
+                                  const struct wh_resource *resource);
+void wh_finding_free(void *finding);

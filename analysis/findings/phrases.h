@@ -1,0 +1,17 @@
+/* The parts that the findings' sentences share. Each returns a new string. */
+#pragma once
+
+#include "analysis/findings/finding.h"
+
+/* "a, b and 3 more" */
+char *wh_name_parties(const struct wh_parties *parties);
+/* "cache_lock", "the GIL", "the import lock of json" */
+char *wh_name_resource(const struct wh_resource *resource);
+/* " at app.py:12" for the worst party, or "" */
+char *wh_at_place(const struct wh_parties *parties);
+/* " while sleeping at app.py:12", or as much of that as is known of the culprits */
+char *wh_while_doing(const struct wh_finding *finding);
+/* "a and b waited 1.20 s in all" */
+char *wh_victims_waited(const struct wh_finding *finding);
+/* Appends to a sentence or an advice. */
+void wh_append(char **text, const char *format, ...) G_GNUC_PRINTF(2, 3);
