@@ -50,7 +50,7 @@ static void write_holds(struct wh_trace_writer *writer, const struct wh_timeline
         wh_trace_add_stack(writer, args, "acquired_stack", example->stack);
         uint32_t track =
             wh_trace_free_track(writer, &tracks, example->start_ns, wh_example_end(example));
-        wh_trace_slice(writer, track, "hold", example->thread->name, example->start_ns,
+        wh_trace_slice(writer, track, "hold", example->actor->name, example->start_ns,
                        wh_example_end(example), args);
         g_hash_table_insert(track_of, hold, GUINT_TO_POINTER(track));
     }

@@ -20,7 +20,7 @@ static bool is_echo(const struct wh_finding *finding, const struct wh_finding *c
 static void add_victim(struct wh_parties *victims, const struct wh_party *victim)
 {
     WH_EACH_IN (struct wh_party, known, victims->list) {
-        if (known->thread == victim->thread) {
+        if (known->actor == victim->actor) {
             if (victim->time_ns > known->time_ns)
                 known->stack = victim->stack;
             known->time_ns += victim->time_ns;

@@ -15,7 +15,7 @@ double wh_group_core_share(const struct wh_times *times)
 {
     double share = 1;
     WH_EACH_IN (const struct wh_party, party, times->parties) {
-        share -= wh_share(party->time_ns, times->total_ns) * (1 - core_share(party->thread));
+        share -= wh_share(party->time_ns, times->total_ns) * (1 - core_share(party->actor->thread));
     }
     return MAX(share, 0);
 }
@@ -24,14 +24,14 @@ double wh_holders_core_share(const struct wh_resource *lock, const struct wh_tim
 {
     g_autoptr(wh_times) held = wh_times_new();
     WH_EACH (const struct wh_usage, usage, lock->usages)
-        wh_times_add(held, usage->thread, usage->held_ns);
+        wh_times_add(held, usage->actor, usage->held_ns);
     double share = 1;
     WH_EACH_IN (const struct wh_party, holder, holders->parties) {
         /* A thread that hardly runs may wait for a core most of that time, and still not long. */
-        uint64_t held_ns = wh_times_get(held, holder->thread);
-        double at_most = held_ns ? wh_share(holder->thread->core_wait_ns, held_ns) : 1;
+        uint64_t held_ns = wh_times_get(held, holder->actor);
+        double at_most = held_ns ? wh_share(holder->actor->thread->core_wait_ns, held_ns) : 1;
         share -= wh_share(holder->time_ns, holders->total_ns) *
-                 MIN(1 - core_share(holder->thread), at_most);
+                 MIN(1 - core_share(holder->actor->thread), at_most);
     }
     return MAX(share, 0);
 }

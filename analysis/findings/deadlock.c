@@ -24,7 +24,7 @@ static bool was_interrupted(const struct wh_node *node, uint64_t at_ns)
     const GArray *waits = node->wait ? node->wait->resource->worst_waits : NULL;
     for (guint i = 0; waits && i < waits->len; i++) {
         const struct wh_example *wait = &g_array_index(waits, struct wh_example, i);
-        if (wait->gave_up && wait->thread == node->thread && wait->start_ns <= at_ns &&
+        if (wait->gave_up && wait->actor == node->actor && wait->start_ns <= at_ns &&
             wait->start_ns + wait->duration_ns > node->wait->start_ns)
             return true;
     }
@@ -44,7 +44,7 @@ static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
 static bool is_reported(const struct wh_inquiry *inquiry, const GPtrArray *core)
 {
     WH_EACH (const struct wh_node, node, core) {
-        if (node->thread && g_hash_table_contains(inquiry->explained, node->thread))
+        if (node->actor && g_hash_table_contains(inquiry->explained, node->actor))
             return true;
     }
     return false;
@@ -85,14 +85,14 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     const struct wh_open *closing = NULL; /* the wait that completed it */
     for (guint i = 0; i < all->len; i++) {
         const struct wh_node *node = all->pdata[i];
-        if (i < core->len && node->thread)
-            g_hash_table_add(inquiry->explained, (void *)node->thread);
+        if (i < core->len && node->actor)
+            g_hash_table_add(inquiry->explained, (void *)node->actor);
         if (!node->wait)
             continue;
         add_waiter(inquiry, finding, graph, node->wait);
         if (!closing || (i < core->len && node->wait->start_ns > closing->start_ns))
             closing = node->wait;
-        struct wh_party bystander = {node->thread, at_ns - node->wait->start_ns,
+        struct wh_party bystander = {node->actor, at_ns - node->wait->start_ns,
                                      .stack = node->wait->stack};
         if (i >= core->len)
             g_array_append_val(finding->victims.list, bystander);
@@ -100,7 +100,7 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     if (closing)
         finding->worst = (struct wh_incident){
             closing->start_ns, at_ns - closing->start_ns, true,          closing->holder,
-            closing->thread,   closing->holder_stack,     closing->stack};
+            closing->actor,    closing->holder_stack,     closing->stack};
     finding->harm_ns = (double)finding->cost_ns;
     finding->activity = root->gone ? WH_DOING_UNKNOWN : WH_DOING_WAIT;
     wh_describe_deadlock(finding, graph, core);
@@ -112,7 +112,7 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
 static struct wh_node *find_root(struct wh_node *node, guint walk, guint first_walk,
                                  bool through_groups)
 {
-    while (node->stuck && !node->taken && (node->thread || through_groups)) {
+    while (node->stuck && !node->taken && (node->actor || through_groups)) {
         if (node->walk == walk || node->gone)
             return node;
         if (node->walk >= first_walk)

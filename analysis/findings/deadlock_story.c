@@ -21,12 +21,12 @@ static char *want_words(const struct wh_node *node, const struct wh_resource *he
         return g_strdup_printf("waits for room in %s", name);
     if (wait->op == WH_OP_GET)
         return g_strdup_printf("waits for an item of %s", name);
-    if (wait->resource == held && wait->holder != node->thread)
+    if (wait->resource == held && wait->holder != node->actor)
         return wait->holder ? g_strdup_printf("waits for the one that %s holds", wait->holder->name)
                             : g_strdup("waits for more");
     if (wait->op == WH_OP_JOIN)
         return g_strdup_printf("waits for %s to be worked off", name);
-    return g_strdup_printf("waits for %s%s", name, wait->holder == node->thread ? " again" : "");
+    return g_strdup_printf("waits for %s%s", name, wait->holder == node->actor ? " again" : "");
 }
 
 /* The wait that this thread keeps from ending, by preference one of the cycle. */
@@ -37,29 +37,29 @@ static const struct wh_open *wait_behind(const struct wh_node *node, GHashTable 
         if (!chosen || g_hash_table_contains(core, waiter))
             chosen = waiter;
     }
-    if (chosen && !chosen->thread)
+    if (chosen && !chosen->actor)
         chosen = chosen->waiters->len ? chosen->waiters->pdata[0] : NULL;
     return chosen && !chosen->presumed ? chosen->wait : NULL;
 }
 
 /* A child knows the parent's threads only by name and id. */
-static const struct wh_thread *in_parent(const struct wh_thread *thread)
+static const struct wh_actor *in_parent(const struct wh_thread *thread)
 {
     const struct wh_process *parent = thread->process->forked_from;
     for (guint i = 0; parent && i < parent->threads->len; i++) {
         const struct wh_thread *original = parent->threads->pdata[i];
         if (thread->inherited ? original->tid == thread->tid : original->id == thread->id)
-            return original;
+            return &original->actor;
     }
-    return thread;
+    return &thread->actor;
 }
 
 static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *graph,
                      const struct wh_node *node, const struct wh_open *behind)
 {
-    struct wh_edge edge = {.thread =
-                               node->thread->inherited ? in_parent(node->thread) : node->thread};
-    const struct wh_open *hold = behind ? wh_hold_behind(graph, behind, node->thread) : NULL;
+    bool inherited = node->actor->thread->inherited;
+    struct wh_edge edge = {.actor = inherited ? in_parent(node->actor->thread) : node->actor};
+    const struct wh_open *hold = behind ? wh_hold_behind(graph, behind, node->actor) : NULL;
     const struct wh_stack *reentered = node->wait ? wh_reentered_call(node->wait) : NULL;
     if (reentered) {
         edge.holds = node->wait->resource;
@@ -70,7 +70,7 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
         edge.holds = hold ? hold->resource : behind->resource;
         edge.hold_stack = hold && hold->stack ? hold->stack : behind->holder_stack;
         g_autofree char *name = wh_name_resource(edge.holds);
-        const char *verb = node->thread->inherited              ? "held"
+        const char *verb = inherited                            ? "held"
                            : node->gone                         ? "ended with"
                            : wh_has(edge.holds, WH_HAS_WORKERS) ? "is a worker of"
                            : hold && hold->loan                 ? "has borrowed from"
@@ -80,14 +80,14 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
             edge.hold_stack = NULL; /* that is the executor's own loop */
     }
 
-    struct wh_party culprit = {edge.thread, finding->cost_ns, edge.hold_stack, edge.hold_stack};
+    struct wh_party culprit = {edge.actor, finding->cost_ns, edge.hold_stack, edge.hold_stack};
     if (node->wait) {
         edge.wants = node->wait->resource;
         edge.want_stack = culprit.stack = node->wait->stack;
-        edge.from = ((const struct wh_node *)node->dependencies->pdata[0])->thread;
+        edge.from = ((const struct wh_node *)node->dependencies->pdata[0])->actor;
         edge.want_words = want_words(node, edge.holds);
         culprit.time_ns = graph->moment->at_ns - node->wait->start_ns;
-    } else if (node->thread->inherited && hold && hold->running_stack) {
+    } else if (inherited && hold && hold->running_stack) {
         edge.last_stack = culprit.stack = hold->running_stack;
     } else if (!edge.holds) {
         edge.hold_words = g_strdup("has ended");
@@ -104,13 +104,13 @@ static void describe_fork(struct wh_finding *finding, const struct wh_edge *hold
     finding->summary = g_strdup_printf(
         "Process %u was forked at %s while %s %s, so its copy is locked with no thread to release "
         "it, and %s in the child cannot go on.",
-        child->pid, place, holder->thread->name, holder->hold_words, victims);
+        child->pid, place, holder->actor->name, holder->hold_words, victims);
     finding->advice = g_strdup(
         "Start children with the \"spawn\" or \"forkserver\" method, fork before any thread "
         "starts, or make a new lock in the child with os.register_at_fork().");
     if (child->fork_thread) {
         struct wh_party forker = {in_parent(child->fork_thread), .stack = child->fork_stack};
-        struct wh_edge edge = {forker.thread, .hold_stack = forker.stack,
+        struct wh_edge edge = {forker.actor, .hold_stack = forker.stack,
                                .hold_words = g_strdup("forked meanwhile")};
         g_array_append_val(finding->culprits.list, forker);
         g_array_append_val(finding->edges, edge);
@@ -122,13 +122,13 @@ static void describe_abandonment(struct wh_finding *finding, const struct wh_edg
     g_autofree char *victims = wh_name_parties(&finding->victims);
     if (edge->holds) {
         finding->summary = g_strdup_printf("%s %s still held, so %s cannot go on.",
-                                           edge->thread->name, edge->hold_words, victims);
+                                           edge->actor->name, edge->hold_words, victims);
         finding->advice = g_strdup("Take it in a `with` statement, so that an exception or an "
                                    "early return cannot skip the release.");
     } else {
         finding->summary = g_strdup_printf("%s has ended and no other thread takes from its queue, "
                                            "so %s cannot go on.",
-                                           edge->thread->name, victims);
+                                           edge->actor->name, victims);
         finding->advice = g_strdup("Find out why the consumer ended (an exception?), and make it "
                                    "call task_done() in a `finally` block if the queue is joined.");
     }
@@ -142,7 +142,7 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
             continue;
-        if (edge->from == edge->thread && wh_awaits_inner_lock(edge->wants, edge->want_stack))
+        if (edge->from == edge->actor && wh_awaits_inner_lock(edge->wants, edge->want_stack))
             return "A finalizer, callback or signal handler ran inside a call on this object and "
                    "called it again, but its lock is not re-entrant. From such code use "
                    "queue.SimpleQueue, which is.";
@@ -177,7 +177,7 @@ static void describe_cycle(struct wh_finding *finding, bool presumed)
     guint told = MIN(finding->edges->len, MOST_IN_SENTENCE);
     for (guint i = 0; i < told; i++) {
         const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
-        wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", edge->thread->name,
+        wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", edge->actor->name,
                   edge->hold_words ? edge->hold_words : "",
                   edge->hold_words && edge->want_words ? " and " : "",
                   edge->want_words ? edge->want_words : "");
@@ -201,9 +201,9 @@ void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph
     bool presumed = false;
     WH_EACH (const struct wh_node, node, core) {
         presumed |= node->presumed;
-        if (node->thread && finding->edges->len == MOST_EDGES)
+        if (node->actor && finding->edges->len == MOST_EDGES)
             finding->culprits.omitted++;
-        else if (node->thread)
+        else if (node->actor)
             add_edge(finding, graph, node, wait_behind(node, members));
     }
 
@@ -211,7 +211,7 @@ void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph
     const struct wh_edge *first = &g_array_index(finding->edges, struct wh_edge, 0);
     if (!root->gone)
         describe_cycle(finding, presumed);
-    else if (root->thread->inherited)
+    else if (root->actor->thread->inherited)
         describe_fork(finding, first);
     else
         describe_abandonment(finding, first);

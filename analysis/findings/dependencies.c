@@ -13,12 +13,12 @@ static const GPtrArray *holds_behind(const struct wh_wait_graph *graph, const st
 }
 
 const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const struct wh_open *wait,
-                                     const struct wh_thread *thread)
+                                     const struct wh_actor *actor)
 {
     const GPtrArray *holds = holds_behind(graph, wait);
     for (guint i = 0; holds && i < holds->len; i++) {
         const struct wh_open *hold = holds->pdata[i];
-        if (hold->thread == thread &&
+        if (hold->actor == actor &&
             (hold->resource == wait->resource || wh_has(hold->resource, WH_HAS_WORKERS)))
             return hold;
     }
@@ -32,11 +32,11 @@ static bool awaits_signal(const struct wh_wait_graph *graph, const struct wh_ope
     if (!wh_has(lock, WH_ANYONE_RELEASES))
         return false;
     const char *taken_by = wh_stack_source(wait->holder_stack);
-    if (wait->holder->inherited || (taken_by && g_str_has_prefix(taken_by, "with ")))
+    if (wait->holder->thread->inherited || (taken_by && g_str_has_prefix(taken_by, "with ")))
         return false;
     if (wh_is_signal(lock))
         return true;
-    if (wait->holder != wait->thread || graph->standstill ||
+    if (wait->holder != wait->actor || graph->standstill ||
         lock->total[WH_OP_ACQUIRE].acquisitions > lock->instances)
         return false;
     /* It is re-entry if the line that took the lock runs again, or its function led to the wait. */
@@ -67,8 +67,8 @@ static void link_consumers(struct wh_wait_graph *graph, struct wh_node *group,
                            const struct wh_resource *queue)
 {
     WH_EACH (const struct wh_usage, usage, queue->usages) {
-        if (usage->op == WH_OP_GET && usage->thread && (usage->acquisitions || usage->contentions))
-            link_nodes(group, wh_node_of(graph, usage->thread));
+        if (usage->op == WH_OP_GET && usage->actor && (usage->acquisitions || usage->contentions))
+            link_nodes(group, wh_node_of(graph, usage->actor));
     }
 }
 
@@ -81,7 +81,7 @@ static void link_borrowers(struct wh_wait_graph *graph, struct wh_node *group,
         bool spare_worker = wh_has(loan->resource, WH_HAS_WORKERS) &&
                             loans->len < loan->resource->capacity && !graph->standstill;
         if (loan->loan && !spare_worker)
-            link_nodes(group, wh_node_of(graph, loan->thread));
+            link_nodes(group, wh_node_of(graph, loan->actor));
     }
 }
 
@@ -112,7 +112,7 @@ static void link_reader(struct wh_wait_graph *graph, struct wh_node *node)
     const GPtrArray *holds = holds_behind(graph, node->wait);
     for (guint i = 0; holds && i < holds->len && !node->dependencies->len; i++) {
         const struct wh_open *hold = holds->pdata[i];
-        struct wh_node *reader = wh_node_of(graph, hold->thread);
+        struct wh_node *reader = wh_node_of(graph, hold->actor);
         if (hold->resource == node->wait->resource && reader->wait)
             link_nodes(node, reader);
     }
@@ -163,7 +163,7 @@ static struct wh_node *presumed_dependency(const struct wh_node *node)
             return waiter;
         /* A queue that is joined while its consumers are idle has lost a task_done(). */
         struct wh_node *joiner =
-            !waiter->thread && waiter->waiters->len ? waiter->waiters->pdata[0] : NULL;
+            !waiter->actor && waiter->waiters->len ? waiter->waiters->pdata[0] : NULL;
         if (joiner && joiner->wait->op == WH_OP_JOIN && node->wait->op == WH_OP_GET &&
             joiner->wait->instance == node->wait->instance)
             return joiner;

@@ -9,9 +9,9 @@ static inline bool wh_awaits_lock(const struct wh_open *wait)
     return wait->resource->category == WH_CATEGORY_LOCK && wait->op == WH_OP_ACQUIRE;
 }
 
-/* The hold or loan by which `thread` keeps `wait` waiting, or NULL. */
+/* The hold or loan by which `actor` keeps `wait` waiting, or NULL. */
 const struct wh_open *wh_hold_behind(const struct wh_wait_graph *graph, const struct wh_open *wait,
-                                     const struct wh_thread *thread);
+                                     const struct wh_actor *actor);
 
 /* Also marks the nodes that are stuck. */
 void wh_link_dependencies(struct wh_wait_graph *graph);

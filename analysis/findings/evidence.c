@@ -92,9 +92,9 @@ static void find_holder(struct wh_incident *worst, const struct wh_resource *res
     WH_EACH_IN (const struct wh_example, hold, resource->worst_holds) {
         uint64_t from = MAX(hold->start_ns, worst->start_ns);
         uint64_t to = MIN(hold->start_ns + hold->duration_ns, worst->start_ns + worst->duration_ns);
-        if (hold->thread != worst->waiter && to > from + most_ns) {
+        if (hold->actor != worst->waiter && to > from + most_ns) {
             most_ns = to - from;
-            worst->holder = hold->thread;
+            worst->holder = hold->actor;
             worst->holder_stack = hold->running_stack ? hold->running_stack : hold->stack;
         }
     }
@@ -105,20 +105,20 @@ struct wh_incident wh_worst_wait(const struct wh_resource *resource, enum wh_op 
 {
     struct wh_incident worst = {0};
     WH_EACH_IN (const struct wh_example, wait, resource->worst_waits) {
-        uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
+        uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->actor));
         if (wait->op == op && duration_ns > worst.duration_ns)
-            worst = (struct wh_incident){wait->start_ns, duration_ns, .waiter = wait->thread,
+            worst = (struct wh_incident){wait->start_ns, duration_ns, .waiter = wait->actor,
                                          .waiter_stack = wait->stack};
     }
     find_holder(&worst, resource);
 
     g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(resource, op);
     WH_EACH (const struct wh_open, wait, unfinished) {
-        uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->thread));
+        uint64_t duration_ns = MIN(wait->duration_ns, wh_times_get(victims, wait->actor));
         if (duration_ns > worst.duration_ns)
             worst =
                 (struct wh_incident){wait->start_ns, duration_ns,        true,       wait->holder,
-                                     wait->thread,   wait->holder_stack, wait->stack};
+                                     wait->actor,    wait->holder_stack, wait->stack};
     }
     return worst;
 }
@@ -132,7 +132,7 @@ void wh_locate_victims(struct wh_finding *finding, enum wh_op op)
     for (guint i = 0; i < unfinished->len; i++) {
         const struct wh_open *wait = unfinished->pdata[i];
         open[i] = (struct wh_tally){
-            .thread = wait->thread, .stack = wait->stack, .time_ns = wait->duration_ns};
+            .actor = wait->actor, .stack = wait->stack, .time_ns = wait->duration_ns};
         g_ptr_array_add(waits, &open[i]);
     }
     wh_locate(&finding->victims, waits);
@@ -144,9 +144,9 @@ static void keep_workers(GPtrArray *samples)
     g_autoptr(GHashTable) workers = g_hash_table_new(NULL, NULL);
     WH_EACH (const struct wh_tally, sample, samples)
         if (wh_library_frame(sample->stack, "/concurrent/futures/thread.py", "_worker"))
-            g_hash_table_add(workers, sample->thread);
+            g_hash_table_add(workers, sample->actor);
     for (guint i = samples->len; g_hash_table_size(workers) && i-- > 0;)
-        if (!g_hash_table_contains(workers, ((struct wh_tally *)samples->pdata[i])->thread))
+        if (!g_hash_table_contains(workers, ((struct wh_tally *)samples->pdata[i])->actor))
             g_ptr_array_remove_index_fast(samples, i);
 }
 
@@ -168,10 +168,10 @@ static struct wh_times *count_loans(const struct wh_resource *resource, enum wh_
 {
     struct wh_times *borrowers = wh_times_new();
     g_autoptr(wh_times) waiters = wh_wait_times(resource, op);
-    const struct wh_thread *sole_waiter = wh_times_sole_thread(waiters); /* who waited for others */
+    const struct wh_actor *sole_waiter = wh_times_sole_actor(waiters); /* who waited for others */
     WH_EACH (const struct wh_usage, usage, resource->usages)
-        if (usage->op == borrow && usage->thread != sole_waiter)
-            wh_times_add(borrowers, usage->thread,
+        if (usage->op == borrow && usage->actor != sole_waiter)
+            wh_times_add(borrowers, usage->actor,
                          op == borrow && wh_lends(resource) ? usage->held_ns : usage->acquisitions);
     return borrowers;
 }
@@ -185,7 +185,7 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
         keep_workers(samples);
     g_autoptr(wh_times) borrowers = wh_times_new();
     WH_EACH (const struct wh_tally, sample, samples) {
-        wh_times_add(borrowers, sample->thread, sample->time_ns);
+        wh_times_add(borrowers, sample->actor, sample->time_ns);
     }
     if (!samples->len || (op == borrow && misses_most(borrowers, resource, borrow))) {
         wh_times_free(borrowers);

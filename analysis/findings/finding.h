@@ -5,7 +5,7 @@
 #include "analysis/model/model.h"
 
 struct wh_party {
-    const struct wh_thread *thread;
+    const struct wh_actor *actor;
     uint64_t time_ns; /* the wait that a culprit caused, or that a victim suffered */
     /* Where a victim waited. Where a culprit was running, or else where it acquired. */
     const struct wh_stack *stack;
@@ -22,19 +22,19 @@ struct wh_parties {
 struct wh_incident {
     uint64_t start_ns, duration_ns;
     bool unfinished; /* it was still going on when the process's recording ended */
-    const struct wh_thread *holder, *waiter;
+    const struct wh_actor *holder, *waiter;
     const struct wh_stack *holder_stack, *waiter_stack;
 };
 
-/* A link of a deadlock or of a lock order: a thread has one thing and wants another. */
+/* A link of a deadlock or of a lock order: an actor has one thing and wants another. */
 struct wh_edge {
-    const struct wh_thread *thread;
-    const struct wh_resource *holds; /* NULL if others wait for the thread itself */
+    const struct wh_actor *actor;
+    const struct wh_resource *holds; /* NULL if others wait for the actor itself */
     const struct wh_stack *hold_stack;
-    const struct wh_resource *wants; /* NULL if the thread is gone */
+    const struct wh_resource *wants; /* NULL if the actor is gone */
     const struct wh_stack *want_stack;
-    const struct wh_stack *last_stack; /* where a thread that is gone was last seen */
-    const struct wh_thread *from;      /* who has what it wants, if that is one thread */
+    const struct wh_stack *last_stack; /* where an actor that is gone was last seen */
+    const struct wh_actor *from;       /* who has what it wants, if that is one actor */
     char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */
 };
 

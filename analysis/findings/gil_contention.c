@@ -8,7 +8,7 @@ static const uint64_t HARDLY_RAN_NS = 5 * WH_MS;
 /* It gives the GIL up of its own accord, as for I/O, and then waits far longer than it held it. */
 static bool trails_a_convoy(const struct wh_party *victim)
 {
-    const struct wh_thread *thread = victim->thread;
+    const struct wh_thread *thread = victim->actor->thread;
     return thread->gil_voluntary > 4 * thread->gil_forced &&
            victim->time_ns > 2 * MIN(thread->time_ns[WH_GIL_HELD], thread->cpu_ns);
 }
@@ -28,11 +28,11 @@ static struct wh_times *without_joins(const struct wh_times *victims, const stru
     g_autoptr(wh_times) joining = wh_times_new();
     WH_EACH (const struct wh_tally, wait, gil->waits)
         if (is_in_join(wait->stack))
-            wh_times_add(joining, wait->thread, wait->time_ns);
+            wh_times_add(joining, wait->actor, wait->time_ns);
     struct wh_times *felt = wh_times_new();
     WH_EACH_IN (const struct wh_party, victim, victims->parties)
-        wh_times_add(felt, victim->thread,
-                     victim->time_ns - MIN(victim->time_ns, wh_times_get(joining, victim->thread)));
+        wh_times_add(felt, victim->actor,
+                     victim->time_ns - MIN(victim->time_ns, wh_times_get(joining, victim->actor)));
     return felt;
 }
 
@@ -44,7 +44,7 @@ static double find_genuine_share(const struct wh_times *holders)
 {
     double unrun = 0;
     WH_EACH_IN (const struct wh_party, holder, holders->parties) {
-        const struct wh_thread *thread = holder->thread;
+        const struct wh_thread *thread = holder->actor->thread;
         uint64_t held_ns = thread->time_ns[WH_GIL_HELD];
         if (thread->ended && thread->cpu_ns < HARDLY_RAN_NS)
             unrun += wh_share(holder->time_ns, holders->total_ns) *
@@ -97,12 +97,12 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
     g_autoptr(wh_times) holders = wh_times_new();
     g_autoptr(wh_times) hogs = wh_times_new(); /* holders that had to be asked to let go */
     WH_EACH (const struct wh_tally, blame, gil->blames) {
-        if (blame->thread == blame->waiter || g_hash_table_contains(inquiry->explained, blame))
+        if (blame->actor == blame->waiter || g_hash_table_contains(inquiry->explained, blame))
             continue;
         wh_times_add(victims, blame->waiter, blame->time_ns);
-        wh_times_add(holders, blame->thread, blame->time_ns);
+        wh_times_add(holders, blame->actor, blame->time_ns);
         if (blame->cause != WH_CAUSE_HOLD)
-            wh_times_add(hogs, blame->thread, blame->time_ns);
+            wh_times_add(hogs, blame->actor, blame->time_ns);
     }
     double genuine = find_genuine_share(holders);
     g_autoptr(wh_times) felt = without_joins(victims, gil);

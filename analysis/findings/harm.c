@@ -14,7 +14,7 @@ static struct wh_times *find_stopped(const struct wh_loss *loss)
     struct wh_times *stopped = wh_times_new();
     WH_EACH_IN (const struct wh_example, wait, loss->resource->worst_waits)
         if (wait->op == loss->op)
-            wh_times_add(stopped, wait->thread,
+            wh_times_add(stopped, wait->actor,
                          wh_stopped_during(load, wait->start_ns, wait->duration_ns));
     return stopped;
 }
@@ -31,8 +31,8 @@ bool wh_is_harmful(const struct wh_loss *loss, double least_share)
     g_autoptr(wh_times) stopped = find_stopped(loss);
     double felt_ns = 0;
     WH_EACH_IN (const struct wh_party, victim, loss->victims->parties) {
-        const struct wh_thread *thread = victim->thread;
-        uint64_t stopped_ns = wh_times_get(stopped, thread);
+        const struct wh_thread *thread = victim->actor->thread;
+        uint64_t stopped_ns = wh_times_get(stopped, victim->actor);
         double lost_ns = (double)wh_minus(victim->time_ns, stopped_ns) * loss->genuine_share;
         double life_ns = (double)wh_minus(thread->end_ns - thread->start_ns, stopped_ns);
         if (lost_ns >= least_share * life_ns)
@@ -49,7 +49,7 @@ struct wh_finding *wh_finding_add_loss(struct wh_inquiry *inquiry, const struct 
     finding->cost_ns = loss->victims->total_ns;
     g_autoptr(wh_times) stopped = find_stopped(loss);
     WH_EACH_IN (const struct wh_party, victim, loss->victims->parties)
-        finding->stopped_ns += MIN(victim->time_ns, wh_times_get(stopped, victim->thread));
+        finding->stopped_ns += MIN(victim->time_ns, wh_times_get(stopped, victim->actor));
     finding->harm_ns = (double)(finding->cost_ns - finding->stopped_ns) * loss->genuine_share;
     finding->worst = loss->worst;
     g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(loss->resource, loss->op);

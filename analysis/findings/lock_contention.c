@@ -5,8 +5,8 @@ static struct wh_times *find_holders(const struct wh_resource *lock)
 {
     struct wh_times *holders = wh_times_new();
     WH_EACH (const struct wh_tally, blame, lock->blames) {
-        if (blame->thread && blame->thread != blame->waiter)
-            wh_times_add(holders, blame->thread, blame->time_ns);
+        if (blame->actor && blame->actor != blame->waiter)
+            wh_times_add(holders, blame->actor, blame->time_ns);
     }
     return holders;
 }
@@ -33,11 +33,12 @@ static bool was_abandoned(const struct wh_finding *finding)
 {
     if (!finding->culprits.list->len)
         return false;
-    const struct wh_thread *holder = wh_party_at(&finding->culprits, 0)->thread;
+    const struct wh_actor *holder = wh_party_at(&finding->culprits, 0)->actor;
     WH_EACH (const struct wh_usage, usage, finding->resource->usages)
-        if (usage->thread == holder && usage->abandoned)
-            return holder->end_ns < finding->worst.start_ns + finding->worst.duration_ns;
-    return !holder->measured && !holder->inherited; /* it ended before the recording */
+        if (usage->actor == holder && usage->abandoned)
+            return holder->thread->end_ns < finding->worst.start_ns + finding->worst.duration_ns;
+    return !holder->thread->measured &&
+           !holder->thread->inherited; /* it ended before the recording */
 }
 
 static const char *advice_for_unseen(const struct wh_resource *lock)
@@ -98,7 +99,7 @@ static char *summarise(const struct wh_finding *finding)
     const char *until = finding->worst.unfinished ? ", until the recording ended" : "";
     if (was_abandoned(finding))
         return g_strdup_printf("%s ended with %s still held, and %s for it%s.",
-                               wh_party_at(&finding->culprits, 0)->thread->name, lock, waited,
+                               wh_party_at(&finding->culprits, 0)->actor->name, lock, waited,
                                until);
     g_autofree char *doing = wh_while_doing(finding);
     return g_strdup_printf("%s held %s%s%s, and %s for it%s.", culprits, lock,

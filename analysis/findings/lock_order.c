@@ -41,7 +41,7 @@ static bool can_coincide(const struct wh_lock_order *a, const struct wh_lock_ord
         for (uint32_t j = 0; j + 1 < b->length; j++)
             if (same_lock(&a->steps[i], &b->steps[j]))
                 return false;
-    return a->thread != b->thread;
+    return a->actor != b->actor;
 }
 
 static bool is_news(const struct ring_search *search)
@@ -67,24 +67,24 @@ static void report(struct ring_search *search)
         g_autofree char *held = wh_name_resource(link->held->resource);
         g_autofree char *taken = wh_name_resource(link->taken->resource);
         struct wh_edge edge = {
-            .thread = link->order->thread,
+            .actor = link->order->actor,
             .holds = link->held->resource,
             .hold_stack = link->held->stack,
             .wants = link->taken->resource,
             .want_stack = link->taken->stack,
-            .from = search->ring[(i + 1) % search->length]->order->thread,
+            .from = search->ring[(i + 1) % search->length]->order->actor,
             .hold_words = g_strconcat("held ", held, NULL),
             .want_words = g_strconcat("then took ", taken, NULL),
         };
         g_array_append_val(finding->edges, edge);
-        struct wh_party culprit = {edge.thread, 0, edge.want_stack, edge.hold_stack};
+        struct wh_party culprit = {edge.actor, 0, edge.want_stack, edge.hold_stack};
         g_array_append_val(finding->culprits.list, culprit);
         if (link->held->resource == link->taken->resource)
             wh_append(&finding->summary, "%s%s took one %s and then another", i ? ", " : "",
-                      edge.thread->name, link->held->resource->label);
+                      edge.actor->name, link->held->resource->label);
         else
             wh_append(&finding->summary, "%s%s took %s and then %s", i ? ", " : "",
-                      edge.thread->name, held, taken);
+                      edge.actor->name, held, taken);
     }
     wh_append(&finding->summary, ": these orders conflict, and deadlock if they ever overlap.");
     finding->advice = g_strdup("This run got away with it. Take these locks in one order "

@@ -1,4 +1,4 @@
-/* Chooses the threads that a finding names. */
+/* Chooses the actors that a finding names. */
 #include "analysis/findings/parties.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "analysis/findings/times.h"
 
-/* These list the threads that matter beside a typical one. */
+/* These list the actors that matter beside a typical one. */
 void wh_choose_culprits(struct wh_finding *finding, const struct wh_times *times);
 void wh_choose_victims(struct wh_finding *finding, const struct wh_times *times);
 /* Cuts the list to the most that a finding names. */

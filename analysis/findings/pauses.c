@@ -15,7 +15,7 @@ static struct wh_incident longest_hold(const struct wh_resource *gil, enum wh_ca
         uint64_t felt_ns = MIN(hold->duration_ns, hold->caused_ns);
         if (hold->cause == cause && here && felt_ns > worst.duration_ns)
             worst = (struct wh_incident){hold->start_ns + hold->duration_ns - felt_ns, felt_ns,
-                                         .holder = hold->thread, .holder_stack = stack};
+                                         .holder = hold->actor, .holder_stack = stack};
     }
     return worst;
 }
@@ -31,7 +31,7 @@ static struct wh_incident longest_collection(const struct wh_resource *gil)
             uint64_t from = MAX(gc->start_ns, wait->start_ns);
             uint64_t to = MIN(gc->start_ns + gc->duration_ns, wait->start_ns + wait->duration_ns);
             if (to > from + worst.duration_ns)
-                worst = (struct wh_incident){from, to - from, .holder = gc->thread,
+                worst = (struct wh_incident){from, to - from, .holder = gc->actor,
                                              .holder_stack = gc->stack};
         }
     }
@@ -68,7 +68,7 @@ static double proven_share(const struct wh_times *victims, const struct wh_times
     /* Pauses last as long as their worst victim waited, or longer if the victims differ. */
     uint64_t paused_ns = wh_times_most(victims), core_wait_ns = 0;
     WH_EACH_IN (const struct wh_party, holder, holders->parties)
-        core_wait_ns += holder->thread->core_wait_ns;
+        core_wait_ns += holder->actor->thread->core_wait_ns;
     return paused_ns > core_wait_ns ? wh_share(paused_ns - core_wait_ns, paused_ns) : 0;
 }
 
@@ -81,7 +81,7 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
     g_autoptr(wh_times) holders = wh_times_new();
     g_autoptr(wh_times) victims = wh_times_new();
     WH_EACH (const struct wh_tally, blame, blames) {
-        wh_times_add(holders, blame->thread, blame->time_ns);
+        wh_times_add(holders, blame->actor, blame->time_ns);
         wh_times_add(victims, blame->waiter, blame->time_ns);
     }
 
@@ -110,13 +110,13 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
     return finding;
 }
 
-const struct wh_thread *wh_event_loop_victim(const struct wh_finding *finding)
+const struct wh_actor *wh_event_loop_victim(const struct wh_finding *finding)
 {
     WH_EACH_IN (const struct wh_party, victim, finding->victims.list) {
         for (const struct wh_stack *frame = victim->stack; frame; frame = frame->caller)
             if (g_str_has_suffix(frame->function->file, "/asyncio/base_events.py") ||
                 g_str_has_suffix(frame->function->file, "/asyncio/runners.py"))
-                return victim->thread;
+                return victim->actor;
     }
     return NULL;
 }
@@ -132,7 +132,7 @@ char *wh_pause_effect(const struct wh_finding *finding)
         wh_append(&effect, " for up to %s at a time", wh_duration(worst->duration_ns).text);
     g_autofree char *waited = wh_victims_waited(finding);
     wh_append(&effect, ", and %s", waited);
-    const struct wh_thread *loop = wh_event_loop_victim(finding);
+    const struct wh_actor *loop = wh_event_loop_victim(finding);
     if (loop && finding->victims.list->len == 1)
         wh_append(&effect, ", with every task of its asyncio loop");
     else if (loop)

@@ -11,7 +11,7 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
                                  const GPtrArray *blames, const struct wh_stack *line);
 
 /* The first victim that runs an asyncio loop, or NULL. */
-const struct wh_thread *wh_event_loop_victim(const struct wh_finding *finding);
+const struct wh_actor *wh_event_loop_victim(const struct wh_finding *finding);
 
 /* A new string: " for up to 0.3 s at a time, and a waited 1.2 s", and what that did to a loop. */
 char *wh_pause_effect(const struct wh_finding *finding);

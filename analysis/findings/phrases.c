@@ -18,7 +18,7 @@ static int by_name(const void *a, const void *b)
 static bool are_namesakes(const struct wh_parties *parties)
 {
     WH_EACH_IN (const struct wh_party, party, parties->list)
-        if (!g_str_equal(party->thread->name, wh_party_at(parties, 0)->thread->name))
+        if (!g_str_equal(party->actor->name, wh_party_at(parties, 0)->actor->name))
             return false;
     return parties->list->len > 1 && !parties->omitted;
 }
@@ -30,11 +30,11 @@ char *wh_name_parties(const struct wh_parties *parties)
         return g_strdup("unknown threads");
     if (are_namesakes(parties))
         return g_strdup_printf("%s threads named %s", wh_count(all).text,
-                               wh_party_at(parties, 0)->thread->name);
+                               wh_party_at(parties, 0)->actor->name);
     guint named = MIN(all > MOST_NAMED ? MOST_NAMED - 1 : all, parties->list->len);
     const char *worst[MOST_NAMED];
     for (guint i = 0; i < named; i++)
-        worst[i] = wh_party_at(parties, i)->thread->name;
+        worst[i] = wh_party_at(parties, i)->actor->name;
     qsort(worst, named, sizeof *worst, by_name);
 
     GString *names = g_string_new(NULL);
@@ -75,9 +75,9 @@ static bool victims_are_the_culprits(const struct wh_finding *finding)
 {
     g_autoptr(GHashTable) culprits = g_hash_table_new(NULL, NULL);
     WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list)
-        g_hash_table_add(culprits, (void *)culprit->thread);
+        g_hash_table_add(culprits, (void *)culprit->actor);
     WH_EACH_IN (const struct wh_party, victim, finding->victims.list)
-        if (!g_hash_table_remove(culprits, victim->thread))
+        if (!g_hash_table_remove(culprits, victim->actor))
             return false;
     return finding->victims.list->len > 1 && !g_hash_table_size(culprits);
 }

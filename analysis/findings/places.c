@@ -59,14 +59,14 @@ const struct wh_stack *wh_heaviest_stack(const GPtrArray *tallies)
     return shown->heaviest->stack;
 }
 
-/* Maps each party's thread to its tallies that have a stack. */
+/* Maps each party's actor to its tallies that have a stack. */
 static GHashTable *group(const struct wh_parties *parties, const GPtrArray *tallies)
 {
     GHashTable *groups = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     WH_EACH_IN (const struct wh_party, party, parties->list)
-        g_hash_table_insert(groups, (void *)party->thread, g_ptr_array_new());
+        g_hash_table_insert(groups, (void *)party->actor, g_ptr_array_new());
     WH_EACH (struct wh_tally, tally, tallies) {
-        GPtrArray *own = g_hash_table_lookup(groups, tally->thread);
+        GPtrArray *own = g_hash_table_lookup(groups, tally->actor);
         if (own && tally->stack)
             g_ptr_array_add(own, tally);
     }
@@ -78,7 +78,7 @@ void wh_locate(struct wh_parties *parties, const GPtrArray *tallies)
     g_autoptr(GHashTable) groups = group(parties, tallies);
     WH_EACH_IN (struct wh_party, party, parties->list) {
         if (!party->stack)
-            party->stack = wh_heaviest_stack(g_hash_table_lookup(groups, party->thread));
+            party->stack = wh_heaviest_stack(g_hash_table_lookup(groups, party->actor));
     }
 }
 
@@ -86,7 +86,7 @@ void wh_locate_acquisitions(struct wh_parties *parties, const GPtrArray *tallies
 {
     g_autoptr(GHashTable) groups = group(parties, tallies);
     WH_EACH_IN (struct wh_party, party, parties->list) {
-        party->acquired_stack = wh_heaviest_stack(g_hash_table_lookup(groups, party->thread));
+        party->acquired_stack = wh_heaviest_stack(g_hash_table_lookup(groups, party->actor));
         if (!party->stack)
             party->stack = party->acquired_stack;
     }

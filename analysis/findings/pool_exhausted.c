@@ -10,14 +10,14 @@ static bool lent_for_good(const struct wh_resource *pool)
 }
 
 /* A consumer that happens to put the number or None that it got looks like a borrower. */
-static bool only_lends_to(const struct wh_resource *queue, const struct wh_thread *thread)
+static bool only_lends_to(const struct wh_resource *queue, const struct wh_actor *actor)
 {
     WH_EACH (const struct wh_usage, usage, queue->usages) {
-        if (usage->returns && usage->thread != thread)
+        if (usage->returns && usage->actor != actor)
             return false;
     }
     WH_EACH (const struct wh_tally, sample, queue->blame_samples) {
-        if (sample->op == WH_OP_GET && sample->thread != thread)
+        if (sample->op == WH_OP_GET && sample->actor != actor)
             return false;
     }
     return true;
@@ -54,11 +54,12 @@ static bool was_leaked(const struct wh_finding *finding, enum wh_op borrow)
 {
     if (finding->culprits.list->len != 1)
         return false;
-    const struct wh_thread *borrower = wh_party_at(&finding->culprits, 0)->thread;
+    const struct wh_actor *borrower = wh_party_at(&finding->culprits, 0)->actor;
     WH_EACH (const struct wh_usage, usage, finding->resource->usages)
-        if (usage->thread == borrower && usage->op == borrow)
+        if (usage->actor == borrower && usage->op == borrow)
             return usage->returns < usage->acquisitions &&
-                   borrower->end_ns < finding->worst.start_ns + finding->worst.duration_ns / 2;
+                   borrower->thread->end_ns <
+                       finding->worst.start_ns + finding->worst.duration_ns / 2;
     return false;
 }
 
@@ -110,7 +111,7 @@ static bool judges(const struct wh_resource *pool, enum wh_op op)
     if (!wh_has(pool, WH_MAY_LEND) || op != WH_OP_GET)
         return false;
     g_autoptr(wh_times) victims = wh_wait_times(pool, op);
-    return is_pool(pool) && !only_lends_to(pool, wh_times_sole_thread(victims));
+    return is_pool(pool) && !only_lends_to(pool, wh_times_sole_actor(victims));
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)

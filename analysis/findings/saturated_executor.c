@@ -12,7 +12,7 @@ static struct wh_times *find_submitters(const struct wh_resource *executor)
     WH_EACH (const struct wh_usage, usage, executor->usages) {
         double share = wh_share(usage->acquisitions, executor->total[WH_OP_PUT].acquisitions);
         if (usage->op == WH_OP_PUT)
-            wh_times_add(submitters, usage->thread,
+            wh_times_add(submitters, usage->actor,
                          (uint64_t)(share * (double)executor->queue.stay_ns));
     }
     return submitters;
@@ -40,7 +40,7 @@ static struct submission submission_by(const struct wh_times *submitters,
             continue;
         uint64_t wait_ns = 0;
         WH_EACH (const struct wh_usage, usage, resource->usages)
-            wait_ns += wh_times_get(submitters, usage->thread) ? usage->wait_ns : 0;
+            wait_ns += wh_times_get(submitters, usage->actor) ? usage->wait_ns : 0;
         *(is_task ? &submission.singly_ns : &submission.together_ns) += wait_ns;
         submission.futures += is_task && wait_ns >= WH_LEAST_NS ? resource->instances : 0;
         submission.from_event_loop |=

@@ -15,30 +15,30 @@ void wh_times_free(struct wh_times *times)
     g_free(times);
 }
 
-static struct wh_party *party_of(const struct wh_times *times, const struct wh_thread *thread)
+static struct wh_party *party_of(const struct wh_times *times, const struct wh_actor *actor)
 {
-    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(times->positions, thread));
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(times->positions, actor));
     return position ? &g_array_index(times->parties, struct wh_party, position - 1) : NULL;
 }
 
-void wh_times_add(struct wh_times *times, const struct wh_thread *thread, uint64_t time_ns)
+void wh_times_add(struct wh_times *times, const struct wh_actor *actor, uint64_t time_ns)
 {
     times->total_ns += time_ns;
-    if (!thread || !time_ns)
+    if (!actor || !time_ns)
         return;
-    struct wh_party *party = party_of(times, thread);
+    struct wh_party *party = party_of(times, actor);
     if (party) {
         party->time_ns += time_ns;
         return;
     }
-    struct wh_party first = {.thread = thread, .time_ns = time_ns};
+    struct wh_party first = {.actor = actor, .time_ns = time_ns};
     g_array_append_val(times->parties, first);
-    g_hash_table_insert(times->positions, (void *)thread, GUINT_TO_POINTER(times->parties->len));
+    g_hash_table_insert(times->positions, (void *)actor, GUINT_TO_POINTER(times->parties->len));
 }
 
-uint64_t wh_times_get(const struct wh_times *times, const struct wh_thread *thread)
+uint64_t wh_times_get(const struct wh_times *times, const struct wh_actor *actor)
 {
-    const struct wh_party *party = party_of(times, thread);
+    const struct wh_party *party = party_of(times, actor);
     return party ? party->time_ns : 0;
 }
 
@@ -50,9 +50,9 @@ uint64_t wh_times_most(const struct wh_times *times)
     return most_ns;
 }
 
-const struct wh_thread *wh_times_sole_thread(const struct wh_times *times)
+const struct wh_actor *wh_times_sole_actor(const struct wh_times *times)
 {
-    return times->parties->len == 1 ? g_array_index(times->parties, struct wh_party, 0).thread
+    return times->parties->len == 1 ? g_array_index(times->parties, struct wh_party, 0).actor
                                     : NULL;
 }
 
@@ -61,7 +61,7 @@ struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op
     struct wh_times *times = wh_times_new();
     WH_EACH (const struct wh_usage, usage, resource->usages) {
         if (usage->op == op)
-            wh_times_add(times, usage->thread, usage->wait_ns);
+            wh_times_add(times, usage->actor, usage->wait_ns);
     }
     return times;
 }

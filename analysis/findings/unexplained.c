@@ -73,7 +73,7 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
     }
     site->place.time_ns += wait->time_ns;
     site->place.unfinished |= unfinished;
-    wh_times_add(site->threads, wait->thread, wait->time_ns);
+    wh_times_add(site->threads, wait->actor, wait->time_ns);
     survey->time_ns += wait->time_ns;
 }
 
@@ -95,7 +95,7 @@ static void add_waits(struct survey *survey, const struct wh_resource *resource,
     WH_EACH (const struct wh_open, open, unfinished) {
         uint64_t recorded_ns = wh_minus(process->end_ns, MAX(open->start_ns, process->start_ns));
         add(survey,
-            &(struct wh_tally){open->resource, open->thread, .stack = open->stack, .op = op,
+            &(struct wh_tally){open->resource, open->actor, .stack = open->stack, .op = op,
                                .time_ns = MIN(open->duration_ns, recorded_ns)},
             true);
     }
@@ -124,18 +124,18 @@ static void add_blocked(struct survey *survey, const struct wh_process *process,
         wh_select(process->samples, (struct wh_match){.states = WH_BIT(state)});
     g_autoptr(wh_times) sampled = wh_times_new();
     WH_EACH (const struct wh_tally, sample, samples)
-        wh_times_add(sampled, sample->thread, sample->time_ns);
+        wh_times_add(sampled, sample->actor, sample->time_ns);
     WH_EACH (const struct wh_tally, sample, samples) {
         struct wh_tally part = *sample;
-        part.time_ns = (uint64_t)((double)blocked_ns(sample->thread, state) *
-                                  wh_share(sample->time_ns, wh_times_get(sampled, sample->thread)));
+        part.time_ns = (uint64_t)((double)blocked_ns(sample->actor->thread, state) *
+                                  wh_share(sample->time_ns, wh_times_get(sampled, sample->actor)));
         add(survey, &part, false);
     }
     WH_EACH (struct wh_thread, thread, process->threads) {
-        if (!wh_times_get(sampled, thread))
+        if (!wh_times_get(sampled, &thread->actor))
             add(survey,
                 &(struct wh_tally){
-                    .thread = thread, .state = state, .time_ns = blocked_ns(thread, state)},
+                    .actor = &thread->actor, .state = state, .time_ns = blocked_ns(thread, state)},
                 false);
     }
 }

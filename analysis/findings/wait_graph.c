@@ -21,15 +21,15 @@ static bool is_gone(const struct wh_thread *thread, uint64_t at_ns)
     return thread->inherited || (thread->ended && thread->end_ns < at_ns);
 }
 
-struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *thread)
+struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_actor *actor)
 {
-    struct wh_node *node = g_hash_table_lookup(graph->by_thread, thread);
+    struct wh_node *node = g_hash_table_lookup(graph->by_actor, actor);
     if (!node) {
         node = wh_node_add(graph);
-        node->thread = thread;
+        node->actor = actor;
         /* One that ended before the recording has no figures. */
-        node->gone = !thread->measured || is_gone(thread, graph->moment->at_ns);
-        g_hash_table_insert(graph->by_thread, (void *)thread, node);
+        node->gone = !actor->thread->measured || is_gone(actor->thread, graph->moment->at_ns);
+        g_hash_table_insert(graph->by_actor, (void *)actor, node);
     }
     return node;
 }
@@ -48,7 +48,7 @@ static void read_moment(struct wh_wait_graph *graph)
         /* Threads are read one by one: only what two keyframes show was surely so at one time. */
         if (wait->keyframes < 2 || wait->duration_ns < WH_LEAST_NS || (wait->timed && !for_gil))
             continue;
-        struct wh_node *node = wh_node_of(graph, wait->thread);
+        struct wh_node *node = wh_node_of(graph, wait->actor);
         node->gone = false;
         if (!node->wait || for_gil)
             node->wait = wait;
@@ -58,7 +58,7 @@ static void read_moment(struct wh_wait_graph *graph)
     for (guint i = 0; graph->standstill && i < graph->process->threads->len; i++) {
         const struct wh_thread *thread = graph->process->threads->pdata[i];
         if (thread->start_ns <= moment->at_ns && !is_gone(thread, moment->at_ns))
-            graph->standstill = wh_node_of(graph, thread)->wait || thread->native;
+            graph->standstill = wh_node_of(graph, &thread->actor)->wait || thread->native;
     }
 }
 
@@ -69,7 +69,7 @@ struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
     graph->process = process;
     graph->moment = moment;
     graph->nodes = g_ptr_array_new_with_free_func(free_node);
-    graph->by_thread = g_hash_table_new(NULL, NULL);
+    graph->by_actor = g_hash_table_new(NULL, NULL);
     graph->holds = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
 
     read_moment(graph);
@@ -79,6 +79,6 @@ struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
 void wh_wait_graph_free(struct wh_wait_graph *graph)
 {
     g_ptr_array_unref(graph->nodes);
-    WH_UNREF(g_hash_table, graph->by_thread, graph->holds);
+    WH_UNREF(g_hash_table, graph->by_actor, graph->holds);
     g_free(graph);
 }

@@ -3,15 +3,15 @@
 
 #include "analysis/findings/rule.h"
 
-/* A thread, or a group: the threads of which any one could end a wait for a pool or a queue. */
+/* An actor, or a group: the actors of which any one could end a wait for a pool or a queue. */
 struct wh_node {
-    const struct wh_thread *thread; /* NULL for a group */
-    const struct wh_open *wait;     /* its standing wait with no timeout, or NULL */
-    GPtrArray *dependencies;        /* struct wh_node; empty if it could be any thread */
-    GPtrArray *waiters;             /* struct wh_node: the reverse */
-    bool gone;                      /* it has ended, or was left behind by a fork */
+    const struct wh_actor *actor; /* NULL for a group */
+    const struct wh_open *wait;   /* its standing wait with no timeout, or NULL */
+    GPtrArray *dependencies;      /* struct wh_node; empty if it could be any actor */
+    GPtrArray *waiters;           /* struct wh_node: the reverse */
+    bool gone;                    /* it has ended, or was left behind by a fork */
     bool stuck;
-    bool presumed; /* its dependency is inferred from every other thread's being stuck */
+    bool presumed; /* its dependency is inferred from every other actor's being stuck */
 
     guint walk; /* for the user of the graph */
     bool taken;
@@ -20,10 +20,10 @@ struct wh_node {
 struct wh_wait_graph {
     const struct wh_process *process;
     const struct wh_moment *moment;
-    GPtrArray *nodes;      /* struct wh_node */
-    GHashTable *by_thread; /* to struct wh_node */
-    GHashTable *holds;     /* from an instance to a GPtrArray of its struct wh_open holds */
-    bool standstill;       /* every thread has a standing wait */
+    GPtrArray *nodes;     /* struct wh_node */
+    GHashTable *by_actor; /* to struct wh_node */
+    GHashTable *holds;    /* from an instance to a GPtrArray of its struct wh_open holds */
+    bool standstill;      /* every actor has a standing wait */
 };
 
 struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
@@ -33,4 +33,4 @@ typedef struct wh_wait_graph wh_wait_graph;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
 
 struct wh_node *wh_node_add(struct wh_wait_graph *graph);
-struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_thread *thread);
+struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_actor *actor);

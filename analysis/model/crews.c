@@ -56,8 +56,9 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
         struct wh_crew *crew = folds ? g_hash_table_lookup(by_pattern, pattern) : NULL;
         if (!crew) {
             crew = g_new0(struct wh_crew, 1);
-            crew->sum.id = thread->id;
-            crew->sum.name = folds ? wh_intern(process->recording, pattern) : thread->name;
+            crew->sum.actor = (struct wh_actor){&crew->sum, thread->id, NULL};
+            crew->sum.name = crew->sum.actor.name =
+                folds ? wh_intern(process->recording, pattern) : thread->name;
             g_ptr_array_add(crews->all, crew);
             if (folds)
                 g_hash_table_insert(by_pattern, (void *)crew->sum.name, crew);
@@ -67,14 +68,20 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
     }
 }
 
+static struct wh_actor *as_crew(const struct wh_crews *crews, struct wh_actor *actor)
+{
+    struct wh_crew *crew = g_hash_table_lookup(crews->crew_of, wh_thread_of(actor));
+    return crew ? &crew->sum.actor : actor;
+}
+
 static void add_blockages(struct wh_crews *crews, const struct wh_process *process)
 {
     g_autoptr(GHashTable) rows = wh_blockage_set_new();
     WH_EACH (struct wh_blockage, part, process->blockages) {
         struct wh_blockage key = {
             .resource = part->resource,
-            .holder = g_hash_table_lookup(crews->crew_of, part->holder) ?: part->holder,
-            .waiter = g_hash_table_lookup(crews->crew_of, part->waiter) ?: part->waiter,
+            .holder = as_crew(crews, part->holder),
+            .waiter = as_crew(crews, part->waiter),
             .stack = part->stack,
         };
         struct wh_blockage *row = g_hash_table_lookup(rows, &key);

@@ -3,7 +3,7 @@
  *
  * All figures cover the recording only. Times (`start_ns`, `end_ns`, `at_ns`) count from its
  * start. Text is never NULL, and is as the program gave it: outputs escape it. Arrays are never
- * NULL unless they say so. An unknown thread, resource or stack is NULL.
+ * NULL unless they say so. An unknown actor, resource or stack is NULL.
  */
 #pragma once
 
@@ -28,9 +28,9 @@ enum wh_ending {
     WH_ENDING_EXEC,
 };
 
-/* `thread` took the last of these locks while it held the others. */
+/* `actor` took the last of these locks while it held the others. */
 struct wh_lock_order {
-    struct wh_thread *thread;
+    struct wh_actor *actor;
     uint32_t length;
     struct wh_lock_step {
         struct wh_resource *resource;
@@ -39,11 +39,11 @@ struct wh_lock_order {
     } steps[];
 };
 
-/* The wait that one thread caused another on one resource. */
+/* The wait that one actor caused another on one resource. */
 struct wh_blockage {
     struct wh_resource *resource;
-    struct wh_thread *holder;
-    struct wh_thread *waiter; /* NULL for waiters beyond the tracer's limit */
+    struct wh_actor *holder;
+    struct wh_actor *waiter; /* NULL for waiters beyond the tracer's limit */
     uint64_t time_ns;
     const struct wh_stack *stack; /* where the holder acquired, for the largest part */
     /* How the holder spent its contended holds of this resource. Sampled; all 0 if unknown. */
@@ -82,7 +82,7 @@ struct wh_process {
     GPtrArray *threads;     /* struct wh_thread that lived during the recording, oldest first */
     GPtrArray *resources;   /* struct wh_resource of every kind, folded, longest wait first */
     GPtrArray *blockages;   /* struct wh_blockage, longest first */
-    GPtrArray *samples;     /* struct wh_tally: thread, stack, state; longest first */
+    GPtrArray *samples;     /* struct wh_tally: actor, stack, state; longest first */
     GPtrArray *lock_orders; /* struct wh_lock_order, without repeats */
     GPtrArray *moments;     /* struct wh_moment, oldest first */
     GArray *worst_gcs;      /* struct wh_example, longest first */

@@ -15,8 +15,8 @@ enum {
 
 /* An open wait or hold; docs/events.md explains the fields. */
 struct wh_open {
-    struct wh_thread *thread;
-    struct wh_resource *resource; /* never NULL, nor is `thread` */
+    struct wh_actor *actor;
+    struct wh_resource *resource; /* never NULL, nor is `actor` */
     uint32_t instance;
     uint64_t start_ns;    /* 0 if it began before the recording */
     uint64_t duration_ns; /* up to the moment, with any part before the recording */
@@ -27,7 +27,7 @@ struct wh_open {
     enum wh_op op;
     enum wh_state state;
     bool timed;
-    struct wh_thread *holder;
+    struct wh_actor *holder;
     const struct wh_stack *holder_stack;
     uint32_t executor;
 

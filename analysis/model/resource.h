@@ -1,4 +1,4 @@
-/* What threads wait for: the GIL, locks, queues and the other means of synchronisation. */
+/* What actors wait for: the GIL, locks, queues and the other means of synchronisation. */
 #pragma once
 
 #include "analysis/model/histogram.h"
@@ -9,14 +9,14 @@
 
 enum {
     WH_OPS = WH_COUNT_OF(op),
-    /* The worst examples of each sort are kept, and beyond those each thread's worst. */
+    /* The worst examples of each sort are kept, and beyond those each actor's worst. */
     WH_WORST_KEPT = 16,
     WH_WORST_THREADS = 256,
 };
 
-/* One thread's dealings with a resource by one op. docs/events.md explains the figures. */
+/* One actor's dealings with a resource by one op. docs/events.md explains the figures. */
 struct wh_usage {
-    struct wh_thread *thread; /* NULL in a total */
+    struct wh_actor *actor; /* NULL in a total */
     enum wh_op op;
     uint64_t acquisitions, contentions, wait_ns, held_ns;
     uint64_t failed_tries, timeouts, reentries, foreign_releases, returns, abandoned;
@@ -26,8 +26,8 @@ struct wh_usage {
 /* A count and a time under a key. Each list says which parts of the key it uses. */
 struct wh_tally {
     struct wh_resource *resource;
-    struct wh_thread *thread;
-    struct wh_thread *waiter;
+    struct wh_actor *actor;
+    struct wh_actor *waiter;
     struct wh_resource *waits_for;
     const struct wh_stack *stack;
     enum wh_op op;
@@ -53,13 +53,13 @@ struct wh_example {
     enum wh_cause cause;
     uint32_t instance, generation;
     bool gave_up;
-    struct wh_thread *thread;
+    struct wh_actor *actor;
     struct wh_resource *resource;
     uint64_t start_ns, duration_ns, caused_ns;
     const struct wh_stack *stack, *running_stack;
 
     /* Waits only: who ended the sleep, where, and how long before the wait's end. */
-    struct wh_thread *waker;
+    struct wh_actor *waker;
     const struct wh_stack *waker_stack;
     uint64_t awake_ns;
 };
@@ -107,10 +107,10 @@ struct wh_resource {
 
     /* All longest first. */
     GPtrArray *usages; /* struct wh_usage */
-    GPtrArray *waits;  /* struct wh_tally of waits that ended: thread, op, stack */
-    /* struct wh_tally: thread (the holder), waiter, stack, cause. Never more than was waited. */
+    GPtrArray *waits;  /* struct wh_tally of waits that ended: actor, op, stack */
+    /* struct wh_tally: actor (the holder), waiter, stack, cause. Never more than was waited. */
     GPtrArray *blames;
-    /* struct wh_tally: thread (the holder), op, stack, cause, state, activity, waits_for */
+    /* struct wh_tally: actor (the holder), op, stack, cause, state, activity, waits_for */
     GPtrArray *blame_samples;
     GArray *worst_waits; /* struct wh_example: the worst of each op */
     GArray *worst_holds; /* struct wh_example: the worst of each cause, by caused_ns */

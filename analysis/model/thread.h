@@ -16,10 +16,19 @@ struct wh_state_mix {
     const struct wh_stack *stack; /* the commonest sample, or NULL */
 };
 
+/* Whatever waits or holds. */
+struct wh_actor {
+    struct wh_thread *thread; /* on which it runs */
+    uint32_t id;
+    const char *name; /* never empty; two actors may share one */
+};
+
+/* What belongs to the thread of the OS, whichever actor runs on it. */
 struct wh_thread {
+    struct wh_actor actor; /* the thread itself, as one that waits and holds */
     struct wh_process *process;
     uint32_t id, tid; /* tid is 0 if unknown */
-    const char *name; /* never empty; two threads may share one */
+    const char *name; /* never empty */
     bool native, daemon;
     bool inherited; /* a thread of the parent that held a lock at `fork` */
     bool measured;  /* it has the figures below, and is in its process's `threads` */
@@ -36,3 +45,9 @@ struct wh_thread {
     struct wh_cost_series series;
     GArray *mixes; /* struct wh_state_mix; NULL without keep_timeline */
 };
+
+/* NULL for NULL. */
+static inline struct wh_thread *wh_thread_of(const struct wh_actor *actor)
+{
+    return actor ? actor->thread : NULL;
+}

@@ -31,6 +31,6 @@ struct wh_timer {
 
     /* All longest first. */
     GPtrArray *waits;    /* struct wh_tally: resource, op */
-    GPtrArray *culprits; /* struct wh_tally: resource, thread (the holder), stack, cause */
+    GPtrArray *culprits; /* struct wh_tally: resource, actor (the holder), stack, cause */
     GArray *slowest;     /* struct wh_timed, up to WH_SLOWEST_KEPT */
 };

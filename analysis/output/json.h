@@ -16,7 +16,7 @@ json_t *wh_json_text(const char *raw);
 json_t *wh_json_known_text(const char *raw); /* null if empty */
 json_t *wh_json_number(uint64_t value);
 json_t *wh_json_number_if(bool known, uint64_t value);
-json_t *wh_json_thread_name(const struct wh_thread *thread); /* null for NULL */
+json_t *wh_json_actor_name(const struct wh_actor *actor); /* null for NULL */
 json_t *wh_json_states(const uint64_t time_ns[WH_STATES]);
 /* {file, line, function, ...}; null for NULL. */
 json_t *wh_json_frame(const struct wh_stack *frame);

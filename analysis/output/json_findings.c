@@ -16,9 +16,9 @@ static json_t *parties_json(const struct wh_parties *parties, bool culprits)
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_party, party, parties->list) {
-        json_t *row = wh_json_row_of(party->thread->process);
-        WH_SET(row, "tid", wh_json_number(party->thread->tid));
-        WH_SET(row, "thread", wh_json_thread_name(party->thread));
+        json_t *row = wh_json_row_of(party->actor->thread->process);
+        WH_SET(row, "tid", wh_json_number(party->actor->thread->tid));
+        WH_SET(row, "thread", wh_json_actor_name(party->actor));
         WH_SET(row, "time_ns", wh_json_number(party->time_ns));
         WH_SET(row, "stack", wh_json_stack(party->stack));
         if (culprits)
@@ -32,13 +32,13 @@ static json_t *edges_json(const GArray *edges)
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_edge, edge, edges) {
-        json_t *row = wh_json_row_of(edge->thread->process);
-        WH_SET(row, "thread", wh_json_thread_name(edge->thread));
+        json_t *row = wh_json_row_of(edge->actor->thread->process);
+        WH_SET(row, "thread", wh_json_actor_name(edge->actor));
         WH_SET(row, "holds", resource_json(edge->holds));
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));
         WH_SET(row, "wants", resource_json(edge->wants));
         WH_SET(row, "want_stack", wh_json_stack(edge->want_stack));
-        WH_SET(row, "from", wh_json_thread_name(edge->from));
+        WH_SET(row, "from", wh_json_actor_name(edge->from));
         json_array_append_new(list, row);
     }
     return list;
@@ -51,8 +51,8 @@ static json_t *incident_json(const struct wh_incident *worst)
     json_t *row = json_object();
     WH_SET(row, "start_ns", wh_json_number(worst->start_ns));
     WH_SET(row, "duration_ns", wh_json_number(worst->duration_ns));
-    WH_SET(row, "holder", wh_json_thread_name(worst->holder));
-    WH_SET(row, "waiter", wh_json_thread_name(worst->waiter));
+    WH_SET(row, "holder", wh_json_actor_name(worst->holder));
+    WH_SET(row, "waiter", wh_json_actor_name(worst->waiter));
     return row;
 }
 

@@ -47,7 +47,7 @@ static json_t *thread_json(const struct wh_thread *thread)
 {
     json_t *object = wh_json_row_of(thread ? thread->process : NULL);
     WH_SET(object, "tid", wh_json_number_if(thread, thread ? thread->tid : 0));
-    WH_SET(object, "thread", wh_json_thread_name(thread));
+    WH_SET(object, "thread", wh_json_text(thread ? thread->name : NULL));
     return object;
 }
 

@@ -87,14 +87,14 @@ json_t *wh_json_thread(const struct wh_thread *thread)
 
 json_t *wh_json_blockage(const struct wh_blockage *blockage)
 {
-    const struct wh_thread *waiter = blockage->waiter;
+    const struct wh_actor *waiter = blockage->waiter;
     json_t *object = wh_json_row_of(blockage->resource->process);
     WH_SET(object, "kind", json_string(wh_kind_name(blockage->resource->kind)));
     WH_SET(object, "name", wh_json_text(blockage->resource->label));
     WH_SET(object, "holder", wh_json_text(blockage->holder->name));
-    WH_SET(object, "holder_tid", wh_json_number(blockage->holder->tid));
-    WH_SET(object, "waiter", wh_json_thread_name(waiter));
-    WH_SET(object, "waiter_tid", wh_json_number_if(waiter, waiter ? waiter->tid : 0));
+    WH_SET(object, "holder_tid", wh_json_number(blockage->holder->thread->tid));
+    WH_SET(object, "waiter", wh_json_actor_name(waiter));
+    WH_SET(object, "waiter_tid", wh_json_number_if(waiter, waiter ? waiter->thread->tid : 0));
     WH_SET(object, "time_ns", wh_json_number(blockage->time_ns));
     WH_SET(object, "acquired_at", wh_json_frame(wh_stack_user_frame(blockage->stack)));
     json_t *doing = json_object();
@@ -116,7 +116,7 @@ json_t *wh_json_gc(const struct wh_process *process)
     for (guint i = 0; i < MIN(process->worst_gcs->len, WH_WORST_KEPT); i++) {
         const struct wh_example *example = &g_array_index(process->worst_gcs, struct wh_example, i);
         json_t *pause = json_object();
-        WH_SET(pause, "thread", wh_json_text(example->thread->name));
+        WH_SET(pause, "thread", wh_json_text(example->actor->name));
         WH_SET(pause, "generation", wh_json_number(example->generation));
         WH_SET(pause, "start_ns", wh_json_number(example->start_ns));
         WH_SET(pause, "duration_ns", wh_json_number(example->duration_ns));

@@ -17,11 +17,11 @@ static json_t *histogram_json(const struct wh_histogram *histogram)
     return object;
 }
 
-static json_t *thread_row(const struct wh_thread *thread)
+static json_t *actor_row(const struct wh_actor *actor)
 {
     json_t *object = json_object();
-    WH_SET(object, "thread", wh_json_text(thread->name));
-    WH_SET(object, "tid", wh_json_number(thread->tid));
+    WH_SET(object, "thread", wh_json_text(actor->name));
+    WH_SET(object, "tid", wh_json_number(actor->thread->tid));
     return object;
 }
 
@@ -61,7 +61,7 @@ json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage 
 {
     if (resource->category == WH_CATEGORY_LOCK && usage->op != WH_OP_ACQUIRE)
         return NULL;
-    json_t *row = thread_row(usage->thread);
+    json_t *row = actor_row(usage->actor);
     if (resource->category == WH_CATEGORY_LOCK) {
         set_lock_figures(row, resource, usage);
         return row;
@@ -113,7 +113,7 @@ static json_t *wait_sites_json(const struct wh_resource *resource)
     json_t *sites = json_array();
     for (guint i = 0; i < MIN(resource->waits->len, MOST_WAIT_SITES); i++) {
         const struct wh_tally *tally = resource->waits->pdata[i];
-        json_t *row = thread_row(tally->thread);
+        json_t *row = actor_row(tally->actor);
         WH_SET(row, "op", json_string(wh_op_name(tally->op)));
         WH_SET(row, "count", wh_json_number(tally->count));
         WH_SET(row, "wait_ns", wh_json_number(tally->time_ns));

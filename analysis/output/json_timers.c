@@ -35,7 +35,7 @@ static json_t *culprits_of(const struct wh_timer *timer)
     for (guint i = 0; i < MIN(timer->culprits->len, MOST_ROWS); i++) {
         const struct wh_tally *tally = timer->culprits->pdata[i];
         json_t *row = about_resource(tally);
-        WH_SET(row, "thread", wh_json_thread_name(tally->thread));
+        WH_SET(row, "thread", wh_json_actor_name(tally->actor));
         WH_SET(row, "cause", json_string(wh_cause_name(tally->cause)));
         WH_SET(row, "stack", wh_json_table_stack(tally->stack));
         json_array_append_new(rows, row);

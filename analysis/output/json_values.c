@@ -26,9 +26,9 @@ json_t *wh_json_number_if(bool known, uint64_t value)
     return known ? wh_json_number(value) : json_null();
 }
 
-json_t *wh_json_thread_name(const struct wh_thread *thread)
+json_t *wh_json_actor_name(const struct wh_actor *actor)
 {
-    return wh_json_text(thread ? thread->name : NULL);
+    return wh_json_text(actor ? actor->name : NULL);
 }
 
 json_t *wh_json_states(const uint64_t time_ns[WH_STATES])

@@ -82,7 +82,7 @@ static void put_edges(struct wh_text *text, const GArray *edges)
     for (guint i = 0; i < MIN(edges->len, MOST_EDGES); i++) {
         const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
         put_label(text, WH_STYLE_BAD, "culprit");
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s %s", edge->thread->name,
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s %s", edge->actor->name,
                      edge->hold_words ? edge->hold_words : edge->want_words);
         if (edge->hold_words)
             put_stack(text, edge->hold_stack);

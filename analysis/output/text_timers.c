@@ -75,13 +75,13 @@ static void add_causes(struct wh_table *table, const struct wh_text *text,
 {
     guint rank = 0;
     WH_EACH (const struct wh_tally, tally, timer->culprits) {
-        if (!tally->thread || !is_worth_a_line(text, timer, tally, rank++))
+        if (!tally->actor || !is_worth_a_line(text, timer, tally, rank++))
             continue;
         g_autofree char *place =
             tally->stack ? wh_frame_describe(wh_stack_user_frame(tally->stack)) : NULL;
         g_autofree char *note = g_strdup_printf(
             "%s for %s, held by %s%s%s%s", wh_duration(tally->time_ns).text, tally->resource->label,
-            tally->thread->name, tally->cause == WH_CAUSE_GC ? " collecting garbage" : "",
+            tally->actor->name, tally->cause == WH_CAUSE_GC ? " collecting garbage" : "",
             place ? " at " : "", place ?: "");
         wh_table_note(table, note);
     }

@@ -53,10 +53,10 @@ static GHashTable *choose_threads(const struct wh_report *report)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_finding, finding, report->findings) {
-        admit(chosen, finding->worst.holder);
-        admit(chosen, finding->worst.waiter);
+        admit(chosen, wh_thread_of(finding->worst.holder));
+        admit(chosen, wh_thread_of(finding->worst.waiter));
         WH_EACH_IN (struct wh_edge, edge, finding->edges)
-            admit(chosen, edge->thread);
+            admit(chosen, edge->actor->thread);
     }
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     WH_EACH (struct wh_process, process, report->recording->processes)
@@ -78,7 +78,7 @@ static GHashTable *choose_spared(const struct wh_report *report)
                 g_hash_table_size(spared) == MOST_SPARED)
                 break;
             bool involved =
-                example->thread == worst->waiter || example->thread == worst->holder ||
+                example->actor == worst->waiter || example->actor == worst->holder ||
                 (example->type == WH_EXAMPLE_HOLD && example->resource == finding->resource);
             if (involved && wh_example_end(example) > worst->start_ns)
                 g_hash_table_add(spared, example);
@@ -94,7 +94,7 @@ static uint64_t least_duration(const struct wh_recording *recording, GHashTable 
     WH_EACH (struct wh_process, process, recording->processes) {
         WH_EACH_IN (struct wh_example, example, process->timeline) {
             if (example->type == type &&
-                (type == WH_EXAMPLE_HOLD || g_hash_table_contains(threads, example->thread)))
+                (type == WH_EXAMPLE_HOLD || g_hash_table_contains(threads, example->actor->thread)))
                 g_array_append_val(durations, example->duration_ns);
         }
     }

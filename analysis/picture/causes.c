@@ -63,7 +63,7 @@ const struct wh_bar *wh_last_hold_of(const struct wh_timeline *timeline, const s
     for (guint i = wait->end_hold; i > wait->first_hold; i--) {
         const struct wh_bar *hold = &g_array_index(timeline->holds, struct wh_bar, i - 1);
         uint64_t release_ns = wh_example_end(&hold->example);
-        if (hold->example.thread != wait->example.thread && !hold->unfinished &&
+        if (hold->example.actor != wait->example.actor && !hold->unfinished &&
             release_ns > wait->example.start_ns && release_ns <= wh_example_end(&wait->example))
             return hold;
     }
@@ -78,7 +78,7 @@ struct wh_causes wh_causes_of(const struct wh_timeline *timeline, const struct w
         const struct wh_example *hold = &g_array_index(timeline->holds, struct wh_bar, i).example;
         uint64_t shared_ns =
             wh_overlap(wait->example.start_ns, wh_example_end(&wait->example), hold);
-        if (!shared_ns || hold->thread == wait->example.thread)
+        if (!shared_ns || hold->actor == wait->example.actor)
             continue;
         causes.count++;
         if (shared_ns > longest_ns) {

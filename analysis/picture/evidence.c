@@ -14,7 +14,7 @@ int wh_edge_awaited(const GArray *edges, guint index)
     for (guint step = 1; step <= edges->len; step++) {
         guint next = (index + step) % edges->len;
         const struct wh_edge *other = &g_array_index(edges, struct wh_edge, next);
-        if (edge->from ? other->thread == edge->from : other->holds == edge->wants)
+        if (edge->from ? other->actor == edge->from : other->holds == edge->wants)
             return (int)next;
     }
     if (edge->from)
@@ -49,9 +49,10 @@ GArray *wh_waits_of_finding(const struct wh_timeline *timeline, const struct wh_
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct wh_lane_wait));
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (edge->wants)
-            add_wait(found, timeline, &finding->worst, edge->thread, edge->wants);
+            add_wait(found, timeline, &finding->worst, edge->actor->thread, edge->wants);
     }
     if (!found->len)
-        add_wait(found, timeline, &finding->worst, finding->worst.waiter, finding->resource);
+        add_wait(found, timeline, &finding->worst, wh_thread_of(finding->worst.waiter),
+                 finding->resource);
     return found;
 }

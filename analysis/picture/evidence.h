@@ -4,7 +4,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/picture/timeline.h"
 
-/* The index of the edge whose thread this one waits for, or -1. */
+/* The index of the edge whose actor this one waits for, or -1. */
 int wh_edge_awaited(const GArray *edges, guint index);
 
 struct wh_lane_wait {

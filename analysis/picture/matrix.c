@@ -8,20 +8,20 @@ enum {
 };
 
 /* Blockages come longest first, so those who matter most get a place. */
-static guint place_of(GPtrArray *parties, const struct wh_thread *thread)
+static guint place_of(GPtrArray *parties, const struct wh_actor *actor)
 {
     guint place = 0;
-    if (!thread || g_ptr_array_find(parties, thread, &place))
-        return thread ? place : OTHERS;
+    if (!actor || g_ptr_array_find(parties, actor, &place))
+        return actor ? place : OTHERS;
     if (parties->len == OTHERS)
         return OTHERS;
-    g_ptr_array_add(parties, (void *)thread);
+    g_ptr_array_add(parties, (void *)actor);
     return parties->len - 1;
 }
 
 static int oldest_first(const void *a, const void *b)
 {
-    return (int)(*(struct wh_thread *const *)a)->id - (int)(*(struct wh_thread *const *)b)->id;
+    return (int)(*(struct wh_actor *const *)a)->id - (int)(*(struct wh_actor *const *)b)->id;
 }
 
 void wh_matrix_of(const struct wh_process *process, struct wh_matrix *matrix)
@@ -35,7 +35,7 @@ void wh_matrix_of(const struct wh_process *process, struct wh_matrix *matrix)
         has_others |= place_of(parties, blockage->waiter) == OTHERS;
     }
     g_ptr_array_sort(parties, oldest_first);
-    WH_EACH (struct wh_thread, party, parties)
+    WH_EACH (struct wh_actor, party, parties)
         matrix->names[matrix->size++] = party->name;
     if (has_others)
         matrix->names[matrix->size++] = "(others)";

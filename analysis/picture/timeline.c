@@ -25,12 +25,12 @@ static void place(struct wh_timeline *timeline, GHashTable *lanes, struct wh_bar
     struct wh_example *example = &bar.example;
     uint64_t end_ns = MIN(wh_example_end(example), timeline->process->recording->duration_ns);
     example->start_ns =
-        MAX(example->start_ns,
-            example->thread->measured ? example->thread->start_ns : timeline->process->start_ns);
+        MAX(example->start_ns, example->actor->thread->measured ? example->actor->thread->start_ns
+                                                                : timeline->process->start_ns);
     example->duration_ns = wh_minus(end_ns, example->start_ns);
     if (!example->duration_ns)
         return;
-    struct wh_lane *lane = g_hash_table_lookup(lanes, example->thread);
+    struct wh_lane *lane = g_hash_table_lookup(lanes, example->actor->thread);
     if (example->type == WH_EXAMPLE_HOLD)
         g_array_append_val(timeline->holds, bar);
     else if (lane && example->type == WH_EXAMPLE_WAIT)
@@ -47,7 +47,7 @@ static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_
         .op = open->op,
         .state = open->state,
         .instance = open->instance,
-        .thread = open->thread,
+        .actor = open->actor,
         .resource = open->resource,
         .start_ns = open->start_ns,
         .duration_ns = wh_minus(at_ns, open->start_ns),

@@ -9,12 +9,12 @@ struct holder {
     uint64_t blamed_ns, sampled_ns;
 };
 
-static struct holder *holder_of(GHashTable *holders, struct wh_thread *thread)
+static struct holder *holder_of(GHashTable *holders, struct wh_actor *actor)
 {
-    struct holder *holder = g_hash_table_lookup(holders, thread);
+    struct holder *holder = g_hash_table_lookup(holders, actor);
     if (!holder) {
         holder = g_new0(struct holder, 1);
-        g_hash_table_insert(holders, thread, holder);
+        g_hash_table_insert(holders, actor, holder);
     }
     return holder;
 }
@@ -24,22 +24,22 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
 {
     g_autoptr(GHashTable) holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (struct wh_tally, blame, resource->blames)
-        holder_of(holders, blame->thread)->blamed_ns += blame->time_ns;
+        holder_of(holders, blame->actor)->blamed_ns += blame->time_ns;
     WH_EACH (struct wh_tally, sample, resource->blame_samples)
-        holder_of(holders, sample->thread)->sampled_ns += sample->time_ns;
+        holder_of(holders, sample->actor)->sampled_ns += sample->time_ns;
 
     WH_EACH (struct wh_tally, sample, resource->blame_samples) {
-        const struct holder *holder = holder_of(holders, sample->thread);
+        const struct holder *holder = holder_of(holders, sample->actor);
         uint64_t time_ns = sample->time_ns;
         if (resource->blames->len && holder->sampled_ns)
             time_ns = (unsigned __int128)time_ns * holder->blamed_ns / holder->sampled_ns;
-        wh_add_weight(by_thread, sample->thread,
+        wh_add_weight(by_thread, sample->actor->thread,
                       (struct wh_weight){sample->stack, state, sample->count, time_ns});
     }
     /* Holds too short to be sampled count where they began. */
     WH_EACH (struct wh_tally, blame, resource->blames) {
-        if (!holder_of(holders, blame->thread)->sampled_ns)
-            wh_add_weight(by_thread, blame->thread,
+        if (!holder_of(holders, blame->actor)->sampled_ns)
+            wh_add_weight(by_thread, blame->actor->thread,
                           (struct wh_weight){blame->stack, state, 0, blame->time_ns});
     }
 }

@@ -142,7 +142,7 @@ static void check_blame(const struct wh_resource *resource)
 {
     uint64_t waited_ns[THREADS + 1] = {0};
     WH_EACH (struct wh_usage, usage, resource->usages)
-        waited_ns[usage->thread->id] += usage->wait_ns;
+        waited_ns[usage->actor->id] += usage->wait_ns;
     uint64_t left_ns = resource->wait_ns;
     WH_EACH (struct wh_tally, blame, resource->blames) {
         assert_in_range(blame->time_ns, 1, left_ns);

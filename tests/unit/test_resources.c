@@ -117,7 +117,7 @@ static void only_the_worst_examples_are_kept(G_GNUC_UNUSED void **state)
     const GArray *waits = resource_labelled(first_process(report), "lock")->worst_waits;
     assert_int_equal(waits->len, WH_WORST_KEPT + 1);
     assert_int_equal(g_array_index(waits, struct wh_example, 0).duration_ns, 5001);
-    assert_string_equal(g_array_index(waits, struct wh_example, WH_WORST_KEPT).thread->name, "b");
+    assert_string_equal(g_array_index(waits, struct wh_example, WH_WORST_KEPT).actor->name, "b");
     assert_int_equal(first_process(report)->timeline->len, 0);
 }
 

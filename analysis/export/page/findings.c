@@ -10,27 +10,27 @@ enum {
     MOST_UNEXPLAINED = 12,
 };
 
-static json_t *sighting(struct wh_page *page, const struct wh_thread *thread,
+static json_t *sighting(struct wh_page *page, const struct wh_actor *actor,
                         const struct wh_stack *stack)
 {
-    return json_pack("{sI sI}", "thread", wh_page_thread(page, thread), "stack",
+    return json_pack("{sI sI}", "thread", wh_page_thread(page, wh_thread_of(actor)), "stack",
                      wh_page_quoted_stack(page, stack));
 }
 
 /* Where the incident lacks a thread or a stack, the worst party stands in, and says so. */
-static json_t *side(struct wh_page *page, const struct wh_thread *thread,
+static json_t *side(struct wh_page *page, const struct wh_actor *actor,
                     const struct wh_stack *stack, const struct wh_parties *parties)
 {
     const struct wh_party *usual = NULL;
     WH_EACH_IN (const struct wh_party, party, parties->list) {
-        if (!usual && (!thread || party->thread == thread))
+        if (!usual && (!actor || party->actor == actor))
             usual = party;
     }
-    if (!thread && !usual)
+    if (!actor && !usual)
         return json_null();
-    bool stands_in = usual && (!thread || !stack);
+    bool stands_in = usual && (!actor || !stack);
     json_t *object =
-        stands_in ? sighting(page, usual->thread, usual->stack) : sighting(page, thread, stack);
+        stands_in ? sighting(page, usual->actor, usual->stack) : sighting(page, actor, stack);
     WH_SET(object, "usual", json_boolean(stands_in));
     return object;
 }
@@ -40,7 +40,7 @@ static json_t *edges_json(struct wh_page *page, const GArray *edges)
     json_t *list = json_array();
     for (guint i = 0; i < edges->len; i++) {
         const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
-        json_t *row = sighting(page, edge->thread, edge->want_stack ?: edge->last_stack);
+        json_t *row = sighting(page, edge->actor, edge->want_stack ?: edge->last_stack);
         WH_SET(row, "hold_stack", json_integer(wh_page_quoted_stack(page, edge->hold_stack)));
         WH_SET(row, "awaits", json_integer(wh_edge_awaited(edges, i)));
         WH_SET(row, "hold_words", wh_json_text(edge->hold_words));

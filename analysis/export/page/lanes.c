@@ -21,7 +21,7 @@ static json_t *wait_json(struct wh_page *page, const struct wh_timeline *timelin
     return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, example->resource),
                   wh_page_stack(page, example->stack), example->state, example->op,
                   example->gave_up, bar->first_hold, bar->end_hold - bar->first_hold, causes.count,
-                  causes.chief, wh_page_thread(page, example->waker),
+                  causes.chief, wh_page_thread(page, wh_thread_of(example->waker)),
                   wh_page_stack(page, example->waker_stack),
                   example->waker ? wh_woken_at(example) - example->start_ns : 0);
 }
@@ -35,7 +35,8 @@ static json_t *bar_json(struct wh_page *page, const struct wh_timeline *timeline
         return wait_json(page, timeline, bar, previous_ns);
     case WH_EXAMPLE_HOLD:
         return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, example->resource),
-                      wh_page_stack(page, example->stack), wh_page_thread(page, example->thread),
+                      wh_page_stack(page, example->stack),
+                      wh_page_thread(page, example->actor->thread),
                       wh_page_stack(page, example->running_stack), example->caused_ns);
     case WH_EXAMPLE_GC:
         return WH_ROW(WHEN(bar, previous_ns), wh_page_stack(page, example->stack),

@@ -47,12 +47,13 @@ static void write_arrow(struct wh_trace_writer *writer, const struct wh_timeline
                         const struct wh_slice *next)
 {
     const struct wh_example *wait = &slice->wait->example;
-    struct wh_trace_point to =
-        wh_trace_after_start(track_for(track_of, wait->thread), next->start_ns, next->end_ns);
+    struct wh_trace_point to = wh_trace_after_start(track_for(track_of, wait->actor->thread),
+                                                    next->start_ns, next->end_ns);
     const struct wh_bar *hold = wh_last_hold_of(timeline, slice->wait);
-    uint32_t waker_track = slice->wait->unfinished ? 0 : track_for(track_of, wait->waker);
+    uint32_t waker_track =
+        slice->wait->unfinished ? 0 : track_for(track_of, wh_thread_of(wait->waker));
     /* Where the last hold was not recorded, an earlier one is found, and the waker differs. */
-    if (hold && (!wait->waker || wait->waker == hold->example.thread)) {
+    if (hold && (!wait->waker || wait->waker == hold->example.actor)) {
         uint64_t release_ns = wh_example_end(&hold->example);
         if (ends_within(slice, release_ns))
             wh_trace_flow(
@@ -60,7 +61,7 @@ static void write_arrow(struct wh_trace_writer *writer, const struct wh_timeline
                 wh_trace_before_end(track_for(track_of, hold), hold->example.start_ns, release_ns),
                 to);
     } else if (waker_track && ends_within(slice, wh_woken_at(wait))) {
-        g_autofree char *name = g_strconcat("wakes ", wait->thread->name, NULL);
+        g_autofree char *name = g_strconcat("wakes ", wait->actor->name, NULL);
         json_t *args = json_pack("{so}", "resource", wh_json_text(wait->resource->label));
         wh_trace_add_stack(writer, args, "stack", wait->waker_stack);
         wh_trace_flow(writer, wait->resource->label,

@@ -2,18 +2,18 @@
 #include "analysis/model/closing/closing.h"
 
 struct balance {
-    const struct wh_thread *waiter;
+    const struct wh_actor *waiter;
     uint64_t waited_ns;
     unsigned __int128 blamed_ns;
 };
 
-static struct balance *balance_of(GHashTable *balances, const struct wh_thread *thread)
+static struct balance *balance_of(GHashTable *balances, const struct wh_actor *waiter)
 {
-    struct balance *balance = g_hash_table_lookup(balances, thread);
+    struct balance *balance = g_hash_table_lookup(balances, waiter);
     if (!balance) {
         balance = g_new0(struct balance, 1);
-        balance->waiter = thread;
-        g_hash_table_insert(balances, (void *)thread, balance);
+        balance->waiter = waiter;
+        g_hash_table_insert(balances, (void *)waiter, balance);
     }
     return balance;
 }
@@ -29,7 +29,7 @@ static void scale(struct wh_tally *blame, const struct balance *balance)
 static uint64_t most_blame_ns(const struct wh_usage *holder)
 {
     static const uint64_t UNREAD_DELAY_NS = 50000000;
-    const struct wh_thread *thread = holder->thread;
+    const struct wh_thread *thread = holder->actor->thread;
     return 2 * (holder->held_ns + thread->time_ns[WH_GIL_WAIT] + thread->core_wait_ns) +
            thread->process->load.stopped_ns + UNREAD_DELAY_NS;
 }
@@ -46,9 +46,9 @@ static void excuse_fellow_waiters(struct wh_resource *lock)
     g_autoptr(GHashTable) usages = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_usage, usage, lock->usages)
         if (usage->op == WH_OP_ACQUIRE && !usage->abandoned)
-            g_hash_table_insert(usages, usage->thread, usage);
+            g_hash_table_insert(usages, usage->actor, usage);
     WH_EACH (struct wh_tally, blame, lock->blames) {
-        const struct wh_usage *holder = g_hash_table_lookup(usages, blame->thread);
+        const struct wh_usage *holder = g_hash_table_lookup(usages, blame->actor);
         if (holder && blame->waiter && blame->time_ns > most_blame_ns(holder))
             blame->time_ns = MAX(holder->held_ns, wh_minus(blame->time_ns, holder->wait_ns));
     }
@@ -74,13 +74,13 @@ static void cap_blame_at_waits(struct wh_closing *closing, struct wh_resource *r
     WH_EACH (struct wh_tally, blame, resource->blames)
         balance_of(balances, blame->waiter)->blamed_ns += blame->time_ns;
     WH_EACH (struct wh_usage, usage, resource->usages) {
-        struct balance *balance = g_hash_table_lookup(balances, usage->thread);
+        struct balance *balance = g_hash_table_lookup(balances, usage->actor);
         if (balance && usage->op == WH_OP_ACQUIRE)
             balance->waited_ns = usage->wait_ns;
     }
     WH_EACH_VALUE (const struct balance, balance, balances)
         if (balance->waiter)
-            check(closing, balance, balance->waiter->predates);
+            check(closing, balance, balance->waiter->thread->predates);
     WH_EACH (struct wh_tally, blame, resource->blames) {
         if (blame->waiter) {
             scale(blame, balance_of(balances, blame->waiter));
@@ -112,10 +112,10 @@ static GHashTable *doings_by_holder(const struct wh_resource *resource)
 {
     GHashTable *holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (struct wh_tally, sample, resource->blame_samples) {
-        struct doings *doings = g_hash_table_lookup(holders, sample->thread);
+        struct doings *doings = g_hash_table_lookup(holders, sample->actor);
         if (!doings) {
             doings = g_new0(struct doings, 1);
-            g_hash_table_insert(holders, sample->thread, doings);
+            g_hash_table_insert(holders, sample->actor, doings);
         }
         doings->all_ns += sample->time_ns;
         doings->time_ns[sample->activity] += sample->time_ns;
@@ -128,10 +128,10 @@ static void add_blockages(struct wh_resource *resource)
     g_autoptr(GHashTable) holders = doings_by_holder(resource);
     g_autoptr(GHashTable) pairs = wh_blockage_set_new();
     WH_EACH (struct wh_tally, blame, resource->blames) {
-        struct wh_blockage key = {resource, blame->thread, blame->waiter, 0, NULL, {0}};
+        struct wh_blockage key = {resource, blame->actor, blame->waiter, 0, NULL, {0}};
         struct wh_blockage *blockage = g_hash_table_lookup(pairs, &key);
         if (!blockage) {
-            const struct doings *doings = g_hash_table_lookup(holders, blame->thread);
+            const struct doings *doings = g_hash_table_lookup(holders, blame->actor);
             for (size_t i = 0; doings && i < G_N_ELEMENTS(key.doing); i++)
                 key.doing[i] = wh_share(doings->time_ns[i], doings->all_ns);
             blockage = g_memdup2(&key, sizeof key);
@@ -153,10 +153,10 @@ static void extend_abandoned_holds(struct wh_resource *lock)
         return;
     g_autoptr(GHashTable) longest = g_hash_table_new(NULL, NULL); /* blame, by holder */
     WH_EACH (struct wh_tally, blame, lock->blames)
-        if (!g_hash_table_contains(longest, blame->thread))
-            g_hash_table_insert(longest, blame->thread, blame);
+        if (!g_hash_table_contains(longest, blame->actor))
+            g_hash_table_insert(longest, blame->actor, blame);
     WH_EACH (struct wh_usage, usage, lock->usages) {
-        const struct wh_tally *blame = g_hash_table_lookup(longest, usage->thread);
+        const struct wh_tally *blame = g_hash_table_lookup(longest, usage->actor);
         if (!usage->abandoned || !blame || blame->time_ns <= usage->held_ns)
             continue;
         uint64_t more_ns = blame->time_ns - usage->held_ns;

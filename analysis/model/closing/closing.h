@@ -14,6 +14,7 @@ struct wh_closing {
 
 /* ids.c: what the ledger's ids and times stand for. NULL for 0, and for what was not defined. */
 struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id); /* defined or not */
+struct wh_actor *wh_actor_by_id(struct wh_closing *closing, uint32_t id);   /* likewise */
 const struct wh_function *wh_function_by_id(struct wh_closing *closing, uint32_t id);
 const struct wh_stack *wh_stack_by_id(struct wh_closing *closing, uint32_t id);
 uint64_t wh_since_start(const struct wh_closing *closing, uint64_t own_ns);

@@ -4,7 +4,7 @@
 
 /* What began before the recording is cut to it, and so still ends when it did. */
 #define EXAMPLE(sort, event)                                                                 \
-    .type = (sort), .thread = wh_thread_by_id(closing, (event).thread),                      \
+    .type = (sort), .actor = wh_actor_by_id(closing, (event).thread),                        \
     .start_ns = wh_since_start(closing, (event).start_ns),                                   \
     .duration_ns = wh_minus(wh_since_start(closing, (event).start_ns + (event).duration_ns), \
                             wh_since_start(closing, (event).start_ns))
@@ -21,7 +21,7 @@ static struct wh_example example_of(struct wh_closing *closing, const struct wh_
             .state = event->wait.state,
             .stack = wh_stack_by_id(closing, event->wait.stack),
             .gave_up = event->wait.gave_up,
-            .waker = wh_thread_by_id(closing, event->wait.waker),
+            .waker = wh_actor_by_id(closing, event->wait.waker),
             .waker_stack = wh_stack_by_id(closing, event->wait.waker_stack),
             .awake_ns =
                 wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns),
@@ -104,7 +104,7 @@ static void add_order(struct wh_closing *closing, const struct wh_lock_order_eve
 {
     uint32_t length = event->instances.length;
     struct wh_lock_order *order = g_malloc(sizeof *order + length * sizeof *order->steps);
-    order->thread = wh_thread_by_id(closing, event->thread);
+    order->actor = wh_actor_by_id(closing, event->thread);
     order->length = length;
     for (uint32_t i = 0; i < length; i++)
         order->steps[i] = (struct wh_lock_step){
@@ -119,7 +119,7 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
     WH_EACH_IN (const struct wh_kept_open, kept, kept_opens) {
         const struct wh_open_wait_event *event = &kept->event;
         struct wh_open open = {
-            .thread = wh_thread_by_id(closing, event->thread),
+            .actor = wh_actor_by_id(closing, event->thread),
             .resource = wh_by_id(closing->resources, event->resource),
             .instance = event->instance,
             .start_ns = wh_since_start(closing, event->start_ns),
@@ -129,7 +129,7 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
             .op = event->op,
             .state = event->state,
             .timed = event->timed,
-            .holder = wh_thread_by_id(closing, event->holder),
+            .holder = wh_actor_by_id(closing, event->holder),
             .holder_stack = wh_stack_by_id(closing, event->holder_stack),
             .executor = event->executor,
             .loan = kept->loan,

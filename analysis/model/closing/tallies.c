@@ -4,7 +4,7 @@
 static guint hash_key(const void *pointer)
 {
     const struct wh_tally *key = pointer;
-    const void *parts[] = {key->resource, key->thread, key->waiter, key->waits_for, key->stack};
+    const void *parts[] = {key->resource, key->actor, key->waiter, key->waits_for, key->stack};
     uint64_t hash = key->op | key->cause << 8 | key->state << 16 | key->activity << 24;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         hash = (hash ^ (uintptr_t)parts[i]) * 0x9e3779b97f4a7c15;
@@ -15,7 +15,7 @@ static gboolean same_key(const void *first, const void *second)
 {
     const struct wh_tally *a = first;
     const struct wh_tally *b = second;
-    return a->resource == b->resource && a->thread == b->thread && a->waiter == b->waiter &&
+    return a->resource == b->resource && a->actor == b->actor && a->waiter == b->waiter &&
            a->waits_for == b->waits_for && a->stack == b->stack && a->op == b->op &&
            a->cause == b->cause && a->state == b->state && a->activity == b->activity;
 }
@@ -26,7 +26,7 @@ int wh_tally_compare(const void *first, const void *second)
 {
     const struct wh_tally *a = *(struct wh_tally *const *)first;
     const struct wh_tally *b = *(struct wh_tally *const *)second;
-    return WH_COMPARE(b->time_ns, a->time_ns) ?: WH_COMPARE(ID(a->thread), ID(b->thread))
+    return WH_COMPARE(b->time_ns, a->time_ns) ?: WH_COMPARE(ID(a->actor), ID(b->actor))
       ?: WH_COMPARE(ID(a->waiter), ID(b->waiter)) ?: WH_COMPARE(ID(a->stack), ID(b->stack))
       ?: WH_COMPARE(a->op, b->op) ?: WH_COMPARE(a->cause, b->cause) ?: WH_COMPARE(a->state, b->state)
       ?: WH_COMPARE(a->activity, b->activity) ?: WH_COMPARE(ID(a->waits_for), ID(b->waits_for));
@@ -37,8 +37,8 @@ static struct wh_tally tally_of(struct wh_closing *closing, const struct wh_sum 
     const struct wh_sum_key *key = &sum->key;
     return (struct wh_tally){
         .resource = wh_by_id(closing->resources, key->resource),
-        .thread = wh_thread_by_id(closing, key->thread),
-        .waiter = wh_thread_by_id(closing, key->type == WH_EVENT_blame ? key->other : 0),
+        .actor = wh_actor_by_id(closing, key->thread),
+        .waiter = wh_actor_by_id(closing, key->type == WH_EVENT_blame ? key->other : 0),
         .waits_for =
             wh_by_id(closing->resources, key->type == WH_EVENT_blame_sample ? key->other : 0),
         .stack = wh_stack_by_id(closing, key->stack),
@@ -54,14 +54,14 @@ static GPtrArray *list_for(struct wh_closing *closing, const struct wh_sum_key *
                            const struct wh_tally *tally)
 {
     if (key->type == WH_EVENT_sample)
-        return tally->thread ? closing->process->samples : NULL;
+        return tally->actor ? closing->process->samples : NULL;
     if (!tally->resource)
         return NULL;
     if (key->type == WH_EVENT_timer_wait || key->type == WH_EVENT_timer_blame) {
         struct wh_timer *timer = wh_by_id(closing->timers, key->other);
         return !timer ? NULL : key->type == WH_EVENT_timer_wait ? timer->waits : timer->culprits;
     }
-    return !tally->thread                     ? NULL
+    return !tally->actor                      ? NULL
            : key->type == WH_EVENT_wait_tally ? tally->resource->waits
            : key->type == WH_EVENT_blame      ? tally->resource->blames
                                               : tally->resource->blame_samples;
@@ -87,7 +87,7 @@ void wh_close_tallies(struct wh_closing *closing)
     for (const struct wh_sum *sum; (sum = wh_sums_next(closing->ledger->sums, &at));) {
         struct wh_tally key = tally_of(closing, sum);
         if (sum->key.type == WH_EVENT_gc_tally)
-            add_collections(closing->process, key.thread, sum);
+            add_collections(closing->process, wh_thread_of(key.actor), sum);
         GPtrArray *list = list_for(closing, &sum->key, &key);
         if (!list)
             continue;

@@ -1,4 +1,4 @@
-/* Each thread's totals for each resource, since the baseline. */
+/* Each actor's totals for each resource, since the baseline. */
 #include "analysis/model/closing/closing.h"
 
 // clang-format off
@@ -30,11 +30,11 @@ static void add_usage(struct wh_usage *sum, const struct wh_usage *part)
     sum->held_estimated |= part->held_estimated;
 }
 
-static int by_thread_and_op(const void *a, const void *b)
+static int by_actor_and_op(const void *a, const void *b)
 {
     const struct wh_usage *first = *(struct wh_usage *const *)a;
     const struct wh_usage *second = *(struct wh_usage *const *)b;
-    return WH_COMPARE(first->thread->id, second->thread->id) ?: WH_COMPARE(first->op, second->op);
+    return WH_COMPARE(first->actor->id, second->actor->id) ?: WH_COMPARE(first->op, second->op);
 }
 
 static int longest_first(const void *a, const void *b)
@@ -42,15 +42,15 @@ static int longest_first(const void *a, const void *b)
     const struct wh_usage *first = *(struct wh_usage *const *)a;
     const struct wh_usage *second = *(struct wh_usage *const *)b;
     return WH_COMPARE(second->wait_ns, first->wait_ns)
-               ?: WH_COMPARE(second->held_ns, first->held_ns) ?: by_thread_and_op(a, b);
+               ?: WH_COMPARE(second->held_ns, first->held_ns) ?: by_actor_and_op(a, b);
 }
 
-/* A thread that used several accounts of one folded resource has a row for each. */
+/* An actor that used several accounts of one folded resource has a row for each. */
 static void merge_rows(GPtrArray *usages)
 {
-    g_ptr_array_sort(usages, by_thread_and_op);
+    g_ptr_array_sort(usages, by_actor_and_op);
     for (guint i = usages->len; i > 1; i--) {
-        if (by_thread_and_op(&usages->pdata[i - 2], &usages->pdata[i - 1]) == 0) {
+        if (by_actor_and_op(&usages->pdata[i - 2], &usages->pdata[i - 1]) == 0) {
             add_usage(usages->pdata[i - 2], usages->pdata[i - 1]);
             g_ptr_array_remove_index_fast(usages, i - 1);
         }
@@ -68,8 +68,8 @@ void wh_close_usages(struct wh_closing *closing)
             continue;
         struct wh_resource *resource = wh_by_id(closing->resources, account->latest.resource);
         if (wh_by_id(ledger->threads, account->latest.thread))
-            usage.thread = wh_thread_by_id(closing, account->latest.thread);
-        if (!resource || !usage.thread || usage.wait_ns > recorded_ns + SLACK_NS) {
+            usage.actor = wh_actor_by_id(closing, account->latest.thread);
+        if (!resource || !usage.actor || usage.wait_ns > recorded_ns + SLACK_NS) {
             closing->inconsistent += !ledger->gaps && !ledger->unknown;
             continue;
         }
