@@ -6,6 +6,7 @@
 #include "cli/message.h"
 #include "cli/selection.h"
 #include "cli/verbatim.h"
+#include "cli/window.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,6 +25,7 @@ static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_STRING, &format_name, "One of the formats below", "FORMAT"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "The file, - for stdout, or the folder for pstats", "PATH"},
+    WH_WINDOW_OPTIONS,
     WH_SELECTION_OPTIONS,
     {"merge-threads", 0, 0, G_OPTION_ARG_NONE, &merge_threads, "Make one profile of all threads",
      NULL},
@@ -100,8 +102,8 @@ static void explain_profile(const struct wh_format *format, const struct wh_expo
 static bool export_traces(const struct wh_format *format, const char *const *folders,
                           GError **error)
 {
-    struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline,
-                                           .verbatim = verbatim};
+    struct wh_analysis_options analysis = {
+        .keep_timeline = format->needs_timeline, .verbatim = verbatim, .window = wh_window};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;
@@ -116,6 +118,9 @@ static bool export_traces(const struct wh_format *format, const char *const *fol
     if (!(format->write ? write_file(format, &export, error)
                         : format->write_folder(&export, output, error)))
         return false;
+    g_autofree char *window = wh_recording_describe_window(report->recording);
+    if (window)
+        wh_say("%s", window);
     if (report->recording->partial)
         wh_say("the trace is incomplete, so this export is partial. 'whoheld report' says why.");
     if (format->is_profile)
@@ -133,8 +138,9 @@ static int export_main(char **operands)
     if (!format->write && g_str_equal(output, "-"))
         return wh_usage_error("%s is several files, so give -o a folder.", format->name);
     if (!format->is_profile && (wh_selection_given() || merge_threads))
-        return wh_usage_error("%s shows the whole recording, so give only --format and -o.",
-                              format->name);
+        return wh_usage_error(
+            "%s shows every thread and state, so give only --format, -o, --from and --to.",
+            format->name);
     const char *conflict = wh_selection_finish();
     if (conflict)
         return wh_usage_error("%s", conflict);

@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "cli/selection.h"
 #include "cli/verbatim.h"
+#include "cli/window.h"
 
 #include <stdlib.h>
 
@@ -59,6 +60,7 @@ static void list_choices(const char *option, GArray *choices)
 }
 
 static const GOptionEntry options[] = {
+    WH_WINDOW_OPTIONS,
     WH_SELECTION_OPTIONS,
     {"per-thread", 0, 0, G_OPTION_ARG_NONE, &listing_options.per_thread, "List each thread apart",
      NULL},
@@ -79,7 +81,7 @@ static const GOptionEntry options[] = {
 
 static bool list_functions(const char *const *folders, GError **error)
 {
-    struct wh_analysis_options analysis = {.verbatim = verbatim};
+    struct wh_analysis_options analysis = {.verbatim = verbatim, .window = wh_window};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     g_autoptr(GPtrArray) chosen =
         report ? wh_select_stacks(report->recording, &wh_selection, error) : NULL;

@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/recording/profiling.h"
 #include "cli/verbatim.h"
+#include "cli/window.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ static const GOptionEntry options[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every figure as JSON", NULL},
     {"unfold", 0, 0, G_OPTION_ARG_NONE, &unfold,
      "Give every thread, lock, queue and process its own row", NULL},
+    WH_WINDOW_OPTIONS,
     WH_COMPARE_OPTION,
     WH_SHOW_VERBATIM_OPTION(verbatim),
     G_OPTION_ENTRY_NULL,
@@ -19,7 +21,7 @@ static const GOptionEntry options[] = {
 
 static bool report_on(const char *const *folders, GError **error)
 {
-    struct wh_analysis_options analysis = {.verbatim = verbatim};
+    struct wh_analysis_options analysis = {.verbatim = verbatim, .window = wh_window};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;
@@ -46,6 +48,7 @@ const struct wh_command wh_command_report = {
     .summary = "Reports who waited, for what, and who held it. Every trace under each DIR is\n"
                "merged into one report.",
     .examples = "  whoheld report trace\n"
+                "  whoheld report trace --from 600 --to 610\n"
                 "  whoheld report host-a host-b --json\n",
     .options = options,
     .main = report_main,

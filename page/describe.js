@@ -83,7 +83,7 @@ function linesOf(lane, item) {
 
 /** @param {Lane} lane @param {Item} item */
 export function tipOf(lane, item) {
-  const end = item.unfinished ? ", until the recording ended" : "";
+  const end = item.unfinished ? `, until the ${data.window ? "window" : "recording"} ended` : "";
   return [...linesOf(lane, item), `From ${moment(item.start, 1e3)}${end}`];
 }
 

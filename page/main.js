@@ -34,6 +34,7 @@ function showSubject() {
     html("code", {}, command),
     html("span", {}, `${duration(data.duration_ns)}, ${threads} in ${processes}`),
   );
+  if (data.window) fill("window", html("p", { class: "notice" }, data.window));
   const heading = data.partial ? "This report is partial, so figures may be too low." : "Notes";
   const notices = html(
     "details",

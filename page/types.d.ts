@@ -11,6 +11,8 @@ interface PageData {
   merged: string[];
   epoch_ms: number;
   duration_ns: number;
+  /** Which part of the recording this is, in words; null for the whole. */
+  window: string | null;
   overhead_ns: number;
   process_count: number;
   thread_count: number;

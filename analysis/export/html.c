@@ -26,6 +26,8 @@ static json_t *page_data(const struct wh_report *report)
                              recording->partial, "notices", notices, "ops", ops);
     WH_SET(data, "epoch_ms", json_integer(recording->epoch_ns / 1000000));
     WH_SET(data, "duration_ns", wh_json_number(recording->duration_ns));
+    g_autofree char *window = wh_recording_describe_window(recording);
+    WH_SET(data, "window", window ? json_string(window) : json_null());
     WH_SET(data, "overhead_ns", wh_json_number(wh_overhead_of(recording).time_ns));
     WH_SET(data, "process_count", wh_json_number(recording->processes->len));
     WH_SET(data, "thread_count", wh_json_number(threads));

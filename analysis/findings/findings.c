@@ -29,13 +29,14 @@ bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
 }
 
 /* Says what makes the cost more or less than it seems. */
-static void qualify(struct wh_finding *finding)
+static void qualify(struct wh_finding *finding, const struct wh_recording *recording)
 {
     if (finding->stopped_ns > finding->cost_ns / 10)
         wh_append(&finding->summary, " For %s of that, the whole process was stopped.",
                   wh_duration(finding->stopped_ns).text);
     if (finding->oldest_ns)
-        wh_append(&finding->summary, " The waiting began before the recording, %s before its end.",
+        wh_append(&finding->summary, " The waiting began before the %s, %s before its end.",
+                  recording->options.window.given ? "window" : "recording",
                   wh_duration(finding->oldest_ns).text);
 }
 
@@ -58,7 +59,7 @@ static GPtrArray *examine(const struct wh_process *process)
     }
     wh_follow_chains(&inquiry);
     WH_EACH (struct wh_finding, finding, inquiry.findings)
-        qualify(finding);
+        qualify(finding, process->recording);
     return inquiry.findings;
 }
 

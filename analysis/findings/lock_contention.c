@@ -96,7 +96,10 @@ static char *summarise(const struct wh_finding *finding)
         return g_strdup_printf("%s for %s, whose holder was not seen.", waited, lock);
 
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
-    const char *until = finding->worst.unfinished ? ", until the recording ended" : "";
+    bool is_window = finding->resource->process->recording->options.window.given;
+    const char *until = !finding->worst.unfinished ? ""
+                        : is_window                ? ", until the window ended"
+                                                   : ", until the recording ended";
     if (was_abandoned(finding))
         return g_strdup_printf("%s ended with %s still held, and %s for it%s.",
                                wh_party_at(&finding->culprits, 0)->actor->name, lock, waited,

@@ -137,6 +137,19 @@ struct wh_recording *wh_recording_new(const struct wh_analysis_options *options)
     return g_memdup2(&recording, sizeof recording);
 }
 
+char *wh_recording_describe_window(const struct wh_recording *recording)
+{
+    const struct wh_window *window = &recording->options.window;
+    if (!window->given)
+        return NULL;
+    g_autofree char *asked = wh_window_in_words(window->from_ns, window->to_ns);
+    g_autofree char *used =
+        wh_window_in_words(recording->skipped_ns, recording->skipped_ns + recording->duration_ns);
+    return g_strdup_printf("Window: %s of the recording, the keyframes for a window %s. Moments "
+                           "count from %s s.",
+                           used, asked, wh_seconds(recording->skipped_ns).text);
+}
+
 void wh_recording_free(struct wh_recording *recording)
 {
     if (!recording)

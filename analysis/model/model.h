@@ -3,7 +3,8 @@
  *
  * All figures cover the recording only. Times (`start_ns`, `end_ns`, `at_ns`) count from its
  * start. Text is never NULL, and is as the program gave it: outputs escape it. Arrays are never
- * NULL unless they say so. An unknown actor, resource or stack is NULL.
+ * NULL unless they say so. An unknown actor, resource or stack is NULL. A window is a recording
+ * that starts at its first edge.
  */
 #pragma once
 
@@ -15,11 +16,13 @@
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
 #include "analysis/model/timer.h"
+#include "analysis/model/window.h"
 
 struct wh_analysis_options {
     bool stopped_early; /* the program outlived the recording, so a missing end is no news */
     bool keep_timeline; /* keep every example, state mix and queue depth; memory grows with time */
     bool verbatim; /* keep whole command lines, and the strings and comments of quoted source */
+    struct wh_window window;
 };
 
 enum wh_ending {
@@ -116,6 +119,7 @@ struct wh_recording {
     struct wh_analysis_options options;
     int64_t epoch_ns; /* its start, since 1970 */
     uint64_t duration_ns;
+    uint64_t skipped_ns; /* from the start of the whole recording to that of this window */
     uint64_t events, lost_events;
     bool partial;         /* events are missing, so figures may be too low */
     uint32_t hosts;       /* how many */
@@ -131,6 +135,9 @@ struct wh_recording {
 
 struct wh_recording *wh_recording_new(const struct wh_analysis_options *options);
 void wh_recording_free(struct wh_recording *recording);
+
+/* A sentence on which window this is, to be freed; NULL for a whole recording. */
+char *wh_recording_describe_window(const struct wh_recording *recording);
 
 /* These add an empty one, which is freed with the recording. */
 struct wh_process *wh_process_add(struct wh_recording *recording);

@@ -135,6 +135,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
 
     write_tables(&writer, recording);
     member(&writer, "epoch_ns", json_integer(recording->epoch_ns));
+    member(&writer, "window", wh_json_window(recording));
     member(&writer, "events", wh_json_number(recording->events));
     member(&writer, "overhead", wh_json_overhead(recording));
     fputs("\n}\n", stream);

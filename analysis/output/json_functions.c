@@ -93,6 +93,7 @@ static json_t *head_json(const struct wh_listing *listing)
     WH_SET(object, "caused", json_boolean(selection->caused));
     WH_SET(object, "states", states);
     WH_SET(object, "total_ns", wh_json_number(total_ns));
+    WH_SET(object, "window", wh_json_window(listing->recording));
     WH_SET(object, "partial", json_boolean(listing->recording->partial));
     WH_SET(object, "notices", notices);
     WH_SET(object, "counting",

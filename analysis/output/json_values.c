@@ -86,3 +86,14 @@ json_t *wh_json_row_of(const struct wh_process *process)
     WH_SET(object, "process", wh_json_number_if(process, process ? process->index : 0));
     return object;
 }
+
+json_t *wh_json_window(const struct wh_recording *recording)
+{
+    const struct wh_window *asked = &recording->options.window;
+    if (!asked->given)
+        return json_null();
+    return json_pack("{so so so so}", "from_ns", wh_json_number(asked->from_ns), "to_ns",
+                     asked->to_ns == WH_TO_THE_END ? json_null() : wh_json_number(asked->to_ns),
+                     "start_ns", wh_json_number(recording->skipped_ns), "end_ns",
+                     wh_json_number(recording->skipped_ns + recording->duration_ns));
+}

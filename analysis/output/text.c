@@ -35,6 +35,9 @@ static void put_title(struct wh_text *text, const struct wh_recording *recording
 
 void wh_text_notices(struct wh_text *text, const struct wh_recording *recording)
 {
+    g_autofree char *window = wh_recording_describe_window(recording);
+    if (window)
+        wh_text_wrap(text, WH_STYLE_PLAIN, 0, "%s", window);
     if (recording->partial)
         wh_text_line(text, WH_STYLE_BAD, 0, "This report is partial: the trace is incomplete.");
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

@@ -13,6 +13,7 @@ struct folder_search {
     struct wh_builder *builder;
     GHashTable *visited; /* folders, by device and inode */
     GHashTable *traces;  /* by UUID */
+    bool by_index;
     bool saw_trace, saw_other_files;
 };
 
@@ -54,20 +55,20 @@ static void say_unreadable(struct folder_search *search, const char *path, const
 static bool add_file(struct folder_search *search, struct wh_chunk *chunk, const char *path,
                      bool has_metadata)
 {
-    struct wh_stream_file *file = wh_stream_file_scan(path);
+    struct wh_stream_file *file = wh_stream_file_scan(path, search->by_index);
     if (!file) {
         if (has_metadata)
             say_unreadable(search, path, g_strerror(errno));
         chunk->needs_copy = true;
         return false;
     }
-    bool was_stream = file->packets || (has_metadata && is_named_like_stream(path));
+    bool was_stream = file->packets->len || (has_metadata && is_named_like_stream(path));
     bool has_events = file->has_events;
     if (file->damaged && was_stream)
         wh_builder_damage(search->builder, "damaged_stream",
                           "%s is truncated or damaged; only its sound part was read.", path);
     chunk->needs_copy |= file->damaged || file->has_bad_index;
-    if (file->packets) {
+    if (file->packets->len) {
         chunk->begin_ns = MIN(chunk->begin_ns, file->begin_ns);
         g_ptr_array_add(chunk->files, file);
     } else {
@@ -214,13 +215,13 @@ static bool search_under(struct folder_search *search, const char *root, GError 
     return true;
 }
 
-GPtrArray *wh_discover_traces(const char *const *folders, struct wh_builder *builder,
+GPtrArray *wh_discover_traces(const char *const *folders, bool by_index, struct wh_builder *builder,
                               GError **error)
 {
     g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) by_uuid =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    struct folder_search search = {builder, visited, by_uuid, false, false};
+    struct folder_search search = {builder, visited, by_uuid, by_index, false, false};
     bool found = true;
     for (; *folders && found; folders++)
         found = search_under(&search, *folders, error);

@@ -12,6 +12,7 @@ struct wh_chunk {
     bool needs_copy; /* it holds something that babeltrace2 would refuse */
     char *stand_in;  /* the file to rewrite as the metadata of the copy, or NULL */
     bool uses_spare;
+    bool refused; /* by babeltrace2, even so */
 };
 
 /* Has the chunk read with its recording's spare metadata. False if there is none to try. */
@@ -23,5 +24,5 @@ struct wh_trace {
 };
 
 /* Returns struct wh_trace for those that can hold whoheld's events. */
-GPtrArray *wh_discover_traces(const char *const *folders, struct wh_builder *builder,
+GPtrArray *wh_discover_traces(const char *const *folders, bool by_index, struct wh_builder *builder,
                               GError **error);

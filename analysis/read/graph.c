@@ -19,7 +19,6 @@ struct stream {
 };
 
 struct merge {
-    struct wh_builder *builder;
     struct wh_decoder *decoder;
     struct wh_pass *pass;
     struct stream *streams;
@@ -56,32 +55,52 @@ static bool read_clock(struct stream *stream, const bt_message *beginning)
     return true;
 }
 
-static uint64_t count_discarded(const bt_message *message)
+static uint64_t count_discarded(const bt_message *message, struct wh_period window)
 {
     uint64_t count = 0;
-    bt_message_discarded_events_get_count(message, &count);
+    if (bt_message_discarded_events_get_count(message, &count) !=
+        BT_PROPERTY_AVAILABILITY_AVAILABLE)
+        return 0;
+    if (bt_stream_class_discarded_events_have_default_clock_snapshots(bt_stream_borrow_class_const(
+            bt_message_discarded_events_borrow_stream_const(message)))) {
+        uint64_t at_ns = bt_clock_snapshot_get_value(
+            bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message));
+        if (at_ns < window.from_ns || at_ns > window.to_ns)
+            return 0;
+    }
     return count <= UINT32_MAX ? count : 0; /* a damaged counter has gone backwards */
+}
+
+static void abandon(struct stream *stream)
+{
+    BT_MESSAGE_PUT_REF_AND_RESET(stream->event);
+    while (stream->iterator && stream->next < stream->count)
+        bt_message_put_ref(stream->batch[stream->next++]);
 }
 
 static void advance(struct stream *stream)
 {
+    struct wh_pass *pass = stream->merge->pass;
     BT_MESSAGE_PUT_REF_AND_RESET(stream->event);
     for (const bt_message *message; (message = next_message(stream)); bt_message_put_ref(message)) {
         bt_message_type type = bt_message_get_type(message);
         if (type == BT_MESSAGE_TYPE_EVENT && stream->has_clock) {
-            stream->event = message;
             wh_progress_count_event();
             stream->envelope.emitted_ns = bt_clock_snapshot_get_value(
                 bt_message_event_borrow_default_clock_snapshot_const(message));
+            if (stream->envelope.emitted_ns < pass->period.from_ns)
+                continue;
+            stream->event = message;
+            if (stream->envelope.emitted_ns > pass->period.to_ns)
+                abandon(stream);
             return;
         }
         if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING)
             stream->has_clock = read_clock(stream, message);
         else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
-            stream->merge->pass->discarded_events += count_discarded(message);
-        else if (type == BT_MESSAGE_TYPE_PACKET_END)
-            wh_progress_show("reading the trace", ++stream->merge->pass->packets_read,
-                             stream->merge->pass->packets);
+            pass->discarded_events += count_discarded(message, pass->window);
+        else if (type == BT_MESSAGE_TYPE_PACKET_END && pass->packets_read < pass->packets)
+            wh_progress_show("reading the trace", ++pass->packets_read, pass->packets);
     }
 }
 
@@ -107,16 +126,20 @@ static void merge_streams(struct merge *merge)
 {
     for (uint64_t i = 0; i < merge->stream_count; i++)
         advance(&merge->streams[i]);
+    struct wh_builder *builder = merge->pass->builder;
     uint64_t until_ns;
-    for (struct stream *stream; (stream = earliest(merge, &until_ns));) {
+    bool in_vain = false;
+    for (struct stream *stream; !in_vain && (stream = earliest(merge, &until_ns));) {
         do {
             struct wh_event event;
             if (wh_decode(merge->decoder, bt_message_event_borrow_event_const(stream->event),
                           &stream->envelope, &event))
-                wh_builder_feed(merge->builder, &stream->envelope, &event);
+                in_vain = !wh_builder_feed(builder, &stream->envelope, &event);
             advance(stream);
-        } while (stream->event && stream->envelope.emitted_ns <= until_ns);
+        } while (!in_vain && stream->event && stream->envelope.emitted_ns <= until_ns);
     }
+    for (uint64_t i = 0; i < merge->stream_count; i++)
+        abandon(&merge->streams[i]);
 }
 
 static bt_graph_simple_sink_component_initialize_func_status
@@ -169,12 +192,11 @@ static bool add_sinks(bt_graph *graph, const bt_component_source *source, struct
     return merge->stream_count > 0;
 }
 
-bool wh_run_graph(const bt_component_class_source *ctf, GPtrArray *folders,
-                  struct wh_builder *builder, struct wh_pass *pass)
+bool wh_run_graph(struct wh_pass *pass, GPtrArray *folders)
 {
-    struct merge merge = {.builder = builder, .decoder = wh_decoder_new(), .pass = pass};
+    struct merge merge = {.decoder = wh_decoder_new(), .pass = pass};
     bt_graph *graph = bt_graph_create(0);
-    const bt_component_source *source = add_source(graph, ctf, folders);
+    const bt_component_source *source = add_source(graph, pass->ctf, folders);
     if (source && add_sinks(graph, source, &merge))
         bt_graph_run(graph);
     bt_current_thread_clear_error();

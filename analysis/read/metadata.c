@@ -83,6 +83,33 @@ char *wh_metadata_find_spare(const char *folder)
     return NULL;
 }
 
+/* NULL if the file is damaged. */
+static char *read_as_ctf_1(const char *path)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (read_text(path, text) != WH_METADATA_OURS)
+        return NULL;
+    return wh_is_ctf2(text->str) ? wh_ctf2_translate(text->str) : g_strdup(text->str);
+}
+
+static int64_t clock_attribute(const char *text, const char *name)
+{
+    g_autofree char *pattern = g_strdup_printf("\\bclock\\s*\\{[^}]*?\\s%s\\s*=\\s*(-?\\d+)", name);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *number =
+        g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return number ? g_ascii_strtoll(number, NULL, 10) : 0;
+}
+
+int64_t wh_metadata_clock_offset(const char *path)
+{
+    g_autofree char *text = read_as_ctf_1(path) ?: g_strdup("");
+    __int128 offset_ns =
+        (__int128)clock_attribute(text, "offset_s") * 1000000000 + clock_attribute(text, "offset");
+    return (int64_t)CLAMP(offset_ns, INT64_MIN / 4, INT64_MAX / 4);
+}
+
 static GString *spell_uuid(const uint8_t *uuid)
 {
     GString *text = g_string_new("uuid = \"");
@@ -93,11 +120,7 @@ static GString *spell_uuid(const uint8_t *uuid)
 
 char *wh_metadata_rewrite(const char *path, const uint8_t uuid[WH_UUID_BYTES])
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (read_text(path, text) != WH_METADATA_OURS)
-        return g_strdup("");
-    g_autofree char *old =
-        wh_is_ctf2(text->str) ? wh_ctf2_translate(text->str) : g_strdup(text->str);
+    g_autofree char *old = read_as_ctf_1(path);
     g_autoptr(GRegex) place =
         g_regex_new("(?<=\\sminor = 8;)(\\s*uuid = \"[^\"]*\";)?", G_REGEX_RAW, 0, NULL);
     g_autoptr(GString) line = spell_uuid(uuid);

@@ -19,5 +19,8 @@ enum wh_metadata wh_metadata_check(const char *path);
 /* The path of the spare metadata of the recording that a folder of streams is part of, or NULL. */
 char *wh_metadata_find_spare(const char *folder);
 
+/* From the trace's clock to 1970, in nanoseconds; 0 if the file does not say. */
+int64_t wh_metadata_clock_offset(const char *path);
+
 /* As the text of CTF 1.8, for streams with this UUID. It is empty if the file is damaged. */
 char *wh_metadata_rewrite(const char *path, const uint8_t uuid[WH_UUID_BYTES]);

@@ -9,12 +9,26 @@ enum {
     WH_UUID_BYTES = 16
 };
 
+/* On a trace's clock, with both ends. */
+struct wh_period {
+    uint64_t from_ns, to_ns;
+};
+
+#define WH_ALL_TIME ((struct wh_period){0, UINT64_MAX})
+
+/* Packets in a row. */
+struct wh_extent {
+    uint64_t offset, bytes, packets;
+};
+
 struct wh_stream_file {
     char *path;
-    uint64_t bytes, packets;
+    uint64_t bytes;
+    GArray *packets; /* where each sound one lies */
     bool has_events;
-    bool damaged;       /* cut short, or with bytes that are no packet */
-    bool has_bad_index; /* which babeltrace2 would trust */
+    struct wh_period events; /* of the packets that have any */
+    bool damaged;            /* cut short, or with bytes that are no packet */
+    bool has_bad_index;      /* which babeltrace2 would trust */
 
     /* Of its first packet. */
     uint8_t uuid[WH_UUID_BYTES];
@@ -22,9 +36,16 @@ struct wh_stream_file {
     uint64_t number, begin_ns;
 };
 
-/* Returns NULL, with errno set, if the file cannot be read. */
-struct wh_stream_file *wh_stream_file_scan(const char *path);
+/*
+ * Returns NULL, with errno set, if the file cannot be read. With `by_index`, an index that fits the
+ * file is believed, and the packets are not looked at.
+ */
+struct wh_stream_file *wh_stream_file_scan(const char *path, bool by_index);
 void wh_stream_file_free(void *file);
 
+/* The packets that can have events of the period. */
+struct wh_extent wh_stream_file_find(const struct wh_stream_file *file, struct wh_period period);
+
 /* Copies the sound packets, and what there is of one that was cut. Sets errno on failure. */
-bool wh_stream_file_salvage(const struct wh_stream_file *file, const char *copy_path);
+bool wh_stream_file_copy(const struct wh_stream_file *file, struct wh_extent extent,
+                         const char *copy_path);

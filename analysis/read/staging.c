@@ -49,22 +49,32 @@ static bool add_metadata(const char *folder, const struct wh_chunk *chunk)
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
 }
 
-static bool fill(const char *folder, const struct wh_chunk *chunk)
+/* A sound file that is wanted whole needs only a link. */
+static bool needs_copy(const struct wh_stream_file *file, struct wh_extent extent)
+{
+    return file->damaged || extent.bytes < file->bytes;
+}
+
+static bool fill(const char *folder, const struct wh_chunk *chunk, struct wh_period period)
 {
     WH_EACH (struct wh_stream_file, file, chunk->files) {
+        struct wh_extent extent = wh_stream_file_find(file, period);
         g_autofree char *copy = counterpart(folder, file->path);
-        if (!(file->damaged ? wh_stream_file_salvage(file, copy) : link_into(folder, file->path)))
+        if (extent.packets && !(needs_copy(file, extent) ? wh_stream_file_copy(file, extent, copy)
+                                                         : link_into(folder, file->path)))
             return false;
     }
     return add_metadata(folder, chunk);
 }
 
 /* Others need the room too, so the copy may take half of it. */
-static bool has_room(const char *place, const struct wh_chunk *chunk)
+static bool has_room(const char *place, const struct wh_chunk *chunk, struct wh_period period)
 {
     uint64_t size = METADATA_BYTES;
-    WH_EACH (struct wh_stream_file, file, chunk->files)
-        size += file->damaged ? file->bytes : 0;
+    WH_EACH (struct wh_stream_file, file, chunk->files) {
+        struct wh_extent extent = wh_stream_file_find(file, period);
+        size += needs_copy(file, extent) ? extent.bytes : 0;
+    }
     struct statvfs disk;
     if (statvfs(place, &disk) != 0)
         return false;
@@ -72,12 +82,12 @@ static bool has_room(const char *place, const struct wh_chunk *chunk)
     return !disk.f_blocks || size <= disk.f_bavail * disk.f_frsize / 2;
 }
 
-static char *stage_in(const char *place, const struct wh_chunk *chunk)
+static char *stage_in(const char *place, const struct wh_chunk *chunk, struct wh_period period)
 {
     g_autofree char *folder = g_build_filename(place, "whoheld-salvage-XXXXXX", NULL);
-    if (!has_room(place, chunk) || !g_mkdtemp(folder))
+    if (!has_room(place, chunk, period) || !g_mkdtemp(folder))
         return NULL;
-    if (fill(folder, chunk))
+    if (fill(folder, chunk, period))
         return g_steal_pointer(&folder);
     int cause = errno;
     wh_unstage(g_steal_pointer(&folder));
@@ -85,13 +95,21 @@ static char *stage_in(const char *place, const struct wh_chunk *chunk)
     return NULL;
 }
 
+char *wh_stage_period(const struct wh_chunk *chunk, struct wh_period period)
+{
+    char *folder = stage_in(g_get_tmp_dir(), chunk, period);
+    int cause = errno;
+    /* A full disk is a common cause of damage. */
+    if (!folder)
+        folder = stage_in("/dev/shm", chunk, period);
+    errno = cause;
+    return folder;
+}
+
 char *wh_stage_chunk(const struct wh_chunk *chunk, GError **error)
 {
-    char *folder = stage_in(g_get_tmp_dir(), chunk);
+    char *folder = wh_stage_period(chunk, WH_ALL_TIME);
     int cause = errno;
-    /* A full disk is a common cause of the damage. */
-    if (!folder)
-        folder = stage_in("/dev/shm", chunk);
     if (!folder)
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM,
                     "'%s' can be read only from a copy, and none could be made in %s: %s. Set "

@@ -100,7 +100,7 @@ bool wh_piece_has_events(const struct wh_piece *piece)
         if (!g_str_has_prefix(name, WH_CHANNEL))
             continue;
         g_autofree char *path = g_build_filename(piece->path, name, NULL);
-        struct wh_stream_file *stream = wh_stream_file_scan(path);
+        struct wh_stream_file *stream = wh_stream_file_scan(path, false);
         /* One that cannot be looked into must not pass for empty. */
         found = stream ? stream->has_events : errno != ENOENT;
         g_clear_pointer(&stream, wh_stream_file_free);

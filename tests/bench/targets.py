@@ -16,6 +16,7 @@ LINE_GROWTH = 1.5  # Of the cost of one line, in a module of eight times as many
 REPORT_RATIO = 1.5  # Times babeltrace2.
 REPORT_MIB = 256
 REPORT_GROWTH = 11  # For ten times the events.
+WINDOW_SECONDS = 1  # For ten seconds of an hour's trace.
 
 MET, NOISE, MISSED = "met", "within the noise", "missed"
 

@@ -90,3 +90,10 @@ def test_start_and_report_are_measured_and_leave_nothing(bench):
     peaks = re.findall(r"^[\d,]+ [\d.]+ [\d.]+ (\d+) [\d.]+ ", text, re.MULTILINE)
     assert len(peaks) == 2 and "0" not in peaks
     assert "report's growth for 10 times, at most 11" in text
+
+
+def test_windows_are_measured(bench):
+    lines = bench("--parts=window", "--rounds=1", "--length=20")
+    events = [line[-2] for line in lines if line[0] in ("none", "10") and "s," not in line]
+    whole, *windows = (int(count.replace(",", "")) for count in events)
+    assert windows and all(0.45 * whole < count < 0.55 * whole for count in windows)

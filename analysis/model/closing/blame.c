@@ -60,6 +60,9 @@ static const uint64_t CLOCK_SLACK_NS = 1000000;
 
 static void check(struct wh_closing *closing, const struct balance *balance, bool predates)
 {
+    /* A holder may be known only when a wait ends, and is then blamed for before the window too. */
+    if (predates && closing->process->recording->options.window.from_ns)
+        return;
     const uint64_t *missed = closing->process->missed;
     bool waits_are_whole =
         !closing->ledger->gaps && !missed[WH_LIMIT_USAGES] && !missed[WH_LIMIT_LOCKS];

@@ -3,21 +3,13 @@
 
 #include "analysis/error.h"
 #include "analysis/model/closing/closing.h"
+#include "analysis/model/closing/window.h"
 #include "analysis/model/words.h"
 
 struct start {
     const struct wh_ledger *ledger;
     int64_t at_ns; /* since 1970; INT64_MAX if it has no figures */
 };
-
-static struct start start_of(const struct wh_ledger *ledger)
-{
-    int64_t at_ns = INT64_MAX;
-    WH_EACH_VALUE (const struct wh_thread, thread, ledger->threads)
-        if (thread->measured)
-            at_ns = MIN(at_ns, (int64_t)thread->start_ns + ledger->clock_offset_ns);
-    return (struct start){ledger, at_ns};
-}
 
 static int oldest_first(const void *first, const void *second)
 {
@@ -27,8 +19,13 @@ static int oldest_first(const void *first, const void *second)
 
 static void copy_notices(struct wh_recording *recording, const struct wh_ledgers *ledgers)
 {
-    WH_EACH_IN (const struct wh_notice, notice, ledgers->notices)
-        wh_notice_add(recording, *notice, "%s", notice->message);
+    bool hides_end = wh_window_ends_soundly(ledgers);
+    WH_EACH_IN (const struct wh_given_notice, given, ledgers->notices) {
+        if (hides_end && wh_is_about_the_end(&given->notice))
+            continue;
+        wh_notice_add(recording, given->notice, "%s", given->notice.message);
+        recording->partial |= given->partial;
+    }
     uint64_t count = ledgers->late_starts;
     if (count)
         wh_notice_add(recording, (struct wh_notice){.kind = "late_start", .count = count},
@@ -36,7 +33,7 @@ static void copy_notices(struct wh_recording *recording, const struct wh_ledgers
                       wh_count(count).text, count == 1 ? "process was" : "processes were",
                       wh_duration(ledgers->most_late_ns).text, count == 1 ? "it" : "they",
                       count == 1 ? "it" : "they");
-    recording->partial = ledgers->partial || count;
+    recording->partial |= count > 0;
 }
 
 static void explain_absence(struct wh_recording *recording, const struct wh_ledger *ledger)
@@ -62,7 +59,9 @@ static GArray *find_recorded(struct wh_recording *recording, const struct wh_led
 {
     GArray *starts = WH_ARRAY_OF(struct start);
     WH_EACH (const struct wh_ledger, ledger, ledgers->all) {
-        struct start start = start_of(ledger);
+        if (!wh_window_admits(recording, ledger))
+            continue;
+        struct start start = {ledger, wh_ledger_start(ledger)};
         recording->lost_events += ledger->lost_events;
         if (start.at_ns == INT64_MAX)
             explain_absence(recording, ledger);
@@ -165,6 +164,8 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
 
 struct wh_recording *wh_recording_of(const struct wh_ledgers *ledgers, GError **error)
 {
+    if (!wh_window_check(ledgers, error))
+        return NULL;
     struct wh_recording *recording = wh_recording_new(&ledgers->options);
     recording->events = ledgers->events;
     recording->lost_events = ledgers->lost_events;
@@ -184,6 +185,8 @@ struct wh_recording *wh_recording_of(const struct wh_ledgers *ledgers, GError **
                       wh_count(recording->lost_events).text);
     }
     recording->epoch_ns = g_array_index(starts, struct start, 0).at_ns;
+    if (ledgers->options.window.given)
+        recording->skipped_ns = (uint64_t)MAX(recording->epoch_ns - ledgers->bounds.zero_ns, 0);
     add_processes(recording, starts);
     return recording;
 }

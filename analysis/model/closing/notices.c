@@ -118,6 +118,7 @@ void wh_close_notices(const struct wh_closing *closing)
                       "Process %u: events that this whoheld does not know were skipped (%s). They "
                       "were recorded by version %s.",
                       process->pid, wh_count(ledger->unknown).text, ledger->tracer);
+    bool outlives_window = ledger->passage.place == WH_AFTER_WINDOW;
     recording->partial |= process->obstacle != WH_OBSTACLE_NONE;
     if (process->obstacle)
         wh_notice_add(recording, (struct wh_notice){"quiet", process, 1, NULL},
@@ -125,12 +126,13 @@ void wh_close_notices(const struct wh_closing *closing)
                       "it, or of the processes that it forks, from then on.",
                       process->pid, wh_duration(process->end_ns).text,
                       wh_obstacle_explanation(process->obstacle));
-    else if (ledger->paused)
+    else if (ledger->paused && !outlives_window)
         wh_notice_add(recording, (struct wh_notice){"paused", process, 1, NULL},
                       "Process %u: the recording was paused at %s. Nothing is known of the pause, "
                       "and what follows it is listed as another process.",
                       process->pid, wh_duration(process->end_ns).text);
-    else if (process->ending == WH_ENDING_UNSEEN && !outlived_recording(process))
+    else if (process->ending == WH_ENDING_UNSEEN && !outlives_window &&
+             !outlived_recording(process))
         wh_notice_add(recording, (struct wh_notice){"no_end", process, 1, NULL},
                       "Process %u has no end in the trace: it was killed, or outlived the "
                       "recording. Its figures stop at %s.",

@@ -16,7 +16,8 @@ struct wh_builder {
     struct wh_ledger *latest;
     uint32_t trace;
     uint64_t whole_from_ns;
-    uint64_t gap_events; /* that sequence numbers show to be missing from this trace */
+    uint64_t gap_events;      /* that sequence numbers show to be missing from this trace */
+    bool skips, needs_rewind; /* since the last rewind */
 
     GArray *covered;              /* struct period */
     const struct wh_ledger *late; /* whose first keyframe came after it had run */
@@ -27,8 +28,9 @@ struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
     struct wh_builder *builder = g_new0(struct wh_builder, 1);
     if (options)
         builder->ledgers.options = *options;
+    builder->ledgers.bounds = (struct wh_bounds){INT64_MAX, INT64_MIN, INT64_MAX, INT64_MAX};
     builder->ledgers.all = g_ptr_array_new_with_free_func(wh_ledger_free);
-    builder->ledgers.notices = WH_ARRAY_OF(struct wh_notice);
+    builder->ledgers.notices = WH_ARRAY_OF(struct wh_given_notice);
     builder->ledgers.strings = g_string_chunk_new(4096);
     builder->current = g_hash_table_new(g_int64_hash, g_int64_equal);
     builder->covered = WH_ARRAY_OF(struct period);
@@ -44,11 +46,56 @@ void wh_builder_free(struct wh_builder *builder)
     g_free(builder);
 }
 
+void wh_builder_bound(struct wh_builder *builder, const struct wh_bounds *bounds)
+{
+    builder->ledgers.bounds = *bounds;
+}
+
 void wh_builder_begin_trace(struct wh_builder *builder, uint64_t whole_from_ns)
 {
     builder->trace++;
     builder->whole_from_ns = whole_from_ns;
     builder->gap_events = 0;
+}
+
+static void forget(struct wh_builder *builder, struct wh_ledger *ledger)
+{
+    if (g_hash_table_lookup(builder->current, &ledger->key) == ledger)
+        g_hash_table_remove(builder->current, &ledger->key);
+    g_ptr_array_remove(builder->ledgers.all, ledger);
+    builder->latest = NULL;
+    builder->late = NULL;
+}
+
+void wh_builder_rewind(struct wh_builder *builder, bool skips)
+{
+    for (guint i = builder->ledgers.all->len; i > 0; i--) {
+        struct wh_ledger *ledger = builder->ledgers.all->pdata[i - 1];
+        if (ledger->trace == builder->trace && ledger->passage.joined_midway &&
+            !ledger->passage.anchored)
+            forget(builder, ledger);
+    }
+    builder->skips = skips;
+    builder->needs_rewind = false;
+}
+
+bool wh_builder_has_lead(const struct wh_builder *builder)
+{
+    WH_EACH (const struct wh_ledger, ledger, builder->ledgers.all) {
+        if (ledger->trace == builder->trace && ledger->passage.began_in_time)
+            return !builder->needs_rewind;
+    }
+    return false;
+}
+
+bool wh_builder_is_past_window(const struct wh_builder *builder)
+{
+    WH_EACH_VALUE (const struct wh_ledger, ledger, builder->current) {
+        if (ledger->trace == builder->trace && ledger->passage.place != WH_AFTER_WINDOW &&
+            ledger->ending == WH_ENDING_UNSEEN)
+            return false;
+    }
+    return true;
 }
 
 void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded)
@@ -66,8 +113,7 @@ void wh_builder_notice(struct wh_builder *builder, struct wh_notice notice, bool
 {
     notice.kind = wh_keep_text(&builder->ledgers, notice.kind);
     notice.message = wh_keep_text(&builder->ledgers, notice.message);
-    g_array_append_val(builder->ledgers.notices, notice);
-    builder->ledgers.partial |= partial;
+    g_array_append_vals(builder->ledgers.notices, &(struct wh_given_notice){notice, partial}, 1);
 }
 
 void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)
@@ -80,7 +126,7 @@ void wh_builder_damage(struct wh_builder *builder, const char *kind, const char 
 }
 
 static struct wh_ledger *open_ledger(struct wh_builder *builder, const struct wh_envelope *envelope,
-                                     uint64_t key)
+                                     const struct wh_event *event, uint64_t key)
 {
     struct wh_ledger *ledger = wh_ledger_new(&builder->ledgers);
     ledger->key = key;
@@ -88,6 +134,10 @@ static struct wh_ledger *open_ledger(struct wh_builder *builder, const struct wh
     ledger->id = envelope->origin.process;
     ledger->clock_offset_ns = envelope->clock_offset_ns;
     ledger->next_seq = envelope->origin.seq;
+    if (builder->ledgers.bounds.from_ns == INT64_MIN)
+        ledger->passage.place = WH_IN_WINDOW;
+    ledger->passage.joined_midway =
+        builder->skips && !(event->type == WH_EVENT_keyframe && event->keyframe.fresh);
     g_hash_table_replace(builder->current, &ledger->key, ledger);
     g_ptr_array_add(builder->ledgers.all, ledger);
     return ledger;
@@ -118,14 +168,12 @@ static struct wh_ledger *ledger_for(struct wh_builder *builder, const struct wh_
                         ledger->trace == builder->trace &&
                         ledger->last_emitted_ns < builder->whole_from_ns;
     bool after_pause = ledger && follows_pause(builder, ledger, envelope, event);
-    if (after_pause) {
+    if (after_pause)
         ledger->paused = ledger->trace == builder->trace;
-    } else if (after_scraps) {
-        g_hash_table_remove(builder->current, &key);
-        g_ptr_array_remove(builder->ledgers.all, ledger);
-    }
+    else if (after_scraps)
+        forget(builder, ledger);
     if (!ledger || after_scraps || after_pause)
-        ledger = open_ledger(builder, envelope, key);
+        ledger = open_ledger(builder, envelope, event, key);
     return builder->latest = ledger;
 }
 
@@ -182,18 +230,28 @@ static void count_late_start(struct wh_builder *builder, const struct wh_ledger 
         MAX(builder->ledgers.most_late_ns, wh_minus(seen_ns, launched_ns));
 }
 
-void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
+bool wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
                      const struct wh_event *event)
 {
     struct wh_ledger *ledger = ledger_for(builder, envelope, event);
-    if (!follow_sequence(builder, ledger, envelope->origin.seq))
-        return;
+    const struct wh_passage *passage = &ledger->passage;
+    bool is_past = passage->place == WH_AFTER_WINDOW;
+    if (is_past ? envelope->origin.seq < ledger->next_seq
+                : !follow_sequence(builder, ledger, envelope->origin.seq))
+        return !builder->needs_rewind;
     ledger->trace = builder->trace;
     ledger->whole_from_ns = builder->whole_from_ns;
     ledger->last_emitted_ns = envelope->emitted_ns;
-    builder->ledgers.events++;
-    count_late_start(builder, ledger, envelope, event);
-    wh_keyframe_take(ledger, envelope, event);
+    if (is_past)
+        ledger->next_seq = envelope->origin.seq + 1;
+    else
+        wh_keyframe_take(ledger, envelope, event);
+    builder->needs_rewind |= wh_lacks_lead(passage);
+    if (passage->place == WH_IN_WINDOW && !builder->needs_rewind) {
+        builder->ledgers.events++;
+        count_late_start(builder, ledger, envelope, event);
+    }
+    return !builder->needs_rewind;
 }
 
 const struct wh_ledgers *wh_builder_ledgers(const struct wh_builder *builder)

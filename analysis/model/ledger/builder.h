@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/model/ledger/keyframe.h"
+#include "analysis/model/ledger/passage.h"
 #include "analysis/model/model.h"
 
 struct wh_builder *wh_builder_new(const struct wh_analysis_options *options);
@@ -10,14 +11,29 @@ void wh_builder_free(struct wh_builder *builder);
 typedef struct wh_builder wh_builder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_builder, wh_builder_free)
 
+/* Comes before any trace, and keeps the ledgers to a window. */
+void wh_builder_bound(struct wh_builder *builder, const struct wh_bounds *bounds);
+
 /*
  * Traces come one after another, oldest first. Where a ring of buffers or files has overwritten a
  * trace's start, `whole_from_ns` is the moment from which every stream is there; else it is 0.
  */
 void wh_builder_begin_trace(struct wh_builder *builder, uint64_t whole_from_ns);
-/* An event of type WH_EVENT_TYPES is one that this release does not know. */
-void wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
+/*
+ * An event of type WH_EVENT_TYPES is one that this release does not know. Returns false once a
+ * process has come into the window with no baseline, so that the trace must be fed from earlier.
+ */
+bool wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
                      const struct wh_event *event);
+/*
+ * The trace is fed from some moment, or anew from an earlier one: what is known already counts
+ * once. `skips` says that it has events before that moment.
+ */
+void wh_builder_rewind(struct wh_builder *builder, bool skips);
+/* Whether this trace has shown a process, and none needs an earlier start. */
+bool wh_builder_has_lead(const struct wh_builder *builder);
+/* Whether each process of this trace has ended, or been seen after the window. */
+bool wh_builder_is_past_window(const struct wh_builder *builder);
 /* `discarded` is LTTng's own count of the events that it dropped from the trace. */
 void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded);
 

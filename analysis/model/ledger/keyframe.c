@@ -26,7 +26,8 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
         break;
     case WH_EVENT_lock_order:
         /* Repeats are left out, so one that came with the baseline will not come again. */
-        wh_order_take(ledger, event);
+        if (ledger->passage.place == WH_IN_WINDOW)
+            wh_order_take(ledger, event);
         break;
     case WH_EVENT_timed:
         if (ledger->has_baseline)
@@ -47,14 +48,14 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
 
 static void apply(struct wh_ledger *ledger, uint64_t at_ns)
 {
-    if (ledger->has_baseline || (ledger->whole && ledger->full)) {
+    if (ledger->passage.anchored || (ledger->whole && ledger->full)) {
         ledger->keyframe_ns = at_ns;
         ledger->whole = wh_stills_prepare(ledger);
         WH_EACH_IN (struct wh_event, event, ledger->pending)
             apply_event(ledger, event);
         if (ledger->whole)
             wh_moment_commit(ledger);
-        ledger->has_baseline = true;
+        wh_edges_note_keyframe(ledger);
     }
     g_array_set_size(ledger->pending, 0);
     ledger->whole = false;
@@ -66,8 +67,12 @@ static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
     ledger->whole = false;
     /* What is left of one whose end was lost. */
     apply(ledger, envelope->emitted_ns - keyframe->daemon_lead_ns);
+    wh_edges_cross(ledger,
+                   (int64_t)MIN(envelope->emitted_ns, INT64_MAX / 2) + envelope->clock_offset_ns);
+    if (ledger->passage.place == WH_AFTER_WINDOW)
+        return;
     if (keyframe->format > WH_FORMAT_VERSION) {
-        if (ledger->has_baseline)
+        if (ledger->passage.anchored)
             ledger->inconsistent++;
         else
             ledger->newer_format = keyframe->format;
@@ -76,7 +81,7 @@ static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
     ledger->newer_format = 0;
     ledger->whole = true;
     ledger->full = keyframe->full;
-    if (ledger->has_baseline)
+    if (ledger->passage.anchored)
         return;
     ledger->tracer = wh_keep_text(ledger->ledgers, envelope->tracer);
     ledger->clock_offset_ns = envelope->clock_offset_ns + CLAMP((int64_t)keyframe->daemon_lead_ns,
@@ -104,7 +109,7 @@ static void take_body(struct wh_ledger *ledger, const struct wh_event *event)
 
 static void take_packed(struct wh_ledger *ledger, const struct wh_event *event)
 {
-    ledger->ledgers->events++;
+    ledger->ledgers->events += ledger->passage.place == WH_IN_WINDOW;
     take_body(ledger, event);
 }
 

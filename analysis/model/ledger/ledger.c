@@ -156,6 +156,15 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
     return ledger;
 }
 
+int64_t wh_ledger_start(const struct wh_ledger *ledger)
+{
+    int64_t at_ns = INT64_MAX;
+    WH_EACH_VALUE (const struct wh_thread, thread, ledger->threads)
+        if (thread->measured)
+            at_ns = MIN(at_ns, (int64_t)thread->start_ns + ledger->clock_offset_ns);
+    return at_ns;
+}
+
 void wh_ledger_free(void *pointer)
 {
     struct wh_ledger *ledger = pointer;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/model/each.h"
+#include "analysis/model/ledger/passage.h"
 #include "analysis/model/ledger/sums.h"
 #include "analysis/model/model.h"
 
@@ -86,6 +87,7 @@ struct wh_ledger {
     bool paused; /* its session was stopped and started again, and another ledger goes on */
     uint64_t lost_events, gaps, inconsistent, unknown, orders_dropped;
 
+    struct wh_passage passage;
     bool whole, full, has_baseline;
     uint64_t keyframe_ns; /* when the keyframe that is being applied ended */
     GArray *pending;      /* struct wh_event: the body of the keyframe under way */
@@ -117,11 +119,16 @@ struct wh_ledger {
     GPtrArray *moments;       /* struct wh_kept_moment, oldest first */
 };
 
+struct wh_given_notice {
+    struct wh_notice notice;
+    bool partial;
+};
+
 struct wh_ledgers {
     struct wh_analysis_options options;
-    GPtrArray *all;  /* struct wh_ledger */
-    GArray *notices; /* struct wh_notice, from the reader */
-    bool partial;
+    struct wh_bounds bounds;
+    GPtrArray *all;                     /* struct wh_ledger */
+    GArray *notices;                    /* struct wh_given_notice, from the reader */
     uint64_t events, lost_events;       /* the latter beyond each ledger's own */
     uint64_t late_starts, most_late_ns; /* processes that ran before they were taken in */
     GStringChunk *strings;
@@ -129,6 +136,8 @@ struct wh_ledgers {
 
 struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers);
 void wh_ledger_free(void *ledger);
+/* Since 1970; INT64_MAX if it has no figures. */
+int64_t wh_ledger_start(const struct wh_ledger *ledger);
 
 /* A copy of the text, which lasts as long as the ledgers. Equal texts are one pointer. */
 const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text);

@@ -8,6 +8,10 @@ typedef void wh_take(struct wh_ledger *ledger, const struct wh_event *event);
 /* pack.c: gives each event to `take`. Returns false if the rest of them are damaged. */
 bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_take *take);
 
+/* edges.c: as a keyframe begins, `at_ns` since 1970; and when its body has been applied. */
+void wh_edges_cross(struct wh_ledger *ledger, int64_t at_ns);
+void wh_edges_note_keyframe(struct wh_ledger *ledger);
+
 /* still.c: before the pending events are applied. Returns whether they tell of every thread. */
 bool wh_stills_prepare(struct wh_ledger *ledger);
 void wh_still_take(struct wh_ledger *ledger, const struct wh_still_event *still, wh_take *take);

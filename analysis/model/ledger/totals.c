@@ -103,8 +103,10 @@ void wh_thread_totals_take(struct wh_ledger *ledger, const struct wh_thread_tota
     }
     struct wh_thread_account *account = wh_account_of(ledger, totals->thread);
     struct wh_thread *thread = &account->thread;
-    if (!ledger->has_baseline && !account->baseline)
+    if (!ledger->has_baseline) {
+        g_free(account->baseline);
         account->baseline = g_memdup2(totals, sizeof *totals);
+    }
     thread->predates = account->baseline;
 
     struct wh_thread_totals_event birth = {.start_ns = totals->start_ns,
@@ -123,7 +125,7 @@ void wh_thread_totals_take(struct wh_ledger *ledger, const struct wh_thread_tota
     set_totals(thread, totals, base);
     add_steps(ledger, &thread->series, thread, &before);
     add_steps(ledger, &ledger->series, thread, &before);
-    if (account->mixes)
+    if (account->mixes && ledger->has_baseline)
         add_mix(account->mixes, thread, &before);
 }
 
@@ -132,12 +134,15 @@ void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
     struct wh_usage_account *account = g_hash_table_lookup(ledger->usages, event);
     uint64_t before_ns = account ? account->latest.wait_ns : 0;
     if (!account) {
-        account = g_new(struct wh_usage_account, 1);
+        account = g_new0(struct wh_usage_account, 1);
         account->latest = *event;
-        account->baseline = ledger->has_baseline ? NULL : g_memdup2(event, sizeof *event);
         g_hash_table_add(ledger->usages, account);
     }
     account->latest = *event;
+    if (!ledger->has_baseline) {
+        g_free(account->baseline);
+        account->baseline = g_memdup2(event, sizeof *event);
+    }
     if (event->wait_ns == before_ns || (event->op != WH_OP_ACQUIRE && event->op != WH_OP_PUT))
         return;
     struct wh_resource_account *resource = wh_by_id(ledger->resources, event->resource);
