@@ -7,7 +7,7 @@ enum {
     MOST_BUCKETS = 65536,
 };
 
-static struct wh_map *maps;
+static struct cds_hlist_head maps;
 
 /* The index compares whole hashes, and wh_mix() of a key is one to one. */
 static int same_hash_is_same_key(struct cds_lfht_node *node, const void *key)
@@ -23,8 +23,7 @@ bool wh_map_create(struct wh_map *map)
     /* With all its buckets allocated now, it cannot fail to grow: liburcu would abort. */
     map->index =
         cds_lfht_new_flavor(FIRST_BUCKETS, MOST_BUCKETS, MOST_BUCKETS, 0, &urcu_bp_flavor, NULL);
-    map->next = maps;
-    maps = map;
+    cds_hlist_add_head(&map->link, &maps);
     return map->index && wh_slab_reserve(&map->slab);
 }
 
@@ -56,9 +55,7 @@ void wh_map_remove(struct wh_map *map, void *record)
     urcu_bp_read_unlock();
     if (!was_present)
         return;
-    link->next_removed = WH_LOAD(map->removed);
-    while (!WH_REPLACE(map->removed, &link->next_removed, link))
-        continue;
+    cds_lfs_push(&map->removed, &link->removal);
 }
 
 static void grow(struct wh_map *map)
@@ -74,22 +71,25 @@ static void grow(struct wh_map *map)
 
 bool wh_maps_need_maintenance(void)
 {
-    for (const struct wh_map *map = maps; map; map = map->next)
-        if (WH_LOAD(map->removed) || wh_min(WH_LOAD(map->slab.used), MOST_BUCKETS) > map->buckets)
+    struct wh_map *map;
+    cds_hlist_for_each_entry_2 (map, &maps, link)
+        if (!cds_lfs_empty(&map->removed) ||
+            wh_min(WH_LOAD(map->slab.used), MOST_BUCKETS) > map->buckets)
             return true;
     return false;
 }
 
 void wh_maps_maintain(void)
 {
-    for (struct wh_map *map = maps; map; map = map->next)
-        map->cooling = WH_SWAP(map->removed, NULL);
+    struct wh_map *map;
+    cds_hlist_for_each_entry_2 (map, &maps, link)
+        map->cooling = __cds_lfs_pop_all(&map->removed);
     urcu_bp_synchronize_rcu();
-    for (struct wh_map *map = maps; map; map = map->next) {
-        for (struct wh_map_node *link = map->cooling, *next; link; link = next) {
-            next = link->next_removed;
-            wh_slab_give(&map->slab, link);
-        }
+    cds_hlist_for_each_entry_2 (map, &maps, link) {
+        struct cds_lfs_node *node, *next;
+        if (map->cooling)
+            cds_lfs_for_each_safe (map->cooling, node, next)
+                wh_slab_give(&map->slab, caa_container_of(node, struct wh_map_node, removal));
         grow(map);
     }
 }

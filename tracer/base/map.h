@@ -8,21 +8,23 @@
 
 #include <urcu/urcu-bp.h>
 
+#include <urcu/hlist.h>
+#include <urcu/lfstack.h>
 #include <urcu/rculfhash.h>
 
 /* The first member of every record. */
 struct wh_map_node {
     struct cds_lfht_node node;
-    struct wh_map_node *next_removed;
+    struct cds_lfs_node removal;
 };
 
 struct wh_map {
     struct wh_slab slab;
     struct cds_lfht *index;
     uint32_t buckets;
-    struct wh_map_node *removed;
-    struct wh_map_node *cooling;
-    struct wh_map *next;
+    struct __cds_lfs_stack removed;
+    struct cds_lfs_head *cooling;
+    struct cds_hlist_node link;
 };
 
 #define WH_MAP(type, count)          \

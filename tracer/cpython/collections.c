@@ -6,38 +6,40 @@
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/gil.h"
+#include "tracer/state/lifetime.h"
 
 /* So that the wait before, during and after a collection is each charged to its own cause. */
 static void settle(struct wh_live_thread *self, uint64_t now)
 {
-    if (self->has_gil && WH_LOAD(self->gil_hold.lock->waiter_count))
-        wh_gil_settle(self->gil_hold.lock, self, now);
+    if (self->gil.is_held && WH_LOAD(self->gil.hold.instance->waiters.count))
+        wh_gil_settle(self->gil.hold.instance, self, now);
 }
 
 static void begin(struct wh_live_thread *self, uint64_t now)
 {
     settle(self, now);
-    self->collection_start_ns = now;
-    self->collection_stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
-    WH_STORE(self->collecting, true);
+    self->collection.start_ns = now;
+    self->collection.stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
+    WH_STORE(self->collection.is_on, true);
 }
 
 static void end(struct wh_live_thread *self, uint32_t generation, uint64_t now)
 {
     settle(self, now);
-    WH_STORE(self->collecting, false);
-    uint64_t duration = wh_since(self->collection_start_ns, now);
-    wh_tally(
-        &(struct wh_tally_key){.type = WH_EVENT_gc_tally, .thread = self->id, .other = generation},
-        1, duration);
+    WH_STORE(self->collection.is_on, false);
+    uint64_t duration = wh_since(self->collection.start_ns, now);
+    wh_tally(&(struct wh_tally_key){.type = WH_EVENT_gc_tally,
+                                    .thread = self->actor.id,
+                                    .other = generation},
+             1, duration);
     if (duration >= WH_MILLISECOND)
         wh_batch_add_example(&(struct wh_event){
             .type = WH_EVENT_gc,
-            .gc = {.thread = self->id,
+            .gc = {.thread = self->actor.id,
                    .generation = generation,
-                   .start_ns = self->collection_start_ns,
+                   .start_ns = self->collection.start_ns,
                    .duration_ns = duration,
-                   .stack = self->collection_stack},
+                   .stack = self->collection.stack},
         });
 }
 
@@ -47,7 +49,7 @@ static PyObject *on_collection(PyObject *unused, void *arguments, void *b, void 
     struct wh_live_thread *self = wh_current();
     PyObject **items = wh_py_tuple_items(arguments);
     if (self && wh_py_tuple_size(arguments) == 2 && wh_py_is(items[1], WH_PY_IS_DICT)) {
-        if (self->collecting)
+        if (self->collection.is_on)
             end(self, wh_py_integer(wh_py.PyDict_GetItemString(items[1], "generation")), wh_now());
         if (wh_recording() && wh_py_text_is(items[0], "start"))
             begin(self, wh_now());

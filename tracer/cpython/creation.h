@@ -7,8 +7,8 @@
  * Registers an object, made as a `kind`, by the present stack. The lock inside a Queue, Event or
  * the like takes that kind instead. Returns NULL for a throw-away lock, and past the limit.
  */
-struct wh_lock *wh_py_register(struct wh_live_thread *self, PyObject *object, enum wh_kind kind,
-                               bool adopted);
+struct wh_instance *wh_py_register(struct wh_live_thread *self, PyObject *object, enum wh_kind kind,
+                                   bool adopted);
 
 wh_py_handler wh_py_new_lock, wh_py_new_rlock, wh_py_new_simple_queue;
 

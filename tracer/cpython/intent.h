@@ -10,7 +10,7 @@
 static inline const void *wh_py_thread_state(struct wh_live_thread *self)
 {
     const void *state = wh_py.PyThreadState_Get();
-    WH_STORE(self->python_state, state);
+    WH_STORE(self->python.state, state);
     return state;
 }
 
@@ -31,12 +31,12 @@ __attribute__((always_inline)) static inline struct wh_py_outcome
 wh_py_proceed_awaiting(struct wh_live_thread *self, const struct wh_py_call *call,
                        struct wh_awaited awaited)
 {
-    if (WH_UNLIKELY(self->intends))
+    if (WH_UNLIKELY(self->actor.intent.is_on))
         return wh_py_proceed_nested(self, call, awaited);
     /* One by one: a whole copy would load wide what was just stored narrow, and stall. */
-    struct wh_awaited *intent = &self->intent;
+    struct wh_awaited *intent = &self->actor.intent.awaited;
     intent->resource = awaited.resource;
-    intent->lock = awaited.lock;
+    intent->instance = awaited.instance;
     intent->joined = awaited.joined;
     intent->stack = awaited.stack;
     intent->op = awaited.op;
@@ -44,11 +44,11 @@ wh_py_proceed_awaiting(struct wh_live_thread *self, const struct wh_py_call *cal
     intent->blames = awaited.blames;
     intent->timed = awaited.timed;
     intent->crosses_processes = awaited.crosses_processes;
-    self->intent_waited = false;
-    self->intends = true;
+    self->actor.intent.waited = false;
+    self->actor.intent.is_on = true;
     PyObject *result = wh_py_proceed(call);
-    self->intends = false;
-    if (WH_LIKELY(!self->intent_waited))
+    self->actor.intent.is_on = false;
+    if (WH_LIKELY(!self->actor.intent.waited))
         return (struct wh_py_outcome){.result = result};
     return (struct wh_py_outcome){result, true, wh_py_end_intent(self, result)};
 }

@@ -30,6 +30,11 @@ enum wh_mark {
     WH_THROWAWAY = WH_IN_CONDITION_WAIT | WH_IN_THREAD_SENTINEL | WH_IN_IMPORT,
 };
 
+static inline bool wh_py_moves_item(uint32_t marks)
+{
+    return (marks & (WH_UNDER_GET | WH_UNDER_PUT)) && !(marks & WH_UNDER_PROCESS_QUEUE);
+}
+
 /* How far up the library's own frames can reach. */
 enum {
     WH_LIBRARY_DEPTH = 8

@@ -157,8 +157,7 @@ static bool try_frame(struct search *search, struct wh_py_frame frame, bool in_l
 /* The library's frames that only pass a call on to the lock tell what the program sees. */
 static PyObject *wrapper_of(const struct wh_live_resource *resource)
 {
-    enum wh_kind kind = wh_resource_kind(resource);
-    bool is_plain = kind == WH_KIND_LOCK || kind == WH_KIND_RLOCK || kind == WH_KIND_PROCESS_LOCK;
+    bool is_plain = wh_kind_has(wh_resource_kind(resource), WH_IS_HELD);
     const char *type = resource->definition.type;
     WH_EACH_PY_FRAME (frame, is_plain ? 1 : WH_LIBRARY_DEPTH) {
         PyObject *self = wh_py_library_of(frame) ? wh_py_self(frame) : NULL;
@@ -200,13 +199,13 @@ WH_COLD void wh_py_note_birth(struct wh_live_resource *resource)
     WH_STORE(resource->earlier_globals, (uint32_t)most);
 }
 
-WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
+WH_COLD void wh_py_name(struct wh_instance *instance, PyObject *object)
 {
-    struct wh_live_resource *site = lock->resource;
+    struct wh_live_resource *site = instance->resource;
     struct wh_resource_event *definition = &site->definition;
-    const char *family_name = WH_LOAD(definition->name);
+    const char *shared_name = WH_LOAD(definition->name);
     bool is_crowd = WH_LOAD(definition->instances) > MOST_SEARCHES;
-    if ((family_name && is_crowd) || WH_ADD(site->name_searches, 1) >= MOST_SEARCHES)
+    if ((shared_name && is_crowd) || WH_ADD(site->name_searches, 1) >= MOST_SEARCHES)
         return;
 
     WH_OWNED *wrapper = wrapper_of(site);
@@ -215,8 +214,8 @@ WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
                             .earlier_globals = WH_LOAD(site->earlier_globals)};
     run_search(&search);
     const char *name = *search.name ? wh_text(search.name) : NULL;
-    family_name = NULL;
-    if (!name || WH_REPLACE(definition->name, &family_name, name) || family_name == name ||
+    shared_name = NULL;
+    if (!name || WH_REPLACE(definition->name, &shared_name, name) || shared_name == name ||
         !search.is_firm || !object)
         return;
 
@@ -224,8 +223,8 @@ WH_COLD void wh_py_name(struct wh_lock *lock, PyObject *object)
     struct wh_resource_event own = *definition;
     own.name = name;
     own.instances = 0;
-    lock->resource =
+    instance->resource =
         wh_resource_get(wh_mix(wh_mix(3, wh_resource_id(site)), (uintptr_t)name), &own);
     WH_ADD(definition->instances, -1);
-    WH_ADD(lock->resource->definition.instances, 1);
+    WH_ADD(instance->resource->definition.instances, 1);
 }

@@ -4,7 +4,8 @@
 #include "tracer/base/peek.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
-#include "tracer/state/lock.h"
+#include "tracer/state/blame.h"
+#include "tracer/state/instance.h"
 #include "tracer/state/text.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/wait.h"
@@ -18,7 +19,7 @@ enum {
 };
 
 /* A hint, checked against the lock's waiters. A collision loses only blame. */
-static struct wh_lock *lock_by_semaphore[1 << SLEEPER_BITS];
+static struct wh_instance *lock_by_semaphore[1 << SLEEPER_BITS];
 
 /*
  * From 3.13, Python/parking_lot.c sleeps on a semaphore in a wait_entry on the thread's stack,
@@ -73,16 +74,17 @@ static struct wh_awaited describe(struct wh_live_thread *self, const void *addre
                                   enum wh_kind kind, const void *subject)
 {
     uint32_t stack = wh_py_stack_of(self);
-    struct wh_lock *lock = wh_lock_find(self, address, WH_FAMILY_WAITED);
-    if (lock && (lock->subject != subject || wh_resource_kind(lock->resource) != kind)) {
-        wh_lock_forget(self, address);
-        lock = NULL;
+    struct wh_instance *instance = wh_instance_find(&self->actor, address, WH_BY_WAIT);
+    if (instance && (instance->subject != subject || instance->kind != kind)) {
+        wh_instance_forget(&self->actor, address);
+        instance = NULL;
     }
-    struct wh_live_resource *resource = lock ? lock->resource : resource_for(kind, subject, stack);
-    if (!lock && (lock = wh_lock_add(self, address, WH_FAMILY_WAITED, resource)))
-        lock->subject = subject;
-    return (struct wh_awaited){.resource = lock ? lock->resource : resource,
-                               .lock = lock,
+    struct wh_live_resource *resource =
+        instance ? instance->resource : resource_for(kind, subject, stack);
+    if (!instance && (instance = wh_instance_add(&self->actor, address, WH_BY_WAIT, resource)))
+        instance->subject = subject;
+    return (struct wh_awaited){.resource = instance ? instance->resource : resource,
+                               .instance = instance,
                                .stack = stack,
                                .state = kind == WH_KIND_WORLD ? WH_GIL_WAIT : WH_LOCK_WAIT,
                                .blames = true};
@@ -93,9 +95,9 @@ static struct wh_wait *begin(struct wh_live_thread *self, struct wh_wait *wait,
 {
     if (wait->start_ns)
         return NULL;
-    wh_wait_begin(self, wait, &awaited, start);
+    wh_wait_begin(&self->actor, wait, &awaited, start);
     wait->semaphore = semaphore;
-    WH_STORE(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)], awaited.lock);
+    WH_STORE(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)], awaited.instance);
     return wait;
 }
 
@@ -103,44 +105,45 @@ struct wh_wait *wh_py_park(struct wh_live_thread *self, const void *semaphore, b
 {
     /* A free-threaded mutex spins on sched_yield() before it sleeps. */
     uint64_t start = wh_now();
-    if (self->spin.since_ns && wh_since(self->spin.last_ns, start) < WH_SPIN_GAP_NS)
-        start = wh_max(self->spin.since_ns, self->state_since_ns);
-    self->spin.since_ns = 0;
+    if (self->python.spin.since_ns && wh_since(self->python.spin.last_ns, start) < WH_SPIN_GAP_NS)
+        start = wh_max(self->python.spin.since_ns, self->state_since_ns);
+    self->python.spin.since_ns = 0;
 
     const char *parked = parked_address(semaphore);
     if (parked && wh_py_layout.free_threaded) {
         bool is_paused =
-            self->python_state && parked == WH_PY_AT(self->python_state, thread_status);
-        bool is_stopping =
-            !is_paused && !self->intends && timed && WH_LOAD(*parked) == EVENT_HAS_PARKED;
+            self->python.state && parked == WH_PY_AT(self->python.state, thread_status);
+        bool is_stopping = !is_paused && !self->actor.intent.is_on && timed &&
+                           WH_LOAD(*parked) == EVENT_HAS_PARKED;
         if (is_paused || is_stopping) {
             struct wh_awaited awaited = describe(self, wh_py.runtime, WH_KIND_WORLD, NULL);
             awaited.blames = is_paused;
-            return begin(self, &self->gil_wait, awaited, semaphore, start);
+            return begin(self, &self->gil.wait, awaited, semaphore, start);
         }
     }
-    if (self->intends) {
-        wh_intent_block(self, start);
-        self->wait.awaited.timed = timed;
-        return &self->wait;
+    if (self->actor.intent.is_on) {
+        wh_intent_block(&self->actor, start);
+        self->actor.wait.awaited.timed = timed;
+        return &self->actor.wait;
     }
 
-    const void *type = self->in_file ? NULL : locked_type(parked);
-    enum wh_kind kind = self->in_file ? WH_KIND_FILE_LOCK
-                        : type        ? WH_KIND_OBJECT_LOCK
-                                      : WH_KIND_INTERNAL_LOCK;
-    struct wh_awaited awaited =
-        describe(self, parked ? parked : semaphore, kind, self->in_file ? self->in_file : type);
+    const void *type = self->python.in_file ? NULL : locked_type(parked);
+    enum wh_kind kind = self->python.in_file ? WH_KIND_FILE_LOCK
+                        : type               ? WH_KIND_OBJECT_LOCK
+                                             : WH_KIND_INTERNAL_LOCK;
+    struct wh_awaited awaited = describe(self, parked ? parked : semaphore, kind,
+                                         self->python.in_file ? self->python.in_file : type);
     awaited.timed = timed;
-    if (self->in_file && !awaited.resource->definition.name)
-        self->unnamed_file_lock = awaited.resource;
-    return begin(self, &self->wait, awaited, semaphore, start);
+    if (self->python.in_file && !awaited.resource->definition.name)
+        self->python.unnamed_file_lock = awaited.resource;
+    return begin(self, &self->actor.wait, awaited, semaphore, start);
 }
 
-static bool has_sleeper(struct wh_lock *lock, const void *semaphore)
+static bool has_sleeper(struct wh_instance *instance, const void *semaphore)
 {
-    WH_GUARD(lock);
-    for (const struct wh_wait *wait = lock->waiters; wait; wait = wait->next)
+    WH_GUARD(instance);
+    const struct wh_wait *wait;
+    cds_hlist_for_each_entry_2 (wait, &instance->waiters.listed, link)
         if (WH_LOAD(wait->semaphore) == semaphore)
             return true;
     return false;
@@ -148,15 +151,15 @@ static bool has_sleeper(struct wh_lock *lock, const void *semaphore)
 
 WH_OUT_OF_LINE void wh_py_unpark(struct wh_live_thread *self, const void *semaphore, uint32_t stack)
 {
-    struct wh_lock *lock = WH_LOAD(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)]);
-    if (!lock || !WH_LOAD(lock->waiter_count) || !has_sleeper(lock, semaphore))
+    struct wh_instance *instance = WH_LOAD(lock_by_semaphore[wh_slot_of(semaphore, SLEEPER_BITS)]);
+    if (!instance || !WH_LOAD(instance->waiters.count) || !has_sleeper(instance, semaphore))
         return;
     struct wh_culprit culprit = {
-        .thread = self->id,
-        .stack = self->collecting ? self->collection_stack : stack ?: wh_py_stack_of(self),
-        .cause = self->collecting ? WH_CAUSE_GC : WH_CAUSE_HOLD,
+        .actor = self->actor.id,
+        .stack = self->collection.is_on ? self->collection.stack : stack ?: wh_py_stack_of(self),
+        .cause = self->collection.is_on ? WH_CAUSE_GC : WH_CAUSE_HOLD,
         .releases = true,
     };
-    WH_GUARD(lock);
-    wh_blame(lock, &culprit, NULL, wh_now());
+    WH_GUARD(instance);
+    wh_blame(instance, &culprit, NULL, wh_now());
 }

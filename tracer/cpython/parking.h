@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 /* Calls of sched_yield() closer together than this are one spin. */
 #define WH_SPIN_GAP_NS (20 * WH_MICROSECOND)

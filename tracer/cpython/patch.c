@@ -8,6 +8,7 @@
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
 
 bool wh_py_patch_is_due;
@@ -141,9 +142,9 @@ static bool takes_pending_calls(const struct wh_live_thread *self)
         return true;
     struct wh_py_window window;
     window.start = NULL;
-    return wh_py_layout.minor >= 15 && self->has_gil && self->python_state &&
+    return wh_py_layout.minor >= 15 && self->gil.is_held && self->python.state &&
            !wh_py_is_finalizing() &&
-           wh_py_top_frame(wh_peek_works() ? &window : NULL, self->python_state);
+           wh_py_top_frame(wh_peek_works() ? &window : NULL, self->python.state);
 }
 
 int wh_py_patch_at_first_event(PyObject *unused, PyObject *frame, enum wh_py_event event,
@@ -159,9 +160,9 @@ static void queue_in(const struct wh_live_thread *self)
 {
     if (wh_py.add_pending_call) {
         wh_py.add_pending_call(wh_py.PyInterpreterState_Main(), patch, NULL, 0);
-    } else if (wh_py_layout.minor < 12 && !*wh_py_profile_slot(self->python_state)) {
-        *wh_py_profile_slot(self->python_state) = wh_py_patch_at_first_event;
-        wh_py_set_use_tracing(self->python_state, true);
+    } else if (wh_py_layout.minor < 12 && !*wh_py_profile_slot(self->python.state)) {
+        *wh_py_profile_slot(self->python.state) = wh_py_patch_at_first_event;
+        wh_py_set_use_tracing(self->python.state, true);
     }
 }
 
@@ -180,7 +181,7 @@ WH_COLD void wh_py_queue_patch(void)
     WH_INSIDE;
     if (!WH_SWAP(is_queued, true) && wh_py.Py_AddPendingCall(patch, NULL) != 0)
         WH_STORE(is_queued, false);
-    else if (self != WH_LOAD(main_thread) && self->has_gil && self->python_state)
+    else if (self != WH_LOAD(main_thread) && self->gil.is_held && self->python.state)
         queue_in(self);
 }
 

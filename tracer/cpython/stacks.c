@@ -227,7 +227,7 @@ uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
 
 uint32_t wh_py_stack_of(struct wh_live_thread *thread)
 {
-    const void *thread_state = WH_LOAD(thread->python_state);
+    const void *thread_state = WH_LOAD(thread->python.state);
     if (!thread_state || !memos)
         return 0;
     struct wh_py_window window;
@@ -241,20 +241,20 @@ uint32_t wh_py_stack_of(struct wh_live_thread *thread)
 
 static void park(struct wh_live_thread *self, uint32_t stack)
 {
-    WH_STORE(self->parked_stack, stack);
-    WH_STORE(self->parked_stack_takes, self->gil_takes);
+    WH_STORE(self->python.parked_stack, stack);
+    WH_STORE(self->python.parked_stack_takes, self->gil.takes);
 }
 
 static uint32_t stack_in_hook(struct wh_live_thread *self, uint32_t ration)
 {
-    if (!self->python_state || !WH_LOAD(wh_py.patched))
+    if (!self->python.state || !WH_LOAD(wh_py.patched))
         return 0;
-    bool is_parked = !self->has_gil && !wh_py_layout.free_threaded;
-    if (is_parked && self->parked_stack_takes == self->gil_takes)
-        return self->parked_stack;
-    if (self->native_stacks >= ration)
+    bool is_parked = !self->gil.is_held && !wh_py_layout.free_threaded;
+    if (is_parked && self->python.parked_stack_takes == self->gil.takes)
+        return self->python.parked_stack;
+    if (self->python.native_stacks >= ration)
         return 0;
-    self->native_stacks++;
+    self->python.native_stacks++;
     uint32_t stack = wh_py_stack_of(self);
     if (is_parked)
         park(self, stack);
@@ -270,25 +270,26 @@ static bool may_walk(const void *thread_state)
 /* An embedder may delete any other state before it lets go of the GIL. */
 uint32_t wh_py_stack_at_drop(struct wh_live_thread *self, const void *thread_state)
 {
-    if (thread_state != self->own_state || wh_py_layout.free_threaded || !may_walk(thread_state))
+    if (thread_state != self->python.own_state || wh_py_layout.free_threaded ||
+        !may_walk(thread_state))
         return 0;
     park(self, wh_py_own_stack(thread_state, WH_FULL_STACK));
-    return self->parked_stack;
+    return self->python.parked_stack;
 }
 
 uint32_t wh_py_stack_at_take(struct wh_live_thread *self)
 {
-    if (self->parked_stack_takes == self->gil_takes && self->parked_stack &&
-        self->python_state == self->own_state && !wh_py_layout.free_threaded)
-        return self->parked_stack;
-    return may_walk(self->python_state) ? wh_py_own_stack(self->python_state, WH_FULL_STACK) : 0;
+    if (self->python.parked_stack_takes == self->gil.takes && self->python.parked_stack &&
+        self->python.state == self->python.own_state && !wh_py_layout.free_threaded)
+        return self->python.parked_stack;
+    return may_walk(self->python.state) ? wh_py_own_stack(self->python.state, WH_FULL_STACK) : 0;
 }
 
 uint32_t wh_py_stack_at_post(struct wh_live_thread *self)
 {
-    const void *state = self->own_state;
-    bool runs_python = self->has_gil || wh_py_layout.free_threaded;
-    if (runs_python && state == self->python_state && may_walk(state))
+    const void *state = self->python.own_state;
+    bool runs_python = self->gil.is_held || wh_py_layout.free_threaded;
+    if (runs_python && state == self->python.state && may_walk(state))
         return wh_py_own_stack(state, WH_FULL_STACK);
     return stack_in_hook(self, WANTED_HOOK_RATION);
 }
@@ -308,8 +309,8 @@ void wh_py_find_thread_states(void)
     for (int left = 64; state && left > 0; left--) {
         pthread_t handle = (pthread_t)wh_peek_pointer(state, wh_py_layout.at.thread_id);
         struct wh_live_thread *thread = wh_thread_by_handle(handle);
-        if (thread && !WH_LOAD(thread->python_state))
-            WH_STORE(thread->python_state, state);
+        if (thread && !WH_LOAD(thread->python.state))
+            WH_STORE(thread->python.state, state);
         state = wh_peek_pointer(state, wh_py_layout.at.thread_next);
     }
 }

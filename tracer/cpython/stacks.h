@@ -2,9 +2,10 @@
 #pragma once
 
 #include "tracer/cpython/api.h"
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 enum {
+    WH_HOT_STACK = 2,    /* for a hot lock that nobody has waited for, or with no session */
     WH_SHORT_STACK = 16, /* for what happens all the time: acquisitions and creations */
     WH_FULL_STACK = 128,
 };

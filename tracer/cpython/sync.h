@@ -7,11 +7,9 @@
 #include "tracer/cpython/wrap.h"
 
 /* A wait on the object that `lock` belongs to; `lock` may be NULL. */
-struct wh_awaited wh_py_sync_wait(struct wh_lock *lock, uint32_t stack, uint32_t marks);
+struct wh_awaited wh_py_sync_wait(struct wh_instance *instance, uint32_t stack, uint32_t marks);
 
 PyObject *wh_py_acquire_throwaway(struct wh_live_thread *self, const struct wh_py_call *call,
                                   uint32_t marks);
 PyObject *wh_py_acquire_inner(struct wh_live_thread *self, const struct wh_py_call *call,
-                              struct wh_lock *lock, uint32_t stack, uint32_t marks);
-/* As a semaphore's inner lock is released, notes whether a permit was taken or given back. */
-void wh_py_count_permits(struct wh_live_thread *self, struct wh_lock *lock);
+                              struct wh_instance *instance, uint32_t stack, uint32_t marks);

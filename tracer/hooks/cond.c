@@ -1,7 +1,9 @@
 /* pthread_cond_*. */
+#include "tracer/hooks/cond.h"
+
 #include "tracer/hooks/gil.h"
-#include "tracer/hooks/native.h"
-#include "tracer/hooks/sleep.h"
+#include "tracer/hooks/mutex.h"
+#include "tracer/state/lifetime.h"
 
 WH_EXPORT int pthread_cond_init(pthread_cond_t *cond, const pthread_condattr_t *attributes)
 {
@@ -41,34 +43,26 @@ WH_EXPORT int pthread_cond_broadcast(pthread_cond_t *cond)
     return WH_REAL(pthread_cond_broadcast)(cond);
 }
 
-struct cond_wait {
-    struct wh_live_thread *self;
-    struct wh_native mutex;
-    struct wh_sleep sleep;
-    bool was_held;
-    int status;
-};
-
 /* A condition wait is not a hold. */
-static struct cond_wait before(const pthread_cond_t *cond, pthread_mutex_t *mutex,
-                               const void *caller, bool timed)
+struct wh_condition_wait wh_condition_wait_begin(const void *cond, struct wh_native mutex)
 {
-    bool is_shared = WH_LOAD(cond->__data.__wrefs) & 1;
-    struct cond_wait wait = {wh_current(),
-                             {mutex, caller, WH_FAMILY_MUTEX, false, timed},
-                             {caller, is_shared ? NULL : cond, .timed = timed},
-                             false,
-                             ECANCELED};
+    bool is_shared = WH_LOAD(((const pthread_cond_t *)cond)->__data.__wrefs) & 1;
+    struct wh_condition_wait wait = {
+        wh_current(),
+        mutex,
+        {mutex.caller, is_shared ? NULL : cond, .timed = mutex.may_give_up},
+        false,
+        ECANCELED};
     if (wait.self) {
-        wait.was_held = wh_native_release(wait.self, wait.mutex);
+        wait.was_held = wh_native_release(wait.self, mutex);
         wh_native_sleep(wait.self, wait.sleep);
     }
     return wait;
 }
 
-static void after(void *pointer)
+void wh_condition_wait_end(void *pointer)
 {
-    const struct cond_wait *wait = pointer;
+    const struct wh_condition_wait *wait = pointer;
     if (wait->self && wait->self == wh_current()) {
         wh_native_wake(wait->self, wait->sleep, wait->status != 0);
         if (wait->was_held && wait->status != ENOTRECOVERABLE)
@@ -76,21 +70,9 @@ static void after(void *pointer)
     }
 }
 
-/* glibc's own kind of cleanup handler. That of pthread_cleanup_push() would outlive a longjmp. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*)
-void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*routine)(void *),
-                           void *argument);
-void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl*)
-
-/* A wait that is cancelled or jumped out of does not return, but has the mutex again. */
-#define RETURN_WAIT(mutex, timed, call)                              \
-    struct cond_wait wait = before(cond, mutex, WH_CALLER(), timed); \
-    struct _pthread_cleanup_buffer cleanup;                          \
-    _pthread_cleanup_push(&cleanup, after, &wait);                   \
-    wait.status = (call);                                            \
-    _pthread_cleanup_pop(&cleanup, true);                            \
-    return wait.status
+#define RETURN_WAIT(mutex, timed, call) \
+    WH_RETURN_CONDITION_WAIT(           \
+        cond, ((struct wh_native){mutex, WH_CALLER(), &wh_mutex_primitive, false, timed}), call)
 
 WH_EXPORT int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)
 {

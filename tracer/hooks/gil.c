@@ -6,7 +6,7 @@
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/life.h"
-#include "tracer/state/thread.h"
+#include "tracer/state/lifetime.h"
 
 #include <limits.h>
 
@@ -46,7 +46,7 @@ bool wh_gil_signalled_simply(const pthread_cond_t *cond)
     const struct wh_gil_layout *layout = WH_MAIN_GIL->layout;
     if (cond == &layout->cond)
         return wh_gil_dropped_simply(self, WH_MAIN_GIL);
-    return WH_LIKELY(self->python_state == layout->last_holder && !wh_py_layout.free_threaded &&
+    return WH_LIKELY(self->python.state == layout->last_holder && !wh_py_layout.free_threaded &&
                      !WH_LOAD(wh_py_hooks_threads)) &&
            wh_gil_taken_simply(self, WH_MAIN_GIL);
 }
@@ -60,18 +60,18 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
         return;
     WH_INSIDE;
     if (cond == &gil->layout->cond) {
-        bool is_wanted = WH_LOAD(gil->lock->waiter_count) && self->has_gil;
+        bool is_wanted = WH_LOAD(gil->instance->waiters.count) && self->gil.is_held;
         wh_gil_dropped(self, gil,
                        is_wanted ? wh_py_stack_at_drop(self, gil->layout->last_holder) : 0);
         return;
     }
-    WH_STORE(self->python_state, gil->layout->last_holder);
+    WH_STORE(self->python.state, gil->layout->last_holder);
     /* A free-threaded build's struct starts with `enabled`, which is INT_MAX once on for good. */
     if (wh_py_layout.free_threaded)
-        self->gil_is_transient = ((const int *)gil->layout)[-2] != INT_MAX;
-    bool waited = self->gil_wait.start_ns || self->forced.at_ns;
+        self->gil.is_transient = ((const int *)gil->layout)[-2] != INT_MAX;
+    bool waited = self->gil.wait.start_ns || self->gil.forced.at_ns;
     wh_gil_taken(self, gil, WH_UNLIKELY(waited) ? wh_py_stack_at_take(self) : 0);
-    wh_py_profiling_follow(self->python_state);
+    wh_py_profiling_follow(self->python.state);
 }
 
 int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *mutex,
@@ -93,6 +93,6 @@ int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *
 
 WH_COLD void wh_gil_left(const struct wh_gil *gil, const pthread_mutex_t *mutex)
 {
-    if (mutex == &gil->layout->mutex && wh_self && wh_self->has_gil)
+    if (mutex == &gil->layout->mutex && wh_self && wh_self->gil.is_held)
         wh_py_patch_when_ready();
 }

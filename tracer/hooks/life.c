@@ -13,7 +13,8 @@
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/recorder.h"
 #include "tracer/recorder/roll.h"
-#include "tracer/state/profile/profile.h"
+#include "tracer/state/lifetime.h"
+#include "tracer/state/profile/profiles.h"
 #include "tracer/state/start.h"
 #include "tracer/state/waking.h"
 

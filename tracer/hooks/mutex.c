@@ -1,19 +1,65 @@
 /* pthread_mutex_*. A lock is tried first: only a failed try costs more than some counting. */
+#include "tracer/hooks/mutex.h"
+
 #include "tracer/cpython/patch.h"
 #include "tracer/hooks/gil.h"
-#include "tracer/hooks/native.h"
-#include "tracer/state/lock.h"
+#include "tracer/state/hold.h"
+#include "tracer/state/instance.h"
+#include "tracer/state/lifetime.h"
 
 #include <linux/futex.h>
 
 enum {
     NOT_TRIED = -1,
+    /* With no session, a thread's free mutexes are traced this often in a keyframe's time. */
+    MOST_DORMANT_MUTEXES = 64,
+    /* Bits of `__kind`, from glibc's pthreadP.h. */
+    TYPE = 3,
+    ROBUST = 16,
+    INHERITS_PRIORITY = 32,
+    PROCESS_SHARED = 128,
 };
+
+static inline const struct __pthread_mutex_s *inside_of(const void *mutex)
+{
+    return &((const pthread_mutex_t *)mutex)->__data;
+}
+
+bool wh_mutex_crosses_processes(const void *mutex)
+{
+    return inside_of(mutex)->__kind & PROCESS_SHARED;
+}
+
+unsigned wh_mutex_depth(const void *mutex)
+{
+    return inside_of(mutex)->__count;
+}
+
+bool wh_mutex_lets_anyone_unlock(const void *mutex)
+{
+    int kind = inside_of(mutex)->__kind;
+    return !(kind & (ROBUST | INHERITS_PRIORITY)) &&
+           ((kind & TYPE) == PTHREAD_MUTEX_NORMAL || (kind & TYPE) == PTHREAD_MUTEX_ADAPTIVE_NP);
+}
+
+const pid_t *wh_mutex_owner_tid(const void *mutex)
+{
+    return &inside_of(mutex)->__owner;
+}
+
+const struct wh_native_primitive wh_mutex_primitive = {WH_KIND_MUTEX, .has_short_way = true,
+                                                       WH_BUILT_ON_A_MUTEX};
+
+/* A mutex says itself who has it, which is all that a recording that starts later needs. */
+static inline bool passes_through(const struct wh_live_thread *self)
+{
+    return self->dormant_mutexes >= MOST_DORMANT_MUTEXES && !wh_recording();
+}
 
 /* glibc's trylock leaves a robust mutex locked when it finds it beyond recovery. */
 static inline bool may_try(const pthread_mutex_t *mutex)
 {
-    return WH_LIKELY(!(mutex->__data.__kind & WH_MUTEX_ROBUST));
+    return WH_LIKELY(!(mutex->__data.__kind & ROBUST));
 }
 
 /* As pthread_mutex_trylock, or NOT_TRIED for one that looks free and may not be tried. */
@@ -22,15 +68,14 @@ static int try_first(const struct wh_live_thread *self, pthread_mutex_t *mutex)
     if (may_try(mutex))
         return wh_libc.pthread_mutex_trylock(mutex);
     pid_t owner = WH_LOAD(mutex->__data.__lock) & FUTEX_TID_MASK;
-    bool reenters =
-        owner == self->tid && (mutex->__data.__kind & WH_MUTEX_TYPE) == PTHREAD_MUTEX_RECURSIVE;
+    bool reenters = owner == self->tid && (mutex->__data.__kind & TYPE) == PTHREAD_MUTEX_RECURSIVE;
     return owner && !reenters ? EBUSY : NOT_TRIED;
 }
 
 static inline struct wh_native use_of(const pthread_mutex_t *mutex, const void *caller,
                                       bool may_give_up)
 {
-    return (struct wh_native){mutex, caller, WH_FAMILY_MUTEX, false, may_give_up};
+    return (struct wh_native){mutex, caller, &wh_mutex_primitive, false, may_give_up};
 }
 
 static inline struct wh_live_thread *tracing(const pthread_mutex_t *mutex)
@@ -74,21 +119,64 @@ WH_OUT_OF_LINE static int lock_slowly(pthread_mutex_t *mutex, const void *caller
     return lock_after_try(self, mutex, caller, try_first(self, mutex));
 }
 
-WH_HOT WH_OUT_OF_LINE static int lock_own(pthread_mutex_t *mutex, const void *caller)
+/* The short ways. They return false if they have done nothing. */
+static bool acquired_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex,
+                            struct wh_instance *lock, struct wh_live_usage *usage)
 {
-    struct wh_live_thread *self = wh_current_if_known();
-    if (WH_UNLIKELY(!self))
-        return lock_slowly(mutex, caller);
+    if (!wh_hold_can_begin_simply(&self->actor, lock)) {
+        struct wh_hold *hold =
+            lock->owner == self->actor.id && mutex->__data.__count > 1 ? lock->hold : NULL;
+        if (hold) {
+            hold->depth++;
+            usage->reentries++;
+        }
+        return hold != NULL;
+    }
+    struct wh_acquisition how = {
+        .address = mutex, .ordered = true, .coarse = wh_usage_is_hot(usage)};
+    if (WH_UNLIKELY(!how.coarse && usage->stacks_taken < WH_MOST_NATIVE_STACKS))
+        return false;
+    usage->acquisitions++;
+    wh_hold_begin_simply(&self->actor, lock, usage, how,
+                         wh_hold_start_time(&self->actor, usage, how.coarse));
+    return true;
+}
+
+static bool released_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex)
+{
+    WH_INSIDE;
+    struct wh_hold *hold = self->actor.latest_hold;
+    if (WH_UNLIKELY(!hold || hold->address != mutex || hold->instance->hold != hold))
+        return false;
+    if (hold->depth > 1) {
+        hold->depth--;
+        return true;
+    }
+    self->actor.latest_hold = hold->earlier;
+    return wh_hold_end_simply(&self->actor, hold);
+}
+
+WH_OUT_OF_LINE static int lock_untraced(pthread_mutex_t *mutex, const void *caller)
+{
+    int status = wh_libc.pthread_mutex_trylock(mutex);
+    return WH_LIKELY(status == 0) ? 0 : lock_after_try(wh_self, mutex, caller, status);
+}
+
+WH_HOT WH_OUT_OF_LINE static int lock_own(struct wh_live_thread *self, pthread_mutex_t *mutex,
+                                          const void *caller)
+{
+    if (!wh_recording())
+        self->dormant_mutexes += self->dormant_mutexes < MOST_DORMANT_MUTEXES;
     int status = NOT_TRIED;
     {
         WH_INSIDE;
-        const struct wh_recent_lock *recent = wh_lock_slot(self, mutex, WH_FAMILY_MUTEX);
-        if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) && wh_lock_is_still(recent, mutex) &&
-            may_try(mutex)) {
-            struct wh_lock *lock = recent->lock;
+        const struct wh_recent *recent = wh_instance_slot(&self->actor, mutex, WH_BY_NATIVE_CALL);
+        if (WH_LIKELY(recent->shortcut == WH_SHORTCUT_MUTEX) &&
+            wh_instance_is_still(recent, mutex) && may_try(mutex)) {
+            struct wh_instance *lock = recent->instance;
             struct wh_live_usage *usage = recent->usage;
             status = wh_libc.pthread_mutex_trylock(mutex);
-            if (WH_LIKELY(status == 0 && wh_mutex_acquired_simply(self, mutex, lock, usage)))
+            if (WH_LIKELY(status == 0 && acquired_simply(self, mutex, lock, usage)))
                 return 0;
         }
     }
@@ -115,9 +203,15 @@ WH_COLD static int lock_gil_after_forced_drop(pthread_mutex_t *mutex)
 
 WH_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    if (!wh_gil_has_part(WH_MAIN_GIL, mutex))
-        return lock_own(mutex, WH_CALLER());
-    if (WH_UNLIKELY(wh_self && wh_self->forced.at_ns))
+    if (!wh_gil_has_part(WH_MAIN_GIL, mutex)) {
+        struct wh_live_thread *self = wh_current_if_known();
+        if (WH_UNLIKELY(!self))
+            return lock_slowly(mutex, WH_CALLER());
+        if (passes_through(self) && may_try(mutex) && WH_LIKELY(WH_LOAD(wh_gil_count) == 1))
+            return lock_untraced(mutex, WH_CALLER());
+        return lock_own(self, mutex, WH_CALLER());
+    }
+    if (WH_UNLIKELY(wh_self && wh_self->gil.forced.at_ns))
         return lock_gil_after_forced_drop(mutex);
     return wh_libc.pthread_mutex_lock(mutex);
 }
@@ -174,10 +268,19 @@ WH_HOT WH_OUT_OF_LINE static int unlock_slowly(pthread_mutex_t *mutex, const voi
     return WH_REAL(pthread_mutex_unlock)(mutex);
 }
 
+/* Or may have been. The GIL's mutexes are needed while the patch is due. */
+static inline bool was_untraced(const struct wh_live_thread *self, const pthread_mutex_t *mutex)
+{
+    return passes_through(self) && mutex->__data.__owner == self->tid &&
+           WH_LIKELY(!WH_LOAD(wh_py_patch_is_due));
+}
+
 WH_HOT WH_OUT_OF_LINE static int unlock_own(pthread_mutex_t *mutex, const void *caller)
 {
     struct wh_live_thread *self = wh_current_if_known();
-    if (WH_LIKELY(self && wh_mutex_released_simply(self, mutex)))
+    if (WH_LIKELY(self && released_simply(self, mutex)))
+        return wh_libc.pthread_mutex_unlock(mutex);
+    if (self && was_untraced(self, mutex) && !wh_hold_of(&self->actor, mutex))
         return wh_libc.pthread_mutex_unlock(mutex);
     return unlock_slowly(mutex, caller);
 }
@@ -185,6 +288,9 @@ WH_HOT WH_OUT_OF_LINE static int unlock_own(pthread_mutex_t *mutex, const void *
 WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
     if (wh_gil_has_part(WH_MAIN_GIL, mutex) && WH_LIKELY(!WH_LOAD(wh_py_patch_is_due)))
+        return wh_libc.pthread_mutex_unlock(mutex);
+    const struct wh_live_thread *self = wh_self;
+    if (WH_LIKELY(self) && was_untraced(self, mutex) && !self->actor.holding)
         return wh_libc.pthread_mutex_unlock(mutex);
     return unlock_own(mutex, WH_CALLER());
 }

@@ -1,4 +1,4 @@
-/* What the hooks for pthread's mutexes, rwlocks and condition variables share. */
+/* What the hooks for native locks share. A status is an error number, or 0. */
 #pragma once
 
 #include "tracer/base/libc.h"
@@ -6,19 +6,27 @@
 
 #include <time.h>
 
-/* Bits of a mutex's `__kind`, from glibc's pthreadP.h. */
 enum {
-    WH_MUTEX_TYPE = 3,
-    WH_MUTEX_ROBUST = 16,
-    WH_MUTEX_INHERITS_PRIORITY = 32,
-    WH_MUTEX_PROCESS_SHARED = 128,
+    /* The acquisitions in a keyframe that get a stack even if nobody waits. */
+    WH_MOST_NATIVE_STACKS = 2
+};
+
+/* What is known of one type of native lock. Each function takes its address. */
+struct wh_native_primitive {
+    enum wh_kind kind;
+    bool has_short_way;
+    bool (*crosses_processes)(const void *lock);
+    /* These may be NULL. */
+    unsigned (*depth)(const void *lock); /* of re-entry, asked by its holder */
+    bool (*anyone_unlocks)(const void *lock);
+    const pid_t *(*owner_tid)(const void *lock);
 };
 
 /* One call on a native lock. */
 struct wh_native {
     const void *address;
     const void *caller;
-    enum wh_family family;
+    const struct wh_native_primitive *primitive;
     bool shared;
     bool may_give_up; /* a try, or a call with a timeout */
 };
@@ -48,10 +56,6 @@ void wh_native_wait(struct wh_live_thread *self, struct wh_native use);
 int wh_native_waited(struct wh_live_thread *self, struct wh_native use, int status);
 /* Returns whether the thread had a hold of its own. */
 bool wh_native_release(struct wh_live_thread *self, struct wh_native use);
-/* The short ways for pthread_mutex_lock and unlock. They return false if they have done nothing. */
-bool wh_mutex_acquired_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex,
-                              struct wh_lock *lock, struct wh_live_usage *usage);
-bool wh_mutex_released_simply(struct wh_live_thread *self, const pthread_mutex_t *mutex);
 /* Restarts the hold that a condition wait interrupted. */
 void wh_native_resume(struct wh_live_thread *self, struct wh_native use);
 void wh_native_forget(const void *address);

@@ -1,10 +1,19 @@
 /* pthread_rwlock_*. */
 #include "tracer/hooks/native.h"
+#include "tracer/state/lifetime.h"
 
-#define USE(reads, gives_up)                                   \
-    (struct wh_native)                                         \
-    {                                                          \
-        rwlock, WH_CALLER(), WH_FAMILY_RWLOCK, reads, gives_up \
+static bool crosses_processes(const void *rwlock)
+{
+    return ((const pthread_rwlock_t *)rwlock)->__data.__shared;
+}
+
+static const struct wh_native_primitive primitive = {WH_KIND_RWLOCK,
+                                                     .crosses_processes = crosses_processes};
+
+#define USE(reads, gives_up)                             \
+    (struct wh_native)                                   \
+    {                                                    \
+        rwlock, WH_CALLER(), &primitive, reads, gives_up \
     }
 
 static int try_lock(struct wh_native use)

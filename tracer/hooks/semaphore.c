@@ -5,6 +5,7 @@
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/native.h"
 #include "tracer/hooks/sleep.h"
+#include "tracer/state/lifetime.h"
 #include "tracer/state/wait.h"
 
 #include <string.h>
@@ -50,7 +51,7 @@ static int wait_for_python(struct wh_live_thread *self, sem_t *semaphore,
         /* A Python call's wait lasts until it returns, unless it is off to run a signal handler. */
         bool interrupted = status != 0 && errno == EINTR;
         if (!wait->for_intent || interrupted)
-            wh_wait_end(self, wait, wh_now(), status != 0);
+            wh_wait_end(&self->actor, wait, wh_now(), status != 0);
     }
     return status;
 }
@@ -58,7 +59,7 @@ static int wait_for_python(struct wh_live_thread *self, sem_t *semaphore,
 static int wait_until(sem_t *semaphore, struct wh_deadline deadline, const void *caller)
 {
     struct wh_live_thread *self = wh_deadline_is_valid(deadline) ? wh_current() : NULL;
-    bool is_python = self && (self->intends || wh_image_has(&wh_py.image, caller));
+    bool is_python = self && (self->actor.intent.is_on || wh_image_has(&wh_py.image, caller));
     /* Without the wrappers, a lock cannot be told from a queue or an event. */
     if (!self || (is_python && !WH_LOAD(wh_py.patched)))
         return block(semaphore, deadline);
@@ -91,10 +92,11 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
 static void post_for_python(struct wh_live_thread *self, sem_t *semaphore)
 {
     WH_INSIDE;
-    struct wh_waker note = {.thread = self->id, .at_ns = wh_now()};
+    struct wh_waker note = {.actor = self->actor.id, .at_ns = wh_now()};
     /* Before 3.13, SimpleQueue.get() wakes the next getter, and only passes on what woke itself. */
-    if (self->intends && self->intent.op == WH_OP_GET && self->intent.lock)
-        note = self->intent_waited ? self->wait.waker : (struct wh_waker){0};
+    if (self->actor.intent.is_on && self->actor.intent.awaited.op == WH_OP_GET &&
+        self->actor.intent.awaited.instance)
+        note = self->actor.intent.waited ? self->actor.wait.waker : (struct wh_waker){0};
     else
         note.stack = wh_py_stack_at_post(self);
     wh_py_unpark(self, semaphore, note.stack);
@@ -126,12 +128,13 @@ WH_EXPORT int sched_yield(void)
     {
         WH_INSIDE;
         uint64_t now = wh_now();
-        if (self->intends && !self->intent_waited)
-            wh_intent_block(self, now);
-        else if (!self->spin.since_ns || wh_since(self->spin.last_ns, now) > WH_SPIN_GAP_NS)
-            self->spin.since_ns = now;
+        if (self->actor.intent.is_on && !self->actor.intent.waited)
+            wh_intent_block(&self->actor, now);
+        else if (!self->python.spin.since_ns ||
+                 wh_since(self->python.spin.last_ns, now) > WH_SPIN_GAP_NS)
+            self->python.spin.since_ns = now;
     }
     int status = wh_libc.sched_yield();
-    self->spin.last_ns = wh_now();
+    self->python.spin.last_ns = wh_now();
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/state/lifetime.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/wait.h"
 
@@ -11,7 +12,7 @@ void wh_native_sleep(struct wh_live_thread *self, struct wh_sleep sleep)
     if (sleep.address)
         wh_fall_asleep(sleep.address);
     uint64_t now = wh_now();
-    if (!wh_wait_make_way(self, now))
+    if (!wh_wait_make_way(&self->actor, now))
         return;
     enum wh_kind kind = sleep.joined ? WH_KIND_THREAD : WH_KIND_NATIVE_SYNC;
     struct wh_awaited awaited = {
@@ -22,7 +23,7 @@ void wh_native_sleep(struct wh_live_thread *self, struct wh_sleep sleep)
         .state = WH_SYNC_WAIT,
         .timed = sleep.timed,
     };
-    wh_wait_begin(self, &self->wait, &awaited, now);
+    wh_wait_begin(&self->actor, &self->actor.wait, &awaited, now);
 }
 
 void wh_native_wake(struct wh_live_thread *self, struct wh_sleep sleep, bool gave_up)
@@ -31,9 +32,9 @@ void wh_native_wake(struct wh_live_thread *self, struct wh_sleep sleep, bool gav
         return;
     WH_INSIDE;
     if (sleep.address)
-        wh_wake_up(&self->wait, sleep.address, !gave_up);
-    if (!self->wait.for_intent)
-        wh_wait_end(self, &self->wait, wh_now(), gave_up);
+        wh_wake_up(&self->actor.wait, sleep.address, !gave_up);
+    if (!self->actor.wait.for_intent)
+        wh_wait_end(&self->actor, &self->actor.wait, wh_now(), gave_up);
 }
 
 WH_OUT_OF_LINE void wh_native_signal(const void *address, const void *caller, enum wh_signal signal)

@@ -6,6 +6,7 @@
 #include "tracer/recorder/aside.h"
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
+#include "tracer/state/lifetime.h"
 
 static void *run_traced(void *record)
 {

@@ -6,7 +6,7 @@
 
 /* Read before the rows are, so that an open call is never read as longer than it was. */
 struct clocks {
-    struct wh_moment now;
+    struct wh_call_clocks now;
     uint64_t cost_ns;
     const struct wh_call_row *top; /* NULL if the thread was too busy to read it */
     uint64_t top_self_ns, top_wait_ns, top_cost_ns;
@@ -17,14 +17,14 @@ static struct clocks read_clocks(const struct wh_live_thread *thread,
 {
     uint32_t version = WH_LOAD(profile->version);
     struct clocks clocks = {.cost_ns = WH_LOAD(profile->cost) >> WH_PRICE_BITS};
-    clocks.now = wh_moment_of(thread, ended ? thread->end_ns : wh_now());
+    clocks.now = wh_call_clocks_of(thread, ended ? thread->end_ns : wh_now());
     if (WH_LOAD(profile->stopped))
         clocks.now = profile->stop;
     const struct wh_call_row *top = WH_LOAD(profile->top);
     if (!top)
         return clocks;
-    struct wh_moment last = {WH_LOAD(profile->last.ns), WH_LOAD(profile->last.waited_ns),
-                             WH_LOAD(profile->last.away_ns)};
+    struct wh_call_clocks last = {WH_LOAD(profile->last.ns), WH_LOAD(profile->last.waited_ns),
+                                  WH_LOAD(profile->last.away_ns)};
     uint64_t drag_ns = wh_drag_on(profile, top, wh_held_between(last, clocks.now)) >> WH_PRICE_BITS;
     clocks.top_self_ns = WH_LOAD(top->self_ns) + wh_since(last.ns, clocks.now.ns);
     clocks.top_wait_ns =
@@ -83,7 +83,8 @@ void wh_emit_calls(const struct wh_live_thread *thread, bool ended, bool baselin
         wh_notice(WH_LIMIT_PROFILER_DISPLACED);
 
     struct clocks clocks = read_clocks(thread, profile, ended);
-    for (struct wh_call_row *row = WH_LOAD(profile->rows); row; row = row->next) {
+    struct wh_call_row *row;
+    WH_EACH_CALL_ROW (row, profile) {
         struct wh_call_tally_event news = take_news(row, &clocks);
         if (baseline || is_empty(&news))
             continue;

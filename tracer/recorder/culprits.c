@@ -17,7 +17,7 @@ enum {
 
 /* A lock, queue or semaphore that is being waited for. */
 struct wanted {
-    struct wh_lock *lock;
+    struct wh_instance *instance;
     uint64_t waiters[WH_OP_PUT + 1];
     uint64_t longest_since_ns;
     uint32_t culprits;
@@ -33,41 +33,40 @@ static struct {
 } culprits[MOST_CULPRITS];
 static size_t culprit_count;
 
-static struct wanted *find_wanted(const struct wh_lock *lock)
+static struct wanted *find_wanted(const struct wh_instance *instance)
 {
-    size_t mark = lock->seen_mark;
-    return mark < wanted_count && wanted[mark].lock == lock ? &wanted[mark] : NULL;
+    size_t mark = instance->seen_mark;
+    return mark < wanted_count && wanted[mark].instance == instance ? &wanted[mark] : NULL;
 }
 
-static struct wanted *add_wanted(struct wh_lock *lock)
+static struct wanted *add_wanted(struct wh_instance *instance)
 {
-    if (!find_wanted(lock) && wanted_count < MOST_WANTED) {
-        lock->seen_mark = (uint16_t)wanted_count;
-        wanted[wanted_count++] = (struct wanted){.lock = lock, .longest_since_ns = UINT64_MAX};
-        some_lack_holds |= lock->family == WH_FAMILY_WAITED;
+    if (!find_wanted(instance) && wanted_count < MOST_WANTED) {
+        instance->seen_mark = (uint16_t)wanted_count;
+        wanted[wanted_count++] =
+            (struct wanted){.instance = instance, .longest_since_ns = UINT64_MAX};
+        some_lack_holds |= instance->found_by == WH_BY_WAIT ||
+                           (WH_LOAD(instance->owner) && !WH_LOAD(instance->hold));
     }
-    return find_wanted(lock);
-}
-
-static bool is_executor(const struct wh_lock *lock)
-{
-    return wh_resource_kind(lock->resource) == WH_KIND_EXECUTOR;
+    return find_wanted(instance);
 }
 
 /* A pool's first loans must be sampled too, before anything has come back to prove it one. */
-static bool may_lend(const struct wh_lock *lock)
+static bool may_lend(const struct wh_instance *instance)
 {
-    return lock->resource->lends || (!lock->resource->is_consumed && !is_executor(lock));
+    return instance->resource->lends ||
+           (!instance->resource->is_consumed && wh_instance_has(instance, WH_MAY_LEND));
 }
 
 static void note_waiter(const struct wh_wait *live)
 {
     struct wh_wait wait;
-    struct wh_lock *lock = wh_copy_wait(live, &wait) ? wh_awaited_lock(&wait) : NULL;
+    struct wh_instance *instance = wh_copy_wait(live, &wait) ? wh_awaited_instance(&wait) : NULL;
     /* A consumer with nothing to get is idle, unless the items are lent out. */
-    if (!lock || wait.awaited.op > WH_OP_PUT || (wait.awaited.op == WH_OP_GET && !may_lend(lock)))
+    if (!instance || wait.awaited.op > WH_OP_PUT ||
+        (wait.awaited.op == WH_OP_GET && !may_lend(instance)))
         return;
-    struct wanted *target = add_wanted(lock);
+    struct wanted *target = add_wanted(instance);
     if (target) {
         target->waiters[wait.awaited.op]++;
         target->longest_since_ns = wh_min(target->longest_since_ns, wait.start_ns);
@@ -88,24 +87,25 @@ static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live,
     struct wh_hold hold;
     if (!wh_copy_hold(live, &hold) || (!is_loan && hold.released_ns))
         return;
-    uint64_t tasks = is_loan && is_executor(hold.lock) ? wh_queue_depth(hold.lock) : 0;
-    if (tasks && add_wanted(hold.lock))
-        find_wanted(hold.lock)->waiters[WH_OP_PUT] = tasks;
-    add_culprit(thread, find_wanted(hold.lock));
+    uint64_t tasks = is_loan && wh_instance_has(hold.instance, WH_HAS_WORKERS)
+                         ? wh_queue_depth(hold.instance)
+                         : 0;
+    if (tasks && add_wanted(hold.instance))
+        find_wanted(hold.instance)->waiters[WH_OP_PUT] = tasks;
+    add_culprit(thread, find_wanted(hold.instance));
 }
 
 static void note_holds(struct wh_live_thread *thread)
 {
-    note_hold(thread, &thread->gil_hold, false);
-    WH_EACH_HOLD (hold, thread)
+    note_hold(thread, &thread->gil.hold, false);
+    WH_EACH_HOLD (hold, &thread->actor)
         note_hold(thread, hold, false);
-    WH_EACH_LOAN (loan, thread)
+    WH_EACH_LOAN (loan, &thread->actor)
         note_hold(thread, loan, true);
     for (size_t i = 0; some_lack_holds && i < wanted_count; i++) {
-        const struct wh_lock *lock = wanted[i].lock;
-        enum wh_kind kind = wh_resource_kind(lock->resource);
-        if ((kind == WH_KIND_IMPORT_LOCK && lock->owner == thread->id) ||
-            (kind == WH_KIND_FILE_LOCK && wh_has_file_lock(thread, lock)))
+        const struct wh_instance *instance = wanted[i].instance;
+        if ((instance->owner == thread->actor.id && !WH_LOAD(instance->hold)) ||
+            wh_has_file_lock(thread, instance))
             add_culprit(thread, &wanted[i]);
     }
 }
@@ -113,12 +113,13 @@ static void note_holds(struct wh_live_thread *thread)
 static enum wh_cause cause_of(const struct wh_live_thread *thread, const struct wanted *target,
                               uint64_t now)
 {
-    if (target->lock->family != WH_FAMILY_GIL)
+    if (target->instance->found_by != WH_BY_GIL)
         return WH_CAUSE_HOLD;
-    if (WH_LOAD(thread->collecting))
+    if (WH_LOAD(thread->collection.is_on))
         return WH_CAUSE_GC;
-    uint64_t since = wh_max(target->longest_since_ns, WH_LOAD(thread->gil_hold.start_ns));
-    return wh_since(since, now) > wh_gil_stall_ns(target->lock) ? WH_CAUSE_STALL : WH_CAUSE_HOLD;
+    uint64_t since = wh_max(target->longest_since_ns, WH_LOAD(thread->gil.hold.start_ns));
+    return wh_since(since, now) > wh_gil_stall_ns(target->instance) ? WH_CAUSE_STALL
+                                                                    : WH_CAUSE_HOLD;
 }
 
 static struct wh_tally_key describe(const struct wh_live_thread *thread,
@@ -126,17 +127,17 @@ static struct wh_tally_key describe(const struct wh_live_thread *thread,
 {
     struct wh_tally_key key = {
         .type = WH_EVENT_blame_sample,
-        .resource = wh_resource_id(target->lock->resource),
+        .resource = wh_resource_id(target->instance->resource),
         .thread = thread->id,
         .stack = thread->seen.stack,
         .state = thread->seen.state,
         .cause = cause_of(thread, target, now),
     };
     struct wh_wait wait;
-    if (wh_copy_wait(&thread->gil_wait, &wait) || wh_copy_wait(&thread->wait, &wait)) {
+    if (wh_copy_wait(&thread->gil.wait, &wait) || wh_copy_wait(&thread->actor.wait, &wait)) {
         key.activity = WH_DOING_WAIT;
         key.other = wh_resource_id(wait.awaited.resource);
-    } else if (WH_LOAD(thread->collecting)) {
+    } else if (WH_LOAD(thread->collection.is_on)) {
         key.activity = WH_DOING_GC;
     } else if (key.state == WH_GIL_HELD && key.cause != WH_CAUSE_STALL) {
         key.activity = WH_DOING_COMPUTE;
@@ -152,8 +153,8 @@ void wh_sample_blame(uint64_t now, uint64_t interval_ns)
     some_lack_holds = false;
     WH_EACH_THREAD (thread) {
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE) {
-            note_waiter(&thread->wait);
-            note_waiter(&thread->gil_wait);
+            note_waiter(&thread->actor.wait);
+            note_waiter(&thread->gil.wait);
         }
     }
     WH_EACH_THREAD (thread)

@@ -11,11 +11,11 @@
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/sweep.h"
 #include "tracer/state/gil.h"
-#include "tracer/state/lock.h"
+#include "tracer/state/instance.h"
+#include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/order.h"
 #include "tracer/state/queue.h"
-#include "tracer/state/thread.h"
 
 #include <string.h>
 
@@ -80,9 +80,11 @@ static void emit_notices(bool full)
 /* Renews the thread's rations of exact timing and of stacks. */
 static void renew(struct wh_live_thread *thread)
 {
-    if (WH_LOAD(thread->native_stacks))
-        thread->native_stacks = 0;
-    for (struct wh_live_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
+    if (WH_LOAD(thread->python.native_stacks))
+        thread->python.native_stacks = 0;
+    if (WH_LOAD(thread->dormant_mutexes))
+        thread->dormant_mutexes = 0;
+    for (struct wh_live_usage *usage = WH_LOAD(thread->actor.usages); usage; usage = usage->next)
         if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
             usage->brief_holds = usage->stacks_taken = 0;
 }
@@ -164,7 +166,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         memset(&last, 0, sizeof last);
         last.process = wh_process.origin.process;
     }
-    wh_locks_make_room();
+    wh_instances_make_room();
     uint64_t now = wh_clock_tick();
     bool baseline = !last.takers;
     bool is_due = wh_budget_allows_keyframe(now) || wh_keyframe_is_urgent() ||

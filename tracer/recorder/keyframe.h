@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tracer/state/batch.h"
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 /* Emits one if a session listens and the budget allows, and either way reclaims what is no longer
  * needed. */

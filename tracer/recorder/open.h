@@ -1,7 +1,7 @@
 /* Copies of waits and holds, taken while their threads run on. */
 #pragma once
 
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 /* Each returns false if it is not open, or changed as it was read. */
 
@@ -17,26 +17,29 @@ static inline bool wh_copy_wait(const struct wh_wait *wait, struct wh_wait *copy
 
 static inline bool wh_copy_hold(const struct wh_hold *hold, struct wh_hold *copy)
 {
-    uint32_t instance = WH_LOAD(hold->instance);
-    if (!instance)
+    uint32_t id = WH_LOAD(hold->instance_id);
+    if (!id)
         return false;
     *copy = *hold;
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    return copy->instance == instance && WH_LOAD(hold->start_ns) == copy->start_ns && copy->lock &&
-           copy->lock->instance == instance && WH_LOAD(copy->lock->address);
+    return copy->instance_id == id && WH_LOAD(hold->start_ns) == copy->start_ns && copy->instance &&
+           copy->instance->id == id && WH_LOAD(copy->instance->address);
 }
 
 /* The lock of a copied wait, unless it has none or that is gone. */
-static inline struct wh_lock *wh_awaited_lock(const struct wh_wait *wait)
+static inline struct wh_instance *wh_awaited_instance(const struct wh_wait *wait)
 {
-    struct wh_lock *lock = wait->awaited.lock;
-    return lock && lock->instance == wait->instance && WH_LOAD(lock->address) ? lock : NULL;
+    struct wh_instance *instance = wait->awaited.instance;
+    return instance && instance->id == wait->instance_id && WH_LOAD(instance->address) ? instance
+                                                                                       : NULL;
 }
 
 /* Only a thread that is inside a file, and not waiting for its lock, can have that lock. */
-static inline bool wh_has_file_lock(const struct wh_live_thread *thread, const struct wh_lock *lock)
+static inline bool wh_has_file_lock(const struct wh_live_thread *thread,
+                                    const struct wh_instance *instance)
 {
-    const void *file = WH_LOAD(thread->in_file);
-    return file && file == lock->subject &&
-           !(WH_LOAD(thread->wait.start_ns) && thread->wait.awaited.lock == lock);
+    const void *file = WH_LOAD(thread->python.in_file);
+    return file && instance->found_by == WH_BY_WAIT && file == instance->subject &&
+           !(WH_LOAD(thread->actor.wait.start_ns) &&
+             thread->actor.wait.awaited.instance == instance);
 }

@@ -15,8 +15,8 @@
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/roll.h"
 #include "tracer/recorder/sampler.h"
-#include "tracer/state/lock.h"
-#include "tracer/state/thread.h"
+#include "tracer/state/instance.h"
+#include "tracer/state/lifetime.h"
 #include "tracer/state/wait.h"
 
 static const uint64_t KEYFRAME_NS = 100 * WH_MILLISECOND;
@@ -81,14 +81,14 @@ static uint64_t tick(struct schedule *last)
         last->sampled_ns = now;
     }
 
-    bool churning = wh_locks_are_churning() || wh_threads_ended() > MANY_THREADS;
+    bool churning = wh_instances_are_churning() || wh_threads_ended() > MANY_THREADS;
     bool is_crowded = wh_recording() && WH_LOAD(wh_threads.used) > MANY_THREADS;
     if (now + step / 2 >= last->keyframe_ns + KEYFRAME_NS * (is_crowded ? 2 : 1) ||
         wh_keyframe_is_urgent()) {
         last->keyframe_ns = now;
         wh_keyframe(WH_REASON_PERIODIC, WH_OBSTACLE_NONE);
-    } else if (wh_locks_are_churning()) {
-        wh_locks_make_room();
+    } else if (wh_instances_are_churning()) {
+        wh_instances_make_room();
         wh_maps_maintain();
     }
     wh_lttng_pass_wakeups();

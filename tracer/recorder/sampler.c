@@ -52,10 +52,10 @@ static bool is_whole_python_stack(uint32_t stack)
 static uint32_t known_stack(const struct wh_live_thread *thread, uint64_t takes)
 {
     struct wh_wait wait;
-    if (wh_copy_wait(&thread->wait, &wait) && is_whole_python_stack(wait.awaited.stack))
+    if (wh_copy_wait(&thread->actor.wait, &wait) && is_whole_python_stack(wait.awaited.stack))
         return wait.awaited.stack;
-    bool is_parked = takes && WH_LOAD(thread->parked_stack_takes) == takes;
-    return is_parked ? WH_LOAD(thread->parked_stack) : 0;
+    bool is_parked = takes && WH_LOAD(thread->python.parked_stack_takes) == takes;
+    return is_parked ? WH_LOAD(thread->python.parked_stack) : 0;
 }
 
 /* Boyer and Moore's vote: a stack seen in most samples is the one that is left. */
@@ -71,7 +71,7 @@ static void cast_vote(uint32_t *leader, uint8_t *votes, uint32_t stack)
 
 static void vote(struct wh_hold *hold, uint32_t stack)
 {
-    if (WH_LOAD(hold->instance) && stack)
+    if (WH_LOAD(hold->instance_id) && stack)
         cast_vote(&hold->running_stack, &hold->running_votes, stack);
 }
 
@@ -87,7 +87,7 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
 {
     uint32_t last_stack = thread->seen.stack;
     enum wh_state last_state = thread->seen.state;
-    uint64_t takes = WH_LOAD(thread->gil_takes);
+    uint64_t takes = WH_LOAD(thread->gil.takes);
     enum wh_state state = WH_LOAD(thread->state);
     uint64_t since = WH_LOAD(thread->state_since_ns);
     bool took_gil = takes != thread->seen.gil_takes || thread->seen.state == WH_GIL_HELD;
@@ -109,13 +109,13 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
     }
 
     uint32_t stack = thread->seen.stack;
-    if (state == WH_GIL_HELD && WH_LOAD(thread->gil_takes) == takes)
-        vote(&thread->gil_hold, stack);
-    if (stack && WH_LOAD(thread->gil_takes) == takes && WH_LOAD(thread->state_since_ns) == since)
+    if (state == WH_GIL_HELD && WH_LOAD(thread->gil.takes) == takes)
+        vote(&thread->gil.hold, stack);
+    if (stack && WH_LOAD(thread->gil.takes) == takes && WH_LOAD(thread->state_since_ns) == since)
         vote_in_stretch(thread, since, stack);
-    WH_EACH_HOLD (hold, thread)
+    WH_EACH_HOLD (hold, &thread->actor)
         vote(hold, stack);
-    WH_EACH_LOAN (loan, thread)
+    WH_EACH_LOAN (loan, &thread->actor)
         vote(loan, stack);
     uint64_t stands_for = wh_min(interval, wh_since(thread->start_ns, now));
     if (!thread->seen.run_start_ns || stack != last_stack || thread->seen.state != last_state)
@@ -135,7 +135,7 @@ void wh_sample(uint64_t now, uint64_t interval_ns)
         if (WH_LOAD(thread->phase) != WH_PHASE_LIVE)
             continue;
         sample_thread(thread, now, interval_ns);
-        lacks_state |= !WH_LOAD(thread->python_state) && now - thread->start_ns < 10 * interval_ns;
+        lacks_state |= !WH_LOAD(thread->python.state) && now - thread->start_ns < 10 * interval_ns;
     }
     if (lacks_state && wh_py_layout.free_threaded && WH_LOAD(wh_py.patched))
         wh_py_find_thread_states();

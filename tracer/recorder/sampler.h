@@ -1,7 +1,7 @@
 /* Looks at every thread a hundred times a second, without stopping or signalling any. */
 #pragma once
 
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 /* `interval_ns` is the time that this sample stands for. */
 void wh_sample(uint64_t now, uint64_t interval_ns);

@@ -3,8 +3,8 @@
 #include "tracer/base/clock.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/hold.h"
+#include "tracer/state/instance.h"
 #include "tracer/state/loan.h"
-#include "tracer/state/lock.h"
 #include "tracer/state/profile/calls.h"
 #include "tracer/state/profile/timers.h"
 #include "tracer/state/text.h"
@@ -43,7 +43,8 @@ static void keep_hold(const struct wh_hold *hold)
 
 static void keep_calls(const struct wh_live_profile *profile)
 {
-    for (const struct wh_call_row *row = WH_LOAD(profile->rows); row; row = row->next)
+    const struct wh_call_row *row;
+    WH_EACH_CALL_ROW (row, profile)
         if (WH_LOAD(row->running))
             wh_aged_keep(wh_function(row->function));
 }
@@ -51,21 +52,21 @@ static void keep_calls(const struct wh_live_profile *profile)
 static void keep_thread(struct wh_live_thread *thread)
 {
     /* First, since what is in hand goes on to the other places. */
-    for (size_t i = 0; i < WH_LENGTH(thread->in_hand); i++)
-        wh_aged_keep(WH_LOAD(thread->in_hand[i]));
-    wh_aged_keep(WH_LOAD(thread->unnamed_file_lock));
-    keep_awaited(&thread->intent);
-    keep_awaited(&thread->wait.awaited);
-    keep_awaited(&thread->gil_wait.awaited);
-    keep_hold(&thread->gil_hold);
-    WH_EACH_HOLD (hold, thread)
+    for (size_t i = 0; i < WH_LENGTH(thread->in_hand.records); i++)
+        wh_aged_keep(WH_LOAD(thread->in_hand.records[i]));
+    wh_aged_keep(WH_LOAD(thread->python.unnamed_file_lock));
+    keep_awaited(&thread->actor.intent.awaited);
+    keep_awaited(&thread->actor.wait.awaited);
+    keep_awaited(&thread->gil.wait.awaited);
+    keep_hold(&thread->gil.hold);
+    WH_EACH_HOLD (hold, &thread->actor)
         keep_hold(hold);
-    WH_EACH_LOAN (loan, thread)
-        if (WH_LOAD(loan->instance))
+    WH_EACH_LOAN (loan, &thread->actor)
+        if (WH_LOAD(loan->instance_id))
             keep_hold(loan);
-    keep_stack(thread->wait.waker.stack);
-    keep_stack(thread->parked_stack);
-    keep_stack(thread->collection_stack);
+    keep_stack(thread->actor.wait.waker.stack);
+    keep_stack(thread->python.parked_stack);
+    keep_stack(thread->collection.stack);
     keep_stack(thread->seen.stack);
     keep_stack(thread->seen.stretch_stack);
     if (WH_LOAD(thread->profile))
@@ -77,18 +78,17 @@ static void keep_what_is_held(void)
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) != WH_PHASE_FREE)
             keep_thread(thread);
-    WH_SLAB_EACH(struct wh_lock, lock, wh_locks.slab)
-    {
-        if (WH_LOAD(lock->address)) {
-            wh_aged_keep(WH_LOAD(lock->resource));
-            keep_stack(WH_LOAD(lock->owner) ? lock->owner_stack : 0);
+    WH_SLAB_EACH (struct wh_instance, instance, wh_instances.slab) {
+        if (WH_LOAD(instance->address)) {
+            wh_aged_keep(WH_LOAD(instance->resource));
+            keep_stack(WH_LOAD(instance->owner) ? instance->owner_stack : 0);
         }
     }
     WH_EACH_RESOURCE (resource)
         if (WH_LOAD(resource->suspended_calls))
             wh_aged_keep(resource);
-    WH_SLAB_EACH(struct wh_live_timer, timer, wh_timers)
-    wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
+    WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
+        wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
     keep_stack(wh_process.event.fork_stack);
 }
 
@@ -108,13 +108,13 @@ void wh_sweep(void)
     if (!wh_sweep_is_due())
         return;
     if (sweeps_without_room >= SWEEPS_TO_FREE)
-        wh_locks_forget_idle(WH_FAMILY_WAITED);
+        wh_instances_forget_idle(WH_BY_WAIT);
     keep_what_is_held();
     /* Each of these keeps what its remaining records name in the tables after it. */
     uint32_t freed = wh_resources_sweep();
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE)
-            wh_usages_sweep(thread);
+            wh_usages_sweep(&thread->actor);
     freed += wh_stacks_sweep();
     freed += wh_texts_sweep();
     wh_era_end();

@@ -104,9 +104,10 @@ static void emit_totals(struct wh_live_thread *thread, bool ended, bool baseline
             .sync_wait_ns = times[WH_SYNC_WAIT], .nogil_cpu_ns = thread->seen.nogil_cpu_ns,
             .blocked_ns = times[WH_OUTSIDE] - thread->seen.nogil_cpu_ns,
             .cpu_ns = thread->seen.cpu_ns, .core_wait_ns = thread->seen.core_wait_ns,
-            .lock_held_ns = wh_lock_held_ns(thread, ended ? now : wh_now()),
-            .lock_held_estimated = thread->lock_held_estimated, .gil_takes = thread->gil_takes,
-            .gil_forced = thread->gil_forced, .gil_voluntary = thread->gil_voluntary);
+            .lock_held_ns = wh_lock_held_ns(&thread->actor, ended ? now : wh_now()),
+            .lock_held_estimated = thread->actor.lock_held_estimated,
+            .gil_takes = thread->gil.takes, .gil_forced = thread->gil.forced_drops,
+            .gil_voluntary = thread->gil.voluntary_drops);
 }
 
 static void emit_usage(const struct wh_live_thread *thread, struct wh_live_usage *usage, bool full)
@@ -148,7 +149,7 @@ static bool is_still(struct wh_live_thread *thread, uint64_t cpu_ns)
     uint64_t posture = wh_mix(wh_mix(wh_hash_open(thread), cpu_ns), thread->state_since_ns);
     thread->seen.posture = wh_mix(posture, thread->seen.stack);
     enum wh_state state = WH_LOAD(thread->state);
-    return thread->seen.posture == before && cpu_ns && !WH_LOAD(thread->holding) &&
+    return thread->seen.posture == before && cpu_ns && !WH_LOAD(thread->actor.holding) &&
            state != WH_GIL_HELD && state != WH_GIL_WAIT;
 }
 
@@ -180,7 +181,8 @@ void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool ful
             return;
         }
         emit_totals(thread, phase == WH_PHASE_ENDED, baseline, cpu_ns);
-        for (struct wh_live_usage *usage = WH_LOAD(thread->usages); usage; usage = usage->next)
+        for (struct wh_live_usage *usage = WH_LOAD(thread->actor.usages); usage;
+             usage = usage->next)
             emit_usage(thread, usage, full);
     }
     if (phase != WH_PHASE_ENDED)

@@ -1,17 +1,15 @@
 #include "tracer/state/aging.h"
 
-#include "tracer/state/thread.h"
-
 static const uint32_t AGELESS = UINT32_MAX;
 
 uint32_t wh_era = 1;
 
-static struct wh_aging *agings;
+__thread struct wh_in_hand *wh_in_hand;
+static struct cds_hlist_head agings;
 
 bool wh_aging_create(struct wh_aging *aging)
 {
-    aging->next = agings;
-    agings = aging;
+    cds_hlist_add_head(&aging->link, &agings);
     return wh_map_create(&aging->map);
 }
 
@@ -26,9 +24,9 @@ bool wh_aged_keep(void *record)
 
 bool wh_aged_pick_up(void *record)
 {
-    struct wh_live_thread *self = wh_self;
-    if (self && record)
-        WH_STORE(self->in_hand[self->picked_up++ % WH_LENGTH(self->in_hand)], record);
+    struct wh_in_hand *hand = wh_in_hand;
+    if (hand && record)
+        WH_STORE(hand->records[hand->picked_up++ % WH_LENGTH(hand->records)], record);
     return wh_aged_keep(record);
 }
 
@@ -72,7 +70,8 @@ void *wh_aged_add(struct wh_aging *aging, uint64_t key, void *record)
 enum wh_crowding wh_aging_crowding(void)
 {
     enum wh_crowding crowding = WH_ROOMY;
-    for (const struct wh_aging *aging = agings; aging; aging = aging->next) {
+    struct wh_aging *aging;
+    cds_hlist_for_each_entry_2 (aging, &agings, link) {
         uint32_t eighth = aging->map.slab.capacity / 8;
         uint32_t live = WH_LOAD(aging->live);
         if (live > 4 * eighth && WH_LOAD(aging->requests) > eighth)
@@ -98,7 +97,8 @@ bool wh_aged_expire(struct wh_aging *aging, void *record)
 
 void wh_era_end(void)
 {
-    for (struct wh_aging *aging = agings; aging; aging = aging->next)
+    struct wh_aging *aging;
+    cds_hlist_for_each_entry_2 (aging, &agings, link)
         WH_STORE(aging->requests, 0);
     WH_ADD(wh_era, 1);
 }

@@ -6,6 +6,8 @@
 
 #include "tracer/base/map.h"
 
+#include <urcu/hlist.h>
+
 /* The first member of every record. */
 struct wh_aged {
     struct wh_map_node link;
@@ -17,7 +19,7 @@ struct wh_aging {
     struct wh_map map;
     uint32_t live;
     uint32_t requests; /* for a new record, in this era */
-    struct wh_aging *next;
+    struct cds_hlist_node link;
 };
 
 #define WH_AGING(type, count)      \
@@ -32,6 +34,14 @@ static inline uint64_t wh_era_salt(void)
 {
     return WH_LOAD(wh_era) * 0xa0761d6478bd642fULL;
 }
+
+/* The records that a thread last looked up. */
+struct wh_in_hand {
+    void *records[8];
+    uint8_t picked_up;
+};
+
+extern __thread struct wh_in_hand *wh_in_hand; /* NULL in a thread that is not traced */
 
 bool wh_aging_create(struct wh_aging *aging);
 void *wh_aged_find(struct wh_aging *aging, uint64_t key);

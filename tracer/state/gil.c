@@ -1,8 +1,9 @@
 #include "tracer/state/gil.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/state/blame.h"
 #include "tracer/state/hold.h"
-#include "tracer/state/lock.h"
+#include "tracer/state/instance.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
@@ -20,14 +21,14 @@ void wh_gil_created(struct wh_live_thread *self, const struct wh_gil_layout *lay
     struct wh_live_resource *resource =
         wh_resource_get(wh_resource_key(WH_KIND_GIL, (uintptr_t)layout),
                         &(struct wh_resource_event){.kind = WH_KIND_GIL});
-    wh_lock_forget(self, layout);
-    struct wh_lock *lock = wh_lock_add(self, layout, WH_FAMILY_GIL, resource);
+    wh_instance_forget(&self->actor, layout);
+    struct wh_instance *lock = wh_instance_add(&self->actor, layout, WH_BY_GIL, resource);
 
     WH_GUARD(wh_gils);
     for (uint32_t i = 0; lock && i < WH_MOST_GILS; i++) {
         if (wh_gils[i].layout)
             continue;
-        wh_gils[i] = (struct wh_gil){.lock = lock, .interval_ns = 5 * WH_MILLISECOND};
+        wh_gils[i] = (struct wh_gil){.instance = lock, .interval_ns = 5 * WH_MILLISECOND};
         WH_STORE(wh_gils[i].layout, layout);
         WH_STORE(wh_gil_count, wh_max(wh_gil_count, i + 1));
         return;
@@ -36,46 +37,46 @@ void wh_gil_created(struct wh_live_thread *self, const struct wh_gil_layout *lay
 
 void wh_gil_destroyed(struct wh_live_thread *self, struct wh_gil *gil)
 {
-    if (self && self->has_gil && self->gil_hold.lock == gil->lock) {
-        self->has_gil = false;
-        WH_WITHDRAW(self->gil_hold.instance);
+    if (self && self->gil.is_held && self->gil.hold.instance == gil->instance) {
+        self->gil.is_held = false;
+        WH_WITHDRAW(self->gil.hold.instance_id);
         wh_thread_update_state(self, wh_now());
     }
     const void *layout = gil->layout;
-    gil->lock->hold = NULL;
+    gil->instance->hold = NULL;
     WH_STORE(gil->layout, NULL);
     if (self)
-        wh_lock_forget(self, layout);
+        wh_instance_forget(&self->actor, layout);
 }
 
-uint64_t wh_gil_stall_ns(const struct wh_lock *lock)
+uint64_t wh_gil_stall_ns(const struct wh_instance *lock)
 {
     const struct wh_gil *gil = wh_gil_of(WH_LOAD(lock->address));
     return wh_max(gil ? 4 * gil->interval_ns : 0, 20 * WH_MILLISECOND);
 }
 
-static struct wh_culprit culprit_for(const struct wh_lock *lock,
+static struct wh_culprit culprit_for(const struct wh_instance *lock,
                                      const struct wh_live_thread *holder)
 {
-    if (WH_LOAD(holder->collecting))
+    if (WH_LOAD(holder->collection.is_on))
         return (struct wh_culprit){
-            .thread = holder->id, .stack = holder->collection_stack, .cause = WH_CAUSE_GC};
+            .actor = holder->id, .stack = holder->collection.stack, .cause = WH_CAUSE_GC};
     const struct wh_gil *gil = wh_gil_of(WH_LOAD(lock->address));
     return (struct wh_culprit){
-        .thread = holder->id,
+        .actor = holder->id,
         .cause = gil && gil->drop_requested ? WH_CAUSE_FULL_SLICE : WH_CAUSE_HOLD,
         .stall_ns = wh_gil_stall_ns(lock),
-        .held_since_ns = holder->gil_hold.start_ns,
-        .stall_stack = WH_LOAD(holder->gil_hold.running_stack),
+        .held_since_ns = holder->gil.hold.start_ns,
+        .stall_stack = WH_LOAD(holder->gil.hold.running_stack),
     };
 }
 
-void wh_gil_settle(struct wh_lock *lock, struct wh_live_thread *holder, uint64_t now)
+void wh_gil_settle(struct wh_instance *lock, struct wh_live_thread *holder, uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_culprit culprit = culprit_for(lock, holder);
     if (WH_LOAD(lock->owner) == holder->id)
-        wh_blame(lock, &culprit, &holder->gil_hold, now);
+        wh_blame(lock, &culprit, &holder->gil.hold, now);
 }
 
 /*
@@ -85,24 +86,24 @@ void wh_gil_settle(struct wh_lock *lock, struct wh_live_thread *holder, uint64_t
 static bool did_nothing_since_drop(const struct wh_live_thread *self)
 {
     struct wh_thread_clock clock = wh_thread_clock_read();
-    return self->state == WH_OUTSIDE && self->state_since_ns == self->forced.at_ns &&
-           clock.cpu_ns && clock.sleeps == self->forced.sleeps &&
-           clock.cpu_ns - self->forced.cpu_ns < HANDOVER_CPU_NS;
+    return self->state == WH_OUTSIDE && self->state_since_ns == self->gil.forced.at_ns &&
+           clock.cpu_ns && clock.sleeps == self->gil.forced.sleeps &&
+           clock.cpu_ns - self->gil.forced.cpu_ns < HANDOVER_CPU_NS;
 }
 
 WH_COLD void wh_gil_approached(struct wh_live_thread *self)
 {
-    self->forced.came_straight_back = did_nothing_since_drop(self);
-    if (!self->forced.came_straight_back)
-        self->forced.at_ns = 0;
+    self->gil.forced.came_straight_back = did_nothing_since_drop(self);
+    if (!self->gil.forced.came_straight_back)
+        self->gil.forced.at_ns = 0;
 }
 
 /* The time of the forced drop if the wait began then, or else 0. */
 WH_COLD static uint64_t wanted_since_drop(struct wh_live_thread *self)
 {
-    bool began_then = self->forced.came_straight_back || did_nothing_since_drop(self);
-    uint64_t dropped = self->forced.at_ns;
-    self->forced.at_ns = 0;
+    bool began_then = self->gil.forced.came_straight_back || did_nothing_since_drop(self);
+    uint64_t dropped = self->gil.forced.at_ns;
+    self->gil.forced.at_ns = 0;
     return began_then ? dropped : 0;
 }
 
@@ -111,47 +112,49 @@ static void begin_wait(struct wh_live_thread *self, struct wh_gil *gil, uint64_t
     uint64_t interval_ns = gil->layout->interval_us * WH_MICROSECOND;
     if (gil->interval_ns != interval_ns)
         gil->interval_ns = interval_ns;
-    struct wh_awaited awaited = {
-        .resource = gil->lock->resource, .lock = gil->lock, .state = WH_GIL_WAIT, .blames = true};
-    wh_wait_begin(self, &self->gil_wait, &awaited, start);
+    struct wh_awaited awaited = {.resource = gil->instance->resource,
+                                 .instance = gil->instance,
+                                 .state = WH_GIL_WAIT,
+                                 .blames = true};
+    wh_wait_begin(&self->actor, &self->gil.wait, &awaited, start);
 }
 
 void wh_gil_wanted(struct wh_live_thread *self, struct wh_gil *gil)
 {
-    if (self->gil_wait.start_ns)
+    if (self->gil.wait.start_ns)
         return;
-    uint64_t start = self->forced.at_ns ? wanted_since_drop(self) : 0;
+    uint64_t start = self->gil.forced.at_ns ? wanted_since_drop(self) : 0;
     begin_wait(self, gil, start ? start : wh_now());
 }
 
 static inline void begin_hold(struct wh_live_thread *self, struct wh_gil *gil,
                               struct wh_live_usage *usage, uint64_t now)
 {
-    struct wh_hold *hold = &self->gil_hold;
+    struct wh_hold *hold = &self->gil.hold;
     usage->acquisitions++;
-    WH_STORE(self->gil_takes, self->gil_takes + 1);
-    self->has_gil = true;
+    WH_STORE(self->gil.takes, self->gil.takes + 1);
+    self->gil.is_held = true;
     hold->start_ns = now;
     hold->caused_ns = 0;
     hold->cause = hold->running_votes = hold->running_stack = 0;
-    WH_STORE(hold->instance, hold->lock->instance);
+    WH_STORE(hold->instance_id, hold->instance->id);
     if (WH_UNLIKELY(gil->drop_requested)) /* every hook on every core reads this cache line */
         gil->drop_requested = false;
 }
 
-static inline void own(struct wh_live_thread *self, struct wh_lock *lock)
+static inline void own(struct wh_live_thread *self, struct wh_instance *lock)
 {
-    WH_STORE(lock->hold, &self->gil_hold);
+    WH_STORE(lock->hold, &self->gil.hold);
     lock->last_owner = self->id;
-    WH_STORE(lock->owner, self->id);
+    WH_STORE(lock->owner, self->actor.id);
 }
 
 bool wh_gil_taken_simply(struct wh_live_thread *self, struct wh_gil *gil)
 {
-    struct wh_lock *lock = gil->lock;
-    struct wh_live_usage *usage = self->gil_hold.usage;
-    if (WH_UNLIKELY(self->state != WH_OUTSIDE || self->forced.at_ns ||
-                    self->gil_hold.lock != lock || usage->resource != lock->resource))
+    struct wh_instance *lock = gil->instance;
+    struct wh_live_usage *usage = self->gil.hold.usage;
+    if (WH_UNLIKELY(self->state != WH_OUTSIDE || self->gil.forced.at_ns ||
+                    self->gil.hold.instance != lock || usage->resource != lock->resource))
         return false;
     uint64_t now = wh_now_or_zero();
     if (!wh_thread_state_is_young(self, now))
@@ -164,101 +167,102 @@ bool wh_gil_taken_simply(struct wh_live_thread *self, struct wh_gil *gil)
 
 void wh_gil_taken(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack)
 {
-    if (WH_UNLIKELY(self->forced.at_ns)) {
+    if (WH_UNLIKELY(self->gil.forced.at_ns)) {
         uint64_t start = wanted_since_drop(self);
-        if (start && !self->gil_wait.start_ns)
+        if (start && !self->gil.wait.start_ns)
             begin_wait(self, gil, start);
     }
 
     uint64_t now = wh_now();
-    struct wh_lock *lock = gil->lock;
-    struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
-    self->gil_hold = (struct wh_hold){.lock = lock, .usage = usage};
+    struct wh_instance *lock = gil->instance;
+    struct wh_live_usage *usage = wh_usage(&self->actor, lock->resource, WH_OP_ACQUIRE);
+    self->gil.hold = (struct wh_hold){.instance = lock, .usage = usage};
     begin_hold(self, gil, usage, now);
-    if (WH_UNLIKELY(self->gil_wait.start_ns)) {
-        self->gil_wait.awaited.stack = stack;
-        wh_wait_end(self, &self->gil_wait, now, false);
+    if (WH_UNLIKELY(self->gil.wait.start_ns)) {
+        self->gil.wait.awaited.stack = stack;
+        wh_wait_end(&self->actor, &self->gil.wait, now, false);
     } else {
         wh_thread_update_state(self, now);
     }
     own(self, lock);
 }
 
-WH_OUT_OF_LINE static void drop_to_waiters(struct wh_live_thread *self, struct wh_lock *lock,
+WH_OUT_OF_LINE static void drop_to_waiters(struct wh_live_thread *self, struct wh_instance *lock,
                                            uint32_t stack, uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_culprit culprit = culprit_for(lock, self);
     culprit.releases = true;
-    wh_blame(lock, &culprit, &self->gil_hold, now);
-    lock->last_release = (struct wh_waker){self->id, stack, now};
+    wh_blame(lock, &culprit, &self->gil.hold, now);
+    lock->waiters.last_release = (struct wh_waker){self->id, stack, now};
     WH_STORE(lock->owner, 0);
 }
 
-static inline void end_hold(struct wh_live_thread *self, struct wh_lock *lock)
+static inline void end_hold(struct wh_live_thread *self, struct wh_instance *lock)
 {
     WH_STORE(lock->owner, 0);
     lock->hold = NULL;
-    WH_WITHDRAW(self->gil_hold.instance);
-    self->has_gil = false;
+    WH_WITHDRAW(self->gil.hold.instance_id);
+    self->gil.is_held = false;
 }
 
 bool wh_gil_dropped_simply(struct wh_live_thread *self, struct wh_gil *gil)
 {
-    struct wh_lock *lock = gil->lock;
-    if (WH_UNLIKELY(self->state != WH_GIL_HELD || self->intends || self->wait.start_ns ||
-                    WH_LOAD(lock->waiter_count) || self->gil_hold.caused_ns || gil->drop_requested))
+    struct wh_instance *lock = gil->instance;
+    if (WH_UNLIKELY(self->state != WH_GIL_HELD || self->actor.intent.is_on ||
+                    self->actor.wait.start_ns || WH_LOAD(lock->waiters.count) ||
+                    self->gil.hold.caused_ns || gil->drop_requested))
         return false;
     uint64_t now = wh_now_or_zero();
     if (!wh_thread_state_is_young(self, now))
         return false;
     end_hold(self, lock);
     wh_thread_change_state(self, WH_GIL_HELD, WH_OUTSIDE, now);
-    self->gil_voluntary++;
+    self->gil.voluntary_drops++;
     return true;
 }
 
 void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil, uint32_t stack)
 {
-    struct wh_lock *lock = gil->lock;
-    if (WH_UNLIKELY(!self->has_gil)) {
+    struct wh_instance *lock = gil->instance;
+    if (WH_UNLIKELY(!self->gil.is_held)) {
         /* A free-threaded build turned its GIL off while this thread waited for it. */
-        self->forced.at_ns = 0;
-        wh_wait_end(self, &self->gil_wait, wh_now(), false);
+        self->gil.forced.at_ns = 0;
+        wh_wait_end(&self->actor, &self->gil.wait, wh_now(), false);
         return;
     }
     uint64_t now = wh_max(wh_now(), self->state_since_ns);
-    if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)) && wh_recording())
+    if (WH_UNLIKELY(WH_LOAD(lock->waiters.count)) && wh_recording())
         drop_to_waiters(self, lock, stack, now);
 
-    struct wh_hold *hold = &self->gil_hold;
+    struct wh_hold *hold = &self->gil.hold;
     if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))
-        wh_hold_note(self, hold, now);
+        wh_hold_note(&self->actor, hold, now);
     end_hold(self, lock);
 
     /* A lock call gives up the GIL only to block. */
-    bool blocks = self->intends && !self->intent_waited;
+    bool blocks = self->actor.intent.is_on && !self->actor.intent.waited;
     if (WH_UNLIKELY(blocks))
-        wh_intent_block(self, now);
+        wh_intent_block(&self->actor, now);
     wh_thread_update_state(self, now);
 
     if (WH_LIKELY(!gil->drop_requested)) {
-        self->gil_voluntary++;
+        self->gil.voluntary_drops++;
         return;
     }
-    self->gil_forced++;
+    self->gil.forced_drops++;
     if (!blocks && wh_recording()) {
-        self->forced.at_ns = now;
-        self->forced.came_straight_back = false;
+        self->gil.forced.at_ns = now;
+        self->gil.forced.came_straight_back = false;
         wh_gil_handed_over(self);
     }
 }
 
 void wh_gil_handed_over(struct wh_live_thread *self)
 {
-    if (!self->forced.at_ns)
+    if (!self->gil.forced.at_ns)
         return;
     struct wh_thread_clock clock = wh_thread_clock_read();
-    self->forced.cpu_ns = clock.cpu_ns;
-    self->forced.sleeps = clock.sleeps;
+    self->gil.forced.cpu_ns = clock.cpu_ns;
+    self->gil.forced.sleeps = clock.sleeps;
 }

@@ -1,7 +1,7 @@
 /* Each interpreter's GIL: who has it, who wants it, and whom to blame. */
 #pragma once
 
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 /* The end of CPython's struct _gil_runtime_state, the same from 3.2 on. */
 struct wh_gil_layout {
@@ -17,7 +17,7 @@ struct wh_gil_layout {
 
 struct wh_gil {
     const struct wh_gil_layout *layout; /* NULL while the slot is free */
-    struct wh_lock *lock;
+    struct wh_instance *instance;
     uint64_t interval_ns;
     bool drop_requested;
 };
@@ -63,6 +63,6 @@ void wh_gil_handed_over(struct wh_live_thread *self);
 void wh_gil_approached(struct wh_live_thread *self);
 
 /* Charges the waiters so far to the holder, without a drop. */
-void wh_gil_settle(struct wh_lock *lock, struct wh_live_thread *holder, uint64_t now);
+void wh_gil_settle(struct wh_instance *lock, struct wh_live_thread *holder, uint64_t now);
 /* How long a waiter must be kept out for it to be a stall. */
-uint64_t wh_gil_stall_ns(const struct wh_lock *lock);
+uint64_t wh_gil_stall_ns(const struct wh_instance *lock);

@@ -3,106 +3,108 @@
 #include "tracer/base/clock.h"
 
 #include "tracer/state/batch.h"
+#include "tracer/state/blame.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/order.h"
 #include "tracer/state/thread.h"
-#include "tracer/state/wait.h"
 
 /* Reading the clock twice is more than a fiftieth of a hold shorter than this. */
 static const uint64_t BRIEF_NS = 2 * WH_MICROSECOND;
 
-static inline void free_slot(struct wh_live_thread *self, struct wh_hold *hold, uint64_t now)
+static const uint64_t SEVERAL_TICKS_NS = 30 * WH_MILLISECOND;
+
+static inline void free_slot(struct wh_live_actor *actor, struct wh_hold *hold, uint64_t now)
 {
-    uint32_t holding = self->holding & ~hold->bit;
-    WH_STORE(self->holding, holding);
-    WH_WITHDRAW(hold->instance);
+    uint32_t holding = actor->holding & ~hold->bit;
+    WH_STORE(actor->holding, holding);
+    WH_WITHDRAW(hold->instance_id);
     if (!holding)
-        wh_stopwatch_stop(&self->lock_held, now);
+        wh_stopwatch_stop(&actor->lock_held, now);
 }
 
 /* Frees the slots of holds that other threads ended. */
-WH_COLD static void reap(struct wh_live_thread *self, uint64_t last_release)
+WH_COLD static void reap(struct wh_live_actor *actor, uint64_t last_release)
 {
-    (void)WH_SWAP(self->has_foreign_release, false);
-    WH_EACH_HOLD (hold, self) {
+    (void)WH_SWAP(actor->has_foreign_release, false);
+    WH_EACH_HOLD (hold, actor) {
         uint64_t released = WH_LOAD(hold->released_ns);
         last_release = wh_max(last_release, released);
         if (released)
-            free_slot(self, hold, last_release);
+            free_slot(actor, hold, last_release);
     }
 }
 
-uint64_t wh_lock_held_ns(struct wh_live_thread *thread, uint64_t now)
+uint64_t wh_lock_held_ns(struct wh_live_actor *actor, uint64_t now)
 {
     uint64_t last_release = 0;
-    WH_EACH_HOLD (hold, thread) {
+    WH_EACH_HOLD (hold, actor) {
         uint64_t released = WH_LOAD(hold->released_ns);
         last_release = wh_max(last_release, released ? released : now);
     }
-    return wh_stopwatch_read(WH_LOAD(thread->lock_held), last_release ? last_release : now);
+    return wh_stopwatch_read(WH_LOAD(actor->lock_held), last_release ? last_release : now);
 }
 
-static inline void own(const struct wh_live_thread *self, struct wh_lock *lock,
+static inline void own(const struct wh_live_actor *actor, struct wh_instance *lock,
                        struct wh_hold *hold, uint32_t stack)
 {
     lock->hold = hold;
     lock->depth = 1;
     lock->owner_stack = stack;
-    lock->last_owner = self->id;
-    WH_STORE(lock->owner, self->id);
+    lock->last_owner = actor->id;
+    WH_STORE(lock->owner, actor->id);
 }
 
-void wh_hold_begin_simply(struct wh_live_thread *self, struct wh_lock *lock,
+void wh_hold_begin_simply(struct wh_live_actor *actor, struct wh_instance *lock,
                           struct wh_live_usage *usage, struct wh_acquisition how, uint64_t now)
 {
-    uint32_t holding = self->holding;
+    uint32_t holding = actor->holding;
     unsigned slot = __builtin_ctz(~holding);
-    struct wh_hold *hold = &self->holds[slot];
+    struct wh_hold *hold = &actor->holds[slot];
     *hold = (struct wh_hold){.address = how.address,
-                             .lock = lock,
+                             .instance = lock,
                              .usage = usage,
                              .start_ns = now,
                              .bit = 1U << slot,
-                             .earlier = how.address ? self->latest_hold : NULL,
+                             .earlier = how.address ? actor->latest_hold : NULL,
                              .stack = how.stack,
                              .depth = 1,
                              .coarse = how.coarse,
                              .shared = how.shared};
-    WH_STORE(hold->instance, lock->instance);
+    WH_STORE(hold->instance_id, lock->id);
     if (how.address)
-        self->latest_hold = hold;
+        actor->latest_hold = hold;
     if (how.shared)
         WH_ADD(lock->readers, 1);
     else
-        own(self, lock, hold, how.stack);
+        own(actor, lock, hold, how.stack);
     wh_stopwatch_start(&usage->held, now);
     if (!holding)
-        wh_stopwatch_start(&self->lock_held, now);
+        wh_stopwatch_start(&actor->lock_held, now);
     else if (how.ordered)
-        wh_order_check(self, lock, usage, how.stack);
-    WH_STORE(self->holding, holding | 1U << slot);
+        wh_order_check(actor, lock, usage, how.stack);
+    WH_STORE(actor->holding, holding | 1U << slot);
 }
 
-void wh_hold_begin(struct wh_live_thread *self, struct wh_lock *lock, struct wh_live_usage *usage,
-                   struct wh_acquisition how, uint64_t now)
+void wh_hold_begin(struct wh_live_actor *actor, struct wh_instance *lock,
+                   struct wh_live_usage *usage, struct wh_acquisition how, uint64_t now)
 {
     if (WH_UNLIKELY(lock->owner)) {
         /* Its release was not seen, or this is a dead thread's RLock, taken over with its id. */
-        wh_hold_break(self, lock, now);
-        lock->callers++; /* for good, since it may be held with no owner known */
+        wh_hold_break(actor, lock, now);
+        lock->may_be_held_unseen = true;
     }
-    if (WH_UNLIKELY(WH_LOAD(self->has_foreign_release)))
-        reap(self, 0);
-    if (WH_LIKELY(~self->holding)) {
-        wh_hold_begin_simply(self, lock, usage, how, now);
+    if (WH_UNLIKELY(WH_LOAD(actor->has_foreign_release)))
+        reap(actor, 0);
+    if (WH_LIKELY(~actor->holding)) {
+        wh_hold_begin_simply(actor, lock, usage, how, now);
         return;
     }
     wh_notice(WH_LIMIT_HOLDS);
     if (!how.shared)
-        own(self, lock, NULL, how.stack);
+        own(actor, lock, NULL, how.stack);
 }
 
-WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_thread *self, const struct wh_hold *hold,
+WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_actor *actor, const struct wh_hold *hold,
                                  uint64_t now)
 {
     uint64_t start = wh_max(hold->start_ns, WH_LOAD(wh_clock.recording_since_ns));
@@ -111,9 +113,9 @@ WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_thread *self, const struct
         return;
     wh_batch_add_example(&(struct wh_event){
         .type = WH_EVENT_hold,
-        .hold = {.thread = self->id,
+        .hold = {.thread = actor->id,
                  .resource = wh_resource_id(hold->usage->resource),
-                 .instance = hold->instance,
+                 .instance = hold->instance_id,
                  .cause = hold->cause,
                  .start_ns = start,
                  .duration_ns = duration,
@@ -123,25 +125,31 @@ WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_thread *self, const struct
     });
 }
 
-static void disown(struct wh_lock *lock)
+static void disown(struct wh_instance *lock)
 {
     lock->hold = NULL;
     WH_STORE(lock->owner, 0);
 }
 
-WH_OUT_OF_LINE static void release_to_waiters(struct wh_live_thread *self, struct wh_hold *hold,
+WH_OUT_OF_LINE static void release_to_waiters(struct wh_live_actor *actor, struct wh_hold *hold,
                                               uint32_t stack, uint64_t now)
 {
-    WH_GUARD(hold->lock);
-    struct wh_culprit culprit = {.thread = self->id, .stack = hold->stack, .releases = true};
+    WH_GUARD(hold->instance);
+    struct wh_culprit culprit = {.actor = actor->id, .stack = hold->stack, .releases = true};
     if (hold->shared) {
-        culprit.sharers = WH_LOAD(hold->lock->readers);
+        culprit.sharers = WH_LOAD(hold->instance->readers);
         culprit.held_since_ns = hold->start_ns;
     }
-    wh_blame(hold->lock, &culprit, hold, now);
-    hold->lock->last_release = (struct wh_waker){self->id, stack, now};
-    if (hold->lock->hold == hold)
-        disown(hold->lock);
+    wh_blame(hold->instance, &culprit, hold, now);
+    hold->instance->waiters.last_release = (struct wh_waker){actor->id, stack, now};
+    if (hold->instance->hold == hold)
+        disown(hold->instance);
+}
+
+/* Whether its length says nothing by itself, and counts only in a sum. */
+static inline bool is_rough(const struct wh_hold *hold, uint64_t now)
+{
+    return hold->coarse && now - hold->start_ns < SEVERAL_TICKS_NS;
 }
 
 static inline bool is_measured(const struct wh_hold *hold)
@@ -155,24 +163,24 @@ static inline void measure(const struct wh_hold *hold, uint64_t now)
         wh_resource_measure(hold->usage->resource, WH_MEASURE_HOLD, now - hold->start_ns, 1);
 }
 
-static inline bool end_unless_wanted(struct wh_live_thread *self, struct wh_hold *hold,
+static inline bool end_unless_wanted(struct wh_live_actor *actor, struct wh_hold *hold,
                                      uint64_t now)
 {
-    if (WH_UNLIKELY(WH_LOAD(hold->lock->waiter_count) || WH_LOAD(self->has_foreign_release)))
+    if (WH_UNLIKELY(WH_LOAD(hold->instance->waiters.count) || WH_LOAD(actor->has_foreign_release)))
         return false;
-    disown(hold->lock);
+    disown(hold->instance);
     wh_stopwatch_stop(&hold->usage->held, now);
-    free_slot(self, hold, now);
+    free_slot(actor, hold, now);
     return true;
 }
 
-bool wh_hold_end_coarsely(struct wh_live_thread *self, struct wh_hold *hold)
+bool wh_hold_end_simply(struct wh_live_actor *actor, struct wh_hold *hold)
 {
-    return end_unless_wanted(self, hold, wh_max(wh_coarse_now(), hold->start_ns));
-}
-
-bool wh_hold_end_simply(struct wh_live_thread *self, struct wh_hold *hold, uint64_t now)
-{
+    if (hold->coarse) {
+        uint64_t tick = wh_max(wh_coarse_now(), hold->start_ns);
+        return WH_LIKELY(is_rough(hold, tick)) && end_unless_wanted(actor, hold, tick);
+    }
+    uint64_t now = wh_now_or_zero();
     uint64_t duration = now - hold->start_ns;
     if (WH_UNLIKELY(duration >= WH_MILLISECOND || hold->caused_ns))
         return false;
@@ -183,7 +191,7 @@ bool wh_hold_end_simply(struct wh_live_thread *self, struct wh_hold *hold, uint6
         if (WH_UNLIKELY(!histogram))
             return false;
     }
-    if (!end_unless_wanted(self, hold, now))
+    if (!end_unless_wanted(actor, hold, now))
         return false;
     usage->brief_holds += duration < BRIEF_NS;
     if (histogram)
@@ -191,15 +199,15 @@ bool wh_hold_end_simply(struct wh_live_thread *self, struct wh_hold *hold, uint6
     return true;
 }
 
-void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold, uint32_t stack)
+void wh_hold_end(struct wh_live_actor *actor, struct wh_hold *hold, uint32_t stack)
 {
-    struct wh_lock *lock = hold->lock;
-    if (self->latest_hold == hold)
-        self->latest_hold = hold->earlier;
+    struct wh_instance *lock = hold->instance;
+    if (actor->latest_hold == hold)
+        actor->latest_hold = hold->earlier;
     uint64_t now = wh_max(hold->coarse ? wh_coarse_now() : wh_now(), hold->start_ns);
-    if (WH_LIKELY(lock->instance == hold->instance)) {
-        if (WH_UNLIKELY(WH_LOAD(lock->waiter_count)))
-            release_to_waiters(self, hold, stack, hold->coarse ? wh_now() : now);
+    if (WH_LIKELY(lock->id == hold->instance_id)) {
+        if (WH_UNLIKELY(WH_LOAD(lock->waiters.count)))
+            release_to_waiters(actor, hold, stack, hold->coarse ? wh_now() : now);
         else if (lock->hold == hold)
             disown(lock);
         if (hold->shared)
@@ -207,15 +215,15 @@ void wh_hold_end(struct wh_live_thread *self, struct wh_hold *hold, uint32_t sta
     }
 
     wh_stopwatch_stop(&hold->usage->held, now);
-    if (!hold->coarse) {
+    if (!is_rough(hold, now)) {
         hold->usage->brief_holds += now - hold->start_ns < BRIEF_NS;
         measure(hold, now);
         if (WH_UNLIKELY(now - hold->start_ns >= WH_MILLISECOND || hold->caused_ns))
-            wh_hold_note(self, hold, now);
+            wh_hold_note(actor, hold, now);
     }
-    free_slot(self, hold, now);
-    if (WH_UNLIKELY(WH_LOAD(self->has_foreign_release)))
-        reap(self, now);
+    free_slot(actor, hold, now);
+    if (WH_UNLIKELY(WH_LOAD(actor->has_foreign_release)))
+        reap(actor, now);
 }
 
 /* Holds lie in their threads' records. */
@@ -224,26 +232,26 @@ struct wh_live_thread *wh_holder_of(const struct wh_hold *hold)
     return wh_slab_record(&wh_threads, wh_slab_number(&wh_threads, hold));
 }
 
-WH_COLD void wh_hold_break(struct wh_live_thread *self, struct wh_lock *lock, uint64_t now)
+WH_COLD void wh_hold_break(struct wh_live_actor *actor, struct wh_instance *lock, uint64_t now)
 {
     WH_GUARD(lock);
     struct wh_hold *hold = lock->hold;
-    if (hold && (WH_LOAD(hold->instance) != lock->instance || hold->released_ns))
+    if (hold && (WH_LOAD(hold->instance_id) != lock->id || hold->released_ns))
         hold = NULL;
     struct wh_culprit culprit = {
-        .thread = lock->owner, .stack = lock->owner_stack, .releases = true};
-    if (culprit.thread)
+        .actor = lock->owner, .stack = lock->owner_stack, .releases = true};
+    if (culprit.actor)
         wh_blame(lock, &culprit, hold, now);
-    lock->last_release = (struct wh_waker){.thread = self ? self->id : 0, .at_ns = now};
+    lock->waiters.last_release = (struct wh_waker){.actor = actor ? actor->id : 0, .at_ns = now};
     disown(lock);
     if (!hold)
         return;
 
-    struct wh_live_thread *holder = wh_holder_of(hold);
+    struct wh_live_actor *holder = &wh_holder_of(hold)->actor;
     now = wh_max(now, hold->start_ns);
     WH_ADD(hold->usage->held_stops, wh_stopwatch_stop_term(now));
-    WH_ADD(hold->usage->foreign_releases, holder != self);
-    if (!hold->coarse) {
+    WH_ADD(hold->usage->foreign_releases, holder != actor);
+    if (!is_rough(hold, now)) {
         measure(hold, now);
         wh_hold_note(holder, hold, now);
     }
@@ -251,20 +259,20 @@ WH_COLD void wh_hold_break(struct wh_live_thread *self, struct wh_lock *lock, ui
     WH_STORE(holder->has_foreign_release, true);
 }
 
-void wh_holds_abandon(struct wh_live_thread *self, uint64_t now, bool by_exit)
+void wh_holds_abandon(struct wh_live_actor *actor, uint64_t now, bool by_exit)
 {
-    reap(self, 0);
-    WH_EACH_HOLD (hold, self) {
-        WH_GUARD(hold->lock);
-        if (hold->lock->hold == hold) {
-            hold->lock->hold = NULL;
+    reap(actor, 0);
+    WH_EACH_HOLD (hold, actor) {
+        WH_GUARD(hold->instance);
+        if (hold->instance->hold == hold) {
+            hold->instance->hold = NULL;
             if (by_exit)
-                hold->lock->is_stranded = true;
+                hold->instance->is_stranded = true;
         }
         if (!hold->released_ns) {
             wh_stopwatch_stop(&hold->usage->held, now);
             hold->usage->abandoned += !by_exit;
         }
-        free_slot(self, hold, now);
+        free_slot(actor, hold, now);
     }
 }

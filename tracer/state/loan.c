@@ -2,65 +2,67 @@
 
 #include "tracer/state/queue.h"
 
-static struct wh_hold *find(struct wh_live_thread *self, const struct wh_lock *lock)
+static struct wh_hold *find(struct wh_live_actor *actor, const struct wh_instance *instance)
 {
-    WH_EACH_LOAN (loan, self)
-        if (loan->instance == lock->instance)
+    WH_EACH_LOAN (loan, actor)
+        if (loan->instance_id == instance->id)
             return loan;
     return NULL;
 }
 
 static void end(struct wh_hold *loan, uint64_t now)
 {
-    if (wh_loan_is_open(loan) && wh_resource_kind(loan->lock->resource) == WH_KIND_EXECUTOR)
-        wh_queue_worker_free(loan->lock, now);
-    WH_WITHDRAW(loan->instance);
+    if (wh_loan_is_open(loan) && wh_instance_has(loan->instance, WH_HAS_WORKERS))
+        wh_queue_worker_free(loan->instance, now);
+    WH_WITHDRAW(loan->instance_id);
 }
 
 /* A free slot, or else the oldest loan that does not mark an executor's worker as busy. */
-static struct wh_hold *make_room(struct wh_live_thread *self, uint64_t now)
+static struct wh_hold *make_room(struct wh_live_actor *actor, uint64_t now)
 {
-    struct wh_hold *oldest = &self->loans[WH_MOST_LOANS - 1];
-    WH_EACH_LOAN (loan, self) {
+    struct wh_hold *oldest = &actor->loans[WH_MOST_LOANS - 1];
+    WH_EACH_LOAN (loan, actor) {
         if (!wh_loan_is_open(loan))
             return loan;
-        if (loan->start_ns < oldest->start_ns &&
-            wh_resource_kind(loan->lock->resource) != WH_KIND_EXECUTOR)
+        if (loan->start_ns < oldest->start_ns && !wh_instance_has(loan->instance, WH_HAS_WORKERS))
             oldest = loan;
     }
     end(oldest, now);
     return oldest;
 }
 
-void wh_loan_take(struct wh_live_thread *self, struct wh_lock *lock, struct wh_live_usage *usage,
-                  uint32_t stack, const void *item, uint64_t now)
+void wh_loan_take(struct wh_live_actor *actor, struct wh_instance *instance,
+                  struct wh_live_usage *usage, uint32_t stack, const void *item, uint64_t now)
 {
-    struct wh_hold *loan = find(self, lock);
-    if (loan && lock->resource->lends) {
+    struct wh_hold *loan = find(actor, instance);
+    if (loan && instance->resource->lends) {
         loan->depth++;
         return;
     }
     if (loan)
-        lock->resource->is_consumed = true;
+        instance->resource->is_consumed = true;
     else
-        loan = make_room(self, now);
-    WH_WITHDRAW(loan->instance);
-    *loan = (struct wh_hold){
-        .lock = lock, .usage = usage, .start_ns = now, .stack = stack, .depth = 1, .item = item};
-    WH_STORE(loan->instance, lock->instance);
+        loan = make_room(actor, now);
+    WH_WITHDRAW(loan->instance_id);
+    *loan = (struct wh_hold){.instance = instance,
+                             .usage = usage,
+                             .start_ns = now,
+                             .stack = stack,
+                             .depth = 1,
+                             .item = item};
+    WH_STORE(loan->instance_id, instance->id);
 }
 
-void wh_loan_return(struct wh_live_thread *self, struct wh_lock *lock, const void *item,
+void wh_loan_return(struct wh_live_actor *actor, struct wh_instance *instance, const void *item,
                     uint64_t now)
 {
-    struct wh_hold *loan = find(self, lock);
-    if (!loan || (loan->item != item && !lock->resource->lends))
+    struct wh_hold *loan = find(actor, instance);
+    if (!loan || (loan->item != item && !instance->resource->lends))
         return;
     struct wh_live_usage *usage = loan->usage;
     usage->returns++;
-    /* A consumer that puts something back now and then is no borrower. */
-    lock->resource->lends = 2 * usage->returns > usage->acquisitions;
-    if (--loan->depth && lock->resource->lends)
+    instance->resource->lends = wh_is_lending(usage->acquisitions, usage->returns);
+    if (--loan->depth && instance->resource->lends)
         return;
     wh_stopwatch held = usage->held;
     wh_stopwatch_start(&held, loan->start_ns);
@@ -69,17 +71,17 @@ void wh_loan_return(struct wh_live_thread *self, struct wh_lock *lock, const voi
     end(loan, now);
 }
 
-void wh_loan_drop(struct wh_live_thread *self, struct wh_lock *lock, uint64_t now)
+void wh_loan_drop(struct wh_live_actor *actor, struct wh_instance *instance, uint64_t now)
 {
-    struct wh_hold *loan = find(self, lock);
+    struct wh_hold *loan = find(actor, instance);
     if (loan) {
-        lock->resource->is_consumed = true;
+        instance->resource->is_consumed = true;
         end(loan, now);
     }
 }
 
-void wh_loans_abandon(struct wh_live_thread *self, uint64_t now)
+void wh_loans_abandon(struct wh_live_actor *actor, uint64_t now)
 {
-    WH_EACH_LOAN (loan, self)
+    WH_EACH_LOAN (loan, actor)
         end(loan, now);
 }

@@ -2,7 +2,6 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/state/batch.h"
-#include "tracer/state/hold.h"
 #include "tracer/state/notice.h"
 
 static uint64_t noted[4096];
@@ -13,44 +12,44 @@ void wh_orders_forget(void)
     WH_STORE(round_number, round_number + 1);
 }
 
-static void append(struct wh_order *order, const struct wh_lock *lock, uint32_t stack)
+static void append(struct wh_order *order, const struct wh_instance *lock, uint32_t stack)
 {
-    order->instances[order->length] = lock->instance;
+    order->instances[order->length] = lock->id;
     order->resources[order->length] = wh_resource_id(lock->resource);
     order->stacks[order->length++] = stack;
 }
 
-WH_OUT_OF_LINE static void note(struct wh_live_thread *self, const struct wh_lock *lock,
+WH_OUT_OF_LINE static void note(struct wh_live_actor *actor, const struct wh_instance *lock,
                                 uint32_t stack, uint64_t hash)
 {
-    hash = wh_mix(hash, self->id);
+    hash = wh_mix(hash, actor->id);
     uint64_t *slot = &noted[hash % WH_LENGTH(noted)];
     if (WH_LOAD(*slot) == hash)
         return;
     WH_STORE(*slot, hash);
 
     /* With a held lock left out, a safe order could look unsafe. */
-    if (__builtin_popcount(self->holding) >= WH_LONGEST_ORDER) {
+    if (__builtin_popcount(actor->holding) >= WH_LONGEST_ORDER) {
         wh_notice(WH_LIMIT_ORDERS);
         return;
     }
-    struct wh_order order = {.thread = self->id};
-    WH_EACH_HOLD (hold, self)
-        append(&order, hold->lock, hold->stack);
+    struct wh_order order = {.thread = actor->id};
+    WH_EACH_HOLD (hold, actor)
+        append(&order, hold->instance, hold->stack);
     append(&order, lock, stack);
     wh_batch_add_order(&order);
 }
 
-void wh_order_check(struct wh_live_thread *self, const struct wh_lock *lock,
+void wh_order_check(struct wh_live_actor *actor, const struct wh_instance *lock,
                     struct wh_live_usage *usage, uint32_t stack)
 {
     if (!wh_recording())
         return;
-    uint64_t hash = WH_LOAD(round_number) << 32 | lock->instance;
-    WH_EACH_HOLD (hold, self)
-        hash = hash * 0x9e3779b97f4a7c15ULL + hold->instance;
+    uint64_t hash = WH_LOAD(round_number) << 32 | lock->id;
+    WH_EACH_HOLD (hold, actor)
+        hash = hash * 0x9e3779b97f4a7c15ULL + hold->instance_id;
     if (WH_LIKELY(usage->last_order == hash))
         return;
     usage->last_order = hash;
-    note(self, lock, stack, hash);
+    note(actor, lock, stack, hash);
 }

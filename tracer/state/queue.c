@@ -43,14 +43,14 @@ bool wh_queues_start(void)
     return wh_slab_reserve(&queues) && wh_slab_reserve(&rings);
 }
 
-WH_COLD static struct wh_queue *add_queue(struct wh_lock *lock)
+WH_COLD static struct wh_queue *add_queue(struct wh_instance *instance)
 {
     struct wh_queue *queue = wh_slab_take(&queues);
     struct wh_queue *other = NULL;
     if (!queue) {
         wh_notice(WH_LIMIT_QUEUES);
-    } else if (WH_REPLACE(lock->queue, &other, queue)) {
-        WH_STORE(queue->resource, lock->resource);
+    } else if (WH_REPLACE(instance->queue, &other, queue)) {
+        WH_STORE(queue->resource, instance->resource);
     } else {
         wh_slab_give(&queues, queue);
         return other;
@@ -64,8 +64,8 @@ static void advance(struct wh_queue *queue, const struct wh_live_resource *resou
     queue->changed_ns += passed;
     queue->stay_ns += queue->depth * passed;
     uint32_t capacity = resource->definition.capacity;
-    bool is_executor = wh_resource_kind(resource) == WH_KIND_EXECUTOR;
-    if (capacity && (is_executor ? queue->busy_workers : queue->depth) >= capacity)
+    bool has_workers = wh_kind_has(wh_resource_kind(resource), WH_HAS_WORKERS);
+    if (capacity && (has_workers ? queue->busy_workers : queue->depth) >= capacity)
         queue->full_ns += passed;
 }
 
@@ -96,26 +96,26 @@ static void drop_ring(struct wh_queue *queue)
     queue->ring = NULL;
 }
 
-void wh_queue_put(struct wh_lock *lock, bool fifo, uint64_t now)
+void wh_queue_put(struct wh_instance *instance, bool fifo, uint64_t now)
 {
-    struct wh_queue *queue = WH_LIKELY(lock->queue) ? lock->queue : add_queue(lock);
+    struct wh_queue *queue = WH_LIKELY(instance->queue) ? instance->queue : add_queue(instance);
     if (!queue)
         return;
     WH_GUARD(queue);
-    advance(queue, lock->resource, now);
+    advance(queue, instance->resource, now);
     if (fifo && wh_recording())
         stamp(queue, now);
     queue->puts++;
     queue->max_depth = wh_max(queue->max_depth, ++queue->depth);
 }
 
-void wh_queue_got(struct wh_lock *lock, uint64_t now)
+void wh_queue_got(struct wh_instance *instance, uint64_t now)
 {
-    struct wh_queue *queue = lock->queue;
+    struct wh_queue *queue = instance->queue;
     if (!queue)
         return;
     WH_GUARD(queue);
-    advance(queue, lock->resource, now);
+    advance(queue, instance->resource, now);
     queue->busy_workers++;
     if (!queue->depth)
         return;
@@ -124,45 +124,45 @@ void wh_queue_got(struct wh_lock *lock, uint64_t now)
     if (!ring || ring->head == ring->tail || ring->stamps[ring->head % RING_SIZE].item != item)
         return;
     size_t slot = ring->head++ % RING_SIZE;
-    wh_resource_measure(lock->resource, WH_MEASURE_STAY, wh_since(ring->stamps[slot].put_ns, now),
-                        ring->stamps[slot].weight);
+    wh_resource_measure(instance->resource, WH_MEASURE_STAY,
+                        wh_since(ring->stamps[slot].put_ns, now), ring->stamps[slot].weight);
 }
 
-void wh_queue_is_empty(struct wh_lock *lock, uint64_t now)
+void wh_queue_is_empty(struct wh_instance *instance, uint64_t now)
 {
-    struct wh_queue *queue = lock->queue;
+    struct wh_queue *queue = instance->queue;
     if (!queue || !WH_LOAD(queue->depth))
         return;
     WH_GUARD(queue);
-    advance(queue, lock->resource, now);
+    advance(queue, instance->resource, now);
     queue->depth = 0;
     drop_ring(queue);
 }
 
-void wh_queue_worker_free(struct wh_lock *lock, uint64_t now)
+void wh_queue_worker_free(struct wh_instance *instance, uint64_t now)
 {
-    struct wh_queue *queue = WH_LOAD(lock->queue);
+    struct wh_queue *queue = WH_LOAD(instance->queue);
     if (!queue)
         return;
     WH_GUARD(queue);
-    advance(queue, lock->resource, now);
+    advance(queue, instance->resource, now);
     queue->busy_workers -= queue->busy_workers > 0;
 }
 
-void wh_queue_free(struct wh_lock *lock)
+void wh_queue_free(struct wh_instance *instance)
 {
-    struct wh_queue *queue = WH_SWAP(lock->queue, NULL);
+    struct wh_queue *queue = WH_SWAP(instance->queue, NULL);
     WH_GUARD(queue);
-    advance(queue, lock->resource, wh_now());
+    advance(queue, instance->resource, wh_now());
     drop_ring(queue);
     queue->depth = queue->busy_workers = 0;
     queue->gone = true;
 }
 
-uint64_t wh_queue_depth(struct wh_lock *lock)
+uint64_t wh_queue_depth(struct wh_instance *instance)
 {
     /* The lock may have been reused since the caller looked, so the pointer is checked. */
-    const struct wh_queue *queue = WH_LOAD(lock->queue);
+    const struct wh_queue *queue = WH_LOAD(instance->queue);
     return wh_slab_has(&queues, queue) ? WH_LOAD(queue->depth) : 0;
 }
 
@@ -171,8 +171,7 @@ void wh_queues_collect(uint64_t now)
     struct wh_queue_tally_event unheard = {0};
     WH_EACH_RESOURCE (resource)
         resource->queues.depth = 0;
-    WH_SLAB_EACH(struct wh_queue, queue, queues)
-    {
+    WH_SLAB_EACH (struct wh_queue, queue, queues) {
         struct wh_live_resource *resource = WH_LOAD(queue->resource);
         if (!resource)
             continue;

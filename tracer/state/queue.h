@@ -3,25 +3,19 @@
 
 #include "tracer/state/records.h"
 
-static inline bool wh_is_queue(const struct wh_lock *lock)
-{
-    enum wh_kind kind = wh_resource_kind(lock->resource);
-    return kind == WH_KIND_QUEUE || kind == WH_KIND_SIMPLE_QUEUE || kind == WH_KIND_EXECUTOR;
-}
-
 bool wh_queues_start(void);
 
 /* Stays are timed only where `fifo`: elsewhere it is not known which item left. */
-void wh_queue_put(struct wh_lock *lock, bool fifo, uint64_t now);
-void wh_queue_got(struct wh_lock *lock, uint64_t now);
+void wh_queue_put(struct wh_instance *instance, bool fifo, uint64_t now);
+void wh_queue_got(struct wh_instance *instance, uint64_t now);
 /* Corrects the depth where items have left unseen. */
-void wh_queue_is_empty(struct wh_lock *lock, uint64_t now);
+void wh_queue_is_empty(struct wh_instance *instance, uint64_t now);
 /* One of an executor's workers has finished a task. */
-void wh_queue_worker_free(struct wh_lock *lock, uint64_t now);
-void wh_queue_free(struct wh_lock *lock);
+void wh_queue_worker_free(struct wh_instance *instance, uint64_t now);
+void wh_queue_free(struct wh_instance *instance);
 
 /* The rest is the recorder's. */
 
-uint64_t wh_queue_depth(struct wh_lock *lock);
+uint64_t wh_queue_depth(struct wh_instance *instance);
 /* Adds every queue's figures since the last call to its resource's `queues`. */
 void wh_queues_collect(uint64_t now);

@@ -1,4 +1,4 @@
-/* A resource is the family of like locks, queues or events that one site made. */
+/* A resource is the set of like locks, queues or events that one site made. */
 #pragma once
 
 #include "probes/buckets.h"
@@ -58,7 +58,7 @@ struct wh_live_resource *wh_resource(uint32_t id);
 uint32_t wh_resources_sweep(void);
 
 #define WH_EACH_RESOURCE(resource) \
-    WH_SLAB_EACH(struct wh_live_resource, resource, wh_resources.map.slab)
+    WH_SLAB_EACH (struct wh_live_resource, resource, wh_resources.map.slab)
 
 static inline uint32_t wh_resource_id(const struct wh_live_resource *resource)
 {
@@ -70,7 +70,7 @@ static inline enum wh_kind wh_resource_kind(const struct wh_live_resource *resou
     return resource->definition.kind;
 }
 
-/* Not atomic, for speed: threads in two locks of one family can lose each other's count. */
+/* Not atomic, for speed: threads in two of its instances can lose each other's count. */
 static inline void wh_histogram_add(struct wh_live_histogram *histogram, uint64_t ns,
                                     uint32_t weight)
 {

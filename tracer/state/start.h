@@ -1,7 +1,7 @@
 /* The life of the tables as a whole. */
 #pragma once
 
-#include "tracer/state/records.h"
+#include "tracer/state/thread.h"
 
 /* Allocates, so not for hooks. `program` is the path of the executable. */
 bool wh_state_start(const char *program);

@@ -1,39 +1,135 @@
-/* Threads: their lives, and the one state that each is in. */
+/*
+ * Threads, and the one state that each is in. A thread writes its own record with no lock; the
+ * recorder reads it meanwhile, and owns the members named `seen`.
+ */
 #pragma once
 
 #include "tracer/base/guard.h"
-#include "tracer/state/records.h"
+#include "tracer/state/actor.h"
+
+enum {
+    WH_THREAD_NAME_SIZE = 256
+};
+
+/* A thread that neither waits nor has the GIL. Its CPU clock splits this time in two later. */
+#define WH_OUTSIDE WH_NOGIL_CPU
+
+enum wh_phase {
+    WH_PHASE_FREE,
+    WH_PHASE_STARTING,
+    WH_PHASE_LIVE,
+    WH_PHASE_ENDED,
+    WH_PHASE_INHERITED,
+};
+
+/* The totals at the last reading of the CPU clock. */
+struct wh_cpu_mark {
+    uint64_t cpu_ns;
+    uint64_t gil_held_ns;
+    uint64_t outside_ns;
+    uint64_t nogil_cpu_ns;
+};
+
+struct wh_thread_gil {
+    bool is_held;
+    bool is_transient; /* a disabled GIL, on only while an extension is imported */
+    uint64_t takes;
+    uint64_t forced_drops;
+    uint64_t voluntary_drops;
+    /* A drop that was asked for, and the thread's figures then. */
+    struct {
+        uint64_t at_ns;
+        uint64_t cpu_ns;
+        long sleeps;
+        bool came_straight_back;
+    } forced;
+    struct wh_hold hold;
+    struct wh_wait wait;
+};
+
+/* What the thread is doing in the interpreter. */
+struct wh_thread_python {
+    const void *state;
+    const void *own_state;  /* the one that lasts while it runs Python, if known */
+    const void *object;     /* its threading.Thread, only ever compared */
+    const void *in_file;    /* the buffered file whose method is running */
+    const void *fresh_lock; /* a throw-away lock, not yet taken */
+    struct wh_live_resource *unnamed_file_lock; /* waited for in the present method */
+    /* Its stack cannot change before it next takes the GIL. */
+    uint64_t parked_stack_takes;
+    uint32_t parked_stack;
+    uint32_t native_stacks; /* taken since the last keyframe */
+    /* A run of sched_yield() calls. */
+    struct {
+        uint64_t since_ns;
+        uint64_t last_ns;
+    } spin;
+};
+
+struct wh_live_thread {
+    uint32_t id;
+    pid_t tid;
+    uint8_t phase;
+    uint8_t state;
+    uint16_t dormant_mutexes; /* traced with no session, since the last keyframe */
+    uint64_t state_since_ns;
+    wh_stopwatch times[WH_OUTSIDE + 1];
+    struct wh_thread_python python;
+    struct wh_thread_gil gil;
+    struct {
+        bool is_on;
+        uint32_t stack;
+        uint64_t start_ns;
+    } collection;
+    struct wh_live_actor actor;
+    struct wh_in_hand in_hand;
+    struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
+
+    void *(*routine)(void *);
+    void *argument;
+    pthread_t handle;
+    clockid_t cpu_clock;
+    uint64_t start_ns;
+    uint64_t end_ns;
+
+    /* Under WH_GUARD(thread). */
+    struct wh_cpu_mark cpu_mark;
+    char name[WH_THREAD_NAME_SIZE];
+    uint32_t name_version;
+    bool has_python_name;
+    bool daemon;
+
+    struct {
+        uint32_t defined_in;
+        uint32_t name_version;
+        uint64_t cpu_ns;
+        uint64_t outside_ns;
+        uint64_t nogil_cpu_ns;
+        uint64_t core_wait_ns;
+        uint64_t core_wait_cpu_ns; /* its CPU time when that was read */
+        uint64_t posture;          /* a hash, which stays the same while the thread is still */
+
+        /* At the last sample. */
+        struct wh_cpu_mark sampled;
+        uint64_t gil_takes;
+        uint32_t stack;
+        uint64_t run_start_ns; /* of the samples in a row with that stack and state; 0 for none */
+        uint32_t idle_ticks;
+        uint64_t state_since_ns;
+        uint32_t stretch_stack; /* the commonest in the stretch that began at... */
+        uint64_t stretch_since_ns;
+        uint8_t stretch_votes;
+        bool has_stack;
+        uint8_t state;
+    } seen;
+};
 
 extern struct wh_slab wh_threads;
 extern __thread struct wh_live_thread *wh_self;
 
-#define WH_EACH_THREAD(thread) WH_SLAB_EACH(struct wh_live_thread, thread, wh_threads)
+#define WH_EACH_THREAD(thread) WH_SLAB_EACH (struct wh_live_thread, thread, wh_threads)
 
-/* Whether threads are traced: not before Python starts, nor in a child that has not run it yet. */
-extern bool wh_tracing;
-/* Whether Python is exiting, which stops daemon threads wherever they are. NULL if unknown. */
-extern bool (*wh_is_exiting)(void);
-
-bool wh_threads_start(void);
-
-/* A record for a thread about to start, or NULL past the limit. */
-struct wh_live_thread *wh_thread_reserve(void);
-/* Makes the record this thread's, until it exits. */
-void wh_thread_attach(struct wh_live_thread *thread);
-struct wh_live_thread *wh_thread_adopt(void);
-void wh_thread_free(struct wh_live_thread *thread);
-/* Ended threads whose last totals are not out yet. */
-uint32_t wh_threads_ended(void);
-
-/* This thread's record, or NULL where the caller must pass through. */
-static inline struct wh_live_thread *wh_current(void)
-{
-    if (WH_UNLIKELY(wh_busy))
-        return NULL;
-    return WH_LIKELY(wh_self) ? wh_self : wh_thread_adopt();
-}
-
-/* The same, but NULL for a thread that has no record yet. */
+/* This thread's record, or NULL where the caller must pass through or it has none yet. */
 static inline struct wh_live_thread *wh_current_if_known(void)
 {
     return WH_LIKELY(!wh_busy) ? wh_self : NULL;
@@ -80,6 +176,9 @@ static inline void wh_thread_change_state(struct wh_live_thread *self, enum wh_s
 
 /* Moves to the state that has_gil and the open waits imply. */
 void wh_thread_update_state(struct wh_live_thread *self, uint64_t now);
+/* Reads the CPU clock as a state ends, and notes the stretch if it was long. */
+void wh_thread_end_stretch(struct wh_live_thread *self, enum wh_state state, uint64_t since,
+                           uint64_t now);
 /* Starts the thread's life and totals at `now`. */
 void wh_thread_begin_life(struct wh_live_thread *self, uint64_t now);
 /* The mark that follows `mark`, given a new reading of the thread's CPU clock. */

@@ -15,11 +15,11 @@ bool wh_usages_start(void)
     return wh_map_create(&usages);
 }
 
-WH_OUT_OF_LINE struct wh_live_usage *wh_usage_load(struct wh_live_thread *self,
+WH_OUT_OF_LINE struct wh_live_usage *wh_usage_load(struct wh_live_actor *actor,
                                                    struct wh_live_resource *resource, enum wh_op op)
 {
     uint64_t key =
-        (uint64_t)self->id << 32 | wh_resource_id(resource) % WH_MOST_RESOURCES << 8 | op;
+        (uint64_t)actor->id << 32 | wh_resource_id(resource) % WH_MOST_RESOURCES << 8 | op;
     struct wh_live_usage *usage = wh_map_find(&usages, key);
     if (!usage) {
         usage = wh_slab_take(&usages.slab);
@@ -31,28 +31,28 @@ WH_OUT_OF_LINE struct wh_live_usage *wh_usage_load(struct wh_live_thread *self,
         struct wh_live_usage *added = wh_map_add(&usages, key, usage);
         if (added != usage)
             return added;
-        usage->next = WH_LOAD(self->usages);
-        while (!WH_REPLACE(self->usages, &usage->next, usage))
+        usage->next = WH_LOAD(actor->usages);
+        while (!WH_REPLACE(actor->usages, &usage->next, usage))
             continue;
     }
-    *wh_usage_slot(self, resource, op) = usage;
+    *wh_usage_slot(actor, resource, op) = usage;
     return usage;
 }
 
-void wh_usages_free(struct wh_live_thread *thread)
+void wh_usages_free(struct wh_live_actor *actor)
 {
-    for (struct wh_live_usage *usage = thread->usages; usage; usage = usage->next)
+    for (struct wh_live_usage *usage = actor->usages; usage; usage = usage->next)
         wh_map_remove(&usages, usage);
-    thread->usages = NULL;
+    actor->usages = NULL;
 }
 
-void wh_usages_sweep(struct wh_live_thread *thread)
+void wh_usages_sweep(struct wh_live_actor *actor)
 {
-    for (struct wh_live_usage **link = &thread->usages, *usage; (usage = WH_LOAD(*link));) {
+    for (struct wh_live_usage **link = &actor->usages, *usage; (usage = WH_LOAD(*link));) {
         if (WH_LOAD(usage->resource->aged.era)) {
             link = &usage->next;
         } else if (WH_REPLACE(*link, &(struct wh_live_usage *){usage}, usage->next)) {
-            WH_REPLACE(*wh_usage_slot(thread, usage->resource, usage->op),
+            WH_REPLACE(*wh_usage_slot(actor, usage->resource, usage->op),
                        &(struct wh_live_usage *){usage}, NULL);
             wh_map_remove(&usages, usage);
         }

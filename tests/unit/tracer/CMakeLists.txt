@@ -9,7 +9,7 @@ function(add_tracer_test name)
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 
-add_tracer_test(test_blame state/wait.c state/profile/timers.c state/profile/timing.c)
+add_tracer_test(test_blame state/wait.c state/blame.c state/profile/timers.c state/profile/timing.c)
 add_tracer_test(test_clock)
 add_tracer_test(test_sharing base/slab.c)
 add_tracer_test(test_values state/text.c)

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/guard.h"
 #include "tracer/state/batch.h"
+#include "tracer/state/blame.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
@@ -17,7 +18,7 @@ enum {
 
 static struct world {
     struct wh_live_resource resource;
-    struct wh_lock lock;
+    struct wh_instance lock;
     struct wh_live_thread threads[THREADS];
     struct wh_live_usage usages[THREADS];
     uint64_t blame[THREADS];
@@ -40,7 +41,7 @@ void wh_tally(const struct wh_tally_key *key, UNUSED uint64_t count, uint64_t ti
         world.blame[key->thread] += time_ns;
 }
 
-struct wh_live_usage *wh_usage_load(struct wh_live_thread *self,
+struct wh_live_usage *wh_usage_load(struct wh_live_actor *self,
                                     UNUSED struct wh_live_resource *resource, UNUSED enum wh_op op)
 {
     return &world.usages[self->id];
@@ -77,7 +78,7 @@ static int reset(UNUSED void **state)
 {
     static const struct world empty;
     world = empty;
-    world.lock = (struct wh_lock){.resource = &world.resource, .instance = 1};
+    world.lock = (struct wh_instance){.resource = &world.resource, .id = 1};
     wh_clock = (struct wh_clock){.recording = true};
     return 0;
 }
@@ -85,14 +86,15 @@ static int reset(UNUSED void **state)
 static void begin(uint32_t id, uint64_t now)
 {
     struct wh_live_thread *thread = &world.threads[id];
-    struct wh_awaited awaited = {.resource = &world.resource, .lock = &world.lock, .blames = true};
-    thread->id = id;
-    wh_wait_begin(thread, &thread->wait, &awaited, now);
+    struct wh_awaited awaited = {
+        .resource = &world.resource, .instance = &world.lock, .blames = true};
+    thread->actor.id = id;
+    wh_wait_begin(&thread->actor, &thread->actor.wait, &awaited, now);
 }
 
 static void end(uint32_t id, uint64_t now)
 {
-    wh_wait_end(&world.threads[id], &world.threads[id].wait, now, false);
+    wh_wait_end(&world.threads[id].actor, &world.threads[id].actor.wait, now, false);
 }
 
 static void release(struct wh_culprit culprit, uint64_t now)
@@ -104,14 +106,14 @@ static void each_holder_answers_for_its_part_of_each_wait(UNUSED void **state)
 {
     begin(WAITER, 100);
     begin(WAITER + 1, 150);
-    release((struct wh_culprit){.thread = FIRST}, 200);
-    release((struct wh_culprit){.thread = SECOND}, 230);
+    release((struct wh_culprit){.actor = FIRST}, 200);
+    release((struct wh_culprit){.actor = SECOND}, 230);
     end(WAITER, 235);
     end(WAITER + 1, 235);
     assert_int_equal(world.blame[FIRST], 100 + 50);
     assert_int_equal(world.blame[SECOND], 30 + 30);
     assert_int_equal(world.waited, 135 + 85);
-    assert_null(world.lock.waiters);
+    assert_null(world.lock.waiters.listed.next);
 }
 
 static void a_waiter_that_gives_up_blames_the_owner(UNUSED void **state)
@@ -119,7 +121,7 @@ static void a_waiter_that_gives_up_blames_the_owner(UNUSED void **state)
     world.lock.owner = FIRST;
     begin(WAITER, 100);
     end(WAITER, 140);
-    release((struct wh_culprit){.thread = FIRST}, 500);
+    release((struct wh_culprit){.actor = FIRST}, 500);
     assert_int_equal(world.blame[FIRST], 40);
 }
 
@@ -135,8 +137,8 @@ static void no_thread_blames_itself(UNUSED void **state)
 static void a_reader_answers_for_a_share_of_its_own_stay(UNUSED void **state)
 {
     begin(WAITER, 100);
-    release((struct wh_culprit){.thread = SECOND, .sharers = 2, .held_since_ns = 880}, 900);
-    release((struct wh_culprit){.thread = FIRST, .sharers = 1, .held_since_ns = 50}, 1100);
+    release((struct wh_culprit){.actor = SECOND, .sharers = 2, .held_since_ns = 880}, 900);
+    release((struct wh_culprit){.actor = FIRST, .sharers = 1, .held_since_ns = 50}, 1100);
     assert_int_equal(world.blame[SECOND], 10);
     assert_int_equal(world.blame[FIRST], 990);
 }
@@ -145,8 +147,8 @@ static void only_a_long_wait_within_one_hold_is_a_stall(UNUSED void **state)
 {
     begin(WAITER, 100);
     begin(WAITER + 1, 280);
-    release((struct wh_culprit){.thread = FIRST, .stall_ns = 50, .held_since_ns = 90}, 300);
-    release((struct wh_culprit){.thread = SECOND, .stall_ns = 50, .held_since_ns = 300}, 310);
+    release((struct wh_culprit){.actor = FIRST, .stall_ns = 50, .held_since_ns = 90}, 300);
+    release((struct wh_culprit){.actor = SECOND, .stall_ns = 50, .held_since_ns = 300}, 310);
     assert_int_equal(world.stalls, 200);
     assert_int_equal(world.blame[FIRST], 20);
     assert_int_equal(world.blame[SECOND], 10 + 10);
@@ -167,12 +169,12 @@ static void end_crowd(uint64_t now)
 static void waiters_past_those_listed_count_in_full(UNUSED void **state)
 {
     begin_crowd(100);
-    release((struct wh_culprit){.thread = FIRST}, 200);
-    release((struct wh_culprit){.thread = SECOND}, 230);
+    release((struct wh_culprit){.actor = FIRST}, 200);
+    release((struct wh_culprit){.actor = SECOND}, 230);
     end_crowd(230);
     assert_int_equal(world.blame[FIRST], CROWD * 100);
     assert_int_equal(world.blame[SECOND], CROWD * 30);
-    assert_int_equal(world.lock.waiter_count, 0);
+    assert_int_equal(world.lock.waiters.count, 0);
 }
 
 static void a_crowd_that_gives_up_blames_the_owner(UNUSED void **state)
@@ -186,8 +188,8 @@ static void a_crowd_that_gives_up_blames_the_owner(UNUSED void **state)
 static void a_reader_answers_to_a_crowd_as_to_one_waiter(UNUSED void **state)
 {
     begin_crowd(100);
-    release((struct wh_culprit){.thread = SECOND, .sharers = 2, .held_since_ns = 880}, 900);
-    release((struct wh_culprit){.thread = FIRST, .sharers = 1, .held_since_ns = 50}, 1100);
+    release((struct wh_culprit){.actor = SECOND, .sharers = 2, .held_since_ns = 880}, 900);
+    release((struct wh_culprit){.actor = FIRST, .sharers = 1, .held_since_ns = 50}, 1100);
     assert_int_equal(world.blame[SECOND], CROWD * 10);
     assert_int_equal(world.blame[FIRST], CROWD * 990);
 }
@@ -196,7 +198,7 @@ static void nothing_from_before_the_recording_is_blamed(UNUSED void **state)
 {
     begin_crowd(100);
     wh_clock.recording_since_ns = 1000;
-    release((struct wh_culprit){.thread = FIRST}, 1010);
+    release((struct wh_culprit){.actor = FIRST}, 1010);
     end_crowd(1010);
     assert_int_equal(world.blame[FIRST], CROWD * 10);
     assert_int_equal(world.waited, CROWD * 10);
@@ -216,8 +218,8 @@ static void a_dormant_clock_makes_no_wait_longer(UNUSED void **state)
 static void blame_never_exceeds_the_wait_when_clocks_disagree(UNUSED void **state)
 {
     begin(WAITER, 100);
-    release((struct wh_culprit){.thread = FIRST}, 90);
-    release((struct wh_culprit){.thread = SECOND}, 200);
+    release((struct wh_culprit){.actor = FIRST}, 90);
+    release((struct wh_culprit){.actor = SECOND}, 200);
     end(WAITER, 195);
     assert_int_equal(world.blame[FIRST], 0);
     assert_int_equal(world.blame[SECOND], 100);
@@ -226,12 +228,12 @@ static void blame_never_exceeds_the_wait_when_clocks_disagree(UNUSED void **stat
 
 static void retire(void)
 {
-    wh_waits_close(&world.lock);
+    wh_waiters_close(&world.lock);
 }
 
 static void recycle(void)
 {
-    world.lock = (struct wh_lock){.resource = &world.resource, .instance = 2};
+    world.lock = (struct wh_instance){.resource = &world.resource, .id = 2};
 }
 
 static void no_waiter_joins_a_lock_that_was_forgotten_meanwhile(UNUSED void **state)
@@ -242,9 +244,9 @@ static void no_waiter_joins_a_lock_that_was_forgotten_meanwhile(UNUSED void **st
         world.meanwhile = fates[i];
         begin(WAITER, 100);
         world.meanwhile = NULL;
-        release((struct wh_culprit){.thread = FIRST}, 120);
+        release((struct wh_culprit){.actor = FIRST}, 120);
         end(WAITER, 140);
-        assert_null(world.lock.waiters);
+        assert_null(world.lock.waiters.listed.next);
         assert_int_equal(world.blame[FIRST], 0);
         assert_int_equal(world.waited, 40);
     }

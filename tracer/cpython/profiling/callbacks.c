@@ -1,4 +1,5 @@
 #include "tracer/cpython/profiling/callbacks.h"
+#include "tracer/state/profile/profiles.h"
 
 PyObject *wh_py_disable, *wh_py_missing;
 

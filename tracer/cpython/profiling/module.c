@@ -5,6 +5,7 @@
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/profiles.h"
 
 #include <limits.h>
 #include <stdio.h>

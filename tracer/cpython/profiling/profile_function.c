@@ -6,6 +6,7 @@
 #include "tracer/cpython/patch.h"
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/profiles.h"
 
 enum {
     OWNED_BY_GENERATOR = 1

@@ -4,6 +4,7 @@
  */
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/profiles.h"
 
 #include <string.h>
 

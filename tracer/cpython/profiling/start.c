@@ -1,6 +1,8 @@
 #include "tracer/base/libc.h"
 #include "tracer/cpython/profiling/profiling.h"
+#include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/profile/profiles.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

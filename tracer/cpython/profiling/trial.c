@@ -1,4 +1,5 @@
 #include "tracer/cpython/profiling/trial.h"
+#include "tracer/state/profile/profiles.h"
 
 #include <sys/mman.h>
 
@@ -82,7 +83,8 @@ static bool run(PyObject *loops, int loop, double *ns)
 static double callees_time(bool builtin)
 {
     uint64_t sum = 0;
-    for (const struct wh_call_row *row = scratch->rows; row; row = row->next)
+    const struct wh_call_row *row;
+    WH_EACH_CALL_ROW (row, scratch)
         sum += row->caller && row->builtin == builtin ? row->self_ns : 0;
     return (double)sum;
 }
@@ -130,7 +132,7 @@ static bool run_trial(void)
                 return false;
     /* Inside a debugger's prompt no calls are told of; and a thread may have tired of standing by.
      */
-    if (!scratch->rows || WH_LOAD(wh_counting))
+    if (!scratch->rows.next || WH_LOAD(wh_counting))
         return true;
     wh_prices_note_clock();
     wh_trial_prices = wh_prices_from(&trial);

@@ -18,10 +18,9 @@ bool wh_calls_start(void)
 
 void wh_calls_free(struct wh_live_profile *profile)
 {
-    for (struct wh_call_row *row = profile->rows, *next; row; row = next) {
-        next = row->next;
+    struct wh_call_row *row, *next;
+    cds_hlist_for_each_entry_safe_2 (row, next, &profile->rows, link)
         wh_slab_give(&rows, row);
-    }
 }
 
 WH_COLD static struct wh_call_row *add_row(struct wh_live_profile *profile,
@@ -35,10 +34,9 @@ WH_COLD static struct wh_call_row *add_row(struct wh_live_profile *profile,
                                 .function = function,
                                 .slot = function % WH_MOST_FUNCTIONS,
                                 .builtin = builtin,
-                                .next_in_bucket = *bucket,
-                                .next = profile->rows};
+                                .next_in_bucket = *bucket};
     *bucket = row;
-    WH_STORE(profile->rows, row);
+    cds_hlist_add_head_rcu(&row->link, &profile->rows);
     return row;
 }
 
@@ -109,7 +107,7 @@ void wh_calls_stop(void)
     WH_EACH_THREAD (thread) {
         struct wh_live_profile *profile = WH_LOAD(thread->profile);
         if (profile && !WH_LOAD(profile->stopped)) {
-            profile->stop = wh_moment_of(thread, wh_now());
+            profile->stop = wh_call_clocks_of(thread, wh_now());
             WH_STORE(profile->stopped, true);
         }
     }

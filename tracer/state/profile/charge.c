@@ -24,7 +24,8 @@ static inline void charge(struct wh_live_profile *profile, uint64_t now, uint64_
     WH_STORE(profile->last.ns, now);
 }
 
-void wh_charge_in_full(struct wh_live_profile *profile, struct wh_moment now, uint64_t off_core_ns)
+void wh_charge_in_full(struct wh_live_profile *profile, struct wh_call_clocks now,
+                       uint64_t off_core_ns)
 {
     struct wh_call_row *top = profile->top;
     step_version(profile);
@@ -55,7 +56,7 @@ WH_OUT_OF_LINE static void catch_up(struct wh_live_profile *profile, uint64_t no
             profile->core_mark = (struct wh_core_mark){0};
     }
     /* With no call open, it may have lost its core long before counting began. */
-    wh_charge_in_full(profile, wh_moment_of(thread, now), profile->top ? off_core_ns : 0);
+    wh_charge_in_full(profile, wh_call_clocks_of(thread, now), profile->top ? off_core_ns : 0);
 }
 
 void wh_move_to(struct wh_live_profile *profile, struct wh_call_row *next)

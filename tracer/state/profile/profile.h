@@ -5,6 +5,8 @@
 #include "tracer/state/stack.h"
 #include "tracer/state/thread.h"
 
+#include <urcu/rcuhlist.h>
+
 enum {
     WH_DEEPEST_CALL = 32768,
     WH_CALL_BUCKET_BITS = 12,
@@ -12,7 +14,7 @@ enum {
 };
 
 /* A moment on the usual clock, and on two that run only while the thread waits or lacks the GIL. */
-struct wh_moment {
+struct wh_call_clocks {
     uint64_t ns;
     uint64_t waited_ns;
     uint64_t away_ns;
@@ -40,8 +42,9 @@ struct wh_live_profile {
     uint32_t depth;
     uint32_t uncounted_depth;
     bool stopped; /* counting was turned off at `stop`, and the open calls ended then */
-    struct wh_moment last, stop;
-    struct wh_call_row *top, *rows;
+    struct wh_call_clocks last, stop;
+    struct wh_call_row *top;
+    struct cds_hlist_head rows;
     /* Until its state changes, or until the next check, only the usual clock need be read. */
     uint64_t state_since_ns, next_check_ns;
     struct wh_core_mark core_mark;
@@ -65,21 +68,3 @@ struct wh_live_profile {
     uint32_t running[WH_MOST_FUNCTIONS]; /* open calls of each function, by its row's `slot` */
     struct wh_call_row *callers[WH_DEEPEST_CALL];
 };
-
-/* The thread's own, or the trial's. */
-extern __thread struct wh_live_profile *wh_own_profile;
-
-bool wh_profiles_start(void);
-struct wh_live_profile *wh_profile_create(void);
-
-/* NULL in a thread that is not traced. */
-static inline struct wh_live_profile *wh_profile(void)
-{
-    if (WH_UNLIKELY(!wh_self || wh_busy))
-        return NULL;
-    return WH_LIKELY(wh_own_profile) ? wh_own_profile : wh_profile_create();
-}
-
-void wh_profile_free(struct wh_live_thread *thread);
-/* A forked child starts afresh, since its thread's clocks do. */
-void wh_profile_after_fork(struct wh_live_thread *self);

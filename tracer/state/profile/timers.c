@@ -60,19 +60,16 @@ struct wh_watcher *wh_watcher_add(struct wh_live_timer *timer)
     memset(watcher, 0, sizeof *watcher);
     watcher->timer = timer;
     WH_GUARD(timer);
-    watcher->next = timer->watchers;
-    WH_STORE(timer->watchers, watcher);
+    cds_hlist_add_head(&watcher->link, &timer->watchers);
     return watcher;
 }
 
 void wh_watcher_stop(struct wh_watcher *watcher)
 {
     WH_GUARD(watcher->timer);
-    struct wh_watcher **link = &watcher->timer->watchers;
-    while (*link && *link != watcher)
-        link = &(*link)->next;
-    if (*link)
-        WH_STORE(*link, watcher->next);
+    if (watcher->link.prev)
+        cds_hlist_del(&watcher->link);
+    watcher->link.prev = NULL;
 }
 
 void wh_watcher_free(struct wh_watcher *watcher)

@@ -12,7 +12,7 @@ enum {
 /* A timed() block's own share of a timer. */
 struct wh_watcher {
     struct wh_live_timer *timer;
-    struct wh_watcher *next;
+    struct cds_hlist_node link; /* its `prev` is NULL once it is stopped */
     struct wh_durations durations;
 };
 
@@ -24,7 +24,7 @@ struct wh_live_timer {
     char name[WH_TIMER_NAME_SIZE];
 
     /* Under WH_GUARD(timer). */
-    struct wh_watcher *watchers;
+    struct cds_hlist_head watchers;
     struct wh_durations durations; /* since the last keyframe */
 };
 

@@ -64,7 +64,8 @@ static void finish(struct wh_live_profile *profile, struct wh_live_timer *timer,
         return; /* the clock is too coarse */
     WH_GUARD(timer);
     add(&timer->durations, &taken, recursive);
-    for (struct wh_watcher *watcher = timer->watchers; watcher; watcher = watcher->next)
+    struct wh_watcher *watcher;
+    cds_hlist_for_each_entry_2 (watcher, &timer->watchers, link)
         add(&watcher->durations, &taken, recursive);
     if (taken.ns >= WH_SHORTEST_EXAMPLE_NS)
         wh_batch_add_example(&(struct wh_event){
@@ -105,7 +106,8 @@ void wh_timer_enter(struct wh_live_profile *profile, struct wh_live_timer *timer
     if (open) {
         open->recursive++;
         WH_STORE(open->depth, open->depth + 1);
-    } else if ((timer->always || WH_LOAD(timer->watchers)) && (open = take_slot(profile, timer))) {
+    } else if ((timer->always || WH_LOAD(timer->watchers.next)) &&
+               (open = take_slot(profile, timer))) {
         profile->open_functions++;
         WH_ADD(timer->definition.open, 1);
         WH_STORE(open->depth, 1);
@@ -164,8 +166,8 @@ void wh_span_end(struct wh_live_profile *profile, const struct wh_span *span)
 void wh_timers_after_fork(void)
 {
     forks++;
-    WH_SLAB_EACH(struct wh_live_timer, timer, wh_timers)
-    timer->definition.open = 0;
+    WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
+        timer->definition.open = 0;
 }
 
 void wh_timers_tally_open(const struct wh_wait *wait, struct wh_tally_key key, uint64_t time_ns)

@@ -1,14 +1,14 @@
-#include "tracer/cpython/shortcuts.h"
+#include "tracer/cpython/adapters/shortcuts.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/cpython/adapters/queue.h"
+#include "tracer/cpython/adapters/threads.h"
 #include "tracer/cpython/intent.h"
-#include "tracer/cpython/items.h"
 #include "tracer/cpython/locks.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/stacks.h"
-#include "tracer/cpython/threads.h"
 #include "tracer/state/hold.h"
-#include "tracer/state/lock.h"
+#include "tracer/state/instance.h"
 
 /* Each step passes these on untouched and as its last act, so that they stay in registers. */
 #define PARAMETERS \
@@ -21,10 +21,11 @@ static inline PyObject *proceed(PARAMETERS)
 }
 
 /* Notes the stack of an acquisition just made. Returns false if it was a Condition's own. */
-WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_live_thread *self, struct wh_lock *lock,
-                                              struct wh_live_usage *usage, uint64_t frames_hash)
+WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_live_thread *self, struct wh_instance *lock,
+                                              struct wh_live_usage *usage, unsigned depth,
+                                              uint64_t frames_hash)
 {
-    uint32_t stack = wh_py_hashed_stack(self->python_state, WH_SHORT_STACK, frames_hash);
+    uint32_t stack = wh_py_hashed_stack(self->python.state, depth, frames_hash);
     uint32_t marks = wh_py_marks(stack);
     if (WH_UNLIKELY(marks & WH_FOR_CONDITION)) {
         if (marks & WH_IN_CONDITION_REACQUIRE)
@@ -44,15 +45,15 @@ WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_live_thread *self, struc
 static inline PyObject *acquire(PARAMETERS, bool reentrant)
 {
     struct wh_live_thread *self = wh_self;
-    const struct wh_recent_lock *recent = wh_lock_slot(self, object, WH_FAMILY_PYTHON);
-    struct wh_lock *lock = recent->lock;
+    const struct wh_recent *recent = wh_instance_slot(&self->actor, object, WH_BY_OBJECT);
+    struct wh_instance *lock = recent->instance;
     struct wh_live_usage *usage = recent->usage;
-    if (!wh_lock_is_still(recent, object))
+    if (!wh_instance_is_still(recent, object))
         return wh_py_dispatch(ARGUMENTS);
-    bool reenters = reentrant && lock->owner == self->id;
-    if (!reenters && WH_UNLIKELY(lock->owner || lock->callers))
+    bool reenters = reentrant && lock->owner == self->actor.id;
+    if (!reenters && WH_UNLIKELY(lock->owner || lock->acquirers || lock->may_be_held_unseen))
         return wh_py_dispatch(ARGUMENTS);
-    bool ordered = !reenters && self->holding &&
+    bool ordered = !reenters && self->actor.holding &&
                    wh_py_waits_for_ever(&(struct wh_py_call){wrapping, object, {a, b, c, d}});
 
     PyObject *result = proceed(ARGUMENTS);
@@ -62,14 +63,20 @@ static inline PyObject *acquire(PARAMETERS, bool reentrant)
         lock->depth++;
         usage->reentries++;
     } else {
-        uint64_t now = wh_now();
-        uint64_t frames_hash = wh_py_hash_frames(wh_py_thread_state(self), WH_SHORT_STACK);
-        if (frames_hash != usage->last_frames_hash && !learn_place(self, lock, usage, frames_hash))
+        bool coarse = wh_py_may_estimate(lock, usage);
+        uint64_t now = coarse ? 0 : wh_now();
+        bool is_idle = usage->brief_holds >= WH_MOST_DORMANT_HOLDS && !wh_recording();
+        unsigned depth = is_idle || (coarse && !ordered) ? WH_HOT_STACK : WH_SHORT_STACK;
+        uint64_t frames_hash = wh_py_hash_frames(wh_py_thread_state(self), depth);
+        if (frames_hash != usage->last_frames_hash &&
+            !learn_place(self, lock, usage, depth, frames_hash))
             return result;
         WH_INSIDE;
         usage->acquisitions++;
-        wh_hold_begin(self, lock, usage,
-                      (struct wh_acquisition){.stack = usage->last_stack, .ordered = ordered}, now);
+        wh_hold_begin(&self->actor, lock, usage,
+                      (struct wh_acquisition){
+                          .stack = usage->last_stack, .ordered = ordered, .coarse = coarse},
+                      coarse ? wh_hold_start_time(&self->actor, usage, true) : now);
     }
     return result;
 }
@@ -86,45 +93,44 @@ WH_HOT WH_OUT_OF_LINE static PyObject *acquire_rlock(PARAMETERS)
 
 WH_HOT WH_OUT_OF_LINE static PyObject *release_lock(PARAMETERS)
 {
-    uint64_t now = wh_now_or_zero(); /* first, so that the loads below overlap with it */
     struct wh_live_thread *self = wh_self;
-    struct wh_recent_lock recent = *wh_lock_slot(self, object, WH_FAMILY_PYTHON);
-    struct wh_lock *lock = recent.lock;
-    if (!wh_lock_is_still(&recent, object) || WH_UNLIKELY(WH_LOAD(lock->owner) != self->id))
+    struct wh_recent recent = *wh_instance_slot(&self->actor, object, WH_BY_OBJECT);
+    struct wh_instance *lock = recent.instance;
+    if (!wh_instance_is_still(&recent, object) || WH_UNLIKELY(WH_LOAD(lock->owner) != self->id))
         return wh_py_dispatch(ARGUMENTS);
     struct wh_hold *hold = lock->hold;
     if (lock->depth > 1)
         lock->depth--;
-    else if (WH_UNLIKELY(!hold || !wh_hold_end_simply(self, hold, now)))
+    else if (WH_UNLIKELY(!hold || !wh_hold_end_simply(&self->actor, hold)))
         return wh_py_dispatch(ARGUMENTS);
     return proceed(ARGUMENTS);
 }
 
 WH_HOT WH_OUT_OF_LINE static PyObject *probe_queue(PARAMETERS)
 {
-    struct wh_recent_lock recent = *wh_lock_slot(wh_self, object, WH_FAMILY_PYTHON);
-    if (wh_lock_is_still(&recent, object) && wh_py_queue_probed_again(wh_self, recent.lock))
+    struct wh_recent recent = *wh_instance_slot(&wh_self->actor, object, WH_BY_OBJECT);
+    if (wh_instance_is_still(&recent, object) && wh_py_queue_probed_again(wh_self, recent.instance))
         return proceed(ARGUMENTS);
     return wh_py_dispatch(ARGUMENTS);
 }
 
-static inline const struct wh_recent_lock *recent_at(const PyObject *object)
+static inline const struct wh_recent *recent_at(const PyObject *object)
 {
-    static const struct wh_recent_lock none;
+    static const struct wh_recent none;
     struct wh_live_thread *self = wh_current_if_known();
-    return WH_LIKELY(self) ? wh_lock_slot(self, object, WH_FAMILY_PYTHON) : &none;
+    return WH_LIKELY(self) ? wh_instance_slot(&self->actor, object, WH_BY_OBJECT) : &none;
 }
 
 WH_HOT PyObject *wh_py_enter_lock(PARAMETERS)
 {
-    const struct wh_recent_lock *recent = recent_at(object);
+    const struct wh_recent *recent = recent_at(object);
     if (recent->shortcut == WH_SHORTCUT_PYTHON_LOCK)
         return acquire_lock(ARGUMENTS);
-    if (recent->shortcut != WH_SHORTCUT_INNER_LOCK || !wh_lock_is_still(recent, object))
+    if (recent->shortcut != WH_SHORTCUT_INNER_LOCK || !wh_instance_is_still(recent, object))
         return wh_py_dispatch(ARGUMENTS);
-    if (recent->lock->callers)
+    if (recent->instance->inner_users)
         return probe_queue(ARGUMENTS);
-    recent->lock->callers = 1;
+    recent->instance->inner_users = 1;
     return proceed(ARGUMENTS);
 }
 
@@ -137,11 +143,11 @@ WH_HOT PyObject *wh_py_enter_rlock(PARAMETERS)
 
 WH_HOT PyObject *wh_py_exit_lock(PARAMETERS)
 {
-    const struct wh_recent_lock *recent = recent_at(object);
+    const struct wh_recent *recent = recent_at(object);
     if (recent->shortcut == WH_SHORTCUT_PYTHON_LOCK)
         return release_lock(ARGUMENTS);
-    if (recent->shortcut != WH_SHORTCUT_INNER_LOCK || !wh_lock_is_still(recent, object))
+    if (recent->shortcut != WH_SHORTCUT_INNER_LOCK || !wh_instance_is_still(recent, object))
         return wh_py_dispatch(ARGUMENTS);
-    recent->lock->callers -= recent->lock->callers > 0;
+    recent->instance->inner_users -= recent->instance->inner_users > 0;
     return proceed(ARGUMENTS);
 }

@@ -8,8 +8,8 @@
 #include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/state/instance.h"
 #include "tracer/state/loan.h"
-#include "tracer/state/lock.h"
 #include "tracer/state/usage.h"
 
 enum {
@@ -46,16 +46,16 @@ static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *c
 {
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_FULL_STACK);
     uint32_t marks = wh_py_marks(stack);
-    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
-    if (!lock) /* unpickled */
-        lock = wh_py_register(self, call->object, kind_of(call->object, marks), true);
-    if (!lock)
+    struct wh_instance *instance = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
+    if (!instance) /* unpickled */
+        instance = wh_py_register(self, call->object, kind_of(call->object, marks), true);
+    if (!instance)
         return wh_py_proceed(call);
-    wh_py_name_once(lock, call->object);
+    wh_py_name_once(instance, call->object);
 
-    enum wh_kind kind = wh_resource_kind(lock->resource);
-    struct wh_awaited awaited = {.resource = lock->resource,
-                                 .lock = lock,
+    enum wh_kind kind = instance->kind;
+    struct wh_awaited awaited = {.resource = instance->resource,
+                                 .instance = instance,
                                  .stack = stack,
                                  .state = WH_SYNC_WAIT,
                                  .crosses_processes = true};
@@ -75,29 +75,29 @@ static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *c
 
     PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
     if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE) {
-        struct wh_live_usage *usage = wh_usage(self, lock->resource, WH_OP_ACQUIRE);
+        struct wh_live_usage *usage = wh_usage(&self->actor, instance->resource, WH_OP_ACQUIRE);
         usage->acquisitions++;
-        wh_loan_take(self, lock, usage, stack, NULL, wh_now());
+        wh_loan_take(&self->actor, instance, usage, stack, NULL, wh_now());
     }
     return result;
 }
 
 static PyObject *release(struct wh_live_thread *self, const struct wh_py_call *call)
 {
-    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
-    if (lock && wh_resource_kind(lock->resource) == WH_KIND_PROCESS_LOCK)
-        wh_py_release_lock(self, lock, is_reentrant(call->object));
-    else if (lock)
-        wh_loan_return(self, lock, NULL, wh_now());
+    struct wh_instance *instance = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
+    if (instance && instance->kind == WH_KIND_PROCESS_LOCK)
+        wh_py_release_lock(self, instance, is_reentrant(call->object));
+    else if (instance)
+        wh_loan_return(&self->actor, instance, NULL, wh_now());
     return wh_py_proceed(call);
 }
 
 /* The child shares the real lock, so its copy of who holds it would go stale. */
 static PyObject *after_fork(struct wh_live_thread *self, const struct wh_py_call *call)
 {
-    struct wh_lock *lock = wh_lock_find(self, call->object, WH_FAMILY_PYTHON);
-    if (lock && wh_resource_kind(lock->resource) == WH_KIND_PROCESS_LOCK)
-        wh_py_release_lock(self, lock, false);
+    struct wh_instance *instance = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
+    if (instance && instance->kind == WH_KIND_PROCESS_LOCK)
+        wh_py_release_lock(self, instance, false);
     return wh_py_proceed(call);
 }
 

@@ -1,10 +1,10 @@
-#include "tracer/cpython/imports.h"
+#include "tracer/cpython/adapters/imports.h"
 
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/intent.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
-#include "tracer/state/lock.h"
+#include "tracer/state/instance.h"
 #include "tracer/state/text.h"
 
 /* A _ModuleLock's waiter sleeps in `self.wakeup.acquire()`; its other calls do not block. */
@@ -36,18 +36,21 @@ PyObject *wh_py_acquire_for_import(struct wh_live_thread *self, const struct wh_
     if (!is_sleep(call, module_lock))
         return wh_py_proceed(call);
 
-    uint32_t stack = wh_py_own_stack(self->python_state, WH_FULL_STACK);
+    uint32_t stack = wh_py_own_stack(self->python.state, WH_FULL_STACK);
     struct wh_live_resource *resource = resource_of(module_lock, stack);
     const struct wh_live_thread *owner =
         wh_thread_by_handle((pthread_t)wh_py_integer_attribute(module_lock, "owner"));
     /* Keyed by the resource, which outlives each _ModuleLock of that name. */
-    struct wh_lock *lock = wh_lock_find(self, resource, WH_FAMILY_WAITED);
+    struct wh_instance *lock = wh_instance_find(&self->actor, resource, WH_BY_WAIT);
     if (!lock)
-        lock = wh_lock_add(self, resource, WH_FAMILY_WAITED, resource);
+        lock = wh_instance_add(&self->actor, resource, WH_BY_WAIT, resource);
     if (lock)
         WH_STORE(lock->owner, owner ? owner->id : 0);
 
-    struct wh_awaited awaited = {
-        .resource = resource, .lock = lock, .stack = stack, .state = WH_LOCK_WAIT, .blames = true};
+    struct wh_awaited awaited = {.resource = resource,
+                                 .instance = lock,
+                                 .stack = stack,
+                                 .state = WH_LOCK_WAIT,
+                                 .blames = true};
     return wh_py_proceed_awaiting(self, call, awaited).result;
 }

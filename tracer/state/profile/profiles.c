@@ -1,4 +1,4 @@
-#include "tracer/state/profile/profile.h"
+#include "tracer/state/profile/profiles.h"
 
 #include "tracer/state/notice.h"
 #include "tracer/state/profile/calls.h"

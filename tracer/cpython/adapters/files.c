@@ -30,11 +30,11 @@ WH_COLD static void name_lock(struct wh_live_resource *resource, PyObject *file)
 
 static PyObject *use_file(struct wh_live_thread *self, const struct wh_py_call *call)
 {
-    WH_STORE(self->in_file, call->object);
+    WH_STORE(self->python.in_file, call->object);
     PyObject *result = wh_py_proceed(call);
-    WH_STORE(self->in_file, NULL); /* not the outer call's: greenlets interleave them */
-    struct wh_live_resource *waited = self->unnamed_file_lock;
-    self->unnamed_file_lock = NULL;
+    WH_STORE(self->python.in_file, NULL); /* not the outer call's: greenlets interleave them */
+    struct wh_live_resource *waited = self->python.unnamed_file_lock;
+    self->python.unnamed_file_lock = NULL;
     if (WH_UNLIKELY(waited) && result)
         name_lock(waited, call->object);
     return result;

@@ -1,10 +1,11 @@
-#include "tracer/cpython/threads.h"
+#include "tracer/cpython/adapters/threads.h"
 
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/intent.h"
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/state/lifetime.h"
 
 static void copy_name(struct wh_live_thread *thread, PyObject *object)
 {
@@ -24,7 +25,7 @@ static PyObject *set_name(PyObject *original, void *arguments, void *b, void *c,
         /* The id of a thread that has ended may be another's by now. */
         struct wh_live_thread *thread =
             wh_thread_by_handle((pthread_t)wh_py_integer_attribute(object, "_ident"));
-        if (thread && (thread->python_object == object || thread == wh_self))
+        if (thread && (thread->python.object == object || thread == wh_self))
             copy_name(thread, object);
     }
     return result;
@@ -63,13 +64,13 @@ WH_COLD void wh_py_read_own_name(struct wh_live_thread *self)
         return;
     if (strcmp(type, "_MainThread") == 0) {
         watch_renames(wh_py_globals(frame));
-        if (self->python_object)
+        if (self->python.object)
             return; /* threading was imported again, or in another interpreter */
     }
     bool is_starting = wh_py_function_is(frame, "_bootstrap_inner");
     if (is_starting || wh_py_function_is(frame, "_delete") || self->id == 1)
-        self->own_state = is_starting || self->id == 1 ? wh_py_thread_state(self) : NULL;
-    self->python_object = object;
+        self->python.own_state = is_starting || self->id == 1 ? wh_py_thread_state(self) : NULL;
+    self->python.object = object;
     copy_name(self, object);
 }
 
