@@ -54,6 +54,7 @@ enum wh_trait {
     X(WH_KIND_BARRIER,       Barrier,            SYNC,  WAIT,    WH_HAS_INNER_LOCK) \
     X(WH_KIND_FUTURE,        Future,             SYNC,  WAIT,    WH_AWAITS_WORK) \
     X(WH_KIND_THREAD,        Thread,             SYNC,  JOIN,    WH_AWAITS_WORK) \
-    X(WH_KIND_NATIVE_SYNC,   native_sync,        SYNC,  WAIT,    WH_IS_NATIVE)
+    X(WH_KIND_NATIVE_SYNC,   native_sync,        SYNC,  WAIT,    WH_IS_NATIVE) \
+    X(WH_KIND_MTX,           mtx_t,              LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE)
 
 // clang-format on

@@ -13,6 +13,8 @@ HOOKS = """
     pthread_rwlock_timedwrlock pthread_rwlock_clockwrlock
     pthread_cond_init pthread_cond_destroy pthread_cond_signal pthread_cond_broadcast
     pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
+    mtx_init mtx_destroy mtx_lock mtx_trylock mtx_timedlock mtx_unlock
+    cnd_signal cnd_broadcast cnd_wait cnd_timedwait
     sem_wait sem_timedwait sem_clockwait sem_post sched_yield pthread_create pthread_join
     fopen fopen64 _exit _Exit execve execv execvp execvpe execl execle execlp fexecve execveat
     posix_spawn posix_spawnp setuid seteuid setreuid setresuid setgid setegid setregid setresgid
