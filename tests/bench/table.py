@@ -93,6 +93,13 @@ class Section:
     def judge(self, target: str, figure: targets.Figure, limit: float) -> str:
         return self.scorecard.judge(f"{self.table.name}: {target}", self.workload, figure, limit)
 
+    def limit_on(self, mode: str) -> float | None:
+        if not is_storm(self.workload):
+            own = targets.RECORDING.get(self.workload) if mode == "recording" else None
+            return own or targets.TYPICAL.get(mode)
+        is_newer = mode == "recording" and self.table.name in targets.NEWER_PYTHONS
+        return targets.NEWER_STORM if is_newer else targets.STORM.get(mode)
+
     def remarks(self, name: str, comparison: Comparison, trace: Trace | None) -> list[str]:
         modes, remarks = comparison.rounds[0], []
         if name == BASELINE:
@@ -101,7 +108,7 @@ class Section:
         ratio = comparison.ratio(name)
         if name == CONTROL and len(comparison.generations) > 1:
             remarks.append(f"resolution {ratio.resolution:.1%}")
-        if limit := (targets.STORM if is_storm(self.workload) else targets.TYPICAL).get(name):
+        if limit := self.limit_on(name):
             found = self.judge(f"{name} over plain, {self.kind}", ratio, limit)
             remarks.append(f"{limit}: {found}")
         if name == "recording" and "py_spy" in modes and not is_storm(self.workload):

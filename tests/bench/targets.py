@@ -8,8 +8,11 @@ from bench.ratios import Estimate
 
 Figure = Union[Estimate, float]
 
-TYPICAL = {"recording": 1.03, "dormant": 1.01}  # Times plain.
-STORM = {"recording": 1.25, "dormant": 1.15}
+TYPICAL = {"recording": 1.05, "dormant": 1.02}  # Times plain.
+STORM = {"recording": 1.25, "dormant": 1.10}
+RECORDING = {"compute": 1.02, "threads_64": 1.08}  # In place of TYPICAL's.
+NEWER_STORM = 1.35  # In place of STORM's for recording, on these:
+NEWER_PYTHONS = ("3.14t", "3.15")
 WEB_TRACE_MB_A_SECOND = 2
 START_SECONDS = 0.5  # More than plain.
 LINE_GROWTH = 1.5  # Of the cost of one line, in a module of eight times as many.

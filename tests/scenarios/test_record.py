@@ -65,6 +65,15 @@ def test_a_process_that_is_already_hung(whoheld, default_python):
     assert {party["thread"] for party in deadlock["culprits"]} == {"left", "right"}
 
 
+@pytest.mark.parametrize("kind", ["Lock", "mutex"])
+def test_a_hang_on_locks_that_were_too_hot_to_trace_in_full(whoheld, default_python, kind):
+    program = whoheld.programs / "capture" / "hot_then_deadlocked.py"
+    hung = whoheld.processes.start(default_python, program, kind, env=whoheld.preload)
+    hung.wait_for_line("ready")
+    [deadlock] = record(whoheld, hung.pid).findings("deadlock")
+    assert {party["thread"] for party in deadlock["culprits"]} == {"left", "right"}
+
+
 def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
     script = '"$@" & until [ -e more ]; do sleep 0.01; done; "$1" "$2" "$3" late; wait'
     service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=whoheld.preload)

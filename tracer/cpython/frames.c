@@ -55,11 +55,7 @@ PyObject *wh_py_local_name(struct wh_py_frame frame, size_t index)
 
 PyObject *wh_py_local(struct wh_py_frame frame, size_t index)
 {
-    if (!wh_py_local_name(frame, index))
-        return NULL;
-    const char *reference = ((char **)WH_PY_AT(frame.address, frame_locals))[index];
-    bool is_bare_integer = ((uintptr_t)reference & 3) == 3;
-    return is_bare_integer ? NULL : wh_py_untag(reference);
+    return wh_py_local_name(frame, index) ? wh_py_known_local(frame, index) : NULL;
 }
 
 PyObject *wh_py_local_value(struct wh_py_frame frame, size_t index)

@@ -83,6 +83,15 @@ bool wh_py_module_is(struct wh_py_frame frame, const char *name);
 PyObject *wh_py_local_name(struct wh_py_frame frame, size_t index);
 /* Its value, borrowed, which may be a cell; NULL if unbound. */
 PyObject *wh_py_local(struct wh_py_frame frame, size_t index);
+
+/* The same, where the frame is known to have that variable. */
+static inline PyObject *wh_py_known_local(struct wh_py_frame frame, size_t index)
+{
+    const char *reference = ((char **)WH_PY_AT(frame.address, frame_locals))[index];
+    bool is_bare_integer = ((uintptr_t)reference & 3) == 3;
+    return is_bare_integer ? NULL : wh_py_untag(reference);
+}
+
 /* A new reference to the value, out of its cell. */
 PyObject *wh_py_local_value(struct wh_py_frame frame, size_t index);
 /* A new reference to a plain attribute that the frame's method uses on its `self`, or NULL. */

@@ -115,7 +115,7 @@ WH_OUT_OF_LINE static int post_slowly(sem_t *semaphore, const void *caller)
 
 WH_HOT WH_EXPORT int sem_post(sem_t *semaphore)
 {
-    if (WH_UNLIKELY((wh_may_wake(semaphore) && wh_recording()) || !wh_libc.sem_post))
+    if (WH_UNLIKELY((wh_recording() && wh_may_wake(semaphore)) || !wh_libc.sem_post))
         return post_slowly(semaphore, WH_CALLER());
     return wh_libc.sem_post(semaphore);
 }

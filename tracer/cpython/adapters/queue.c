@@ -32,14 +32,15 @@ WH_COLD static void find_order(struct wh_instance *instance, struct wh_py_frame 
 static void count(struct wh_live_thread *self, struct wh_instance *instance,
                   struct wh_py_frame frame, bool is_get)
 {
+    size_t locals = wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_local_names));
     if (is_get) {
-        size_t locals = wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_local_names));
-        wh_py_item_got(self, instance, wh_py_local(frame, locals - 1), PROBE_FRAMES);
+        wh_py_item_got(self, instance, locals ? wh_py_known_local(frame, locals - 1) : NULL,
+                       PROBE_FRAMES);
         return;
     }
     if (WH_UNLIKELY(!instance->knows_order))
         find_order(instance, frame);
-    wh_py_item_put(self, instance, wh_py_local(frame, 1), instance->fifo);
+    wh_py_item_put(self, instance, locals > 1 ? wh_py_known_local(frame, 1) : NULL, instance->fifo);
 }
 
 static void remember(const PyObject **known, const PyObject *code)

@@ -41,6 +41,21 @@ WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_live_thread *self, struc
     return true;
 }
 
+/* The more often a lock is taken, and the less it is wanted, the less of its stack is read. */
+static inline bool note_place(struct wh_live_thread *self, struct wh_instance *lock,
+                              struct wh_live_usage *usage, bool coarse, bool ordered)
+{
+    if (coarse && !wh_recording()) {
+        usage->last_frames_hash = usage->last_stack = 0;
+        return true;
+    }
+    bool is_hot = wh_recording() ? coarse && !ordered : usage->brief_holds >= WH_MOST_DORMANT_HOLDS;
+    unsigned depth = is_hot ? WH_HOT_STACK : WH_SHORT_STACK;
+    uint64_t frames_hash = wh_py_hash_frames(wh_py_thread_state(self), depth);
+    return frames_hash == usage->last_frames_hash ||
+           learn_place(self, lock, usage, depth, frames_hash);
+}
+
 /* Under the GIL, this cannot block. So the call comes first, and needs no intent. */
 static inline PyObject *acquire(PARAMETERS, bool reentrant)
 {
@@ -65,11 +80,7 @@ static inline PyObject *acquire(PARAMETERS, bool reentrant)
     } else {
         bool coarse = wh_py_may_estimate(lock, usage);
         uint64_t now = coarse ? 0 : wh_now();
-        bool is_idle = usage->brief_holds >= WH_MOST_DORMANT_HOLDS && !wh_recording();
-        unsigned depth = is_idle || (coarse && !ordered) ? WH_HOT_STACK : WH_SHORT_STACK;
-        uint64_t frames_hash = wh_py_hash_frames(wh_py_thread_state(self), depth);
-        if (frames_hash != usage->last_frames_hash &&
-            !learn_place(self, lock, usage, depth, frames_hash))
+        if (!note_place(self, lock, usage, coarse, ordered))
             return result;
         WH_INSIDE;
         usage->acquisitions++;
