@@ -1,5 +1,5 @@
 """Checks that the C files named on the command line include only from their own layer or below,
-and that none of them is in a circle of includes.
+that no modules include one another in a circle, and that no struct is defined twice.
 """
 
 import graphlib
@@ -37,10 +37,10 @@ COMMAND = [
     "cli/recording/",
     r"cli/(consumerd/)?\w+\.c",
 ]
-# The folders in which no modules include one another in a circle. A module is x.c with its x.h.
-WITHOUT_CIRCLES = [
-    f"analysis/{name}/"
-    for name in ("model", "read", "findings", "profile", "picture", "output", "diff", "export")
+SOURCES = [
+    str(file.relative_to(ROOT))
+    for folder in ("probes", "tracer", "analysis", "cli")
+    for file in sorted((ROOT / folder).rglob("*.[ch]"))
 ]
 
 
@@ -58,15 +58,23 @@ def includes_of(path: str) -> Iterator[tuple[int, str]]:
             yield number, included[1]
 
 
-def circles(folder: str) -> Iterator[str]:
+def circles() -> Iterator[str]:
+    """A module is x.c with its x.h."""
     modules: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
-    for file in (ROOT / folder).rglob("*.[ch]"):
-        path = str(file.relative_to(ROOT))
+    for path in SOURCES:
         modules.add(path[:-2], *{name[:-2] for _, name in includes_of(path)} - {path[:-2]})
     try:
         modules.prepare()
     except graphlib.CycleError as error:
         yield f"These include one another in a circle: {' -> '.join(reversed(error.args[1]))}"
+
+
+def repeated_tags() -> Iterator[str]:
+    first: dict[str, str] = {}
+    for path in SOURCES:
+        for tag in re.findall(r"\bstruct (\w+) \{", (ROOT / path).read_text(encoding="utf-8")):
+            if first.setdefault(tag, path) != path:
+                yield f"{path}: struct {tag} is also defined in {first[tag]}. Rename one."
 
 
 def faults(path: str) -> Iterator[str]:
@@ -85,7 +93,5 @@ def faults(path: str) -> Iterator[str]:
 if __name__ == "__main__":
     paths = [str(Path(name).resolve().relative_to(ROOT)) for name in sys.argv[1:]]
     found = [fault for path in paths for fault in faults(path)]
-    for folder in WITHOUT_CIRCLES:
-        if any(path.startswith(folder) for path in paths):
-            found += circles(folder)
+    found += [*circles(), *repeated_tags()]
     sys.exit("\n".join(found) or 0)

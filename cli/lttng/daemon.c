@@ -108,21 +108,15 @@ static bool ensure_in(const char *home, GError **error)
     return home || wh_paths_check_listener(error);
 }
 
-const char *wh_daemon_home_in(char **environment)
-{
-    const char *home = g_environ_getenv(environment, "LTTNG_HOME");
-    return home ? home : g_environ_getenv(environment, "HOME");
-}
-
 bool wh_daemon_find(char **environment)
 {
     if (wh_paths_follow_alike(environment) && is_alive(NULL, NULL))
         return true;
     wh_paths_forget();
-    const char *home = wh_daemon_home_in(environment);
+    const char *home = wh_paths_home_in(environment);
     if (choose_system_daemon())
         return is_alive(NO_HOME, NULL);
-    g_autofree char *first = g_strdup(home ? home : wh_daemon_home_in(environ));
+    g_autofree char *first = g_strdup(home ? home : wh_paths_home_in(environ));
     if (is_usable(first) && is_alive(first, NULL))
         return true;
     g_autofree char *spare = wh_runtime_folder(NULL);
@@ -135,7 +129,7 @@ bool wh_daemon_ensure(GError **error)
         return ensure_in(NULL, error);
     if (choose_system_daemon())
         return ensure_in(NO_HOME, error);
-    g_autofree char *home = g_strdup(wh_daemon_home_in(environ));
+    g_autofree char *home = g_strdup(wh_paths_home_in(environ));
     g_autoptr(GError) failure = NULL;
     if (is_usable(home) && ensure_in(home, &failure))
         return true;
@@ -154,8 +148,8 @@ bool wh_daemon_ensure_for(char **environment, GError **error)
     if (choose_system_daemon())
         return ensure_in(NO_HOME, error);
     /* A process that sets its title overwrites the environment that /proc shows. */
-    const char *theirs = wh_daemon_home_in(environment);
-    g_autofree char *home = g_strdup(theirs ? theirs : wh_daemon_home_in(environ));
+    const char *theirs = wh_paths_home_in(environment);
+    g_autofree char *home = g_strdup(theirs ? theirs : wh_paths_home_in(environ));
     if (is_usable(home) && (access(home, W_OK) == 0 || is_alive(home, NULL)))
         return ensure_in(home, error);
     return wh_fail(error, WH_CLI_FAILED,

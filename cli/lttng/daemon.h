@@ -21,9 +21,6 @@ bool wh_daemon_ensure(GError **error);
 /* As wh_daemon_ensure, for the daemon that a running process with this environment talks to. */
 bool wh_daemon_ensure_for(char **environment, GError **error);
 
-/* Where LTTng looks for the user's daemon in this environment, or NULL. */
-const char *wh_daemon_home_in(char **environment);
-
 /*
  * A daemon can abort if a process ends just as a session starts. A whoheld that starts one, or ends
  * a process of its own, first waits a little for any other. Close the result to end the turn.

@@ -1,7 +1,6 @@
 #include "cli/lttng/paths.h"
 
 #include "cli/error.h"
-#include "cli/lttng/daemon.h"
 #include "cli/process/proc.h"
 
 #include <errno.h>
@@ -66,7 +65,7 @@ static char *rundir_behind(const char *app_path)
     if (rundir || !*environment)
         return rundir;
     return daemon.uid == 0 ? g_strdup(WH_SYSTEM_RUNDIR)
-                           : g_build_filename(wh_daemon_home_in(environment), ".lttng", NULL);
+                           : g_build_filename(wh_paths_home_in(environment), ".lttng", NULL);
 }
 
 static char *app_path_of_daemon_in(const char *rundir)
@@ -95,7 +94,7 @@ bool wh_paths_follow(char **environment)
         ours = app_path_of_daemon_in(rundir);
     g_autofree char *app_path = environment ? folder_in(environment, APP_PATH) : NULL;
     /* A process that sets its title overwrites the environment that /proc shows. */
-    if (!app_path && !wh_daemon_home_in(environment))
+    if (!app_path && !wh_paths_home_in(environment))
         app_path = g_strdup(ours);
     wh_paths_forget();
     if (!app_path)
@@ -181,4 +180,10 @@ const char *wh_paths_ignored(void)
             return variables[i];
     }
     return NULL;
+}
+
+const char *wh_paths_home_in(char **environment)
+{
+    const char *home = g_environ_getenv(environment, "LTTNG_HOME");
+    return home ? home : g_environ_getenv(environment, "HOME");
 }

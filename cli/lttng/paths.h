@@ -32,3 +32,6 @@ bool wh_paths_check_listener(GError **error);
 
 /* The first of the variables that is set though this LTTng is too old for it, or NULL. */
 const char *wh_paths_ignored(void);
+
+/* Where LTTng looks for the user's daemon in this environment, or NULL. */
+const char *wh_paths_home_in(char **environment);

@@ -7,7 +7,7 @@
 /* Emits one if a session listens and the budget allows, and either way reclaims what is no longer
  * needed. */
 void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle);
-/* Whether the tables need one now, however little time has passed. */
+/* Whether the maps need one now, however little time has passed. */
 bool wh_keyframe_is_urgent(void);
 /* For when LTTng has started again, with new streams. */
 void wh_keyframe_make_next_full(void);

@@ -141,7 +141,7 @@ int wh_lttng_create_thread(pthread_t *handle, const pthread_attr_t *attributes,
 {
     /* `routine` does not tell who asks: a tool that was preloaded earlier may have wrapped it. */
     if (stage == STARTED)
-        return EAGAIN; /* liburcu then grows a table by itself */
+        return EAGAIN; /* liburcu then grows a map by itself */
     if (stage != STARTING || is_shared)
         return wh_own_thread_create(handle, attributes, routine, argument, false);
     is_adapted = is_adapted || adapt();

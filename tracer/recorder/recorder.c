@@ -45,7 +45,7 @@ enum status {
 static uint32_t status;
 static pid_t recorded_pid;
 static pid_t finishing_tid;
-/* Held while the recorder works, so that a fork copies its tables in one piece. */
+/* Held while the recorder works, so that a fork copies its maps in one piece. */
 static pthread_mutex_t working = PTHREAD_MUTEX_INITIALIZER;
 
 static bool change_status(uint32_t from, enum status to)

@@ -10,7 +10,7 @@
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 
-/* A table that is full of what is still in use is swept less and less often. */
+/* A map that is full of what is still in use is swept less and less often. */
 static const uint64_t SHORTEST_REST_NS = 50 * WH_MILLISECOND;
 static const uint64_t LONGEST_REST_NS = 3 * WH_SECOND;
 /* Records are freed in the sweep after the one that last found them wanted. */
@@ -110,7 +110,7 @@ void wh_sweep(void)
     if (sweeps_without_room >= SWEEPS_TO_FREE)
         wh_instances_forget_idle(WH_BY_WAIT);
     keep_what_is_held();
-    /* Each of these keeps what its remaining records name in the tables after it. */
+    /* Each of these keeps what its remaining records name in the maps after it. */
     uint32_t freed = wh_resources_sweep();
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE)

@@ -27,7 +27,7 @@ struct wh_frame {
 /* `program` is the path of the executable, which the loader does not know. */
 bool wh_stacks_start(const char *program);
 
-/* These return 0 when a table is full. Strings come from wh_text(). */
+/* These return 0 when a map is full. Strings come from wh_text(). */
 uint32_t wh_python_function(const char *name, const char *qualname, const char *file,
                             uint32_t first_line);
 /* Also 0 for an address outside every ELF file. */

@@ -1,4 +1,4 @@
-/* The life of the tables as a whole. */
+/* The life of the maps as a whole. */
 #pragma once
 
 #include "tracer/state/thread.h"
