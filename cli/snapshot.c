@@ -19,34 +19,35 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static bool covers(const struct wh_roster_entry *entry, pid_t pid)
+static bool covers(const struct wh_listed_session *listed, pid_t pid)
 {
-    g_autofree char *store = wh_flight_store_of(entry->name);
+    g_autofree char *store = wh_flight_store_of(listed->name);
     return g_file_test(store, G_FILE_TEST_IS_DIR) &&
-           (!pid || pid == entry->owner || wh_proc_descends_from(pid, entry->root));
+           (!pid || pid == listed->owner || wh_proc_descends_from(pid, listed->root));
 }
 
 /* The session's name. */
 static char *find_flight_recorder(pid_t pid, GError **error)
 {
     g_auto(GStrv) environment = wh_proc_strings(pid, "environ");
-    g_autoptr(GArray) entries = wh_daemon_find(environment)
-                                    ? wh_roster_list(error)
-                                    : g_array_new(false, false, sizeof(struct wh_roster_entry));
-    if (!entries)
+    g_autoptr(GArray) roster = wh_daemon_find(environment)
+                                   ? wh_roster_list(error)
+                                   : g_array_new(false, false, sizeof(struct wh_listed_session));
+    if (!roster)
         return NULL;
     const char *session = NULL;
     unsigned count = 0;
     g_autoptr(GString) choices = g_string_new(NULL);
-    for (guint i = 0; i < entries->len; i++) {
-        const struct wh_roster_entry *entry = &g_array_index(entries, struct wh_roster_entry, i);
-        if (!covers(entry, pid))
+    for (guint i = 0; i < roster->len; i++) {
+        const struct wh_listed_session *listed =
+            &g_array_index(roster, struct wh_listed_session, i);
+        if (!covers(listed, pid))
             continue;
-        if (pid == entry->owner)
-            return g_strdup(entry->name);
-        session = entry->name;
+        if (pid == listed->owner)
+            return g_strdup(listed->name);
+        session = listed->name;
         count++;
-        g_string_append_printf(choices, "\n  whoheld snapshot --pid %d", entry->owner);
+        g_string_append_printf(choices, "\n  whoheld snapshot --pid %d", listed->owner);
     }
     if (count == 1)
         return g_strdup(session);

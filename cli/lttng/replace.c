@@ -62,9 +62,10 @@ static int name_sessions(const void *argument G_GNUC_UNUSED, GString *reply)
 static bool is_lost(const char *session, const GArray *roster, enum wh_ailment ailment)
 {
     for (guint i = 0; roster && i < roster->len; i++) {
-        const struct wh_roster_entry *entry = &g_array_index(roster, struct wh_roster_entry, i);
-        if (g_str_equal(entry->name, session))
-            return entry->abandoned || ailment == WH_AILMENT_NO_CONSUMER;
+        const struct wh_listed_session *listed =
+            &g_array_index(roster, struct wh_listed_session, i);
+        if (g_str_equal(listed->name, session))
+            return listed->abandoned || ailment == WH_AILMENT_NO_CONSUMER;
     }
     return false;
 }

@@ -6,10 +6,10 @@
 #include <lttng/lttng.h>
 #include <unistd.h>
 
-/* The name is whoheld-ROOT-RECORDER-START-NAMESPACE; the last three tell a reused pid apart. */
+/* The name is whoheld-ROOT-OWNER-START-NAMESPACE; the last three tell a reused pid apart. */
 enum {
     ROOT,
-    RECORDER,
+    OWNER,
     START,
     NAMESPACE,
     NUMBERS,
@@ -46,15 +46,15 @@ static int list(const void *argument G_GNUC_UNUSED, GString *reply)
             numbers[NAMESPACE] != wh_proc_namespace(getpid()))
             continue;
         struct wh_proc owner;
-        struct wh_roster_entry entry = {
-            .owner = (pid_t)numbers[RECORDER],
+        struct wh_listed_session listed = {
+            .owner = (pid_t)numbers[OWNER],
             .root = (pid_t)numbers[ROOT],
             .abandoned =
-                !wh_proc_read((pid_t)numbers[RECORDER], &owner) || owner.start != numbers[START],
+                !wh_proc_read((pid_t)numbers[OWNER], &owner) || owner.start != numbers[START],
         };
-        g_strlcpy(entry.name, sessions[i].name, sizeof entry.name);
-        g_strlcpy(entry.folder, sessions[i].path, sizeof entry.folder);
-        g_string_append_len(reply, (const char *)&entry, sizeof entry);
+        g_strlcpy(listed.name, sessions[i].name, sizeof listed.name);
+        g_strlcpy(listed.folder, sessions[i].path, sizeof listed.folder);
+        g_string_append_len(reply, (const char *)&listed, sizeof listed);
     }
     return count;
 }
@@ -64,6 +64,6 @@ GArray *wh_roster_list(GError **error)
     g_autoptr(GString) reply = g_string_new(NULL);
     if (!wh_call("list LTTng's sessions", list, NULL, reply, error))
         return NULL;
-    GArray *entries = g_array_new(false, false, sizeof(struct wh_roster_entry));
-    return g_array_append_vals(entries, reply->str, reply->len / sizeof(struct wh_roster_entry));
+    GArray *roster = g_array_new(false, false, sizeof(struct wh_listed_session));
+    return g_array_append_vals(roster, reply->str, reply->len / sizeof(struct wh_listed_session));
 }

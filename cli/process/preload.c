@@ -62,12 +62,12 @@ char *wh_preload_path(const char *file, GError **error)
 char *wh_preload_list(const char *library)
 {
     const char *current = g_getenv("LD_PRELOAD");
-    g_auto(GStrv) entries = g_strsplit_set(current ? current : "", SEPARATORS, 0);
+    g_auto(GStrv) paths = g_strsplit_set(current ? current : "", SEPARATORS, 0);
     GString *list = g_string_new(NULL);
-    for (char **entry = entries; *entry; entry++) {
-        g_autofree char *file = g_path_get_basename(*entry);
-        if (**entry && strcmp(file, WH_PRELOAD_FILE) != 0)
-            g_string_append_printf(list, "%s:", *entry);
+    for (char **path = paths; *path; path++) {
+        g_autofree char *file = g_path_get_basename(*path);
+        if (**path && strcmp(file, WH_PRELOAD_FILE) != 0)
+            g_string_append_printf(list, "%s:", *path);
     }
     return g_string_free(g_string_append(list, library), false);
 }

@@ -39,7 +39,7 @@ void wh_capture_cut_off(struct wh_capture *capture, const GError *error)
     struct wh_troubles *troubles = capture->troubles;
     troubles->daemon_hung |= error->code == WH_CLI_NO_ANSWER;
     /* A keeper may find that the session was never made, or that another whoheld removed it. */
-    if (*troubles->cut_off || troubles->recorder_killed)
+    if (*troubles->cut_off || troubles->whoheld_killed)
         return;
     wh_say("%s The recording is incomplete.", error->message);
     g_strlcpy(troubles->cut_off, error->message, sizeof troubles->cut_off);
@@ -194,7 +194,7 @@ void wh_capture_stop(struct wh_capture *capture)
 static void take_over(void *argument)
 {
     struct wh_capture *capture = argument;
-    capture->troubles->recorder_killed = !capture->troubles->ended;
+    capture->troubles->whoheld_killed = !capture->troubles->ended;
     wh_capture_stop(capture);
     wh_roll_close(&capture->roll);
     if (capture->folder)

@@ -11,7 +11,10 @@
  */
 unsigned wh_disk_cap_trim(const char *ctf, uint64_t cap, gint64 newest_event);
 
-/* Is the chunk being written large enough to close? */
+/*
+ * Is the chunk being written large enough to close? LTTng's own schedule by size cannot tell: it
+ * misses metadata, and what a process flushes as it ends.
+ */
 bool wh_disk_cap_wants_rotation(const char *ctf, uint64_t cap);
 
 /* The most that finished chunks may take while another is being written. */

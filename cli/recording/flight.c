@@ -209,7 +209,7 @@ bool wh_flight_write_out(const char *store, bool only_closed, const struct wh_fo
             room -= piece->size;
             copied = true;
         } else {
-            /* Unless the recorder has just trimmed it away. */
+            /* Unless the capture has just trimmed it away. */
             g_autofree char *metadata = g_build_filename(piece->path, "metadata", NULL);
             fits = access(metadata, F_OK) != 0;
         }

@@ -24,7 +24,7 @@ enum {
 };
 
 /* One process image on the roll. */
-struct entry {
+struct signature {
     char *name; /* of its files, less the obstacle */
     GPtrArray *files;
     uint32_t pid, process;
@@ -33,12 +33,12 @@ struct entry {
     gint64 signed_at;
 };
 
-static void free_entry(void *pointer)
+static void free_signature(void *pointer)
 {
-    struct entry *entry = pointer;
-    g_free(entry->name);
-    g_ptr_array_unref(entry->files);
-    g_free(entry);
+    struct signature *signature = pointer;
+    g_free(signature->name);
+    g_ptr_array_unref(signature->files);
+    g_free(signature);
 }
 
 static GHashTable *new_table(GDestroyNotify free_value)
@@ -78,7 +78,7 @@ static unsigned absence_of(guint64 number)
     return (unsigned)MIN(number, WH_ABSENT_FOR_UNKNOWN_OBSTACLE);
 }
 
-static bool add_file(GHashTable *entries, int folder, const char *file)
+static bool add_file(GHashTable *signatures, int folder, const char *file)
 {
     g_auto(GStrv) parts = g_strsplit(file, "-", 0);
     guint64 pid = 0;
@@ -92,59 +92,60 @@ static bool add_file(GHashTable *entries, int folder, const char *file)
         fstatat(folder, file, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
         return false;
     g_autofree char *name = g_strjoin("-", parts[0], parts[1], NULL);
-    struct entry *entry = g_hash_table_lookup(entries, name);
-    if (!entry) {
-        entry = g_new(struct entry, 1);
-        *entry = (struct entry){.name = g_steal_pointer(&name),
-                                .files = g_ptr_array_new_with_free_func(g_free),
-                                .pid = (uint32_t)pid,
-                                .process = (uint32_t)process,
-                                .by_census = obstacle >= OWN_ABSENCES,
-                                .signed_at = wh_modified_at(&status)};
-        g_hash_table_insert(entries, g_strdup(entry->name), entry);
+    struct signature *signature = g_hash_table_lookup(signatures, name);
+    if (!signature) {
+        signature = g_new(struct signature, 1);
+        *signature = (struct signature){.name = g_steal_pointer(&name),
+                                        .files = g_ptr_array_new_with_free_func(g_free),
+                                        .pid = (uint32_t)pid,
+                                        .process = (uint32_t)process,
+                                        .by_census = obstacle >= OWN_ABSENCES,
+                                        .signed_at = wh_modified_at(&status)};
+        g_hash_table_insert(signatures, g_strdup(signature->name), signature);
     }
-    g_ptr_array_add(entry->files, g_strdup(file));
-    entry->absence = MAX(entry->absence, absence_of(obstacle));
+    g_ptr_array_add(signature->files, g_strdup(file));
+    signature->absence = MAX(signature->absence, absence_of(obstacle));
     return true;
 }
 
-static GHashTable *read_entries(const struct wh_scratch *folder)
+static GHashTable *read_signatures(const struct wh_scratch *folder)
 {
-    GHashTable *entries = new_table(free_entry);
+    GHashTable *signatures = new_table(free_signature);
     g_autoptr(GDir) listing = g_dir_open(folder->path, 0, NULL);
     for (const char *file; listing && (file = g_dir_read_name(listing));) {
-        if (!add_file(entries, folder->descriptor, file))
+        if (!add_file(signatures, folder->descriptor, file))
             unlinkat(folder->descriptor, file, 0);
     }
-    return entries;
+    return signatures;
 }
 
 /*
  * A piece's name has the tag and the pid, and each can fail to match: the pid in another pid
  * namespace, and the tag if the program loaded LTTng itself, or if `record` signed.
  */
-static GHashTable *index_entries(GHashTable *entries)
+static GHashTable *index_signatures(GHashTable *signatures)
 {
     GHashTable *index = new_table(NULL);
-    WH_EACH_VALUE (struct entry, entry, entries) {
-        unsigned tag = entry->process & TAG_MASK;
-        g_hash_table_insert(index, g_strdup_printf("%u", entry->pid), entry);
-        if (!entry->process)
+    WH_EACH_VALUE (struct signature, signature, signatures) {
+        unsigned tag = signature->process & TAG_MASK;
+        g_hash_table_insert(index, g_strdup_printf("%u", signature->pid), signature);
+        if (!signature->process)
             continue;
-        g_hash_table_insert(index, g_strdup_printf("whoheld%04x-%u", tag, entry->pid), entry);
-        g_hash_table_insert(index, g_strdup_printf("whoheld%04x", tag), entry);
+        g_hash_table_insert(index, g_strdup_printf("whoheld%04x-%u", tag, signature->pid),
+                            signature);
+        g_hash_table_insert(index, g_strdup_printf("whoheld%04x", tag), signature);
     }
     return index;
 }
 
-static const struct entry *entry_for(const struct wh_piece *piece, GHashTable *index)
+static const struct signature *signature_for(const struct wh_piece *piece, GHashTable *index)
 {
     g_auto(GStrv) parts = g_strsplit(piece->process, "-", 0);
     guint count = g_strv_length(parts);
     if (count < 4)
         return NULL;
     const char *pid = parts[count - 3];
-    const struct entry *by_pid = g_hash_table_lookup(index, pid);
+    const struct signature *by_pid = g_hash_table_lookup(index, pid);
     if (!g_str_has_prefix(parts[0], "whoheld") || (by_pid && by_pid->by_census))
         return by_pid;
     /* A tracer that starts again adds a number. */
@@ -154,9 +155,9 @@ static const struct entry *entry_for(const struct wh_piece *piece, GHashTable *i
 }
 
 /* Forgets those whose pieces are all gone, so that the table stays as bounded as the trace. */
-static void find_present(struct wh_roll *roll, const char *ctf, GHashTable *entries)
+static void find_present(struct wh_roll *roll, const char *ctf, GHashTable *signatures)
 {
-    g_autoptr(GHashTable) index = index_entries(entries);
+    g_autoptr(GHashTable) index = index_signatures(signatures);
     g_autoptr(GHashTable) before = roll->present;
     roll->present = new_table(g_free);
     g_autoptr(GPtrArray) pieces = wh_pieces_list(ctf);
@@ -164,17 +165,17 @@ static void find_present(struct wh_roll *roll, const char *ctf, GHashTable *entr
         if (g_hash_table_contains(roll->present, piece->process))
             continue;
         const char *name = g_hash_table_lookup(before, piece->process);
-        const struct entry *entry = name ? NULL : entry_for(piece, index);
-        if (entry && wh_piece_has_events(piece))
-            name = entry->name;
+        const struct signature *signature = name ? NULL : signature_for(piece, index);
+        if (signature && wh_piece_has_events(piece))
+            name = signature->name;
         if (name)
             g_hash_table_insert(roll->present, g_strdup(piece->process), g_strdup(name));
     }
 }
 
-static void strike_off(const struct wh_roll *roll, const struct entry *entry)
+static void strike_off(const struct wh_roll *roll, const struct signature *signature)
 {
-    WH_EACH (char, file, entry->files)
+    WH_EACH (char, file, signature->files)
         unlinkat(roll->folder.descriptor, file, 0);
 }
 
@@ -184,31 +185,31 @@ static gboolean has_ended(void *pid, void *value G_GNUC_UNUSED, void *data G_GNU
 }
 
 /* What a tracer says of its process takes the place of what the census saw. */
-static void drop_repeats(struct wh_roll *roll, GHashTable *entries)
+static void drop_repeats(struct wh_roll *roll, GHashTable *signatures)
 {
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
-    WH_EACH_VALUE (struct entry, entry, entries) {
-        if (entry->by_census)
-            g_ptr_array_add(seen, entry);
+    WH_EACH_VALUE (struct signature, signature, signatures) {
+        if (signature->by_census)
+            g_ptr_array_add(seen, signature);
         else
-            g_hash_table_add(roll->signers, GINT_TO_POINTER(entry->pid));
+            g_hash_table_add(roll->signers, GINT_TO_POINTER(signature->pid));
     }
-    WH_EACH (struct entry, entry, seen) {
-        if (g_hash_table_contains(roll->signers, GINT_TO_POINTER(entry->pid)) &&
-            entry->absence != WH_ABSENT_NOT_PRELOADED) {
-            strike_off(roll, entry);
-            g_hash_table_remove(entries, entry->name);
+    WH_EACH (struct signature, signature, seen) {
+        if (g_hash_table_contains(roll->signers, GINT_TO_POINTER(signature->pid)) &&
+            signature->absence != WH_ABSENT_NOT_PRELOADED) {
+            strike_off(roll, signature);
+            g_hash_table_remove(signatures, signature->name);
         }
     }
     g_hash_table_foreach_remove(roll->signers, has_ended, NULL);
 }
 
-static bool came_too_late(const struct entry *entry, gint64 stopped)
+static bool came_too_late(const struct signature *signature, gint64 stopped)
 {
     struct wh_proc proc;
-    return !entry->absence &&
-           (entry->signed_at > stopped || (entry->signed_at > stopped - LAST_MOMENT_US &&
-                                           wh_proc_read((pid_t)entry->pid, &proc)));
+    return !signature->absence &&
+           (signature->signed_at > stopped || (signature->signed_at > stopped - LAST_MOMENT_US &&
+                                               wh_proc_read((pid_t)signature->pid, &proc)));
 }
 
 void wh_roll_call(struct wh_roll *roll, const char *ctf, gint64 stopped,
@@ -216,27 +217,27 @@ void wh_roll_call(struct wh_roll *roll, const char *ctf, gint64 stopped,
 {
     memset(absences->explained, 0, sizeof absences->explained);
     absences->awaited = 0;
-    g_autoptr(GHashTable) entries = read_entries(&roll->folder);
-    drop_repeats(roll, entries);
-    if (ctf && g_hash_table_size(entries))
-        find_present(roll, ctf, entries);
+    g_autoptr(GHashTable) signatures = read_signatures(&roll->folder);
+    drop_repeats(roll, signatures);
+    if (ctf && g_hash_table_size(signatures))
+        find_present(roll, ctf, signatures);
     WH_EACH_VALUE (char, name, roll->present) {
-        const struct entry *entry = g_hash_table_lookup(entries, name);
-        if (entry)
-            strike_off(roll, entry);
-        g_hash_table_remove(entries, name);
+        const struct signature *signature = g_hash_table_lookup(signatures, name);
+        if (signature)
+            strike_off(roll, signature);
+        g_hash_table_remove(signatures, name);
     }
 
     gint64 now = g_get_real_time();
-    WH_EACH_VALUE (struct entry, entry, entries) {
-        if ((!ctf && !entry->absence) || (stopped && came_too_late(entry, stopped))) {
-            strike_off(roll, entry);
-        } else if (stopped || now - entry->signed_at > GIVE_UP_US) {
-            absences->settled[entry->absence]++;
-            strike_off(roll, entry);
-        } else if (entry->absence) {
-            absences->explained[entry->absence]++;
-        } else if (now - entry->signed_at > OVERDUE_US) {
+    WH_EACH_VALUE (struct signature, signature, signatures) {
+        if ((!ctf && !signature->absence) || (stopped && came_too_late(signature, stopped))) {
+            strike_off(roll, signature);
+        } else if (stopped || now - signature->signed_at > GIVE_UP_US) {
+            absences->settled[signature->absence]++;
+            strike_off(roll, signature);
+        } else if (signature->absence) {
+            absences->explained[signature->absence]++;
+        } else if (now - signature->signed_at > OVERDUE_US) {
             absences->awaited++;
         }
     }

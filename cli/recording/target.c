@@ -120,9 +120,9 @@ bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture
 
     g_autoptr(GArray) removed = g_array_new(false, false, sizeof(pid_t));
     for (guint i = target->tracked->len; i-- > 0;) {
-        struct tracked entry = g_array_index(target->tracked, struct tracked, i);
-        if (now - entry.last_seen > LINGER_US) {
-            g_array_append_val(removed, entry.pid);
+        struct tracked tracked = g_array_index(target->tracked, struct tracked, i);
+        if (now - tracked.last_seen > LINGER_US) {
+            g_array_append_val(removed, tracked.pid);
             g_array_remove_index_fast(target->tracked, i);
         }
     }

@@ -79,7 +79,7 @@ GArray *wh_troubles_describe(const struct wh_troubles *troubles)
     g_array_set_clear_func(notices, clear_notice);
     if (*troubles->cut_off)
         add(notices, partial("cut_off", 1), "The recording is incomplete: %s", troubles->cut_off);
-    if (troubles->recorder_killed)
+    if (troubles->whoheld_killed)
         add(notices, partial("recorder_killed", 1),
             "whoheld was killed, so the recording ended early.");
     if (troubles->disk_ran_low)

@@ -10,7 +10,7 @@ struct wh_troubles {
     char cut_off[512];   /* how the daemon failed the recording, or empty */
     bool daemon_hung;    /* so it is no use asking for more */
     bool daemon_is_slow, daemon_lacks_descriptors;
-    bool recorder_killed;
+    bool whoheld_killed;
     bool disk_ran_low, shm_ran_out;
     uint64_t deleted_chunks;
     uint64_t forgotten; /* processes that ended, and that a flight recorder had to let go */
