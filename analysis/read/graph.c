@@ -35,8 +35,9 @@ static const bt_message *next_message(struct stream *stream)
         if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) {
             stream->merge->pass->broken_streams += status != BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
             stream->iterator = NULL;
-            bt_current_thread_clear_error();
         }
+        /* babeltrace2 2.0 can leave an error behind a good batch, and then abort at finding it. */
+        bt_current_thread_clear_error();
     }
     return stream->iterator ? stream->batch[stream->next++] : NULL;
 }

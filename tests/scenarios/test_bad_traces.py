@@ -9,6 +9,7 @@ import struct
 
 import pytest
 
+from support import recorded
 from support.capture import container, output_of
 from support.report import MS, Report, notices
 from support.whoheld import ROOT
@@ -242,3 +243,13 @@ def test_seeded_damage_never_crashes(whoheld, trace, name):
             assert result.stderr.startswith("whoheld: "), f"seed {seed}"
         else:
             Report(json.loads(result.stdout)).check()
+
+
+def test_streams_that_end_within_a_batch_of_events_are_read(whoheld, tmp_path):
+    """At these lengths babeltrace2 2.0 leaves an error behind, and aborts if it finds that."""
+    trace = recorded.unpack("locks", tmp_path)
+    for name, length in (("whoheld_0", 399), ("whoheld_1", 3827)):
+        os.truncate(next(trace.glob(f"ctf/ust/pid/*-57-*/{name}")), length)
+    report = whoheld.report(trace, lossless=False)
+    assert "damaged_stream" in notices(report)
+    assert len(report["processes"]) == 3
