@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from support.report import STATES, only
+from support import made_up
+from support.report import MS, STATES, only
 
 LEFT, RIGHT, DOWN, ENTER = "\ue012", "\ue014", "\ue015", "\ue007"
 STATE_TITLES = ("GIL held", "GIL wait", "Lock wait", "Queue wait", "Sync wait")
@@ -207,3 +208,13 @@ def test_flame_graph_switches_searches_and_zooms(page, bakery, module_whoheld):
     arguments = ("functions", bakery.trace, "--caused", "--thread", "baker", "--json")
     functions = json.loads(module_whoheld(*arguments).stdout)["functions"]
     assert boxes()["bake"] == only(functions, function="bake")["cumulative_ns"]
+
+
+def test_the_page_says_which_window_it_shows(whoheld, browser, tmp_path):
+    trace = made_up.write(tmp_path / "trace", made_up.Process(1, range(0, 20_001, 100)))
+    path = tmp_path / "page.html"
+    whoheld("export", trace, "--format=html", "-o", path, "--from=12", "--to=17")
+    page = browser.open(path)
+    assert page.each("#window")[0].startswith("Window: from 12 s to 17 s of the recording")
+    assert only(page.table("#lock-table"), Lock="the_lock")["Waited"] == str(4000 * MS)
+    assert page.faults() == []

@@ -247,15 +247,6 @@ def test_every_export_keeps_to_the_window(whoheld, minute, tmp_path):
     assert round(max(end for _, end in slices) * 1000) == 5 * SECOND - 1  # So that none touch.
 
 
-def test_the_page_says_which_window_it_shows(whoheld, minute, browser, tmp_path):
-    path = tmp_path / "page.html"
-    whoheld("export", minute, "--format=html", "-o", path, "--from=52", "--to=57")
-    page = browser.open(path)
-    assert page.each("#window")[0].startswith("Window: from 52 s to 57 s of the recording")
-    assert only(page.table("#lock-table"), Lock="the_lock")["Waited"] == str(4 * SECOND)
-    assert page.faults() == []
-
-
 @pytest.mark.parametrize(
     ("start", "end", "status", "words"),
     [
