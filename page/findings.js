@@ -91,9 +91,10 @@ function findingItem(finding, index) {
 }
 
 /** @param {UnexplainedPlace} place */
-function unexplainedCard({ threads, what, time_ns, unfinished, stack }) {
+function unexplainedCard({ threads, what, why, time_ns, unfinished, stack }) {
   const until = unfinished ? "; still waiting at the end" : "";
-  return stackCard("waiter", threads, `${what}: ${duration(time_ns)}${until}`, stack);
+  const words = `${what}: ${duration(time_ns)}${until}`;
+  return stackCard("waiter", threads, why ? `${words}. ${why}` : words, stack);
 }
 
 function showUnexplained() {

@@ -60,6 +60,7 @@ interface Edge {
 interface UnexplainedPlace {
   threads: string;
   what: string;
+  why: string | null;
   time_ns: number;
   unfinished: boolean;
   stack: number;
@@ -71,7 +72,7 @@ interface Finding {
   cost_ns: number;
   summary: string;
   advice: string;
-  /** Of the worst instance; the duration is 0 if none was recorded. */
+  /** Of the incident; the duration is 0 if none was recorded. */
   start_ns: number;
   duration_ns: number;
   holder: Side | null;

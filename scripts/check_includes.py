@@ -24,6 +24,7 @@ COMMAND = [
     r"analysis/(?!analysis\.)\w+\.",
     "analysis/model/",
     "analysis/read/",
+    "analysis/explain/",
     "analysis/findings/",
     r"analysis/analysis\.",
     "analysis/profile/",

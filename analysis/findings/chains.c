@@ -1,4 +1,6 @@
 /* A holder that was itself waiting is not the root culprit: the blame moves up the chain. */
+#include "analysis/explain/totals.h"
+#include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
 #include <string.h>
@@ -6,9 +8,42 @@
 /* With this much of its holds spent waiting upstream, a finding says nothing of its own. */
 static const double ECHO_SHARE = 0.8;
 
-enum {
-    LONGEST_CHAIN = 16
-};
+/* What the holder waited for in this part, unless that is another of the same sort. */
+static const struct wh_resource *upstream_of(const struct wh_part *part)
+{
+    const struct wh_resource *awaited = part->length > 1 ? part->links[1].resource : NULL;
+    return awaited == part->links[0].resource ? NULL : awaited;
+}
+
+void wh_look_upstream(struct wh_finding *finding, enum wh_op op)
+{
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    wh_explain_by_holders(explanation, finding->resource, op, finding->cost_ns);
+    g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    uint64_t seen_ns = 0, most_ns = 0;
+    WH_EACH (const struct wh_part, part, explanation->parts) {
+        const struct wh_resource *upstream = upstream_of(part);
+        if (part->length > 1 && (part->links[1].resource || !wh_is_gap(part->outcome)))
+            seen_ns += part->time_ns;
+        if (!upstream)
+            continue;
+        if (!g_hash_table_contains(sums, upstream))
+            g_hash_table_insert(sums, (void *)upstream, g_new0(uint64_t, 1));
+        uint64_t *sum_ns = g_hash_table_lookup(sums, upstream);
+        *sum_ns += part->time_ns;
+        if (*sum_ns > most_ns) {
+            most_ns = *sum_ns;
+            finding->upstream = upstream;
+        }
+    }
+    finding->upstream_share = wh_share(most_ns, seen_ns);
+
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    WH_EACH (struct wh_part, part, explanation->parts)
+        if (finding->activity == WH_DOING_WAIT && most_ns && upstream_of(part) == finding->upstream)
+            g_ptr_array_add(parts, part);
+    finding->roots = wh_roots_of(parts, 1);
+}
 
 static bool is_echo(const struct wh_finding *finding, const struct wh_finding *cause)
 {
@@ -50,11 +85,12 @@ static void absorb(struct wh_finding *cause, const struct wh_finding *echo)
     wh_append(&cause->summary, "; behind %s, %s for %s.", middle, waited, name);
 }
 
-/* How many findings lie upstream; LONGEST_CHAIN if they go round in a circle. */
+/* How many findings lie upstream; WH_LONGEST_CHAIN if they go round in a circle. */
 static int depth_of(const struct wh_finding *finding, GHashTable *by_resource)
 {
     int depth = 0;
-    while (depth < LONGEST_CHAIN && (finding = g_hash_table_lookup(by_resource, finding->upstream)))
+    while (depth < WH_LONGEST_CHAIN &&
+           (finding = g_hash_table_lookup(by_resource, finding->upstream)))
         depth++;
     return depth;
 }
@@ -71,7 +107,7 @@ void wh_follow_chains(struct wh_inquiry *inquiry)
 
     /* From the far end of each chain, so that harm arrives at its root. */
     g_autoptr(GPtrArray) echoes = g_ptr_array_new();
-    for (int depth = LONGEST_CHAIN - 1; depth > 0; depth--) {
+    for (int depth = WH_LONGEST_CHAIN - 1; depth > 0; depth--) {
         WH_EACH (struct wh_finding, finding, findings) {
             if (!finding->resource || depth_of(finding, by_resource) != depth)
                 continue;

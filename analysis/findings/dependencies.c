@@ -31,8 +31,7 @@ static bool awaits_signal(const struct wh_wait_graph *graph, const struct wh_ope
     const struct wh_resource *lock = wait->resource;
     if (!wh_has(lock, WH_ANYONE_RELEASES))
         return false;
-    const char *taken_by = wh_stack_source(wait->holder_stack);
-    if (wait->holder->thread->inherited || (taken_by && g_str_has_prefix(taken_by, "with ")))
+    if (wait->holder->thread->inherited || wait->holder_in_with)
         return false;
     if (wh_is_signal(lock))
         return true;

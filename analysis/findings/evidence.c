@@ -1,17 +1,6 @@
 /* Questions about a resource that several rules ask. */
+#include "analysis/explain/walk.h"
 #include "analysis/findings/rule.h"
-
-bool wh_lends(const struct wh_resource *resource)
-{
-    const struct wh_usage *taken = &resource->total[wh_take_op(resource)];
-    return wh_is_lending(taken->acquisitions, taken->returns);
-}
-
-bool wh_is_signal(const struct wh_resource *resource)
-{
-    const struct wh_usage *taken = &resource->total[WH_OP_ACQUIRE];
-    return taken->foreign_releases && 2 * taken->foreign_releases >= taken->acquisitions;
-}
 
 const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
                                         const char *function)
@@ -22,41 +11,18 @@ const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char
     return stack;
 }
 
-static const struct wh_resource *busiest_gil(const struct wh_process *process)
-{
-    WH_EACH (const struct wh_resource, resource, process->resources) {
-        if (resource->category == WH_CATEGORY_GIL)
-            return resource;
-    }
-    return NULL;
-}
-
-struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArray *blame_samples)
+struct wh_conduct wh_conduct_of(const GPtrArray *blame_samples)
 {
     uint64_t all_ns = 0;
     WH_EACH (const struct wh_tally, sample, blame_samples)
         all_ns += sample->time_ns;
 
     struct wh_conduct conduct = {.mostly = WH_DOING_UNKNOWN};
-    const struct wh_resource *gil = busiest_gil(process);
-    g_autoptr(GHashTable) awaited = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (const struct wh_tally, sample, blame_samples) {
         double share = wh_share(sample->time_ns, all_ns);
         conduct.share[sample->activity] += share;
         if (conduct.share[sample->activity] > conduct.share[conduct.mostly])
             conduct.mostly = sample->activity;
-
-        const struct wh_resource *upstream = sample->state == WH_GIL_WAIT ? gil : sample->waits_for;
-        if (!upstream || upstream == sample->resource)
-            continue;
-        if (!g_hash_table_contains(awaited, upstream))
-            g_hash_table_insert(awaited, (void *)upstream, g_new0(double, 1));
-        double *sum = g_hash_table_lookup(awaited, upstream);
-        *sum += share;
-        if (*sum > conduct.upstream_share) {
-            conduct.upstream = upstream;
-            conduct.upstream_share = MIN(*sum, 1);
-        }
     }
 
     g_autoptr(GPtrArray) typical = g_ptr_array_new();
@@ -71,8 +37,6 @@ void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct 
 {
     finding->activity = conduct->mostly;
     finding->activity_stack = conduct->stack;
-    finding->upstream = conduct->upstream;
-    finding->upstream_share = conduct->upstream_share;
 }
 
 GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op)
@@ -86,16 +50,24 @@ GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op
     return found;
 }
 
+/* Whom most of the wait was for. */
 static void find_holder(struct wh_incident *worst, const struct wh_resource *resource)
 {
-    uint64_t most_ns = 0;
-    WH_EACH_IN (const struct wh_example, hold, resource->worst_holds) {
-        uint64_t from = MAX(hold->start_ns, worst->start_ns);
-        uint64_t to = MIN(hold->start_ns + hold->duration_ns, worst->start_ns + worst->duration_ns);
-        if (hold->actor != worst->waiter && to > from + most_ns) {
-            most_ns = to - from;
-            worst->holder = hold->actor;
-            worst->holder_stack = hold->running_stack ? hold->running_stack : hold->stack;
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    wh_explain(explanation, worst->waiter, worst->start_ns, worst->start_ns + worst->duration_ns,
+               1);
+    g_autoptr(wh_times) holders = wh_times_new();
+    WH_EACH (const struct wh_part, part, explanation->parts)
+        if (part->length > 1 && part->links[0].resource == resource)
+            wh_times_add(holders, part->links[1].actor, part->time_ns);
+    uint64_t most_ns = wh_times_most(holders), longest_ns = 0;
+    WH_EACH (const struct wh_part, part, explanation->parts) {
+        const struct wh_link *holder = &part->links[1];
+        if (part->length > 1 && part->links[0].resource == resource && part->time_ns > longest_ns &&
+            wh_times_get(holders, holder->actor) == most_ns) {
+            longest_ns = part->time_ns;
+            worst->holder = holder->actor;
+            worst->holder_stack = holder->stack;
         }
     }
 }
@@ -110,7 +82,8 @@ struct wh_incident wh_worst_wait(const struct wh_resource *resource, enum wh_op 
             worst = (struct wh_incident){wait->start_ns, duration_ns, .waiter = wait->actor,
                                          .waiter_stack = wait->stack};
     }
-    find_holder(&worst, resource);
+    if (worst.waiter)
+        find_holder(&worst, resource);
 
     g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(resource, op);
     WH_EACH (const struct wh_open, wait, unfinished) {
@@ -198,6 +171,7 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
         culprit->time_ns = (uint64_t)(scale * (double)culprit->time_ns);
     finding->culprits.omitted_ns = (uint64_t)(scale * (double)finding->culprits.omitted_ns);
     wh_locate(&finding->culprits, samples);
-    struct wh_conduct conduct = wh_conduct_of(finding->process, samples);
+    struct wh_conduct conduct = wh_conduct_of(samples);
     wh_finding_set_conduct(finding, &conduct);
+    wh_look_upstream(finding, op);
 }

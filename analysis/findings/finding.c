@@ -7,12 +7,21 @@ static void clear_edge(void *element)
     g_free(edge->want_words);
 }
 
+void wh_roots_clear(struct wh_roots *roots)
+{
+    for (uint32_t i = 0; i < roots->count; i++) {
+        g_array_unref(roots->list[i].actors.list);
+        g_free(roots->list[i].chain);
+    }
+}
+
 void wh_finding_free(void *element)
 {
     struct wh_finding *finding = element;
     g_free(finding->summary);
     g_free(finding->advice);
     WH_UNREF(g_array, finding->culprits.list, finding->victims.list, finding->edges);
+    wh_roots_clear(&finding->roots);
     g_free(finding);
 }
 

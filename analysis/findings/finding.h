@@ -1,6 +1,7 @@
 /* A finding: what held threads up, who did it, and what to do about it. */
 #pragma once
 
+#include "analysis/explain/explanation.h"
 #include "analysis/model/each.h"
 #include "analysis/model/model.h"
 
@@ -38,6 +39,23 @@ struct wh_edge {
     char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */
 };
 
+/* The actors at the end of chains of waits that were at one line, doing one thing. */
+struct wh_root {
+    uint64_t time_ns;
+    struct wh_parties actors;
+    struct wh_part *chain; /* the one that weighs most */
+};
+
+/* What some waits go back to. Starts zeroed. */
+struct wh_roots {
+    uint64_t time_ns;
+    uint64_t gave_up_ns, unexplained_ns; /* the parts of that which lead to nobody */
+    uint32_t count;
+    struct wh_root list[3]; /* the longest first, without trifles */
+};
+
+void wh_roots_clear(struct wh_roots *roots);
+
 struct wh_finding {
     const char *kind;
     const struct wh_process *process;
@@ -56,6 +74,7 @@ struct wh_finding {
     double harm_ns; /* the cost, less what has another cause, plus what follows from it */
     const struct wh_resource *upstream; /* what the culprits most waited for themselves */
     double upstream_share;
+    struct wh_roots roots; /* of their waits for that */
 };
 
 struct wh_finding *wh_finding_new(const char *kind, const struct wh_process *process,

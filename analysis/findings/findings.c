@@ -1,6 +1,7 @@
 /* The list of rules, and the ranking of what they find. */
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
 /* In the order they run: a rule leaves out what those above it have explained. */
@@ -26,6 +27,15 @@ bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
         if (rules[row]->judges && rules[row]->judges(resource, op))
             return true;
     return false;
+}
+
+static void tell_roots(struct wh_finding *finding)
+{
+    if (!finding->roots.count)
+        return;
+    g_autofree char *name = wh_name_resource(finding->upstream);
+    g_autofree char *roots = wh_describe_roots(&finding->roots);
+    wh_append(&finding->summary, " Of the wait for %s, %s.", name, roots);
 }
 
 /* Says what makes the cost more or less than it seems. */
@@ -58,8 +68,10 @@ static GPtrArray *examine(const struct wh_process *process)
                 rule->in_resource(&inquiry, process->resources->pdata[i]);
     }
     wh_follow_chains(&inquiry);
-    WH_EACH (struct wh_finding, finding, inquiry.findings)
+    WH_EACH (struct wh_finding, finding, inquiry.findings) {
+        tell_roots(finding);
         qualify(finding, process->recording);
+    }
     return inquiry.findings;
 }
 

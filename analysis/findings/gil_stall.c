@@ -8,7 +8,7 @@ static enum wh_activity activity_at(const struct wh_resource *gil, const struct 
         if (wh_line_equal(line, wh_stack_user_frame(sample->stack)))
             g_ptr_array_add(samples, sample);
     }
-    return wh_conduct_of(gil->process, samples).mostly;
+    return wh_conduct_of(samples).mostly;
 }
 
 static const char *advice_for(const struct wh_finding *finding)

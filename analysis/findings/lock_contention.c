@@ -132,7 +132,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
 
     g_autoptr(wh_times) victims = wh_wait_times(lock, WH_OP_ACQUIRE);
     g_autoptr(wh_times) holders = find_holders(lock);
-    struct wh_conduct conduct = wh_conduct_of(inquiry->process, lock->blame_samples);
+    struct wh_conduct conduct = wh_conduct_of(lock->blame_samples);
     /* A hold spent asleep or waiting is no longer for a lack of cores. */
     double off_cpu =
         conduct.share[WH_DOING_SLEEP] + conduct.share[WH_DOING_IO] + conduct.share[WH_DOING_WAIT];
@@ -147,7 +147,6 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
         return;
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
-    wh_finding_set_conduct(finding, &conduct);
     bool hot = is_hot(lock, victims);
     if (are_known(holders, lock)) {
         wh_choose_culprits(finding, holders);
@@ -156,8 +155,10 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
     } else if (lock->waits_only || hot) {
         blame_fellow_waiters(finding, victims);
     }
-    if (!finding->culprits.list->len)
-        wh_finding_set_conduct(finding, &(struct wh_conduct){0});
+    if (finding->culprits.list->len) {
+        wh_finding_set_conduct(finding, &conduct);
+        wh_look_upstream(finding, WH_OP_ACQUIRE);
+    }
 
     finding->summary = summarise(finding);
     finding->advice = g_strdup(advice_for(finding, hot));

@@ -32,6 +32,8 @@ struct wh_rule {
     bool (*judges)(const struct wh_resource *resource, enum wh_op op);
 };
 
+/* Finds what the holders most waited for while others waited by `op`, and the roots of that. */
+void wh_look_upstream(struct wh_finding *finding, enum wh_op op);
 /* Passes harm on from each finding to its cause, and merges those that are only its echo. */
 void wh_follow_chains(struct wh_inquiry *inquiry);
 
@@ -71,27 +73,20 @@ struct wh_conduct {
     enum wh_activity mostly;
     const struct wh_stack *stack; /* where they did most of that */
     double share[WH_COUNT_OF(activity)];
-    const struct wh_resource *upstream;
-    double upstream_share;
 };
 
-struct wh_conduct wh_conduct_of(const struct wh_process *process, const GPtrArray *blame_samples);
+struct wh_conduct wh_conduct_of(const GPtrArray *blame_samples);
 void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct *conduct);
 
 /* A new array of the struct wh_open waits that had not ended when the recording did. */
 GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op);
-/* The longest wait by `op` of a thread in `victims`, with the hold that most overlaps it. */
+/* The longest wait by `op` of a thread in `victims`, and whom most of it was for. */
 struct wh_incident wh_worst_wait(const struct wh_resource *resource, enum wh_op op,
                                  const struct wh_times *victims);
 /* Gives the victims the stacks at which they waited by `op`, those still waiting included. */
 void wh_locate_victims(struct wh_finding *finding, enum wh_op op);
 /* Names those who had a loan while others waited by `op`; `borrow` is how they got it. */
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow);
-
-/* True for a queue or semaphore whose takers mostly give back what they took. */
-bool wh_lends(const struct wh_resource *resource);
-/* True for a Lock that is mostly released by another thread than took it. */
-bool wh_is_signal(const struct wh_resource *resource);
 
 /* The innermost frame of that function in a file whose path ends in `file`, or NULL. */
 const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,

@@ -1,18 +1,28 @@
 #include "analysis/findings/unexplained.h"
 
+#include "analysis/explain/totals.h"
+#include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
 static const double LEAST_SHARE_OF_RUN = 0.05;
 static const double LEAST_SHARE_OF_PLACE = 0.02;
 
+/* A line of one process, where it waited for a resource by one op. */
+struct source {
+    const struct wh_resource *resource;
+    enum wh_op op;
+    const struct wh_stack *line;
+};
+
 struct site {
     struct wh_unexplained_place place; /* first, so that a place leads to its site */
     struct wh_times *threads;
     uint64_t heaviest_ns;
+    GArray *sources; /* struct source */
 };
 
 struct survey {
-    GHashTable *named; /* the lines at which findings have their parties */
+    GHashTable *named; /* the lines at which findings have their parties and chains */
     GHashTable *sites; /* by line and words */
     GPtrArray *places;
     uint64_t time_ns;
@@ -22,7 +32,9 @@ static void free_site(void *element)
 {
     struct site *site = element;
     g_free(site->place.words);
-    g_array_unref(site->place.threads.list);
+    g_free(site->place.why);
+    wh_roots_clear(&site->place.roots);
+    WH_UNREF(g_array, site->place.threads.list, site->place.wakers.list, site->sources);
     wh_times_free(site->threads);
     g_free(site);
 }
@@ -32,6 +44,13 @@ static void note_named(struct survey *survey, const struct wh_parties *parties)
     WH_EACH_IN (const struct wh_party, party, parties->list)
         if (party->stack)
             g_hash_table_add(survey->named, (void *)wh_stack_user_frame(party->stack));
+}
+
+static void note_chain(struct survey *survey, const struct wh_part *chain)
+{
+    for (uint32_t i = 0; i < chain->length; i++)
+        if (chain->links[i].stack)
+            g_hash_table_add(survey->named, (void *)wh_stack_user_frame(chain->links[i].stack));
 }
 
 static char *words_for(const struct wh_tally *wait)
@@ -49,6 +68,19 @@ static char *words_for(const struct wh_tally *wait)
     return g_strdup_printf("waiting %s %s", part, name);
 }
 
+/* The waits for one resource by one op come together. */
+static void note_source(GArray *sources, struct source source)
+{
+    for (guint i = sources->len; i-- > 0;) {
+        const struct source *known = &g_array_index(sources, struct source, i);
+        if (known->resource != source.resource || known->op != source.op)
+            break;
+        if (wh_line_equal(known->line, source.line))
+            return;
+    }
+    g_array_append_val(sources, source);
+}
+
 static void add(struct survey *survey, const struct wh_tally *wait, bool unfinished)
 {
     const struct wh_stack *line = wh_stack_user_frame(wait->stack);
@@ -62,6 +94,8 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
         site = g_new0(struct site, 1);
         site->place.words = g_steal_pointer(&words);
         site->place.threads.list = WH_ARRAY_OF(struct wh_party);
+        site->place.wakers.list = WH_ARRAY_OF(struct wh_party);
+        site->sources = WH_ARRAY_OF(struct source);
         site->threads = wh_times_new();
         g_hash_table_insert(survey->sites, g_steal_pointer(&key), site);
         g_ptr_array_add(survey->places, site);
@@ -71,6 +105,8 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
         site->place.stack = wait->stack;
         site->place.resource = wait->resource;
     }
+    if (wait->resource)
+        note_source(site->sources, (struct source){wait->resource, wait->op, line});
     site->place.time_ns += wait->time_ns;
     site->place.unfinished |= unfinished;
     wh_times_add(site->threads, wait->actor, wait->time_ns);
@@ -146,6 +182,42 @@ static int longest_first(gconstpointer left, gconstpointer right)
     return WH_COMPARE(b->time_ns, a->time_ns);
 }
 
+static void find_wakers(struct site *site)
+{
+    g_autoptr(GPtrArray) hand_offs = g_ptr_array_new();
+    g_autoptr(wh_times) wakers = wh_times_new();
+    WH_EACH_IN (const struct source, source, site->sources) {
+        WH_EACH (struct wh_tally, hand_off, source->resource->hand_offs) {
+            if (hand_off->op == source->op &&
+                wh_line_equal(wh_stack_user_frame(hand_off->waiter_stack), source->line)) {
+                wh_times_add(wakers, hand_off->actor, hand_off->time_ns);
+                g_ptr_array_add(hand_offs, hand_off);
+            }
+        }
+    }
+    g_array_append_vals(site->place.wakers.list, wakers->parties->data, wakers->parties->len);
+    wh_rank_parties(&site->place.wakers);
+    wh_locate(&site->place.wakers, hand_offs);
+}
+
+static void explain(struct site *site)
+{
+    struct wh_unexplained_place *place = &site->place;
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    WH_EACH_IN (const struct source, source, site->sources)
+        wh_explain_by_wakers(explanation, source->resource, source->op, source->line);
+    place->roots = wh_roots_of(explanation->parts, 0);
+    find_wakers(site);
+    if (place->wakers.list->len) {
+        g_autofree char *names = wh_name_parties(&place->wakers);
+        g_autofree char *at = wh_at_place(&place->wakers);
+        wh_append(&place->why, "Woken by %s%s%s. ", names,
+                  place->wakers.list->len > 1 && *at ? ", most of all" : "", at);
+    }
+    g_autofree char *roots = wh_describe_roots(&place->roots);
+    wh_append(&place->why, "Of this wait, %s.", roots);
+}
+
 static void rank_places(GPtrArray *places, uint64_t run_ns)
 {
     g_ptr_array_sort(places, longest_first);
@@ -156,6 +228,8 @@ static void rank_places(GPtrArray *places, uint64_t run_ns)
         const GArray *threads = site->threads->parties;
         g_array_append_vals(site->place.threads.list, threads->data, threads->len);
         wh_rank_parties(&site->place.threads);
+        if (site->sources->len)
+            explain(site);
         kept++;
     }
     g_ptr_array_set_size(places, kept);
@@ -172,6 +246,8 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
         cost_ns += finding->cost_ns;
         note_named(&survey, &finding->culprits);
         note_named(&survey, &finding->victims);
+        for (uint32_t i = 0; i < finding->roots.count; i++)
+            note_chain(&survey, finding->roots.list[i].chain);
     }
     WH_EACH (const struct wh_process, process, recording->processes) {
         for (int state = 0; state < WH_STATES; state++)

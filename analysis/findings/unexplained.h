@@ -11,6 +11,11 @@ struct wh_unexplained_place {
     const struct wh_stack *stack;
     struct wh_parties threads;
     bool unfinished; /* a wait for `resource` was open when the recording ended */
+
+    /* Where it has a resource. */
+    struct wh_parties wakers; /* who ended these waits, and where */
+    struct wh_roots roots;
+    char *why; /* those two, in sentences; else NULL */
 };
 
 struct wh_unexplained {

@@ -59,6 +59,8 @@ struct wh_resource *wh_resource_add(struct wh_process *process)
         .process = process,
         .usages = OWNING_ARRAY(),
         .waits = OWNING_ARRAY(),
+        .hand_offs = OWNING_ARRAY(),
+        .known_waits = g_ptr_array_new(),
         .blames = OWNING_ARRAY(),
         .blame_samples = OWNING_ARRAY(),
         .worst_waits = WH_ARRAY_OF(struct wh_example),
@@ -74,8 +76,8 @@ struct wh_resource *wh_resource_add(struct wh_process *process)
 static void free_resource(void *pointer)
 {
     struct wh_resource *resource = pointer;
-    WH_UNREF(g_ptr_array, resource->usages, resource->waits, resource->blames,
-             resource->blame_samples);
+    WH_UNREF(g_ptr_array, resource->usages, resource->waits, resource->hand_offs,
+             resource->known_waits, resource->blames, resource->blame_samples);
     WH_UNREF(g_array, resource->worst_waits, resource->worst_holds);
     g_clear_pointer(&resource->queue.depths, g_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
@@ -109,6 +111,8 @@ struct wh_process *wh_process_add(struct wh_recording *recording)
         .function_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .stack_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
+    for (int strand = 0; strand < WH_STRANDS; strand++)
+        process.history.strands[strand] = WH_ARRAY_OF(struct wh_example);
     return add(recording->processes, &process, sizeof process);
 }
 
@@ -119,6 +123,8 @@ static void free_process(void *pointer)
              process->samples, process->counting.calls, process->lock_orders, process->moments);
     WH_UNREF(g_array, process->worst_gcs, process->timed, process->timeline);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
+    for (int strand = 0; strand < WH_STRANDS; strand++)
+        g_array_unref(process->history.strands[strand]);
     g_free(process);
 }
 

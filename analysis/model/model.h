@@ -9,6 +9,7 @@
 #pragma once
 
 #include "analysis/model/calls.h"
+#include "analysis/model/history.h"
 #include "analysis/model/load.h"
 #include "analysis/model/moment.h"
 #include "analysis/model/numbers.h"
@@ -90,6 +91,9 @@ struct wh_process {
     GPtrArray *moments;     /* struct wh_moment, oldest first */
     GArray *worst_gcs;      /* struct wh_example, longest first */
     GArray *timeline;       /* struct wh_example, by start; empty without keep_timeline */
+
+    struct wh_history history;
+    struct wh_dropped_event dropped; /* examples that the tracer left out */
 
     struct wh_counting counting;
     GArray *timed; /* struct wh_timed, likewise */

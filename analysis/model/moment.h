@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
 
 enum {
@@ -26,7 +27,7 @@ struct wh_open {
     /* Waits only. */
     enum wh_op op;
     enum wh_state state;
-    bool timed;
+    bool timed, holder_in_with;
     struct wh_actor *holder;
     const struct wh_stack *holder_stack;
     uint32_t executor;
@@ -35,6 +36,25 @@ struct wh_open {
     bool loan;
     const struct wh_stack *running_stack;
 };
+
+/* As an example of that type, up to `at_ns`. */
+static inline struct wh_example wh_open_example(const struct wh_open *open,
+                                                enum wh_example_type type, uint64_t at_ns)
+{
+    return (struct wh_example){
+        .type = type,
+        .op = open->op,
+        .state = open->state,
+        .instance = open->instance,
+        .actor = open->actor,
+        .resource = open->resource,
+        .start_ns = open->start_ns,
+        .duration_ns = wh_minus(at_ns, open->start_ns),
+        .stack = open->stack,
+        .running_stack = open->running_stack,
+        .waker = open->holder,
+    };
+}
 
 struct wh_moment {
     uint64_t at_ns;

@@ -2,6 +2,18 @@
 
 #include "analysis/model/numbers.h"
 
+bool wh_lends(const struct wh_resource *resource)
+{
+    const struct wh_usage *taken = &resource->total[wh_take_op(resource)];
+    return wh_is_lending(taken->acquisitions, taken->returns);
+}
+
+bool wh_is_signal(const struct wh_resource *resource)
+{
+    const struct wh_usage *taken = &resource->total[WH_OP_ACQUIRE];
+    return taken->foreign_releases && 2 * taken->foreign_releases >= taken->acquisitions;
+}
+
 int wh_resource_compare(const void *a, const void *b)
 {
     const struct wh_resource *first = *(struct wh_resource *const *)a;

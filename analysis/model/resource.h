@@ -29,11 +29,12 @@ struct wh_tally {
     struct wh_actor *actor;
     struct wh_actor *waiter;
     struct wh_resource *waits_for;
-    const struct wh_stack *stack;
+    const struct wh_stack *stack, *waiter_stack;
     enum wh_op op;
     enum wh_cause cause;
     enum wh_state state;
     enum wh_activity activity;
+    bool gave_up;
 
     uint64_t count, time_ns;
 };
@@ -58,11 +59,23 @@ struct wh_example {
     uint64_t start_ns, duration_ns, caused_ns;
     const struct wh_stack *stack, *running_stack;
 
-    /* Waits only: who ended the sleep, where, and how long before the wait's end. */
+    /* Waits only: who ended it, where, and how long before its end. If it is open, who is awaited.
+     */
     struct wh_actor *waker;
     const struct wh_stack *waker_stack;
     uint64_t awake_ns;
 };
+
+static inline uint64_t wh_example_end(const struct wh_example *example)
+{
+    return example->start_ns + example->duration_ns;
+}
+
+/* For a wait that has a waker. */
+static inline uint64_t wh_woken_at(const struct wh_example *wait)
+{
+    return wh_example_end(wait) - MIN(wait->awake_ns, wait->duration_ns);
+}
 
 struct wh_depth {
     uint64_t at_ns, depth, max_depth;
@@ -108,12 +121,17 @@ struct wh_resource {
     /* All longest first. */
     GPtrArray *usages; /* struct wh_usage */
     GPtrArray *waits;  /* struct wh_tally of waits that ended: actor, op, stack */
+    /* struct wh_tally of the same: actor (the waker, or NULL), stack, waiter, waiter_stack, op,
+     * gave_up */
+    GPtrArray *hand_offs;
     /* struct wh_tally: actor (the holder), waiter, stack, cause. Never more than was waited. */
     GPtrArray *blames;
     /* struct wh_tally: actor (the holder), op, stack, cause, state, activity, waits_for */
     GPtrArray *blame_samples;
     GArray *worst_waits; /* struct wh_example: the worst of each op */
     GArray *worst_holds; /* struct wh_example: the worst of each cause, by caused_ns */
+
+    GPtrArray *known_waits; /* the struct wh_example of its waits in the history, in no order */
 };
 
 static inline bool wh_has(const struct wh_resource *resource, unsigned traits)
@@ -143,6 +161,11 @@ static inline bool wh_is_gil(const struct wh_resource *resource)
 {
     return resource->category == WH_CATEGORY_GIL && !wh_has(resource, WH_IS_PAUSE);
 }
+
+/* True for a queue or semaphore whose takers mostly give back what they took. */
+bool wh_lends(const struct wh_resource *resource);
+/* True for a Lock that is mostly released by another actor than took it. */
+bool wh_is_signal(const struct wh_resource *resource);
 
 int wh_resource_compare(const void *a, const void *b); /* for a GPtrArray, worst first */
 /* For a GPtrArray: first those in which producers and items waited longest. */

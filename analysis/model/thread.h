@@ -9,6 +9,12 @@ enum {
     WH_STATES = WH_COUNT_OF(state)
 };
 
+/* For a resource, as opposed to running or being blocked in something unseen. */
+static inline bool wh_is_waiting(enum wh_state state)
+{
+    return state != WH_GIL_HELD && state != WH_NOGIL_CPU && state != WH_BLOCKED;
+}
+
 /* How a thread spent the time between two keyframes. */
 struct wh_state_mix {
     uint64_t start_ns;

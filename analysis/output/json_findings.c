@@ -1,5 +1,6 @@
 /* The findings of the JSON report. */
 #include "analysis/findings/findings.h"
+#include "analysis/findings/roots.h"
 #include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
@@ -12,7 +13,8 @@ static json_t *resource_json(const struct wh_resource *resource)
                      wh_json_text(resource->label));
 }
 
-static json_t *parties_json(const struct wh_parties *parties, bool culprits)
+static json_t *parties_json(const struct wh_parties *parties, bool culprits,
+                            json_t *(*stack_json)(const struct wh_stack *))
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_party, party, parties->list) {
@@ -20,7 +22,7 @@ static json_t *parties_json(const struct wh_parties *parties, bool culprits)
         WH_SET(row, "tid", wh_json_number(party->actor->thread->tid));
         WH_SET(row, "thread", wh_json_actor_name(party->actor));
         WH_SET(row, "time_ns", wh_json_number(party->time_ns));
-        WH_SET(row, "stack", wh_json_stack(party->stack));
+        WH_SET(row, "stack", stack_json(party->stack));
         if (culprits)
             WH_SET(row, "acquired_stack", wh_json_stack(party->acquired_stack));
         json_array_append_new(list, row);
@@ -44,6 +46,47 @@ static json_t *edges_json(const GArray *edges)
     return list;
 }
 
+static json_t *threads_json(const struct wh_parties *parties)
+{
+    json_t *threads = parties_json(parties, false, wh_json_table_stack);
+    for (size_t i = 0; i < json_array_size(threads); i++)
+        json_object_del(json_array_get(threads, i), "stack");
+    return threads;
+}
+
+static json_t *chain_json(const struct wh_part *chain)
+{
+    json_t *list = json_array();
+    for (const struct wh_link *link = chain->links; link < chain->links + chain->length; link++)
+        json_array_append_new(list,
+                              json_pack("{so so so}", "thread", wh_json_actor_name(link->actor),
+                                        "waits_for", resource_json(link->resource), "stack",
+                                        wh_json_table_stack(link->stack)));
+    return list;
+}
+
+static json_t *roots_json(const struct wh_roots *roots)
+{
+    static const char *const states[] = {
+        [WH_RAN] = "running", [WH_WAS_BLOCKED] = "blocked", [WH_GAVE_UP] = "gave_up"};
+    if (!roots->time_ns)
+        return json_null();
+    json_t *list = json_array();
+    for (const struct wh_root *root = roots->list; root < roots->list + roots->count; root++) {
+        json_t *row = json_object();
+        WH_SET(row, "time_ns", wh_json_number(root->time_ns));
+        WH_SET(row, "state", json_string(states[root->chain->outcome]));
+        WH_SET(row, "stack", wh_json_table_stack(wh_root_link(root)->stack));
+        WH_SET(row, "threads", threads_json(&root->actors));
+        WH_SET(row, "more_threads", wh_json_number(root->actors.omitted));
+        WH_SET(row, "chain", chain_json(root->chain));
+        json_array_append_new(list, row);
+    }
+    return json_pack("{so so so so}", "time_ns", wh_json_number(roots->time_ns), "gave_up_ns",
+                     wh_json_number(roots->gave_up_ns), "unexplained_ns",
+                     wh_json_number(roots->unexplained_ns), "roots", list);
+}
+
 static json_t *incident_json(const struct wh_incident *worst)
 {
     if (!worst->duration_ns)
@@ -65,14 +108,15 @@ static json_t *finding_json(const struct wh_finding *finding)
     WH_SET(row, "advice", wh_json_text(finding->advice));
     WH_SET(row, "resource", resource_json(finding->resource));
     WH_SET(row, "activity", json_string(wh_activity_name(finding->activity)));
-    WH_SET(row, "culprits", parties_json(&finding->culprits, true));
-    WH_SET(row, "victims", parties_json(&finding->victims, false));
+    WH_SET(row, "culprits", parties_json(&finding->culprits, true, wh_json_stack));
+    WH_SET(row, "victims", parties_json(&finding->victims, false, wh_json_stack));
     WH_SET(row, "more_culprits", wh_json_number(finding->culprits.omitted));
     WH_SET(row, "more_victims", wh_json_number(finding->victims.omitted));
     WH_SET(row, "more_culprits_ns", wh_json_number(finding->culprits.omitted_ns));
     WH_SET(row, "more_victims_ns", wh_json_number(finding->victims.omitted_ns));
     WH_SET(row, "edges", edges_json(finding->edges));
     WH_SET(row, "worst", incident_json(&finding->worst));
+    WH_SET(row, "explanation", roots_json(&finding->roots));
     return row;
 }
 
@@ -87,16 +131,16 @@ json_t *wh_json_findings(const struct wh_report *report)
 static json_t *place_json(const struct wh_unexplained_place *place)
 {
     json_t *row = json_object();
-    json_t *threads = parties_json(&place->threads, false);
-    for (size_t i = 0; i < json_array_size(threads); i++)
-        json_object_del(json_array_get(threads, i), "stack");
     WH_SET(row, "time_ns", wh_json_number(place->time_ns));
     WH_SET(row, "what", wh_json_text(place->words));
     WH_SET(row, "resource", resource_json(place->resource));
     WH_SET(row, "unfinished", json_boolean(place->unfinished));
     WH_SET(row, "stack", wh_json_table_stack(place->stack));
-    WH_SET(row, "threads", threads);
+    WH_SET(row, "threads", threads_json(&place->threads));
     WH_SET(row, "more_threads", wh_json_number(place->threads.omitted));
+    WH_SET(row, "why", wh_json_text(place->why));
+    WH_SET(row, "wakers", parties_json(&place->wakers, false, wh_json_table_stack));
+    WH_SET(row, "explanation", roots_json(&place->roots));
     return row;
 }
 

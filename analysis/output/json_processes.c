@@ -42,6 +42,8 @@ json_t *wh_json_process(const struct wh_process *process)
     WH_SET(object, "end_ns", wh_json_number(process->end_ns));
     WH_SET(object, "ending", wh_json_text(endings[process->ending]));
     WH_SET(object, "lost_events", wh_json_number(process->lost_events));
+    WH_SET(object, "dropped_waits", wh_json_number(process->dropped.waits));
+    WH_SET(object, "dropped_other_examples", wh_json_number(process->dropped.others));
     WH_SET(object, "cpus", wh_json_number(process->cpus));
     WH_SET(object, "cpu_ns", wh_json_number(process->cpu_ns));
     WH_SET(object, "core_wait_ns", wh_json_number(process->core_wait_ns));

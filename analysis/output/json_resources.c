@@ -1,4 +1,5 @@
 /* A row of `gil`, `locks`, `queues` or `syncs`. */
+#include "analysis/model/each.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
@@ -123,6 +124,36 @@ static json_t *wait_sites_json(const struct wh_resource *resource)
     return sites;
 }
 
+static json_t *hand_off_json(const struct wh_tally *hand_off)
+{
+    json_t *row = actor_row(hand_off->waiter);
+    WH_SET(row, "op", json_string(wh_op_name(hand_off->op)));
+    WH_SET(row, "count", wh_json_number(hand_off->count));
+    WH_SET(row, "wait_ns", wh_json_number(hand_off->time_ns));
+    WH_SET(row, "stack", wh_json_table_stack(hand_off->waiter_stack));
+    WH_SET(row, "waker", wh_json_actor_name(hand_off->actor));
+    WH_SET(row, "waker_tid", wh_json_number(hand_off->actor->thread->tid));
+    WH_SET(row, "waker_stack", wh_json_table_stack(hand_off->stack));
+    return row;
+}
+
+static void set_hand_offs(json_t *object, const struct wh_resource *resource)
+{
+    json_t *rows = json_array();
+    uint64_t more_ns = 0, no_waker_ns = 0;
+    WH_EACH (const struct wh_tally, hand_off, resource->hand_offs) {
+        if (!hand_off->actor)
+            no_waker_ns += hand_off->time_ns;
+        else if (json_array_size(rows) == MOST_WAIT_SITES)
+            more_ns += hand_off->time_ns;
+        else
+            json_array_append_new(rows, hand_off_json(hand_off));
+    }
+    WH_SET(object, "hand_offs", rows);
+    WH_SET(object, "more_hand_offs_ns", wh_json_number(more_ns));
+    WH_SET(object, "no_waker_ns", wh_json_number(no_waker_ns));
+}
+
 json_t *wh_json_resource(const struct wh_resource *resource)
 {
     json_t *object = wh_json_row_of(resource->process);
@@ -141,5 +172,6 @@ json_t *wh_json_resource(const struct wh_resource *resource)
     WH_SET(object, "site_stack", wh_json_table_stack(resource->site));
     WH_SET(object, "site_is_first_use", json_boolean(resource->adopted));
     WH_SET(object, "wait_sites", wait_sites_json(resource));
+    set_hand_offs(object, resource);
     return object;
 }

@@ -1,5 +1,6 @@
 /* The findings of the text report. */
 #include "analysis/findings/findings.h"
+#include "analysis/findings/roots.h"
 #include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
@@ -97,6 +98,22 @@ static void put_edges(struct wh_text *text, const GArray *edges)
         wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %u more", edges->len - MOST_EDGES);
 }
 
+/* With the links that lie between the culprits' own wait and the root. */
+static void put_root(struct wh_text *text, const struct wh_root *root)
+{
+    g_autofree char *names = wh_name_parties(&root->actors);
+    put_label(text, WH_STYLE_BAD, "root");
+    wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s, %s: %s", names, wh_root_doing(root),
+                 wh_duration(root->time_ns).text);
+    put_stack(text, wh_root_link(root)->stack);
+    for (const struct wh_link *link = root->chain->links + 2; link < wh_root_link(root); link++) {
+        g_autofree char *name = wh_name_resource(link->resource);
+        g_autofree char *place = wh_frame_place(wh_stack_user_frame(link->stack));
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "by way of %s, waiting for %s at %s",
+                     link->actor->name, name, place);
+    }
+}
+
 static void put_finding(struct wh_text *text, const struct wh_report *report, guint index)
 {
     const struct wh_finding *finding = report->findings->pdata[index];
@@ -115,6 +132,8 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
         put_edges(text, finding->edges);
     else
         put_parties(text, &finding->culprits, "culprit", WH_STYLE_BAD);
+    for (uint32_t i = 0; i < finding->roots.count; i++)
+        put_root(text, &finding->roots.list[i]);
     put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
     put_label(text, WH_STYLE_GOOD, "advice");
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", finding->advice);
@@ -133,6 +152,8 @@ static void put_unexplained(struct wh_text *text, const struct wh_unexplained *u
         wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s: %s%s", names, place->words,
                      place->unfinished ? "; still waiting at the end" : "");
         put_stack(text, place->stack);
+        if (place->why)
+            wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", place->why);
     }
     if (shown < all)
         wh_text_line(text, WH_STYLE_DIM, BODY, "%u more: --unfold shows them.", all - shown);

@@ -42,20 +42,7 @@ static void place(struct wh_timeline *timeline, GHashTable *lanes, struct wh_bar
 static void place_open(struct wh_timeline *timeline, GHashTable *lanes, enum wh_example_type type,
                        const struct wh_open *open, uint64_t at_ns)
 {
-    struct wh_example example = {
-        .type = type,
-        .op = open->op,
-        .state = open->state,
-        .instance = open->instance,
-        .actor = open->actor,
-        .resource = open->resource,
-        .start_ns = open->start_ns,
-        .duration_ns = wh_minus(at_ns, open->start_ns),
-        .stack = open->stack,
-        .running_stack = open->running_stack,
-        .waker = open->holder,
-    };
-    place(timeline, lanes, (struct wh_bar){example, .unfinished = true});
+    place(timeline, lanes, (struct wh_bar){wh_open_example(open, type, at_ns), .unfinished = true});
 }
 
 /* A stretch is sent when it ends, so one that a single open wait accounts for is added here. */

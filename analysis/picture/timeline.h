@@ -52,17 +52,6 @@ void wh_timeline_free(struct wh_timeline *timeline);
 typedef struct wh_timeline wh_timeline;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_timeline, wh_timeline_free)
 
-static inline uint64_t wh_example_end(const struct wh_example *example)
-{
-    return example->start_ns + example->duration_ns;
-}
-
-/* For a wait that has a waker. */
-static inline uint64_t wh_woken_at(const struct wh_example *wait)
-{
-    return wh_example_end(wait) - MIN(wait->awake_ns, wait->duration_ns);
-}
-
 static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns,
                                   const struct wh_example *example)
 {

@@ -32,7 +32,7 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
         const struct holder *holder = holder_of(holders, sample->actor);
         uint64_t time_ns = sample->time_ns;
         if (resource->blames->len && holder->sampled_ns)
-            time_ns = (unsigned __int128)time_ns * holder->blamed_ns / holder->sampled_ns;
+            time_ns = wh_scale(time_ns, holder->blamed_ns, holder->sampled_ns);
         wh_add_weight(by_thread, sample->actor->thread,
                       (struct wh_weight){sample->stack, state, sample->count, time_ns});
     }

@@ -87,11 +87,11 @@ json_t *wh_page_unexplained(struct wh_page *page)
          i++) {
         const struct wh_unexplained_place *place = unexplained->places->pdata[i];
         g_autofree char *names = wh_name_parties(&place->threads);
-        json_array_append_new(places, json_pack("{so so so sb sI}", "threads", wh_json_text(names),
-                                                "what", wh_json_text(place->words), "time_ns",
-                                                wh_json_number(place->time_ns), "unfinished",
-                                                place->unfinished, "stack",
-                                                wh_page_stack(page, place->stack)));
+        json_array_append_new(
+            places, json_pack("{so so so so sb sI}", "threads", wh_json_text(names), "why",
+                              wh_json_text(place->why), "what", wh_json_text(place->words),
+                              "time_ns", wh_json_number(place->time_ns), "unfinished",
+                              place->unfinished, "stack", wh_page_stack(page, place->stack)));
     }
     return json_pack("{ss ss so}", "no_findings", wh_say_no_findings(report->recording), "summary",
                      unexplained->summary, "places", places);

@@ -23,6 +23,9 @@ GPtrArray *wh_in_order_of_ids(GHashTable *map); /* its values, which start with 
 /* tallies.c */
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
 
+/* evidence.c */
+struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept_example *event);
+
 /* symbols.c */
 GHashTable *wh_libraries_new(void);
 void wh_name_native(GHashTable *libraries, struct wh_function *function);
@@ -34,6 +37,7 @@ void wh_close_usages(struct wh_closing *closing);
 void wh_close_timers(struct wh_closing *closing, GHashTable *by_name);
 void wh_close_tallies(struct wh_closing *closing);
 void wh_close_evidence(struct wh_closing *closing);
+void wh_close_history(struct wh_closing *closing);
 void wh_close_resources(struct wh_process *process);
 void wh_close_blame(struct wh_closing *closing);
 void wh_close_notices(const struct wh_closing *closing);

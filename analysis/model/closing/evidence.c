@@ -9,7 +9,17 @@
     .duration_ns = wh_minus(wh_since_start(closing, (event).start_ns + (event).duration_ns), \
                             wh_since_start(closing, (event).start_ns))
 
-static struct wh_example example_of(struct wh_closing *closing, const struct wh_kept_example *event)
+static struct wh_example stretch_of(struct wh_closing *closing,
+                                    const struct wh_stretch_event *event)
+{
+    return (struct wh_example){
+        EXAMPLE(WH_EXAMPLE_STRETCH, *event),
+        .state = event->state,
+        .stack = wh_stack_by_id(closing, event->stack),
+    };
+}
+
+struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept_example *event)
 {
     switch (event->type) {
     case WH_EVENT_wait:
@@ -24,7 +34,9 @@ static struct wh_example example_of(struct wh_closing *closing, const struct wh_
             .waker = wh_actor_by_id(closing, event->wait.waker),
             .waker_stack = wh_stack_by_id(closing, event->wait.waker_stack),
             .awake_ns =
-                wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns),
+                event->wait.woken_ns
+                    ? wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns)
+                    : 0,
         };
     case WH_EVENT_hold:
         return (struct wh_example){
@@ -36,6 +48,14 @@ static struct wh_example example_of(struct wh_closing *closing, const struct wh_
             .stack = wh_stack_by_id(closing, event->hold.stack),
             .running_stack = wh_stack_by_id(closing, event->hold.running_stack),
         };
+    case WH_EVENT_sample: {
+        struct wh_stretch_event run = {.thread = event->sample.thread,
+                                       event->sample.state,
+                                       event->sample.start_ns,
+                                       event->sample.time_ns,
+                                       event->sample.stack};
+        return stretch_of(closing, &run);
+    }
     case WH_EVENT_gc:
         return (struct wh_example){
             EXAMPLE(WH_EXAMPLE_GC, event->gc),
@@ -43,11 +63,7 @@ static struct wh_example example_of(struct wh_closing *closing, const struct wh_
             .stack = wh_stack_by_id(closing, event->gc.stack),
         };
     default:
-        return (struct wh_example){
-            EXAMPLE(WH_EXAMPLE_STRETCH, event->stretch),
-            .state = event->stretch.state,
-            .stack = wh_stack_by_id(closing, event->stretch.stack),
-        };
+        return stretch_of(closing, &event->stretch);
     }
 }
 
@@ -56,7 +72,7 @@ static void add_worst(struct wh_closing *closing, GArray *examples)
 {
     wh_examples_prune(examples);
     WH_EACH_IN (const struct wh_kept_example, kept, examples) {
-        struct wh_example example = example_of(closing, kept);
+        struct wh_example example = wh_example_of(closing, kept);
         GArray *worst = !example.resource                 ? closing->process->worst_gcs
                         : example.type == WH_EXAMPLE_WAIT ? example.resource->worst_waits
                                                           : example.resource->worst_holds;
@@ -94,7 +110,7 @@ static int longest_first(const void *a, const void *b)
 static void add_timeline(struct wh_closing *closing)
 {
     WH_EACH_IN (const struct wh_kept_example, kept, closing->ledger->timeline) {
-        struct wh_example example = example_of(closing, kept);
+        struct wh_example example = wh_example_of(closing, kept);
         g_array_append_val(closing->process->timeline, example);
     }
     g_array_sort(closing->process->timeline, earliest_first);
@@ -129,6 +145,7 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
             .op = event->op,
             .state = event->state,
             .timed = event->timed,
+            .holder_in_with = event->holder_in_with,
             .holder = wh_actor_by_id(closing, event->holder),
             .holder_stack = wh_stack_by_id(closing, event->holder_stack),
             .executor = event->executor,

@@ -109,6 +109,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name)
     wh_close_timers(closing, timers_by_name);
     wh_close_tallies(closing);
     wh_close_evidence(closing);
+    wh_close_history(closing);
     wh_close_resources(closing->process);
     wh_close_blame(closing);
     WH_UNREF(g_hash_table, closing->resources, closing->timers);

@@ -108,6 +108,7 @@ void wh_close_process(struct wh_closing *closing)
     process->fork_stack = wh_stack_by_id(closing, event->fork_stack);
     process->series = ledger->series;
     process->series_keyframe = ledger->series_keyframe;
+    process->dropped = ledger->dropped;
     process->load = ledger->load;
     for (int i = 0; i < WH_STOPS_KEPT; i++)
         process->load.stops[i].start_ns = wh_since_start(closing, ledger->load.stops[i].start_ns);

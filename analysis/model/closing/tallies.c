@@ -4,7 +4,8 @@
 static guint hash_key(const void *pointer)
 {
     const struct wh_tally *key = pointer;
-    const void *parts[] = {key->resource, key->actor, key->waiter, key->waits_for, key->stack};
+    const void *parts[] = {key->resource,  key->actor, key->waiter,
+                           key->waits_for, key->stack, key->waiter_stack};
     uint64_t hash = key->op | key->cause << 8 | key->state << 16 | key->activity << 24;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         hash = (hash ^ (uintptr_t)parts[i]) * 0x9e3779b97f4a7c15;
@@ -16,7 +17,8 @@ static gboolean same_key(const void *first, const void *second)
     const struct wh_tally *a = first;
     const struct wh_tally *b = second;
     return a->resource == b->resource && a->actor == b->actor && a->waiter == b->waiter &&
-           a->waits_for == b->waits_for && a->stack == b->stack && a->op == b->op &&
+           a->waits_for == b->waits_for && a->stack == b->stack &&
+           a->waiter_stack == b->waiter_stack && a->gave_up == b->gave_up && a->op == b->op &&
            a->cause == b->cause && a->state == b->state && a->activity == b->activity;
 }
 
@@ -29,7 +31,8 @@ int wh_tally_compare(const void *first, const void *second)
     return WH_COMPARE(b->time_ns, a->time_ns) ?: WH_COMPARE(ID(a->actor), ID(b->actor))
       ?: WH_COMPARE(ID(a->waiter), ID(b->waiter)) ?: WH_COMPARE(ID(a->stack), ID(b->stack))
       ?: WH_COMPARE(a->op, b->op) ?: WH_COMPARE(a->cause, b->cause) ?: WH_COMPARE(a->state, b->state)
-      ?: WH_COMPARE(a->activity, b->activity) ?: WH_COMPARE(ID(a->waits_for), ID(b->waits_for));
+      ?: WH_COMPARE(a->activity, b->activity) ?: WH_COMPARE(ID(a->waits_for), ID(b->waits_for))
+      ?: WH_COMPARE(ID(a->waiter_stack), ID(b->waiter_stack)) ?: WH_COMPARE(a->gave_up, b->gave_up);
 }
 
 static struct wh_tally tally_of(struct wh_closing *closing, const struct wh_sum *sum)
@@ -78,6 +81,34 @@ static void add_collections(struct wh_process *process, struct wh_thread *thread
     }
 }
 
+static struct wh_tally hand_off_of(struct wh_closing *closing, const struct wh_tally *wait,
+                                   const struct wh_sum_key *key)
+{
+    return (struct wh_tally){
+        .resource = wait->resource,
+        .actor = wh_actor_by_id(closing, key->other),
+        .stack = wh_stack_by_id(closing, key->other_stack),
+        .waiter = wait->actor,
+        .waiter_stack = wait->stack,
+        .op = wait->op,
+        .gave_up = key->gave_up,
+    };
+}
+
+static void add(GHashTable *sets, GPtrArray *list, struct wh_tally key, const struct wh_sum *sum)
+{
+    GHashTable *set = g_hash_table_lookup(sets, list);
+    if (!set)
+        g_hash_table_insert(sets, list, set = g_hash_table_new(hash_key, same_key));
+    struct wh_tally *tally = g_hash_table_lookup(set, &key);
+    if (!tally) {
+        g_hash_table_add(set, tally = g_memdup2(&key, sizeof key));
+        g_ptr_array_add(list, tally);
+    }
+    tally->count += sum->count;
+    tally->time_ns += sum->time_ns;
+}
+
 /* Blames are sorted later, once they have been held to the waits. So are timers' lists. */
 void wh_close_tallies(struct wh_closing *closing)
 {
@@ -91,20 +122,14 @@ void wh_close_tallies(struct wh_closing *closing)
         GPtrArray *list = list_for(closing, &sum->key, &key);
         if (!list)
             continue;
-        GHashTable *set = g_hash_table_lookup(sets, list);
-        if (!set)
-            g_hash_table_insert(sets, list, set = g_hash_table_new(hash_key, same_key));
-        struct wh_tally *tally = g_hash_table_lookup(set, &key);
-        if (!tally) {
-            g_hash_table_add(set, tally = g_memdup2(&key, sizeof key));
-            g_ptr_array_add(list, tally);
-        }
-        tally->count += sum->count;
-        tally->time_ns += sum->time_ns;
+        add(sets, list, key, sum);
+        if (sum->key.type == WH_EVENT_wait_tally)
+            add(sets, key.resource->hand_offs, hand_off_of(closing, &key, &sum->key), sum);
     }
     g_ptr_array_sort(closing->process->samples, wh_tally_compare);
     WH_EACH (struct wh_resource, resource, closing->process->resources) {
         g_ptr_array_sort(resource->waits, wh_tally_compare);
+        g_ptr_array_sort(resource->hand_offs, wh_tally_compare);
         g_ptr_array_sort(resource->blame_samples, wh_tally_compare);
     }
 }

@@ -77,6 +77,7 @@ void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event)
         if (!account)
             return;
         offer(example.type == WH_EVENT_wait ? &account->waits : &account->holds, &example);
+        wh_history_take(ledger, &example);
     } else if (example.type == WH_EVENT_gc) {
         offer(&ledger->gcs, &example);
     }

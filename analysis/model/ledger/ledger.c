@@ -148,6 +148,7 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .distinct_orders = g_hash_table_new_full(hash_order, same_order, wh_free_lists, NULL),
         .sums = wh_sums_new(),
         .gcs.examples = WH_ARRAY_OF(struct wh_kept_example),
+        .history = {WH_ARRAY_OF(struct wh_kept_example), .slices.period_ns = WH_SLICE_NS},
         .timeline = WH_ARRAY_OF(struct wh_kept_example),
         .timed = WH_ARRAY_OF(struct wh_timed_event),
         .moments = g_ptr_array_new_with_free_func(free_moment),
@@ -173,7 +174,7 @@ void wh_ledger_free(void *pointer)
              ledger->usages, ledger->distinct_calls, ledger->distinct_orders);
     WH_UNREF(g_ptr_array, ledger->argv, ledger->calls, ledger->orders, ledger->moments);
     WH_UNREF(g_array, ledger->pending, ledger->next.waits, ledger->next.holds, ledger->gcs.examples,
-             ledger->timeline, ledger->timed);
+             ledger->history.examples, ledger->timeline, ledger->timed);
     wh_sums_free(ledger->sums);
     g_free(ledger);
 }

@@ -44,12 +44,18 @@ struct wh_kept_example {
         struct wh_hold_event hold;
         struct wh_stretch_event stretch;
         struct wh_gc_event gc;
+        struct wh_sample_event sample;
     };
 };
 
 struct wh_worst {
     GArray *examples; /* struct wh_kept_example, in no order */
     guint kept;       /* how many were left by the last pruning */
+};
+
+struct wh_kept_history {
+    GArray *examples; /* struct wh_kept_example, as they came */
+    struct wh_slices slices;
 };
 
 /* A resource as the trace defines it, before folding. */
@@ -115,6 +121,8 @@ struct wh_ledger {
     GHashTable *distinct_calls, *distinct_orders;
     struct wh_sums *sums;
     struct wh_worst gcs;
+    struct wh_kept_history history;
+    struct wh_dropped_event dropped;
     GArray *timeline, *timed; /* struct wh_kept_example and wh_timed_event, with keep_timeline */
     GPtrArray *moments;       /* struct wh_kept_moment, oldest first */
 };

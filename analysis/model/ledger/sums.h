@@ -14,8 +14,9 @@
 struct wh_sum_key {
     uint32_t resource, thread, stack;
     uint32_t other; /* a second thread or resource, or a timer */
-    uint8_t op, cause, state, activity;
-    uint32_t type; /* of the events; never 0 */
+    uint32_t other_stack;
+    uint32_t op : 4, cause : 4, state : 4, activity : 4, gave_up : 1;
+    uint32_t type : 15; /* of the events; never 0 */
 };
 
 struct wh_sum {

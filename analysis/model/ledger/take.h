@@ -35,6 +35,9 @@ void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_timed_take(struct wh_ledger *ledger, const struct wh_timed_event *timed);
 void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event);
 
+/* history.c: a wait, a hold or a run of samples */
+void wh_history_take(struct wh_ledger *ledger, const struct wh_kept_example *example);
+
 /* opens.c */
 void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_moment_commit(struct wh_ledger *ledger);

@@ -71,6 +71,9 @@ static void take_timer(struct wh_ledger *ledger, const struct wh_timer_tally_eve
     }
 }
 
+/* A key has four bits for each. */
+G_STATIC_ASSERT((WH_OPS | WH_COUNT_OF(cause) | WH_STATES | WH_COUNT_OF(activity)) < 16);
+
 /* Adds a count and the event's time under a key. */
 #define ADD(name, count, ...) \
     wh_sums_add(              \
@@ -83,7 +86,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_wait_tally: {
         const struct wh_wait_tally_event *wait = &event->wait_tally;
         ADD(wait_tally, wait->count, .resource = wait->resource, wait->thread, wait->stack,
-            .op = wait->op);
+            wait->waker, wait->waker_stack, wait->op, .gave_up = wait->gave_up);
         break;
     }
     case WH_EVENT_blame: {
@@ -95,7 +98,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_blame_sample: {
         const struct wh_blame_sample_event *sample = &event->blame_sample;
         ADD(blame_sample, sample->count, .resource = sample->resource, sample->holder,
-            sample->stack, sample->waits_for, sample->op, sample->cause, sample->state,
+            sample->stack, sample->waits_for, .op = sample->op, sample->cause, sample->state,
             sample->activity);
         break;
     }
@@ -103,6 +106,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
         ADD(sample, event->sample.count, .thread = event->sample.thread, event->sample.stack,
             .state = event->sample.state);
         take_mix_stack(ledger, &event->sample);
+        wh_history_take(ledger, &(struct wh_kept_example){event->type, .sample = event->sample});
         break;
     case WH_EVENT_gc_tally:
         ADD(gc_tally, event->gc_tally.count, .thread = event->gc_tally.thread);
@@ -133,6 +137,10 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
         break;
     case WH_EVENT_load:
         wh_load_add(&ledger->load, &event->load);
+        break;
+    case WH_EVENT_dropped:
+        ledger->dropped.waits += event->dropped.waits;
+        ledger->dropped.others += event->dropped.others;
         break;
     case WH_EVENT_stop:
         wh_load_add_stop(&ledger->load, &event->stop);

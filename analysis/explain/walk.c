@@ -1,0 +1,92 @@
+#include "analysis/explain/walk.h"
+
+/* One instant, and until when all that has been looked up at it stays the same. */
+struct instant {
+    const struct wh_history *history;
+    uint64_t at_ns, until_ns;
+};
+
+static const struct wh_example *look(struct instant *instant, enum wh_strand strand, uint32_t id)
+{
+    return wh_history_at(instant->history, strand, id, instant->at_ns, &instant->until_ns);
+}
+
+/* A lock can change hands many times in one wait, and its waker is only the last who had it. */
+static bool is_behind_holds(const struct wh_example *wait)
+{
+    const struct wh_resource *resource = wait->resource;
+    return wait->op == WH_OP_ACQUIRE && !resource->waits_only && !wh_is_signal(resource) &&
+           (wh_has(resource, WH_IS_HELD) || wh_is_gil(resource));
+}
+
+/* Whom the wait is for at this instant. Without an actor, `outcome` says why. */
+static struct wh_link awaited(struct instant *instant, const struct wh_example *wait,
+                              enum wh_outcome *outcome)
+{
+    *outcome = wait->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER;
+    if (is_behind_holds(wait)) {
+        const struct wh_example *hold = look(instant, WH_STRAND_HOLDS, wait->instance);
+        if (!hold) {
+            *outcome = WH_GAP_NO_WAKER;
+            return (struct wh_link){0};
+        }
+        /* To wait for a lock of one's own is a way to sleep until another releases it. */
+        if (hold->actor != wait->actor)
+            return (struct wh_link){hold->actor, .stack = hold->running_stack ?: hold->stack};
+    }
+    if (wait->waker && instant->at_ns >= wh_woken_at(wait)) {
+        *outcome = WH_GAP_WAKING;
+        return (struct wh_link){0};
+    }
+    if (wait->waker)
+        instant->until_ns = MIN(instant->until_ns, wh_woken_at(wait));
+    return (struct wh_link){.actor = wait->waker};
+}
+
+static bool is_in_chain(const struct wh_part *part, const struct wh_actor *actor)
+{
+    for (uint32_t i = 0; i < part->length; i++)
+        if (part->links[i].actor == actor)
+            return true;
+    return false;
+}
+
+/* Gives the part its links. */
+static enum wh_outcome follow(struct instant *instant, struct wh_link next, struct wh_part *part)
+{
+    for (part->length = 0; part->length < WH_LONGEST_CHAIN;) {
+        const struct wh_actor *actor = next.actor;
+        struct wh_link *link = &part->links[part->length++];
+        const struct wh_example *wait = look(instant, WH_STRAND_GIL_WAITS, actor->id)
+                                            ?: look(instant, WH_STRAND_WAITS, actor->id);
+        if (!wait) {
+            const struct wh_example *work = look(instant, WH_STRAND_WORK, actor->id);
+            *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
+            return !work ? WH_GAP_UNSEEN : work->state == WH_BLOCKED ? WH_WAS_BLOCKED : WH_RAN;
+        }
+        *link = (struct wh_link){actor, wait->resource, wait->stack};
+        enum wh_outcome outcome;
+        next = awaited(instant, wait, &outcome);
+        if (!next.actor)
+            return outcome;
+        if (is_in_chain(part, next.actor))
+            return WH_GAP_CYCLE;
+    }
+    return WH_GAP_TOO_LONG;
+}
+
+void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor, uint64_t from_ns,
+                uint64_t to_ns, uint64_t grain_ns)
+{
+    /* Each actor has instants of its own, or a crowd that waits together would be seen as one. */
+    uint64_t phase_ns = wh_scale(grain_ns, actor->id * 2654435769U, UINT64_C(1) << 32);
+    uint64_t at_ns = from_ns + (phase_ns + grain_ns - from_ns % grain_ns) % grain_ns;
+    while (at_ns < to_ns) {
+        struct instant instant = {&actor->thread->process->history, at_ns, to_ns};
+        union wh_draft draft;
+        draft.part.outcome = follow(&instant, (struct wh_link){.actor = actor}, &draft.part);
+        uint64_t time_ns = (instant.until_ns - at_ns + grain_ns - 1) / grain_ns * grain_ns;
+        wh_explanation_add(explanation, &draft.part, time_ns);
+        at_ns += time_ns;
+    }
+}

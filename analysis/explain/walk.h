@@ -1,0 +1,15 @@
+/* Explains waits by following their wakers. */
+#pragma once
+
+#include "analysis/explain/explanation.h"
+
+/*
+ * Adds what the actor's time from `from_ns` to `to_ns` went on: a wait, or any other period. Where
+ * it waited, the time is charged to what the lock's holder or the wait's waker was doing then, and
+ * so on up to an actor that did not wait, or a gap.
+ *
+ * With a `grain_ns` of 1 the parts add up to the period. A larger one bounds the work: it looks at
+ * one instant in that many, each of which stands for a grain.
+ */
+void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor, uint64_t from_ns,
+                uint64_t to_ns, uint64_t grain_ns);

@@ -1,0 +1,112 @@
+#include "analysis/findings/roots.h"
+
+#include "analysis/findings/parties.h"
+#include "analysis/findings/phrases.h"
+#include "analysis/model/words.h"
+
+static const double LEAST_SHARE = 0.1;
+
+struct group {
+    struct wh_times *actors;
+    const struct wh_part *heaviest;
+};
+
+static const struct wh_stack *last_line(const struct wh_part *part)
+{
+    return wh_stack_user_frame(part->links[part->length - 1].stack);
+}
+
+/* By file, since each process has functions of its own. */
+static char *key_of(const struct wh_part *part)
+{
+    const struct wh_stack *line = last_line(part);
+    return g_strdup_printf("%d %u %s", part->outcome, line ? line->line : 0,
+                           line ? line->function->file : "");
+}
+
+static void free_group(void *group)
+{
+    wh_times_free(((struct group *)group)->actors);
+    g_free(group);
+}
+
+static int longest_first(const void *first, const void *second)
+{
+    const struct group *a = *(void *const *)first, *b = *(void *const *)second;
+    return WH_COMPARE(b->actors->total_ns, a->actors->total_ns);
+}
+
+static struct wh_root root_of(const struct group *group)
+{
+    const struct wh_part *chain = group->heaviest;
+    struct wh_root root = {group->actors->total_ns,
+                           {.list = g_array_copy(group->actors->parties)},
+                           g_memdup2(chain, sizeof *chain + chain->length * sizeof *chain->links)};
+    wh_rank_parties(&root.actors);
+    return root;
+}
+
+struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from)
+{
+    struct wh_roots roots = {0};
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
+    WH_EACH (const struct wh_part, part, parts) {
+        roots.time_ns += part->time_ns;
+        if (wh_is_gap(part->outcome) || part->length <= from + 1) {
+            *(part->outcome == WH_GAVE_UP ? &roots.gave_up_ns : &roots.unexplained_ns) +=
+                part->time_ns;
+            continue;
+        }
+        char *key = key_of(part);
+        struct group *group = g_hash_table_lookup(by_key, key);
+        if (!group) {
+            group = g_memdup2(&(struct group){wh_times_new(), part}, sizeof *group);
+            g_ptr_array_add(groups, group);
+        }
+        g_hash_table_insert(by_key, key, group);
+        wh_times_add(group->actors, part->links[part->length - 1].actor, part->time_ns);
+        if (part->time_ns > group->heaviest->time_ns)
+            group->heaviest = part;
+    }
+    g_ptr_array_sort(groups, longest_first);
+    WH_EACH (const struct group, group, groups)
+        if (roots.count < G_N_ELEMENTS(roots.list) &&
+            wh_share(group->actors->total_ns, roots.time_ns) >= LEAST_SHARE)
+            roots.list[roots.count++] = root_of(group);
+    return roots;
+}
+
+const char *wh_root_doing(const struct wh_root *root)
+{
+    enum wh_outcome outcome = root->chain->outcome;
+    return outcome == WH_RAN           ? "running"
+           : outcome == WH_WAS_BLOCKED ? "blocked"
+                                       : "waiting in vain";
+}
+
+static void add_clause(char **text, uint64_t time_ns, uint64_t all_ns, const char *words)
+{
+    double share = wh_share(time_ns, all_ns);
+    if (share >= LEAST_SHARE)
+        wh_append(text, "%s%s %s", *text ? "; " : "", wh_percent(share).text, words);
+}
+
+char *wh_describe_roots(const struct wh_roots *roots)
+{
+    char *text = NULL;
+    uint64_t rest_ns = roots->time_ns - roots->gave_up_ns - roots->unexplained_ns;
+    for (const struct wh_root *root = roots->list; root < roots->list + roots->count; root++) {
+        g_autofree char *names = wh_name_parties(&root->actors);
+        g_autofree char *place = wh_frame_place(last_line(root->chain));
+        g_autofree char *words =
+            g_strdup_printf("goes back to %s, %s at %s", names, wh_root_doing(root), place);
+        add_clause(&text, root->time_ns, roots->time_ns, words);
+        rest_ns -= root->time_ns;
+    }
+    add_clause(&text, rest_ns, roots->time_ns,
+               roots->count ? "is spread over other lines" : "is spread over many lines");
+    add_clause(&text, roots->gave_up_ns, roots->time_ns, "ended in a timeout or an exception");
+    add_clause(&text, roots->unexplained_ns, roots->time_ns, "is unexplained");
+    return text ?: g_strdup("all is unexplained");
+}

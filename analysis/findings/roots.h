@@ -1,0 +1,17 @@
+/* From an explanation to the few lines that it comes down to, and those in words. */
+#pragma once
+
+#include "analysis/findings/finding.h"
+
+/* `parts` are struct wh_part. The waits in question are their link at `from`. */
+struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from);
+
+static inline const struct wh_link *wh_root_link(const struct wh_root *root)
+{
+    return &root->chain->links[root->chain->length - 1];
+}
+
+/* "running", "blocked" or "waiting in vain" */
+const char *wh_root_doing(const struct wh_root *root);
+/* A new string: "90% goes back to feeder, blocked at app.py:12; 10% is unexplained" */
+char *wh_describe_roots(const struct wh_roots *roots);
