@@ -1,8 +1,14 @@
 #include "tracer/state/stack.h"
 
+#include "tracer/base/clock.h"
 #include "tracer/base/image.h"
+#include "tracer/base/memo.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/text.h"
+
+enum {
+    RECENT_CALL_BITS = 7
+};
 
 static struct wh_aging functions = WH_AGING(struct wh_live_function, WH_MOST_FUNCTIONS);
 static struct wh_aging frames = WH_AGING(struct wh_frame, WH_MOST_FRAMES);
@@ -86,9 +92,18 @@ uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line)
 
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address)
 {
+    /* Good for one tick only, since another library may come to lie at that address. */
+    static struct wh_memo recent[1 << RECENT_CALL_BITS];
+    uint64_t call = wh_mix(wh_mix(1, (uintptr_t)return_address), caller);
+    struct wh_memo *memo = &recent[call >> (64 - RECENT_CALL_BITS)];
+    uint64_t hash = wh_mix(call, wh_coarse_now() + wh_era_salt()), stack;
+    if (WH_LIKELY(wh_memo_get(memo, hash, &stack)))
+        return (uint32_t)stack;
     /* One byte back is inside the call, even if that is a function's last instruction. */
-    uint32_t stack = wh_stack_push(caller, wh_native_function((const char *)return_address - 1), 0);
-    return stack ? stack : caller;
+    stack =
+        wh_stack_push(caller, wh_native_function((const char *)return_address - 1), 0) ?: caller;
+    wh_memo_set(memo, hash, stack);
+    return (uint32_t)stack;
 }
 
 struct wh_live_function *wh_function(uint32_t function)
@@ -111,19 +126,17 @@ static void keep_callers(const struct wh_frame *frame)
 
 uint32_t wh_stacks_sweep(void)
 {
-    WH_SLAB_EACH(struct wh_frame, frame, frames.map.slab)
-    if (wh_aged_is_wanted(&frame->aged))
-        keep_callers(frame);
+    WH_SLAB_EACH (struct wh_frame, frame, frames.map.slab)
+        if (wh_aged_is_wanted(&frame->aged))
+            keep_callers(frame);
 
     uint32_t freed = 0;
-    WH_SLAB_EACH(struct wh_frame, frame, frames.map.slab)
-    {
+    WH_SLAB_EACH (struct wh_frame, frame, frames.map.slab) {
         freed += wh_aged_expire(&frames, frame);
         if (WH_LOAD(frame->aged.era))
             wh_aged_keep(wh_function(frame->function));
     }
-    WH_SLAB_EACH(struct wh_live_function, function, functions.map.slab)
-    {
+    WH_SLAB_EACH (struct wh_live_function, function, functions.map.slab) {
         freed += wh_aged_expire(&functions, function);
         if (WH_LOAD(function->aged.era)) {
             wh_text_keep(function->definition.name);
