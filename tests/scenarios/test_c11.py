@@ -34,3 +34,10 @@ def test_reentries_tries_and_timeouts_are_no_acquisitions(run):
 def test_a_condition_wait_is_not_a_hold(run):
     assert use_by(run, "condition")["held_ns"] < 100 * MS
     assert_waited(run.report.thread("condition"), "sync_wait", run.truth["condition"]["wait"])
+
+
+def test_another_library_with_these_names_is_left_alone(whoheld, default_python, compile_c):
+    code = "import ctypes; print(ctypes.CDLL(None).mtx_lock(ctypes.create_string_buffer(64)))"
+    preload = f"{whoheld.preload['LD_PRELOAD']}:{compile_c('edges/other_threads_h.c')}"
+    result = whoheld.processes.run(default_python, "-c", code, env={"LD_PRELOAD": preload})
+    assert result.stdout == "1\n"

@@ -74,6 +74,18 @@ def test_a_hang_on_locks_that_were_too_hot_to_trace_in_full(whoheld, default_pyt
     assert {party["thread"] for party in deadlock["culprits"]} == {"left", "right"}
 
 
+def test_an_order_behind_an_untraced_lock_is_no_risk(whoheld, default_python, tmp_path):
+    program, go = whoheld.programs / "capture" / "behind_a_gate.py", tmp_path / "go"
+    service = whoheld.processes.start(default_python, program, go, env=whoheld.preload)
+    service.wait_for_line("ready")
+    trace = whoheld.new_trace()
+    recording = whoheld.start("record", "--pid", service.pid, "-o", trace)
+    wait_until_recorded(trace, "MainThread")
+    go.touch()
+    assert recording.wait().status == 0
+    assert not whoheld.report(trace).findings("lock_order")
+
+
 def test_children_old_and_new_until_the_last_one_ends(whoheld, default_python):
     script = '"$@" & until [ -e more ]; do sleep 0.01; done; "$1" "$2" "$3" late; wait'
     service = Service(whoheld, "sh", "-c", script, "sh", default_python, env=whoheld.preload)

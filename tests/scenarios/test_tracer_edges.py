@@ -254,3 +254,20 @@ def test_a_wait_from_before_the_recording_has_its_whole_length(whoheld, default_
     backlog = only(report["queues"], kind="ThreadPoolExecutor")
     assert (backlog["depth"], backlog["mean_stay_ns"]) == (1, None)
     assert report["overhead"]["background_ns"] > 0
+
+
+@pytest.mark.pythons("3.9", "system", "3.14t")
+def test_a_freed_thread_state_is_not_walked(whoheld, python):
+    program = PROGRAMS / "edges" / "threading_in_subinterpreter.py"
+    arguments = ("run", "-o", whoheld.new_trace(), python, "-S", program)
+    result = whoheld(*arguments, env={"MALLOC_PERTURB_": "65"})
+    assert (result.status, result.stdout) == (0, "{}\n"), result.stderr
+
+
+def test_an_estimated_hold_stops_on_the_clock_that_it_started_on(whoheld, default_python):
+    report = whoheld.run(default_python, "edges/hot_holds.py").report
+    hot = report.lock(name="hot")
+    assert hot["held_estimated"]
+    assert hot["held_ns"] < report["duration_ns"]
+    overlap = report.thread("overlap")
+    assert overlap["lock_held_ns"] < (overlap["end_ns"] - overlap["start_ns"]) * 0.8

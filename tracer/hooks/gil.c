@@ -32,8 +32,11 @@ void wh_gil_part_made(const void *part, const void *caller)
         return;
     WH_INSIDE;
     /* An embedder may start Python again after finalising it, and that makes new types. */
-    if (wh_py.known && !wh_py.Py_IsInitialized())
+    if (wh_py.known && !wh_py.Py_IsInitialized()) {
         WH_STORE(wh_py_patch_is_due, true);
+        WH_EACH_THREAD (thread)
+            WH_STORE(thread->python.own_state, NULL);
+    }
     wh_gil_created(self, layout);
 }
 
@@ -66,6 +69,8 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
         return;
     }
     WH_STORE(self->python.state, gil->layout->last_holder);
+    if (WH_UNLIKELY(self->id == 1 && !self->gil.takes && !wh_py_layout.free_threaded))
+        self->python.own_state = self->python.state; /* the one that Python starts with */
     /* A free-threaded build's struct starts with `enabled`, which is INT_MAX once on for good. */
     if (wh_py_layout.free_threaded)
         self->gil.is_transient = ((const int *)gil->layout)[-2] != INT_MAX;

@@ -159,7 +159,10 @@ static bool released_simply(struct wh_live_thread *self, const pthread_mutex_t *
 WH_OUT_OF_LINE static int lock_untraced(pthread_mutex_t *mutex, const void *caller)
 {
     int status = wh_libc.pthread_mutex_trylock(mutex);
-    return WH_LIKELY(status == 0) ? 0 : lock_after_try(wh_self, mutex, caller, status);
+    if (WH_UNLIKELY(status))
+        return lock_after_try(wh_self, mutex, caller, status);
+    wh_self->actor.unseen_holds++;
+    return 0;
 }
 
 WH_HOT WH_OUT_OF_LINE static int lock_own(struct wh_live_thread *self, pthread_mutex_t *mutex,
@@ -275,13 +278,19 @@ static inline bool was_untraced(const struct wh_live_thread *self, const pthread
            WH_LIKELY(!WH_LOAD(wh_py_patch_is_due));
 }
 
+static inline int unlock_untraced(struct wh_live_thread *self, pthread_mutex_t *mutex)
+{
+    self->actor.unseen_holds -= self->actor.unseen_holds > 0;
+    return wh_libc.pthread_mutex_unlock(mutex);
+}
+
 WH_HOT WH_OUT_OF_LINE static int unlock_own(pthread_mutex_t *mutex, const void *caller)
 {
     struct wh_live_thread *self = wh_current_if_known();
     if (WH_LIKELY(self && released_simply(self, mutex)))
         return wh_libc.pthread_mutex_unlock(mutex);
     if (self && was_untraced(self, mutex) && !wh_hold_of(&self->actor, mutex))
-        return wh_libc.pthread_mutex_unlock(mutex);
+        return unlock_untraced(self, mutex);
     return unlock_slowly(mutex, caller);
 }
 
@@ -289,8 +298,8 @@ WH_EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
     if (wh_gil_has_part(WH_MAIN_GIL, mutex) && WH_LIKELY(!WH_LOAD(wh_py_patch_is_due)))
         return wh_libc.pthread_mutex_unlock(mutex);
-    const struct wh_live_thread *self = wh_self;
-    if (WH_LIKELY(self) && was_untraced(self, mutex) && !self->actor.holding)
-        return wh_libc.pthread_mutex_unlock(mutex);
+    struct wh_live_thread *self = wh_self;
+    if (WH_LIKELY(self) && !wh_busy && was_untraced(self, mutex) && !self->actor.holding)
+        return unlock_untraced(self, mutex);
     return unlock_own(mutex, WH_CALLER());
 }

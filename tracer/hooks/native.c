@@ -184,8 +184,11 @@ WH_OUT_OF_LINE static void release_for_another(struct wh_live_thread *self, stru
     if (wh_image_has(&urcu, use.caller))
         return;
     struct wh_instance *lock = wh_instance_find(&self->actor, use.address, WH_BY_NATIVE_CALL);
-    if (lock && lock->owner &&
-        (lock->owner == self->actor.id ||
+    bool is_its_own = owner_tid(use) && *owner_tid(use) == self->tid;
+    self->actor.unseen_holds -= is_its_own && self->actor.unseen_holds;
+    /* With no owner known, that only tells the waiters who let go. */
+    if (lock && (lock->owner || WH_LOAD(lock->waiters.count)) &&
+        (is_its_own || lock->owner == self->actor.id ||
          (use.primitive->anyone_unlocks && use.primitive->anyone_unlocks(use.address))))
         wh_hold_break(&self->actor, lock, wh_now());
 }

@@ -94,8 +94,8 @@ static void post_for_python(struct wh_live_thread *self, sem_t *semaphore)
     WH_INSIDE;
     struct wh_waker note = {.actor = self->actor.id, .at_ns = wh_now()};
     /* Before 3.13, SimpleQueue.get() wakes the next getter, and only passes on what woke itself. */
-    if (self->actor.intent.is_on && self->actor.intent.awaited.op == WH_OP_GET &&
-        self->actor.intent.awaited.instance)
+    if (wh_py_layout.minor < 13 && self->actor.intent.is_on &&
+        self->actor.intent.awaited.op == WH_OP_GET && self->actor.intent.awaited.instance)
         note = self->actor.intent.waited ? self->actor.wait.waker : (struct wh_waker){0};
     else
         note.stack = wh_py_stack_at_post(self);

@@ -51,6 +51,8 @@ struct wh_live_actor {
     uint32_t holding; /* a bit for each slot of `holds` in use */
     bool has_foreign_release;
     bool lock_held_estimated;
+    bool lock_held_is_coarse;
+    uint32_t unseen_holds;       /* of mutexes that were passed through */
     struct wh_hold *latest_hold; /* native, and the likeliest to end next; only a hint */
     wh_stopwatch lock_held;
     struct wh_live_thread *thread;

@@ -117,7 +117,8 @@ WH_OUT_OF_LINE void wh_blame(struct wh_instance *instance, const struct wh_culpr
 static struct wh_waker last_release(const struct wh_instance *instance, const struct wh_wait *wait,
                                     uint64_t now)
 {
-    if (instance->waiters.last_release.at_ns >= wait->start_ns)
+    if (instance->waiters.last_release.at_ns >= wait->start_ns &&
+        instance->waiters.last_release.actor != wait->actor)
         return instance->waiters.last_release;
     bool is_known =
         instance->last_owner != wait->actor && !wh_instance_has(instance, WH_HAS_READERS);

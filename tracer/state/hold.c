@@ -13,13 +13,24 @@ static const uint64_t BRIEF_NS = 2 * WH_MICROSECOND;
 
 static const uint64_t SEVERAL_TICKS_NS = 30 * WH_MILLISECOND;
 
+/* The coarse clock is half a tick behind, so what starts on one clock must stop on it too. */
+WH_COLD static uint64_t on_other_clock(const struct wh_hold *hold, uint64_t now)
+{
+    if (!hold->coarse)
+        return wh_min(now, wh_coarse_now());
+    return now < wh_coarse_now() ? now : wh_now();
+}
+
 static inline void free_slot(struct wh_live_actor *actor, struct wh_hold *hold, uint64_t now)
 {
     uint32_t holding = actor->holding & ~hold->bit;
     WH_STORE(actor->holding, holding);
     WH_WITHDRAW(hold->instance_id);
-    if (!holding)
-        wh_stopwatch_stop(&actor->lock_held, now);
+    if (holding)
+        return;
+    if (WH_UNLIKELY(hold->coarse != actor->lock_held_is_coarse))
+        now = on_other_clock(hold, now);
+    wh_stopwatch_stop(&actor->lock_held, now);
 }
 
 /* Frees the slots of holds that other threads ended. */
@@ -78,10 +89,12 @@ void wh_hold_begin_simply(struct wh_live_actor *actor, struct wh_instance *lock,
     else
         own(actor, lock, hold, how.stack);
     wh_stopwatch_start(&usage->held, now);
-    if (!holding)
+    if (!holding) {
         wh_stopwatch_start(&actor->lock_held, now);
-    else if (how.ordered)
+        actor->lock_held_is_coarse = how.coarse;
+    } else if (how.ordered) {
         wh_order_check(actor, lock, usage, how.stack);
+    }
     WH_STORE(actor->holding, holding | 1U << slot);
 }
 
@@ -248,7 +261,7 @@ WH_COLD void wh_hold_break(struct wh_live_actor *actor, struct wh_instance *lock
         return;
 
     struct wh_live_actor *holder = &wh_holder_of(hold)->actor;
-    now = wh_max(now, hold->start_ns);
+    now = wh_max(hold->coarse ? wh_min(now, wh_coarse_now()) : now, hold->start_ns);
     WH_ADD(hold->usage->held_stops, wh_stopwatch_stop_term(now));
     WH_ADD(hold->usage->foreign_releases, holder != actor);
     if (!is_rough(hold, now)) {

@@ -29,7 +29,7 @@ WH_OUT_OF_LINE static void note(struct wh_live_actor *actor, const struct wh_ins
     WH_STORE(*slot, hash);
 
     /* With a held lock left out, a safe order could look unsafe. */
-    if (__builtin_popcount(actor->holding) >= WH_LONGEST_ORDER) {
+    if (__builtin_popcount(actor->holding) >= WH_LONGEST_ORDER || actor->unseen_holds) {
         wh_notice(WH_LIMIT_ORDERS);
         return;
     }

@@ -54,6 +54,9 @@ void wh_note_waker(const void *address, struct wh_waker note, enum wh_signal sig
     /* Once every sleeper is woken, a further signal ends nobody's wait. */
     if (slot->address != address || (slot->woken >= slot->sleepers && signal != WH_RELEASES))
         return;
+    /* With two signals unread, it is not known which sleeper each was for. */
+    if (slot->woken && signal != WH_RELEASES && slot->note.actor != note.actor)
+        note = (struct wh_waker){0};
     slot->note = note;
     slot->woken =
         signal == WH_WAKES_ALL ? slot->sleepers : (uint32_t)wh_min(slot->woken + 1, slot->sleepers);

@@ -67,9 +67,12 @@ WH_COLD void wh_py_read_own_name(struct wh_live_thread *self)
         if (self->python.object)
             return; /* threading was imported again, or in another interpreter */
     }
-    bool is_starting = wh_py_function_is(frame, "_bootstrap_inner");
-    if (is_starting || wh_py_function_is(frame, "_delete") || self->id == 1)
-        self->python.own_state = is_starting || self->id == 1 ? wh_py_thread_state(self) : NULL;
+    /* From 3.11 the main interpreter's first state is static. Any other importer's may be freed. */
+    const void *state = wh_py_thread_state(self);
+    if (wh_py_function_is(frame, "_bootstrap_inner") || wh_image_has(&wh_py.image, state))
+        self->python.own_state = state;
+    else if (wh_py_function_is(frame, "_delete"))
+        self->python.own_state = NULL;
     self->python.object = object;
     copy_name(self, object);
 }
