@@ -42,6 +42,7 @@ static void walk(struct wh_explanation *explanation, const struct wh_actor *acto
                  uint64_t to_ns, uint64_t grain_ns)
 {
     struct wh_slices slices = actor->thread->process->history.slices;
+    to_ns = MIN(to_ns, actor->thread->process->end_ns);
     if (slices.period_ns == WH_SLICE_NS) {
         wh_explain(explanation, actor, from_ns, to_ns, grain_ns);
         return;

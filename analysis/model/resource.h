@@ -121,8 +121,10 @@ struct wh_resource {
     /* All longest first. */
     GPtrArray *usages; /* struct wh_usage */
     GPtrArray *waits;  /* struct wh_tally of waits that ended: actor, op, stack */
-    /* struct wh_tally of the same: actor (the waker, or NULL), stack, waiter, waiter_stack, op,
-     * gave_up */
+    /*
+     * struct wh_tally of the same waits: actor (the waker, or NULL), stack, waiter (NULL in a
+     * crowd), waiter_stack, op, gave_up
+     */
     GPtrArray *hand_offs;
     /* struct wh_tally: actor (the holder), waiter, stack, cause. Never more than was waited. */
     GPtrArray *blames;

@@ -21,8 +21,8 @@ static json_t *histogram_json(const struct wh_histogram *histogram)
 static json_t *actor_row(const struct wh_actor *actor)
 {
     json_t *object = json_object();
-    WH_SET(object, "thread", wh_json_text(actor->name));
-    WH_SET(object, "tid", wh_json_number(actor->thread->tid));
+    WH_SET(object, "thread", wh_json_actor_name(actor));
+    WH_SET(object, "tid", actor ? wh_json_number(actor->thread->tid) : json_null());
     return object;
 }
 

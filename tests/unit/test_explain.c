@@ -238,6 +238,25 @@ static void tallies_say_how_long_where_examples_were_dropped(G_GNUC_UNUSED void 
     assert_int_equal(explanation->time_ns, 700 * MS);
 }
 
+static void hand_offs_in_a_crowd_stay_exact_for_each_waker(G_GNUC_UNUSED void **state)
+{
+    enum {
+        CROWD = 200
+    };
+    struct feed feed = started(1000);
+    for (uint32_t waiter = 1; waiter <= CROWD; waiter++)
+        for (uint32_t waker = 1; waker <= CROWD; waker++)
+            FEED(&feed, wait_tally, .thread = waiter, QUEUE, WH_OP_GET, LINES + A, 1, waker, waker);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    const struct wh_resource *jobs = resource_labelled(first_process(report), "jobs");
+    assert_int_equal(jobs->waits->len, CROWD);
+    assert_int_equal(jobs->hand_offs->len, CROWD);
+    WH_EACH (const struct wh_tally, hand_off, jobs->hand_offs) {
+        assert_null(hand_off->waiter);
+        assert_int_equal(hand_off->time_ns, CROWD * hand_off->actor->id);
+    }
+}
+
 /* For the first quarter of the run b is blocked, and then it computes. */
 static void a_long_history_is_bounded_and_thinned_evenly(G_GNUC_UNUSED void **state)
 {
@@ -320,6 +339,7 @@ int main(void)
         cmocka_unit_test(an_open_wait_is_charged_to_its_holder_or_borrowers),
         cmocka_unit_test(parts_add_up_whatever_the_evidence),
         cmocka_unit_test(tallies_say_how_long_where_examples_were_dropped),
+        cmocka_unit_test(hand_offs_in_a_crowd_stay_exact_for_each_waker),
         cmocka_unit_test(a_long_history_is_bounded_and_thinned_evenly),
         cmocka_unit_test(a_finding_names_a_root_only_as_far_as_it_was_seen),
         cmocka_unit_test(a_lock_taken_by_with_is_no_signal),

@@ -38,17 +38,21 @@ int wh_tally_compare(const void *first, const void *second)
 static struct wh_tally tally_of(struct wh_closing *closing, const struct wh_sum *sum)
 {
     const struct wh_sum_key *key = &sum->key;
+    bool has_waiter = key->type == WH_EVENT_blame ||
+                      (key->type == WH_SUM_HAND_OFF && !wh_is_crowded(closing->ledger));
     return (struct wh_tally){
         .resource = wh_by_id(closing->resources, key->resource),
         .actor = wh_actor_by_id(closing, key->thread),
-        .waiter = wh_actor_by_id(closing, key->type == WH_EVENT_blame ? key->other : 0),
+        .waiter = wh_actor_by_id(closing, has_waiter ? key->other : 0),
         .waits_for =
             wh_by_id(closing->resources, key->type == WH_EVENT_blame_sample ? key->other : 0),
         .stack = wh_stack_by_id(closing, key->stack),
+        .waiter_stack = wh_stack_by_id(closing, key->other_stack),
         .op = key->op,
         .cause = key->cause,
         .state = key->state,
         .activity = key->activity,
+        .gave_up = key->gave_up,
     };
 }
 
@@ -60,6 +64,8 @@ static GPtrArray *list_for(struct wh_closing *closing, const struct wh_sum_key *
         return tally->actor ? closing->process->samples : NULL;
     if (!tally->resource)
         return NULL;
+    if (key->type == WH_SUM_HAND_OFF)
+        return tally->resource->hand_offs;
     if (key->type == WH_EVENT_timer_wait || key->type == WH_EVENT_timer_blame) {
         struct wh_timer *timer = wh_by_id(closing->timers, key->other);
         return !timer ? NULL : key->type == WH_EVENT_timer_wait ? timer->waits : timer->culprits;
@@ -79,20 +85,6 @@ static void add_collections(struct wh_process *process, struct wh_thread *thread
         thread->gc_count += sum->count;
         thread->gc_ns += sum->time_ns;
     }
-}
-
-static struct wh_tally hand_off_of(struct wh_closing *closing, const struct wh_tally *wait,
-                                   const struct wh_sum_key *key)
-{
-    return (struct wh_tally){
-        .resource = wait->resource,
-        .actor = wh_actor_by_id(closing, key->other),
-        .stack = wh_stack_by_id(closing, key->other_stack),
-        .waiter = wait->actor,
-        .waiter_stack = wait->stack,
-        .op = wait->op,
-        .gave_up = key->gave_up,
-    };
 }
 
 static void add(GHashTable *sets, GPtrArray *list, struct wh_tally key, const struct wh_sum *sum)
@@ -120,11 +112,8 @@ void wh_close_tallies(struct wh_closing *closing)
         if (sum->key.type == WH_EVENT_gc_tally)
             add_collections(closing->process, wh_thread_of(key.actor), sum);
         GPtrArray *list = list_for(closing, &sum->key, &key);
-        if (!list)
-            continue;
-        add(sets, list, key, sum);
-        if (sum->key.type == WH_EVENT_wait_tally)
-            add(sets, key.resource->hand_offs, hand_off_of(closing, &key, &sum->key), sum);
+        if (list)
+            add(sets, list, key, sum);
     }
     g_ptr_array_sort(closing->process->samples, wh_tally_compare);
     WH_EACH (struct wh_resource, resource, closing->process->resources) {

@@ -153,6 +153,16 @@ const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text);
 void wh_copy_lists(struct wh_event *event);
 void wh_free_lists(void *event);
 
+enum {
+    WH_SUM_HAND_OFF = WH_EVENT_TYPES /* a `wait_tally` is added up once more, with its waker */
+};
+
+/* Hand-offs grow with the square of the actors, so in a crowd all waiters count as one. */
+static inline bool wh_is_crowded(const struct wh_ledger *ledger)
+{
+    return wh_sums_count(ledger->sums) > 1 << 15;
+}
+
 static inline void *wh_by_id(GHashTable *map, uint32_t id)
 {
     return id ? g_hash_table_lookup(map, GUINT_TO_POINTER(id)) : NULL;

@@ -77,6 +77,11 @@ void wh_sums_add(struct wh_sums *sums, const struct wh_sum *more)
     __builtin_prefetch(home + 1);
 }
 
+size_t wh_sums_count(const struct wh_sums *sums)
+{
+    return sums->used;
+}
+
 const struct wh_sum *wh_sums_next(const struct wh_sums *sums, size_t *at)
 {
     while (*at < sums->size + DELAY) {

@@ -86,7 +86,16 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_wait_tally: {
         const struct wh_wait_tally_event *wait = &event->wait_tally;
         ADD(wait_tally, wait->count, .resource = wait->resource, wait->thread, wait->stack,
-            wait->waker, wait->waker_stack, wait->op, .gave_up = wait->gave_up);
+            .op = wait->op);
+        struct wh_sum_key key = {wait->resource,
+                                 wait->waker,
+                                 wait->waker_stack,
+                                 wh_is_crowded(ledger) ? 0 : wait->thread,
+                                 wait->stack,
+                                 wait->op,
+                                 .gave_up = wait->gave_up,
+                                 WH_SUM_HAND_OFF};
+        wh_sums_add(ledger->sums, &(struct wh_sum){key, wait->count, wait->time_ns});
         break;
     }
     case WH_EVENT_blame: {
