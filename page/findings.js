@@ -2,7 +2,7 @@ import { drawCycle } from "./cycle.js";
 import { data } from "./data.js";
 import { byId, fill, hint, html } from "./dom.js";
 import { describeStack, stackCard } from "./stacks.js";
-import { showInstance } from "./timeline.js";
+import { showIncident } from "./timeline.js";
 import { count, duration, moment, threadName } from "./words.js";
 
 /** @type {Record<string, string>} */
@@ -15,6 +15,11 @@ const FINDING_TITLES = {
   queue_full: "Queue full",
   pool_exhausted: "Pool exhausted",
   lock_order: "Lock order",
+  hang: "Hang",
+  starved: "Starved",
+  backlog: "Backlog",
+  oversubscribed: "Oversubscribed",
+  long_wait: "Long wait",
 };
 
 /** @type {Record<string, string>} */
@@ -44,6 +49,11 @@ function edgeCard(edge) {
   return card;
 }
 
+/** @param {Link} link */
+function chainItem({ words, stack }) {
+  return html("li", {}, `${words} `, html("span", { class: "hint" }, describeStack(stack)));
+}
+
 /** @param {Finding} finding */
 function showEvidence(finding) {
   const cards = finding.edges.length
@@ -53,13 +63,14 @@ function showEvidence(finding) {
         sideCard("waiter", finding.waiter, "waited"),
       ];
   const when = finding.duration_ns
-    ? `Worst instance: ${duration(finding.duration_ns)}, at ${moment(finding.start_ns, 1e6)}`
-    : "No single instance was recorded.";
+    ? `Worst incident: ${duration(finding.duration_ns)}, at ${moment(finding.start_ns, 1e6)}`
+    : "No single incident was recorded.";
   fill(
     "evidence",
     finding.edges.some(({ awaits }) => awaits >= 0)
       ? html("div", { class: "scrolls" }, drawCycle(finding.edges))
       : hint(when),
+    finding.chain.length > 0 && html("ol", { class: "chain" }, ...finding.chain.map(chainItem)),
     html("div", { class: "stacks" }, ...cards),
   );
 }
@@ -72,7 +83,7 @@ function chooseFinding(index, zoom) {
       button.setAttribute("aria-pressed", `${i === index}`);
     });
   showEvidence(data.findings[index]);
-  showInstance(index, zoom);
+  showIncident(index, zoom);
 }
 
 /** @param {Finding} finding @param {number} index */

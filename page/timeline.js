@@ -83,7 +83,7 @@ function waitsOfFinding(index) {
  * @param {number} index
  * @param {boolean} zoom
  */
-export function showInstance(index, zoom) {
+export function showIncident(index, zoom) {
   const finding = data.findings[index];
   const instance = { start: finding.start_ns, end: finding.start_ns + finding.duration_ns };
   view.instance = finding.duration_ns ? instance : null;

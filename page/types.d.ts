@@ -66,6 +66,11 @@ interface UnexplainedPlace {
   stack: number;
 }
 
+interface Link {
+  words: string;
+  stack: number;
+}
+
 interface Finding {
   pid: number;
   kind: string;
@@ -78,6 +83,8 @@ interface Finding {
   holder: Side | null;
   waiter: Side | null;
   edges: Edge[];
+  /** From victim to culprit; empty if the culprits waited for nobody. */
+  chain: Link[];
 }
 
 interface ThreadData {

@@ -50,6 +50,7 @@ struct wh_root {
 struct wh_roots {
     uint64_t time_ns;
     uint64_t gave_up_ns, unexplained_ns; /* the parts of that which lead to nobody */
+    const struct wh_actor *stopped_at;   /* the end of a chain that was too long to follow */
     uint32_t count;
     struct wh_root list[3]; /* the longest first, without trifles */
 };

@@ -53,6 +53,8 @@ struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from)
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func(free_group);
     WH_EACH (const struct wh_part, part, parts) {
         roots.time_ns += part->time_ns;
+        if (part->outcome == WH_GAP_TOO_LONG && !roots.stopped_at)
+            roots.stopped_at = part->links[part->length - 1].actor;
         if (wh_is_gap(part->outcome) || part->length <= from + 1) {
             *(part->outcome == WH_GAVE_UP ? &roots.gave_up_ns : &roots.unexplained_ns) +=
                 part->time_ns;
@@ -85,6 +87,15 @@ const char *wh_root_doing(const struct wh_root *root)
                                        : "waiting in vain";
 }
 
+char *wh_describe_link(const struct wh_root *root, const struct wh_link *link)
+{
+    const char *name = link->actor ? link->actor->name : "The victims";
+    if (link == wh_root_link(root))
+        return g_strdup_printf("%s was %s", name, wh_root_doing(root));
+    g_autofree char *resource = wh_name_resource(link->resource);
+    return g_strdup_printf("%s waited for %s", name, resource);
+}
+
 static void add_clause(char **text, uint64_t time_ns, uint64_t all_ns, const char *words)
 {
     double share = wh_share(time_ns, all_ns);
@@ -108,5 +119,8 @@ char *wh_describe_roots(const struct wh_roots *roots)
                roots->count ? "is spread over other lines" : "is spread over many lines");
     add_clause(&text, roots->gave_up_ns, roots->time_ns, "ended in a timeout or an exception");
     add_clause(&text, roots->unexplained_ns, roots->time_ns, "is unexplained");
+    if (text && roots->stopped_at)
+        wh_append(&text, "; a chain of over %d threads was followed only as far as %s",
+                  WH_LONGEST_CHAIN, roots->stopped_at->name);
     return text ?: g_strdup("all is unexplained");
 }

@@ -13,5 +13,7 @@ static inline const struct wh_link *wh_root_link(const struct wh_root *root)
 
 /* "running", "blocked" or "waiting in vain" */
 const char *wh_root_doing(const struct wh_root *root);
+/* A new string for a link of its chain: "relay waited for fetched", or "fetcher was running" */
+char *wh_describe_link(const struct wh_root *root, const struct wh_link *link);
 /* A new string: "90% goes back to feeder, blocked at app.py:12; 10% is unexplained" */
 char *wh_describe_roots(const struct wh_roots *roots);

@@ -98,7 +98,6 @@ static void put_edges(struct wh_text *text, const GArray *edges)
         wh_text_line(text, WH_STYLE_DIM, DETAIL, "and %u more", edges->len - MOST_EDGES);
 }
 
-/* With the links that lie between the culprits' own wait and the root. */
 static void put_root(struct wh_text *text, const struct wh_root *root)
 {
     g_autofree char *names = wh_name_parties(&root->actors);
@@ -106,11 +105,17 @@ static void put_root(struct wh_text *text, const struct wh_root *root)
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s, %s: %s", names, wh_root_doing(root),
                  wh_duration(root->time_ns).text);
     put_stack(text, wh_root_link(root)->stack);
-    for (const struct wh_link *link = root->chain->links + 2; link < wh_root_link(root); link++) {
-        g_autofree char *name = wh_name_resource(link->resource);
-        g_autofree char *place = wh_frame_place(wh_stack_user_frame(link->stack));
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "by way of %s, waiting for %s at %s",
-                     link->actor->name, name, place);
+}
+
+static void put_chain(struct wh_text *text, const struct wh_root *root)
+{
+    for (const struct wh_link *link = root->chain->links; link <= wh_root_link(root); link++) {
+        g_autofree char *words = wh_describe_link(root, link);
+        g_autofree char *place =
+            link->stack ? wh_frame_place(wh_stack_user_frame(link->stack)) : NULL;
+        put_label(text, WH_STYLE_BOLD, link == root->chain->links ? "chain" : "");
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s", words, place ? " at " : "",
+                     place ?: "");
     }
 }
 
@@ -128,6 +133,8 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     wh_text_line(text, WH_STYLE_BOLD, 0, "%s", title->str);
     wh_text_wrap(text, WH_STYLE_PLAIN, BODY, "%s", finding->summary);
 
+    if (finding->roots.count)
+        put_chain(text, &finding->roots.list[0]);
     if (finding->edges->len)
         put_edges(text, finding->edges);
     else

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import json
 import random
-import re
 import statistics
 import sys
 import tempfile
@@ -19,9 +19,9 @@ from bench.targets import Scorecard
 from support.processes import Processes
 
 CROWD = Path(__file__).resolve().with_name("crowd.py")
-EVENTS_A_PROCESS = 2_000_000  # About 40 s of it.
+EVENTS_A_PROCESS = 2_000_000  # About 90 s of it.
 MOST_PROCESSES = 5
-USUAL_RATE = 40_000  # Events a second of each process, if it has the cores to itself.
+USUAL_RATE = 24_000  # Events a second of each process, if it has the cores to itself.
 GROWTH = 10
 ROUNDS = 4
 
@@ -39,8 +39,7 @@ def record(processes: Processes, whoheld: Path, path: Path, crowds: int, seconds
     at_once = f'for _ in $(seq {crowds}); do "$@" & done; wait'
     program = ["sh", "-c", at_once, "sh", sys.executable, CROWD, seconds]
     seconds_of(processes, whoheld, "run", "-o", path, "--", *program)
-    counts = output_of("babeltrace2", path, "--component=sink.utils.counter", "--params=step=+0")
-    return Trace(path, int(re.findall(r"(\d+) Event message", counts)[0]))
+    return Trace(path, json.loads(output_of(whoheld, "report", path, "--json"))["events"])
 
 
 def measure(processes: Processes, whoheld: Path, trace: Trace) -> None:

@@ -27,6 +27,8 @@ def test_a_holder_that_waits_is_followed_to_its_feeder(whoheld, default_python, 
     assert chain == ["reader", "keeper", *middle, "fetcher"]
     assert "goes back to fetcher, blocked at slow_feeder.py:" in finding["summary"]
     assert "root     fetcher, blocked" in run.stderr
+    links = run.stderr.partition("   chain")[2].partition("   culprit")[0]
+    assert [line.split()[0] for line in links.splitlines()] == chain
 
 
 def test_an_unjudged_wait_has_its_waker_and_its_root(whoheld, default_python):

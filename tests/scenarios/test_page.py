@@ -218,3 +218,12 @@ def test_the_page_says_which_window_it_shows(whoheld, browser, tmp_path):
     assert page.each("#window")[0].startswith("Window: from 12 s to 17 s of the recording")
     assert only(page.table("#lock-table"), Lock="the_lock")["Waited"] == str(4000 * MS)
     assert page.faults() == []
+
+
+def test_a_chain_is_listed_from_victim_to_culprit(whoheld, browser, default_python):
+    whoheld.run(default_python, "findings/slow_feeder.py", "relay", flags=["--html", "chain.html"])
+    page = browser.open(whoheld.directory / "chain.html")
+    links = page.each(".chain li")
+    assert [link.split()[0] for link in links] == ["reader", "keeper", "relay", "fetcher"]
+    assert all("slow_feeder.py:" in link for link in links)
+    assert page.faults() == []

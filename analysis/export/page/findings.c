@@ -1,6 +1,7 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/export/page/page.h"
+#include "analysis/findings/roots.h"
 #include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/picture/evidence.h"
@@ -50,6 +51,19 @@ static json_t *edges_json(struct wh_page *page, const GArray *edges)
     return list;
 }
 
+static json_t *chain_json(struct wh_page *page, const struct wh_roots *roots)
+{
+    json_t *list = json_array();
+    const struct wh_root *root = &roots->list[0];
+    for (uint32_t i = 0; roots->count && i < root->chain->length; i++) {
+        const struct wh_link *link = &root->chain->links[i];
+        g_autofree char *words = wh_describe_link(root, link);
+        json_array_append_new(list, json_pack("{so sI}", "words", wh_json_text(words), "stack",
+                                              wh_page_stack(page, link->stack)));
+    }
+    return list;
+}
+
 static json_t *finding_json(struct wh_page *page, const struct wh_finding *finding)
 {
     const struct wh_incident *worst = &finding->worst;
@@ -63,6 +77,7 @@ static json_t *finding_json(struct wh_page *page, const struct wh_finding *findi
     WH_SET(row, "holder", side(page, worst->holder, worst->holder_stack, &finding->culprits));
     WH_SET(row, "waiter", side(page, worst->waiter, worst->waiter_stack, &finding->victims));
     WH_SET(row, "edges", edges_json(page, finding->edges));
+    WH_SET(row, "chain", chain_json(page, &finding->roots));
     return row;
 }
 
