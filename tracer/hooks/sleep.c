@@ -28,7 +28,7 @@ void wh_native_sleep(struct wh_live_thread *self, struct wh_sleep sleep)
 
 void wh_native_wake(struct wh_live_thread *self, struct wh_sleep sleep, bool gave_up)
 {
-    if (self != wh_current())
+    if (!self || self != wh_current())
         return;
     WH_INSIDE;
     if (sleep.address)

@@ -58,8 +58,7 @@ void wh_emit_timers(bool full)
     static uint32_t buckets[WH_FINE_BUCKETS], counts[WH_FINE_BUCKETS];
     if (!WH_LOAD(wh_timers.used))
         return;
-    WH_SLAB_EACH(struct wh_live_timer, timer, wh_timers)
-    {
+    WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers) {
         if (!WH_LOAD(timer->definition.timer))
             continue; /* still being made */
         define_timer(timer, full);

@@ -69,7 +69,7 @@ struct wh_batch {
     uint32_t order_count;
     uint32_t others_dropped;          /* examples; the tallies tell how many waits there were */
     _Alignas(64) uint32_t least_rank; /* of the examples that are kept; it only rises */
-    _Alignas(64) uint16_t tally_index[2 * WH_MOST_TALLIES];
+    uint16_t tally_index[2 * WH_MOST_TALLIES];
     struct wh_live_tally tallies[WH_MOST_TALLIES];
     struct wh_event examples[WH_MOST_EXAMPLES];
     struct wh_order orders[WH_MOST_ORDERS];

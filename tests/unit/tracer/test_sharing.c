@@ -54,8 +54,8 @@ static void a_record_comes_back_as_it_was_given(UNUSED void **state)
     wh_slab_give(&slab, second);
 
     int visited = 0;
-    WH_SLAB_EACH(struct record, record, slab)
-    visited++;
+    WH_SLAB_EACH (struct record, record, slab)
+        visited++;
     assert_int_equal(visited, 2);
     assert_ptr_equal(wh_slab_take(&slab), second);
     assert_ptr_equal(wh_slab_take(&slab), first);
