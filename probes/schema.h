@@ -13,6 +13,8 @@
 
 /* Stands for absent text, since babeltrace2 2.0 prints an empty string as an earlier one. */
 #define WH_NO_TEXT "(none)"
+/* The name of a function that stands for C frames which could not be unwound. */
+#define WH_GAP_NAME "<unknown C frames>"
 
 // clang-format off
 
@@ -80,7 +82,8 @@
     X(WH_LIMIT_GREENLETS, greenlets) \
     X(WH_LIMIT_CHILDREN, children) \
     X(WH_LIMIT_THINNED, thinned) \
-    X(WH_LIMIT_UNPATCHED, unpatched)
+    X(WH_LIMIT_UNPATCHED, unpatched) \
+    X(WH_LIMIT_NO_NATIVE, no_native)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \
@@ -123,7 +126,7 @@
 
 #define WH_FIELDS_function(F) \
     F(U32, function) F(TEXT, name) F(TEXT, qualname) F(TEXT, file) F(U32, first_line) \
-    F(U64, address) F(TEXT, build_id)
+    F(U64, address) F(TEXT, build_id) F(FLAG, interpreter)
 
 #define WH_FIELDS_frame(F) \
     F(U32, stack) F(U32, caller) F(U32, function) F(U32, line)
@@ -241,13 +244,17 @@
 #define WH_FIELDS_dropped(F) \
     F(U64, waits) F(U64, others)
 
+#define WH_FIELDS_native_sample(F) \
+    F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
     X(thread_totals) X(usage) X(open_wait) X(open_hold) X(wait_tally) X(blame) X(blame_sample) \
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
-    X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped)
+    X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped) \
+    X(native_sample)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -67,6 +67,7 @@ static const struct {
          "way in, so it traced no Python locks, queues, names or stacks. Run any Python code in "
          "that thread, or let it import site",
          false, true},
+    [WH_LIMIT_NO_NATIVE] = {NULL, false, false}, /* said once for all processes */
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
 
@@ -74,7 +75,7 @@ static void add_limits(struct wh_process *process)
 {
     for (int limit = 0; limit < WH_COUNT_OF(limit); limit++) {
         uint64_t count = process->missed[limit];
-        if (!count)
+        if (!count || !limits[limit].message)
             continue;
         struct wh_notice notice = {wh_limit_name(limit), process, count, NULL};
         g_autofree char *how_many = g_strdup_printf(" (%s)", wh_count(count).text);
