@@ -19,6 +19,10 @@ TEST_PACKAGES=(
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     faketime heaptrack python3-seccomp uwsgi-core uwsgi-plugin-python3
+    # The rest of the corpus. redis-tools has the server's program, without its service.
+    python3-aiohttp python3-apscheduler python3-celery python3-cheroot python3-django python3-flask
+    python3-grpcio python3-joblib python3-psycopg2 python3-redis python3-sqlalchemy python3-uvicorn
+    python3-zmq redis-tools
 )
 LINT_PACKAGES=(
     clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium
@@ -82,6 +86,17 @@ install_packages() {
         "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null 9<&- ||
             die "apt could not install: ${missing[*]}"
     } 9<"$(command -v apt-get)"
+}
+
+# Scenarios make clusters of their own, so the package is told not to make and start its usual one.
+install_postgresql() {
+    ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || return 0
+    command -v apt-get >/dev/null || return 0
+    local setting=/etc/postgresql-common/createcluster.d/whoheld.conf status=0
+    as_root install -D -m 644 /dev/stdin "$setting" <<<'create_main_cluster = false'
+    (install_packages postgresql) || status=$?
+    as_root rm "$setting"
+    return "$status"
 }
 
 # install_from_conda_forge NAME PACKAGE [OPTION...]: makes the environment $CACHE/NAME.

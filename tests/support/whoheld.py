@@ -49,9 +49,9 @@ class Whoheld:
     def new_trace(self) -> Path:
         return self.directory / f"trace-{next(self.numbers)}"
 
-    def report(self, *traces: Path, lossless: bool = True) -> Report:
+    def report(self, *arguments: object, lossless: bool = True) -> Report:
         """A test whose subject is a partial report says so with `lossless=False`."""
-        result = self("report", *traces, "--json")
+        result = self("report", *arguments, "--json")
         assert result.status == 0, result.stderr
         report = Report(json.loads(result.stdout))
         report.check()

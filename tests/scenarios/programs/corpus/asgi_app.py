@@ -1,0 +1,11 @@
+"""An ASGI application that gives its blocking work to threads."""
+
+import asyncio
+
+import work
+
+
+async def application(scope, receive, send):
+    body = await asyncio.to_thread(work.answer, int(scope["path"][1:]))
+    await send({"type": "http.response.start", "status": 200})
+    await send({"type": "http.response.body", "body": body.encode()})

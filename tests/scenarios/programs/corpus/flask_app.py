@@ -1,0 +1,11 @@
+"""A Flask application, for any WSGI server."""
+
+import flask
+import work
+
+application = flask.Flask(__name__)
+
+
+@application.get("/<int:number>")
+def answer(number):
+    return work.answer(number)
