@@ -98,8 +98,34 @@
     X(WH_OBSTACLE_UNKNOWN_LIBRARY, unknown_library) \
     X(WH_OBSTACLE_RESTARTS, restarts)
 
+#define WH_ENUM_action(X) \
+    X(WH_TO_NOTHING, none) \
+    X(WH_TO_READ, read) \
+    X(WH_TO_WRITE, write) \
+    X(WH_TO_ACCEPT, accept) \
+    X(WH_TO_CONNECT, connect) \
+    X(WH_TO_POLL, poll) \
+    X(WH_TO_LOCK, lock) \
+    X(WH_TO_WAIT, wait)
+
+#define WH_ENUM_subject(X) \
+    X(WH_ON_NOTHING, none) \
+    X(WH_ON_SOCKET, socket) \
+    X(WH_ON_LISTENER, listener) \
+    X(WH_ON_INBOUND, inbound) \
+    X(WH_ON_OUTBOUND, outbound) \
+    X(WH_ON_SOCKET_PAIR, socket_pair) \
+    X(WH_ON_PIPE, pipe) \
+    X(WH_ON_TERMINAL, terminal) \
+    X(WH_ON_FILE, file) \
+    X(WH_ON_CHILD, child) \
+    X(WH_ON_FUTEX, futex) \
+    X(WH_ON_CLOSED, closed) \
+    X(WH_ON_OTHER, other)
+
 #define WH_ENUMS(X) \
-    X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit) X(obstacle)
+    X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit) X(obstacle) \
+    X(action) X(subject)
 
 /* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
 
@@ -247,6 +273,11 @@
 #define WH_FIELDS_native_sample(F) \
     F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns)
 
+#define WH_FIELDS_syscall(F) \
+    F(U32, thread) F(U32, stack) F(U64, start_ns) F(U64, duration_ns) F(FLAG, open) \
+    F(activity, activity) F(FLAG, untimed) F(U32, subjects) F(U32, index) F(action, action) \
+    F(subject, subject) F(U64, number) F(U32, peer) F(FLAG, asked) F(TEXT, address)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
@@ -254,7 +285,7 @@
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
     X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped) \
-    X(native_sample)
+    X(native_sample) X(syscall)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -35,6 +35,8 @@ WH_ENUMS(WH_TP_ENUM)
 #define WH_TP_reason(name) WH_TP_LABELLED(reason, name)
 #define WH_TP_limit(name) WH_TP_LABELLED(limit, name)
 #define WH_TP_obstacle(name) WH_TP_LABELLED(obstacle, name)
+#define WH_TP_action(name) WH_TP_LABELLED(action, name)
+#define WH_TP_subject(name) WH_TP_LABELLED(subject, name)
 #define WH_TP_FIELD(type, name) WH_TP_##type(name)
 
 #define WH_TP_ORIGIN \

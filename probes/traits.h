@@ -36,3 +36,9 @@ static inline bool wh_is_lending(uint64_t taken, uint64_t returned)
 {
     return returned && 2 * returned >= taken;
 }
+
+/* A socket or a pipe, which is known by its inode. */
+static inline bool wh_is_channel(enum wh_subject subject)
+{
+    return subject >= WH_ON_SOCKET && subject <= WH_ON_PIPE;
+}

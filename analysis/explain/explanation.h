@@ -30,6 +30,7 @@ struct wh_link {
     const struct wh_actor *actor;       /* only a first link can lack it: then it is any waiter */
     const struct wh_resource *resource; /* what it waited for; only a last link can lack it */
     const struct wh_stack *stack;
+    const struct wh_syscall *syscall; /* a general one, in which it was blocked; or NULL */
 };
 
 /* Each actor waited for the next. Unless the outcome is a gap, the last one is the culprit. */

@@ -86,7 +86,7 @@ static void add_sample(struct wh_explanation *explanation, const struct wh_tally
                        const struct wh_resource *gil, const struct due *due, uint64_t time_ns)
 {
     struct wh_link holder = {sample->actor, sample->state == WH_GIL_WAIT ? gil : sample->waits_for,
-                             sample->stack};
+                             .stack = sample->stack};
     g_autoptr(GPtrArray) alike = g_ptr_array_new();
     WH_EACH (struct wh_part, part, due->walked->parts)
         if (holder.resource && part->links[1].resource == holder.resource)
@@ -154,7 +154,7 @@ static void add_open_waits(struct wh_explanation *explanation, const struct wh_r
         time_ns += wh_minus(last->at_ns, from_ns);
     }
     if (!wh_explanation_share(explanation, walked->parts, time_ns))
-        add_short(explanation, (struct wh_link){NULL, resource, line}, (struct wh_link){0},
+        add_short(explanation, (struct wh_link){.resource = resource, line}, (struct wh_link){0},
                   WH_GAP_NO_WAKER, time_ns);
 }
 
@@ -163,7 +163,7 @@ void wh_explain_by_wakers(struct wh_explanation *explanation, const struct wh_re
 {
     g_autoptr(GHashTable) dues = g_hash_table_new_full(NULL, NULL, NULL, free_due);
     g_autoptr(GPtrArray) wakers = g_ptr_array_new();
-    struct wh_link waiter = {NULL, resource, line};
+    struct wh_link waiter = {.resource = resource, line};
     uint64_t all_ns = 0;
     WH_EACH (const struct wh_tally, hand_off, resource->hand_offs) {
         if (hand_off->op != op || !is_at(hand_off->waiter_stack, line))

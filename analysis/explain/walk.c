@@ -62,9 +62,13 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
         if (!wait) {
             const struct wh_example *work = look(instant, WH_STRAND_WORK, actor->id);
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
+            if (work && work->syscall) {
+                link->syscall = work->syscall->general;
+                return WH_WAS_BLOCKED;
+            }
             return !work ? WH_GAP_UNSEEN : work->state == WH_BLOCKED ? WH_WAS_BLOCKED : WH_RAN;
         }
-        *link = (struct wh_link){actor, wait->resource, wait->stack};
+        *link = (struct wh_link){actor, wait->resource, .stack = wait->stack};
         enum wh_outcome outcome;
         next = awaited(instant, wait, &outcome);
         if (!next.actor)

@@ -24,6 +24,12 @@ static char *key_of(const struct wh_part *part)
                            line ? line->function->file : "");
 }
 
+/* A brief system call is seldom seen, and those that were say more. */
+static uint64_t weight_of(const struct wh_part *part)
+{
+    return part->time_ns * (part->links[part->length - 1].syscall ? 8 : 1);
+}
+
 static void free_group(void *group)
 {
     wh_times_free(((struct group *)group)->actors);
@@ -68,7 +74,7 @@ struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from)
         }
         g_hash_table_insert(by_key, key, group);
         wh_times_add(group->actors, part->links[part->length - 1].actor, part->time_ns);
-        if (part->time_ns > group->heaviest->time_ns)
+        if (weight_of(part) > weight_of(group->heaviest))
             group->heaviest = part;
     }
     g_ptr_array_sort(groups, longest_first);
@@ -82,6 +88,8 @@ struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from)
 const char *wh_root_doing(const struct wh_root *root)
 {
     enum wh_outcome outcome = root->chain->outcome;
+    if (outcome == WH_WAS_BLOCKED && wh_root_link(root)->syscall)
+        return wh_root_link(root)->syscall->words;
     return outcome == WH_RAN           ? "running"
            : outcome == WH_WAS_BLOCKED ? "blocked"
                                        : "waiting in vain";

@@ -11,7 +11,7 @@ static inline const struct wh_link *wh_root_link(const struct wh_root *root)
     return &root->chain->links[root->chain->length - 1];
 }
 
-/* "running", "blocked" or "waiting in vain" */
+/* "running", "sleeping", "reading from 127.0.0.1:5432", "blocked" or "waiting in vain" */
 const char *wh_root_doing(const struct wh_root *root);
 /* A new string for a link of its chain: "relay waited for fetched", or "fetcher was running" */
 char *wh_describe_link(const struct wh_root *root, const struct wh_link *link);

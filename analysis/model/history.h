@@ -38,6 +38,7 @@ enum wh_strand {
     WH_STRAND_GIL_WAITS, /* which can lie within the others */
     WH_STRAND_WORK,      /* stretches, from the samples in which it did not wait */
     WH_STRAND_HOLDS,     /* by instance */
+    WH_STRAND_SYSCALLS,  /* stretches, each a whole system call */
     WH_STRANDS,
 };
 

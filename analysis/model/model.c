@@ -42,14 +42,15 @@ static void free_timer(void *pointer)
 
 struct wh_moment *wh_moment_add(struct wh_process *process)
 {
-    struct wh_moment moment = {0, WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open)};
+    struct wh_moment moment = {0, WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open),
+                               WH_ARRAY_OF(struct wh_open_syscall)};
     return add(process->moments, &moment, sizeof moment);
 }
 
 static void free_moment(void *pointer)
 {
     struct wh_moment *moment = pointer;
-    WH_UNREF(g_array, moment->waits, moment->holds);
+    WH_UNREF(g_array, moment->waits, moment->holds, moment->syscalls);
     g_free(moment);
 }
 
@@ -102,6 +103,8 @@ struct wh_process *wh_process_add(struct wh_recording *recording)
         .blockages = OWNING_ARRAY(),
         .samples = OWNING_ARRAY(),
         .counting.calls = OWNING_ARRAY(),
+        .syscalls = OWNING_ARRAY(),
+        .syscall_tallies = WH_ARRAY_OF(struct wh_syscall_tally),
         .lock_orders = OWNING_ARRAY(),
         .moments = g_ptr_array_new_with_free_func(free_moment),
         .worst_gcs = WH_ARRAY_OF(struct wh_example),
@@ -121,7 +124,9 @@ static void free_process(void *pointer)
     struct wh_process *process = pointer;
     WH_UNREF(g_ptr_array, process->argv, process->threads, process->resources, process->blockages,
              process->samples, process->counting.calls, process->lock_orders, process->moments);
-    WH_UNREF(g_array, process->worst_gcs, process->timed, process->timeline);
+    g_ptr_array_unref(process->syscalls);
+    WH_UNREF(g_array, process->syscall_tallies, process->worst_gcs, process->timed,
+             process->timeline);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     for (int strand = 0; strand < WH_STRANDS; strand++)
         g_array_unref(process->history.strands[strand]);

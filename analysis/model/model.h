@@ -92,6 +92,9 @@ struct wh_process {
     GArray *worst_gcs;      /* struct wh_example, longest first */
     GArray *timeline;       /* struct wh_example, by start; empty without keep_timeline */
 
+    GPtrArray *syscalls;     /* each struct wh_syscall that it names */
+    GArray *syscall_tallies; /* struct wh_syscall_tally; a key can come again */
+
     struct wh_history history;
     struct wh_dropped_event dropped; /* examples that the tracer left out */
 

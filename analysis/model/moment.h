@@ -59,4 +59,5 @@ static inline struct wh_example wh_open_example(const struct wh_open *open,
 struct wh_moment {
     uint64_t at_ns;
     GArray *waits, *holds; /* struct wh_open */
+    GArray *syscalls;      /* struct wh_open_syscall; an actor's are together */
 };

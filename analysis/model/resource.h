@@ -3,6 +3,7 @@
 
 #include "analysis/model/histogram.h"
 #include "analysis/model/stack.h"
+#include "analysis/model/syscall.h"
 #include "analysis/model/thread.h"
 #include "analysis/model/wording.h"
 #include "probes/traits.h"
@@ -58,6 +59,7 @@ struct wh_example {
     struct wh_resource *resource;
     uint64_t start_ns, duration_ns, caused_ns;
     const struct wh_stack *stack, *running_stack;
+    const struct wh_syscall *syscall; /* of a blocked stretch in the history, if it was seen */
 
     /* Waits only: who ended it, where, and how long before its end. If it is open, who is awaited.
      */

@@ -76,6 +76,7 @@ static json_t *roots_json(const struct wh_roots *roots)
         json_t *row = json_object();
         WH_SET(row, "time_ns", wh_json_number(root->time_ns));
         WH_SET(row, "state", json_string(states[root->chain->outcome]));
+        WH_SET(row, "doing", wh_json_text(wh_root_doing(root)));
         WH_SET(row, "stack", wh_json_table_stack(wh_root_link(root)->stack));
         WH_SET(row, "threads", threads_json(&root->actors));
         WH_SET(row, "more_threads", wh_json_number(root->actors.omitted));

@@ -25,8 +25,8 @@ def test_a_holder_that_waits_is_followed_to_its_feeder(whoheld, default_python, 
     middle = ["relay"] if means == "relay" else []
     chain = assert_goes_back_to_the_fetcher(finding["explanation"])
     assert chain == ["reader", "keeper", *middle, "fetcher"]
-    assert "goes back to fetcher, blocked at slow_feeder.py:" in finding["summary"]
-    assert "root     fetcher, blocked" in run.stderr
+    assert "goes back to fetcher, sleeping at slow_feeder.py:" in finding["summary"]
+    assert "root     fetcher, sleeping" in run.stderr
     links = run.stderr.partition("   chain")[2].partition("   culprit")[0]
     assert [line.split()[0] for line in links.splitlines()] == chain
 

@@ -142,7 +142,7 @@ static struct wh_tally_key describe(const struct wh_live_thread *thread,
     } else if (key.state == WH_GIL_HELD && key.cause != WH_CAUSE_STALL) {
         key.activity = WH_DOING_COMPUTE;
     } else if ((*kernel_reads)++ < MOST_KERNEL_READS) {
-        key.activity = wh_kernel_activity(thread->tid);
+        key.activity = wh_kernel_call(thread->tid).activity;
     }
     return key;
 }

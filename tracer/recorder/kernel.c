@@ -143,29 +143,36 @@ static enum wh_activity activity_by_channel(pid_t tid)
     return name_end && strncmp(name_end, ") R", 3) == 0 ? WH_DOING_COMPUTE : WH_DOING_UNKNOWN;
 }
 
-enum wh_activity wh_kernel_activity(pid_t tid)
+struct wh_kernel_call wh_kernel_call(pid_t tid)
 {
     /* After a stop, a sleep or poll goes on as restart_syscall, with its registers unchanged. */
     static struct {
         uint64_t registers;
-        enum wh_activity activity;
+        long number;
     } seen[64];
 
+    struct wh_kernel_call call = {WH_DOING_COMPUTE, .number = -1};
     char text[256];
     /* A process that has changed its user may no longer read this. */
-    if (!read_task_line(tid, "syscall", text, sizeof text))
-        return activity_by_channel(tid);
-    if (strcmp(text, "running") == 0)
-        return WH_DOING_COMPUTE;
-    char *rest;
-    long call = strtol(text, &rest, 10);
-    uint64_t arguments[8], registers = 0;
-    for (size_t i = 0; i < WH_LENGTH(arguments); i++)
-        registers = wh_mix(registers, arguments[i] = strtoull(rest, &rest, 16));
-    size_t slot = (size_t)tid % WH_LENGTH(seen);
-    if (call != SYS_restart_syscall) {
-        seen[slot].registers = registers;
-        seen[slot].activity = activity_of_call(call, arguments[0], arguments[1]);
+    if (read_task_line(tid, "syscall", text, sizeof text)) {
+        if (strcmp(text, "running") == 0)
+            return call;
+        char *rest;
+        long number = strtol(text, &rest, 10);
+        uint64_t registers = 0;
+        for (size_t i = 0; i < WH_LENGTH(call.arguments); i++)
+            registers = wh_mix(registers, call.arguments[i] = strtoull(rest, &rest, 16));
+        size_t slot = (size_t)tid % WH_LENGTH(seen);
+        if (number != SYS_restart_syscall) {
+            seen[slot].registers = registers;
+            seen[slot].number = number;
+        }
+        if (seen[slot].registers == registers) {
+            call.number = seen[slot].number;
+            call.activity = activity_of_call(call.number, call.arguments[0], call.arguments[1]);
+            return call;
+        }
     }
-    return seen[slot].registers == registers ? seen[slot].activity : activity_by_channel(tid);
+    call.activity = activity_by_channel(tid);
+    return call;
 }

@@ -12,4 +12,12 @@ bool wh_kernel_trusts_cycles(void);
 bool wh_kernel_thread_name(pid_t tid, char name[static 32]);
 /* The time that the thread was ready to run but had no core. */
 bool wh_kernel_core_wait(pid_t tid, uint64_t *ns);
-enum wh_activity wh_kernel_activity(pid_t tid);
+
+struct wh_kernel_call {
+    enum wh_activity activity;
+    long number;           /* -1 if it is unknown, or there is none */
+    uint64_t arguments[8]; /* and then the stack pointer and the program counter */
+};
+
+/* The system call that the thread is in. */
+struct wh_kernel_call wh_kernel_call(pid_t tid);

@@ -10,6 +10,7 @@
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/sweep.h"
+#include "tracer/recorder/syscalls.h"
 #include "tracer/state/gil.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/lifetime.h"
@@ -123,6 +124,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     wh_emit_cores(full || reason != WH_REASON_PERIODIC);
     wh_emit_call_cost(full);
     uint32_t threads = visit_threads(full, baseline);
+    wh_emit_ended_syscalls(baseline);
     wh_emit_timers(full);
     if (!baseline) {
         uint32_t most = wh_budget_evidence();

@@ -4,6 +4,7 @@
 #include "tracer/cpython/stacks.h"
 #include "tracer/recorder/cores.h"
 #include "tracer/recorder/open.h"
+#include "tracer/recorder/syscalls.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
@@ -108,6 +109,7 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         thread->seen.has_stack = true;
     }
 
+    wh_syscall_sample(thread, changed, ran, now);
     uint32_t stack = thread->seen.stack;
     if (state == WH_GIL_HELD && WH_LOAD(thread->gil.takes) == takes)
         vote(&thread->gil.hold, stack);

@@ -69,6 +69,7 @@ static void keep_thread(struct wh_live_thread *thread)
     keep_stack(thread->collection.stack);
     keep_stack(thread->seen.stack);
     keep_stack(thread->seen.stretch_stack);
+    keep_stack(thread->syscall.stack);
     if (WH_LOAD(thread->profile))
         keep_calls(thread->profile);
 }

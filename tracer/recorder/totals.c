@@ -3,6 +3,7 @@
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/keyframe.h"
+#include "tracer/recorder/syscalls.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/thread.h"
 
@@ -147,7 +148,7 @@ static bool is_still(struct wh_live_thread *thread, uint64_t cpu_ns)
 {
     uint64_t before = thread->seen.posture;
     uint64_t posture = wh_mix(wh_mix(wh_hash_open(thread), cpu_ns), thread->state_since_ns);
-    thread->seen.posture = wh_mix(posture, thread->seen.stack);
+    thread->seen.posture = wh_mix(wh_mix(posture, thread->seen.stack), thread->syscall.version);
     enum wh_state state = WH_LOAD(thread->state);
     return thread->seen.posture == before && cpu_ns && !WH_LOAD(thread->actor.holding) &&
            state != WH_GIL_HELD && state != WH_GIL_WAIT;
@@ -173,6 +174,7 @@ void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool ful
 {
     define(thread, phase);
     thread->seen.run_start_ns = 0;
+    wh_syscall_settle(thread, phase != WH_PHASE_LIVE, baseline);
     if (phase != WH_PHASE_INHERITED) {
         /* First, so that whatever the thread does while it is read shows in the next reading. */
         uint64_t cpu_ns = phase == WH_PHASE_LIVE ? wh_clock_read(thread->cpu_clock) : 0;
@@ -187,4 +189,5 @@ void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool ful
     }
     if (phase != WH_PHASE_ENDED)
         wh_emit_open(thread);
+    wh_emit_open_syscall(thread);
 }

@@ -1,11 +1,12 @@
 /*
  * Threads, and the one state that each is in. A thread writes its own record with no lock; the
- * recorder reads it meanwhile, and owns the members named `seen`.
+ * recorder reads it meanwhile, and owns the members named `seen` and `syscall`.
  */
 #pragma once
 
 #include "tracer/base/guard.h"
 #include "tracer/state/actor.h"
+#include "tracer/state/syscall.h"
 
 enum {
     WH_THREAD_NAME_SIZE = 256
@@ -122,6 +123,7 @@ struct wh_live_thread {
         bool has_stack;
         uint8_t state;
     } seen;
+    struct wh_live_syscall syscall;
 };
 
 extern struct wh_slab wh_threads;

@@ -9,6 +9,7 @@ struct wh_closing {
     int64_t zero_ns; /* the recording's start on this process's clock, where it can be negative */
     GHashTable *resources, *timers; /* by id */
     GHashTable *libraries;          /* shared by all processes */
+    GHashTable *syscalls;           /* struct wh_syscall, by event; only while these steps run */
     uint64_t inconsistent;
 };
 
@@ -26,6 +27,11 @@ int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest 
 /* evidence.c */
 struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept_example *event);
 
+/* syscalls.c */
+const struct wh_syscall *wh_syscall_of(struct wh_closing *closing, struct wh_syscall_event event);
+void wh_add_open_syscalls(struct wh_closing *closing, struct wh_moment *moment,
+                          const struct wh_kept_moment *kept);
+
 /* symbols.c */
 GHashTable *wh_libraries_new(void);
 void wh_name_native(GHashTable *libraries, struct wh_function *function);
@@ -37,6 +43,7 @@ void wh_close_usages(struct wh_closing *closing);
 void wh_close_timers(struct wh_closing *closing, GHashTable *by_name);
 void wh_close_tallies(struct wh_closing *closing);
 void wh_close_evidence(struct wh_closing *closing);
+void wh_close_syscalls(struct wh_closing *closing);
 void wh_close_history(struct wh_closing *closing);
 void wh_close_resources(struct wh_process *process);
 void wh_close_blame(struct wh_closing *closing);

@@ -56,6 +56,13 @@ struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept
                                        event->sample.stack};
         return stretch_of(closing, &run);
     }
+    case WH_EVENT_syscall:
+        return (struct wh_example){
+            EXAMPLE(WH_EXAMPLE_STRETCH, event->syscall),
+            .state = WH_BLOCKED,
+            .stack = wh_stack_by_id(closing, event->syscall.stack),
+            .syscall = wh_syscall_of(closing, event->syscall),
+        };
     case WH_EVENT_gc:
         return (struct wh_example){
             EXAMPLE(WH_EXAMPLE_GC, event->gc),
@@ -184,6 +191,7 @@ void wh_close_evidence(struct wh_closing *closing)
         moment->at_ns = wh_since_start(closing, kept->at_ns);
         add_opens(closing, moment->waits, kept->waits, kept->at_ns);
         add_opens(closing, moment->holds, kept->holds, kept->at_ns);
+        wh_add_open_syscalls(closing, moment, kept);
     }
     const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)

@@ -109,6 +109,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name)
     wh_close_timers(closing, timers_by_name);
     wh_close_tallies(closing);
     wh_close_evidence(closing);
+    wh_close_syscalls(closing);
     wh_close_history(closing);
     wh_close_resources(closing->process);
     wh_close_blame(closing);
@@ -152,9 +153,14 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
     g_autoptr(GArray) closings = WH_ARRAY_OF(struct wh_closing);
     WH_EACH_IN (const struct start, start, starts) {
         const struct wh_ledger *ledger = start->ledger;
-        struct wh_closing closing = {ledger, wh_process_add(recording),
+        g_autoptr(GHashTable) syscalls =
+            g_hash_table_new_full(wh_syscall_hash, wh_syscall_equal, g_free, NULL);
+        struct wh_closing closing = {ledger,
+                                     wh_process_add(recording),
                                      recording->epoch_ns - ledger->clock_offset_ns,
-                                     .libraries = libraries, .inconsistent = ledger->inconsistent};
+                                     .libraries = libraries,
+                                     .syscalls = syscalls,
+                                     .inconsistent = ledger->inconsistent};
         close_ledger(&closing, timers_by_name);
         g_array_append_val(closings, closing);
     }

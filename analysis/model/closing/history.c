@@ -56,6 +56,26 @@ static void add_open(struct wh_history *history, const struct wh_moment *last)
     }
     WH_EACH_IN (const struct wh_open, wait, last->waits)
         add_open_wait(history, wait, loans, last->at_ns);
+    WH_EACH_IN (const struct wh_open_syscall, open, last->syscalls)
+        if (!open->index)
+            wh_history_add(
+                history, &(struct wh_example){WH_EXAMPLE_STRETCH, .state = WH_BLOCKED,
+                                              .actor = open->actor, .start_ns = open->start_ns,
+                                              .duration_ns = wh_minus(last->at_ns, open->start_ns),
+                                              .stack = open->stack, .syscall = open->syscall});
+}
+
+/* The edges of a run of samples are rough, so it gets the call at its middle or else the next. */
+static void name_syscalls(struct wh_history *history)
+{
+    WH_EACH_IN (struct wh_example, work, history->strands[WH_STRAND_WORK]) {
+        uint64_t at_ns = work->start_ns + work->duration_ns / 2, next_ns = wh_example_end(work);
+        const struct wh_example *call =
+            wh_history_at(history, WH_STRAND_SYSCALLS, work->actor->id, at_ns, &next_ns)
+                ?: wh_history_at(history, WH_STRAND_SYSCALLS, work->actor->id, next_ns, &at_ns);
+        if (call && call->stack == work->stack)
+            work->syscall = call->syscall;
+    }
 }
 
 /* A sample stands for the time before it, so the last before a wait must stand for the rest too. */
@@ -88,6 +108,7 @@ void wh_close_history(struct wh_closing *closing)
     }
     add_open(history, process->moments->pdata[process->moments->len - 1]);
     wh_history_sort(history);
+    name_syscalls(history);
     extend_work(history, 1000000000 / MAX(process->sample_hz, 1));
     for (int strand = WH_STRAND_WAITS; strand <= WH_STRAND_GIL_WAITS; strand++)
         WH_EACH_IN (struct wh_example, wait, history->strands[strand])

@@ -24,6 +24,9 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
         if (ledger->whole)
             wh_open_take(ledger, event);
         break;
+    case WH_EVENT_syscall:
+        wh_syscall_take(ledger, &event->syscall);
+        break;
     case WH_EVENT_lock_order:
         /* Repeats are left out, so one that came with the baseline will not come again. */
         if (ledger->passage.place == WH_IN_WINDOW)
@@ -101,6 +104,10 @@ static void take_body(struct wh_ledger *ledger, const struct wh_event *event)
 {
     if (event->type == WH_EVENT_TYPES) {
         ledger->unknown++;
+    } else if (event->type == WH_EVENT_syscall) {
+        struct wh_event kept = *event;
+        kept.syscall.address = wh_keep_text(ledger->ledgers, event->syscall.address);
+        g_array_append_val(ledger->pending, kept);
     } else if (!wh_define(ledger, event)) {
         g_array_append_vals(ledger->pending, event, 1);
         wh_copy_lists(&g_array_index(ledger->pending, struct wh_event, ledger->pending->len - 1));

@@ -121,7 +121,7 @@ static void free_usage(void *account)
 static void free_moment(void *pointer)
 {
     struct wh_kept_moment *moment = pointer;
-    WH_UNREF(g_array, moment->waits, moment->holds);
+    WH_UNREF(g_array, moment->waits, moment->holds, moment->syscalls);
     g_free(moment);
 }
 
@@ -131,7 +131,8 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
     *ledger = (struct wh_ledger){
         .ledgers = ledgers,
         .pending = WH_ARRAY_OF(struct wh_event),
-        .next = {0, WH_ARRAY_OF(struct wh_kept_open), WH_ARRAY_OF(struct wh_kept_open)},
+        .next = {0, WH_ARRAY_OF(struct wh_kept_open), WH_ARRAY_OF(struct wh_kept_open),
+                 WH_ARRAY_OF(struct wh_syscall_event)},
         .stills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .argv = g_ptr_array_new(),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
@@ -146,6 +147,8 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .orders = g_ptr_array_new_with_free_func(g_free),
         .distinct_calls = g_hash_table_new(hash_three, same_three),
         .distinct_orders = g_hash_table_new_full(hash_order, same_order, wh_free_lists, NULL),
+        .syscalls = g_ptr_array_new_with_free_func(g_free),
+        .distinct_syscalls = g_hash_table_new(wh_syscall_hash, wh_syscall_equal),
         .sums = wh_sums_new(),
         .gcs.examples = WH_ARRAY_OF(struct wh_kept_example),
         .history = {WH_ARRAY_OF(struct wh_kept_example), .slices.period_ns = WH_SLICE_NS},
@@ -175,6 +178,9 @@ void wh_ledger_free(void *pointer)
     WH_UNREF(g_ptr_array, ledger->argv, ledger->calls, ledger->orders, ledger->moments);
     WH_UNREF(g_array, ledger->pending, ledger->next.waits, ledger->next.holds, ledger->gcs.examples,
              ledger->history.examples, ledger->timeline, ledger->timed);
+    g_hash_table_unref(ledger->distinct_syscalls);
+    g_ptr_array_unref(ledger->syscalls);
+    g_array_unref(ledger->next.syscalls);
     wh_sums_free(ledger->sums);
     g_free(ledger);
 }

@@ -30,6 +30,11 @@ struct wh_calls_account {
     struct wh_calls sum; /* without those three */
 };
 
+struct wh_syscall_account {
+    struct wh_syscall_event longest; /* in general; it is the key too */
+    uint64_t count, time_ns;
+};
+
 struct wh_timer_account {
     struct wh_timer_event definition;
     struct wh_durations *durations; /* NULL until a call has ended */
@@ -45,6 +50,7 @@ struct wh_kept_example {
         struct wh_stretch_event stretch;
         struct wh_gc_event gc;
         struct wh_sample_event sample;
+        struct wh_syscall_event syscall;
     };
 };
 
@@ -76,6 +82,7 @@ struct wh_kept_open {
 struct wh_kept_moment {
     uint64_t at_ns;
     GArray *waits, *holds; /* struct wh_kept_open */
+    GArray *syscalls;      /* struct wh_syscall_event */
 };
 
 /* One for each process, and another after a pause. */
@@ -119,6 +126,8 @@ struct wh_ledger {
     GHashTable *usages;
     GPtrArray *calls, *orders; /* struct wh_calls_account and wh_event, as they first came */
     GHashTable *distinct_calls, *distinct_orders;
+    GPtrArray *syscalls; /* struct wh_syscall_account, as they first came */
+    GHashTable *distinct_syscalls;
     struct wh_sums *sums;
     struct wh_worst gcs;
     struct wh_kept_history history;
@@ -152,6 +161,11 @@ const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text);
 /* Has an event own its lists, and frees those. */
 void wh_copy_lists(struct wh_event *event);
 void wh_free_lists(void *event);
+
+/* For sets of struct wh_syscall_event with kept addresses, whatever their times. */
+guint wh_syscall_hash(const void *event);
+gboolean wh_syscall_equal(const void *first, const void *second);
+struct wh_syscall_event wh_syscall_in_general(struct wh_syscall_event event);
 
 enum {
     WH_SUM_HAND_OFF = WH_EVENT_TYPES /* a `wait_tally` is added up once more, with its waker */

@@ -59,6 +59,7 @@ void wh_moment_commit(struct wh_ledger *ledger)
     moment->at_ns = ledger->keyframe_ns;
     ledger->next.waits = WH_ARRAY_OF(struct wh_kept_open);
     ledger->next.holds = WH_ARRAY_OF(struct wh_kept_open);
+    ledger->next.syscalls = WH_ARRAY_OF(struct wh_syscall_event);
 
     GPtrArray *kept = ledger->moments;
     if (kept->len) {

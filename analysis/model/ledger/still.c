@@ -23,10 +23,11 @@ static GArray *begin_latest(struct wh_ledger *ledger, const struct wh_thread_tot
 
 static uint32_t thread_of(const struct wh_event *event)
 {
-    return event->type == WH_EVENT_usage       ? event->usage.thread
-           : event->type == WH_EVENT_open_wait ? event->open_wait.thread
-           : event->type == WH_EVENT_open_hold ? event->open_hold.thread
-                                               : 0;
+    return event->type == WH_EVENT_usage                            ? event->usage.thread
+           : event->type == WH_EVENT_open_wait                      ? event->open_wait.thread
+           : event->type == WH_EVENT_open_hold                      ? event->open_hold.thread
+           : event->type == WH_EVENT_syscall && event->syscall.open ? event->syscall.thread
+                                                                    : 0;
 }
 
 static bool knows_all(const struct wh_ledger *ledger, const struct wh_still_event *still)

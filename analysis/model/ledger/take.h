@@ -35,8 +35,11 @@ void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_timed_take(struct wh_ledger *ledger, const struct wh_timed_event *timed);
 void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event);
 
-/* history.c: a wait, a hold or a run of samples */
+/* history.c: a wait, a hold, a system call or a run of samples */
 void wh_history_take(struct wh_ledger *ledger, const struct wh_kept_example *example);
+
+/* syscalls.c */
+void wh_syscall_take(struct wh_ledger *ledger, const struct wh_syscall_event *event);
 
 /* opens.c */
 void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event);

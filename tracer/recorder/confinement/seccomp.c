@@ -5,6 +5,7 @@
 #include "tracer/recorder/kernel.h"
 
 #include <fcntl.h>
+#include <linux/netlink.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +19,9 @@ enum {
     RECORD = WH_CALLS_TO_RECORD,
     PEEK = WH_CALLS_TO_PEEK,
     SIGN = WH_CALLS_TO_SIGN,
+    ASK = WH_CALLS_TO_ASK,
     TRY = WH_CALLS_TO_TRY,
-    ALL = RECORD | PEEK | SIGN | TRY,
+    ALL = RECORD | PEEK | SIGN | ASK | TRY,
     NONE = -1, /* as a descriptor, a process or an address */
     /* Without CLONE_SIGHAND, the kernel refuses these. */
     THREAD = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_THREAD | CLONE_SYSVSEM | CLONE_SETTLS,
@@ -60,6 +62,7 @@ static const struct call {
     {SYS_getrusage, RECORD, {RUSAGE_THREAD}},
     {SYS_clock_gettime, RECORD, {CLOCK_THREAD_CPUTIME_ID}}, {SYS_clock_nanosleep, RECORD, {0}},
     {SYS_sysinfo, RECORD, {0}}, {SYS_tgkill, RECORD, {0}}, {SYS_kill, RECORD, {0}},
+    {SYS_getxattr, ASK, {0}}, {SYS_socket, ASK, {AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG}},
 #ifdef SYS_readlink
     {SYS_readlink, RECORD, {0}},
 #endif

@@ -1,0 +1,17 @@
+/* What a blocked thread's system call is about, from its arguments and the thread's descriptors. */
+#pragma once
+
+#include "tracer/state/syscall.h"
+
+#include <sys/types.h>
+
+enum wh_look {
+    WH_LOOK_MISSED,  /* the thread is in no call */
+    WH_LOOK_PARTIAL, /* the rest takes a thorough look */
+    WH_LOOK_WHOLE,
+};
+
+/* Fills in what the kernel tells. A thorough look can take milliseconds. */
+enum wh_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool thorough);
+/* Marks the subjects whose descriptors have been closed since. Returns whether there were any. */
+bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call);
