@@ -22,6 +22,7 @@ from support.whoheld import PROGRAMS, Whoheld
 
 FOLDER = PROGRAMS / "corpus"
 PYTHON = "/usr/bin/python3"
+HANG_SECONDS = 4
 ALARMING = re.compile(r"Traceback|\w*(?:Error|Warning|Exception)\b|ERROR|CRITICAL")
 
 
@@ -177,6 +178,13 @@ class Life:
         else:
             self.answers = re.findall(self.member.outcome, result.stdout)
 
+    def kill(self) -> None:
+        """Asked to end, a program that hangs would only begin to wait for something else."""
+        for pid, name in list(self.processes.descendants()):
+            if not name.startswith(("whoheld", "lttng")):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
     def end(self) -> Behaviour:
         self.process.popen.terminate()
         result = self.process.wait()
@@ -218,3 +226,18 @@ def record(whoheld: Whoheld, member: Member, idle: float) -> Recording:
             with life.period("idle"):
                 time.sleep(idle)
         return Recording(trace, life.periods, life.end(), untraced)
+
+
+def record_fault(whoheld: Whoheld, member: Member, fault: str, hangs: bool) -> Path:
+    with surroundings(member) as environment:
+        trace = whoheld.new_trace()
+        life = Life(whoheld, member, {**environment, "FAULT": fault}, trace)
+        if hangs:
+            life.start_load()
+            wait_until(lambda: "about to hang" in life.process.stdout, "the hang")
+            time.sleep(HANG_SECONDS)
+            life.kill()
+        else:
+            life.load()
+        life.end()
+        return trace

@@ -31,7 +31,7 @@ def tags(stack: list[Row]) -> set[str]:
     """The tags of the innermost frame that is in one of the programs."""
     for frame in stack:
         path = FOLDER / frame["file"]
-        if path.parent == FOLDER and path.suffix == ".py" and path.exists():
+        if path.parent in (FOLDER, PROGRAMS / "corpus") and path.suffix == ".py" and path.exists():
             line = path.read_text().splitlines()[frame["line"] - 1]
             return set(re.findall(r"# ([A-Z]+)\b", line))
     return set()

@@ -15,6 +15,8 @@ from django.urls import path
 def answer(request, number):
     from django.contrib.sessions.backends.db import SessionStore
 
+    if work.FAULT == "slow_query":
+        connection.cursor().execute("select pg_sleep(0.5)")  # QUERY
     session = SessionStore()
     session["answer"] = work.answer(number)
     session.create()

@@ -14,7 +14,7 @@ def batch(number):
 
 def with_multiprocessing():
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        desk.serve(lambda number: pool.map(work.crunch, batch(number)))
+        desk.serve(lambda number: pool.map(work.crunch, batch(number)))  # MAP
 
 
 def with_executor():

@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import sqlite3
+import time
 
 import desk
 import work
@@ -13,6 +14,13 @@ def execute(statement, *values):
     with contextlib.closing(sqlite3.connect("shop.db")) as database, database:
         database.execute("pragma synchronous = off")
         return database.execute(statement, values).fetchall()
+
+
+def tidy():
+    with contextlib.closing(sqlite3.connect("shop.db")) as database, database:
+        database.execute("delete from answers where number < 0")
+        if work.FAULT == "late_commit":
+            time.sleep(0.7)  # UNCOMMITTED
 
 
 def store(number, done):
@@ -28,6 +36,6 @@ def order(number):
 
 execute("create table answers (number, answer)")
 scheduler = BackgroundScheduler(timezone="UTC")
-scheduler.add_job(execute, "interval", ["delete from answers where number < 0"], seconds=1)
+scheduler.add_job(tidy, "interval", seconds=1)
 scheduler.start()
 desk.serve(order)

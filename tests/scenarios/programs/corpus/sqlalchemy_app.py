@@ -1,5 +1,7 @@
 """A WSGI application that borrows connections to PostgreSQL from SQLAlchemy's pool."""
 
+import time
+
 import work
 from sqlalchemy import create_engine, text
 
@@ -12,5 +14,7 @@ def application(environ, respond):
     answer = work.answer(int(environ["PATH_INFO"][1:]))
     with engine.begin() as connection:
         body = connection.execute(text("select upper(:answer)"), {"answer": answer}).scalar()
+        if work.FAULT == "kept_connection":
+            time.sleep(0.25)  # KEPT
     respond("200 OK", [])
     return [body.encode()]
