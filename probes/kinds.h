@@ -27,7 +27,10 @@ enum wh_trait {
     WH_BREAKS_CYCLES = 1 << 12,
     WH_IS_COMPOUND = 1 << 13, /* one object is several locks, which the trace defines apart */
     WH_NAMED_BY_PATH = 1 << 14,
+    WH_BELONGS_TO_PROCESS = 1 << 15, /* it may be kept for life, and outlasts its thread */
 };
+
+#define WH_ON_A_FILE (WH_CROSSES_PROCESSES | WH_NAMED_BY_PATH | WH_BELONGS_TO_PROCESS)
 
 // clang-format off
 
@@ -55,6 +58,12 @@ enum wh_trait {
     X(WH_KIND_FUTURE,        Future,             SYNC,  WAIT,    WH_AWAITS_WORK) \
     X(WH_KIND_THREAD,        Thread,             SYNC,  JOIN,    WH_AWAITS_WORK) \
     X(WH_KIND_NATIVE_SYNC,   native_sync,        SYNC,  WAIT,    WH_IS_NATIVE) \
-    X(WH_KIND_MTX,           mtx_t,              LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE)
+    X(WH_KIND_MTX,           mtx_t,              LOCK,  ACQUIRE, WH_IS_HELD | WH_IS_NATIVE) \
+    X(WH_KIND_STATIC_GUARD,  static_guard,       LOCK,  ACQUIRE, WH_IS_NATIVE) \
+    X(WH_KIND_ONCE,          once,               LOCK,  ACQUIRE, WH_IS_NATIVE) \
+    X(WH_KIND_FUTEX,         futex,              SYNC,  WAIT,    WH_IS_NATIVE) \
+    X(WH_KIND_PI_FUTEX,      pi_futex,           LOCK,  ACQUIRE, WH_IS_NATIVE) \
+    X(WH_KIND_FLOCK,         flock,              LOCK,  ACQUIRE, WH_ON_A_FILE) \
+    X(WH_KIND_RANGE_LOCK,    range_lock,         LOCK,  ACQUIRE, WH_ON_A_FILE)
 
 // clang-format on

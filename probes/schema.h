@@ -148,7 +148,8 @@
     F(limit, limit) F(U64, count)
 
 #define WH_FIELDS_thread(F) \
-    F(U32, thread) F(U32, tid) F(TEXT, name) F(FLAG, native) F(FLAG, daemon) F(FLAG, inherited)
+    F(U32, thread) F(U32, tid) F(TEXT, name) F(FLAG, native) F(FLAG, daemon) F(FLAG, inherited) \
+    F(U32, origin)
 
 #define WH_FIELDS_function(F) \
     F(U32, function) F(TEXT, name) F(TEXT, qualname) F(TEXT, file) F(U32, first_line) \
@@ -159,7 +160,7 @@
 
 #define WH_FIELDS_resource(F) \
     F(U32, resource) F(kind, kind) F(TEXT, name) F(TEXT, type) F(U32, site) F(U32, storage) \
-    F(U32, capacity) F(U64, instances) F(FLAG, waits_only) F(FLAG, adopted)
+    F(U32, capacity) F(U64, instances) F(FLAG, waits_only) F(FLAG, adopted) F(U32, holder_pid)
 
 #define WH_FIELDS_thread_totals(F) \
     F(U32, thread) F(U64, start_ns) F(U64, end_ns) F(FLAG, ended) \
