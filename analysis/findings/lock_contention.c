@@ -143,7 +143,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
                            wh_worst_wait(lock, WH_OP_ACQUIRE, victims),
                            .waits = total->contentions,
                            .genuine_share = genuine};
-    if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
+    if (!wh_is_harmful(&loss, WH_LEAST_SHARE) ||
+        wh_is_turn_to_listen(lock, are_known(holders, lock)))
         return;
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);

@@ -99,6 +99,9 @@ double wh_holders_core_share(const struct wh_resource *lock, const struct wh_tim
 /* Adds to the advice if the culprits were often without a core. */
 void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
 
+/* True if its waiters only await their turn to wait for a client (turns.c). */
+bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known);
+
 /* Inner locks (inner_lock.c) */
 
 /* True if a wait at `stack` is for the object's own lock, and not for room, an item or a signal. */

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.findings import on
+from support.findings import first_finding, names, on, tags
 from support.interpreters import SUPPORTED
 from support.needs import need_python
 
@@ -41,3 +41,11 @@ def test_waiting_is_no_finding(whoheld, version, name):
 
 def test_an_empty_program(whoheld, python):
     check_no_findings(whoheld.run_command(python, "-c", "pass"))
+
+
+def test_turns_to_accept_hold_up_only_a_thread_with_other_work(whoheld, default_python):
+    check_no_findings(whoheld.run(default_python, "findings/accepting_in_turn.py"))
+    report = whoheld.run(default_python, "findings/accepting_in_turn.py", "reporter").report
+    finding = first_finding(report, "lock_contention")
+    assert "reporter" in names(finding["victims"])
+    assert tags(finding["culprits"][0]["stack"]) == {"CULPRIT"}

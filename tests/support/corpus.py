@@ -47,6 +47,10 @@ class Member:
 GUNICORN = "python -m gunicorn --bind 127.0.0.1:0 --workers 2"
 WAITRESS = "waitress-serve --listen 127.0.0.1:0 --threads 4"
 CELERY = "python -m celery --app celery_app worker --concurrency 2 --loglevel info --without-mingle"
+UWSGI = (
+    "uwsgi --plugin python3 --http-socket 127.0.0.1:0 --master --die-on-term --processes 2"
+    " --add-header Connection:close --thunder-lock --module flask_app"
+)
 
 
 def celery(pool: str) -> Member:
@@ -62,6 +66,8 @@ MEMBERS = {
     "gunicorn_sync": Member(f"{GUNICORN} flask_app", "gunicorn flask"),
     "gunicorn_gthread": Member(f"{GUNICORN} --threads 4 flask_app", "gunicorn flask"),
     "gunicorn_gevent": Member(f"{GUNICORN} --worker-class gevent flask_app", "gunicorn gevent"),
+    "uwsgi_threads": Member(f"{UWSGI} --threads 2", "flask"),
+    "uwsgi_processes": Member(UWSGI, "flask"),
     "waitress": Member(f"{WAITRESS} flask_app:application", "waitress flask"),
     "cheroot": Member("python cheroot_server.py", "cheroot flask"),
     "uvicorn": Member("python -m uvicorn --port 0 --lifespan off asgi_app:application", "uvicorn"),
