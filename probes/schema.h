@@ -83,7 +83,8 @@
     X(WH_LIMIT_CHILDREN, children) \
     X(WH_LIMIT_THINNED, thinned) \
     X(WH_LIMIT_UNPATCHED, unpatched) \
-    X(WH_LIMIT_NO_NATIVE, no_native)
+    X(WH_LIMIT_NO_NATIVE, no_native) \
+    X(WH_LIMIT_SHARED, shared)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \
@@ -139,7 +140,8 @@
 #define WH_FIELDS_process(F) \
     F(U64, start_ns) F(U32, parent_pid) F(U32, forked_from) F(U32, fork_thread) \
     F(U32, fork_stack) F(TEXT, host) F(TEXT, directory) F(TEXT, python) F(FLAG, free_threaded) \
-    F(U32, cpus) F(U32, sample_hz) F(U64, switch_interval_ns) F(U64, tracer_cpu_ns)
+    F(U32, cpus) F(U32, sample_hz) F(U64, switch_interval_ns) F(U64, tracer_cpu_ns) \
+    F(TEXT, name)
 
 #define WH_FIELDS_argument(F) \
     F(U32, index) F(TEXT, text)
@@ -279,6 +281,20 @@
     F(activity, activity) F(FLAG, untimed) F(U32, subjects) F(U32, index) F(action, action) \
     F(subject, subject) F(U64, number) F(U32, peer) F(FLAG, asked) F(TEXT, address)
 
+#define WH_FIELDS_shared(F) \
+    F(U32, resource) F(U32, instance) F(U64, device) F(U64, inode) F(U64, offset) F(FLAG, signal)
+
+#define WH_FIELDS_process_call(F) \
+    F(U32, thread) F(U32, target) F(U32, signal) F(U64, time_ns) F(U32, stack)
+
+#define WH_FIELDS_survey(F) \
+    F(U64, time_ns) F(U64, listed_ns) F(FLAG, cut)
+
+#define WH_FIELDS_relative(F) \
+    F(U32, relative) F(U32, parent_pid) F(TEXT, name) F(U32, threads) F(FLAG, dead) \
+    F(FLAG, stopped) F(U64, still_since_ns) F(U32, reading) F(U32, writing) F(FLAG, awaits_child) \
+    F(U32, child) F(FLAG, has_ends) F(LIST, read_ends) F(LIST, write_ends)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
@@ -286,7 +302,8 @@
     X(sample) X(gc_tally) X(queue_tally) X(histogram) X(wait) X(hold) X(stretch) X(gc) \
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
     X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped) \
-    X(native_sample) X(syscall)
+    X(native_sample) X(syscall) \
+    X(shared) X(process_call) X(survey) X(relative)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

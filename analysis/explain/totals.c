@@ -70,7 +70,7 @@ static void walk_to_holders(GHashTable *dues, const struct wh_resource *resource
         if (wait->op == op)
             walk(all, wait->actor, wait->start_ns, wh_example_end(wait), grain_ns);
     WH_EACH (const struct wh_part, part, all->parts)
-        if (part->length > 1 && part->links[0].resource == resource)
+        if (part->length > 1 && wh_is_within(part->links[0].resource, resource))
             wh_explanation_add(due_to(dues, part->links[1].actor)->walked, part, part->time_ns);
 }
 
@@ -83,8 +83,10 @@ static const struct wh_resource *busiest_gil(const struct wh_process *process)
 }
 
 static void add_sample(struct wh_explanation *explanation, const struct wh_tally *sample,
-                       const struct wh_resource *gil, const struct due *due, uint64_t time_ns)
+                       const struct due *due, uint64_t time_ns)
 {
+    const struct wh_resource *gil =
+        sample->state == WH_GIL_WAIT ? busiest_gil(sample->actor->thread->process) : NULL;
     struct wh_link holder = {sample->actor, sample->state == WH_GIL_WAIT ? gil : sample->waits_for,
                              .stack = sample->stack};
     g_autoptr(GPtrArray) alike = g_ptr_array_new();
@@ -116,13 +118,12 @@ void wh_explain_by_holders(struct wh_explanation *explanation, const struct wh_r
     }
     walk_to_holders(dues, resource, op);
 
-    const struct wh_resource *gil = busiest_gil(resource->process);
     uint64_t waited_ns = resource->total[op].wait_ns;
     WH_EACH (const struct wh_tally, sample, resource->blame_samples) {
         const struct due *due = due_to(dues, sample->actor);
         uint64_t due_ns = is_blamed ? wh_scale(time_ns, due->time_ns, waited_ns) : time_ns;
         if (sample->op == op)
-            add_sample(explanation, sample, gil, due,
+            add_sample(explanation, sample, due,
                        wh_scale(due_ns, sample->time_ns, is_blamed ? due->sampled_ns : all_ns));
     }
     struct wh_link waiter = {.resource = resource};

@@ -1,14 +1,17 @@
 #include "analysis/explain/walk.h"
 
+#include "analysis/model/shared.h"
+
 /* One instant, and until when all that has been looked up at it stays the same. */
 struct instant {
-    const struct wh_history *history;
     uint64_t at_ns, until_ns;
 };
 
-static const struct wh_example *look(struct instant *instant, enum wh_strand strand, uint32_t id)
+static const struct wh_example *look(struct instant *instant, enum wh_strand strand,
+                                     const struct wh_actor *actor)
 {
-    return wh_history_at(instant->history, strand, id, instant->at_ns, &instant->until_ns);
+    return wh_history_at(&actor->thread->process->history, strand, actor->id, instant->at_ns,
+                         &instant->until_ns);
 }
 
 /* A lock can change hands many times in one wait, and its waker is only the last who had it. */
@@ -25,7 +28,8 @@ static struct wh_link awaited(struct instant *instant, const struct wh_example *
 {
     *outcome = wait->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER;
     if (is_behind_holds(wait)) {
-        const struct wh_example *hold = look(instant, WH_STRAND_HOLDS, wait->instance);
+        const struct wh_example *hold = wh_hold_at(wait->resource->process, wait->instance,
+ instant->at_ns, &instant->until_ns);
         if (!hold) {
             *outcome = WH_GAP_NO_WAKER;
             return (struct wh_link){0};
@@ -57,10 +61,10 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
     for (part->length = 0; part->length < WH_LONGEST_CHAIN;) {
         const struct wh_actor *actor = next.actor;
         struct wh_link *link = &part->links[part->length++];
-        const struct wh_example *wait = look(instant, WH_STRAND_GIL_WAITS, actor->id)
-                                            ?: look(instant, WH_STRAND_WAITS, actor->id);
+        const struct wh_example *wait = look(instant, WH_STRAND_GIL_WAITS, actor)
+                                            ?: look(instant, WH_STRAND_WAITS, actor);
         if (!wait) {
-            const struct wh_example *work = look(instant, WH_STRAND_WORK, actor->id);
+            const struct wh_example *work = look(instant, WH_STRAND_WORK, actor);
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
             if (work && work->syscall) {
                 link->syscall = work->syscall->general;
@@ -86,7 +90,7 @@ void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor
     uint64_t phase_ns = wh_scale(grain_ns, actor->id * 2654435769U, UINT64_C(1) << 32);
     uint64_t at_ns = from_ns + (phase_ns + grain_ns - from_ns % grain_ns) % grain_ns;
     while (at_ns < to_ns) {
-        struct instant instant = {&actor->thread->process->history, at_ns, to_ns};
+        struct instant instant = {at_ns, to_ns};
         union wh_draft draft;
         draft.part.outcome = follow(&instant, (struct wh_link){.actor = actor}, &draft.part);
         uint64_t time_ns = (instant.until_ns - at_ns + grain_ns - 1) / grain_ns * grain_ns;

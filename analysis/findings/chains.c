@@ -12,7 +12,7 @@ static const double ECHO_SHARE = 0.8;
 static const struct wh_resource *upstream_of(const struct wh_part *part)
 {
     const struct wh_resource *awaited = part->length > 1 ? part->links[1].resource : NULL;
-    return awaited == part->links[0].resource ? NULL : awaited;
+    return wh_whole_of(awaited) == wh_whole_of(part->links[0].resource) ? NULL : awaited;
 }
 
 void wh_look_upstream(struct wh_finding *finding, enum wh_op op)

@@ -1,5 +1,7 @@
 #include "analysis/findings/dependencies.h"
 
+#include "analysis/model/shared.h"
+
 static void link_nodes(struct wh_node *waiter, struct wh_node *dependency)
 {
     g_ptr_array_add(waiter->dependencies, dependency);
@@ -134,9 +136,19 @@ static void link_inner_lock(struct wh_wait_graph *graph, struct wh_node *node)
     }
 }
 
+/* What this process knows of who has an object is not all, if others have that object too. */
+static bool is_for_others_to_end(const struct wh_open *wait)
+{
+    const struct wh_shared *shared = wh_shared_of(wait->resource->process, wait->instance);
+    return shared && shared->copies->len > 1 &&
+           (shared->is_signal || !wait->holder || wait->holder->thread->inherited);
+}
+
 static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh_node *node)
 {
     const struct wh_open *wait = node->wait;
+    if (is_for_others_to_end(wait))
+        return;
     if (wh_awaits_inner_lock(wait->resource, wait->stack)) {
         link_inner_lock(graph, node);
     } else if (wait->holder &&

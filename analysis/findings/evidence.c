@@ -39,14 +39,21 @@ void wh_finding_set_conduct(struct wh_finding *finding, const struct wh_conduct 
     finding->activity_stack = conduct->stack;
 }
 
-GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op)
+static void add_unfinished(GPtrArray *found, const struct wh_resource *resource, enum wh_op op)
 {
-    GPtrArray *found = g_ptr_array_new();
     const GPtrArray *moments = resource->process->moments;
     const struct wh_moment *last = moments->pdata[moments->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)
         if (wait->resource == resource && wait->op == op)
             g_ptr_array_add(found, wait);
+}
+
+GPtrArray *wh_unfinished_waits(const struct wh_resource *resource, enum wh_op op)
+{
+    GPtrArray *found = g_ptr_array_new();
+    add_unfinished(found, resource, op);
+    for (guint i = 0; resource->members && i < resource->members->len; i++)
+        add_unfinished(found, resource->members->pdata[i], op);
     return found;
 }
 
@@ -58,12 +65,12 @@ static void find_holder(struct wh_incident *worst, const struct wh_resource *res
                1);
     g_autoptr(wh_times) holders = wh_times_new();
     WH_EACH (const struct wh_part, part, explanation->parts)
-        if (part->length > 1 && part->links[0].resource == resource)
+        if (part->length > 1 && wh_is_within(part->links[0].resource, resource))
             wh_times_add(holders, part->links[1].actor, part->time_ns);
     uint64_t most_ns = wh_times_most(holders), longest_ns = 0;
     WH_EACH (const struct wh_part, part, explanation->parts) {
         const struct wh_link *holder = &part->links[1];
-        if (part->length > 1 && part->links[0].resource == resource && part->time_ns > longest_ns &&
+        if (part->length > 1 && wh_is_within(part->links[0].resource, resource) && part->time_ns > longest_ns &&
             wh_times_get(holders, holder->actor) == most_ns) {
             longest_ns = part->time_ns;
             worst->holder = holder->actor;

@@ -7,6 +7,9 @@
 /* In the order they run: a rule leaves out what those above it have explained. */
 #define EACH_RULE(X)      \
     X(deadlock)           \
+    X(dead_holder)        \
+    X(process_cycle)      \
+    X(lost_work)          \
     X(gc_pause)           \
     X(gil_stall)          \
     X(gil_contention)     \
@@ -50,29 +53,42 @@ static void qualify(struct wh_finding *finding, const struct wh_recording *recor
                   wh_duration(finding->oldest_ns).text);
 }
 
-static GPtrArray *examine(const struct wh_process *process)
+/* What processes share is examined once, as a whole, and reported where it was waited for most. */
+static void examine_resource(struct wh_inquiry *inquiry, const struct wh_rule *rule,
+                             const struct wh_resource *resource)
 {
-    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
-    struct wh_inquiry inquiry = {
-        .process = process,
-        .findings = g_ptr_array_new_with_free_func(wh_finding_free),
-        .explained = explained,
-    };
-    for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
-        const struct wh_rule *rule = rules[row];
-        inquiry.kind = rule->kind;
-        if (rule->in_process)
-            rule->in_process(&inquiry);
-        for (guint i = 0; rule->in_resource && i < process->resources->len; i++)
-            if (!g_hash_table_contains(explained, process->resources->pdata[i]))
-                rule->in_resource(&inquiry, process->resources->pdata[i]);
+    const struct wh_resource *whole = wh_whole_of(resource);
+    if (whole->process != resource->process || whole->id != resource->id ||
+        g_hash_table_contains(inquiry->explained, resource) ||
+        g_hash_table_contains(inquiry->explained, whole))
+        return;
+    guint first = inquiry->findings->len;
+    rule->in_resource(inquiry, whole);
+    for (guint i = first; i < inquiry->findings->len; i++) {
+        struct wh_finding *finding = inquiry->findings->pdata[i];
+        if (finding->resource == whole)
+            finding->resource = resource;
     }
-    wh_follow_chains(&inquiry);
-    WH_EACH (struct wh_finding, finding, inquiry.findings) {
+}
+
+static void apply(const struct wh_rule *rule, struct wh_inquiry *inquiry)
+{
+    const struct wh_process *process = inquiry->process;
+    inquiry->kind = rule->kind;
+    if (rule->in_process)
+        rule->in_process(inquiry);
+    for (guint i = 0; rule->in_resource && i < process->resources->len; i++)
+        examine_resource(inquiry, rule, process->resources->pdata[i]);
+}
+
+static GPtrArray *conclude(struct wh_inquiry *inquiry)
+{
+    wh_follow_chains(inquiry);
+    WH_EACH (struct wh_finding, finding, inquiry->findings) {
         tell_roots(finding);
-        qualify(finding, process->recording);
+        qualify(finding, inquiry->process->recording);
     }
-    return inquiry.findings;
+    return inquiry->findings;
 }
 
 static enum wh_tier tier_of(const char *kind)
@@ -98,8 +114,24 @@ static int worst_first(gconstpointer left, gconstpointer right)
 GPtrArray *wh_find(const struct wh_recording *recording)
 {
     GPtrArray *findings = g_ptr_array_new_with_free_func(wh_finding_free);
-    for (guint i = 0; i < recording->processes->len; i++)
-        g_ptr_array_extend_and_steal(findings, examine(recording->processes->pdata[i]));
+    g_autoptr(GHashTable) explained = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) inquiries = WH_ARRAY_OF(struct wh_inquiry);
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        struct wh_inquiry inquiry = {.process = process,
+                                     .findings = g_ptr_array_new_with_free_func(wh_finding_free),
+                                     .explained = explained};
+        g_array_append_val(inquiries, inquiry);
+    }
+    for (size_t row = 0; row < G_N_ELEMENTS(rules); row++) {
+        struct wh_inquiry overall = {
+            .kind = rules[row]->kind, .findings = findings, .explained = explained};
+        if (rules[row]->in_recording)
+            rules[row]->in_recording(&overall, recording);
+        WH_EACH_IN (struct wh_inquiry, inquiry, inquiries)
+            apply(rules[row], inquiry);
+    }
+    WH_EACH_IN (struct wh_inquiry, inquiry, inquiries)
+        g_ptr_array_extend_and_steal(findings, conclude(inquiry));
     g_ptr_array_sort(findings, worst_first);
     return findings;
 }

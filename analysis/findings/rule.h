@@ -12,7 +12,7 @@ struct wh_inquiry {
     const struct wh_process *process;
     const char *kind;      /* of the rule that is running */
     GPtrArray *findings;   /* struct wh_finding */
-    GHashTable *explained; /* resources and blames that an earlier rule has accounted for */
+    GHashTable *explained; /* actors, resources and blames that an earlier rule has accounted for */
 };
 
 /* Findings are ranked by tier, and within one by harm. */
@@ -22,10 +22,12 @@ enum wh_tier {
     WH_TIER_RISK,
 };
 
-/* It has one of `in_process` and `in_resource`. */
+/* It has one of `in_recording`, `in_process` and `in_resource`. */
 struct wh_rule {
     const char *kind;
     enum wh_tier tier;
+    /* It sets the inquiry's process to that of each finding that it adds. */
+    void (*in_recording)(struct wh_inquiry *inquiry, const struct wh_recording *recording);
     void (*in_process)(struct wh_inquiry *inquiry);
     void (*in_resource)(struct wh_inquiry *inquiry, const struct wh_resource *resource);
     /* Whether it can tell if these waits held anyone up. What no rule judges is unexplained. */

@@ -1,6 +1,7 @@
 #include "analysis/model/model.h"
 
 #include "analysis/model/each.h"
+#include "analysis/model/shared.h"
 
 #define OWNING_ARRAY() g_ptr_array_new_with_free_func(g_free)
 
@@ -42,7 +43,7 @@ static void free_timer(void *pointer)
 
 struct wh_moment *wh_moment_add(struct wh_process *process)
 {
-    struct wh_moment moment = {0, WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open),
+    struct wh_moment moment = {.waits = WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open),
                                WH_ARRAY_OF(struct wh_open_syscall)};
     return add(process->moments, &moment, sizeof moment);
 }
@@ -51,10 +52,11 @@ static void free_moment(void *pointer)
 {
     struct wh_moment *moment = pointer;
     WH_UNREF(g_array, moment->waits, moment->holds, moment->syscalls);
+    wh_survey_free(moment->survey);
     g_free(moment);
 }
 
-struct wh_resource *wh_resource_add(struct wh_process *process)
+static struct wh_resource *add_resource(GPtrArray *list, struct wh_process *process)
 {
     struct wh_resource resource = {
         .process = process,
@@ -71,7 +73,31 @@ struct wh_resource *wh_resource_add(struct wh_process *process)
         resource.total[op].op = op;
     if (process->recording->options.keep_timeline)
         resource.queue.depths = WH_ARRAY_OF(struct wh_depth);
-    return add(process->resources, &resource, sizeof resource);
+    return add(list, &resource, sizeof resource);
+}
+
+struct wh_resource *wh_resource_add(struct wh_process *process)
+{
+    return add_resource(process->resources, process);
+}
+
+struct wh_resource *wh_whole_add(struct wh_process *process, GPtrArray *members)
+{
+    struct wh_resource *whole = add_resource(process->recording->wholes, process);
+    whole->members = members;
+    return whole;
+}
+
+struct wh_shared *wh_shared_add(struct wh_recording *recording)
+{
+    struct wh_shared shared = {.copies = WH_ARRAY_OF(struct wh_copy)};
+    return add(recording->shared, &shared, sizeof shared);
+}
+
+static void free_shared(void *shared)
+{
+    g_array_unref(((struct wh_shared *)shared)->copies);
+    g_free(shared);
 }
 
 static void free_resource(void *pointer)
@@ -81,6 +107,7 @@ static void free_resource(void *pointer)
              resource->known_waits, resource->blames, resource->blame_samples);
     WH_UNREF(g_array, resource->worst_waits, resource->worst_holds);
     g_clear_pointer(&resource->queue.depths, g_array_unref);
+    g_clear_pointer(&resource->members, g_ptr_array_unref);
     for (size_t i = 0; i < G_N_ELEMENTS(resource->histograms); i++)
         wh_histogram_clear(&resource->histograms[i]);
     g_free(resource);
@@ -92,12 +119,15 @@ static void free_thread(void *thread)
     g_free(thread);
 }
 
-struct wh_process *wh_process_add(struct wh_recording *recording)
+static struct wh_process *add_process(GPtrArray *list, struct wh_recording *recording)
 {
     struct wh_process process = {
         .recording = recording,
         .index = recording->processes->len,
         .argv = g_ptr_array_new(),
+        .name = "",
+        .shared = g_hash_table_new(NULL, NULL),
+        .process_calls = WH_ARRAY_OF(struct wh_process_call),
         .threads = g_ptr_array_new(),
         .resources = g_ptr_array_new_with_free_func(free_resource),
         .blockages = OWNING_ARRAY(),
@@ -116,7 +146,19 @@ struct wh_process *wh_process_add(struct wh_recording *recording)
     };
     for (int strand = 0; strand < WH_STRANDS; strand++)
         process.history.strands[strand] = WH_ARRAY_OF(struct wh_example);
-    return add(recording->processes, &process, sizeof process);
+    return add(list, &process, sizeof process);
+}
+
+struct wh_process *wh_process_add(struct wh_recording *recording)
+{
+    return add_process(recording->processes, recording);
+}
+
+struct wh_process *wh_stand_in_add(struct wh_recording *recording)
+{
+    struct wh_process *process = add_process(recording->stand_ins, recording);
+    process->is_stand_in = true;
+    return process;
 }
 
 static void free_process(void *pointer)
@@ -127,6 +169,8 @@ static void free_process(void *pointer)
     g_ptr_array_unref(process->syscalls);
     WH_UNREF(g_array, process->syscall_tallies, process->worst_gcs, process->timed,
              process->timeline);
+    g_array_unref(process->process_calls);
+    g_hash_table_unref(process->shared);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     for (int strand = 0; strand < WH_STRANDS; strand++)
         g_array_unref(process->history.strands[strand]);
@@ -141,6 +185,9 @@ struct wh_recording *wh_recording_new(const struct wh_analysis_options *options)
         .resources = g_ptr_array_new(),
         .timers = g_ptr_array_new_with_free_func(free_timer),
         .notices = WH_ARRAY_OF(struct wh_notice),
+        .shared = g_ptr_array_new_with_free_func(free_shared),
+        .wholes = g_ptr_array_new_with_free_func(free_resource),
+        .stand_ins = g_ptr_array_new_with_free_func(free_process),
         .strings = g_string_chunk_new(4096),
         .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify)g_ptr_array_unref),
@@ -165,7 +212,8 @@ void wh_recording_free(struct wh_recording *recording)
 {
     if (!recording)
         return;
-    WH_UNREF(g_ptr_array, recording->processes, recording->resources, recording->timers);
+    WH_UNREF(g_ptr_array, recording->processes, recording->resources, recording->timers,
+             recording->shared, recording->wholes, recording->stand_ins);
     g_array_unref(recording->notices);
     g_hash_table_unref(recording->sources);
     g_string_chunk_free(recording->strings);

@@ -67,11 +67,14 @@ struct wh_process {
     uint32_t index; /* in the recording's `processes` */
     uint32_t id, pid, parent_pid;
     GPtrArray *argv; /* char */
+    const char *name; /* multiprocessing's; may be empty */
     const char *host, *directory, *python;
+    bool is_stand_in; /* it is not traced, and has only pids, a host and one thread's name */
     bool free_threaded;
     uint32_t cpus, sample_hz;
     uint64_t switch_interval_ns, tracer_cpu_ns;
     uint64_t start_ns, end_ns;
+    uint64_t heard_ns;   /* its last sign of life, which can be a keyframe that was put off */
     int64_t launched_ns; /* since 1970, and maybe long before the recording; 0 if unknown */
     enum wh_ending ending;
     enum wh_obstacle obstacle; /* what made the tracer go quiet before the end */
@@ -94,6 +97,9 @@ struct wh_process {
 
     GPtrArray *syscalls;     /* each struct wh_syscall that it names */
     GArray *syscall_tallies; /* struct wh_syscall_tally; a key can come again */
+
+    GHashTable *shared;    /* from an instance to its struct wh_shared */
+    GArray *process_calls; /* struct wh_process_call, the latest ones, oldest first */
 
     struct wh_history history;
     struct wh_dropped_event dropped; /* examples that the tracer left out */
@@ -136,6 +142,8 @@ struct wh_recording {
     GPtrArray *timers;    /* struct wh_timer: functions as chosen, then spans, longest first */
     GArray *notices;      /* struct wh_notice */
 
+    GPtrArray *shared, *wholes, *stand_ins; /* struct wh_shared, wh_resource and wh_process */
+
     GStringChunk *strings;
     GHashTable *sources; /* the source files read so far */
 };
@@ -149,6 +157,9 @@ char *wh_recording_describe_window(const struct wh_recording *recording);
 /* These add an empty one, which is freed with the recording. */
 struct wh_process *wh_process_add(struct wh_recording *recording);
 struct wh_resource *wh_resource_add(struct wh_process *process);
+struct wh_process *wh_stand_in_add(struct wh_recording *recording);
+struct wh_resource *wh_whole_add(struct wh_process *process, GPtrArray *members); /* takes those */
+struct wh_shared *wh_shared_add(struct wh_recording *recording);
 struct wh_moment *wh_moment_add(struct wh_process *process);
 struct wh_timer *wh_timer_add(struct wh_recording *recording);
 void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "analysis/model/family.h"
 #include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
 
@@ -60,4 +61,5 @@ struct wh_moment {
     uint64_t at_ns;
     GArray *waits, *holds; /* struct wh_open */
     GArray *syscalls;      /* struct wh_open_syscall; an actor's are together */
+    struct wh_survey *survey; /* the latest survey by then, or NULL */
 };

@@ -136,7 +136,26 @@ struct wh_resource {
     GArray *worst_holds; /* struct wh_example: the worst of each cause, by caused_ns */
 
     GPtrArray *known_waits; /* the struct wh_example of its waits in the history, in no order */
+
+    /*
+     * Where processes share its objects, a whole adds up the resources that they have for them, and
+     * blames across them. It is in no list, and its process is the one that waited most.
+     */
+    struct wh_resource *whole; /* or NULL */
+    GPtrArray *members;        /* struct wh_resource; NULL unless it is a whole */
 };
+
+/* NULL for NULL. */
+static inline const struct wh_resource *wh_whole_of(const struct wh_resource *resource)
+{
+    return resource && resource->whole ? resource->whole : resource;
+}
+
+/* Whether it is that resource, or a member of it. */
+static inline bool wh_is_within(const struct wh_resource *resource, const struct wh_resource *other)
+{
+    return resource == other || wh_whole_of(resource) == other;
+}
 
 static inline bool wh_has(const struct wh_resource *resource, unsigned traits)
 {

@@ -44,6 +44,13 @@ enum wh_provenance wh_provenance_of(const char *python_file)
     return WH_CODE_USER;
 }
 
+/* In a forked child, the frames beyond this one are its parent's. */
+static bool begins_process(const struct wh_function *function)
+{
+    return g_str_equal(function->name, "_bootstrap") &&
+           g_str_has_suffix(function->file, "/multiprocessing/process.py");
+}
+
 static const struct wh_stack *most_telling(const struct wh_stack *stack, bool stop_at_import)
 {
     const struct wh_stack *best = stack;
@@ -54,7 +61,8 @@ static const struct wh_stack *most_telling(const struct wh_stack *stack, bool st
                              best->function->provenance == WH_CODE_PACKAGE;
         if (function->provenance > best->function->provenance && !only_launches)
             best = frame;
-        if (best->function->provenance == WH_CODE_USER || (stop_at_import && is_module))
+        if (best->function->provenance == WH_CODE_USER || (stop_at_import && is_module) ||
+            begins_process(function))
             break;
     }
     return best;

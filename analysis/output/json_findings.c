@@ -13,12 +13,19 @@ static json_t *resource_json(const struct wh_resource *resource)
                      wh_json_text(resource->label));
 }
 
+static json_t *row_of(const struct wh_actor *actor)
+{
+    json_t *row = wh_json_row_of(actor->thread->process);
+    WH_SET(row, "process_name", wh_json_known_text(actor->thread->process->name));
+    return row;
+}
+
 static json_t *parties_json(const struct wh_parties *parties, bool culprits,
                             json_t *(*stack_json)(const struct wh_stack *))
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_party, party, parties->list) {
-        json_t *row = wh_json_row_of(party->actor->thread->process);
+        json_t *row = row_of(party->actor);
         WH_SET(row, "tid", wh_json_number(party->actor->thread->tid));
         WH_SET(row, "thread", wh_json_actor_name(party->actor));
         WH_SET(row, "time_ns", wh_json_number(party->time_ns));
@@ -34,7 +41,7 @@ static json_t *edges_json(const GArray *edges)
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_edge, edge, edges) {
-        json_t *row = wh_json_row_of(edge->actor->thread->process);
+        json_t *row = row_of(edge->actor);
         WH_SET(row, "thread", wh_json_actor_name(edge->actor));
         WH_SET(row, "holds", resource_json(edge->holds));
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));

@@ -32,6 +32,7 @@ json_t *wh_json_process(const struct wh_process *process)
     json_t *argv = json_array();
     WH_EACH (const char, argument, process->argv)
         json_array_append_new(argv, wh_json_text(argument));
+    WH_SET(object, "name", wh_json_known_text(process->name));
     WH_SET(object, "argv", argv);
     WH_SET(object, "python", wh_json_known_text(process->python));
     WH_SET(object, "free_threaded", json_boolean(process->free_threaded));
@@ -93,7 +94,7 @@ json_t *wh_json_blockage(const struct wh_blockage *blockage)
     json_t *object = wh_json_row_of(blockage->resource->process);
     WH_SET(object, "kind", json_string(wh_kind_name(blockage->resource->kind)));
     WH_SET(object, "name", wh_json_text(blockage->resource->label));
-    WH_SET(object, "holder", wh_json_text(blockage->holder->name));
+    WH_SET(object, "holder", wh_json_actor_name(blockage->holder));
     WH_SET(object, "holder_tid", wh_json_number(blockage->holder->thread->tid));
     WH_SET(object, "waiter", wh_json_actor_name(waiter));
     WH_SET(object, "waiter_tid", wh_json_number_if(waiter, waiter ? waiter->thread->tid : 0));
@@ -118,7 +119,7 @@ json_t *wh_json_gc(const struct wh_process *process)
     for (guint i = 0; i < MIN(process->worst_gcs->len, WH_WORST_KEPT); i++) {
         const struct wh_example *example = &g_array_index(process->worst_gcs, struct wh_example, i);
         json_t *pause = json_object();
-        WH_SET(pause, "thread", wh_json_text(example->actor->name));
+        WH_SET(pause, "thread", wh_json_actor_name(example->actor));
         WH_SET(pause, "generation", wh_json_number(example->generation));
         WH_SET(pause, "start_ns", wh_json_number(example->start_ns));
         WH_SET(pause, "duration_ns", wh_json_number(example->duration_ns));

@@ -28,7 +28,7 @@ json_t *wh_json_number_if(bool known, uint64_t value)
 
 json_t *wh_json_actor_name(const struct wh_actor *actor)
 {
-    return wh_json_text(actor ? actor->name : NULL);
+    return wh_json_text(actor ? actor->thread->name : NULL);
 }
 
 json_t *wh_json_states(const uint64_t time_ns[WH_STATES])
@@ -83,7 +83,7 @@ json_t *wh_json_row_of(const struct wh_process *process)
 {
     json_t *object = json_object();
     WH_SET(object, "pid", wh_json_number_if(process, process ? process->pid : 0));
-    WH_SET(object, "process", wh_json_number_if(process, process ? process->index : 0));
+    WH_SET(object, "process", wh_json_number_if(process && !process->is_stand_in, process ? process->index : 0));
     return object;
 }
 

@@ -74,6 +74,8 @@ static void put_process_title(struct wh_text *text, const struct wh_process *pro
     g_autoptr(GString) facts = g_string_new(NULL);
     if (process->recording->hosts > 1)
         g_string_append_printf(facts, " on %s", process->host);
+    if (*process->name)
+        g_string_append_printf(facts, ", %s", process->name);
     g_string_append_printf(facts, " (Python %s%s",
                            *process->python ? process->python : "of unknown version",
                            process->free_threaded ? "t" : "");

@@ -128,6 +128,8 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
         g_string_append_printf(title, ": %s of waiting", wh_duration(finding->cost_ns).text);
     if (report->recording->processes->len > 1)
         g_string_append_printf(title, ", in process %u", finding->process->pid);
+    if (report->recording->processes->len > 1 && *finding->process->name)
+        g_string_append_printf(title, " (%s)", finding->process->name);
     if (index)
         wh_text_end_line(text);
     wh_text_line(text, WH_STYLE_BOLD, 0, "%s", title->str);

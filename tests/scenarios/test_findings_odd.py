@@ -73,10 +73,11 @@ def test_a_borrower_that_ended(whoheld, default_python):
     assert finding["summary"].startswith("borrower ended without giving back")
 
 
-def test_a_borrower_in_another_process_is_unknown(whoheld, default_python):
+def test_a_borrower_in_another_process_is_named_by_its_pid(whoheld, default_python):
     finding = first_finding(trace(whoheld, default_python, "borrower_elsewhere"), POOL)
-    assert finding["culprits"] == []
-    assert finding["advice"].startswith("The borrowers are unknown")
+    borrower = finding["culprits"][0]
+    assert borrower["pid"] != finding["pid"]
+    assert f"MainThread of process {borrower['pid']}" in finding["summary"]
 
 
 def test_a_crowd_of_borrowers_is_counted_whole(whoheld, default_python):
@@ -121,6 +122,7 @@ def test_a_process_queue_is_full_and_has_no_known_depth(whoheld, version, method
     run = whoheld.run(need_python(version), "findings/process_queue.py", method)
     finding = first_finding(run.report, "queue_full")
     assert "VICTIM" in tags(only(finding["victims"])["stack"])
+    assert "CULPRIT" in tags(only(finding["culprits"])["stack"])
     assert 0.8 <= finding["cost_ns"] / (run.truth["lost_s"] * 1000 * MS) <= 1
     assert {(queue["kind"], queue["max_depth"]) for queue in run.report["queues"]} == {
         ("process_queue", None)

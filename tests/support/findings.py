@@ -13,6 +13,7 @@ from support.report import Row
 from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
+TAGGED = (FOLDER, PROGRAMS / "corpus", PROGRAMS / "trees")
 
 
 def on(pythons: Sequence[str], title: str, *values: object) -> list[Any]:
@@ -31,9 +32,9 @@ def tags(stack: list[Row]) -> set[str]:
     """The tags of the innermost frame that is in one of the programs."""
     for frame in stack:
         path = FOLDER / frame["file"]
-        if path.parent in (FOLDER, PROGRAMS / "corpus") and path.suffix == ".py" and path.exists():
+        if path.parent in TAGGED and path.suffix == ".py" and path.exists():
             line = path.read_text().splitlines()[frame["line"] - 1]
-            return set(re.findall(r"# ([A-Z]+)\b", line))
+            return set(re.findall(r"# ([A-Z_]+)\b", line))
     return set()
 
 

@@ -6,7 +6,10 @@
 WH_OUT_OF_LINE uint64_t wh_py_end_intent(struct wh_live_thread *self, const PyObject *result)
 {
     uint64_t now = wh_now();
-    bool refused = result == wh_py._Py_FalseStruct && self->actor.intent.awaited.op != WH_OP_GET;
+    /* What a get returns is its item, except where it is a semaphore's acquire(). */
+    const struct wh_awaited *awaited = &self->actor.intent.awaited;
+    bool refused =
+        result == wh_py._Py_FalseStruct && (awaited->op != WH_OP_GET || awaited->crosses_processes);
     if (WH_UNLIKELY(self->actor.intent.pause.wait_start_ns))
         wh_intent_block(&self->actor, now); /* only to end it */
     wh_wait_end(&self->actor, &self->actor.wait, now, !result || refused);

@@ -157,8 +157,9 @@ static bool try_frame(struct search *search, struct wh_py_frame frame, bool in_l
 /* The library's frames that only pass a call on to the lock tell what the program sees. */
 static PyObject *wrapper_of(const struct wh_live_resource *resource)
 {
-    bool is_plain = wh_kind_has(wh_resource_kind(resource), WH_IS_HELD);
     const char *type = resource->definition.type;
+    bool is_plain = wh_kind_has(wh_resource_kind(resource), WH_IS_HELD) ||
+                    (type && strcmp(type, "SemLock") == 0);
     WH_EACH_PY_FRAME (frame, is_plain ? 1 : WH_LIBRARY_DEPTH) {
         PyObject *self = wh_py_library_of(frame) ? wh_py_self(frame) : NULL;
         if (self && (is_plain ? wh_py_function_is(frame, "__enter__")
@@ -182,6 +183,8 @@ static bool is_plumbing(const struct search *search, struct wh_py_frame library_
 static void run_search(struct search *search)
 {
     WH_EACH_PY_FRAME (frame, MOST_FRAMES) {
+        if (wh_py_module_is(frame, "multiprocessing.process"))
+            return; /* it only passes arguments on, and beyond it are the parent's frames */
         bool in_library = wh_py_library_of(frame);
         if (!(in_library && is_plumbing(search, frame)) && try_frame(search, frame, in_library))
             return;

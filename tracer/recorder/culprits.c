@@ -7,6 +7,7 @@
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/share.h"
 #include "tracer/state/thread.h"
 
 enum {
@@ -82,6 +83,17 @@ static void add_culprit(struct wh_live_thread *thread, struct wanted *target)
     }
 }
 
+/* Its waiters may be in other processes, and only the semaphore itself counts them all. */
+static void note_sleepers(struct wh_instance *instance, bool is_loan)
+{
+    const struct wh_live_share *share = wh_share_of(instance);
+    bool is_queue = wh_instance_has(instance, WH_IS_COMPOUND);
+    /* Those behind a queue's own lock are idle, or wait for the pipe as its holder does. */
+    uint32_t sleepers = share && (is_loan || !is_queue) ? wh_share_sleepers(share) : 0;
+    if (sleepers && add_wanted(instance))
+        find_wanted(instance)->waiters[is_queue ? WH_OP_PUT : WH_OP_ACQUIRE] = sleepers;
+}
+
 static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live, bool is_loan)
 {
     struct wh_hold hold;
@@ -92,6 +104,7 @@ static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live,
                          : 0;
     if (tasks && add_wanted(hold.instance))
         find_wanted(hold.instance)->waiters[WH_OP_PUT] = tasks;
+    note_sleepers(hold.instance, is_loan);
     add_culprit(thread, find_wanted(hold.instance));
 }
 

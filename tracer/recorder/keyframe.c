@@ -8,15 +8,19 @@
 #include "tracer/recorder/cores.h"
 #include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/emit.h"
+#include "tracer/recorder/family.h"
 #include "tracer/recorder/process.h"
+#include "tracer/recorder/shares.h"
 #include "tracer/recorder/sweep.h"
 #include "tracer/recorder/syscalls.h"
 #include "tracer/state/gil.h"
 #include "tracer/state/instance.h"
+#include "tracer/state/kin.h"
 #include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/order.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/share.h"
 
 #include <string.h>
 
@@ -31,7 +35,7 @@ static struct {
     uint32_t number;
     unsigned takers;
     uint32_t least_rank;
-    bool ran_unrecorded;
+    bool ran_unrecorded, was_named, has_new_taker;
     uint64_t own_cpu_ns;
     uint64_t earlier_cpu_ns; /* of recorder threads that have ended */
     uint64_t baseline_cpu_ns, emitted_cpu_ns;
@@ -54,10 +58,14 @@ static void emit_process(bool full, bool baseline, bool is_last)
     uint64_t cpu_ns = tracer_cpu_ns();
     if (baseline)
         last.baseline_cpu_ns = cpu_ns;
-    if (!full && !is_last && cpu_ns - last.emitted_cpu_ns < (cpu_ns - last.baseline_cpu_ns) / 5)
+    bool is_named = WH_LOAD(wh_kin.is_named);
+    if (!full && !is_last && is_named == last.was_named &&
+        cpu_ns - last.emitted_cpu_ns < (cpu_ns - last.baseline_cpu_ns) / 5)
         return;
     struct wh_event event = {.type = WH_EVENT_process, .process = wh_process.event};
     wh_define_stack(event.process.fork_stack);
+    last.was_named = is_named;
+    event.process.name = is_named ? wh_kin.name : NULL;
     event.process.switch_interval_ns = wh_gils[0].interval_ns;
     event.process.tracer_cpu_ns = last.emitted_cpu_ns = cpu_ns;
     wh_emit(&event);
@@ -126,6 +134,10 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     uint32_t threads = visit_threads(full, baseline);
     wh_emit_ended_syscalls(baseline);
     wh_emit_timers(full);
+    wh_emit_shares();
+    wh_emit_process_calls(last.has_new_taker);
+    if (reason == WH_REASON_PERIODIC)
+        wh_emit_family(last.has_new_taker, wh_now());
     if (!baseline) {
         uint32_t most = wh_budget_evidence();
         struct wh_thinning thinning = wh_thin_batch(batch, most + TALLIES_A_THREAD * threads, most);
@@ -169,6 +181,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         last.process = wh_process.origin.process;
     }
     wh_instances_make_room();
+    wh_shares_collect();
     uint64_t now = wh_clock_tick();
     bool baseline = !last.takers;
     bool is_due = wh_budget_allows_keyframe(now) || wh_keyframe_is_urgent() ||
@@ -178,7 +191,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
     unsigned takers = wh_emit_keyframe(
         &(struct wh_keyframe_event){WH_FORMAT_VERSION, last.number, now, full, baseline,
                                     last.ran_unrecorded, wh_daemon_lead_ns()});
-    bool has_new_taker = takers > last.takers;
+    bool has_new_taker = last.has_new_taker = takers > last.takers;
     last.takers = takers;
 
     if (!takers) {

@@ -4,6 +4,7 @@
 #include "tracer/recorder/process.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/instance.h"
+#include "tracer/state/kin.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/profile/calls.h"
 #include "tracer/state/profile/timers.h"
@@ -91,6 +92,8 @@ static void keep_what_is_held(void)
     WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
         wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
     keep_stack(wh_process.event.fork_stack);
+    for (size_t i = 0; i < WH_LENGTH(wh_kin.calls); i++)
+        keep_stack(wh_kin.calls[i].event.stack);
 }
 
 bool wh_sweep_is_due(void)

@@ -150,6 +150,7 @@ struct wh_instance {
         const void *subject; /* WH_BY_WAIT: the file, or the locked object's type */
         uint32_t readers;    /* of an rwlock */
         uint32_t executor;   /* of a future */
+        struct wh_live_share *share; /* of a semaphore that processes share */
         long permits;        /* of a semaphore, when last seen */
     };
 };

@@ -4,9 +4,11 @@
 #include "tracer/state/blame.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/instance.h"
+#include "tracer/state/kin.h"
 #include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/share.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
@@ -15,7 +17,7 @@ bool wh_state_start(const char *program)
 {
     return wh_texts_start() && wh_stacks_start(program) && wh_resources_start() &&
            wh_usages_start() && wh_instances_start() && wh_queues_start() && wh_batches_start() &&
-           wh_threads_start();
+           wh_shares_start() && wh_threads_start();
 }
 
 static void forget_wait(struct wh_wait *wait)
@@ -31,6 +33,7 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
     wh_guards_reset();
     for (enum wh_limit limit = WH_LIMIT_THREADS; limit < WH_COUNT_OF(limit); limit++)
         wh_notices[limit] = 0;
+    wh_kin = (struct wh_kin){0};
 
     /* Fork handlers take native locks, and give them back in the child before it is traced. */
     WH_EACH_HOLD (hold, &survivor->actor) {

@@ -44,10 +44,17 @@ void wh_close_timers(struct wh_closing *closing, GHashTable *by_name);
 void wh_close_tallies(struct wh_closing *closing);
 void wh_close_evidence(struct wh_closing *closing);
 void wh_close_syscalls(struct wh_closing *closing);
+void wh_close_family(struct wh_closing *closing);
 void wh_close_history(struct wh_closing *closing);
 void wh_close_resources(struct wh_process *process);
 void wh_close_blame(struct wh_closing *closing);
 void wh_close_notices(const struct wh_closing *closing);
+
+/* shared.c: the objects of each process, and then, once all are closed, what follows from them. */
+void wh_close_shared(struct wh_closing *closing, GHashTable *by_identity);
+void wh_join_processes(struct wh_recording *recording);
+/* whole.c: takes the array. */
+void wh_close_whole(GPtrArray *members);
 
 /* timers.c: those of one name are merged over all processes. */
 GHashTable *wh_timers_by_name_new(void);

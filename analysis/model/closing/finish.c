@@ -99,7 +99,8 @@ static void explain_emptiness(const struct wh_recording *recording, GError **err
     }
 }
 
-static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name)
+static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
+                         GHashTable *shared_by_identity)
 {
     closing->resources = g_hash_table_new(NULL, NULL);
     closing->timers = g_hash_table_new(NULL, NULL);
@@ -110,9 +111,11 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name)
     wh_close_tallies(closing);
     wh_close_evidence(closing);
     wh_close_syscalls(closing);
+    wh_close_family(closing);
     wh_close_history(closing);
     wh_close_resources(closing->process);
     wh_close_blame(closing);
+    wh_close_shared(closing, shared_by_identity);
     WH_UNREF(g_hash_table, closing->resources, closing->timers);
 }
 
@@ -150,6 +153,7 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
 {
     g_autoptr(GHashTable) libraries = wh_libraries_new();
     g_autoptr(GHashTable) timers_by_name = wh_timers_by_name_new();
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) closings = WH_ARRAY_OF(struct wh_closing);
     WH_EACH_IN (const struct start, start, starts) {
         const struct wh_ledger *ledger = start->ledger;
@@ -161,10 +165,11 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
                                      .libraries = libraries,
                                      .syscalls = syscalls,
                                      .inconsistent = ledger->inconsistent};
-        close_ledger(&closing, timers_by_name);
+        close_ledger(&closing, timers_by_name, shared);
         g_array_append_val(closings, closing);
     }
     link_processes(recording, closings);
+    wh_join_processes(recording);
     wh_finish_timers(recording, timers_by_name);
     rank_resources(recording);
 }

@@ -57,6 +57,9 @@ static const struct {
          false, false},
     [WH_LIMIT_CHILDREN] = {"some forked processes could not be traced, and are missing", true,
                            true},
+    [WH_LIMIT_SHARED] = {"with too many multiprocessing locks alive, some are not followed into "
+                         "other processes",
+                         true, false},
     [WH_LIMIT_THINNED] =
         {"it was too busy for all evidence to be kept. Totals are whole, and so is the wait that "
          "each holder caused, but its split among waiters and lines is partly estimated, since "

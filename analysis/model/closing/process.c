@@ -88,6 +88,7 @@ void wh_close_process(struct wh_closing *closing)
     process->id = ledger->id;
     process->pid = ledger->pid;
     process->parent_pid = event->parent_pid;
+    process->name = wh_intern(process->recording, event->name);
     process->host = wh_intern(process->recording, event->host);
     process->directory = wh_intern(process->recording, event->directory);
     process->python = wh_intern(process->recording, event->python);
@@ -103,6 +104,7 @@ void wh_close_process(struct wh_closing *closing)
     process->lost_events = ledger->lost_events;
     memcpy(process->missed, ledger->missed, sizeof process->missed);
     process->missed[WH_LIMIT_ORDERS] += ledger->orders_dropped;
+    process->missed[WH_LIMIT_SHARED] += ledger->shared_dropped;
     process->forked = event->forked_from != 0;
     process->fork_thread = wh_thread_by_id(closing, event->fork_thread);
     process->fork_stack = wh_stack_by_id(closing, event->fork_stack);
@@ -114,5 +116,6 @@ void wh_close_process(struct wh_closing *closing)
         process->load.stops[i].start_ns = wh_since_start(closing, ledger->load.stops[i].start_ns);
     add_arguments(process, ledger->argv);
     add_threads(closing);
+    process->heard_ns = MAX(process->end_ns, wh_since_start(closing, ledger->heard_ns));
     add_calls(closing);
 }

@@ -24,6 +24,7 @@ static uint32_t first_stack_id(const struct wh_ledger *ledger, uint32_t id)
 
 static void define_process(struct wh_ledger *ledger, struct wh_process_event process)
 {
+    process.name = keep(ledger, process.name);
     process.host = keep(ledger, process.host);
     process.directory = keep(ledger, process.directory);
     process.python = keep(ledger, process.python);

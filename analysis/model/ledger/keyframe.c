@@ -44,7 +44,7 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
             wh_example_take(ledger, event);
         break;
     default:
-        if (ledger->has_baseline)
+        if (!wh_family_take(ledger, event) && ledger->has_baseline)
             wh_tally_take(ledger, event);
     }
 }
@@ -82,6 +82,7 @@ static void begin(struct wh_ledger *ledger, const struct wh_envelope *envelope,
         return;
     }
     ledger->newer_format = 0;
+    ledger->heard_ns = keyframe->time_ns;
     ledger->whole = true;
     ledger->full = keyframe->full;
     if (ledger->passage.anchored)
@@ -109,8 +110,11 @@ static void take_body(struct wh_ledger *ledger, const struct wh_event *event)
         kept.syscall.address = wh_keep_text(ledger->ledgers, event->syscall.address);
         g_array_append_val(ledger->pending, kept);
     } else if (!wh_define(ledger, event)) {
-        g_array_append_vals(ledger->pending, event, 1);
-        wh_copy_lists(&g_array_index(ledger->pending, struct wh_event, ledger->pending->len - 1));
+        struct wh_event kept = *event;
+        wh_copy_lists(&kept);
+        if (kept.type == WH_EVENT_relative)
+            kept.relative.name = wh_keep_text(ledger->ledgers, kept.relative.name);
+        g_array_append_val(ledger->pending, kept);
     }
 }
 

@@ -29,6 +29,9 @@ static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
         act(&event->lock_order.instances);
         act(&event->lock_order.resources);
         act(&event->lock_order.stacks);
+    } else if (event->type == WH_EVENT_relative) {
+        act(&event->relative.read_ends);
+        act(&event->relative.write_ends);
     }
 }
 
@@ -122,6 +125,7 @@ static void free_moment(void *pointer)
 {
     struct wh_kept_moment *moment = pointer;
     WH_UNREF(g_array, moment->waits, moment->holds, moment->syscalls);
+    g_clear_pointer(&moment->survey, g_array_unref);
     g_free(moment);
 }
 
@@ -131,8 +135,10 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
     *ledger = (struct wh_ledger){
         .ledgers = ledgers,
         .pending = WH_ARRAY_OF(struct wh_event),
-        .next = {0, WH_ARRAY_OF(struct wh_kept_open), WH_ARRAY_OF(struct wh_kept_open),
+        .next = {.waits = WH_ARRAY_OF(struct wh_kept_open), WH_ARRAY_OF(struct wh_kept_open),
                  WH_ARRAY_OF(struct wh_syscall_event)},
+        .shared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .process_calls = WH_ARRAY_OF(struct wh_process_call_event),
         .stills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .argv = g_ptr_array_new(),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
@@ -181,6 +187,9 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->distinct_syscalls);
     g_ptr_array_unref(ledger->syscalls);
     g_array_unref(ledger->next.syscalls);
+    g_hash_table_unref(ledger->shared);
+    g_array_unref(ledger->process_calls);
+    g_clear_pointer(&ledger->next.survey, g_array_unref);
     wh_sums_free(ledger->sums);
     g_free(ledger);
 }

@@ -83,6 +83,7 @@ struct wh_kept_moment {
     uint64_t at_ns;
     GArray *waits, *holds; /* struct wh_kept_open */
     GArray *syscalls;      /* struct wh_syscall_event */
+    GArray *survey;        /* struct wh_event: the latest `survey` and its relatives; or NULL */
 };
 
 /* One for each process, and another after a pause. */
@@ -134,6 +135,10 @@ struct wh_ledger {
     struct wh_dropped_event dropped;
     GArray *timeline, *timed; /* struct wh_kept_example and wh_timed_event, with keep_timeline */
     GPtrArray *moments;       /* struct wh_kept_moment, oldest first */
+
+    GHashTable *shared;    /* struct wh_shared_event, by instance */
+    GArray *process_calls; /* struct wh_process_call_event */
+    uint64_t shared_dropped, heard_ns;
 };
 
 struct wh_given_notice {

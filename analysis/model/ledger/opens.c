@@ -57,6 +57,8 @@ void wh_moment_commit(struct wh_ledger *ledger)
 {
     struct wh_kept_moment *moment = g_memdup2(&ledger->next, sizeof *moment);
     moment->at_ns = ledger->keyframe_ns;
+    if (moment->survey)
+        g_array_ref(moment->survey); /* it stands until the next */
     ledger->next.waits = WH_ARRAY_OF(struct wh_kept_open);
     ledger->next.holds = WH_ARRAY_OF(struct wh_kept_open);
     ledger->next.syscalls = WH_ARRAY_OF(struct wh_syscall_event);

@@ -41,6 +41,9 @@ void wh_history_take(struct wh_ledger *ledger, const struct wh_kept_example *exa
 /* syscalls.c */
 void wh_syscall_take(struct wh_ledger *ledger, const struct wh_syscall_event *event);
 
+/* family.c: false if the event is none of its own */
+bool wh_family_take(struct wh_ledger *ledger, const struct wh_event *event);
+
 /* opens.c */
 void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_moment_commit(struct wh_ledger *ledger);

@@ -10,6 +10,7 @@
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/loan.h"
+#include "tracer/state/share.h"
 #include "tracer/state/usage.h"
 
 enum {
@@ -29,12 +30,32 @@ static uint32_t present_marks(struct wh_live_thread *self)
     return wh_py_marks(wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK));
 }
 
+static struct wh_instance *enrol(struct wh_live_thread *self, PyObject *object, bool adopted)
+{
+    struct wh_instance *instance =
+        wh_py_register(self, object, kind_of(object, present_marks(self)), adopted);
+    if (instance)
+        wh_share_add(instance,
+                     (struct wh_live_share){
+                         // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has it as a number
+                         .semaphore = (const void *)wh_py_integer_attribute(object, "handle"),
+                         .is_binary = wh_py_integer_attribute(object, "maxvalue") == 1,
+                     });
+    return instance;
+}
+
 static PyObject *create(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     PyObject *object = wh_py_proceed(call);
     if (object)
-        wh_py_register(self, object, kind_of(object, present_marks(self)), false);
+        enrol(self, object, false);
     return object;
+}
+
+/* One that was unpickled is first met when it is used. */
+static struct wh_instance *instance_of(struct wh_live_thread *self, PyObject *object)
+{
+    return wh_instance_find(&self->actor, object, WH_BY_OBJECT) ?: enrol(self, object, true);
 }
 
 static bool is_reentrant(PyObject *object)
@@ -42,13 +63,33 @@ static bool is_reentrant(PyObject *object)
     return wh_py_integer_attribute(object, "kind") == RECURSIVE_MUTEX;
 }
 
+/* Of a queue's semaphores, the one that counts its room: put() takes its locks by `with`. */
+static bool is_for_room(uint32_t marks)
+{
+    return (marks & (WH_UNDER_PUT | WH_IN_WITH | WH_UNDER_PROCESS_WAIT)) == WH_UNDER_PUT;
+}
+
+/* A consumer that comes for an item is done with its last. */
+static void drop_items(struct wh_live_actor *actor)
+{
+    WH_EACH_LOAN (loan, actor)
+        if (wh_loan_is_open(loan) && wh_instance_has(loan->instance, WH_IS_COMPOUND))
+            wh_loan_drop(actor, loan->instance, wh_now());
+}
+
+static void lend(struct wh_live_thread *self, struct wh_instance *instance, enum wh_op op,
+                 uint32_t stack)
+{
+    struct wh_live_usage *usage = wh_usage(&self->actor, instance->resource, op);
+    usage->acquisitions++;
+    wh_loan_take(&self->actor, instance, usage, stack, NULL, wh_now());
+}
+
 static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_FULL_STACK);
     uint32_t marks = wh_py_marks(stack);
-    struct wh_instance *instance = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
-    if (!instance) /* unpickled */
-        instance = wh_py_register(self, call->object, kind_of(call->object, marks), true);
+    struct wh_instance *instance = instance_of(self, call->object);
     if (!instance)
         return wh_py_proceed(call);
     wh_py_name_once(instance, call->object);
@@ -70,34 +111,52 @@ static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *c
         awaited.state = WH_LOCK_WAIT;
         awaited.blames = true;
     }
-    if (kind == WH_KIND_PROCESS_LOCK)
+    if (awaited.op == WH_OP_GET)
+        drop_items(&self->actor);
+    const struct wh_live_share *share = wh_share_of(instance);
+    if (kind == WH_KIND_PROCESS_LOCK || (share && share->is_binary && !is_for_room(marks)))
         return wh_py_acquire_lock(self, call, awaited, is_reentrant(call->object));
 
     PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
-    if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE) {
-        struct wh_live_usage *usage = wh_usage(&self->actor, instance->resource, WH_OP_ACQUIRE);
-        usage->acquisitions++;
-        wh_loan_take(&self->actor, instance, usage, stack, NULL, wh_now());
-    }
+    if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE)
+        lend(self, instance, WH_OP_ACQUIRE, stack);
+    else if (result == wh_py._Py_TrueStruct && is_for_room(marks))
+        wh_usage(&self->actor, instance->resource, WH_OP_PUT)->acquisitions++;
     return result;
 }
 
 static PyObject *release(struct wh_live_thread *self, const struct wh_py_call *call)
 {
-    struct wh_instance *instance = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
-    if (instance && instance->kind == WH_KIND_PROCESS_LOCK)
+    struct wh_instance *instance = instance_of(self, call->object);
+    if (!instance)
+        return wh_py_proceed(call);
+    struct wh_live_share *share = wh_share_of(instance);
+    if (WH_LOAD(instance->owner)) {
         wh_py_release_lock(self, instance, is_reentrant(call->object));
-    else if (instance)
+    } else if (instance->kind == WH_KIND_SEMAPHORE) {
         wh_loan_return(&self->actor, instance, NULL, wh_now());
+    } else if (instance->kind == WH_KIND_PROCESS_LOCK) {
+        PyObject *result = wh_py_proceed(call);
+        if (result && share)
+            WH_STORE(share->is_signal, true);
+        return result;
+    } else {
+        /* get() makes room for the item that it has taken. */
+        uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
+        if (wh_py_marks(stack) & WH_UNDER_GET)
+            lend(self, instance, WH_OP_GET, stack);
+    }
     return wh_py_proceed(call);
 }
 
-/* The child shares the real lock, so its copy of who holds it would go stale. */
+/* The child shares the real lock, so its copy of who has it would go stale. */
 static PyObject *after_fork(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_instance *instance = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
-    if (instance && instance->kind == WH_KIND_PROCESS_LOCK)
+    if (instance) {
         wh_py_release_lock(self, instance, false);
+        wh_loan_drop(&self->actor, instance, wh_now());
+    }
     return wh_py_proceed(call);
 }
 

@@ -59,7 +59,7 @@ static const struct call {
     {SYS_geteuid, RECORD, {0}}, {SYS_getgid, RECORD, {0}}, {SYS_getegid, RECORD, {0}},
     {SYS_getresuid, RECORD, {0}}, {SYS_getresgid, RECORD, {0}}, {SYS_getrandom, RECORD, {0}},
     {SYS_sched_getaffinity, RECORD, {0}}, {SYS_getcpu, RECORD, {0}},
-    {SYS_getrusage, RECORD, {RUSAGE_THREAD}},
+    {SYS_getrusage, RECORD, {RUSAGE_THREAD}}, {SYS_waitid, RECORD, {0}},
     {SYS_clock_gettime, RECORD, {CLOCK_THREAD_CPUTIME_ID}}, {SYS_clock_nanosleep, RECORD, {0}},
     {SYS_sysinfo, RECORD, {0}}, {SYS_tgkill, RECORD, {0}}, {SYS_kill, RECORD, {0}},
     {SYS_getxattr, ASK, {0}}, {SYS_socket, ASK, {AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG}},

@@ -21,6 +21,6 @@ if __name__ == "__main__":
     loader.start()
     for _ in range(12):
         batches.get()
-        time.sleep(0.05)
+        time.sleep(0.05)  # CULPRIT
     loader.join()
     print(json.dumps({"lost_s": mine.recv()}))

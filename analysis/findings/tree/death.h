@@ -1,0 +1,33 @@
+/* Whether a process is gone, and how. */
+#pragma once
+
+#include "analysis/findings/rule.h"
+
+enum wh_fate {
+    WH_LIVES, /* as far as is known */
+    WH_EXITED,
+    WH_DIED,
+    WH_FELL_SILENT, /* it is dead or stopped, and no relative saw which */
+};
+
+struct wh_death {
+    enum wh_fate fate;
+    const struct wh_process_call *blow; /* the signal that it was sent as it died, or NULL */
+};
+
+/* Its fate by the end of the recording, which came about at its `heard_ns`. */
+struct wh_death wh_death_of(const struct wh_process *process);
+/* "has ended", "is dead" or "is dead or stopped" */
+const char *wh_fate_in_words(enum wh_fate fate);
+/* Adds whoever sent the signal to the culprits and the sentence. */
+void wh_tell_of_blow(struct wh_finding *finding, const struct wh_process_call *blow);
+
+/* These are NULL if the recording lacks it. */
+const struct wh_process *wh_parent_of(const struct wh_process *process);
+const struct wh_actor *wh_main_actor(const struct wh_process *process);
+const struct wh_stack *wh_last_seen_at(const struct wh_actor *actor);
+
+static inline const struct wh_moment *wh_final_moment(const struct wh_process *process)
+{
+    return process->moments->pdata[process->moments->len - 1];
+}

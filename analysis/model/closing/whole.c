@@ -1,0 +1,190 @@
+/* Adds up the resources that several processes have for one object, and blames across them. */
+#include "analysis/model/closing/closing.h"
+#include "analysis/model/shared.h"
+
+/* The tracer keeps no example of a shorter hold, unless its own process waited for it. */
+static const uint64_t BRIEF_NS = 1000000;
+
+static void copy_all(GPtrArray *to, const GPtrArray *from, size_t size)
+{
+    WH_EACH (const void, element, from)
+        g_ptr_array_add(to, g_memdup2(element, size));
+}
+
+static void add_usage(struct wh_usage *sum, const struct wh_usage *usage)
+{
+    sum->acquisitions += usage->acquisitions;
+    sum->contentions += usage->contentions;
+    sum->wait_ns += usage->wait_ns;
+    sum->held_ns += usage->held_ns;
+    sum->failed_tries += usage->failed_tries;
+    sum->timeouts += usage->timeouts;
+    sum->reentries += usage->reentries;
+    sum->foreign_releases += usage->foreign_releases;
+    sum->returns += usage->returns;
+    sum->abandoned += usage->abandoned;
+    sum->held_estimated |= usage->held_estimated;
+}
+
+static void add_member(struct wh_resource *whole, struct wh_resource *member)
+{
+    member->whole = whole;
+    whole->instances = MAX(whole->instances, member->instances);
+    whole->waits_only |= member->waits_only;
+    whole->contentions += member->contentions;
+    whole->wait_ns += member->wait_ns;
+    for (int op = 0; op < WH_OPS; op++)
+        add_usage(&whole->total[op], &member->total[op]);
+    copy_all(whole->usages, member->usages, sizeof(struct wh_usage));
+    copy_all(whole->waits, member->waits, sizeof(struct wh_tally));
+    copy_all(whole->hand_offs, member->hand_offs, sizeof(struct wh_tally));
+    copy_all(whole->blame_samples, member->blame_samples, sizeof(struct wh_tally));
+    g_array_append_vals(whole->worst_waits, member->worst_waits->data, member->worst_waits->len);
+    g_array_append_vals(whole->worst_holds, member->worst_holds->data, member->worst_holds->len);
+    g_ptr_array_extend(whole->known_waits, member->known_waits, NULL, NULL);
+}
+
+static guint hash_charge(const void *tally)
+{
+    const struct wh_tally *key = tally;
+    return (g_direct_hash(key->actor) * 40503U + g_direct_hash(key->waiter)) * 40503U +
+           g_direct_hash(key->stack);
+}
+
+static gboolean same_charge(const void *first, const void *second)
+{
+    const struct wh_tally *a = first, *b = second;
+    return a->actor == b->actor && a->waiter == b->waiter && a->stack == b->stack;
+}
+
+static void charge(GHashTable *set, GPtrArray *list, struct wh_tally key, uint64_t time_ns)
+{
+    struct wh_tally *tally = g_hash_table_lookup(set, &key);
+    if (!tally) {
+        g_hash_table_add(set, tally = g_memdup2(&key, sizeof key));
+        g_ptr_array_add(list, tally);
+    }
+    tally->count++;
+    tally->time_ns += time_ns;
+}
+
+/* Of one waiter. */
+struct balance {
+    uint64_t waited_ns, known_ns, blamed_ns;
+};
+
+static struct balance *balance_of(GHashTable *balances, const struct wh_actor *waiter)
+{
+    if (!g_hash_table_contains(balances, waiter))
+        g_hash_table_insert(balances, (void *)waiter, g_new0(struct balance, 1));
+    return g_hash_table_lookup(balances, waiter);
+}
+
+/* Charges each piece of the waits that the history has to whoever held the object then. */
+static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances)
+{
+    g_autoptr(GHashTable) blames = g_hash_table_new(hash_charge, same_charge);
+    g_autoptr(GHashTable) samples = g_hash_table_new(hash_charge, same_charge);
+    WH_EACH (const struct wh_example, wait, whole->known_waits) {
+        if (wait->op != WH_OP_ACQUIRE)
+            continue;
+        for (uint64_t at_ns = wait->start_ns, until_ns; at_ns < wh_example_end(wait);
+             at_ns = until_ns) {
+            until_ns = wh_example_end(wait);
+            const struct wh_process *process = wait->resource->process;
+            const struct wh_example *hold = wh_hold_at(process, wait->instance, at_ns, &until_ns);
+            /* Outside the slices, a missing hold may only have been dropped. */
+            if (hold || wh_next_in_slice(process->history.slices, at_ns) == at_ns)
+                balance_of(balances, wait->actor)->known_ns += until_ns - at_ns;
+            if (!hold)
+                continue;
+            struct wh_tally key = {whole, hold->actor, wait->actor, .stack = hold->stack};
+            charge(blames, whole->blames, key, until_ns - at_ns);
+            /* A holder that cannot tell that it is awaited is not sampled as a culprit. */
+            key = (struct wh_tally){whole, hold->actor, .stack = hold->running_stack};
+            if (!hold->resource->blame_samples->len && key.stack)
+                charge(samples, whole->blame_samples, key, until_ns - at_ns);
+        }
+    }
+}
+
+/* What is left of each wait goes to those whose holds are too brief for examples, by hold time. */
+static void blame_brief_holders(struct wh_resource *whole, GHashTable *balances)
+{
+    g_autoptr(GPtrArray) holders = g_ptr_array_new();
+    uint64_t all_ns = 0;
+    WH_EACH (struct wh_usage, usage, whole->usages) {
+        if (usage->op == WH_OP_ACQUIRE && usage->held_ns < BRIEF_NS * usage->acquisitions) {
+            g_ptr_array_add(holders, usage);
+            all_ns += usage->held_ns;
+        }
+    }
+    WH_EACH (const struct wh_usage, holder, holders) {
+        struct wh_tally blame = {whole, holder->actor, .count = holder->acquisitions};
+        WH_EACH_VALUE (const struct balance, balance, balances) {
+            if (balance == balance_of(balances, holder->actor))
+                continue;
+            /* Its hand-overs aside, it cannot have kept one waiter out for longer than it held. */
+            blame.time_ns += MIN(2 * holder->held_ns,
+                                 wh_scale(wh_minus(balance->waited_ns, balance->blamed_ns),
+                                          holder->held_ns, MAX(all_ns, 1)));
+        }
+        if (blame.time_ns)
+            g_ptr_array_add(whole->blames, g_memdup2(&blame, sizeof blame));
+    }
+}
+
+/* A process's own blame is no use here: it charges a stranger's hold to the next of its own. */
+static void blame_across(struct wh_resource *whole)
+{
+    g_autoptr(GHashTable) balances = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    WH_EACH (const struct wh_usage, usage, whole->usages)
+        if (usage->op == WH_OP_ACQUIRE)
+            balance_of(balances, usage->actor)->waited_ns += usage->wait_ns;
+    lay_waits_over_holds(whole, balances);
+    WH_EACH (struct wh_tally, blame, whole->blames) {
+        struct balance *balance = balance_of(balances, blame->waiter);
+        blame->time_ns = wh_scale(balance->waited_ns, blame->time_ns, balance->known_ns);
+        balance->blamed_ns += blame->time_ns;
+    }
+    blame_brief_holders(whole, balances);
+    g_ptr_array_sort(whole->blames, wh_tally_compare);
+    whole->unattributed_ns = whole->total[WH_OP_ACQUIRE].wait_ns;
+    WH_EACH (const struct wh_tally, blame, whole->blames)
+        whole->unattributed_ns = wh_minus(whole->unattributed_ns, blame->time_ns);
+}
+
+/* One with a name, or else the one that saw it made. */
+static int worth_as_title(const struct wh_resource *member)
+{
+    return 2 * (*member->name != '\0') + !member->adopted;
+}
+
+void wh_close_whole(GPtrArray *members)
+{
+    const struct wh_resource *worst = members->pdata[0], *title = worst;
+    WH_EACH (const struct wh_resource, member, members) {
+        worst = member->wait_ns > worst->wait_ns ? member : worst;
+        title = worth_as_title(member) > worth_as_title(title) ? member : title;
+    }
+    struct wh_resource *whole = wh_whole_add(worst->process, members);
+    whole->id = worst->id;
+    whole->kind = title->kind;
+    whole->category = title->category;
+    whole->name = title->name;
+    whole->label = title->label;
+    whole->type = title->type;
+    whole->site = title->site;
+    whole->site_frame = title->site_frame;
+    whole->capacity = title->capacity;
+    WH_EACH (struct wh_resource, member, members) {
+        add_member(whole, member);
+        if (!*member->name) {
+            member->name = whole->name;
+            member->label = whole->label;
+        }
+    }
+    if (whole->category == WH_CATEGORY_LOCK)
+        blame_across(whole);
+    g_ptr_array_sort(whole->blame_samples, wh_tally_compare);
+}

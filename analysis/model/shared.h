@@ -1,0 +1,32 @@
+/* Objects that several processes of one host have: a semaphore in shared memory, a locked file. */
+#pragma once
+
+#include "analysis/model/model.h"
+
+enum {
+    /* An object is followed into this many processes, the oldest, and so is a cycle of waits. */
+    WH_MOST_JOINED = 256
+};
+
+/* What one process knows the object as. */
+struct wh_copy {
+    struct wh_resource *resource;
+    uint32_t instance;
+};
+
+struct wh_shared {
+    GArray *copies; /* struct wh_copy */
+    bool is_signal; /* a process has released it that did not hold it */
+    bool is_cut;    /* more processes have it than are listed */
+};
+
+/* NULL unless the trace says what that instance stands for. */
+static inline const struct wh_shared *wh_shared_of(const struct wh_process *process,
+                                                   uint32_t instance)
+{
+    return g_hash_table_lookup(process->shared, GUINT_TO_POINTER(instance));
+}
+
+/* As wh_history_at() for holds, but in whichever process had the object. */
+const struct wh_example *wh_hold_at(const struct wh_process *process, uint32_t instance,
+                                    uint64_t at_ns, uint64_t *until_ns);
