@@ -64,12 +64,13 @@ struct wh_order {
 
 /* The counts can pass their limits; the excess was dropped. */
 struct wh_batch {
+    /* Of the examples that are kept. Every wait reads it, so it is far from the counts. */
+    uint32_t least_rank;
+    uint16_t tally_index[2 * WH_MOST_TALLIES];
     uint32_t tally_count;
     uint32_t example_count;
     uint32_t order_count;
-    uint32_t others_dropped;          /* examples; the tallies tell how many waits there were */
-    _Alignas(64) uint32_t least_rank; /* of the examples that are kept; it only rises */
-    uint16_t tally_index[2 * WH_MOST_TALLIES];
+    uint32_t others_dropped; /* examples; the tallies tell how many waits there were */
     struct wh_live_tally tallies[WH_MOST_TALLIES];
     struct wh_event examples[WH_MOST_EXAMPLES];
     struct wh_order orders[WH_MOST_ORDERS];
