@@ -30,7 +30,7 @@ enum wh_trait {
     WH_BELONGS_TO_PROCESS = 1 << 15, /* it may be kept for life, and outlasts its thread */
 };
 
-#define WH_ON_A_FILE (WH_CROSSES_PROCESSES | WH_NAMED_BY_PATH | WH_BELONGS_TO_PROCESS)
+#define WH_ON_A_FILE (WH_IS_HELD | WH_CROSSES_PROCESSES | WH_NAMED_BY_PATH | WH_BELONGS_TO_PROCESS)
 
 // clang-format off
 

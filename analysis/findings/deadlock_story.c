@@ -136,8 +136,8 @@ static void describe_abandonment(struct wh_finding *finding, const struct wh_edg
 
 static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
 {
-    enum wh_kind advised = WH_COUNT_OF(kind); /* the first that has advice of its own */
-    unsigned traits = ~0U;                    /* that all have */
+    const char *particular = NULL; /* a kind's own advice, and the GIL's only for want of another */
+    unsigned traits = ~0U;         /* that all have */
     bool only_locks = !presumed, only_joins = true, starved = false;
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (!edge->wants)
@@ -146,15 +146,15 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
             return "A finalizer, callback or signal handler ran inside a call on this object and "
                    "called it again, but its lock is not re-entrant. From such code use "
                    "queue.SimpleQueue, which is.";
-        if (wh_wording_of(edge->wants->kind)->cycle_advice)
-            advised = MIN(advised, edge->wants->kind);
+        if (!particular || !wh_is_gil(edge->wants))
+            particular = wh_wording_of(edge->wants->kind)->cycle_advice ?: particular;
         traits &= wh_kind_row(edge->wants->kind).traits;
         only_joins &= wh_take_op(edge->wants) == WH_OP_JOIN;
         only_locks &= edge->wants->category == WH_CATEGORY_LOCK;
         starved |= wh_is_result(edge->wants) && !edge->from;
     }
-    if (advised < WH_COUNT_OF(kind))
-        return wh_wording_of(advised)->cycle_advice;
+    if (particular)
+        return particular;
     if (starved)
         return "A task must not wait for another task of its own executor. Give the inner tasks "
                "an executor of their own, or call them directly; more workers only put it off.";

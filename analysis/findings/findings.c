@@ -17,6 +17,7 @@
     X(queue_full)         \
     X(pool_exhausted)     \
     X(saturated_executor) \
+    X(oversubscribed)     \
     X(lock_order)
 
 #define DECLARE(name) extern const struct wh_rule wh_##name##_rule;

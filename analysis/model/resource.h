@@ -112,6 +112,7 @@ struct wh_resource {
     uint32_t capacity;
     uint64_t instances;
     bool waits_only, adopted;
+    uint32_t holder_pid; /* the other process that was last seen to keep a waiter out, or 0 */
 
     struct wh_usage total[WH_OPS];
     uint64_t contentions, wait_ns; /* by `acquire` for a lock, else by every op */

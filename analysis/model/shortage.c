@@ -49,14 +49,14 @@ static struct demand demand_of_siblings(const struct wh_process *process)
     return sum;
 }
 
-static uint32_t cpus_of(const struct wh_process *process)
+uint32_t wh_cpus_of(const struct wh_process *process)
 {
     return process->load.cpus ?: process->cpus;
 }
 
 static bool is_crowded(const struct wh_process *process, const struct wh_shortage *shortage)
 {
-    return cpus_of(process) && shortage->ready_threads > 1.25 * cpus_of(process);
+    return wh_cpus_of(process) && shortage->ready_threads > 1.25 * wh_cpus_of(process);
 }
 
 struct wh_shortage wh_shortage_of(const struct wh_process *process)
@@ -72,13 +72,13 @@ struct wh_shortage wh_shortage_of(const struct wh_process *process)
     own += siblings.running;
 
     struct wh_shortage shortage = {
-        .others_cores = CLAMP(busy - own, 0, cpus_of(process)),
+        .others_cores = CLAMP(busy - own, 0, wh_cpus_of(process)),
         .ready_threads = demand_of(process, process).ready + siblings.ready,
     };
     uint64_t lacked_ns = MIN(process->core_wait_ns, process->end_ns - process->start_ns);
     shortage.quota = load->quota_millicores && load->throttled_ns > lacked_ns / 4;
-    shortage.others = measured && shortage.others_cores >= MAX(own / 3, 0.25 * cpus_of(process)) &&
-                      (!shortage.quota || busy >= 0.75 * cpus_of(process));
+    shortage.others = measured && shortage.others_cores >= MAX(own / 3, 0.25 * wh_cpus_of(process)) &&
+                      (!shortage.quota || busy >= 0.75 * wh_cpus_of(process));
     shortage.demand =
         measured && !shortage.quota && !shortage.others && is_crowded(process, &shortage);
     return shortage;
@@ -87,7 +87,7 @@ struct wh_shortage wh_shortage_of(const struct wh_process *process)
 char *wh_explain_shortage(const struct wh_process *process)
 {
     struct wh_shortage shortage = wh_shortage_of(process);
-    uint32_t cpus = cpus_of(process), millicores = process->load.quota_millicores;
+    uint32_t cpus = wh_cpus_of(process), millicores = process->load.quota_millicores;
     GString *words = g_string_new(NULL);
     if (shortage.quota)
         g_string_append_printf(words,

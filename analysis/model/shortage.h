@@ -12,6 +12,8 @@ struct wh_shortage {
     double others_cores, ready_threads; /* on average */
 };
 
+/* Those that it may use. */
+uint32_t wh_cpus_of(const struct wh_process *process);
 bool wh_lacked_cores(const struct wh_process *process);
 struct wh_shortage wh_shortage_of(const struct wh_process *process);
 /* A new string: the cause and what follows from it, in sentences. */

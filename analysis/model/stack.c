@@ -41,7 +41,8 @@ enum wh_provenance wh_provenance_of(const char *python_file)
         return WH_CODE_PACKAGE;
     if (within_stdlib(python_file) || g_str_has_prefix(python_file, "<frozen "))
         return WH_CODE_STDLIB;
-    return WH_CODE_USER;
+    /* Python's names for the user's text, such as "<string>", are one word, unlike a library's. */
+    return *python_file == '<' && strchr(python_file, ' ') ? WH_CODE_PACKAGE : WH_CODE_USER;
 }
 
 /* In a forked child, the frames beyond this one are its parent's. */

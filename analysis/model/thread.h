@@ -40,6 +40,7 @@ struct wh_thread {
     bool measured;  /* it has the figures below, and is in its process's `threads` */
     bool predates;  /* it was there when the recording began */
     bool ended;
+    const struct wh_stack *origin; /* if native code made it: where, with its function on top */
 
     uint64_t start_ns, end_ns;
     uint64_t time_ns[WH_STATES]; /* adds up to end_ns - start_ns */

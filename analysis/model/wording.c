@@ -1,5 +1,14 @@
 #include "analysis/model/wording.h"
 
+#define INITIALISER                                                                              \
+    {                                                                                            \
+        .contention_advice = "The first caller runs an initialiser, and the others wait for it. " \
+                             "Make that first call before the threads start.",                   \
+        .cycle_advice = "An initialiser that calls Python can lose the GIL to a thread that then " \
+                        "waits for it. Make the first call before the threads start, or release " \
+                        "the GIL before the initialiser and take it again inside."               \
+    }
+
 static const struct wh_wording wordings[WH_COUNT_OF(kind)] = {
     [WH_KIND_GIL] =
         {"GIL", "the GIL", .paused = "kept the GIL", .stalled = "kept the GIL without a break",
@@ -23,6 +32,12 @@ static const struct wh_wording wordings[WH_COUNT_OF(kind)] = {
          .contention_advice =
              "A buffered file takes one write at a time, and print() waits for it. Write less, "
              "make whatever reads the output keep up, or hand the lines to one writer thread."},
+    [WH_KIND_STATIC_GUARD] = INITIALISER,
+    [WH_KIND_ONCE] = INITIALISER,
+    [WH_KIND_FLOCK] = {.by_name = "the lock on %s"},
+    [WH_KIND_RANGE_LOCK] = {.by_name = "the lock on %s",
+                            .release_advice = "If the file is a database, a transaction keeps the "
+                                              "lock: commit before anything slow."},
     [WH_KIND_IMPORT_LOCK] =
         {.by_name = "the import lock of %s",
          .contention_advice =

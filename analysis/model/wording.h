@@ -11,6 +11,7 @@ struct wh_wording {
     const char *before_type;       /* where the type is that of what it guards */
     const char *paused, *stalled;  /* what its holder did to the others */
     const char *contention_advice, *cycle_advice, *stall_advice, *gc_advice;
+    const char *release_advice; /* how it is let go, where that is no call of the program's */
 };
 
 const struct wh_wording *wh_wording_of(enum wh_kind kind);

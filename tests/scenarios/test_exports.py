@@ -15,6 +15,8 @@ HOOKS = """
     pthread_cond_wait pthread_cond_timedwait pthread_cond_clockwait
     mtx_init mtx_destroy mtx_lock mtx_trylock mtx_timedlock mtx_unlock
     cnd_signal cnd_broadcast cnd_wait cnd_timedwait
+    call_once pthread_once __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort
+    flock fcntl fcntl64 lockf lockf64 close usleep sleep nanosleep clock_nanosleep select
     sem_wait sem_timedwait sem_clockwait sem_post sched_yield pthread_create pthread_join
     fopen fopen64 _exit _Exit execve execv execvp execvpe execl execle execlp fexecve execveat
     posix_spawn posix_spawnp setuid seteuid setreuid setresuid setgid setegid setregid setresgid

@@ -10,8 +10,10 @@
 #include <semaphore.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/select.h>
 #include <unistd.h>
 
 /* glibc has it, and no header for it. */
@@ -28,7 +30,9 @@ int capset(struct __user_cap_header_struct *header, const struct __user_cap_data
     X(pthread_cond_init) X(pthread_cond_destroy) X(pthread_cond_signal) X(pthread_cond_broadcast) \
     X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
     X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) X(sched_yield) \
-    X(pthread_create) X(pthread_join) X(fopen) X(fopen64) \
+    X(pthread_create) X(pthread_join) X(pthread_once) X(fopen) X(fopen64) \
+    X(flock) X(fcntl) X(lockf) X(close) \
+    X(usleep) X(sleep) X(nanosleep) X(clock_nanosleep) X(select) \
     WH_ON_PROCESS(X)
 
 /* Those by which a program acts on its own process. */

@@ -1,7 +1,8 @@
-/* C11's mtx_t and cnd_t. glibc builds them on pthread's, but not through the hooked names. */
+/* C11's locks and once_flag. glibc builds them on pthread's, but not through the hooked names. */
 #include "tracer/base/image.h"
 #include "tracer/hooks/cond.h"
 #include "tracer/hooks/mutex.h"
+#include "tracer/hooks/once.h"
 #include "tracer/state/lifetime.h"
 
 #include <dlfcn.h>
@@ -11,7 +12,7 @@
 // clang-format off
 #define EACH_HOOK(X) \
     X(mtx_init) X(mtx_destroy) X(mtx_lock) X(mtx_trylock) X(mtx_timedlock) X(mtx_unlock) \
-    X(cnd_signal) X(cnd_broadcast) X(cnd_wait) X(cnd_timedwait)
+    X(cnd_signal) X(cnd_broadcast) X(cnd_wait) X(cnd_timedwait) X(call_once)
 // clang-format on
 
 static struct {
@@ -133,4 +134,12 @@ WH_EXPORT int cnd_timedwait(cnd_t *cond, mtx_t *mutex, const struct timespec *un
     if (!is_glibcs)
         return REAL(cnd_timedwait)(cond, mutex, until);
     WH_RETURN_CONDITION_WAIT(cond, USE(true), REAL(cnd_timedwait)(cond, mutex, until));
+}
+
+WH_EXPORT void call_once(once_flag *flag, void (*routine)(void))
+{
+    if (is_glibcs)
+        wh_once(&flag->__data, routine, WH_CALLER());
+    else
+        REAL(call_once)(flag, routine);
 }

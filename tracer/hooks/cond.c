@@ -50,7 +50,7 @@ struct wh_condition_wait wh_condition_wait_begin(const void *cond, struct wh_nat
     struct wh_condition_wait wait = {
         wh_current(),
         mutex,
-        {mutex.caller, is_shared ? NULL : cond, .timed = mutex.may_give_up},
+        {WH_KIND_NATIVE_SYNC, mutex.caller, is_shared ? NULL : cond, .timed = mutex.may_give_up},
         false,
         ECANCELED};
     if (wait.self) {

@@ -15,18 +15,26 @@ enum {
     MOST_SITES = 16,
 };
 
-static struct wh_image urcu;
+static struct wh_image urcu, tracer;
 
 void wh_native_start(void)
 {
     urcu = wh_image_of(urcu_bp_read_lock);
+    tracer = wh_image_of(&tracer);
+}
+
+bool wh_native_is_own(const void *caller)
+{
+    return wh_image_has(&urcu, caller) || wh_image_has(&tracer, caller);
 }
 
 static struct wh_live_resource *resource_of(struct wh_live_thread *self, struct wh_native use)
 {
     enum wh_kind kind = use.primitive->kind;
-    struct wh_resource_event definition = {
-        .kind = kind, .storage = wh_native_function(use.address), .adopted = true};
+    struct wh_resource_event definition = {.kind = kind,
+                                           .storage = wh_native_function(use.address),
+                                           .waits_only = !wh_kind_has(kind, WH_IS_HELD),
+                                           .adopted = true};
     uint64_t key =
         wh_resource_key(kind, (uintptr_t)(definition.storage ? use.address : use.caller));
     struct wh_live_resource *first = wh_resource_find(key);
@@ -229,4 +237,43 @@ void wh_native_forget(const void *address)
         WH_INSIDE;
         wh_instance_forget(&self->actor, address);
     }
+}
+
+struct wh_instance *wh_native_wait_unheld(struct wh_live_thread *self, enum wh_kind kind,
+                                          const void *address, const void *caller,
+                                          const pid_t *owner_tid)
+{
+    WH_INSIDE;
+    uint64_t now = wh_now();
+    struct wh_native use = {address, caller, .primitive = &(struct wh_native_primitive){.kind = kind}};
+    struct wh_instance *lock = wh_wait_make_way(&self->actor, now) ? find(self, use) : NULL;
+    if (!lock)
+        return NULL;
+    struct wh_awaited awaited = {.resource = lock->resource,
+                                 .instance = lock,
+                                 .stack = wh_native_stack(self, caller, true),
+                                 .state = WH_LOCK_WAIT,
+                                 .blames = true,
+                                 .owner_tid = owner_tid};
+    wh_wait_begin(&self->actor, &self->actor.wait, &awaited, now);
+    return lock;
+}
+
+void wh_native_waited_unheld(bool gave_up)
+{
+    struct wh_live_thread *self = wh_current_if_known();
+    if (self && !self->actor.wait.for_intent) {
+        WH_INSIDE;
+        wh_wait_end(&self->actor, &self->actor.wait, wh_now(), gave_up);
+    }
+}
+
+void wh_native_release_unheld(struct wh_live_thread *self, struct wh_instance *lock,
+                              const void *caller)
+{
+    bool is_wanted = WH_LOAD(lock->waiters.count) && wh_recording();
+    uint32_t stack = is_wanted ? wh_native_stack(self, caller, true) : 0;
+    wh_hold_break(&self->actor, lock, wh_now());
+    WH_GUARD(lock);
+    lock->waiters.last_release.stack = stack;
 }

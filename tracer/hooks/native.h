@@ -47,6 +47,7 @@ static inline bool wh_deadline_is_valid(struct wh_deadline deadline)
 
 /* Learns which libraries are the tracer's own, so that their locks stay out. */
 void wh_native_start(void);
+bool wh_native_is_own(const void *caller);
 
 /* `status` is the real call's, and is returned. */
 int wh_native_acquired(struct wh_live_thread *self, struct wh_native use, int status);
@@ -59,3 +60,15 @@ bool wh_native_release(struct wh_live_thread *self, struct wh_native use);
 /* Restarts the hold that a condition wait interrupted. */
 void wh_native_resume(struct wh_live_thread *self, struct wh_native use);
 void wh_native_forget(const void *address);
+
+/*
+ * For a lock whose holds are not recorded. The first begins a wait and gives its instance, or else
+ * NULL. The owner is for the adapter to set, or for the recorder to read at `owner_tid`.
+ */
+struct wh_instance *wh_native_wait_unheld(struct wh_live_thread *self, enum wh_kind kind,
+                                          const void *address, const void *caller,
+                                          const pid_t *owner_tid);
+void wh_native_waited_unheld(bool gave_up);
+/* Charges the owner, and makes this thread the waker. Under WH_INSIDE. */
+void wh_native_release_unheld(struct wh_live_thread *self, struct wh_instance *lock,
+                              const void *caller);

@@ -67,7 +67,8 @@ static int wait_until(sem_t *semaphore, struct wh_deadline deadline, const void 
         return 0;
     if (is_python)
         return wait_for_python(self, semaphore, deadline);
-    struct wh_sleep sleep = {caller, private_address(semaphore), .timed = deadline.at != NULL};
+    struct wh_sleep sleep = {WH_KIND_NATIVE_SYNC, caller, private_address(semaphore),
+                             .timed = deadline.at != NULL};
     wh_native_sleep(self, sleep);
     int status = block(semaphore, deadline);
     wh_native_wake(self, sleep, status != 0);

@@ -14,7 +14,7 @@ void wh_native_sleep(struct wh_live_thread *self, struct wh_sleep sleep)
     uint64_t now = wh_now();
     if (!wh_wait_make_way(&self->actor, now))
         return;
-    enum wh_kind kind = sleep.joined ? WH_KIND_THREAD : WH_KIND_NATIVE_SYNC;
+    enum wh_kind kind = sleep.kind;
     struct wh_awaited awaited = {
         .resource = wh_resource_waited_at(kind, wh_stack_push_native(0, sleep.caller)),
         .joined = sleep.joined,

@@ -5,6 +5,7 @@
 #include "tracer/state/waking.h"
 
 struct wh_sleep {
+    enum wh_kind kind;
     const void *caller;
     const void *address; /* NULL for a join, and where another process can end it */
     pthread_t joined;

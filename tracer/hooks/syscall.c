@@ -5,6 +5,7 @@
 #include "tracer/base/map.h"
 #include "tracer/hooks/confine.h"
 #include "tracer/hooks/exit.h"
+#include "tracer/hooks/futex.h"
 #include "tracer/hooks/limits.h"
 #include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/own_threads.h"
@@ -63,6 +64,8 @@ WH_EXPORT long syscall(long number, ...)
     va_end(rest);
     const long *with = call.arguments;
     switch (number) {
+    case SYS_futex:
+        return wh_futex(&call, WH_CALLER());
     case SYS_prlimit64:
         return exchange_limit(&call, with[0], with[1], with[2], with[3]);
     case SYS_setrlimit:

@@ -1,12 +1,16 @@
 /* pthread_create and pthread_join. */
 #include "tracer/base/libc.h"
+#include "tracer/base/peek.h"
 #include "tracer/cpython/patch.h"
+#include "tracer/cpython/stacks.h"
 #include "tracer/hooks/life.h"
 #include "tracer/hooks/sleep.h"
 #include "tracer/recorder/aside.h"
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/state/lifetime.h"
+
+#include <string.h>
 
 static void *run_traced(void *record)
 {
@@ -15,14 +19,34 @@ static void *run_traced(void *record)
     return thread->routine(thread->argument);
 }
 
+/* Every std::thread starts in libstdc++, whose argument has the real work as its third method. */
+static const char *work_of(const void *routine, const void *argument)
+{
+    const struct link_map *library = wh_image_of(routine).map;
+    if (!library || !strstr(library->l_name, "libstdc++"))
+        return routine;
+    return wh_peek_pointer(wh_peek_pointer(argument, 0), 2 * sizeof(void *)) ?: routine;
+}
+
+/* A thread that a library's own thread makes has the same origin. */
+static uint32_t origin_of(const void *routine, const void *argument, const void *caller)
+{
+    struct wh_live_thread *self = wh_current_if_known();
+    if (!self || wh_image_has(&wh_py.image, caller))
+        return 0;
+    WH_INSIDE;
+    return self->origin ?: wh_native_stack(self, work_of(routine, argument) + 1, true);
+}
+
 static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
-                  void *argument)
+                  void *argument, const void *caller)
 {
     struct wh_live_thread *thread = WH_LOAD(wh_tracing) ? wh_thread_reserve() : NULL;
     if (!thread)
         return WH_REAL(pthread_create)(handle, attributes, routine, argument);
     thread->routine = routine;
     thread->argument = argument;
+    thread->origin = origin_of(routine, argument, caller);
     int status = wh_libc.pthread_create(handle, attributes, run_traced, thread);
     if (status != 0)
         wh_thread_free(thread);
@@ -38,10 +62,10 @@ WH_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes
         wh_python_runs();
     wh_py_patch_when_ready();
 
-    int status = create(handle, attributes, routine, argument);
+    int status = create(handle, attributes, routine, argument, WH_CALLER());
     /* The tracer's threads may have the places that the program is short of. */
     if (status == EAGAIN && wh_go_quiet(WH_OBSTACLE_THREAD_LIMIT))
-        status = create(handle, attributes, routine, argument);
+        status = create(handle, attributes, routine, argument, WH_CALLER());
     return status;
 }
 
@@ -50,7 +74,7 @@ WH_EXPORT int pthread_join(pthread_t handle, void **result)
     struct wh_live_thread *self = wh_current();
     if (!self)
         return WH_REAL(pthread_join)(handle, result);
-    struct wh_sleep sleep = {WH_CALLER(), .joined = handle};
+    struct wh_sleep sleep = {WH_KIND_THREAD, WH_CALLER(), .joined = handle};
     wh_native_sleep(self, sleep);
     int status = wh_libc.pthread_join(handle, result);
     wh_native_wake(self, sleep, status != 0);

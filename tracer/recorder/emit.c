@@ -117,8 +117,10 @@ uint32_t wh_define_resource(struct wh_live_resource *resource)
 {
     const char *name = WH_LOAD(resource->definition.name);
     uint64_t instances = WH_LOAD(resource->definition.instances);
+    uint32_t holder_pid = WH_LOAD(resource->definition.holder_pid);
     if (resource->defined_in != wh_epoch || resource->emitted_name != name ||
-        resource->emitted_instances != instances) {
+        resource->emitted_instances != instances || resource->emitted_holder_pid != holder_pid) {
+        resource->emitted_holder_pid = holder_pid;
         resource->defined_in = wh_epoch;
         resource->emitted_name = name;
         resource->emitted_instances = instances;

@@ -9,6 +9,7 @@
 #include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/family.h"
+#include "tracer/recorder/file_locks.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/shares.h"
 #include "tracer/recorder/sweep.h"
@@ -126,6 +127,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
                           enum wh_obstacle obstacle)
 {
     wh_settle_open_waits(wh_now());
+    wh_settle_file_locks(wh_now(), reason != WH_REASON_PERIODIC);
     struct wh_batch *batch = wh_batch_swap(last.least_rank);
     wh_maps_maintain();
     emit_process(full, baseline, reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE);
@@ -133,6 +135,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     wh_emit_call_cost(full);
     uint32_t threads = visit_threads(full, baseline);
     wh_emit_ended_syscalls(baseline);
+    wh_emit_file_locks();
     wh_emit_timers(full);
     wh_emit_shares();
     wh_emit_process_calls(last.has_new_taker);

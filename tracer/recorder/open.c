@@ -6,10 +6,13 @@
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/state/blame.h"
+#include "tracer/state/file_locks.h"
 #include "tracer/state/gil.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/thread.h"
+
+#include <linux/futex.h>
 
 static const uint64_t LONGER_THAN_A_HAND_OVER_NS = 10 * WH_MILLISECOND;
 
@@ -37,7 +40,7 @@ static void ask_for_owner(struct wh_instance *instance, const struct wh_wait *wa
         !wh_peek(wait->awaited.owner_tid, &tid, sizeof tid))
         return;
     WH_EACH_THREAD (thread)
-        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && thread->tid == tid &&
+        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && thread->tid == (tid & FUTEX_TID_MASK) &&
             thread->actor.id != known && WH_REPLACE(instance->owner, &known, thread->actor.id))
             instance->owner_stack = 0;
 }
@@ -134,4 +137,6 @@ void wh_emit_open(struct wh_live_thread *thread)
         emit_hold(thread, hold, false);
     WH_EACH_LOAN (loan, &thread->actor)
         emit_hold(thread, loan, true);
+    WH_EACH_FILE_HOLD (lock, thread)
+        emit_hold(thread, &lock->hold, false);
 }

@@ -6,6 +6,7 @@
 #include "tracer/recorder/open.h"
 #include "tracer/recorder/syscalls.h"
 #include "tracer/state/batch.h"
+#include "tracer/state/file_locks.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/stack.h"
@@ -119,6 +120,8 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         vote(hold, stack);
     WH_EACH_LOAN (loan, &thread->actor)
         vote(loan, stack);
+    WH_EACH_FILE_HOLD (lock, thread)
+        vote(&lock->hold, stack);
     uint64_t stands_for = wh_min(interval, wh_since(thread->start_ns, now));
     if (!thread->seen.run_start_ns || stack != last_stack || thread->seen.state != last_state)
         thread->seen.run_start_ns = now - stands_for;

@@ -2,7 +2,9 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/recorder/process.h"
+#include "tracer/state/file_locks.h"
 #include "tracer/state/hold.h"
+#include "tracer/state/initialising.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/kin.h"
 #include "tracer/state/loan.h"
@@ -58,6 +60,8 @@ static void keep_thread(struct wh_live_thread *thread)
     wh_aged_keep(WH_LOAD(thread->python.unnamed_file_lock));
     keep_awaited(&thread->actor.intent.awaited);
     keep_awaited(&thread->actor.wait.awaited);
+    keep_awaited(&thread->actor.poll.wait.awaited);
+    keep_stack(thread->actor.poll.wait.waker.stack);
     keep_awaited(&thread->gil.wait.awaited);
     keep_hold(&thread->gil.hold);
     WH_EACH_HOLD (hold, &thread->actor)
@@ -67,6 +71,7 @@ static void keep_thread(struct wh_live_thread *thread)
             keep_hold(loan);
     keep_stack(thread->actor.wait.waker.stack);
     keep_stack(thread->python.parked_stack);
+    keep_stack(thread->origin);
     keep_stack(thread->collection.stack);
     keep_stack(thread->seen.stack);
     keep_stack(thread->seen.stretch_stack);
@@ -91,6 +96,13 @@ static void keep_what_is_held(void)
             wh_aged_keep(resource);
     WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
         wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
+    WH_EACH_FILE_LOCK (lock) {
+        wh_aged_keep(WH_LOAD(lock->resource));
+        keep_stack(lock->hold.stack);
+        keep_stack(lock->hold.running_stack);
+    }
+    for (size_t i = 0; i < WH_LENGTH(wh_initialisings); i++)
+        keep_stack(WH_LOAD(wh_initialisings[i].stack));
     keep_stack(wh_process.event.fork_stack);
     for (size_t i = 0; i < WH_LENGTH(wh_kin.calls); i++)
         keep_stack(wh_kin.calls[i].event.stack);

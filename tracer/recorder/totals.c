@@ -30,7 +30,8 @@ static void define(struct wh_live_thread *thread, enum wh_phase phase)
     struct wh_thread_event event = {.thread = thread->id,
                                     .tid = thread->tid,
                                     .name = name,
-                                    .inherited = phase == WH_PHASE_INHERITED};
+                                    .inherited = phase == WH_PHASE_INHERITED,
+                                    .origin = wh_define_stack(thread->origin)};
     {
         WH_GUARD(thread);
         memcpy(name, thread->name, sizeof name);
@@ -151,6 +152,7 @@ static bool is_still(struct wh_live_thread *thread, uint64_t cpu_ns)
     thread->seen.posture = wh_mix(wh_mix(posture, thread->seen.stack), thread->syscall.version);
     enum wh_state state = WH_LOAD(thread->state);
     return thread->seen.posture == before && cpu_ns && !WH_LOAD(thread->actor.holding) &&
+           !WH_LOAD(thread->files.holds) &&
            state != WH_GIL_HELD && state != WH_GIL_WAIT;
 }
 

@@ -29,6 +29,13 @@ struct wh_intent {
     struct wh_pause pause;
 };
 
+/* A wait that is a loop of tries and sleeps, between two of those sleeps. */
+struct wh_poll {
+    uint64_t woke_ns; /* 0 if there is none */
+    bool is_in_vain;  /* so far */
+    struct wh_wait wait;
+};
+
 /* How a hook may deal with a lock without asking again what it is. */
 enum wh_shortcut {
     WH_NO_SHORTCUT,
@@ -64,6 +71,7 @@ struct wh_live_actor {
     struct wh_hold holds[WH_MOST_HOLDS];
     struct wh_recent recent[1 << WH_RECENT_BITS];
     struct wh_recent recent_native[1 << WH_RECENT_BITS];
+    struct wh_poll poll;
 };
 
 #define WH_EACH_HOLD(hold, actor)                                               \

@@ -17,7 +17,7 @@ struct wh_live_histogram {
 
 struct wh_live_resource {
     struct wh_aged aged;
-    struct wh_resource_event definition; /* `name` and `instances` change later */
+    struct wh_resource_event definition; /* `name`, `instances` and `holder_pid` change later */
     struct wh_live_histogram *histograms[WH_COUNT_OF(measure)];
     uint32_t name_searches;
     uint32_t suspended_calls; /* for it, each under a signal handler's own call */
@@ -29,6 +29,7 @@ struct wh_live_resource {
     uint32_t defined_in;
     const char *emitted_name;
     uint64_t emitted_instances;
+    uint32_t emitted_holder_pid;
     struct wh_queue_tally_event queues;
     bool queues_were_active;
 };

@@ -2,6 +2,7 @@
 
 #include "tracer/state/batch.h"
 #include "tracer/state/blame.h"
+#include "tracer/state/file_locks.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/kin.h"
@@ -63,4 +64,5 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
         WH_EACH_HOLD (hold, &thread->actor)
             hold->running_stack = thread->seen.stack;
     }
+    wh_file_locks_after_fork(survivor);
 }

@@ -6,6 +6,7 @@
 
 #include "tracer/base/guard.h"
 #include "tracer/state/actor.h"
+#include "tracer/state/file_range.h"
 #include "tracer/state/syscall.h"
 
 enum {
@@ -85,9 +86,11 @@ struct wh_live_thread {
     struct wh_live_actor actor;
     struct wh_in_hand in_hand;
     struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
+    struct wh_thread_files files;
 
     void *(*routine)(void *);
     void *argument;
+    uint32_t origin; /* the stack that made it, if native code did */
     pthread_t handle;
     clockid_t cpu_clock;
     uint64_t start_ns;

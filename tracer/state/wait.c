@@ -71,12 +71,11 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
     });
 }
 
-WH_OUT_OF_LINE void wh_wait_end(struct wh_live_actor *actor, struct wh_wait *wait, uint64_t now,
-                                bool gave_up)
+/* Returns when it stopped. */
+static inline uint64_t stop(struct wh_live_actor *actor, struct wh_wait *wait, uint64_t now,
+                            bool gave_up)
 {
     uint64_t start = wait->start_ns;
-    if (!start)
-        return;
     if (wait->awaited.blames && wait->awaited.instance)
         wh_waiters_leave(wait->awaited.instance, wait, now);
     if (gave_up || wait->awaited.crosses_processes)
@@ -88,6 +87,16 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_live_actor *actor, struct wh_wait *wai
     WH_WITHDRAW(wait->start_ns);
     wh_stopwatch_stop(&wait->usage->waited, now);
     wh_thread_update_state(actor->thread, now);
+    return now;
+}
+
+WH_OUT_OF_LINE void wh_wait_end(struct wh_live_actor *actor, struct wh_wait *wait, uint64_t now,
+                                bool gave_up)
+{
+    uint64_t start = wait->start_ns;
+    if (!start)
+        return;
+    now = stop(actor, wait, now, gave_up);
     bool ended = WH_LIKELY(!wait->for_intent || !actor->intent.is_on);
     if (ended)
         wait->usage->timeouts += gave_up && wait->awaited.timed;
@@ -96,6 +105,29 @@ WH_OUT_OF_LINE void wh_wait_end(struct wh_live_actor *actor, struct wh_wait *wai
             start, wait->earlier_ns + wh_since(wait->resumed_ns, now), wait->awaited.timed};
     if (wh_recording())
         record(wait, start, now, ended, gave_up);
+}
+
+struct wh_wait wh_wait_suspend(struct wh_live_actor *actor, uint64_t now)
+{
+    uint64_t start = actor->wait.start_ns;
+    now = stop(actor, &actor->wait, now, false);
+    if (wh_recording())
+        record(&actor->wait, start, now, false, false);
+    struct wh_wait so_far = actor->wait;
+    so_far.start_ns = start;
+    so_far.earlier_ns += wh_since(so_far.resumed_ns, now);
+    so_far.resumed_ns = now;
+    return so_far;
+}
+
+void wh_wait_conclude(struct wh_wait *suspended, bool gave_up)
+{
+    if (gave_up) {
+        suspended->waker = (struct wh_waker){0};
+        WH_ADD(suspended->usage->timeouts, 1);
+    }
+    if (wh_recording() && suspended->resumed_ns > WH_LOAD(wh_clock.recording_since_ns))
+        record(suspended, suspended->start_ns, suspended->resumed_ns, true, gave_up);
 }
 
 bool wh_wait_make_way(struct wh_live_actor *actor, uint64_t now)

@@ -50,12 +50,23 @@ static char *native_label(const struct wh_resource *resource)
     return g_strdup_printf("%s at %s+%s", kind, library, place->name);
 }
 
+static char *file_lock_label(const struct wh_resource *resource)
+{
+    g_autofree char *place = wh_frame_place(resource->site_frame);
+    if (!is_native(resource->site) || resource->site == resource->site_frame)
+        return g_strdup_printf("lock on a file (first used at %s)", place);
+    g_autofree char *library = g_path_get_basename(resource->site->function->library);
+    return g_strdup_printf("lock on a file (%s, first used at %s)", library, place);
+}
+
 static char *label_of(const struct wh_resource *resource)
 {
     if (*resource->name)
         return g_strdup(resource->name);
     if (wh_wording_of(resource->kind)->label)
         return g_strdup(wh_wording_of(resource->kind)->label);
+    if (wh_has(resource, WH_BELONGS_TO_PROCESS))
+        return file_lock_label(resource);
     if (resource->storage || is_native(resource->site))
         return native_label(resource);
     const char *type = *resource->type ? resource->type : wh_kind_name(resource->kind);
@@ -129,6 +140,7 @@ static void merge(struct wh_closing *closing, struct wh_resource *into,
     uint64_t instances = unfolded->definition.instances;
     into->instances = wh_has(into, WH_IS_COMPOUND) ? MAX(into->instances, instances)
                                                    : into->instances + instances;
+    into->holder_pid = unfolded->definition.holder_pid ?: into->holder_pid;
     into->waits_only |= unfolded->definition.waits_only;
     for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
         wh_histogram_merge(&into->histograms[i], &unfolded->histograms[i]);

@@ -60,7 +60,9 @@ static void define_thread(struct wh_ledger *ledger, const struct wh_thread_event
 {
     if (!event->thread)
         return;
-    struct wh_thread *thread = &wh_account_of(ledger, event->thread)->thread;
+    struct wh_thread_account *account = wh_account_of(ledger, event->thread);
+    account->origin = first_stack_id(ledger, event->origin) ?: account->origin;
+    struct wh_thread *thread = &account->thread;
     thread->tid = event->tid;
     thread->name = keep(ledger, event->name);
     thread->native = event->native;

@@ -1,0 +1,50 @@
+#include "tracer/state/poll.h"
+
+#include "tracer/state/wait.h"
+
+void wh_poll_lapse(struct wh_live_actor *actor, uint64_t before_ns)
+{
+    uint64_t woke_ns = WH_LOAD(actor->poll.woke_ns);
+    if (!woke_ns || woke_ns >= before_ns)
+        return;
+    struct wh_poll poll = actor->poll;
+    if (WH_REPLACE(actor->poll.woke_ns, &woke_ns, 0))
+        wh_wait_conclude(&poll.wait, poll.is_in_vain);
+}
+
+void wh_poll_sleep(struct wh_live_actor *actor, const struct wh_awaited *awaited, bool is_afresh,
+                   uint64_t now)
+{
+    const struct wh_wait *before = &actor->poll.wait;
+    bool is_other = is_afresh || before->instance_id != awaited->instance->id;
+    wh_poll_lapse(actor, is_other ? UINT64_MAX : wh_since(WH_POLL_GAP_NS, now));
+    wh_wait_begin(actor, &actor->wait, awaited, now);
+    if (WH_SWAP(actor->poll.woke_ns, 0)) {
+        actor->wait.usage->contentions--;
+        actor->wait.earlier_ns = before->earlier_ns;
+        WH_STORE(actor->wait.start_ns, before->start_ns);
+    }
+}
+
+void wh_poll_wake(struct wh_live_actor *actor, uint64_t now)
+{
+    if (!actor->wait.start_ns || actor->wait.for_intent || !actor->wait.awaited.instance)
+        return;
+    actor->poll.is_in_vain = WH_LOAD(actor->wait.awaited.instance->owner) != 0;
+    actor->poll.wait = wh_wait_suspend(actor, now);
+    WH_STORE(actor->poll.woke_ns, now);
+}
+
+void wh_poll_refused(struct wh_live_actor *actor, const struct wh_instance *instance)
+{
+    if (actor->poll.wait.instance_id == instance->id)
+        actor->poll.is_in_vain = true;
+}
+
+void wh_poll_succeeded(struct wh_live_actor *actor, const struct wh_instance *instance)
+{
+    if (WH_LOAD(actor->poll.woke_ns) && actor->poll.wait.instance_id == instance->id) {
+        actor->poll.is_in_vain = false;
+        wh_poll_lapse(actor, UINT64_MAX);
+    }
+}
