@@ -141,7 +141,7 @@
     F(U64, start_ns) F(U32, parent_pid) F(U32, forked_from) F(U32, fork_thread) \
     F(U32, fork_stack) F(TEXT, host) F(TEXT, directory) F(TEXT, python) F(FLAG, free_threaded) \
     F(U32, cpus) F(U32, sample_hz) F(U64, switch_interval_ns) F(U64, tracer_cpu_ns) \
-    F(TEXT, name)
+    F(TEXT, name) F(FLAG, catches_term)
 
 #define WH_FIELDS_argument(F) \
     F(U32, index) F(TEXT, text)

@@ -12,6 +12,7 @@ enum wh_outcome {
     WH_RAN,
     WH_WAS_BLOCKED, /* in a sleep, I/O or native code */
     WH_GAVE_UP,     /* in a wait that ended with a timeout or an exception */
+    WH_STILL_WAITS, /* for what nobody is about to do; only a rule can tell that */
 
     /* The gaps. */
     WH_GAP_WAKING,   /* it had been woken, and was not running yet */

@@ -18,26 +18,13 @@ static void spread(GPtrArray *nodes, bool to_dependencies)
     }
 }
 
-/* Whether the wait that was open at `at_ns` was given up. A signal shifts its recorded start. */
-static bool was_interrupted(const struct wh_node *node, uint64_t at_ns)
-{
-    const GArray *waits = node->wait ? node->wait->resource->worst_waits : NULL;
-    for (guint i = 0; waits && i < waits->len; i++) {
-        const struct wh_example *wait = &g_array_index(waits, struct wh_example, i);
-        if (wait->gave_up && wait->actor == node->actor && wait->start_ns <= at_ns &&
-            wait->start_ns + wait->duration_ns > node->wait->start_ns)
-            return true;
-    }
-    return false;
-}
-
 /* What came undone before the recording's end was a hang only if a signal broke it. */
 static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
 {
     const GPtrArray *moments = graph->process->moments;
     bool hang = graph->moment == moments->pdata[moments->len - 1];
     for (guint i = 0; !hang && i < nodes->len; i++)
-        hang = was_interrupted(nodes->pdata[i], graph->moment->at_ns);
+        hang = wh_was_interrupted(nodes->pdata[i], graph->moment->at_ns);
     return hang;
 }
 

@@ -1,5 +1,6 @@
 /* Questions about a resource that several rules ask. */
 #include "analysis/explain/walk.h"
+#include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
 const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
@@ -9,6 +10,40 @@ const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char
                       g_str_has_suffix(stack->function->file, file)))
         stack = stack->caller;
     return stack;
+}
+
+static bool has_party_at(const struct wh_parties *parties, const struct wh_stack *line)
+{
+    WH_EACH_IN (const struct wh_party, party, parties->list)
+        if (party->stack && wh_line_equal(wh_stack_user_frame(party->stack), line))
+            return true;
+    return false;
+}
+
+static struct wh_finding *naming(const struct wh_inquiry *inquiry, const struct wh_stack *stack, bool as_victim)
+{
+    const struct wh_stack *line = wh_stack_user_frame(stack);
+    WH_EACH (struct wh_finding, finding, inquiry->findings) {
+        if (!line || (finding->resource && finding->resource->category == WH_CATEGORY_GIL))
+            continue;
+        if (has_party_at(&finding->culprits, line) ||
+            (as_victim && has_party_at(&finding->victims, line)))
+            return finding;
+        for (uint32_t i = 0; i < finding->roots.count; i++)
+            if (wh_line_equal(wh_stack_user_frame(wh_root_link(&finding->roots.list[i])->stack), line))
+                return finding;
+    }
+    return NULL;
+}
+
+struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry, const struct wh_stack *stack)
+{
+    return naming(inquiry, stack, false);
+}
+
+bool wh_is_named(const struct wh_inquiry *inquiry, const struct wh_stack *stack)
+{
+    return naming(inquiry, stack, true);
 }
 
 struct wh_conduct wh_conduct_of(const GPtrArray *blame_samples)

@@ -18,6 +18,8 @@
     X(pool_exhausted)     \
     X(saturated_executor) \
     X(oversubscribed)     \
+    X(hang)               \
+    X(long_wait)          \
     X(lock_order)
 
 #define DECLARE(name) extern const struct wh_rule wh_##name##_rule;
@@ -35,7 +37,7 @@ bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
 
 static void tell_roots(struct wh_finding *finding)
 {
-    if (!finding->roots.count)
+    if (!finding->roots.count || !finding->upstream)
         return;
     g_autofree char *name = wh_name_resource(finding->upstream);
     g_autofree char *roots = wh_describe_roots(&finding->roots);

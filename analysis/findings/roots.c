@@ -85,6 +85,14 @@ struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from)
     return roots;
 }
 
+struct wh_roots wh_roots_from(const struct wh_part *chain, const struct wh_parties *actors)
+{
+    struct wh_root root = {chain->time_ns, *actors,
+                           g_memdup2(chain, sizeof *chain + chain->length * sizeof *chain->links)};
+    root.actors.list = g_array_copy(actors->list);
+    return (struct wh_roots){.time_ns = chain->time_ns, .count = 1, .list = {root}};
+}
+
 const char *wh_root_doing(const struct wh_root *root)
 {
     enum wh_outcome outcome = root->chain->outcome;
@@ -92,13 +100,17 @@ const char *wh_root_doing(const struct wh_root *root)
         return wh_root_link(root)->syscall->words;
     return outcome == WH_RAN           ? "running"
            : outcome == WH_WAS_BLOCKED ? "blocked"
+           : outcome == WH_STILL_WAITS ? "still waiting"
                                        : "waiting in vain";
 }
 
 char *wh_describe_link(const struct wh_root *root, const struct wh_link *link)
 {
     const char *name = link->actor ? link->actor->name : "The victims";
-    if (link == wh_root_link(root))
+    bool is_last = link == wh_root_link(root);
+    if (!is_last && wh_take_op(link->resource) == WH_OP_JOIN)
+        return g_strdup_printf("%s waited for %s to end", name, link[1].actor->name);
+    if (is_last && root->chain->outcome != WH_STILL_WAITS)
         return g_strdup_printf("%s was %s", name, wh_root_doing(root));
     g_autofree char *resource = wh_name_resource(link->resource);
     return g_strdup_printf("%s waited for %s", name, resource);

@@ -5,6 +5,8 @@
 
 /* `parts` are struct wh_part. The waits in question are their link at `from`. */
 struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from);
+/* For a finding that is one chain, whose last link stands for these actors. */
+struct wh_roots wh_roots_from(const struct wh_part *chain, const struct wh_parties *actors);
 
 static inline const struct wh_link *wh_root_link(const struct wh_root *root)
 {

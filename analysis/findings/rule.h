@@ -90,6 +90,11 @@ void wh_locate_victims(struct wh_finding *finding, enum wh_op op);
 /* Names those who had a loan while others waited by `op`; `borrow` is how they got it. */
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow);
 
+/* An earlier finding, other than of the GIL, with a culprit or a root at that line; or NULL. */
+struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
+/* Whether there is one, or one with a victim there. */
+bool wh_is_named(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
+
 /* The innermost frame of that function in a file whose path ends in `file`, or NULL. */
 const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
                                         const char *function);

@@ -218,6 +218,20 @@ static void explain(struct site *site)
     wh_append(&place->why, "Of this wait, %s.", roots);
 }
 
+/* Says what the kernel had them blocked on, for the longest. */
+static void explain_blocked(struct wh_unexplained_place *place)
+{
+    if (!place->stack)
+        return;
+    const struct wh_stack *line = wh_stack_user_frame(place->stack);
+    const struct wh_syscall_tally *most = NULL;
+    WH_EACH_IN (const struct wh_syscall_tally, tally, line->function->process->syscall_tallies)
+        if (tally->stack == place->stack && (!most || tally->time_ns > most->time_ns))
+            most = tally;
+    if (most && (most->syscall->subject || most->syscall->activity == WH_DOING_SLEEP))
+        wh_append(&place->why, "Seen %s.", most->syscall->words);
+}
+
 static void rank_places(GPtrArray *places, uint64_t run_ns)
 {
     g_ptr_array_sort(places, longest_first);
@@ -230,6 +244,8 @@ static void rank_places(GPtrArray *places, uint64_t run_ns)
         wh_rank_parties(&site->place.threads);
         if (site->sources->len)
             explain(site);
+        else
+            explain_blocked(&site->place);
         kept++;
     }
     g_ptr_array_set_size(places, kept);

@@ -15,7 +15,7 @@ struct wh_unexplained_place {
     /* Where it has a resource. */
     struct wh_parties wakers; /* who ended these waits, and where */
     struct wh_roots roots;
-    char *why; /* those two, in sentences; else NULL */
+    char *why; /* those two, in sentences; else what they were seen to block on, or NULL */
 };
 
 struct wh_unexplained {

@@ -82,3 +82,15 @@ void wh_wait_graph_free(struct wh_wait_graph *graph)
     WH_UNREF(g_hash_table, graph->by_actor, graph->holds);
     g_free(graph);
 }
+
+bool wh_was_interrupted(const struct wh_node *node, uint64_t at_ns)
+{
+    const GArray *waits = node->wait ? node->wait->resource->worst_waits : NULL;
+    for (guint i = 0; waits && i < waits->len; i++) {
+        const struct wh_example *wait = &g_array_index(waits, struct wh_example, i);
+        if (wait->gave_up && wait->actor == node->actor && wait->start_ns <= at_ns &&
+            wait->start_ns + wait->duration_ns > node->wait->start_ns)
+            return true;
+    }
+    return false;
+}

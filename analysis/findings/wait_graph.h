@@ -34,3 +34,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
 
 struct wh_node *wh_node_add(struct wh_wait_graph *graph);
 struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_actor *actor);
+/* Whether the wait that was open at `at_ns` was given up. A signal shifts its recorded start. */
+bool wh_was_interrupted(const struct wh_node *node, uint64_t at_ns);

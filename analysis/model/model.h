@@ -70,7 +70,7 @@ struct wh_process {
     const char *name; /* multiprocessing's; may be empty */
     const char *host, *directory, *python;
     bool is_stand_in; /* it is not traced, and has only pids, a host and one thread's name */
-    bool free_threaded;
+    bool free_threaded, catches_term;
     uint32_t cpus, sample_hz;
     uint64_t switch_interval_ns, tracer_cpu_ns;
     uint64_t start_ns, end_ns;

@@ -5,6 +5,8 @@
 #include "analysis/model/thread.h"
 #include "probes/traits.h"
 
+#define WH_SLOW_NS UINT64_C(100000000)
+
 /* What one is about; docs/events.md explains the fields. Equal ones of a process are one pointer.
  */
 struct wh_syscall {
@@ -36,7 +38,10 @@ struct wh_syscall_tally {
     const struct wh_syscall *syscall; /* a general one */
     const struct wh_stack *stack;
     uint64_t count, time_ns;
+    uint64_t slow_count, slow_ns; /* of those that took WH_SLOW_NS */
+    uint64_t first_ns;            /* when the first began */
     uint64_t longest_ns, longest_start_ns;
+    bool is_open; /* it is the one call that had not ended */
 };
 
 /* A new string, for `words`. */

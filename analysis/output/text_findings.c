@@ -135,13 +135,14 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     wh_text_line(text, WH_STYLE_BOLD, 0, "%s", title->str);
     wh_text_wrap(text, WH_STYLE_PLAIN, BODY, "%s", finding->summary);
 
-    if (finding->roots.count)
+    if (finding->roots.count && finding->roots.list[0].chain->length > 1)
         put_chain(text, &finding->roots.list[0]);
     if (finding->edges->len)
         put_edges(text, finding->edges);
     else
         put_parties(text, &finding->culprits, "culprit", WH_STYLE_BAD);
-    for (uint32_t i = 0; i < finding->roots.count; i++)
+    /* With nothing upstream, the roots are the finding's own parties. */
+    for (uint32_t i = 0; finding->upstream && i < finding->roots.count; i++)
         put_root(text, &finding->roots.list[i]);
     put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
     put_label(text, WH_STYLE_GOOD, "advice");

@@ -23,6 +23,7 @@
 #include "tracer/state/queue.h"
 #include "tracer/state/share.h"
 
+#include <signal.h>
 #include <string.h>
 
 enum {
@@ -63,6 +64,10 @@ static void emit_process(bool full, bool baseline, bool is_last)
     if (!full && !is_last && is_named == last.was_named &&
         cpu_ns - last.emitted_cpu_ns < (cpu_ns - last.baseline_cpu_ns) / 5)
         return;
+    /* Python takes its handlers away as it exits. */
+    struct sigaction term;
+    if (sigaction(SIGTERM, NULL, &term) == 0 && term.sa_handler != SIG_DFL)
+        wh_process.event.catches_term = true;
     struct wh_event event = {.type = WH_EVENT_process, .process = wh_process.event};
     wh_define_stack(event.process.fork_stack);
     last.was_named = is_named;

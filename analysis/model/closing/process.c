@@ -94,6 +94,7 @@ void wh_close_process(struct wh_closing *closing)
     process->directory = wh_intern(process->recording, event->directory);
     process->python = wh_intern(process->recording, event->python);
     process->free_threaded = event->free_threaded;
+    process->catches_term = event->catches_term;
     process->cpus = event->cpus;
     process->sample_hz = event->sample_hz;
     process->switch_interval_ns = event->switch_interval_ns;

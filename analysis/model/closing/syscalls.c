@@ -50,13 +50,18 @@ void wh_close_syscalls(struct wh_closing *closing)
     struct wh_process *process = closing->process;
     WH_EACH (const struct wh_syscall_account, account, closing->ledger->syscalls) {
         const struct wh_syscall_event *longest = &account->longest;
-        struct wh_syscall_tally tally = {wh_actor_by_id(closing, longest->thread),
-                                         wh_syscall_of(closing, *longest),
-                                         wh_stack_by_id(closing, longest->stack),
-                                         account->count,
-                                         account->time_ns,
-                                         longest->duration_ns,
-                                         wh_since_start(closing, longest->start_ns)};
+        struct wh_syscall_tally tally = {
+            .actor = wh_actor_by_id(closing, longest->thread),
+            .syscall = wh_syscall_of(closing, *longest),
+            .stack = wh_stack_by_id(closing, longest->stack),
+            .count = account->count,
+            .time_ns = account->time_ns,
+            .slow_count = account->slow_count,
+            .slow_ns = account->slow_ns,
+            .first_ns = wh_since_start(closing, account->first_ns),
+            .longest_ns = longest->duration_ns,
+            .longest_start_ns = wh_since_start(closing, longest->start_ns),
+        };
         g_array_append_val(process->syscall_tallies, tally);
     }
     const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
@@ -64,7 +69,18 @@ void wh_close_syscalls(struct wh_closing *closing)
         uint64_t start_ns = MAX(open->start_ns, open->actor->thread->start_ns);
         uint64_t time_ns = wh_minus(last->at_ns, start_ns);
         struct wh_syscall_tally tally = {
-            open->actor, open->syscall->general, open->stack, 1, time_ns, time_ns, start_ns};
+            .actor = open->actor,
+            .syscall = open->syscall->general,
+            .stack = open->stack,
+            .count = 1,
+            .time_ns = time_ns,
+            .slow_count = time_ns >= WH_SLOW_NS,
+            .slow_ns = time_ns >= WH_SLOW_NS ? time_ns : 0,
+            .first_ns = start_ns,
+            .longest_ns = time_ns,
+            .longest_start_ns = start_ns,
+            .is_open = true,
+        };
         if (!open->index)
             g_array_append_val(process->syscall_tallies, tally);
     }

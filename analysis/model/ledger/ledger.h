@@ -33,7 +33,7 @@ struct wh_calls_account {
 
 struct wh_syscall_account {
     struct wh_syscall_event longest; /* in general; it is the key too */
-    uint64_t count, time_ns;
+    uint64_t count, time_ns, slow_count, slow_ns, first_ns;
 };
 
 struct wh_timer_account {

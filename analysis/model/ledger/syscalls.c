@@ -40,12 +40,16 @@ static void add_up(struct wh_ledger *ledger, const struct wh_syscall_event *even
     if (!account && ledger->syscalls->len >= 2 * MANY_ACCOUNTS)
         return;
     if (!account) {
-        account = g_memdup2(&(struct wh_syscall_account){.longest = key}, sizeof *account);
+        account = g_memdup2(&(struct wh_syscall_account){key, .first_ns = key.start_ns}, sizeof *account);
         g_hash_table_add(ledger->distinct_syscalls, account);
         g_ptr_array_add(ledger->syscalls, account);
     }
     account->count++;
     account->time_ns += event->duration_ns;
+    if (event->duration_ns >= WH_SLOW_NS) {
+        account->slow_count++;
+        account->slow_ns += event->duration_ns;
+    }
     if (event->duration_ns > account->longest.duration_ns)
         account->longest = key;
 }

@@ -1,0 +1,312 @@
+/* hang: work waits, with no timeout, for something that nobody is about to do. */
+#include "analysis/findings/hang.h"
+
+#include "analysis/findings/dependencies.h"
+#include "analysis/findings/roots.h"
+
+#include <string.h>
+
+/* How long all of a chain must have stood: where that is all but proof, and where it is not. */
+static const uint64_t SURE_AFTER_NS = 300 * WH_MS;
+static const uint64_t LIKELY_AFTER_NS = 1000 * WH_MS;
+/* And how many times as long as any earlier wait there. */
+static const uint64_t TIMES_THE_LONGEST = 4;
+
+/* One moment of a process. */
+struct scene {
+    struct wh_wait_graph *graph;
+    const struct wh_habits *habits;
+    GHashTable *syscalls; /* by actor: a subject that is closed, else the first */
+    bool some_run;        /* a thread could go on, now or after a timeout */
+    bool some_listen;     /* or when something comes from outside */
+    uint32_t python_threads;
+    uint64_t youngest_ns; /* when the latest of the threads that could go on was started */
+    uint64_t still_ns;    /* for how long the others have all waited */
+    GHashTable *findings; /* by the line at which a chain ends */
+};
+
+static bool is_innermost_in(const struct wh_stack *stack, const char *part_of_path)
+{
+    return stack && strstr(stack->function->file, part_of_path);
+}
+
+/* Whether only a Python thread of this process can end it. */
+static bool is_inward(const struct wh_open *wait)
+{
+    const struct wh_resource *resource = wait->resource;
+    if (wh_has(resource, WH_CROSSES_PROCESSES) || wh_has(resource, WH_IS_NATIVE) ||
+        resource->category == WH_CATEGORY_GIL || is_innermost_in(wait->stack, "/multiprocessing/"))
+        return false;
+    return !wh_has_slots(resource) || is_innermost_in(wait->stack, "/threading.py");
+}
+
+static const struct wh_open_syscall *closed_call(const struct scene *scene,
+                                                 const struct wh_actor *actor)
+{
+    const struct wh_open_syscall *call = g_hash_table_lookup(scene->syscalls, actor);
+    return call && call->syscall->subject == WH_ON_CLOSED && call->syscall->untimed ? call : NULL;
+}
+
+/* A library's own threads, as for BLAS, sleep like this until they are given work. */
+static bool is_parked(const struct scene *scene, const struct wh_node *node)
+{
+    const struct wh_open_syscall *call = g_hash_table_lookup(scene->syscalls, node->actor);
+    return node->actor->thread->native &&
+           (node->wait || (call && call->syscall->subject == WH_ON_FUTEX && call->syscall->untimed));
+}
+
+static bool is_stuck(const struct scene *scene, const struct wh_node *node)
+{
+    return (node->wait && is_inward(node->wait)) || is_parked(scene, node) ||
+           closed_call(scene, node->actor);
+}
+
+static void survey(struct scene *scene)
+{
+    const struct wh_moment *moment = scene->graph->moment;
+    WH_EACH_IN (struct wh_open_syscall, call, moment->syscalls)
+        if (!call->index || call->syscall->subject == WH_ON_CLOSED)
+            g_hash_table_insert(scene->syscalls, call->actor, call);
+    scene->some_run = scene->some_listen = scene->graph->process->missed[WH_LIMIT_THREADS];
+    scene->still_ns = UINT64_MAX;
+    WH_EACH (const struct wh_thread, thread, scene->graph->process->threads) {
+        const struct wh_node *node = wh_node_of(scene->graph, &thread->actor);
+        if (node->gone || thread->start_ns > moment->at_ns)
+            continue;
+        scene->python_threads += !thread->native || wh_is_main(thread);
+        if (is_stuck(scene, node)) {
+            scene->still_ns = MIN(scene->still_ns, node->wait ? node->wait->duration_ns : UINT64_MAX);
+            continue;
+        }
+        const struct wh_open_syscall *call = g_hash_table_lookup(scene->syscalls, node->actor);
+        scene->some_run = true;
+        scene->some_listen |= node->wait || (call && call->syscall->activity != WH_DOING_SLEEP);
+        scene->youngest_ns = MAX(scene->youngest_ns, thread->start_ns);
+    }
+}
+
+/* An open wait has no waker yet, so this goes by holders. Returns the last node, or NULL. */
+static const struct wh_node *follow(const struct scene *scene, const struct wh_node *node,
+                                    struct wh_part *chain, uint64_t *stood_ns)
+{
+    while (chain->length < WH_LONGEST_CHAIN && !node->gone) {
+        struct wh_link *link = &chain->links[chain->length++];
+        const struct wh_open_syscall *call = closed_call(scene, node->actor);
+        if (call) {
+            *link = (struct wh_link){node->actor, .stack = call->stack, call->syscall};
+            chain->outcome = WH_WAS_BLOCKED;
+            return node;
+        }
+        const struct wh_open *wait = node->wait;
+        if (!wait || !is_inward(wait))
+            return NULL;
+        *link = (struct wh_link){node->actor, wait->resource, .stack = wait->stack};
+        *stood_ns = MIN(*stood_ns, wait->duration_ns);
+        chain->outcome = WH_STILL_WAITS;
+        if (!wait->holder || wait->holder == wait->actor)
+            return wh_awaits_lock(wait) || wait->executor ||
+                           wh_take_op(wait->resource) == WH_OP_JOIN ||
+                           wh_has(wait->resource, WH_HAS_WORKERS)
+                       ? NULL
+                       : node;
+        node = wh_node_of(scene->graph, wait->holder);
+    }
+    return NULL;
+}
+
+/* Returns false if it could still act. */
+static bool consider(const struct scene *scene, struct wh_hang *hang, const struct wh_actor *actor,
+                     const struct wh_stack *stack)
+{
+    if (!actor || actor == wh_hang_end(hang)->actor)
+        return true;
+    if (actor->thread->process != scene->graph->process)
+        return false;
+    const struct wh_node *node = wh_node_of(scene->graph, actor);
+    if (!hang->waker || (stack && !hang->waker_stack) ||
+        (stack && actor->thread->end_ns > hang->waker->thread->end_ns)) {
+        hang->waker = actor;
+        hang->waker_stack = stack;
+        hang->waker_ended = node->gone;
+    }
+    /* One that is stuck in the same chain cannot be woken first, as an idle worker could. */
+    for (uint32_t i = 0; i < hang->chain.part.length; i++)
+        if (hang->chain.part.links[i].actor == actor)
+            return true;
+    return node->gone;
+}
+
+/* Looks at those who ended earlier waits, or fed the queue. Returns whether none of them can act. */
+static bool find_wakers(const struct scene *scene, struct wh_hang *hang)
+{
+    const struct wh_resource *resource = wh_hang_end(hang)->resource;
+    bool none_can = true;
+    WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
+        if (hand_off->op == hang->op && (none_can || !scene->some_run))
+            none_can &= consider(scene, hang, hand_off->actor, hand_off->stack);
+    enum wh_op feeding = hang->op == WH_OP_GET ? WH_OP_PUT : WH_OP_GET;
+    WH_EACH (const struct wh_usage, usage, resource->usages)
+        if (usage->op == feeding && usage->acquisitions)
+            none_can &= consider(scene, hang, usage->actor, NULL);
+    return none_can;
+}
+
+static bool is_unusually_long(const struct wh_open *wait)
+{
+    WH_EACH_IN (const struct wh_example, earlier, wait->resource->worst_waits)
+        if (earlier->op == wait->op && earlier->waker &&
+            earlier->duration_ns > wait->duration_ns / TIMES_THE_LONGEST)
+            return false;
+    return true;
+}
+
+/* The last thread to have ended while that wait went on, or just before; unless it was joined. */
+static const struct wh_actor *find_deserter(const struct scene *scene, const struct wh_open *wait)
+{
+    const struct wh_process *process = scene->graph->process;
+    const struct wh_thread *last = NULL;
+    WH_EACH (const struct wh_thread, thread, process->threads)
+        if (!thread->native && wh_node_of(scene->graph, &thread->actor)->gone &&
+            thread->end_ns + WH_SPIKE_NS >= wait->start_ns && (!last || thread->end_ns > last->end_ns))
+            last = thread;
+    WH_EACH (const struct wh_resource, resource, process->resources)
+        WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
+            if (last && hand_off->op == WH_OP_JOIN && hand_off->actor == &last->actor)
+                return NULL;
+    return last ? &last->actor : NULL;
+}
+
+static enum wh_purpose purpose_of(const struct scene *scene, const struct wh_open *wait)
+{
+    return wh_purpose_of(scene->habits, (struct wh_waiting){wait->actor, wait->stack,
+                                                            wait->resource, .op = wait->op});
+}
+
+/* A program that only waits for a signal stands still too, so the main thread must want more. */
+static bool is_left_waiting(const struct scene *scene, struct wh_hang *hang,
+                            const struct wh_open *wait)
+{
+    if (hang->purpose >= WH_HOLDING || purpose_of(scene, wait) >= WH_HOLDING)
+        return true;
+    if (scene->graph->process->catches_term)
+        return false;
+    if (hang->chain.part.length > 1)
+        return hang->waker || wh_library_frame(hang->chain.part.links[0].stack,
+                                               "/concurrent/futures/thread.py", "shutdown");
+    if (hang->waker)
+        return hang->waker_ended;
+    hang->waker = scene->python_threads == 1 ? find_deserter(scene, wait) : NULL;
+    hang->waker_ended = true;
+    return hang->waker;
+}
+
+/* To join a thread, even at exit, is also how a service idles. Then nothing may serve. */
+static bool is_held_up(const struct scene *scene, const struct wh_hang *hang)
+{
+    if (hang->purpose == WH_HOLDING || hang->purpose == WH_FOR_RESULT)
+        return true;
+    if (hang->chain.part.length > 1)
+        return !scene->some_listen && !scene->graph->process->catches_term;
+    return (hang->purpose == WH_IN_TASK || hang->purpose == WH_IN_REQUEST) && hang->op != WH_OP_GET;
+}
+
+static enum wh_doom doom_of(const struct scene *scene, struct wh_hang *hang,
+                            const struct wh_open *wait, uint64_t stood_ns)
+{
+    hang->op = wait->op;
+    if (!scene->some_run && scene->still_ns >= SURE_AFTER_NS &&
+        wh_is_main(hang->chain.part.links[0].actor->thread)) {
+        find_wakers(scene, hang);
+        return is_left_waiting(scene, hang, wait) ? WH_STANDSTILL : WH_NOT_DOOMED;
+    }
+    if (stood_ns < LIKELY_AFTER_NS || !is_held_up(scene, hang) || !is_unusually_long(wait) ||
+        !find_wakers(scene, hang))
+        return WH_NOT_DOOMED;
+    if (!hang->waker)
+        return hang->purpose == WH_AT_EXIT && wait->op != WH_OP_GET ? WH_OUTLIVES : WH_NOT_DOOMED;
+    /* A thread that was started later may have taken its place. */
+    const struct wh_thread *waker = hang->waker->thread;
+    bool has_heir = hang->waker_ended && scene->youngest_ns > waker->start_ns &&
+                    scene->youngest_ns + WH_SPIKE_NS > MIN(wait->start_ns, waker->end_ns);
+    return has_heir ? WH_NOT_DOOMED : WH_WAKERS_GONE;
+}
+
+static void add_party(struct wh_parties *parties, const struct wh_link *link, uint64_t time_ns)
+{
+    struct wh_party party = {link->actor, time_ns, .stack = link->stack};
+    WH_EACH_IN (const struct wh_party, known, parties->list)
+        if (known->actor == link->actor)
+            return;
+    g_array_append_val(parties->list, party);
+    wh_cut_parties(parties);
+}
+
+/* Chains that end at one line are one finding, which tells of the first. */
+static void report(struct wh_inquiry *inquiry, struct scene *scene, struct wh_hang *hang,
+                   const struct wh_open *wait)
+{
+    struct wh_part *chain = &hang->chain.part;
+    const struct wh_link *end = wh_hang_end(hang);
+    void *line = (void *)wh_stack_user_frame(end->stack);
+    struct wh_finding *finding = g_hash_table_lookup(scene->findings, line);
+    bool is_new = !finding;
+    if (is_new && (g_hash_table_contains(inquiry->explained, end->resource) ||
+                   wh_is_named(inquiry, end->stack)))
+        return;
+    if (is_new)
+        g_hash_table_insert(scene->findings, line, finding = wh_finding_add(inquiry, end->resource));
+    chain->time_ns = scene->graph->moment->at_ns - wait->start_ns;
+    finding->cost_ns += chain->time_ns;
+    finding->harm_ns = (double)finding->cost_ns;
+    add_party(&finding->victims, &chain->links[0], chain->time_ns);
+    add_party(&finding->culprits, end, chain->time_ns);
+    if (!is_new)
+        return;
+    finding->activity = end->syscall ? WH_DOING_IO : WH_DOING_WAIT;
+    finding->worst = (struct wh_incident){wait->start_ns, chain->time_ns, true,       end->actor,
+                                          wait->actor,    end->stack,     wait->stack};
+    if (wait->duration_ns > chain->time_ns + WH_SPIKE_NS)
+        finding->oldest_ns = wait->duration_ns;
+    finding->roots = wh_roots_from(chain, &finding->culprits);
+    wh_describe_hang(finding, hang);
+}
+
+static void examine(struct wh_inquiry *inquiry, struct scene *scene, const struct wh_node *node)
+{
+    const GPtrArray *moments = inquiry->process->moments;
+    const struct wh_moment *moment = scene->graph->moment;
+    if (!node->wait || (moment != moments->pdata[moments->len - 1] &&
+                        !wh_was_interrupted(node, moment->at_ns)))
+        return;
+    struct wh_hang hang = {.purpose = purpose_of(scene, node->wait)};
+    uint64_t stood_ns = UINT64_MAX;
+    const struct wh_node *last = follow(scene, node, &hang.chain.part, &stood_ns);
+    if (!last || stood_ns < SURE_AFTER_NS)
+        return;
+    hang.doom = wh_hang_end(&hang)->syscall ? WH_WAS_CLOSED
+                                            : doom_of(scene, &hang, last->wait, stood_ns);
+    if (hang.doom)
+        report(inquiry, scene, &hang, node->wait);
+}
+
+static void search(struct wh_inquiry *inquiry, const struct wh_habits *habits,
+                   const struct wh_moment *moment)
+{
+    g_autoptr(wh_wait_graph) graph = wh_wait_graph_new(inquiry->process, moment);
+    g_autoptr(GHashTable) syscalls = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) findings = g_hash_table_new(wh_line_hash, wh_line_equal);
+    struct scene scene = {graph, habits, syscalls, .findings = findings};
+    survey(&scene);
+    WH_EACH (const struct wh_thread, thread, inquiry->process->threads)
+        examine(inquiry, &scene, wh_node_of(graph, &thread->actor));
+}
+
+static void find(struct wh_inquiry *inquiry)
+{
+    g_autoptr(wh_habits) habits = wh_habits_of(inquiry->process);
+    const GPtrArray *moments = inquiry->process->moments;
+    for (guint i = moments->len; i > 0; i--)
+        search(inquiry, habits, moments->pdata[i - 1]);
+}
+
+const struct wh_rule wh_hang_rule = {"hang", WH_TIER_HANG, .in_process = find};

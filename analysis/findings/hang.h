@@ -1,0 +1,33 @@
+/* A hang: a chain of standing waits, from one that is held up to one that nobody is about to end. */
+#pragma once
+
+#include "analysis/findings/purpose.h"
+#include "analysis/findings/wait_graph.h"
+
+/* Why the last wait is not going to end. */
+enum wh_doom {
+    WH_NOT_DOOMED,
+    WH_WAKERS_GONE, /* all who ended such waits before have ended, or wait for good themselves */
+    WH_OUTLIVES,    /* the program has finished, and the threads that still run never touched it */
+    WH_STANDSTILL,  /* no thread can run */
+    WH_WAS_CLOSED,
+};
+
+struct wh_hang {
+    union wh_draft chain;
+    enum wh_purpose purpose; /* of its first link */
+    enum wh_doom doom;
+    enum wh_op op; /* of its last link, if that has a resource */
+    /* The last who could have ended it, and where that did so before. Either may be NULL. */
+    const struct wh_actor *waker;
+    const struct wh_stack *waker_stack;
+    bool waker_ended;
+};
+
+static inline const struct wh_link *wh_hang_end(const struct wh_hang *hang)
+{
+    return &hang->chain.part.links[hang->chain.part.length - 1];
+}
+
+/* Gives it its summary and advice. */
+void wh_describe_hang(struct wh_finding *finding, const struct wh_hang *hang);

@@ -1,0 +1,329 @@
+/* long_wait: work was held up, by a peer that is not traced or by a thread, and no other kind fits. */
+#include "analysis/explain/totals.h"
+#include "analysis/findings/purpose.h"
+#include "analysis/findings/roots.h"
+
+#include <string.h>
+
+static const uint64_t LEAST_NS = 500 * WH_MS;
+static const uint64_t ONE_IS_ENOUGH_NS = 1000 * WH_MS;
+static const double LEAST_SHARE_OF_RUN = 0.1;
+
+/* The slow waits of one sort at one line. */
+struct site {
+    const struct wh_resource *resource;
+    enum wh_op op;
+    const struct wh_syscall *syscall;
+    const struct wh_stack *stack;
+    bool has_other_peers;
+    enum wh_purpose purpose; /* the strongest */
+    struct wh_times *victims;
+    uint64_t count;
+    struct wh_incident worst;
+};
+
+static void free_site(void *site)
+{
+    wh_times_free(((struct site *)site)->victims);
+    g_free(site);
+}
+
+static struct site *site_for(GPtrArray *sites, GHashTable *by_line, const struct wh_stack *stack)
+{
+    const struct wh_stack *line = wh_stack_user_frame(stack);
+    struct site *site = g_hash_table_lookup(by_line, line);
+    if (!site) {
+        site = g_memdup2(&(struct site){.victims = wh_times_new()}, sizeof *site);
+        g_hash_table_insert(by_line, (void *)line, site);
+        g_ptr_array_add(sites, site);
+    }
+    return site;
+}
+
+static void note_worst(struct site *site, struct wh_incident incident)
+{
+    if (incident.duration_ns > site->worst.duration_ns) {
+        site->worst = incident;
+        site->stack = incident.waiter_stack;
+    }
+}
+
+static bool is_harmful(const struct site *site, const struct wh_process *process)
+{
+    uint64_t stopped_ns = process->load.stopped_ns;
+    uint64_t lost_ns = wh_minus(site->victims->total_ns, stopped_ns * site->victims->parties->len);
+    return lost_ns >= LEAST_NS &&
+           (wh_minus(site->worst.duration_ns, stopped_ns) >= ONE_IS_ENOUGH_NS ||
+            wh_share(lost_ns, process->end_ns - process->start_ns) >= LEAST_SHARE_OF_RUN);
+}
+
+static struct wh_finding *add_finding(struct wh_inquiry *inquiry, const struct site *site)
+{
+    struct wh_finding *finding = wh_finding_add(inquiry, site->resource);
+    finding->cost_ns = site->victims->total_ns;
+    finding->harm_ns = (double)finding->cost_ns;
+    finding->worst = site->worst;
+    wh_choose_victims(finding, site->victims);
+    WH_EACH_IN (struct wh_party, victim, finding->victims.list)
+        victim->stack = site->stack;
+    return finding;
+}
+
+/* " at app.py:12, 30 times and for up to 250 ms" */
+static char *describe_waits(const struct wh_finding *finding, const struct site *site)
+{
+    char *text = wh_at_place(&finding->victims);
+    if (site->count > 1)
+        wh_append(&text, ", %s times and for up to %s", wh_count(site->count).text,
+                  wh_duration(site->worst.duration_ns).text);
+    if (site->worst.unfinished)
+        wh_append(&text, ", until the recording ended");
+    return text;
+}
+
+/* Peers */
+
+static bool is_tcp(const struct wh_syscall *syscall)
+{
+    const char *port = strrchr(syscall->address, ':');
+    return port && !strpbrk(syscall->address, "/@") && !g_str_equal(port, ":53");
+}
+
+/* On TCP, a subscriber is told from a client by who spoke last. A name server is always asked. */
+static bool awaits_peer(const struct wh_syscall *syscall)
+{
+    if (syscall->action == WH_TO_CONNECT)
+        return true;
+    return syscall->subject == WH_ON_OUTBOUND &&
+           (syscall->asked || syscall->action == WH_TO_WRITE ||
+            (!is_tcp(syscall) && syscall->subjects == 1));
+}
+
+/* A script that runs a command is doing its job. A request that does is held up. */
+static bool awaits_child(const struct wh_syscall_tally *tally)
+{
+    return tally->syscall->activity != WH_DOING_UNKNOWN &&
+           (wh_library_frame(tally->stack, "/subprocess.py", "communicate") ||
+            wh_library_frame(tally->stack, "/subprocess.py", "wait"));
+}
+
+/* One that watches several descriptors between its tasks is an event loop. */
+static bool is_held_up(const struct wh_syscall_tally *tally, enum wh_purpose purpose)
+{
+    if (awaits_child(tally))
+        return purpose == WH_IN_REQUEST;
+    if (!awaits_peer(tally->syscall) || (tally->syscall->subjects > 1 && purpose == WH_IN_TASK))
+        return false;
+    return purpose != WH_IDLE;
+}
+
+/* One thread that does little but wait for a round time, again and again, is waiting out a long poll. */
+static bool is_long_poll(const struct site *site)
+{
+    static const uint64_t STEP_NS = 500 * WH_MS, EARLY_NS = 15 * WH_MS, LATE_NS = 110 * WH_MS;
+    uint64_t longest_ns = site->worst.duration_ns;
+    const struct wh_thread *thread = site->worst.waiter->thread;
+    return site->purpose <= WH_IN_REQUEST && site->victims->parties->len == 1 &&
+           wh_share(site->victims->total_ns, thread->end_ns - thread->start_ns) >=
+               (site->purpose == WH_IN_REQUEST ? 0.95 : 0.5) &&
+           longest_ns + EARLY_NS >= STEP_NS &&
+           (longest_ns + EARLY_NS) % STEP_NS <= EARLY_NS + LATE_NS &&
+           site->victims->total_ns >= 5 * longest_ns / 2;
+}
+
+/* Whether the address is that of a listener of this host's. */
+static bool leads_to(const char *address, const char *listener)
+{
+    const char *port = strrchr(address, ':'), *own_port = strrchr(listener, ':');
+    bool is_local = g_str_has_prefix(address, "127.") || g_str_has_prefix(address, "[::1]");
+    return *address && (g_str_equal(address, listener) ||
+                        (is_local && port && own_port && g_str_equal(port, own_port)));
+}
+
+static const struct wh_process *find_server(const struct wh_process *client, const char *address)
+{
+    WH_EACH (const struct wh_process, process, client->recording->processes)
+        WH_EACH (const struct wh_syscall, syscall, process->syscalls)
+            if (wh_awaits_clients(syscall) && process->host == client->host &&
+                leads_to(address, syscall->address))
+                return process;
+    return NULL;
+}
+
+static const char *advice_for(const struct wh_syscall *syscall)
+{
+    if (syscall->action == WH_TO_CONNECT)
+        return "The peer is slow to accept, or cannot be reached. Check its backlog and the "
+               "network, and keep connections for reuse.";
+    if (syscall->action == WH_TO_WRITE)
+        return "The peer reads more slowly than this writes. Send less, or find what holds it up.";
+    return "The time goes in the peer or on the way, so look there: at its slow statements, its "
+           "locks and its load. Here, ask less often or do other work meanwhile, and set a "
+           "timeout. If this is a long poll, nothing is wrong.";
+}
+
+static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
+{
+    const struct wh_syscall *syscall = site->syscall;
+    struct wh_finding *finding = wh_finding_that_blames(inquiry, site->stack);
+    if (finding) {
+        if (awaits_peer(syscall))
+            wh_append(&finding->summary, " The line to blame was itself %s, for up to %s at a time.",
+                      syscall->words, wh_duration(site->worst.duration_ns).text);
+        return;
+    }
+    finding = add_finding(inquiry, site);
+    finding->activity = WH_DOING_IO;
+    union wh_draft draft = {.part = {finding->cost_ns, WH_WAS_BLOCKED, 1}};
+    draft.part.links[0] = (struct wh_link){site->worst.waiter, .stack = site->stack, syscall};
+    finding->roots = wh_roots_from(&draft.part, &finding->victims);
+
+    g_autofree char *waited = wh_victims_waited(finding);
+    g_autofree char *waits = describe_waits(finding, site);
+    if (!awaits_peer(syscall)) {
+        finding->summary = g_strdup_printf("%s for child processes%s, while serving clients.",
+                                           waited, waits);
+        finding->advice = g_strdup("Make the command faster, or run it outside the request.");
+        return;
+    }
+    const char *aim = syscall->action == WH_TO_CONNECT ? "to connect to"
+                      : syscall->action == WH_TO_WRITE ? "to send to"
+                                                       : "for an answer from";
+    finding->summary = g_strdup_printf("%s %s %s%s%s.", waited, aim,
+                                       *syscall->address ? syscall->address : "a peer",
+                                       site->has_other_peers ? " and others" : "", waits);
+    const struct wh_process *server = find_server(inquiry->process, syscall->address);
+    if (server) {
+        /* Whatever was found in it is the cause, and comes first. */
+        finding->harm_ns = 0;
+        wh_append(&finding->summary,
+                  " That is process %u of this recording, but a wait is not followed through a "
+                  "socket.",
+                  server->pid);
+    } else {
+        wh_append(&finding->summary, " That peer is not traced, so its inside cannot be seen.");
+    }
+    finding->advice = g_strdup(advice_for(syscall));
+}
+
+static void add_calls(struct site *site, const struct wh_syscall_tally *tally)
+{
+    wh_times_add(site->victims, tally->actor, tally->slow_ns);
+    site->count += tally->slow_count;
+}
+
+static void find_peers(struct wh_inquiry *inquiry, const struct wh_habits *habits)
+{
+    const struct wh_process *process = inquiry->process;
+    g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(free_site);
+    g_autoptr(GHashTable) by_line = g_hash_table_new(wh_line_hash, wh_line_equal);
+    WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies) {
+        if (!tally->slow_ns || !tally->stack)
+            continue;
+        enum wh_purpose purpose = wh_purpose_of(
+            habits, (struct wh_waiting){tally->actor, tally->stack, .syscall = tally->syscall});
+        if (!is_held_up(tally, purpose))
+            continue;
+        struct site *site = site_for(sites, by_line, tally->stack);
+        site->purpose = MAX(site->purpose, purpose);
+        site->has_other_peers |= site->syscall && site->syscall->address != tally->syscall->address;
+        if (tally->longest_ns > site->worst.duration_ns)
+            site->syscall = tally->syscall;
+        note_worst(site, (struct wh_incident){tally->longest_start_ns, tally->longest_ns,
+                                              tally->is_open, .waiter = tally->actor,
+                                              .waiter_stack = tally->stack});
+        add_calls(site, tally);
+    }
+    /* The tracer cannot afford to look up every new connection. */
+    WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies) {
+        struct site *site = g_hash_table_lookup(by_line, wh_stack_user_frame(tally->stack));
+        if (site && tally->slow_ns && tally->syscall->subject == WH_ON_SOCKET &&
+            tally->stack == site->stack && !awaits_peer(tally->syscall))
+            add_calls(site, tally);
+    }
+    WH_EACH (const struct site, site, sites)
+        if (site->syscall && is_harmful(site, process) && !is_long_poll(site))
+            report_peer(inquiry, site);
+}
+
+/* Threads */
+
+/* An Event that is made for each wait stands for a result. One that lasts is a signal. */
+static bool stands_for_result(const struct wh_resource *resource)
+{
+    return wh_is_result(resource) ||
+           (resource->category == WH_CATEGORY_SYNC && wh_has(resource, WH_HAS_INNER_LOCK) &&
+            !wh_has(resource, WH_MAY_LEND) && resource->instances > 1 &&
+            2 * resource->instances >= resource->contentions) ||
+           (resource->category == WH_CATEGORY_QUEUE && !wh_has(resource, WH_HAS_WORKERS) &&
+            resource->instances > 1 && resource->instances >= resource->contentions);
+}
+
+static void report_waker(struct wh_inquiry *inquiry, const struct site *site)
+{
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    wh_explain_by_wakers(explanation, site->resource, site->op, wh_stack_user_frame(site->stack));
+    struct wh_roots roots = wh_roots_of(explanation->parts, 0);
+    if (roots.count && wh_finding_that_blames(inquiry, wh_root_link(&roots.list[0])->stack)) {
+        wh_roots_clear(&roots);
+        return;
+    }
+    struct wh_finding *finding = add_finding(inquiry, site);
+    finding->roots = roots;
+    for (const struct wh_root *root = roots.list; root < roots.list + roots.count; root++) {
+        WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
+            struct wh_party culprit = {actor->actor, actor->time_ns,
+                                       .stack = wh_root_link(root)->stack};
+            g_array_append_val(finding->culprits.list, culprit);
+        }
+    }
+    wh_rank_parties(&finding->culprits);
+    g_autofree char *waited = wh_victims_waited(finding);
+    g_autofree char *name = *site->resource->name ? wh_name_resource(site->resource)
+                                                  : g_strdup("another thread's result");
+    g_autofree char *waits = describe_waits(finding, site);
+    g_autofree char *why = wh_describe_roots(&roots);
+    finding->summary = g_strdup_printf("While serving clients, %s for %s%s. Of that, %s.", waited,
+                                       name, waits, why);
+    finding->advice = g_strdup("Make the awaited work faster, share it among more threads, or "
+                               "answer the client without it.");
+}
+
+/* In a script, to wait for other threads' work is the point of having them. */
+static void find_wakers(struct wh_inquiry *inquiry, const struct wh_habits *habits,
+                        const struct wh_resource *resource)
+{
+    g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(free_site);
+    g_autoptr(GHashTable) by_line = g_hash_table_new(wh_line_hash, wh_line_equal);
+    const GPtrArray *moments = inquiry->process->moments;
+    const struct wh_moment *last = moments->pdata[moments->len - 1];
+    WH_EACH (const struct wh_example, wait, resource->known_waits) {
+        if (wait->duration_ns < WH_SLOW_NS || wait->op != wh_take_op(resource) || !wait->stack ||
+            !(wait->waker || wh_is_result(resource)) || !wh_is_in_request(habits, wait->actor))
+            continue;
+        struct site *site = site_for(sites, by_line, wait->stack);
+        site->resource = resource;
+        site->op = wait->op;
+        site->count++;
+        wh_times_add(site->victims, wait->actor, wait->duration_ns);
+        note_worst(site, (struct wh_incident){wait->start_ns, wait->duration_ns, wh_example_end(wait) >= last->at_ns, wait->waker,
+                                              wait->actor, wait->waker_stack, wait->stack});
+    }
+    WH_EACH (const struct site, site, sites)
+        if ((site->count > 1 || wh_is_result(resource)) && is_harmful(site, inquiry->process) &&
+            !wh_library_frame(site->stack, "/concurrent/futures/_base.py", "wait") &&
+            !wh_is_named(inquiry, site->stack))
+            report_waker(inquiry, site);
+}
+
+static void find(struct wh_inquiry *inquiry)
+{
+    g_autoptr(wh_habits) habits = wh_habits_of(inquiry->process);
+    find_peers(inquiry, habits);
+    WH_EACH (const struct wh_resource, resource, inquiry->process->resources)
+        if (resource->wait_ns >= LEAST_NS && stands_for_result(resource) &&
+            !g_hash_table_contains(inquiry->explained, resource))
+            find_wakers(inquiry, habits, resource);
+}
+
+const struct wh_rule wh_long_wait_rule = {"long_wait", WH_TIER_DELAY, .in_process = find};
