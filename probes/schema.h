@@ -196,7 +196,7 @@
 
 #define WH_FIELDS_blame_sample(F) \
     F(U32, resource) F(op, op) F(U32, holder) F(U32, stack) F(cause, cause) F(state, state) \
-    F(activity, activity) F(U32, waits_for) F(U64, count) F(U64, time_ns)
+    F(activity, activity) F(U32, waits_for) F(U64, count) F(U64, time_ns) F(U32, loan_stack)
 
 #define WH_FIELDS_sample(F) \
     F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns) F(U64, start_ns)

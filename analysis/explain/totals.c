@@ -110,7 +110,7 @@ void wh_explain_by_holders(struct wh_explanation *explanation, const struct wh_r
     bool is_blamed = op == WH_OP_ACQUIRE && resource->blames->len;
     WH_EACH (const struct wh_tally, blame, resource->blames)
         due_to(dues, blame->actor)->time_ns += blame->time_ns;
-    WH_EACH (const struct wh_tally, sample, resource->blame_samples) {
+    WH_EACH (const struct wh_tally, sample, wh_samples_for(resource, op)) {
         if (sample->op == op) {
             due_to(dues, sample->actor)->sampled_ns += sample->time_ns;
             all_ns += sample->time_ns;
@@ -119,7 +119,7 @@ void wh_explain_by_holders(struct wh_explanation *explanation, const struct wh_r
     walk_to_holders(dues, resource, op);
 
     uint64_t waited_ns = resource->total[op].wait_ns;
-    WH_EACH (const struct wh_tally, sample, resource->blame_samples) {
+    WH_EACH (const struct wh_tally, sample, wh_samples_for(resource, op)) {
         const struct due *due = due_to(dues, sample->actor);
         uint64_t due_ns = is_blamed ? wh_scale(time_ns, due->time_ns, waited_ns) : time_ns;
         if (sample->op == op)

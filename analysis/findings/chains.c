@@ -49,7 +49,7 @@ static bool is_echo(const struct wh_finding *finding, const struct wh_finding *c
 {
     /* The GIL's cost stays the GIL's alone, and a task's delay is no thread's wait. */
     return finding->upstream_share >= ECHO_SHARE && cause->resource->category != WH_CATEGORY_GIL &&
-           !wh_has(finding->resource, WH_HAS_WORKERS) && !wh_has(cause->resource, WH_HAS_WORKERS);
+           !finding->delays_work && !cause->delays_work;
 }
 
 static void add_victim(struct wh_parties *victims, const struct wh_party *victim)

@@ -24,7 +24,8 @@ double wh_holders_core_share(const struct wh_resource *lock, const struct wh_tim
 {
     g_autoptr(wh_times) held = wh_times_new();
     WH_EACH (const struct wh_usage, usage, lock->usages)
-        wh_times_add(held, usage->actor, usage->held_ns);
+        if (usage->op == WH_OP_ACQUIRE)
+            wh_times_add(held, usage->actor, usage->held_ns);
     double share = 1;
     WH_EACH_IN (const struct wh_party, holder, holders->parties) {
         /* A thread that hardly runs may wait for a core most of that time, and still not long. */

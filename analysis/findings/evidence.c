@@ -12,6 +12,14 @@ const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char
     return stack;
 }
 
+bool wh_is_found(const struct wh_inquiry *inquiry, const struct wh_resource *resource)
+{
+    WH_EACH (const struct wh_finding, finding, inquiry->findings)
+        if (finding->resource == resource && !g_str_equal(finding->kind, "lock_contention"))
+            return true;
+    return false;
+}
+
 static bool has_party_at(const struct wh_parties *parties, const struct wh_stack *line)
 {
     WH_EACH_IN (const struct wh_party, party, parties->list)
@@ -191,11 +199,21 @@ static struct wh_times *count_loans(const struct wh_resource *resource, enum wh_
     return borrowers;
 }
 
+static void locate_loans(struct wh_parties *borrowers, const GPtrArray *samples)
+{
+    g_autoptr(GPtrArray) loans = g_ptr_array_new_with_free_func(g_free);
+    WH_EACH (const struct wh_tally, sample, samples) {
+        struct wh_tally loan = {.actor = sample->actor, .stack = wh_borrowing_call(sample->resource, sample->loan_stack), .time_ns = sample->time_ns};
+        g_ptr_array_add(loans, g_memdup2(&loan, sizeof loan));
+    }
+    wh_locate_acquisitions(borrowers, loans);
+}
+
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow)
 {
     const struct wh_resource *resource = finding->resource;
     g_autoptr(GPtrArray) samples =
-        wh_select(resource->blame_samples, (struct wh_match){.ops = WH_BIT(op)});
+        wh_select(wh_samples_for(resource, op), (struct wh_match){.ops = WH_BIT(op)});
     if (wh_has(resource, WH_HAS_WORKERS))
         keep_workers(samples);
     g_autoptr(wh_times) borrowers = wh_times_new();
@@ -213,6 +231,8 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
         culprit->time_ns = (uint64_t)(scale * (double)culprit->time_ns);
     finding->culprits.omitted_ns = (uint64_t)(scale * (double)finding->culprits.omitted_ns);
     wh_locate(&finding->culprits, samples);
+    if (op == borrow)
+        locate_loans(&finding->culprits, samples);
     struct wh_conduct conduct = wh_conduct_of(samples);
     wh_finding_set_conduct(finding, &conduct);
     wh_look_upstream(finding, op);

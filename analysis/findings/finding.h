@@ -76,6 +76,8 @@ struct wh_finding {
     const struct wh_resource *upstream; /* what the culprits most waited for themselves */
     double upstream_share;
     struct wh_roots roots; /* of their waits for that */
+    bool has_own_roots;    /* those are of the victims' waits, and the first is the culprit */
+    bool delays_work;      /* the cost is what items waited, and no thread */
 };
 
 struct wh_finding *wh_finding_new(const char *kind, const struct wh_process *process,

@@ -16,7 +16,9 @@
     X(lock_contention)    \
     X(queue_full)         \
     X(pool_exhausted)     \
-    X(saturated_executor) \
+    X(busy_workers)       \
+    X(backlog)            \
+    X(starved)            \
     X(oversubscribed)     \
     X(hang)               \
     X(long_wait)          \
@@ -37,7 +39,7 @@ bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
 
 static void tell_roots(struct wh_finding *finding)
 {
-    if (!finding->roots.count || !finding->upstream)
+    if (!finding->roots.count || !finding->upstream || finding->has_own_roots)
         return;
     g_autofree char *name = wh_name_resource(finding->upstream);
     g_autofree char *roots = wh_describe_roots(&finding->roots);

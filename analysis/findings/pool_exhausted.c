@@ -1,23 +1,21 @@
-/* pool_exhausted: a queue or semaphore that lends things had none left. */
+/* pool_exhausted: something that lends had nothing left. */
 #include "analysis/findings/rule.h"
 
-/* A semaphore that starts above 0 and is released by nobody else lends, though nothing is back. */
-static bool lent_for_good(const struct wh_resource *pool)
-{
-    return wh_has_slots(pool) && pool->capacity &&
-           pool->total[WH_OP_ACQUIRE].acquisitions - pool->total[WH_OP_ACQUIRE].returns <=
-               pool->capacity * pool->instances;
-}
+static const double MOSTLY = 0.75;
 
 /* A consumer that happens to put the number or None that it got looks like a borrower. */
 static bool only_lends_to(const struct wh_resource *queue, const struct wh_actor *actor)
 {
+    /* One that has more out than it gave back has met its own leak. */
+    const struct wh_usage *own = wh_usage_by(queue, actor, wh_borrow_op(queue));
+    if (own && queue->category == WH_CATEGORY_LOCK && own->acquisitions > own->returns && own->timeouts)
+        return false;
     WH_EACH (const struct wh_usage, usage, queue->usages) {
         if (usage->returns && usage->actor != actor)
             return false;
     }
-    WH_EACH (const struct wh_tally, sample, queue->blame_samples) {
-        if (sample->op == WH_OP_GET && sample->actor != actor)
+    WH_EACH (const struct wh_tally, sample, wh_samples_for(queue, wh_borrow_op(queue))) {
+        if (sample->op == wh_borrow_op(queue) && sample->actor != actor)
             return false;
     }
     return true;
@@ -49,18 +47,51 @@ static void advise(struct wh_finding *finding, const char *remedy)
             : "Make the pool larger only if what is behind it can take more at once.");
 }
 
-/* Whether the only culprit ended with a loan, before the longest wait did. */
-static bool was_leaked(const struct wh_finding *finding, enum wh_op borrow)
+/* The share of the wait for borrowers that had `ended`, or else were also back for more. */
+static double lost_share(const struct wh_finding *finding, enum wh_op borrow, bool ended)
 {
-    if (finding->culprits.list->len != 1)
-        return false;
+    const struct wh_resource *pool = finding->resource;
+    uint64_t all_ns = 0, lost_ns = 0;
+    WH_EACH (const struct wh_tally, sample, wh_samples_for(pool, borrow)) {
+        if (sample->op != borrow)
+            continue;
+        const struct wh_resource *awaited = sample->waits_for;
+        bool has_ended = !sample->stack && sample->loan_stack &&
+                         (sample->actor->thread->ended || !sample->actor->thread->measured);
+        bool wants_more = awaited && (awaited == pool || (wh_has(awaited, WH_HAS_WORKERS)));
+        all_ns += sample->time_ns;
+        lost_ns += has_ended || (!ended && wants_more) ? sample->time_ns : 0;
+    }
+    return wh_share(lost_ns, all_ns);
+}
+
+/* Whether the only culprit ended with a loan, before the longest wait did. */
+static bool ended_with_loan(const struct wh_finding *finding, enum wh_op borrow)
+{
     const struct wh_actor *borrower = wh_party_at(&finding->culprits, 0)->actor;
-    WH_EACH (const struct wh_usage, usage, finding->resource->usages)
-        if (usage->actor == borrower && usage->op == borrow)
-            return usage->returns < usage->acquisitions &&
-                   borrower->thread->end_ns <
-                       finding->worst.start_ns + finding->worst.duration_ns / 2;
-    return false;
+    const struct wh_usage *usage = wh_usage_by(finding->resource, borrower, borrow);
+    return finding->culprits.list->len == 1 && usage && usage->returns < usage->acquisitions &&
+           borrower->thread->end_ns < finding->worst.start_ns + finding->worst.duration_ns / 2;
+}
+
+/* What they do now is beside the point, so the line that borrowed is shown. */
+static void describe_leak(struct wh_finding *finding, bool ended)
+{
+    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list)
+        culprit->stack = culprit->acquired_stack ?: culprit->stack;
+    finding->activity = WH_DOING_UNKNOWN;
+    finding->upstream = NULL;
+    wh_roots_clear(&finding->roots);
+    finding->roots = (struct wh_roots){0};
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *name = wh_name_lender(finding->resource);
+    g_autofree char *at = wh_party_at(&finding->culprits, 0)->acquired_stack ? wh_at_place(&finding->culprits) : g_strdup("");
+    g_autofree char *waited = wh_victims_waited(finding);
+    finding->summary = g_strdup_printf("%s %s without giving back what %s had lent %s%s, and %s to borrow.",
+                        culprits, ended ? "ended" : "came for more", name,
+                        finding->culprits.list->len > 1 ? "them" : "it", at, waited);
+    finding->advice = g_strdup_printf("Give it back on every path, as a `with` statement does%s.",
+                                      ended ? "" : ", and before borrowing again");
 }
 
 static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
@@ -68,23 +99,25 @@ static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
     wh_blame_borrowers(finding, borrow, borrow);
 
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
-    g_autofree char *name = wh_name_resource(finding->resource);
+    g_autofree char *name = wh_name_lender(finding->resource);
     g_autofree char *doing = wh_while_doing(finding);
     g_autofree char *waited = wh_victims_waited(finding);
     if (!finding->culprits.list->len) {
         finding->summary =
             g_strdup_printf("%s to borrow from %s, whose borrowers were not seen.", waited, name);
         advise(finding, "The borrowers are unknown, and may be in another process.");
-    } else if (was_leaked(finding, borrow)) {
-        finding->summary =
-            g_strdup_printf("%s ended without giving back what %s had lent it, and %s to borrow.",
-                            culprits, name, waited);
-        finding->advice = g_strdup("Give it back on every path, as a `with` statement does.");
+    } else if (lost_share(finding, borrow, true) > MOSTLY || ended_with_loan(finding, borrow)) {
+        describe_leak(finding, true);
+    } else if (lost_share(finding, borrow, false) > MOSTLY) {
+        describe_leak(finding, false);
     } else {
         finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
                                            culprits, name, doing, waited);
         advise(finding, advice_for(finding->activity));
     }
+    uint64_t timeouts = finding->resource->total[borrow].timeouts;
+    if (timeouts)
+        wh_append(&finding->summary, " %s of those waits timed out.", wh_count(timeouts).text);
 }
 
 static void describe_throttle(struct wh_finding *finding)
@@ -96,27 +129,22 @@ static void describe_throttle(struct wh_finding *finding)
     advise(finding, "Speed up the work that ends in release().");
 }
 
-static bool is_pool(const struct wh_resource *resource)
-{
-    return wh_lends(resource) || lent_for_good(resource);
-}
-
 static bool judges(const struct wh_resource *pool, enum wh_op op)
 {
     if (wh_mostly_awaits_inner_lock(pool, op))
         return false;
     /* One thread may take the slots and others free them. With a single slot that is a signal. */
     if (wh_has_slots(pool))
-        return op == WH_OP_ACQUIRE && (is_pool(pool) || pool->capacity > 1);
-    if (!wh_has(pool, WH_MAY_LEND) || op != WH_OP_GET)
+        return op == WH_OP_ACQUIRE && (wh_is_pool(pool) || pool->capacity > 1);
+    if (op != wh_borrow_op(pool) || !wh_is_pool(pool))
         return false;
     g_autoptr(wh_times) victims = wh_wait_times(pool, op);
-    return is_pool(pool) && !only_lends_to(pool, wh_times_sole_actor(victims));
+    return !wh_lends(pool) || !only_lends_to(pool, wh_times_sole_actor(victims));
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
 {
-    enum wh_op borrow = wh_take_op(pool);
+    enum wh_op borrow = wh_borrow_op(pool);
     if (!pool->total[borrow].wait_ns || !judges(pool, borrow))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
@@ -126,7 +154,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
         return;
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
-    if (is_pool(pool))
+    if (wh_is_pool(pool))
         describe_pool(finding, borrow);
     else
         describe_throttle(finding);

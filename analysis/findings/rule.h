@@ -47,6 +47,9 @@ static inline struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry,
     return inquiry->findings->pdata[inquiry->findings->len - 1];
 }
 
+/* Whether an earlier rule has a finding about its items or its Condition. */
+bool wh_is_found(const struct wh_inquiry *inquiry, const struct wh_resource *resource);
+
 /* Thresholds (harm.c) */
 
 /* What victims lost to one resource. */
@@ -108,6 +111,15 @@ void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
 
 /* True if its waiters only await their turn to wait for a client (turns.c). */
 bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known);
+
+/* Lenders (lenders.c) */
+
+/* Whether a queue, a semaphore or the Condition of a lock lends, even if nothing has come back. */
+bool wh_is_pool(const struct wh_resource *resource);
+/* Where a Condition is in a class of the user's, the call of that, and otherwise the whole stack. */
+const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool, const struct wh_stack *loan);
+/* As wh_name_resource(), but a Condition goes by the object that is built on it. */
+char *wh_name_lender(const struct wh_resource *resource);
 
 /* Inner locks (inner_lock.c) */
 

@@ -38,6 +38,9 @@ static void read_moment(struct wh_wait_graph *graph)
 {
     const struct wh_moment *moment = graph->moment;
     WH_EACH_IN (struct wh_open, hold, moment->holds) {
+        /* A Condition's borrowers do not hold its lock. */
+        if (hold->loan && hold->resource->category == WH_CATEGORY_LOCK)
+            continue;
         void *instance = GUINT_TO_POINTER(hold->instance);
         if (!g_hash_table_contains(graph->holds, instance))
             g_hash_table_insert(graph->holds, instance, g_ptr_array_new());

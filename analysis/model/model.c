@@ -66,6 +66,7 @@ static struct wh_resource *add_resource(GPtrArray *list, struct wh_process *proc
         .known_waits = g_ptr_array_new(),
         .blames = OWNING_ARRAY(),
         .blame_samples = OWNING_ARRAY(),
+        .user_samples = OWNING_ARRAY(),
         .worst_waits = WH_ARRAY_OF(struct wh_example),
         .worst_holds = WH_ARRAY_OF(struct wh_example),
     };
@@ -104,7 +105,7 @@ static void free_resource(void *pointer)
 {
     struct wh_resource *resource = pointer;
     WH_UNREF(g_ptr_array, resource->usages, resource->waits, resource->hand_offs,
-             resource->known_waits, resource->blames, resource->blame_samples);
+             resource->known_waits, resource->blames, resource->blame_samples, resource->user_samples);
     WH_UNREF(g_array, resource->worst_waits, resource->worst_holds);
     g_clear_pointer(&resource->queue.depths, g_array_unref);
     g_clear_pointer(&resource->members, g_ptr_array_unref);

@@ -1,10 +1,20 @@
 #include "analysis/model/resource.h"
 
+#include "analysis/model/each.h"
 #include "analysis/model/numbers.h"
+
+const struct wh_usage *wh_usage_by(const struct wh_resource *resource, const struct wh_actor *actor,
+                                   enum wh_op op)
+{
+    WH_EACH (const struct wh_usage, usage, resource->usages)
+        if (usage->actor == actor && usage->op == op)
+            return usage;
+    return NULL;
+}
 
 bool wh_lends(const struct wh_resource *resource)
 {
-    const struct wh_usage *taken = &resource->total[wh_take_op(resource)];
+    const struct wh_usage *taken = &resource->total[wh_borrow_op(resource)];
     return wh_is_lending(taken->acquisitions, taken->returns);
 }
 

@@ -1,6 +1,7 @@
 /* What actors wait for: the GIL, locks, queues and the other means of synchronisation. */
 #pragma once
 
+#include "analysis/model/growth.h"
 #include "analysis/model/histogram.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/syscall.h"
@@ -30,7 +31,11 @@ struct wh_tally {
     struct wh_actor *actor;
     struct wh_actor *waiter;
     struct wh_resource *waits_for;
-    const struct wh_stack *stack, *waiter_stack;
+    const struct wh_stack *stack;
+    union {
+        const struct wh_stack *waiter_stack;
+        const struct wh_stack *loan_stack; /* where a sampled borrower had borrowed */
+    };
     enum wh_op op;
     enum wh_cause cause;
     enum wh_state state;
@@ -91,6 +96,7 @@ struct wh_queue_totals {
     uint64_t mean_stay_ns; /* for each item put or got, whichever are more */
     double mean_depth;
     double full_share; /* of the process's recorded time, at most 1 */
+    struct wh_growth growth;
     GArray *depths;    /* struct wh_depth, by time; NULL without keep_timeline */
 };
 
@@ -133,6 +139,8 @@ struct wh_resource {
     GPtrArray *blames;
     /* struct wh_tally: actor (the holder), op, stack, cause, state, activity, waits_for */
     GPtrArray *blame_samples;
+    /* The same by `wait` and `start`: of a Condition's borrowers, and of the workers of a queue */
+    GPtrArray *user_samples;
     GArray *worst_waits; /* struct wh_example: the worst of each op */
     GArray *worst_holds; /* struct wh_example: the worst of each cause, by caused_ns */
 
@@ -169,6 +177,18 @@ static inline enum wh_op wh_take_op(const struct wh_resource *resource)
     return wh_kind_row(resource->kind).take;
 }
 
+/* The op by which one waits to borrow or for an item. A lock does that only by its Condition. */
+static inline enum wh_op wh_borrow_op(const struct wh_resource *resource)
+{
+    return resource->category == WH_CATEGORY_LOCK ? WH_OP_WAIT : wh_take_op(resource);
+}
+
+/* The list that has the samples of whom others waited for by `op`. */
+static inline GPtrArray *wh_samples_for(const struct wh_resource *resource, enum wh_op op)
+{
+    return op == WH_OP_WAIT || op == WH_OP_START ? resource->user_samples : resource->blame_samples;
+}
+
 /* It lends slots and not items, as a semaphore does. */
 static inline bool wh_has_slots(const struct wh_resource *resource)
 {
@@ -186,7 +206,10 @@ static inline bool wh_is_gil(const struct wh_resource *resource)
     return resource->category == WH_CATEGORY_GIL && !wh_has(resource, WH_IS_PAUSE);
 }
 
-/* True for a queue or semaphore whose takers mostly give back what they took. */
+/* NULL if the actor had no such dealings. */
+const struct wh_usage *wh_usage_by(const struct wh_resource *resource, const struct wh_actor *actor,
+                                   enum wh_op op);
+/* True for a queue, semaphore or Condition whose takers mostly give back what they took. */
 bool wh_lends(const struct wh_resource *resource);
 /* True for a Lock that is mostly released by another actor than took it. */
 bool wh_is_signal(const struct wh_resource *resource);

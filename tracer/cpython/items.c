@@ -42,5 +42,6 @@ void wh_py_item_got(struct wh_live_thread *self, struct wh_instance *instance, c
     usage->stacks_taken += !is_rationed;
     uint32_t stack =
         is_rationed && !instance->resource->lends ? 0 : stack_of_get(self, probe_frames);
-    wh_loan_take(&self->actor, instance, usage, stack, item, now);
+    /* A pool may keep None in the place of an item that it has yet to make. */
+    wh_loan_take(&self->actor, instance, usage, stack, item == wh_py._Py_NoneStruct ? NULL : item, now);
 }

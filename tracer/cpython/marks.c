@@ -1,5 +1,6 @@
 #include "tracer/cpython/marks.h"
 
+#include "tracer/cpython/adapters/condition.h"
 #include "tracer/cpython/object.h"
 
 static const char *const libraries[] = {
@@ -76,6 +77,7 @@ static bool enters_with(struct wh_py_frame frame)
 WH_COLD uint32_t wh_py_find_marks(uint32_t stack)
 {
     uint32_t marks = WH_MARKS_KNOWN | (enters_with(wh_py_innermost()) ? WH_IN_WITH : 0);
+    marks |= wh_py_is_near_condition() ? WH_NEAR_CONDITION : 0;
     uint32_t allowed = ~0U;
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
         const char *module = wh_py_library_of(frame);

@@ -23,6 +23,8 @@ enum wh_mark {
     WH_UNDER_SUBMIT = 1 << 13,
     WH_UNDER_PROCESS_QUEUE = 1 << 14,
     WH_UNDER_PROCESS_WAIT = 1 << 15,
+    /* The calling function has a Condition at hand, which may be this lock's. */
+    WH_NEAR_CONDITION = 1 << 24,
 
     /* The call is part of a Condition's work, and no acquisition of the program's. */
     WH_FOR_CONDITION = WH_IN_CONDITION_REACQUIRE | WH_IN_OWNERSHIP_PROBE,

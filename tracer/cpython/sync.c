@@ -1,6 +1,7 @@
 #include "tracer/cpython/sync.h"
 
 #include "tracer/cpython/adapter.h"
+#include "tracer/cpython/adapters/condition.h"
 #include "tracer/cpython/adapters/imports.h"
 #include "tracer/cpython/adapters/threads.h"
 #include "tracer/cpython/intent.h"
@@ -38,7 +39,10 @@ static PyObject *wait_on_condition(struct wh_live_thread *self, const struct wh_
     if (instance)
         wh_py_name_once(instance, NULL);
     struct wh_awaited awaited = wh_py_sync_wait(instance, stack, marks);
-    return wh_py_proceed_awaiting(self, call, awaited).result;
+    PyObject *result = wh_py_proceed_awaiting(self, call, awaited).result;
+    if (instance && instance->has_condition)
+        wh_py_condition_woke(self, result != wh_py._Py_TrueStruct);
+    return result;
 }
 
 PyObject *wh_py_acquire_throwaway(struct wh_live_thread *self, const struct wh_py_call *call,

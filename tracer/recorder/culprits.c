@@ -19,20 +19,34 @@ enum {
 /* A lock, queue or semaphore that is being waited for. */
 struct wanted {
     struct wh_instance *instance;
-    uint64_t waiters[WH_OP_PUT + 1];
+    uint64_t waiters[WH_COUNT_OF(op)]; /* by `start`, the items that wait for a worker */
     uint64_t longest_since_ns;
-    uint32_t culprits;
+    uint32_t holders, borrowers;
 };
 
 static struct wanted wanted[MOST_WANTED];
 static size_t wanted_count;
 static bool some_lack_holds;
 
-static struct {
-    struct wh_live_thread *thread;
+static struct culprit {
+    struct wh_live_thread *thread; /* NULL if it has ended */
     struct wanted *wanted;
+    uint32_t actor, loan_stack;
+    bool is_loan;
 } culprits[MOST_CULPRITS];
 static size_t culprit_count;
+
+/* The queues at which a worker waits. Any items there are about to be taken. */
+static const struct wh_instance *attended[MOST_WANTED];
+static size_t attended_count;
+
+static bool is_attended(const struct wh_instance *instance)
+{
+    for (size_t i = 0; i < attended_count; i++)
+        if (attended[i] == instance)
+            return true;
+    return false;
+}
 
 static struct wanted *find_wanted(const struct wh_instance *instance)
 {
@@ -52,20 +66,33 @@ static struct wanted *add_wanted(struct wh_instance *instance)
     return find_wanted(instance);
 }
 
-/* A pool's first loans must be sampled too, before anything has come back to prove it one. */
-static bool may_lend(const struct wh_instance *instance)
+static enum wh_op take_op(const struct wh_instance *instance)
 {
-    return instance->resource->lends ||
-           (!instance->resource->is_consumed && wh_instance_has(instance, WH_MAY_LEND));
+    return instance->has_condition ? WH_OP_WAIT : WH_OP_GET;
+}
+
+/* What lies in a pool waits for nobody. */
+static bool has_work(const struct wh_instance *instance)
+{
+    return (wh_instance_has(instance, WH_HAS_DEPTH) || instance->has_condition) && !instance->resource->lends;
+}
+
+/* A consumer with nothing to get is idle, unless the items are lent out. */
+static bool is_held_up(const struct wh_instance *instance, enum wh_op op)
+{
+    if (op == take_op(instance))
+        return wh_may_lend(instance);
+    return op <= WH_OP_PUT;
 }
 
 static void note_waiter(const struct wh_wait *live)
 {
     struct wh_wait wait;
     struct wh_instance *instance = wh_copy_wait(live, &wait) ? wh_awaited_instance(&wait) : NULL;
-    /* A consumer with nothing to get is idle, unless the items are lent out. */
-    if (!instance || wait.awaited.op > WH_OP_PUT ||
-        (wait.awaited.op == WH_OP_GET && !may_lend(instance)))
+    if (instance && wait.awaited.op == take_op(instance) && has_work(instance) &&
+        wh_queue_depth(instance) && !is_attended(instance) && attended_count < MOST_WANTED)
+        attended[attended_count++] = instance;
+    if (!instance || !is_held_up(instance, wait.awaited.op))
         return;
     struct wanted *target = add_wanted(instance);
     if (target) {
@@ -74,12 +101,11 @@ static void note_waiter(const struct wh_wait *live)
     }
 }
 
-static void add_culprit(struct wh_live_thread *thread, struct wanted *target)
+static void add_culprit(struct culprit culprit)
 {
-    if (target && culprit_count < MOST_CULPRITS) {
-        culprits[culprit_count].thread = thread;
-        culprits[culprit_count++].wanted = target;
-        target->culprits++;
+    if (culprit.wanted && culprit_count < MOST_CULPRITS) {
+        culprits[culprit_count++] = culprit;
+        ++*(culprit.is_loan ? &culprit.wanted->borrowers : &culprit.wanted->holders);
     }
 }
 
@@ -94,18 +120,35 @@ static void note_sleepers(struct wh_instance *instance, bool is_loan)
         find_wanted(instance)->waiters[is_queue ? WH_OP_PUT : WH_OP_ACQUIRE] = sleepers;
 }
 
+static void note_items(struct wh_instance *instance)
+{
+    bool is_executor = wh_instance_has(instance, WH_HAS_WORKERS);
+    uint64_t items = has_work(instance) ? wh_queue_depth(instance) : 0;
+    if (items && (is_executor || !is_attended(instance)) && add_wanted(instance))
+        find_wanted(instance)->waiters[is_executor ? WH_OP_PUT : WH_OP_START] = items;
+}
+
 static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live, bool is_loan)
 {
     struct wh_hold hold;
     if (!wh_copy_hold(live, &hold) || (!is_loan && hold.released_ns))
         return;
-    uint64_t tasks = is_loan && wh_instance_has(hold.instance, WH_HAS_WORKERS)
-                         ? wh_queue_depth(hold.instance)
-                         : 0;
-    if (tasks && add_wanted(hold.instance))
-        find_wanted(hold.instance)->waiters[WH_OP_PUT] = tasks;
+    if (is_loan && hold.is_doubtful && !wh_may_lend(hold.instance))
+        return;
+    if (is_loan)
+        note_items(hold.instance);
     note_sleepers(hold.instance, is_loan);
-    add_culprit(thread, find_wanted(hold.instance));
+    add_culprit((struct culprit){thread, find_wanted(hold.instance), thread->id,
+                                 is_loan ? hold.stack : 0, is_loan});
+}
+
+static void note_lost_loans(void)
+{
+    WH_EACH_LOST_LOAN (lost) {
+        struct wh_hold loan;
+        if (wh_copy_hold(&lost->loan, &loan) && wh_may_lend(loan.instance))
+            add_culprit((struct culprit){NULL, find_wanted(loan.instance), lost->actor, loan.stack, true});
+    }
 }
 
 static void note_holds(struct wh_live_thread *thread)
@@ -119,7 +162,7 @@ static void note_holds(struct wh_live_thread *thread)
         const struct wh_instance *instance = wanted[i].instance;
         if ((instance->owner == thread->actor.id && !WH_LOAD(instance->hold)) ||
             wh_has_file_lock(thread, instance))
-            add_culprit(thread, &wanted[i]);
+            add_culprit((struct culprit){thread, &wanted[i], .actor = thread->id});
     }
 }
 
@@ -160,9 +203,15 @@ static struct wh_tally_key describe(const struct wh_live_thread *thread,
     return key;
 }
 
+/* A Condition's lock has both a holder and borrowers, and each has its own waiters. */
+static bool answers_for(const struct culprit *culprit, enum wh_op op)
+{
+    return !culprit->wanted->instance->has_condition || culprit->is_loan == (op != WH_OP_ACQUIRE);
+}
+
 void wh_sample_blame(uint64_t now, uint64_t interval_ns)
 {
-    wanted_count = culprit_count = 0;
+    wanted_count = culprit_count = attended_count = 0;
     some_lack_holds = false;
     WH_EACH_THREAD (thread) {
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE) {
@@ -174,12 +223,22 @@ void wh_sample_blame(uint64_t now, uint64_t interval_ns)
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE)
             note_holds(thread);
 
+    if (wanted_count)
+        note_lost_loans();
+
     int kernel_reads = 0;
-    for (size_t i = 0; i < culprit_count; i++) {
-        const struct wanted *target = culprits[i].wanted;
-        struct wh_tally_key key = describe(culprits[i].thread, target, now, &kernel_reads);
+    for (const struct culprit *culprit = culprits; culprit < culprits + culprit_count; culprit++) {
+        const struct wanted *target = culprit->wanted;
+        struct wh_tally_key key = {.type = WH_EVENT_blame_sample,
+                                   .resource = wh_resource_id(target->instance->resource),
+                                   .thread = culprit->actor,
+                                   .state = WH_BLOCKED};
+        if (culprit->thread)
+            key = describe(culprit->thread, target, now, &kernel_reads);
+        key.other_stack = culprit->loan_stack;
+        uint32_t among = culprit->is_loan ? target->borrowers : target->holders;
         for (key.op = 0; key.op < WH_LENGTH(target->waiters); key.op++)
-            if (target->waiters[key.op])
-                wh_tally(&key, 1, target->waiters[key.op] * interval_ns / target->culprits);
+            if (target->waiters[key.op] && answers_for(culprit, key.op))
+                wh_tally(&key, 1, target->waiters[key.op] * interval_ns / among);
     }
 }

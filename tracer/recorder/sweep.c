@@ -91,6 +91,9 @@ static void keep_what_is_held(void)
             keep_stack(WH_LOAD(instance->owner) ? instance->owner_stack : 0);
         }
     }
+    WH_EACH_LOST_LOAN (lost)
+        if (wh_loan_is_open(&lost->loan))
+            keep_stack(lost->loan.stack);
     WH_EACH_RESOURCE (resource)
         if (WH_LOAD(resource->suspended_calls))
             wh_aged_keep(resource);

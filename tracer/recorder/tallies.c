@@ -26,7 +26,8 @@ static void emit_tally(const struct wh_live_tally *tally)
         break;
     case WH_EVENT_blame_sample:
         WH_EMIT(blame_sample, resource, key->op, key->thread, stack, key->cause, key->state,
-                key->activity, define_resource(key->other), count, time);
+                key->activity, define_resource(key->other), count, time,
+                wh_define_stack(key->other_stack));
         break;
     case WH_EVENT_sample:
         WH_EMIT(sample, key->thread, stack, key->state, count, time, key->start_ns);

@@ -33,7 +33,7 @@ enum blur {
 
 static struct wh_tally_key blurred(struct wh_tally_key key, enum blur blur)
 {
-    if (key.type == WH_EVENT_wait_tally)
+    if (key.type == WH_EVENT_wait_tally || key.type == WH_EVENT_blame_sample)
         key.other_stack = 0;
     if (blur >= DETAIL && wh_tally_has_detail(&key))
         key.start_ns = 0;

@@ -36,6 +36,14 @@ struct wh_poll {
     struct wh_wait wait;
 };
 
+/* What an actor has done so far in its hold of a Condition's lock. */
+struct wh_visit {
+    uint32_t instance_id;
+    bool waited, gave_up, notified;
+    const void *code;    /* of a function that neither waits nor notifies; only ever compared */
+    uint64_t attributes; /* a hash of those that it names, as it came */
+};
+
 /* How a hook may deal with a lock without asking again what it is. */
 enum wh_shortcut {
     WH_NO_SHORTCUT,
@@ -72,6 +80,7 @@ struct wh_live_actor {
     struct wh_recent recent[1 << WH_RECENT_BITS];
     struct wh_recent recent_native[1 << WH_RECENT_BITS];
     struct wh_poll poll;
+    struct wh_visit visit;
 };
 
 #define WH_EACH_HOLD(hold, actor)                                               \

@@ -20,17 +20,15 @@ struct wh_tally_key {
         uint8_t cause;
         bool gave_up;
     };
-    uint8_t state;
+    uint8_t state : 4;
+    uint8_t activity : 4;
     uint32_t resource;
     uint32_t thread;
     uint32_t stack;
     union {
         struct {
             uint32_t other; /* the waiter, waker, resource waited for, generation or timer */
-            union {
-                uint32_t other_stack;
-                uint32_t activity;
-            };
+            uint32_t other_stack; /* the waker's, or where a loan began */
         };
         uint64_t start_ns; /* of a run of samples */
     };

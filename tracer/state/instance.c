@@ -33,7 +33,7 @@ static void retire(struct wh_instance *instance)
         wh_waiters_close(instance);
     if (WH_LOAD(instance->waiters.count))
         wh_waiters_detach(instance);
-    if (wh_instance_has(instance, WH_HAS_DEPTH) && instance->queue)
+    if ((wh_instance_has(instance, WH_HAS_DEPTH) || instance->has_condition) && instance->queue)
         wh_queue_free(instance);
     wh_map_remove(&wh_instances, instance);
 }

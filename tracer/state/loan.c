@@ -2,7 +2,9 @@
 
 #include "tracer/state/queue.h"
 
-static struct wh_hold *find(struct wh_live_actor *actor, const struct wh_instance *instance)
+struct wh_lost_loan wh_lost_loans[WH_MOST_LOST_LOANS];
+
+struct wh_hold *wh_loan_of(struct wh_live_actor *actor, const struct wh_instance *instance)
 {
     WH_EACH_LOAN (loan, actor)
         if (loan->instance_id == instance->id)
@@ -34,7 +36,7 @@ static struct wh_hold *make_room(struct wh_live_actor *actor, uint64_t now)
 void wh_loan_take(struct wh_live_actor *actor, struct wh_instance *instance,
                   struct wh_live_usage *usage, uint32_t stack, const void *item, uint64_t now)
 {
-    struct wh_hold *loan = find(actor, instance);
+    struct wh_hold *loan = wh_loan_of(actor, instance);
     if (loan && instance->resource->lends) {
         loan->depth++;
         return;
@@ -53,11 +55,24 @@ void wh_loan_take(struct wh_live_actor *actor, struct wh_instance *instance,
     WH_STORE(loan->instance_id, instance->id);
 }
 
+/* Another thread, or the collector, has brought one back. */
+WH_COLD static void recover(const struct wh_instance *instance)
+{
+    WH_EACH_LOST_LOAN (lost) {
+        if (WH_LOAD(lost->loan.instance_id) == instance->id) {
+            WH_WITHDRAW(lost->loan.instance_id);
+            return;
+        }
+    }
+}
+
 void wh_loan_return(struct wh_live_actor *actor, struct wh_instance *instance, const void *item,
                     uint64_t now)
 {
-    struct wh_hold *loan = find(actor, instance);
-    if (!loan || (loan->item != item && !instance->resource->lends))
+    struct wh_hold *loan = wh_loan_of(actor, instance);
+    if (!loan && instance->resource->lends)
+        recover(instance);
+    if (!loan || (loan->item && loan->item != item && !instance->resource->lends))
         return;
     struct wh_live_usage *usage = loan->usage;
     usage->returns++;
@@ -73,7 +88,7 @@ void wh_loan_return(struct wh_live_actor *actor, struct wh_instance *instance, c
 
 void wh_loan_drop(struct wh_live_actor *actor, struct wh_instance *instance, uint64_t now)
 {
-    struct wh_hold *loan = find(actor, instance);
+    struct wh_hold *loan = wh_loan_of(actor, instance);
     if (loan) {
         instance->resource->is_consumed = true;
         end(loan, now);
@@ -82,6 +97,14 @@ void wh_loan_drop(struct wh_live_actor *actor, struct wh_instance *instance, uin
 
 void wh_loans_abandon(struct wh_live_actor *actor, uint64_t now)
 {
-    WH_EACH_LOAN (loan, actor)
+    static uint32_t count;
+    WH_EACH_LOAN (loan, actor) {
+        if (wh_loan_is_open(loan) && wh_may_lend(loan->instance)) {
+            struct wh_lost_loan *lost = &wh_lost_loans[WH_ADD(count, 1) % WH_MOST_LOST_LOANS];
+            WH_WITHDRAW(lost->loan.instance_id);
+            *lost = (struct wh_lost_loan){actor->id, {.instance = loan->instance, .stack = loan->stack}};
+            WH_STORE(lost->loan.instance_id, loan->instance_id);
+        }
         end(loan, now);
+    }
 }

@@ -33,6 +33,7 @@ struct wh_queue {
     uint64_t full_ns;
     uint32_t busy_workers;
     bool gone;
+    struct wh_store store;
 };
 
 static struct wh_slab queues = WH_SLAB(struct wh_queue, MOST_QUEUES);
@@ -137,6 +138,21 @@ void wh_queue_is_empty(struct wh_instance *instance, uint64_t now)
     advance(queue, instance->resource, now);
     queue->depth = 0;
     drop_ring(queue);
+}
+
+void wh_queue_set_depth(struct wh_instance *instance, uint64_t depth, uint64_t now)
+{
+    struct wh_queue *queue = instance->queue;
+    WH_GUARD(queue);
+    advance(queue, instance->resource, now);
+    queue->depth = depth;
+    queue->max_depth = wh_max(queue->max_depth, depth);
+}
+
+struct wh_store *wh_queue_store(struct wh_instance *instance, bool add)
+{
+    struct wh_queue *queue = instance->queue ?: add ? add_queue(instance) : NULL;
+    return queue ? &queue->store : NULL;
 }
 
 void wh_queue_worker_free(struct wh_instance *instance, uint64_t now)

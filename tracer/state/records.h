@@ -48,7 +48,10 @@ struct wh_hold {
     uint32_t stack;
     uint32_t depth;
     bool coarse; /* timed by the coarse clock */
-    bool shared;
+    union {
+        bool shared;      /* of a lock */
+        bool is_doubtful; /* of a loan: the actor may have left with nothing */
+    };
     uint8_t cause;
     uint8_t running_votes;
     uint32_t running_stack;
@@ -131,7 +134,7 @@ struct wh_instance {
     uint32_t depth; /* of re-entry */
     /* Counted under a GIL, where a Python lock that has none of these and no owner is free. */
     union {
-        uint32_t acquirers;   /* of a lock: the threads in its acquire() */
+        uint32_t acquirers;   /* of a lock: the threads in its acquire(), and its Condition */
         uint32_t inner_users; /* of an inner lock, which has no `owner`: those, and its holder */
     };
     uint8_t kind;
@@ -143,10 +146,13 @@ struct wh_instance {
     bool knows_order : 1; /* of a queue */
     bool fifo : 1;
     bool is_stranded : 1; /* its owner was stopped by Python's exit */
+    bool has_condition : 1;
+    bool was_searched : 1; /* for a Condition */
+    bool was_wanted : 1;   /* a thread has taken from its Condition, or waited on it */
     uint16_t seen_mark;
     struct wh_waiters waiters;
     union {
-        struct wh_queue *queue;
+        struct wh_queue *queue; /* also of a Condition's store */
         const void *subject; /* WH_BY_WAIT: the file, or the locked object's type */
         uint32_t readers;    /* of an rwlock */
         uint32_t executor;   /* of a future */

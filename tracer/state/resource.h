@@ -24,6 +24,7 @@ struct wh_live_resource {
     uint32_t earlier_globals; /* how many its module had when it was first made */
     bool is_consumed;         /* a thread has come for an item without returning the last */
     bool lends;               /* an item has come back to one of these queues */
+    bool is_fed;              /* a thread has given to its Condition what it had not taken */
 
     /* The recorder's. */
     uint32_t defined_in;

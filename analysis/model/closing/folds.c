@@ -149,6 +149,7 @@ static void merge(struct wh_closing *closing, struct wh_resource *into,
     into->queue.max_depth = MAX(into->queue.max_depth, unfolded->queue.max_depth);
     into->queue.stay_ns += unfolded->queue.stay_ns;
     into->queue.full_ns += unfolded->queue.full_ns;
+    wh_growth_merge(&into->queue.growth, &unfolded->queue.growth);
     if (into->queue.depths)
         merge_depths(closing, into->queue.depths, unfolded->queue.depths);
 }

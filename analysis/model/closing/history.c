@@ -11,7 +11,7 @@ static const GPtrArray *loans_behind(const struct wh_open *wait, GHashTable *loa
     if (wait->executor)
         return wh_by_id(loans, wait->executor);
     bool needs_one = wait->op == WH_OP_PUT ||
-                     (wait->op == wh_take_op(wait->resource) && wh_lends(wait->resource));
+                     (wait->op == wh_borrow_op(wait->resource) && wh_lends(wait->resource));
     return needs_one ? wh_by_id(loans, wait->instance) : NULL;
 }
 

@@ -73,7 +73,7 @@ static GPtrArray *list_for(struct wh_closing *closing, const struct wh_sum_key *
     return !tally->actor                      ? NULL
            : key->type == WH_EVENT_wait_tally ? tally->resource->waits
            : key->type == WH_EVENT_blame      ? tally->resource->blames
-                                              : tally->resource->blame_samples;
+                                              : wh_samples_for(tally->resource, tally->op);
 }
 
 static void add_collections(struct wh_process *process, struct wh_thread *thread,
@@ -120,5 +120,6 @@ void wh_close_tallies(struct wh_closing *closing)
         g_ptr_array_sort(resource->waits, wh_tally_compare);
         g_ptr_array_sort(resource->hand_offs, wh_tally_compare);
         g_ptr_array_sort(resource->blame_samples, wh_tally_compare);
+        g_ptr_array_sort(resource->user_samples, wh_tally_compare);
     }
 }

@@ -56,6 +56,8 @@ static void apply(struct wh_ledger *ledger, uint64_t at_ns)
         ledger->whole = wh_stills_prepare(ledger);
         WH_EACH_IN (struct wh_event, event, ledger->pending)
             apply_event(ledger, event);
+        if (ledger->pending->len)
+            ledger->previous_keyframe_ns = at_ns;
         if (ledger->whole)
             wh_moment_commit(ledger);
         wh_edges_note_keyframe(ledger);

@@ -105,6 +105,7 @@ struct wh_ledger {
     struct wh_passage passage;
     bool whole, full, has_baseline;
     uint64_t keyframe_ns; /* when the keyframe that is being applied ended */
+    uint64_t previous_keyframe_ns;
     GArray *pending;      /* struct wh_event: the body of the keyframe under way */
     struct wh_kept_moment next;
     GHashTable *stills; /* by thread: what a `still` event stands for */

@@ -13,6 +13,8 @@ static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_eve
     queue->max_depth = MAX(queue->max_depth, event->max_depth);
     queue->stay_ns += event->stay_ns;
     queue->full_ns += event->full_ns;
+    wh_growth_add(&queue->growth, ledger->previous_keyframe_ns, ledger->keyframe_ns, event->depth,
+                  event->stay_ns);
     if (queue->depths)
         g_array_append_vals(queue->depths,
                             &(struct wh_depth){ledger->keyframe_ns, event->depth, event->max_depth},
@@ -107,7 +109,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_blame_sample: {
         const struct wh_blame_sample_event *sample = &event->blame_sample;
         ADD(blame_sample, sample->count, .resource = sample->resource, sample->holder,
-            sample->stack, sample->waits_for, .op = sample->op, sample->cause, sample->state,
+            sample->stack, sample->waits_for, sample->loan_stack, .op = sample->op, sample->cause, sample->state,
             sample->activity);
         break;
     }

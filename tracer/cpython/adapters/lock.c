@@ -1,5 +1,6 @@
 /* _thread.lock and _thread.RLock. */
 #include "tracer/cpython/adapter.h"
+#include "tracer/cpython/adapters/condition.h"
 #include "tracer/cpython/adapters/shortcuts.h"
 #include "tracer/cpython/adapters/threads.h"
 #include "tracer/cpython/creation.h"
@@ -40,7 +41,9 @@ WH_OUT_OF_LINE static PyObject *acquire_for_library(struct wh_live_thread *self,
         return wh_py_acquire_throwaway(self, call, marks);
     if (!(marks & WH_IN_OWNERSHIP_PROBE))
         return wh_py_acquire_inner(self, call, lock, stack, marks);
-    if (wh_py_adapter_of(lock->kind)->probed)
+    if (wh_instance_has(lock, WH_IS_HELD))
+        wh_py_condition_probed(self, lock);
+    else if (wh_py_adapter_of(lock->kind)->probed)
         wh_py_adapter_of(lock->kind)->probed(self, lock, marks);
     return wh_py_proceed(call);
 }
@@ -72,11 +75,15 @@ static inline PyObject *acquire_by_stack(struct wh_live_thread *self, const stru
                                  .state = WH_LOCK_WAIT,
                                  .blames = true};
     PyObject *result = wh_py_acquire_lock(self, call, awaited, kind == WH_KIND_RLOCK);
+    if (!lock || result != wh_py._Py_TrueStruct)
+        return result;
+    if (WH_UNLIKELY(lock->has_condition || marks & WH_NEAR_CONDITION))
+        wh_py_condition_entered(self, lock);
     /* Only now is it sure that the lock's owners are seen. */
-    if (lock && result == wh_py._Py_TrueStruct && !wh_py_layout.free_threaded)
+    if (!wh_py_layout.free_threaded)
         wh_instance_remember(&self->actor, call->object, lock,
                              wh_usage(&self->actor, lock->resource, WH_OP_ACQUIRE),
-                             WH_SHORTCUT_PYTHON_LOCK);
+                             lock->has_condition ? WH_NO_SHORTCUT : WH_SHORTCUT_PYTHON_LOCK);
     return result;
 }
 
@@ -113,6 +120,8 @@ static inline PyObject *release(struct wh_live_thread *self, const struct wh_py_
                                 bool reentrant)
 {
     struct wh_instance *lock = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
+    if (lock && WH_UNLIKELY(lock->has_condition) && WH_LOAD(lock->owner) == self->actor.id && lock->depth <= 1)
+        wh_py_condition_leaving(self, lock);
     if (lock && WH_LIKELY(wh_instance_has(lock, WH_IS_HELD)))
         wh_py_release_lock(self, lock, reentrant);
     else if (lock && lock->is_quiet)
@@ -162,6 +171,14 @@ static PyObject *restore_rlock(struct wh_live_thread *self, const struct wh_py_c
     return result;
 }
 
+static PyObject *probe_rlock(struct wh_live_thread *self, const struct wh_py_call *call)
+{
+    struct wh_instance *lock = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
+    if (lock && wh_instance_has(lock, WH_IS_HELD))
+        wh_py_condition_probed(self, lock);
+    return wh_py_proceed(call);
+}
+
 void wh_py_patch_thread_module(PyObject *module)
 {
     PyObject *lock = wh_py_module_member(module, "LockType");
@@ -177,4 +194,5 @@ void wh_py_patch_thread_module(PyObject *module)
     wh_py_wrap_hot_methods(rlock, "release __exit__", wh_py_exit_lock, release_rlock);
     wh_py_wrap_methods(rlock, "_release_save _at_fork_reinit", release_whole);
     wh_py_wrap_methods(rlock, "_acquire_restore", restore_rlock);
+    wh_py_wrap_methods(rlock, "_is_owned", probe_rlock);
 }

@@ -1,6 +1,7 @@
 #include "tracer/cpython/adapters/shortcuts.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/cpython/adapters/condition.h"
 #include "tracer/cpython/adapters/queue.h"
 #include "tracer/cpython/adapters/threads.h"
 #include "tracer/cpython/intent.h"
@@ -38,6 +39,8 @@ WH_HOT WH_OUT_OF_LINE static bool learn_place(struct wh_live_thread *self, struc
         usage->last_frames_hash = 0;
         wh_py_read_own_name(self);
     }
+    if (WH_UNLIKELY(marks & WH_NEAR_CONDITION))
+        wh_py_condition_entered(self, lock);
     return true;
 }
 

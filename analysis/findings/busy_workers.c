@@ -1,0 +1,94 @@
+/* pool_exhausted, for the workers behind any queue: work sat in it because every one was busy. */
+#include "analysis/findings/work.h"
+
+/* A queue in front of the workers is what a pool is for, so a short wait in it is no news. */
+static const uint64_t LEAST_BACKED_UP_NS = 200 * WH_MS;
+static const uint64_t LEAST_MEAN_STAY_NS = 20 * WH_MS;
+static const double LEAST_SHARE_OF_RUN = 0.1, LEAST_SHARE_ALONE = 0.4;
+
+static const char *advice_for(enum wh_activity activity, bool is_executor)
+{
+    switch (activity) {
+    case WH_DOING_SLEEP:
+    case WH_DOING_IO:
+        return is_executor ? "The tasks mostly block, so raise max_workers, or give the slow tasks "
+                             "an executor of their own."
+                           : "The workers mostly block, so run more of them, or give the slow work "
+                             "workers of its own.";
+    case WH_DOING_WAIT:
+        return "The workers were themselves waiting, so more of them would wait too: shorten that "
+               "wait first.";
+    case WH_DOING_UNKNOWN:
+        return "What the tasks did is unknown. If they block, run more workers; if they compute, "
+               "make them cheaper.";
+    default:
+        return "The tasks mostly compute: make them cheaper, or run them in a ProcessPoolExecutor.";
+    }
+}
+
+/* Any stop of the process may have fallen within that time. */
+static bool is_long(const struct wh_work *work, double least_share, bool spike_counts)
+{
+    const struct wh_process *process = work->queue->process;
+    uint64_t stopped_ns = process->load.stopped_ns;
+    uint64_t own_ns = wh_minus(work->backed_up_ns, stopped_ns);
+    uint64_t run_ns = wh_minus(process->end_ns - process->start_ns, stopped_ns);
+    uint64_t longest_ns = work->queue->histograms[WH_MEASURE_STAY].longest_ns;
+    return own_ns >= LEAST_BACKED_UP_NS &&
+           (wh_share(own_ns, run_ns) >= least_share ||
+            (spike_counts && longest_ns >= WH_SPIKE_NS + stopped_ns));
+}
+
+static bool is_exhausted(const struct wh_work *work)
+{
+    const struct wh_resource *queue = work->queue;
+    if (wh_has(queue, WH_HAS_WORKERS))
+        return is_long(work, LEAST_SHARE_OF_RUN, true);
+    if (wh_is_growing(work) || work->sampled_ns < queue->queue.stay_ns / 2)
+        return false;
+    if (work->workers > 1)
+        return is_long(work, LEAST_SHARE_OF_RUN, true) &&
+               (queue->queue.mean_stay_ns >= LEAST_MEAN_STAY_NS ||
+                queue->histograms[WH_MEASURE_STAY].longest_ns >= WH_SPIKE_NS);
+    /* One thread behind a queue is mostly there to take bursts off the others' hands. */
+    const struct wh_usage *waits = &queue->total[wh_borrow_op(queue)];
+    return is_long(work, LEAST_SHARE_ALONE, false) && queue->queue.mean_stay_ns >= WH_SPIKE_NS &&
+           waits->contentions + waits->wait_ns && !wh_is_gathered(work);
+}
+
+static char *summarise(const struct wh_finding *finding, const struct wh_work *work)
+{
+    const struct wh_resource *queue = work->queue;
+    g_autofree char *name = wh_name_lender(queue);
+    g_autofree char *doing = wh_while_doing(finding);
+    g_autofree char *victims = wh_name_parties(&finding->victims);
+    g_autofree char *stays = wh_say_stays(work);
+    if (wh_has(queue, WH_HAS_WORKERS))
+        return g_strdup_printf("Every worker of %s was busy for %s of the run%s, and the tasks of "
+                               "%s waited %s in all to start%s.",
+                               name, wh_percent(queue->queue.full_share).text, doing, victims,
+                               wh_duration(finding->cost_ns).text, stays);
+    g_autofree char *workers = wh_name_parties(&finding->culprits);
+    return g_strdup_printf("Every worker of %s (%s) was busy%s, so the work that %s handed over "
+                           "sat for %s in all before it was started%s.",
+                           name, workers, doing, victims, wh_duration(finding->cost_ns).text, stays);
+}
+
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
+{
+    g_autoptr(wh_work) work = wh_work_in(queue);
+    if (!work || wh_is_found(inquiry, queue) || !is_exhausted(work) || wh_is_batch(work))
+        return;
+    struct wh_finding *finding = wh_finding_add_work(inquiry, work);
+    finding->summary = summarise(finding, work);
+    finding->advice = g_strdup(advice_for(finding->activity, wh_has(queue, WH_HAS_WORKERS)));
+}
+
+/* A worker that waits for a task is idle. */
+static bool judges(const struct wh_resource *resource, G_GNUC_UNUSED enum wh_op op)
+{
+    return wh_has(resource, WH_HAS_WORKERS);
+}
+
+const struct wh_rule wh_busy_workers_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find,
+                                             .judges = judges};

@@ -1,0 +1,175 @@
+/*
+ * starved: the consumer that sets the pace waited for a slow producer. An idle consumer waits in
+ * just the same way, so this asks for several signs of a pipeline that should have run ahead.
+ */
+#include "analysis/explain/totals.h"
+#include "analysis/findings/roots.h"
+#include "analysis/findings/work.h"
+
+static const uint64_t LEAST_WAIT_NS = 200 * WH_MS;
+static const uint64_t LEAST_WORK_ON_AN_ITEM_NS = WH_MS / 2;
+static const double LEAST_SHARE_OF_LIFE = 0.25;
+enum {
+    LEAST_WAITS = 4,
+    LEAST_SIGNS = 3,
+};
+
+/* The main thread, or the one that it mostly waits for. */
+static bool sets_the_pace(const struct wh_actor *actor)
+{
+    uint64_t awaited_ns = 0;
+    const struct wh_thread *thread = actor->thread;
+    WH_EACH (const struct wh_resource, resource, thread->process->resources)
+        WH_EACH (const struct wh_example, wait, resource->known_waits)
+            if (wh_has(resource, WH_AWAITS_WORK) && wait->waker == actor && wh_is_main(wait->actor))
+                awaited_ns += wait->duration_ns;
+    return wh_is_main(actor) || awaited_ns >= (thread->end_ns - thread->start_ns) / 2;
+}
+
+/* Whether it mostly did something with an item before it came back for the next. */
+static bool works_on_items(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    uint64_t last_ns = 0, items = 0, worked_on = 0;
+    WH_EACH_IN (const struct wh_example, wait, queue->process->history.strands[WH_STRAND_WAITS]) {
+        if (wait->actor != consumer || wait->resource != queue)
+            continue;
+        /* Taking a Condition's lock back is a wait of its own. */
+        items += last_ns && !wait->gave_up;
+        worked_on += last_ns && wh_minus(wait->start_ns, last_ns) >= LEAST_WORK_ON_AN_ITEM_NS;
+        last_ns = wait->gave_up ? 0 : wh_example_end(wait);
+    }
+    return worked_on && worked_on >= items / 3;
+}
+
+static bool has_finished(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(queue, wh_borrow_op(queue));
+    WH_EACH (const struct wh_open, wait, unfinished)
+        if (wait->actor == consumer)
+            return false;
+    return consumer->thread->ended || queue->process->ending == WH_ENDING_EXIT;
+}
+
+/* It only collects the results of work that it handed over itself, all at once. */
+static bool collects_its_batch(const struct wh_actor *consumer, const struct wh_part *chain)
+{
+    WH_EACH (const struct wh_resource, queue, consumer->thread->process->resources) {
+        g_autoptr(wh_work) work = wh_usage_by(queue, consumer, WH_OP_PUT) ? wh_work_in(queue) : NULL;
+        for (uint32_t i = 1; work && wh_came_at_once(work) && i < chain->length; i++)
+            if (wh_usage_by(queue, chain->links[i].actor, WH_OP_GET))
+                return true;
+    }
+    return false;
+}
+
+static bool is_pipeline(const struct wh_resource *queue, const struct wh_actor *consumer,
+                        const struct wh_root *root)
+{
+    const struct wh_part *chain = root->chain;
+    const struct wh_syscall *call = wh_root_link(root)->syscall;
+    /* A producer that waits in vain is a timer, and the main thread sends when it pleases. */
+    if (chain->outcome == WH_GAVE_UP || wh_is_main(wh_root_link(root)->actor) ||
+        (call && wh_awaits_input(call)) || collects_its_batch(consumer, chain))
+        return false;
+    bool works = works_on_items(queue, consumer), runs_ahead = queue->capacity;
+    bool has_stages = root->actors.list->len > 1 || chain->length > 2;
+    bool is_at_work = chain->outcome == WH_RAN || (call && (call->asked || call->subject == WH_ON_FILE));
+    int signs = works + runs_ahead + has_stages + has_finished(queue, consumer) + is_at_work;
+    return (works || runs_ahead) && signs >= LEAST_SIGNS;
+}
+
+static uint64_t count_hand_offs(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    uint64_t count = 0;
+    WH_EACH (const struct wh_tally, hand_off, queue->hand_offs)
+        if (hand_off->op == wh_borrow_op(queue) && hand_off->waiter == consumer && hand_off->actor)
+            count += hand_off->count;
+    return count;
+}
+
+static struct wh_roots find_roots(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    g_autoptr(GPtrArray) waits = g_ptr_array_new();
+    WH_EACH (struct wh_tally, wait, queue->waits)
+        if (wait->actor == consumer && wait->op == wh_borrow_op(queue))
+            g_ptr_array_add(waits, wait);
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    wh_explain_by_wakers(explanation, queue, wh_borrow_op(queue), wh_stack_user_frame(wh_heaviest_stack(waits)));
+    return wh_roots_of(explanation->parts, 0);
+}
+
+static void blame_root(struct wh_finding *finding)
+{
+    const struct wh_root *root = &finding->roots.list[0];
+    const struct wh_part *chain = root->chain;
+    WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
+        struct wh_party culprit = {actor->actor, wh_scale(finding->cost_ns, actor->time_ns, finding->roots.time_ns),
+                                   .stack = wh_root_link(root)->stack};
+        g_array_append_val(finding->culprits.list, culprit);
+    }
+    const struct wh_syscall *call = wh_root_link(root)->syscall;
+    finding->activity = chain->outcome == WH_RAN ? WH_DOING_COMPUTE : call ? call->activity : WH_DOING_UNKNOWN;
+    /* A producer may be slow for a lock or a pool that has a finding of its own. */
+    for (uint32_t i = 1; i < chain->length && chain->links[i].resource; i++) {
+        finding->upstream = chain->links[i].resource;
+        finding->upstream_share = wh_share(root->time_ns, finding->roots.time_ns);
+    }
+}
+
+static void describe(struct wh_finding *finding, const struct wh_actor *consumer)
+{
+    const struct wh_root *root = &finding->roots.list[0];
+    const struct wh_thread *thread = consumer->thread;
+    g_autofree char *name = wh_name_lender(finding->resource);
+    g_autofree char *waited = wh_victims_waited(finding);
+    g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    g_autofree char *at = wh_at_place(&finding->culprits);
+    finding->summary = g_strdup_printf(
+        "%s, %s of its time, for items of %s. The pace was set by %s, %s%s", waited,
+        wh_percent(wh_share(finding->cost_ns, thread->end_ns - thread->start_ns)).text, name, culprits,
+        wh_root_doing(root), at);
+    if (root->chain->length > 2)
+        wh_append(&finding->summary, ", and not by %s, which waited too", root->chain->links[1].actor->name);
+    wh_append(&finding->summary, ".");
+    finding->advice = g_strdup_printf(
+        "%s A larger queue or a faster consumer would change nothing.",
+        root->chain->outcome == WH_RAN
+            ? "That stage mostly computes: make it cheaper, or run it in several processes."
+            : "That stage mostly blocks: run more of it at once, or fetch more in each call. If it "
+              "only waits for something to send, this is idleness.");
+}
+
+static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue, const struct wh_usage *usage)
+{
+    const struct wh_actor *consumer = usage->actor;
+    uint64_t wait_ns = wh_minus(usage->wait_ns, queue->process->load.stopped_ns);
+    if (wait_ns < LEAST_WAIT_NS ||
+        wh_share(wait_ns, consumer->thread->end_ns - consumer->thread->start_ns) < LEAST_SHARE_OF_LIFE ||
+        count_hand_offs(queue, consumer) < LEAST_WAITS || !sets_the_pace(consumer))
+        return;
+    struct wh_roots roots = find_roots(queue, consumer);
+    if (!roots.count || roots.gave_up_ns + roots.unexplained_ns > roots.time_ns / 2 ||
+        !is_pipeline(queue, consumer, &roots.list[0])) {
+        wh_roots_clear(&roots);
+        return;
+    }
+    g_autoptr(wh_times) victims = wh_times_new();
+    wh_times_add(victims, consumer, usage->wait_ns);
+    struct wh_loss loss = {queue, usage->op, victims, wh_worst_wait(queue, usage->op, victims), .genuine_share = 1};
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
+    finding->roots = roots;
+    finding->has_own_roots = true;
+    blame_root(finding);
+    describe(finding, consumer);
+}
+
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
+{
+    if (!queue->total[WH_OP_GET].acquisitions || wh_has(queue, WH_HAS_WORKERS) || wh_is_pool(queue))
+        return;
+    WH_EACH (const struct wh_usage, usage, queue->usages)
+        if (usage->op == wh_borrow_op(queue) && !wh_is_found(inquiry, queue))
+            examine(inquiry, queue, usage);
+}
+
+const struct wh_rule wh_starved_rule = {"starved", WH_TIER_DELAY, .in_resource = find};

@@ -1,0 +1,41 @@
+/* Work that waits in a queue: who handed it over, who does it, and whether it is only a batch. */
+#pragma once
+
+#include "analysis/findings/rule.h"
+
+static inline bool wh_is_main(const struct wh_actor *actor)
+{
+    return actor->thread->tid == actor->thread->process->pid;
+}
+
+struct wh_work {
+    const struct wh_resource *queue;
+    enum wh_op op;               /* of the samples of its workers, taken while items waited */
+    struct wh_times *submitters; /* each with its items' share of the delay */
+    uint64_t items, workers;
+    uint64_t sampled_ns;   /* the part of the delay in which samples saw every worker busy */
+    uint64_t backed_up_ns; /* at most this long, an item was queued and no worker was free */
+};
+
+/* NULL unless it is a queue of work in which some has waited. */
+struct wh_work *wh_work_in(const struct wh_resource *queue);
+void wh_work_free(struct wh_work *work);
+typedef struct wh_work wh_work;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_work, wh_work_free)
+
+/* The workers hand themselves most of it, as a crawler's do. */
+bool wh_feeds_itself(const struct wh_work *work);
+bool wh_came_at_once(const struct wh_work *work);
+/* Whether such a call waits for whatever the outside may send, and not for an answer. */
+bool wh_awaits_input(const struct wh_syscall *call);
+/* Whoever handed it over wants all of it, so no item of theirs holds them up. */
+bool wh_is_batch(const struct wh_work *work);
+/* Its consumer lets items gather on purpose, and takes them together. */
+bool wh_is_gathered(const struct wh_work *work);
+/* It grew step by step for long enough, so that each item waited longer than the last. */
+bool wh_is_growing(const struct wh_work *work);
+
+/* Adds a finding with the items' delay, their submitters and the workers. The words are left. */
+struct wh_finding *wh_finding_add_work(struct wh_inquiry *inquiry, const struct wh_work *work);
+/* ", up to 1.20 s each", or ", 80.0 ms on average" where only that is known. A new string. */
+char *wh_say_stays(const struct wh_work *work);
