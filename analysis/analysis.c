@@ -4,6 +4,7 @@
 #include "analysis/model/closing/finish.h"
 #include "analysis/progress.h"
 #include "analysis/read/kept_notices.h"
+#include "analysis/read/kept_symbols.h"
 #include "analysis/read/reader.h"
 
 struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error)
@@ -22,6 +23,7 @@ struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysi
     g_autoptr(wh_builder) builder = wh_builder_new(options);
     struct wh_report *report = NULL;
     wh_kept_notices_read(folders, builder);
+    wh_kept_symbols_read(folders, builder);
     if (wh_read_traces(folders, options ? &options->window : &(struct wh_window){0}, builder,
                        error)) {
         wh_progress_show("working out who waited for whom", 0, 0);

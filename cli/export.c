@@ -103,7 +103,7 @@ static bool export_traces(const struct wh_format *format, const char *const *fol
                           GError **error)
 {
     struct wh_analysis_options analysis = {
-        .keep_timeline = format->needs_timeline, .verbatim = verbatim, .window = wh_window};
+        .keep_timeline = format->needs_timeline, .verbatim = verbatim, .native = wh_wants_native, .window = wh_window};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;

@@ -5,6 +5,7 @@
 #include "cli/error.h"
 
 struct wh_selection wh_selection;
+gboolean wh_wants_native;
 
 static unsigned left_out;
 
@@ -60,6 +61,7 @@ const char *wh_selection_finish(void)
                "lock_wait, queue_wait or sync_wait: the state of those who waited.";
     if (wh_selection.states & left_out)
         return "--state asks for a wait that --no-waits leaves out: give only one of them.";
+    wh_selection.sampled |= wh_wants_native;
     if (!wh_selection.states)
         wh_selection.states = wh_selection.caused ? WH_WAIT_STATES : WH_EVERY_STATE & ~left_out;
     return NULL;

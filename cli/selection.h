@@ -5,6 +5,7 @@
 
 /* Filled in as WH_SELECTION_OPTIONS are parsed. */
 extern struct wh_selection wh_selection;
+extern gboolean wh_wants_native;
 
 gboolean wh_selection_parse_states(const char *option, const char *value, gpointer data,
                                    GError **error);
@@ -37,5 +38,7 @@ int wh_state_named(const char *name);
     {"lines", 0, 0, G_OPTION_ARG_NONE, &wh_selection.by_line, \
      "Tell the lines of a function apart", NULL}, \
     {"sampled", 0, 0, G_OPTION_ARG_NONE, &wh_selection.sampled, \
-     "Use samples even if every call was counted", NULL}
+     "Use samples even if every call was counted", NULL}, \
+    {"native", 0, 0, G_OPTION_ARG_NONE, &wh_wants_native, \
+     "Show C frames among the Python ones, from samples", NULL}
 // clang-format on

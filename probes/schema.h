@@ -16,6 +16,13 @@
 /* The name of a function that stands for C frames which could not be unwound. */
 #define WH_GAP_NAME "<unknown C frames>"
 
+/* The count of a `no_native` notice. */
+enum wh_no_native {
+    WH_NATIVE_REFUSED = 1,
+    WH_NATIVE_FILTERED,
+    WH_NATIVE_UNSUPPORTED,
+};
+
 // clang-format off
 
 /* Enumerations: X(constant, label in the trace). That of kinds has more columns. */

@@ -47,6 +47,8 @@ static void write_holds(struct wh_trace_writer *writer, const struct wh_timeline
         else
             WH_SET(args, "caused_ns", wh_json_number(example->caused_ns));
         wh_trace_add_stack(writer, args, "stack", example->running_stack ?: example->stack);
+        wh_trace_add_native_stack(writer, args, example->actor, example->running_stack,
+                                  ~(1U << WH_GIL_WAIT));
         wh_trace_add_stack(writer, args, "acquired_stack", example->stack);
         uint32_t track =
             wh_trace_free_track(writer, &tracks, example->start_ns, wh_example_end(example));

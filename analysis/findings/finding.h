@@ -11,6 +11,7 @@ struct wh_party {
     /* Where a victim waited. Where a culprit was running, or else where it acquired. */
     const struct wh_stack *stack;
     const struct wh_stack *acquired_stack; /* culprits only */
+    const struct wh_stack *native_stack;   /* `stack` with the C frames that it was mostly in */
 };
 
 struct wh_parties {
@@ -34,6 +35,7 @@ struct wh_edge {
     const struct wh_stack *hold_stack;
     const struct wh_resource *wants; /* NULL if the actor is gone */
     const struct wh_stack *want_stack;
+    const struct wh_stack *native_stack; /* `want_stack` with its C frames */
     const struct wh_stack *last_stack; /* where an actor that is gone was last seen */
     const struct wh_actor *from;       /* who has what it wants, if that is one actor */
     char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */

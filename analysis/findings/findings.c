@@ -1,6 +1,7 @@
 /* The list of rules, and the ranking of what they find. */
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/native.h"
 #include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
@@ -90,6 +91,7 @@ static GPtrArray *conclude(struct wh_inquiry *inquiry)
 {
     wh_follow_chains(inquiry);
     WH_EACH (struct wh_finding, finding, inquiry->findings) {
+        wh_tell_native(finding);
         tell_roots(finding);
         qualify(finding, inquiry->process->recording);
     }

@@ -77,7 +77,7 @@ static void report(struct ring_search *search)
             .want_words = g_strconcat("then took ", taken, NULL),
         };
         g_array_append_val(finding->edges, edge);
-        struct wh_party culprit = {edge.actor, 0, edge.want_stack, edge.hold_stack};
+        struct wh_party culprit = {edge.actor, 0, .stack = edge.want_stack, edge.hold_stack};
         g_array_append_val(finding->culprits.list, culprit);
         if (link->held->resource == link->taken->resource)
             wh_append(&finding->summary, "%s%s took one %s and then another", i ? ", " : "",

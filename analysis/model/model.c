@@ -141,6 +141,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .worst_gcs = WH_ARRAY_OF(struct wh_example),
         .timed = WH_ARRAY_OF(struct wh_timed),
         .timeline = WH_ARRAY_OF(struct wh_example),
+        .native = wh_native_new(),
         .thread_ids = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .function_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .stack_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -172,6 +173,7 @@ static void free_process(void *pointer)
              process->timeline);
     g_array_unref(process->process_calls);
     g_hash_table_unref(process->shared);
+    wh_native_clear(&process->native);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     for (int strand = 0; strand < WH_STRANDS; strand++)
         g_array_unref(process->history.strands[strand]);

@@ -12,6 +12,7 @@
 #include "analysis/model/history.h"
 #include "analysis/model/load.h"
 #include "analysis/model/moment.h"
+#include "analysis/model/native.h"
 #include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
 #include "analysis/model/stack.h"
@@ -23,6 +24,7 @@ struct wh_analysis_options {
     bool stopped_early; /* the program outlived the recording, so a missing end is no news */
     bool keep_timeline; /* keep every example, state mix and queue depth; memory grows with time */
     bool verbatim; /* keep whole command lines, and the strings and comments of quoted source */
+    bool native;   /* profiles and timelines have C frames among the Python ones */
     struct wh_window window;
 };
 
@@ -101,6 +103,7 @@ struct wh_process {
     GHashTable *shared;    /* from an instance to its struct wh_shared */
     GArray *process_calls; /* struct wh_process_call, the latest ones, oldest first */
 
+    struct wh_native native;
     struct wh_history history;
     struct wh_dropped_event dropped; /* examples that the tracer left out */
 

@@ -24,6 +24,8 @@ struct wh_function {
     const char *library, *build_id;
     uint64_t address;
     bool has_symbol;
+    bool is_interpreter; /* CPython's own */
+    bool is_method;      /* Python calls it as a built-in function or method */
 };
 
 /* A frame, and through `caller` the stack that ends in it. Equal stacks are one pointer. */

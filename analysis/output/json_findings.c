@@ -30,6 +30,8 @@ static json_t *parties_json(const struct wh_parties *parties, bool culprits,
         WH_SET(row, "thread", wh_json_actor_name(party->actor));
         WH_SET(row, "time_ns", wh_json_number(party->time_ns));
         WH_SET(row, "stack", stack_json(party->stack));
+        if (party->native_stack)
+            WH_SET(row, "native_stack", wh_json_stack(party->native_stack));
         if (culprits)
             WH_SET(row, "acquired_stack", wh_json_stack(party->acquired_stack));
         json_array_append_new(list, row);
@@ -47,6 +49,8 @@ static json_t *edges_json(const GArray *edges)
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));
         WH_SET(row, "wants", resource_json(edge->wants));
         WH_SET(row, "want_stack", wh_json_stack(edge->want_stack));
+        if (edge->native_stack)
+            WH_SET(row, "native_stack", wh_json_stack(edge->native_stack));
         WH_SET(row, "from", wh_json_actor_name(edge->from));
         json_array_append_new(list, row);
     }

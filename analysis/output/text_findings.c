@@ -26,6 +26,13 @@ static void put_stack(struct wh_text *text, const struct wh_stack *stack)
         wh_text_line(text, WH_STYLE_DIM, DETAIL + 4, "%s", source);
 }
 
+static void put_native(struct wh_text *text, const struct wh_stack *stack)
+{
+    g_autofree char *way = stack ? wh_native_describe_way(stack) : NULL;
+    if (way)
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "in C: %s", way);
+}
+
 static void put_label(struct wh_text *text, enum wh_style style, const char *label)
 {
     g_autofree char *padded = g_strdup_printf("%*s%-*s", BODY, "", DETAIL - BODY, label);
@@ -43,10 +50,12 @@ static void put_place(struct wh_text *text, GArray *rest, const char *label, enu
     struct wh_party first = g_array_index(rest, struct wh_party, 0);
     g_autoptr(GArray) here = g_array_new(false, false, sizeof first);
     uint64_t time_ns = 0;
+    const struct wh_stack *native_stack = NULL;
     for (guint i = 0; i < rest->len;) {
         struct wh_party party = g_array_index(rest, struct wh_party, i);
         if (same_line(party.stack, first.stack)) {
             time_ns += party.time_ns;
+            native_stack = native_stack ?: party.native_stack;
             g_array_append_val(here, party);
             g_array_remove_index(rest, i);
         } else {
@@ -58,6 +67,7 @@ static void put_place(struct wh_text *text, GArray *rest, const char *label, enu
     put_label(text, style, label);
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s: %s", names, wh_duration(time_ns).text);
     put_stack(text, first.stack);
+    put_native(text, native_stack);
     if (first.acquired_stack && !same_line(first.acquired_stack, first.stack)) {
         g_autofree char *place = wh_stack_describe(first.acquired_stack);
         wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "acquired at %s", place);
@@ -90,6 +100,7 @@ static void put_edges(struct wh_text *text, const GArray *edges)
         if (edge->hold_words && edge->want_words)
             wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "and %s", edge->want_words);
         put_stack(text, edge->want_stack);
+        put_native(text, edge->native_stack);
         if (edge->last_stack)
             wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "and had got as far as");
         put_stack(text, edge->last_stack);

@@ -33,8 +33,7 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
         uint64_t time_ns = sample->time_ns;
         if (resource->blames->len && holder->sampled_ns)
             time_ns = wh_scale(time_ns, holder->blamed_ns, holder->sampled_ns);
-        wh_add_weight(by_thread, sample->actor->thread,
-                      (struct wh_weight){sample->stack, state, sample->count, time_ns});
+        wh_add_sample(by_thread, sample, state, time_ns);
     }
     /* Holds too short to be sampled count where they began. */
     WH_EACH (struct wh_tally, blame, resource->blames) {

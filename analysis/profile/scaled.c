@@ -41,9 +41,7 @@ static void scale(struct wh_thread_stacks *stacks, unsigned states)
 void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread)
 {
     WH_EACH (struct wh_tally, sample, process->samples)
-        wh_add_weight(
-            by_thread, sample->actor->thread,
-            (struct wh_weight){sample->stack, sample->state, sample->count, sample->time_ns});
+        wh_add_sample(by_thread, sample, sample->state, sample->time_ns);
     WH_EACH (struct wh_thread, thread, process->threads) {
         struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, thread);
         if (stacks)

@@ -101,6 +101,36 @@ void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct
         g_array_append_val(stacks->weights, weight);
 }
 
+void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh_state state,
+                   uint64_t time_ns)
+{
+    const struct wh_thread *thread = sample->actor->thread;
+    const GPtrArray *looks = thread->process->recording->options.native
+                                 ? wh_native_samples(sample->actor, sample->stack)
+                                 : NULL;
+    uint64_t looked_ns = 0;
+    for (guint i = 0; looks && i < looks->len; i++) {
+        const struct wh_tally *look = looks->pdata[i];
+        looked_ns += look->state == sample->state ? look->time_ns : 0;
+    }
+    struct wh_weight rest = {sample->stack, state, sample->count, time_ns};
+    if (!looked_ns)
+        wh_add_weight(by_thread, thread, rest);
+    /* Each takes its share of what is left, so that the parts add up exactly. */
+    for (guint i = 0; looked_ns; i++) {
+        const struct wh_tally *look = looks->pdata[i];
+        if (look->state != sample->state)
+            continue;
+        struct wh_weight part = {look->stack, state,
+                                 wh_scale(rest.samples, look->time_ns, looked_ns),
+                                 wh_scale(rest.time_ns, look->time_ns, looked_ns)};
+        wh_add_weight(by_thread, thread, part);
+        rest.samples -= part.samples;
+        rest.time_ns -= part.time_ns;
+        looked_ns -= look->time_ns;
+    }
+}
+
 static void share_out_calls(const struct wh_process *process, GHashTable *by_thread)
 {
     WH_EACH (struct wh_calls, calls, process->counting.calls) {

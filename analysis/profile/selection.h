@@ -60,3 +60,6 @@ void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTa
 void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 
 void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight);
+/* Gives a sample this weight, divided among its C frames if those are wanted. */
+void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh_state state,
+                   uint64_t time_ns);

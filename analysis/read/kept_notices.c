@@ -52,21 +52,21 @@ bool wh_kept_notices_add(const char *folder, struct wh_kept_notice notice)
            overwrite(path, root);
 }
 
-static void find_under(const char *root, GPtrArray *paths)
+static void find_under(const char *root, const char *name, GPtrArray *paths)
 {
     FTS *tree = fts_open((char *[]){(char *)root, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL);
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
         /* "ust" is LTTng's, and has a folder for each process. */
         if (entry->fts_level > 0 && (entry->fts_name[0] == '.' || !strcmp(entry->fts_name, "ust")))
             fts_set(tree, entry, FTS_SKIP);
-        else if (entry->fts_info == FTS_F && g_str_equal(entry->fts_name, WH_KEPT_NOTICES_FILE))
+        else if (entry->fts_info == FTS_F && g_str_equal(entry->fts_name, name))
             g_ptr_array_add(paths, g_strdup(entry->fts_path));
     }
     if (tree)
         fts_close(tree);
 }
 
-static void find_above(const char *root, GPtrArray *paths)
+static void find_above(const char *root, const char *name, GPtrArray *paths)
 {
     g_autofree char *absolute = realpath(root, NULL);
     g_auto(GStrv) parts = g_regex_split_simple(
@@ -74,7 +74,7 @@ static void find_above(const char *root, GPtrArray *paths)
         absolute ? absolute : "", 0, 0);
     if (g_strv_length(parts) < 2)
         return;
-    g_autofree char *path = g_build_filename(parts[0], WH_KEPT_NOTICES_FILE, NULL);
+    g_autofree char *path = g_build_filename(parts[0], name, NULL);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         g_ptr_array_add(paths, g_steal_pointer(&path));
 }
@@ -117,14 +117,20 @@ static bool is_beside_a_trace(const char *folder)
     return g_file_test(streams, G_FILE_TEST_IS_DIR) || g_file_test(archives, G_FILE_TEST_IS_DIR);
 }
 
-void wh_kept_notices_read(const char *const *folders, struct wh_builder *builder)
+GPtrArray *wh_kept_files(const char *const *folders, const char *name)
 {
-    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     for (; *folders; folders++) {
-        find_under(*folders, paths);
-        find_above(*folders, paths);
+        find_under(*folders, name, paths);
+        find_above(*folders, name, paths);
     }
     g_ptr_array_sort(paths, by_name);
+    return paths;
+}
+
+void wh_kept_notices_read(const char *const *folders, struct wh_builder *builder)
+{
+    g_autoptr(GPtrArray) paths = wh_kept_files(folders, WH_KEPT_NOTICES_FILE);
 
     /* A trace that is named twice, or with a copy of it, counts once. */
     g_autoptr(GHashTable) texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

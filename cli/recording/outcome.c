@@ -2,6 +2,7 @@
 
 #include "analysis/model/each.h"
 #include "analysis/output/output.h"
+#include "analysis/read/kept_symbols.h"
 #include "cli/message.h"
 #include "cli/recording/page.h"
 #include "cli/recording/pieces.h"
@@ -19,6 +20,7 @@ struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_e
     if (!report || !wh_write_text(report, &style, stream, error))
         return NULL;
     fflush(stream);
+    wh_kept_symbols_write(report->recording, folder->ctf);
     if (wh_settings.html)
         wh_page_save(report, wh_settings.html);
     return g_steal_pointer(&report);

@@ -176,6 +176,6 @@ def test_filters_are_judged_by_every_call_that_the_tracer_makes(
     whoheld.run_command("strace", "-fo", traced, *command, flags=flags, lossless=False)
     source = (ROOT / "tracer/recorder/confinement/seccomp.c").read_text()
     judged = set(re.findall(r"\{SYS_(\w+),", source))
-    made_only_without_a_filter = {"get_mempolicy", "set_mempolicy"}
+    made_only_without_a_filter = {"get_mempolicy", "set_mempolicy", "perf_event_open", "ioctl"}
     assert "recvmsg" in calls_in(traced)
     assert calls_in(traced) - calls_in(plain) - made_only_without_a_filter <= judged

@@ -44,6 +44,24 @@ static inline uint64_t wh_cycles(void)
 #define WH_SECCOMP_ARCH 0
 #endif
 
+/* DWARF's numbers of the registers, for unwinding. */
+enum {
+    WH_REGISTERS = 17,
+    WH_REGISTER_SP = 7,
+    WH_REGISTER_PC = 16,
+    WH_KEPT_REGISTERS = 1 << 3 | 1 << 6 | 0xf << 12, /* by a callee: rbx, rbp, and r12 to r15 */
+};
+
+/* Those, the stack pointer and the instruction pointer: {perf_event_open's number, DWARF's}. */
+#define WH_GLIMPSED_REGISTERS {1, 3}, {6, 6}, {7, 7}, {8, 16}, {20, 12}, {21, 13}, {22, 14}, {23, 15}
+
+/* The numbers above are x86-64's. */
+#if defined(__x86_64__)
+#define WH_CAN_UNWIND 1
+#else
+#define WH_CAN_UNWIND 0
+#endif
+
 /* On x86-64 glibc keeps outdated versions of some functions, which dlsym finds before 2.36. */
 #if defined(__x86_64__) && !(defined(WHOHELD_PORTABLE) && __GLIBC_PREREQ(2, 36))
 #define WH_OLDEST_VERSION "GLIBC_2.2.5"

@@ -54,7 +54,7 @@ static size_t round_up(size_t size, size_t alignment)
     return (size + alignment - 1) & ~(alignment - 1);
 }
 
-static void find_build_id(const char *notes, const ElfW(Phdr) * segment, char *text)
+void wh_find_build_id(const char *notes, const ElfW(Phdr) * segment, char *text)
 {
     size_t alignment = wh_max(segment->p_align, 4);
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
@@ -78,7 +78,7 @@ void wh_image_build_id(const struct wh_image *image, char text[WH_BUILD_ID_SIZE]
     for (size_t i = 0; i < count; i++) {
         const char *notes = as_pointer(image->map->l_addr + segments[i].p_vaddr);
         if (segments[i].p_type == PT_NOTE && wh_image_of(notes).map == image->map)
-            find_build_id(notes, &segments[i], text);
+            wh_find_build_id(notes, &segments[i], text);
     }
 }
 

@@ -28,6 +28,8 @@ static inline bool wh_image_has(const struct wh_image *image, const void *addres
 const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count);
 /* In hexadecimal; empty if there is none. */
 void wh_image_build_id(const struct wh_image *image, char text[WH_BUILD_ID_SIZE]);
+/* The same from a segment of notes, or a copy of one. Leaves the text alone if there is none. */
+void wh_find_build_id(const char *notes, const ElfW(Phdr) * segment, char *text);
 /* Keeps the loader from running the image's destructors at exit. False if it could not. */
 bool wh_image_skip_destructors(const struct wh_image *image);
 /* Where the image keeps the address of a function that it calls, or NULL. */

@@ -42,6 +42,7 @@ bool wh_py_find(const void *caller)
         memcpy(wh_py.version, version, wh_min(strcspn(version, " "), sizeof wh_py.version - 1));
         int minor = strncmp(version, "3.", 2) == 0 ? (int)strtol(version + 2, NULL, 10) : 0;
         wh_py.runtime = wh_symbol(library, "_PyRuntime");
+        wh_py.evaluate = wh_symbol(library, "_PyEval_EvalFrameDefault");
         wh_py.image = wh_whole_image_of(get_version);
         wh_py.known = wh_py_layout_select(minor, wh_py.runtime) && find_symbols(library);
         if (!wh_py.known)

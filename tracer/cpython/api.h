@@ -72,6 +72,7 @@ struct wh_py {
     void (*begin_critical_section)(void *, PyObject *);
     void (*end_critical_section)(void *);
     const void *runtime;
+    const char *evaluate; /* the interpreter's loop; never called */
     struct wh_image image;
     char version[32];
     bool known; /* the version has a layout, and all of the above */

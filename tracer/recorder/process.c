@@ -56,6 +56,7 @@ void wh_process_start(void)
     gethostname(host, sizeof host - 1);
     cpu_set_t cpus;
     wh_process.verbatim = setting("WHOHELD_VERBATIM", 0);
+    wh_process.wants_native = setting("WHOHELD_NATIVE", 1);
     wh_process.event = (struct wh_process_event){
         .host = host,
         .directory = get_current_dir_name(),

@@ -9,6 +9,7 @@ struct wh_live_process {
     struct wh_origin origin;
     uint64_t run;
     bool verbatim;
+    bool wants_native;
     struct wh_process_event event;
 };
 

@@ -11,6 +11,7 @@
 #include "tracer/recorder/listeners.h"
 #include "tracer/recorder/loader.h"
 #include "tracer/recorder/lttng.h"
+#include "tracer/recorder/native/looks.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/roll.h"
@@ -76,8 +77,10 @@ static uint64_t tick(struct schedule *last)
     /* A recorder that starts again in mid-recording has no last sample. */
     if (!wh_recording() || !hz || !last->sampled_ns) {
         last->sampled_ns = now;
+        wh_looks_rest();
     } else if (now + step / 2 >= last->sampled_ns + WH_SECOND / hz || step == WH_SECOND / hz) {
         wh_sample(now, wh_since(last->sampled_ns, now));
+        wh_look(now, wh_since(last->sampled_ns, now));
         last->sampled_ns = now;
     }
 
@@ -147,7 +150,9 @@ static void *run(void *unused)
         wh_arguments_start(provider);
         wh_clock_allow_cycles(wh_kernel_trusts_cycles());
         wh_keyframe_make_next_full();
+        wh_looks_start();
         record();
+        wh_looks_rest();
     }
     wh_listeners_dismiss();
     /* A thread that asked for this decides what follows. */

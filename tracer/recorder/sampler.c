@@ -123,7 +123,10 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
     WH_EACH_FILE_HOLD (lock, thread)
         vote(&lock->hold, stack);
     uint64_t stands_for = wh_min(interval, wh_since(thread->start_ns, now));
-    if (!thread->seen.run_start_ns || stack != last_stack || thread->seen.state != last_state)
+    bool has_stayed = stack == last_stack && thread->seen.state == last_state;
+    if (!thread->seen.stay_start_ns || !has_stayed)
+        thread->seen.stay_start_ns = now - stands_for;
+    if (!thread->seen.run_start_ns || !has_stayed)
         thread->seen.run_start_ns = now - stands_for;
     wh_tally(&(struct wh_tally_key){.type = WH_EVENT_sample,
                                     .start_ns = thread->seen.run_start_ns,

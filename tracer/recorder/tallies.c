@@ -32,6 +32,9 @@ static void emit_tally(const struct wh_live_tally *tally)
     case WH_EVENT_sample:
         WH_EMIT(sample, key->thread, stack, key->state, count, time, key->start_ns);
         break;
+    case WH_EVENT_native_sample:
+        WH_EMIT(native_sample, key->thread, stack, key->state, count, time);
+        break;
     case WH_EVENT_timer_wait:
         WH_EMIT(timer_wait, key->other, resource, key->op, count, time);
         break;

@@ -72,6 +72,22 @@ uint32_t wh_native_function(const void *address)
                         });
 }
 
+uint32_t wh_unwound_function(uint64_t key, struct wh_function_event definition)
+{
+    key = wh_mix(3, key);
+    const struct wh_live_function *function = wh_aged_find(&functions, key);
+    if (function)
+        return function->definition.function;
+    definition.file = wh_text(*definition.file ? definition.file : program_path);
+    definition.build_id = wh_text(definition.build_id);
+    return add_function(key, definition);
+}
+
+uint32_t wh_gap_function(void)
+{
+    return wh_python_function(WH_GAP_NAME, WH_GAP_NAME, "~", 0);
+}
+
 uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line)
 {
     if (!function)

@@ -4,7 +4,8 @@
 #include "analysis/model/words.h"
 #include "analysis/picture/slices.h"
 
-static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_slice *slice)
+static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_thread *thread,
+                          const struct wh_slice *slice)
 {
     json_t *args = json_object();
     const struct wh_example *wait = slice->wait ? &slice->wait->example : NULL;
@@ -23,6 +24,9 @@ static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_slice 
         wh_trace_add_stack(writer, args, "stack", slice->sampled_stack);
         WH_SET(args, "sampled", json_true());
     }
+    wh_trace_add_native_stack(writer, args, &thread->actor,
+                              wait && wait->stack ? wait->stack : slice->sampled_stack,
+                              slice->mix ? ~0U : 1U << slice->state);
     for (int state = 0; slice->mix && state < WH_STATES; state++) {
         if (slice->mix->time_ns[state])
             WH_SET(args, wh_state_name(state),
@@ -78,7 +82,7 @@ void wh_perfetto_states(struct wh_trace_writer *writer, const struct wh_timeline
         const struct wh_slice *slice = &g_array_index(slices, struct wh_slice, i);
         wh_trace_slice(writer, track_for(track_of, lane->thread), "state",
                        slice->mix ? "mix" : wh_state_name(slice->state), slice->start_ns,
-                       slice->end_ns, slice_args(writer, slice));
+                       slice->end_ns, slice_args(writer, lane->thread, slice));
         if (slice->wait && i + 1 < slices->len)
             write_arrow(writer, timeline, track_of, slice, slice + 1);
     }

@@ -169,3 +169,12 @@ void wh_track_set_clear(struct wh_track_set *set)
     g_clear_pointer(&set->name, g_free);
     g_clear_pointer(&set->tracks, g_array_unref);
 }
+
+void wh_trace_add_native_stack(struct wh_trace_writer *writer, json_t *args,
+                               const struct wh_actor *actor, const struct wh_stack *stack,
+                               unsigned states)
+{
+    if (stack && actor->thread->process->recording->options.native)
+        wh_trace_add_stack(writer, args, "usual_native_stack",
+                           wh_native_place_of(actor, stack, states).stack);
+}

@@ -49,6 +49,10 @@ void wh_trace_flow(struct wh_trace_writer *writer, const char *name, struct wh_t
 /* Adds a stack to `args`, a line a frame and innermost first, unless it is NULL. */
 void wh_trace_add_stack(struct wh_trace_writer *writer, json_t *args, const char *key,
                         const struct wh_stack *stack);
+/* With --native, adds the C frames that the actor was mostly in there, over the whole recording. */
+void wh_trace_add_native_stack(struct wh_trace_writer *writer, json_t *args,
+                               const struct wh_actor *actor, const struct wh_stack *stack,
+                               unsigned states);
 
 /* Slices of one track cannot overlap, so these take as many tracks of one name as they need. */
 struct wh_track_set {

@@ -35,6 +35,15 @@ void wh_add_open_syscalls(struct wh_closing *closing, struct wh_moment *moment,
 /* symbols.c */
 GHashTable *wh_libraries_new(void);
 void wh_name_native(GHashTable *libraries, struct wh_function *function);
+/* For the start of a function. It keeps its library as its file. */
+void wh_name_unwound(const struct wh_closing *closing, struct wh_function *function);
+
+/* methods.c: the names in a file's tables of built-in methods, by the address of each function. */
+struct Elf;
+GHashTable *wh_methods_of(struct Elf *elf, bool is_interpreter);
+
+/* native.c */
+void wh_say_native_is_missing(struct wh_recording *recording);
 
 /* Each is in the file of its name, and they run in this order. */
 void wh_close_process(struct wh_closing *closing);
@@ -42,6 +51,7 @@ void wh_close_folds(struct wh_closing *closing);
 void wh_close_usages(struct wh_closing *closing);
 void wh_close_timers(struct wh_closing *closing, GHashTable *by_name);
 void wh_close_tallies(struct wh_closing *closing);
+void wh_close_native(struct wh_closing *closing);
 void wh_close_evidence(struct wh_closing *closing);
 void wh_close_syscalls(struct wh_closing *closing);
 void wh_close_family(struct wh_closing *closing);

@@ -109,6 +109,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
     wh_close_usages(closing);
     wh_close_timers(closing, timers_by_name);
     wh_close_tallies(closing);
+    wh_close_native(closing);
     wh_close_evidence(closing);
     wh_close_syscalls(closing);
     wh_close_family(closing);
@@ -170,6 +171,7 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
     }
     link_processes(recording, closings);
     wh_join_processes(recording);
+    wh_say_native_is_missing(recording);
     wh_finish_timers(recording, timers_by_name);
     rank_resources(recording);
 }

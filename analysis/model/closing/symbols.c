@@ -17,6 +17,7 @@ struct library {
     Dwfl *session;
     Dwfl_Module *module; /* NULL if the file is gone, or another build */
     GHashTable *symbols; /* by address: a look-up reads the whole symbol table */
+    GHashTable *methods; /* NULL until they are needed */
 };
 
 static void free_library(void *pointer)
@@ -24,6 +25,7 @@ static void free_library(void *pointer)
     struct library *library = pointer;
     dwfl_end(library->session);
     g_hash_table_unref(library->symbols);
+    g_clear_pointer(&library->methods, g_hash_table_unref);
     g_free(library);
 }
 
@@ -46,17 +48,22 @@ static struct library *open_library(const struct wh_function *function)
 
     struct library *library = g_new0(struct library, 1);
     library->symbols = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    if (!g_file_test(function->library, G_FILE_TEST_IS_REGULAR))
+    g_autofree char *path =
+        g_path_is_absolute(function->library)
+            ? g_strdup(function->library)
+            : g_build_filename(function->process->directory, function->library, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return library;
     library->session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = dwfl_report_elf(library->session, "", function->library, -1, 0, true);
+    Dwfl_Module *module = dwfl_report_elf(library->session, "", path, -1, 0, true);
     dwfl_report_end(library->session, NULL, NULL);
     if (module && has_build_id(module, function->build_id))
         library->module = module;
     return library;
 }
 
-static struct symbol look_up(Dwfl_Module *module, const struct wh_function *function)
+static struct symbol look_up(Dwfl_Module *module, const struct wh_function *function,
+                             bool with_line)
 {
     struct wh_recording *recording = function->process->recording;
     struct symbol found = {0};
@@ -73,7 +80,7 @@ static struct symbol look_up(Dwfl_Module *module, const struct wh_function *func
         g_autofree char *member = g_strdup_printf("%s+%" PRIu64, name, (uint64_t)offset);
         found.name = wh_intern(recording, within_variable ? member : name);
     }
-    Dwfl_Line *row = dwfl_module_getsrc(module, function->address);
+    Dwfl_Line *row = with_line ? dwfl_module_getsrc(module, function->address) : NULL;
     int line = 0;
     const char *file = row ? dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL) : NULL;
     if (file && line > 0) {
@@ -90,27 +97,68 @@ GHashTable *wh_libraries_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_library);
 }
 
-void wh_name_native(GHashTable *libraries, struct wh_function *function)
+static struct library *library_of(GHashTable *libraries, const struct wh_function *function)
 {
-    function->library = function->file;
     char *key = g_strconcat(function->build_id, " ", function->library, NULL);
     struct library *library = g_hash_table_lookup(libraries, key);
     if (library)
         g_free(key);
     else
         g_hash_table_insert(libraries, key, library = open_library(function));
+    return library;
+}
 
+static const struct symbol *symbol_of(struct library *library, struct wh_function *function,
+                                      bool with_line)
+{
     struct symbol *symbol = g_hash_table_lookup(library->symbols, &function->address);
     if (!symbol) {
         symbol = g_new0(struct symbol, 1);
         if (library->module)
-            *symbol = look_up(library->module, function);
+            *symbol = look_up(library->module, function, with_line);
         g_hash_table_insert(library->symbols, &function->address, symbol);
     }
+    return symbol;
+}
+
+static void set_name(struct wh_function *function, const char *name)
+{
     g_autofree char *address = g_strdup_printf("0x%" PRIx64, function->address);
-    function->name = symbol->name ?: wh_intern(function->process->recording, address);
-    function->has_symbol = symbol->name != NULL;
-    function->qualname = function->name;
+    function->has_symbol = name && *name;
+    function->name = function->qualname =
+        wh_intern(function->process->recording, function->has_symbol ? name : address);
+}
+
+void wh_name_native(GHashTable *libraries, struct wh_function *function)
+{
+    function->library = function->file;
+    const struct symbol *symbol = symbol_of(library_of(libraries, function), function, true);
+    set_name(function, symbol->name);
     function->file = symbol->file ?: function->library;
     function->first_line = symbol->line;
+}
+
+void wh_name_unwound(const struct wh_closing *closing, struct wh_function *function)
+{
+    function->library = function->file;
+    g_autofree char *key = wh_symbol_key(function);
+    const struct wh_kept_symbol *kept = g_hash_table_lookup(closing->ledger->ledgers->symbols, key);
+    if (kept) {
+        function->is_method = kept->is_method;
+        set_name(function, kept->name);
+        return;
+    }
+    struct library *library = library_of(closing->libraries, function);
+    if (library->module && !library->methods)
+        library->methods = wh_methods_of(dwfl_module_getelf(library->module, &(GElf_Addr){0}),
+                                         function->is_interpreter);
+    const char *method =
+        library->methods ? g_hash_table_lookup(library->methods, &function->address) : NULL;
+    function->is_method = method != NULL;
+    /* Without the marks of glibc's versions and inner aliases. */
+    const char *name = symbol_of(library, function, false)->name ?: method;
+    if (name && g_str_has_prefix(name, "__GI_"))
+        name += strlen("__GI_");
+    g_autofree char *plain = name ? g_strndup(name, strcspn(name, "@")) : NULL;
+    set_name(function, plain);
 }

@@ -31,6 +31,7 @@ struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
     builder->ledgers.bounds = (struct wh_bounds){INT64_MAX, INT64_MIN, INT64_MAX, INT64_MAX};
     builder->ledgers.all = g_ptr_array_new_with_free_func(wh_ledger_free);
     builder->ledgers.notices = WH_ARRAY_OF(struct wh_given_notice);
+    builder->ledgers.symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     builder->ledgers.strings = g_string_chunk_new(4096);
     builder->current = g_hash_table_new(g_int64_hash, g_int64_equal);
     builder->covered = WH_ARRAY_OF(struct period);
@@ -42,6 +43,7 @@ void wh_builder_free(struct wh_builder *builder)
     g_hash_table_unref(builder->current);
     g_ptr_array_unref(builder->ledgers.all);
     WH_UNREF(g_array, builder->ledgers.notices, builder->covered);
+    g_hash_table_unref(builder->ledgers.symbols);
     g_string_chunk_free(builder->ledgers.strings);
     g_free(builder);
 }
@@ -107,6 +109,13 @@ void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded)
 void wh_builder_cover(struct wh_builder *builder, int64_t began_ns, int64_t ended_ns)
 {
     g_array_append_vals(builder->covered, &(struct period){began_ns, ended_ns}, 1);
+}
+
+void wh_builder_symbol(struct wh_builder *builder, const char *key, const char *name,
+                       bool is_method)
+{
+    struct wh_kept_symbol symbol = {wh_keep_text(&builder->ledgers, name), is_method};
+    g_hash_table_insert(builder->ledgers.symbols, g_strdup(key), g_memdup2(&symbol, sizeof symbol));
 }
 
 void wh_builder_notice(struct wh_builder *builder, struct wh_notice notice, bool partial)

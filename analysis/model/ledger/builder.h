@@ -46,6 +46,10 @@ void wh_builder_cover(struct wh_builder *builder, int64_t began_ns, int64_t ende
 /* Copies its text. */
 void wh_builder_notice(struct wh_builder *builder, struct wh_notice notice, bool partial);
 
+/* The name of the C function with this wh_symbol_key(). */
+void wh_builder_symbol(struct wh_builder *builder, const char *key, const char *name,
+                       bool is_method);
+
 /* Marks the recording as partial, for a reason that the reader found. */
 void wh_builder_damage(struct wh_builder *builder, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

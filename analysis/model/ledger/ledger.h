@@ -148,6 +148,12 @@ struct wh_given_notice {
     bool partial;
 };
 
+/* The name that a C function had where the trace was recorded. */
+struct wh_kept_symbol {
+    const char *name;
+    bool is_method;
+};
+
 struct wh_ledgers {
     struct wh_analysis_options options;
     struct wh_bounds bounds;
@@ -155,6 +161,7 @@ struct wh_ledgers {
     GArray *notices;                    /* struct wh_given_notice, from the reader */
     uint64_t events, lost_events;       /* the latter beyond each ledger's own */
     uint64_t late_starts, most_late_ns; /* processes that ran before they were taken in */
+    GHashTable *symbols; /* struct wh_kept_symbol, by wh_symbol_key() */
     GStringChunk *strings;
 };
 

@@ -119,6 +119,12 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
         take_mix_stack(ledger, &event->sample);
         wh_history_take(ledger, &(struct wh_kept_example){event->type, .sample = event->sample});
         break;
+    case WH_EVENT_native_sample: {
+        const struct wh_native_sample_event *sample = &event->native_sample;
+        ADD(native_sample, sample->count, .thread = sample->thread, sample->stack,
+            .state = sample->state);
+        break;
+    }
     case WH_EVENT_gc_tally:
         ADD(gc_tally, event->gc_tally.count, .thread = event->gc_tally.thread);
         break;
