@@ -3,6 +3,7 @@
 
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
+#include <string.h>
 
 /* From libstdc++, which has no header for C. It returns NULL for what is not a mangled name. */
 char *demangle(const char *mangled, char *room, size_t *size,
@@ -138,9 +139,25 @@ void wh_name_native(GHashTable *libraries, struct wh_function *function)
     function->first_line = symbol->line;
 }
 
+/* Without what compilers and glibc add: "deflate.cold", "f() [clone .isra.0]", "__GI_poll@V2". */
+static char *plain_name(const char *name)
+{
+    if (!name)
+        return NULL;
+    if (g_str_has_prefix(name, "__GI_"))
+        name += strlen("__GI_");
+    const char *clone = strstr(name, " [clone ");
+    size_t length = clone ? (size_t)(clone - name) : strcspn(name, strchr(name, '(') ? "@" : "@.");
+    return g_strndup(name, length);
+}
+
 void wh_name_unwound(const struct wh_closing *closing, struct wh_function *function)
 {
     function->library = function->file;
+    if (g_path_is_absolute(function->file)) {
+        g_autofree char *path = g_canonicalize_filename(function->file, NULL);
+        function->file = wh_intern(function->process->recording, path);
+    }
     g_autofree char *key = wh_symbol_key(function);
     const struct wh_kept_symbol *kept = g_hash_table_lookup(closing->ledger->ledgers->symbols, key);
     if (kept) {
@@ -155,10 +172,6 @@ void wh_name_unwound(const struct wh_closing *closing, struct wh_function *funct
     const char *method =
         library->methods ? g_hash_table_lookup(library->methods, &function->address) : NULL;
     function->is_method = method != NULL;
-    /* Without the marks of glibc's versions and inner aliases. */
-    const char *name = symbol_of(library, function, false)->name ?: method;
-    if (name && g_str_has_prefix(name, "__GI_"))
-        name += strlen("__GI_");
-    g_autofree char *plain = name ? g_strndup(name, strcspn(name, "@")) : NULL;
-    set_name(function, plain);
+    g_autofree char *name = plain_name(symbol_of(library, function, false)->name ?: method);
+    set_name(function, name);
 }
