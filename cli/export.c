@@ -102,8 +102,10 @@ static void explain_profile(const struct wh_format *format, const struct wh_expo
 static bool export_traces(const struct wh_format *format, const char *const *folders,
                           GError **error)
 {
-    struct wh_analysis_options analysis = {
-        .keep_timeline = format->needs_timeline, .verbatim = verbatim, .native = wh_wants_native, .window = wh_window};
+    struct wh_analysis_options analysis = {.keep_timeline = format->needs_timeline,
+                                           .verbatim = verbatim,
+                                           .native = wh_wants_native,
+                                           .window = wh_window};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;

@@ -81,16 +81,18 @@ static const GOptionEntry options[] = {
 
 static bool list_functions(const char *const *folders, GError **error)
 {
-    struct wh_analysis_options analysis = {.verbatim = verbatim, .native = wh_wants_native, .window = wh_window};
+    struct wh_analysis_options analysis = {
+        .verbatim = verbatim, .native = wh_wants_native, .window = wh_window};
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     g_autoptr(GPtrArray) chosen =
         report ? wh_select_stacks(report->recording, &wh_selection, error) : NULL;
     if (!chosen || !wh_settle_source(&wh_selection, chosen, error))
         return false;
     if (listing_options.sort == WH_SORT_CALLS && !wh_selection.counted)
-        return wh_fail(error, WH_CLI_FAILED,
-                       "samples do not count calls. To sort by calls, record with 'whoheld run "
-                       "--calls', and leave out --sampled, --lines, --state, --native and --caused.");
+        return wh_fail(
+            error, WH_CLI_FAILED,
+            "samples do not count calls. To sort by calls, record with 'whoheld run "
+            "--calls', and leave out --sampled, --lines, --state, --native and --caused.");
     g_autoptr(wh_listing) listing =
         wh_listing_new(report->recording, chosen, &wh_selection, &listing_options);
     return as_json ? wh_write_functions_json(listing, stdout, error)

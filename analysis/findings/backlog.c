@@ -42,7 +42,9 @@ static const struct wh_actor *lost_consumer(const struct wh_resource *queue)
             last = usage->actor;
     }
     const struct wh_climb *climb = &queue->queue.growth.longest;
-    bool is_lost = last && queue->total[WH_OP_PUT].acquisitions >= queue->total[WH_OP_GET].acquisitions + climb->peak &&
+    bool is_lost = last &&
+                   queue->total[WH_OP_PUT].acquisitions >=
+                       queue->total[WH_OP_GET].acquisitions + climb->peak &&
                    last->thread->end_ns + climb->length_ns / 2 < queue->process->end_ns;
     return is_lost ? last : NULL;
 }
@@ -72,15 +74,18 @@ static void describe(struct wh_finding *finding, const struct wh_work *work, boo
     g_autofree char *victims = wh_name_parties(&finding->victims);
     g_autofree char *stays = wh_say_stays(work);
     finding->summary = g_strdup_printf(
-        "%s %s%s, so %s grew from %s to %s items in %s, and those of %s sat for %s in all%s.", culprits,
-        is_lost ? "ended" : "fell behind", is_lost ? "" : doing, name, wh_count(climb->from).text,
-        wh_count(climb->peak).text, wh_duration(climb->length_ns).text, victims,
-        wh_duration(finding->cost_ns).text, is_lost ? "" : stays);
+        "%s %s%s, so %s grew from %s to %s items in %s, and those of %s sat for %s in all%s.",
+        culprits, is_lost ? "ended" : "fell behind", is_lost ? "" : doing, name,
+        wh_count(climb->from).text, wh_count(climb->peak).text, wh_duration(climb->length_ns).text,
+        victims, wh_duration(finding->cost_ns).text, is_lost ? "" : stays);
     if (totals->depth > climb->peak / 2)
-        wh_append(&finding->summary, " At the end %s were still in it.", wh_count(totals->depth).text);
-    finding->advice = g_strdup_printf(
-        "%s %s", is_lost ? "Find why the consumer ended, as by an exception." : advice_for(finding->activity),
-        "A limit on the queue's size would hold the producers back, and bound the delay and the memory.");
+        wh_append(&finding->summary, " At the end %s were still in it.",
+                  wh_count(totals->depth).text);
+    finding->advice = g_strdup_printf("%s %s",
+                                      is_lost ? "Find why the consumer ended, as by an exception."
+                                              : advice_for(finding->activity),
+                                      "A limit on the queue's size would hold the producers back, "
+                                      "and bound the delay and the memory.");
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
@@ -91,13 +96,16 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
     const struct wh_actor *lost = lost_consumer(queue);
     /* Results that nobody has come for yet are not late. */
     bool is_worked_on = work->sampled_ns >= queue->queue.stay_ns / 4 * 3;
-    uint64_t stay_ns = MAX(queue->histograms[WH_MEASURE_STAY].longest_ns, queue->queue.mean_stay_ns);
-    if (!lost && (!is_worked_on || stay_ns < WH_SPIKE_NS || wh_is_gathered(work) || is_handed_over(work)))
+    uint64_t stay_ns =
+        MAX(queue->histograms[WH_MEASURE_STAY].longest_ns, queue->queue.mean_stay_ns);
+    if (!lost &&
+        (!is_worked_on || stay_ns < WH_SPIKE_NS || wh_is_gathered(work) || is_handed_over(work)))
         return;
     struct wh_finding *finding = wh_finding_add_work(inquiry, work);
     if (lost) {
         g_array_set_size(finding->culprits.list, 0);
-        g_array_append_vals(finding->culprits.list, &(struct wh_party){lost, .time_ns = finding->cost_ns}, 1);
+        g_array_append_vals(finding->culprits.list,
+                            &(struct wh_party){lost, .time_ns = finding->cost_ns}, 1);
         wh_locate(&finding->culprits, queue->process->samples);
     }
     describe(finding, work, lost);

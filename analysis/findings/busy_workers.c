@@ -71,7 +71,8 @@ static char *summarise(const struct wh_finding *finding, const struct wh_work *w
     g_autofree char *workers = wh_name_parties(&finding->culprits);
     return g_strdup_printf("Every worker of %s (%s) was busy%s, so the work that %s handed over "
                            "sat for %s in all before it was started%s.",
-                           name, workers, doing, victims, wh_duration(finding->cost_ns).text, stays);
+                           name, workers, doing, victims, wh_duration(finding->cost_ns).text,
+                           stays);
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)

@@ -80,7 +80,8 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
             edge.hold_stack = NULL; /* that is the executor's own loop */
     }
 
-    struct wh_party culprit = {edge.actor, finding->cost_ns, .stack = edge.hold_stack, edge.hold_stack};
+    struct wh_party culprit = {edge.actor, finding->cost_ns, .stack = edge.hold_stack,
+                               edge.hold_stack};
     if (node->wait) {
         edge.wants = node->wait->resource;
         edge.want_stack = culprit.stack = node->wait->stack;

@@ -28,7 +28,8 @@ static bool has_party_at(const struct wh_parties *parties, const struct wh_stack
     return false;
 }
 
-static struct wh_finding *naming(const struct wh_inquiry *inquiry, const struct wh_stack *stack, bool as_victim)
+static struct wh_finding *naming(const struct wh_inquiry *inquiry, const struct wh_stack *stack,
+                                 bool as_victim)
 {
     const struct wh_stack *line = wh_stack_user_frame(stack);
     WH_EACH (struct wh_finding, finding, inquiry->findings) {
@@ -38,13 +39,15 @@ static struct wh_finding *naming(const struct wh_inquiry *inquiry, const struct 
             (as_victim && has_party_at(&finding->victims, line)))
             return finding;
         for (uint32_t i = 0; i < finding->roots.count; i++)
-            if (wh_line_equal(wh_stack_user_frame(wh_root_link(&finding->roots.list[i])->stack), line))
+            if (wh_line_equal(wh_stack_user_frame(wh_root_link(&finding->roots.list[i])->stack),
+                              line))
                 return finding;
     }
     return NULL;
 }
 
-struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry, const struct wh_stack *stack)
+struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry,
+                                          const struct wh_stack *stack)
 {
     return naming(inquiry, stack, false);
 }
@@ -113,8 +116,8 @@ static void find_holder(struct wh_incident *worst, const struct wh_resource *res
     uint64_t most_ns = wh_times_most(holders), longest_ns = 0;
     WH_EACH (const struct wh_part, part, explanation->parts) {
         const struct wh_link *holder = &part->links[1];
-        if (part->length > 1 && wh_is_within(part->links[0].resource, resource) && part->time_ns > longest_ns &&
-            wh_times_get(holders, holder->actor) == most_ns) {
+        if (part->length > 1 && wh_is_within(part->links[0].resource, resource) &&
+            part->time_ns > longest_ns && wh_times_get(holders, holder->actor) == most_ns) {
             longest_ns = part->time_ns;
             worst->holder = holder->actor;
             worst->holder_stack = holder->stack;
@@ -203,7 +206,9 @@ static void locate_loans(struct wh_parties *borrowers, const GPtrArray *samples)
 {
     g_autoptr(GPtrArray) loans = g_ptr_array_new_with_free_func(g_free);
     WH_EACH (const struct wh_tally, sample, samples) {
-        struct wh_tally loan = {.actor = sample->actor, .stack = wh_borrowing_call(sample->resource, sample->loan_stack), .time_ns = sample->time_ns};
+        struct wh_tally loan = {.actor = sample->actor,
+                                .stack = wh_borrowing_call(sample->resource, sample->loan_stack),
+                                .time_ns = sample->time_ns};
         g_ptr_array_add(loans, g_memdup2(&loan, sizeof loan));
     }
     wh_locate_acquisitions(borrowers, loans);

@@ -36,9 +36,9 @@ struct wh_edge {
     const struct wh_resource *wants; /* NULL if the actor is gone */
     const struct wh_stack *want_stack;
     const struct wh_stack *native_stack; /* `want_stack` with its C frames */
-    const struct wh_stack *last_stack; /* where an actor that is gone was last seen */
-    const struct wh_actor *from;       /* who has what it wants, if that is one actor */
-    char *hold_words, *want_words;     /* "holds cache_lock", "waits for worker to end"; or NULL */
+    const struct wh_stack *last_stack;   /* where an actor that is gone was last seen */
+    const struct wh_actor *from;         /* who has what it wants, if that is one actor */
+    char *hold_words, *want_words; /* "holds cache_lock", "waits for worker to end"; or NULL */
 };
 
 /* The actors at the end of chains of waits that were at one line, doing one thing. */

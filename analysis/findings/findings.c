@@ -6,23 +6,23 @@
 #include "analysis/findings/rule.h"
 
 /* In the order they run: a rule leaves out what those above it have explained. */
-#define EACH_RULE(X)      \
-    X(deadlock)           \
-    X(dead_holder)        \
-    X(process_cycle)      \
-    X(lost_work)          \
-    X(gc_pause)           \
-    X(gil_stall)          \
-    X(gil_contention)     \
-    X(lock_contention)    \
-    X(queue_full)         \
-    X(pool_exhausted)     \
-    X(busy_workers)       \
-    X(backlog)            \
-    X(starved)            \
-    X(oversubscribed)     \
-    X(hang)               \
-    X(long_wait)          \
+#define EACH_RULE(X)   \
+    X(deadlock)        \
+    X(dead_holder)     \
+    X(process_cycle)   \
+    X(lost_work)       \
+    X(gc_pause)        \
+    X(gil_stall)       \
+    X(gil_contention)  \
+    X(lock_contention) \
+    X(queue_full)      \
+    X(pool_exhausted)  \
+    X(busy_workers)    \
+    X(backlog)         \
+    X(starved)         \
+    X(oversubscribed)  \
+    X(hang)            \
+    X(long_wait)       \
     X(lock_order)
 
 #define DECLARE(name) extern const struct wh_rule wh_##name##_rule;

@@ -52,7 +52,8 @@ static bool is_parked(const struct scene *scene, const struct wh_node *node)
 {
     const struct wh_open_syscall *call = g_hash_table_lookup(scene->syscalls, node->actor);
     return node->actor->thread->native &&
-           (node->wait || (call && call->syscall->subject == WH_ON_FUTEX && call->syscall->untimed));
+           (node->wait ||
+            (call && call->syscall->subject == WH_ON_FUTEX && call->syscall->untimed));
 }
 
 static bool is_stuck(const struct scene *scene, const struct wh_node *node)
@@ -75,7 +76,8 @@ static void survey(struct scene *scene)
             continue;
         scene->python_threads += !thread->native || wh_is_main(thread);
         if (is_stuck(scene, node)) {
-            scene->still_ns = MIN(scene->still_ns, node->wait ? node->wait->duration_ns : UINT64_MAX);
+            scene->still_ns =
+                MIN(scene->still_ns, node->wait ? node->wait->duration_ns : UINT64_MAX);
             continue;
         }
         const struct wh_open_syscall *call = g_hash_table_lookup(scene->syscalls, node->actor);
@@ -136,7 +138,8 @@ static bool consider(const struct scene *scene, struct wh_hang *hang, const stru
     return node->gone;
 }
 
-/* Looks at those who ended earlier waits, or fed the queue. Returns whether none of them can act. */
+/* Looks at those who ended earlier waits, or fed the queue. Returns whether none of them can act.
+ */
 static bool find_wakers(const struct scene *scene, struct wh_hang *hang)
 {
     const struct wh_resource *resource = wh_hang_end(hang)->resource;
@@ -167,7 +170,8 @@ static const struct wh_actor *find_deserter(const struct scene *scene, const str
     const struct wh_thread *last = NULL;
     WH_EACH (const struct wh_thread, thread, process->threads)
         if (!thread->native && wh_node_of(scene->graph, &thread->actor)->gone &&
-            thread->end_ns + WH_SPIKE_NS >= wait->start_ns && (!last || thread->end_ns > last->end_ns))
+            thread->end_ns + WH_SPIKE_NS >= wait->start_ns &&
+            (!last || thread->end_ns > last->end_ns))
             last = thread;
     WH_EACH (const struct wh_resource, resource, process->resources)
         WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
@@ -254,7 +258,8 @@ static void report(struct wh_inquiry *inquiry, struct scene *scene, struct wh_ha
                    wh_is_named(inquiry, end->stack)))
         return;
     if (is_new)
-        g_hash_table_insert(scene->findings, line, finding = wh_finding_add(inquiry, end->resource));
+        g_hash_table_insert(scene->findings, line,
+                            finding = wh_finding_add(inquiry, end->resource));
     chain->time_ns = scene->graph->moment->at_ns - wait->start_ns;
     finding->cost_ns += chain->time_ns;
     finding->harm_ns = (double)finding->cost_ns;
@@ -275,16 +280,16 @@ static void examine(struct wh_inquiry *inquiry, struct scene *scene, const struc
 {
     const GPtrArray *moments = inquiry->process->moments;
     const struct wh_moment *moment = scene->graph->moment;
-    if (!node->wait || (moment != moments->pdata[moments->len - 1] &&
-                        !wh_was_interrupted(node, moment->at_ns)))
+    if (!node->wait ||
+        (moment != moments->pdata[moments->len - 1] && !wh_was_interrupted(node, moment->at_ns)))
         return;
     struct wh_hang hang = {.purpose = purpose_of(scene, node->wait)};
     uint64_t stood_ns = UINT64_MAX;
     const struct wh_node *last = follow(scene, node, &hang.chain.part, &stood_ns);
     if (!last || stood_ns < SURE_AFTER_NS)
         return;
-    hang.doom = wh_hang_end(&hang)->syscall ? WH_WAS_CLOSED
-                                            : doom_of(scene, &hang, last->wait, stood_ns);
+    hang.doom =
+        wh_hang_end(&hang)->syscall ? WH_WAS_CLOSED : doom_of(scene, &hang, last->wait, stood_ns);
     if (hang.doom)
         report(inquiry, scene, &hang, node->wait);
 }

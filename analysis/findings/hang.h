@@ -1,4 +1,5 @@
-/* A hang: a chain of standing waits, from one that is held up to one that nobody is about to end. */
+/* A hang: a chain of standing waits, from one that is held up to one that nobody is about to end.
+ */
 #pragma once
 
 #include "analysis/findings/purpose.h"

@@ -30,8 +30,8 @@ static void tell_waker(char **text, const struct wh_hang *hang)
     const char *fate = hang->waker_ended ? "has ended" : "is itself waiting for good";
     if (hang->waker_stack) {
         g_autofree char *place = wh_frame_place(wh_stack_user_frame(hang->waker_stack));
-        wh_append(text, " Earlier waits there were ended by %s at %s, which %s.",
-                  hang->waker->name, place, fate);
+        wh_append(text, " Earlier waits there were ended by %s at %s, which %s.", hang->waker->name,
+                  place, fate);
     } else if (hang->waker) {
         wh_append(text, " %s might have ended it, but %s.", hang->waker->name, fate);
     } else {

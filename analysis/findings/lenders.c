@@ -7,7 +7,8 @@
 static bool slots_are_lent(const struct wh_resource *pool)
 {
     const struct wh_usage *taken = &pool->total[WH_OP_ACQUIRE];
-    return pool->capacity && taken->acquisitions - taken->returns <= pool->capacity * pool->instances;
+    return pool->capacity &&
+           taken->acquisitions - taken->returns <= pool->capacity * pool->instances;
 }
 
 /* The method of the pool's own that a take or a wait is in. */
@@ -23,7 +24,8 @@ static const struct wh_stack *where_awaited(const struct wh_resource *pool)
     enum wh_op borrow = wh_borrow_op(pool);
     g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(pool, borrow);
     g_autoptr(GPtrArray) waits = wh_select(pool->waits, (struct wh_match){.ops = WH_BIT(borrow)});
-    return unfinished->len ? ((struct wh_open *)unfinished->pdata[0])->stack : wh_heaviest_stack(waits);
+    return unfinished->len ? ((struct wh_open *)unfinished->pdata[0])->stack
+                           : wh_heaviest_stack(waits);
 }
 
 /* What samples say of those who had taken something while others waited. */
@@ -39,7 +41,8 @@ static bool passes_through(const struct wh_stack *wait, const struct wh_stack *t
 {
     const struct wh_stack *method = past_library(wait);
     return method && take &&
-           (method->function == take->function || (method->caller && method->caller->function == take->function));
+           (method->function == take->function ||
+            (method->caller && method->caller->function == take->function));
 }
 
 static struct keeping keeping_of(const struct wh_resource *pool)
@@ -92,7 +95,8 @@ static bool condition_lends(const struct wh_resource *lock)
     bool is_called_on = past_library(wait)->function->provenance == WH_CODE_PACKAGE &&
                         wh_stack_user_frame(wait)->function->provenance == WH_CODE_USER;
     bool had_no_jobs = taken->acquisitions && lock->total[WH_OP_GET].acquisitions <= taken->returns;
-    return keeping.away_ns > keeping.all_ns / 2 || (had_no_jobs && (keeping.keepers > 1 || is_called_on));
+    return keeping.away_ns > keeping.all_ns / 2 ||
+           (had_no_jobs && (keeping.keepers > 1 || is_called_on));
 }
 
 /* It was stocked once, and all of the stock is out. */
@@ -107,7 +111,8 @@ static bool stock_is_out(const struct wh_resource *queue)
     if (was_brimful && g_str_equal(queue->type, "LifoQueue"))
         return true;
     struct keeping keeping = keeping_of(queue);
-    return keeping.away_ns > keeping.all_ns / 2 && (was_brimful || keeping.elsewhere_ns > keeping.all_ns / 2);
+    return keeping.away_ns > keeping.all_ns / 2 &&
+           (was_brimful || keeping.elsewhere_ns > keeping.all_ns / 2);
 }
 
 bool wh_is_pool(const struct wh_resource *resource)
@@ -116,10 +121,12 @@ bool wh_is_pool(const struct wh_resource *resource)
         return condition_lends(resource);
     if (!wh_has(resource, WH_MAY_LEND))
         return false;
-    return wh_lends(resource) || (wh_has_slots(resource) ? slots_are_lent(resource) : stock_is_out(resource));
+    return wh_lends(resource) ||
+           (wh_has_slots(resource) ? slots_are_lent(resource) : stock_is_out(resource));
 }
 
-const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool, const struct wh_stack *loan)
+const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
+                                         const struct wh_stack *loan)
 {
     const struct wh_stack *method = past_library(loan), *frame = method;
     const char *name = method ? method->function->qualname : "", *dot = strrchr(name, '.');
@@ -135,7 +142,8 @@ const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool, const s
 static char *owner_of(const struct wh_resource *lock)
 {
     const struct wh_stack *frame = past_library(lock->site), *owner = NULL;
-    for (; frame && g_str_has_suffix(frame->function->qualname, ".__init__"); frame = frame->caller) {
+    for (; frame && g_str_has_suffix(frame->function->qualname, ".__init__");
+         frame = frame->caller) {
         if (owner && frame->function->provenance != WH_CODE_PACKAGE)
             break;
         owner = frame;

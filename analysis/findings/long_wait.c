@@ -1,4 +1,5 @@
-/* long_wait: work was held up, by a peer that is not traced or by a thread, and no other kind fits. */
+/* long_wait: work was held up, by a peer that is not traced or by a thread, and no other kind fits.
+ */
 #include "analysis/explain/totals.h"
 #include "analysis/findings/purpose.h"
 #include "analysis/findings/roots.h"
@@ -117,7 +118,8 @@ static bool is_held_up(const struct wh_syscall_tally *tally, enum wh_purpose pur
     return purpose != WH_IDLE;
 }
 
-/* One thread that does little but wait for a round time, again and again, is waiting out a long poll. */
+/* One thread that does little but wait for a round time, again and again, is waiting out a long
+ * poll. */
 static bool is_long_poll(const struct site *site)
 {
     static const uint64_t STEP_NS = 500 * WH_MS, EARLY_NS = 15 * WH_MS, LATE_NS = 110 * WH_MS;
@@ -168,8 +170,9 @@ static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
     struct wh_finding *finding = wh_finding_that_blames(inquiry, site->stack);
     if (finding) {
         if (awaits_peer(syscall))
-            wh_append(&finding->summary, " The line to blame was itself %s, for up to %s at a time.",
-                      syscall->words, wh_duration(site->worst.duration_ns).text);
+            wh_append(&finding->summary,
+                      " The line to blame was itself %s, for up to %s at a time.", syscall->words,
+                      wh_duration(site->worst.duration_ns).text);
         return;
     }
     finding = add_finding(inquiry, site);
@@ -181,8 +184,8 @@ static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
     g_autofree char *waited = wh_victims_waited(finding);
     g_autofree char *waits = describe_waits(finding, site);
     if (!awaits_peer(syscall)) {
-        finding->summary = g_strdup_printf("%s for child processes%s, while serving clients.",
-                                           waited, waits);
+        finding->summary =
+            g_strdup_printf("%s for child processes%s, while serving clients.", waited, waits);
         finding->advice = g_strdup("Make the command faster, or run it outside the request.");
         return;
     }
@@ -229,9 +232,9 @@ static void find_peers(struct wh_inquiry *inquiry, const struct wh_habits *habit
         site->has_other_peers |= site->syscall && site->syscall->address != tally->syscall->address;
         if (tally->longest_ns > site->worst.duration_ns)
             site->syscall = tally->syscall;
-        note_worst(site, (struct wh_incident){tally->longest_start_ns, tally->longest_ns,
-                                              tally->is_open, .waiter = tally->actor,
-                                              .waiter_stack = tally->stack});
+        note_worst(site,
+                   (struct wh_incident){tally->longest_start_ns, tally->longest_ns, tally->is_open,
+                                        .waiter = tally->actor, .waiter_stack = tally->stack});
         add_calls(site, tally);
     }
     /* The tracer cannot afford to look up every new connection. */
@@ -306,7 +309,8 @@ static void find_wakers(struct wh_inquiry *inquiry, const struct wh_habits *habi
         site->op = wait->op;
         site->count++;
         wh_times_add(site->victims, wait->actor, wait->duration_ns);
-        note_worst(site, (struct wh_incident){wait->start_ns, wait->duration_ns, wh_example_end(wait) >= last->at_ns, wait->waker,
+        note_worst(site, (struct wh_incident){wait->start_ns, wait->duration_ns,
+                                              wh_example_end(wait) >= last->at_ns, wait->waker,
                                               wait->actor, wait->waker_stack, wait->stack});
     }
     WH_EACH (const struct site, site, sites)

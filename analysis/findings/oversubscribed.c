@@ -49,8 +49,9 @@ static void choose_parties(struct wh_finding *finding, const struct wh_demand *d
     double own_share = 1 - demand->cores / demand->threads;
     WH_EACH_IN (const struct wh_runner, runner, demand->runners) {
         const struct wh_thread *thread = runner->thread;
-        uint64_t lost_ns = MIN(runner->lacked_ns,
-                               (uint64_t)(own_share * (double)(thread->cpu_ns + runner->lacked_ns)));
+        uint64_t lost_ns =
+            MIN(runner->lacked_ns,
+                (uint64_t)(own_share * (double)(thread->cpu_ns + runner->lacked_ns)));
         wh_times_add(all, &thread->actor, lost_ns);
         if (!thread->origin)
             wh_times_add(callers, &thread->actor, lost_ns);
@@ -78,7 +79,8 @@ static void summarise(struct wh_finding *finding, const struct wh_demand *demand
     if (processes > 1)
         wh_append(&finding->summary, " of %u processes", processes);
     double cores = demand->is_quota ? finding->process->load.quota_millicores / 1e3 : demand->cores;
-    wh_append(&finding->summary, " wanted to run at a time on %s%g core%s, and lost %s in all to that.",
+    wh_append(&finding->summary,
+              " wanted to run at a time on %s%g core%s, and lost %s in all to that.",
               demand->is_quota ? "a quota of " : "", cores, cores == 1 ? "" : "s",
               wh_duration(finding->cost_ns).text);
 }
@@ -86,7 +88,8 @@ static void summarise(struct wh_finding *finding, const struct wh_demand *demand
 static void blame_library(struct wh_finding *finding, const struct wh_stack *origin, guint threads)
 {
     g_autofree char *library = g_path_get_basename(origin->function->library);
-    wh_append(&finding->summary, " %s made %s of the busy threads", library, wh_count(threads).text);
+    wh_append(&finding->summary, " %s made %s of the busy threads", library,
+              wh_count(threads).text);
     bool has_caller =
         finding->culprits.list->len && !wh_party_at(&finding->culprits, 0)->actor->thread->origin;
     g_autofree char *at = wh_at_place(&finding->culprits);

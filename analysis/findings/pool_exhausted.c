@@ -8,7 +8,8 @@ static bool only_lends_to(const struct wh_resource *queue, const struct wh_actor
 {
     /* One that has more out than it gave back has met its own leak. */
     const struct wh_usage *own = wh_usage_by(queue, actor, wh_borrow_op(queue));
-    if (own && queue->category == WH_CATEGORY_LOCK && own->acquisitions > own->returns && own->timeouts)
+    if (own && queue->category == WH_CATEGORY_LOCK && own->acquisitions > own->returns &&
+        own->timeouts)
         return false;
     WH_EACH (const struct wh_usage, usage, queue->usages) {
         if (usage->returns && usage->actor != actor)
@@ -85,9 +86,12 @@ static void describe_leak(struct wh_finding *finding, bool ended)
     finding->roots = (struct wh_roots){0};
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
     g_autofree char *name = wh_name_lender(finding->resource);
-    g_autofree char *at = wh_party_at(&finding->culprits, 0)->acquired_stack ? wh_at_place(&finding->culprits) : g_strdup("");
+    g_autofree char *at = wh_party_at(&finding->culprits, 0)->acquired_stack
+                              ? wh_at_place(&finding->culprits)
+                              : g_strdup("");
     g_autofree char *waited = wh_victims_waited(finding);
-    finding->summary = g_strdup_printf("%s %s without giving back what %s had lent %s%s, and %s to borrow.",
+    finding->summary =
+        g_strdup_printf("%s %s without giving back what %s had lent %s%s, and %s to borrow.",
                         culprits, ended ? "ended" : "came for more", name,
                         finding->culprits.list->len > 1 ? "them" : "it", at, waited);
     finding->advice = g_strdup_printf("Give it back on every path, as a `with` statement does%s.",

@@ -44,9 +44,8 @@ static bool may_bring_work(const struct wh_resource *resource, enum wh_op op)
 {
     if (wh_lends(resource) || wh_has(resource, WH_IS_NATIVE))
         return false;
-    return op == WH_OP_GET ||
-           (op == WH_OP_WAIT && !(wh_kind_row(resource->kind).traits &
-                                  (WH_HAS_INNER_LOCK | WH_AWAITS_WORK)));
+    return op == WH_OP_GET || (op == WH_OP_WAIT && !(wh_kind_row(resource->kind).traits &
+                                                     (WH_HAS_INNER_LOCK | WH_AWAITS_WORK)));
 }
 
 static bool awaits_work_of_others(const struct wh_resource *resource, const struct wh_stack *stack)
@@ -149,8 +148,8 @@ bool wh_is_in_request(const struct wh_habits *habits, const struct wh_actor *act
 
 enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting waiting)
 {
-    const struct habit *habit = g_hash_table_lookup(habits->by_actor, waiting.actor)
-                                    ?: &(const struct habit){0};
+    const struct habit *habit =
+        g_hash_table_lookup(habits->by_actor, waiting.actor) ?: &(const struct habit){0};
     if (is_at_exit(waiting.stack))
         return WH_AT_EXIT;
     if (is_for_result(waiting))
@@ -167,4 +166,3 @@ enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting 
         return WH_IN_TASK;
     return was_job(habits, waiting.actor->thread) ? WH_IN_JOB : WH_IDLE;
 }
-

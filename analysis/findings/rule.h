@@ -94,7 +94,8 @@ void wh_locate_victims(struct wh_finding *finding, enum wh_op op);
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow);
 
 /* An earlier finding, other than of the GIL, with a culprit or a root at that line; or NULL. */
-struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
+struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry,
+                                          const struct wh_stack *stack);
 /* Whether there is one, or one with a victim there. */
 bool wh_is_named(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
 
@@ -116,8 +117,10 @@ bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known
 
 /* Whether a queue, a semaphore or the Condition of a lock lends, even if nothing has come back. */
 bool wh_is_pool(const struct wh_resource *resource);
-/* Where a Condition is in a class of the user's, the call of that, and otherwise the whole stack. */
-const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool, const struct wh_stack *loan);
+/* Where a Condition is in a class of the user's, the call of that, and otherwise the whole stack.
+ */
+const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
+                                         const struct wh_stack *loan);
 /* As wh_name_resource(), but a Condition goes by the object that is built on it. */
 char *wh_name_lender(const struct wh_resource *resource);
 

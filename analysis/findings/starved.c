@@ -54,7 +54,8 @@ static bool has_finished(const struct wh_resource *queue, const struct wh_actor 
 static bool collects_its_batch(const struct wh_actor *consumer, const struct wh_part *chain)
 {
     WH_EACH (const struct wh_resource, queue, consumer->thread->process->resources) {
-        g_autoptr(wh_work) work = wh_usage_by(queue, consumer, WH_OP_PUT) ? wh_work_in(queue) : NULL;
+        g_autoptr(wh_work) work =
+            wh_usage_by(queue, consumer, WH_OP_PUT) ? wh_work_in(queue) : NULL;
         for (uint32_t i = 1; work && wh_came_at_once(work) && i < chain->length; i++)
             if (wh_usage_by(queue, chain->links[i].actor, WH_OP_GET))
                 return true;
@@ -73,7 +74,8 @@ static bool is_pipeline(const struct wh_resource *queue, const struct wh_actor *
         return false;
     bool works = works_on_items(queue, consumer), runs_ahead = queue->capacity;
     bool has_stages = root->actors.list->len > 1 || chain->length > 2;
-    bool is_at_work = chain->outcome == WH_RAN || (call && (call->asked || call->subject == WH_ON_FILE));
+    bool is_at_work =
+        chain->outcome == WH_RAN || (call && (call->asked || call->subject == WH_ON_FILE));
     int signs = works + runs_ahead + has_stages + has_finished(queue, consumer) + is_at_work;
     return (works || runs_ahead) && signs >= LEAST_SIGNS;
 }
@@ -94,7 +96,8 @@ static struct wh_roots find_roots(const struct wh_resource *queue, const struct 
         if (wait->actor == consumer && wait->op == wh_borrow_op(queue))
             g_ptr_array_add(waits, wait);
     g_autoptr(wh_explanation) explanation = wh_explanation_new();
-    wh_explain_by_wakers(explanation, queue, wh_borrow_op(queue), wh_stack_user_frame(wh_heaviest_stack(waits)));
+    wh_explain_by_wakers(explanation, queue, wh_borrow_op(queue),
+                         wh_stack_user_frame(wh_heaviest_stack(waits)));
     return wh_roots_of(explanation->parts, 0);
 }
 
@@ -103,12 +106,15 @@ static void blame_root(struct wh_finding *finding)
     const struct wh_root *root = &finding->roots.list[0];
     const struct wh_part *chain = root->chain;
     WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
-        struct wh_party culprit = {actor->actor, wh_scale(finding->cost_ns, actor->time_ns, finding->roots.time_ns),
-                                   .stack = wh_root_link(root)->stack};
+        struct wh_party culprit = {
+            actor->actor, wh_scale(finding->cost_ns, actor->time_ns, finding->roots.time_ns),
+            .stack = wh_root_link(root)->stack};
         g_array_append_val(finding->culprits.list, culprit);
     }
     const struct wh_syscall *call = wh_root_link(root)->syscall;
-    finding->activity = chain->outcome == WH_RAN ? WH_DOING_COMPUTE : call ? call->activity : WH_DOING_UNKNOWN;
+    finding->activity = chain->outcome == WH_RAN ? WH_DOING_COMPUTE
+                        : call                   ? call->activity
+                                                 : WH_DOING_UNKNOWN;
     /* A producer may be slow for a lock or a pool that has a finding of its own. */
     for (uint32_t i = 1; i < chain->length && chain->links[i].resource; i++) {
         finding->upstream = chain->links[i].resource;
@@ -126,10 +132,11 @@ static void describe(struct wh_finding *finding, const struct wh_actor *consumer
     g_autofree char *at = wh_at_place(&finding->culprits);
     finding->summary = g_strdup_printf(
         "%s, %s of its time, for items of %s. The pace was set by %s, %s%s", waited,
-        wh_percent(wh_share(finding->cost_ns, thread->end_ns - thread->start_ns)).text, name, culprits,
-        wh_root_doing(root), at);
+        wh_percent(wh_share(finding->cost_ns, thread->end_ns - thread->start_ns)).text, name,
+        culprits, wh_root_doing(root), at);
     if (root->chain->length > 2)
-        wh_append(&finding->summary, ", and not by %s, which waited too", root->chain->links[1].actor->name);
+        wh_append(&finding->summary, ", and not by %s, which waited too",
+                  root->chain->links[1].actor->name);
     wh_append(&finding->summary, ".");
     finding->advice = g_strdup_printf(
         "%s A larger queue or a faster consumer would change nothing.",
@@ -139,12 +146,14 @@ static void describe(struct wh_finding *finding, const struct wh_actor *consumer
               "only waits for something to send, this is idleness.");
 }
 
-static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue, const struct wh_usage *usage)
+static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
+                    const struct wh_usage *usage)
 {
     const struct wh_actor *consumer = usage->actor;
     uint64_t wait_ns = wh_minus(usage->wait_ns, queue->process->load.stopped_ns);
     if (wait_ns < LEAST_WAIT_NS ||
-        wh_share(wait_ns, consumer->thread->end_ns - consumer->thread->start_ns) < LEAST_SHARE_OF_LIFE ||
+        wh_share(wait_ns, consumer->thread->end_ns - consumer->thread->start_ns) <
+            LEAST_SHARE_OF_LIFE ||
         count_hand_offs(queue, consumer) < LEAST_WAITS || !sets_the_pace(consumer))
         return;
     struct wh_roots roots = find_roots(queue, consumer);
@@ -155,7 +164,8 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
     }
     g_autoptr(wh_times) victims = wh_times_new();
     wh_times_add(victims, consumer, usage->wait_ns);
-    struct wh_loss loss = {queue, usage->op, victims, wh_worst_wait(queue, usage->op, victims), .genuine_share = 1};
+    struct wh_loss loss = {queue, usage->op, victims, wh_worst_wait(queue, usage->op, victims),
+                           .genuine_share = 1};
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     finding->roots = roots;
     finding->has_own_roots = true;

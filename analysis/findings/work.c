@@ -24,7 +24,8 @@ static GHashTable *find_helpers(const struct wh_process *process)
         if (sample->stack)
             g_hash_table_add(helpers, sample->actor);
     WH_EACH (const struct wh_tally, sample, process->samples)
-        if (sample->stack && wh_stack_user_frame(sample->stack)->function->provenance > WH_CODE_STDLIB)
+        if (sample->stack &&
+            wh_stack_user_frame(sample->stack)->function->provenance > WH_CODE_STDLIB)
             g_hash_table_remove(helpers, sample->actor);
     return helpers;
 }
@@ -82,9 +83,11 @@ struct wh_work *wh_work_in(const struct wh_resource *queue)
     const struct wh_queue_totals *totals = &queue->queue;
     if (totals->stay_ns < WH_LEAST_NS || wh_is_pool(queue))
         return NULL;
-    /* A list beside a Condition is a queue only if threads take from it, and wait when they cannot. */
+    /* A list beside a Condition is a queue only if threads take from it, and wait when they cannot.
+     */
     if (queue->category == WH_CATEGORY_LOCK &&
-        (!queue->total[WH_OP_GET].acquisitions || (!queue->total[WH_OP_WAIT].wait_ns && queue->instances > 1)))
+        (!queue->total[WH_OP_GET].acquisitions ||
+         (!queue->total[WH_OP_WAIT].wait_ns && queue->instances > 1)))
         return NULL;
     bool is_executor = wh_has(queue, WH_HAS_WORKERS);
     struct wh_work work = {
@@ -99,9 +102,9 @@ struct wh_work *wh_work_in(const struct wh_resource *queue)
             wh_times_add(sampled, sample->actor, sample->time_ns);
     work.sampled_ns = MIN(sampled->total_ns, totals->stay_ns);
     work.workers = is_executor ? queue->capacity : sampled->parties->len;
-    work.backed_up_ns = is_executor
-                            ? MIN(totals->stay_ns, totals->full_ns)
-                            : wh_scale(totals->growth.backed_up_ns, work.sampled_ns, totals->stay_ns);
+    work.backed_up_ns =
+        is_executor ? MIN(totals->stay_ns, totals->full_ns)
+                    : wh_scale(totals->growth.backed_up_ns, work.sampled_ns, totals->stay_ns);
     return g_memdup2(&work, sizeof work);
 }
 
@@ -123,7 +126,8 @@ struct submission {
     bool from_event_loop;
 };
 
-/* A wait that runs out is a timer, and one for an item that the workers did not make is idleness. */
+/* A wait that runs out is a timer, and one for an item that the workers did not make is idleness.
+ */
 static uint64_t wait_for_workers_ns(const struct wh_work *work, const struct wh_resource *resource)
 {
     bool has_results = false;
@@ -162,7 +166,8 @@ static bool wants_a_few(const struct wh_work *work, struct submission submission
 {
     double their_delay_ns =
         (double)work->queue->queue.stay_ns * wh_share(submission.futures, work->items);
-    return submission.singly_ns >= work->backed_up_ns / 2 && submission.futures <= work->items / 2 &&
+    return submission.singly_ns >= work->backed_up_ns / 2 &&
+           submission.futures <= work->items / 2 &&
            (double)submission.singly_ns >= their_delay_ns / MOST_WANTED_AT_ONCE;
 }
 
@@ -226,7 +231,8 @@ bool wh_is_batch(const struct wh_work *work)
         return false;
     uint64_t done_ns = submission.singly_ns + submission.together_ns;
     WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties)
-        done_ns += is_executor ? 0 : wh_minus(queue->process->end_ns, submitter->actor->thread->end_ns);
+        done_ns +=
+            is_executor ? 0 : wh_minus(queue->process->end_ns, submitter->actor->thread->end_ns);
     return done_ns >= work->backed_up_ns / 2 || wh_came_at_once(work);
 }
 
@@ -270,12 +276,14 @@ static void locate_by_futures(struct wh_finding *finding)
 /* Where their puts woke a worker, or else where they were when a worker's result woke them. */
 static void locate_by_hand_offs(struct wh_finding *finding)
 {
-    g_autoptr(GPtrArray) puts = wh_select(finding->resource->hand_offs,
+    g_autoptr(GPtrArray) puts =
+        wh_select(finding->resource->hand_offs,
                   (struct wh_match){.ops = WH_BIT(wh_borrow_op(finding->resource))});
     wh_locate(&finding->victims, puts);
     WH_EACH (const struct wh_resource, resource, finding->process->resources)
         if (resource->category == WH_CATEGORY_SYNC && wh_take_op(resource) == WH_OP_WAIT) {
-            g_autoptr(GPtrArray) waits = wh_select(resource->waits, (struct wh_match){.ops = WH_BIT(WH_OP_WAIT)});
+            g_autoptr(GPtrArray) waits =
+                wh_select(resource->waits, (struct wh_match){.ops = WH_BIT(WH_OP_WAIT)});
             wh_locate(&finding->victims, waits);
         }
 }

@@ -43,7 +43,8 @@ static void free_timer(void *pointer)
 
 struct wh_moment *wh_moment_add(struct wh_process *process)
 {
-    struct wh_moment moment = {.waits = WH_ARRAY_OF(struct wh_open), WH_ARRAY_OF(struct wh_open),
+    struct wh_moment moment = {.waits = WH_ARRAY_OF(struct wh_open),
+                               WH_ARRAY_OF(struct wh_open),
                                WH_ARRAY_OF(struct wh_open_syscall)};
     return add(process->moments, &moment, sizeof moment);
 }
@@ -105,7 +106,8 @@ static void free_resource(void *pointer)
 {
     struct wh_resource *resource = pointer;
     WH_UNREF(g_ptr_array, resource->usages, resource->waits, resource->hand_offs,
-             resource->known_waits, resource->blames, resource->blame_samples, resource->user_samples);
+             resource->known_waits, resource->blames, resource->blame_samples,
+             resource->user_samples);
     WH_UNREF(g_array, resource->worst_waits, resource->worst_holds);
     g_clear_pointer(&resource->queue.depths, g_array_unref);
     g_clear_pointer(&resource->members, g_ptr_array_unref);

@@ -68,7 +68,7 @@ struct wh_process {
     struct wh_recording *recording;
     uint32_t index; /* in the recording's `processes` */
     uint32_t id, pid, parent_pid;
-    GPtrArray *argv; /* char */
+    GPtrArray *argv;  /* char */
     const char *name; /* multiprocessing's; may be empty */
     const char *host, *directory, *python;
     bool is_stand_in; /* it is not traced, and has only pids, a host and one thread's name */

@@ -88,7 +88,8 @@ void wh_native_add(struct wh_native *native, struct wh_tally sample)
     }
     struct wh_tally *kept = g_memdup2(&sample, sizeof sample);
     if (!samples)
-        g_hash_table_insert(native->samples, kept, samples = g_ptr_array_new_with_free_func(g_free));
+        g_hash_table_insert(native->samples, kept,
+                            samples = g_ptr_array_new_with_free_func(g_free));
     g_ptr_array_add(samples, kept);
 }
 
@@ -198,8 +199,8 @@ char *wh_native_describe_way(const struct wh_stack *stack)
     /* Of each library, the outermost frame that has a name. */
     for (const struct wh_stack *at = last; wh_is_c_frame(at); at = at->caller) {
         first = at->function->has_symbol && at != last ? at : first;
-        if (first &&
-            (!wh_is_c_frame(at->caller) || at->caller->function->library != at->function->library)) {
+        if (first && (!wh_is_c_frame(at->caller) ||
+                      at->caller->function->library != at->function->library)) {
             g_autofree char *step = describe(first);
             g_string_prepend(g_string_prepend(way, " > "), step);
             first = NULL;

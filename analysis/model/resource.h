@@ -97,7 +97,7 @@ struct wh_queue_totals {
     double mean_depth;
     double full_share; /* of the process's recorded time, at most 1 */
     struct wh_growth growth;
-    GArray *depths;    /* struct wh_depth, by time; NULL without keep_timeline */
+    GArray *depths; /* struct wh_depth, by time; NULL without keep_timeline */
 };
 
 /*

@@ -77,7 +77,8 @@ struct wh_shortage wh_shortage_of(const struct wh_process *process)
     };
     uint64_t lacked_ns = MIN(process->core_wait_ns, process->end_ns - process->start_ns);
     shortage.quota = load->quota_millicores && load->throttled_ns > lacked_ns / 4;
-    shortage.others = measured && shortage.others_cores >= MAX(own / 3, 0.25 * wh_cpus_of(process)) &&
+    shortage.others = measured &&
+                      shortage.others_cores >= MAX(own / 3, 0.25 * wh_cpus_of(process)) &&
                       (!shortage.quota || busy >= 0.75 * wh_cpus_of(process));
     shortage.demand =
         measured && !shortage.quota && !shortage.others && is_crowded(process, &shortage);

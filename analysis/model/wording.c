@@ -1,12 +1,12 @@
 #include "analysis/model/wording.h"
 
-#define INITIALISER                                                                              \
-    {                                                                                            \
-        .contention_advice = "The first caller runs an initialiser, and the others wait for it. " \
-                             "Make that first call before the threads start.",                   \
+#define INITIALISER                                                                                \
+    {                                                                                              \
+        .contention_advice = "The first caller runs an initialiser, and the others wait for it. "  \
+                             "Make that first call before the threads start.",                     \
         .cycle_advice = "An initialiser that calls Python can lose the GIL to a thread that then " \
-                        "waits for it. Make the first call before the threads start, or release " \
-                        "the GIL before the initialiser and take it again inside."               \
+                        "waits for it. Make the first call before the threads start, or release "  \
+                        "the GIL before the initialiser and take it again inside."                 \
     }
 
 static const struct wh_wording wordings[WH_COUNT_OF(kind)] = {

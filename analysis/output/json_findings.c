@@ -78,8 +78,10 @@ static json_t *chain_json(const struct wh_part *chain)
 
 static json_t *roots_json(const struct wh_roots *roots)
 {
-    static const char *const states[] = {
-        [WH_RAN] = "running", [WH_WAS_BLOCKED] = "blocked", [WH_GAVE_UP] = "gave_up", [WH_STILL_WAITS] = "waiting"};
+    static const char *const states[] = {[WH_RAN] = "running",
+                                         [WH_WAS_BLOCKED] = "blocked",
+                                         [WH_GAVE_UP] = "gave_up",
+                                         [WH_STILL_WAITS] = "waiting"};
     if (!roots->time_ns)
         return json_null();
     json_t *list = json_array();

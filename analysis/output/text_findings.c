@@ -153,7 +153,8 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     else
         put_parties(text, &finding->culprits, "culprit", WH_STYLE_BAD);
     /* With nothing upstream, the roots are the finding's own parties. */
-    for (uint32_t i = finding->has_own_roots; (finding->upstream || finding->has_own_roots) && i < finding->roots.count; i++)
+    for (uint32_t i = finding->has_own_roots;
+         (finding->upstream || finding->has_own_roots) && i < finding->roots.count; i++)
         put_root(text, &finding->roots.list[i]);
     put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
     put_label(text, WH_STYLE_GOOD, "advice");

@@ -38,7 +38,8 @@ void wh_kept_symbols_read(const char *const *folders, struct wh_builder *builder
     g_autoptr(GPtrArray) paths = wh_kept_files(folders, FILE_NAME);
     WH_EACH (const char, path, paths) {
         g_autoptr(json_t) root = json_load_file(path, 0, NULL);
-        json_t *symbols = json_object_get(root, FORMAT_KEY) ? json_object_get(root, "symbols") : NULL;
+        json_t *symbols =
+            json_object_get(root, FORMAT_KEY) ? json_object_get(root, "symbols") : NULL;
         const char *key, *name;
         json_t *symbol;
         json_object_foreach (symbols, key, symbol) {

@@ -89,8 +89,9 @@ static struct wh_explanation *explained(const struct wh_report *report, const ch
 /* "a>b ran 60, a>c cycle 40" */
 static void assert_parts(const struct wh_explanation *explanation, const char *expected)
 {
-    static const char *const outcomes[] = {"ran",      "blocked", "gave_up", "still_waits", "waking",
-                                           "no_waker", "unseen",  "cycle",   "too_long"};
+    static const char *const outcomes[] = {"ran",         "blocked", "gave_up",
+                                           "still_waits", "waking",  "no_waker",
+                                           "unseen",      "cycle",   "too_long"};
     g_autoptr(GString) text = g_string_new(NULL);
     WH_EACH (const struct wh_part, part, explanation->parts) {
         for (uint32_t i = 0; i < part->length; i++)

@@ -53,7 +53,11 @@ enum {
 };
 
 /* Those, the stack pointer and the instruction pointer: {perf_event_open's number, DWARF's}. */
-#define WH_GLIMPSED_REGISTERS {1, 3}, {6, 6}, {7, 7}, {8, 16}, {20, 12}, {21, 13}, {22, 14}, {23, 15}
+#define WH_GLIMPSED_REGISTERS                                      \
+    {1, 3}, {6, 6}, {7, 7}, {8, 16}, {20, 12}, {21, 13}, {22, 14}, \
+    {                                                              \
+        23, 15                                                     \
+    }
 
 /* The numbers above are x86-64's. */
 #if defined(__x86_64__)

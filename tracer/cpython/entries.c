@@ -39,8 +39,9 @@ bool wh_py_read_entries(const struct wh_live_thread *thread, uint32_t stack,
 
     struct wh_py_window window, code_window;
     window.start = code_window.start = NULL;
-    const char *cframe =
-        WH_PY_HAS(thread_cframe) ? WH_PY_READ(&window, char *, WH_PY_AT(state, thread_cframe)) : NULL;
+    const char *cframe = WH_PY_HAS(thread_cframe)
+                             ? WH_PY_READ(&window, char *, WH_PY_AT(state, thread_cframe))
+                             : NULL;
     const void *frame = wh_py_top_frame(&window, state);
     for (int left = MOST_WALKED; frame && left && entries->count < WH_FULL_STACK; left--) {
         frames += wh_py_has_started(&code_window, wh_py_position(&window, frame));

@@ -43,5 +43,6 @@ void wh_py_item_got(struct wh_live_thread *self, struct wh_instance *instance, c
     uint32_t stack =
         is_rationed && !instance->resource->lends ? 0 : stack_of_get(self, probe_frames);
     /* A pool may keep None in the place of an item that it has yet to make. */
-    wh_loan_take(&self->actor, instance, usage, stack, item == wh_py._Py_NoneStruct ? NULL : item, now);
+    wh_loan_take(&self->actor, instance, usage, stack, item == wh_py._Py_NoneStruct ? NULL : item,
+                 now);
 }

@@ -4,6 +4,7 @@
 #include "tracer/base/memo.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/native.h"
+#include "tracer/recorder/process.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/lifetime.h"
@@ -11,7 +12,6 @@
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
-#include "tracer/recorder/process.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -64,12 +64,13 @@ WH_OUT_OF_LINE static const char *path_of(int descriptor)
 WH_COLD static struct wh_live_resource *
 resource_of(struct wh_live_thread *self, const struct wh_file_range *range, const void *caller)
 {
-    struct wh_resource_event definition = {
-        .kind = range->kind,
-        .name = wh_process.verbatim ? path_of(range->descriptor) : NULL,
-        .site = stack_of(self, caller, true),
-        .adopted = true};
-    uint64_t key = wh_mix(wh_resource_key(range->kind, definition.site), (uintptr_t)definition.name);
+    struct wh_resource_event definition = {.kind = range->kind,
+                                           .name = wh_process.verbatim ? path_of(range->descriptor)
+                                                                       : NULL,
+                                           .site = stack_of(self, caller, true),
+                                           .adopted = true};
+    uint64_t key =
+        wh_mix(wh_resource_key(range->kind, definition.site), (uintptr_t)definition.name);
     struct wh_live_resource *whole = wh_resource_get(key, &definition);
     if (!range->start)
         return whole;
@@ -94,7 +95,8 @@ static struct wh_instance *instance_of(struct wh_live_thread *self,
 /* fclose() and dup2() close a file unseen, and its holder must not be blamed for another's hold. */
 static void forget_closed(struct wh_live_thread *self, const struct wh_file_range *wanted)
 {
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         struct wh_file_range held = lock->range, now = held;
         if (!wh_file_lock_is_held(lock) || !wh_is_one_file(&held, wanted))
             continue;
@@ -112,7 +114,8 @@ static void ask_for_holder(const struct wh_file_range *range, struct wh_live_res
 {
     struct flock query = {.l_type = range->is_exclusive ? F_WRLCK : F_RDLCK,
                           .l_start = (off_t)range->start,
-                          .l_len = range->end == UINT64_MAX ? 0 : (off_t)(range->end - range->start)};
+                          .l_len =
+                              range->end == UINT64_MAX ? 0 : (off_t)(range->end - range->start)};
     if (wh_libc.fcntl(range->descriptor, F_GETLK, &query) == 0 && query.l_type != F_UNLCK &&
         query.l_pid > 0)
         WH_STORE(resource->definition.holder_pid, (uint32_t)query.l_pid);

@@ -245,7 +245,8 @@ struct wh_instance *wh_native_wait_unheld(struct wh_live_thread *self, enum wh_k
 {
     WH_INSIDE;
     uint64_t now = wh_now();
-    struct wh_native use = {address, caller, .primitive = &(struct wh_native_primitive){.kind = kind}};
+    struct wh_native use = {address, caller,
+                            .primitive = &(struct wh_native_primitive){.kind = kind}};
     struct wh_instance *lock = wh_wait_make_way(&self->actor, now) ? find(self, use) : NULL;
     if (!lock)
         return NULL;

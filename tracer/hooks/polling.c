@@ -51,12 +51,13 @@ static bool find_conflict(const struct wh_live_thread *self, const void *library
 {
     WH_GUARD(&wh_file_locks);
     const struct wh_file_lock *upgrade = NULL, *best = NULL;
-    WH_EACH_FILE_HOLD (lock, self)
-        if (lock->range.is_exclusive && lock->range.library == library && is_of_this_call(self, lock))
-            upgrade = lock;
+    WH_EACH_FILE_HOLD(lock, self)
+    if (lock->range.is_exclusive && lock->range.library == library && is_of_this_call(self, lock))
+        upgrade = lock;
     int best_rank = 0;
     bool is_unsure = false;
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         bool is_settled_within = wh_file_lock_is_held(lock) && lock->range.library == library &&
                                  !lock->range.is_of_description && lock->range.end != UINT64_MAX;
         int its_rank = is_settled_within ? rank(self, lock, upgrade) : 0;
@@ -105,8 +106,8 @@ static bool find_polled(struct wh_live_thread *self, struct nap nap, struct wh_f
 static inline struct wh_live_thread *suspect(bool may_be_pythons)
 {
     struct wh_live_thread *self = wh_current_if_known();
-    bool may_be = self && (self->files.refusal.at_ns ||
-                           (!may_be_pythons && WH_LOAD(wh_file_locks.held)));
+    bool may_be =
+        self && (self->files.refusal.at_ns || (!may_be_pythons && WH_LOAD(wh_file_locks.held)));
     return may_be && !self->actor.wait.start_ns && WH_LOAD(wh_tracing) ? self : NULL;
 }
 
@@ -123,8 +124,8 @@ static bool fall_asleep(struct wh_live_thread *self, struct nap nap)
     if (!awaited.resource)
         return false;
     awaited.timed = true; /* for all that is known */
-    wh_poll_sleep(&self->actor, &awaited, is_native && self->files.polled_in_call != self->gil.takes,
-                  wh_now());
+    wh_poll_sleep(&self->actor, &awaited,
+                  is_native && self->files.polled_in_call != self->gil.takes, wh_now());
     self->files.polled_in_call = self->gil.takes;
     return true;
 }
@@ -176,12 +177,14 @@ WH_EXPORT int nanosleep(const struct timespec *length, struct timespec *left)
 WH_EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                               struct timespec *left)
 {
-    RETURN_SLEEP(true, wh_since(flags & TIMER_ABSTIME ? wh_clock_read(clock) : 0, length_of(time, 1)),
+    RETURN_SLEEP(true,
+                 wh_since(flags & TIMER_ABSTIME ? wh_clock_read(clock) : 0, length_of(time, 1)),
                  WH_REAL(clock_nanosleep)(clock, flags, time, left));
 }
 
 /* Before 3.11, time.sleep() is a select on nothing. */
-WH_EXPORT int select(int count, fd_set *reads, fd_set *writes, fd_set *errors, struct timeval *length)
+WH_EXPORT int select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
+                     struct timeval *length)
 {
     RETURN_SLEEP(true, count ? UINT64_MAX : length_of(length, WH_MICROSECOND),
                  WH_REAL(select)(count, reads, writes, errors, length));

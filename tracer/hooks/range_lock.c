@@ -77,7 +77,8 @@ WH_EXPORT int lockf(int descriptor, int command, off_t length)
     if (command == F_TEST)
         return WH_REAL(lockf)(descriptor, command, length);
     return wh_file_call(&(struct wh_file_call){descriptor, WH_CALLER(), command == F_LOCK,
-                                               make_lockf, describe_lockf, command, .length = length});
+                                               make_lockf, describe_lockf, command,
+                                               .length = length});
 }
 
 /* Offsets have 64 bits under either name. */

@@ -74,7 +74,8 @@ static enum wh_op take_op(const struct wh_instance *instance)
 /* What lies in a pool waits for nobody. */
 static bool has_work(const struct wh_instance *instance)
 {
-    return (wh_instance_has(instance, WH_HAS_DEPTH) || instance->has_condition) && !instance->resource->lends;
+    return (wh_instance_has(instance, WH_HAS_DEPTH) || instance->has_condition) &&
+           !instance->resource->lends;
 }
 
 /* A consumer with nothing to get is idle, unless the items are lent out. */
@@ -144,10 +145,12 @@ static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live,
 
 static void note_lost_loans(void)
 {
-    WH_EACH_LOST_LOAN (lost) {
+    WH_EACH_LOST_LOAN(lost)
+    {
         struct wh_hold loan;
         if (wh_copy_hold(&lost->loan, &loan) && wh_may_lend(loan.instance))
-            add_culprit((struct culprit){NULL, find_wanted(loan.instance), lost->actor, loan.stack, true});
+            add_culprit(
+                (struct culprit){NULL, find_wanted(loan.instance), lost->actor, loan.stack, true});
     }
 }
 

@@ -22,7 +22,8 @@ static void read_locks(char *text, size_t size)
 {
     int descriptor = open("/proc/locks", O_RDONLY | O_CLOEXEC);
     size_t length = 0;
-    for (ssize_t more; descriptor >= 0 && (more = read(descriptor, text + length, size - 1 - length)) > 0;)
+    for (ssize_t more;
+         descriptor >= 0 && (more = read(descriptor, text + length, size - 1 - length)) > 0;)
         length += (size_t)more;
     text[length] = '\0';
     if (descriptor >= 0)
@@ -61,8 +62,10 @@ static void find_holder(const struct wh_live_thread *thread, uint64_t now)
         read_locks(locks, sizeof locks);
         read_ns = now;
     }
-    WH_EACH_FILE_LOCK (lock) {
-        uint32_t pid = lock->instance_id == wait.instance_id ? flock_holder(locks, &lock->range) : 0;
+    WH_EACH_FILE_LOCK(lock)
+    {
+        uint32_t pid =
+            lock->instance_id == wait.instance_id ? flock_holder(locks, &lock->range) : 0;
         if (pid)
             WH_STORE(wait.awaited.resource->definition.holder_pid, pid);
     }
@@ -86,7 +89,8 @@ void wh_settle_file_locks(uint64_t now, bool is_last)
 void wh_emit_file_locks(void)
 {
     static const uint64_t LONGER_THAN_A_KEYFRAME_NS = 3 * WH_SECOND;
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         struct wh_file_lock copy;
         {
             WH_GUARD(&wh_file_locks);
@@ -95,7 +99,8 @@ void wh_emit_file_locks(void)
         if (!copy.instance_id ||
             (copy.defined_in == wh_epoch && copy.emitted_instance == copy.instance_id))
             continue;
-        bool is_in_use = wh_file_lock_is_held(&copy) || WH_LOAD(copy.hold.instance->waiters.count) ||
+        bool is_in_use = wh_file_lock_is_held(&copy) ||
+                         WH_LOAD(copy.hold.instance->waiters.count) ||
                          wh_since(copy.used_ns, wh_coarse_now()) < LONGER_THAN_A_KEYFRAME_NS;
         if (!is_in_use)
             continue;

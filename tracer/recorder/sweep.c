@@ -91,15 +91,16 @@ static void keep_what_is_held(void)
             keep_stack(WH_LOAD(instance->owner) ? instance->owner_stack : 0);
         }
     }
-    WH_EACH_LOST_LOAN (lost)
-        if (wh_loan_is_open(&lost->loan))
-            keep_stack(lost->loan.stack);
+    WH_EACH_LOST_LOAN(lost)
+    if (wh_loan_is_open(&lost->loan))
+        keep_stack(lost->loan.stack);
     WH_EACH_RESOURCE (resource)
         if (WH_LOAD(resource->suspended_calls))
             wh_aged_keep(resource);
     WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
         wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         wh_aged_keep(WH_LOAD(lock->resource));
         keep_stack(lock->hold.stack);
         keep_stack(lock->hold.running_stack);

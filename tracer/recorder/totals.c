@@ -152,8 +152,7 @@ static bool is_still(struct wh_live_thread *thread, uint64_t cpu_ns)
     thread->seen.posture = wh_mix(wh_mix(posture, thread->seen.stack), thread->syscall.version);
     enum wh_state state = WH_LOAD(thread->state);
     return thread->seen.posture == before && cpu_ns && !WH_LOAD(thread->actor.holding) &&
-           !WH_LOAD(thread->files.holds) &&
-           state != WH_GIL_HELD && state != WH_GIL_WAIT;
+           !WH_LOAD(thread->files.holds) && state != WH_GIL_HELD && state != WH_GIL_WAIT;
 }
 
 void wh_emit_still(struct wh_still_event *still)

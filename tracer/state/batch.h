@@ -27,7 +27,7 @@ struct wh_tally_key {
     uint32_t stack;
     union {
         struct {
-            uint32_t other; /* the waiter, waker, resource waited for, generation or timer */
+            uint32_t other;       /* the waiter, waker, resource waited for, generation or timer */
             uint32_t other_stack; /* the waker's, or where a loan began */
         };
         uint64_t start_ns; /* of a run of samples */

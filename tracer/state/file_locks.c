@@ -19,7 +19,8 @@ static struct wh_file_lock *claim_slot(const struct wh_file_range *range,
                                        struct wh_instance *instance)
 {
     struct wh_file_lock *slot = NULL;
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         if (wh_file_lock_is_held(lock))
             continue;
         if (!slot || lock->used_ns < slot->used_ns || lock->instance_id == instance->id)
@@ -61,8 +62,11 @@ void wh_file_lock_taken(struct wh_live_thread *self, const struct wh_file_range 
     lock->taker = self;
     lock->actor = self->actor.id;
     lock->call = self->gil.takes;
-    lock->hold = (struct wh_hold){
-        .address = instance->address, .instance = instance, .usage = usage, .start_ns = now, .stack = stack};
+    lock->hold = (struct wh_hold){.address = instance->address,
+                                  .instance = instance,
+                                  .usage = usage,
+                                  .start_ns = now,
+                                  .stack = stack};
     WH_STORE(lock->hold.instance_id, instance->id);
     WH_ADD(wh_file_locks.held, 1);
     WH_ADD(self->files.holds, 1);
@@ -83,7 +87,8 @@ static bool is_affected(const struct wh_file_range *held, const struct wh_file_r
 static bool take_out(const struct wh_file_range *range, struct wh_file_lock *copy)
 {
     WH_GUARD(&wh_file_locks);
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         if (wh_file_lock_is_held(lock) && is_affected(&lock->range, range)) {
             *copy = *lock;
             lock->used_ns = wh_coarse_now();
@@ -101,10 +106,12 @@ static void elect_reader(struct wh_instance *instance, const struct wh_live_thre
 {
     WH_GUARD(&wh_file_locks);
     const struct wh_file_lock *oldest = NULL;
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         if (!wh_file_lock_is_held(lock) || lock->instance_id != instance->id)
             continue;
-        /* The kernel would only convert it, unless the library that took it is the one to refuse. */
+        /* The kernel would only convert it, unless the library that took it is the one to refuse.
+         */
         bool is_own = wanted && is_affected(&lock->range, wanted) &&
                       (wanted->descriptor >= 0 || lock->actor == waiter->actor.id);
         if (!is_own && (!oldest || lock->hold.start_ns < oldest->hold.start_ns))
@@ -146,7 +153,8 @@ void wh_file_locks_release(struct wh_live_thread *self, const struct wh_file_ran
 
 bool wh_file_lock_by_descriptor(int descriptor, struct wh_file_range *range)
 {
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         if (wh_file_lock_is_held(lock) && WH_LOAD(lock->range.descriptor) == descriptor) {
             WH_GUARD(&wh_file_locks);
             *range = lock->range;
@@ -168,7 +176,8 @@ void wh_file_lock_wanted(struct wh_live_thread *self, const struct wh_file_range
 
 void wh_file_locks_after_fork(struct wh_live_thread *survivor)
 {
-    WH_EACH_FILE_LOCK (lock) {
+    WH_EACH_FILE_LOCK(lock)
+    {
         if (wh_file_lock_is_held(lock) && lock->actor == survivor->actor.id)
             wh_stopwatch_stop(&lock->hold.usage->held, wh_max(wh_now(), lock->hold.start_ns));
         wh_instance_forget(&survivor->actor, wh_file_range_address(&lock->range));

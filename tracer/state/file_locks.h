@@ -28,8 +28,8 @@ extern struct wh_file_locks {
     struct wh_file_lock slots[256];
 } wh_file_locks;
 
-#define WH_EACH_FILE_LOCK(lock)                                                                \
-    for (struct wh_file_lock * (lock) = wh_file_locks.slots,                                   \
+#define WH_EACH_FILE_LOCK(lock)                                                                 \
+    for (struct wh_file_lock * (lock) = wh_file_locks.slots,                                    \
                                *lock##_end = wh_file_locks.slots + WH_LOAD(wh_file_locks.used); \
          (lock) < lock##_end; (lock)++)
 
@@ -38,10 +38,10 @@ static inline bool wh_file_lock_is_held(const struct wh_file_lock *lock)
     return WH_LOAD(lock->hold.instance_id);
 }
 
-#define WH_EACH_FILE_HOLD(lock, thread)         \
-    if (WH_LOAD((thread)->files.holds))         \
-        WH_EACH_FILE_LOCK (lock)                \
-            if (wh_file_lock_is_held(lock) && (lock)->actor == (thread)->actor.id)
+#define WH_EACH_FILE_HOLD(lock, thread) \
+    if (WH_LOAD((thread)->files.holds)) \
+        WH_EACH_FILE_LOCK(lock)         \
+    if (wh_file_lock_is_held(lock) && (lock)->actor == (thread)->actor.id)
 
 static inline bool wh_is_one_file(const struct wh_file_range *a, const struct wh_file_range *b)
 {

@@ -58,7 +58,8 @@ void wh_loan_take(struct wh_live_actor *actor, struct wh_instance *instance,
 /* Another thread, or the collector, has brought one back. */
 WH_COLD static void recover(const struct wh_instance *instance)
 {
-    WH_EACH_LOST_LOAN (lost) {
+    WH_EACH_LOST_LOAN(lost)
+    {
         if (WH_LOAD(lost->loan.instance_id) == instance->id) {
             WH_WITHDRAW(lost->loan.instance_id);
             return;
@@ -102,7 +103,8 @@ void wh_loans_abandon(struct wh_live_actor *actor, uint64_t now)
         if (wh_loan_is_open(loan) && wh_may_lend(loan->instance)) {
             struct wh_lost_loan *lost = &wh_lost_loans[WH_ADD(count, 1) % WH_MOST_LOST_LOANS];
             WH_WITHDRAW(lost->loan.instance_id);
-            *lost = (struct wh_lost_loan){actor->id, {.instance = loan->instance, .stack = loan->stack}};
+            *lost = (struct wh_lost_loan){actor->id,
+                                          {.instance = loan->instance, .stack = loan->stack}};
             WH_STORE(lost->loan.instance_id, loan->instance_id);
         }
         end(loan, now);

@@ -33,16 +33,18 @@ extern struct wh_lost_loan {
     struct wh_hold loan;
 } wh_lost_loans[WH_MOST_LOST_LOANS];
 
-#define WH_EACH_LOST_LOAN(lost) \
-    for (struct wh_lost_loan * (lost) = wh_lost_loans; (lost) < wh_lost_loans + WH_MOST_LOST_LOANS; (lost)++)
+#define WH_EACH_LOST_LOAN(lost)                        \
+    for (struct wh_lost_loan * (lost) = wh_lost_loans; \
+         (lost) < wh_lost_loans + WH_MOST_LOST_LOANS; (lost)++)
 
 /* A pool's first loans count too, before anything has come back to prove it one. */
 static inline bool wh_may_lend(const struct wh_instance *instance)
 {
     const struct wh_live_resource *resource = instance->resource;
-    return resource->lends || (instance->has_condition
-                                   ? !resource->is_fed
-                                   : !resource->is_consumed && wh_instance_has(instance, WH_MAY_LEND));
+    return resource->lends ||
+           (instance->has_condition
+                ? !resource->is_fed
+                : !resource->is_consumed && wh_instance_has(instance, WH_MAY_LEND));
 }
 
 /* A loan lapses with its queue. */

@@ -1,6 +1,7 @@
 /*
  * A wait that is a loop of tries and sleeps. It is open during each sleep, and counted once. That
- * it has been given up shows only in that no more follows, so the recorder may be the one to end it.
+ * it has been given up shows only in that no more follows, so the recorder may be the one to end
+ * it.
  */
 #pragma once
 

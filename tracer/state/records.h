@@ -152,12 +152,12 @@ struct wh_instance {
     uint16_t seen_mark;
     struct wh_waiters waiters;
     union {
-        struct wh_queue *queue; /* also of a Condition's store */
-        const void *subject; /* WH_BY_WAIT: the file, or the locked object's type */
-        uint32_t readers;    /* of an rwlock */
-        uint32_t executor;   /* of a future */
+        struct wh_queue *queue;      /* also of a Condition's store */
+        const void *subject;         /* WH_BY_WAIT: the file, or the locked object's type */
+        uint32_t readers;            /* of an rwlock */
+        uint32_t executor;           /* of a future */
         struct wh_live_share *share; /* of a semaphore that processes share */
-        long permits;        /* of a semaphore, when last seen */
+        long permits;                /* of a semaphore, when last seen */
     };
 };
 

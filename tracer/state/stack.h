@@ -32,7 +32,8 @@ uint32_t wh_python_function(const char *name, const char *qualname, const char *
                             uint32_t first_line);
 /* Also 0 for an address outside every ELF file. */
 uint32_t wh_native_function(const void *address);
-/* A C function that the recorder found under this key. Its texts are copied; no file is the program. */
+/* A C function that the recorder found under this key. Its texts are copied; no file is the
+ * program. */
 uint32_t wh_unwound_function(uint64_t key, struct wh_function_event definition);
 /* Stands for C frames that could not be unwound. */
 uint32_t wh_gap_function(void);

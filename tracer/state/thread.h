@@ -117,9 +117,9 @@ struct wh_live_thread {
         struct wh_cpu_mark sampled;
         uint64_t gil_takes;
         uint32_t stack;
-        uint64_t run_start_ns; /* of the samples in a row with that stack and state; 0 for none */
+        uint64_t run_start_ns;  /* of the samples in a row with that stack and state; 0 for none */
         uint64_t stay_start_ns; /* the same, but no keyframe ends it */
-        uint64_t looked_ns;    /* at its C frames */
+        uint64_t looked_ns;     /* at its C frames */
         uint32_t idle_ticks;
         uint64_t state_since_ns;
         uint32_t stretch_stack; /* the commonest in the stretch that began at... */

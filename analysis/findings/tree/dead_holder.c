@@ -39,7 +39,8 @@ struct sufferers {
     bool is_felt;
 };
 
-static void add_sufferers(struct sufferers *sufferers, const struct wh_copy *copy, uint64_t since_ns)
+static void add_sufferers(struct sufferers *sufferers, const struct wh_copy *copy,
+                          uint64_t since_ns)
 {
     const struct wh_process *process = copy->resource->process;
     g_autoptr(wh_times) own = wh_times_new();
@@ -74,8 +75,10 @@ static void describe(struct wh_finding *finding, const struct wh_open *hold, str
     const struct wh_stack *last = death.fate == WH_EXITED ? NULL : wh_last_seen_at(hold->actor);
     if (last && !wh_line_equal(wh_stack_user_frame(last), wh_stack_user_frame(hold->stack)))
         edge.last_stack = last;
-    struct wh_party culprit = {hold->actor, finding->cost_ns, edge.last_stack ?: hold->stack,
-                               hold->stack};
+    struct wh_party culprit = {.actor = hold->actor,
+                               .time_ns = finding->cost_ns,
+                               .stack = edge.last_stack ?: hold->stack,
+                               .acquired_stack = hold->stack};
     g_array_append_val(finding->edges, edge);
     g_array_append_val(finding->culprits.list, culprit);
     finding->summary = g_strdup_printf("%s %s and still holds %s, so %s cannot go on.",
@@ -96,7 +99,8 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_shared *shared)
 {
     const struct wh_open *hold = last_hold(shared);
     /* The kernel releases the others. */
-    if (!hold || !(wh_has(hold->resource, WH_ANYONE_RELEASES) || wh_has(hold->resource, WH_IS_COMPOUND)))
+    if (!hold ||
+        !(wh_has(hold->resource, WH_ANYONE_RELEASES) || wh_has(hold->resource, WH_IS_COMPOUND)))
         return;
     const struct wh_process *holder = hold->resource->process;
     if (was_taken_since(shared, wh_final_moment(holder)->at_ns))

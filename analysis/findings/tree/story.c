@@ -77,7 +77,10 @@ static void add_edge(struct wh_finding *finding, const struct wh_tree_node *behi
         edge.hold_words =
             g_strdup_printf("%s %s", behind->held->loan ? "has borrowed from" : "holds", name);
     }
-    struct wh_party culprit = {node->actor, node->duration_ns, node->stack, edge.hold_stack};
+    struct wh_party culprit = {.actor = node->actor,
+                               .time_ns = node->duration_ns,
+                               .stack = node->stack,
+                               .acquired_stack = edge.hold_stack};
     g_array_append_val(finding->edges, edge);
     g_array_append_val(finding->culprits.list, culprit);
 }
@@ -90,12 +93,14 @@ static const char *advice_for(const struct wh_tree_node *first, const struct wh_
     if (last->next || first->need == WH_NEEDS_LOCK)
         return "Release the lock before waiting for another process's work: that process needs it.";
     if (last->need == WH_NEEDS_DATA)
-        return "Tell it that no more will come before waiting for its end: put an item that says so "
+        return "Tell it that no more will come before waiting for its end: put an item that says "
+               "so "
                "for each reader, or close the pipe's writing end in every process that has it.";
     if (last->wait || wh_queue_in_hand(last))
         return "Get the items from the queue first, and wait for the process afterwards. It cannot "
                "end until all that it has put has been read.";
-    return "A pipe holds little, usually 64 KiB. Read it while waiting, as Popen.communicate() does "
+    return "A pipe holds little, usually 64 KiB. Read it while waiting, as Popen.communicate() "
+           "does "
            "for all of a child's pipes at once, or send the output to a file.";
 }
 
@@ -109,8 +114,11 @@ static void conclude(struct wh_finding *finding, const struct wh_tree_node *firs
     else if (last->need == WH_NEEDS_OTHER)
         wh_append(&finding->summary, ", and no thread that could end that wait can run.");
     else if (is_proven)
-        wh_append(&finding->summary, ", which %s's process should %s. No thread that could do so can run.",
-                  name, last->need == WH_NEEDS_ROOM ? "read" : wh_queue_in_hand(last) ? "put" : "write to");
+        wh_append(&finding->summary,
+                  ", which %s's process should %s. No thread that could do so can run.", name,
+                  last->need == WH_NEEDS_ROOM ? "read"
+                  : wh_queue_in_hand(last)    ? "put"
+                                              : "write to");
     else
         wh_append(&finding->summary,
                   ", which %s's process should read. Other threads still run, but none has read it "

@@ -30,8 +30,9 @@ static void take_symbols(struct file *file, Elf *elf, const GElf_Shdr *header, E
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(elf, header->sh_link, symbol.st_name);
-        file->is_module |= name && symbol.st_shndx != SHN_UNDEF &&
-                           (g_str_has_prefix(name, "PyInit") || g_str_has_prefix(name, "PyModExport"));
+        file->is_module |=
+            name && symbol.st_shndx != SHN_UNDEF &&
+            (g_str_has_prefix(name, "PyInit") || g_str_has_prefix(name, "PyModExport"));
     }
 }
 

@@ -106,7 +106,7 @@ struct wh_ledger {
     bool whole, full, has_baseline;
     uint64_t keyframe_ns; /* when the keyframe that is being applied ended */
     uint64_t previous_keyframe_ns;
-    GArray *pending;      /* struct wh_event: the body of the keyframe under way */
+    GArray *pending; /* struct wh_event: the body of the keyframe under way */
     struct wh_kept_moment next;
     GHashTable *stills; /* by thread: what a `still` event stands for */
     uint64_t gaps_before_stills;
@@ -161,7 +161,7 @@ struct wh_ledgers {
     GArray *notices;                    /* struct wh_given_notice, from the reader */
     uint64_t events, lost_events;       /* the latter beyond each ledger's own */
     uint64_t late_starts, most_late_ns; /* processes that ran before they were taken in */
-    GHashTable *symbols; /* struct wh_kept_symbol, by wh_symbol_key() */
+    GHashTable *symbols;                /* struct wh_kept_symbol, by wh_symbol_key() */
     GStringChunk *strings;
 };
 

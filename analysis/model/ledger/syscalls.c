@@ -40,7 +40,8 @@ static void add_up(struct wh_ledger *ledger, const struct wh_syscall_event *even
     if (!account && ledger->syscalls->len >= 2 * MANY_ACCOUNTS)
         return;
     if (!account) {
-        account = g_memdup2(&(struct wh_syscall_account){key, .first_ns = key.start_ns}, sizeof *account);
+        account =
+            g_memdup2(&(struct wh_syscall_account){key, .first_ns = key.start_ns}, sizeof *account);
         g_hash_table_add(ledger->distinct_syscalls, account);
         g_ptr_array_add(ledger->syscalls, account);
     }

@@ -109,8 +109,8 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_blame_sample: {
         const struct wh_blame_sample_event *sample = &event->blame_sample;
         ADD(blame_sample, sample->count, .resource = sample->resource, sample->holder,
-            sample->stack, sample->waits_for, sample->loan_stack, .op = sample->op, sample->cause, sample->state,
-            sample->activity);
+            sample->stack, sample->waits_for, sample->loan_stack, .op = sample->op, sample->cause,
+            sample->state, sample->activity);
         break;
     }
     case WH_EVENT_sample:

@@ -120,7 +120,8 @@ static inline PyObject *release(struct wh_live_thread *self, const struct wh_py_
                                 bool reentrant)
 {
     struct wh_instance *lock = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
-    if (lock && WH_UNLIKELY(lock->has_condition) && WH_LOAD(lock->owner) == self->actor.id && lock->depth <= 1)
+    if (lock && WH_UNLIKELY(lock->has_condition) && WH_LOAD(lock->owner) == self->actor.id &&
+        lock->depth <= 1)
         wh_py_condition_leaving(self, lock);
     if (lock && WH_LIKELY(wh_instance_has(lock, WH_IS_HELD)))
         wh_py_release_lock(self, lock, reentrant);

@@ -95,9 +95,9 @@ const struct wh_library *wh_library_at(const char *address)
         return NULL;
     struct known *known = &libraries[place >> (64 - LIBRARY_BITS)];
     struct wh_library *library = &known->library;
-    bool is_known = known->place == place &&
-                    (known->checked_at == looks || library->is_interpreter || library->is_tracer ||
-                     is_same(library, &found));
+    bool is_known =
+        known->place == place && (known->checked_at == looks || library->is_interpreter ||
+                                  library->is_tracer || is_same(library, &found));
     known->checked_at = looks;
     if (is_known)
         return library;

@@ -1,4 +1,5 @@
-/* The loaded ELF files, as the recorder may know them: another thread can unload one at any time. */
+/* The loaded ELF files, as the recorder may know them: another thread can unload one at any time.
+ */
 #pragma once
 
 #include "tracer/base/image.h"

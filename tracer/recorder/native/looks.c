@@ -34,7 +34,7 @@ struct look {
     struct wh_live_thread *thread;
     uint32_t thread_id, stack;
     uint8_t state;
-    bool is_parked; /* its Python frames stand still until it next takes the GIL */
+    bool is_parked;   /* its Python frames stand still until it next takes the GIL */
     uint64_t time_ns; /* that it stands for */
     uint64_t place, cpu_ns, gil_takes;
 };
@@ -154,8 +154,8 @@ static void collect(struct watch *watch, bool may_wait)
 {
     const struct look *look = &watch->look;
     struct wh_machine machine;
-    bool is_live = look->thread->id == look->thread_id &&
-                   WH_LOAD(look->thread->phase) == WH_PHASE_LIVE;
+    bool is_live =
+        look->thread->id == look->thread_id && WH_LOAD(look->thread->phase) == WH_PHASE_LIVE;
     bool has_had_time = is_live && has_run(look, 3 * WH_GLIMPSE_DELAY_NS);
     bool has_come = wh_glimpse_take(&watch->glimpser, &machine);
     if (!has_come && is_live && !has_had_time && may_wait)

@@ -109,7 +109,8 @@ static uint32_t join(const struct strand *strand, uint32_t python_stack)
         if (strand->inside[i] > depth)
             continue;
         for (; depth > strand->inside[i]; depth--)
-            if (!(stack = wh_stack_push(stack, python[depth - 1]->function, python[depth - 1]->line)))
+            if (!(stack =
+                      wh_stack_push(stack, python[depth - 1]->function, python[depth - 1]->line)))
                 return 0;
         if (owes_gap && !(stack = wh_stack_push(stack, wh_gap_function(), 0)))
             return 0;
