@@ -15,7 +15,7 @@ CORE_TEST_PACKAGES=(python3-pytest python3-pytest-timeout python3-pytest-xdist t
 TEST_PACKAGES=(
     "${BROWSER_PACKAGES[@]}" "${CORE_TEST_PACKAGES[@]}"
     bash-completion fish git man-db zsh
-    libcmocka-dev python3-pip python3-setuptools python3-wheel strace
+    g++ libcmocka-dev python3-pip python3-setuptools python3-wheel strace
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
     faketime heaptrack python3-seccomp uwsgi-core uwsgi-plugin-python3

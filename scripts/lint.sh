@@ -48,7 +48,7 @@ lint_tsc() {
 
 # A linter, and a regular expression for the paths that it checks.
 LINTERS=(
-    clang_format '\.[ch]$'
+    clang_format '\.(c|cc|h)$'
     includes '^(probes|tracer|analysis|cli)/.*\.[ch]$'
     ruff '\.py$'
     mypy '\.py$'

@@ -18,6 +18,11 @@ static void *as_pointer(uintptr_t address)
     return (void *)address; // NOLINT(performance-no-int-to-ptr): ELF gives addresses as integers
 }
 
+struct wh_image wh_executable_image(void)
+{
+    return wh_image_of(as_pointer(getauxval(AT_PHDR)));
+}
+
 const ElfW(Phdr) * wh_image_segments(const struct wh_image *image, size_t *count)
 {
     /* The executable can have gaps, and then `start` is only that of one segment. */

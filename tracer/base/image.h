@@ -16,6 +16,7 @@ enum {
 };
 
 struct wh_image wh_image_of(const void *address);
+struct wh_image wh_executable_image(void);
 /* The same, but sure to span every segment: an optimised executable can have gaps. */
 struct wh_image wh_whole_image_of(const void *address);
 

@@ -22,6 +22,8 @@ enum {
     MOST_DESCENDANTS = 256,
     MOST_SCANNED = 16384,
     MOST_DESCRIPTORS = 2048,
+    /* In all, since a fork and the exit wait for a survey. */
+    MOST_SURVEYED = 8192,
     MOST_ENDS = 512,
     /* A scan or a survey is followed by this many times its CPU time of rest. */
     REST = 250,
@@ -53,7 +55,8 @@ void wh_emit_process_calls(bool is_new_session)
 {
     forget_parents_family();
     uint32_t count = WH_LOAD(wh_kin.call_count);
-    uint32_t due = wh_min(count - (is_new_session ? 0 : family.emitted_calls), WH_KEPT_PROCESS_CALLS);
+    uint32_t due =
+        wh_min(count - (is_new_session ? 0 : family.emitted_calls), WH_KEPT_PROCESS_CALLS);
     for (; due; due--) {
         struct wh_event event = {.type = WH_EVENT_process_call};
         if (!wh_kin_copy_call(count - due + 1, &event.process_call))
@@ -143,17 +146,19 @@ static void add_children(uint32_t parent, const struct tree *before)
             family.is_cut = true;
             return;
         }
-        struct descendant child = {.pid = scanned.all[i].pid, .parent_pid = parent};
+        struct descendant child = {.pid = scanned.all[i].pid};
         for (uint32_t j = 0; j < before->count; j++)
             if (before->descendants[j].pid == child.pid)
                 child = before->descendants[j];
+        child.parent_pid = parent; /* an orphan's is new */
         family.descendants[family.count++] = child;
     }
 }
 
 static uint64_t rest_after(uint64_t cpu_before_ns)
 {
-    return wh_max(REST * (wh_clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns), SHORTEST_REST_NS);
+    return wh_max(REST * (wh_clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns),
+                  SHORTEST_REST_NS);
 }
 
 /* Not every kernel lists a process's children, so all of /proc is read, if there are any. */
@@ -183,13 +188,17 @@ static uint32_t channel_at(int folder, const char *name)
 }
 
 static struct ends {
-    uint32_t descriptors, reads, writes;
+    uint32_t surveyed, descriptors, reads, writes;
     uint32_t read[MOST_ENDS], written[MOST_ENDS];
 } ends;
 
 static bool note_end(int folder, const char *name)
 {
+    errno = 0;
     uint32_t inode = channel_at(folder, name);
+    /* Root without CAP_SYS_PTRACE can list another user's descriptors, but not read them. */
+    if (errno && errno != ENOENT)
+        return false;
     struct stat link; /* whose permissions are the descriptor's mode */
     if (inode && fstatat(folder, name, &link, AT_SYMLINK_NOFOLLOW) == 0) {
         if (link.st_mode & S_IRUSR)
@@ -197,13 +206,16 @@ static bool note_end(int folder, const char *name)
         if (link.st_mode & S_IWUSR)
             ends.written[ends.writes++] = inode;
     }
-    return ++ends.descriptors < MOST_DESCRIPTORS && wh_max(ends.reads, ends.writes) < MOST_ENDS;
+    return ++ends.descriptors < MOST_DESCRIPTORS && ++ends.surveyed < MOST_SURVEYED &&
+           wh_max(ends.reads, ends.writes) < MOST_ENDS;
 }
 
 static void find_ends(struct wh_relative_event *relative)
 {
     ends.descriptors = ends.reads = ends.writes = 0;
-    relative->has_ends = list_numbers(path_of(relative->relative, "fd").text, note_end);
+    /* One whose main thread has ended seems to have none. */
+    relative->has_ends =
+        list_numbers(path_of(relative->relative, "fd").text, note_end) && ends.descriptors;
     relative->read_ends = (struct wh_list){ends.read, ends.reads};
     relative->write_ends = (struct wh_list){ends.written, ends.writes};
 }
@@ -318,11 +330,13 @@ void wh_emit_family(bool is_new_session, uint64_t now)
     if (now < family.survey_due_ns || !depends_on_others(now, &child_awaited_ns) || !is_own_proc())
         return;
     /* A child that the last scan may lack is worth a shorter rest. */
-    if (now >= family.scanned_ns + family.scan_rest_ns / (child_awaited_ns > family.scanned_ns ? 4 : 1))
+    if (now >=
+        family.scanned_ns + family.scan_rest_ns / (child_awaited_ns > family.scanned_ns ? 4 : 1))
         scan(now);
     uint64_t cpu_ns = wh_clock_read(CLOCK_THREAD_CPUTIME_ID);
     WH_EMIT(survey, now, family.scanned_ns, family.is_cut);
     struct wh_relative_event self = {.relative = wh_process.origin.pid};
+    ends.surveyed = 0;
     find_ends(&self);
     wh_emit(&(struct wh_event){.type = WH_EVENT_relative, .relative = self});
     for (uint32_t i = 0; i < family.count; i++)

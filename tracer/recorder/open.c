@@ -1,6 +1,7 @@
 /* The waits and holds that are open at a keyframe. */
 #include "tracer/recorder/open.h"
 
+#include "tracer/base/clock.h"
 #include "tracer/base/peek.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/recorder/emit.h"
@@ -30,18 +31,31 @@ static void settle(struct wh_instance *instance, uint64_t now)
         wh_blame(instance, &culprit, WH_LOAD(instance->hold), now);
 }
 
+/* A release is noted before it is made, and until then the lock still names that thread. */
+static bool is_letting_go(const struct wh_live_actor *actor, const struct wh_instance *instance,
+                          const struct wh_wait *wait)
+{
+    const struct wh_waker *release = &instance->waiters.last_release;
+    return release->actor == actor->id &&
+           release->at_ns >= wh_max(wait->start_ns, WH_LOAD(wh_clock.recording_since_ns));
+}
+
 /* A hot mutex is not traced with no session, so a hold that began then has no record. */
 static void ask_for_owner(struct wh_instance *instance, const struct wh_wait *wait, uint64_t now)
 {
+    if (!wait->awaited.owner_tid || WH_LOAD(instance->hold) ||
+        wh_since(wait->start_ns, now) < LONGER_THAN_A_HAND_OVER_NS)
+        return;
+    /* A release to waiters takes this too, so it is either noted already or undoes what follows. */
+    WH_GUARD(instance);
     uint32_t known = WH_LOAD(instance->owner);
     pid_t tid;
-    if (!wait->awaited.owner_tid || WH_LOAD(instance->hold) ||
-        wh_since(wait->start_ns, now) < LONGER_THAN_A_HAND_OVER_NS ||
-        !wh_peek(wait->awaited.owner_tid, &tid, sizeof tid))
+    if (WH_LOAD(instance->hold) || !wh_peek(wait->awaited.owner_tid, &tid, sizeof tid))
         return;
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && thread->tid == (tid & FUTEX_TID_MASK) &&
-            thread->actor.id != known && WH_REPLACE(instance->owner, &known, thread->actor.id))
+            thread->actor.id != known && !is_letting_go(&thread->actor, instance, wait) &&
+            WH_REPLACE(instance->owner, &known, thread->actor.id))
             instance->owner_stack = 0;
 }
 

@@ -71,6 +71,7 @@ static void add_selected(struct wh_live_syscall *call, const uint64_t *arguments
     }
 }
 
+/* Never of a file: the reading keeps it open, and so its lock, a moment past its close(). */
 static const char *read_details(pid_t tid, int descriptor)
 {
     static char text[4096];
@@ -157,8 +158,7 @@ static bool take_arguments(struct wh_live_syscall *call, pid_t tid,
         break;
     case SYS_futex:
         call->untimed = !arguments[3];
-        add(call, (struct wh_live_subject){
-                      .number = arguments[0], .subject = WH_ON_FUTEX, .action = WH_TO_WAIT});
+        add(call, (struct wh_live_subject){.subject = WH_ON_FUTEX, .action = WH_TO_WAIT});
         break;
     default:
         call->untimed = false;
@@ -208,9 +208,8 @@ static bool look_up(struct wh_live_subject *subject, pid_t tid, bool thorough)
     struct wh_live_subject named = named_by(found.target);
     subject->subject = named.subject;
     subject->number = named.number;
-    if (named.subject == WH_ON_FILE || named.subject == WH_ON_CHILD)
-        subject->number = number_after(read_details(tid, subject->descriptor),
-                                       named.subject == WH_ON_FILE ? "\nino:" : "\nPid:", 10);
+    if (named.subject == WH_ON_CHILD)
+        subject->number = number_after(read_details(tid, subject->descriptor), "\nPid:", 10);
     char protocol[32] = "";
     if (named.subject != WH_ON_SOCKET || !wh_seccomp_allows(WH_CALLS_TO_ASK) ||
         getxattr(found.path, "system.sockprotoname", protocol, sizeof protocol - 1) <= 0)

@@ -7,6 +7,7 @@
 #include "tracer/state/profile/profiles.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
+#include "tracer/state/waking.h"
 
 #include <sys/prctl.h>
 
@@ -34,6 +35,7 @@ static void end_thread(void *record)
         return;
     uint64_t now = wh_max(wh_now(), self->state_since_ns);
     self->actor.intent.is_on = false;
+    wh_abandon_sleep();
     wh_wait_end(&self->actor, &self->gil.wait, now, true);
     wh_wait_end(&self->actor, &self->actor.wait, now, true);
     wh_holds_abandon(&self->actor, now, wh_is_exiting && wh_is_exiting());

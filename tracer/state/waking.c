@@ -5,6 +5,9 @@
 
 struct wh_wake_slot wh_wake_slots[1 << WH_WAKE_SLOT_BITS];
 
+/* Where this thread is counted as a sleeper, or NULL. */
+static __thread const void *asleep_at;
+
 static struct wh_wake_slot *slot_of(const void *address)
 {
     return &wh_wake_slots[wh_slot_of(address, WH_WAKE_SLOT_BITS)];
@@ -12,13 +15,33 @@ static struct wh_wake_slot *slot_of(const void *address)
 
 void wh_forget_sleepers(void)
 {
+    asleep_at = NULL;
     for (size_t i = 0; i < WH_LENGTH(wh_wake_slots); i++)
         if (wh_wake_slots[i].sleepers) /* or the child would copy every page */
             wh_wake_slots[i] = (struct wh_wake_slot){0};
 }
 
+/* Under the slot's guard. */
+static void leave(struct wh_wake_slot *slot)
+{
+    asleep_at = NULL;
+    WH_STORE(slot->sleepers, slot->sleepers - (slot->sleepers > 0));
+    slot->woken = (uint32_t)wh_min(slot->woken, slot->sleepers);
+}
+
+void wh_abandon_sleep(void)
+{
+    if (WH_LIKELY(!asleep_at))
+        return;
+    struct wh_wake_slot *slot = slot_of(asleep_at);
+    WH_GUARD(slot);
+    leave(slot);
+}
+
 void wh_fall_asleep(const void *address)
 {
+    wh_abandon_sleep();
+    asleep_at = address;
     struct wh_wake_slot *slot = slot_of(address);
     WH_GUARD(slot);
     if (!slot->sleepers || slot->address != address) {
@@ -32,14 +55,15 @@ void wh_wake_up(struct wh_wait *wait, const void *address, bool was_woken)
 {
     struct wh_wake_slot *slot = slot_of(address);
     wait->waker = (struct wh_waker){0};
+    if (asleep_at != address) /* a signal handler has slept meanwhile */
+        return;
     WH_GUARD(slot);
-    WH_STORE(slot->sleepers, slot->sleepers - (slot->sleepers > 0));
     if (was_woken && slot->address == address && slot->woken) {
         slot->woken--;
         if (slot->note.at_ns >= wait->start_ns)
             wait->waker = slot->note;
     }
-    slot->woken = (uint32_t)wh_min(slot->woken, slot->sleepers);
+    leave(slot);
 }
 
 bool wh_wants_waker(const void *address)

@@ -32,6 +32,8 @@ void wh_forget_sleepers(void);
 /* These two go round each sleep of a wait. `was_woken` is false if it gave up. */
 void wh_fall_asleep(const void *address);
 void wh_wake_up(struct wh_wait *wait, const void *address, bool was_woken);
+/* As a thread ends, whose last sleep may have been cancelled or jumped out of. */
+void wh_abandon_sleep(void);
 
 /* Whether a note left there now would be read. */
 bool wh_wants_waker(const void *address);

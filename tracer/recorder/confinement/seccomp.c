@@ -112,9 +112,22 @@ bool wh_seccomp_was_seen(void)
     return WH_LOAD(has_seen_filter);
 }
 
+/* Read only at the start: a setenv() in another thread frees what getenv() walks. */
+static bool is_sealed(void)
+{
+    static enum {
+        UNREAD,
+        OPEN,
+        SEALED
+    } seal;
+    if (WH_LOAD(seal) == UNREAD)
+        WH_STORE(seal, getenv(WH_SEALED_NAME) ? SEALED : OPEN);
+    return WH_LOAD(seal) == SEALED;
+}
+
 bool wh_seccomp_is_on(void)
 {
-    return WH_LOAD(has_seen_filter) || getenv(WH_SEALED_NAME) || count_filters();
+    return WH_LOAD(has_seen_filter) || is_sealed() || count_filters();
 }
 
 static void try_calls(unsigned purposes)
@@ -156,7 +169,7 @@ static bool next_child_is_init(void)
 
 void wh_seccomp_look(void)
 {
-    if (getenv(WH_SEALED_NAME))
+    if (is_sealed())
         wh_seccomp_note(NULL);
     unsigned long filters = wh_seccomp_allows(WH_CALLS_TO_TRY) ? count_filters() : 0;
     if (filters <= known_filters)

@@ -52,12 +52,13 @@ static bool learn(struct wh_library *library, const struct dl_find_object *found
         !read_path(map.l_name, library->path, sizeof library->path))
         return false;
     library->bias = map.l_addr;
-    /* The executable has no name here, and is never unloaded. */
-    if (*library->path)
-        read_build_id(library, found->dlfo_map_start);
-    else
+    /* Only the executable may be read by pointer. Another with no name is being unloaded. */
+    if (found->dlfo_link_map == wh_executable_image().map) {
         wh_image_build_id(&(struct wh_image){.map = found->dlfo_link_map}, library->build_id);
-    return true;
+        return true;
+    }
+    read_build_id(library, found->dlfo_map_start);
+    return *library->path;
 }
 
 static uint64_t find(const char *address, struct dl_find_object *found)
