@@ -1,6 +1,7 @@
 #include "tracer/recorder/sockets.h"
 
 #include "tracer/base/common.h"
+#include "tracer/recorder/kernel.h"
 
 #include <arpa/inet.h>
 #include <linux/inet_diag.h>
@@ -9,6 +10,7 @@
 #include <linux/tcp.h>
 #include <linux/unix_diag.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -120,8 +122,17 @@ static struct known *slot_of(uint64_t inode)
 
 struct search {
     uint32_t inode;
+    uint16_t lowest, highest;                  /* of the ports that the kernel gives to clients */
     uint8_t listened_on[(UINT16_MAX + 1) / 8]; /* a bit a port; listeners come first */
 };
+
+static void read_client_ports(struct search *search)
+{
+    char text[32], *rest;
+    bool is_known = wh_kernel_read("/proc/sys/net/ipv4/ip_local_port_range", text, sizeof text);
+    search->lowest = (uint16_t)strtoul(text, &rest, 10);
+    search->highest = is_known ? (uint16_t)strtoul(rest, NULL, 10) : UINT16_MAX;
+}
 
 static bool take_found(const struct nlmsghdr *row, void *context)
 {
@@ -130,7 +141,9 @@ static bool take_found(const struct nlmsghdr *row, void *context)
     uint16_t port = body->id.idiag_sport;
     if (body->idiag_state == LISTENING)
         search->listened_on[port / 8] |= 1 << port % 8;
-    bool is_served = search->listened_on[port / 8] >> port % 8 & 1;
+    /* Its listener may have been closed. */
+    bool is_served = search->listened_on[port / 8] >> port % 8 & 1 ||
+                     ntohs(port) < search->lowest || ntohs(port) > search->highest;
     struct known *slot = slot_of(body->idiag_inode);
     if (body->idiag_inode && slot->inode != body->idiag_inode && slot->inode != search->inode)
         *slot = (struct known){body->id, body->idiag_inode,
@@ -188,6 +201,7 @@ static bool describe_internet(struct wh_live_subject *socket, uint8_t family, ui
         if (!may_search)
             return false;
         struct search search = {.inode = (uint32_t)socket->number};
+        read_client_ports(&search);
         ask(&question, sizeof question, NLM_F_DUMP, take_found, &search);
         if (slot->inode != search.inode)
             *slot = (struct known){.inode = search.inode, .subject = WH_ON_SOCKET};

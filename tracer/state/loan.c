@@ -55,24 +55,25 @@ void wh_loan_take(struct wh_live_actor *actor, struct wh_instance *instance,
     WH_STORE(loan->instance_id, instance->id);
 }
 
-/* Another thread, or the collector, has brought one back. */
-WH_COLD static void recover(const struct wh_instance *instance)
+/* Another thread, or the collector, has brought one back. False if none was lost. */
+WH_COLD static bool recover(const struct wh_instance *instance)
 {
     WH_EACH_LOST_LOAN(lost)
     {
         if (WH_LOAD(lost->loan.instance_id) == instance->id) {
             WH_WITHDRAW(lost->loan.instance_id);
-            return;
+            return true;
         }
     }
+    return false;
 }
 
 void wh_loan_return(struct wh_live_actor *actor, struct wh_instance *instance, const void *item,
                     uint64_t now)
 {
     struct wh_hold *loan = wh_loan_of(actor, instance);
-    if (!loan && instance->resource->lends)
-        recover(instance);
+    if (!loan && !(WH_UNLIKELY(instance->resource->has_lost_loans) && recover(instance)))
+        instance->resource->given_ns = now;
     if (!loan || (loan->item && loan->item != item && !instance->resource->lends))
         return;
     struct wh_live_usage *usage = loan->usage;
@@ -100,7 +101,10 @@ void wh_loans_abandon(struct wh_live_actor *actor, uint64_t now)
 {
     static uint32_t count;
     WH_EACH_LOAN (loan, actor) {
-        if (wh_loan_is_open(loan) && wh_may_lend(loan->instance)) {
+        /* What another thread has given since may have been this. */
+        if (wh_loan_is_open(loan) && wh_may_lend(loan->instance) &&
+            loan->instance->resource->given_ns <= loan->start_ns) {
+            loan->instance->resource->has_lost_loans = true;
             struct wh_lost_loan *lost = &wh_lost_loans[WH_ADD(count, 1) % WH_MOST_LOST_LOANS];
             WH_WITHDRAW(lost->loan.instance_id);
             *lost = (struct wh_lost_loan){actor->id,

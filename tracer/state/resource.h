@@ -25,6 +25,8 @@ struct wh_live_resource {
     bool is_consumed;         /* a thread has come for an item without returning the last */
     bool lends;               /* an item has come back to one of these queues */
     bool is_fed;              /* a thread has given to its Condition what it had not taken */
+    bool has_lost_loans;      /* a thread has ended with one */
+    uint64_t given_ns;        /* when a thread with no loan last put or released */
 
     /* The recorder's. */
     uint32_t defined_in;
