@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/findings/findings.h"
+#include "analysis/findings/native.h"
 #include "analysis/model/closing/finish.h"
 #include "analysis/progress.h"
 #include "analysis/read/kept_notices.h"
@@ -14,6 +15,7 @@ struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error)
         return NULL;
     struct wh_report *report = g_new(struct wh_report, 1);
     *report = (struct wh_report){recording, wh_find(recording)};
+    wh_say_native_is_missing(recording, report->findings);
     return report;
 }
 

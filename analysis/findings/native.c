@@ -47,3 +47,27 @@ void wh_tell_native(struct wh_finding *finding)
     if (finding->activity == WH_DOING_COMPUTE)
         tell_culprit(finding);
 }
+
+void wh_say_native_is_missing(struct wh_recording *recording, const GPtrArray *findings)
+{
+    static const char *const reasons[] = {
+        [WH_NATIVE_REFUSED] = "of running threads are unknown, since the kernel refused "
+                              "perf_event_open or its buffer. It needs "
+                              "kernel.perf_event_paranoid at 2 or less, or CAP_PERFMON",
+        [WH_NATIVE_FILTERED] = "of running threads are unknown, since whoheld does not risk "
+                               "perf_event_open under a seccomp filter",
+        [WH_NATIVE_UNSUPPORTED] = "are unknown, since whoheld unwinds them only on x86-64",
+    };
+    uint64_t reason = 0, count = 0;
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        uint64_t its = process->missed[WH_LIMIT_NO_NATIVE];
+        count += its != 0;
+        reason = its && its < G_N_ELEMENTS(reasons) ? its : reason;
+    }
+    bool are_wanted = recording->options.native;
+    WH_EACH (const struct wh_finding, finding, findings)
+        are_wanted |= finding->activity == WH_DOING_COMPUTE;
+    if (reason && are_wanted)
+        wh_notice_add(recording, (struct wh_notice){.kind = "no_native", .count = count},
+                      "The C frames %s. Nothing else is affected.", reasons[reason]);
+}

@@ -43,7 +43,6 @@ struct Elf;
 GHashTable *wh_methods_of(struct Elf *elf, bool is_interpreter);
 
 /* native.c */
-void wh_say_native_is_missing(struct wh_recording *recording);
 
 /* Each is in the file of its name, and they run in this order. */
 void wh_close_process(struct wh_closing *closing);

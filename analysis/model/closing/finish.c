@@ -171,7 +171,6 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
     }
     link_processes(recording, closings);
     wh_join_processes(recording);
-    wh_say_native_is_missing(recording);
     wh_finish_timers(recording, timers_by_name);
     rank_resources(recording);
 }

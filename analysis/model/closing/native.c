@@ -76,24 +76,3 @@ void wh_close_native(struct wh_closing *closing)
     WH_EACH_VALUE (GPtrArray, samples, native->samples)
         g_ptr_array_sort(samples, wh_tally_compare);
 }
-
-void wh_say_native_is_missing(struct wh_recording *recording)
-{
-    static const char *const reasons[] = {
-        [WH_NATIVE_REFUSED] = "of running threads are unknown, since the kernel refused "
-                              "perf_event_open or its buffer. It needs "
-                              "kernel.perf_event_paranoid at 2 or less, or CAP_PERFMON",
-        [WH_NATIVE_FILTERED] = "of running threads are unknown, since whoheld does not risk "
-                               "perf_event_open under a seccomp filter",
-        [WH_NATIVE_UNSUPPORTED] = "are unknown, since whoheld unwinds them only on x86-64",
-    };
-    uint64_t reason = 0, count = 0;
-    WH_EACH (const struct wh_process, process, recording->processes) {
-        uint64_t its = process->missed[WH_LIMIT_NO_NATIVE];
-        count += its != 0;
-        reason = its && its < G_N_ELEMENTS(reasons) ? its : reason;
-    }
-    if (reason)
-        wh_notice_add(recording, (struct wh_notice){.kind = "no_native", .count = count},
-                      "The C frames %s. Nothing else is affected.", reasons[reason]);
-}
