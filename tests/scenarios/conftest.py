@@ -9,10 +9,17 @@ from pathlib import Path
 import pytest
 
 from support import interpreters
+from support.daemon import own_daemon
 from support.needs import need, need_python
 from support.processes import Processes
 from support.users import as_plain_user
 from support.whoheld import PROGRAMS, Whoheld
+
+
+@pytest.fixture(scope="session", autouse=True)
+def daemon_of_this_worker():
+    with own_daemon():
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +60,7 @@ def compile_c(tmp_path_factory):
 
 @contextlib.contextmanager
 def driver(build, directory):
-    # The user's LTTng daemon is shared with other tests, and perhaps other work.
+    # The LTTng daemon is shared with other tests, and perhaps other work.
     processes = Processes(directory, {})
     try:
         yield Whoheld(build, PROGRAMS, processes)

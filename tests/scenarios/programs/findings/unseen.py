@@ -19,7 +19,7 @@ def socket():
 
 
 def child():
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as helper:
+    with subprocess.Popen(["sleep", "60"]) as helper:
         run(client=lambda: helper.wait())  # STUCK
 
 
