@@ -1,7 +1,7 @@
 #include "tracer/cpython/marks.h"
 
-#include "tracer/cpython/adapters/condition.h"
 #include "tracer/cpython/object.h"
+#include "tracer/cpython/variables.h"
 
 static const char *const libraries[] = {
     "threading",
@@ -74,10 +74,28 @@ static bool enters_with(struct wh_py_frame frame)
            !(wh_py_layout.with_distance && instruction[1]);
 }
 
+static bool is_condition_of(PyObject *name, PyObject *value, void *lock)
+{
+    (void)name;
+    if (strcmp(wh_py_type_name(wh_py_type(value)), "Condition") != 0)
+        return false;
+    WH_OWNED *inner = wh_py_attribute(value, "_lock");
+    return inner && (!lock || inner == lock);
+}
+
+bool wh_py_has_condition_at_hand(const void *lock)
+{
+    struct wh_py_frame frame = wh_py_innermost();
+    if (!frame.address || !wh_py_library_of(frame))
+        return frame.address && wh_py_visit_variables(frame, is_condition_of, (void *)lock);
+    WH_OWNED *self = wh_py_function_is(frame, "__enter__") ? wh_py_self(frame) : NULL;
+    return self && is_condition_of(NULL, self, (void *)lock);
+}
+
 WH_COLD uint32_t wh_py_find_marks(uint32_t stack)
 {
     uint32_t marks = WH_MARKS_KNOWN | (enters_with(wh_py_innermost()) ? WH_IN_WITH : 0);
-    marks |= wh_py_is_near_condition() ? WH_NEAR_CONDITION : 0;
+    marks |= wh_py_has_condition_at_hand(NULL) ? WH_NEAR_CONDITION : 0;
     uint32_t allowed = ~0U;
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
         const char *module = wh_py_library_of(frame);

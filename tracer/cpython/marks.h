@@ -45,6 +45,9 @@ enum {
 /* The name of the frame's module if that is part of the library's threading, else NULL. */
 const char *wh_py_library_of(struct wh_py_frame frame);
 
+/* Whether the calling function can reach a Condition of this lock, or with NULL of any. */
+bool wh_py_has_condition_at_hand(const void *lock);
+
 uint32_t wh_py_find_marks(uint32_t stack);
 
 /* The marks of this thread's present frames, whose id is `stack`. */

@@ -13,7 +13,7 @@ enum {
 };
 
 /* The routine takes no argument. */
-static __thread struct call {
+static __thread struct once_call {
     struct wh_initialiser use;
     void (*routine)(void);
     bool waits;
@@ -21,7 +21,7 @@ static __thread struct call {
 
 static void run(void)
 {
-    struct call call = latest;
+    struct once_call call = latest;
     if (call.waits)
         wh_initialiser_waited();
     wh_initialiser_begin(call.use);
@@ -33,7 +33,7 @@ static void run(void)
 WH_OUT_OF_LINE static int run_or_wait(pthread_once_t *flag, void (*routine)(void),
                                       const void *caller)
 {
-    struct call outer = latest, call = {{flag, caller, WH_KIND_ONCE}, routine, false};
+    struct once_call outer = latest, call = {{flag, caller, WH_KIND_ONCE}, routine, false};
     call.waits = WH_LOAD(*flag) & IN_PROGRESS && wh_initialiser_wait(call.use);
     latest = call;
     int status = WH_REAL(pthread_once)(flag, run);

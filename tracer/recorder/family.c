@@ -1,8 +1,8 @@
-#include "tracer/recorder/family.h"
-
+/* This process among others: whom it joined or signalled, its pipes, and its descendants. */
 #include "tracer/base/clock.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/kernel.h"
+#include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/open.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/kin.h"
@@ -67,13 +67,13 @@ void wh_emit_process_calls(bool is_new_session)
     family.emitted_calls = count;
 }
 
-struct path {
+struct process_path {
     char text[64];
 };
 
-static struct path path_of(uint32_t pid, const char *file)
+static struct process_path path_of(uint32_t pid, const char *file)
 {
-    struct path path;
+    struct process_path path;
     (void)snprintf(path.text, sizeof path.text, "/proc/%u/%s", pid, file);
     return path;
 }

@@ -37,3 +37,7 @@ void wh_emit_resources(uint64_t now);
 void wh_emit_calls(const struct wh_live_thread *thread, bool ended, bool baseline);
 void wh_emit_call_cost(bool full);
 void wh_emit_timers(bool full);
+
+void wh_emit_process_calls(bool is_new_session);
+/* Takes a survey if one is due, while a thread stands in a wait that another process could end. */
+void wh_emit_family(bool is_new_session, uint64_t now);

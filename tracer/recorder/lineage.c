@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct wh_relative relatives[16];
+static struct wh_ancestor relatives[16];
 static size_t known;
 
-static bool read_relative(const char *path, struct wh_relative *relative, uint32_t *parent)
+static bool read_relative(const char *path, struct wh_ancestor *relative, uint32_t *parent)
 {
     /* Fields of proc_pid_stat(5), counted from the one after the name, which can hold anything. */
     enum {
@@ -25,7 +25,7 @@ static bool read_relative(const char *path, struct wh_relative *relative, uint32
             *parent = (uint32_t)strtoul(space, NULL, 10);
         if (field == START) {
             *relative =
-                (struct wh_relative){(uint32_t)strtoul(text, NULL, 10), strtoull(space, NULL, 10)};
+                (struct wh_ancestor){(uint32_t)strtoul(text, NULL, 10), strtoull(space, NULL, 10)};
             return true;
         }
     }
@@ -41,9 +41,9 @@ static void add_ancestors(uint32_t parent)
     }
 }
 
-const struct wh_relative *wh_lineage(size_t *count)
+const struct wh_ancestor *wh_lineage(size_t *count)
 {
-    struct wh_relative self;
+    struct wh_ancestor self;
     uint32_t parent = 0;
     if (read_relative("/proc/self/stat", &self, &parent) && self.pid != relatives[0].pid) {
         memmove(relatives + 1, relatives, sizeof relatives - sizeof *relatives);

@@ -34,7 +34,7 @@ static bool sign_for_run(enum wh_obstacle obstacle)
     return wh_seccomp_allows(WH_CALLS_TO_SIGN) && add_entry(AT_FDCWD, folder, obstacle);
 }
 
-static bool sign_for_family_of(struct wh_relative root, enum wh_obstacle obstacle)
+static bool sign_for_family_of(struct wh_ancestor root, enum wh_obstacle obstacle)
 {
     char path[64];
     (void)snprintf(path, sizeof path, WH_FAMILY_ROLL_FOLDER, root.pid, root.start);
@@ -53,7 +53,7 @@ static bool sign_for_family_of(struct wh_relative root, enum wh_obstacle obstacl
 bool wh_roll_sign(enum wh_obstacle obstacle)
 {
     size_t count = 0;
-    const struct wh_relative *lineage =
+    const struct wh_ancestor *lineage =
         wh_seccomp_allows(WH_CALLS_TO_RECORD) ? wh_lineage(&count) : NULL;
     bool has_signed = false;
     for (size_t i = 0; i < count; i++)

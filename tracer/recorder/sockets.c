@@ -108,25 +108,25 @@ static void describe_unix(struct wh_live_subject *socket)
 /* Internet sockets */
 
 /* What searches have found, by inode. */
-static struct known {
+static struct known_socket {
     struct inet_diag_sockid id;
     uint32_t inode;
     uint32_t segments_sent; /* at the last look; 0 before the first */
     uint8_t subject;
 } known[512];
 
-static struct known *slot_of(uint64_t inode)
+static struct known_socket *slot_of(uint64_t inode)
 {
     return &known[inode % WH_LENGTH(known)];
 }
 
-struct search {
+struct socket_search {
     uint32_t inode;
     uint16_t lowest, highest;                  /* of the ports that the kernel gives to clients */
     uint8_t listened_on[(UINT16_MAX + 1) / 8]; /* a bit a port; listeners come first */
 };
 
-static void read_client_ports(struct search *search)
+static void read_client_ports(struct socket_search *search)
 {
     char text[32], *rest;
     bool is_known = wh_kernel_read("/proc/sys/net/ipv4/ip_local_port_range", text, sizeof text);
@@ -136,7 +136,7 @@ static void read_client_ports(struct search *search)
 
 static bool take_found(const struct nlmsghdr *row, void *context)
 {
-    struct search *search = context;
+    struct socket_search *search = context;
     const struct inet_diag_msg *body = NLMSG_DATA(row);
     uint16_t port = body->id.idiag_sport;
     if (body->idiag_state == LISTENING)
@@ -144,17 +144,17 @@ static bool take_found(const struct nlmsghdr *row, void *context)
     /* Its listener may have been closed. */
     bool is_served = search->listened_on[port / 8] >> port % 8 & 1 ||
                      ntohs(port) < search->lowest || ntohs(port) > search->highest;
-    struct known *slot = slot_of(body->idiag_inode);
+    struct known_socket *slot = slot_of(body->idiag_inode);
     if (body->idiag_inode && slot->inode != body->idiag_inode && slot->inode != search->inode)
-        *slot = (struct known){body->id, body->idiag_inode,
-                               .subject = !body->id.idiag_dport ? WH_ON_LISTENER
-                                          : is_served           ? WH_ON_INBOUND
-                                                                : WH_ON_OUTBOUND};
+        *slot = (struct known_socket){body->id, body->idiag_inode,
+                                      .subject = !body->id.idiag_dport ? WH_ON_LISTENER
+                                                 : is_served           ? WH_ON_INBOUND
+                                                                       : WH_ON_OUTBOUND};
     return true;
 }
 
 /* The kernel's times are in ticks. Within one, a request is told by what has been sent. */
-static bool spoke_last(const struct tcp_info *info, const struct known *before)
+static bool spoke_last(const struct tcp_info *info, const struct known_socket *before)
 {
     if (!info->tcpi_data_segs_out || !info->tcpi_data_segs_in)
         return info->tcpi_data_segs_out;
@@ -196,15 +196,15 @@ static bool describe_internet(struct wh_live_subject *socket, uint8_t family, ui
 {
     struct inet_diag_req_v2 question = {
         .sdiag_family = family, .sdiag_protocol = protocol, .idiag_states = ~(1U << TIME_WAIT)};
-    struct known *slot = slot_of(socket->number);
+    struct known_socket *slot = slot_of(socket->number);
     if (slot->inode != socket->number) {
         if (!may_search)
             return false;
-        struct search search = {.inode = (uint32_t)socket->number};
+        struct socket_search search = {.inode = (uint32_t)socket->number};
         read_client_ports(&search);
         ask(&question, sizeof question, NLM_F_DUMP, take_found, &search);
         if (slot->inode != search.inode)
-            *slot = (struct known){.inode = search.inode, .subject = WH_ON_SOCKET};
+            *slot = (struct known_socket){.inode = search.inode, .subject = WH_ON_SOCKET};
     }
     socket->subject = slot->subject;
     if (slot->subject == WH_ON_OUTBOUND)

@@ -168,15 +168,15 @@ static bool take_arguments(struct wh_live_syscall *call, pid_t tid,
 
 /* Descriptors */
 
-struct descriptor {
+struct descriptor_link {
     char path[64];
     char target[32]; /* its beginning; empty if it is closed */
 };
 
 /* The recorder's own table is another, so this is the thread's. False if that cannot be read. */
-static bool find_descriptor(struct descriptor *found, pid_t tid, int number)
+static bool find_descriptor(struct descriptor_link *found, pid_t tid, int number)
 {
-    *found = (struct descriptor){0};
+    *found = (struct descriptor_link){0};
     (void)snprintf(found->path, sizeof found->path, "/proc/self/task/%d/fd/%d", tid, number);
     return readlink(found->path, found->target, sizeof found->target - 1) > 0 || errno == ENOENT;
 }
@@ -202,7 +202,7 @@ static struct wh_live_subject named_by(const char *target)
 /* Returns false if there is more to a thorough look. */
 static bool look_up(struct wh_live_subject *subject, pid_t tid, bool thorough)
 {
-    struct descriptor found;
+    struct descriptor_link found;
     if (subject->subject != WH_ON_OTHER || !find_descriptor(&found, tid, subject->descriptor))
         return true;
     struct wh_live_subject named = named_by(found.target);
@@ -274,7 +274,7 @@ bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call)
     bool some_are = false;
     for (struct wh_live_subject *each = call->subjects; each < call->subjects + kept_of(call);
          each++) {
-        struct descriptor found;
+        struct descriptor_link found;
         if (!wh_is_channel(each->subject) || !find_descriptor(&found, tid, each->descriptor))
             continue;
         /* The number may have gone to another by now. */

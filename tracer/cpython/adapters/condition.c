@@ -12,8 +12,6 @@
 #include "tracer/state/loan.h"
 #include "tracer/state/usage.h"
 
-#include <string.h>
-
 /* What a function's code says of it. Above these bits are its attributes. */
 enum {
     IS_LIBRARY = 1 << 0,
@@ -72,30 +70,6 @@ static struct visitor visitor_from(struct wh_py_frame frame)
     return (struct visitor){frame, facts};
 }
 
-/* Of any lock if `lock` is NULL. */
-static bool is_condition_of(PyObject *name, PyObject *value, void *lock)
-{
-    (void)name;
-    if (strcmp(wh_py_type_name(wh_py_type(value)), "Condition") != 0)
-        return false;
-    WH_OWNED *inner = wh_py_attribute(value, "_lock");
-    return inner && (!lock || inner == lock);
-}
-
-static bool has_at_hand(const void *lock)
-{
-    struct wh_py_frame frame = wh_py_innermost();
-    if (!frame.address || !wh_py_library_of(frame))
-        return frame.address && wh_py_visit_variables(frame, is_condition_of, (void *)lock);
-    WH_OWNED *self = wh_py_function_is(frame, "__enter__") ? wh_py_self(frame) : NULL;
-    return self && is_condition_of(NULL, self, (void *)lock);
-}
-
-bool wh_py_is_near_condition(void)
-{
-    return has_at_hand(NULL);
-}
-
 /* From now on no thread takes a short way with it. */
 static void adopt(struct wh_live_thread *self, struct wh_instance *lock)
 {
@@ -132,7 +106,7 @@ void wh_py_condition_entered(struct wh_live_thread *self, struct wh_instance *lo
     if (!lock->has_condition) {
         bool is_first = !lock->was_searched;
         lock->was_searched = true;
-        if (!is_first || !has_at_hand(lock->address))
+        if (!is_first || !wh_py_has_condition_at_hand(lock->address))
             return;
         adopt(self, lock);
     }

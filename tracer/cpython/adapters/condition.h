@@ -7,10 +7,7 @@
 #include "tracer/cpython/frames.h"
 #include "tracer/state/thread.h"
 
-/* Whether the function that calls on a lock has a Condition at hand. For the marks of its stack. */
-bool wh_py_is_near_condition(void);
-
-/* After the lock is acquired, if it has a Condition or those marks say that it may. */
+/* After the lock is acquired, if it has a Condition or its stack's marks say that it may. */
 void wh_py_condition_entered(struct wh_live_thread *self, struct wh_instance *lock);
 /* As wait() or notify() checks that the lock is held. */
 void wh_py_condition_probed(struct wh_live_thread *self, struct wh_instance *lock);

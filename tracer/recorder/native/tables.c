@@ -40,13 +40,13 @@ enum {
     ARGUMENTS_SIZE = 0x2e,
 };
 
-struct cursor {
+struct table_cursor {
     struct wh_py_window *window;
     const char *at, *end;
     bool failed;
 };
 
-static uint64_t take(struct cursor *cursor, size_t size)
+static uint64_t take(struct table_cursor *cursor, size_t size)
 {
     uint64_t value = 0;
     cursor->failed |= !wh_py_read(cursor->window, cursor->at, &value, size);
@@ -54,7 +54,7 @@ static uint64_t take(struct cursor *cursor, size_t size)
     return value;
 }
 
-static uint64_t take_leb(struct cursor *cursor, bool is_signed)
+static uint64_t take_leb(struct table_cursor *cursor, bool is_signed)
 {
     uint64_t value = 0, byte = 0x80;
     unsigned shift = 0;
@@ -63,7 +63,7 @@ static uint64_t take_leb(struct cursor *cursor, bool is_signed)
     return is_signed && byte & 0x40 && shift < 64 ? value | ~0ULL << shift : value;
 }
 
-static uint64_t take_number(struct cursor *cursor)
+static uint64_t take_number(struct table_cursor *cursor)
 {
     return take_leb(cursor, false);
 }
@@ -73,9 +73,9 @@ static size_t size_of(uint64_t encoding)
     return (encoding & FORMAT) == FOUR_BYTES || (encoding & FORMAT) == FOUR_SIGNED_BYTES ? 4 : 8;
 }
 
-static struct cursor open_record(struct wh_py_window *window, const char *record)
+static struct table_cursor open_record(struct wh_py_window *window, const char *record)
 {
-    struct cursor cursor = {.window = window, .at = record};
+    struct table_cursor cursor = {.window = window, .at = record};
     uint64_t length = take(&cursor, 4);
     cursor.failed |= length > LONGEST_RECORD;
     cursor.end = cursor.at + length;
@@ -86,7 +86,7 @@ static struct cursor open_record(struct wh_py_window *window, const char *record
 static const char *search(struct wh_py_window *window, const char *index, const char *instruction,
                           const char **function)
 {
-    struct cursor header = {.window = window, .at = index};
+    struct table_cursor header = {.window = window, .at = index};
     if (take(&header, 4) != (1 | (FROM_HERE | FOUR_SIGNED_BYTES) << 8 | FOUR_BYTES << 16 |
                              (FROM_INDEX | FOUR_SIGNED_BYTES) << 24))
         return NULL;
@@ -116,7 +116,7 @@ struct common {
     struct wh_unwind_rule initial;
 };
 
-static bool read_common(struct cursor *cursor, struct common *common)
+static bool read_common(struct table_cursor *cursor, struct common *common)
 {
     bool is_common = take(cursor, 4) == 0;
     take(cursor, 1); /* the version */
@@ -129,7 +129,7 @@ static bool read_common(struct cursor *cursor, struct common *common)
     if (!is_common || letters[0] != 'z' || take_number(cursor) != WH_REGISTER_PC)
         return false;
     uint64_t length = take_number(cursor);
-    struct cursor extras = *cursor;
+    struct table_cursor extras = *cursor;
     cursor->at += length;
     common->address_size = 8;
     for (size_t i = 1; i < count; i++) {
@@ -149,7 +149,7 @@ static void set(struct wh_unwind_rule *rule, uint64_t number, int64_t saved)
         rule->saved[number] = (int16_t)(saved == (int16_t)saved ? saved : WH_UNREADABLE);
 }
 
-static void skip_block(struct cursor *cursor)
+static void skip_block(struct table_cursor *cursor)
 {
     uint64_t length = take_number(cursor);
     cursor->failed |= length > LONGEST_RECORD;
@@ -157,7 +157,7 @@ static void skip_block(struct cursor *cursor)
 }
 
 /* For the instructions that say where one register is. Returns false for any other. */
-static bool place_register(struct cursor *cursor, const struct common *common, uint8_t code,
+static bool place_register(struct table_cursor *cursor, const struct common *common, uint8_t code,
                            struct wh_unwind_rule *rule)
 {
     uint64_t number = code >= OFFSET ? code & 0x3f : take_number(cursor);
@@ -191,7 +191,7 @@ static bool place_register(struct cursor *cursor, const struct common *common, u
 }
 
 /* Follows a record's instructions up to an offset in its function. */
-static bool run(struct cursor *cursor, const struct common *common, uint64_t offset,
+static bool run(struct table_cursor *cursor, const struct common *common, uint64_t offset,
                 struct wh_unwind_rule *rule)
 {
     struct wh_unwind_rule remembered[MOST_REMEMBERED];
@@ -251,9 +251,9 @@ static struct wh_unwind_rule read_rule(const char *index, const char *instructio
     const char *record = index ? search(&window, index, instruction, &function) : NULL;
     if (!record)
         return none;
-    struct cursor own = open_record(&window, record);
+    struct table_cursor own = open_record(&window, record);
     const char *here = own.at;
-    struct cursor shared = open_record(&window, here - take(&own, 4));
+    struct table_cursor shared = open_record(&window, here - take(&own, 4));
     struct common common = {.initial = none};
     if (!read_common(&shared, &common) || !run(&shared, &common, UINT64_MAX, &common.initial))
         return none;
@@ -271,14 +271,14 @@ static struct wh_unwind_rule read_rule(const char *index, const char *instructio
 
 struct wh_unwind_rule wh_unwind_rule_at(const struct wh_library *library, const char *instruction)
 {
-    static struct known {
+    static struct known_rule {
         uint64_t key;
         struct wh_unwind_rule rule;
     } rules[1 << RULE_BITS];
 
     uint64_t key = wh_mix(library->key, (uintptr_t)instruction);
-    struct known *known = &rules[key >> (64 - RULE_BITS)];
+    struct known_rule *known = &rules[key >> (64 - RULE_BITS)];
     if (known->key != key)
-        *known = (struct known){key, read_rule(library->unwind_index, instruction)};
+        *known = (struct known_rule){key, read_rule(library->unwind_index, instruction)};
     return known->rule;
 }
