@@ -169,7 +169,8 @@ enum wh_no_native {
 
 #define WH_FIELDS_resource(F) \
     F(U32, resource) F(kind, kind) F(TEXT, name) F(TEXT, type) F(U32, site) F(U32, storage) \
-    F(U32, capacity) F(U64, instances) F(FLAG, waits_only) F(FLAG, adopted) F(U32, holder_pid)
+    F(U32, capacity) F(U64, instances) F(FLAG, waits_only) F(FLAG, adopted) F(U32, holder_pid) \
+    F(TEXT, holder_name)
 
 #define WH_FIELDS_thread_totals(F) \
     F(U32, thread) F(U64, start_ns) F(U64, end_ns) F(FLAG, ended) \

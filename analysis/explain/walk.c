@@ -28,8 +28,7 @@ static struct wh_link awaited(struct instant *instant, const struct wh_example *
 {
     *outcome = wait->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER;
     if (is_behind_holds(wait)) {
-        const struct wh_example *hold = wh_hold_at(wait->resource->process, wait->instance,
- instant->at_ns, &instant->until_ns);
+        const struct wh_example *hold = wh_hold_at(wait, instant->at_ns, &instant->until_ns);
         if (!hold) {
             *outcome = WH_GAP_NO_WAKER;
             return (struct wh_link){0};
@@ -61,8 +60,8 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
     for (part->length = 0; part->length < WH_LONGEST_CHAIN;) {
         const struct wh_actor *actor = next.actor;
         struct wh_link *link = &part->links[part->length++];
-        const struct wh_example *wait = look(instant, WH_STRAND_GIL_WAITS, actor)
-                                            ?: look(instant, WH_STRAND_WAITS, actor);
+        const struct wh_example *wait =
+            look(instant, WH_STRAND_GIL_WAITS, actor) ?: look(instant, WH_STRAND_WAITS, actor);
         if (!wait) {
             const struct wh_example *work = look(instant, WH_STRAND_WORK, actor);
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};

@@ -156,6 +156,9 @@ static void link_wait(struct wh_wait_graph *graph, GHashTable *groups, struct wh
         struct wh_node *holder = wh_node_of(graph, wait->holder);
         /* The end of a thread leaves its locks held, but frees whoever waits for it. */
         bool freed = holder->gone && wait->resource->category != WH_CATEGORY_LOCK;
+        /* Any thread that is left may close the file. */
+        freed |=
+            holder->gone && wh_has(wait->resource, WH_BELONGS_TO_PROCESS) && !graph->standstill;
         if (!freed && !awaits_signal(graph, wait))
             link_nodes(node, holder);
     } else if (wh_has(wait->resource, WH_HAS_READERS)) {

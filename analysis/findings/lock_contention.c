@@ -148,6 +148,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
         return;
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
+    if (!are_known(holders, lock) && wh_blame_for_file(finding, holders))
+        return;
     bool hot = is_hot(lock, victims);
     if (are_known(holders, lock)) {
         wh_choose_culprits(finding, holders);
@@ -163,6 +165,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
 
     finding->summary = summarise(finding);
     finding->advice = g_strdup(advice_for(finding, hot));
+    if (wh_wording_of(lock->kind)->release_advice && finding->culprits.list->len)
+        wh_append(&finding->advice, " %s", wh_wording_of(lock->kind)->release_advice);
     if (!hot && !lock->waits_only && finding->culprits.list->len &&
         lock->unattributed_ns > finding->cost_ns / 2)
         wh_append(&finding->advice, " For %s of the waiting, the holder is unknown.",

@@ -113,6 +113,10 @@ void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
 /* True if its waiters only await their turn to wait for a client (turns.c). */
 bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known);
 
+/* For a lock on a file whose holds explain little of the waits: completes the finding if there is
+ * other evidence of who had it (file_holders.c). `holders` are those that are blamed. */
+bool wh_blame_for_file(struct wh_finding *finding, const struct wh_times *holders);
+
 /* Lenders (lenders.c) */
 
 /* Whether a queue, a semaphore or the Condition of a lock lends, even if nothing has come back. */

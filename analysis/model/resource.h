@@ -118,7 +118,9 @@ struct wh_resource {
     uint32_t capacity;
     uint64_t instances;
     bool waits_only, adopted;
-    uint32_t holder_pid; /* the other process that was last seen to keep a waiter out, or 0 */
+    /* Of a lock on a file: the process that the kernel last named to a waiter, or NULL. */
+    const struct wh_thread *taker; /* a stand-in */
+    bool had_other_takers;
 
     struct wh_usage total[WH_OPS];
     uint64_t contentions, wait_ns; /* by `acquire` for a lock, else by every op */

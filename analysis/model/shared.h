@@ -27,6 +27,6 @@ static inline const struct wh_shared *wh_shared_of(const struct wh_process *proc
     return g_hash_table_lookup(process->shared, GUINT_TO_POINTER(instance));
 }
 
-/* As wh_history_at() for holds, but in whichever process had the object. */
-const struct wh_example *wh_hold_at(const struct wh_process *process, uint32_t instance,
-                                    uint64_t at_ns, uint64_t *until_ns);
+/* As wh_history_at() for the hold behind a wait, but in whichever process had the object. */
+const struct wh_example *wh_hold_at(const struct wh_example *wait, uint64_t at_ns,
+                                    uint64_t *until_ns);

@@ -44,14 +44,15 @@ def build(pytestconfig):
 
 @pytest.fixture(scope="session")
 def compile_c(tmp_path_factory):
-    """Builds a C file of the programs folder, as a shared library unless told otherwise."""
+    """Builds a C or C++ file of the programs folder, as a shared library unless told otherwise."""
     folder = tmp_path_factory.mktemp("native")
 
     def compile_c(source, flags=("-shared", "-fPIC")):
         output = folder / (Path(source).stem + (".so" if "-shared" in flags else ""))
         if not output.exists():
             common = ["-g", "-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread"]
-            command = ["cc", *common, PROGRAMS / source, *flags, "-o", output]
+            compiler = "c++" if source.endswith(".cpp") else "cc"
+            command = [compiler, *common, PROGRAMS / source, *flags, "-o", output]
             subprocess.run(command, check=True, timeout=60)
         return output
 

@@ -95,8 +95,7 @@ static struct wh_instance *instance_of(struct wh_live_thread *self,
 /* fclose() and dup2() close a file unseen, and its holder must not be blamed for another's hold. */
 static void forget_closed(struct wh_live_thread *self, const struct wh_file_range *wanted)
 {
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         struct wh_file_range held = lock->range, now = held;
         if (!wh_file_lock_is_held(lock) || !wh_is_one_file(&held, wanted))
             continue;
@@ -147,6 +146,17 @@ static void note_use(struct wh_thread_files *files, uint64_t inode)
     }
 }
 
+/* Once one loop has been seen, even the first sleep of the next is known to be a wait. */
+static bool note_try(struct wh_live_thread *self, struct wh_instance *instance)
+{
+    const struct wh_refusal *last = &self->files.refusal;
+    if (last->range.inode && !last->at_ns &&
+        wh_file_range_address(&last->range) == instance->address &&
+        wh_since(self->files.slept_until_ns, wh_now()) < WH_POLL_GAP_NS)
+        instance->resource->is_polled = true;
+    return instance->resource->is_polled;
+}
+
 static void succeeded(struct wh_live_thread *self, const struct wh_file_call *call)
 {
     WH_KEEP_ERRNO;
@@ -160,7 +170,10 @@ static void succeeded(struct wh_live_thread *self, const struct wh_file_call *ca
     if (!instance)
         return;
     range.library = wh_image_of(call->caller).map;
-    self->files.refusal.at_ns = 0;
+    /* A library tries for its inner ranges in passing, and makes do without. */
+    if (!range.start)
+        note_try(self, instance);
+    self->files.refusal.at_ns = self->files.refusal.range.inode = 0;
     note_use(&self->files, range.inode);
     wh_poll_succeeded(&self->actor, instance);
     wh_file_lock_taken(self, &range, instance, stack_of(self, call->caller, false));
@@ -192,11 +205,8 @@ static bool refused(struct wh_live_thread *self, const struct wh_file_call *call
     }
     wh_usage(&self->actor, instance->resource, WH_OP_ACQUIRE)->failed_tries++;
     wh_poll_refused(&self->actor, instance);
-    __typeof__(self->files.refusal) *last = &self->files.refusal;
-    uint64_t now = wh_now();
-    bool is_repeat = wh_file_range_address(&last->range) == instance->address &&
-                     wh_since(self->files.slept_until_ns, now) < WH_POLL_GAP_NS;
-    *last = (__typeof__(*last)){range, now, self->gil.takes, is_repeat};
+    bool is_polling = note_try(self, instance);
+    self->files.refusal = (struct wh_refusal){range, wh_now(), self->gil.takes, is_polling};
     return false;
 }
 

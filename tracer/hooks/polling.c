@@ -51,13 +51,13 @@ static bool find_conflict(const struct wh_live_thread *self, const void *library
 {
     WH_GUARD(&wh_file_locks);
     const struct wh_file_lock *upgrade = NULL, *best = NULL;
-    WH_EACH_FILE_HOLD(lock, self)
-    if (lock->range.is_exclusive && lock->range.library == library && is_of_this_call(self, lock))
-        upgrade = lock;
+    WH_EACH_FILE_HOLD (lock, self)
+        if (lock->range.is_exclusive && lock->range.library == library &&
+            is_of_this_call(self, lock))
+            upgrade = lock;
     int best_rank = 0;
     bool is_unsure = false;
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         bool is_settled_within = wh_file_lock_is_held(lock) && lock->range.library == library &&
                                  !lock->range.is_of_description && lock->range.end != UINT64_MAX;
         int its_rank = is_settled_within ? rank(self, lock, upgrade) : 0;
@@ -85,20 +85,20 @@ static bool find_conflict(const struct wh_live_thread *self, const void *library
 static bool find_polled(struct wh_live_thread *self, struct nap nap, struct wh_file_range *range,
                         bool *is_native)
 {
-    __typeof__(self->files.refusal) refusal = self->files.refusal;
+    struct wh_refusal refusal = self->files.refusal;
     self->files.refusal.at_ns = 0;
     if (nap.length_ns > LONGEST_SLEEP_NS)
         return false;
     const void *library = nap.may_be_pythons ? NULL : wh_image_of(nap.caller).map;
     *range = refusal.range;
     *is_native = true;
-    if (refusal.at_ns && library && library == range->library && refusal.call == self->gil.takes)
+    bool is_retry = refusal.at_ns && library == range->library && refusal.call == self->gil.takes;
+    if (library && (is_retry || (self->has_python_name && find_conflict(self, library, range)))) {
+        self->files.refusal.range.inode = 0; /* that the library polls says nothing of its caller */
         return true;
-    if (library && self->has_python_name && find_conflict(self, library, range))
-        return true;
-    /* A library tries for its inner ranges in passing, and makes do without. */
+    }
     *is_native = false;
-    return refusal.at_ns && refusal.is_repeat && !range->start &&
+    return refusal.at_ns && refusal.is_polling &&
            wh_since(refusal.at_ns, wh_now()) < WH_POLL_GAP_NS;
 }
 

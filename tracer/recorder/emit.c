@@ -1,5 +1,6 @@
 #include "tracer/recorder/emit.h"
 
+#include "tracer/recorder/kernel.h"
 #include "tracer/recorder/pack.h"
 #include "tracer/recorder/process.h"
 #include "tracer/state/stack.h"
@@ -120,13 +121,18 @@ uint32_t wh_define_resource(struct wh_live_resource *resource)
     uint32_t holder_pid = WH_LOAD(resource->definition.holder_pid);
     if (resource->defined_in != wh_epoch || resource->emitted_name != name ||
         resource->emitted_instances != instances || resource->emitted_holder_pid != holder_pid) {
+        if (resource->emitted_holder_pid != holder_pid)
+            wh_kernel_process_name(holder_pid, resource->holder_name);
         resource->emitted_holder_pid = holder_pid;
         resource->defined_in = wh_epoch;
         resource->emitted_name = name;
         resource->emitted_instances = instances;
         wh_define_stack(resource->definition.site);
         wh_define_function(resource->definition.storage);
-        wh_emit(&(struct wh_event){.type = WH_EVENT_resource, .resource = resource->definition});
+        struct wh_event event = {.type = WH_EVENT_resource, .resource = resource->definition};
+        event.resource.holder_pid = holder_pid;
+        event.resource.holder_name = resource->holder_name;
+        wh_emit(&event);
     }
     return wh_resource_id(resource);
 }

@@ -313,21 +313,14 @@ static bool depends_on_others(uint64_t now, uint64_t *child_awaited_ns)
     return depends;
 }
 
-/* Under another pid namespace's /proc, the numbers there are other processes'. */
-static bool is_own_proc(void)
-{
-    char text[16] = "";
-    return readlinkat(AT_FDCWD, "/proc/self", text, sizeof text - 1) > 0 &&
-           strtoul(text, NULL, 10) == wh_process.origin.pid;
-}
-
 void wh_emit_family(bool is_new_session, uint64_t now)
 {
     forget_parents_family();
     if (is_new_session)
         family.survey_due_ns = 0;
     uint64_t child_awaited_ns = 0;
-    if (now < family.survey_due_ns || !depends_on_others(now, &child_awaited_ns) || !is_own_proc())
+    if (now < family.survey_due_ns || !depends_on_others(now, &child_awaited_ns) ||
+        !wh_kernel_has_own_pids())
         return;
     /* A child that the last scan may lack is worth a shorter rest. */
     if (now >=

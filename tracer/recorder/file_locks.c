@@ -2,8 +2,8 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/recorder/emit.h"
+#include "tracer/recorder/kernel.h"
 #include "tracer/recorder/open.h"
-#include "tracer/recorder/process.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/poll.h"
 
@@ -40,8 +40,7 @@ static uint32_t flock_holder(char *locks, const struct wh_file_range *range)
         unsigned long major = strtoul(at, &at, 16);
         unsigned long minor = *at == ':' ? strtoul(at + 1, &at, 16) : 0;
         uint64_t inode = *at == ':' ? strtoull(at + 1, &at, 10) : 0;
-        if (inode == range->inode && makedev(major, minor) == range->device && pid > 0 &&
-            pid != wh_process.origin.pid)
+        if (inode == range->inode && makedev(major, minor) == range->device && pid > 0)
             found = (uint32_t)pid;
     }
     return found;
@@ -56,19 +55,28 @@ static void find_holder(const struct wh_live_thread *thread, uint64_t now)
         wh_resource_kind(wait.awaited.resource) != WH_KIND_FLOCK ||
         wh_since(wait.start_ns, now) < WORTH_A_READING_NS)
         return;
+    struct wh_live_resource *resource = wait.awaited.resource;
     if (read_ns != now) {
-        if (read_ns && wh_since(read_ns, now) < BETWEEN_READINGS_NS)
+        if ((resource->holder_was_sought && wh_since(read_ns, now) < BETWEEN_READINGS_NS) ||
+            !wh_kernel_has_own_pids())
             return;
         read_locks(locks, sizeof locks);
         read_ns = now;
     }
-    WH_EACH_FILE_LOCK(lock)
-    {
-        uint32_t pid =
-            lock->instance_id == wait.instance_id ? flock_holder(locks, &lock->range) : 0;
-        if (pid)
-            WH_STORE(wait.awaited.resource->definition.holder_pid, pid);
+    resource->holder_was_sought = true;
+    uint32_t pid = 0;
+    WH_EACH_FILE_LOCK (lock) {
+        if (lock->instance_id != wait.instance_id)
+            continue;
+        if (wh_file_lock_is_held(lock))
+            return;
+        pid = pid ?: flock_holder(locks, &lock->range);
     }
+    /* The kernel names who took it. That is this process if a copy of its descriptor lives on. */
+    bool may_be_a_hand_over = pid == (uint32_t)getpid() &&
+                              wait.awaited.instance->waiters.last_release.at_ns >= wait.start_ns;
+    if (pid && !may_be_a_hand_over)
+        WH_STORE(resource->definition.holder_pid, pid);
 }
 
 void wh_settle_file_locks(uint64_t now, bool is_last)
@@ -89,8 +97,7 @@ void wh_settle_file_locks(uint64_t now, bool is_last)
 void wh_emit_file_locks(void)
 {
     static const uint64_t LONGER_THAN_A_KEYFRAME_NS = 3 * WH_SECOND;
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         struct wh_file_lock copy;
         {
             WH_GUARD(&wh_file_locks);

@@ -59,6 +59,23 @@ bool wh_kernel_thread_name(pid_t tid, char name[static 32])
     return read_task_line(tid, "comm", name, 32);
 }
 
+bool wh_kernel_has_own_pids(void)
+{
+    char text[16] = "";
+    return readlinkat(AT_FDCWD, "/proc/self", text, sizeof text - 1) > 0 &&
+           strtol(text, NULL, 10) == getpid();
+}
+
+void wh_kernel_process_name(uint32_t pid, char name[static 16])
+{
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/%u/comm", pid);
+    *name = '\0';
+    if (wh_kernel_has_own_pids())
+        wh_kernel_read(path, name, 16);
+    name[strcspn(name, "\n")] = '\0';
+}
+
 bool wh_kernel_core_wait(pid_t tid, uint64_t *ns)
 {
     char text[96];

@@ -10,6 +10,10 @@
 size_t wh_kernel_read(const char *path, char *text, size_t size);
 bool wh_kernel_trusts_cycles(void);
 bool wh_kernel_thread_name(pid_t tid, char name[static 32]);
+/* Under another pid namespace's /proc, the numbers there are other processes'. */
+bool wh_kernel_has_own_pids(void);
+/* Empty if it is unknown. */
+void wh_kernel_process_name(uint32_t pid, char name[static 16]);
 /* The time that the thread was ready to run but had no core. */
 bool wh_kernel_core_wait(pid_t tid, uint64_t *ns);
 

@@ -151,6 +151,6 @@ void wh_emit_open(struct wh_live_thread *thread)
         emit_hold(thread, hold, false);
     WH_EACH_LOAN (loan, &thread->actor)
         emit_hold(thread, loan, true);
-    WH_EACH_FILE_HOLD(lock, thread)
-    emit_hold(thread, &lock->hold, false);
+    WH_EACH_FILE_HOLD (lock, thread)
+        emit_hold(thread, &lock->hold, false);
 }

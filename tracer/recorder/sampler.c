@@ -120,8 +120,8 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         vote(hold, stack);
     WH_EACH_LOAN (loan, &thread->actor)
         vote(loan, stack);
-    WH_EACH_FILE_HOLD(lock, thread)
-    vote(&lock->hold, stack);
+    WH_EACH_FILE_HOLD (lock, thread)
+        vote(&lock->hold, stack);
     uint64_t stands_for = wh_min(interval, wh_since(thread->start_ns, now));
     bool has_stayed = stack == last_stack && thread->seen.state == last_state;
     if (!thread->seen.stay_start_ns || !has_stayed)

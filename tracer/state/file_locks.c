@@ -19,8 +19,7 @@ static struct wh_file_lock *claim_slot(const struct wh_file_range *range,
                                        struct wh_instance *instance)
 {
     struct wh_file_lock *slot = NULL;
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         if (wh_file_lock_is_held(lock))
             continue;
         if (!slot || lock->used_ns < slot->used_ns || lock->instance_id == instance->id)
@@ -87,8 +86,7 @@ static bool is_affected(const struct wh_file_range *held, const struct wh_file_r
 static bool take_out(const struct wh_file_range *range, struct wh_file_lock *copy)
 {
     WH_GUARD(&wh_file_locks);
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         if (wh_file_lock_is_held(lock) && is_affected(&lock->range, range)) {
             *copy = *lock;
             lock->used_ns = wh_coarse_now();
@@ -106,8 +104,7 @@ static void elect_reader(struct wh_instance *instance, const struct wh_live_thre
 {
     WH_GUARD(&wh_file_locks);
     const struct wh_file_lock *oldest = NULL;
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         if (!wh_file_lock_is_held(lock) || lock->instance_id != instance->id)
             continue;
         /* The kernel would only convert it, unless the library that took it is the one to refuse.
@@ -153,8 +150,7 @@ void wh_file_locks_release(struct wh_live_thread *self, const struct wh_file_ran
 
 bool wh_file_lock_by_descriptor(int descriptor, struct wh_file_range *range)
 {
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         if (wh_file_lock_is_held(lock) && WH_LOAD(lock->range.descriptor) == descriptor) {
             WH_GUARD(&wh_file_locks);
             *range = lock->range;
@@ -176,8 +172,7 @@ void wh_file_lock_wanted(struct wh_live_thread *self, const struct wh_file_range
 
 void wh_file_locks_after_fork(struct wh_live_thread *survivor)
 {
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         if (wh_file_lock_is_held(lock) && lock->actor == survivor->actor.id)
             wh_stopwatch_stop(&lock->hold.usage->held, wh_max(wh_now(), lock->hold.start_ns));
         wh_instance_forget(&survivor->actor, wh_file_range_address(&lock->range));

@@ -40,8 +40,8 @@ static inline bool wh_file_lock_is_held(const struct wh_file_lock *lock)
 
 #define WH_EACH_FILE_HOLD(lock, thread) \
     if (WH_LOAD((thread)->files.holds)) \
-        WH_EACH_FILE_LOCK(lock)         \
-    if (wh_file_lock_is_held(lock) && (lock)->actor == (thread)->actor.id)
+        WH_EACH_FILE_LOCK (lock)        \
+            if (wh_file_lock_is_held(lock) && (lock)->actor == (thread)->actor.id)
 
 static inline bool wh_is_one_file(const struct wh_file_range *a, const struct wh_file_range *b)
 {

@@ -18,10 +18,10 @@ struct wh_thread_files {
     uint32_t holds;
     uint64_t recent_inodes[4];
     /* The last try, if it failed and no sleep has followed. */
-    struct {
+    struct wh_refusal {
         struct wh_file_range range;
         uint64_t at_ns, call;
-        bool is_repeat;
+        bool is_polling; /* it tries again after a sleep, as far as is known */
     } refusal;
     uint64_t slept_until_ns; /* after a refusal */
     uint64_t polled_in_call;

@@ -23,6 +23,8 @@ void wh_poll_sleep(struct wh_live_actor *actor, const struct wh_awaited *awaited
         actor->wait.usage->contentions--;
         actor->wait.earlier_ns = before->earlier_ns;
         WH_STORE(actor->wait.start_ns, before->start_ns);
+    } else if (WH_LOAD(awaited->instance->owner) == actor->id) {
+        actor->wait.usage->reentries++;
     }
 }
 

@@ -17,7 +17,7 @@ struct wh_live_histogram {
 
 struct wh_live_resource {
     struct wh_aged aged;
-    struct wh_resource_event definition; /* `name`, `instances` and `holder_pid` change later */
+    struct wh_resource_event definition; /* its name, instances and holder change later */
     struct wh_live_histogram *histograms[WH_COUNT_OF(measure)];
     uint32_t name_searches;
     uint32_t suspended_calls; /* for it, each under a signal handler's own call */
@@ -26,6 +26,7 @@ struct wh_live_resource {
     bool lends;               /* an item has come back to one of these queues */
     bool is_fed;              /* a thread has given to its Condition what it had not taken */
     bool has_lost_loans;      /* a thread has ended with one */
+    bool is_polled;           /* a thread has slept between two tries for it */
     uint64_t given_ns;        /* when a thread with no loan last put or released */
 
     /* The recorder's. */
@@ -33,6 +34,8 @@ struct wh_live_resource {
     const char *emitted_name;
     uint64_t emitted_instances;
     uint32_t emitted_holder_pid;
+    char holder_name[16];
+    bool holder_was_sought;
     struct wh_queue_tally_event queues;
     bool queues_were_active;
 };

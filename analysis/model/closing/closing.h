@@ -24,6 +24,13 @@ GPtrArray *wh_in_order_of_ids(GHashTable *map); /* its values, which start with 
 /* tallies.c */
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
 
+/* family.c: the one thread of a process that is known only by its pid and name, which may be empty.
+ */
+struct wh_thread *wh_stand_in_for(const struct wh_process *witness, uint32_t pid, const char *name);
+
+/* folds.c */
+void wh_note_taker(struct wh_resource *lock, const struct wh_thread *taker, bool had_others);
+
 /* evidence.c */
 struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept_example *event);
 

@@ -6,20 +6,19 @@ static struct wh_list copy_of(struct wh_list list)
     return (struct wh_list){g_memdup2(list.items, list.length * sizeof *list.items), list.length};
 }
 
-static struct wh_thread *stand_in_for(struct wh_process *surveyor,
-                                      const struct wh_relative_event *seen)
+struct wh_thread *wh_stand_in_for(const struct wh_process *witness, uint32_t pid, const char *name)
 {
-    struct wh_process *process = wh_stand_in_add(surveyor->recording);
-    process->pid = seen->relative;
-    process->parent_pid = seen->parent_pid;
-    process->host = surveyor->host;
+    struct wh_process *process = wh_stand_in_add(witness->recording);
+    process->pid = pid;
+    process->host = witness->host;
     struct wh_thread *thread = wh_add_by_id(process->thread_ids, 1, g_new0(struct wh_thread, 1));
-    g_autofree char *name = g_strdup_printf("%s (process %u)", seen->name, seen->relative);
-    *thread = (struct wh_thread){{thread, 1, wh_intern(surveyor->recording, name)},
+    g_autofree char *title =
+        *name ? g_strdup_printf("%s (process %u)", name, pid) : g_strdup_printf("process %u", pid);
+    *thread = (struct wh_thread){{thread, 1, wh_intern(witness->recording, title)},
                                  process,
                                  .id = 1,
-                                 .tid = seen->relative,
-                                 .name = seen->name};
+                                 .tid = pid,
+                                 .name = wh_intern(witness->recording, *name ? name : title)};
     return thread;
 }
 
@@ -35,8 +34,11 @@ static struct wh_survey *survey_of(struct wh_closing *closing, const GArray *kep
         relative.seen.read_ends = copy_of(relative.seen.read_ends);
         relative.seen.write_ends = copy_of(relative.seen.write_ends);
         relative.seen.still_since_ns = wh_since_start(closing, relative.seen.still_since_ns);
-        if (relative.seen.has_ends && relative.seen.relative != closing->process->pid)
-            relative.stand_in = stand_in_for(closing->process, &relative.seen);
+        if (relative.seen.has_ends && relative.seen.relative != closing->process->pid) {
+            relative.stand_in =
+                wh_stand_in_for(closing->process, relative.seen.relative, relative.seen.name);
+            relative.stand_in->process->parent_pid = relative.seen.parent_pid;
+        }
         g_array_append_val(survey.relatives, relative);
     }
     return g_memdup2(&survey, sizeof survey);

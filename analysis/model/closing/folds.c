@@ -134,13 +134,23 @@ static void merge_depths(struct wh_closing *closing, GArray *changes, const GArr
     }
 }
 
+void wh_note_taker(struct wh_resource *lock, const struct wh_thread *taker, bool had_others)
+{
+    lock->had_other_takers |= had_others || (lock->taker && lock->taker->tid != taker->tid);
+    lock->taker = taker;
+}
+
 static void merge(struct wh_closing *closing, struct wh_resource *into,
                   const struct wh_resource_account *unfolded)
 {
     uint64_t instances = unfolded->definition.instances;
     into->instances = wh_has(into, WH_IS_COMPOUND) ? MAX(into->instances, instances)
                                                    : into->instances + instances;
-    into->holder_pid = unfolded->definition.holder_pid ?: into->holder_pid;
+    if (unfolded->definition.holder_pid)
+        wh_note_taker(into,
+                      wh_stand_in_for(closing->process, unfolded->definition.holder_pid,
+                                      unfolded->definition.holder_name),
+                      unfolded->had_other_takers);
     into->waits_only |= unfolded->definition.waits_only;
     for (size_t i = 0; i < G_N_ELEMENTS(into->histograms); i++)
         wh_histogram_merge(&into->histograms[i], &unfolded->histograms[i]);

@@ -31,6 +31,8 @@ static void add_member(struct wh_resource *whole, struct wh_resource *member)
     member->whole = whole;
     whole->instances = MAX(whole->instances, member->instances);
     whole->waits_only |= member->waits_only;
+    if (member->taker)
+        wh_note_taker(whole, member->taker, member->had_other_takers);
     whole->contentions += member->contentions;
     whole->wait_ns += member->wait_ns;
     for (int op = 0; op < WH_OPS; op++)
@@ -54,7 +56,8 @@ static guint hash_charge(const void *tally)
 static gboolean same_charge(const void *first, const void *second)
 {
     const struct wh_tally *a = first, *b = second;
-    return a->actor == b->actor && a->waiter == b->waiter && a->stack == b->stack;
+    return a->actor == b->actor && a->waiter == b->waiter && a->stack == b->stack &&
+           a->activity == b->activity;
 }
 
 static void charge(GHashTable *set, GPtrArray *list, struct wh_tally key, uint64_t time_ns)
@@ -80,6 +83,28 @@ static struct balance *balance_of(GHashTable *balances, const struct wh_actor *w
     return g_hash_table_lookup(balances, waiter);
 }
 
+/* What the holder did at that time, by its own history. */
+static struct wh_tally sample_of(struct wh_resource *whole, const struct wh_example *hold,
+                                 uint64_t at_ns, uint64_t *until_ns)
+{
+    const struct wh_history *history = &hold->actor->thread->process->history;
+    struct wh_tally sample = {whole, hold->actor, .stack = hold->running_stack};
+    const struct wh_example *wait =
+        wh_history_at(history, WH_STRAND_WAITS, hold->actor->id, at_ns, until_ns);
+    const struct wh_example *work =
+        wait ?: wh_history_at(history, WH_STRAND_WORK, hold->actor->id, at_ns, until_ns);
+    if (!work)
+        return sample;
+    sample.stack = work->stack;
+    sample.state = work->state;
+    sample.waits_for = wait ? wait->resource : NULL;
+    sample.activity = wait                        ? WH_DOING_WAIT
+                      : work->syscall             ? work->syscall->activity
+                      : work->state == WH_BLOCKED ? WH_DOING_UNKNOWN
+                                                  : WH_DOING_COMPUTE;
+    return sample;
+}
+
 /* Charges each piece of the waits that the history has to whoever held the object then. */
 static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances)
 {
@@ -92,7 +117,11 @@ static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances
              at_ns = until_ns) {
             until_ns = wh_example_end(wait);
             const struct wh_process *process = wait->resource->process;
-            const struct wh_example *hold = wh_hold_at(process, wait->instance, at_ns, &until_ns);
+            const struct wh_example *hold = wh_hold_at(wait, at_ns, &until_ns);
+            /* A holder that cannot tell that it is awaited is not sampled as a culprit. */
+            struct wh_tally sample = {0};
+            if (hold && !hold->resource->blame_samples->len)
+                sample = sample_of(whole, hold, at_ns, &until_ns);
             /* Outside the slices, a missing hold may only have been dropped. */
             if (hold || wh_next_in_slice(process->history.slices, at_ns) == at_ns)
                 balance_of(balances, wait->actor)->known_ns += until_ns - at_ns;
@@ -100,10 +129,8 @@ static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances
                 continue;
             struct wh_tally key = {whole, hold->actor, wait->actor, .stack = hold->stack};
             charge(blames, whole->blames, key, until_ns - at_ns);
-            /* A holder that cannot tell that it is awaited is not sampled as a culprit. */
-            key = (struct wh_tally){whole, hold->actor, .stack = hold->running_stack};
-            if (!hold->resource->blame_samples->len && key.stack)
-                charge(samples, whole->blame_samples, key, until_ns - at_ns);
+            if (sample.stack)
+                charge(samples, whole->blame_samples, sample, until_ns - at_ns);
         }
     }
 }
@@ -125,9 +152,9 @@ static void blame_brief_holders(struct wh_resource *whole, GHashTable *balances)
             if (balance == balance_of(balances, holder->actor))
                 continue;
             /* Its hand-overs aside, it cannot have kept one waiter out for longer than it held. */
-            blame.time_ns += MIN(2 * holder->held_ns,
-                                 wh_scale(wh_minus(balance->waited_ns, balance->blamed_ns),
-                                          holder->held_ns, MAX(all_ns, 1)));
+            blame.time_ns +=
+                MIN(2 * holder->held_ns, wh_scale(wh_minus(balance->waited_ns, balance->blamed_ns),
+                                                  holder->held_ns, MAX(all_ns, 1)));
         }
         if (blame.time_ns)
             g_ptr_array_add(whole->blames, g_memdup2(&blame, sizeof blame));

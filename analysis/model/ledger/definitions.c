@@ -117,6 +117,9 @@ static void define_resource(struct wh_ledger *ledger, struct wh_resource_event r
     }
     resource.name = keep(ledger, resource.name);
     resource.type = keep(ledger, resource.type);
+    resource.holder_name = keep(ledger, resource.holder_name);
+    account->had_other_takers |=
+        account->definition.holder_pid && account->definition.holder_pid != resource.holder_pid;
     resource.site = first_stack_id(ledger, resource.site) ?: account->definition.site;
     resource.storage =
         wh_first_function_id(ledger, resource.storage) ?: account->definition.storage;

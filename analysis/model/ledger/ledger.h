@@ -68,6 +68,7 @@ struct wh_kept_history {
 /* A resource as the trace defines it, before folding. */
 struct wh_resource_account {
     struct wh_resource_event definition;
+    bool had_other_takers; /* than the `holder_pid` of that */
     struct wh_histogram histograms[WH_COUNT_OF(measure)];
     struct wh_queue_totals queue;
     struct wh_series wait_series;
