@@ -109,6 +109,9 @@ static char *activity_words(const struct wh_finding *finding)
         if (finding->upstream->category == WH_CATEGORY_SYNC && !*finding->upstream->name)
             return g_strdup_printf("waiting for another thread (%s)",
                                    wh_kind_name(finding->upstream->kind));
+        if (finding->resource && wh_has(finding->upstream, WH_BELONGS_TO_PROCESS) &&
+            finding->upstream->label == finding->resource->label)
+            return g_strdup("waiting for another such lock");
         g_autofree char *name = wh_name_resource(finding->upstream);
         return g_strconcat("waiting for ", name, NULL);
     }

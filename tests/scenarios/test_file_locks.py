@@ -1,5 +1,8 @@
 """Locks on files and databases, whose holder is a thread, a traced process or a stranger."""
 
+from collections import ChainMap
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support.findings import tags
@@ -19,14 +22,22 @@ def trace(whoheld, python, *cases, **options):
     return whoheld.run(python, PROGRAM, *cases, cwd=folder, **options)
 
 
+def group_of(case):
+    """The locks of one line are one resource, and no call tells which database a thread awaits."""
+    is_settled_within = case in ("journal_thread", "wal_thread", "exclusive_thread")
+    return case if is_settled_within else case.split("_")[1]
+
+
 @pytest.fixture(scope="module")
 def runs(module_whoheld, default_python):
-    """The locks of one line are one resource, so each sort of holder has its own run."""
-    found = {}
-    for where in ("thread", "child", "stranger"):
-        cases = [case for case in TRACED + STRANGERS if case.endswith(where)]
-        found |= dict.fromkeys(cases, trace(module_whoheld, default_python, *cases))
-    return found
+    """The programs mostly sleep, so they run side by side."""
+
+    def run(group):
+        cases = [case for case in TRACED + STRANGERS if group_of(case) == group]
+        return dict.fromkeys(cases, trace(module_whoheld, default_python, *cases))
+
+    with ThreadPoolExecutor(3) as pool:
+        return ChainMap(*pool.map(run, {group_of(case) for case in TRACED + STRANGERS}))
 
 
 def finding_for(run, case):
