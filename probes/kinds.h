@@ -64,6 +64,7 @@ enum wh_trait {
     X(WH_KIND_FUTEX,         futex,              SYNC,  WAIT,    WH_IS_NATIVE) \
     X(WH_KIND_PI_FUTEX,      pi_futex,           LOCK,  ACQUIRE, WH_IS_NATIVE) \
     X(WH_KIND_FLOCK,         flock,              LOCK,  ACQUIRE, WH_ON_A_FILE) \
-    X(WH_KIND_RANGE_LOCK,    range_lock,         LOCK,  ACQUIRE, WH_ON_A_FILE)
+    X(WH_KIND_RANGE_LOCK,    range_lock,         LOCK,  ACQUIRE, WH_ON_A_FILE) \
+    X(WH_KIND_FUTEX_LOCK,    futex_lock,         LOCK,  ACQUIRE, WH_IS_NATIVE)
 
 // clang-format on

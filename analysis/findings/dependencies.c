@@ -185,12 +185,60 @@ static struct wh_node *presumed_dependency(const struct wh_node *node)
     return NULL;
 }
 
+static bool passes_through(const struct wh_stack *stack, const char *library)
+{
+    while (stack && stack->function->library != library)
+        stack = stack->caller;
+    return stack != NULL;
+}
+
+/* Whether the other has been seen, where it waits, within a library that this stack ends in. */
+static bool shares_library(const struct wh_stack *stack, const struct wh_open *other)
+{
+    const GPtrArray *samples = wh_native_samples(other->actor, other->stack);
+    for (; samples && wh_is_c_frame(stack); stack = stack->caller)
+        WH_EACH (const struct wh_tally, sample, samples)
+            if (wh_is_in_library(&(struct wh_stack){.function = stack->function}) &&
+                passes_through(sample->stack, stack->function->library))
+                return true;
+    return false;
+}
+
+/* A library's own thread counts as still for Python's locks, but may well end a native wait. */
+static bool may_library_run(const struct wh_wait_graph *graph)
+{
+    WH_EACH (const struct wh_node, node, graph->nodes)
+        if (node->actor && !node->wait && !node->gone)
+            return true;
+    return false;
+}
+
+/* It sleeps in native code with the GIL, which another thread needs to come out of that code. */
+static struct wh_node *presumed_behind_gil(const struct wh_wait_graph *graph,
+                                           const struct wh_node *node)
+{
+    const struct wh_resource *resource = node->wait->resource;
+    if (!wh_has(resource, WH_IS_NATIVE) || wh_has(resource, WH_IS_HELD) || may_library_run(graph))
+        return NULL;
+    const GPtrArray *own = wh_native_samples(node->actor, node->wait->stack);
+    WH_EACH (struct wh_node, waiter, node->waiters) {
+        if (!waiter->wait || !wh_is_gil(waiter->wait->resource))
+            continue;
+        for (guint i = 0; own && i < own->len; i++)
+            if (shares_library(((const struct wh_tally *)own->pdata[i])->stack, waiter->wait))
+                return waiter;
+    }
+    return NULL;
+}
+
 /* Only when no thread can run: until then any of them might end such a wait. */
 static void presume_dependencies(struct wh_wait_graph *graph)
 {
     WH_EACH (struct wh_node, node, graph->nodes) {
-        bool open_ended = node->wait && !node->dependencies->len && !wh_awaits_lock(node->wait);
-        struct wh_node *dependency = open_ended ? presumed_dependency(node) : NULL;
+        if (!node->wait || node->dependencies->len)
+            continue;
+        struct wh_node *dependency = (wh_awaits_lock(node->wait) ? NULL : presumed_dependency(node))
+                                         ?: presumed_behind_gil(graph, node);
         if (dependency) {
             node->presumed = true;
             link_nodes(node, dependency);

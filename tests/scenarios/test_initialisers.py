@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.findings import first_finding, names, tags
-from support.report import only
+from support.report import matching, only
 
 PROGRAM = "native/waits.py"
 WITH_AN_OWNER = {"guarded": "static_guard", "once": "once", "inheriting": "pi_futex"}
@@ -19,7 +19,7 @@ def library(compile_c):
 
 @pytest.fixture(scope="module")
 def run(module_whoheld, default_python, library):
-    return module_whoheld.run(default_python, PROGRAM, library, "slow", *WITH_AN_OWNER, *WITHOUT)
+    return module_whoheld.run(default_python, PROGRAM, library, "slow", *WITH_AN_OWNER, *WITHOUT, "again", "counted")
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +45,19 @@ def test_a_slow_owner_is_the_culprit(run, name, kind):
 
 @pytest.mark.parametrize("name", WITHOUT)
 def test_a_plain_futex_is_followed_to_its_waker_and_not_judged(run, name):
-    places = run.report["unexplained"]["places"]
-    wakers = {waker["thread"] for place in places for waker in place.get("wakers") or []}
-    assert f"{name}-first" in wakers
+    hand_offs = [row for sync in matching(run.report["syncs"], kind="futex") for row in sync["hand_offs"]]
+    assert only(hand_offs, thread=f"{name}-second")["waker"] == f"{name}-first"
     assert not any(f"{name}-second" in names(row["victims"]) for row in run.report["findings"])
+
+
+def test_a_futex_that_was_released_as_a_mutex_is_one_from_then_on(run):
+    finding = only([row for row in run.report["findings"] if row["resource"]["kind"] == "futex_lock"])
+    assert "AGAIN" in tags(only(finding["culprits"], thread="again-first")["stack"])
+    assert names(finding["victims"]) == {"again-second"}
+
+
+def test_a_counter_is_no_mutex(run):
+    assert run.report.locks_used_by("counted-second", kind="futex_lock") == []
 
 
 @pytest.mark.parametrize("name", [*WITH_AN_OWNER, *WITHOUT])

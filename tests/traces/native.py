@@ -8,7 +8,7 @@ import sys
 
 folder = sys.argv[1]
 for program, *arguments in (
-    ["native/waits.py", f"{folder}/waits.so", "slow", "guarded", "once", "inheriting", "futex"],
+    ["native/waits.py", f"{folder}/waits.so", "slow", "guarded", "once", "inheriting", "again"],
     ["findings/file_locks.py", "polled_stranger", "wal_child"],
     ["native/crowded.py", f"{folder}/team.so", "2", "3"],
 ):

@@ -260,6 +260,14 @@ struct wh_instance *wh_native_wait_unheld(struct wh_live_thread *self, enum wh_k
     return lock;
 }
 
+void wh_native_adopt_unheld(struct wh_live_thread *self, enum wh_kind kind, const void *address,
+                            const void *caller)
+{
+    WH_INSIDE;
+    find(self, (struct wh_native){address, caller,
+                                  .primitive = &(struct wh_native_primitive){.kind = kind}});
+}
+
 void wh_native_waited_unheld(bool gave_up)
 {
     struct wh_live_thread *self = wh_current_if_known();

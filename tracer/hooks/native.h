@@ -68,6 +68,9 @@ void wh_native_forget(const void *address);
 struct wh_instance *wh_native_wait_unheld(struct wh_live_thread *self, enum wh_kind kind,
                                           const void *address, const void *caller,
                                           const pid_t *owner_tid);
+/* Makes its instance, with no wait. */
+void wh_native_adopt_unheld(struct wh_live_thread *self, enum wh_kind kind, const void *address,
+                            const void *caller);
 void wh_native_waited_unheld(bool gave_up);
 /* Charges the owner, and makes this thread the waker. Under WH_INSIDE. */
 void wh_native_release_unheld(struct wh_live_thread *self, struct wh_instance *lock,

@@ -3,6 +3,7 @@
 #include "analysis/model/words.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static char *fold_key(const struct wh_resource *unfolded)
 {
@@ -34,6 +35,15 @@ static bool is_native(const struct wh_stack *frame)
     return frame && frame->function->provenance == WH_CODE_NATIVE;
 }
 
+/* A C++ function's can fill several lines. */
+static int length_before_parameters(const char *name)
+{
+    const char *list = name;
+    while ((list = strchr(list, '(')) && g_str_has_prefix(list, "(anonymous"))
+        list++;
+    return (int)(list ? (size_t)(list - name) : strlen(name));
+}
+
 /* By its variable, else by the nearest function with a symbol, else by an address. */
 static char *native_label(const struct wh_resource *resource)
 {
@@ -46,7 +56,9 @@ static char *native_label(const struct wh_resource *resource)
     if (resource->storage && place->has_symbol)
         return g_strdup_printf("%s (%s)", place->name, library);
     if (is_native(frame) && frame->function->library == place->library)
-        return g_strdup_printf("%s in %s (%s)", kind, frame->function->name, library);
+        return g_strdup_printf("%s in %.*s (%s)", kind,
+                               length_before_parameters(frame->function->name),
+                               frame->function->name, library);
     return g_strdup_printf("%s at %s+%s", kind, library, place->name);
 }
 

@@ -102,7 +102,7 @@ def reader(path, holds):
 
 @contextlib.contextmanager
 def exclusive(path, holds):
-    with connect(path) as database:
+    with contextlib.closing(sqlite3.connect(path, timeout=10)) as database:
         database.execute("begin exclusive" if holds else "select * from rows")  # EXCLUSIVE
         yield
 

@@ -22,9 +22,8 @@ extern "C" void once(work_t work)
 }
 
 /* A mutex as Rust's is: 0 if it is free, 1 if it is taken, and 2 if there may be waiters. */
-extern "C" void futex(work_t work)
+static void lock(std::atomic<int> &word, work_t work)
 {
-    static std::atomic<int> word;
     int free = 0;
     if (!word.compare_exchange_strong(free, 1))
         while (word.exchange(2))
@@ -32,6 +31,32 @@ extern "C" void futex(work_t work)
     work();
     if (word.exchange(0) == 2)
         syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1);
+}
+
+extern "C" void futex(work_t work)
+{
+    static std::atomic<int> word;
+    lock(word, work);
+}
+
+extern "C" void again(work_t work)
+{
+    static std::atomic<int> word;
+    lock(word, work);
+}
+
+/* A condition as Rust's is, whose counter has come to a mutex's value. */
+extern "C" void counted(work_t work)
+{
+    static std::atomic<int> calls, counter;
+    if (calls++ % 2) {
+        syscall(SYS_futex, &counter, FUTEX_WAIT_PRIVATE, 2, nullptr);
+        return;
+    }
+    counter = 2;
+    work();
+    counter++;
+    syscall(SYS_futex, &counter, FUTEX_WAKE_PRIVATE, 1);
 }
 
 extern "C" void inheriting(work_t work)

@@ -16,21 +16,29 @@ waited_ns = {}
 
 
 def meet(name):
-    inside = threading.Event()
+    rounds = range(3 if name in ("again", "counted") else 1)
+    inside, done = threading.Semaphore(0), threading.Semaphore(0)
 
     @callback
     def work():
-        inside.set()
+        inside.release()
         time.sleep(0.3)  # WORKS
 
+    def first():
+        for _ in rounds:
+            getattr(library, name)(work)  # AGAIN
+            done.acquire()
+
     def second(nothing):
-        inside.wait()
-        began = time.perf_counter_ns()
-        getattr(second_library, name)(nothing)  # WAITS
-        waited_ns[name] = time.perf_counter_ns() - began
+        for _ in rounds:
+            inside.acquire()
+            began = time.perf_counter_ns()
+            getattr(second_library, name)(nothing)  # WAITS
+            waited_ns[name] = time.perf_counter_ns() - began
+            done.release()
 
     return [
-        threading.Thread(target=getattr(library, name), args=[work], name=f"{name}-first"),
+        threading.Thread(target=first, name=f"{name}-first"),
         threading.Thread(target=second, args=[callback(lambda: None)], name=f"{name}-second"),
     ]
 
