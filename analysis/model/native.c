@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#include <math.h>
+
 enum {
     FEWEST_LOOKS = 2
 };
@@ -106,6 +108,13 @@ static bool passes_through(const struct wh_stack *stack, const struct wh_stack *
     return stack != NULL;
 }
 
+/* Most of a few looks can meet by chance in a function that is rarely there. */
+static bool is_most(const struct wh_tally *part, uint64_t all_ns, uint64_t looks)
+{
+    return part->time_ns > all_ns / 2 &&
+           2 * (double)part->count >= (double)looks + sqrt((double)looks);
+}
+
 struct wh_native_place wh_native_place_of(const struct wh_actor *actor,
                                           const struct wh_stack *stack, unsigned states)
 {
@@ -121,10 +130,11 @@ struct wh_native_place wh_native_place_of(const struct wh_actor *actor,
         all_ns += sample->time_ns;
         looks += sample->count;
         for (const struct wh_stack *at = sample->stack; wh_is_c_frame(at); at = at->caller) {
-            uint64_t *ns = g_hash_table_lookup(times, at);
-            if (!ns)
-                g_hash_table_insert(times, (void *)at, ns = g_new0(uint64_t, 1));
-            *ns += sample->time_ns;
+            struct wh_tally *part = g_hash_table_lookup(times, at);
+            if (!part)
+                g_hash_table_insert(times, (void *)at, part = g_new0(struct wh_tally, 1));
+            part->time_ns += sample->time_ns;
+            part->count += sample->count;
         }
     }
 
@@ -132,7 +142,7 @@ struct wh_native_place wh_native_place_of(const struct wh_actor *actor,
     struct wh_native_place place = {0};
     WH_EACH (const struct wh_tally, sample, samples) {
         const struct wh_stack *at = sample->stack;
-        while (wh_is_c_frame(at) && *(uint64_t *)g_hash_table_lookup(times, at) <= all_ns / 2)
+        while (wh_is_c_frame(at) && !is_most(g_hash_table_lookup(times, at), all_ns, looks))
             at = at->caller;
         if (looks >= FEWEST_LOOKS && wh_is_c_frame(at) && at->function->address &&
             !passes_through(place.stack, at))

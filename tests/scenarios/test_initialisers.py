@@ -52,7 +52,9 @@ def test_a_plain_futex_is_followed_to_its_waker_and_not_judged(run, name):
 
 def test_a_futex_that_was_released_as_a_mutex_is_one_from_then_on(run):
     finding = only([row for row in run.report["findings"] if row["resource"]["kind"] == "futex_lock"])
-    assert "AGAIN" in tags(only(finding["culprits"], thread="again-first")["stack"])
+    assert "WORKS" in tags(only(finding["culprits"], thread="again-first")["stack"])
+    assert finding["activity"] == "sleep"
+    assert finding["resource"]["name"] == "demo::TABLE (waits.so)"
     assert names(finding["victims"]) == {"again-second"}
 
 

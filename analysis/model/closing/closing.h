@@ -28,6 +28,15 @@ int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest 
  */
 struct wh_thread *wh_stand_in_for(const struct wh_process *witness, uint32_t pid, const char *name);
 
+/* conduct.c: a blame sample of the actor at that time, with no stack if that is unknown. */
+struct wh_tally wh_conduct_at(struct wh_actor *actor, uint64_t at_ns, uint64_t *until_ns);
+/* A set by which to add to a list of blames or of their samples. */
+GHashTable *wh_charges_new(void);
+void wh_charge(GHashTable *set, GPtrArray *list, struct wh_tally key, uint64_t time_ns);
+
+/* rust.c: a new string, or NULL unless it is one of Rust's that can be made plainer. */
+char *wh_rust_name(const char *symbol);
+
 /* folds.c */
 void wh_note_taker(struct wh_resource *lock, const struct wh_thread *taker, bool had_others);
 
@@ -62,6 +71,7 @@ void wh_close_evidence(struct wh_closing *closing);
 void wh_close_syscalls(struct wh_closing *closing);
 void wh_close_family(struct wh_closing *closing);
 void wh_close_history(struct wh_closing *closing);
+void wh_close_conduct(struct wh_closing *closing);
 void wh_close_resources(struct wh_process *process);
 void wh_close_blame(struct wh_closing *closing);
 void wh_close_notices(const struct wh_closing *closing);

@@ -76,7 +76,8 @@ static struct symbol look_up(Dwfl_Module *module, const struct wh_function *func
         /* Without the prefix, a C function named "f" would be read as the type float. */
         g_autofree char *plain =
             g_str_has_prefix(name, "_Z") ? demangle(name, NULL, NULL, NULL) : NULL;
-        name = plain ?: name;
+        g_autofree char *rust = wh_rust_name(plain ?: name);
+        name = rust ?: plain ?: name;
         bool within_variable = offset && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT;
         g_autofree char *member = g_strdup_printf("%s+%" PRIu64, name, (uint64_t)offset);
         found.name = wh_intern(recording, within_variable ? member : name);

@@ -46,31 +46,6 @@ static void add_member(struct wh_resource *whole, struct wh_resource *member)
     g_ptr_array_extend(whole->known_waits, member->known_waits, NULL, NULL);
 }
 
-static guint hash_charge(const void *tally)
-{
-    const struct wh_tally *key = tally;
-    return (g_direct_hash(key->actor) * 40503U + g_direct_hash(key->waiter)) * 40503U +
-           g_direct_hash(key->stack);
-}
-
-static gboolean same_charge(const void *first, const void *second)
-{
-    const struct wh_tally *a = first, *b = second;
-    return a->actor == b->actor && a->waiter == b->waiter && a->stack == b->stack &&
-           a->activity == b->activity;
-}
-
-static void charge(GHashTable *set, GPtrArray *list, struct wh_tally key, uint64_t time_ns)
-{
-    struct wh_tally *tally = g_hash_table_lookup(set, &key);
-    if (!tally) {
-        g_hash_table_add(set, tally = g_memdup2(&key, sizeof key));
-        g_ptr_array_add(list, tally);
-    }
-    tally->count++;
-    tally->time_ns += time_ns;
-}
-
 /* Of one waiter. */
 struct balance {
     uint64_t waited_ns, known_ns, blamed_ns;
@@ -83,33 +58,11 @@ static struct balance *balance_of(GHashTable *balances, const struct wh_actor *w
     return g_hash_table_lookup(balances, waiter);
 }
 
-/* What the holder did at that time, by its own history. */
-static struct wh_tally sample_of(struct wh_resource *whole, const struct wh_example *hold,
-                                 uint64_t at_ns, uint64_t *until_ns)
-{
-    const struct wh_history *history = &hold->actor->thread->process->history;
-    struct wh_tally sample = {whole, hold->actor, .stack = hold->running_stack};
-    const struct wh_example *wait =
-        wh_history_at(history, WH_STRAND_WAITS, hold->actor->id, at_ns, until_ns);
-    const struct wh_example *work =
-        wait ?: wh_history_at(history, WH_STRAND_WORK, hold->actor->id, at_ns, until_ns);
-    if (!work)
-        return sample;
-    sample.stack = work->stack;
-    sample.state = work->state;
-    sample.waits_for = wait ? wait->resource : NULL;
-    sample.activity = wait                        ? WH_DOING_WAIT
-                      : work->syscall             ? work->syscall->activity
-                      : work->state == WH_BLOCKED ? WH_DOING_UNKNOWN
-                                                  : WH_DOING_COMPUTE;
-    return sample;
-}
-
 /* Charges each piece of the waits that the history has to whoever held the object then. */
 static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances)
 {
-    g_autoptr(GHashTable) blames = g_hash_table_new(hash_charge, same_charge);
-    g_autoptr(GHashTable) samples = g_hash_table_new(hash_charge, same_charge);
+    g_autoptr(GHashTable) blames = wh_charges_new();
+    g_autoptr(GHashTable) samples = wh_charges_new();
     WH_EACH (const struct wh_example, wait, whole->known_waits) {
         if (wait->op != WH_OP_ACQUIRE)
             continue;
@@ -120,17 +73,20 @@ static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances
             const struct wh_example *hold = wh_hold_at(wait, at_ns, &until_ns);
             /* A holder that cannot tell that it is awaited is not sampled as a culprit. */
             struct wh_tally sample = {0};
-            if (hold && !hold->resource->blame_samples->len)
-                sample = sample_of(whole, hold, at_ns, &until_ns);
+            if (hold && !hold->resource->blame_samples->len) {
+                sample = wh_conduct_at(hold->actor, at_ns, &until_ns);
+                sample.resource = whole;
+                sample.stack = sample.stack ?: hold->running_stack;
+            }
             /* Outside the slices, a missing hold may only have been dropped. */
             if (hold || wh_next_in_slice(process->history.slices, at_ns) == at_ns)
                 balance_of(balances, wait->actor)->known_ns += until_ns - at_ns;
             if (!hold)
                 continue;
             struct wh_tally key = {whole, hold->actor, wait->actor, .stack = hold->stack};
-            charge(blames, whole->blames, key, until_ns - at_ns);
+            wh_charge(blames, whole->blames, key, until_ns - at_ns);
             if (sample.stack)
-                charge(samples, whole->blame_samples, sample, until_ns - at_ns);
+                wh_charge(samples, whole->blame_samples, sample, until_ns - at_ns);
         }
     }
 }

@@ -39,10 +39,12 @@ extern "C" void futex(work_t work)
     lock(word, work);
 }
 
+/* It has the symbol that Rust gives to demo::TABLE. */
+std::atomic<int> table __asm__("_RNvCs1a2b_4demo5TABLE");
+
 extern "C" void again(work_t work)
 {
-    static std::atomic<int> word;
-    lock(word, work);
+    lock(table, work);
 }
 
 /* A condition as Rust's is, whose counter has come to a mutex's value. */

@@ -26,7 +26,7 @@ def meet(name):
 
     def first():
         for _ in rounds:
-            getattr(library, name)(work)  # AGAIN
+            getattr(library, name)(work)
             done.acquire()
 
     def second(nothing):
