@@ -84,20 +84,26 @@ def test_a_stranger_is_on_the_page(module_whoheld, runs):
     assert f"(process {runs[case].truth[case]['pid']})" in page.stdout
 
 
-def test_a_path_is_kept_only_if_asked(whoheld, default_python, runs):
-    assert "wal_thread" not in finding_for(runs["wal_thread"], "wal_thread")["resource"]["name"]
-    run = trace(whoheld, default_python, "flock_thread", flags=["--verbatim"])
-    finding = only(whoheld.report(run.trace, "--verbatim")["findings"])
-    assert finding["resource"]["name"].endswith("/flock_thread")
+@pytest.fixture(scope="module")
+def own_way(module_whoheld, default_python):
+    cases = ["two_connections", "leaked_to_a_child"]
+    return trace(module_whoheld, default_python, *cases, flags=["--verbatim"])
 
 
-def test_a_program_in_its_own_way(whoheld, default_python):
-    run = trace(whoheld, default_python, "two_connections", "leaked_to_a_child")
-    twice = finding_for(run, "two_connections")
+def test_a_path_is_shown_only_if_asked(module_whoheld, own_way):
+    def paths(report):
+        return {lock["name"].rpartition("/")[2] for lock in report["locks"]} & {"leaked", "own"}
+
+    assert paths(own_way.report) == set()
+    assert paths(module_whoheld.report(own_way.trace, "--verbatim")) == {"leaked", "own"}
+
+
+def test_a_program_in_its_own_way(own_way):
+    twice = finding_for(own_way, "two_connections")
     assert "SECOND" in tags(only(twice["victims"])["stack"])
     assert "WAL" in tags(only(twice["culprits"])["stack"])
     assert "the same thread" in twice["summary"]
-    leaked = finding_for(run, "leaked_to_a_child")
+    leaked = finding_for(own_way, "leaked_to_a_child")
     assert "LEAKED" in tags(only(leaked["victims"])["stack"])
     assert "forked" in leaked["advice"]
 

@@ -1,9 +1,13 @@
 """C frames among the Python ones. The running threads' need perf_event_open, which root has."""
 
+import pstats
 import re
 import shutil
+from pathlib import Path
 
 import pytest
+
+from support.report import notices
 
 PROGRAM = "native/holders.py"
 
@@ -94,6 +98,23 @@ def test_each_export_has_them_only_if_asked(module_whoheld, run, name):
         return module_whoheld("export", run.trace, "--format", name, "-o", "-", *flags).stdout
 
     assert export("--native").count("mix_rounds") > export().count("mix_rounds")
+
+
+def test_pstats_has_them_as_functions(module_whoheld, run, tmp_path):
+    module_whoheld("export", run.trace, "--format", "pstats", "--native", "-o", tmp_path)
+    assert "mix_rounds" in {name for _, _, name in pstats.Stats(str(tmp_path / "all.pstats")).stats}
+
+
+@pytest.mark.slow
+def test_a_plain_user_has_them_where_the_kernel_allows(plain_user, default_python):
+    program = (
+        "import hashlib, threading\n"
+        "threading.Thread(target=hashlib.pbkdf2_hmac, args=('sha256', b'', b'', 2_000_000)).start()"
+    )
+    run = plain_user.run_command(default_python, "-c", program)
+    is_allowed = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 2
+    assert ("libcrypto" in plain_user("functions", run.trace, "--native").stdout) == is_allowed
+    assert ("no_native" in notices(run.report)) != is_allowed
 
 
 def test_calls_that_take_turns_are_never_mixed_up(whoheld, default_python, library):
