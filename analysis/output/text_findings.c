@@ -33,6 +33,24 @@ static void put_native(struct wh_text *text, const struct wh_stack *stack)
         wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "in C: %s", way);
 }
 
+/* Threads at one Python line can be in different C functions, and then the first's name is given. */
+static void put_native_of(struct wh_text *text, const GArray *parties)
+{
+    g_autofree char *way = NULL;
+    const char *name = NULL;
+    bool differ = false;
+    WH_EACH_IN (const struct wh_party, party, parties) {
+        if (!party->native_stack)
+            continue;
+        g_autofree char *its = wh_native_describe_way(party->native_stack);
+        differ |= way && !g_str_equal(way, its);
+        name = name ?: party->actor->name;
+        way = way ?: g_steal_pointer(&its);
+    }
+    if (way)
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%sin C: %s", differ ? name : "", differ ? " " : "", way);
+}
+
 static void put_label(struct wh_text *text, enum wh_style style, const char *label)
 {
     g_autofree char *padded = g_strdup_printf("%*s%-*s", BODY, "", DETAIL - BODY, label);
@@ -50,12 +68,10 @@ static void put_place(struct wh_text *text, GArray *rest, const char *label, enu
     struct wh_party first = g_array_index(rest, struct wh_party, 0);
     g_autoptr(GArray) here = g_array_new(false, false, sizeof first);
     uint64_t time_ns = 0;
-    const struct wh_stack *native_stack = NULL;
     for (guint i = 0; i < rest->len;) {
         struct wh_party party = g_array_index(rest, struct wh_party, i);
         if (same_line(party.stack, first.stack)) {
             time_ns += party.time_ns;
-            native_stack = native_stack ?: party.native_stack;
             g_array_append_val(here, party);
             g_array_remove_index(rest, i);
         } else {
@@ -67,7 +83,7 @@ static void put_place(struct wh_text *text, GArray *rest, const char *label, enu
     put_label(text, style, label);
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s: %s", names, wh_duration(time_ns).text);
     put_stack(text, first.stack);
-    put_native(text, native_stack);
+    put_native_of(text, here);
     if (first.acquired_stack && !same_line(first.acquired_stack, first.stack)) {
         g_autofree char *place = wh_stack_describe(first.acquired_stack);
         wh_text_line(text, WH_STYLE_PLAIN, DETAIL, "acquired at %s", place);
