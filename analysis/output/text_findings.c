@@ -33,7 +33,8 @@ static void put_native(struct wh_text *text, const struct wh_stack *stack)
         wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "in C: %s", way);
 }
 
-/* Threads at one Python line can be in different C functions, and then the first's name is given. */
+/* Threads at one Python line can be in different C functions, and then the first's name is given.
+ */
 static void put_native_of(struct wh_text *text, const GArray *parties)
 {
     g_autofree char *way = NULL;
@@ -48,7 +49,8 @@ static void put_native_of(struct wh_text *text, const GArray *parties)
         way = way ?: g_steal_pointer(&its);
     }
     if (way)
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%sin C: %s", differ ? name : "", differ ? " " : "", way);
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%sin C: %s", differ ? name : "",
+                     differ ? " " : "", way);
 }
 
 static void put_label(struct wh_text *text, enum wh_style style, const char *label)

@@ -112,7 +112,10 @@ def test_deadlocks(whoheld, default_python):
     cases = ["crossed_processes", "crossed_threads", "locked_twice"]
     run = trace(whoheld, default_python, *cases, flags=["--timeout", 2], status=None)
     rings = [
-        sorted(party["process_name"] if party["process"] else party["thread"] for party in finding["culprits"])
+        sorted(
+            party["process_name"] if party["process"] else party["thread"]
+            for party in finding["culprits"]
+        )
         for finding in run.report.findings("deadlock")
     ]
     assert sorted(rings) == [["east", "west"], ["locked_twice-waiter"], ["north", "south"]]

@@ -19,7 +19,9 @@ def library(compile_c):
 
 @pytest.fixture(scope="module")
 def run(module_whoheld, default_python, library):
-    return module_whoheld.run(default_python, PROGRAM, library, "slow", *WITH_AN_OWNER, *WITHOUT, "again", "counted")
+    return module_whoheld.run(
+        default_python, PROGRAM, library, "slow", *WITH_AN_OWNER, *WITHOUT, "again", "counted"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -45,13 +47,17 @@ def test_a_slow_owner_is_the_culprit(run, name, kind):
 
 @pytest.mark.parametrize("name", WITHOUT)
 def test_a_plain_futex_is_followed_to_its_waker_and_not_judged(run, name):
-    hand_offs = [row for sync in matching(run.report["syncs"], kind="futex") for row in sync["hand_offs"]]
+    hand_offs = [
+        row for sync in matching(run.report["syncs"], kind="futex") for row in sync["hand_offs"]
+    ]
     assert only(hand_offs, thread=f"{name}-second")["waker"] == f"{name}-first"
     assert not any(f"{name}-second" in names(row["victims"]) for row in run.report["findings"])
 
 
 def test_a_futex_that_was_released_as_a_mutex_is_one_from_then_on(run):
-    finding = only([row for row in run.report["findings"] if row["resource"]["kind"] == "futex_lock"])
+    finding = only(
+        [row for row in run.report["findings"] if row["resource"]["kind"] == "futex_lock"]
+    )
     assert "WORKS" in tags(only(finding["culprits"], thread="again-first")["stack"])
     assert finding["activity"] == "sleep"
     assert finding["resource"]["name"] == "demo::TABLE (waits.so)"

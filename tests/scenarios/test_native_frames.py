@@ -118,7 +118,9 @@ def test_a_plain_user_has_them_where_the_kernel_allows(plain_user, default_pytho
 
 
 def test_calls_that_take_turns_are_never_mixed_up(whoheld, default_python, library):
-    stacks = collapsed(whoheld, whoheld.run(default_python, PROGRAM, library, "brief").trace, "--native")
+    stacks = collapsed(
+        whoheld, whoheld.run(default_python, PROGRAM, library, "brief").trace, "--native"
+    )
     assert share(stacks, "MainThread", "left", "brief_right") == 0
     assert share(stacks, "MainThread", "right", "brief_left") == 0
 

@@ -13,7 +13,9 @@ def library(compile_c):
 
 
 def test_processes_that_each_have_a_librarys_threads(whoheld, default_python, library):
-    finding = first_finding(whoheld.run(default_python, PROGRAM, library, 2, 3).report, "oversubscribed")
+    finding = first_finding(
+        whoheld.run(default_python, PROGRAM, library, 2, 3).report, "oversubscribed"
+    )
     assert "of 2 processes" in finding["summary"]
     assert "libgomp.so.1 made 4 of the busy threads" in finding["summary"]
     assert {party["process_name"] for party in finding["culprits"]} == {"worker-0", "worker-1"}

@@ -189,7 +189,7 @@ def leaked_to_a_child():
 
 def kept_for_life():
     """A pid file, whose taker ends. Another asks now and then whether it is there."""
-    file = open("pid", "a")  # noqa: SIM115
+    file = open("pid", "a")
     start(threading.Thread, "taker", fcntl.flock, file, fcntl.LOCK_EX)()
     with open("pid") as again, contextlib.suppress(BlockingIOError):
         fcntl.flock(again, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,5 +1,5 @@
 /* A library that computes with OpenMP's threads, for crowded.py. */
-double crunch(int threads)
+double crunch(__attribute__((unused)) int threads) /* as a linter without OpenMP finds it */
 {
     double sum = 0;
 #pragma omp parallel for num_threads(threads) reduction(+ : sum)
