@@ -114,7 +114,7 @@ static void find(struct wh_inquiry *inquiry)
     if (!wh_lacked_cores_most(inquiry->process))
         return;
     struct wh_demand demand = wh_demand_around(inquiry->process);
-    g_autoptr(GArray) runners = demand.runners;
+    G_GNUC_UNUSED g_autoptr(GArray) runners = demand.runners;
     guint made = 0;
     const struct wh_stack *origin = chief_origin(&demand, &made);
     if (!demand.cores || demand.period_ns < SHORTEST_NS ||

@@ -103,7 +103,7 @@ struct wh_process {
     GHashTable *shared;    /* from an instance to its struct wh_shared */
     GArray *process_calls; /* struct wh_process_call, the latest ones, oldest first */
 
-    struct wh_native native;
+    struct wh_c_stacks native;
     struct wh_history history;
     struct wh_dropped_event dropped; /* examples that the tracer left out */
 

@@ -3,19 +3,19 @@
 
 #include "analysis/model/resource.h"
 
-struct wh_native {
+struct wh_c_stacks {
     GHashTable *samples;   /* by actor and Python frames: a GPtrArray of struct wh_tally */
     GHashTable *functions; /* the C ones, by id */
     GHashTable *stacks;    /* a set of all their frames */
 };
 
-struct wh_native wh_native_new(void);
-void wh_native_clear(struct wh_native *native);
+struct wh_c_stacks wh_native_new(void);
+void wh_native_clear(struct wh_c_stacks *native);
 
 /* The one frame that is equal to this. */
-const struct wh_stack *wh_native_frame(struct wh_native *native, struct wh_stack frame);
+const struct wh_stack *wh_native_frame(struct wh_c_stacks *native, struct wh_stack frame);
 /* It uses the actor, stack, state, count and time. */
-void wh_native_add(struct wh_native *native, struct wh_tally sample);
+void wh_native_add(struct wh_c_stacks *native, struct wh_tally sample);
 
 /* The actor's native samples at the Python frames of this stack, in any state; or NULL. */
 const GPtrArray *wh_native_samples(const struct wh_actor *actor, const struct wh_stack *stack);

@@ -14,13 +14,13 @@ enum {
     ALL_FLAGS = 0x3ff,
 };
 
-struct section {
+struct loaded_section {
     GElf_Shdr header;
     const char *bytes;
 };
 
 struct file {
-    GArray *sections;     /* struct section that is loaded from the file */
+    GArray *sections;     /* struct loaded_section that is loaded from the file */
     GHashTable *pointers; /* by address: the Elf64_Rela by which the loader fills that word */
     bool is_module;
 };
@@ -46,7 +46,7 @@ static void read_file(struct file *file, Elf *elf)
         if (!data || !data->d_buf || data->d_size != header.sh_size)
             continue;
         if (header.sh_type == SHT_PROGBITS)
-            g_array_append_vals(file->sections, &(struct section){header, data->d_buf}, 1);
+            g_array_append_vals(file->sections, &(struct loaded_section){header, data->d_buf}, 1);
         else if (header.sh_type == SHT_DYNSYM)
             take_symbols(file, elf, &header, data);
         Elf64_Rela *rows = header.sh_type == SHT_RELA ? data->d_buf : NULL;
@@ -55,22 +55,23 @@ static void read_file(struct file *file, Elf *elf)
     }
 }
 
-static const struct section *section_at(const struct file *file, uint64_t address)
+static const struct loaded_section *section_at(const struct file *file, uint64_t address)
 {
-    WH_EACH_IN (const struct section, section, file->sections)
+    WH_EACH_IN (const struct loaded_section, section, file->sections)
         if (address - section->header.sh_addr < section->header.sh_size)
             return section;
     return NULL;
 }
 
-static uint64_t word_at(const struct section *section, uint64_t offset)
+static uint64_t word_at(const struct loaded_section *section, uint64_t offset)
 {
     uint64_t word;
     memcpy(&word, section->bytes + offset, sizeof word);
     return word;
 }
 
-static uint64_t pointer_at(const struct file *file, const struct section *section, uint64_t offset)
+static uint64_t pointer_at(const struct file *file, const struct loaded_section *section,
+                           uint64_t offset)
 {
     const Elf64_Rela *row =
         g_hash_table_lookup(file->pointers, &(uint64_t){section->header.sh_addr + offset});
@@ -79,7 +80,7 @@ static uint64_t pointer_at(const struct file *file, const struct section *sectio
 
 static const char *identifier_at(const struct file *file, uint64_t address)
 {
-    const struct section *section = section_at(file, address);
+    const struct loaded_section *section = section_at(file, address);
     if (!section)
         return NULL;
     uint64_t offset = address - section->header.sh_addr, length = 0;
@@ -90,14 +91,15 @@ static const char *identifier_at(const struct file *file, uint64_t address)
     return length && !text[length] ? text : NULL;
 }
 
-static void find_methods(const struct file *file, const struct section *data, GHashTable *methods)
+static void find_methods(const struct file *file, const struct loaded_section *data,
+                         GHashTable *methods)
 {
     for (uint64_t at = 0; at + 4ULL * WORD <= data->header.sh_size; at += WORD) {
         uint64_t flags = word_at(data, at + 2ULL * WORD);
         if (flags > ALL_FLAGS || !(flags & WAYS_TO_CALL))
             continue;
         uint64_t function = pointer_at(file, data, at + WORD);
-        const struct section *code = section_at(file, function);
+        const struct loaded_section *code = section_at(file, function);
         const char *name = identifier_at(file, pointer_at(file, data, at));
         if (!name || !code || !(code->header.sh_flags & SHF_EXECINSTR))
             continue;
@@ -111,12 +113,12 @@ static void find_methods(const struct file *file, const struct section *data, GH
 GHashTable *wh_methods_of(Elf *elf, bool is_interpreter)
 {
     GHashTable *methods = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    g_autoptr(GArray) sections = WH_ARRAY_OF(struct section);
+    g_autoptr(GArray) sections = WH_ARRAY_OF(struct loaded_section);
     g_autoptr(GHashTable) pointers = g_hash_table_new(g_int64_hash, g_int64_equal);
     struct file file = {sections, pointers, is_interpreter};
     if (elf && gelf_getclass(elf) == ELFCLASS64)
         read_file(&file, elf);
-    WH_EACH_IN (const struct section, section, sections)
+    WH_EACH_IN (const struct loaded_section, section, sections)
         if (file.is_module && section->header.sh_flags & SHF_WRITE)
             find_methods(&file, section, methods);
     return methods;

@@ -62,7 +62,7 @@ static const struct wh_stack *stack_of(struct wh_closing *closing, uint32_t id)
 
 void wh_close_native(struct wh_closing *closing)
 {
-    struct wh_native *native = &closing->process->native;
+    struct wh_c_stacks *native = &closing->process->native;
     size_t at = 0;
     for (const struct wh_sum *sum; (sum = wh_sums_next(closing->ledger->sums, &at));) {
         const struct wh_sum_key *key = &sum->key;
