@@ -28,6 +28,7 @@ enum wh_trait {
     WH_IS_COMPOUND = 1 << 13, /* one object is several locks, which the trace defines apart */
     WH_NAMED_BY_PATH = 1 << 14,
     WH_BELONGS_TO_PROCESS = 1 << 15, /* it may be kept for life, and outlasts its thread */
+    WH_SUSPENDS = 1 << 16,           /* a task waits for it, and its thread goes on */
 };
 
 #define WH_ON_A_FILE (WH_IS_HELD | WH_CROSSES_PROCESSES | WH_NAMED_BY_PATH | WH_BELONGS_TO_PROCESS)
@@ -65,6 +66,13 @@ enum wh_trait {
     X(WH_KIND_PI_FUTEX,      pi_futex,           LOCK,  ACQUIRE, WH_IS_NATIVE) \
     X(WH_KIND_FLOCK,         flock,              LOCK,  ACQUIRE, WH_ON_A_FILE) \
     X(WH_KIND_RANGE_LOCK,    range_lock,         LOCK,  ACQUIRE, WH_ON_A_FILE) \
-    X(WH_KIND_FUTEX_LOCK,    futex_lock,         LOCK,  ACQUIRE, WH_IS_NATIVE)
+    X(WH_KIND_FUTEX_LOCK,    futex_lock,         LOCK,  ACQUIRE, WH_IS_NATIVE) \
+    X(WH_KIND_TASK,          Task,               SYNC,  JOIN,    WH_SUSPENDS | WH_AWAITS_WORK) \
+    X(WH_KIND_TASK_LOCK,     task_lock,          LOCK,  ACQUIRE, WH_SUSPENDS | WH_IS_HELD | WH_ANYONE_RELEASES) \
+    X(WH_KIND_TASK_SEMAPHORE, task_semaphore,    SYNC,  ACQUIRE, WH_SUSPENDS | WH_HAS_CAPACITY | WH_MAY_LEND) \
+    X(WH_KIND_TASK_QUEUE,    task_queue,         QUEUE, GET,     WH_SUSPENDS | WH_HAS_DEPTH | WH_HAS_CAPACITY | WH_MAY_LEND) \
+    X(WH_KIND_TASK_EVENT,    task_event,         SYNC,  WAIT,    WH_SUSPENDS) \
+    X(WH_KIND_TASK_FUTURE,   task_future,        SYNC,  WAIT,    WH_SUSPENDS | WH_AWAITS_WORK) \
+    X(WH_KIND_TASK_OBJECT,   task_object,        SYNC,  WAIT,    WH_SUSPENDS | WH_MAY_LEND)
 
 // clang-format on

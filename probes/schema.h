@@ -91,7 +91,8 @@ enum wh_no_native {
     X(WH_LIMIT_THINNED, thinned) \
     X(WH_LIMIT_UNPATCHED, unpatched) \
     X(WH_LIMIT_NO_NATIVE, no_native) \
-    X(WH_LIMIT_SHARED, shared)
+    X(WH_LIMIT_SHARED, shared) \
+    X(WH_LIMIT_TASKS, tasks)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \
@@ -183,12 +184,12 @@ enum wh_no_native {
     F(U32, thread) F(U32, resource) F(op, op) F(U64, acquisitions) F(U64, contentions) \
     F(U64, wait_ns) F(U64, held_ns) F(FLAG, held_estimated) F(U64, failed_tries) \
     F(U64, timeouts) F(U64, reentries) F(U64, foreign_releases) F(U64, returns) \
-    F(U64, abandoned)
+    F(U64, abandoned) F(U64, cancellations)
 
 #define WH_FIELDS_open_wait(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
     F(U32, stack) F(FLAG, timed) F(U32, holder) F(U32, holder_stack) F(U32, executor) \
-    F(FLAG, holder_in_with)
+    F(FLAG, holder_in_with) F(U32, role)
 
 #define WH_FIELDS_open_hold(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(FLAG, loan) F(U64, start_ns) \
@@ -207,7 +208,8 @@ enum wh_no_native {
     F(activity, activity) F(U32, waits_for) F(U64, count) F(U64, time_ns) F(U32, loan_stack)
 
 #define WH_FIELDS_sample(F) \
-    F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns) F(U64, start_ns)
+    F(U32, thread) F(U32, stack) F(state, state) F(U64, count) F(U64, time_ns) F(U64, start_ns) \
+    F(U32, role)
 
 #define WH_FIELDS_gc_tally(F) \
     F(U32, thread) F(U32, generation) F(U64, count) F(U64, time_ns)
@@ -228,7 +230,8 @@ enum wh_no_native {
     F(U64, duration_ns) F(U64, caused_ns) F(U32, stack) F(U32, running_stack)
 
 #define WH_FIELDS_stretch(F) \
-    F(U32, thread) F(state, state) F(U64, start_ns) F(U64, duration_ns) F(U32, stack)
+    F(U32, thread) F(state, state) F(U64, start_ns) F(U64, duration_ns) F(U32, stack) \
+    F(activity, activity)
 
 #define WH_FIELDS_gc(F) \
     F(U32, thread) F(U32, generation) F(U64, start_ns) F(U64, duration_ns) F(U32, stack)
@@ -303,6 +306,17 @@ enum wh_no_native {
     F(FLAG, stopped) F(U64, still_since_ns) F(U32, reading) F(U32, writing) F(FLAG, awaits_child) \
     F(U32, child) F(FLAG, has_ends) F(LIST, read_ends) F(LIST, write_ends)
 
+#define WH_FIELDS_role(F) \
+    F(U32, role) F(U32, thread) F(TEXT, name)
+
+#define WH_FIELDS_role_tally(F) \
+    F(U32, role) F(U64, started) F(U32, alive) F(U32, most_alive) F(U64, life_ns) \
+    F(U64, running_ns)
+
+#define WH_FIELDS_task(F) \
+    F(U32, task) F(U32, role) F(U64, start_ns) F(U64, end_ns) F(U64, since_ns) \
+    F(activity, activity) F(U32, stack)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
@@ -311,7 +325,8 @@ enum wh_no_native {
     X(lock_order) X(call_cost) X(call_tally) X(timer) X(timer_tally) X(timer_wait) \
     X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped) \
     X(native_sample) X(syscall) \
-    X(shared) X(process_call) X(survey) X(relative)
+    X(shared) X(process_call) X(survey) X(relative) \
+    X(role) X(role_tally) X(task)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -56,7 +56,7 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
         struct wh_crew *crew = folds ? g_hash_table_lookup(by_pattern, pattern) : NULL;
         if (!crew) {
             crew = g_new0(struct wh_crew, 1);
-            crew->sum.actor = (struct wh_actor){&crew->sum, thread->id, NULL};
+            crew->sum.actor = (struct wh_actor){.thread = &crew->sum, .id = thread->id};
             crew->sum.name = crew->sum.actor.name =
                 folds ? wh_intern(process->recording, pattern) : thread->name;
             g_ptr_array_add(crews->all, crew);
@@ -70,6 +70,8 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
 
 static struct wh_actor *as_crew(const struct wh_crews *crews, struct wh_actor *actor)
 {
+    if (wh_is_task(actor))
+        return &actor->role->actor;
     struct wh_crew *crew = g_hash_table_lookup(crews->crew_of, wh_thread_of(actor));
     return crew ? &crew->sum.actor : actor;
 }

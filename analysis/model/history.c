@@ -6,7 +6,7 @@
 void wh_history_add(struct wh_history *history, const struct wh_example *example)
 {
     enum wh_strand strand = example->type == WH_EXAMPLE_HOLD                 ? WH_STRAND_HOLDS
-                            : example->syscall                               ? WH_STRAND_SYSCALLS
+                            : example->syscall && !example->actor->role      ? WH_STRAND_SYSCALLS
                             : example->type == WH_EXAMPLE_STRETCH            ? WH_STRAND_WORK
                             : example->resource->category == WH_CATEGORY_GIL ? WH_STRAND_GIL_WAITS
                                                                              : WH_STRAND_WAITS;

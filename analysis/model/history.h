@@ -36,7 +36,7 @@ static inline uint64_t wh_slice_end(struct wh_slices slices, uint64_t at_ns)
 enum wh_strand {
     WH_STRAND_WAITS,
     WH_STRAND_GIL_WAITS, /* which can lie within the others */
-    WH_STRAND_WORK,      /* stretches, from the samples in which it did not wait */
+    WH_STRAND_WORK,      /* stretches: a thread's from its samples, and a task's as it told them */
     WH_STRAND_HOLDS,     /* by instance */
     WH_STRAND_SYSCALLS,  /* stretches, each a whole system call */
     WH_STRANDS,

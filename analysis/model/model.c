@@ -116,6 +116,18 @@ static void free_resource(void *pointer)
     g_free(resource);
 }
 
+struct wh_role *wh_role_add(struct wh_process *process)
+{
+    struct wh_role role = {.actors = OWNING_ARRAY()};
+    return add(process->roles, &role, sizeof role);
+}
+
+static void free_role(void *role)
+{
+    g_ptr_array_unref(((struct wh_role *)role)->actors);
+    g_free(role);
+}
+
 static void free_thread(void *thread)
 {
     g_clear_pointer(&((struct wh_thread *)thread)->mixes, g_array_unref);
@@ -132,6 +144,8 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .shared = g_hash_table_new(NULL, NULL),
         .process_calls = WH_ARRAY_OF(struct wh_process_call),
         .threads = g_ptr_array_new(),
+        .roles = g_ptr_array_new_with_free_func(free_role),
+        .task_ids = g_hash_table_new(NULL, NULL),
         .resources = g_ptr_array_new_with_free_func(free_resource),
         .blockages = OWNING_ARRAY(),
         .samples = OWNING_ARRAY(),
@@ -170,11 +184,11 @@ static void free_process(void *pointer)
     struct wh_process *process = pointer;
     WH_UNREF(g_ptr_array, process->argv, process->threads, process->resources, process->blockages,
              process->samples, process->counting.calls, process->lock_orders, process->moments);
-    g_ptr_array_unref(process->syscalls);
+    WH_UNREF(g_ptr_array, process->syscalls, process->roles);
     WH_UNREF(g_array, process->syscall_tallies, process->worst_gcs, process->timed,
              process->timeline);
     g_array_unref(process->process_calls);
-    g_hash_table_unref(process->shared);
+    WH_UNREF(g_hash_table, process->shared, process->task_ids);
     wh_native_clear(&process->native);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     for (int strand = 0; strand < WH_STRANDS; strand++)

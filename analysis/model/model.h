@@ -89,6 +89,7 @@ struct wh_process {
     const struct wh_stack *fork_stack;
 
     GPtrArray *threads;     /* struct wh_thread that lived during the recording, oldest first */
+    GPtrArray *roles;       /* struct wh_role, oldest first; some lived only before a window */
     GPtrArray *resources;   /* struct wh_resource of every kind, folded, longest wait first */
     GPtrArray *blockages;   /* struct wh_blockage, longest first */
     GPtrArray *samples;     /* struct wh_tally: actor, stack, state; longest first */
@@ -121,6 +122,7 @@ struct wh_process {
     uint32_t gils; /* 0 where the GIL is disabled, more than 1 with isolated interpreters */
 
     GHashTable *thread_ids, *function_ids, *stack_ids; /* all that it names, which these own */
+    GHashTable *task_ids; /* the struct wh_actor of each role, and those that it has */
 };
 
 /* Something that the reader of a report must know about its completeness. */
@@ -163,6 +165,7 @@ struct wh_resource *wh_resource_add(struct wh_process *process);
 struct wh_process *wh_stand_in_add(struct wh_recording *recording);
 struct wh_resource *wh_whole_add(struct wh_process *process, GPtrArray *members); /* takes those */
 struct wh_shared *wh_shared_add(struct wh_recording *recording);
+struct wh_role *wh_role_add(struct wh_process *process);
 struct wh_moment *wh_moment_add(struct wh_process *process);
 struct wh_timer *wh_timer_add(struct wh_recording *recording);
 void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)

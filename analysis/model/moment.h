@@ -32,6 +32,7 @@ struct wh_open {
     struct wh_actor *holder;
     const struct wh_stack *holder_stack;
     uint32_t executor;
+    struct wh_actor *task; /* of a thread's wait: the role whose task made it, or NULL */
 
     /* Holds only. */
     bool loan;
@@ -59,7 +60,7 @@ static inline struct wh_example wh_open_example(const struct wh_open *open,
 
 struct wh_moment {
     uint64_t at_ns;
-    GArray *waits, *holds; /* struct wh_open */
-    GArray *syscalls;      /* struct wh_open_syscall; an actor's are together */
+    GArray *waits, *holds;    /* struct wh_open */
+    GArray *syscalls;         /* struct wh_open_syscall; an actor's are together */
     struct wh_survey *survey; /* the latest survey by then, or NULL */
 };

@@ -3,6 +3,7 @@
 
 #include "analysis/model/growth.h"
 #include "analysis/model/histogram.h"
+#include "analysis/model/role.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/syscall.h"
 #include "analysis/model/thread.h"
@@ -22,6 +23,7 @@ struct wh_usage {
     enum wh_op op;
     uint64_t acquisitions, contentions, wait_ns, held_ns;
     uint64_t failed_tries, timeouts, reentries, foreign_releases, returns, abandoned;
+    uint64_t cancellations;
     bool held_estimated;
 };
 
@@ -29,7 +31,10 @@ struct wh_usage {
 struct wh_tally {
     struct wh_resource *resource;
     struct wh_actor *actor;
-    struct wh_actor *waiter;
+    union {
+        struct wh_actor *waiter;
+        struct wh_actor *task; /* of a thread's sample: the role that ran, or NULL */
+    };
     struct wh_resource *waits_for;
     const struct wh_stack *stack;
     union {

@@ -26,7 +26,11 @@ struct wh_state_mix {
 struct wh_actor {
     struct wh_thread *thread; /* on which it runs */
     uint32_t id;
-    const char *name; /* never empty; two actors may share one */
+    const char *name;     /* never empty; two actors may share one */
+    struct wh_role *role; /* NULL for a thread's own; see role.h */
+    bool measured;        /* it lived during the recording */
+    bool ended;
+    uint64_t start_ns, end_ns;
 };
 
 /* What belongs to the thread of the OS, whichever actor runs on it. */

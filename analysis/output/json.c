@@ -96,6 +96,11 @@ static void write_tables(struct writer *writer, const struct wh_recording *recor
         WH_EACH (struct wh_thread, thread, process->threads)
             row(writer, wh_json_thread(thread));
     }
+    begin_array(writer, "tasks");
+    WH_EACH (struct wh_process, process, recording->processes)
+        WH_EACH (const struct wh_role, role, process->roles)
+            if (role->most_alive)
+                row(writer, wh_json_role(role));
     write_resources(writer, recording, "gil", WH_CATEGORY_GIL);
     write_resources(writer, recording, "locks", WH_CATEGORY_LOCK);
     write_resources(writer, recording, "queues", WH_CATEGORY_QUEUE);

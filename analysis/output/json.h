@@ -16,7 +16,8 @@ json_t *wh_json_text(const char *raw);
 json_t *wh_json_known_text(const char *raw); /* null if empty */
 json_t *wh_json_number(uint64_t value);
 json_t *wh_json_number_if(bool known, uint64_t value);
-json_t *wh_json_actor_name(const struct wh_actor *actor); /* null for NULL */
+json_t *wh_json_actor_name(const struct wh_actor *actor); /* its thread's; null for NULL */
+json_t *wh_json_task_name(const struct wh_actor *actor);  /* null unless it is a task */
 json_t *wh_json_states(const uint64_t time_ns[WH_STATES]);
 /* {file, line, function, ...}; null for NULL. */
 json_t *wh_json_frame(const struct wh_stack *frame);
@@ -29,6 +30,7 @@ json_t *wh_json_table_stack(const struct wh_stack *stack);
 json_t *wh_json_row_of(const struct wh_process *process);
 json_t *wh_json_process(const struct wh_process *process);
 json_t *wh_json_thread(const struct wh_thread *thread);
+json_t *wh_json_role(const struct wh_role *role);
 json_t *wh_json_blockage(const struct wh_blockage *blockage);
 json_t *wh_json_gc(const struct wh_process *process);
 json_t *wh_json_window(const struct wh_recording *recording);

@@ -28,6 +28,7 @@ static json_t *parties_json(const struct wh_parties *parties, bool culprits,
         json_t *row = row_of(party->actor);
         WH_SET(row, "tid", wh_json_number(party->actor->thread->tid));
         WH_SET(row, "thread", wh_json_actor_name(party->actor));
+        WH_SET(row, "task", wh_json_task_name(party->actor));
         WH_SET(row, "time_ns", wh_json_number(party->time_ns));
         WH_SET(row, "stack", stack_json(party->stack));
         if (party->native_stack)
@@ -45,6 +46,7 @@ static json_t *edges_json(const GArray *edges)
     WH_EACH_IN (const struct wh_edge, edge, edges) {
         json_t *row = row_of(edge->actor);
         WH_SET(row, "thread", wh_json_actor_name(edge->actor));
+        WH_SET(row, "task", wh_json_task_name(edge->actor));
         WH_SET(row, "holds", resource_json(edge->holds));
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));
         WH_SET(row, "wants", resource_json(edge->wants));
@@ -52,6 +54,7 @@ static json_t *edges_json(const GArray *edges)
         if (edge->native_stack)
             WH_SET(row, "native_stack", wh_json_stack(edge->native_stack));
         WH_SET(row, "from", wh_json_actor_name(edge->from));
+        WH_SET(row, "from_task", wh_json_task_name(edge->from));
         json_array_append_new(list, row);
     }
     return list;
@@ -70,8 +73,9 @@ static json_t *chain_json(const struct wh_part *chain)
     json_t *list = json_array();
     for (const struct wh_link *link = chain->links; link < chain->links + chain->length; link++)
         json_array_append_new(list,
-                              json_pack("{so so so}", "thread", wh_json_actor_name(link->actor),
-                                        "waits_for", resource_json(link->resource), "stack",
+                              json_pack("{so so so so}", "thread", wh_json_actor_name(link->actor),
+                                        "task", wh_json_task_name(link->actor), "waits_for",
+                                        resource_json(link->resource), "stack",
                                         wh_json_table_stack(link->stack)));
     return list;
 }
@@ -109,7 +113,9 @@ static json_t *incident_json(const struct wh_incident *worst)
     WH_SET(row, "start_ns", wh_json_number(worst->start_ns));
     WH_SET(row, "duration_ns", wh_json_number(worst->duration_ns));
     WH_SET(row, "holder", wh_json_actor_name(worst->holder));
+    WH_SET(row, "holder_task", wh_json_task_name(worst->holder));
     WH_SET(row, "waiter", wh_json_actor_name(worst->waiter));
+    WH_SET(row, "waiter_task", wh_json_task_name(worst->waiter));
     return row;
 }
 

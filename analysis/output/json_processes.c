@@ -1,4 +1,4 @@
-/* A row of `processes`, `threads`, `blocked_by`, `gc` or `notices`, and the `overhead`. */
+/* A row of `processes`, `threads`, `tasks`, `blocked_by`, `gc` or `notices`, and the `overhead`. */
 #include "analysis/model/each.h"
 #include "analysis/model/overhead.h"
 #include "analysis/model/shortage.h"
@@ -88,6 +88,25 @@ json_t *wh_json_thread(const struct wh_thread *thread)
     return object;
 }
 
+json_t *wh_json_role(const struct wh_role *role)
+{
+    const struct wh_thread *thread = role->actor.thread;
+    json_t *object = wh_json_row_of(thread->process);
+    WH_SET(object, "name", wh_json_text(role->actor.name));
+    WH_SET(object, "thread", wh_json_text(thread->name));
+    WH_SET(object, "tid", wh_json_number(thread->tid));
+    WH_SET(object, "count", wh_json_number(role->tasks));
+    WH_SET(object, "most_at_once", wh_json_number(role->most_alive));
+    WH_SET(object, "life_ns", wh_json_number(role->life_ns));
+    WH_SET(object, "running_ns", wh_json_number(role->running_ns));
+    WH_SET(object, "lock_wait_ns", wh_json_number(role->time_ns[WH_LOCK_WAIT]));
+    WH_SET(object, "queue_wait_ns", wh_json_number(role->time_ns[WH_QUEUE_WAIT]));
+    WH_SET(object, "sync_wait_ns", wh_json_number(role->time_ns[WH_SYNC_WAIT]));
+    WH_SET(object, "timeouts", wh_json_number(role->timeouts));
+    WH_SET(object, "cancellations", wh_json_number(role->cancellations));
+    return object;
+}
+
 json_t *wh_json_blockage(const struct wh_blockage *blockage)
 {
     const struct wh_actor *waiter = blockage->waiter;
@@ -95,8 +114,10 @@ json_t *wh_json_blockage(const struct wh_blockage *blockage)
     WH_SET(object, "kind", json_string(wh_kind_name(blockage->resource->kind)));
     WH_SET(object, "name", wh_json_text(blockage->resource->label));
     WH_SET(object, "holder", wh_json_actor_name(blockage->holder));
+    WH_SET(object, "holder_task", wh_json_task_name(blockage->holder));
     WH_SET(object, "holder_tid", wh_json_number(blockage->holder->thread->tid));
     WH_SET(object, "waiter", wh_json_actor_name(waiter));
+    WH_SET(object, "waiter_task", wh_json_task_name(waiter));
     WH_SET(object, "waiter_tid", wh_json_number_if(waiter, waiter ? waiter->thread->tid : 0));
     WH_SET(object, "time_ns", wh_json_number(blockage->time_ns));
     WH_SET(object, "acquired_at", wh_json_frame(wh_stack_user_frame(blockage->stack)));

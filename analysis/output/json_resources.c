@@ -22,6 +22,7 @@ static json_t *actor_row(const struct wh_actor *actor)
 {
     json_t *object = json_object();
     WH_SET(object, "thread", wh_json_actor_name(actor));
+    WH_SET(object, "task", wh_json_task_name(actor));
     WH_SET(object, "tid", actor ? wh_json_number(actor->thread->tid) : json_null());
     return object;
 }
@@ -37,6 +38,7 @@ static void set_lock_figures(json_t *object, const struct wh_resource *resource,
     WH_SET(object, "held_estimated", json_boolean(usage->held_estimated));
     WH_SET(object, "failed_tries", wh_json_number(usage->failed_tries));
     WH_SET(object, "timeouts", wh_json_number(usage->timeouts));
+    WH_SET(object, "cancellations", wh_json_number(usage->cancellations));
     WH_SET(object, "reentries", wh_json_number(usage->reentries));
     WH_SET(object, "foreign_releases", wh_json_number(usage->foreign_releases));
 }
@@ -72,6 +74,7 @@ json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage 
     WH_SET(row, "contentions", wh_json_number(usage->contentions));
     WH_SET(row, "wait_ns", wh_json_number(usage->wait_ns));
     WH_SET(row, "timeouts", wh_json_number(usage->timeouts));
+    WH_SET(row, "cancellations", wh_json_number(usage->cancellations));
     return row;
 }
 
@@ -132,6 +135,7 @@ static json_t *hand_off_json(const struct wh_tally *hand_off)
     WH_SET(row, "wait_ns", wh_json_number(hand_off->time_ns));
     WH_SET(row, "stack", wh_json_table_stack(hand_off->waiter_stack));
     WH_SET(row, "waker", wh_json_actor_name(hand_off->actor));
+    WH_SET(row, "waker_task", wh_json_task_name(hand_off->actor));
     WH_SET(row, "waker_tid", wh_json_number(hand_off->actor->thread->tid));
     WH_SET(row, "waker_stack", wh_json_table_stack(hand_off->stack));
     return row;

@@ -31,6 +31,11 @@ json_t *wh_json_actor_name(const struct wh_actor *actor)
     return wh_json_text(actor ? actor->thread->name : NULL);
 }
 
+json_t *wh_json_task_name(const struct wh_actor *actor)
+{
+    return wh_json_text(wh_is_task(actor) ? actor->name : NULL);
+}
+
 json_t *wh_json_states(const uint64_t time_ns[WH_STATES])
 {
     json_t *object = json_object();
@@ -83,7 +88,8 @@ json_t *wh_json_row_of(const struct wh_process *process)
 {
     json_t *object = json_object();
     WH_SET(object, "pid", wh_json_number_if(process, process ? process->pid : 0));
-    WH_SET(object, "process", wh_json_number_if(process && !process->is_stand_in, process ? process->index : 0));
+    WH_SET(object, "process",
+           wh_json_number_if(process && !process->is_stand_in, process ? process->index : 0));
     return object;
 }
 

@@ -28,7 +28,7 @@ static void place(struct wh_timeline *timeline, GHashTable *lanes, struct wh_bar
         MAX(example->start_ns, example->actor->thread->measured ? example->actor->thread->start_ns
                                                                 : timeline->process->start_ns);
     example->duration_ns = wh_minus(end_ns, example->start_ns);
-    if (!example->duration_ns)
+    if (!example->duration_ns || (wh_is_task(example->actor) && example->type != WH_EXAMPLE_HOLD))
         return;
     struct wh_lane *lane = g_hash_table_lookup(lanes, example->actor->thread);
     if (example->type == WH_EXAMPLE_HOLD)

@@ -6,6 +6,7 @@
 #include "tracer/hooks/native.h"
 #include "tracer/hooks/sleep.h"
 #include "tracer/state/lifetime.h"
+#include "tracer/state/task.h"
 #include "tracer/state/wait.h"
 
 #include <string.h>
@@ -93,7 +94,7 @@ WH_EXPORT int sem_clockwait(sem_t *semaphore, clockid_t clock, const struct time
 static void post_for_python(struct wh_live_thread *self, sem_t *semaphore)
 {
     WH_INSIDE;
-    struct wh_waker note = {.actor = self->actor.id, .at_ns = wh_now()};
+    struct wh_waker note = wh_running_waker(self, 0, wh_now());
     /* Before 3.13, SimpleQueue.get() wakes the next getter, and only passes on what woke itself. */
     if (wh_py_layout.minor < 13 && self->actor.intent.is_on &&
         self->actor.intent.awaited.op == WH_OP_GET && self->actor.intent.awaited.instance)

@@ -5,9 +5,11 @@
 #include "tracer/state/batch.h"
 #include "tracer/state/gil.h"
 #include "tracer/state/hold.h"
+#include "tracer/state/keeper.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/queue.h"
 #include "tracer/state/share.h"
+#include "tracer/state/task.h"
 #include "tracer/state/thread.h"
 
 enum {
@@ -29,10 +31,11 @@ static size_t wanted_count;
 static bool some_lack_holds;
 
 static struct culprit {
-    struct wh_live_thread *thread; /* NULL if it has ended */
+    struct wh_live_thread *thread; /* NULL for a task, and if it has ended */
     struct wanted *wanted;
     uint32_t actor, loan_stack;
     bool is_loan;
+    const struct wh_task_actor *task;
 } culprits[MOST_CULPRITS];
 static size_t culprit_count;
 
@@ -129,7 +132,8 @@ static void note_items(struct wh_instance *instance)
         find_wanted(instance)->waiters[is_executor ? WH_OP_PUT : WH_OP_START] = items;
 }
 
-static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live, bool is_loan)
+/* `holder` has its actor, and its thread or task. */
+static void note_hold(struct culprit holder, const struct wh_hold *live, bool is_loan)
 {
     struct wh_hold hold;
     if (!wh_copy_hold(live, &hold) || (!is_loan && hold.released_ns))
@@ -139,8 +143,13 @@ static void note_hold(struct wh_live_thread *thread, const struct wh_hold *live,
     if (is_loan)
         note_items(hold.instance);
     note_sleepers(hold.instance, is_loan);
-    add_culprit((struct culprit){thread, find_wanted(hold.instance), thread->id,
-                                 is_loan ? hold.stack : 0, is_loan});
+    const struct wh_live_keeper *keeper = wh_keeper_of(live);
+    if (keeper)
+        holder = (struct culprit){.actor = keeper->id, .task = keeper->actor};
+    holder.wanted = find_wanted(hold.instance);
+    holder.loan_stack = is_loan ? hold.stack : 0;
+    holder.is_loan = is_loan;
+    add_culprit(holder);
 }
 
 static void note_lost_loans(void)
@@ -149,18 +158,24 @@ static void note_lost_loans(void)
     {
         struct wh_hold loan;
         if (wh_copy_hold(&lost->loan, &loan) && wh_may_lend(loan.instance))
-            add_culprit(
-                (struct culprit){NULL, find_wanted(loan.instance), lost->actor, loan.stack, true});
+            add_culprit((struct culprit){NULL, find_wanted(loan.instance), lost->actor, loan.stack,
+                                         .is_loan = true});
     }
+}
+
+static void note_holds_of(struct culprit holder, struct wh_live_actor *actor)
+{
+    holder.actor = actor->id;
+    WH_EACH_HOLD (hold, actor)
+        note_hold(holder, hold, false);
+    WH_EACH_LOAN (loan, actor)
+        note_hold(holder, loan, true);
 }
 
 static void note_holds(struct wh_live_thread *thread)
 {
-    note_hold(thread, &thread->gil.hold, false);
-    WH_EACH_HOLD (hold, &thread->actor)
-        note_hold(thread, hold, false);
-    WH_EACH_LOAN (loan, &thread->actor)
-        note_hold(thread, loan, true);
+    note_hold((struct culprit){thread, .actor = thread->id}, &thread->gil.hold, false);
+    note_holds_of((struct culprit){.thread = thread}, &thread->actor);
     for (size_t i = 0; some_lack_holds && i < wanted_count; i++) {
         const struct wh_instance *instance = wanted[i].instance;
         if ((instance->owner == thread->actor.id && !WH_LOAD(instance->hold)) ||
@@ -206,6 +221,27 @@ static struct wh_tally_key describe(const struct wh_live_thread *thread,
     return key;
 }
 
+/* A task is where it is suspended, unless it runs. Then it does what its thread does. */
+static void describe_task(struct wh_tally_key *key, const struct culprit *culprit, uint64_t now,
+                          int *kernel_reads)
+{
+    const struct wh_live_task *task = WH_LOAD(culprit->task->task);
+    const struct wh_live_thread *thread = task ? WH_LOAD(task->thread) : NULL;
+    struct wh_wait wait;
+    if (thread && WH_LOAD(task->is_running)) {
+        *key = describe(thread, culprit->wanted, now, kernel_reads);
+        key->thread = culprit->actor;
+    } else if (wh_copy_wait(&culprit->task->actor.wait, &wait)) {
+        key->stack = wait.awaited.stack;
+        key->state = wait.awaited.state;
+        key->activity = WH_DOING_WAIT;
+        key->other = wh_resource_id(wait.awaited.resource);
+    } else if (task) {
+        key->stack = task->suspension.stack;
+        key->activity = task->suspension.activity;
+    }
+}
+
 /* A Condition's lock has both a holder and borrowers, and each has its own waiters. */
 static bool answers_for(const struct culprit *culprit, enum wh_op op)
 {
@@ -222,9 +258,15 @@ void wh_sample_blame(uint64_t now, uint64_t interval_ns)
             note_waiter(&thread->gil.wait);
         }
     }
+    WH_EACH_TASK_ACTOR (each)
+        if (WH_LOAD(each->task))
+            note_waiter(&each->actor.wait);
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) == WH_PHASE_LIVE)
             note_holds(thread);
+    WH_EACH_TASK_ACTOR (each)
+        if (WH_LOAD(each->task))
+            note_holds_of((struct culprit){.task = each}, &each->actor);
 
     if (wanted_count)
         note_lost_loans();
@@ -238,6 +280,8 @@ void wh_sample_blame(uint64_t now, uint64_t interval_ns)
                                    .state = WH_BLOCKED};
         if (culprit->thread)
             key = describe(culprit->thread, target, now, &kernel_reads);
+        else if (culprit->task)
+            describe_task(&key, culprit, now, &kernel_reads);
         key.other_stack = culprit->loan_stack;
         uint32_t among = culprit->is_loan ? target->borrowers : target->holders;
         for (key.op = 0; key.op < WH_LENGTH(target->waiters); key.op++)

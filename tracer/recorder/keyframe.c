@@ -91,6 +91,13 @@ static void emit_notices(bool full)
     }
 }
 
+void wh_renew_usages(struct wh_live_actor *actor)
+{
+    for (struct wh_live_usage *usage = WH_LOAD(actor->usages); usage; usage = usage->next)
+        if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
+            usage->brief_holds = usage->stacks_taken = 0;
+}
+
 /* Renews the thread's rations of exact timing and of stacks. */
 static void renew(struct wh_live_thread *thread)
 {
@@ -98,12 +105,10 @@ static void renew(struct wh_live_thread *thread)
         thread->python.native_stacks = 0;
     if (WH_LOAD(thread->dormant_mutexes))
         thread->dormant_mutexes = 0;
-    for (struct wh_live_usage *usage = WH_LOAD(thread->actor.usages); usage; usage = usage->next)
-        if (WH_LOAD(usage->brief_holds) || WH_LOAD(usage->stacks_taken))
-            usage->brief_holds = usage->stacks_taken = 0;
+    wh_renew_usages(&thread->actor);
 }
 
-/* Returns how many there are. */
+/* And their tasks. Returns how many actors there are. */
 static uint32_t visit_threads(bool full, bool baseline)
 {
     uint32_t count = 0;
@@ -123,7 +128,7 @@ static uint32_t visit_threads(bool full, bool baseline)
             renew(thread);
     }
     wh_emit_still(&still);
-    return count;
+    return count + wh_visit_tasks(full);
 }
 
 /* Returns the keyframe's size in bytes. */

@@ -19,6 +19,15 @@ void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool ful
                     struct wh_still_event *still);
 void wh_emit_still(struct wh_still_event *still);
 void wh_emit_open(struct wh_live_thread *thread);
+/* `stack` is where it is suspended, and `joined` the actor whose end it waits for; or 0. */
+void wh_emit_open_of_task(struct wh_live_actor *actor, uint32_t stack, uint32_t joined);
+void wh_emit_usages(const struct wh_live_actor *actor, bool full);
+
+/* Renews the actor's rations of exact timing and of stacks. */
+void wh_renew_usages(struct wh_live_actor *actor);
+
+/* Emits roles and their actors, if a session listens. Returns how many actors there are. */
+uint32_t wh_visit_tasks(bool full);
 /* Changes when the thread's open wait does, or the holder of what it waits for. */
 uint64_t wh_hash_open(const struct wh_live_thread *thread);
 struct wh_thinning {

@@ -10,7 +10,9 @@
 #include "tracer/state/file_locks.h"
 #include "tracer/state/gil.h"
 #include "tracer/state/hold.h"
+#include "tracer/state/keeper.h"
 #include "tracer/state/loan.h"
+#include "tracer/state/task.h"
 #include "tracer/state/thread.h"
 
 #include <linux/futex.h>
@@ -26,7 +28,8 @@ static void settle(struct wh_instance *instance, uint64_t now)
         return;
     }
     WH_GUARD(instance);
-    struct wh_culprit culprit = {.actor = WH_LOAD(instance->owner), .stack = instance->owner_stack};
+    struct wh_culprit culprit = {.actor = wh_keeper_or(hold, WH_LOAD(instance->owner)),
+                                 .stack = instance->owner_stack};
     if (culprit.actor)
         wh_blame(instance, &culprit, WH_LOAD(instance->hold), now);
 }
@@ -59,20 +62,27 @@ static void ask_for_owner(struct wh_instance *instance, const struct wh_wait *wa
             instance->owner_stack = 0;
 }
 
+static void settle_wait(const struct wh_wait *live, uint64_t now)
+{
+    struct wh_wait wait;
+    if (!wh_copy_wait(live, &wait) || !wait.awaited.blames || !wh_awaited_instance(&wait))
+        return;
+    ask_for_owner(wait.awaited.instance, &wait, now);
+    if (!wait.listed || wait.blamed_until_ns < now)
+        settle(wait.awaited.instance, now);
+}
+
 void wh_settle_open_waits(uint64_t now)
 {
     WH_EACH_THREAD (thread) {
-        const struct wh_wait *waits[] = {&thread->actor.wait, &thread->gil.wait};
-        for (size_t i = 0; i < WH_LENGTH(waits) && WH_LOAD(thread->phase) == WH_PHASE_LIVE; i++) {
-            struct wh_wait wait;
-            if (!wh_copy_wait(waits[i], &wait) || !wait.awaited.blames ||
-                !wh_awaited_instance(&wait))
-                continue;
-            ask_for_owner(wait.awaited.instance, &wait, now);
-            if (!wait.listed || wait.blamed_until_ns < now)
-                settle(wait.awaited.instance, now);
+        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE) {
+            settle_wait(&thread->actor.wait, now);
+            settle_wait(&thread->gil.wait, now);
         }
     }
+    WH_EACH_TASK_ACTOR (each)
+        if (WH_LOAD(each->task))
+            settle_wait(&each->actor.wait, now);
 }
 
 static uint32_t holder_of(const struct wh_instance *instance)
@@ -81,35 +91,39 @@ static uint32_t holder_of(const struct wh_instance *instance)
         WH_EACH_THREAD (thread)
             if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE && wh_has_file_lock(thread, instance))
                 return thread->actor.id;
-    return WH_LOAD(instance->owner);
+    return wh_keeper_or(WH_LOAD(instance->hold), WH_LOAD(instance->owner));
 }
 
-static void emit_wait(const struct wh_live_thread *thread, const struct wh_wait *live)
+static void emit_wait(const struct wh_live_actor *actor, const struct wh_wait *live,
+                      uint32_t joined_task)
 {
     struct wh_wait wait;
     if (!wh_copy_wait(live, &wait))
         return;
     const struct wh_awaited *awaited = &wait.awaited;
+    const struct wh_live_thread *thread = actor->thread;
     struct wh_open_wait_event event = {
-        .thread = thread->id,
+        .thread = actor->id,
         .resource = wh_define_resource(awaited->resource),
         .instance = wait.instance_id,
         .op = awaited->op,
         .state = awaited->state,
         .start_ns = wait.start_ns,
-        .stack = wh_define_stack(awaited->stack ? awaited->stack : thread->seen.stack),
+        .stack = wh_define_stack(awaited->stack || !thread ? awaited->stack : thread->seen.stack),
         .timed = awaited->timed,
+        .holder = joined_task,
+        .role = thread ? wh_running_role(thread) : 0,
     };
     const struct wh_instance *instance = wh_awaited_instance(&wait);
     const struct wh_live_thread *joined =
         awaited->joined ? wh_thread_by_handle(awaited->joined) : NULL;
     if (joined) {
         event.holder = joined->id;
-    } else if (instance &&
-               (awaited->op != WH_OP_WAIT || WH_LOAD(thread->actor.intent.resumes_wait) ||
-                wh_instance_has(instance, WH_AWAITS_WORK))) {
+    } else if (instance && (awaited->op != WH_OP_WAIT || WH_LOAD(actor->intent.resumes_wait) ||
+                            wh_instance_has(instance, WH_AWAITS_WORK))) {
         /* The exit does not wait for this thread, which would be stopped as the owner was. */
-        bool is_moot = instance->is_stranded && (thread->daemon || !thread->has_python_name);
+        bool is_moot =
+            instance->is_stranded && thread && (thread->daemon || !thread->has_python_name);
         event.holder = is_moot ? 0 : holder_of(instance);
         event.holder_stack = event.holder ? wh_define_stack(instance->owner_stack) : 0;
         const struct wh_frame *taken_at = event.holder ? wh_frame(instance->owner_stack) : NULL;
@@ -130,27 +144,42 @@ uint64_t wh_hash_open(const struct wh_live_thread *thread)
                     : hash;
 }
 
-static void emit_hold(const struct wh_live_thread *thread, const struct wh_hold *live, bool loan)
+/* `stack` is where the actor is now. */
+static void emit_hold(const struct wh_live_actor *actor, uint32_t stack, const struct wh_hold *live,
+                      bool loan)
 {
     struct wh_hold hold;
     if (!wh_copy_hold(live, &hold) || (!loan && hold.released_ns))
         return;
     uint32_t resource = wh_define_resource(hold.instance->resource);
-    uint32_t stack = wh_define_stack(hold.stack);
-    uint32_t running = wh_define_stack(hold.running_stack ? thread->seen.stack : 0);
-    WH_EMIT(open_hold, thread->id, resource, hold.instance_id, loan, hold.start_ns, stack, running);
+    uint32_t taken_at = wh_define_stack(hold.stack);
+    uint32_t running = wh_define_stack(hold.running_stack ? stack : 0);
+    WH_EMIT(open_hold, wh_keeper_or(live, actor->id), resource, hold.instance_id, loan,
+            hold.start_ns, taken_at, running);
+}
+
+static void emit_holds(struct wh_live_actor *actor, uint32_t stack)
+{
+    WH_EACH_HOLD (hold, actor)
+        emit_hold(actor, stack, hold, false);
+    WH_EACH_LOAN (loan, actor)
+        emit_hold(actor, stack, loan, true);
 }
 
 void wh_emit_open(struct wh_live_thread *thread)
 {
-    emit_wait(thread, &thread->actor.wait);
-    emit_wait(thread, &thread->gil.wait);
+    struct wh_live_actor *actor = &thread->actor;
+    emit_wait(actor, &actor->wait, 0);
+    emit_wait(actor, &thread->gil.wait, 0);
     if (thread->phase != WH_PHASE_INHERITED)
-        emit_hold(thread, &thread->gil.hold, false);
-    WH_EACH_HOLD (hold, &thread->actor)
-        emit_hold(thread, hold, false);
-    WH_EACH_LOAN (loan, &thread->actor)
-        emit_hold(thread, loan, true);
+        emit_hold(actor, thread->seen.stack, &thread->gil.hold, false);
+    emit_holds(actor, thread->seen.stack);
     WH_EACH_FILE_HOLD (lock, thread)
-        emit_hold(thread, &lock->hold, false);
+        emit_hold(actor, thread->seen.stack, &lock->hold, false);
+}
+
+void wh_emit_open_of_task(struct wh_live_actor *actor, uint32_t stack, uint32_t joined)
+{
+    emit_wait(actor, &actor->wait, joined);
+    emit_holds(actor, stack);
 }

@@ -10,6 +10,7 @@
 #include "tracer/state/hold.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/stack.h"
+#include "tracer/state/task.h"
 #include "tracer/state/thread.h"
 
 /* A thread that has not run for this many samples has its CPU clock read only that often. */
@@ -130,6 +131,7 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         thread->seen.run_start_ns = now - stands_for;
     wh_tally(&(struct wh_tally_key){.type = WH_EVENT_sample,
                                     .start_ns = thread->seen.run_start_ns,
+                                    .resource = wh_running_role(thread),
                                     .thread = thread->id,
                                     .stack = stack,
                                     .state = thread->seen.state},

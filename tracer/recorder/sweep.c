@@ -10,6 +10,7 @@
 #include "tracer/state/loan.h"
 #include "tracer/state/profile/calls.h"
 #include "tracer/state/profile/timers.h"
+#include "tracer/state/task.h"
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 
@@ -52,6 +53,35 @@ static void keep_calls(const struct wh_live_profile *profile)
             wh_aged_keep(wh_function(row->function));
 }
 
+static void keep_actor(struct wh_live_actor *actor)
+{
+    keep_awaited(&actor->wait.awaited);
+    keep_stack(actor->wait.waker.stack);
+    WH_EACH_HOLD (hold, actor)
+        keep_hold(hold);
+    WH_EACH_LOAN (loan, actor)
+        if (WH_LOAD(loan->instance_id))
+            keep_hold(loan);
+}
+
+static void keep_tasks(void)
+{
+    WH_EACH_TASK_ACTOR (each)
+        if (WH_LOAD(each->task))
+            keep_actor(&each->actor);
+    WH_SLAB_EACH (struct wh_live_task, task, wh_tasks) {
+        if (WH_LOAD(task->serial) % 2 == 0)
+            continue;
+        keep_stack(task->suspension.stack);
+        keep_stack(task->waker.stack);
+        keep_stack(task->python.prefix);
+        for (size_t i = 0; i < WH_TASK_STRETCHES; i++) {
+            keep_stack(task->stretches[i].stack);
+            wh_aged_keep(wh_resource(task->stretches[i].resource));
+        }
+    }
+}
+
 static void keep_thread(struct wh_live_thread *thread)
 {
     /* First, since what is in hand goes on to the other places. */
@@ -59,17 +89,11 @@ static void keep_thread(struct wh_live_thread *thread)
         wh_aged_keep(WH_LOAD(thread->in_hand.records[i]));
     wh_aged_keep(WH_LOAD(thread->python.unnamed_file_lock));
     keep_awaited(&thread->actor.intent.awaited);
-    keep_awaited(&thread->actor.wait.awaited);
+    keep_actor(&thread->actor);
     keep_awaited(&thread->actor.poll.wait.awaited);
     keep_stack(thread->actor.poll.wait.waker.stack);
     keep_awaited(&thread->gil.wait.awaited);
     keep_hold(&thread->gil.hold);
-    WH_EACH_HOLD (hold, &thread->actor)
-        keep_hold(hold);
-    WH_EACH_LOAN (loan, &thread->actor)
-        if (WH_LOAD(loan->instance_id))
-            keep_hold(loan);
-    keep_stack(thread->actor.wait.waker.stack);
     keep_stack(thread->python.parked_stack);
     keep_stack(thread->origin);
     keep_stack(thread->collection.stack);
@@ -85,6 +109,7 @@ static void keep_what_is_held(void)
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) != WH_PHASE_FREE)
             keep_thread(thread);
+    keep_tasks();
     WH_SLAB_EACH (struct wh_instance, instance, wh_instances.slab) {
         if (WH_LOAD(instance->address)) {
             wh_aged_keep(WH_LOAD(instance->resource));
@@ -135,6 +160,9 @@ void wh_sweep(void)
     WH_EACH_THREAD (thread)
         if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE)
             wh_usages_sweep(&thread->actor);
+    WH_EACH_TASK_ACTOR (each)
+        if (WH_LOAD(each->role))
+            wh_usages_sweep(&each->actor);
     freed += wh_stacks_sweep();
     freed += wh_texts_sweep();
     wh_era_end();

@@ -12,7 +12,7 @@ static uint32_t define_resource(uint32_t id)
 static void emit_tally(const struct wh_live_tally *tally)
 {
     const struct wh_tally_key *key = &tally->key;
-    uint32_t resource = define_resource(key->resource);
+    uint32_t resource = key->type == WH_EVENT_sample ? 0 : define_resource(key->resource);
     uint32_t stack = wh_define_stack(key->stack);
     uint64_t count = tally->count;
     uint64_t time = tally->time_ns;
@@ -30,7 +30,7 @@ static void emit_tally(const struct wh_live_tally *tally)
                 wh_define_stack(key->other_stack));
         break;
     case WH_EVENT_sample:
-        WH_EMIT(sample, key->thread, stack, key->state, count, time, key->start_ns);
+        WH_EMIT(sample, key->thread, stack, key->state, count, time, key->start_ns, key->resource);
         break;
     case WH_EVENT_native_sample:
         WH_EMIT(native_sample, key->thread, stack, key->state, count, time);

@@ -112,7 +112,7 @@ static void emit_totals(struct wh_live_thread *thread, bool ended, bool baseline
             .gil_voluntary = thread->gil.voluntary_drops);
 }
 
-static void emit_usage(const struct wh_live_thread *thread, struct wh_live_usage *usage, bool full)
+static void emit_usage(const struct wh_live_actor *actor, struct wh_live_usage *usage, bool full)
 {
     /* Stops first: a start read after them can only add an interval that is really open. */
     wh_stopwatch held = WH_LOAD(usage->held_stops);
@@ -120,7 +120,7 @@ static void emit_usage(const struct wh_live_thread *thread, struct wh_live_usage
     wh_stopwatch waited = WH_LOAD(usage->waited);
     uint64_t now = wh_now();
     struct wh_usage_event event = {
-        .thread = thread->id,
+        .thread = actor->id,
         .op = usage->op,
         .acquisitions = usage->acquisitions,
         .contentions = usage->contentions,
@@ -133,15 +133,22 @@ static void emit_usage(const struct wh_live_thread *thread, struct wh_live_usage
         .foreign_releases = usage->foreign_releases,
         .returns = usage->returns,
         .abandoned = usage->abandoned,
+        .cancellations = usage->cancellations,
     };
     uint64_t sum = event.acquisitions + event.contentions + event.wait_ns + event.held_ns +
                    event.failed_tries + event.timeouts + event.reentries + event.foreign_releases +
-                   event.returns + event.abandoned;
+                   event.returns + event.abandoned + event.cancellations;
     if (!sum || (sum == usage->seen_sum && !full))
         return;
     usage->seen_sum = sum;
     event.resource = wh_define_resource(usage->resource);
     wh_emit(&(struct wh_event){.type = WH_EVENT_usage, .usage = event});
+}
+
+void wh_emit_usages(const struct wh_live_actor *actor, bool full)
+{
+    for (struct wh_live_usage *usage = WH_LOAD(actor->usages); usage; usage = usage->next)
+        emit_usage(actor, usage, full);
 }
 
 /* Whether the thread has not run since its last totals, nor has what it waits for changed hands. */
@@ -184,9 +191,7 @@ void wh_emit_thread(struct wh_live_thread *thread, enum wh_phase phase, bool ful
             return;
         }
         emit_totals(thread, phase == WH_PHASE_ENDED, baseline, cpu_ns);
-        for (struct wh_live_usage *usage = WH_LOAD(thread->actor.usages); usage;
-             usage = usage->next)
-            emit_usage(thread, usage, full);
+        wh_emit_usages(&thread->actor, full);
     }
     if (phase != WH_PHASE_ENDED)
         wh_emit_open(thread);

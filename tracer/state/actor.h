@@ -1,6 +1,7 @@
 /*
  * An actor is whatever waits or holds. Its record is written, with no lock, by the thread that it
- * runs on, and the recorder reads it meanwhile. Each thread has one, with the thread's id.
+ * runs on, and the recorder reads it meanwhile. Each thread has one, with the thread's id, and
+ * task.h has the others.
  */
 #pragma once
 
@@ -70,7 +71,7 @@ struct wh_live_actor {
     uint32_t unseen_holds;       /* of mutexes that were passed through */
     struct wh_hold *latest_hold; /* native, and the likeliest to end next; only a hint */
     wh_stopwatch lock_held;
-    struct wh_live_thread *thread;
+    struct wh_live_thread *thread; /* NULL for a task's */
     struct wh_intent intent;
     struct wh_wait wait;
     struct wh_live_usage *usages;

@@ -22,7 +22,7 @@ struct wh_tally_key {
     };
     uint8_t state : 4;
     uint8_t activity : 4;
-    uint32_t resource;
+    uint32_t resource; /* or the role of a sample */
     uint32_t thread;
     uint32_t stack;
     union {

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/guard.h"
 #include "tracer/state/batch.h"
+#include "tracer/state/keeper.h"
 #include "tracer/state/profile/timers.h"
 
 /* These bound the work of a release. Further waiters are a crowd, and are charged for as one. */
@@ -136,6 +137,7 @@ void wh_waiters_leave(struct wh_instance *instance, struct wh_wait *wait, uint64
         wait->waker = last_release(instance, wait, now);
     struct wh_culprit owner = {.actor = wh_recording() ? WH_LOAD(instance->owner) : 0,
                                .stack = instance->owner_stack};
+    owner.actor = wh_keeper_or(WH_LOAD(instance->hold), owner.actor);
     if (wait->listed) {
         cds_hlist_del(&wait->link);
         if (owner.actor)

@@ -4,8 +4,10 @@
 
 #include "tracer/state/batch.h"
 #include "tracer/state/blame.h"
+#include "tracer/state/keeper.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/order.h"
+#include "tracer/state/role.h"
 #include "tracer/state/thread.h"
 
 /* Reading the clock twice is more than a fiftieth of a hold shorter than this. */
@@ -126,7 +128,7 @@ WH_OUT_OF_LINE void wh_hold_note(const struct wh_live_actor *actor, const struct
         return;
     wh_batch_add_example(&(struct wh_event){
         .type = WH_EVENT_hold,
-        .hold = {.thread = actor->id,
+        .hold = {.thread = wh_keeper_or(hold, actor->id),
                  .resource = wh_resource_id(hold->usage->resource),
                  .instance = hold->instance_id,
                  .cause = hold->cause,
@@ -148,13 +150,14 @@ WH_OUT_OF_LINE static void release_to_waiters(struct wh_live_actor *actor, struc
                                               uint32_t stack, uint64_t now)
 {
     WH_GUARD(hold->instance);
-    struct wh_culprit culprit = {.actor = actor->id, .stack = hold->stack, .releases = true};
+    struct wh_culprit culprit = {
+        .actor = wh_keeper_or(hold, actor->id), .stack = hold->stack, .releases = true};
     if (hold->shared) {
         culprit.sharers = WH_LOAD(hold->instance->readers);
         culprit.held_since_ns = hold->start_ns;
     }
     wh_blame(hold->instance, &culprit, hold, now);
-    hold->instance->waiters.last_release = (struct wh_waker){actor->id, stack, now};
+    hold->instance->waiters.last_release = (struct wh_waker){culprit.actor, stack, now};
     if (hold->instance->hold == hold)
         disown(hold->instance);
 }
@@ -245,6 +248,15 @@ struct wh_live_thread *wh_holder_of(const struct wh_hold *hold)
     return wh_slab_record(&wh_threads, wh_slab_number(&wh_threads, hold));
 }
 
+static struct wh_live_actor *actor_with(const struct wh_hold *hold)
+{
+    if (wh_slab_has(&wh_threads, hold))
+        return &wh_holder_of(hold)->actor;
+    struct wh_task_actor *holder =
+        wh_slab_record(&wh_task_actors, wh_slab_number(&wh_task_actors, hold));
+    return &holder->actor;
+}
+
 WH_COLD void wh_hold_break(struct wh_live_actor *actor, struct wh_instance *lock, uint64_t now)
 {
     WH_GUARD(lock);
@@ -260,7 +272,7 @@ WH_COLD void wh_hold_break(struct wh_live_actor *actor, struct wh_instance *lock
     if (!hold)
         return;
 
-    struct wh_live_actor *holder = &wh_holder_of(hold)->actor;
+    struct wh_live_actor *holder = actor_with(hold);
     now = wh_max(hold->coarse ? wh_min(now, wh_coarse_now()) : now, hold->start_ns);
     WH_ADD(hold->usage->held_stops, wh_stopwatch_stop_term(now));
     WH_ADD(hold->usage->foreign_releases, holder != actor);

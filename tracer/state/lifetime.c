@@ -5,6 +5,7 @@
 #include "tracer/state/loan.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/profile/profiles.h"
+#include "tracer/state/task.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
 #include "tracer/state/waking.h"
@@ -14,7 +15,6 @@
 bool wh_tracing;
 bool (*wh_is_exiting)(void);
 
-static uint32_t last_id;
 static uint32_t ended_count;
 static pthread_key_t exit_key;
 static bool has_exit_key;
@@ -40,6 +40,7 @@ static void end_thread(void *record)
     wh_wait_end(&self->actor, &self->actor.wait, now, true);
     wh_holds_abandon(&self->actor, now, wh_is_exiting && wh_is_exiting());
     wh_loans_abandon(&self->actor, now);
+    wh_tasks_leave_thread(self);
     /* Once the tracer is quiet, a seccomp filter may kill for these system calls. */
     if (WH_LOAD(wh_tracing)) {
         take_os_name(self);
@@ -67,7 +68,7 @@ struct wh_live_thread *wh_thread_reserve(void)
 {
     struct wh_live_thread *thread = wh_slab_take(&wh_threads);
     if (thread) {
-        uint32_t id = WH_ADD(last_id, 1) + 1;
+        uint32_t id = wh_new_actor_id();
         *thread = (struct wh_live_thread){
             .id = id, .phase = WH_PHASE_STARTING, .actor = {.id = id, .thread = thread}};
     }

@@ -21,6 +21,7 @@ struct wh_live_usage {
     uint64_t contentions;
     uint64_t failed_tries;
     uint64_t timeouts;
+    uint64_t cancellations;
     uint64_t reentries;
     uint64_t returns;
     uint64_t last_order;

@@ -11,6 +11,7 @@
 #include "tracer/state/queue.h"
 #include "tracer/state/share.h"
 #include "tracer/state/stack.h"
+#include "tracer/state/task.h"
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 
@@ -35,6 +36,7 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
     for (enum wh_limit limit = WH_LIMIT_THREADS; limit < WH_COUNT_OF(limit); limit++)
         wh_notices[limit] = 0;
     wh_kin = (struct wh_kin){0};
+    wh_tasks_forget(survivor);
 
     /* Fork handlers take native locks, and give them back in the child before it is traced. */
     WH_EACH_HOLD (hold, &survivor->actor) {

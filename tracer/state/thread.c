@@ -13,6 +13,13 @@ enum {
 
 struct wh_slab wh_threads = WH_SLAB(struct wh_live_thread, MOST_THREADS);
 __thread struct wh_live_thread *wh_self;
+bool wh_has_keepers;
+
+uint32_t wh_new_actor_id(void)
+{
+    static uint32_t last_id;
+    return WH_ADD(last_id, 1) + 1;
+}
 struct wh_cpu_mark wh_thread_next_mark(const struct wh_live_thread *thread, struct wh_cpu_mark mark,
                                        uint64_t cpu_ns, uint64_t now)
 {

@@ -10,7 +10,8 @@
 #include "tracer/state/syscall.h"
 
 enum {
-    WH_THREAD_NAME_SIZE = 256
+    WH_THREAD_NAME_SIZE = 256,
+    WH_MOST_KEPT = 4,
 };
 
 /* A thread that neither waits nor has the GIL. Its CPU clock splits this time in two later. */
@@ -68,6 +69,24 @@ struct wh_thread_python {
     } spin;
 };
 
+/* See keeper.h. */
+struct wh_live_keeper {
+    uint32_t id; /* of the actor; 0 if there is none */
+    uint32_t instance_id;
+    uint64_t start_ns; /* of the hold */
+    struct wh_task_actor *actor;
+};
+
+/* The tasks that run on it; see task.h. */
+struct wh_thread_tasks {
+    struct wh_live_task *running; /* or NULL */
+    uint32_t role;                /* of that one */
+    uint32_t ends;
+
+    struct wh_live_keeper keepers[WH_MOST_KEPT]; /* of its first holds */
+    struct wh_live_task *ended[32];              /* the latest */
+};
+
 struct wh_live_thread {
     uint32_t id;
     pid_t tid;
@@ -87,6 +106,7 @@ struct wh_live_thread {
     struct wh_in_hand in_hand;
     struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
     struct wh_thread_files files;
+    struct wh_thread_tasks tasks;
 
     void *(*routine)(void *);
     void *argument;
@@ -133,6 +153,7 @@ struct wh_live_thread {
 
 extern struct wh_slab wh_threads;
 extern __thread struct wh_live_thread *wh_self;
+extern bool wh_has_keepers; /* whether any thread has had one */
 
 #define WH_EACH_THREAD(thread) WH_SLAB_EACH (struct wh_live_thread, thread, wh_threads)
 
@@ -158,6 +179,9 @@ static inline bool wh_enter(void)
 
 /* Keeps signal handlers out of the records until the end of the scope. Needs wh_current(). */
 #define WH_INSIDE __attribute__((cleanup(wh_leave), unused)) const bool inside = wh_enter()
+
+/* Threads, roles and the actors of tasks are numbered together. */
+uint32_t wh_new_actor_id(void);
 
 struct wh_live_thread *wh_thread_by_handle(pthread_t handle);
 /* The end of a joined thread, if its record is still there. */

@@ -23,7 +23,8 @@ WH_OUT_OF_LINE void wh_wait_begin(struct wh_live_actor *actor, struct wh_wait *w
     wait->usage->contentions++;
     wh_stopwatch_start(&wait->usage->waited, now);
     WH_STORE(wait->start_ns, now);
-    wh_thread_update_state(actor->thread, now);
+    if (WH_LIKELY(actor->thread))
+        wh_thread_update_state(actor->thread, now);
     if (awaited->blames && awaited->instance)
         wh_waiters_join(awaited->instance, wait, now);
 }
@@ -86,7 +87,8 @@ static inline uint64_t stop(struct wh_live_actor *actor, struct wh_wait *wait, u
     now = wh_max(now, wait->blamed_until_ns);
     WH_WITHDRAW(wait->start_ns);
     wh_stopwatch_stop(&wait->usage->waited, now);
-    wh_thread_update_state(actor->thread, now);
+    if (WH_LIKELY(actor->thread))
+        wh_thread_update_state(actor->thread, now);
     return now;
 }
 

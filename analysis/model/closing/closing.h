@@ -16,10 +16,14 @@ struct wh_closing {
 /* ids.c: what the ledger's ids and times stand for. NULL for 0, and for what was not defined. */
 struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id); /* defined or not */
 struct wh_actor *wh_actor_by_id(struct wh_closing *closing, uint32_t id);   /* likewise */
+struct wh_actor *wh_task_by_id(struct wh_closing *closing, uint32_t id);    /* or a role */
 const struct wh_function *wh_function_by_id(struct wh_closing *closing, uint32_t id);
 const struct wh_stack *wh_stack_by_id(struct wh_closing *closing, uint32_t id);
 uint64_t wh_since_start(const struct wh_closing *closing, uint64_t own_ns);
 GPtrArray *wh_in_order_of_ids(GHashTable *map); /* its values, which start with their id */
+
+/* tasks.c: for the usage of a task */
+void wh_add_to_role(const struct wh_resource *resource, const struct wh_usage *usage);
 
 /* tallies.c */
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
@@ -45,6 +49,8 @@ struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept
 
 /* syscalls.c */
 const struct wh_syscall *wh_syscall_of(struct wh_closing *closing, struct wh_syscall_event event);
+/* What stands for a task's suspension with that activity. NULL if it is none. */
+const struct wh_syscall *wh_suspension_in(struct wh_closing *closing, enum wh_activity activity);
 void wh_add_open_syscalls(struct wh_closing *closing, struct wh_moment *moment,
                           const struct wh_kept_moment *kept);
 
@@ -62,6 +68,7 @@ GHashTable *wh_methods_of(struct Elf *elf, bool is_interpreter);
 
 /* Each is in the file of its name, and they run in this order. */
 void wh_close_process(struct wh_closing *closing);
+void wh_close_tasks(struct wh_closing *closing);
 void wh_close_folds(struct wh_closing *closing);
 void wh_close_usages(struct wh_closing *closing);
 void wh_close_timers(struct wh_closing *closing, GHashTable *by_name);

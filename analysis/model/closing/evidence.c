@@ -16,6 +16,7 @@ static struct wh_example stretch_of(struct wh_closing *closing,
         EXAMPLE(WH_EXAMPLE_STRETCH, *event),
         .state = event->state,
         .stack = wh_stack_by_id(closing, event->stack),
+        .syscall = wh_suspension_in(closing, event->activity),
     };
 }
 
@@ -156,6 +157,7 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
             .holder = wh_actor_by_id(closing, event->holder),
             .holder_stack = wh_stack_by_id(closing, event->holder_stack),
             .executor = event->executor,
+            .task = wh_task_by_id(closing, event->role),
             .loan = kept->loan,
             .running_stack = wh_stack_by_id(closing, kept->running_stack),
         };

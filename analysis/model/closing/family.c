@@ -14,7 +14,7 @@ struct wh_thread *wh_stand_in_for(const struct wh_process *witness, uint32_t pid
     struct wh_thread *thread = wh_add_by_id(process->thread_ids, 1, g_new0(struct wh_thread, 1));
     g_autofree char *title =
         *name ? g_strdup_printf("%s (process %u)", name, pid) : g_strdup_printf("process %u", pid);
-    *thread = (struct wh_thread){{thread, 1, wh_intern(witness->recording, title)},
+    *thread = (struct wh_thread){{thread, 1, .name = wh_intern(witness->recording, title)},
                                  process,
                                  .id = 1,
                                  .tid = pid,

@@ -105,6 +105,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
     closing->resources = g_hash_table_new(NULL, NULL);
     closing->timers = g_hash_table_new(NULL, NULL);
     wh_close_process(closing);
+    wh_close_tasks(closing);
     wh_close_folds(closing);
     wh_close_usages(closing);
     wh_close_timers(closing, timers_by_name);

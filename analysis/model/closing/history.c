@@ -65,6 +65,22 @@ static void add_open(struct wh_history *history, const struct wh_moment *last)
                                               .stack = open->stack, .syscall = open->syscall});
 }
 
+static void add_open_suspensions(struct wh_closing *closing)
+{
+    WH_EACH_VALUE (const struct wh_task_event, event, closing->ledger->tasks) {
+        struct wh_actor *task = wh_task_by_id(closing, event->task);
+        uint64_t start_ns = wh_since_start(closing, event->since_ns);
+        if (event->since_ns && wh_suspension_in(closing, event->activity))
+            wh_history_add(
+                &closing->process->history,
+                &(struct wh_example){WH_EXAMPLE_STRETCH, .state = WH_BLOCKED, .actor = task,
+                                     .start_ns = start_ns,
+                                     .duration_ns = wh_minus(task->end_ns, start_ns),
+                                     .stack = wh_stack_by_id(closing, event->stack),
+                                     .syscall = wh_suspension_in(closing, event->activity)});
+    }
+}
+
 /* The edges of a run of samples are rough, so it gets the call at its middle or else the next. */
 static void name_syscalls(struct wh_history *history)
 {
@@ -82,7 +98,7 @@ static void name_syscalls(struct wh_history *history)
 static void extend_work(struct wh_history *history, uint64_t interval_ns)
 {
     WH_EACH_IN (struct wh_example, work, history->strands[WH_STRAND_WORK]) {
-        uint64_t end_ns = wh_example_end(work), next_ns = work->actor->thread->end_ns;
+        uint64_t end_ns = wh_example_end(work), next_ns = work->actor->end_ns;
         if (!wh_history_at(history, WH_STRAND_WAITS, work->actor->id, end_ns, &next_ns) &&
             !wh_history_at(history, WH_STRAND_GIL_WAITS, work->actor->id, end_ns, &next_ns) &&
             next_ns - end_ns <= interval_ns)
@@ -107,6 +123,7 @@ void wh_close_history(struct wh_closing *closing)
             wh_history_add(history, hold);
     }
     add_open(history, process->moments->pdata[process->moments->len - 1]);
+    add_open_suspensions(closing);
     wh_history_sort(history);
     name_syscalls(history);
     extend_work(history, 1000000000 / MAX(process->sample_hz, 1));

@@ -43,13 +43,22 @@ struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id)
     g_autofree char *stand_in = g_strdup_printf("(thread %u)", thread->tid ?: id);
     thread->name =
         wh_intern(process->recording, thread->name && *thread->name ? thread->name : stand_in);
-    thread->actor = (struct wh_actor){thread, id, thread->name};
+    thread->actor = (struct wh_actor){thread,        id,
+                                      thread->name,  .measured = thread->measured,
+                                      thread->ended, thread->start_ns,
+                                      thread->end_ns};
     return thread;
 }
 
 struct wh_actor *wh_actor_by_id(struct wh_closing *closing, uint32_t id)
 {
-    return id ? &wh_thread_by_id(closing, id)->actor : NULL;
+    return id ? wh_by_id(closing->process->task_ids, id) ?: &wh_thread_by_id(closing, id)->actor
+              : NULL;
+}
+
+struct wh_actor *wh_task_by_id(struct wh_closing *closing, uint32_t id)
+{
+    return wh_by_id(closing->process->task_ids, id);
 }
 
 const struct wh_function *wh_function_by_id(struct wh_closing *closing, uint32_t id)

@@ -60,6 +60,9 @@ static const struct {
     [WH_LIMIT_SHARED] = {"with too many multiprocessing locks alive, some are not followed into "
                          "other processes",
                          true, false},
+    [WH_LIMIT_TASKS] = {"with too many tasks at once, some are folded into their thread: what they "
+                        "held or did counts as the thread's, and their waits are not counted",
+                        true, true},
     [WH_LIMIT_THINNED] =
         {"it was too busy for all evidence to be kept. Totals are whole, and so is the wait that "
          "each holder caused, but its split among waiters and lines is partly estimated, since "

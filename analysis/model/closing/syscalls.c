@@ -29,6 +29,13 @@ const struct wh_syscall *wh_syscall_of(struct wh_closing *closing, struct wh_sys
     return syscall;
 }
 
+const struct wh_syscall *wh_suspension_in(struct wh_closing *closing, enum wh_activity activity)
+{
+    if (activity == WH_DOING_UNKNOWN || activity == WH_DOING_COMPUTE)
+        return NULL;
+    return wh_syscall_of(closing, (struct wh_syscall_event){.activity = activity, .address = ""});
+}
+
 void wh_add_open_syscalls(struct wh_closing *closing, struct wh_moment *moment,
                           const struct wh_kept_moment *kept)
 {

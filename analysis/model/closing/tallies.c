@@ -43,7 +43,9 @@ static struct wh_tally tally_of(struct wh_closing *closing, const struct wh_sum 
     return (struct wh_tally){
         .resource = wh_by_id(closing->resources, key->resource),
         .actor = wh_actor_by_id(closing, key->thread),
-        .waiter = wh_actor_by_id(closing, has_waiter ? key->other : 0),
+        .waiter = key->type == WH_EVENT_sample
+                      ? wh_task_by_id(closing, key->other)
+                      : wh_actor_by_id(closing, has_waiter ? key->other : 0),
         .waits_for =
             wh_by_id(closing->resources, key->type == WH_EVENT_blame_sample ? key->other : 0),
         .stack = wh_stack_by_id(closing, key->stack),

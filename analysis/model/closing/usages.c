@@ -4,7 +4,7 @@
 // clang-format off
 #define COUNTERS(X) \
     X(acquisitions) X(contentions) X(wait_ns) X(held_ns) X(failed_tries) X(timeouts) \
-    X(reentries) X(foreign_releases) X(returns) X(abandoned)
+    X(reentries) X(foreign_releases) X(returns) X(abandoned) X(cancellations)
 // clang-format on
 
 /* Totals are read one after another, so a wait can run a little past its process's last moment. */
@@ -69,11 +69,16 @@ void wh_close_usages(struct wh_closing *closing)
         struct wh_resource *resource = wh_by_id(closing->resources, account->latest.resource);
         if (wh_by_id(ledger->threads, account->latest.thread))
             usage.actor = wh_actor_by_id(closing, account->latest.thread);
+        /* That a task's suspension was a wait may be known only at its end, in a later window. */
+        else if ((usage.actor = wh_task_by_id(closing, account->latest.thread)))
+            usage.wait_ns = MIN(usage.wait_ns, recorded_ns);
         if (!resource || !usage.actor || usage.wait_ns > recorded_ns + SLACK_NS) {
             closing->inconsistent += !ledger->gaps && !ledger->unknown;
             continue;
         }
         add_usage(&resource->total[usage.op], &usage);
+        if (wh_is_task(usage.actor))
+            wh_add_to_role(resource, &usage);
         g_ptr_array_add(resource->usages, g_memdup2(&usage, sizeof usage));
     }
     WH_EACH (struct wh_resource, resource, closing->process->resources)

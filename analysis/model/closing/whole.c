@@ -83,7 +83,7 @@ static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances
                 balance_of(balances, wait->actor)->known_ns += until_ns - at_ns;
             if (!hold)
                 continue;
-            struct wh_tally key = {whole, hold->actor, wait->actor, .stack = hold->stack};
+            struct wh_tally key = {whole, hold->actor, .waiter = wait->actor, .stack = hold->stack};
             wh_charge(blames, whole->blames, key, until_ns - at_ns);
             if (sample.stack)
                 wh_charge(samples, whole->blame_samples, sample, until_ns - at_ns);

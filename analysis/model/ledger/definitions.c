@@ -166,6 +166,9 @@ bool wh_define(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_thread:
         define_thread(ledger, &event->thread);
         return true;
+    case WH_EVENT_role:
+        wh_define_role(ledger, event->role);
+        return true;
     case WH_EVENT_function:
         define_function(ledger, event->function);
         return true;

@@ -80,6 +80,8 @@ void wh_example_take(struct wh_ledger *ledger, const struct wh_event *event)
         wh_history_take(ledger, &example);
     } else if (example.type == WH_EVENT_gc) {
         offer(&ledger->gcs, &example);
+    } else if (example.stretch.activity) {
+        wh_history_take(ledger, &example); /* a task has no samples of its own */
     }
     if (ledger->ledgers->options.keep_timeline)
         g_array_append_val(ledger->timeline, example);

@@ -17,6 +17,9 @@ static bool meets_slice(const struct wh_kept_example *example, struct wh_slices 
     } else if (example->type == WH_EVENT_hold) {
         start_ns = example->hold.start_ns;
         duration_ns = example->hold.duration_ns;
+    } else if (example->type == WH_EVENT_stretch) {
+        start_ns = example->stretch.start_ns;
+        duration_ns = example->stretch.duration_ns;
     } else if (example->type == WH_EVENT_syscall) {
         start_ns = example->syscall.start_ns;
         duration_ns = example->syscall.duration_ns;

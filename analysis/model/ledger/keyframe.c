@@ -19,6 +19,12 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
     case WH_EVENT_usage:
         wh_usage_take(ledger, &event->usage);
         break;
+    case WH_EVENT_role_tally:
+        wh_role_tally_take(ledger, &event->role_tally);
+        break;
+    case WH_EVENT_task:
+        wh_task_take(ledger, &event->task);
+        break;
     case WH_EVENT_open_wait:
     case WH_EVENT_open_hold:
         if (ledger->whole)

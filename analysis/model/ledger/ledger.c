@@ -135,13 +135,16 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
     *ledger = (struct wh_ledger){
         .ledgers = ledgers,
         .pending = WH_ARRAY_OF(struct wh_event),
-        .next = {.waits = WH_ARRAY_OF(struct wh_kept_open), WH_ARRAY_OF(struct wh_kept_open),
+        .next = {.waits = WH_ARRAY_OF(struct wh_kept_open),
+                 WH_ARRAY_OF(struct wh_kept_open),
                  WH_ARRAY_OF(struct wh_syscall_event)},
         .shared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .process_calls = WH_ARRAY_OF(struct wh_process_call_event),
         .stills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .argv = g_ptr_array_new(),
         .threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
+        .roles = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .resources = g_hash_table_new_full(NULL, NULL, NULL, free_resource),
         .timers = g_hash_table_new_full(NULL, NULL, NULL, free_timer),
         .functions = g_hash_table_new(NULL, NULL),
@@ -187,7 +190,7 @@ void wh_ledger_free(void *pointer)
     g_hash_table_unref(ledger->distinct_syscalls);
     g_ptr_array_unref(ledger->syscalls);
     g_array_unref(ledger->next.syscalls);
-    g_hash_table_unref(ledger->shared);
+    WH_UNREF(g_hash_table, ledger->shared, ledger->roles, ledger->tasks);
     g_array_unref(ledger->process_calls);
     g_clear_pointer(&ledger->next.survey, g_array_unref);
     wh_sums_free(ledger->sums);

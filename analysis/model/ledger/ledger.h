@@ -16,6 +16,12 @@ struct wh_thread_account {
     uint32_t origin;
 };
 
+struct wh_role_account {
+    struct wh_role_event definition;
+    struct wh_role_tally_event sum; /* `started` includes those alive at the baseline */
+    uint64_t start_ns, end_ns;      /* the keyframes round its tallies */
+};
+
 struct wh_kept_mix {
     uint64_t start_ns, time_ns[WH_STATES];
     uint32_t stack, stack_samples;
@@ -125,6 +131,7 @@ struct wh_ledger {
     uint64_t series_keyframe, series_at_ns; /* the latest that any series has, and when it came */
 
     GHashTable *threads, *resources, *timers; /* by id */
+    GHashTable *roles, *tasks; /* by id: struct wh_role_account, and the latest wh_task_event */
     /* By id: the event that first defined it, under whatever id. The sets own these. */
     GHashTable *functions, *frames, *distinct_functions, *distinct_frames;
     GHashTable *usages;

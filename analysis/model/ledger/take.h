@@ -26,6 +26,11 @@ uint32_t wh_first_function_id(const struct wh_ledger *ledger, uint32_t id);
 void wh_thread_totals_take(struct wh_ledger *ledger, const struct wh_thread_totals_event *totals);
 void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event);
 
+/* tasks.c */
+void wh_define_role(struct wh_ledger *ledger, struct wh_role_event role);
+void wh_role_tally_take(struct wh_ledger *ledger, const struct wh_role_tally_event *tally);
+void wh_task_take(struct wh_ledger *ledger, const struct wh_task_event *task);
+
 /* tallies.c and calls.c */
 void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *event);

@@ -115,7 +115,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
     }
     case WH_EVENT_sample:
         ADD(sample, event->sample.count, .thread = event->sample.thread, event->sample.stack,
-            .state = event->sample.state);
+            event->sample.role, .state = event->sample.state);
         take_mix_stack(ledger, &event->sample);
         wh_history_take(ledger, &(struct wh_kept_example){event->type, .sample = event->sample});
         break;

@@ -30,6 +30,7 @@ static struct world {
 
 struct wh_clock wh_clock;
 struct wh_slab wh_threads;
+bool wh_has_keepers;
 
 void wh_tally(const struct wh_tally_key *key, UNUSED uint64_t count, uint64_t time_ns)
 {

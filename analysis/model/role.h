@@ -1,0 +1,23 @@
+/*
+ * A task is any actor that is not a thread, and a role is the tasks of one name on one thread.
+ * Those that waited, held or woke another had one of the role's actors. Each of these served one
+ * task after another, as a pool's thread does, so its life is from the first to the last.
+ */
+#pragma once
+
+#include "analysis/model/thread.h"
+
+struct wh_role {
+    struct wh_actor actor; /* stands for any of its tasks, as in a sample or a thread's wait */
+    GPtrArray *actors;     /* struct wh_actor, in the order of their ids */
+    uint64_t tasks;        /* alive at some time in the recording */
+    uint32_t most_alive;
+    uint64_t life_ns, running_ns; /* summed over its tasks, as are the rest */
+    uint64_t time_ns[WH_STATES];  /* only the waits for resources */
+    uint64_t timeouts, cancellations;
+};
+
+static inline bool wh_is_task(const struct wh_actor *actor)
+{
+    return actor && actor->role;
+}
