@@ -1,10 +1,10 @@
-// The tables of threads, locks and queues.
+// The tables of threads, loops, locks and queues.
 
 import { data, STATES } from "./data.js";
-import { fill, html, stateBar, stateLegend, svg } from "./dom.js";
+import { byId, fill, html, stateBar, stateLegend, svg } from "./dom.js";
 import { placeOf } from "./stacks.js";
 import { sortableTable } from "./table.js";
-import { count, counted, duration } from "./words.js";
+import { count, counted, duration, percent } from "./words.js";
 
 /**
  * @template Row
@@ -40,10 +40,10 @@ function nameColumn(title) {
  * All of a column's histograms share one axis, with a bar for each doubling.
  * @template Row
  * @param {string} title @param {Row[]} rows @param {(row: Row) => HistogramBar[]} barsOf
- * @param {string} ink
+ * @param {string} ink @param {string} noun
  * @returns {Column<Row>}
  */
-function histogramColumn(title, rows, barsOf, ink) {
+function histogramColumn(title, rows, barsOf, ink, noun = "wait") {
   const [width, height] = [150, 26];
   const all = rows.flatMap(barsOf);
   const high = Math.max(...all.map(([, to]) => to));
@@ -57,7 +57,7 @@ function histogramColumn(title, rows, barsOf, ink) {
     const bars = barsOf(row).map(([from, to, waits]) => {
       const tall = Math.max((height * waits) / tallest, 1.5);
       const box = { x: place(from), y: height - tall, width: place(to) - place(from) - 1 };
-      const words = `${counted(waits, "wait")} of ${duration(from)} to ${duration(to)}`;
+      const words = `${counted(waits, noun)} of ${duration(from)} to ${duration(to)}`;
       const look = { height: tall, fill: `var(--${ink})`, "data-count": waits };
       return svg("rect", { ...box, ...look }, svg("title", {}, words));
     });
@@ -87,6 +87,28 @@ function threadTable() {
   ];
   const threads = data.processes.flatMap((process) => process.lanes);
   return sortableTable(columns, threads, "No thread was recorded.");
+}
+
+function loopTable() {
+  /** @param {LoopData} loop */
+  function show({ thread, site, summary }) {
+    const note = [site && placeOf(site), summary].filter(Boolean).join(": ");
+    const title = `${thread}, ${note}`;
+    return html("div", { title }, html("bdi", {}, thread), html("span", { class: "place" }, note));
+  }
+  /** @type {Column<LoopData>[]} */
+  const columns = [
+    { title: "Thread", value: ({ thread }) => thread, show, text: true },
+    ...pidColumn(),
+    figure("Ran", (loop) => loop.listening_ns + loop.busy_ns),
+    figure("Busy", (loop) => loop.busy_share, percent),
+    figure("Turns", (loop) => loop.turns, count),
+    figure("~Median turn", (loop) => loop.median_ns),
+    figure("~p99", (loop) => loop.p99_ns),
+    figure("Longest", (loop) => loop.longest_ns),
+    histogramColumn("Turns", data.loops, (loop) => loop.bars, "gil_held", "turn"),
+  ];
+  return sortableTable(columns, data.loops, "");
 }
 
 function lockTable() {
@@ -130,6 +152,8 @@ function queueTable() {
 export function showTables() {
   fill("thread-legend", ...stateLegend());
   fill("thread-table", threadTable());
+  fill("loop-table", loopTable());
+  byId("loops").hidden = !data.loops.length;
   fill("lock-table", lockTable());
   fill("queue-table", queueTable());
 }

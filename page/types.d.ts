@@ -21,6 +21,7 @@ interface PageData {
   processes: ProcessData[];
   locks: LockData[];
   queues: QueueData[];
+  loops: LoopData[];
   flames: { thread: number; boxes: Box[] }[];
 
   ops: string[];
@@ -154,6 +155,18 @@ interface QueueData extends ResourceData {
   get_wait_ns: number;
   put_wait_ns: number;
   stays: Durations;
+}
+
+interface LoopData extends Durations {
+  pid: number;
+  thread: string;
+  site: { file: string; line: number } | null;
+  summary: string | null;
+  turns: number;
+  listening_ns: number;
+  busy_ns: number;
+  busy_share: number;
+  bars: HistogramBar[];
 }
 
 // What data.js makes of the rows.

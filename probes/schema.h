@@ -317,6 +317,19 @@ enum wh_no_native {
     F(U32, task) F(U32, role) F(U64, start_ns) F(U64, end_ns) F(U64, since_ns) \
     F(activity, activity) F(U32, stack)
 
+#define WH_FIELDS_loop(F) \
+    F(U32, loop) F(U32, thread) F(U32, stack) F(FLAG, proven) F(FLAG, listens) F(U64, turns) \
+    F(U64, waits) F(U64, listening_ns) F(U64, deaf_ns) F(U64, open_ns) F(U64, all_waits) \
+    F(U64, longest_ns) F(LIST, buckets) F(LIST, counts)
+
+#define WH_FIELDS_loop_sample(F) \
+    F(U32, loop) F(U32, thread) F(U32, stack) F(U32, base) F(state, state) F(activity, activity) \
+    F(U32, waits_for) F(FLAG, is_long) F(U64, count) F(U64, time_ns)
+
+#define WH_FIELDS_callback(F) \
+    F(U32, loop) F(U32, thread) F(U32, stack) F(U32, base) F(U64, start_ns) F(U64, duration_ns) \
+    F(U64, own_ns) F(FLAG, open) F(U64, turn) F(U64, waits) F(FLAG, serves) F(FLAG, in_demand)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
@@ -326,7 +339,8 @@ enum wh_no_native {
     X(timer_blame) X(timed) X(load) X(stop) X(pack) X(still) X(dropped) \
     X(native_sample) X(syscall) \
     X(shared) X(process_call) X(survey) X(relative) \
-    X(role) X(role_tally) X(task)
+    X(role) X(role_tally) X(task) \
+    X(loop) X(loop_sample) X(callback)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -37,6 +37,7 @@ static json_t *page_data(const struct wh_report *report)
     WH_SET(data, "processes", wh_page_processes(&page));
     WH_SET(data, "locks", wh_page_resource_table(&page, WH_CATEGORY_LOCK));
     WH_SET(data, "queues", wh_page_resource_table(&page, WH_CATEGORY_QUEUE));
+    WH_SET(data, "loops", wh_page_loop_table(&page));
     WH_SET(data, "flames", wh_page_flames(&page));
     wh_page_close_indexes(&page, data);
     wh_detail_clear(&page.detail);

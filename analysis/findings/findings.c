@@ -15,6 +15,7 @@
     X(gil_stall)       \
     X(gil_contention)  \
     X(lock_contention) \
+    X(loop_blocked)    \
     X(queue_full)      \
     X(pool_exhausted)  \
     X(busy_workers)    \

@@ -150,6 +150,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .blockages = OWNING_ARRAY(),
         .samples = OWNING_ARRAY(),
         .counting.calls = OWNING_ARRAY(),
+        .loops = g_ptr_array_new_with_free_func(wh_loop_free),
         .syscalls = OWNING_ARRAY(),
         .syscall_tallies = WH_ARRAY_OF(struct wh_syscall_tally),
         .lock_orders = OWNING_ARRAY(),
@@ -184,7 +185,7 @@ static void free_process(void *pointer)
     struct wh_process *process = pointer;
     WH_UNREF(g_ptr_array, process->argv, process->threads, process->resources, process->blockages,
              process->samples, process->counting.calls, process->lock_orders, process->moments);
-    WH_UNREF(g_ptr_array, process->syscalls, process->roles);
+    WH_UNREF(g_ptr_array, process->syscalls, process->roles, process->loops);
     WH_UNREF(g_array, process->syscall_tallies, process->worst_gcs, process->timed,
              process->timeline);
     g_array_unref(process->process_calls);

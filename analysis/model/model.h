@@ -11,6 +11,7 @@
 #include "analysis/model/calls.h"
 #include "analysis/model/history.h"
 #include "analysis/model/load.h"
+#include "analysis/model/loop.h"
 #include "analysis/model/moment.h"
 #include "analysis/model/native.h"
 #include "analysis/model/numbers.h"
@@ -97,6 +98,8 @@ struct wh_process {
     GPtrArray *moments;     /* struct wh_moment, oldest first */
     GArray *worst_gcs;      /* struct wh_example, longest first */
     GArray *timeline;       /* struct wh_example, by start; empty without keep_timeline */
+
+    GPtrArray *loops; /* struct wh_loop, the longest deaf first */
 
     GPtrArray *syscalls;     /* each struct wh_syscall that it names */
     GArray *syscall_tallies; /* struct wh_syscall_tally; a key can come again */

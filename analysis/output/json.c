@@ -101,6 +101,11 @@ static void write_tables(struct writer *writer, const struct wh_recording *recor
         WH_EACH (const struct wh_role, role, process->roles)
             if (role->most_alive)
                 row(writer, wh_json_role(role));
+    begin_array(writer, "loops");
+    WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH (struct wh_loop, loop, process->loops)
+            row(writer, wh_json_loop(loop));
+    }
     write_resources(writer, recording, "gil", WH_CATEGORY_GIL);
     write_resources(writer, recording, "locks", WH_CATEGORY_LOCK);
     write_resources(writer, recording, "queues", WH_CATEGORY_QUEUE);

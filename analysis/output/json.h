@@ -32,6 +32,7 @@ json_t *wh_json_process(const struct wh_process *process);
 json_t *wh_json_thread(const struct wh_thread *thread);
 json_t *wh_json_role(const struct wh_role *role);
 json_t *wh_json_blockage(const struct wh_blockage *blockage);
+json_t *wh_json_loop(const struct wh_loop *loop);
 json_t *wh_json_gc(const struct wh_process *process);
 json_t *wh_json_window(const struct wh_recording *recording);
 json_t *wh_json_overhead(const struct wh_recording *recording);

@@ -31,6 +31,9 @@ FAULTS = {
         "lock_contention", r"ThreadPoolExecutor-0_\d", "LOCKED", (4, 3)
     ),
     "aiohttp-backtracking": Diagnosis("gil_stall", r"asyncio_\d", "REGEX", (2, 8)),
+    "aiohttp-blocked_loop": Diagnosis("loop_blocked", "MainThread", "ON_LOOP", (2, 2)),
+    "uvicorn-blocked_loop": Diagnosis("loop_blocked", "MainThread", "ON_LOOP", (2, 2)),
+    "gunicorn_gevent-blocked_loop": Diagnosis("loop_blocked", "MainThread", "ON_LOOP", (2, 2)),
     "grpc-slow_handler": Diagnosis("pool_exhausted", r"handler_\d", "SLOW", (10, 3)),
     "grpc-opposite_orders": Diagnosis("deadlock", r"handler_\d", "SECOND", (2, 1), hangs=True),
 }

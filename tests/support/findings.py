@@ -13,7 +13,7 @@ from support.report import Row
 from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
-TAGGED = (FOLDER, PROGRAMS / "corpus", PROGRAMS / "native", PROGRAMS / "trees")
+TAGGED = (FOLDER, *(PROGRAMS / name for name in ("corpus", "loops", "native", "trees")))
 
 
 def on(pythons: Sequence[str], title: str, *values: object) -> list[Any]:

@@ -5,11 +5,13 @@
 
 #include <grp.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -18,6 +20,12 @@
 
 /* glibc has it, and no header for it. */
 int capset(struct __user_cap_header_struct *header, const struct __user_cap_data_struct *sets);
+/* What _FORTIFY_SOURCE makes of poll() and ppoll(). */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-redundant-declaration)
+int __poll_chk(struct pollfd *list, nfds_t count, int timeout, size_t size);
+int __ppoll_chk(struct pollfd *list, nfds_t count, const struct timespec *timeout,
+                const sigset_t *mask, size_t size);
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-redundant-declaration)
 
 // clang-format off
 #define WH_HOOKED(X) \
@@ -33,6 +41,8 @@ int capset(struct __user_cap_header_struct *header, const struct __user_cap_data
     X(pthread_create) X(pthread_join) X(pthread_once) X(fopen) X(fopen64) \
     X(flock) X(fcntl) X(lockf) X(close) \
     X(usleep) X(sleep) X(nanosleep) X(clock_nanosleep) X(select) \
+    X(pselect) X(poll) X(ppoll) X(__poll_chk) X(__ppoll_chk) \
+    X(epoll_wait) X(epoll_pwait) X(epoll_pwait2) \
     WH_ON_PROCESS(X)
 
 /* Those by which a program acts on its own process. */

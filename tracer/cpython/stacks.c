@@ -261,6 +261,11 @@ static uint32_t stack_in_hook(struct wh_live_thread *self, uint32_t ration)
     return stack;
 }
 
+uint32_t wh_py_stack_in_hook(struct wh_live_thread *self)
+{
+    return stack_in_hook(self, HOOK_RATION);
+}
+
 /* During finalisation, a thread's state may have been freed already. */
 static bool may_walk(const void *thread_state)
 {

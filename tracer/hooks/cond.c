@@ -3,6 +3,7 @@
 
 #include "tracer/hooks/gil.h"
 #include "tracer/hooks/mutex.h"
+#include "tracer/hooks/turn.h"
 #include "tracer/state/lifetime.h"
 
 WH_EXPORT int pthread_cond_init(pthread_cond_t *cond, const pthread_condattr_t *attributes)
@@ -52,7 +53,8 @@ struct wh_condition_wait wh_condition_wait_begin(const void *cond, struct wh_nat
         mutex,
         {WH_KIND_NATIVE_SYNC, mutex.caller, is_shared ? NULL : cond, .timed = mutex.may_give_up},
         false,
-        ECANCELED};
+        ECANCELED,
+        wh_turn_by_proxy(mutex.caller)};
     if (wait.self) {
         wait.was_held = wh_native_release(wait.self, mutex);
         wh_native_sleep(wait.self, wait.sleep);
@@ -65,6 +67,7 @@ void wh_condition_wait_end(void *pointer)
     const struct wh_condition_wait *wait = pointer;
     if (wait->self && wait->self == wh_current()) {
         wh_native_wake(wait->self, wait->sleep, wait->status != 0);
+        wh_turn_go_on(wait->loop);
         if (wait->was_held && wait->status != ENOTRECOVERABLE)
             wh_native_resume(wait->self, wait->mutex);
     }

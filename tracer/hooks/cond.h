@@ -10,6 +10,7 @@ struct wh_condition_wait {
     struct wh_sleep sleep;
     bool was_held;
     int status;
+    struct wh_live_loop *loop; /* if the wait stands for a poll */
 };
 
 struct wh_condition_wait wh_condition_wait_begin(const void *cond, struct wh_native mutex);

@@ -3,6 +3,7 @@
 #include "tracer/base/image.h"
 #include "tracer/base/peek.h"
 #include "tracer/hooks/file_lock.h"
+#include "tracer/hooks/turn.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/lifetime.h"
 #include "tracer/state/poll.h"
@@ -187,5 +188,5 @@ WH_EXPORT int select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
                      struct timeval *length)
 {
     RETURN_SLEEP(true, count ? UINT64_MAX : length_of(length, WH_MICROSECOND),
-                 WH_REAL(select)(count, reads, writes, errors, length));
+                 wh_select(count, reads, writes, errors, length, WH_CALLER()));
 }

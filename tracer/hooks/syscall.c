@@ -7,6 +7,7 @@
 #include "tracer/hooks/exit.h"
 #include "tracer/hooks/futex.h"
 #include "tracer/hooks/limits.h"
+#include "tracer/hooks/turn.h"
 #include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/recorder.h"
@@ -95,6 +96,6 @@ WH_EXPORT long syscall(long number, ...)
     case SYS_setresuid:
         return wh_confine(&call);
     default:
-        return make(&call);
+        return wh_poll_by_number(&call, WH_CALLER());
     }
 }

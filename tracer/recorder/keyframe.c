@@ -9,6 +9,7 @@
 #include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/file_locks.h"
+#include "tracer/recorder/loops/loops.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/shares.h"
 #include "tracer/recorder/sweep.h"
@@ -120,6 +121,7 @@ static uint32_t visit_threads(bool full, bool baseline)
         count++;
         if (wh_recording()) {
             wh_emit_thread(thread, phase, full, baseline, &still);
+            wh_emit_loops(thread, phase != WH_PHASE_LIVE, baseline);
             wh_emit_calls(thread, phase == WH_PHASE_ENDED, baseline);
         }
         if (phase == WH_PHASE_ENDED)
@@ -144,6 +146,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     wh_emit_call_cost(full);
     uint32_t threads = visit_threads(full, baseline);
     wh_emit_ended_syscalls(baseline);
+    wh_emit_ended_callbacks(baseline);
     wh_emit_file_locks();
     wh_emit_timers(full);
     wh_emit_shares();

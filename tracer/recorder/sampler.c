@@ -3,8 +3,10 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/recorder/cores.h"
+#include "tracer/recorder/loops/loops.h"
 #include "tracer/recorder/open.h"
 #include "tracer/recorder/syscalls.h"
+#include "tracer/recorder/vote.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/hold.h"
@@ -61,28 +63,17 @@ static uint32_t known_stack(const struct wh_live_thread *thread, uint64_t takes)
     return is_parked ? WH_LOAD(thread->python.parked_stack) : 0;
 }
 
-/* Boyer and Moore's vote: a stack seen in most samples is the one that is left. */
-static void cast_vote(uint32_t *leader, uint8_t *votes, uint32_t stack)
-{
-    if (!*votes)
-        WH_STORE(*leader, stack);
-    if (*leader != stack)
-        --*votes;
-    else if (*votes < UINT8_MAX)
-        ++*votes;
-}
-
 static void vote(struct wh_hold *hold, uint32_t stack)
 {
     if (WH_LOAD(hold->instance_id) && stack)
-        cast_vote(&hold->running_stack, &hold->running_votes, stack);
+        wh_cast_vote(&hold->running_stack, &hold->running_votes, stack);
 }
 
 static void vote_in_stretch(struct wh_live_thread *thread, uint64_t since_ns, uint32_t stack)
 {
     if (thread->seen.stretch_since_ns != since_ns)
         thread->seen.stretch_votes = 0;
-    cast_vote(&thread->seen.stretch_stack, &thread->seen.stretch_votes, stack);
+    wh_cast_vote(&thread->seen.stretch_stack, &thread->seen.stretch_votes, stack);
     WH_STORE(thread->seen.stretch_since_ns, since_ns);
 }
 
@@ -101,7 +92,8 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
     thread->seen.state_since_ns = since;
     thread->seen.state = state;
 
-    bool ran = state == WH_OUTSIDE && sample_cpu(thread, took_gil || changed, now);
+    bool ran = state == WH_OUTSIDE &&
+               sample_cpu(thread, took_gil || changed || wh_loops_have_turned(thread), now);
     if (wh_py_layout.free_threaded)
         moved |= ran;
 
@@ -141,13 +133,15 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
 void wh_sample(uint64_t now, uint64_t interval_ns)
 {
     bool lacks_state = false;
+    uint64_t unstopped_ns = wh_cores_deduct_stop(now, interval_ns);
     WH_EACH_THREAD (thread) {
         if (WH_LOAD(thread->phase) != WH_PHASE_LIVE)
             continue;
         sample_thread(thread, now, interval_ns);
+        wh_sample_loops(thread, now, unstopped_ns);
         lacks_state |= !WH_LOAD(thread->python.state) && now - thread->start_ns < 10 * interval_ns;
     }
     if (lacks_state && wh_py_layout.free_threaded && WH_LOAD(wh_py.patched))
         wh_py_find_thread_states();
-    wh_sample_blame(now, wh_cores_deduct_stop(now, interval_ns));
+    wh_sample_blame(now, unstopped_ns);
 }

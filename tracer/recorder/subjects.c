@@ -15,6 +15,10 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+enum {
+    FURTHEST_END = 32
+};
+
 /* Arguments */
 
 static void add(struct wh_live_syscall *call, struct wh_live_subject subject)
@@ -285,4 +289,38 @@ bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call)
     }
     put_most_telling_first(call);
     return some_are;
+}
+
+enum wh_look wh_look_at_poll(pid_t tid, const int *descriptors, uint32_t count, bool is_epoll,
+                             struct wh_live_syscall *call, bool thorough)
+{
+    struct descriptor_link epoll;
+    call->subject_count = 0;
+    if (is_epoll && (!find_descriptor(&epoll, tid, *descriptors) || !strstr(epoll.target, "poll]")))
+        return WH_LOOK_MISSED;
+    if (is_epoll)
+        add_watched(call, tid, *descriptors);
+    for (uint32_t i = 0; i < count && !is_epoll; i++)
+        add_descriptor(call, descriptors[i], WH_TO_POLL);
+    bool is_whole = true;
+    for (uint32_t i = 0; i < kept_of(call); i++)
+        is_whole &= look_up(&call->subjects[i], tid, thorough);
+    return is_whole ? WH_LOOK_WHOLE : WH_LOOK_PARTIAL;
+}
+
+/* The two ends are made together, so their numbers are neighbours but for holes in the table. */
+bool wh_is_doorbell(pid_t tid, const struct wh_live_subject *subject)
+{
+    struct descriptor_link found;
+    if (subject->subject == WH_ON_OTHER)
+        return find_descriptor(&found, tid, subject->descriptor) &&
+               (strstr(found.target, "[eventfd") || strstr(found.target, "[timerfd"));
+    uint64_t other_end = subject->subject == WH_ON_PIPE          ? subject->number
+                         : subject->subject == WH_ON_SOCKET_PAIR ? subject->peer
+                                                                 : 0;
+    for (int step = 1; other_end && step <= FURTHEST_END; step = step > 0 ? -step : 1 - step)
+        if (find_descriptor(&found, tid, subject->descriptor + step) &&
+            named_by(found.target).number == other_end)
+            return true;
+    return false;
 }

@@ -100,6 +100,10 @@ static void keep_thread(struct wh_live_thread *thread)
     keep_stack(thread->seen.stack);
     keep_stack(thread->seen.stretch_stack);
     keep_stack(thread->syscall.stack);
+    WH_EACH_LOOP (loop, thread) {
+        keep_stack(WH_LOAD(loop->home));
+        keep_stack(loop->seen.callback.event.stack);
+    }
     if (WH_LOAD(thread->profile))
         keep_calls(thread->profile);
 }

@@ -1,5 +1,6 @@
 /* What was added up or noted since the last keyframe. */
 #include "tracer/recorder/emit.h"
+#include "tracer/recorder/gains.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/state/queue.h"
 
@@ -34,6 +35,10 @@ static void emit_tally(const struct wh_live_tally *tally)
         break;
     case WH_EVENT_native_sample:
         WH_EMIT(native_sample, key->thread, stack, key->state, count, time);
+        break;
+    case WH_EVENT_loop_sample:
+        WH_EMIT(loop_sample, key->other, key->thread, stack, wh_define_stack(key->other_stack),
+                key->state, key->activity, resource, key->is_long, count, time);
         break;
     case WH_EVENT_timer_wait:
         WH_EMIT(timer_wait, key->other, resource, key->op, count, time);
@@ -87,24 +92,11 @@ void wh_emit_batch(const struct wh_batch *batch)
 
 static void emit_histogram(struct wh_live_resource *resource, enum wh_measure measure)
 {
-    struct wh_live_histogram *histogram = WH_LOAD(resource->histograms[measure]);
-    uint64_t longest =
-        histogram && WH_LOAD(histogram->longest_ns) ? WH_SWAP(histogram->longest_ns, 0) : 0;
-    if (!longest)
-        return;
-    uint32_t buckets[WH_BUCKETS];
-    uint32_t counts[WH_BUCKETS];
-    uint32_t length = 0;
-    for (uint32_t bucket = 0; bucket < WH_BUCKETS; bucket++) {
-        int32_t added = (int32_t)(WH_LOAD(histogram->counts[bucket]) - histogram->emitted[bucket]);
-        if (added <= 0)
-            continue;
-        histogram->emitted[bucket] += added;
-        buckets[length] = bucket;
-        counts[length++] = added;
-    }
-    WH_EMIT(histogram, wh_define_resource(resource), measure, longest, {buckets, length},
-            {counts, length});
+    struct wh_gains gains;
+    wh_histogram_drain(WH_LOAD(resource->histograms[measure]), &gains);
+    if (gains.longest_ns)
+        WH_EMIT(histogram, wh_define_resource(resource), measure, gains.longest_ns,
+                {gains.buckets, gains.length}, {gains.counts, gains.length});
 }
 
 static void emit_queues(struct wh_live_resource *resource)

@@ -19,6 +19,7 @@ struct wh_tally_key {
     union {
         uint8_t cause;
         bool gave_up;
+        bool is_long;
     };
     uint8_t state : 4;
     uint8_t activity : 4;
@@ -27,8 +28,8 @@ struct wh_tally_key {
     uint32_t stack;
     union {
         struct {
-            uint32_t other;       /* the waiter, waker, resource waited for, generation or timer */
-            uint32_t other_stack; /* the waker's, or where a loan began */
+            uint32_t other; /* the waiter, waker, resource waited for, generation, timer or loop */
+            uint32_t other_stack; /* the waker's, a loan's or a loop's */
         };
         uint64_t start_ns; /* of a run of samples */
     };

@@ -108,6 +108,7 @@ void wh_thread_free(struct wh_live_thread *thread)
         WH_ADD(ended_count, -1);
     wh_usages_free(&thread->actor);
     wh_profile_free(thread);
+    wh_loops_free(thread->loops);
     WH_STORE(thread->phase, WH_PHASE_FREE);
     wh_slab_give(&wh_threads, thread);
 }

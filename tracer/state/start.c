@@ -19,7 +19,7 @@ bool wh_state_start(const char *program)
 {
     return wh_texts_start() && wh_stacks_start(program) && wh_resources_start() &&
            wh_usages_start() && wh_instances_start() && wh_queues_start() && wh_batches_start() &&
-           wh_shares_start() && wh_threads_start();
+           wh_shares_start() && wh_loops_start() && wh_threads_start();
 }
 
 static void forget_wait(struct wh_wait *wait)
@@ -37,6 +37,7 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
         wh_notices[limit] = 0;
     wh_kin = (struct wh_kin){0};
     wh_tasks_forget(survivor);
+    wh_loops_free(survivor->loops);
 
     /* Fork handlers take native locks, and give them back in the child before it is traced. */
     WH_EACH_HOLD (hold, &survivor->actor) {
@@ -57,6 +58,7 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
             continue;
         forget_wait(&thread->actor.wait);
         forget_wait(&thread->gil.wait);
+        wh_loops_free(thread->loops);
         if (thread->phase != WH_PHASE_LIVE || !thread->actor.holding) {
             wh_thread_free(thread);
             continue;

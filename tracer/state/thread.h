@@ -7,6 +7,7 @@
 #include "tracer/base/guard.h"
 #include "tracer/state/actor.h"
 #include "tracer/state/file_range.h"
+#include "tracer/state/loop.h"
 #include "tracer/state/syscall.h"
 
 enum {
@@ -107,6 +108,8 @@ struct wh_live_thread {
     struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
     struct wh_thread_files files;
     struct wh_thread_tasks tasks;
+    struct wh_live_loop *loops[WH_LOOPS_A_THREAD];
+    const void *client_poll; /* the caller of one that is known to be no loop's */
 
     void *(*routine)(void *);
     void *argument;

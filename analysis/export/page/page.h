@@ -54,4 +54,5 @@ json_t *wh_page_unexplained(struct wh_page *page);
 json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline);
 json_t *wh_page_processes(struct wh_page *page);
 json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category);
+json_t *wh_page_loop_table(struct wh_page *page);
 json_t *wh_page_flames(struct wh_page *page);

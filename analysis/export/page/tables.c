@@ -1,4 +1,5 @@
-/* The rows of the lock and queue tables are those of `report --json`, with histograms. */
+/* The rows of the tables of locks, queues and loops are those of `report --json`, with histograms.
+ */
 #include "analysis/export/page/page.h"
 
 #include "analysis/model/words.h"
@@ -44,5 +45,25 @@ json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category)
         wh_page_say_merged(page, "Of %s %s, the table has the %d with the longest waits.",
                            wh_count(count).text, category == WH_CATEGORY_LOCK ? "locks" : "queues",
                            MOST_ROWS);
+    return rows;
+}
+
+json_t *wh_page_loop_table(struct wh_page *page)
+{
+    json_t *rows = json_array();
+    uint64_t count = 0;
+    WH_EACH (const struct wh_process, process, page->report->recording->processes) {
+        WH_EACH (const struct wh_loop, loop, process->loops) {
+            if (++count > MOST_ROWS)
+                continue;
+            json_t *row = wh_json_loop(loop);
+            json_object_del(row, "stack");
+            WH_SET(row, "bars", bars_json(&loop->deafness));
+            json_array_append_new(rows, row);
+        }
+    }
+    if (count > MOST_ROWS)
+        wh_page_say_merged(page, "Of %s event loops, the table has the first %d.",
+                           wh_count(count).text, MOST_ROWS);
     return rows;
 }

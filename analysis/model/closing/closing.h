@@ -76,6 +76,7 @@ void wh_close_tallies(struct wh_closing *closing);
 void wh_close_native(struct wh_closing *closing);
 void wh_close_evidence(struct wh_closing *closing);
 void wh_close_syscalls(struct wh_closing *closing);
+void wh_close_loops(struct wh_closing *closing);
 void wh_close_family(struct wh_closing *closing);
 void wh_close_history(struct wh_closing *closing);
 void wh_close_conduct(struct wh_closing *closing);

@@ -113,6 +113,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
     wh_close_native(closing);
     wh_close_evidence(closing);
     wh_close_syscalls(closing);
+    wh_close_loops(closing);
     wh_close_family(closing);
     wh_close_history(closing);
     wh_close_conduct(closing);

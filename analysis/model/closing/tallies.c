@@ -110,7 +110,7 @@ void wh_close_tallies(struct wh_closing *closing)
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref); /* by list */
     size_t at = 0;
     for (const struct wh_sum *sum; (sum = wh_sums_next(closing->ledger->sums, &at));) {
-        if (sum->key.type == WH_EVENT_native_sample)
+        if (sum->key.type == WH_EVENT_native_sample || sum->key.type == WH_EVENT_loop_sample)
             continue;
         struct wh_tally key = tally_of(closing, sum);
         if (sum->key.type == WH_EVENT_gc_tally)

@@ -1,5 +1,7 @@
 #include "analysis/model/ledger/ledger.h"
 
+#include "probes/fields.h"
+
 #include <string.h>
 
 const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text)
@@ -17,22 +19,21 @@ static void free_list(struct wh_list *list)
     g_free((void *)list->items);
 }
 
+static bool has_lists(enum wh_event_type type)
+{
+#define IS_LIST(type, name) || __builtin_types_compatible_p(wh_field_##type, struct wh_list)
+#define ROW(name) false WH_FIELDS_##name(IS_LIST),
+    static const bool rows[WH_EVENT_TYPES + 1] = {WH_EVENTS(ROW)};
+    return rows[type];
+}
+
 static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
 {
-    if (event->type == WH_EVENT_histogram) {
-        act(&event->histogram.buckets);
-        act(&event->histogram.counts);
-    } else if (event->type == WH_EVENT_timer_tally) {
-        act(&event->timer_tally.buckets);
-        act(&event->timer_tally.counts);
-    } else if (event->type == WH_EVENT_lock_order) {
-        act(&event->lock_order.instances);
-        act(&event->lock_order.resources);
-        act(&event->lock_order.stacks);
-    } else if (event->type == WH_EVENT_relative) {
-        act(&event->relative.read_ends);
-        act(&event->relative.write_ends);
-    }
+    if (!has_lists(event->type))
+        return;
+    for (const struct wh_field *field = wh_fields_of(event->type); field->type; field++)
+        if (field->type == WH_FIELD_LIST)
+            act((struct wh_list *)((char *)event + field->offset));
 }
 
 void wh_copy_lists(struct wh_event *event)
@@ -158,6 +159,7 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .distinct_orders = g_hash_table_new_full(hash_order, same_order, wh_free_lists, NULL),
         .syscalls = g_ptr_array_new_with_free_func(g_free),
         .distinct_syscalls = g_hash_table_new(wh_syscall_hash, wh_syscall_equal),
+        .loops = g_hash_table_new_full(NULL, NULL, NULL, wh_loop_account_free),
         .sums = wh_sums_new(),
         .gcs.examples = WH_ARRAY_OF(struct wh_kept_example),
         .history = {WH_ARRAY_OF(struct wh_kept_example), .slices.period_ns = WH_SLICE_NS},
@@ -187,7 +189,7 @@ void wh_ledger_free(void *pointer)
     WH_UNREF(g_ptr_array, ledger->argv, ledger->calls, ledger->orders, ledger->moments);
     WH_UNREF(g_array, ledger->pending, ledger->next.waits, ledger->next.holds, ledger->gcs.examples,
              ledger->history.examples, ledger->timeline, ledger->timed);
-    g_hash_table_unref(ledger->distinct_syscalls);
+    WH_UNREF(g_hash_table, ledger->distinct_syscalls, ledger->loops);
     g_ptr_array_unref(ledger->syscalls);
     g_array_unref(ledger->next.syscalls);
     WH_UNREF(g_hash_table, ledger->shared, ledger->roles, ledger->tasks);

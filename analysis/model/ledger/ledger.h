@@ -42,6 +42,21 @@ struct wh_syscall_account {
     uint64_t count, time_ns, slow_count, slow_ns, first_ns;
 };
 
+/* A loop's long callbacks that were mostly at one stack, while it served clients or did not. */
+struct wh_callback_account {
+    uint64_t count, time_ns, own_ns;
+    bool in_demand;
+    struct wh_callback_event longest[WH_CALLBACKS_KEPT]; /* in order; the unused last 0 ns */
+};
+
+struct wh_loop_account {
+    struct wh_loop_event sum; /* without its lists */
+    struct wh_histogram deafness;
+    GPtrArray *callbacks; /* struct wh_callback_account, as they first came */
+    GHashTable *distinct_callbacks;
+    struct wh_callback_event open; /* its `open` is false if there is none */
+};
+
 struct wh_timer_account {
     struct wh_timer_event definition;
     struct wh_durations *durations; /* NULL until a call has ended */
@@ -139,6 +154,7 @@ struct wh_ledger {
     GHashTable *distinct_calls, *distinct_orders;
     GPtrArray *syscalls; /* struct wh_syscall_account, as they first came */
     GHashTable *distinct_syscalls;
+    GHashTable *loops; /* by id */
     struct wh_sums *sums;
     struct wh_worst gcs;
     struct wh_kept_history history;
@@ -175,6 +191,10 @@ struct wh_ledgers {
 
 struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers);
 void wh_ledger_free(void *ledger);
+void wh_loop_account_free(void *account);
+/* The callback's time, without any part before the recording. */
+uint64_t wh_time_in_recording(const struct wh_ledger *ledger, const struct wh_loop_account *loop,
+                              const struct wh_callback_event *callback);
 /* Since 1970; INT64_MAX if it has no figures. */
 int64_t wh_ledger_start(const struct wh_ledger *ledger);
 

@@ -33,6 +33,8 @@ void wh_task_take(struct wh_ledger *ledger, const struct wh_task_event *task);
 
 /* tallies.c and calls.c */
 void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event);
+void wh_buckets_take(struct wh_ledger *ledger, struct wh_histogram *histogram, uint64_t longest_ns,
+                     struct wh_list buckets, struct wh_list counts);
 void wh_calls_take(struct wh_ledger *ledger, const struct wh_call_tally_event *event);
 
 /* examples.c */
@@ -45,6 +47,10 @@ void wh_history_take(struct wh_ledger *ledger, const struct wh_kept_example *exa
 
 /* syscalls.c */
 void wh_syscall_take(struct wh_ledger *ledger, const struct wh_syscall_event *event);
+
+/* loops.c */
+void wh_loop_take(struct wh_ledger *ledger, const struct wh_loop_event *event);
+void wh_callback_take(struct wh_ledger *ledger, const struct wh_callback_event *event);
 
 /* family.c: false if the event is none of its own */
 bool wh_family_take(struct wh_ledger *ledger, const struct wh_event *event);

@@ -21,19 +21,24 @@ static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_eve
                             1);
 }
 
-static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_event *event)
+void wh_buckets_take(struct wh_ledger *ledger, struct wh_histogram *histogram, uint64_t longest_ns,
+                     struct wh_list buckets, struct wh_list counts)
 {
-    struct wh_resource_account *account = wh_by_id(ledger->resources, event->resource);
-    if (!account)
-        return;
-    struct wh_histogram *histogram = &account->histograms[event->measure];
-    histogram->longest_ns = MAX(histogram->longest_ns, event->longest_ns);
-    for (uint32_t i = 0; i < MIN(event->buckets.length, event->counts.length); i++) {
-        if (event->buckets.items[i] < WH_BUCKETS)
-            wh_histogram_add(histogram, event->buckets.items[i], event->counts.items[i]);
+    histogram->longest_ns = MAX(histogram->longest_ns, longest_ns);
+    for (uint32_t i = 0; i < MIN(buckets.length, counts.length); i++) {
+        if (buckets.items[i] < WH_BUCKETS)
+            wh_histogram_add(histogram, buckets.items[i], counts.items[i]);
         else
             ledger->inconsistent++;
     }
+}
+
+static void take_histogram(struct wh_ledger *ledger, const struct wh_histogram_event *event)
+{
+    struct wh_resource_account *account = wh_by_id(ledger->resources, event->resource);
+    if (account)
+        wh_buckets_take(ledger, &account->histograms[event->measure], event->longest_ns,
+                        event->buckets, event->counts);
 }
 
 /* A keyframe's samples follow its totals. */
@@ -125,6 +130,19 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
             .state = sample->state);
         break;
     }
+    case WH_EVENT_loop_sample: {
+        const struct wh_loop_sample_event *sample = &event->loop_sample;
+        ADD(loop_sample, sample->count, .resource = sample->waits_for, sample->thread,
+            sample->stack, sample->loop, sample->base, .state = sample->state, sample->activity,
+            sample->is_long);
+        break;
+    }
+    case WH_EVENT_loop:
+        wh_loop_take(ledger, &event->loop);
+        break;
+    case WH_EVENT_callback:
+        wh_callback_take(ledger, &event->callback);
+        break;
     case WH_EVENT_gc_tally:
         ADD(gc_tally, event->gc_tally.count, .thread = event->gc_tally.thread);
         break;

@@ -11,6 +11,7 @@ from aiohttp import web
 
 async def answer(request):
     await asyncio.sleep(0.005)
+    work.on_the_loop(int(request.match_info["n"]))
     return web.Response(text=await asyncio.to_thread(work.answer, int(request.match_info["n"])))
 
 

@@ -8,4 +8,5 @@ application = flask.Flask(__name__)
 
 @application.get("/<int:number>")
 def answer(number):
+    work.on_the_loop(number)
     return work.answer(number)

@@ -48,6 +48,14 @@ def slow_handler(_):
     time.sleep(0.25)  # SLOW
 
 
+def on_the_loop(number):
+    """For a server to call where its event loop runs."""
+    if FAULT == "blocked_loop" and number % 2:
+        start = time.thread_time()
+        while time.thread_time() - start < 0.12:
+            hashlib.pbkdf2_hmac("sha256", b"", b"", 20_000)  # ON_LOOP
+
+
 def backtracking(number):
     if number % 4 == 1:
         re.match("(a+)+b", "a" * 22)  # REGEX
