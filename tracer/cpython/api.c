@@ -18,6 +18,8 @@ static bool find_symbols(void *library)
     WH_PY_FUNCTIONS(FIND_FUNCTION)
     WH_PY_OBJECTS(FIND_OBJECT)
     wh_py.lookup_reference = wh_symbol(library, "_PyType_LookupRef");
+    if (wh_py_layout.minor >= 13)
+        wh_py.get_item_reference = wh_symbol(library, "PyDict_GetItemRef");
     if (wh_py_layout.minor >= 12)
         wh_py.add_pending_call = wh_symbol(library, "_PyEval_AddPendingCall");
     if (!wh_py_layout.free_threaded)

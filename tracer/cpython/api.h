@@ -19,11 +19,13 @@ typedef struct wh_py_object PyObject;
     X(void, Py_DecRef, (PyObject *)) \
     X(const void *, PyThreadState_Get, (void)) \
     X(const void *, PyInterpreterState_Main, (void)) \
+    X(const void *, PyInterpreterState_Get, (void)) \
     X(PyObject *, PyEval_GetFrame, (void)) \
     X(PyObject *, PyFrame_GetCode, (PyObject *)) \
     X(int, PyFrame_GetLineNumber, (PyObject *)) \
     X(void, PyErr_Clear, (void)) \
     X(PyObject *, PyErr_Occurred, (void)) \
+    X(PyObject *, PyErr_Format, (PyObject *, const char *, ...)) \
     X(PyObject *, PyImport_GetModuleDict, (void)) \
     X(PyObject *, PyImport_ImportModule, (const char *)) \
     X(PyObject *, PyModule_GetDict, (PyObject *)) \
@@ -36,6 +38,11 @@ typedef struct wh_py_object PyObject;
     X(PyObject *, PyObject_GetItem, (PyObject *, PyObject *)) \
     X(int, PyType_IsSubtype, (PyObject *, PyObject *)) \
     X(PyObject *, PyCMethod_New, (void *, PyObject *, PyObject *, PyObject *)) \
+    X(PyObject *, PyCFunction_GetSelf, (PyObject *)) \
+    X(PyObject *, PyDescr_NewGetSet, (PyObject *, void *)) \
+    X(PyObject *, PyObject_GenericGetDict, (PyObject *, void *)) \
+    X(int, PyDict_SetItem, (PyObject *, PyObject *, PyObject *)) \
+    X(int, PyDict_DelItem, (PyObject *, PyObject *)) \
     X(PyObject *, PyCell_Get, (PyObject *)) \
     X(PyObject *, PyDict_GetItem, (PyObject *, PyObject *)) \
     X(PyObject *, PyDict_GetItemString, (PyObject *, const char *)) \
@@ -54,7 +61,8 @@ typedef struct wh_py_object PyObject;
 #define WH_PY_OBJECTS(X) \
     X(_Py_NoneStruct) X(_Py_TrueStruct) X(_Py_FalseStruct) X(PyCode_Type) X(PyCell_Type) X(PyCFunction_Type) \
     X(PyDict_Type) X(PyList_Type) X(PyTuple_Type) X(PyModule_Type) X(PyProperty_Type) \
-    X(PyMemberDescr_Type) X(PyFunction_Type) X(PyExc_RecursionError)
+    X(PyMemberDescr_Type) X(PyFunction_Type) X(PyExc_RecursionError) X(PyExc_AttributeError) \
+    X(PyType_Type) X(PyContext_Type)
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators
@@ -66,6 +74,7 @@ struct wh_py {
     WH_PY_FUNCTIONS(WH_PY_FUNCTION_MEMBER)
     WH_PY_OBJECTS(WH_PY_OBJECT_MEMBER)
     PyObject *(*lookup_reference)(PyObject *, PyObject *); /* from 3.13 */
+    int (*get_item_reference)(PyObject *, PyObject *, PyObject **); /* likewise */
     /* From 3.12. With 0 last, any thread of the interpreter may make the call. */
     int (*add_pending_call)(const void *interpreter, int (*)(void *), void *, int);
     /* Only in a free-threaded build. The first argument is room for two pointers. */

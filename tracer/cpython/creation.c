@@ -14,12 +14,6 @@ enum {
     FRAMES_HASH_BITS = 8
 };
 
-static bool is_of_class(PyObject *object, struct wh_py_frame frame, const char *class_name)
-{
-    PyObject *class = wh_py.PyDict_GetItemString(wh_py_globals(frame), class_name);
-    return wh_py_is(class, WH_PY_IS_TYPE) && wh_py.PyType_IsSubtype(wh_py_type(object), class);
-}
-
 static void describe_owner(struct wh_resource_event *definition)
 {
     WH_EACH_PY_FRAME (frame, WH_LIBRARY_DEPTH) {
@@ -31,7 +25,7 @@ static void describe_owner(struct wh_resource_event *definition)
             const struct wh_py_adapter *adapter = wh_py_adapter_of(kind);
             if (!adapter->class_name ||
                 adapter->is_built_on_a_queue != wh_kind_has(definition->kind, WH_HAS_DEPTH) ||
-                !is_of_class(self, frame, adapter->class_name))
+                !wh_py_is_of_class(self, frame, adapter->class_name))
                 continue;
             definition->kind = kind;
             definition->type = wh_text(wh_py_type_name(wh_py_type(self)));

@@ -67,16 +67,26 @@ PyObject *wh_py_local_value(struct wh_py_frame frame, size_t index)
     return value;
 }
 
-PyObject *wh_py_self(struct wh_py_frame frame)
+PyObject *wh_py_named_local(struct wh_py_frame frame, const char *name)
 {
-    /* Before 3.11, a `self` that a closure uses moves to a later slot of the same name. */
-    PyObject *first = wh_py_local_name(frame, 0);
-    if (!wh_py_text_is(first, "self"))
-        return NULL;
+    /* Before 3.11, an argument that a closure uses moves to a later slot of the same name. */
     for (size_t index = 0; wh_py_local_name(frame, index); index++)
-        if (wh_py_local_name(frame, index) == first && wh_py_local(frame, index))
+        if (wh_py_text_is(wh_py_local_name(frame, index), name) && wh_py_local(frame, index))
             return wh_py_local_value(frame, index);
     return NULL;
+}
+
+PyObject *wh_py_self(struct wh_py_frame frame)
+{
+    return wh_py_text_is(wh_py_local_name(frame, 0), "self") ? wh_py_named_local(frame, "self")
+                                                             : NULL;
+}
+
+bool wh_py_is_of_class(PyObject *object, struct wh_py_frame frame, const char *class_name)
+{
+    PyObject *globals = object ? wh_py_globals(frame) : NULL;
+    PyObject *class = globals ? wh_py.PyDict_GetItemString(globals, class_name) : NULL;
+    return wh_py_is(class, WH_PY_IS_TYPE) && wh_py.PyType_IsSubtype(wh_py_type(object), class);
 }
 
 /* The code has the name already, which saves making a string. */

@@ -98,3 +98,9 @@ PyObject *wh_py_local_value(struct wh_py_frame frame, size_t index);
 PyObject *wh_py_own_attribute(struct wh_py_frame frame, const char *name);
 /* A new reference to `self`; NULL in a frame that has none. */
 PyObject *wh_py_self(struct wh_py_frame frame);
+
+/* A new reference to the variable of that name, or NULL. */
+PyObject *wh_py_named_local(struct wh_py_frame frame, const char *name);
+
+/* Whether it is an instance of the class that the frame's module has under that name. */
+bool wh_py_is_of_class(PyObject *object, struct wh_py_frame frame, const char *class_name);

@@ -27,6 +27,7 @@ OFFSETS: dict[str, list[Row]] = {
         (13, "PyThreadState", "current_frame", "thread_state.current_frame"),
     ],
     "thread_status": [(13, "PyThreadState", "state", "")],
+    "thread_context": [(9, "PyThreadState", "context", "")],
     "frame_previous": [
         (9, "PyFrameObject", "f_back", ""),
         (11, FRAME, "previous", "interpreter_frame.previous"),
@@ -86,6 +87,13 @@ OFFSETS: dict[str, list[Row]] = {
     "type_new": [(9, "PyTypeObject", "tp_new", "")],
     "type_dealloc": [(9, "PyTypeObject", "tp_dealloc", "")],
     "type_vectorcall": [(9, "PyTypeObject", "tp_vectorcall", "")],
+    "type_init": [(9, "PyTypeObject", "tp_init", "")],
+    "type_call": [(9, "PyTypeObject", "tp_call", "")],
+    "type_next": [(9, "PyTypeObject", "tp_iternext", "")],
+    "type_async": [(9, "PyTypeObject", "tp_as_async", "")],
+    "type_finalize": [(9, "PyTypeObject", "tp_finalize", "")],
+    "type_traverse": [(9, "PyTypeObject", "tp_traverse", "")],
+    "type_attributes": [(9, "PyTypeObject", "tp_getset", "")],
     "function_definition": [(9, "PyCFunctionObject", "m_ml", "")],
 }
 FREE_THREADED_ONLY = {"frame_copy_index", "code_copies", "object_mutex"}

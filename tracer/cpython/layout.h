@@ -7,7 +7,7 @@
 // clang-format off
 #define WH_PY_OFFSETS(X) \
     X(runtime_finalizing) X(runtime_interpreters) X(interpreter_threads) \
-    X(thread_next) X(thread_id) X(thread_cframe) X(thread_frame) X(thread_status) \
+    X(thread_next) X(thread_id) X(thread_cframe) X(thread_frame) X(thread_status) X(thread_context) \
     X(frame_previous) X(frame_code) X(frame_instruction) X(frame_owner) X(frame_globals) \
     X(frame_locals) X(frame_copy_index) \
     X(code_file) X(code_name) X(code_qualname) X(code_first_line) X(code_lines) \
@@ -16,7 +16,8 @@
     X(object_type) X(object_size) X(object_mutex) X(tuple_items) X(bytes_data) \
     X(text_length) X(text_state) X(text_ascii_data) X(text_compact_data) \
     X(type_name) X(type_flags) X(type_base) X(type_methods) X(type_new) X(type_dealloc) \
-    X(type_vectorcall) X(function_definition)
+    X(type_vectorcall) X(type_init) X(type_call) X(type_next) X(type_async) X(type_finalize) \
+    X(type_traverse) X(type_attributes) X(function_definition)
 // clang-format on
 
 #define WH_PY_OFFSET_MEMBER(name) int name;

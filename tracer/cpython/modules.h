@@ -9,6 +9,7 @@ void wh_py_patch_queue_module(PyObject *module);
 void wh_py_patch_multiprocessing_module(PyObject *module);
 void wh_py_patch_processes(PyObject *module);
 void wh_py_patch_io_module(PyObject *module);
+void wh_py_patch_asyncio_module(PyObject *module);
 
 /* Adds the tracer's entry to this interpreter's gc.callbacks. */
 /* Returns false if this interpreter is watched already. */

@@ -4,6 +4,7 @@
 #include "tracer/cpython/api.h"
 
 enum {
+    WH_PY_IS_BASE = 1 << 10,
     WH_PY_IS_LONG = 1 << 24,
     WH_PY_IS_TUPLE = 1 << 26,
     WH_PY_IS_BYTES = 1 << 27,

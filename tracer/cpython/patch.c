@@ -33,6 +33,7 @@ static const struct {
     {"_queue", wh_py_patch_queue_module},
     {"_multiprocessing", wh_py_patch_multiprocessing_module},
     {"_io", wh_py_patch_io_module},
+    {"_asyncio", wh_py_patch_asyncio_module},
     {"greenlet._greenlet", note_greenlets},
 };
 

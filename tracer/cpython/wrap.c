@@ -9,10 +9,11 @@
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
 #define EACH_STAND_IN(X) \
     EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) \
-    EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013)
+    EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013) EIGHT(X, 014) \
+    EIGHT(X, 015)
 // clang-format on
 
-static struct wh_py_wrapping wrappings[0140];
+static struct wh_py_wrapping wrappings[0160];
 static size_t wrapping_count;
 
 WH_OUT_OF_LINE PyObject *wh_py_dispatch(PyObject *object, void *a, void *b, void *c, void *d,
@@ -50,6 +51,12 @@ static void wrap(wh_py_method **function, int flags, wh_py_front *front, wh_py_h
     wrappings[index] = (struct wh_py_wrapping){front, *function, handler, flags};
     wrapping_count = wh_max(wrapping_count, index + 1);
     WH_STORE(*function, stand_ins[index]);
+}
+
+void wh_py_wrap_definition(struct wh_py_method_definition *method, wh_py_front *front,
+                           wh_py_handler *handler)
+{
+    wrap(&method->function, method->flags, front, handler);
 }
 
 static bool is_listed(const char *name, const char *names)

@@ -106,6 +106,14 @@ uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line)
     return frame ? frame->aged.id + WH_STACK_CUT : 0;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a stack, which is cut
+uint32_t wh_stack_graft(uint32_t caller, uint32_t stack)
+{
+    const struct wh_frame *frame = wh_frame(stack);
+    return frame ? wh_stack_push(wh_stack_graft(caller, frame->caller), frame->function, frame->line)
+                 : caller;
+}
+
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address)
 {
     /* Good for one tick only, since another library may come to lie at that address. */

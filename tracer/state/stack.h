@@ -38,6 +38,9 @@ uint32_t wh_unwound_function(uint64_t key, struct wh_function_event definition);
 /* Stands for C frames that could not be unwound. */
 uint32_t wh_gap_function(void);
 uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line);
+/* The frames of `stack` on top of those of `caller`. */
+uint32_t wh_stack_graft(uint32_t caller, uint32_t stack);
+
 /* The stack with the native call that returns to this address on top. */
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address);
 

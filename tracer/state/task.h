@@ -75,6 +75,7 @@ struct wh_live_task {
         uint32_t prefix;    /* the stack on which its own are put, or 0 */
         uint32_t lender;    /* the instance at which it was last woken, and... */
         uint64_t lent_ns;
+        uint32_t steps;
         uint8_t ending; /* that its wait is going to have */
         bool is_errand; /* it only does something for its joiner, who gets what it takes */
     } python;

@@ -3,6 +3,7 @@
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/object.h"
 #include "tracer/state/instance.h"
+#include "tracer/cpython/asyncio/asyncio.h"
 
 /* The instance of the executor whose submit() is running. */
 static uint32_t submitting_executor(struct wh_live_thread *self)
@@ -22,11 +23,14 @@ static void made(struct wh_live_thread *self, struct wh_instance *future, uint32
 {
     if (marks & WH_UNDER_SUBMIT)
         future->executor = submitting_executor(self);
+    else
+        future->owner = wh_asyncio_promiser();
 }
 
 static void entered(struct wh_live_thread *self, struct wh_instance *future, uint32_t marks)
 {
-    if (marks & WH_UNDER_FUTURE_RUN)
+    /* A loop's thread does this for a task that has done the work. */
+    if (marks & WH_UNDER_FUTURE_RUN && !future->owner)
         WH_STORE(future->owner, self->actor.id);
 }
 
