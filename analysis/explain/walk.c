@@ -46,6 +46,22 @@ static struct wh_link awaited(struct instant *instant, const struct wh_example *
     return (struct wh_link){.actor = wait->waker};
 }
 
+/* In a step, a task does what its thread does. */
+static const struct wh_actor *doer_for(struct instant *instant, const struct wh_actor *actor)
+{
+    const struct wh_example *work = actor->role ? look(instant, WH_STRAND_WORK, actor) : NULL;
+    return work && !work->syscall ? &actor->thread->actor : actor;
+}
+
+static const struct wh_example *wait_of(struct instant *instant, const struct wh_actor *actor)
+{
+    const struct wh_example *wait =
+        look(instant, WH_STRAND_GIL_WAITS, actor) ?: look(instant, WH_STRAND_WAITS, actor);
+    /* A task's wait that its loop ended proved to be a sleep or I/O. */
+    bool was_fed = wait && actor->role && !wait->waker && look(instant, WH_STRAND_WORK, actor);
+    return was_fed ? NULL : wait;
+}
+
 static bool is_in_chain(const struct wh_part *part, const struct wh_actor *actor)
 {
     for (uint32_t i = 0; i < part->length; i++)
@@ -60,10 +76,10 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
     for (part->length = 0; part->length < WH_LONGEST_CHAIN;) {
         const struct wh_actor *actor = next.actor;
         struct wh_link *link = &part->links[part->length++];
-        const struct wh_example *wait =
-            look(instant, WH_STRAND_GIL_WAITS, actor) ?: look(instant, WH_STRAND_WAITS, actor);
+        const struct wh_actor *doer = doer_for(instant, actor);
+        const struct wh_example *wait = wait_of(instant, doer);
         if (!wait) {
-            const struct wh_example *work = look(instant, WH_STRAND_WORK, actor);
+            const struct wh_example *work = look(instant, WH_STRAND_WORK, doer);
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
             if (work && work->syscall) {
                 link->syscall = work->syscall->general;

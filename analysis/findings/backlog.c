@@ -9,8 +9,13 @@ static uint64_t paused_ns(const struct wh_work *work)
     uint64_t time_ns = 0;
     WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties) {
         const struct wh_thread *thread = submitter->actor->thread;
-        time_ns += wh_minus(thread->time_ns[WH_BLOCKED], thread->core_wait_ns) +
-                   thread->time_ns[WH_QUEUE_WAIT];
+        const struct wh_role *role = submitter->actor->role;
+        if (role)
+            time_ns +=
+                (wh_suspended_ns(role) + role->time_ns[WH_QUEUE_WAIT]) / MAX(role->actors->len, 1);
+        else
+            time_ns += wh_minus(thread->time_ns[WH_BLOCKED], thread->core_wait_ns) +
+                       thread->time_ns[WH_QUEUE_WAIT];
     }
     WH_EACH (const struct wh_resource, resource, work->queue->process->resources)
         WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
@@ -36,16 +41,16 @@ static const struct wh_actor *lost_consumer(const struct wh_resource *queue)
     WH_EACH (const struct wh_usage, usage, queue->usages) {
         if (usage->op != WH_OP_GET)
             continue;
-        if (!usage->actor->thread->ended)
+        if (!usage->actor->ended || wh_may_have_heir(usage->actor))
             return NULL;
-        if (!last || usage->actor->thread->end_ns > last->thread->end_ns)
+        if (!last || usage->actor->end_ns > last->end_ns)
             last = usage->actor;
     }
     const struct wh_climb *climb = &queue->queue.growth.longest;
     bool is_lost = last &&
                    queue->total[WH_OP_PUT].acquisitions >=
                        queue->total[WH_OP_GET].acquisitions + climb->peak &&
-                   last->thread->end_ns + climb->length_ns / 2 < queue->process->end_ns;
+                   last->end_ns + climb->length_ns / 2 < queue->process->end_ns;
     return is_lost ? last : NULL;
 }
 

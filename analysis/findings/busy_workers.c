@@ -64,9 +64,10 @@ static char *summarise(const struct wh_finding *finding, const struct wh_work *w
     g_autofree char *victims = wh_name_parties(&finding->victims);
     g_autofree char *stays = wh_say_stays(work);
     if (wh_has(queue, WH_HAS_WORKERS))
-        return g_strdup_printf("Every worker of %s was busy for %s of the run%s, and the tasks of "
+        return g_strdup_printf("Every worker of %s was busy for %s of the run%s, and the %s of "
                                "%s waited %s in all to start%s.",
-                               name, wh_percent(queue->queue.full_share).text, doing, victims,
+                               name, wh_percent(queue->queue.full_share).text, doing,
+                               wh_are_tasks(&finding->victims) ? "calls" : "tasks", victims,
                                wh_duration(finding->cost_ns).text, stays);
     g_autofree char *workers = wh_name_parties(&finding->culprits);
     return g_strdup_printf("Every worker of %s (%s) was busy%s, so the work that %s handed over "

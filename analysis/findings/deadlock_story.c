@@ -14,6 +14,10 @@ static char *want_words(const struct wh_node *node, const struct wh_resource *he
         return g_strdup("waits for it again");
     if (wh_take_op(wait->resource) == WH_OP_JOIN && wait->holder)
         return g_strdup_printf("waits for %s to end", wait->holder->name);
+    if (wh_is_result(wait->resource) && wait->holder == node->actor && wait->task)
+        return g_strdup("waits for a result that only its own loop can give");
+    if (wh_is_result(wait->resource) && wait->holder && (wait->holder->role || node->actor->role))
+        return g_strdup_printf("waits for a result from %s", wait->holder->name);
     if (wh_is_result(wait->resource))
         return wait->holder ? g_strdup_printf("waits for a task that %s runs", wait->holder->name)
                             : g_strdup("waits for a task that is still queued");
@@ -39,7 +43,7 @@ static const struct wh_open *wait_behind(const struct wh_node *node, GHashTable 
     }
     if (chosen && !chosen->actor)
         chosen = chosen->waiters->len ? chosen->waiters->pdata[0] : NULL;
-    return chosen && !chosen->presumed ? chosen->wait : NULL;
+    return chosen && !chosen->presumed && !chosen->needs_thread ? chosen->wait : NULL;
 }
 
 /* A child knows the parent's threads only by name and id. */
@@ -54,11 +58,17 @@ static const struct wh_actor *in_parent(const struct wh_thread *thread)
     return &thread->actor;
 }
 
+/* A thread's wait is that of the task that it runs. */
+static const struct wh_actor *shown_for(const struct wh_node *node)
+{
+    return (node->wait ? node->wait->task : NULL) ?: node->actor;
+}
+
 static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *graph,
                      const struct wh_node *node, const struct wh_open *behind)
 {
     bool inherited = node->actor->thread->inherited;
-    struct wh_edge edge = {.actor = inherited ? in_parent(node->actor->thread) : node->actor};
+    struct wh_edge edge = {.actor = inherited ? in_parent(node->actor->thread) : shown_for(node)};
     const struct wh_open *hold = behind ? wh_hold_behind(graph, behind, node->actor) : NULL;
     const struct wh_stack *reentered = node->wait ? wh_reentered_call(node->wait) : NULL;
     if (reentered) {
@@ -80,12 +90,22 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
             edge.hold_stack = NULL; /* that is the executor's own loop */
     }
 
+    if (!edge.hold_words && node->wait && node->wait->task)
+        edge.hold_words = g_strdup_printf("blocks %s", node->actor->name);
     struct wh_party culprit = {edge.actor, finding->cost_ns, .stack = edge.hold_stack,
                                edge.hold_stack};
-    if (node->wait) {
+    if (node->needs_thread) {
+        const struct wh_node *thread = node->dependencies->pdata[0];
+        edge.from = shown_for(thread);
+        edge.want_stack = edge.last_stack = node->wait ? node->wait->stack
+                                            : hold     ? hold->running_stack
+                                                       : NULL;
+        culprit.stack = edge.want_stack ?: culprit.stack;
+        edge.want_words = g_strdup_printf("needs its loop's thread, %s", thread->actor->name);
+    } else if (node->wait) {
         edge.wants = node->wait->resource;
         edge.want_stack = culprit.stack = node->wait->stack;
-        edge.from = ((const struct wh_node *)node->dependencies->pdata[0])->actor;
+        edge.from = shown_for(node->dependencies->pdata[0]);
         edge.want_words = want_words(node, edge.holds);
         culprit.time_ns = graph->moment->at_ns - node->wait->start_ns;
     } else if (inherited && hold && hold->running_stack) {
@@ -127,9 +147,10 @@ static void describe_abandonment(struct wh_finding *finding, const struct wh_edg
         finding->advice = g_strdup("Take it in a `with` statement, so that an exception or an "
                                    "early return cannot skip the release.");
     } else {
-        finding->summary = g_strdup_printf("%s has ended and no other thread takes from its queue, "
-                                           "so %s cannot go on.",
-                                           edge->actor->name, victims);
+        finding->summary =
+            g_strdup_printf("%s has ended and no other %s takes from its queue, "
+                            "so %s cannot go on.",
+                            edge->actor->name, edge->actor->role ? "task" : "thread", victims);
         finding->advice = g_strdup("Find out why the consumer ended (an exception?), and make it "
                                    "call task_done() in a `finally` block if the queue is joined.");
     }
@@ -141,6 +162,14 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     unsigned traits = ~0U;         /* that all have */
     bool only_locks = !presumed, only_joins = true, starved = false;
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
+        bool blocks_loop = edge->wants && wh_is_task(edge->actor) &&
+                           !wh_has(edge->wants, WH_SUSPENDS) &&
+                           edge->actor == &edge->actor->role->actor;
+        if (blocks_loop)
+            return "A coroutine must not block its loop's thread. Await the result instead, as "
+                   "with "
+                   "asyncio.wrap_future() or to_thread(), and keep no threading lock across an "
+                   "`await`.";
         if (!edge->wants)
             continue;
         if (edge->from == edge->actor && wh_awaits_inner_lock(edge->wants, edge->want_stack))
@@ -159,6 +188,9 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     if (starved)
         return "A task must not wait for another task of its own executor. Give the inner tasks "
                "an executor of their own, or call them directly; more workers only put it off.";
+    if (only_locks && finding->edges->len == 1 && traits & WH_SUSPENDS)
+        return "This lock is not re-entrant. Release it before the inner call, or give that a "
+               "variant that expects it to be held.";
     if (only_locks && finding->edges->len == 1)
         return "This lock is not re-entrant. Release it before the inner call, or use an RLock.";
     if (only_locks)
@@ -168,6 +200,10 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     if (traits & WH_MAY_LEND)
         return "Only the waiting threads could make room. Give back what was borrowed on every "
                "path, and before borrowing more.";
+    if (only_joins && traits & WH_SUSPENDS)
+        return "Let one task await the others, and none of those await it.";
+    if (wh_are_tasks(&finding->culprits))
+        return "Release the lock before waiting for another's work: that work needs it.";
     if (only_joins)
         return "Let one thread join the others, and none of those join it.";
     return "Release the lock before waiting for another thread's work: that thread needs it.";
@@ -186,7 +222,9 @@ static void describe_cycle(struct wh_finding *finding, bool presumed)
     guint all = finding->edges->len + finding->culprits.omitted;
     if (told < all)
         wh_append(&finding->summary, "; and so on through %s more", wh_count(all - told).text);
-    wh_append(&finding->summary, presumed   ? ", and no other thread can run."
+    wh_append(&finding->summary, presumed   ? wh_are_tasks(&finding->culprits)
+                                                  ? ", and nothing else can run."
+                                                  : ", and no other thread can run."
                                  : all == 1 ? ", so it cannot go on."
                                  : all == 2 ? ", so neither can go on."
                                             : ", so none can go on.");

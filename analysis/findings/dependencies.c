@@ -270,7 +270,13 @@ void wh_link_dependencies(struct wh_wait_graph *graph)
     g_autoptr(GHashTable) groups = g_hash_table_new(group_hash, same_group);
     for (guint i = 0; i < graph->nodes->len; i++) {
         struct wh_node *node = graph->nodes->pdata[i];
-        if (node->wait)
+        struct wh_node *thread = wh_is_task(node->actor) && !node->gone
+                                     ? wh_node_of(graph, &node->actor->thread->actor)
+                                     : NULL;
+        node->needs_thread = thread && thread->wait;
+        if (node->needs_thread)
+            link_nodes(node, thread);
+        else if (node->wait)
             link_wait(graph, groups, node);
     }
     if (graph->standstill)

@@ -214,6 +214,33 @@ static void locate_loans(struct wh_parties *borrowers, const GPtrArray *samples)
     wh_locate_acquisitions(borrowers, loans);
 }
 
+static bool is_in_users_code(const struct wh_stack *stack)
+{
+    return stack && wh_stack_user_frame(stack)->function->provenance == WH_CODE_USER;
+}
+
+/* A library's tasks borrow only on behalf of the threads that run the user's code for them. */
+static void blame_those_served(struct wh_finding *finding)
+{
+    const struct wh_root *root = &finding->roots.list[0];
+    if (!wh_are_tasks(&finding->culprits) || !finding->roots.count ||
+        !wh_is_result(finding->upstream) ||
+        is_in_users_code(wh_party_at(&finding->culprits, 0)->stack) ||
+        !is_in_users_code(wh_root_link(root)->stack) || root->time_ns < finding->cost_ns / 2)
+        return;
+    g_array_set_size(finding->culprits.list, 0);
+    finding->culprits.omitted = root->actors.omitted;
+    finding->culprits.omitted_ns = root->actors.omitted_ns;
+    WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
+        struct wh_party culprit = {actor->actor, actor->time_ns,
+                                   .stack = wh_root_link(root)->stack};
+        g_array_append_val(finding->culprits.list, culprit);
+    }
+    finding->activity = wh_root_activity(root);
+    finding->activity_stack = wh_root_link(root)->stack;
+    finding->has_own_roots = true;
+}
+
 void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow)
 {
     const struct wh_resource *resource = finding->resource;
@@ -241,4 +268,5 @@ void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op bo
     struct wh_conduct conduct = wh_conduct_of(samples);
     wh_finding_set_conduct(finding, &conduct);
     wh_look_upstream(finding, op);
+    blame_those_served(finding);
 }

@@ -37,7 +37,8 @@ static bool is_inward(const struct wh_open *wait)
     if (wh_has(resource, WH_CROSSES_PROCESSES) || wh_has(resource, WH_IS_NATIVE) ||
         resource->category == WH_CATEGORY_GIL || is_innermost_in(wait->stack, "/multiprocessing/"))
         return false;
-    return !wh_has_slots(resource) || is_innermost_in(wait->stack, "/threading.py");
+    return !wh_has_slots(resource) || wh_has(resource, WH_SUSPENDS) ||
+           is_innermost_in(wait->stack, "/threading.py");
 }
 
 static const struct wh_open_syscall *closed_call(const struct scene *scene,
@@ -74,10 +75,11 @@ static void survey(struct scene *scene)
         const struct wh_node *node = wh_node_of(scene->graph, &thread->actor);
         if (node->gone || thread->start_ns > moment->at_ns)
             continue;
-        scene->python_threads += !thread->native || wh_is_main(thread);
-        if (is_stuck(scene, node)) {
+        scene->python_threads += !thread->native || wh_is_main(&thread->actor);
+        uint64_t idle_ns = wh_loop_idle_ns(scene->graph, thread);
+        if (idle_ns || is_stuck(scene, node)) {
             scene->still_ns =
-                MIN(scene->still_ns, node->wait ? node->wait->duration_ns : UINT64_MAX);
+                MIN(scene->still_ns, node->wait ? node->wait->duration_ns : idle_ns ?: UINT64_MAX);
             continue;
         }
         const struct wh_open_syscall *call = g_hash_table_lookup(scene->syscalls, node->actor);
@@ -85,6 +87,9 @@ static void survey(struct scene *scene)
         scene->some_listen |= node->wait || (call && call->syscall->activity != WH_DOING_SLEEP);
         scene->youngest_ns = MAX(scene->youngest_ns, thread->start_ns);
     }
+    WH_EACH (const struct wh_role, role, scene->graph->process->roles)
+        if (!role->actor.ended && role->tasks == 1)
+            scene->youngest_ns = MAX(scene->youngest_ns, role->actor.start_ns);
 }
 
 /* An open wait has no waker yet, so this goes by holders. Returns the last node, or NULL. */
@@ -126,7 +131,7 @@ static bool consider(const struct scene *scene, struct wh_hang *hang, const stru
         return false;
     const struct wh_node *node = wh_node_of(scene->graph, actor);
     if (!hang->waker || (stack && !hang->waker_stack) ||
-        (stack && actor->thread->end_ns > hang->waker->thread->end_ns)) {
+        (stack && actor->end_ns > hang->waker->end_ns)) {
         hang->waker = actor;
         hang->waker_stack = stack;
         hang->waker_ended = node->gone;
@@ -135,7 +140,7 @@ static bool consider(const struct scene *scene, struct wh_hang *hang, const stru
     for (uint32_t i = 0; i < hang->chain.part.length; i++)
         if (hang->chain.part.links[i].actor == actor)
             return true;
-    return node->gone;
+    return node->gone && !wh_may_have_heir(actor);
 }
 
 /* Looks at those who ended earlier waits, or fed the queue. Returns whether none of them can act.
@@ -180,6 +185,12 @@ static const struct wh_actor *find_deserter(const struct scene *scene, const str
     return last ? &last->actor : NULL;
 }
 
+/* Whether a task waits for one that waits too, or for anything but a signal to stop. */
+static bool wants_more(const struct wh_hang *hang, const struct wh_open *wait)
+{
+    return wh_is_task(wait->actor) && (hang->chain.part.length > 1 || wait->op != WH_OP_WAIT);
+}
+
 static enum wh_purpose purpose_of(const struct scene *scene, const struct wh_open *wait)
 {
     return wh_purpose_of(scene->habits, (struct wh_waiting){wait->actor, wait->stack,
@@ -194,6 +205,8 @@ static bool is_left_waiting(const struct scene *scene, struct wh_hang *hang,
         return true;
     if (scene->graph->process->catches_term)
         return false;
+    if (wants_more(hang, wait))
+        return true;
     if (hang->chain.part.length > 1)
         return hang->waker || wh_library_frame(hang->chain.part.links[0].stack,
                                                "/concurrent/futures/thread.py", "shutdown");
@@ -219,17 +232,20 @@ static enum wh_doom doom_of(const struct scene *scene, struct wh_hang *hang,
 {
     hang->op = wait->op;
     if (!scene->some_run && scene->still_ns >= SURE_AFTER_NS &&
-        wh_is_main(hang->chain.part.links[0].actor->thread)) {
+        wh_is_main(hang->chain.part.links[0].actor)) {
         find_wakers(scene, hang);
         return is_left_waiting(scene, hang, wait) ? WH_STANDSTILL : WH_NOT_DOOMED;
     }
     if (stood_ns < LIKELY_AFTER_NS || !is_held_up(scene, hang) || !is_unusually_long(wait) ||
         !find_wakers(scene, hang))
         return WH_NOT_DOOMED;
+    /* A task's timeout is not seen, nor which task is to finish a future. */
+    if (wh_is_task(wait->actor) && (!wh_is_task(hang->waker) || !hang->waker_ended))
+        return WH_NOT_DOOMED;
     if (!hang->waker)
         return hang->purpose == WH_AT_EXIT && wait->op != WH_OP_GET ? WH_OUTLIVES : WH_NOT_DOOMED;
     /* A thread that was started later may have taken its place. */
-    const struct wh_thread *waker = hang->waker->thread;
+    const struct wh_actor *waker = hang->waker;
     bool has_heir = hang->waker_ended && scene->youngest_ns > waker->start_ns &&
                     scene->youngest_ns + WH_SPIKE_NS > MIN(wait->start_ns, waker->end_ns);
     return has_heir ? WH_NOT_DOOMED : WH_WAKERS_GONE;
@@ -304,6 +320,9 @@ static void search(struct wh_inquiry *inquiry, const struct wh_habits *habits,
     survey(&scene);
     WH_EACH (const struct wh_thread, thread, inquiry->process->threads)
         examine(inquiry, &scene, wh_node_of(graph, &thread->actor));
+    WH_EACH_IN (const struct wh_open, wait, moment->waits)
+        if (wh_is_task(wait->actor) && !wait->actor->thread->ended)
+            examine(inquiry, &scene, wh_node_of(graph, wait->actor));
 }
 
 static void find(struct wh_inquiry *inquiry)

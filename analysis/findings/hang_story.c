@@ -18,11 +18,12 @@ static void tell_chain(char **text, const struct wh_finding *finding, const stru
         return;
     }
     g_autofree char *name = wh_name_resource(end->resource);
-    wh_append(text, " waits%s for %s%s%s with no timeout.", place,
+    wh_append(text, " waits%s for %s%s%s%s.", place,
               hang->op == WH_OP_GET   ? "an item of "
               : hang->op == WH_OP_PUT ? "room in "
                                       : "",
-              name, hang->op == WH_OP_JOIN ? " to be worked off" : "");
+              name, hang->op == WH_OP_JOIN ? " to be worked off" : "",
+              wh_is_task(end->actor) && hang->doom != WH_STANDSTILL ? "" : " with no timeout");
 }
 
 static void tell_waker(char **text, const struct wh_hang *hang)
@@ -35,7 +36,8 @@ static void tell_waker(char **text, const struct wh_hang *hang)
     } else if (hang->waker) {
         wh_append(text, " %s might have ended it, but %s.", hang->waker->name, fate);
     } else {
-        wh_append(text, " No thread was seen to end such a wait.");
+        wh_append(text, " %s was seen to end such a wait.",
+                  wh_is_task(wh_hang_end(hang)->actor) ? "Nobody" : "No thread");
     }
 }
 
@@ -66,6 +68,10 @@ void wh_describe_hang(struct wh_finding *finding, const struct wh_hang *hang)
     tell_chain(&finding->summary, finding, hang);
     if (hang->doom != WH_WAS_CLOSED)
         tell_waker(&finding->summary, hang);
-    wh_append(&finding->summary, " %s", verdicts[hang->doom]);
+    const char *verdict = !wh_is_task(wh_hang_end(hang)->actor) ? verdicts[hang->doom]
+                          : hang->doom == WH_STANDSTILL
+                              ? "Nothing can run, so only a signal could end this."
+                              : "So it will probably never end, unless by a timeout.";
+    wh_append(&finding->summary, " %s", verdict);
     finding->advice = g_strdup(advice_for(hang));
 }

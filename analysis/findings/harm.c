@@ -31,10 +31,10 @@ bool wh_is_harmful(const struct wh_loss *loss, double least_share)
     g_autoptr(wh_times) stopped = find_stopped(loss);
     double felt_ns = 0;
     WH_EACH_IN (const struct wh_party, victim, loss->victims->parties) {
-        const struct wh_thread *thread = victim->actor->thread;
+        const struct wh_actor *actor = victim->actor;
         uint64_t stopped_ns = wh_times_get(stopped, victim->actor);
         double lost_ns = (double)wh_minus(victim->time_ns, stopped_ns) * loss->genuine_share;
-        double life_ns = (double)wh_minus(thread->end_ns - thread->start_ns, stopped_ns);
+        double life_ns = (double)wh_minus(actor->end_ns - actor->start_ns, stopped_ns);
         if (lost_ns >= least_share * life_ns)
             felt_ns += lost_ns;
     }

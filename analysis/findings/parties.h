@@ -16,6 +16,12 @@ static inline struct wh_party *wh_party_at(const struct wh_parties *parties, gui
     return &g_array_index(parties->list, struct wh_party, index);
 }
 
+/* By the worst of them. */
+static inline bool wh_are_tasks(const struct wh_parties *parties)
+{
+    return parties->list->len && wh_is_task(wh_party_at(parties, 0)->actor);
+}
+
 /* Sets of WH_BIT(enumerator); an empty one matches all. */
 #define WH_BIT(value) (1U << (value))
 struct wh_match {

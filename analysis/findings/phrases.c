@@ -20,7 +20,7 @@ static bool are_namesakes(const struct wh_parties *parties)
     WH_EACH_IN (const struct wh_party, party, parties->list)
         if (!g_str_equal(party->actor->name, wh_party_at(parties, 0)->actor->name))
             return false;
-    return parties->list->len > 1 && !parties->omitted;
+    return parties->list->len > 1 && (!parties->omitted || wh_are_tasks(parties));
 }
 
 char *wh_name_parties(const struct wh_parties *parties)
@@ -28,13 +28,24 @@ char *wh_name_parties(const struct wh_parties *parties)
     guint all = parties->list->len + parties->omitted;
     if (!all)
         return g_strdup("unknown threads");
+    /* An actor stands for any number of tasks in turn. */
+    if (wh_are_tasks(parties) &&
+        (are_namesakes(parties) ||
+         (all == 1 && wh_party_at(parties, 0)->actor->role->most_alive > 1)))
+        return g_strconcat("tasks named ", wh_party_at(parties, 0)->actor->name, NULL);
     if (are_namesakes(parties))
         return g_strdup_printf("%s threads named %s", wh_count(all).text,
                                wh_party_at(parties, 0)->actor->name);
-    guint named = MIN(all > MOST_NAMED ? MOST_NAMED - 1 : all, parties->list->len);
-    const char *worst[MOST_NAMED];
-    for (guint i = 0; i < named; i++)
-        worst[i] = wh_party_at(parties, i)->actor->name;
+    g_autoptr(GPtrArray) distinct = g_ptr_array_new();
+    g_autoptr(GHashTable) roles = g_hash_table_new(NULL, NULL);
+    WH_EACH_IN (const struct wh_party, party, parties->list) {
+        if (!party->actor->role || g_hash_table_add(roles, party->actor->role))
+            g_ptr_array_add(distinct, (void *)party->actor->name);
+        else
+            all--;
+    }
+    guint named = MIN(all > MOST_NAMED ? MOST_NAMED - 1 : all, distinct->len);
+    const char **worst = (const char **)distinct->pdata;
     qsort(worst, named, sizeof *worst, by_name);
 
     GString *names = g_string_new(NULL);
@@ -105,8 +116,12 @@ static char *activity_words(const struct wh_finding *finding)
         if (!finding->upstream)
             return g_strdup("waiting");
         if (wh_take_op(finding->upstream) == WH_OP_JOIN)
-            return g_strdup("waiting for a thread to end");
-        if (finding->upstream->category == WH_CATEGORY_SYNC && !*finding->upstream->name)
+            return g_strdup_printf("waiting for a %s to end",
+                                   wh_has(finding->upstream, WH_SUSPENDS) ? "task" : "thread");
+        if (wh_has(finding->upstream, WH_SUSPENDS | WH_AWAITS_WORK))
+            return g_strdup("waiting for a result");
+        if (finding->upstream->category == WH_CATEGORY_SYNC && !*finding->upstream->name &&
+            !wh_has(finding->upstream, WH_SUSPENDS))
             return g_strdup_printf("waiting for another thread (%s)",
                                    wh_kind_name(finding->upstream->kind));
         if (finding->resource && wh_has(finding->upstream, WH_BELONGS_TO_PROCESS) &&

@@ -58,7 +58,7 @@ static double lost_share(const struct wh_finding *finding, enum wh_op borrow, bo
             continue;
         const struct wh_resource *awaited = sample->waits_for;
         bool has_ended = !sample->stack && sample->loan_stack &&
-                         (sample->actor->thread->ended || !sample->actor->thread->measured);
+                         (sample->actor->ended || !sample->actor->measured);
         bool wants_more = awaited && (awaited == pool || (wh_has(awaited, WH_HAS_WORKERS)));
         all_ns += sample->time_ns;
         lost_ns += has_ended || (!ended && wants_more) ? sample->time_ns : 0;
@@ -72,7 +72,7 @@ static bool ended_with_loan(const struct wh_finding *finding, enum wh_op borrow)
     const struct wh_actor *borrower = wh_party_at(&finding->culprits, 0)->actor;
     const struct wh_usage *usage = wh_usage_by(finding->resource, borrower, borrow);
     return finding->culprits.list->len == 1 && usage && usage->returns < usage->acquisitions &&
-           borrower->thread->end_ns < finding->worst.start_ns + finding->worst.duration_ns / 2;
+           borrower->end_ns < finding->worst.start_ns + finding->worst.duration_ns / 2;
 }
 
 /* What they do now is beside the point, so the line that borrowed is shown. */
@@ -129,7 +129,8 @@ static void describe_throttle(struct wh_finding *finding)
     g_autofree char *name = wh_name_resource(finding->resource);
     g_autofree char *waited = wh_victims_waited(finding);
     finding->summary =
-        g_strdup_printf("%s for a free slot of %s, which other threads release.", waited, name);
+        g_strdup_printf("%s for a free slot of %s, which other %s release.", waited, name,
+                        wh_has(finding->resource, WH_SUSPENDS) ? "tasks" : "threads");
     advise(finding, "Speed up the work that ends in release().");
 }
 

@@ -44,8 +44,9 @@ static bool may_bring_work(const struct wh_resource *resource, enum wh_op op)
 {
     if (wh_lends(resource) || wh_has(resource, WH_IS_NATIVE))
         return false;
-    return op == WH_OP_GET || (op == WH_OP_WAIT && !(wh_kind_row(resource->kind).traits &
-                                                     (WH_HAS_INNER_LOCK | WH_AWAITS_WORK)));
+    return op == WH_OP_GET ||
+           (op == WH_OP_WAIT && !(wh_kind_row(resource->kind).traits &
+                                  (WH_HAS_INNER_LOCK | WH_AWAITS_WORK | WH_SUSPENDS)));
 }
 
 static bool awaits_work_of_others(const struct wh_resource *resource, const struct wh_stack *stack)
@@ -60,7 +61,7 @@ static void note_resource(struct wh_habits *habits, const struct wh_resource *re
 {
     WH_EACH (const struct wh_tally, wait, resource->waits) {
         if (awaits_work_of_others(resource, wait->stack) || wait->op == WH_OP_JOIN)
-            wh_times_add(awaiting, wait->actor, wait->time_ns);
+            wh_times_add(awaiting, wait->actor, wh_is_task(wait->actor) ? 0 : wait->time_ns);
         else if (may_bring_work(resource, wait->op))
             note_home(habit_of(habits, wait->actor), wait->stack, wait->time_ns);
     }
@@ -124,13 +125,14 @@ static bool is_for_result(struct wh_waiting waiting)
 }
 
 /* A program that catches SIGTERM is a service, whose threads end because they are told to. */
-static bool was_job(const struct wh_habits *habits, const struct wh_thread *thread)
+static bool was_job(const struct wh_habits *habits, const struct wh_actor *actor)
 {
-    if (thread->process->catches_term)
+    const struct wh_process *process = actor->thread->process;
+    if (process->catches_term)
         return false;
-    if (wh_is_main(thread))
-        return thread->process->ending != WH_ENDING_UNSEEN;
-    return thread->ended && 2 * habits->awaiting_ns >= thread->end_ns - thread->start_ns;
+    if (wh_is_main(actor))
+        return process->ending != WH_ENDING_UNSEEN;
+    return actor->ended && 2 * habits->awaiting_ns >= actor->end_ns - actor->start_ns;
 }
 
 /* One turn proves nothing: it may have been an order to consume for ever. */
@@ -142,8 +144,10 @@ static bool takes_turns(const struct habit *habit)
 bool wh_is_in_request(const struct wh_habits *habits, const struct wh_actor *actor)
 {
     const struct habit *habit = g_hash_table_lookup(habits->by_actor, actor);
-    return habit && (habit->serves || habit->was_started_for_client ||
-                     (takes_turns(habit) && habits->serves));
+    /* To await slow work is how a task keeps its loop free. */
+    return habit && !wh_is_task(actor) &&
+           (habit->serves || habit->was_started_for_client ||
+            (takes_turns(habit) && habits->serves));
 }
 
 enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting waiting)
@@ -164,5 +168,5 @@ enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting 
         return WH_IN_REQUEST;
     if (takes_turns(habit))
         return WH_IN_TASK;
-    return was_job(habits, waiting.actor->thread) ? WH_IN_JOB : WH_IDLE;
+    return was_job(habits, waiting.actor) ? WH_IN_JOB : WH_IDLE;
 }

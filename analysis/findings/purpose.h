@@ -39,8 +39,3 @@ static inline bool wh_awaits_clients(const struct wh_syscall *syscall)
     return syscall->subject == WH_ON_LISTENER ||
            (syscall->subject == WH_ON_INBOUND && syscall->action != WH_TO_WRITE);
 }
-
-static inline bool wh_is_main(const struct wh_thread *thread)
-{
-    return thread->tid == thread->process->pid;
-}

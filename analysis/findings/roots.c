@@ -93,6 +93,14 @@ struct wh_roots wh_roots_from(const struct wh_part *chain, const struct wh_parti
     return (struct wh_roots){.time_ns = chain->time_ns, .count = 1, .list = {root}};
 }
 
+enum wh_activity wh_root_activity(const struct wh_root *root)
+{
+    const struct wh_syscall *call = wh_root_link(root)->syscall;
+    return root->chain->outcome == WH_RAN ? WH_DOING_COMPUTE
+           : call                         ? call->activity
+                                          : WH_DOING_UNKNOWN;
+}
+
 const char *wh_root_doing(const struct wh_root *root)
 {
     enum wh_outcome outcome = root->chain->outcome;

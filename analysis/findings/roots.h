@@ -19,3 +19,5 @@ const char *wh_root_doing(const struct wh_root *root);
 char *wh_describe_link(const struct wh_root *root, const struct wh_link *link);
 /* A new string: "90% goes back to feeder, blocked at app.py:12; 10% is unexplained" */
 char *wh_describe_roots(const struct wh_roots *roots);
+
+enum wh_activity wh_root_activity(const struct wh_root *root);

@@ -23,7 +23,7 @@ static bool sets_the_pace(const struct wh_actor *actor)
         WH_EACH (const struct wh_example, wait, resource->known_waits)
             if (wh_has(resource, WH_AWAITS_WORK) && wait->waker == actor && wh_is_main(wait->actor))
                 awaited_ns += wait->duration_ns;
-    return wh_is_main(actor) || awaited_ns >= (thread->end_ns - thread->start_ns) / 2;
+    return wh_is_main(actor) || awaited_ns >= (actor->end_ns - actor->start_ns) / 2;
 }
 
 /* Whether it mostly did something with an item before it came back for the next. */
@@ -47,7 +47,7 @@ static bool has_finished(const struct wh_resource *queue, const struct wh_actor 
     WH_EACH (const struct wh_open, wait, unfinished)
         if (wait->actor == consumer)
             return false;
-    return consumer->thread->ended || queue->process->ending == WH_ENDING_EXIT;
+    return consumer->ended || queue->process->ending == WH_ENDING_EXIT;
 }
 
 /* It only collects the results of work that it handed over itself, all at once. */
@@ -111,10 +111,7 @@ static void blame_root(struct wh_finding *finding)
             .stack = wh_root_link(root)->stack};
         g_array_append_val(finding->culprits.list, culprit);
     }
-    const struct wh_syscall *call = wh_root_link(root)->syscall;
-    finding->activity = chain->outcome == WH_RAN ? WH_DOING_COMPUTE
-                        : call                   ? call->activity
-                                                 : WH_DOING_UNKNOWN;
+    finding->activity = wh_root_activity(root);
     /* A producer may be slow for a lock or a pool that has a finding of its own. */
     for (uint32_t i = 1; i < chain->length && chain->links[i].resource; i++) {
         finding->upstream = chain->links[i].resource;
@@ -125,14 +122,14 @@ static void blame_root(struct wh_finding *finding)
 static void describe(struct wh_finding *finding, const struct wh_actor *consumer)
 {
     const struct wh_root *root = &finding->roots.list[0];
-    const struct wh_thread *thread = consumer->thread;
+
     g_autofree char *name = wh_name_lender(finding->resource);
     g_autofree char *waited = wh_victims_waited(finding);
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
     g_autofree char *at = wh_at_place(&finding->culprits);
     finding->summary = g_strdup_printf(
         "%s, %s of its time, for items of %s. The pace was set by %s, %s%s", waited,
-        wh_percent(wh_share(finding->cost_ns, thread->end_ns - thread->start_ns)).text, name,
+        wh_percent(wh_share(finding->cost_ns, consumer->end_ns - consumer->start_ns)).text, name,
         culprits, wh_root_doing(root), at);
     if (root->chain->length > 2)
         wh_append(&finding->summary, ", and not by %s, which waited too",
@@ -152,8 +149,7 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
     const struct wh_actor *consumer = usage->actor;
     uint64_t wait_ns = wh_minus(usage->wait_ns, queue->process->load.stopped_ns);
     if (wait_ns < LEAST_WAIT_NS ||
-        wh_share(wait_ns, consumer->thread->end_ns - consumer->thread->start_ns) <
-            LEAST_SHARE_OF_LIFE ||
+        wh_share(wait_ns, consumer->end_ns - consumer->start_ns) < LEAST_SHARE_OF_LIFE ||
         count_hand_offs(queue, consumer) < LEAST_WAITS || !sets_the_pace(consumer))
         return;
     struct wh_roots roots = find_roots(queue, consumer);

@@ -26,6 +26,7 @@ struct survey {
     GHashTable *sites; /* by line and words */
     GPtrArray *places;
     uint64_t time_ns;
+    bool has_tasks;
 };
 
 static void free_site(void *element)
@@ -110,6 +111,7 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
     site->place.time_ns += wait->time_ns;
     site->place.unfinished |= unfinished;
     wh_times_add(site->threads, wait->actor, wait->time_ns);
+    survey->has_tasks |= wh_is_task(wait->actor);
     survey->time_ns += wait->time_ns;
 }
 
@@ -256,7 +258,7 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
 {
     g_autoptr(GHashTable) named = g_hash_table_new(wh_line_hash, wh_line_equal);
     g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct survey survey = {named, sites, g_ptr_array_new_with_free_func(free_site), 0};
+    struct survey survey = {named, sites, .places = g_ptr_array_new_with_free_func(free_site)};
     uint64_t cost_ns = 0, thread_ns = 0;
     WH_EACH (const struct wh_finding, finding, findings) {
         cost_ns += finding->cost_ns;
@@ -268,6 +270,8 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
     WH_EACH (const struct wh_process, process, recording->processes) {
         for (int state = 0; state < WH_STATES; state++)
             thread_ns += process->time_ns[state];
+        WH_EACH (const struct wh_role, role, process->roles)
+            thread_ns += role->life_ns;
         WH_EACH (const struct wh_resource, resource, process->resources)
             for (int op = 0; op < WH_OPS; op++)
                 add_waits(&survey, resource, op);
@@ -285,9 +289,10 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
         .places = survey.places,
     };
     unexplained->summary = g_strdup_printf(
-        "For %s, %s of their time, threads were blocked (in I/O, a sleep or native code) or "
+        "For %s, %s of their time, threads%s were blocked (in I/O, a sleep or native code) or "
         "waited for a signal or an item. Whether they were idle or held up is unknown.",
-        wh_duration(unexplained->time_ns).text, wh_percent(unexplained->share).text);
+        wh_duration(unexplained->time_ns).text, wh_percent(unexplained->share).text,
+        survey.has_tasks ? " and tasks" : "");
     return unexplained;
 }
 

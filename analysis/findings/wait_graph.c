@@ -16,9 +16,34 @@ static void free_node(void *element)
     g_free(node);
 }
 
-static bool is_gone(const struct wh_thread *thread, uint64_t at_ns)
+static bool is_gone(const struct wh_actor *actor, uint64_t at_ns)
 {
-    return thread->inherited || (thread->ended && thread->end_ns < at_ns);
+    return actor->thread->inherited || (actor->ended && actor->end_ns < at_ns);
+}
+
+static bool runs_tasks(const struct wh_thread *thread, uint64_t at_ns)
+{
+    WH_EACH (const struct wh_role, role, thread->process->roles)
+        if (role->actor.thread == thread && !is_gone(&role->actor, at_ns))
+            return true;
+    return false;
+}
+
+uint64_t wh_loop_idle_ns(const struct wh_wait_graph *graph, const struct wh_thread *thread)
+{
+    uint64_t idle_ns = 0;
+    if (!runs_tasks(thread, graph->moment->at_ns))
+        return 0;
+    WH_EACH_IN (const struct wh_open_syscall, call, graph->moment->syscalls) {
+        const struct wh_syscall *syscall = call->syscall;
+        if (call->actor != &thread->actor)
+            continue;
+        /* It has no timer, and watches only the descriptor by which it is woken. */
+        if (!syscall->untimed || syscall->subjects != 1 || syscall->subject != WH_ON_SOCKET_PAIR)
+            return 0;
+        idle_ns = call->duration_ns;
+    }
+    return idle_ns;
 }
 
 struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_actor *actor)
@@ -28,7 +53,7 @@ struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_actor *a
         node = wh_node_add(graph);
         node->actor = actor;
         /* One that ended before the recording has no figures. */
-        node->gone = !actor->thread->measured || is_gone(actor->thread, graph->moment->at_ns);
+        node->gone = !actor->measured || is_gone(actor, graph->moment->at_ns);
         g_hash_table_insert(graph->by_actor, (void *)actor, node);
     }
     return node;
@@ -57,11 +82,13 @@ static void read_moment(struct wh_wait_graph *graph)
             node->wait = wait;
     }
 
-    graph->standstill = !graph->process->missed[WH_LIMIT_THREADS];
+    graph->standstill =
+        !graph->process->missed[WH_LIMIT_THREADS] && !graph->process->missed[WH_LIMIT_TASKS];
     for (guint i = 0; graph->standstill && i < graph->process->threads->len; i++) {
         const struct wh_thread *thread = graph->process->threads->pdata[i];
-        if (thread->start_ns <= moment->at_ns && !is_gone(thread, moment->at_ns))
-            graph->standstill = wh_node_of(graph, &thread->actor)->wait || thread->native;
+        if (thread->start_ns <= moment->at_ns && !is_gone(&thread->actor, moment->at_ns))
+            graph->standstill = wh_node_of(graph, &thread->actor)->wait || thread->native ||
+                                wh_loop_idle_ns(graph, thread) >= WH_SPIKE_NS;
     }
 }
 

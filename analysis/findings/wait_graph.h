@@ -10,6 +10,7 @@ struct wh_node {
     GPtrArray *dependencies;      /* struct wh_node; empty if it could be any actor */
     GPtrArray *waiters;           /* struct wh_node: the reverse */
     bool gone;                    /* it has ended, or was left behind by a fork */
+    bool needs_thread;            /* it is a task whose thread has such a wait, and cannot run it */
     bool stuck;
     bool presumed; /* its dependency is inferred from every other actor's being stuck */
 
@@ -31,6 +32,9 @@ struct wh_wait_graph *wh_wait_graph_new(const struct wh_process *process,
 void wh_wait_graph_free(struct wh_wait_graph *graph);
 typedef struct wh_wait_graph wh_wait_graph;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_wait_graph, wh_wait_graph_free)
+
+/* For how long the thread has been a loop that only another thread or a signal can wake; or 0. */
+uint64_t wh_loop_idle_ns(const struct wh_wait_graph *graph, const struct wh_thread *thread);
 
 struct wh_node *wh_node_add(struct wh_wait_graph *graph);
 struct wh_node *wh_node_of(struct wh_wait_graph *graph, const struct wh_actor *actor);

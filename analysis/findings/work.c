@@ -204,12 +204,23 @@ bool wh_awaits_input(const struct wh_syscall *call)
             call->subject == WH_ON_TERMINAL || is_unasked);
 }
 
+/* The thread itself, or tasks of which its loop makes one after another. */
+static bool submits(const struct wh_work *work, const struct wh_actor *thread)
+{
+    bool has_tasks = thread->thread->process->roles->len;
+    WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties)
+        if (has_tasks && submitter->actor->thread == thread->thread && submitter->actor->role &&
+            submitter->actor->role->tasks > 1)
+            return true;
+    return wh_times_get(work->submitters, thread);
+}
+
 /* The submitters pass on what comes from outside, so each item is somebody else's. */
 static bool is_served(const struct wh_work *work)
 {
     uint64_t listened_ns = 0;
     WH_EACH_IN (const struct wh_syscall_tally, calls, work->queue->process->syscall_tallies)
-        if (wh_awaits_input(calls->syscall) && wh_times_get(work->submitters, calls->actor))
+        if (wh_awaits_input(calls->syscall) && submits(work, calls->actor))
             listened_ns += calls->time_ns;
     return listened_ns > work->backed_up_ns / 4;
 }
@@ -231,8 +242,7 @@ bool wh_is_batch(const struct wh_work *work)
         return false;
     uint64_t done_ns = submission.singly_ns + submission.together_ns;
     WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties)
-        done_ns +=
-            is_executor ? 0 : wh_minus(queue->process->end_ns, submitter->actor->thread->end_ns);
+        done_ns += is_executor ? 0 : wh_minus(queue->process->end_ns, submitter->actor->end_ns);
     return done_ns >= work->backed_up_ns / 2 || wh_came_at_once(work);
 }
 
@@ -288,12 +298,36 @@ static void locate_by_hand_offs(struct wh_finding *finding)
         }
 }
 
+/* A loop's thread submits for the tasks that await the results. With two executors, who knows
+ * whose?
+ */
+static struct wh_times *find_awaiting_tasks(const struct wh_work *work)
+{
+    struct wh_times *tasks = wh_times_new();
+    g_autoptr(wh_times) waited = wh_times_new();
+    WH_EACH (const struct wh_resource, resource, work->queue->process->resources) {
+        if (wh_has(resource, WH_HAS_WORKERS) != (resource == work->queue) && resource->usages->len)
+            return tasks;
+        for (guint i = 0; wh_is_result(resource) && i < resource->usages->len; i++) {
+            const struct wh_usage *usage = resource->usages->pdata[i];
+            if (wh_is_task(usage->actor) && is_submitted(resource))
+                wh_times_add(waited, usage->actor, usage->wait_ns);
+        }
+    }
+    uint64_t stay_ns = work->queue->queue.stay_ns;
+    WH_EACH_IN (const struct wh_party, task, waited->parties)
+        if (waited->total_ns >= stay_ns)
+            wh_times_add(tasks, task->actor, wh_scale(stay_ns, task->time_ns, waited->total_ns));
+    return tasks;
+}
+
 struct wh_finding *wh_finding_add_work(struct wh_inquiry *inquiry, const struct wh_work *work)
 {
     struct wh_finding *finding = wh_finding_add(inquiry, work->queue);
     finding->cost_ns = work->queue->queue.stay_ns;
     finding->delays_work = true;
-    wh_choose_victims(finding, work->submitters);
+    g_autoptr(wh_times) tasks = find_awaiting_tasks(work);
+    wh_choose_victims(finding, tasks->parties->len ? tasks : work->submitters);
     if (wh_has(work->queue, WH_HAS_WORKERS))
         locate_by_futures(finding);
     else

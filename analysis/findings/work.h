@@ -3,11 +3,6 @@
 
 #include "analysis/findings/rule.h"
 
-static inline bool wh_is_main(const struct wh_actor *actor)
-{
-    return actor->thread->tid == actor->thread->process->pid;
-}
-
 struct wh_work {
     const struct wh_resource *queue;
     enum wh_op op;               /* of the samples of its workers, taken while items waited */

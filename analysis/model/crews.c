@@ -68,10 +68,62 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
     }
 }
 
+void wh_role_merge(struct wh_role *into, const struct wh_role *from)
+{
+    into->tasks += from->tasks;
+    into->life_ns += from->life_ns;
+    into->running_ns += from->running_ns;
+    into->timeouts += from->timeouts;
+    into->cancellations += from->cancellations;
+    for (int state = 0; state < WH_STATES; state++)
+        into->time_ns[state] += from->time_ns[state];
+}
+
+static char *key_of(const struct wh_crews *crews, const struct wh_role *role, const char *name)
+{
+    return g_strdup_printf("%p %s", g_hash_table_lookup(crews->crew_of, role->actor.thread), name);
+}
+
+static void form_task_crews(struct wh_crews *crews, const struct wh_process *process, bool unfold)
+{
+    g_autoptr(GHashTable) sizes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    WH_EACH (const struct wh_role, role, process->roles) {
+        g_autofree char *pattern = pattern_of(role->actor.name);
+        char *key = key_of(crews, role, pattern);
+        gsize size = GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, key));
+        g_hash_table_insert(sizes, key, GSIZE_TO_POINTER(size + (role->most_alive > 0)));
+    }
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    WH_EACH (struct wh_role, role, process->roles) {
+        const struct wh_crew *threads = g_hash_table_lookup(crews->crew_of, role->actor.thread);
+        if (!role->most_alive || !threads)
+            continue;
+        g_autofree char *pattern = pattern_of(role->actor.name);
+        g_autofree char *like = key_of(crews, role, pattern);
+        bool folds =
+            !unfold && GPOINTER_TO_SIZE(g_hash_table_lookup(sizes, like)) >= WH_SMALLEST_CREW;
+        char *key = key_of(crews, role, folds ? pattern : role->actor.name);
+        struct wh_task_crew *crew = g_hash_table_lookup(by_name, key);
+        if (!crew) {
+            crew = g_new(struct wh_task_crew, 1);
+            *crew = (struct wh_task_crew){{.actor = role->actor}, threads};
+            crew->sum.actor.role = &crew->sum;
+            crew->sum.actor.name =
+                folds ? wh_intern(process->recording, pattern) : role->actor.name;
+            g_ptr_array_add(crews->of_tasks, crew);
+        }
+        g_hash_table_insert(by_name, key, crew);
+        g_hash_table_insert(crews->task_crew_of, role, crew);
+        wh_role_merge(&crew->sum, role);
+    }
+}
+
 static struct wh_actor *as_crew(const struct wh_crews *crews, struct wh_actor *actor)
 {
     if (wh_is_task(actor))
-        return &actor->role->actor;
+        return &((struct wh_role *)g_hash_table_lookup(crews->task_crew_of, actor->role)
+                     ?: actor->role)
+                    ->actor;
     struct wh_crew *crew = g_hash_table_lookup(crews->crew_of, wh_thread_of(actor));
     return crew ? &crew->sum.actor : actor;
 }
@@ -111,14 +163,17 @@ struct wh_crews *wh_crews_of(const struct wh_process *process, bool unfold)
     crews->all = g_ptr_array_new_with_free_func(g_free);
     crews->crew_of = g_hash_table_new(NULL, NULL);
     crews->blockages = g_ptr_array_new_with_free_func(g_free);
+    crews->of_tasks = g_ptr_array_new_with_free_func(g_free);
+    crews->task_crew_of = g_hash_table_new(NULL, NULL);
     form_crews(crews, process, unfold);
+    form_task_crews(crews, process, unfold);
     add_blockages(crews, process);
     return crews;
 }
 
 void wh_crews_free(struct wh_crews *crews)
 {
-    WH_UNREF(g_ptr_array, crews->all, crews->blockages);
-    g_hash_table_unref(crews->crew_of);
+    WH_UNREF(g_ptr_array, crews->all, crews->of_tasks, crews->blockages);
+    WH_UNREF(g_hash_table, crews->crew_of, crews->task_crew_of);
     g_free(crews);
 }

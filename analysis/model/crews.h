@@ -13,16 +13,25 @@ struct wh_crew {
     uint32_t size;
 };
 
+/* Roles of one thread fold likewise. */
+struct wh_task_crew {
+    struct wh_role sum; /* without `actors` */
+    const struct wh_crew *crew;
+};
+
 /* `all` (struct wh_crew, oldest first) holds every thread of the process, most of them alone. */
 struct wh_crews {
     GPtrArray *all;
-    GHashTable *crew_of;  /* by thread */
-    GPtrArray *blockages; /* struct wh_blockage between the crews' `sum`s, longest first */
+    GHashTable *crew_of;      /* by thread */
+    GPtrArray *of_tasks;      /* struct wh_task_crew, oldest first */
+    GHashTable *task_crew_of; /* by role */
+    GPtrArray *blockages;     /* struct wh_blockage between the crews' `sum`s, longest first */
 };
 
 /* With `unfold`, every thread is a crew by itself. */
 struct wh_crews *wh_crews_of(const struct wh_process *process, bool unfold);
 void wh_crew_merge(struct wh_crew *into, const struct wh_crew *from);
+void wh_role_merge(struct wh_role *into, const struct wh_role *from);
 int wh_crew_compare(const void *a, const void *b); /* for a GPtrArray, busiest first */
 void wh_crews_free(struct wh_crews *crews);
 

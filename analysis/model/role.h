@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "analysis/model/numbers.h"
 #include "analysis/model/thread.h"
 
 struct wh_role {
@@ -20,4 +21,21 @@ struct wh_role {
 static inline bool wh_is_task(const struct wh_actor *actor)
 {
     return actor && actor->role;
+}
+
+/* The time in which its tasks slept, did I/O or were ready to run. */
+static inline uint64_t wh_suspended_ns(const struct wh_role *role)
+{
+    return wh_minus(role->life_ns, role->running_ns + role->time_ns[WH_LOCK_WAIT] +
+                                       role->time_ns[WH_QUEUE_WAIT] + role->time_ns[WH_SYNC_WAIT]);
+}
+
+/* The main thread, or the first task of a loop on that, if it is the only one of its name. */
+bool wh_is_main(const struct wh_actor *actor);
+
+/* Whether another task of its name may come to do what it did. */
+static inline bool wh_may_have_heir(const struct wh_actor *actor)
+{
+    return wh_is_task(actor) && !actor->thread->ended &&
+           (actor->role->tasks != 1 || !actor->role->actor.ended);
 }

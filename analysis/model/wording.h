@@ -6,6 +6,7 @@
 /* Where one is NULL, its user has words for any kind with those traits. */
 struct wh_wording {
     const char *label;             /* for one that has no name */
+    const char *type;              /* for one that has none */
     const char *called;            /* in a sentence */
     const char *by_name, *by_type; /* the same, with its name or its type for the %s */
     const char *before_type;       /* where the type is that of what it guards */

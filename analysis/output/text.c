@@ -103,6 +103,7 @@ static void put_process(struct wh_text *text, const struct wh_process *process)
     wh_text_verdicts(text, process);
     wh_text_threads(text, crews);
     wh_text_loops(text, process);
+    wh_text_tasks(text, crews);
     wh_text_locks(text, process);
     wh_text_queues(text, process);
     wh_text_blockages(text, crews);

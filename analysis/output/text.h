@@ -56,6 +56,7 @@ void wh_text_timers(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_verdicts(struct wh_text *text, const struct wh_process *process);
 void wh_text_threads(struct wh_text *text, const struct wh_crews *crews);
 void wh_text_loops(struct wh_text *text, const struct wh_process *process);
+void wh_text_tasks(struct wh_text *text, const struct wh_crews *crews);
 void wh_text_locks(struct wh_text *text, const struct wh_process *process);
 void wh_text_queues(struct wh_text *text, const struct wh_process *process);
 void wh_text_blockages(struct wh_text *text, const struct wh_crews *crews);

@@ -73,7 +73,7 @@ typedef struct wh_py_object PyObject;
 struct wh_py {
     WH_PY_FUNCTIONS(WH_PY_FUNCTION_MEMBER)
     WH_PY_OBJECTS(WH_PY_OBJECT_MEMBER)
-    PyObject *(*lookup_reference)(PyObject *, PyObject *); /* from 3.13 */
+    PyObject *(*lookup_reference)(PyObject *, PyObject *);          /* from 3.13 */
     int (*get_item_reference)(PyObject *, PyObject *, PyObject **); /* likewise */
     /* From 3.12. With 0 last, any thread of the interpreter may make the call. */
     int (*add_pending_call)(const void *interpreter, int (*)(void *), void *, int);

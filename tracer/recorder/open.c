@@ -153,7 +153,8 @@ static void emit_hold(const struct wh_live_actor *actor, uint32_t stack, const s
         return;
     uint32_t resource = wh_define_resource(hold.instance->resource);
     uint32_t taken_at = wh_define_stack(hold.stack);
-    uint32_t running = wh_define_stack(hold.running_stack ? stack : 0);
+    uint32_t running =
+        wh_define_stack(wh_keeper_of(live) || !hold.running_stack ? hold.running_stack : stack);
     WH_EMIT(open_hold, wh_keeper_or(live, actor->id), resource, hold.instance_id, loan,
             hold.start_ns, taken_at, running);
 }

@@ -10,6 +10,7 @@
 #include "tracer/state/batch.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/hold.h"
+#include "tracer/state/keeper.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/task.h"
@@ -110,7 +111,8 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
     if (stack && WH_LOAD(thread->gil.takes) == takes && WH_LOAD(thread->state_since_ns) == since)
         vote_in_stretch(thread, since, stack);
     WH_EACH_HOLD (hold, &thread->actor)
-        vote(hold, stack);
+        if (!wh_keeper_of(hold))
+            vote(hold, stack);
     WH_EACH_LOAN (loan, &thread->actor)
         vote(loan, stack);
     WH_EACH_FILE_HOLD (lock, thread)

@@ -110,8 +110,9 @@ uint32_t wh_stack_push(uint32_t caller, uint32_t function, uint32_t line)
 uint32_t wh_stack_graft(uint32_t caller, uint32_t stack)
 {
     const struct wh_frame *frame = wh_frame(stack);
-    return frame ? wh_stack_push(wh_stack_graft(caller, frame->caller), frame->function, frame->line)
-                 : caller;
+    return frame
+               ? wh_stack_push(wh_stack_graft(caller, frame->caller), frame->function, frame->line)
+               : caller;
 }
 
 uint32_t wh_stack_push_native(uint32_t caller, const void *return_address)

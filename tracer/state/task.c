@@ -331,11 +331,13 @@ WH_COLD static void drop_stale_keepers(struct wh_live_thread *self)
 WH_COLD static void keep_locks(struct wh_live_thread *self, struct wh_live_task *task)
 {
     for (unsigned slot = 0; slot < WH_MOST_KEPT; slot++) {
-        const struct wh_hold *hold = &self->actor.holds[slot];
+        struct wh_hold *hold = &self->actor.holds[slot];
         struct wh_live_keeper *keeper = &self->tasks.keepers[slot];
         bool is_new = keeper->id ? !wh_keeps(keeper, hold) : !(task->held_before >> slot & 1);
-        if (!(self->actor.holding >> slot & 1) || !is_new || !wh_task_actor(task))
+        bool is_its = is_new || (task->actor && keeper->id == task->actor->actor.id);
+        if (!(self->actor.holding >> slot & 1) || !is_its || !wh_task_actor(task))
             continue;
+        WH_STORE(hold->running_stack, task->suspension.stack);
         WH_WITHDRAW(keeper->id);
         *keeper = (struct wh_live_keeper){0, hold->instance_id, hold->start_ns, task->actor};
         WH_STORE(keeper->id, task->actor->actor.id);

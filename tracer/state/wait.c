@@ -83,7 +83,8 @@ static inline uint64_t stop(struct wh_live_actor *actor, struct wh_wait *wait, u
         wait->waker = (struct wh_waker){0};
     else if (wait->awaited.joined && !wait->waker.actor)
         wait->waker = wh_thread_ending(wait->awaited.joined, start);
-    else if (wait->waker.actor && wait->awaited.instance && wh_instance_has(wait->awaited.instance, WH_AWAITS_WORK))
+    else if (wait->waker.actor && wait->awaited.instance &&
+             wh_instance_has(wait->awaited.instance, WH_AWAITS_WORK))
         wait->waker.actor = WH_LOAD(wait->awaited.instance->owner) ?: wait->waker.actor;
     /* No earlier than its last charge, so that blame never exceeds the wait. */
     now = wh_max(now, wait->blamed_until_ns);

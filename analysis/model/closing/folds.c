@@ -81,7 +81,7 @@ static char *label_of(const struct wh_resource *resource)
         return file_lock_label(resource);
     if (resource->storage || is_native(resource->site))
         return native_label(resource);
-    const char *type = *resource->type ? resource->type : wh_kind_name(resource->kind);
+    const char *type = *resource->type ? resource->type : wh_wording_of(resource->kind)->type ?: wh_kind_name(resource->kind);
     if (!resource->site)
         return g_strdup(type);
     g_autofree char *place = wh_frame_place(resource->site_frame);

@@ -1,9 +1,9 @@
 /* concurrent.futures' Future and ThreadPoolExecutor. */
 #include "tracer/cpython/adapter.h"
+#include "tracer/cpython/asyncio/asyncio.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/object.h"
 #include "tracer/state/instance.h"
-#include "tracer/cpython/asyncio/asyncio.h"
 
 /* The instance of the executor whose submit() is running. */
 static uint32_t submitting_executor(struct wh_live_thread *self)

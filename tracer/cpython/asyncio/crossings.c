@@ -65,9 +65,9 @@ static void note_call(struct wh_live_thread *self, const PyObject *context)
 
 struct wh_waker wh_asyncio_caller_from_afar(const struct wh_live_thread *self)
 {
-    const PyObject *context = WH_LOAD(free_context)
-                                  ? WH_PY_FIELD(PyObject *, wh_py.PyThreadState_Get(), thread_context)
-                                  : NULL;
+    const PyObject *context =
+        WH_LOAD(free_context) ? WH_PY_FIELD(PyObject *, wh_py.PyThreadState_Get(), thread_context)
+                              : NULL;
     struct call *call = &calls[wh_slot_of(context, SLOT_BITS)];
     if (!context || WH_LOAD(call->context) != context)
         return (struct wh_waker){0};
@@ -123,7 +123,8 @@ static PyObject *schedule(struct wh_live_thread *self, const struct wh_py_call *
             ? WH_PY_FIELD(void *, wh_py_type(handle), type_traverse)
             : NULL;
     /* With no GIL, the loop may be clearing that handle by now. */
-    if (traverse && !wh_py_layout.free_threaded && traverse(handle, find_context, &context) && context)
+    if (traverse && !wh_py_layout.free_threaded && traverse(handle, find_context, &context) &&
+        context)
         note_call(self, context);
     return handle;
 }
@@ -212,7 +213,8 @@ uint32_t wh_asyncio_promiser(void)
             continue;
         WH_OWNED *loop = wh_py_named_local(frame, "loop");
         WH_EACH_THREAD (thread)
-            if (loop && WH_LOAD(thread->phase) == WH_PHASE_LIVE && WH_LOAD(thread->python.loop) == loop)
+            if (loop && WH_LOAD(thread->phase) == WH_PHASE_LIVE &&
+                WH_LOAD(thread->python.loop) == loop)
                 return thread->id;
     }
     return 0;

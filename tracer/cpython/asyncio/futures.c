@@ -77,7 +77,8 @@ static void wake_by_task(struct wh_live_thread *self, struct wh_live_task *waite
                          struct wh_live_task *giver)
 {
     uint64_t now = wh_now();
-    uint32_t stack = giver->is_running && wh_recording() ? wh_asyncio_stack(self, WH_FULL_STACK) : 0;
+    uint32_t stack =
+        giver->is_running && wh_recording() ? wh_asyncio_stack(self, WH_FULL_STACK) : 0;
     wh_asyncio_learn(waiter->suspension.stack, WH_SITE_HANDED);
     struct wh_instance *instance = wh_asyncio_wait_after_all(self, waiter);
     if (instance && instance->kind == WH_KIND_TASK_OBJECT)
@@ -117,7 +118,8 @@ WH_OUT_OF_LINE static void wake_by_callback(struct wh_live_thread *self,
         return;
     }
     const struct wh_wait *wait = waiter->actor ? &waiter->actor->actor.wait : NULL;
-    const struct wh_live_resource *resource = wait && wait->start_ns ? wait->awaited.resource : NULL;
+    const struct wh_live_resource *resource =
+        wait && wait->start_ns ? wait->awaited.resource : NULL;
     if (resource && wh_resource_kind(resource) == WH_KIND_TASK) {
         if (!has_cause && !waiter->python.ending)
             waiter->python.ending = WH_TIMED_OUT;
@@ -195,10 +197,11 @@ static bool waits_for_all(struct wh_py_frame frame)
 static void note_join(struct wh_live_task *parent, struct wh_live_task *child,
                       struct wh_py_frame frame)
 {
-    bool is_gather = wh_py_function_is(frame, "gather");
+    bool is_gather = wh_py_function_is(frame, "gather") || wh_py_function_is(frame, "_gather");
     bool is_errand =
         !is_gather && (wh_py_function_is(frame, "wait_for") || wh_py_function_is(frame, "shield"));
-    bool is_call = is_gather || is_errand || (wh_py_function_is(frame, "_wait") && waits_for_all(frame));
+    bool is_call =
+        is_gather || is_errand || (wh_py_function_is(frame, "_wait") && waits_for_all(frame));
     WH_OWNED *group = is_call ? NULL : wh_py_self(frame);
     if (!is_call && (!group || child->joiner.number))
         return;

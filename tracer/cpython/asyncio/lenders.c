@@ -35,8 +35,8 @@ WH_COLD static struct wh_live_resource *describe(uint64_t key, PyObject *object,
 struct wh_instance *wh_asyncio_object_instance(struct wh_live_thread *self, PyObject *object,
                                                uint32_t stack)
 {
-    uint64_t key = wh_resource_key(
-        WH_KIND_TASK_OBJECT, wh_mix((uintptr_t)wh_py_type(object), wh_asyncio_waiting_function(stack)));
+    uint64_t key = wh_resource_key(WH_KIND_TASK_OBJECT, wh_mix((uintptr_t)wh_py_type(object),
+                                                               wh_asyncio_waiting_function(stack)));
     /* Not its address alone, which may be that of a lock or a queue as well. */
     const char *address = (const char *)object + 1 + key % (2 * sizeof(void *) - 1);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): only ever compared
@@ -97,7 +97,8 @@ static bool had_borrowed(const struct wh_live_task *giver, const struct wh_live_
         return false;
     if (instance->resource->lends || giver->python.lender == instance->id)
         return true;
-    if (passes_through(stack, "__aexit__") && passes_through(waiter->suspension.stack, "__aenter__"))
+    if (passes_through(stack, "__aexit__") &&
+        passes_through(waiter->suspension.stack, "__aenter__"))
         return true;
     /* In the method that waits, a like task only shares a result that it has fetched. */
     return giver->role == waiter->role &&
@@ -117,12 +118,13 @@ static void charge(const struct wh_live_task *giver, const struct wh_instance *i
                                            .activity = giver->suspension.activity};
     since_ns = wh_max(since_ns, WH_LOAD(wh_clock.recording_since_ns));
     for (size_t i = 0; i <= WH_TASK_STRETCHES; i++) {
-        const struct wh_task_stretch *stretch = i < WH_TASK_STRETCHES ? &giver->stretches[i] : &present;
+        const struct wh_task_stretch *stretch =
+            i < WH_TASK_STRETCHES ? &giver->stretches[i] : &present;
         uint64_t overlap = wh_since(wh_max(stretch->start_ns, since_ns), stretch->end_ns);
         key.stack = stretch->stack ?: stack;
         key.activity = stretch->activity;
         key.other = stretch->resource;
-        key.state = stretch->resource                      ? WH_SYNC_WAIT
+        key.state = stretch->resource                       ? WH_SYNC_WAIT
                     : stretch->activity == WH_DOING_COMPUTE ? WH_GIL_HELD
                                                             : WH_BLOCKED;
         if (overlap)

@@ -18,6 +18,10 @@
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 
+enum {
+    MAKING_FRAMES = 3
+};
+
 struct watched {
     const char *module, *class;
     struct wh_py_attribute_definition definition;
@@ -65,6 +69,9 @@ static struct wh_instance *add(struct wh_live_thread *self, PyObject *object, en
                                            .adopted = adopted};
     uint64_t key = wh_mix(wh_mix(wh_resource_key(kind, definition.site), (uintptr_t)type),
                           2ULL * definition.capacity + adopted);
+    /* One line can make two. */
+    WH_EACH_PY_FRAME (frame, MAKING_FRAMES)
+        key = wh_mix(key, (uint32_t)wh_py_position(NULL, frame.address).offset);
     struct wh_live_resource *resource = wh_resource_find(key);
     if (!resource) {
         definition.type = wh_text(wh_py_type_name(type));
@@ -97,8 +104,13 @@ struct wh_instance *wh_asyncio_instance(struct wh_live_thread *self, PyObject *o
     struct wh_instance *instance = wh_instance_find(&self->actor, object, WH_BY_OBJECT);
     if (WH_UNLIKELY(!instance || instance->kind != kind))
         instance = adopt(self, object, kind);
-    if (instance)
-        wh_py_name_once(instance, object);
+    if (!instance)
+        return NULL;
+    wh_py_name_once(instance, object);
+    /* A task that wait_for() has made has none of the program's variables in sight. */
+    if (self->tasks.running && self->tasks.running->python.prefix &&
+        !instance->resource->definition.name)
+        instance->is_named = false;
     return instance;
 }
 
@@ -163,8 +175,7 @@ static void lock_changing(struct wh_live_thread *self, PyObject *object, PyObjec
 static void borrow(struct wh_live_actor *actor, struct wh_instance *lender, uint32_t stack,
                    const void *item, uint64_t now)
 {
-    struct wh_live_usage *usage =
-        wh_usage(actor, lender->resource, wh_kind_row(lender->kind).take);
+    struct wh_live_usage *usage = wh_usage(actor, lender->resource, wh_kind_row(lender->kind).take);
     usage->acquisitions++;
     wh_loan_take(actor, lender, usage, stack, item, now);
 }
@@ -175,8 +186,9 @@ static void give_back(struct wh_live_thread *self, struct wh_instance *lender, c
 {
     struct wh_live_actor *actor = wh_running_actor(self);
     const struct wh_live_task *task = self->tasks.running;
-    struct wh_live_task *maker =
-        task && task->python.is_errand && !wh_loan_of(actor, lender) ? wh_task_of(task->joiner) : NULL;
+    struct wh_live_task *maker = task && task->python.is_errand && !wh_loan_of(actor, lender)
+                                     ? wh_task_of(task->joiner)
+                                     : NULL;
     if (maker && maker->actor && maker->thread == self)
         actor = &maker->actor->actor;
     wh_loan_return(actor, lender, item, now);
@@ -222,7 +234,8 @@ static void putters_changing(struct wh_live_thread *self, PyObject *object, PyOb
 {
     (void)new;
     struct wh_instance *queue =
-        old ? NULL : add(self, object, WH_KIND_TASK_QUEUE, stored_integer(object, "_maxsize"), false);
+        old ? NULL
+            : add(self, object, WH_KIND_TASK_QUEUE, stored_integer(object, "_maxsize"), false);
     if (queue)
         queue->is_quiet = is_the_librarys_own();
 }
@@ -232,8 +245,9 @@ static struct wh_instance *queue_in(struct wh_live_thread *self, PyObject *objec
                                     const char *method, const void **item)
 {
     struct wh_py_frame frame = wh_py_innermost();
-    struct wh_instance *queue =
-        wh_py_function_is(frame, method) ? wh_asyncio_instance(self, object, WH_KIND_TASK_QUEUE) : NULL;
+    struct wh_instance *queue = wh_py_function_is(frame, method)
+                                    ? wh_asyncio_instance(self, object, WH_KIND_TASK_QUEUE)
+                                    : NULL;
     if (!queue || queue->is_quiet)
         return NULL;
     /* A pool may keep None in the place of an item that it has yet to make. */
@@ -286,10 +300,9 @@ static PyObject *value_in(PyObject *attributes, const struct watched *watched)
 
 static void say_missing(const PyObject *object, const struct watched *watched)
 {
-    wh_py.PyErr_Format(*(PyObject **)wh_py.PyExc_AttributeError,
-                       "'%.100s' object has no attribute '%s'",
-                       WH_PY_FIELD(const char *, wh_py_type(object), type_name),
-                       watched->definition.name);
+    wh_py.PyErr_Format(
+        *(PyObject **)wh_py.PyExc_AttributeError, "'%.100s' object has no attribute '%s'",
+        WH_PY_FIELD(const char *, wh_py_type(object), type_name), watched->definition.name);
 }
 
 static PyObject *get(PyObject *object, void *closure)
@@ -345,7 +358,8 @@ static void watch(struct watched *watched)
     watched->definition.set = set;
     watched->definition.closure = watched;
     WH_OWNED *descriptor = wh_py_quietly(wh_py.PyDescr_NewGetSet(class, &watched->definition));
-    if (descriptor && wh_py.PyObject_SetAttrString(class, watched->definition.name, descriptor) != 0)
+    if (descriptor &&
+        wh_py.PyObject_SetAttrString(class, watched->definition.name, descriptor) != 0)
         wh_py_clear_error();
 }
 

@@ -21,7 +21,7 @@ union marks {
         uint32_t site : 4;
         uint32_t depth : 3;    /* of the frame whose `self` is waited for */
         uint32_t has_self : 1; /* there is such a frame */
-        uint32_t : 1; /* WH_NEAR_CONDITION */
+        uint32_t : 1;          /* WH_NEAR_CONDITION */
         uint32_t kind : 7;
     };
 };
@@ -130,11 +130,11 @@ WH_COLD static union marks look(const struct wh_live_task *task)
                              .has_self = true,
                              .kind = WH_KIND_TASK_QUEUE};
     if (wh_py_module_is(frame, "asyncio.tasks") || wh_py_module_is(frame, "asyncio.queues"))
-        return (union marks){.site = wh_py_function_is(frame, "sleep") ? WH_SITE_SLEEP
-                                                                       : WH_SITE_JOIN};
+        return (union marks){.site =
+                                 wh_py_function_is(frame, "sleep") ? WH_SITE_SLEEP : WH_SITE_JOIN};
     /* A group of tasks waits for them as it is left. */
-    if (self && (wh_py_module_is(frame, "asyncio.taskgroups") ||
-                 wh_py_function_is(frame, "__aexit__")))
+    if (self &&
+        (wh_py_module_is(frame, "asyncio.taskgroups") || wh_py_function_is(frame, "__aexit__")))
         return (union marks){.site = WH_SITE_JOIN, .has_self = true};
     return (union marks){.site = is_in_asyncio(frame) ? WH_SITE_IO : WH_SITE_UNTRIED,
                          .has_self = self != NULL,
@@ -207,8 +207,8 @@ static struct wh_awaited awaited_for(struct wh_live_thread *self, struct wh_live
     struct wh_instance *source = wh_asyncio_source_of(future);
     if (source)
         return awaited_at(source->kind, source, stack);
-    bool is_plain = WH_PY_FIELD(void *, wh_py_type(future), type_methods) ==
-                    wh_asyncio.future_methods;
+    bool is_plain =
+        WH_PY_FIELD(void *, wh_py_type(future), type_methods) == wh_asyncio.future_methods;
     if (!is_plain && wh_asyncio_is_task(future)) {
         task->joined = wh_task_ref(wh_task_find(future));
         return awaited_at(WH_KIND_TASK, NULL, stack);
@@ -258,7 +258,8 @@ struct wh_instance *wh_asyncio_wait_after_all(struct wh_live_thread *self,
     if (!actor->wait.start_ns) {
         uint32_t stack = task->suspension.stack;
         union marks marks = marks_of(stack);
-        PyObject *object = marks.site >= WH_SITE_IO && marks.kind ? (PyObject *)task->python.object : NULL;
+        PyObject *object =
+            marks.site >= WH_SITE_IO && marks.kind ? (PyObject *)task->python.object : NULL;
         struct wh_awaited awaited = awaited_by_hand(self, marks, object, stack);
         wh_task_wait(task, &awaited);
     }

@@ -138,7 +138,8 @@ static struct wh_live_task *begin_step(PyObject *object, PyObject *future)
         task = wh_asyncio_says(wh_asyncio.done, object) ? NULL : wh_task_begin(self, object);
     if (!task || task->is_running)
         return NULL;
-    if (WH_UNLIKELY(task->python.ending) && wh_asyncio_site(task->suspension.stack) == WH_SITE_HANDED)
+    if (WH_UNLIKELY(task->python.ending) &&
+        wh_asyncio_site(task->suspension.stack) == WH_SITE_HANDED)
         wh_asyncio_wait_after_all(self, task);
     uint64_t now = wh_now();
     if (task->actor && task->actor->actor.wait.start_ns)
@@ -361,12 +362,12 @@ static PyObject *cancel(struct wh_live_thread *self, const struct wh_py_call *ca
     return result;
 }
 
-#define REPLACE(slot, function)                   \
-    do {                                          \
+#define REPLACE(slot, function)                     \
+    do {                                            \
         if ((slot) && (slot) != (void *)function) { \
-            original.function = (slot);           \
-            (slot) = function;                    \
-        }                                         \
+            original.function = (slot);             \
+            (slot) = function;                      \
+        }                                           \
     } while (0)
 
 void wh_py_patch_asyncio_module(PyObject *module)
