@@ -21,6 +21,7 @@ static const GOptionEntry options[] = {
     WH_PID_OPTION("The process to record, with its descendants"),
     WH_OUTPUT_OPTION,
     WH_SECONDS_OPTION("duration", "Stop after this long (default: at Ctrl-C)"),
+    WH_REQUESTS_OPTION,
     WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     WH_LONG_RECORDING_OPTIONS,
     G_OPTION_ENTRY_NULL,

@@ -52,6 +52,7 @@ static const GOptionEntry options[] = {
     WH_SECONDS_OPTION("timeout", "End the recording, then the program, and report"),
     {"sample-rate", 0, 0, G_OPTION_ARG_CALLBACK, parse_sample_rate,
      "Sample each thread's stack this often a second (default: 100; 0 for never)", "HZ"},
+    WH_REQUESTS_OPTION,
     WH_PROFILING_OPTIONS,
     WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     WH_LONG_RECORDING_OPTIONS,

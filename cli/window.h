@@ -1,4 +1,4 @@
-/* The options by which `report`, `functions` and `export` choose a period of a recording. */
+/* The options by which the commands that read a trace choose a period of a recording. */
 #pragma once
 
 #include "analysis/model/window.h"

@@ -3,6 +3,7 @@
 #include "probes/tracepoints.h"
 
 #include "probes/provider.h"
+#include "probes/requests.h"
 #include "probes/verbatim.h"
 
 #include <lttng/urcu/urcu-ust.h>
@@ -41,6 +42,7 @@ __attribute__((visibility("default"))) const struct wh_provider whoheld_provider
     .emit = emit,
     .wants_verbatim = wh_verbatim_is_wanted,
     .emit_verbatim = wh_verbatim_emit,
+    .wants_requests = wh_requests_are_wanted,
     .before_fork = lttng_ust_before_fork,
     .after_fork_parent = lttng_ust_after_fork_parent,
     .after_fork_child = lttng_ust_after_fork_child,

@@ -17,6 +17,7 @@ struct wh_provider {
     bool (*wants_verbatim)(void);
     void (*emit_verbatim)(const struct wh_origin *origin, uint64_t run,
                           const struct wh_argument_event *event);
+    bool (*wants_requests)(uint64_t run);
 
     void (*before_fork)(sigset_t *saved);
     void (*after_fork_parent)(sigset_t *saved);

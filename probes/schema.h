@@ -92,7 +92,10 @@ enum wh_no_native {
     X(WH_LIMIT_UNPATCHED, unpatched) \
     X(WH_LIMIT_NO_NATIVE, no_native) \
     X(WH_LIMIT_SHARED, shared) \
-    X(WH_LIMIT_TASKS, tasks)
+    X(WH_LIMIT_TASKS, tasks) \
+    X(WH_LIMIT_REQUESTS, requests) \
+    X(WH_LIMIT_REQUEST_NAMES, request_names) \
+    X(WH_LIMIT_NO_SCOUT, no_scout)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \
@@ -132,9 +135,14 @@ enum wh_no_native {
     X(WH_ON_CLOSED, closed) \
     X(WH_ON_OTHER, other)
 
+#define WH_ENUM_source(X) \
+    X(WH_FROM_APPLICATION, application) \
+    X(WH_FROM_SPAN, span) \
+    X(WH_FROM_EXECUTOR, executor)
+
 #define WH_ENUMS(X) \
     X(state) X(kind) X(op) X(cause) X(activity) X(measure) X(reason) X(limit) X(obstacle) \
-    X(action) X(subject)
+    X(action) X(subject) X(source)
 
 /* Fields: F(type, name). A type is U32, U64, FLAG, TEXT, LIST (of U32) or an enumeration. */
 
@@ -149,7 +157,7 @@ enum wh_no_native {
     F(U64, start_ns) F(U32, parent_pid) F(U32, forked_from) F(U32, fork_thread) \
     F(U32, fork_stack) F(TEXT, host) F(TEXT, directory) F(TEXT, python) F(FLAG, free_threaded) \
     F(U32, cpus) F(U32, sample_hz) F(U64, switch_interval_ns) F(U64, tracer_cpu_ns) \
-    F(TEXT, name) F(FLAG, catches_term)
+    F(TEXT, name) F(FLAG, catches_term) F(FLAG, follows_requests)
 
 #define WH_FIELDS_argument(F) \
     F(U32, index) F(TEXT, text)
@@ -330,6 +338,20 @@ enum wh_no_native {
     F(U32, loop) F(U32, thread) F(U32, stack) F(U32, base) F(U64, start_ns) F(U64, duration_ns) \
     F(U64, own_ns) F(FLAG, open) F(U64, turn) F(U64, waits) F(FLAG, serves) F(FLAG, in_demand)
 
+#define WH_FIELDS_request(F) \
+    F(U32, thread) F(U32, request) F(TEXT, name) F(source, source) F(U64, start_ns) \
+    F(U64, duration_ns) F(U64, queued_ns) F(U32, queue) F(U64, gil_held_ns) F(U64, gil_wait_ns) \
+    F(U64, lock_wait_ns) F(U64, queue_wait_ns) F(U64, sync_wait_ns) \
+    F(LIST, resources) F(LIST, states) F(LIST, waited_us)
+
+#define WH_FIELDS_request_tally(F) \
+    F(TEXT, name) F(source, source) F(U64, count) F(U64, time_ns) F(U64, shortest_ns) \
+    F(U64, longest_ns) F(LIST, buckets) F(LIST, counts)
+
+#define WH_FIELDS_service(F) \
+    F(U32, thread) F(U32, request) F(TEXT, name) F(source, source) F(U64, start_ns) \
+    F(U64, duration_ns) F(U64, queued_ns) F(U32, queue) F(FLAG, open)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
@@ -340,7 +362,8 @@ enum wh_no_native {
     X(native_sample) X(syscall) \
     X(shared) X(process_call) X(survey) X(relative) \
     X(role) X(role_tally) X(task) \
-    X(loop) X(loop_sample) X(callback)
+    X(loop) X(loop_sample) X(callback) \
+    X(request) X(request_tally) X(service)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -27,6 +27,7 @@ COMMAND = [
     "analysis/explain/",
     "analysis/findings/",
     r"analysis/analysis\.",
+    "analysis/requests/",
     "analysis/profile/",
     "analysis/picture/",
     "analysis/output/",

@@ -5,6 +5,7 @@
 /* One instant, and until when all that has been looked up at it stays the same. */
 struct instant {
     uint64_t at_ns, until_ns;
+    const struct wh_example **seen; /* for each link, if that is wanted */
 };
 
 static const struct wh_example *look(struct instant *instant, enum wh_strand strand,
@@ -78,6 +79,8 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
         struct wh_link *link = &part->links[part->length++];
         const struct wh_actor *doer = doer_for(instant, actor);
         const struct wh_example *wait = wait_of(instant, doer);
+        if (instant->seen)
+            instant->seen[part->length - 1] = wait ?: look(instant, WH_STRAND_WORK, doer);
         if (!wait) {
             const struct wh_example *work = look(instant, WH_STRAND_WORK, doer);
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
@@ -105,11 +108,21 @@ void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor
     uint64_t phase_ns = wh_scale(grain_ns, actor->id * 2654435769U, UINT64_C(1) << 32);
     uint64_t at_ns = from_ns + (phase_ns + grain_ns - from_ns % grain_ns) % grain_ns;
     while (at_ns < to_ns) {
-        struct instant instant = {at_ns, to_ns};
+        struct instant instant = {at_ns, to_ns, NULL};
         union wh_draft draft;
         draft.part.outcome = follow(&instant, (struct wh_link){.actor = actor}, &draft.part);
         uint64_t time_ns = (instant.until_ns - at_ns + grain_ns - 1) / grain_ns * grain_ns;
         wh_explanation_add(explanation, &draft.part, time_ns);
         at_ns += time_ns;
     }
+}
+
+void wh_explain_instant(struct wh_instant *explained, const struct wh_actor *actor, uint64_t at_ns,
+                        uint64_t to_ns)
+{
+    struct instant instant = {at_ns, to_ns, explained->seen};
+    struct wh_part *chain = &explained->chain.part;
+    chain->outcome = follow(&instant, (struct wh_link){.actor = actor}, chain);
+    explained->at_ns = at_ns;
+    explained->until_ns = instant.until_ns;
 }

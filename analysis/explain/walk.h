@@ -13,3 +13,14 @@
  */
 void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor, uint64_t from_ns,
                 uint64_t to_ns, uint64_t grain_ns);
+
+struct wh_instant {
+    uint64_t at_ns, until_ns; /* all is the same until then */
+    /* The wait or the work behind each link, or NULL. */
+    const struct wh_example *seen[WH_LONGEST_CHAIN];
+    union wh_draft chain;
+};
+
+/* One step of the same, which goes no further than `to_ns`. */
+void wh_explain_instant(struct wh_instant *explained, const struct wh_actor *actor, uint64_t at_ns,
+                        uint64_t to_ns);

@@ -12,6 +12,7 @@ struct wh_party {
     const struct wh_stack *stack;
     const struct wh_stack *acquired_stack; /* culprits only */
     const struct wh_stack *native_stack;   /* `stack` with the C frames that it was mostly in */
+    const char *request;                   /* that it mostly worked for then, or NULL */
 };
 
 struct wh_parties {
@@ -39,6 +40,7 @@ struct wh_edge {
     const struct wh_stack *last_stack;   /* where an actor that is gone was last seen */
     const struct wh_actor *from;         /* who has what it wants, if that is one actor */
     char *hold_words, *want_words; /* "holds cache_lock", "waits for worker to end"; or NULL */
+    const char *request;
 };
 
 /* The actors at the end of chains of waits that were at one line, doing one thing. */

@@ -2,6 +2,7 @@
 #include "analysis/findings/findings.h"
 
 #include "analysis/findings/native.h"
+#include "analysis/findings/requests.h"
 #include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
@@ -140,6 +141,8 @@ GPtrArray *wh_find(const struct wh_recording *recording)
     }
     WH_EACH_IN (struct wh_inquiry, inquiry, inquiries)
         g_ptr_array_extend_and_steal(findings, conclude(inquiry));
+    WH_EACH (struct wh_finding, finding, findings)
+        wh_name_requests(finding);
     g_ptr_array_sort(findings, worst_first);
     return findings;
 }

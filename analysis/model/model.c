@@ -159,6 +159,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .timed = WH_ARRAY_OF(struct wh_timed),
         .timeline = WH_ARRAY_OF(struct wh_example),
         .native = wh_native_new(),
+        .services = WH_ARRAY_OF(struct wh_service),
         .thread_ids = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .function_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .stack_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -191,6 +192,7 @@ static void free_process(void *pointer)
     g_array_unref(process->process_calls);
     WH_UNREF(g_hash_table, process->shared, process->task_ids);
     wh_native_clear(&process->native);
+    g_array_unref(process->services);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     for (int strand = 0; strand < WH_STRANDS; strand++)
         g_array_unref(process->history.strands[strand]);
@@ -208,6 +210,7 @@ struct wh_recording *wh_recording_new(const struct wh_analysis_options *options)
         .shared = g_ptr_array_new_with_free_func(free_shared),
         .wholes = g_ptr_array_new_with_free_func(free_resource),
         .stand_ins = g_ptr_array_new_with_free_func(free_process),
+        .requests = wh_requests_new(),
         .strings = g_string_chunk_new(4096),
         .sources = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
                                          (GDestroyNotify)g_ptr_array_unref),
@@ -235,6 +238,7 @@ void wh_recording_free(struct wh_recording *recording)
     WH_UNREF(g_ptr_array, recording->processes, recording->resources, recording->timers,
              recording->shared, recording->wholes, recording->stand_ins);
     g_array_unref(recording->notices);
+    wh_requests_clear(&recording->requests);
     g_hash_table_unref(recording->sources);
     g_string_chunk_free(recording->strings);
     g_free(recording);

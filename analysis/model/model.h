@@ -15,6 +15,7 @@
 #include "analysis/model/moment.h"
 #include "analysis/model/native.h"
 #include "analysis/model/numbers.h"
+#include "analysis/model/request.h"
 #include "analysis/model/resource.h"
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
@@ -109,6 +110,7 @@ struct wh_process {
 
     struct wh_c_stacks native;
     struct wh_history history;
+    GArray *services; /* struct wh_service, by actor and time */
     struct wh_dropped_event dropped; /* examples that the tracer left out */
 
     struct wh_counting counting;
@@ -151,6 +153,8 @@ struct wh_recording {
     GArray *notices;      /* struct wh_notice */
 
     GPtrArray *shared, *wholes, *stand_ins; /* struct wh_shared, wh_resource and wh_process */
+
+    struct wh_requests requests;
 
     GStringChunk *strings;
     GHashTable *sources; /* the source files read so far */

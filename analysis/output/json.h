@@ -41,5 +41,8 @@ json_t *wh_json_notice(const struct wh_notice *notice);
 /* All but its `threads`, which can be very many: each is a wh_json_usage, unless that is NULL. */
 json_t *wh_json_resource(const struct wh_resource *resource);
 json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage *usage);
+struct wh_party;
+json_t *wh_json_culprit(const struct wh_party *party);
+json_t *wh_json_resource_name(const struct wh_resource *resource); /* {kind, name}, or null */
 json_t *wh_json_findings(const struct wh_report *report);
 json_t *wh_json_unexplained(const struct wh_report *report);

@@ -5,7 +5,7 @@
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
-static json_t *resource_json(const struct wh_resource *resource)
+json_t *wh_json_resource_name(const struct wh_resource *resource)
 {
     if (!resource)
         return json_null();
@@ -20,23 +20,34 @@ static json_t *row_of(const struct wh_actor *actor)
     return row;
 }
 
+static json_t *party_json(const struct wh_party *party,
+                          json_t *(*stack_json)(const struct wh_stack *))
+{
+    json_t *row = row_of(party->actor);
+    WH_SET(row, "tid", wh_json_number(party->actor->thread->tid));
+    WH_SET(row, "thread", wh_json_actor_name(party->actor));
+    WH_SET(row, "task", wh_json_task_name(party->actor));
+    WH_SET(row, "request", wh_json_text(party->request));
+    WH_SET(row, "time_ns", wh_json_number(party->time_ns));
+    WH_SET(row, "stack", stack_json(party->stack));
+    if (party->native_stack)
+        WH_SET(row, "native_stack", wh_json_stack(party->native_stack));
+    return row;
+}
+
+json_t *wh_json_culprit(const struct wh_party *party)
+{
+    json_t *row = party_json(party, wh_json_stack);
+    WH_SET(row, "acquired_stack", wh_json_stack(party->acquired_stack));
+    return row;
+}
+
 static json_t *parties_json(const struct wh_parties *parties, bool culprits,
                             json_t *(*stack_json)(const struct wh_stack *))
 {
     json_t *list = json_array();
-    WH_EACH_IN (const struct wh_party, party, parties->list) {
-        json_t *row = row_of(party->actor);
-        WH_SET(row, "tid", wh_json_number(party->actor->thread->tid));
-        WH_SET(row, "thread", wh_json_actor_name(party->actor));
-        WH_SET(row, "task", wh_json_task_name(party->actor));
-        WH_SET(row, "time_ns", wh_json_number(party->time_ns));
-        WH_SET(row, "stack", stack_json(party->stack));
-        if (party->native_stack)
-            WH_SET(row, "native_stack", wh_json_stack(party->native_stack));
-        if (culprits)
-            WH_SET(row, "acquired_stack", wh_json_stack(party->acquired_stack));
-        json_array_append_new(list, row);
-    }
+    WH_EACH_IN (const struct wh_party, party, parties->list)
+        json_array_append_new(list, culprits ? wh_json_culprit(party) : party_json(party, stack_json));
     return list;
 }
 
@@ -47,9 +58,10 @@ static json_t *edges_json(const GArray *edges)
         json_t *row = row_of(edge->actor);
         WH_SET(row, "thread", wh_json_actor_name(edge->actor));
         WH_SET(row, "task", wh_json_task_name(edge->actor));
-        WH_SET(row, "holds", resource_json(edge->holds));
+        WH_SET(row, "request", wh_json_text(edge->request));
+        WH_SET(row, "holds", wh_json_resource_name(edge->holds));
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));
-        WH_SET(row, "wants", resource_json(edge->wants));
+        WH_SET(row, "wants", wh_json_resource_name(edge->wants));
         WH_SET(row, "want_stack", wh_json_stack(edge->want_stack));
         if (edge->native_stack)
             WH_SET(row, "native_stack", wh_json_stack(edge->native_stack));
@@ -75,7 +87,7 @@ static json_t *chain_json(const struct wh_part *chain)
         json_array_append_new(list,
                               json_pack("{so so so so}", "thread", wh_json_actor_name(link->actor),
                                         "task", wh_json_task_name(link->actor), "waits_for",
-                                        resource_json(link->resource), "stack",
+                                        wh_json_resource_name(link->resource), "stack",
                                         wh_json_table_stack(link->stack)));
     return list;
 }
@@ -126,7 +138,7 @@ static json_t *finding_json(const struct wh_finding *finding)
     WH_SET(row, "cost_ns", wh_json_number(finding->cost_ns));
     WH_SET(row, "summary", wh_json_text(finding->summary));
     WH_SET(row, "advice", wh_json_text(finding->advice));
-    WH_SET(row, "resource", resource_json(finding->resource));
+    WH_SET(row, "resource", wh_json_resource_name(finding->resource));
     WH_SET(row, "activity", json_string(wh_activity_name(finding->activity)));
     WH_SET(row, "culprits", parties_json(&finding->culprits, true, wh_json_stack));
     WH_SET(row, "victims", parties_json(&finding->victims, false, wh_json_stack));
@@ -153,7 +165,7 @@ static json_t *place_json(const struct wh_unexplained_place *place)
     json_t *row = json_object();
     WH_SET(row, "time_ns", wh_json_number(place->time_ns));
     WH_SET(row, "what", wh_json_text(place->words));
-    WH_SET(row, "resource", resource_json(place->resource));
+    WH_SET(row, "resource", wh_json_resource_name(place->resource));
     WH_SET(row, "unfinished", json_boolean(place->unfinished));
     WH_SET(row, "stack", wh_json_table_stack(place->stack));
     WH_SET(row, "threads", threads_json(&place->threads));

@@ -22,3 +22,8 @@ struct wh_listing;
 bool wh_write_functions_text(const struct wh_listing *listing, bool colour, FILE *stream,
                              GError **error);
 bool wh_write_functions_json(const struct wh_listing *listing, FILE *stream, GError **error);
+
+struct wh_digest;
+bool wh_write_requests_text(const struct wh_digest *digest, bool colour, FILE *stream,
+                            GError **error);
+bool wh_write_requests_json(const struct wh_digest *digest, FILE *stream, GError **error);

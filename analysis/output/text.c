@@ -152,6 +152,7 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     put_title(&text, report->recording);
     wh_text_notices(&text, report->recording);
     wh_text_findings(&text, report);
+    wh_text_requests(&text, report->recording);
     put_processes(&text, report->recording);
     wh_text_timers(&text, report->recording);
     wh_text_overhead(&text, report->recording);

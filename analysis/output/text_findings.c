@@ -72,7 +72,7 @@ static void put_place(struct wh_text *text, GArray *rest, const char *label, enu
     uint64_t time_ns = 0;
     for (guint i = 0; i < rest->len;) {
         struct wh_party party = g_array_index(rest, struct wh_party, i);
-        if (same_line(party.stack, first.stack)) {
+        if (same_line(party.stack, first.stack) && party.request == first.request) {
             time_ns += party.time_ns;
             g_array_append_val(here, party);
             g_array_remove_index(rest, i);
@@ -83,7 +83,8 @@ static void put_place(struct wh_text *text, GArray *rest, const char *label, enu
 
     g_autofree char *names = wh_name_parties(&(struct wh_parties){.list = here});
     put_label(text, style, label);
-    wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s: %s", names, wh_duration(time_ns).text);
+    wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s: %s", names, first.request ? ", in " : "",
+                 first.request ?: "", wh_duration(time_ns).text);
     put_stack(text, first.stack);
     put_native_of(text, here);
     if (first.acquired_stack && !same_line(first.acquired_stack, first.stack)) {
@@ -111,7 +112,8 @@ static void put_edges(struct wh_text *text, const GArray *edges)
     for (guint i = 0; i < MIN(edges->len, MOST_EDGES); i++) {
         const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
         put_label(text, WH_STYLE_BAD, "culprit");
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s %s", edge->actor->name,
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s%s %s", edge->actor->name,
+                     edge->request ? ", in " : "", edge->request ?: "", edge->request ? "," : "",
                      edge->hold_words ? edge->hold_words : edge->want_words);
         if (edge->hold_words)
             put_stack(text, edge->hold_stack);

@@ -1,5 +1,6 @@
 #include "analysis/profile/listing.h"
 
+#include "analysis/pattern.h"
 #include "analysis/model/each.h"
 
 #include <string.h>
@@ -44,30 +45,13 @@ static int in_order(const void *first, const void *second, void *pointer)
                ?: (a->line > b->line) - (a->line < b->line);
 }
 
-/* Matches the filter as plain text, and also as a regular expression if it is one. */
-static GRegex *compile(const char *filter)
-{
-    g_autofree char *valid = g_utf8_make_valid(filter, -1);
-    g_autofree char *plain = g_regex_escape_string(valid, -1);
-    g_autofree char *either = g_strconcat(valid, "|", plain, NULL);
-    g_autoptr(GRegex) alone = g_regex_new(valid, 0, 0, NULL);
-    GRegex *regex = alone ? g_regex_new(either, G_REGEX_CASELESS, 0, NULL) : NULL;
-    return regex ?: g_regex_new(plain, G_REGEX_CASELESS, 0, NULL);
-}
-
-static bool matches(const GRegex *regex, const char *raw)
-{
-    g_autofree char *valid = g_utf8_make_valid(raw, -1);
-    return regex && g_regex_match(regex, valid, 0, NULL);
-}
-
 static bool passes(const struct wh_row *row, const char *filter, const GRegex *regex)
 {
     if (!filter)
         return true;
     g_autofree char *label = wh_function_label(row->function, row->line);
-    return matches(regex, label) || matches(regex, row->function->name) ||
-           (strchr(filter, '/') && matches(regex, row->function->file));
+    return wh_pattern_matches(regex, label) || wh_pattern_matches(regex, row->function->name) ||
+           (strchr(filter, '/') && wh_pattern_matches(regex, row->function->file));
 }
 
 static void add_page(struct wh_listing *listing, struct wh_thread_stacks *const *threads,
@@ -125,7 +109,7 @@ struct wh_listing *wh_listing_new(const struct wh_recording *recording, const GP
         .pages = g_array_new(FALSE, FALSE, sizeof(struct wh_listing_page)),
         .counting = mean_counting(chosen),
     };
-    g_autoptr(GRegex) regex = options->filter ? compile(options->filter) : NULL;
+    g_autoptr(GRegex) regex = options->filter ? wh_pattern_new(options->filter) : NULL;
     struct wh_thread_stacks *const *threads = (struct wh_thread_stacks **)chosen->pdata;
     if (!options->per_thread)
         add_page(listing, threads, chosen->len, regex);

@@ -85,6 +85,8 @@ static int enable_events(const struct wh_session_plan *plan)
     result = enable_event(handle, "whoheld:*", plan->filter);
     if (result >= 0 && plan->verbatim)
         result = enable_event(handle, "whoheld_verbatim:argument", plan->filter);
+    if (result >= 0 && plan->requests)
+        result = enable_event(handle, "whoheld_requests:wanted", plan->filter);
     return result;
 }
 

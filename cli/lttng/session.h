@@ -15,6 +15,7 @@ struct wh_session_plan {
     const char *filter;    /* or NULL */
     bool by_pid;           /* only the processes given to wh_session_track */
     bool verbatim;         /* with whole command lines */
+    bool requests;         /* which the tracer is to follow */
     uint64_t stream_size;  /* each stream keeps about this much of its newest data; 0 for all */
     uint64_t stop_at_size; /* see backstop.h; 0 for never */
     double stop_after_s;   /* likewise */

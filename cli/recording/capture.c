@@ -244,6 +244,7 @@ static bool start_session(struct wh_capture *capture, GError **error)
         .filter = settings->pid ? NULL : filter,
         .by_pid = settings->pid != 0,
         .verbatim = settings->verbatim,
+        .requests = settings->requests,
         /* Rotation keeps to the bounds. This is for when nobody is left to rotate. */
         .stream_size = is_in_memory(capture) ? capture->flight.ended : capture->cap,
         .stop_at_size = is_unbounded && capture->folder ? wh_folder_most(capture->folder) : 0,

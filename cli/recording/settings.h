@@ -11,7 +11,7 @@ struct wh_settings {
     char *relay_url; /* or NULL */
     int pid;         /* or 0 */
     uint64_t max_size;
-    gboolean flight_recorder, verbatim;
+    gboolean flight_recorder, verbatim, requests;
     double seconds; /* 0 for no limit */
 };
 
@@ -40,6 +40,10 @@ const char *wh_settings_conflict(const struct wh_settings *settings);
 
 #define WH_SECONDS_OPTION(name, help) \
     {name, 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_seconds, help, "SECONDS"}
+
+#define WH_REQUESTS_OPTION \
+    {"requests", 0, 0, G_OPTION_ARG_NONE, &wh_settings.requests, \
+     "Follow each request, for 'whoheld requests'", NULL}
 
 #define WH_LONG_RECORDING_OPTIONS \
     {"flight-recorder", 0, 0, G_OPTION_ARG_NONE, &wh_settings.flight_recorder, \

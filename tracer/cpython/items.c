@@ -2,9 +2,11 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/cpython/intent.h"
+#include "tracer/cpython/requests/requests.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/requests/stamps.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/usage.h"
 
@@ -21,6 +23,8 @@ void wh_py_item_put(struct wh_live_thread *self, struct wh_instance *instance, c
     wh_queue_put(instance, fifo, now);
     if (wh_instance_has(instance, WH_MAY_LEND))
         wh_loan_return(&self->actor, instance, item, now);
+    if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)))
+        wh_stamp_put(self, instance, (uintptr_t)item, now);
 }
 
 WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_live_thread *self, int probe_frames)
@@ -31,6 +35,14 @@ WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_live_thread *self, int pro
     return wh_frame(stack) ? stack : 0;
 }
 
+WH_OUT_OF_LINE static void take_up(struct wh_live_thread *self, struct wh_instance *instance,
+                                   const PyObject *item, uint64_t now)
+{
+    wh_stamp_got(self, instance, (uintptr_t)item, now);
+    if (wh_instance_has(instance, WH_HAS_WORKERS))
+        wh_py_job_got(self, (PyObject *)item);
+}
+
 void wh_py_item_got(struct wh_live_thread *self, struct wh_instance *instance, const PyObject *item,
                     int probe_frames)
 {
@@ -38,6 +50,8 @@ void wh_py_item_got(struct wh_live_thread *self, struct wh_instance *instance, c
     struct wh_live_usage *usage = wh_usage(&self->actor, instance->resource, WH_OP_GET);
     usage->acquisitions++;
     wh_queue_got(instance, now);
+    if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)))
+        take_up(self, instance, item, now);
     bool is_rationed = usage->stacks_taken >= MOST_CONSUMER_STACKS;
     usage->stacks_taken += !is_rationed;
     uint32_t stack =

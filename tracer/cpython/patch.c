@@ -7,6 +7,7 @@
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/profiling/profiling.h"
+#include "tracer/cpython/requests/requests.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
@@ -134,8 +135,10 @@ static int patch(void *unused)
     if (wh_py_module_member(importer, "__name__"))
         wh_py_wrap_functions(importer, "exec_builtin exec_dynamic", execute_module);
     /* A fork during `site` looks like a restart, and brings the same interpreter here again. */
-    if (wh_py_watch_collections())
+    if (wh_py_watch_collections()) {
         wh_py_profiling_start();
+        wh_py_requests_start();
+    }
     return 0;
 }
 

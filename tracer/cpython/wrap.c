@@ -59,6 +59,12 @@ void wh_py_wrap_definition(struct wh_py_method_definition *method, wh_py_front *
     wrap(&method->function, method->flags, front, handler);
 }
 
+void wh_py_wrap_definition(struct wh_py_method_definition *method, wh_py_front *front,
+                           wh_py_handler *handler)
+{
+    wrap(&method->function, method->flags, front, handler);
+}
+
 static bool is_listed(const char *name, const char *names)
 {
     size_t length = strlen(name);

@@ -70,6 +70,8 @@ void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_front *fron
                             wh_py_handler *handler);
 void wh_py_wrap_definition(struct wh_py_method_definition *method, wh_py_front *front,
                            wh_py_handler *handler);
+void wh_py_wrap_definition(struct wh_py_method_definition *method, wh_py_front *front,
+                           wh_py_handler *handler);
 void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *handler);
 /* For the type's tp_new, tp_vectorcall or tp_dealloc, which take five words or fewer too. */
 void wh_py_wrap_slot(PyObject *type, int offset, wh_py_handler *handler);

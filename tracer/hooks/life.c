@@ -4,6 +4,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/libc.h"
 #include "tracer/cpython/profiling/profiling.h"
+#include "tracer/cpython/requests/requests.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/hooks/native.h"
 #include "tracer/recorder/aside.h"
@@ -126,6 +127,7 @@ static void start_child(void)
         wh_state_after_fork(self, wh_py_stack_of);
         wh_forget_sleepers();
         wh_py_profiling_after_fork();
+        wh_py_requests_after_fork();
         wh_profile_after_fork(self);
         wh_thread_begin_life(self, wh_clock_tick());
     }

@@ -9,6 +9,7 @@
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/state/lifetime.h"
+#include "tracer/state/requests/request.h"
 
 #include <string.h>
 
@@ -47,6 +48,8 @@ static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*r
     thread->routine = routine;
     thread->argument = argument;
     thread->origin = origin_of(routine, argument, caller);
+    if (WH_LOAD(wh_wants_requests) && wh_current_if_known())
+        wh_requests_pass_to_thread(wh_self, thread);
     int status = wh_libc.pthread_create(handle, attributes, run_traced, thread);
     if (status != 0)
         wh_thread_free(thread);

@@ -11,6 +11,7 @@
 #include "tracer/recorder/file_locks.h"
 #include "tracer/recorder/loops/loops.h"
 #include "tracer/recorder/process.h"
+#include "tracer/recorder/requests.h"
 #include "tracer/recorder/shares.h"
 #include "tracer/recorder/sweep.h"
 #include "tracer/recorder/syscalls.h"
@@ -149,6 +150,7 @@ static uint64_t emit_body(bool full, bool baseline, enum wh_reason reason,
     wh_emit_ended_callbacks(baseline);
     wh_emit_file_locks();
     wh_emit_timers(full);
+    wh_emit_requests(baseline, wh_budget_evidence());
     wh_emit_shares();
     wh_emit_process_calls(last.has_new_taker);
     if (reason == WH_REASON_PERIODIC)
@@ -208,6 +210,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
                                     last.ran_unrecorded, wh_daemon_lead_ns()});
     bool has_new_taker = last.has_new_taker = takers > last.takers;
     last.takers = takers;
+    wh_requests_ask(takers, now);
 
     if (!takers) {
         last.ran_unrecorded = true;

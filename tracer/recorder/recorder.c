@@ -14,6 +14,7 @@
 #include "tracer/recorder/native/looks.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/process.h"
+#include "tracer/recorder/requests.h"
 #include "tracer/recorder/roll.h"
 #include "tracer/recorder/sampler.h"
 #include "tracer/state/instance.h"
@@ -94,6 +95,7 @@ static uint64_t tick(struct schedule *last)
         wh_instances_make_room();
         wh_maps_maintain();
     }
+    wh_requests_tend(now);
     wh_lttng_pass_wakeups();
     wh_roll_collect();
 
@@ -148,6 +150,7 @@ static void *run(void *unused)
     if (provider) {
         wh_emit_start(provider);
         wh_arguments_start(provider);
+        wh_requests_listen(provider);
         wh_clock_allow_cycles(wh_kernel_trusts_cycles());
         wh_keyframe_make_next_full();
         wh_looks_start();

@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/recorder/process.h"
+#include "tracer/recorder/requests.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/hold.h"
 #include "tracer/state/initialising.h"
@@ -114,6 +115,7 @@ static void keep_what_is_held(void)
         if (WH_LOAD(thread->phase) != WH_PHASE_FREE)
             keep_thread(thread);
     keep_tasks();
+    wh_requests_keep();
     WH_SLAB_EACH (struct wh_instance, instance, wh_instances.slab) {
         if (WH_LOAD(instance->address)) {
             wh_aged_keep(WH_LOAD(instance->resource));

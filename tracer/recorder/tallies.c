@@ -65,6 +65,8 @@ static void emit_example(const struct wh_event *event)
         wh_define_stack(event->hold.running_stack);
     } else if (event->type == WH_EVENT_gc) {
         wh_define_stack(event->gc.stack);
+    } else if (event->type == WH_EVENT_service) {
+        define_resource(event->service.queue);
     }
     wh_emit(event);
 }

@@ -122,7 +122,7 @@ struct wh_thinning wh_thin_batch(struct wh_batch *batch, uint32_t most_tallies,
     for (enum blur blur = 0; blur < BLURS; blur++)
         thin_tallies(batch, most_tallies, blur);
     const enum wh_event_type others[] = {WH_EVENT_hold, WH_EVENT_stretch, WH_EVENT_gc,
-                                         WH_EVENT_timed};
+                                         WH_EVENT_timed, WH_EVENT_service};
     for (size_t i = 0; i < WH_LENGTH(others); i++)
         thin_examples(batch, others[i], most_examples);
     uint32_t least = thin_examples(batch, WH_EVENT_wait, most_examples);

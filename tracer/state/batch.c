@@ -107,6 +107,8 @@ uint32_t wh_example_rank(const struct wh_event *example)
         return RANK(example->hold, wh_max(example->hold.duration_ns, example->hold.caused_ns));
     case WH_EVENT_stretch:
         return RANK(example->stretch, example->stretch.duration_ns);
+    case WH_EVENT_service:
+        return RANK(example->service, example->service.duration_ns + example->service.queued_ns);
     case WH_EVENT_gc:
         return RANK(example->gc, example->gc.duration_ns);
     default:

@@ -5,6 +5,7 @@
 #include "tracer/state/loan.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/profile/profiles.h"
+#include "tracer/state/requests/request.h"
 #include "tracer/state/task.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
@@ -40,6 +41,7 @@ static void end_thread(void *record)
     wh_wait_end(&self->actor, &self->actor.wait, now, true);
     wh_holds_abandon(&self->actor, now, wh_is_exiting && wh_is_exiting());
     wh_loans_abandon(&self->actor, now);
+    wh_requests_leave_thread(self, now);
     wh_tasks_leave_thread(self);
     /* Once the tracer is quiet, a seccomp filter may kill for these system calls. */
     if (WH_LOAD(wh_tracing)) {

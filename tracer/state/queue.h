@@ -22,6 +22,7 @@ uint64_t wh_queue_depth(struct wh_instance *instance);
 struct wh_store {
     void *name;
     const void *address; /* only ever compared */
+    uintptr_t puts;      /* counted only while requests are wanted */
 };
 
 /* NULL if it has none, and there is no room or wish to add one. */

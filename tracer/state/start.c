@@ -9,6 +9,7 @@
 #include "tracer/state/lifetime.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/requests/request.h"
 #include "tracer/state/share.h"
 #include "tracer/state/stack.h"
 #include "tracer/state/task.h"
@@ -33,6 +34,8 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
                          uint32_t (*stack_of)(struct wh_live_thread *))
 {
     wh_guards_reset();
+    if (wh_has_requests)
+        wh_requests_forget(survivor);
     for (enum wh_limit limit = WH_LIMIT_THREADS; limit < WH_COUNT_OF(limit); limit++)
         wh_notices[limit] = 0;
     wh_kin = (struct wh_kin){0};

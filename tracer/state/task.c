@@ -5,6 +5,7 @@
 #include "tracer/state/keeper.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/requests/request.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
 
@@ -54,6 +55,8 @@ struct wh_live_task *wh_task_begin(struct wh_live_thread *self, const void *hand
                                   .serial = task->serial + 1,
                                   .is_unnamed = true,
                                   .creator = wh_task_ref(self->tasks.running)};
+    if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)))
+        wh_requests_pass_to_task(self, task);
     struct cds_hlist_head *bucket = bucket_of(buckets->by_handle, handle);
     WH_GUARD(bucket);
     cds_hlist_add_head(&task->by_handle, bucket);
@@ -313,6 +316,7 @@ static void set_running(struct wh_live_thread *self, struct wh_live_task *task, 
 static void count_step(struct wh_live_task *task, uint64_t now)
 {
     uint64_t ran_ns = wh_since(task->since_ns, now);
+    task->ran_ns += ran_ns;
     if (task->role)
         WH_STORE(task->role->running_ns, task->role->running_ns + ran_ns);
     if (WH_UNLIKELY(ran_ns >= NOTABLE_NS))
@@ -439,6 +443,8 @@ void wh_task_end(struct wh_live_thread *self, struct wh_live_task *task, uint64_
         end_step(self, task, now);
     else
         end_suspension(task, WH_WAS_CANCELLED, now);
+    if (WH_UNLIKELY(WH_LOAD(wh_has_requests)))
+        wh_requests_leave_task(task, now);
     if (task->actor)
         abandon(task, now);
     if (task->role)

@@ -68,6 +68,8 @@ struct wh_live_task {
     uint64_t told_ns;  /* up to when the trace has its stretches */
     struct wh_suspension suspension;
     struct wh_waker waker;
+    uint64_t ran_ns;
+    struct wh_serving serving;
     /* The adapter's. Only the sweep knows of them. */
     struct {
         const void *base;   /* the frame beyond its outermost */

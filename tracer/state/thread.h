@@ -8,6 +8,7 @@
 #include "tracer/state/actor.h"
 #include "tracer/state/file_range.h"
 #include "tracer/state/loop.h"
+#include "tracer/state/requests/serving.h"
 #include "tracer/state/syscall.h"
 
 enum {
@@ -108,6 +109,11 @@ struct wh_live_thread {
     struct wh_in_hand in_hand;
     struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
     struct wh_thread_files files;
+    struct wh_serving serving;
+    struct {
+        bool is_fresh; /* no application has been called since */
+        uint64_t times_ns[WH_OUTSIDE + 1];
+    } pickup; /* of its present item */
     struct wh_thread_tasks tasks;
     struct wh_live_loop *loops[WH_LOOPS_A_THREAD];
     const void *client_poll; /* the caller of one that is known to be no loop's */

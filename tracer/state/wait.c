@@ -5,12 +5,16 @@
 #include "tracer/state/blame.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/profile/timers.h"
+#include "tracer/state/requests/request.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 
 WH_OUT_OF_LINE void wh_wait_begin(struct wh_live_actor *actor, struct wh_wait *wait,
                                   const struct wh_awaited *awaited, uint64_t now)
 {
+    if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)) && actor->thread && awaited->op != WH_OP_ACQUIRE &&
+        awaited->op != WH_OP_PUT)
+        wh_requests_put_down(actor->thread, wh_resource_id(awaited->resource));
     wait->awaited = *awaited;
     wait->actor = actor->id;
     wait->instance_id = awaited->instance ? awaited->instance->id : 0;
@@ -51,6 +55,8 @@ static void record(const struct wh_wait *wait, uint64_t start, uint64_t now, boo
         .other_stack = wait->waker.stack,
     };
     wh_tally(&key, ended, wh_since(wh_max(wait->resumed_ns, recording_since), now));
+    if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)) && awaited->state != WH_GIL_WAIT)
+        wh_requests_note_wait(wait, wh_since(wait->resumed_ns, now));
     if (!ended)
         return;
     uint64_t duration = wh_min(length, wh_since(recording_since, now));

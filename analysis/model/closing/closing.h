@@ -93,3 +93,8 @@ void wh_close_whole(GPtrArray *members);
 /* timers.c: those of one name are merged over all processes. */
 GHashTable *wh_timers_by_name_new(void);
 void wh_finish_timers(struct wh_recording *recording, GHashTable *by_name);
+
+/* requests.c: likewise. */
+GHashTable *wh_requests_by_name_new(void);
+void wh_close_requests(struct wh_closing *closing, GHashTable *by_name);
+void wh_finish_requests(struct wh_recording *recording, GHashTable *by_name);

@@ -100,7 +100,7 @@ static void explain_emptiness(const struct wh_recording *recording, GError **err
 }
 
 static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
-                         GHashTable *shared_by_identity)
+                         GHashTable *requests_by_name, GHashTable *shared_by_identity)
 {
     closing->resources = g_hash_table_new(NULL, NULL);
     closing->timers = g_hash_table_new(NULL, NULL);
@@ -116,6 +116,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
     wh_close_loops(closing);
     wh_close_family(closing);
     wh_close_history(closing);
+    wh_close_requests(closing, requests_by_name);
     wh_close_conduct(closing);
     wh_close_resources(closing->process);
     wh_close_blame(closing);
@@ -157,6 +158,7 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
 {
     g_autoptr(GHashTable) libraries = wh_libraries_new();
     g_autoptr(GHashTable) timers_by_name = wh_timers_by_name_new();
+    g_autoptr(GHashTable) requests_by_name = wh_requests_by_name_new();
     g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) closings = WH_ARRAY_OF(struct wh_closing);
     WH_EACH_IN (const struct start, start, starts) {
@@ -169,12 +171,13 @@ static void add_processes(struct wh_recording *recording, const GArray *starts)
                                      .libraries = libraries,
                                      .syscalls = syscalls,
                                      .inconsistent = ledger->inconsistent};
-        close_ledger(&closing, timers_by_name, shared);
+        close_ledger(&closing, timers_by_name, requests_by_name, shared);
         g_array_append_val(closings, closing);
     }
     link_processes(recording, closings);
     wh_join_processes(recording);
     wh_finish_timers(recording, timers_by_name);
+    wh_finish_requests(recording, requests_by_name);
     rank_resources(recording);
 }
 

@@ -106,16 +106,24 @@ static void extend_work(struct wh_history *history, uint64_t interval_ns)
     }
 }
 
+static void add_kept(struct wh_closing *closing, const GArray *examples)
+{
+    WH_EACH_IN (const struct wh_kept_example, kept, examples) {
+        if (kept->type == WH_EVENT_service)
+            continue;
+        struct wh_example example = wh_example_of(closing, kept);
+        wh_history_add(&closing->process->history, &example);
+    }
+}
+
 void wh_close_history(struct wh_closing *closing)
 {
     struct wh_process *process = closing->process;
     struct wh_history *history = &process->history;
     history->slices = closing->ledger->history.slices;
     history->slices.origin_ns -= (uint64_t)closing->zero_ns;
-    WH_EACH_IN (const struct wh_kept_example, kept, closing->ledger->history.examples) {
-        struct wh_example example = wh_example_of(closing, kept);
-        wh_history_add(history, &example);
-    }
+    add_kept(closing, closing->ledger->history.examples);
+    add_kept(closing, closing->ledger->history.aside);
     WH_EACH (const struct wh_resource, resource, process->resources) {
         WH_EACH_IN (const struct wh_example, wait, resource->worst_waits)
             wh_history_add(history, wait);

@@ -63,6 +63,13 @@ static const struct {
     [WH_LIMIT_TASKS] = {"with too many tasks at once, some are folded into their thread: what they "
                         "held or did counts as the thread's, and their waits are not counted",
                         true, true},
+    [WH_LIMIT_REQUESTS] = {"with too many requests under way, some were not counted", true, false},
+    [WH_LIMIT_REQUEST_NAMES] = {"with too many names, some requests are counted as \"(others)\"",
+                                true, false},
+    [WH_LIMIT_NO_SCOUT] = {"another tool evaluates Python's frames, so calls of WSGI and ASGI "
+                           "applications may be missing from the requests. Turn that debugger or "
+                           "compiler off",
+                           false, false},
     [WH_LIMIT_THINNED] =
         {"it was too busy for all evidence to be kept. Totals are whole, and so is the wait that "
          "each holder caused, but its split among waiters and lines is partly estimated, since "

@@ -6,6 +6,7 @@
 #include "analysis/model/ledger/keyframe.h"
 
 #include "analysis/model/ledger/take.h"
+#include "probes/fields.h"
 
 static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
 {
@@ -37,6 +38,12 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
         /* Repeats are left out, so one that came with the baseline will not come again. */
         if (ledger->passage.place == WH_IN_WINDOW)
             wh_order_take(ledger, event);
+        break;
+    case WH_EVENT_request:
+    case WH_EVENT_request_tally:
+    case WH_EVENT_service:
+        if (ledger->has_baseline)
+            wh_request_take(ledger, event);
         break;
     case WH_EVENT_timed:
         if (ledger->has_baseline)
@@ -109,19 +116,23 @@ static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *ev
     ledger->obstacle = event->obstacle;
 }
 
+static void keep_texts(struct wh_ledger *ledger, struct wh_event *event)
+{
+    for (const struct wh_field *field = wh_fields_of(event->type); field->type; field++) {
+        const char **text = (void *)((char *)event + field->offset);
+        if (field->type == WH_FIELD_TEXT)
+            *text = wh_keep_text(ledger->ledgers, *text);
+    }
+}
+
 static void take_body(struct wh_ledger *ledger, const struct wh_event *event)
 {
     if (event->type == WH_EVENT_TYPES) {
         ledger->unknown++;
-    } else if (event->type == WH_EVENT_syscall) {
-        struct wh_event kept = *event;
-        kept.syscall.address = wh_keep_text(ledger->ledgers, event->syscall.address);
-        g_array_append_val(ledger->pending, kept);
     } else if (!wh_define(ledger, event)) {
         struct wh_event kept = *event;
         wh_copy_lists(&kept);
-        if (kept.type == WH_EVENT_relative)
-            kept.relative.name = wh_keep_text(ledger->ledgers, kept.relative.name);
+        keep_texts(ledger, &kept);
         g_array_append_val(ledger->pending, kept);
     }
 }

@@ -162,7 +162,9 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .loops = g_hash_table_new_full(NULL, NULL, NULL, wh_loop_account_free),
         .sums = wh_sums_new(),
         .gcs.examples = WH_ARRAY_OF(struct wh_kept_example),
-        .history = {WH_ARRAY_OF(struct wh_kept_example), .slices.period_ns = WH_SLICE_NS},
+        .history = {WH_ARRAY_OF(struct wh_kept_example), .slices.period_ns = WH_SLICE_NS,
+                    .aside = WH_ARRAY_OF(struct wh_kept_example)},
+        .requests = wh_kept_requests_new(),
         .timeline = WH_ARRAY_OF(struct wh_kept_example),
         .timed = WH_ARRAY_OF(struct wh_timed_event),
         .moments = g_ptr_array_new_with_free_func(free_moment),
@@ -195,6 +197,8 @@ void wh_ledger_free(void *pointer)
     WH_UNREF(g_hash_table, ledger->shared, ledger->roles, ledger->tasks);
     g_array_unref(ledger->process_calls);
     g_clear_pointer(&ledger->next.survey, g_array_unref);
+    g_array_unref(ledger->history.aside);
+    wh_kept_requests_clear(&ledger->requests);
     wh_sums_free(ledger->sums);
     g_free(ledger);
 }

@@ -6,6 +6,7 @@
 
 #include "analysis/model/each.h"
 #include "analysis/model/ledger/passage.h"
+#include "analysis/model/ledger/requests.h"
 #include "analysis/model/ledger/sums.h"
 #include "analysis/model/model.h"
 
@@ -73,6 +74,7 @@ struct wh_kept_example {
         struct wh_gc_event gc;
         struct wh_sample_event sample;
         struct wh_syscall_event syscall;
+        struct wh_service_event service;
     };
 };
 
@@ -84,6 +86,8 @@ struct wh_worst {
 struct wh_kept_history {
     GArray *examples; /* struct wh_kept_example, as they came */
     struct wh_slices slices;
+    GArray *aside;    /* the same, outside the slices, which a slow request may need */
+    guint aside_kept; /* how many were left by the last pruning */
 };
 
 /* A resource as the trace defines it, before folding. */
@@ -158,6 +162,7 @@ struct wh_ledger {
     struct wh_sums *sums;
     struct wh_worst gcs;
     struct wh_kept_history history;
+    struct wh_kept_requests requests;
     struct wh_dropped_event dropped;
     GArray *timeline, *timed; /* struct wh_kept_example and wh_timed_event, with keep_timeline */
     GPtrArray *moments;       /* struct wh_kept_moment, oldest first */

@@ -45,6 +45,9 @@ void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event);
 /* history.c: a wait, a hold, a system call or a run of samples */
 void wh_history_take(struct wh_ledger *ledger, const struct wh_kept_example *example);
 
+/* requests.c: a `request`, a `request_tally` or a `service` */
+void wh_request_take(struct wh_ledger *ledger, const struct wh_event *event);
+
 /* syscalls.c */
 void wh_syscall_take(struct wh_ledger *ledger, const struct wh_syscall_event *event);
 

@@ -10,6 +10,7 @@
 #include "tracer/state/instance.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/requests/request.h"
 
 static struct wh_instance *find(struct wh_live_thread *self, PyObject *object)
 {
@@ -48,6 +49,8 @@ static PyObject *get(struct wh_live_thread *self, const struct wh_py_call *call)
         wh_loan_drop(&self->actor, instance, wh_now());
     else if (instance)
         wh_py_name_once(instance, call->object);
+    if (WH_UNLIKELY(self->serving.queue) && instance)
+        wh_requests_put_down(self, wh_resource_id(instance->resource));
 
     unsigned depth = instance && wh_queue_depth(instance) ? WH_SHORT_STACK : WH_FULL_STACK;
     struct wh_awaited awaited = {

@@ -5,13 +5,15 @@
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/variables.h"
 #include "tracer/state/queue.h"
+#include "tracer/state/requests/stamps.h"
 #include "tracer/state/usage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_LOCALS = 16
+    MOST_LOCALS = 16,
+    MOST_STAMPS = 64,
 };
 
 /* No subclass, whose len() could be the program's code. */
@@ -28,7 +30,7 @@ static bool adopt(PyObject *name, PyObject *value, void *lock)
     if (!store)
         return false;
     wh_py.Py_IncRef(name); /* for good: it is interned, and so is kept only once */
-    *store = (struct wh_store){name, value};
+    *store = (struct wh_store){.name = name, .address = value};
     wh_queue_set_depth(lock, (uint64_t)wh_py.PyObject_Size(value), wh_now());
     return true;
 }
@@ -58,6 +60,18 @@ static PyObject *store_in_sight(const struct wh_store *store, struct wh_py_frame
     return wh_py_stored(self, name) ?: globals ? wh_py_global(globals, name) : NULL;
 }
 
+/* The items of a deque are taken to leave in the order that they came. */
+static void stamp(struct wh_live_thread *self, struct wh_instance *lock, struct wh_store *store,
+                  long depth, long change)
+{
+    for (long i = 0; i < change && i < MOST_STAMPS; i++)
+        wh_stamp_put(self, lock, store->puts + (uintptr_t)i + 1, wh_now());
+    if (change < 0)
+        wh_stamp_got(self, lock, store->puts - (uintptr_t)depth, wh_now());
+    else
+        store->puts += (uintptr_t)change;
+}
+
 long wh_py_count_store(struct wh_live_thread *self, struct wh_instance *lock,
                        struct wh_py_frame frame)
 {
@@ -71,6 +85,8 @@ long wh_py_count_store(struct wh_live_thread *self, struct wh_instance *lock,
         wh_usage(&self->actor, lock->resource, change > 0 ? WH_OP_PUT : WH_OP_GET)->acquisitions +=
             (uint64_t)labs(change);
         wh_queue_set_depth(lock, (uint64_t)depth, wh_now());
+        if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)) && wh_py_type(items) != wh_py.PyList_Type)
+            stamp(self, lock, store, depth, change);
     }
     return change;
 }

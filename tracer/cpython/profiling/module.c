@@ -6,6 +6,7 @@
 #include "tracer/cpython/profiling/profiling.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/profile/profiles.h"
+#include "tracer/state/requests/request.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -42,23 +43,32 @@ static bool is_main_interpreter(void)
     return wh_py_more.PyInterpreterState_Get() == wh_py.PyInterpreterState_Main();
 }
 
+struct open_span {
+    bool is_timed;
+    struct wh_span span;
+    struct wh_request_ref request;
+};
+
 static PyObject *begin_span(PyObject *text)
 {
     struct wh_live_profile *profile = wh_profile();
     char name[WH_TIMER_NAME_SIZE];
-    struct wh_span span;
-    if (!profile || profile->is_trial || !read_name(text, name) ||
-        !wh_span_begin(profile, name, &span))
+    if (!profile || profile->is_trial || !read_name(text, name))
         return none();
-    return token_of(&span, sizeof span);
+    struct open_span open = {.request = wh_request_begin(profile->thread, WH_FROM_SPAN, name)};
+    open.is_timed = wh_span_begin(profile, name, &open.span);
+    return token_of(&open, sizeof open);
 }
 
 static PyObject *end_span(PyObject *token)
 {
     struct wh_live_profile *profile = wh_profile();
-    struct wh_span span;
-    if (profile && read_token(token, &span, sizeof span))
-        wh_span_end(profile, &span);
+    struct open_span open;
+    if (!profile || !read_token(token, &open, sizeof open))
+        return none();
+    if (open.is_timed)
+        wh_span_end(profile, &open.span);
+    wh_request_end(open.request);
     return none();
 }
 

@@ -1,0 +1,33 @@
+/* What `whoheld requests` shows. */
+#pragma once
+
+#include "analysis/requests/story.h"
+
+struct wh_digest_options {
+    int slowest;
+    char *name; /* a pattern, or NULL */
+};
+
+struct wh_digest_name {
+    const struct wh_request_name *name;
+    /* A story of what a slow one spent on average, less what a median one did. */
+    GArray *tail;
+};
+
+struct wh_digest_request {
+    const struct wh_request *request;
+    GArray *story;
+};
+
+struct wh_digest {
+    const struct wh_recording *recording;
+    GArray *names;                /* struct wh_digest_name, the most time first */
+    GArray *slowest, *unfinished; /* struct wh_digest_request, longest first */
+    guint all_unfinished;
+};
+
+struct wh_digest *wh_digest_new(const struct wh_recording *recording,
+                                const struct wh_digest_options *options);
+void wh_digest_free(struct wh_digest *digest);
+typedef struct wh_digest wh_digest;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_digest, wh_digest_free)

@@ -1,0 +1,282 @@
+/*
+ * The history tells what each wait went back to, but may lack short waits, and knows work only by
+ * samples. The request's own times are exact. So they divide all that the history leaves open.
+ */
+#include "analysis/requests/story.h"
+
+#include "analysis/explain/walk.h"
+#include "analysis/model/shared.h"
+
+enum {
+    MOST_CULPRITS = 8,
+    MOST_CULPRITS_KEPT = 256,
+};
+
+struct telling {
+    const struct wh_request *request;
+    GArray *story;
+    GArray *samples; /* a story of its thread's own work, which is rough */
+    /* What is left of the request's own figures. */
+    uint64_t left_ns[WH_STATES];
+    struct wh_request_wait waits[WH_MOST_REQUEST_WAITS];
+    uint64_t open_ns;
+};
+
+static void clear_part(void *part)
+{
+    g_array_unref(((struct wh_request_part *)part)->culprits);
+}
+
+GArray *wh_story_new(void)
+{
+    GArray *story = WH_ARRAY_OF(struct wh_request_part);
+    g_array_set_clear_func(story, clear_part);
+    return story;
+}
+
+static bool are_alike(const struct wh_resource *a, const struct wh_resource *b)
+{
+    return a == b || (a && b && a->process != b->process && a->kind == b->kind &&
+                      g_str_equal(a->label, b->label));
+}
+
+struct wh_request_part *wh_story_part(GArray *story, struct wh_request_part like)
+{
+    WH_EACH_IN (struct wh_request_part, part, story)
+        if (part->state == like.state && part->is_queued == like.is_queued &&
+            are_alike(part->resource, like.resource))
+            return part;
+    like.time_ns = 0;
+    like.culprits = WH_ARRAY_OF(struct wh_request_culprit);
+    g_array_append_val(story, like);
+    return &g_array_index(story, struct wh_request_part, story->len - 1);
+}
+
+static void blame(struct wh_request_part *part, struct wh_request_culprit culprit, uint64_t time_ns)
+{
+    const struct wh_party *party = &culprit.party;
+    WH_EACH_IN (struct wh_request_culprit, known, part->culprits) {
+        if (known->party.actor == party->actor && known->party.request == party->request &&
+            known->through == culprit.through &&
+            wh_line_equal(wh_stack_user_frame(known->party.stack), wh_stack_user_frame(party->stack))) {
+            if (time_ns > known->party.time_ns)
+                known->party.stack = party->stack;
+            known->syscall = known->syscall ?: culprit.syscall;
+            known->party.time_ns += time_ns;
+            return;
+        }
+    }
+    culprit.party.time_ns = time_ns;
+    if (time_ns && part->culprits->len < MOST_CULPRITS_KEPT)
+        g_array_append_val(part->culprits, culprit);
+}
+
+void wh_part_add_share(struct wh_request_part *part, const struct wh_request_part *from,
+                       uint64_t time_ns)
+{
+    part->time_ns += time_ns;
+    WH_EACH_IN (const struct wh_request_culprit, culprit, from->culprits)
+        blame(part, *culprit, wh_scale(time_ns, culprit->party.time_ns, from->time_ns));
+}
+
+static int longest_part_first(const void *first, const void *second)
+{
+    const struct wh_request_part *a = first, *b = second;
+    return WH_COMPARE(b->time_ns, a->time_ns);
+}
+
+static int worst_culprit_first(const void *first, const void *second)
+{
+    const struct wh_request_culprit *a = first, *b = second;
+    return WH_COMPARE(b->party.time_ns, a->party.time_ns) ?: WH_COMPARE(!!a->through, !!b->through);
+}
+
+void wh_story_finish(GArray *story)
+{
+    g_array_sort(story, longest_part_first);
+    while (story->len && !g_array_index(story, struct wh_request_part, story->len - 1).time_ns)
+        g_array_remove_index(story, story->len - 1);
+    WH_EACH_IN (struct wh_request_part, part, story) {
+        g_array_sort(part->culprits, worst_culprit_first);
+        g_array_set_size(part->culprits, MIN(part->culprits->len, MOST_CULPRITS));
+    }
+}
+
+/* One instant */
+
+static struct wh_request_culprit culprit_at(struct wh_instant *instant, uint32_t index)
+{
+    const struct wh_link *link = &instant->chain.part.links[index];
+    const struct wh_example *wait = index ? instant->seen[index - 1] : NULL;
+    const struct wh_example *hold = wait && wait->op == WH_OP_ACQUIRE
+                                        ? wh_hold_at(wait, instant->at_ns, &instant->until_ns)
+                                        : NULL;
+    const struct wh_stack *acquired = hold && hold->actor == link->actor ? hold->stack : NULL;
+    return (struct wh_request_culprit){
+        {.actor = link->actor,
+         .stack = link->stack ?: acquired,
+         .acquired_stack = acquired,
+         .request = wh_request_at(link->actor, instant->at_ns, &instant->until_ns)},
+        .syscall = link->syscall,
+    };
+}
+
+/* Blames the actor at that link, and the one that its own wait goes back to. */
+static void add_wait(GArray *story, struct wh_request_part like, struct wh_instant *instant,
+                     uint32_t index)
+{
+    const struct wh_part *chain = &instant->chain.part;
+    struct wh_request_culprit culprits[2] = {0};
+    uint32_t root = index;
+    while (root + 1 < chain->length && !wh_is_gil(chain->links[root].resource))
+        root++;
+    if (index < chain->length)
+        culprits[0] = culprit_at(instant, index);
+    if (root > index) {
+        culprits[1] = culprit_at(instant, root);
+        culprits[1].through = chain->links[index].resource;
+    }
+    struct wh_request_part *part = wh_story_part(story, like);
+    part->time_ns += instant->until_ns - instant->at_ns;
+    for (size_t i = 0; i < G_N_ELEMENTS(culprits) && culprits[i].party.actor; i++)
+        blame(part, culprits[i], instant->until_ns - instant->at_ns);
+}
+
+static struct wh_request_part queued_in(const struct wh_resource *queue)
+{
+    return (struct wh_request_part){WH_QUEUE_WAIT, queue, .is_queued = true};
+}
+
+/* Where it waits for a helper, the time goes on what that one does. */
+static void add_instant(GArray *story, const struct wh_request *request, struct wh_instant *instant)
+{
+    const struct wh_part *chain = &instant->chain.part;
+    uint32_t index = 0;
+    for (; index + 1 < chain->length && instant->seen[index]->state != WH_LOCK_WAIT &&
+           instant->seen[index]->state != WH_GIL_WAIT;
+         index++) {
+        const struct wh_service *help = wh_help_for(request, chain->links[index + 1].actor,
+                                                    instant->at_ns, &instant->until_ns);
+        if (help && help->start_ns > instant->at_ns && help->queue) {
+            add_wait(story, queued_in(help->queue), instant, index + 1);
+            return;
+        }
+        if (!help || help->start_ns > instant->at_ns || !instant->seen[index + 1])
+            break;
+    }
+    const struct wh_resource *resource = chain->links[index].resource;
+    add_wait(story, (struct wh_request_part){.state = instant->seen[index]->state, .resource = resource},
+             instant, resource ? index + 1 : index);
+}
+
+/* The whole */
+
+static void deduct(struct telling *telling, const struct wh_example *seen, uint64_t time_ns)
+{
+    enum wh_state state = seen->state == WH_NOGIL_CPU ? WH_BLOCKED : seen->state;
+    telling->left_ns[state] = wh_minus(telling->left_ns[state], time_ns);
+    for (struct wh_request_wait *wait = telling->waits; wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
+        uint64_t own_ns = wait->resource == seen->resource && wait->state == state ? MIN(wait->time_ns, time_ns) : 0;
+        wait->time_ns -= own_ns;
+        time_ns -= own_ns;
+    }
+}
+
+static void tell_service(struct telling *telling, uint64_t from_ns, uint64_t to_ns)
+{
+    const struct wh_request *request = telling->request;
+    for (struct wh_instant instant; from_ns < to_ns; from_ns = instant.until_ns) {
+        wh_explain_instant(&instant, request->actor, from_ns, to_ns);
+        const struct wh_example *seen = instant.seen[0];
+        bool is_rough = seen && !seen->resource && !request->actor->role && !request->unfinished;
+        if (seen)
+            add_instant(is_rough ? telling->samples : telling->story, request, &instant);
+        if (seen && !is_rough)
+            deduct(telling, seen, instant.until_ns - from_ns);
+        else
+            telling->open_ns += instant.until_ns - from_ns;
+    }
+}
+
+/* It waited for the worker that took it in the end, which had other work meanwhile. */
+static void tell_queueing(struct telling *telling, uint64_t from_ns, uint64_t to_ns)
+{
+    const struct wh_request *request = telling->request;
+    struct wh_request_part like = queued_in(request->queue);
+    for (struct wh_instant instant; from_ns < to_ns; from_ns = instant.until_ns) {
+        wh_explain_instant(&instant, request->actor, from_ns, to_ns);
+        bool is_busy = wh_request_at(request->actor, from_ns, &instant.until_ns) ||
+                       (instant.seen[0] && instant.seen[0]->resource != request->queue);
+        add_wait(telling->story, like, &instant, is_busy ? 0 : instant.chain.part.length);
+    }
+    wh_story_part(telling->story, like)->time_ns = request->queued_ns;
+}
+
+static void add_work(struct telling *telling, enum wh_state state, uint64_t time_ns)
+{
+    uint64_t sampled_ns = 0;
+    WH_EACH_IN (const struct wh_request_part, sample, telling->samples)
+        sampled_ns += (sample->state == WH_GIL_HELD) == (state == WH_GIL_HELD) ? sample->time_ns : 0;
+    WH_EACH_IN (const struct wh_request_part, sample, telling->samples) {
+        if ((sample->state == WH_GIL_HELD) != (state == WH_GIL_HELD))
+            continue;
+        uint64_t share_ns = wh_scale(time_ns, sample->time_ns, sampled_ns);
+        wh_part_add_share(wh_story_part(telling->story, *sample), sample, share_ns);
+        time_ns -= share_ns;
+        sampled_ns -= sample->time_ns;
+    }
+    /* Where there is no GIL, only a sample tells running from being blocked. */
+    bool is_known = state != WH_BLOCKED || telling->request->actor->role ||
+                    telling->request->actor->thread->process->gils;
+    wh_story_part(telling->story, (struct wh_request_part){.state = is_known ? state : WH_UNKNOWN_STATE})->time_ns += time_ns;
+}
+
+static const struct wh_resource *gil_of(const struct wh_process *process)
+{
+    WH_EACH (const struct wh_resource, resource, process->resources)
+        if (wh_is_gil(resource) && process->gils == 1)
+            return resource;
+    return NULL;
+}
+
+static void add_waits(struct telling *telling, enum wh_state state, uint64_t time_ns)
+{
+    for (const struct wh_request_wait *wait = telling->waits; wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
+        uint64_t own_ns = wait->state == state ? MIN(wait->time_ns, time_ns) : 0;
+        wh_story_part(telling->story, (struct wh_request_part){.state = state, .resource = wait->resource})->time_ns += own_ns;
+        time_ns -= own_ns;
+    }
+    const struct wh_resource *gil =
+        state == WH_GIL_WAIT ? gil_of(telling->request->actor->thread->process) : NULL;
+    wh_story_part(telling->story, (struct wh_request_part){.state = state, .resource = gil})->time_ns += time_ns;
+}
+
+static void divide_open_time(struct telling *telling)
+{
+    uint64_t open_ns = telling->open_ns, left_ns = 0;
+    for (int state = 0; state < WH_STATES && !telling->request->unfinished; state++)
+        left_ns += telling->left_ns[state];
+    for (int state = 0; state < WH_STATES && left_ns; state++) {
+        uint64_t share_ns = wh_scale(open_ns, telling->left_ns[state], left_ns);
+        if (share_ns)
+            (wh_is_waiting(state) ? add_waits : add_work)(telling, state, share_ns);
+        open_ns -= share_ns;
+        left_ns -= telling->left_ns[state];
+    }
+    wh_story_part(telling->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})->time_ns += open_ns;
+}
+
+GArray *wh_story_of(const struct wh_request *request)
+{
+    g_autoptr(GArray) samples = wh_story_new();
+    struct telling telling = {request, wh_story_new(), samples,
+                              .open_ns = wh_minus(request->earlier_ns, request->queued_ns)};
+    memcpy(telling.left_ns, request->time_ns, sizeof telling.left_ns);
+    memcpy(telling.waits, request->waits, sizeof telling.waits);
+    uint64_t served_ns = request->start_ns + wh_minus(request->queued_ns, request->earlier_ns);
+    tell_queueing(&telling, request->start_ns, served_ns);
+    tell_service(&telling, served_ns, request->start_ns + request->duration_ns - request->earlier_ns);
+    divide_open_time(&telling);
+    wh_story_finish(telling.story);
+    return telling.story;
+}

@@ -1,0 +1,35 @@
+/* What a request's time went on, and who is to blame for each part. */
+#pragma once
+
+#include "analysis/findings/finding.h"
+
+/* Of a part that the trace says nothing of. */
+#define WH_UNKNOWN_STATE ((enum wh_state)WH_STATES)
+
+struct wh_request_culprit {
+    struct wh_party party;
+    const struct wh_syscall *syscall; /* in which it was blocked, or NULL */
+    /* NULL if the request waited for it. Else the wait of another culprit for this went back to it. */
+    const struct wh_resource *through;
+};
+
+struct wh_request_part {
+    enum wh_state state;
+    const struct wh_resource *resource; /* or NULL */
+    bool is_queued;                     /* no thread waited: the work lay in that queue */
+    uint64_t time_ns;
+    GArray *culprits; /* struct wh_request_culprit. Where it did not wait, its own lines. */
+};
+
+/* A story is an array of struct wh_request_part. */
+GArray *wh_story_new(void);
+/* Its parts add up to the request's duration, and are longest first. */
+GArray *wh_story_of(const struct wh_request *request);
+
+/* The like one, which is added if there is none. Like resources of two processes are one. */
+struct wh_request_part *wh_story_part(GArray *story, struct wh_request_part like);
+/* Adds `time_ns` to it, divided among culprits as `from` is. */
+void wh_part_add_share(struct wh_request_part *part, const struct wh_request_part *from,
+                       uint64_t time_ns);
+/* Drops empty parts, and sorts the rest and their culprits. */
+void wh_story_finish(GArray *story);

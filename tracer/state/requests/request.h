@@ -1,0 +1,97 @@
+/*
+ * A request is a call of an application, a span, or a job of an executor's. It belongs to the
+ * thread or task in which it began, and keeps that one's exact times. Others that it starts or
+ * hands an item to are its helpers.
+ *
+ * Any thread may end one, so all of them are under WH_GUARD(&wh_requests), which these take.
+ */
+#pragma once
+
+#include "tracer/state/requests/names.h"
+#include "tracer/state/requests/paths.h"
+#include "tracer/state/task.h"
+
+enum {
+    WH_METHOD_SIZE = 12
+};
+
+/* A callable, and the object that it is bound to. Only ever compared. */
+struct wh_callee {
+    const void *function, *object;
+};
+
+struct wh_application_call {
+    const void *code; /* that was called; only ever compared */
+    bool is_async;
+    struct wh_callee responder; /* `start_response` or `send` */
+    struct wh_callee closer;    /* of the body, once the application has returned that */
+    char method[WH_METHOD_SIZE];
+    char path[WH_PATH_SIZE]; /* never leaves the process as it is */
+};
+
+struct wh_live_request {
+    struct cds_hlist_node link;
+    uint32_t id; /* 0 while the record is free */
+    enum wh_source source;
+    struct wh_live_name *name; /* of an application's, NULL until its route is known */
+    struct wh_live_thread *thread;
+    struct wh_live_task *task; /* or NULL */
+    uint64_t times_before_ns[WH_OUTSIDE];
+    struct wh_outcome outcome; /* so far */
+    struct wh_application_call call;
+};
+
+extern struct wh_slab wh_requests;
+
+/* The recorder's. It reserves the room at the first wish. */
+void wh_requests_want(bool wanted);
+
+/* These give no request if none is wanted, or if it is only a part of one that is under way. */
+struct wh_request_ref wh_request_begin(struct wh_live_thread *self, enum wh_source source,
+                                       const char *name);
+struct wh_request_ref wh_request_begin_call(struct wh_live_thread *self,
+                                            const struct wh_application_call *call);
+
+/* The rest do nothing for one that has ended. */
+void wh_request_end(struct wh_request_ref ref);
+void wh_request_await_answer(struct wh_request_ref ref, struct wh_callee responder);
+/* It ends at a call of `closer`. If that never comes, it counts as having ended now. */
+void wh_request_await_close(struct wh_request_ref ref, struct wh_callee closer);
+void wh_request_route(struct wh_request_ref ref, const char *route);
+
+/* Ends the running thread's or task's request that waits for this call. */
+void wh_request_close(struct wh_live_thread *self, struct wh_callee closer);
+/* The request that it answers with this call, if any, with a copy of how that began. */
+struct wh_request_ref wh_request_answered_by(struct wh_live_thread *self,
+                                             struct wh_callee responder,
+                                             struct wh_application_call *call);
+
+/* The one that work handed on from here would be for. */
+struct wh_request_ref wh_request_running(struct wh_live_thread *self);
+
+/* NULL once it has ended. Needs the guard. */
+static inline struct wh_live_request *wh_request_of(struct wh_request_ref ref)
+{
+    struct wh_live_request *request = ref.id ? wh_slab_record(&wh_requests, ref.number) : NULL;
+    return request && request->id == ref.id ? request : NULL;
+}
+
+/* A new thread or task helps the request of the one that makes it. */
+void wh_requests_pass_to_thread(struct wh_live_thread *self, struct wh_live_thread *child);
+void wh_requests_pass_to_task(struct wh_live_thread *self, struct wh_live_task *child);
+
+/* The thread has got an item that waited for so long, and was put for `helped`. */
+void wh_requests_pick_up(struct wh_live_thread *self, struct wh_request_ref helped, uint32_t queue,
+                         uint64_t queued_ns, uint64_t now);
+/* It is back at that queue, for another. */
+void wh_requests_put_down(struct wh_live_thread *self, uint32_t queue);
+
+/* As it ends. */
+void wh_requests_leave_thread(struct wh_live_thread *self, uint64_t now);
+void wh_requests_leave_task(struct wh_live_task *task, uint64_t now);
+
+/* From any hook. */
+void wh_requests_note_wait(const struct wh_wait *wait, uint64_t time_ns);
+
+/* In a forked child. The parent tells of those under way. */
+void wh_requests_forget(struct wh_live_thread *survivor);
