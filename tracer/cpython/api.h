@@ -40,7 +40,6 @@ typedef struct wh_py_object PyObject;
     X(PyObject *, PyCMethod_New, (void *, PyObject *, PyObject *, PyObject *)) \
     X(PyObject *, PyCFunction_GetSelf, (PyObject *)) \
     X(PyObject *, PyDescr_NewGetSet, (PyObject *, void *)) \
-    X(PyObject *, PyObject_GenericGetDict, (PyObject *, void *)) \
     X(int, PyDict_SetItem, (PyObject *, PyObject *, PyObject *)) \
     X(int, PyDict_DelItem, (PyObject *, PyObject *)) \
     X(PyObject *, PyCell_Get, (PyObject *)) \
@@ -54,6 +53,9 @@ typedef struct wh_py_object PyObject;
     X(ssize_t, PyDict_Size, (PyObject *)) \
     X(PyObject *, PySequence_Tuple, (PyObject *)) \
     X(int, PyList_Append, (PyObject *, PyObject *)) \
+    X(void *, PyCapsule_GetPointer, (PyObject *, const char *)) \
+    X(PyObject *, PySequence_GetItem, (PyObject *, ssize_t)) \
+    X(PyObject *, PyObject_GenericGetDict, (PyObject *, void *)) \
     X(long, PyLong_AsLong, (PyObject *)) \
     X(PyObject *, PyUnicode_InternFromString, (const char *)) \
     X(int, PyUnicode_CompareWithASCIIString, (PyObject *, const char *))

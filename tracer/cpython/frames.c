@@ -1,6 +1,7 @@
 #include "tracer/cpython/frames.h"
 
 #include "tracer/cpython/object.h"
+#include "tracer/state/thread.h"
 
 static struct wh_py_frame first_started(const void *address)
 {
@@ -14,6 +15,8 @@ static struct wh_py_frame first_started(const void *address)
 
 struct wh_py_frame wh_py_innermost(void)
 {
+    if (WH_UNLIKELY(wh_self && wh_self->python.first_frame))
+        return first_started(wh_self->python.first_frame);
     return first_started(wh_py_top_frame(NULL, wh_py.PyThreadState_Get()));
 }
 

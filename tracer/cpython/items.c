@@ -17,10 +17,10 @@ void wh_py_item_put(struct wh_live_thread *self, struct wh_instance *instance, c
                     bool fifo)
 {
     uint64_t now = wh_now();
-    wh_usage(&self->actor, instance->resource, WH_OP_PUT)->acquisitions++;
+    wh_usage(self->acting, instance->resource, WH_OP_PUT)->acquisitions++;
     wh_queue_put(instance, fifo, now);
     if (wh_instance_has(instance, WH_MAY_LEND))
-        wh_loan_return(&self->actor, instance, item, now);
+        wh_loan_return(self->acting, instance, item, now);
 }
 
 WH_OUT_OF_LINE static uint32_t stack_of_get(struct wh_live_thread *self, int probe_frames)
@@ -35,7 +35,7 @@ void wh_py_item_got(struct wh_live_thread *self, struct wh_instance *instance, c
                     int probe_frames)
 {
     uint64_t now = wh_now();
-    struct wh_live_usage *usage = wh_usage(&self->actor, instance->resource, WH_OP_GET);
+    struct wh_live_usage *usage = wh_usage(self->acting, instance->resource, WH_OP_GET);
     usage->acquisitions++;
     wh_queue_got(instance, now);
     bool is_rationed = usage->stacks_taken >= MOST_CONSUMER_STACKS;
@@ -43,6 +43,6 @@ void wh_py_item_got(struct wh_live_thread *self, struct wh_instance *instance, c
     uint32_t stack =
         is_rationed && !instance->resource->lends ? 0 : stack_of_get(self, probe_frames);
     /* A pool may keep None in the place of an item that it has yet to make. */
-    wh_loan_take(&self->actor, instance, usage, stack, item == wh_py._Py_NoneStruct ? NULL : item,
+    wh_loan_take(self->acting, instance, usage, stack, item == wh_py._Py_NoneStruct ? NULL : item,
                  now);
 }

@@ -34,23 +34,23 @@ PyObject *wh_py_acquire_lock(struct wh_live_thread *self, const struct wh_py_cal
 {
     struct wh_py_outcome outcome = wh_py_contend(self, call, awaited);
     struct wh_instance *lock = awaited.instance;
-    struct wh_live_usage *usage = wh_usage(&self->actor, awaited.resource, WH_OP_ACQUIRE);
+    struct wh_live_usage *usage = wh_usage(self->acting, awaited.resource, WH_OP_ACQUIRE);
     if (WH_UNLIKELY(outcome.result != wh_py._Py_TrueStruct)) {
         usage->failed_tries += outcome.result && !outcome.waited;
-    } else if (reentrant && lock && lock->owner == self->actor.id) {
+    } else if (reentrant && lock && lock->owner == self->acting->id) {
         lock->depth++;
         usage->reentries++;
     } else {
         WH_INSIDE;
         usage->acquisitions++;
         struct wh_acquisition how = {.stack = awaited.stack,
-                                     .ordered = self->actor.holding && wh_py_waits_for_ever(call)};
+                                     .ordered = self->acting->holding && wh_py_waits_for_ever(call)};
         how.coarse = lock && wh_py_may_estimate(lock, usage);
         if (WH_LIKELY(lock))
-            wh_hold_begin(&self->actor, lock, usage, how,
+            wh_hold_begin(self->acting, lock, usage, how,
                           outcome.waited && !how.coarse
                               ? outcome.now
-                              : wh_hold_start_time(&self->actor, usage, how.coarse));
+                              : wh_hold_start_time(self->acting, usage, how.coarse));
     }
     return outcome.result;
 }
@@ -58,18 +58,18 @@ PyObject *wh_py_acquire_lock(struct wh_live_thread *self, const struct wh_py_cal
 void wh_py_release_lock(struct wh_live_thread *self, struct wh_instance *lock, bool reentrant)
 {
     uint32_t owner = WH_LOAD(lock->owner);
-    if (reentrant && (owner != self->actor.id || --lock->depth))
+    if (reentrant && (owner != self->acting->id || --lock->depth))
         return;
-    if (WH_LIKELY(owner == self->actor.id && lock->hold))
-        wh_hold_end(&self->actor, lock->hold, 0);
+    if (WH_LIKELY(owner == self->acting->id && lock->hold))
+        wh_hold_end(self->acting, lock->hold, 0);
     else if (owner)
-        wh_hold_break(&self->actor, lock, wh_now());
+        wh_hold_break(self->acting, lock, wh_now());
 }
 
 WH_OUT_OF_LINE void wh_py_resume_hold(struct wh_live_thread *self, struct wh_instance *lock,
                                       uint32_t stack)
 {
     WH_INSIDE;
-    wh_hold_begin(&self->actor, lock, wh_usage(&self->actor, lock->resource, WH_OP_ACQUIRE),
+    wh_hold_begin(self->acting, lock, wh_usage(self->acting, lock->resource, WH_OP_ACQUIRE),
                   (struct wh_acquisition){.stack = stack}, wh_now());
 }

@@ -74,12 +74,20 @@ static bool enters_with(struct wh_py_frame frame)
            !(wh_py_layout.with_distance && instruction[1]);
 }
 
+PyObject *wh_py_lock_of_condition(PyObject *condition)
+{
+    PyObject *lock = wh_py_attribute(condition, "_lock");
+    PyObject *block = WH_LOAD(wh_py.has_greenlets) ? wh_py_attribute(lock, "_block") : NULL;
+    wh_py.Py_DecRef(block ? lock : NULL);
+    return block ?: lock;
+}
+
 static bool is_condition_of(PyObject *name, PyObject *value, void *lock)
 {
     (void)name;
     if (strcmp(wh_py_type_name(wh_py_type(value)), "Condition") != 0)
         return false;
-    WH_OWNED *inner = wh_py_attribute(value, "_lock");
+    WH_OWNED *inner = wh_py_lock_of_condition(value);
     return inner && (!lock || inner == lock);
 }
 

@@ -45,6 +45,8 @@ enum {
 /* The name of the frame's module if that is part of the library's threading, else NULL. */
 const char *wh_py_library_of(struct wh_py_frame frame);
 
+/* A new reference, or NULL. Under monkey-patching an RLock is Python code round a plain lock. */
+PyObject *wh_py_lock_of_condition(PyObject *condition);
 /* Whether the calling function can reach a Condition of this lock, or with NULL of any. */
 bool wh_py_has_condition_at_hand(const void *lock);
 

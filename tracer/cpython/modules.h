@@ -10,6 +10,9 @@ void wh_py_patch_multiprocessing_module(PyObject *module);
 void wh_py_patch_processes(PyObject *module);
 void wh_py_patch_io_module(PyObject *module);
 void wh_py_patch_asyncio_module(PyObject *module);
+void wh_py_patch_greenlet_module(PyObject *module);
+/* For any extension module. */
+void wh_py_patch_green_primitives(PyObject *module);
 
 /* Adds the tracer's entry to this interpreter's gc.callbacks. */
 /* Returns false if this interpreter is watched already. */

@@ -16,12 +16,6 @@ bool wh_py_patch_is_due;
 static bool is_queued;
 static const struct wh_live_thread *main_thread;
 
-static void note_greenlets(PyObject *module)
-{
-    (void)module;
-    WH_STORE(wh_py.has_greenlets, true);
-}
-
 static const struct {
     const char *module;
     void (*patch)(PyObject *module);
@@ -34,7 +28,7 @@ static const struct {
     {"_multiprocessing", wh_py_patch_multiprocessing_module},
     {"_io", wh_py_patch_io_module},
     {"_asyncio", wh_py_patch_asyncio_module},
-    {"greenlet._greenlet", note_greenlets},
+    {"greenlet._greenlet", wh_py_patch_greenlet_module},
 };
 
 /* Later imports, and other interpreters, make their own types. */
@@ -48,6 +42,8 @@ static PyObject *execute_module(struct wh_live_thread *self, const struct wh_py_
     for (size_t i = 0; name && i < WH_LENGTH(patches); i++)
         if (wh_py_text_is(name, patches[i].module))
             patches[i].patch(arguments.items[0]);
+    if (name)
+        wh_py_patch_green_primitives(arguments.items[0]);
     return result;
 }
 

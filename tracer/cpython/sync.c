@@ -33,7 +33,7 @@ struct wh_awaited wh_py_sync_wait(struct wh_instance *instance, uint32_t stack, 
 static PyObject *wait_on_condition(struct wh_live_thread *self, const struct wh_py_call *call,
                                    uint32_t stack, uint32_t marks)
 {
-    WH_OWNED *inner = wh_py_attribute(wh_py_local(wh_py_innermost(), 0), "_lock");
+    WH_OWNED *inner = wh_py_lock_of_condition(wh_py_local(wh_py_innermost(), 0));
     struct wh_instance *instance =
         inner ? wh_instance_find(&self->actor, inner, WH_BY_OBJECT) : NULL;
     if (instance)

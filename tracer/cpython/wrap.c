@@ -7,13 +7,13 @@
 /* Methods compare by their C function, so each original gets a function of its own. */
 // clang-format off
 #define EIGHT(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define EACH_STAND_IN(X) \
-    EIGHT(X, 00) EIGHT(X, 01) EIGHT(X, 02) EIGHT(X, 03) EIGHT(X, 04) EIGHT(X, 05) EIGHT(X, 06) \
-    EIGHT(X, 07) EIGHT(X, 010) EIGHT(X, 011) EIGHT(X, 012) EIGHT(X, 013) EIGHT(X, 014) \
-    EIGHT(X, 015)
+#define SIXTY_FOUR(X, n) \
+    EIGHT(X, n##0) EIGHT(X, n##1) EIGHT(X, n##2) EIGHT(X, n##3) EIGHT(X, n##4) EIGHT(X, n##5) \
+    EIGHT(X, n##6) EIGHT(X, n##7)
+#define EACH_STAND_IN(X) SIXTY_FOUR(X, 00) SIXTY_FOUR(X, 01) SIXTY_FOUR(X, 02)
 // clang-format on
 
-static struct wh_py_wrapping wrappings[0160];
+static struct wh_py_wrapping wrappings[0300];
 static size_t wrapping_count;
 
 WH_OUT_OF_LINE PyObject *wh_py_dispatch(PyObject *object, void *a, void *b, void *c, void *d,
@@ -84,16 +84,43 @@ void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handle
     wh_py_wrap_hot_methods(type, names, wh_py_dispatch, handler);
 }
 
+/* Cython's functions begin as Python's own do. */
+static bool is_c_function(const PyObject *object)
+{
+    return wh_py_type(object) == wh_py.PyCFunction_Type ||
+           strcmp(wh_py_type_name(wh_py_type(object)), "cython_function_or_method") == 0;
+}
+
+void wh_py_wrap_members(PyObject *type, const char *names, wh_py_handler *handler)
+{
+    wh_py_wrap_methods(type, names, handler);
+    for (size_t length; (length = strcspn(names, " ")); names += length + !!names[length]) {
+        char name[32] = "";
+        memcpy(name, names, wh_min(length, sizeof name - 1));
+        WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString(name));
+        WH_OWNED *member = key ? wh_py_class_member(type, key) : NULL;
+        if (member && is_c_function(member)) {
+            struct wh_py_method_definition *method = WH_PY_FIELD(void *, member, function_definition);
+            wrap(&method->function, method->flags, wh_py_dispatch, handler);
+        }
+    }
+}
+
 void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *handler)
 {
     PyObject *member;
     for (ssize_t at = 0; wh_py.PyDict_Next(wh_py.PyModule_GetDict(module), &at, NULL, &member);) {
-        if (wh_py_type(member) != wh_py.PyCFunction_Type)
+        if (!is_c_function(member))
             continue;
         struct wh_py_method_definition *function = WH_PY_FIELD(void *, member, function_definition);
         if (is_listed(function->name, names))
             wrap(&function->function, function->flags, wh_py_dispatch, handler);
     }
+}
+
+void wh_py_wrap_hot_slot(PyObject *type, int offset, wh_py_front *front)
+{
+    wrap((wh_py_method **)((char *)type + offset), 0, front, NULL);
 }
 
 void wh_py_wrap_slot(PyObject *type, int offset, wh_py_handler *handler)
@@ -113,4 +140,19 @@ struct wh_py_arguments wh_py_arguments(const struct wh_py_call *call)
         return (struct wh_py_arguments){wh_py_tuple_items(words[0]), wh_py_tuple_size(words[0]),
                                         keywords && words[1]};
     return (struct wh_py_arguments){(PyObject *const *)words, !!(flags & WH_PY_ONE), false};
+}
+
+PyObject *wh_py_keyword(const struct wh_py_call *call, const char *name)
+{
+    int flags = call->wrapping->flags;
+    void *const *words = call->words + !!(flags & WH_PY_WITH_CLASS);
+    struct wh_py_arguments arguments = wh_py_arguments(call);
+    if (!arguments.has_keywords)
+        return NULL;
+    if (!(flags & WH_PY_FASTCALL))
+        return wh_py.PyDict_GetItemString(words[1], name);
+    for (size_t i = 0; i < wh_py_tuple_size(words[2]); i++)
+        if (wh_py_text_is(wh_py_tuple_items(words[2])[i], name))
+            return arguments.items[arguments.count + i];
+    return NULL;
 }

@@ -63,6 +63,8 @@ struct wh_py_arguments {
 };
 
 struct wh_py_arguments wh_py_arguments(const struct wh_py_call *call);
+/* Borrowed, or NULL. */
+PyObject *wh_py_keyword(const struct wh_py_call *call, const char *name);
 
 /* `names` is separated by spaces. Those that this version lacks are passed over. */
 void wh_py_wrap_methods(PyObject *type, const char *names, wh_py_handler *handler);
@@ -70,6 +72,9 @@ void wh_py_wrap_hot_methods(PyObject *type, const char *names, wh_py_front *fron
                             wh_py_handler *handler);
 void wh_py_wrap_definition(struct wh_py_method_definition *method, wh_py_front *front,
                            wh_py_handler *handler);
+/* As wh_py_wrap_methods(), for a type that Cython may have made. */
+void wh_py_wrap_members(PyObject *type, const char *names, wh_py_handler *handler);
 void wh_py_wrap_functions(PyObject *module, const char *names, wh_py_handler *handler);
 /* For the type's tp_new, tp_vectorcall or tp_dealloc, which take five words or fewer too. */
 void wh_py_wrap_slot(PyObject *type, int offset, wh_py_handler *handler);
+void wh_py_wrap_hot_slot(PyObject *type, int offset, wh_py_front *front);

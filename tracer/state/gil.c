@@ -241,7 +241,7 @@ void wh_gil_dropped(struct wh_live_thread *self, struct wh_gil *gil, uint32_t st
     end_hold(self, lock);
 
     /* A lock call gives up the GIL only to block. */
-    bool blocks = self->actor.intent.is_on && !self->actor.intent.waited;
+    bool blocks = self->actor.intent.is_on && !self->actor.intent.waited && !self->greenlets.call;
     if (WH_UNLIKELY(blocks))
         wh_intent_block(&self->actor, now);
     wh_thread_update_state(self, now);

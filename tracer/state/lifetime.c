@@ -71,6 +71,7 @@ struct wh_live_thread *wh_thread_reserve(void)
         uint32_t id = wh_new_actor_id();
         *thread = (struct wh_live_thread){
             .id = id, .phase = WH_PHASE_STARTING, .actor = {.id = id, .thread = thread}};
+        thread->acting = &thread->actor;
     }
     return thread;
 }

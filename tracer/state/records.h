@@ -150,6 +150,7 @@ struct wh_instance {
     bool has_condition : 1;
     bool was_searched : 1; /* for a Condition */
     bool was_wanted : 1;   /* a thread has taken from its Condition, or waited on it */
+    bool is_bare : 1;      /* a semaphore that counts in C, with no lock inside it */
     uint16_t seen_mark;
     struct wh_waiters waiters;
     union {

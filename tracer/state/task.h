@@ -30,11 +30,6 @@ struct wh_task_stretch {
     enum wh_activity activity;
 };
 
-/* Good for as long as the record has that serial number. All zero for none. */
-struct wh_task_ref {
-    uint32_t number, serial;
-};
-
 enum wh_wait_ending {
     WH_WAS_WOKEN,
     WH_TIMED_OUT,

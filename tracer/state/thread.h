@@ -59,6 +59,7 @@ struct wh_thread_python {
     const void *loop;       /* of its latest task, likewise */
     const void *in_file;    /* the buffered file whose method is running */
     const void *fresh_lock; /* a throw-away lock, not yet taken */
+    const void *first_frame; /* if those within it are part of the present call */
     struct wh_live_resource *unnamed_file_lock; /* waited for in the present method */
     /* Its stack cannot change before it next takes the GIL. */
     uint64_t parked_stack_takes;
@@ -89,6 +90,20 @@ struct wh_thread_tasks {
     struct wh_live_task *ended[32];              /* the latest */
 };
 
+/* Good for as long as the task's record has that serial number. All zero for none. */
+struct wh_task_ref {
+    uint32_t number, serial;
+};
+
+/* See cpython/adapters/greenlet.h. */
+struct wh_thread_greenlets {
+    void *hub;
+    struct wh_task_ref running;
+    struct wh_green_call *call; /* of the running one */
+    uint32_t alive;             /* its tasks */
+    bool is_in_hub, is_in_main;
+};
+
 struct wh_live_thread {
     uint32_t id;
     pid_t tid;
@@ -105,10 +120,12 @@ struct wh_live_thread {
         uint64_t start_ns;
     } collection;
     struct wh_live_actor actor;
+    struct wh_live_actor *acting; /* that one, or a greenlet's in its call on a primitive */
     struct wh_in_hand in_hand;
     struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
     struct wh_thread_files files;
     struct wh_thread_tasks tasks;
+    struct wh_thread_greenlets greenlets;
     struct wh_live_loop *loops[WH_LOOPS_A_THREAD];
     const void *client_poll; /* the caller of one that is known to be no loop's */
 

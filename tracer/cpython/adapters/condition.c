@@ -82,9 +82,9 @@ static void adopt(struct wh_live_thread *self, struct wh_instance *lock)
 
 static struct wh_visit *visit_to(struct wh_live_thread *self, const struct wh_instance *lock)
 {
-    if (self->actor.visit.instance_id != lock->id)
-        self->actor.visit = (struct wh_visit){.instance_id = lock->id};
-    return &self->actor.visit;
+    if (self->acting->visit.instance_id != lock->id)
+        self->acting->visit = (struct wh_visit){.instance_id = lock->id};
+    return &self->acting->visit;
 }
 
 static uint64_t hash_attributes(struct visitor visitor)
@@ -113,26 +113,26 @@ void wh_py_condition_entered(struct wh_live_thread *self, struct wh_instance *lo
     struct visitor visitor = visitor_from(wh_py_innermost());
     if (lock->depth > 1 || visitor.facts & IS_LIBRARY)
         return;
-    self->actor.visit = (struct wh_visit){.instance_id = lock->id};
+    self->acting->visit = (struct wh_visit){.instance_id = lock->id};
     look_for_store(lock, visitor);
     if (!(visitor.facts & (MAY_WAIT | MAY_NOTIFY)) && !wh_py_has_store(lock)) {
-        self->actor.visit.code = visitor.frame.code;
-        self->actor.visit.attributes = hash_attributes(visitor);
+        self->acting->visit.code = visitor.frame.code;
+        self->acting->visit.attributes = hash_attributes(visitor);
     }
 }
 
 static void forget_retried(struct wh_live_thread *self, struct wh_instance *lock, uint64_t now)
 {
-    struct wh_hold *loan = wh_loan_of(&self->actor, lock);
+    struct wh_hold *loan = wh_loan_of(self->acting, lock);
     if (!loan || !loan->is_doubtful || wh_since(loan->start_ns, now) >= RETRY_NS)
         return;
     loan->usage->acquisitions--;
-    wh_loan_drop(&self->actor, lock, now);
+    wh_loan_drop(self->acting, lock, now);
 }
 
 void wh_py_condition_probed(struct wh_live_thread *self, struct wh_instance *lock)
 {
-    if (WH_LOAD(lock->owner) != self->actor.id)
+    if (WH_LOAD(lock->owner) != self->acting->id)
         return;
     struct wh_py_frame method = wh_py_innermost();
     if (wh_py_function_is(method, "_is_owned"))
@@ -150,13 +150,13 @@ void wh_py_condition_probed(struct wh_live_thread *self, struct wh_instance *loc
         wh_py_count_store(self, lock, visitor.frame);
         forget_retried(self, lock, wh_now());
         if (lock->resource->is_fed && !lock->resource->lends)
-            wh_loan_drop(&self->actor, lock, wh_now());
+            wh_loan_drop(self->acting, lock, wh_now());
     }
 }
 
 void wh_py_condition_woke(struct wh_live_thread *self, bool gave_up)
 {
-    self->actor.visit.gave_up = gave_up;
+    self->acting->visit.gave_up = gave_up;
 }
 
 static const void *place_of(struct wh_py_frame frame)
@@ -187,7 +187,7 @@ static enum deed judge_by_effect(const struct wh_visit *visit, const struct wh_h
 static void take(struct wh_live_thread *self, struct wh_instance *lock, const void *place,
                  bool is_doubtful)
 {
-    struct wh_live_usage *usage = wh_usage(&self->actor, lock->resource, WH_OP_WAIT);
+    struct wh_live_usage *usage = wh_usage(self->acting, lock->resource, WH_OP_WAIT);
     lock->was_wanted = true;
     /* One that gave before it ever took is a client, and what it takes are its answers. */
     if (usage->foreign_releases && !usage->acquisitions)
@@ -196,21 +196,21 @@ static void take(struct wh_live_thread *self, struct wh_instance *lock, const vo
     if (!is_doubtful)
         forget_retried(self, lock, now);
     usage->acquisitions++;
-    bool is_first = !wh_loan_of(&self->actor, lock);
-    wh_loan_take(&self->actor, lock, usage,
+    bool is_first = !wh_loan_of(self->acting, lock);
+    wh_loan_take(self->acting, lock, usage,
                  wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK), place, now);
-    wh_loan_of(&self->actor, lock)->is_doubtful = is_doubtful && is_first;
+    wh_loan_of(self->acting, lock)->is_doubtful = is_doubtful && is_first;
 }
 
 static void give(struct wh_live_thread *self, struct wh_instance *lock)
 {
-    const struct wh_hold *loan = wh_loan_of(&self->actor, lock);
+    const struct wh_hold *loan = wh_loan_of(self->acting, lock);
     /* Until anything is wanted of it, this only stocks it. */
     if (!loan && lock->was_wanted) {
-        wh_usage(&self->actor, lock->resource, WH_OP_WAIT)->foreign_releases++;
+        wh_usage(self->acting, lock->resource, WH_OP_WAIT)->foreign_releases++;
         lock->resource->is_fed = true;
     }
-    wh_loan_return(&self->actor, lock, loan ? loan->item : NULL, wh_now());
+    wh_loan_return(self->acting, lock, loan ? loan->item : NULL, wh_now());
 }
 
 void wh_py_condition_leaving(struct wh_live_thread *self, struct wh_instance *lock)
@@ -219,7 +219,7 @@ void wh_py_condition_leaving(struct wh_live_thread *self, struct wh_instance *lo
     if (visitor.facts & IS_LIBRARY)
         return;
     struct wh_visit visit = *visit_to(self, lock);
-    self->actor.visit.instance_id = 0;
+    self->acting->visit.instance_id = 0;
     long change = wh_py_count_store(self, lock, visitor.frame);
     bool has_store = wh_py_has_store(lock);
     bool may_wait = visit.waited || visitor.facts & MAY_WAIT;
@@ -229,7 +229,7 @@ void wh_py_condition_leaving(struct wh_live_thread *self, struct wh_instance *lo
 
     enum deed deed = NOTHING;
     if (may_wait && may_notify)
-        deed = judge_by_effect(&visit, wh_loan_of(&self->actor, lock), place, change, has_store);
+        deed = judge_by_effect(&visit, wh_loan_of(self->acting, lock), place, change, has_store);
     else if (may_wait)
         deed = visit.gave_up && change >= 0 ? NOTHING : TOOK;
     else if (may_notify)

@@ -31,7 +31,7 @@ static void entered(struct wh_live_thread *self, struct wh_instance *future, uin
 {
     /* A loop's thread does this for a task that has done the work. */
     if (marks & WH_UNDER_FUTURE_RUN && !future->owner)
-        WH_STORE(future->owner, self->actor.id);
+        WH_STORE(future->owner, self->acting->id);
 }
 
 const struct wh_py_adapter wh_py_future_adapter = {"Future", .made = made, .entered = entered};

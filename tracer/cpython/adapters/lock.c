@@ -1,4 +1,6 @@
 /* _thread.lock and _thread.RLock. */
+#include "tracer/cpython/adapters/lock.h"
+
 #include "tracer/cpython/adapter.h"
 #include "tracer/cpython/adapters/condition.h"
 #include "tracer/cpython/adapters/shortcuts.h"
@@ -52,7 +54,7 @@ static inline PyObject *acquire_by_stack(struct wh_live_thread *self, const stru
                                          struct wh_instance *lock, enum wh_kind kind)
 {
     bool may_wait =
-        lock && (WH_LOAD(lock->waiters.count) || (lock->owner && lock->owner != self->actor.id));
+        lock && (WH_LOAD(lock->waiters.count) || (lock->owner && lock->owner != self->acting->id));
     uint32_t stack =
         wh_py_own_stack(wh_py_thread_state(self), may_wait ? WH_FULL_STACK : WH_SHORT_STACK);
     uint32_t marks = wh_py_marks(stack);
@@ -82,7 +84,7 @@ static inline PyObject *acquire_by_stack(struct wh_live_thread *self, const stru
     /* Only now is it sure that the lock's owners are seen. */
     if (!wh_py_layout.free_threaded)
         wh_instance_remember(&self->actor, call->object, lock,
-                             wh_usage(&self->actor, lock->resource, WH_OP_ACQUIRE),
+                             wh_usage(self->acting, lock->resource, WH_OP_ACQUIRE),
                              lock->has_condition ? WH_NO_SHORTCUT : WH_SHORTCUT_PYTHON_LOCK);
     return result;
 }
@@ -120,7 +122,7 @@ static inline PyObject *release(struct wh_live_thread *self, const struct wh_py_
                                 bool reentrant)
 {
     struct wh_instance *lock = wh_instance_find(&self->actor, call->object, WH_BY_OBJECT);
-    if (lock && WH_UNLIKELY(lock->has_condition) && WH_LOAD(lock->owner) == self->actor.id &&
+    if (lock && WH_UNLIKELY(lock->has_condition) && WH_LOAD(lock->owner) == self->acting->id &&
         lock->depth <= 1)
         wh_py_condition_leaving(self, lock);
     if (lock && WH_LIKELY(wh_instance_has(lock, WH_IS_HELD)))
@@ -132,7 +134,7 @@ static inline PyObject *release(struct wh_live_thread *self, const struct wh_py_
     return wh_py_proceed(call);
 }
 
-WH_HOT static PyObject *acquire_lock(struct wh_live_thread *self, const struct wh_py_call *call)
+WH_HOT PyObject *wh_py_acquire_plain_lock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return acquire(self, call, WH_KIND_LOCK);
 }
@@ -142,7 +144,7 @@ WH_HOT static PyObject *acquire_rlock(struct wh_live_thread *self, const struct 
     return acquire(self, call, WH_KIND_RLOCK);
 }
 
-WH_HOT static PyObject *release_lock(struct wh_live_thread *self, const struct wh_py_call *call)
+WH_HOT PyObject *wh_py_release_plain_lock(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     return release(self, call, false);
 }
@@ -185,8 +187,8 @@ void wh_py_patch_thread_module(PyObject *module)
     PyObject *lock = wh_py_module_member(module, "LockType");
     wh_py_wrap_functions(module, "allocate_lock allocate", wh_py_new_lock);
     wh_py_watch_life(lock, wh_py_layout.minor >= 13 ? wh_py_new_lock : NULL);
-    wh_py_wrap_hot_methods(lock, "acquire acquire_lock __enter__", wh_py_enter_lock, acquire_lock);
-    wh_py_wrap_hot_methods(lock, "release release_lock __exit__", wh_py_exit_lock, release_lock);
+    wh_py_wrap_hot_methods(lock, "acquire acquire_lock __enter__", wh_py_enter_lock, wh_py_acquire_plain_lock);
+    wh_py_wrap_hot_methods(lock, "release release_lock __exit__", wh_py_exit_lock, wh_py_release_plain_lock);
     wh_py_wrap_methods(lock, "_at_fork_reinit", release_whole);
 
     PyObject *rlock = wh_py_module_member(module, "RLock");

@@ -48,12 +48,12 @@ static void leaving(struct wh_live_thread *self, struct wh_instance *instance)
         return;
     /* acquire() may have waited while releases raised the value, so each release notes it too. */
     if (permits < instance->permits) {
-        struct wh_live_usage *usage = wh_usage(&self->actor, instance->resource, WH_OP_ACQUIRE);
+        struct wh_live_usage *usage = wh_usage(self->acting, instance->resource, WH_OP_ACQUIRE);
         usage->acquisitions++;
-        wh_loan_take(&self->actor, instance, usage,
+        wh_loan_take(self->acting, instance, usage,
                      wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK), NULL, wh_now());
     } else if (permits > instance->permits) {
-        wh_loan_return(&self->actor, instance, NULL, wh_now());
+        wh_loan_return(self->acting, instance, NULL, wh_now());
     }
     instance->permits = permits;
 }

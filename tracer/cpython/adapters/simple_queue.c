@@ -1,4 +1,6 @@
 /* _queue.SimpleQueue, on which ThreadPoolExecutor is built. */
+#include "tracer/cpython/adapters/simple_queue.h"
+
 #include "tracer/base/clock.h"
 #include "tracer/cpython/creation.h"
 #include "tracer/cpython/intent.h"
@@ -28,6 +30,13 @@ static bool is_item(const struct wh_instance *instance, const PyObject *item)
     return item != wh_py._Py_NoneStruct || !is_executor(instance);
 }
 
+void wh_py_count_put(struct wh_live_thread *self, struct wh_instance *queue, const PyObject *item,
+                     bool fifo)
+{
+    if (is_item(queue, item))
+        wh_py_item_put(self, queue, item, fifo);
+}
+
 static PyObject *put(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_instance *instance = find(self, call->object);
@@ -41,11 +50,11 @@ static PyObject *put(struct wh_live_thread *self, const struct wh_py_call *call)
     return wh_py_proceed(call);
 }
 
-static PyObject *get(struct wh_live_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_get_item(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     struct wh_instance *instance = find(self, call->object);
     if (instance && is_executor(instance))
-        wh_loan_drop(&self->actor, instance, wh_now());
+        wh_loan_drop(self->acting, instance, wh_now());
     else if (instance)
         wh_py_name_once(instance, call->object);
 
@@ -68,5 +77,5 @@ void wh_py_patch_queue_module(PyObject *module)
     PyObject *type = wh_py_module_member(module, "SimpleQueue");
     wh_py_watch_life(type, wh_py_new_simple_queue);
     wh_py_wrap_methods(type, "put put_nowait", put);
-    wh_py_wrap_methods(type, "get get_nowait", get);
+    wh_py_wrap_methods(type, "get get_nowait", wh_py_get_item);
 }

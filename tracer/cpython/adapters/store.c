@@ -68,7 +68,7 @@ long wh_py_count_store(struct wh_live_thread *self, struct wh_instance *lock,
     store->address = items;
     long depth = wh_py.PyObject_Size(items), change = depth - (long)wh_queue_depth(lock);
     if (change) {
-        wh_usage(&self->actor, lock->resource, change > 0 ? WH_OP_PUT : WH_OP_GET)->acquisitions +=
+        wh_usage(self->acting, lock->resource, change > 0 ? WH_OP_PUT : WH_OP_GET)->acquisitions +=
             (uint64_t)labs(change);
         wh_queue_set_depth(lock, (uint64_t)depth, wh_now());
     }

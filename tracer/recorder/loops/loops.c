@@ -205,14 +205,26 @@ static bool is_superseded(const struct wh_live_thread *thread, const struct wh_l
     return false;
 }
 
+/* A greenlet has a stack of its own. The main one is the program itself, unless others wait. */
+static bool runs_task_for(const struct wh_live_thread *thread, const struct wh_live_loop *loop)
+{
+    return WH_LOAD(wh_py.has_greenlets) && WH_LOAD(thread->tasks.running) &&
+           (!WH_LOAD(thread->greenlets.is_in_main) || loop->seen.serves ||
+            WH_LOAD(thread->greenlets.alive) > 1);
+}
+
 static void sample_turn(struct sample *sample)
 {
     struct wh_live_loop *loop = sample->loop;
     uint32_t stack = sample->thread->seen.stack;
     if (!is_superseded(sample->thread, loop))
         sample->at = wh_whereabouts_of(sample->thread, loop);
-    if (sample->at.where == WH_ON_OTHER_STACK && stack && WH_LOAD(wh_py.has_greenlets))
+    if (sample->at.where == WH_ON_OTHER_STACK && stack && runs_task_for(sample->thread, loop))
         sample->at = (struct wh_whereabouts){WH_IN_CALLBACK, .is_dispatched = true};
+    /* A task's step is known exactly, whatever its frames say. */
+    const struct wh_live_task *task = WH_LOAD(sample->thread->tasks.running);
+    if (task && sample->at.where == WH_IN_CALLBACK)
+        sample->at.activation = WH_LOAD(task->since_ns);
     /* A stack is never torn in the same way twice. */
     bool is_sure = sample->at.where != WH_ON_OTHER_STACK || stack == loop->seen.strange_stack;
     loop->seen.strange_stack = stack;
