@@ -98,10 +98,19 @@ static bool read_attribute(PyObject *object, const char *name, char *text)
     return value && wh_py_read_text(NULL, value, text, WH_ROLE_NAME_SIZE);
 }
 
+/* A new reference to what it has in its own dictionary, whatever its class has by that name. */
+static PyObject *own_member(PyObject *greenlet, const char *name)
+{
+    WH_OWNED *members = wh_py_quietly(wh_py.PyObject_GenericGetDict(greenlet, NULL));
+    PyObject *member = members ? wh_py.PyDict_GetItemString(members, name) : NULL;
+    wh_py.Py_IncRef(member);
+    return member;
+}
+
 /* What it is to run: that of a library's class, or else greenlet's own. */
 static PyObject *work_of(PyObject *greenlet)
 {
-    PyObject *work = wh_py_attribute(greenlet, "_run")
+    PyObject *work = own_member(greenlet, "_run")
                          ?: wh_py_quietly(module.run->get(greenlet, module.run->closure));
     PyObject *inner = is_of_type(work, "functools.partial") ? wh_py_attribute(work, "func") : NULL;
     wh_py.Py_DecRef(inner ? work : NULL);
@@ -124,8 +133,7 @@ static void name_task(struct wh_live_thread *self, struct wh_live_task *task, Py
                      is_main(greenlet) ? "main greenlet" : wh_py_type_name(wh_py_type(greenlet)));
     bool has_name = (strcmp(fallback, "_bootstrap") == 0 && read_attribute(owner, "_name", name));
     if (!has_name) {
-        WH_OWNED *members = wh_py_quietly(wh_py.PyObject_GenericGetDict(greenlet, NULL));
-        PyObject *given = members ? wh_py.PyDict_GetItemString(members, "name") : NULL;
+        WH_OWNED *given = own_member(greenlet, "name");
         has_name = given && wh_py_read_text(NULL, given, name, sizeof name);
     }
     WH_INSIDE;
