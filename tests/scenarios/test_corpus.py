@@ -34,6 +34,7 @@ FAULTS = {
     "aiohttp-blocked_loop": Diagnosis("loop_blocked", "MainThread", "ON_LOOP", (2, 2)),
     "uvicorn-blocked_loop": Diagnosis("loop_blocked", "MainThread", "ON_LOOP", (2, 2)),
     "gunicorn_gevent-blocked_loop": Diagnosis("loop_blocked", "MainThread", "ON_LOOP", (2, 2)),
+    "gunicorn_gevent-call_under_lock": Diagnosis("lock_contention", "MainThread", "LOCKED", (4, 3)),
     "grpc-slow_handler": Diagnosis("pool_exhausted", r"handler_\d", "SLOW", (10, 3)),
     "grpc-opposite_orders": Diagnosis("deadlock", r"handler_\d", "SECOND", (2, 1), hangs=True),
 }

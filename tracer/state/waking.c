@@ -21,27 +21,8 @@ void wh_forget_sleepers(void)
             wh_wake_slots[i] = (struct wh_wake_slot){0};
 }
 
-/* Under the slot's guard. */
-static void leave(struct wh_wake_slot *slot)
+void wh_sleeper_add(const void *address)
 {
-    asleep_at = NULL;
-    WH_STORE(slot->sleepers, slot->sleepers - (slot->sleepers > 0));
-    slot->woken = (uint32_t)wh_min(slot->woken, slot->sleepers);
-}
-
-void wh_abandon_sleep(void)
-{
-    if (WH_LIKELY(!asleep_at))
-        return;
-    struct wh_wake_slot *slot = slot_of(asleep_at);
-    WH_GUARD(slot);
-    leave(slot);
-}
-
-void wh_fall_asleep(const void *address)
-{
-    wh_abandon_sleep();
-    asleep_at = address;
     struct wh_wake_slot *slot = slot_of(address);
     WH_GUARD(slot);
     if (!slot->sleepers || slot->address != address) {
@@ -51,19 +32,43 @@ void wh_fall_asleep(const void *address)
     WH_STORE(slot->sleepers, slot->sleepers + 1);
 }
 
-void wh_wake_up(struct wh_wait *wait, const void *address, bool was_woken)
+struct wh_waker wh_sleeper_remove(const void *address, bool was_woken, uint64_t since_ns)
 {
     struct wh_wake_slot *slot = slot_of(address);
-    wait->waker = (struct wh_waker){0};
-    if (asleep_at != address) /* a signal handler has slept meanwhile */
-        return;
+    struct wh_waker waker = {0};
     WH_GUARD(slot);
     if (was_woken && slot->address == address && slot->woken) {
         slot->woken--;
-        if (slot->note.at_ns >= wait->start_ns)
-            wait->waker = slot->note;
+        if (slot->note.at_ns >= since_ns)
+            waker = slot->note;
     }
-    leave(slot);
+    WH_STORE(slot->sleepers, slot->sleepers - (slot->sleepers > 0));
+    slot->woken = (uint32_t)wh_min(slot->woken, slot->sleepers);
+    return waker;
+}
+
+void wh_abandon_sleep(void)
+{
+    const void *address = asleep_at;
+    asleep_at = NULL;
+    if (WH_UNLIKELY(address))
+        wh_sleeper_remove(address, false, 0);
+}
+
+void wh_fall_asleep(const void *address)
+{
+    wh_abandon_sleep();
+    asleep_at = address;
+    wh_sleeper_add(address);
+}
+
+void wh_wake_up(struct wh_wait *wait, const void *address, bool was_woken)
+{
+    wait->waker = (struct wh_waker){0};
+    if (asleep_at != address) /* a signal handler has slept meanwhile */
+        return;
+    asleep_at = NULL;
+    wait->waker = wh_sleeper_remove(address, was_woken, wait->start_ns);
 }
 
 bool wh_wants_waker(const void *address)

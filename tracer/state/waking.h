@@ -34,6 +34,9 @@ void wh_fall_asleep(const void *address);
 void wh_wake_up(struct wh_wait *wait, const void *address, bool was_woken);
 /* As a thread ends, whose last sleep may have been cancelled or jumped out of. */
 void wh_abandon_sleep(void);
+/* The same two for a greenlet, of which one thread has many asleep. */
+void wh_sleeper_add(const void *address);
+struct wh_waker wh_sleeper_remove(const void *address, bool was_woken, uint64_t since_ns);
 
 /* Whether a note left there now would be read. */
 bool wh_wants_waker(const void *address);

@@ -303,16 +303,16 @@ static void suspend(struct wh_live_thread *self, struct wh_live_task *task, stru
     wh_task_wait(task, &awaited);
     absence->sleeps_at = absence->call->sleeps_at;
     if (absence->sleeps_at)
-        wh_fall_asleep(absence->sleeps_at);
+        wh_sleeper_add(absence->sleeps_at);
 }
 
 static struct wh_waker waker_of(const struct absence *absence, bool was_woken, uint64_t now)
 {
-    struct wh_wait wait = {.start_ns = absence->since_ns};
+    struct wh_waker noted = {0};
     if (absence->sleeps_at)
-        wh_wake_up(&wait, absence->sleeps_at, was_woken);
+        noted = wh_sleeper_remove(absence->sleeps_at, was_woken, absence->since_ns);
     if (!absence->joined)
-        return wait.waker;
+        return noted;
     const struct wh_live_task *joined = wh_task_find(absence->joined_greenlet);
     return (struct wh_waker){absence->joined, 0, joined && joined->has_ended ? joined->since_ns : now};
 }
