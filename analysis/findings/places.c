@@ -34,6 +34,8 @@ const struct wh_stack *wh_heaviest_stack(const GPtrArray *tallies)
     const struct line *worst = NULL;
     WH_EACH (const struct wh_tally, tally, tallies) {
         const struct wh_stack *frame = wh_stack_user_frame(tally->stack);
+        if (!frame)
+            continue;
         struct line *line = g_hash_table_lookup(by_frame, frame);
         if (!line) {
             line = g_memdup2(&(struct line){.frame = frame, .heaviest = tally}, sizeof *line);

@@ -43,7 +43,8 @@ def report(module_whoheld, default_python):
 
 @pytest.fixture(scope="module")
 def others(module_whoheld, default_python):
-    return module_whoheld.run(default_python, "loops/greenlets.py", "giving_up", "blocker").report
+    ways = ("giving_up", "blocker", "frameless")
+    return module_whoheld.run(default_python, "loops/greenlets.py", *ways).report
 
 
 def about(report, name):
@@ -90,3 +91,7 @@ def test_a_greenlet_that_blocks_the_hub_is_named(others):
     (finding,) = others.findings("loop_blocked")
     assert lines(finding["culprits"]) == {("blocker", "BLOCK")}
     assert finding["worst"]["duration_ns"] > 130 * MS
+
+
+def test_a_wait_with_no_stack(others):
+    assert others.queue(name="green_outbox")["get_contentions"] == 6

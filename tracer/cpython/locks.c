@@ -43,8 +43,8 @@ PyObject *wh_py_acquire_lock(struct wh_live_thread *self, const struct wh_py_cal
     } else {
         WH_INSIDE;
         usage->acquisitions++;
-        struct wh_acquisition how = {.stack = awaited.stack,
-                                     .ordered = self->acting->holding && wh_py_waits_for_ever(call)};
+        struct wh_acquisition how = {
+            .stack = awaited.stack, .ordered = self->acting->holding && wh_py_waits_for_ever(call)};
         how.coarse = lock && wh_py_may_estimate(lock, usage);
         if (WH_LIKELY(lock))
             wh_hold_begin(self->acting, lock, usage, how,

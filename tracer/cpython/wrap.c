@@ -100,7 +100,8 @@ void wh_py_wrap_members(PyObject *type, const char *names, wh_py_handler *handle
         WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString(name));
         WH_OWNED *member = key ? wh_py_class_member(type, key) : NULL;
         if (member && is_c_function(member)) {
-            struct wh_py_method_definition *method = WH_PY_FIELD(void *, member, function_definition);
+            struct wh_py_method_definition *method =
+                WH_PY_FIELD(void *, member, function_definition);
             wrap(&method->function, method->flags, wh_py_dispatch, handler);
         }
     }

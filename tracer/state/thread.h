@@ -54,11 +54,11 @@ struct wh_thread_gil {
 /* What the thread is doing in the interpreter. */
 struct wh_thread_python {
     const void *state;
-    const void *own_state;  /* the one that lasts while it runs Python, if known */
-    const void *object;     /* its threading.Thread, only ever compared */
-    const void *loop;       /* of its latest task, likewise */
-    const void *in_file;    /* the buffered file whose method is running */
-    const void *fresh_lock; /* a throw-away lock, not yet taken */
+    const void *own_state;   /* the one that lasts while it runs Python, if known */
+    const void *object;      /* its threading.Thread, only ever compared */
+    const void *loop;        /* of its latest task, likewise */
+    const void *in_file;     /* the buffered file whose method is running */
+    const void *fresh_lock;  /* a throw-away lock, not yet taken */
     const void *first_frame; /* if those within it are part of the present call */
     struct wh_live_resource *unnamed_file_lock; /* waited for in the present method */
     /* Its stack cannot change before it next takes the GIL. */

@@ -206,7 +206,8 @@ static PyObject *new_semaphore(struct wh_live_thread *self, const struct wh_py_c
 static bool is_reentrant(const PyObject *object)
 {
     const char *type = object ? wh_py_type_name(wh_py_type(object)) : "";
-    return strlen(type) >= strlen("RLock") && !strcmp(type + strlen(type) - strlen("RLock"), "RLock");
+    return strlen(type) >= strlen("RLock") &&
+           !strcmp(type + strlen(type) - strlen("RLock"), "RLock");
 }
 
 /* A subclass's methods in Python, and an RLock that is built on it, are parts of a lock. */
@@ -249,8 +250,8 @@ static void show_arguments(struct primitive_call *call)
 {
     struct wh_py_arguments given = wh_py_arguments(call->real);
     PyObject *blocking = given.count ? given.items[0] : wh_py_keyword(call->real, "blocking");
-    bool only_tries = blocking == wh_py._Py_FalseStruct ||
-                      (is_number(blocking) && !wh_py_integer(blocking));
+    bool only_tries =
+        blocking == wh_py._Py_FalseStruct || (is_number(blocking) && !wh_py_integer(blocking));
     call->green.timed = has_timeout(call->real, 1);
     call->arguments[0] = only_tries ? wh_py._Py_FalseStruct : wh_py._Py_TrueStruct;
     call->arguments[1] = wh_py._Py_NoneStruct;
@@ -271,7 +272,8 @@ static PyObject *acquire_as(struct wh_live_thread *self, const struct wh_py_call
     struct wh_instance *instance = wh_instance_find(&self->actor, object, WH_BY_OBJECT);
     PyObject *borrower = gives_truth ? NULL : greenlet_in_hand();
     borrower = borrower && wh_py_greenlet_is_unstarted(borrower) ? borrower : NULL;
-    long permits = instance || self->python.fresh_lock == object ? 1 : integer_member(object, "counter");
+    long permits =
+        instance || self->python.fresh_lock == object ? 1 : integer_member(object, "counter");
     if (permits > 1 || (borrower && instance && !instance->is_bare && !instance->is_named))
         instance = enrol_semaphore(self, object, permits, true);
     if (instance && instance->is_bare) {
@@ -392,10 +394,11 @@ static PyObject *wait_as(struct wh_live_thread *self, const struct wh_py_call *r
     struct wh_instance *instance =
         offset ? find_queue(self, real->object) : find(self, real->object, kind);
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
-    wh_py_proceed_awaiting(self, &call.shown,
-                           offset && instance ? (struct wh_awaited){instance->resource, instance,
-                                                                    .op = WH_OP_JOIN, WH_SYNC_WAIT}
-                                              : wh_py_sync_wait(instance, stack, wh_py_marks(stack)));
+    wh_py_proceed_awaiting(
+        self, &call.shown,
+        offset && instance
+            ? (struct wh_awaited){instance->resource, instance, .op = WH_OP_JOIN, WH_SYNC_WAIT}
+            : wh_py_sync_wait(instance, stack, wh_py_marks(stack)));
     return end(self, &call);
 }
 
@@ -414,8 +417,8 @@ static PyObject *join_queue(struct wh_live_thread *self, const struct wh_py_call
     return wait_as(self, call, WH_KIND_QUEUE, FOR_DONE);
 }
 
-static PyObject *signal_at(struct wh_live_thread *self, const struct wh_py_call *real, size_t offset,
-                           enum wh_signal signal)
+static PyObject *signal_at(struct wh_live_thread *self, const struct wh_py_call *real,
+                           size_t offset, enum wh_signal signal)
 {
     struct primitive_call call;
     if (!wh_may_wake((const char *)real->object + offset) || !begin(self, &call, real))
@@ -441,7 +444,8 @@ static PyObject *join_these(struct wh_live_thread *self, const struct wh_py_call
     struct primitive_call call;
     if (!begin(self, &call, real))
         return wh_py_proceed(real);
-    call.green = (struct wh_green_call){.joins = greenlets, .timed = has_timeout(real, first_option)};
+    call.green =
+        (struct wh_green_call){.joins = greenlets, .timed = has_timeout(real, first_option)};
     uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_FULL_STACK);
     wh_py_proceed_awaiting(self, &call.shown,
                            (struct wh_awaited){wh_resource_waited_at(WH_KIND_TASK, stack),
@@ -538,7 +542,8 @@ void wh_py_patch_green_primitives(PyObject *module)
     PyObject *member;
     size_t length = strlen(name);
     for (ssize_t at = 0; wh_py.PyDict_Next(wh_py.PyModule_GetDict(module), &at, NULL, &member);) {
-        const char *type = wh_py_is(member, WH_PY_IS_TYPE) ? WH_PY_FIELD(char *, member, type_name) : "";
+        const char *type =
+            wh_py_is(member, WH_PY_IS_TYPE) ? WH_PY_FIELD(char *, member, type_name) : "";
         if (strncmp(type, name, length) == 0 && type[length] == '.')
             patch_class(member);
     }

@@ -314,7 +314,8 @@ static struct wh_waker waker_of(const struct absence *absence, bool was_woken, u
     if (!absence->joined)
         return noted;
     const struct wh_live_task *joined = wh_task_find(absence->joined_greenlet);
-    return (struct wh_waker){absence->joined, 0, joined && joined->has_ended ? joined->since_ns : now};
+    return (struct wh_waker){absence->joined, 0,
+                             joined && joined->has_ended ? joined->since_ns : now};
 }
 
 /* Switches */
@@ -342,9 +343,9 @@ static void come_back(struct wh_live_thread *self, const struct absence *absence
     if (task) {
         wh_task_wake(task, waker);
         wh_task_stop_waiting(task,
-                             was_woken                                ? WH_WAS_WOKEN
+                             was_woken                               ? WH_WAS_WOKEN
                              : wh_py.PyErr_Occurred() == module.exit ? WH_WAS_CANCELLED
-                                                                      : WH_TIMED_OUT,
+                                                                     : WH_TIMED_OUT,
                              now);
         wh_task_resume(self, task, now);
     }
@@ -409,8 +410,9 @@ static PyObject *switch_away(struct wh_live_thread *self, const struct wh_py_cal
         self->python.first_frame = NULL;
     }
     bool is_to_hub = target == self->greenlets.hub;
-    struct wh_live_task *starts =
-        !is_to_hub && wh_py_greenlet_is_unstarted(target) ? wh_py_greenlet_task(self, target) : NULL;
+    struct wh_live_task *starts = !is_to_hub && wh_py_greenlet_is_unstarted(target)
+                                      ? wh_py_greenlet_task(self, target)
+                                      : NULL;
     if (task)
         suspend(self, task, &absence);
     if (starts) {

@@ -134,7 +134,8 @@ static inline PyObject *release(struct wh_live_thread *self, const struct wh_py_
     return wh_py_proceed(call);
 }
 
-WH_HOT PyObject *wh_py_acquire_plain_lock(struct wh_live_thread *self, const struct wh_py_call *call)
+WH_HOT PyObject *wh_py_acquire_plain_lock(struct wh_live_thread *self,
+                                          const struct wh_py_call *call)
 {
     return acquire(self, call, WH_KIND_LOCK);
 }
@@ -144,7 +145,8 @@ WH_HOT static PyObject *acquire_rlock(struct wh_live_thread *self, const struct 
     return acquire(self, call, WH_KIND_RLOCK);
 }
 
-WH_HOT PyObject *wh_py_release_plain_lock(struct wh_live_thread *self, const struct wh_py_call *call)
+WH_HOT PyObject *wh_py_release_plain_lock(struct wh_live_thread *self,
+                                          const struct wh_py_call *call)
 {
     return release(self, call, false);
 }
@@ -187,8 +189,10 @@ void wh_py_patch_thread_module(PyObject *module)
     PyObject *lock = wh_py_module_member(module, "LockType");
     wh_py_wrap_functions(module, "allocate_lock allocate", wh_py_new_lock);
     wh_py_watch_life(lock, wh_py_layout.minor >= 13 ? wh_py_new_lock : NULL);
-    wh_py_wrap_hot_methods(lock, "acquire acquire_lock __enter__", wh_py_enter_lock, wh_py_acquire_plain_lock);
-    wh_py_wrap_hot_methods(lock, "release release_lock __exit__", wh_py_exit_lock, wh_py_release_plain_lock);
+    wh_py_wrap_hot_methods(lock, "acquire acquire_lock __enter__", wh_py_enter_lock,
+                           wh_py_acquire_plain_lock);
+    wh_py_wrap_hot_methods(lock, "release release_lock __exit__", wh_py_exit_lock,
+                           wh_py_release_plain_lock);
     wh_py_wrap_methods(lock, "_at_fork_reinit", release_whole);
 
     PyObject *rlock = wh_py_module_member(module, "RLock");

@@ -164,6 +164,16 @@ def giving_up():
     gevent.joinall([holder, other])
 
 
+def frameless():
+    """A greenlet may run a method of C's, and so wait with no stack at all."""
+    for _ in range(3):
+        getters = [gevent.spawn(green_outbox.get), gevent.spawn(lambda: green_outbox.get())]
+        time.sleep(0.05)
+        green_outbox.put(1)
+        green_outbox.put(2)
+        gevent.joinall(getters)
+
+
 def deadlock():
     def forwards():
         with left:
