@@ -204,6 +204,11 @@ WH_COLD void wh_py_note_birth(struct wh_live_resource *resource)
 
 WH_COLD void wh_py_name(struct wh_instance *instance, PyObject *object)
 {
+    /* A greenlet that runs a method of C's has nothing in sight, so the next to come tries. */
+    if (!wh_py_innermost().address) {
+        instance->is_named = false;
+        return;
+    }
     struct wh_live_resource *site = instance->resource;
     struct wh_resource_event *definition = &site->definition;
     const char *shared_name = WH_LOAD(definition->name);
