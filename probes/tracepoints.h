@@ -37,6 +37,7 @@ WH_ENUMS(WH_TP_ENUM)
 #define WH_TP_obstacle(name) WH_TP_LABELLED(obstacle, name)
 #define WH_TP_action(name) WH_TP_LABELLED(action, name)
 #define WH_TP_subject(name) WH_TP_LABELLED(subject, name)
+#define WH_TP_source(name) WH_TP_LABELLED(source, name)
 #define WH_TP_FIELD(type, name) WH_TP_##type(name)
 
 #define WH_TP_ORIGIN \

@@ -115,6 +115,7 @@ MODES = {
     CONTROL: Mode(lambda job: job.program),
     "dormant": Mode(lambda job: ["env", f"LD_PRELOAD={job.build}/lib/libwhoheld.so", *job.program]),
     "recording": recording_with(),
+    "requests": recording_with("--requests"),
     # What the other functions pay while one is timed.
     "time": recording_with("--time=harness:timed"),
     "calls": recording_with("--calls", is_slow=True),

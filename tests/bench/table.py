@@ -115,6 +115,10 @@ class Section:
             ratio = comparison.ratio(name, "py_spy")
             found = self.judge(f"{name} over py-spy, {self.kind}", ratio, 1)
             remarks.append(f"over py_spy {ratio}: {found}")
+        if name == "requests" and "recording" in modes and not is_storm(self.workload):
+            ratio = comparison.ratio(name, "recording")
+            found = self.judge(f"{name} over recording, {self.kind}", ratio, targets.REQUESTS)
+            remarks.append(f"over recording {ratio}: {found}")
         if name == "recording" and trace:
             self.judge("lost events", trace.lost_events, 0)
             if self.workload == "web":
