@@ -121,14 +121,22 @@ static void say_wait(GString *words, const struct wh_request_part *part)
                                            : ", and so for %s",
                            who(culprit));
     say_place(words, culprit);
-    say_share(words, part, culprit);
     if (culprit->syscall)
-        g_string_append_printf(words, ", %s", culprit->syscall->words);
+        g_string_append_printf(words, " (%s)", culprit->syscall->words);
+    say_share(words, part, culprit);
     if (root && time_like(part, root) >= part->time_ns / 4) {
         g_autofree char *through = wh_name_resource(root->through);
         g_string_append_printf(words, "; a wait for %s there goes back to %s", through, who(root));
         say_place(words, root);
     }
+}
+
+static void put_part(struct wh_text *text, enum wh_style style, uint64_t time_ns, const char *words)
+{
+    struct wh_phrase time = wh_duration(time_ns);
+    wh_text_pad(text, DETAIL - 1 - wh_text_width(time.text));
+    wh_text_put(text, style == WH_STYLE_PLAIN ? WH_STYLE_WARNING : style, time.text);
+    wh_text_wrap(text, style, DETAIL, "%s", words);
 }
 
 static void put_story(struct wh_text *text, const GArray *story)
@@ -145,20 +153,16 @@ static void put_story(struct wh_text *text, const GArray *story)
         shown++;
         g_autoptr(GString) words = g_string_new(NULL);
         (part->state != WH_UNKNOWN_STATE && wh_is_waiting(part->state) ? say_wait : say_work)(words, part);
-        g_autofree char *time = g_strdup_printf("%*s ", DETAIL - 1, wh_duration(part->time_ns).text);
-        wh_text_put(text, WH_STYLE_WARNING, time);
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", words->str);
+        put_part(text, WH_STYLE_PLAIN, part->time_ns, words->str);
     }
     if (rest_ns)
-        wh_text_line(text, WH_STYLE_DIM, 0, "%*s on other things", DETAIL - 1,
-                     wh_duration(rest_ns).text);
+        put_part(text, WH_STYLE_DIM, rest_ns, "on other things");
 }
 
 static int widest_gap_first(const void *first, const void *second)
 {
-    const struct wh_request_name *a = ((const struct wh_digest_name *)first)->name;
-    const struct wh_request_name *b = ((const struct wh_digest_name *)second)->name;
-    return WH_COMPARE(b->p99_ns - b->median_ns, a->p99_ns - a->median_ns);
+    const struct wh_digest_name *a = first, *b = second;
+    return WH_COMPARE(wh_minus(b->slow_ns, b->name->median_ns), wh_minus(a->slow_ns, a->name->median_ns));
 }
 
 static void put_tails(struct wh_text *text, const struct wh_digest *digest)
@@ -168,12 +172,12 @@ static void put_tails(struct wh_text *text, const struct wh_digest *digest)
     guint shown = 0;
     WH_EACH_IN (const struct wh_digest_name, each, names) {
         const struct wh_request_name *name = each->name;
-        if (!each->tail->len || name->p99_ns < name->median_ns / 4 * 5 || shown == MOST_TAILS)
+        if (!each->tail->len || each->slow_ns < name->median_ns / 4 * 5 || shown == MOST_TAILS)
             continue;
         if (!shown++)
             wh_text_heading(text, "Slow against median", "what the slowest 1% spent more");
         wh_text_wrap(text, WH_STYLE_BOLD, 0, "%s: %s against %s", name->name,
-                     wh_duration(name->p99_ns).text, wh_duration(name->median_ns).text);
+                     wh_duration(each->slow_ns).text, wh_duration(name->median_ns).text);
         put_story(text, each->tail);
     }
 }

@@ -35,6 +35,7 @@ struct field {
 #define TYPE_cause FIELD_ENUM, WH_COUNT_OF(cause), true
 #define TYPE_action FIELD_ENUM, WH_COUNT_OF(action), true
 #define TYPE_subject FIELD_ENUM, WH_COUNT_OF(subject), true
+#define TYPE_source FIELD_ENUM, WH_COUNT_OF(source), true
 #define TYPE_activity FIELD_ENUM, WH_COUNT_OF(activity), true
 #define TYPE_reason FIELD_ENUM, WH_COUNT_OF(reason), true
 

@@ -30,14 +30,15 @@ static guint nearest_to_median(const struct wh_request_name *name, guint count)
 }
 
 /* The slow ones are those from the 99th percentile on. */
-static GArray *tail_of(const struct wh_request_name *name)
+static struct wh_digest_name compare_tail(const struct wh_request_name *name)
 {
-    GArray *tail = wh_story_new();
+    struct wh_digest_name result = {name, wh_story_new(), 0};
+    GArray *tail = result.tail;
     const struct wh_request *examples = (const void *)name->examples->data;
     guint most = MIN(name->examples->len / 2, MOST_COMPARED);
     guint slow_count = MIN(name->count / 100 + 1, most), usual_count = MIN(name->count / 10 + 1, most);
     if (!most)
-        return tail;
+        return result;
     guint slow_kept = MIN(name->count / 100 + 1, name->examples->len / 2);
     g_autofree struct wh_request *chosen = g_new(struct wh_request, slow_count);
     while (slow_kept > slow_count && examples[slow_kept - 1].duration_ns < name->p99_ns)
@@ -47,12 +48,13 @@ static GArray *tail_of(const struct wh_request_name *name)
     g_autoptr(GArray) slow = mean_story(chosen, slow_count);
     g_autoptr(GArray) usual = mean_story(examples + nearest_to_median(name, usual_count), usual_count);
     WH_EACH_IN (const struct wh_request_part, part, slow) {
+        result.slow_ns += part->time_ns;
         uint64_t more_ns = wh_minus(part->time_ns, wh_story_part(usual, *part)->time_ns);
         if (more_ns > name->p99_ns / TRIFLE_ONE_IN)
             wh_part_add_share(wh_story_part(tail, *part), part, more_ns);
     }
     wh_story_finish(tail);
-    return tail;
+    return result;
 }
 
 static int longest_first(const void *a, const void *b)
@@ -74,6 +76,13 @@ static void tell_slowest(GArray *list, guint most)
         each->story = wh_story_of(each->request);
 }
 
+/* A name can have a `*` of its own, and a pattern can be a shell's. */
+static bool is_chosen(const struct wh_digest_options *options, const GRegex *pattern, const char *name)
+{
+    return !options->name || wh_pattern_matches(pattern, name) ||
+           g_pattern_match_simple(options->name, name);
+}
+
 struct wh_digest *wh_digest_new(const struct wh_recording *recording,
                                 const struct wh_digest_options *options)
 {
@@ -81,18 +90,16 @@ struct wh_digest *wh_digest_new(const struct wh_recording *recording,
                                WH_ARRAY_OF(struct wh_digest_request),
                                WH_ARRAY_OF(struct wh_digest_request), 0};
     g_autoptr(GRegex) pattern = options->name ? wh_pattern_new(options->name) : NULL;
-#define IS_CHOSEN(text)                                          \
-    (!options->name || wh_pattern_matches(pattern, text) || \
-     g_pattern_match_simple(options->name, text))
     WH_EACH (const struct wh_request_name, name, recording->requests.names) {
-        if (!IS_CHOSEN(name->name))
+        if (!is_chosen(options, pattern, name->name))
             continue;
-        g_array_append_vals(digest.names, &(struct wh_digest_name){name, tail_of(name)}, 1);
+        struct wh_digest_name compared = compare_tail(name);
+        g_array_append_vals(digest.names, &compared, 1);
         WH_EACH_IN (const struct wh_request, request, name->examples)
             offer(digest.slowest, request);
     }
     WH_EACH_IN (const struct wh_request, request, recording->requests.unfinished)
-        if (IS_CHOSEN(request->name))
+        if (is_chosen(options, pattern, request->name))
             offer(digest.unfinished, request);
     digest.all_unfinished = digest.unfinished->len;
     tell_slowest(digest.slowest, (guint)options->slowest);

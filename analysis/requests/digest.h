@@ -12,6 +12,7 @@ struct wh_digest_name {
     const struct wh_request_name *name;
     /* A story of what a slow one spent on average, less what a median one did. */
     GArray *tail;
+    uint64_t slow_ns; /* the mean duration of those */
 };
 
 struct wh_digest_request {

@@ -42,11 +42,11 @@ static uint32_t define_resource(uint32_t id)
     return resource ? wh_define_resource(resource) : 0;
 }
 
-static void emit_outcome(const struct wh_outcome *outcome)
+static void emit_outcome(const struct wh_ended_request *outcome)
 {
     uint32_t resources[WH_REQUEST_WAITS], states[WH_REQUEST_WAITS], times[WH_REQUEST_WAITS];
     uint32_t length = 0;
-    for (const struct wh_request_wait *wait = outcome->waits;
+    for (const struct wh_live_request_wait *wait = outcome->waits;
          wait < outcome->waits + WH_REQUEST_WAITS; wait++) {
         resources[length] = define_resource(wait->resource);
         states[length] = wait->state;
@@ -67,7 +67,7 @@ static void emit_outcome(const struct wh_outcome *outcome)
 static void emit_name(struct wh_live_name *name, bool baseline, uint32_t most)
 {
     static uint32_t buckets[WH_FINE_BUCKETS], counts[WH_FINE_BUCKETS];
-    static struct wh_outcome slowest[WH_SLOWEST_A_NAME];
+    static struct wh_ended_request slowest[WH_SLOWEST_A_NAME];
     struct wh_request_tally_event tally;
     uint32_t length = 0;
     {
@@ -90,8 +90,8 @@ static void emit_name(struct wh_live_name *name, bool baseline, uint32_t most)
         return;
     wh_emit(&(struct wh_event){.type = WH_EVENT_request_tally, .request_tally = tally});
     for (; length && most; most--) {
-        struct wh_outcome *longest = slowest;
-        for (struct wh_outcome *each = slowest; each < slowest + length; each++)
+        struct wh_ended_request *longest = slowest;
+        for (struct wh_ended_request *each = slowest; each < slowest + length; each++)
             longest = each->event.duration_ns > longest->event.duration_ns ? each : longest;
         emit_outcome(longest);
         *longest = slowest[--length];
@@ -100,7 +100,7 @@ static void emit_name(struct wh_live_name *name, bool baseline, uint32_t most)
 
 static void emit_others(uint32_t most)
 {
-    static struct wh_outcome others[WH_OTHER_OUTCOMES];
+    static struct wh_ended_request others[WH_OTHER_OUTCOMES];
     uint32_t length;
     {
         WH_GUARD(&wh_requests);

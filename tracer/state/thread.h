@@ -126,10 +126,7 @@ struct wh_live_thread {
     struct wh_live_profile *profile; /* NULL until it counts calls or runs a timer */
     struct wh_thread_files files;
     struct wh_serving serving;
-    struct {
-        bool is_fresh; /* no application has been called since */
-        uint64_t times_ns[WH_OUTSIDE + 1];
-    } pickup; /* of its present item */
+    uint64_t times_at_item_ns[WH_OUTSIDE + 1]; /* as it got the item that it serves */
     struct wh_thread_tasks tasks;
     struct wh_thread_greenlets greenlets;
     struct wh_live_loop *loops[WH_LOOPS_A_THREAD];

@@ -24,7 +24,7 @@ struct wh_kept_requests {
     uint64_t open_ns;
 };
 
-struct wh_period {
+struct wh_interval {
     uint64_t start_ns, end_ns;
 };
 

@@ -58,7 +58,7 @@ PyObject *wh_py_get_item(struct wh_live_thread *self, const struct wh_py_call *c
         wh_loan_drop(self->acting, instance, wh_now());
     else if (instance)
         wh_py_name_once(instance, call->object);
-    if (WH_UNLIKELY(self->serving.queue) && instance)
+    if (WH_UNLIKELY(WH_LOAD(wh_has_requests)) && instance)
         wh_requests_put_down(self, wh_resource_id(instance->resource));
 
     unsigned depth = instance && wh_queue_depth(instance) ? WH_SHORT_STACK : WH_FULL_STACK;

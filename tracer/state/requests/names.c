@@ -129,7 +129,7 @@ void wh_name_so_far(char text[WH_REQUEST_NAME_SIZE], const char *method, const c
     wh_text_copy(text, WH_REQUEST_NAME_SIZE, known ? known->text : folded);
 }
 
-static void offer_other(const struct wh_outcome *outcome)
+static void offer_other(const struct wh_ended_request *outcome)
 {
     uint64_t place = wh_other_outcomes->offered++;
     if (place >= WH_OTHER_OUTCOMES)
@@ -138,7 +138,7 @@ static void offer_other(const struct wh_outcome *outcome)
         wh_other_outcomes->list[place] = *outcome;
 }
 
-void wh_name_count(struct wh_live_name *name, const struct wh_outcome *outcome)
+void wh_name_count(struct wh_live_name *name, const struct wh_ended_request *outcome)
 {
     uint64_t duration = outcome->event.duration_ns, earlier = name->count++;
     name->shortest_ns = earlier ? wh_min(name->shortest_ns, duration) : duration;
@@ -149,8 +149,8 @@ void wh_name_count(struct wh_live_name *name, const struct wh_outcome *outcome)
         name->slowest[earlier] = *outcome;
         return;
     }
-    struct wh_outcome *least = name->slowest;
-    for (struct wh_outcome *each = least; each < name->slowest + WH_SLOWEST_A_NAME; each++)
+    struct wh_ended_request *least = name->slowest;
+    for (struct wh_ended_request *each = least; each < name->slowest + WH_SLOWEST_A_NAME; each++)
         least = each->event.duration_ns < least->event.duration_ns ? each : least;
     bool is_slower = duration > least->event.duration_ns;
     offer_other(is_slower ? least : outcome);

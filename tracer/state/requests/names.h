@@ -16,9 +16,9 @@ enum {
 };
 
 /* A request that has ended. The event's lists are yet to be made of the rest. */
-struct wh_outcome {
+struct wh_ended_request {
     struct wh_request_event event;
-    struct wh_request_wait {
+    struct wh_live_request_wait {
         uint32_t resource;
         enum wh_state state;
         uint64_t time_ns;
@@ -33,14 +33,14 @@ struct wh_live_name {
     char text[WH_REQUEST_NAME_SIZE];
 
     uint64_t count, time_ns, shortest_ns, longest_ns;
-    struct wh_outcome slowest[WH_SLOWEST_A_NAME]; /* the first `count`, in no order */
+    struct wh_ended_request slowest[WH_SLOWEST_A_NAME]; /* the first `count`, in no order */
     uint32_t counts[WH_FINE_BUCKETS];
 };
 
 /* A fair sample of those that are not among the slowest. */
 struct wh_other_outcomes {
     uint64_t offered;
-    struct wh_outcome list[WH_OTHER_OUTCOMES];
+    struct wh_ended_request list[WH_OTHER_OUTCOMES];
 };
 
 extern struct wh_slab wh_request_names;
@@ -56,5 +56,5 @@ struct wh_live_name *wh_name_of_path(const char *method, const char *path);
 /* For one that is under way, whose route may yet hide a word of the path. */
 void wh_name_so_far(char text[WH_REQUEST_NAME_SIZE], const char *method, const char *path);
 
-void wh_name_count(struct wh_live_name *name, const struct wh_outcome *outcome);
+void wh_name_count(struct wh_live_name *name, const struct wh_ended_request *outcome);
 void wh_name_clear(struct wh_live_name *name);

@@ -88,12 +88,12 @@ static void measure(struct wh_live_request *request, uint64_t now)
         *fields[state] = wh_since(request->times_before_ns[state], times_ns[state]);
 }
 
-static void note_wait(struct wh_serving *serving, struct wh_request_wait wait)
+static void note_wait(struct wh_serving *serving, struct wh_live_request_wait wait)
 {
     int left = MOST_NESTED;
     EACH_OWN (request, serving) {
-        struct wh_request_wait *waits = request->outcome.waits, *row = waits;
-        for (struct wh_request_wait *each = waits; each < waits + WH_REQUEST_WAITS; each++) {
+        struct wh_live_request_wait *waits = request->outcome.waits, *row = waits;
+        for (struct wh_live_request_wait *each = waits; each < waits + WH_REQUEST_WAITS; each++) {
             if (each->resource == wait.resource && each->state == wait.state) {
                 row = each;
                 break;
@@ -123,7 +123,7 @@ WH_OUT_OF_LINE void wh_requests_note_wait(const struct wh_wait *wait, uint64_t t
     }
     if (!(thread && WH_LOAD(thread->serving.own.next)) && !(task && WH_LOAD(task->serving.own.next)))
         return;
-    struct wh_request_wait noted = {wh_resource_id(wait->awaited.resource), wait->awaited.state,
+    struct wh_live_request_wait noted = {wh_resource_id(wait->awaited.resource), wait->awaited.state,
                                     time_ns};
     WH_GUARD(&wh_requests);
     if (thread)
@@ -196,12 +196,13 @@ static void end(struct wh_live_request *request, uint64_t now)
 /* The request began when its item was put. Only one can. */
 static void start_from_queue(struct wh_live_request *request, struct wh_live_thread *self)
 {
-    const struct wh_serving *serving = &self->serving;
+    const struct wh_serving *serving = serving_of(self);
     struct wh_request_event *event = &request->outcome.event;
     event->start_ns = serving->since_ns - serving->queued_ns;
     event->queued_ns = serving->queued_ns;
     event->queue = serving->queue;
-    memcpy(request->times_before_ns, self->pickup.times_ns, sizeof request->times_before_ns);
+    if (!request->task)
+        memcpy(request->times_before_ns, self->times_at_item_ns, sizeof request->times_before_ns);
 }
 
 struct wh_request_ref wh_request_begin(struct wh_live_thread *self, enum wh_source source,
@@ -211,12 +212,14 @@ struct wh_request_ref wh_request_begin(struct wh_live_thread *self, enum wh_sour
         return (struct wh_request_ref){0};
     uint32_t actor = wh_running_actor(self)->id;
     WH_GUARD(&wh_requests);
+    if (source == WH_FROM_EXECUTOR && (!serving_of(self)->is_fresh || serving_of(self)->own.next))
+        return (struct wh_request_ref){0};
     struct wh_live_name *name = wh_name_of(source, text);
     struct wh_live_request *request = name->is_server ? NULL : add(self, source, actor, wh_now());
     if (!request)
         return (struct wh_request_ref){0};
     request->name = name;
-    if (source == WH_FROM_EXECUTOR && self->pickup.is_fresh && !request->task)
+    if (source == WH_FROM_EXECUTOR)
         start_from_queue(request, self);
     return ref_of(request);
 }
@@ -254,9 +257,9 @@ static void make_way(struct wh_serving *serving)
 
 static bool came_from_queue(const struct wh_live_thread *self, uint64_t now)
 {
-    uint64_t blocked_ns = wh_since(self->pickup.times_ns[WH_OUTSIDE],
+    uint64_t blocked_ns = wh_since(self->times_at_item_ns[WH_OUTSIDE],
                                    wh_stopwatch_read(self->times[WH_OUTSIDE], now));
-    return self->pickup.is_fresh && !self->tasks.running &&
+    return self->serving.is_fresh && !self->tasks.running &&
            blocked_ns <= wh_max(LONGEST_READING_NS, self->serving.queued_ns / 8);
 }
 
@@ -277,7 +280,7 @@ struct wh_request_ref wh_request_begin_call(struct wh_live_thread *self,
         if (!call->is_async && came_from_queue(self, now))
             start_from_queue(request, self);
     }
-    self->pickup.is_fresh = false;
+    serving_of(self)->is_fresh = false;
     return ref_of(request);
 }
 
@@ -401,6 +404,13 @@ void wh_requests_pass_to_task(struct wh_live_thread *self, struct wh_live_task *
             (struct wh_serving){.helped = wh_request_running(self), .since_ns = wh_now()};
 }
 
+/* 0 for a task that has had no need of an actor. */
+static uint32_t running_id(const struct wh_live_thread *self)
+{
+    const struct wh_live_task *task = self->tasks.running;
+    return !task ? self->id : task->actor ? task->actor->actor.id : 0;
+}
+
 static void stop_helping(struct wh_serving *serving, uint32_t actor, uint64_t now)
 {
     if (serving->helped.id)
@@ -413,25 +423,26 @@ static void stop_helping(struct wh_serving *serving, uint32_t actor, uint64_t no
     serving->helped = (struct wh_request_ref){0};
     serving->queue = 0;
     serving->queued_ns = 0;
+    serving->is_fresh = false;
 }
 
 void wh_requests_pick_up(struct wh_live_thread *self, struct wh_request_ref helped, uint32_t queue,
                          uint64_t queued_ns, uint64_t now)
 {
     WH_GUARD(&wh_requests);
-    struct wh_serving *serving = &self->serving;
+    struct wh_serving *serving = serving_of(self);
     /* In the midst of other work, an item is only something that this work needs. */
-    if (self->tasks.running || serving->own.next || (serving->queue && wh_request_of(serving->helped)))
+    if (serving->own.next || (serving->queue && wh_request_of(serving->helped)))
         return;
-    stop_helping(serving, self->id, now);
-    *serving = (struct wh_serving){.helped = helped, .since_ns = now, .queued_ns = queued_ns, .queue = queue};
-    self->pickup.is_fresh = true;
-    read_thread(self, self->pickup.times_ns, WH_LENGTH(self->pickup.times_ns), now);
+    stop_helping(serving, running_id(self), now);
+    *serving = (struct wh_serving){.helped = helped, .since_ns = now, .queued_ns = queued_ns, .queue = queue, .is_fresh = true};
+    if (!self->tasks.running)
+        read_thread(self, self->times_at_item_ns, WH_LENGTH(self->times_at_item_ns), now);
 }
 
 void wh_requests_put_down(struct wh_live_thread *self, uint32_t queue)
 {
-    struct wh_serving *serving = &self->serving;
+    struct wh_serving *serving = serving_of(self);
     if (!queue || serving->queue != queue)
         return;
     uint64_t now = wh_now();
@@ -442,8 +453,7 @@ void wh_requests_put_down(struct wh_live_thread *self, uint32_t queue)
         else if (request->call.closer.object)
             conclude(request);
     }
-    stop_helping(serving, self->id, now);
-    self->pickup.is_fresh = false;
+    stop_helping(serving, running_id(self), now);
 }
 
 static void leave(struct wh_serving *serving, uint32_t actor, uint64_t now)
@@ -481,7 +491,6 @@ void wh_requests_forget(struct wh_live_thread *survivor)
             wh_slab_give(&wh_requests, memset(request, 0, sizeof *request));
     WH_EACH_THREAD (thread) {
         thread->serving = (struct wh_serving){0};
-        thread->pickup.is_fresh = false;
     }
     WH_SLAB_EACH (struct wh_live_name, name, wh_request_names)
         wh_name_clear(name);

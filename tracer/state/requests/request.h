@@ -37,7 +37,7 @@ struct wh_live_request {
     struct wh_live_thread *thread;
     struct wh_live_task *task; /* or NULL */
     uint64_t times_before_ns[WH_OUTSIDE];
-    struct wh_outcome outcome; /* so far */
+    struct wh_ended_request outcome; /* so far */
     struct wh_application_call call;
 };
 

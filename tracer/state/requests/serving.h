@@ -16,6 +16,7 @@ struct wh_serving {
     uint64_t since_ns;            /* when that was; 0 if it has no such work */
     uint64_t queued_ns;           /* how long the item had waited by then, in... */
     uint32_t queue;
+    bool is_fresh; /* no application has been called for the item yet */
 };
 
 /* Whether a session asks for requests. */

@@ -11,6 +11,7 @@ import pickle
 import sys
 import threading
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 
 import whoheld
@@ -71,7 +72,7 @@ def serve(application, path):
     body = application({"REQUEST_METHOD": "GET", "PATH_INFO": path}, lambda status, headers: None)
     list(body)
     getattr(body, "close", list)()
-    truth[f"GET {path}"] = time.monotonic_ns() - start
+    return time.monotonic_ns() - start
 
 
 async def charge(lock):
@@ -114,19 +115,22 @@ def descend(depth):
 middleware = Middleware()
 for number in range(300):
     serve(plain if number % 2 else middleware, f"/orders/{number}")
-for path in ("/body", "/files/9f86d081/x", "/reset/hushhush"):
-    serve(plain, path)
-serve(streaming, "/stream")
+serve(plain, "/files/9f86d081/x")
+serve(plain, "/reset/hushhush")
+for number in range(40):
+    serve(plain, f"/people/{chr(97 + number % 20)}a{chr(97 + number // 20)}")
+truth["GET /body"] = serve(plain, "/body")
+truth["GET /stream"] = serve(streaming, "/stream")
 try:
     serve(plain, "/fail")
 except KeyError as error:
-    truth["frames"] = [frame.function for frame in inspect.getinnerframes(error.__traceback__)]
+    truth["frames"] = [frame.name for frame in traceback.extract_tb(error.__traceback__)]
 
 audit = threading.Thread(target=serve, args=(plain, "/audit"))
 audit.start()
 while not ledger_lock.locked():
     time.sleep(0.001)
-serve(plain, "/post")
+truth["GET /post"] = serve(plain, "/post")
 audit.join()
 
 asyncio.run(serve_tasks())
