@@ -19,10 +19,16 @@ static uint64_t key_of(const struct wh_instance *queue, uintptr_t item)
     return wh_mix(wh_mix(1, queue->id), item);
 }
 
+/* What is borrowed and given back is no work. */
+static bool is_pool(const struct wh_instance *queue)
+{
+    return queue->resource->lends && !queue->resource->is_fed;
+}
+
 void wh_stamp_put(struct wh_live_thread *self, const struct wh_instance *queue, uintptr_t item,
                   uint64_t now)
 {
-    if (queue->resource->lends)
+    if (is_pool(queue))
         return;
     struct stamp stamp = {key_of(queue, item), now, wh_request_running(self)};
     struct stamp *set = sets[stamp.key >> (64 - SET_BITS)], *oldest = set;
@@ -48,7 +54,7 @@ static struct stamp take(uint64_t key)
 void wh_stamp_got(struct wh_live_thread *self, const struct wh_instance *queue, uintptr_t item,
                   uint64_t now)
 {
-    if (queue->resource->lends)
+    if (is_pool(queue))
         return;
     uint32_t resource = wh_resource_id(queue->resource);
     struct stamp stamp = take(key_of(queue, item));
