@@ -60,8 +60,9 @@ const struct wh_command wh_command_requests = {
     .brief = "Tell why the slow requests were slow",
     .usage = "DIR...",
     .takes = WH_TAKES_TRACES,
-    .summary = "Lists the requests of a trace that was recorded with --requests, says what the slow\n"
-               "ones spent that the median ones did not, and tells the story of the slowest.",
+    .summary =
+        "Lists the requests of a trace that was recorded with --requests, says what the slow\n"
+        "ones spent that the median ones did not, and tells the story of the slowest.",
     .examples = "  whoheld run --requests -o trace gunicorn --threads 8 shop:app\n"
                 "  whoheld requests trace\n"
                 "  whoheld requests trace --name 'GET /orders' --slowest 10\n",

@@ -70,7 +70,8 @@ static const char *winner(const struct votes *votes)
     void *name, *time;
     for (g_hash_table_iter_init(&each, votes->names[basis]);
          g_hash_table_iter_next(&each, &name, &time);) {
-        if ((uintptr_t)time > best_ns || ((uintptr_t)time == best_ns && g_strcmp0(name, best) < 0)) {
+        if ((uintptr_t)time > best_ns ||
+            ((uintptr_t)time == best_ns && g_strcmp0(name, best) < 0)) {
             best = name;
             best_ns = (uintptr_t)time;
         }
@@ -117,11 +118,13 @@ static void name_parties(struct wh_parties *parties, const struct wh_resource *r
         if (!process->services->len)
             continue;
         struct votes *votes = g_new(struct votes, 1);
-        *votes = (struct votes){party, .names = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}};
+        *votes = (struct votes){
+            party, .names = {g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)}};
         g_ptr_array_add(all, votes);
         g_hash_table_insert(by_actor, (void *)party->actor, votes);
         /* A task's samples are its thread's. */
-        if (party->actor->role && !are_victims && !g_hash_table_contains(by_actor, &party->actor->thread->actor))
+        if (party->actor->role && !are_victims &&
+            !g_hash_table_contains(by_actor, &party->actor->thread->actor))
             g_hash_table_insert(by_actor, &party->actor->thread->actor, votes);
         if (!g_ptr_array_find(processes, process, NULL))
             g_ptr_array_add(processes, process);

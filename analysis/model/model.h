@@ -110,7 +110,7 @@ struct wh_process {
 
     struct wh_c_stacks native;
     struct wh_history history;
-    GArray *services; /* struct wh_service, by actor and time */
+    GArray *services;                /* struct wh_service, by actor and time */
     struct wh_dropped_event dropped; /* examples that the tracer left out */
 
     struct wh_counting counting;

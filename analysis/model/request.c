@@ -85,11 +85,11 @@ static guint first_after(const struct wh_actor *actor, uint64_t at_ns, uint64_t 
 }
 
 /* The latest first, from before that index. */
-#define EACH_UNDER_WAY(service, actor, next, at_ns)                                             \
-    for (guint back = 1; back <= MOST_LOOKED_AT && service_of(actor, (next)-back) &&            \
-                         service_of(actor, (next)-back)->reach_ns > (at_ns);                    \
-         back++)                                                                                \
-        for (const struct wh_service *(service) = service_of(actor, (next)-back);               \
+#define EACH_UNDER_WAY(service, actor, next, at_ns)                                  \
+    for (guint back = 1; back <= MOST_LOOKED_AT && service_of(actor, (next)-back) && \
+                         service_of(actor, (next)-back)->reach_ns > (at_ns);         \
+         back++)                                                                     \
+        for (const struct wh_service *(service) = service_of(actor, (next)-back);    \
              (service) && (service)->end_ns > (at_ns); (service) = NULL)
 
 /* An application's call says more than a span does, and a span more than a job. */
@@ -104,7 +104,8 @@ const char *wh_request_at(const struct wh_actor *actor, uint64_t at_ns, uint64_t
             !best->is_helper && !service->is_helper && service->name != best->name)
             return NULL;
         if (!best || service->source < best->source ||
-            (service->source == best->source && service->is_helper && service->source != WH_FROM_SPAN))
+            (service->source == best->source && service->is_helper &&
+             service->source != WH_FROM_SPAN))
             best = service;
     }
     return best ? best->name : NULL;

@@ -47,7 +47,8 @@ static json_t *parties_json(const struct wh_parties *parties, bool culprits,
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_party, party, parties->list)
-        json_array_append_new(list, culprits ? wh_json_culprit(party) : party_json(party, stack_json));
+        json_array_append_new(list,
+                              culprits ? wh_json_culprit(party) : party_json(party, stack_json));
     return list;
 }
 

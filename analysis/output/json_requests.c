@@ -15,11 +15,12 @@ static json_t *story_json(const GArray *story)
             WH_SET(row, "through", wh_json_resource_name(culprit->through));
             json_array_append_new(culprits, row);
         }
-        const char *state = part->state == WH_UNKNOWN_STATE ? "unknown" : wh_state_name(part->state);
-        json_array_append_new(parts, json_pack("{ss so sb so so}", "state", state, "resource",
-                                               wh_json_resource_name(part->resource), "queued",
-                                               part->is_queued, "time_ns",
-                                               wh_json_number(part->time_ns), "culprits", culprits));
+        const char *state =
+            part->state == WH_UNKNOWN_STATE ? "unknown" : wh_state_name(part->state);
+        json_array_append_new(
+            parts, json_pack("{ss so sb so so}", "state", state, "resource",
+                             wh_json_resource_name(part->resource), "queued", part->is_queued,
+                             "time_ns", wh_json_number(part->time_ns), "culprits", culprits));
     }
     return parts;
 }
@@ -66,10 +67,11 @@ bool wh_write_requests_json(const struct wh_digest *digest, FILE *stream, GError
     json_t *notices = json_array();
     WH_EACH_IN (const struct wh_notice, notice, recording->notices)
         json_array_append_new(notices, wh_json_notice(notice));
-    json_auto_t *object = json_pack(
-        "{si so sb so so so so}", "format", WH_JSON_FORMAT, "window", wh_json_window(recording),
-        "partial", recording->partial, "notices", notices, "names", names_json(digest->names),
-        "requests", requests_json(digest->slowest), "unfinished", requests_json(digest->unfinished));
+    json_auto_t *object =
+        json_pack("{si so sb so so so so}", "format", WH_JSON_FORMAT, "window",
+                  wh_json_window(recording), "partial", recording->partial, "notices", notices,
+                  "names", names_json(digest->names), "requests", requests_json(digest->slowest),
+                  "unfinished", requests_json(digest->unfinished));
     json_dumpf(object, stream, JSON_INDENT(1));
     fputc('\n', stream);
     return wh_flush_output(stream, error);

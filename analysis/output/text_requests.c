@@ -75,7 +75,8 @@ static uint64_t time_like(const struct wh_request_part *part, const struct wh_re
     uint64_t time_ns = 0;
     WH_EACH_IN (const struct wh_request_culprit, other, part->culprits)
         if (other->through == one->through && who(other) == who(one) &&
-            wh_line_equal(wh_stack_user_frame(other->party.stack), wh_stack_user_frame(one->party.stack)))
+            wh_line_equal(wh_stack_user_frame(other->party.stack),
+                          wh_stack_user_frame(one->party.stack)))
             time_ns += other->party.time_ns;
     return time_ns;
 }
@@ -110,7 +111,9 @@ static void say_wait(GString *words, const struct wh_request_part *part)
                                                    [WH_SYNC_WAIT] = "other threads or tasks"};
     g_autofree char *name = part->resource ? wh_name_resource(part->resource) : NULL;
     g_string_append_printf(words, part->is_queued ? "queued in %s" : "waiting for %s",
-                           name ?: part->is_queued ? "a queue" : unnamed[part->state]);
+                           name
+                               ?: part->is_queued ? "a queue"
+                                                  : unnamed[part->state]);
     const struct wh_request_culprit *culprit = worst(part, false), *root = worst(part, true);
     if (!culprit)
         return;
@@ -152,7 +155,8 @@ static void put_story(struct wh_text *text, const GArray *story)
         }
         shown++;
         g_autoptr(GString) words = g_string_new(NULL);
-        (part->state != WH_UNKNOWN_STATE && wh_is_waiting(part->state) ? say_wait : say_work)(words, part);
+        (part->state != WH_UNKNOWN_STATE && wh_is_waiting(part->state) ? say_wait : say_work)(words,
+                                                                                              part);
         put_part(text, WH_STYLE_PLAIN, part->time_ns, words->str);
     }
     if (rest_ns)
@@ -162,7 +166,8 @@ static void put_story(struct wh_text *text, const GArray *story)
 static int widest_gap_first(const void *first, const void *second)
 {
     const struct wh_digest_name *a = first, *b = second;
-    return WH_COMPARE(wh_minus(b->slow_ns, b->name->median_ns), wh_minus(a->slow_ns, a->name->median_ns));
+    return WH_COMPARE(wh_minus(b->slow_ns, b->name->median_ns),
+                      wh_minus(a->slow_ns, a->name->median_ns));
 }
 
 static void put_tails(struct wh_text *text, const struct wh_digest *digest)
@@ -194,9 +199,9 @@ static void put_requests(struct wh_text *text, const GArray *requests)
             g_strdup_printf("%s %s %s", request->name, request->unfinished ? "had taken" : "took",
                             wh_duration(request->duration_ns).text);
         wh_text_put(text, WH_STYLE_BOLD, title);
-        wh_text_wrap(text, WH_STYLE_PLAIN, BODY, ", from %s%s s, in %s%s:",
-                     request->earlier_ns ? "before " : "", wh_seconds(request->start_ns).text,
-                     request->actor->thread->name, of ?: "");
+        wh_text_wrap(text, WH_STYLE_PLAIN, BODY,
+                     ", from %s%s s, in %s%s:", request->earlier_ns ? "before " : "",
+                     wh_seconds(request->start_ns).text, request->actor->thread->name, of ?: "");
         put_story(text, each->story);
     }
 }

@@ -1,7 +1,7 @@
 #include "analysis/profile/listing.h"
 
-#include "analysis/pattern.h"
 #include "analysis/model/each.h"
+#include "analysis/pattern.h"
 
 #include <string.h>
 

@@ -36,7 +36,8 @@ static struct wh_digest_name compare_tail(const struct wh_request_name *name)
     GArray *tail = result.tail;
     const struct wh_request *examples = (const void *)name->examples->data;
     guint most = MIN(name->examples->len / 2, MOST_COMPARED);
-    guint slow_count = MIN(name->count / 100 + 1, most), usual_count = MIN(name->count / 10 + 1, most);
+    guint slow_count = MIN(name->count / 100 + 1, most),
+          usual_count = MIN(name->count / 10 + 1, most);
     if (!most)
         return result;
     guint slow_kept = MIN(name->count / 100 + 1, name->examples->len / 2);
@@ -46,7 +47,8 @@ static struct wh_digest_name compare_tail(const struct wh_request_name *name)
     for (guint i = 0; i < slow_count; i++)
         chosen[i] = examples[i * slow_kept / slow_count];
     g_autoptr(GArray) slow = mean_story(chosen, slow_count);
-    g_autoptr(GArray) usual = mean_story(examples + nearest_to_median(name, usual_count), usual_count);
+    g_autoptr(GArray) usual =
+        mean_story(examples + nearest_to_median(name, usual_count), usual_count);
     WH_EACH_IN (const struct wh_request_part, part, slow) {
         result.slow_ns += part->time_ns;
         uint64_t more_ns = wh_minus(part->time_ns, wh_story_part(usual, *part)->time_ns);
@@ -77,7 +79,8 @@ static void tell_slowest(GArray *list, guint most)
 }
 
 /* A name can have a `*` of its own, and a pattern can be a shell's. */
-static bool is_chosen(const struct wh_digest_options *options, const GRegex *pattern, const char *name)
+static bool is_chosen(const struct wh_digest_options *options, const GRegex *pattern,
+                      const char *name)
 {
     return !options->name || wh_pattern_matches(pattern, name) ||
            g_pattern_match_simple(options->name, name);

@@ -58,7 +58,8 @@ static void blame(struct wh_request_part *part, struct wh_request_culprit culpri
     WH_EACH_IN (struct wh_request_culprit, known, part->culprits) {
         if (known->party.actor == party->actor && known->party.request == party->request &&
             known->through == culprit.through &&
-            wh_line_equal(wh_stack_user_frame(known->party.stack), wh_stack_user_frame(party->stack))) {
+            wh_line_equal(wh_stack_user_frame(known->party.stack),
+                          wh_stack_user_frame(party->stack))) {
             if (time_ns > known->party.time_ns)
                 known->party.stack = party->stack;
             known->syscall = known->syscall ?: culprit.syscall;
@@ -155,8 +156,8 @@ static void add_instant(GArray *story, const struct wh_request *request, struct 
     for (; index + 1 < chain->length && instant->seen[index]->state != WH_LOCK_WAIT &&
            instant->seen[index]->state != WH_GIL_WAIT;
          index++) {
-        const struct wh_service *help = wh_help_for(request, chain->links[index + 1].actor,
-                                                    instant->at_ns, &instant->until_ns);
+        const struct wh_service *help =
+            wh_help_for(request, chain->links[index + 1].actor, instant->at_ns, &instant->until_ns);
         if (help && help->start_ns > instant->at_ns && help->queue) {
             add_wait(story, queued_in(help->queue), instant, index + 1);
             return;
@@ -165,7 +166,8 @@ static void add_instant(GArray *story, const struct wh_request *request, struct 
             break;
     }
     const struct wh_resource *resource = chain->links[index].resource;
-    add_wait(story, (struct wh_request_part){.state = instant->seen[index]->state, .resource = resource},
+    add_wait(story,
+             (struct wh_request_part){.state = instant->seen[index]->state, .resource = resource},
              instant, resource ? index + 1 : index);
 }
 
@@ -175,8 +177,11 @@ static void deduct(struct telling *telling, const struct wh_example *seen, uint6
 {
     enum wh_state state = seen->state == WH_NOGIL_CPU ? WH_BLOCKED : seen->state;
     telling->left_ns[state] = wh_minus(telling->left_ns[state], time_ns);
-    for (struct wh_request_wait *wait = telling->waits; wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
-        uint64_t own_ns = wait->resource == seen->resource && wait->state == state ? MIN(wait->time_ns, time_ns) : 0;
+    for (struct wh_request_wait *wait = telling->waits;
+         wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
+        uint64_t own_ns = wait->resource == seen->resource && wait->state == state
+                              ? MIN(wait->time_ns, time_ns)
+                              : 0;
         wait->time_ns -= own_ns;
         time_ns -= own_ns;
     }
@@ -216,7 +221,8 @@ static void add_work(struct telling *telling, enum wh_state state, uint64_t time
 {
     uint64_t sampled_ns = 0;
     WH_EACH_IN (const struct wh_request_part, sample, telling->samples)
-        sampled_ns += (sample->state == WH_GIL_HELD) == (state == WH_GIL_HELD) ? sample->time_ns : 0;
+        sampled_ns +=
+            (sample->state == WH_GIL_HELD) == (state == WH_GIL_HELD) ? sample->time_ns : 0;
     WH_EACH_IN (const struct wh_request_part, sample, telling->samples) {
         if ((sample->state == WH_GIL_HELD) != (state == WH_GIL_HELD))
             continue;
@@ -228,7 +234,9 @@ static void add_work(struct telling *telling, enum wh_state state, uint64_t time
     /* Where there is no GIL, only a sample tells running from being blocked. */
     bool is_known = state != WH_BLOCKED || telling->request->actor->role ||
                     telling->request->actor->thread->process->gils;
-    wh_story_part(telling->story, (struct wh_request_part){.state = is_known ? state : WH_UNKNOWN_STATE})->time_ns += time_ns;
+    wh_story_part(telling->story,
+                  (struct wh_request_part){.state = is_known ? state : WH_UNKNOWN_STATE})
+        ->time_ns += time_ns;
 }
 
 static const struct wh_resource *gil_of(const struct wh_process *process)
@@ -241,14 +249,18 @@ static const struct wh_resource *gil_of(const struct wh_process *process)
 
 static void add_waits(struct telling *telling, enum wh_state state, uint64_t time_ns)
 {
-    for (const struct wh_request_wait *wait = telling->waits; wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
+    for (const struct wh_request_wait *wait = telling->waits;
+         wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
         uint64_t own_ns = wait->state == state ? MIN(wait->time_ns, time_ns) : 0;
-        wh_story_part(telling->story, (struct wh_request_part){.state = state, .resource = wait->resource})->time_ns += own_ns;
+        wh_story_part(telling->story,
+                      (struct wh_request_part){.state = state, .resource = wait->resource})
+            ->time_ns += own_ns;
         time_ns -= own_ns;
     }
     const struct wh_resource *gil =
         state == WH_GIL_WAIT ? gil_of(telling->request->actor->thread->process) : NULL;
-    wh_story_part(telling->story, (struct wh_request_part){.state = state, .resource = gil})->time_ns += time_ns;
+    wh_story_part(telling->story, (struct wh_request_part){.state = state, .resource = gil})
+        ->time_ns += time_ns;
 }
 
 static void divide_open_time(struct telling *telling)
@@ -263,7 +275,8 @@ static void divide_open_time(struct telling *telling)
         open_ns -= share_ns;
         left_ns -= telling->left_ns[state];
     }
-    wh_story_part(telling->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})->time_ns += open_ns;
+    wh_story_part(telling->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})->time_ns +=
+        open_ns;
 }
 
 GArray *wh_story_of(const struct wh_request *request)
@@ -275,7 +288,8 @@ GArray *wh_story_of(const struct wh_request *request)
     memcpy(telling.waits, request->waits, sizeof telling.waits);
     uint64_t served_ns = request->start_ns + wh_minus(request->queued_ns, request->earlier_ns);
     tell_queueing(&telling, request->start_ns, served_ns);
-    tell_service(&telling, served_ns, request->start_ns + request->duration_ns - request->earlier_ns);
+    tell_service(&telling, served_ns,
+                 request->start_ns + request->duration_ns - request->earlier_ns);
     divide_open_time(&telling);
     wh_story_finish(telling.story);
     return telling.story;

@@ -9,7 +9,8 @@
 struct wh_request_culprit {
     struct wh_party party;
     const struct wh_syscall *syscall; /* in which it was blocked, or NULL */
-    /* NULL if the request waited for it. Else the wait of another culprit for this went back to it. */
+    /* NULL if the request waited for it. Else the wait of another culprit for this went back to it.
+     */
     const struct wh_resource *through;
 };
 

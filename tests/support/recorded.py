@@ -14,6 +14,7 @@ COMMANDS = {
     "report.json": ["report", "--json"],
     "functions.txt": ["functions", "--callers", "--limit=12"],
 }
+REQUEST_COMMANDS = {"requests.json": ["requests", "--json"], "requests.txt": ["requests"]}
 
 
 def unpack(name: str, parent: Path) -> Path:
@@ -39,7 +40,8 @@ def lay_out(value: object, indent: str = "") -> str:
 def outputs(binary: Path, name: str, trace: Path) -> dict[Path, str]:
     """What the build says of a trace, by the file in which it is expected."""
     texts = {}
-    for suffix, arguments in COMMANDS.items():
+    commands = {**COMMANDS, **(REQUEST_COMMANDS if name == "requests" else {})}
+    for suffix, arguments in commands.items():
         text = subprocess.check_output([str(binary), *arguments, str(trace)], encoding="utf-8")
         if suffix.endswith(".json"):
             text = lay_out(json.loads(text)) + "\n"

@@ -154,9 +154,10 @@ static bool emit_helper(const struct wh_serving *live, uint32_t actor, uint64_t 
         if (!serving.helped.number || !wh_request_of(serving.helped))
             return false;
     }
-    return emit_open((struct wh_service_event){actor, serving.helped.id, .start_ns = serving.since_ns,
-                                               .queued_ns = serving.queued_ns, .queue = serving.queue},
-                     now);
+    return emit_open(
+        (struct wh_service_event){actor, serving.helped.id, .start_ns = serving.since_ns,
+                                  .queued_ns = serving.queued_ns, .queue = serving.queue},
+        now);
 }
 
 static void emit_services(uint64_t now)

@@ -130,8 +130,7 @@ static void keep_what_is_held(void)
             wh_aged_keep(resource);
     WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
         wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         wh_aged_keep(WH_LOAD(lock->resource));
         keep_stack(lock->hold.stack);
         keep_stack(lock->hold.running_stack);

@@ -95,10 +95,10 @@ static void add_unfinished(struct wh_closing *closing, const struct wh_service_e
     add_service(closing, open);
     if (!*open->name)
         return;
-    struct wh_request request =
-        request_of(closing, &(struct wh_kept_request){.event = {open->thread, open->request,
-                                                                open->name, open->source,
-                                                                open->start_ns, open->duration_ns}});
+    struct wh_request request = request_of(
+        closing,
+        &(struct wh_kept_request){.event = {open->thread, open->request, open->name, open->source,
+                                            open->start_ns, open->duration_ns}});
     request.unfinished = true;
     g_array_append_val(closing->process->recording->requests.unfinished, request);
 }

@@ -38,7 +38,8 @@ static struct wh_interval period_of(const struct wh_kept_example *example)
 static bool meets_slice(const struct wh_kept_example *example, struct wh_slices slices)
 {
     struct wh_interval period = period_of(example);
-    return wh_next_in_slice(slices, period.start_ns) - period.start_ns < period.end_ns - period.start_ns;
+    return wh_next_in_slice(slices, period.start_ns) - period.start_ns <
+           period.end_ns - period.start_ns;
 }
 
 static int overlap(const void *first, const void *second)

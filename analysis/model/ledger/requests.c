@@ -38,7 +38,8 @@ static struct wh_name_account *account_of(struct wh_ledger *ledger, enum wh_sour
     struct wh_name_account *account = g_hash_table_lookup(ledger->requests.names[source], name);
     if (!account) {
         account = g_new(struct wh_name_account, 1);
-        *account = (struct wh_name_account){name, source, NULL, WH_ARRAY_OF(struct wh_kept_request)};
+        *account =
+            (struct wh_name_account){name, source, NULL, WH_ARRAY_OF(struct wh_kept_request)};
         g_hash_table_insert(ledger->requests.names[source], (void *)name, account);
     }
     return account;
@@ -117,7 +118,8 @@ void wh_request_take(struct wh_ledger *ledger, const struct wh_event *event)
 
 static int by_start(const void *a, const void *b)
 {
-    return WH_COMPARE(((const struct wh_interval *)a)->start_ns, ((const struct wh_interval *)b)->start_ns);
+    return WH_COMPARE(((const struct wh_interval *)a)->start_ns,
+                      ((const struct wh_interval *)b)->start_ns);
 }
 
 static void add_period(GArray *periods, const struct wh_request_event *event)

@@ -13,6 +13,7 @@ add_tracer_test(test_blame state/wait.c state/blame.c state/profile/timers.c sta
 add_tracer_test(test_clock)
 add_tracer_test(test_sharing base/slab.c)
 add_tracer_test(test_values state/text.c)
+add_tracer_test(test_paths state/requests/paths.c state/text.c)
 add_tracer_test(test_filter recorder/confinement/filter.c)
 add_tracer_test(test_quota recorder/quota.c recorder/cgroups.c recorder/kernel.c)
 add_tracer_test(test_roll recorder/roll.c state/notice.c)

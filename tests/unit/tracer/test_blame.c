@@ -4,6 +4,7 @@
 #include "tracer/base/guard.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/blame.h"
+#include "tracer/state/requests/request.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
@@ -30,7 +31,17 @@ static struct world {
 
 struct wh_clock wh_clock;
 struct wh_slab wh_threads;
-bool wh_has_keepers;
+bool wh_has_keepers, wh_wants_requests;
+
+void wh_requests_put_down(UNUSED struct wh_live_thread *self, UNUSED uint32_t queue)
+{
+    fail();
+}
+
+void wh_requests_note_wait(UNUSED const struct wh_wait *wait, UNUSED uint64_t time_ns)
+{
+    fail();
+}
 
 void wh_tally(const struct wh_tally_key *key, UNUSED uint64_t count, uint64_t time_ns)
 {

@@ -38,12 +38,14 @@ static bool recognise(PyObject *const *arguments, size_t count, struct wh_applic
         if (strcmp(call->method, "http") != 0 || count < 3 || !are_callable(arguments + 2, 1))
             return false;
     }
-    read_text(first, call->is_async ? "method" : "REQUEST_METHOD", call->method, sizeof call->method);
+    read_text(first, call->is_async ? "method" : "REQUEST_METHOD", call->method,
+              sizeof call->method);
     read_text(first, call->is_async ? "path" : "PATH_INFO", call->path, sizeof call->path);
     if (!*call->path)
         memcpy(call->path, "/", sizeof "/");
     size_t length = strlen(call->method);
-    if (length == sizeof call->method - 1 || strspn(call->method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < length)
+    if (length == sizeof call->method - 1 ||
+        strspn(call->method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < length)
         memcpy(call->method, "*", sizeof "*");
     return length;
 }

@@ -41,11 +41,13 @@ static void name_after(PyObject *callable, char name[WH_REQUEST_NAME_SIZE], int 
         name_after(argument ?: inner ?: type, name, wrappers - 1);
         return;
     }
-    bool is_function = type == wh_py.PyCFunction_Type || wh_py.PyType_IsSubtype(type, wh_py.PyFunction_Type);
+    bool is_function =
+        type == wh_py.PyCFunction_Type || wh_py.PyType_IsSubtype(type, wh_py.PyFunction_Type);
     /* That of a built-in method would ask its object's class, which can run the program's code. */
-    WH_OWNED *own = is_function ? wh_py_quietly(wh_py.PyObject_GetAttrString(
-                                      callable, type == wh_py.PyCFunction_Type ? "__name__" : "__qualname__"))
-                                : NULL;
+    WH_OWNED *own =
+        is_function ? wh_py_quietly(wh_py.PyObject_GetAttrString(
+                          callable, type == wh_py.PyCFunction_Type ? "__name__" : "__qualname__"))
+                    : NULL;
     if (!wh_py_is(own, WH_PY_IS_TEXT) || !wh_py_read_text(NULL, own, name, WH_REQUEST_NAME_SIZE))
         wh_text_copy(name, WH_REQUEST_NAME_SIZE,
                      wh_py_type_name(wh_py_is(callable, WH_PY_IS_TYPE) ? callable : type));
@@ -55,7 +57,8 @@ void wh_py_job_got(struct wh_live_thread *self, PyObject *item)
 {
     if (!wh_py_for_requests.PyMethod_Type)
         return;
-    WH_OWNED *callable = wh_py_layout.minor >= 14 ? first_in(item, "task") : wh_py_attribute(item, "fn");
+    WH_OWNED *callable =
+        wh_py_layout.minor >= 14 ? first_in(item, "task") : wh_py_attribute(item, "fn");
     WH_OWNED *argument = runs_in_context(callable) ? first_in(item, "args") : NULL;
     char name[WH_REQUEST_NAME_SIZE];
     name_after(argument ?: callable ?: item, name, MOST_WRAPPERS);

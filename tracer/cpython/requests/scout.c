@@ -72,7 +72,8 @@ static PyObject *generator_of(const void *frame)
 }
 
 /* Before 3.11 an argument that a closure uses has moved to a cell of the same name. */
-WH_OUT_OF_LINE static PyObject *moved_argument(struct wh_py_frame frame, size_t index, size_t locals)
+WH_OUT_OF_LINE static PyObject *moved_argument(struct wh_py_frame frame, size_t index,
+                                               size_t locals)
 {
     PyObject *name = wh_py_local_name(frame, index);
     for (size_t cell = locals; wh_py_local_name(frame, cell); cell++) {
@@ -88,12 +89,14 @@ WH_OUT_OF_LINE static PyObject *moved_argument(struct wh_py_frame frame, size_t 
 static size_t read_arguments(struct wh_py_frame frame, PyObject **arguments)
 {
     size_t locals = wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_local_names));
-    bool has_cells = stays() && wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_cell_names));
+    bool has_cells =
+        stays() && wh_py_tuple_size(WH_PY_FIELD(PyObject *, frame.code, code_cell_names));
     bool has_dictionary = false;
     size_t count = 0;
     for (; count < wh_min(locals, WH_PY_MOST_ARGUMENTS); count++) {
         arguments[count] = wh_py_known_local(frame, count)
-                               ?: has_cells ? moved_argument(frame, count, locals) : NULL;
+                               ?: has_cells ? moved_argument(frame, count, locals)
+                                            : NULL;
         if (!arguments[count])
             break;
         has_dictionary |= wh_py_is(arguments[count], WH_PY_IS_DICT);
@@ -106,9 +109,11 @@ WH_OUT_OF_LINE static struct wh_py_application_call examine(struct wh_py_frame f
     PyObject *arguments[WH_PY_MOST_ARGUMENTS];
     size_t count = read_arguments(frame, arguments);
     struct wh_live_thread *self = count ? wh_current_if_known() : NULL;
-    if (!self || wh_py.PyErr_Occurred() || (!stays() && wh_py_is_claimed(function_of(frame.address))))
+    if (!self || wh_py.PyErr_Occurred() ||
+        (!stays() && wh_py_is_claimed(function_of(frame.address))))
         return (struct wh_py_application_call){0};
-    struct wh_py_application_call call = wh_py_application_called(self, frame.code, arguments, count);
+    struct wh_py_application_call call =
+        wh_py_application_called(self, frame.code, arguments, count);
     if (call.request.id && !stays())
         wh_py_claim(function_of(frame.address));
     return call;

@@ -114,9 +114,9 @@ static bool fits(const char *route, const char *path, bool starts_segment, int *
         const char *rest = skip_placeholder(route, starts_segment);
         if (rest) {
             size_t most = strcspn(path, spans_segments(route, (size_t)(rest - route)) ? "" : "/");
-            while (most && !fits(rest, path + most, false, steps))
+            while (most && --*steps > 0 && !fits(rest, path + most, false, steps))
                 most--;
-            return most;
+            return most && *steps > 0;
         }
         if (is_anchor(route)) {
             route += *route == '\\' ? 2 : 1;

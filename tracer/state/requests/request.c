@@ -21,7 +21,7 @@ struct wh_slab wh_requests = WH_SLAB(struct wh_live_request, MOST_REQUESTS);
 static uint32_t last_id;
 
 /* The body may end the request. */
-#define EACH_OWN(request, serving)                                        \
+#define EACH_OWN(request, serving)                                                 \
     for (struct wh_live_request * (request) = (void *)(serving)->own.next, *after; \
          (request) && (after = (void *)(request)->link.next, true); (request) = after)
 
@@ -121,10 +121,11 @@ WH_OUT_OF_LINE void wh_requests_note_wait(const struct wh_wait *wait, uint64_t t
             wh_slab_record(&wh_task_actors, wh_slab_number(&wh_task_actors, wait));
         task = actor->task;
     }
-    if (!(thread && WH_LOAD(thread->serving.own.next)) && !(task && WH_LOAD(task->serving.own.next)))
+    if (!(thread && WH_LOAD(thread->serving.own.next)) &&
+        !(task && WH_LOAD(task->serving.own.next)))
         return;
-    struct wh_live_request_wait noted = {wh_resource_id(wait->awaited.resource), wait->awaited.state,
-                                    time_ns};
+    struct wh_live_request_wait noted = {wh_resource_id(wait->awaited.resource),
+                                         wait->awaited.state, time_ns};
     WH_GUARD(&wh_requests);
     if (thread)
         note_wait(&thread->serving, noted);
@@ -228,7 +229,8 @@ struct wh_request_ref wh_request_begin(struct wh_live_thread *self, enum wh_sour
 static bool is_part(struct wh_serving *serving, const struct wh_application_call *call)
 {
     const struct wh_live_request *helped = wh_request_of(serving->helped);
-    bool is_within = helped && helped->source == WH_FROM_APPLICATION && helped->call.code != call->code;
+    bool is_within =
+        helped && helped->source == WH_FROM_APPLICATION && helped->call.code != call->code;
     int left = MOST_NESTED;
     EACH_OWN (request, serving) {
         if (request->source == WH_FROM_APPLICATION && request->call.code == call->code)
@@ -435,7 +437,11 @@ void wh_requests_pick_up(struct wh_live_thread *self, struct wh_request_ref help
     if (serving->own.next || (serving->queue && wh_request_of(serving->helped)))
         return;
     stop_helping(serving, running_id(self), now);
-    *serving = (struct wh_serving){.helped = helped, .since_ns = now, .queued_ns = queued_ns, .queue = queue, .is_fresh = true};
+    *serving = (struct wh_serving){.helped = helped,
+                                   .since_ns = now,
+                                   .queued_ns = queued_ns,
+                                   .queue = queue,
+                                   .is_fresh = true};
     if (!self->tasks.running)
         read_thread(self, self->times_at_item_ns, WH_LENGTH(self->times_at_item_ns), now);
 }
