@@ -1,4 +1,4 @@
-"""A lack of cores is no finding, and its cause follows from evidence."""
+"""A lack of cores is a finding only if the program caused it. The cause follows from evidence."""
 
 import os
 from pathlib import Path
@@ -11,15 +11,16 @@ CGROUPS = Path("/sys/fs/cgroup")
 COMPUTE = "import time\nwhile time.process_time() < 0.3: pass"
 
 
-def shortage_of(run):
-    assert run.report["findings"] == []
+def shortage_of(run, *findings):
+    assert tuple(finding["kind"] for finding in run.report["findings"]) == findings
     shortage = only(run.report["processes"])["short_of_cores"]
     assert shortage["summary"] in " ".join(run.stderr.split())
     return shortage
 
 
 def test_more_threads_than_cores(whoheld, default_python):
-    shortage = shortage_of(whoheld.run(default_python, "findings/short_of_cores.py"))
+    run = whoheld.run(default_python, "findings/short_of_cores.py")
+    shortage = shortage_of(run, "oversubscribed")
     assert "threads were ready to run, on 1 core" in shortage["summary"]
 
 
