@@ -28,6 +28,7 @@ enum wh_trait {
     WH_IS_COMPOUND = 1 << 13, /* one object is several locks, which the trace defines apart */
     WH_NAMED_BY_PATH = 1 << 14,
     WH_BELONGS_TO_PROCESS = 1 << 15, /* it may be kept for life, and outlasts its thread */
+    WH_HOLDS_CLIENTS = 1 << 16,      /* its items are connections, which the kernel queues */
 };
 
 #define WH_ON_A_FILE (WH_IS_HELD | WH_CROSSES_PROCESSES | WH_NAMED_BY_PATH | WH_BELONGS_TO_PROCESS)
@@ -65,6 +66,7 @@ enum wh_trait {
     X(WH_KIND_PI_FUTEX,      pi_futex,           LOCK,  ACQUIRE, WH_IS_NATIVE) \
     X(WH_KIND_FLOCK,         flock,              LOCK,  ACQUIRE, WH_ON_A_FILE) \
     X(WH_KIND_RANGE_LOCK,    range_lock,         LOCK,  ACQUIRE, WH_ON_A_FILE) \
-    X(WH_KIND_FUTEX_LOCK,    futex_lock,         LOCK,  ACQUIRE, WH_IS_NATIVE)
+    X(WH_KIND_FUTEX_LOCK,    futex_lock,         LOCK,  ACQUIRE, WH_IS_NATIVE) \
+    X(WH_KIND_LISTENER,      listener,           QUEUE, GET,     WH_HOLDS_CLIENTS)
 
 // clang-format on

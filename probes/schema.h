@@ -158,7 +158,7 @@ enum wh_no_native {
 
 #define WH_FIELDS_thread(F) \
     F(U32, thread) F(U32, tid) F(TEXT, name) F(FLAG, native) F(FLAG, daemon) F(FLAG, inherited) \
-    F(U32, origin)
+    F(U32, origin) F(TEXT, exception) F(U32, exception_stack)
 
 #define WH_FIELDS_function(F) \
     F(U32, function) F(TEXT, name) F(TEXT, qualname) F(TEXT, file) F(U32, first_line) \
@@ -183,7 +183,7 @@ enum wh_no_native {
     F(U32, thread) F(U32, resource) F(op, op) F(U64, acquisitions) F(U64, contentions) \
     F(U64, wait_ns) F(U64, held_ns) F(FLAG, held_estimated) F(U64, failed_tries) \
     F(U64, timeouts) F(U64, reentries) F(U64, foreign_releases) F(U64, returns) \
-    F(U64, abandoned)
+    F(U64, abandoned) F(U32, stack)
 
 #define WH_FIELDS_open_wait(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \

@@ -1,5 +1,6 @@
 #include "analysis/explain/walk.h"
 
+#include "analysis/model/each.h"
 #include "analysis/model/shared.h"
 
 /* One instant, and until when all that has been looked up at it stays the same. */
@@ -22,11 +23,48 @@ static bool is_behind_holds(const struct wh_example *wait)
            (wh_has(resource, WH_IS_HELD) || wh_is_gil(resource));
 }
 
+/* No trace tells whose item came from another process, so each wait draws one by their number. */
+static const struct wh_actor *draw_producer(const struct wh_example *wait)
+{
+    const struct wh_actor *drawn = NULL;
+    uint64_t items = 0, luck = wait->start_ns;
+    WH_EACH (const struct wh_usage, usage, wh_whole_of(wait->resource)->usages) {
+        const struct wh_thread *thread = usage->actor->thread;
+        if (usage->op != WH_OP_PUT || !usage->acquisitions || usage->actor == wait->actor ||
+            thread->end_ns <= wait->start_ns || thread->start_ns >= wh_example_end(wait))
+            continue;
+        items += usage->acquisitions;
+        luck = luck * UINT64_C(0x9e3779b97f4a7c15) + 1;
+        drawn = (luck >> 32) % items < usage->acquisitions ? usage->actor : drawn;
+    }
+    return drawn;
+}
+
+/* The first in line for such an item reads a pipe, and only its hold tells of which queue. */
+static const struct wh_example *find_turn(struct instant *instant, const struct wh_example *work)
+{
+    const struct wh_process *process = work->actor->thread->process;
+    if (!wh_gets_from_process_queue(work->stack))
+        return NULL;
+    GHashTableIter instances;
+    g_hash_table_iter_init(&instances, process->shared);
+    for (void *instance; g_hash_table_iter_next(&instances, &instance, NULL);) {
+        const struct wh_example *hold =
+            wh_history_at(&process->history, WH_STRAND_HOLDS, GPOINTER_TO_UINT(instance),
+                          instant->at_ns, &instant->until_ns);
+        if (hold && hold->actor == work->actor && wh_has(hold->resource, WH_IS_COMPOUND))
+            return hold;
+    }
+    return NULL;
+}
+
 /* Whom the wait is for at this instant. Without an actor, `outcome` says why. */
 static struct wh_link awaited(struct instant *instant, const struct wh_example *wait,
                               enum wh_outcome *outcome)
 {
     *outcome = wait->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER;
+    if (wh_has(wait->resource, WH_IS_COMPOUND) && wh_gets_from_process_queue(wait->stack))
+        return (struct wh_link){.actor = wait->gave_up ? NULL : draw_producer(wait)};
     if (is_behind_holds(wait)) {
         const struct wh_example *hold = wh_hold_at(wait, instant->at_ns, &instant->until_ns);
         if (!hold) {
@@ -62,8 +100,10 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
         struct wh_link *link = &part->links[part->length++];
         const struct wh_example *wait =
             look(instant, WH_STRAND_GIL_WAITS, actor) ?: look(instant, WH_STRAND_WAITS, actor);
+        const struct wh_example *work = wait ? NULL : look(instant, WH_STRAND_WORK, actor);
+        const struct wh_example *turn = work ? find_turn(instant, work) : NULL;
+        wait = turn && draw_producer(turn) ? turn : wait;
         if (!wait) {
-            const struct wh_example *work = look(instant, WH_STRAND_WORK, actor);
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
             if (work && work->syscall) {
                 link->syscall = work->syscall->general;

@@ -36,7 +36,7 @@ static const struct wh_actor *lost_consumer(const struct wh_resource *queue)
     WH_EACH (const struct wh_usage, usage, queue->usages) {
         if (usage->op != WH_OP_GET)
             continue;
-        if (!usage->actor->thread->ended)
+        if (!usage->actor->thread->ended || wh_has(queue, WH_IS_COMPOUND))
             return NULL;
         if (!last || usage->actor->thread->end_ns > last->thread->end_ns)
             last = usage->actor;
@@ -104,9 +104,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
     struct wh_finding *finding = wh_finding_add_work(inquiry, work);
     if (lost) {
         g_array_set_size(finding->culprits.list, 0);
-        g_array_append_vals(finding->culprits.list,
-                            &(struct wh_party){lost, .time_ns = finding->cost_ns}, 1);
-        wh_locate(&finding->culprits, queue->process->samples);
+        struct wh_party culprit = {lost, finding->cost_ns, .stack = wh_last_seen_at(lost)};
+        g_array_append_val(finding->culprits.list, culprit);
     }
     describe(finding, work, lost);
 }

@@ -6,7 +6,7 @@ static const uint64_t LEAST_BACKED_UP_NS = 200 * WH_MS;
 static const uint64_t LEAST_MEAN_STAY_NS = 20 * WH_MS;
 static const double LEAST_SHARE_OF_RUN = 0.1, LEAST_SHARE_ALONE = 0.4;
 
-static const char *advice_for(enum wh_activity activity, bool is_executor)
+const char *wh_advise_on_workers(enum wh_activity activity, bool is_executor)
 {
     switch (activity) {
     case WH_DOING_SLEEP:
@@ -44,7 +44,8 @@ static bool is_exhausted(const struct wh_work *work)
     const struct wh_resource *queue = work->queue;
     if (wh_has(queue, WH_HAS_WORKERS))
         return is_long(work, LEAST_SHARE_OF_RUN, true);
-    if (wh_is_growing(work) || work->sampled_ns < queue->queue.stay_ns / 2)
+    if (wh_has(queue, WH_IS_COMPOUND) || wh_is_growing(work) ||
+        work->sampled_ns < queue->queue.stay_ns / 2)
         return false;
     if (work->workers > 1)
         return is_long(work, LEAST_SHARE_OF_RUN, true) &&
@@ -82,7 +83,8 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
         return;
     struct wh_finding *finding = wh_finding_add_work(inquiry, work);
     finding->summary = summarise(finding, work);
-    finding->advice = g_strdup(advice_for(finding->activity, wh_has(queue, WH_HAS_WORKERS)));
+    finding->advice =
+        g_strdup(wh_advise_on_workers(finding->activity, wh_has(queue, WH_HAS_WORKERS)));
 }
 
 /* A worker that waits for a task is idle. */

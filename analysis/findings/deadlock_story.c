@@ -9,7 +9,6 @@ enum {
 static char *want_words(const struct wh_node *node, const struct wh_resource *held)
 {
     const struct wh_open *wait = node->wait;
-    g_autofree char *name = wh_name_resource(wait->resource);
     if (wh_reentered_call(wait))
         return g_strdup("waits for it again");
     if (wh_take_op(wait->resource) == WH_OP_JOIN && wait->holder)
@@ -17,15 +16,11 @@ static char *want_words(const struct wh_node *node, const struct wh_resource *he
     if (wh_is_result(wait->resource))
         return wait->holder ? g_strdup_printf("waits for a task that %s runs", wait->holder->name)
                             : g_strdup("waits for a task that is still queued");
-    if (wait->op == WH_OP_PUT)
-        return g_strdup_printf("waits for room in %s", name);
-    if (wait->op == WH_OP_GET)
-        return g_strdup_printf("waits for an item of %s", name);
-    if (wait->resource == held && wait->holder != node->actor)
+    if (wait->resource == held && wait->holder != node->actor && wait->op != WH_OP_PUT &&
+        wait->op != WH_OP_GET)
         return wait->holder ? g_strdup_printf("waits for the one that %s holds", wait->holder->name)
                             : g_strdup("waits for more");
-    if (wait->op == WH_OP_JOIN)
-        return g_strdup_printf("waits for %s to be worked off", name);
+    g_autofree char *name = wh_name_awaited(wait->resource, wait->op);
     return g_strdup_printf("waits for %s%s", name, wait->holder == node->actor ? " again" : "");
 }
 
@@ -92,6 +87,7 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
         edge.last_stack = culprit.stack = hold->running_stack;
     } else if (!edge.holds) {
         edge.hold_words = g_strdup("has ended");
+        edge.last_stack = culprit.stack = wh_last_seen_at(node->actor);
     }
     g_array_append_val(finding->edges, edge);
     g_array_append_val(finding->culprits.list, culprit);

@@ -3,13 +3,19 @@
 #include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 
-const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
-                                        const char *function)
+const struct wh_stack *wh_last_seen_at(const struct wh_actor *actor)
 {
-    while (stack && !(g_str_equal(stack->function->name, function) &&
-                      g_str_has_suffix(stack->function->file, file)))
-        stack = stack->caller;
-    return stack;
+    if (actor->thread->exception_stack)
+        return actor->thread->exception_stack;
+    const struct wh_history *history = &actor->thread->process->history;
+    const struct wh_example *last = NULL;
+    for (int strand = WH_STRAND_WAITS; strand <= WH_STRAND_WORK; strand++)
+        WH_EACH_IN (const struct wh_example, example, history->strands[strand])
+            if (example->actor == actor && example->stack &&
+                wh_stack_user_frame(example->stack)->function->provenance >= WH_CODE_PACKAGE &&
+                (!last || wh_example_end(example) > wh_example_end(last)))
+                last = example;
+    return last ? last->stack : NULL;
 }
 
 bool wh_is_found(const struct wh_inquiry *inquiry, const struct wh_resource *resource)
@@ -206,9 +212,10 @@ static void locate_loans(struct wh_parties *borrowers, const GPtrArray *samples)
 {
     g_autoptr(GPtrArray) loans = g_ptr_array_new_with_free_func(g_free);
     WH_EACH (const struct wh_tally, sample, samples) {
-        struct wh_tally loan = {.actor = sample->actor,
-                                .stack = wh_borrowing_call(sample->resource, sample->loan_stack),
-                                .time_ns = sample->time_ns};
+        struct wh_tally loan = {
+            .actor = sample->actor,
+            .stack = wh_borrowing_call(sample->resource, sample->loan_stack, sample->stack),
+            .time_ns = sample->time_ns};
         g_ptr_array_add(loans, g_memdup2(&loan, sizeof loan));
     }
     wh_locate_acquisitions(borrowers, loans);

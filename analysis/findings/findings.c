@@ -17,10 +17,12 @@
     X(lock_contention) \
     X(queue_full)      \
     X(pool_exhausted)  \
+    X(handed_loans)    \
     X(busy_workers)    \
     X(backlog)         \
     X(starved)         \
     X(oversubscribed)  \
+    X(busy_listeners)  \
     X(hang)            \
     X(long_wait)       \
     X(lock_order)
@@ -45,6 +47,23 @@ static void tell_roots(struct wh_finding *finding)
     g_autofree char *name = wh_name_resource(finding->upstream);
     g_autofree char *roots = wh_describe_roots(&finding->roots);
     wh_append(&finding->summary, " Of the wait for %s, %s.", name, roots);
+}
+
+/* Whatever the kind, a culprit that died of an exception is where to look first. */
+static void tell_exception(struct wh_finding *finding)
+{
+    const struct wh_incident *worst = &finding->worst;
+    WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list) {
+        const struct wh_thread *thread = culprit->actor->thread;
+        bool came_later =
+            worst->duration_ns && thread->end_ns >= worst->start_ns + worst->duration_ns;
+        if (!thread->exception || !thread->ended || came_later)
+            continue;
+        g_autofree char *place = wh_frame_place(wh_stack_user_frame(thread->exception_stack));
+        wh_append(&finding->summary, " %s died of %s at %s.", culprit->actor->name,
+                  thread->exception, place);
+        return;
+    }
 }
 
 /* Says what makes the cost more or less than it seems. */
@@ -93,6 +112,7 @@ static GPtrArray *conclude(struct wh_inquiry *inquiry)
     WH_EACH (struct wh_finding, finding, inquiry->findings) {
         wh_tell_native(finding);
         tell_roots(finding);
+        tell_exception(finding);
         qualify(finding, inquiry->process->recording);
     }
     return inquiry->findings;

@@ -19,6 +19,7 @@ struct scene {
     GHashTable *syscalls; /* by actor: a subject that is closed, else the first */
     bool some_run;        /* a thread could go on, now or after a timeout */
     bool some_listen;     /* or when something comes from outside */
+    bool some_died;       /* of an exception */
     uint32_t python_threads;
     uint64_t youngest_ns; /* when the latest of the threads that could go on was started */
     uint64_t still_ns;    /* for how long the others have all waited */
@@ -72,9 +73,10 @@ static void survey(struct scene *scene)
     scene->still_ns = UINT64_MAX;
     WH_EACH (const struct wh_thread, thread, scene->graph->process->threads) {
         const struct wh_node *node = wh_node_of(scene->graph, &thread->actor);
+        scene->some_died |= node->gone && thread->exception;
         if (node->gone || thread->start_ns > moment->at_ns)
             continue;
-        scene->python_threads += !thread->native || wh_is_main(thread);
+        scene->python_threads += !thread->native || wh_is_main(&thread->actor);
         if (is_stuck(scene, node)) {
             scene->still_ns =
                 MIN(scene->still_ns, node->wait ? node->wait->duration_ns : UINT64_MAX);
@@ -87,11 +89,30 @@ static void survey(struct scene *scene)
     }
 }
 
+/* Python's exit waits for every thread that is no daemon. This is one of them, if all are stuck. */
+static const struct wh_actor *awaited_at_exit(const struct scene *scene, const struct wh_open *wait)
+{
+    const struct wh_actor *awaited = NULL;
+    if (wait->op != WH_OP_JOIN || !wh_library_frame(wait->stack, "/threading.py", "_shutdown"))
+        return NULL;
+    WH_EACH (const struct wh_thread, thread, scene->graph->process->threads) {
+        const struct wh_node *node = wh_node_of(scene->graph, &thread->actor);
+        if (node->gone || thread->daemon || thread->native || node->actor == wait->actor)
+            continue;
+        if (!is_stuck(scene, node))
+            return NULL;
+        awaited = awaited ?: node->actor;
+    }
+    return awaited;
+}
+
 /* An open wait has no waker yet, so this goes by holders. Returns the last node, or NULL. */
 static const struct wh_node *follow(const struct scene *scene, const struct wh_node *node,
                                     struct wh_part *chain, uint64_t *stood_ns)
 {
-    while (chain->length < WH_LONGEST_CHAIN && !node->gone) {
+    for (guint left = scene->graph->nodes->len; left && !node->gone; left--) {
+        if (chain->length == WH_LONGEST_CHAIN)
+            memmove(chain->links, chain->links + 1, --chain->length * sizeof *chain->links);
         struct wh_link *link = &chain->links[chain->length++];
         const struct wh_open_syscall *call = closed_call(scene, node->actor);
         if (call) {
@@ -105,15 +126,33 @@ static const struct wh_node *follow(const struct scene *scene, const struct wh_n
         *link = (struct wh_link){node->actor, wait->resource, .stack = wait->stack};
         *stood_ns = MIN(*stood_ns, wait->duration_ns);
         chain->outcome = WH_STILL_WAITS;
-        if (!wait->holder || wait->holder == wait->actor)
+        const struct wh_actor *next = wait->holder ?: awaited_at_exit(scene, wait);
+        if (!next || next == wait->actor)
             return wh_awaits_lock(wait) || wait->executor ||
                            wh_take_op(wait->resource) == WH_OP_JOIN ||
                            wh_has(wait->resource, WH_HAS_WORKERS)
                        ? NULL
                        : node;
-        node = wh_node_of(scene->graph, wait->holder);
+        node = wh_node_of(scene->graph, next);
     }
     return NULL;
+}
+
+static bool is_gone(const struct scene *scene, const struct wh_actor *actor)
+{
+    return wh_node_of(scene->graph, actor)->gone;
+}
+
+/* One that died of an exception, else one that is known by its line, else the last to end. */
+static bool tells_more(const struct wh_hang *hang, const struct wh_actor *actor,
+                       const struct wh_stack *stack)
+{
+    if (!hang->waker)
+        return true;
+    const struct wh_thread *thread = actor->thread, *rival = hang->waker->thread;
+    return (WH_COMPARE(!!thread->exception, !!rival->exception)
+                ?: WH_COMPARE(!!stack, !!hang->waker_stack)
+                ?: WH_COMPARE(thread->end_ns, rival->end_ns)) > 0;
 }
 
 /* Returns false if it could still act. */
@@ -124,21 +163,26 @@ static bool consider(const struct scene *scene, struct wh_hang *hang, const stru
         return true;
     if (actor->thread->process != scene->graph->process)
         return false;
-    const struct wh_node *node = wh_node_of(scene->graph, actor);
-    if (!hang->waker || (stack && !hang->waker_stack) ||
-        (stack && actor->thread->end_ns > hang->waker->thread->end_ns)) {
+    /* One that waits for the same is only another victim. */
+    const struct wh_open *own = wh_node_of(scene->graph, actor)->wait;
+    if (own && own->resource == wh_hang_end(hang)->resource && own->op == hang->op)
+        return own->instance == wh_node_of(scene->graph, wh_hang_end(hang)->actor)->wait->instance;
+    if (tells_more(hang, actor, stack)) {
         hang->waker = actor;
         hang->waker_stack = stack;
-        hang->waker_ended = node->gone;
+        hang->waker_ended = is_gone(scene, actor);
+        hang->waker_left = own && wh_has(own->resource, WH_HAS_WORKERS);
     }
     /* One that is stuck in the same chain cannot be woken first, as an idle worker could. */
     for (uint32_t i = 0; i < hang->chain.part.length; i++)
         if (hang->chain.part.links[i].actor == actor)
             return true;
-    return node->gone;
+    return is_gone(scene, actor);
 }
 
-/* Looks at those who ended earlier waits, or fed the queue. Returns whether none of them can act.
+/*
+ * Looks at those who ended earlier waits, fed the queue or had the Condition's lock. Returns
+ * whether none of them can act.
  */
 static bool find_wakers(const struct scene *scene, struct wh_hang *hang)
 {
@@ -147,11 +191,71 @@ static bool find_wakers(const struct scene *scene, struct wh_hang *hang)
     WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
         if (hand_off->op == hang->op && (none_can || !scene->some_run))
             none_can &= consider(scene, hang, hand_off->actor, hand_off->stack);
-    enum wh_op feeding = hang->op == WH_OP_GET ? WH_OP_PUT : WH_OP_GET;
+    enum wh_op feeding = resource->category == WH_CATEGORY_LOCK ? WH_OP_ACQUIRE
+                         : hang->op == WH_OP_GET                ? WH_OP_PUT
+                                                                : WH_OP_GET;
     WH_EACH (const struct wh_usage, usage, resource->usages)
         if (usage->op == feeding && usage->acquisitions)
-            none_can &= consider(scene, hang, usage->actor, NULL);
+            none_can &= consider(scene, hang, usage->actor, usage->stack);
     return none_can;
+}
+
+static const struct wh_open *find_own_loan(const struct scene *scene, const struct wh_open *wait)
+{
+    WH_EACH_IN (const struct wh_open, hold, scene->graph->moment->holds)
+        if (hold->loan && hold->actor == wait->actor && hold->instance == wait->instance &&
+            wh_lends(wait->resource))
+            return hold;
+    return NULL;
+}
+
+/* One with a timeout may mark its items as done when that runs out, so it must have had time to. */
+static bool is_back_for_more(const struct scene *scene, const struct wh_usage *consumer,
+                             const struct wh_open *join)
+{
+    WH_EACH_IN (const struct wh_open, wait, scene->graph->moment->waits)
+        if (wait->actor == consumer->actor && wait->instance == join->instance &&
+            wait->op == WH_OP_GET)
+            return wait->timed ? wait->start_ns > join->start_ns + SURE_AFTER_NS
+                               : wait->duration_ns >= LIKELY_AFTER_NS;
+    return false;
+}
+
+/* A consumer may leave task_done() to a thread that it starts, or to a later stage. */
+static bool has_busy_helper(const struct scene *scene, const struct wh_actor *consumer,
+                            const struct wh_resource *queue)
+{
+    WH_EACH (const struct wh_resource, resource, scene->graph->process->resources) {
+        const struct wh_usage *put = wh_usage_by(resource, consumer, WH_OP_PUT);
+        bool passes_on = resource != queue && put && put->acquisitions;
+        WH_EACH (const struct wh_usage, usage, resource->usages)
+            if (passes_on && usage->op == WH_OP_GET && !is_gone(scene, usage->actor) &&
+                !wh_node_of(scene->graph, usage->actor)->wait)
+                return true;
+        WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
+            if (hand_off->op == WH_OP_START && hand_off->waiter == consumer && hand_off->actor &&
+                !is_gone(scene, hand_off->actor))
+                return true;
+    }
+    return false;
+}
+
+static bool is_never_done(const struct scene *scene, const struct wh_open *wait)
+{
+    const struct wh_resource *queue = wait->resource;
+    if (wait->op != WH_OP_JOIN || queue->queue.depth || !queue->total[WH_OP_GET].acquisitions)
+        return false;
+    WH_EACH (const struct wh_usage, usage, queue->usages)
+        if (usage->op == WH_OP_GET && usage->actor != wait->actor &&
+            ((!is_gone(scene, usage->actor) && !is_back_for_more(scene, usage, wait)) ||
+             has_busy_helper(scene, usage->actor, queue)))
+            return false;
+    /* Work that goes on coming keeps a queue from being worked off too. */
+    WH_EACH (const struct wh_example, get, queue->known_waits)
+        if (get->op == WH_OP_GET && get->waker &&
+            wh_example_end(get) + LIKELY_AFTER_NS > scene->graph->moment->at_ns)
+            return false;
+    return true;
 }
 
 static bool is_unusually_long(const struct wh_open *wait)
@@ -163,21 +267,30 @@ static bool is_unusually_long(const struct wh_open *wait)
     return true;
 }
 
-/* The last thread to have ended while that wait went on, or just before; unless it was joined. */
-static const struct wh_actor *find_deserter(const struct scene *scene, const struct wh_open *wait)
+static bool was_joined(const struct wh_actor *actor)
 {
-    const struct wh_process *process = scene->graph->process;
-    const struct wh_thread *last = NULL;
-    WH_EACH (const struct wh_thread, thread, process->threads)
-        if (!thread->native && wh_node_of(scene->graph, &thread->actor)->gone &&
-            thread->end_ns + WH_SPIKE_NS >= wait->start_ns &&
-            (!last || thread->end_ns > last->end_ns))
-            last = thread;
-    WH_EACH (const struct wh_resource, resource, process->resources)
+    WH_EACH (const struct wh_resource, resource, actor->thread->process->resources)
         WH_EACH (const struct wh_tally, hand_off, resource->hand_offs)
-            if (last && hand_off->op == WH_OP_JOIN && hand_off->actor == &last->actor)
-                return NULL;
-    return last ? &last->actor : NULL;
+            if (hand_off->op == WH_OP_JOIN && hand_off->actor == actor)
+                return true;
+    return false;
+}
+
+/* Blames the last thread to have ended while that wait went on or just before, if there is one. */
+static bool find_deserter(const struct scene *scene, struct wh_hang *hang,
+                          const struct wh_open *wait, bool only_if_it_died)
+{
+    WH_EACH (const struct wh_thread, thread, scene->graph->process->threads)
+        if (!thread->native && is_gone(scene, &thread->actor) &&
+            thread->end_ns + (thread->exception ? LIKELY_AFTER_NS : WH_SPIKE_NS) >=
+                wait->start_ns &&
+            tells_more(hang, &thread->actor, NULL))
+            hang->waker = &thread->actor;
+    if (hang->waker && !hang->waker->thread->exception &&
+        (only_if_it_died || was_joined(hang->waker)))
+        hang->waker = NULL;
+    hang->waker_ended = hang->is_guess = true;
+    return hang->waker;
 }
 
 static enum wh_purpose purpose_of(const struct scene *scene, const struct wh_open *wait)
@@ -186,22 +299,31 @@ static enum wh_purpose purpose_of(const struct scene *scene, const struct wh_ope
                                                             wait->resource, .op = wait->op});
 }
 
+static bool is_in_library_call(const struct wh_stack *stack)
+{
+    while (stack && g_str_has_suffix(stack->function->file, "/threading.py"))
+        stack = stack->caller;
+    return stack && stack->function->provenance != WH_CODE_USER;
+}
+
 /* A program that only waits for a signal stands still too, so the main thread must want more. */
 static bool is_left_waiting(const struct scene *scene, struct wh_hang *hang,
                             const struct wh_open *wait)
 {
-    if (hang->purpose >= WH_HOLDING || purpose_of(scene, wait) >= WH_HOLDING)
+    bool is_chain = hang->chain.part.length > 1;
+    bool is_known = hang->waker && (is_chain || hang->waker_ended);
+    bool is_alone = !is_chain && scene->python_threads == 1 && !is_in_library_call(wait->stack);
+    bool is_deserted = !hang->waker && find_deserter(scene, hang, wait, !is_alone);
+    if (hang->purpose >= WH_HOLDING || purpose_of(scene, wait) >= WH_HOLDING || hang->loan)
         return true;
     if (scene->graph->process->catches_term)
         return false;
-    if (hang->chain.part.length > 1)
-        return hang->waker || wh_library_frame(hang->chain.part.links[0].stack,
-                                               "/concurrent/futures/thread.py", "shutdown");
-    if (hang->waker)
-        return hang->waker_ended;
-    hang->waker = scene->python_threads == 1 ? find_deserter(scene, wait) : NULL;
-    hang->waker_ended = true;
-    return hang->waker;
+    /* To idle, it waits on an Event of its own, or joins workers that wait for work. */
+    bool awaits_signal = wait->op == WH_OP_WAIT && wait->resource->category == WH_CATEGORY_SYNC &&
+                         wh_has(wait->resource, WH_HAS_INNER_LOCK);
+    return is_known || is_deserted ||
+           (awaits_signal && (is_chain || is_in_library_call(wait->stack))) ||
+           wh_library_frame(hang->first->stack, "/concurrent/futures/thread.py", "shutdown");
 }
 
 /* To join a thread, even at exit, is also how a service idles. Then nothing may serve. */
@@ -214,48 +336,106 @@ static bool is_held_up(const struct scene *scene, const struct wh_hang *hang)
     return (hang->purpose == WH_IN_TASK || hang->purpose == WH_IN_REQUEST) && hang->op != WH_OP_GET;
 }
 
+/* The next client gets a new thread, whatever became of the last one's. */
+static bool lost_its_waker(const struct scene *scene, const struct wh_hang *hang)
+{
+    return hang->waker && hang->waker_ended && hang->waker->thread->exception &&
+           (!scene->some_listen || wh_is_main(hang->first->actor)) &&
+           !wh_is_in_request(scene->habits, hang->waker);
+}
+
+/* A thread that was started later may have taken its place. */
+static bool has_heir(const struct scene *scene, const struct wh_hang *hang,
+                     const struct wh_open *wait)
+{
+    const struct wh_thread *waker = hang->waker->thread;
+    return hang->waker_ended && scene->youngest_ns > waker->start_ns &&
+           scene->youngest_ns + (waker->exception ? 0 : WH_SPIKE_NS) >
+               (waker->exception ? waker->end_ns : MIN(wait->start_ns, waker->end_ns));
+}
+
 static enum wh_doom doom_of(const struct scene *scene, struct wh_hang *hang,
                             const struct wh_open *wait, uint64_t stood_ns)
 {
     hang->op = wait->op;
-    if (!scene->some_run && scene->still_ns >= SURE_AFTER_NS &&
-        wh_is_main(hang->chain.part.links[0].actor->thread)) {
+    hang->loan = find_own_loan(scene, wait);
+    bool is_main = wh_is_main(hang->first->actor);
+    if (!scene->some_run && scene->still_ns >= SURE_AFTER_NS && is_main) {
         find_wakers(scene, hang);
         return is_left_waiting(scene, hang, wait) ? WH_STANDSTILL : WH_NOT_DOOMED;
     }
-    if (stood_ns < LIKELY_AFTER_NS || !is_held_up(scene, hang) || !is_unusually_long(wait) ||
-        !find_wakers(scene, hang))
+    bool is_held = is_held_up(scene, hang) || hang->loan;
+    if (stood_ns < LIKELY_AFTER_NS || !(is_held || scene->some_died) || !is_unusually_long(wait))
         return WH_NOT_DOOMED;
-    if (!hang->waker)
-        return hang->purpose == WH_AT_EXIT && wait->op != WH_OP_GET ? WH_OUTLIVES : WH_NOT_DOOMED;
-    /* A thread that was started later may have taken its place. */
-    const struct wh_thread *waker = hang->waker->thread;
-    bool has_heir = hang->waker_ended && scene->youngest_ns > waker->start_ns &&
-                    scene->youngest_ns + WH_SPIKE_NS > MIN(wait->start_ns, waker->end_ns);
-    return has_heir ? WH_NOT_DOOMED : WH_WAKERS_GONE;
+    bool none_can = find_wakers(scene, hang);
+    if (is_never_done(scene, wait))
+        return WH_NEVER_DONE;
+    if (!none_can)
+        return WH_NOT_DOOMED;
+    if (!hang->waker && is_main && !scene->some_listen && !scene->graph->process->catches_term)
+        find_deserter(scene, hang, wait, true);
+    if (!is_held && !lost_its_waker(scene, hang))
+        return WH_NOT_DOOMED;
+    if (hang->waker)
+        return has_heir(scene, hang, wait) ? WH_NOT_DOOMED : WH_WAKERS_GONE;
+    return hang->purpose == WH_AT_EXIT && wait->op != WH_OP_GET ? WH_OUTLIVES : WH_NOT_DOOMED;
 }
 
-static void add_party(struct wh_parties *parties, const struct wh_link *link, uint64_t time_ns)
+static void add_party(struct wh_parties *parties, struct wh_party party)
 {
-    struct wh_party party = {link->actor, time_ns, .stack = link->stack};
     WH_EACH_IN (const struct wh_party, known, parties->list)
-        if (known->actor == link->actor)
+        if (known->actor == party.actor)
             return;
     g_array_append_val(parties->list, party);
     wh_cut_parties(parties);
 }
 
-/* Chains that end at one line are one finding, which tells of the first. */
-static void report(struct wh_inquiry *inquiry, struct scene *scene, struct wh_hang *hang,
-                   const struct wh_open *wait)
+/* Who waits there, and who should have ended that: first if it is known to have gone instead. */
+static void add_culprits(struct wh_finding *finding, const struct scene *scene,
+                         const struct wh_hang *hang)
 {
+    const struct wh_link *end = wh_hang_end(hang);
+    uint64_t time_ns = hang->chain.part.time_ns;
+    struct wh_party waker = {hang->waker, time_ns, .stack = hang->waker_stack};
+    if (waker.actor && (!waker.stack || waker.actor->thread->exception))
+        waker.stack = wh_last_seen_at(waker.actor) ?: waker.stack;
+    if (waker.stack && hang->waker_ended && (!hang->is_guess || waker.actor->thread->exception))
+        add_party(&finding->culprits, waker);
+    WH_EACH_IN (const struct wh_open, wait, scene->graph->moment->waits) {
+        const struct wh_usage *got = wait->resource == end->resource && hang->doom == WH_NEVER_DONE
+                                         ? wh_usage_by(wait->resource, wait->actor, WH_OP_GET)
+                                         : NULL;
+        if (got && got->acquisitions && wait->op == WH_OP_GET && !hang->waker_ended)
+            add_party(&finding->culprits,
+                      (struct wh_party){wait->actor, time_ns, .stack = wait->stack});
+    }
+    add_party(&finding->culprits,
+              (struct wh_party){
+                  end->actor, time_ns, .stack = end->stack,
+                  hang->loan ? wh_borrowing_call(end->resource, hang->loan->stack, NULL) : NULL});
+    WH_EACH_IN (const struct wh_open, wait, scene->graph->moment->waits)
+        if (wait->stack == end->stack && wait->resource == end->resource && !wait->timed &&
+            hang->doom == WH_STANDSTILL)
+            add_party(&finding->culprits,
+                      (struct wh_party){wait->actor, MIN(wait->duration_ns, time_ns),
+                                        .stack = wait->stack});
+    if (waker.actor)
+        add_party(&finding->culprits, waker);
+}
+
+/* Chains that end at one line are one finding, which tells of the first. */
+static void report(struct wh_inquiry *inquiry, struct scene *scene, struct wh_hang *hang)
+{
+    const struct wh_open *wait = hang->first;
     struct wh_part *chain = &hang->chain.part;
     const struct wh_link *end = wh_hang_end(hang);
     void *line = (void *)wh_stack_user_frame(end->stack);
     struct wh_finding *finding = g_hash_table_lookup(scene->findings, line);
     bool is_new = !finding;
-    if (is_new && (g_hash_table_contains(inquiry->explained, end->resource) ||
-                   wh_is_named(inquiry, end->stack)))
+    if (is_new &&
+        (g_hash_table_contains(inquiry->explained, end->resource) ||
+         (end->resource && wh_is_pool(end->resource) && wh_is_found(inquiry, end->resource)) ||
+         wh_is_named(inquiry, end->stack)))
         return;
     if (is_new)
         g_hash_table_insert(scene->findings, line,
@@ -263,8 +443,9 @@ static void report(struct wh_inquiry *inquiry, struct scene *scene, struct wh_ha
     chain->time_ns = scene->graph->moment->at_ns - wait->start_ns;
     finding->cost_ns += chain->time_ns;
     finding->harm_ns = (double)finding->cost_ns;
-    add_party(&finding->victims, &chain->links[0], chain->time_ns);
-    add_party(&finding->culprits, end, chain->time_ns);
+    add_party(&finding->victims,
+              (struct wh_party){wait->actor, chain->time_ns, .stack = wait->stack});
+    add_culprits(finding, scene, hang);
     if (!is_new)
         return;
     finding->activity = end->syscall ? WH_DOING_IO : WH_DOING_WAIT;
@@ -272,18 +453,17 @@ static void report(struct wh_inquiry *inquiry, struct scene *scene, struct wh_ha
                                           wait->actor,    end->stack,     wait->stack};
     if (wait->duration_ns > chain->time_ns + WH_SPIKE_NS)
         finding->oldest_ns = wait->duration_ns;
-    finding->roots = wh_roots_from(chain, &finding->culprits);
+    finding->roots = wh_roots_from(chain, NULL);
     wh_describe_hang(finding, hang);
 }
 
 static void examine(struct wh_inquiry *inquiry, struct scene *scene, const struct wh_node *node)
 {
-    const GPtrArray *moments = inquiry->process->moments;
     const struct wh_moment *moment = scene->graph->moment;
     if (!node->wait ||
-        (moment != moments->pdata[moments->len - 1] && !wh_was_interrupted(node, moment->at_ns)))
+        (moment != wh_final_moment(inquiry->process) && !wh_was_interrupted(node, moment->at_ns)))
         return;
-    struct wh_hang hang = {.purpose = purpose_of(scene, node->wait)};
+    struct wh_hang hang = {node->wait, .purpose = purpose_of(scene, node->wait)};
     uint64_t stood_ns = UINT64_MAX;
     const struct wh_node *last = follow(scene, node, &hang.chain.part, &stood_ns);
     if (!last || stood_ns < SURE_AFTER_NS)
@@ -291,7 +471,7 @@ static void examine(struct wh_inquiry *inquiry, struct scene *scene, const struc
     hang.doom =
         wh_hang_end(&hang)->syscall ? WH_WAS_CLOSED : doom_of(scene, &hang, last->wait, stood_ns);
     if (hang.doom)
-        report(inquiry, scene, &hang, node->wait);
+        report(inquiry, scene, &hang);
 }
 
 static void search(struct wh_inquiry *inquiry, const struct wh_habits *habits,

@@ -10,12 +10,14 @@ enum wh_doom {
     WH_NOT_DOOMED,
     WH_WAKERS_GONE, /* all who ended such waits before have ended, or wait for good themselves */
     WH_OUTLIVES,    /* the program has finished, and the threads that still run never touched it */
+    WH_NEVER_DONE,  /* a queue is joined, and is empty, and its consumers are idle or have ended */
     WH_STANDSTILL,  /* no thread can run */
     WH_WAS_CLOSED,
 };
 
 struct wh_hang {
-    union wh_draft chain;
+    const struct wh_open *first;
+    union wh_draft chain;    /* its end, if it is too long */
     enum wh_purpose purpose; /* of its first link */
     enum wh_doom doom;
     enum wh_op op; /* of its last link, if that has a resource */
@@ -23,6 +25,9 @@ struct wh_hang {
     const struct wh_actor *waker;
     const struct wh_stack *waker_stack;
     bool waker_ended;
+    bool waker_left;            /* it is an executor's worker, and its task has ended */
+    bool is_guess;              /* nothing ties the waker to it but the time at which that ended */
+    const struct wh_open *loan; /* what the last has itself borrowed from what it waits for */
 };
 
 static inline const struct wh_link *wh_hang_end(const struct wh_hang *hang)

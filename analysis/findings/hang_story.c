@@ -2,38 +2,48 @@
 #include "analysis/findings/hang.h"
 #include "analysis/findings/roots.h"
 
-static void tell_chain(char **text, const struct wh_finding *finding, const struct wh_hang *hang)
+static char *place_of(const struct wh_stack *stack)
+{
+    return wh_frame_place(wh_stack_user_frame(stack));
+}
+
+static void tell_chain(char **text, const struct wh_hang *hang)
 {
     const struct wh_part *chain = &hang->chain.part;
     const struct wh_link *end = wh_hang_end(hang);
-    g_autofree char *place = wh_at_place(&finding->culprits);
-    wh_append(text, "%s%s", chain->links[0].actor->name,
+    g_autofree char *place = place_of(end->stack);
+    wh_append(text, "%s%s", hang->first->actor->name,
               hang->purpose == WH_AT_EXIT ? ", at exit," : "");
     if (chain->length > 1)
         wh_append(text, " waits%s for %s, which", chain->length > 2 ? " by way of others" : "",
                   end->actor->name);
-    if (end->syscall) {
-        wh_append(text, " waits%s on a descriptor that has been closed%s%s.", place,
+    g_autofree char *awaited = end->syscall ? NULL : wh_name_awaited(end->resource, hang->op);
+    if (awaited)
+        wh_append(text, " waits at %s for %s with no timeout.", place, awaited);
+    else
+        wh_append(text, " waits at %s on a descriptor that has been closed%s%s.", place,
                   *end->syscall->address ? ", the socket for " : "", end->syscall->address);
-        return;
-    }
-    g_autofree char *name = wh_name_resource(end->resource);
-    wh_append(text, " waits%s for %s%s%s with no timeout.", place,
-              hang->op == WH_OP_GET   ? "an item of "
-              : hang->op == WH_OP_PUT ? "room in "
-                                      : "",
-              name, hang->op == WH_OP_JOIN ? " to be worked off" : "");
+    if (chain->links[0].actor != hang->first->actor)
+        wh_append(text, " The chain shows only its last %d links.", WH_LONGEST_CHAIN);
 }
 
 static void tell_waker(char **text, const struct wh_hang *hang)
 {
-    const char *fate = hang->waker_ended ? "has ended" : "is itself waiting for good";
-    if (hang->waker_stack) {
-        g_autofree char *place = wh_frame_place(wh_stack_user_frame(hang->waker_stack));
-        wh_append(text, " Earlier waits there were ended by %s at %s, which %s.", hang->waker->name,
-                  place, fate);
+    const char *fate = hang->waker_ended  ? "has ended"
+                       : hang->waker_left ? "has ended its task"
+                                          : "is itself waiting for good";
+    if (hang->loan) {
+        g_autofree char *place =
+            place_of(wh_borrowing_call(hang->loan->resource, hang->loan->stack, NULL));
+        wh_append(text, " It has itself borrowed from that at %s, and not given back.", place);
+    } else if (hang->doom == WH_NEVER_DONE) {
+        wh_append(text, " That is empty, and its consumers have ended or wait for more.");
+    } else if (hang->waker_stack) {
+        g_autofree char *place = place_of(hang->waker_stack);
+        wh_append(text, " Such a wait is ended by %s at %s, which %s.", hang->waker->name, place,
+                  fate);
     } else if (hang->waker) {
-        wh_append(text, " %s might have ended it, but %s.", hang->waker->name, fate);
+        wh_append(text, " %s might have ended the wait, but %s.", hang->waker->name, fate);
     } else {
         wh_append(text, " No thread was seen to end such a wait.");
     }
@@ -41,18 +51,44 @@ static void tell_waker(char **text, const struct wh_hang *hang)
 
 static const char *advice_for(const struct wh_hang *hang)
 {
+    const struct wh_link *end = wh_hang_end(hang);
     if (hang->doom == WH_WAS_CLOSED)
         return "Wake the thread before closing: call shutdown() on the socket, or have it also "
                "wait on a pipe or with a timeout.";
+    if (hang->loan)
+        return "Give back what was borrowed before asking for more. A read lock cannot become a "
+               "write lock while it is held.";
+    if (hang->op == WH_OP_JOIN)
+        return "Call task_done() for every item, in a `finally` block, and keep the consumers "
+               "alive through exceptions.";
+    if (hang->waker && hang->waker->thread->exception)
+        return "Handle that exception, or pass it on to those who wait, from a `finally` block. "
+               "Wait with a timeout.";
+    if (hang->waker_left)
+        return WH_ADVICE_ON_LOST_TASK;
     if (hang->purpose == WH_AT_EXIT)
         return "Python waits for executors' workers and for threads that are not daemons before it "
                "runs atexit handlers. Tell this thread to stop before the main code ends, or make "
                "it a daemon thread.";
+    if (wh_library_frame(end->stack, "/asyncio/base_events.py", "_run_once"))
+        return "The thread waits inside its own event loop, which cannot run meanwhile. Use "
+               "`await` "
+               "here, or make this call from another thread.";
     if (hang->op == WH_OP_GET)
         return "Have the producer send an end marker for each consumer in a `finally` block, or "
                "get with a timeout.";
-    return "Find out why this was never done (an exception?), do it in a `finally` block, and "
-           "wait with a timeout.";
+    if (end->resource->category == WH_CATEGORY_LOCK)
+        return "A notify() wakes only those who wait at that moment, and only one of them. Test "
+               "the "
+               "condition before each wait, as wait_for() does, and call notify_all() on every "
+               "path "
+               "that changes it.";
+    if (!hang->waker)
+        return "Find what should end this wait: it never ran, or it is this thread's own next "
+               "step. "
+               "Wait with a timeout.";
+    return "Find the path on which that thread skips this, do it in a `finally` block, and wait "
+           "with a timeout.";
 }
 
 void wh_describe_hang(struct wh_finding *finding, const struct wh_hang *hang)
@@ -60,10 +96,11 @@ void wh_describe_hang(struct wh_finding *finding, const struct wh_hang *hang)
     static const char *const verdicts[] = {
         [WH_WAKERS_GONE] = "So it will probably never end, though other threads still run.",
         [WH_OUTLIVES] = "So it will probably never end, though daemon threads still run.",
+        [WH_NEVER_DONE] = "So an item was probably taken and never marked as done.",
         [WH_STANDSTILL] = "No thread can run, so only a signal could end this.",
         [WH_WAS_CLOSED] = "Closing wakes nobody, so only a signal or new traffic could end this.",
     };
-    tell_chain(&finding->summary, finding, hang);
+    tell_chain(&finding->summary, hang);
     if (hang->doom != WH_WAS_CLOSED)
         tell_waker(&finding->summary, hang);
     wh_append(&finding->summary, " %s", verdicts[hang->doom]);

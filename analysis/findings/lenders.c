@@ -11,14 +11,6 @@ static bool slots_are_lent(const struct wh_resource *pool)
            taken->acquisitions - taken->returns <= pool->capacity * pool->instances;
 }
 
-/* The method of the pool's own that a take or a wait is in. */
-static const struct wh_stack *past_library(const struct wh_stack *stack)
-{
-    while (stack && stack->function->provenance == WH_CODE_STDLIB)
-        stack = stack->caller;
-    return stack;
-}
-
 static const struct wh_stack *where_awaited(const struct wh_resource *pool)
 {
     enum wh_op borrow = wh_borrow_op(pool);
@@ -39,7 +31,7 @@ struct keeping {
 
 static bool passes_through(const struct wh_stack *wait, const struct wh_stack *take)
 {
-    const struct wh_stack *method = past_library(wait);
+    const struct wh_stack *method = wh_past_library(wait);
     return method && take &&
            (method->function == take->function ||
             (method->caller && method->caller->function == take->function));
@@ -60,7 +52,7 @@ static struct keeping keeping_of(const struct wh_resource *pool)
             keeping.away_ns += sample->time_ns;
         if (!wh_line_equal(wh_stack_user_frame(wait), wh_stack_user_frame(sample->loan_stack)))
             keeping.elsewhere_ns += sample->time_ns;
-        if (passes_through(wait, past_library(sample->loan_stack)))
+        if (passes_through(wait, wh_past_library(sample->loan_stack)))
             keeping.by_method_ns += sample->time_ns;
     }
     keeping.all_ns = keepers->total_ns;
@@ -80,7 +72,11 @@ static bool waiters_borrow(const struct wh_resource *lock)
 static bool condition_lends(const struct wh_resource *lock)
 {
     const struct wh_usage *taken = &lock->total[WH_OP_WAIT];
-    if (!taken->wait_ns || taken->foreign_releases > taken->returns / 2)
+    /* What was leaked is given back at last by the collector, when nobody waits any more. */
+    bool is_fed = taken->foreign_releases > taken->returns / 2 &&
+                  !(wh_lends(lock) && taken->timeouts == taken->contentions &&
+                    taken->foreign_releases + taken->returns <= taken->acquisitions);
+    if (!taken->wait_ns || is_fed)
         return wh_lends(lock) && !taken->wait_ns;
     if (wh_lends(lock))
         return waiters_borrow(lock);
@@ -92,7 +88,7 @@ static bool condition_lends(const struct wh_resource *lock)
     if (keeping.by_method_ns <= keeping.all_ns / 2)
         return false;
     const struct wh_stack *wait = where_awaited(lock);
-    bool is_called_on = past_library(wait)->function->provenance == WH_CODE_PACKAGE &&
+    bool is_called_on = wh_past_library(wait)->function->provenance == WH_CODE_PACKAGE &&
                         wh_stack_user_frame(wait)->function->provenance == WH_CODE_USER;
     bool had_no_jobs = taken->acquisitions && lock->total[WH_OP_GET].acquisitions <= taken->returns;
     return keeping.away_ns > keeping.all_ns / 2 ||
@@ -125,10 +121,24 @@ bool wh_is_pool(const struct wh_resource *resource)
            (wh_has_slots(resource) ? slots_are_lent(resource) : stock_is_out(resource));
 }
 
-const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
-                                         const struct wh_stack *loan)
+static const struct wh_stack *first_still_running(const struct wh_stack *then,
+                                                  const struct wh_stack *now)
 {
-    const struct wh_stack *method = past_library(loan), *frame = method;
+    for (; then; then = then->caller)
+        for (const struct wh_stack *frame = now; frame; frame = frame->caller)
+            if (frame->function == then->function)
+                return then;
+    return NULL;
+}
+
+const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
+                                         const struct wh_stack *loan,
+                                         const struct wh_stack *running)
+{
+    const struct wh_stack *method = wh_past_library(loan), *frame = method;
+    const struct wh_stack *keeper = first_still_running(method, running);
+    if (keeper && keeper->function->provenance == WH_CODE_USER)
+        return keeper == wh_stack_user_frame(loan) ? loan : keeper;
     const char *name = method ? method->function->qualname : "", *dot = strrchr(name, '.');
     if (!dot || method->function->provenance != WH_CODE_USER || pool->category != WH_CATEGORY_LOCK)
         return loan;
@@ -141,7 +151,7 @@ const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
 /* The class whose constructor made it; in a package, the outermost that made it as a part. */
 static char *owner_of(const struct wh_resource *lock)
 {
-    const struct wh_stack *frame = past_library(lock->site), *owner = NULL;
+    const struct wh_stack *frame = wh_past_library(lock->site), *owner = NULL;
     for (; frame && g_str_has_suffix(frame->function->qualname, ".__init__");
          frame = frame->caller) {
         if (owner && frame->function->provenance != WH_CODE_PACKAGE)

@@ -36,7 +36,9 @@ static bool was_abandoned(const struct wh_finding *finding)
     const struct wh_actor *holder = wh_party_at(&finding->culprits, 0)->actor;
     WH_EACH (const struct wh_usage, usage, finding->resource->usages)
         if (usage->actor == holder && usage->abandoned)
-            return holder->thread->end_ns < finding->worst.start_ns + finding->worst.duration_ns;
+            return holder->thread->end_ns <
+                   finding->worst.start_ns +
+                       finding->worst.duration_ns / (finding->worst.unfinished ? 1 : 2);
     return !holder->thread->measured &&
            !holder->thread->inherited; /* it ended before the recording */
 }

@@ -44,8 +44,30 @@ static bool can_coincide(const struct wh_lock_order *a, const struct wh_lock_ord
     return a->actor != b->actor;
 }
 
+/*
+ * In the classic read-write lock, the first reader takes the writers' lock under the one that
+ * guards the count, and keeps it. It takes that guard again to leave, and only the count makes this
+ * safe.
+ */
+static bool counts_readers(const struct link *entering, const struct link *leaving)
+{
+    const struct wh_stack *kept = wh_stack_user_frame(leaving->held->stack);
+    const struct wh_stack *guard = entering->held->resource->site_frame;
+    const struct wh_stack *gate = entering->taken->resource->site_frame;
+    if (!kept || !guard || !gate || guard->function != gate->function ||
+        !wh_line_equal(kept, wh_stack_user_frame(entering->taken->stack)))
+        return false;
+    return entering->held->resource != entering->taken->resource &&
+           wh_has(entering->taken->resource, WH_ANYONE_RELEASES) && entering->held->stack &&
+           wh_stack_user_frame(entering->held->stack)->function == kept->function;
+}
+
 static bool is_news(const struct ring_search *search)
 {
+    const struct link *const *ring = search->ring;
+    if (search->length == 2 &&
+        (counts_readers(ring[0], ring[1]) || counts_readers(ring[1], ring[0])))
+        return false;
     bool known = true, breakable = true, shared = true;
     for (guint i = 0; i < search->length; i++) {
         const struct wh_resource *lock = search->ring[i]->held->resource;

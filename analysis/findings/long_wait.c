@@ -1,6 +1,7 @@
 /* long_wait: work was held up, by a peer that is not traced or by a thread, and no other kind fits.
  */
 #include "analysis/explain/totals.h"
+#include "analysis/explain/walk.h"
 #include "analysis/findings/purpose.h"
 #include "analysis/findings/roots.h"
 
@@ -118,19 +119,38 @@ static bool is_held_up(const struct wh_syscall_tally *tally, enum wh_purpose pur
     return purpose != WH_IDLE;
 }
 
-/* One thread that does little but wait for a round time, again and again, is waiting out a long
- * poll. */
+/* A poller is stopped in the middle of a call. A job has its last answer, and ends. */
+static bool ran_to_its_end(const struct site *site)
+{
+    const struct wh_actor *actor = site->worst.waiter;
+    const struct wh_process *process = actor->thread->process;
+    const struct wh_example *last = NULL;
+    WH_EACH_IN (const struct wh_example, call, process->history.strands[WH_STRAND_SYSCALLS])
+        if (call->actor == actor && call->stack == site->stack)
+            last = call;
+    return site->purpose == WH_IN_JOB && process->ending == WH_ENDING_EXIT && last &&
+           last->duration_ns >= site->worst.duration_ns / 5 * 4;
+}
+
+/*
+ * A thread that does little but wait for a round time, again and again, is waiting out a long poll.
+ * Several may do so only in a package's own protocol.
+ */
 static bool is_long_poll(const struct site *site)
 {
     static const uint64_t STEP_NS = 500 * WH_MS, EARLY_NS = 15 * WH_MS, LATE_NS = 110 * WH_MS;
     uint64_t longest_ns = site->worst.duration_ns;
     const struct wh_thread *thread = site->worst.waiter->thread;
-    return site->purpose <= WH_IN_REQUEST && site->victims->parties->len == 1 &&
-           wh_share(site->victims->total_ns, thread->end_ns - thread->start_ns) >=
+    uint64_t own_ns = wh_times_get(site->victims, site->worst.waiter);
+    enum wh_exchange exchange = wh_exchange_at(site->stack);
+    bool may_poll =
+        exchange == WH_MAY_SUBSCRIBE ||
+        (exchange == WH_ASKS && site->victims->parties->len == 1 && !ran_to_its_end(site));
+    return site->purpose <= WH_IN_REQUEST && may_poll &&
+           wh_share(own_ns, thread->end_ns - thread->start_ns) >=
                (site->purpose == WH_IN_REQUEST ? 0.95 : 0.5) &&
            longest_ns + EARLY_NS >= STEP_NS &&
-           (longest_ns + EARLY_NS) % STEP_NS <= EARLY_NS + LATE_NS &&
-           site->victims->total_ns >= 5 * longest_ns / 2;
+           (longest_ns + EARLY_NS) % STEP_NS <= EARLY_NS + LATE_NS && own_ns >= 9 * longest_ns / 4;
 }
 
 /* Whether the address is that of a listener of this host's. */
@@ -152,13 +172,105 @@ static const struct wh_process *find_server(const struct wh_process *client, con
     return NULL;
 }
 
-static const char *advice_for(const struct wh_syscall *syscall)
+/* What a traced server did during the worst wait. No trace tells which thread had that connection.
+ */
+struct serving {
+    struct wh_explanation *work; /* each part begins with the client's link */
+    uint64_t idle_ns; /* in which threads that read from clients waited for an item or a signal */
+};
+
+static bool is_idle(const struct wh_link *link)
 {
+    const struct wh_resource *awaited = link->resource;
+    if (!awaited)
+        return link->syscall && wh_awaits_input(link->syscall);
+    return !wh_is_pool(awaited) && !wh_has(awaited, WH_AWAITS_WORK) &&
+           (awaited->category == WH_CATEGORY_QUEUE || awaited->category == WH_CATEGORY_SYNC ||
+            wh_library_frame(link->stack, "/threading.py", "wait"));
+}
+
+static bool reads_from_clients(const struct wh_actor *actor)
+{
+    WH_EACH_IN (const struct wh_syscall_tally, tally, actor->thread->process->syscall_tallies)
+        if (tally->actor == actor && tally->syscall->subject == WH_ON_INBOUND)
+            return true;
+    return false;
+}
+
+static void add_serving(struct serving *serving, const struct site *site,
+                        const struct wh_actor *actor, bool is_for_client)
+{
+    enum {
+        INSTANTS = 256
+    };
+    const struct wh_incident *worst = &site->worst;
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    wh_explain(explanation, actor, worst->start_ns, worst->start_ns + worst->duration_ns,
+               worst->duration_ns / INSTANTS + 1);
+    WH_EACH (const struct wh_part, part, explanation->parts) {
+        if (is_idle(&part->links[0])) {
+            serving->idle_ns += part->links[0].resource && is_for_client ? part->time_ns : 0;
+        } else if (!wh_is_gap(part->outcome) && part->length < WH_LONGEST_CHAIN) {
+            union wh_draft draft = {.part = {.outcome = part->outcome, part->length + 1}};
+            draft.part.links[0] =
+                (struct wh_link){worst->waiter, .stack = site->stack, site->syscall};
+            memcpy(draft.part.links + 1, part->links, part->length * sizeof *part->links);
+            wh_explanation_add(serving->work, &draft.part, part->time_ns);
+        }
+    }
+}
+
+/* Returns false if the server only waited for something to answer with, as in a long poll. */
+static bool look_into(const struct wh_process *server, const struct site *site,
+                      struct wh_roots *roots)
+{
+    g_autoptr(wh_habits) habits = wh_habits_of(server);
+    g_autoptr(wh_explanation) work = wh_explanation_new();
+    struct serving serving = {work, 0};
+    uint64_t start_ns = site->worst.start_ns, half_ns = site->worst.duration_ns / 2;
+    WH_EACH (const struct wh_thread, thread, server->threads)
+        if (&thread->actor != site->worst.waiter && thread->end_ns > start_ns &&
+            thread->start_ns < start_ns + 2 * half_ns && wh_is_in_request(habits, &thread->actor))
+            add_serving(&serving, site, &thread->actor,
+                        wh_is_for_one_client(habits, &thread->actor) ||
+                            reads_from_clients(&thread->actor));
+    if (work->time_ns >= half_ns)
+        *roots = wh_roots_of(work->parts, 0);
+    return work->time_ns >= half_ns || serving.idle_ns < half_ns;
+}
+
+static void tell_server(struct wh_finding *finding, const struct wh_process *server,
+                        struct wh_roots roots)
+{
+    /* Whatever was found in it is the cause, and comes first. */
+    finding->harm_ns = 0;
+    if (server == finding->process)
+        wh_append(&finding->summary, " That is this same process");
+    else
+        wh_append(&finding->summary, " That is process %u of this recording", server->pid);
+    if (!roots.count) {
+        wh_append(&finding->summary, ", but which of its threads was to answer is unknown.");
+        return;
+    }
+    wh_blame_roots(finding, roots);
+    g_autofree char *why = wh_describe_roots(&roots);
+    wh_append(&finding->summary, ". Of what it did for its clients during the longest wait, %s.",
+              why);
+}
+
+static const char *advice_for(const struct site *site, bool is_followed)
+{
+    const struct wh_syscall *syscall = site->syscall;
+    if (is_followed)
+        return "Start with that line in the server. Here, set a timeout.";
     if (syscall->action == WH_TO_CONNECT)
         return "The peer is slow to accept, or cannot be reached. Check its backlog and the "
                "network, and keep connections for reuse.";
     if (syscall->action == WH_TO_WRITE)
         return "The peer reads more slowly than this writes. Send less, or find what holds it up.";
+    if (site->worst.unfinished && site->count == 1)
+        return "The peer has not answered, so look at what it does with this request. Here, set a "
+               "timeout. If this is a long poll, nothing is wrong.";
     return "The time goes in the peer or on the way, so look there: at its slow statements, its "
            "locks and its load. Here, ask less often or do other work meanwhile, and set a "
            "timeout. If this is a long poll, nothing is wrong.";
@@ -175,6 +287,11 @@ static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
                       wh_duration(site->worst.duration_ns).text);
         return;
     }
+    const struct wh_process *server =
+        awaits_peer(syscall) ? find_server(inquiry->process, syscall->address) : NULL;
+    struct wh_roots inside = {0};
+    if (server && !look_into(server, site, &inside))
+        return;
     finding = add_finding(inquiry, site);
     finding->activity = WH_DOING_IO;
     union wh_draft draft = {.part = {finding->cost_ns, WH_WAS_BLOCKED, 1}};
@@ -195,18 +312,11 @@ static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
     finding->summary = g_strdup_printf("%s %s %s%s%s.", waited, aim,
                                        *syscall->address ? syscall->address : "a peer",
                                        site->has_other_peers ? " and others" : "", waits);
-    const struct wh_process *server = find_server(inquiry->process, syscall->address);
-    if (server) {
-        /* Whatever was found in it is the cause, and comes first. */
-        finding->harm_ns = 0;
-        wh_append(&finding->summary,
-                  " That is process %u of this recording, but a wait is not followed through a "
-                  "socket.",
-                  server->pid);
-    } else {
+    if (server)
+        tell_server(finding, server, inside);
+    else
         wh_append(&finding->summary, " That peer is not traced, so its inside cannot be seen.");
-    }
-    finding->advice = g_strdup(advice_for(syscall));
+    finding->advice = g_strdup(advice_for(site, inside.count));
 }
 
 static void add_calls(struct site *site, const struct wh_syscall_tally *tally)
@@ -272,15 +382,7 @@ static void report_waker(struct wh_inquiry *inquiry, const struct site *site)
         return;
     }
     struct wh_finding *finding = add_finding(inquiry, site);
-    finding->roots = roots;
-    for (const struct wh_root *root = roots.list; root < roots.list + roots.count; root++) {
-        WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
-            struct wh_party culprit = {actor->actor, actor->time_ns,
-                                       .stack = wh_root_link(root)->stack};
-            g_array_append_val(finding->culprits.list, culprit);
-        }
-    }
-    wh_rank_parties(&finding->culprits);
+    wh_blame_roots(finding, roots);
     g_autofree char *waited = wh_victims_waited(finding);
     g_autofree char *name = *site->resource->name ? wh_name_resource(site->resource)
                                                   : g_strdup("another thread's result");
@@ -298,8 +400,7 @@ static void find_wakers(struct wh_inquiry *inquiry, const struct wh_habits *habi
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new_with_free_func(free_site);
     g_autoptr(GHashTable) by_line = g_hash_table_new(wh_line_hash, wh_line_equal);
-    const GPtrArray *moments = inquiry->process->moments;
-    const struct wh_moment *last = moments->pdata[moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(inquiry->process);
     WH_EACH (const struct wh_example, wait, resource->known_waits) {
         if (wait->duration_ns < WH_SLOW_NS || wait->op != wh_take_op(resource) || !wait->stack ||
             !(wait->waker || wh_is_result(resource)) || !wh_is_in_request(habits, wait->actor))

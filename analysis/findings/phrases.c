@@ -60,6 +60,18 @@ char *wh_name_resource(const struct wh_resource *resource)
     return g_strconcat(*resource->name ? "" : "the ", resource->label, NULL);
 }
 
+char *wh_name_awaited(const struct wh_resource *resource, enum wh_op op)
+{
+    if (wh_is_result(resource) && !*resource->name)
+        return g_strdup("the result of a task");
+    g_autofree char *name = wh_name_resource(resource);
+    return g_strconcat(wh_is_result(resource) ? "the result of "
+                       : op == WH_OP_GET      ? "an item of "
+                       : op == WH_OP_PUT      ? "room in "
+                                              : "",
+                       name, op == WH_OP_JOIN ? " to be worked off" : "", NULL);
+}
+
 static char *at_stack(const struct wh_stack *stack)
 {
     g_autofree char *place = stack ? wh_frame_place(wh_stack_user_frame(stack)) : NULL;

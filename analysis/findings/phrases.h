@@ -3,10 +3,16 @@
 
 #include "analysis/findings/finding.h"
 
+#define WH_ADVICE_ON_LOST_TASK                                                               \
+    "Find out why that task ended. An executor keeps an exception in the future, and shows " \
+    "nothing until result() is called."
+
 /* "a, b and 3 more" */
 char *wh_name_parties(const struct wh_parties *parties);
 /* "cache_lock", "the GIL", "the import lock of json" */
 char *wh_name_resource(const struct wh_resource *resource);
+/* What a wait by `op` is for: "an item of jobs", "room in jobs", "cache_lock" */
+char *wh_name_awaited(const struct wh_resource *resource, enum wh_op op);
 /* " at app.py:12" for the worst party, or "" */
 char *wh_at_place(const struct wh_parties *parties);
 /* " while sleeping at app.py:12", or as much of that as is known of the culprits */

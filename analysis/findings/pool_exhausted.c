@@ -98,9 +98,31 @@ static void describe_leak(struct wh_finding *finding, bool ended)
                                       ended ? "" : ", and before borrowing again");
 }
 
+/* A method that borrowers have returned from is the pool's own, so its callers say more. */
+static void show_callers(struct wh_finding *finding, enum wh_op borrow)
+{
+    g_autoptr(GHashTable) methods = g_hash_table_new(NULL, NULL);
+    WH_EACH (const struct wh_tally, sample, wh_samples_for(finding->resource, borrow)) {
+        const struct wh_stack *call =
+            wh_borrowing_call(sample->resource, sample->loan_stack, sample->stack);
+        for (const struct wh_stack *frame = sample->loan_stack; frame != call;
+             frame = frame->caller)
+            g_hash_table_add(methods, (void *)frame->function);
+    }
+    WH_EACH_IN (struct wh_party, victim, finding->victims.list) {
+        const struct wh_stack *frame = wh_stack_user_frame(victim->stack);
+        while (frame && g_hash_table_contains(methods, frame->function)) {
+            frame = wh_stack_user_frame(frame->caller);
+            if (frame && frame->function->provenance == WH_CODE_USER)
+                victim->stack = frame;
+        }
+    }
+}
+
 static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
 {
     wh_blame_borrowers(finding, borrow, borrow);
+    show_callers(finding, borrow);
 
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
     g_autofree char *name = wh_name_lender(finding->resource);

@@ -12,6 +12,7 @@ struct habit {
 struct wh_habits {
     GHashTable *by_actor; /* struct habit */
     bool serves;
+    bool main_awaits;     /* at the end, for a thread or a task */
     uint64_t awaiting_ns; /* the most that one actor waited for threads or tasks to finish */
 };
 
@@ -90,11 +91,13 @@ struct wh_habits *wh_habits_of(const struct wh_process *process)
     WH_EACH (const struct wh_resource, resource, process->resources)
         note_resource(habits, resource, awaiting);
     habits->awaiting_ns = wh_times_most(awaiting);
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
-    WH_EACH_IN (const struct wh_open, wait, last->waits)
+    WH_EACH_IN (const struct wh_open, wait, wh_final_moment(process)->waits) {
         if (wait->holder && wait->holder != wait->actor && wait->duration_ns >= WH_SPIKE_NS &&
             wait->resource->category == WH_CATEGORY_LOCK && wait->op == WH_OP_ACQUIRE)
             habit_of(habits, wait->holder)->is_in_the_way = true;
+        habits->main_awaits |=
+            wh_is_main(wait->actor) && awaits_work_of_others(wait->resource, wait->stack);
+    }
     return habits;
 }
 
@@ -124,13 +127,53 @@ static bool is_for_result(struct wh_waiting waiting)
 }
 
 /* A program that catches SIGTERM is a service, whose threads end because they are told to. */
-static bool was_job(const struct wh_habits *habits, const struct wh_thread *thread)
+static bool was_job(const struct wh_habits *habits, const struct wh_actor *actor)
 {
+    const struct wh_thread *thread = actor->thread;
     if (thread->process->catches_term)
         return false;
-    if (wh_is_main(thread))
+    if (wh_is_main(actor))
         return thread->process->ending != WH_ENDING_UNSEEN;
     return thread->ended && 2 * habits->awaiting_ns >= thread->end_ns - thread->start_ns;
+}
+
+bool wh_is_job(const struct wh_habits *habits, const struct wh_actor *actor)
+{
+    const struct wh_thread *thread = actor->thread;
+    bool is_awaited = wh_is_main(actor) || (habits->main_awaits && !thread->daemon);
+    return was_job(habits, actor) || (is_awaited && !thread->process->catches_term);
+}
+
+bool wh_awaits_input(const struct wh_syscall *syscall)
+{
+    bool is_unasked = syscall->subject == WH_ON_OUTBOUND && !syscall->asked;
+    return syscall->action != WH_TO_WRITE && syscall->action != WH_TO_CONNECT &&
+           (wh_awaits_clients(syscall) || syscall->subject == WH_ON_TERMINAL || is_unasked);
+}
+
+enum wh_exchange wh_exchange_at(const struct wh_stack *stack)
+{
+    if (wh_library_frame(stack, "/http/client.py", "getresponse") ||
+        wh_library_frame(stack, "/ssl.py", "do_handshake"))
+        return WH_ASKS;
+    stack = wh_past_library(stack);
+    if (stack && stack->function->provenance == WH_CODE_USER)
+        return WH_ASKS;
+    /* The names are PEP 249's. */
+    for (; stack && stack->function->provenance != WH_CODE_USER; stack = stack->caller)
+        if (g_strv_contains((const char *[]){"execute", "executemany", "commit", NULL},
+                            stack->function->name))
+            return WH_QUERIES;
+    return WH_MAY_SUBSCRIBE;
+}
+
+/* Such a call is no way to idle, even in a thread that has yet to show that it ever ends. */
+static bool awaits_answer(const struct wh_habits *habits, struct wh_waiting waiting)
+{
+    enum wh_exchange exchange = waiting.syscall ? wh_exchange_at(waiting.stack) : WH_MAY_SUBSCRIBE;
+    return exchange == WH_QUERIES ||
+           (exchange == WH_ASKS && waiting.syscall->asked && waiting.syscall->subjects == 1 &&
+            wh_is_job(habits, waiting.actor));
 }
 
 /* One turn proves nothing: it may have been an order to consume for ever. */
@@ -144,6 +187,12 @@ bool wh_is_in_request(const struct wh_habits *habits, const struct wh_actor *act
     const struct habit *habit = g_hash_table_lookup(habits->by_actor, actor);
     return habit && (habit->serves || habit->was_started_for_client ||
                      (takes_turns(habit) && habits->serves));
+}
+
+bool wh_is_for_one_client(const struct wh_habits *habits, const struct wh_actor *actor)
+{
+    const struct habit *habit = g_hash_table_lookup(habits->by_actor, actor);
+    return habit && habit->was_started_for_client;
 }
 
 enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting waiting)
@@ -164,5 +213,5 @@ enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting 
         return WH_IN_REQUEST;
     if (takes_turns(habit))
         return WH_IN_TASK;
-    return was_job(habits, waiting.actor->thread) ? WH_IN_JOB : WH_IDLE;
+    return was_job(habits, waiting.actor) || awaits_answer(habits, waiting) ? WH_IN_JOB : WH_IDLE;
 }

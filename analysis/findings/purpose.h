@@ -6,7 +6,7 @@
 /* From the weakest evidence to the strongest. */
 enum wh_purpose {
     WH_IDLE,       /* it waits for work, or nothing shows that it does not */
-    WH_IN_JOB,     /* it came to an end by itself, and the program waited for that */
+    WH_IN_JOB,     /* the program waited for it to end by itself, or for its answer */
     WH_IN_TASK,    /* it takes its work at another place */
     WH_IN_REQUEST, /* that work comes from clients */
     WH_HOLDING,    /* it has a lock that another still waits for */
@@ -33,6 +33,11 @@ enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting 
 /* Whether its work, wherever it waits in that, comes from clients. */
 bool wh_is_in_request(const struct wh_habits *habits, const struct wh_actor *actor);
 
+/* Whether a thread that waits for clients started it. */
+bool wh_is_for_one_client(const struct wh_habits *habits, const struct wh_actor *actor);
+/* Whether the program waited, or still waits, for it to come to an end by itself. */
+bool wh_is_job(const struct wh_habits *habits, const struct wh_actor *actor);
+
 /* Whether that is the wait of a server for its clients. */
 static inline bool wh_awaits_clients(const struct wh_syscall *syscall)
 {
@@ -40,7 +45,14 @@ static inline bool wh_awaits_clients(const struct wh_syscall *syscall)
            (syscall->subject == WH_ON_INBOUND && syscall->action != WH_TO_WRITE);
 }
 
-static inline bool wh_is_main(const struct wh_thread *thread)
-{
-    return thread->tid == thread->process->pid;
-}
+/* Whether it waits for them or whatever else the outside may send, and not for an answer. */
+bool wh_awaits_input(const struct wh_syscall *syscall);
+
+/* What the stack of a call on a socket says of the exchange. */
+enum wh_exchange {
+    WH_MAY_SUBSCRIBE, /* it is a package's own protocol */
+    WH_ASKS,          /* HTTP or TLS, or the user's own protocol */
+    WH_QUERIES,       /* a database, by Python's standard interface */
+};
+
+enum wh_exchange wh_exchange_at(const struct wh_stack *stack);

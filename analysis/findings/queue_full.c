@@ -1,6 +1,24 @@
 /* queue_full: producers waited in `put` because the consumers did not keep up. */
 #include "analysis/findings/rule.h"
 
+/* The only consumer was a task of an executor, whose worker then waited for another. */
+static bool lost_its_task(const struct wh_finding *finding)
+{
+    return finding->upstream && wh_has(finding->upstream, WH_HAS_WORKERS) &&
+           finding->activity == WH_DOING_WAIT;
+}
+
+static bool lost_its_consumers(const struct wh_finding *finding)
+{
+    WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list) {
+        const struct wh_thread *thread = culprit->actor->thread;
+        if (!thread->ended ||
+            thread->end_ns > finding->worst.start_ns + finding->worst.duration_ns / 2)
+            return false;
+    }
+    return finding->worst.unfinished;
+}
+
 static char *summarise(const struct wh_finding *finding)
 {
     g_autofree char *queue = wh_name_resource(finding->resource);
@@ -11,6 +29,10 @@ static char *summarise(const struct wh_finding *finding)
                                    ? ": no thread of a recorded process was seen to take from it"
                                    : ": no thread was seen to take from it");
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
+    if (lost_its_task(finding) || lost_its_consumers(finding))
+        return g_strdup_printf("%s%s ended, so %s stayed full and %s to put into it.",
+                               lost_its_task(finding) ? "The task of " : "", culprits, queue,
+                               waited);
     g_autofree char *doing = wh_while_doing(finding);
     return g_strdup_printf("%s fell behind%s, so %s was full and %s to put into it.", culprits,
                            doing, queue, waited);
@@ -20,6 +42,11 @@ static const char *advice_for(const struct wh_finding *finding)
 {
     if (!finding->culprits.list->len)
         return "Check that its consumer is running, and keeps up.";
+    if (lost_its_task(finding))
+        return WH_ADVICE_ON_LOST_TASK;
+    if (lost_its_consumers(finding))
+        return "Find out why the consumer ended, keep it alive through exceptions, and put with a "
+               "timeout.";
     switch (finding->activity) {
     case WH_DOING_SLEEP:
     case WH_DOING_IO:
@@ -55,6 +82,9 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
 
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     wh_blame_borrowers(finding, WH_OP_PUT, WH_OP_GET);
+    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list)
+        if (lost_its_task(finding) || lost_its_consumers(finding))
+            culprit->stack = wh_last_seen_at(culprit->actor);
     finding->summary = summarise(finding);
     finding->advice = g_strdup(advice_for(finding));
 }

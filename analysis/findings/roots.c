@@ -87,10 +87,28 @@ struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from)
 
 struct wh_roots wh_roots_from(const struct wh_part *chain, const struct wh_parties *actors)
 {
-    struct wh_root root = {chain->time_ns, *actors,
+    struct wh_root root = {chain->time_ns, actors ? *actors : (struct wh_parties){0},
                            g_memdup2(chain, sizeof *chain + chain->length * sizeof *chain->links)};
-    root.actors.list = g_array_copy(actors->list);
+    root.actors.list = actors ? g_array_copy(actors->list) : WH_ARRAY_OF(struct wh_party);
+    struct wh_party own = {wh_root_link(&root)->actor, .time_ns = chain->time_ns};
+    if (!actors)
+        g_array_append_val(root.actors.list, own);
     return (struct wh_roots){.time_ns = chain->time_ns, .count = 1, .list = {root}};
+}
+
+void wh_blame_roots(struct wh_finding *finding, struct wh_roots roots)
+{
+    wh_roots_clear(&finding->roots);
+    finding->roots = roots;
+    for (const struct wh_root *root = roots.list; root < roots.list + roots.count; root++) {
+        WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
+            struct wh_party culprit = {actor->actor,
+                                       wh_scale(finding->cost_ns, actor->time_ns, roots.time_ns),
+                                       .stack = wh_root_link(root)->stack};
+            g_array_append_val(finding->culprits.list, culprit);
+        }
+    }
+    wh_rank_parties(&finding->culprits);
 }
 
 const char *wh_root_doing(const struct wh_root *root)
@@ -108,6 +126,8 @@ char *wh_describe_link(const struct wh_root *root, const struct wh_link *link)
 {
     const char *name = link->actor ? link->actor->name : "The victims";
     bool is_last = link == wh_root_link(root);
+    if (!is_last && link->syscall)
+        return g_strdup_printf("%s was %s", name, link->syscall->words);
     if (!is_last && wh_take_op(link->resource) == WH_OP_JOIN)
         return g_strdup_printf("%s waited for %s to end", name, link[1].actor->name);
     if (is_last && root->chain->outcome != WH_STILL_WAITS)

@@ -5,8 +5,11 @@
 
 /* `parts` are struct wh_part. The waits in question are their link at `from`. */
 struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from);
-/* For a finding that is one chain, whose last link stands for these actors. */
+/* For a finding that is one chain, whose last link stands for these actors, or else its own. */
 struct wh_roots wh_roots_from(const struct wh_part *chain, const struct wh_parties *actors);
+
+/* The finding takes these roots, whose actors become its culprits with shares of its cost. */
+void wh_blame_roots(struct wh_finding *finding, struct wh_roots roots);
 
 static inline const struct wh_link *wh_root_link(const struct wh_root *root)
 {

@@ -47,6 +47,16 @@ static inline struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry,
     return inquiry->findings->pdata[inquiry->findings->len - 1];
 }
 
+static inline bool wh_is_main(const struct wh_actor *actor)
+{
+    return actor->thread->tid == actor->thread->process->pid;
+}
+
+static inline const struct wh_moment *wh_final_moment(const struct wh_process *process)
+{
+    return process->moments->pdata[process->moments->len - 1];
+}
+
 /* Whether an earlier rule has a finding about its items or its Condition. */
 bool wh_is_found(const struct wh_inquiry *inquiry, const struct wh_resource *resource);
 
@@ -99,9 +109,8 @@ struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry,
 /* Whether there is one, or one with a victim there. */
 bool wh_is_named(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
 
-/* The innermost frame of that function in a file whose path ends in `file`, or NULL. */
-const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
-                                        const char *function);
+/* Where it raised the exception that ended it, or else was last seen outside Python's library. */
+const struct wh_stack *wh_last_seen_at(const struct wh_actor *actor);
 
 /* Of the time that they were ready to run, the share in which they had a core, weighted. */
 double wh_group_core_share(const struct wh_times *times);
@@ -121,10 +130,13 @@ bool wh_blame_for_file(struct wh_finding *finding, const struct wh_times *holder
 
 /* Whether a queue, a semaphore or the Condition of a lock lends, even if nothing has come back. */
 bool wh_is_pool(const struct wh_resource *resource);
-/* Where a Condition is in a class of the user's, the call of that, and otherwise the whole stack.
+/*
+ * Where the pool is a class of the user's, the call of that, and otherwise the whole stack.
+ * `running` is where the borrower went on to, or NULL.
  */
 const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
-                                         const struct wh_stack *loan);
+                                         const struct wh_stack *loan,
+                                         const struct wh_stack *running);
 /* As wh_name_resource(), but a Condition goes by the object that is built on it. */
 char *wh_name_lender(const struct wh_resource *resource);
 

@@ -3,8 +3,10 @@
  * just the same way, so this asks for several signs of a pipeline that should have run ahead.
  */
 #include "analysis/explain/totals.h"
+#include "analysis/explain/walk.h"
 #include "analysis/findings/roots.h"
 #include "analysis/findings/work.h"
+#include "analysis/model/shared.h"
 
 static const uint64_t LEAST_WAIT_NS = 200 * WH_MS;
 static const uint64_t LEAST_WORK_ON_AN_ITEM_NS = WH_MS / 2;
@@ -12,6 +14,7 @@ static const double LEAST_SHARE_OF_LIFE = 0.25;
 enum {
     LEAST_WAITS = 4,
     LEAST_SIGNS = 3,
+    MOST_INSTANTS = 4096,
 };
 
 /* The main thread, or the one that it mostly waits for. */
@@ -26,13 +29,36 @@ static bool sets_the_pace(const struct wh_actor *actor)
     return wh_is_main(actor) || awaited_ns >= (thread->end_ns - thread->start_ns) / 2;
 }
 
+static int earliest_first(const void *first, const void *second)
+{
+    const struct wh_example *a = *(void *const *)first, *b = *(void *const *)second;
+    return WH_COMPARE(a->start_ns, b->start_ns);
+}
+
+/* Between processes, the first in line waits with the queue's lock in hand. */
+static GPtrArray *list_waits(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    GPtrArray *waits = g_ptr_array_new();
+    const struct wh_history *history = &consumer->thread->process->history;
+    WH_EACH_IN (struct wh_example, wait, history->strands[WH_STRAND_WAITS])
+        if (wait->actor == consumer && wh_is_within(wait->resource, queue))
+            g_ptr_array_add(waits, wait);
+    if (!wh_has(queue, WH_IS_COMPOUND))
+        return waits;
+    WH_EACH_IN (struct wh_example, hold, history->strands[WH_STRAND_HOLDS])
+        if (hold->actor == consumer && wh_is_within(hold->resource, queue) &&
+            wh_gets_from_process_queue(hold->stack))
+            g_ptr_array_add(waits, hold);
+    g_ptr_array_sort(waits, earliest_first);
+    return waits;
+}
+
 /* Whether it mostly did something with an item before it came back for the next. */
 static bool works_on_items(const struct wh_resource *queue, const struct wh_actor *consumer)
 {
     uint64_t last_ns = 0, items = 0, worked_on = 0;
-    WH_EACH_IN (const struct wh_example, wait, queue->process->history.strands[WH_STRAND_WAITS]) {
-        if (wait->actor != consumer || wait->resource != queue)
-            continue;
+    g_autoptr(GPtrArray) waits = list_waits(queue, consumer);
+    WH_EACH (const struct wh_example, wait, waits) {
         /* Taking a Condition's lock back is a wait of its own. */
         items += last_ns && !wait->gave_up;
         worked_on += last_ns && wh_minus(wait->start_ns, last_ns) >= LEAST_WORK_ON_AN_ITEM_NS;
@@ -47,13 +73,14 @@ static bool has_finished(const struct wh_resource *queue, const struct wh_actor 
     WH_EACH (const struct wh_open, wait, unfinished)
         if (wait->actor == consumer)
             return false;
-    return consumer->thread->ended || queue->process->ending == WH_ENDING_EXIT;
+    return consumer->thread->ended || consumer->thread->process->ending == WH_ENDING_EXIT;
 }
 
 /* It only collects the results of work that it handed over itself, all at once. */
 static bool collects_its_batch(const struct wh_actor *consumer, const struct wh_part *chain)
 {
-    WH_EACH (const struct wh_resource, queue, consumer->thread->process->resources) {
+    WH_EACH (const struct wh_resource, own, consumer->thread->process->resources) {
+        const struct wh_resource *queue = wh_whole_of(own);
         g_autoptr(wh_work) work =
             wh_usage_by(queue, consumer, WH_OP_PUT) ? wh_work_in(queue) : NULL;
         for (uint32_t i = 1; work && wh_came_at_once(work) && i < chain->length; i++)
@@ -63,25 +90,36 @@ static bool collects_its_batch(const struct wh_actor *consumer, const struct wh_
     return false;
 }
 
+static bool is_at_work(const struct wh_root *root)
+{
+    const struct wh_syscall *call = wh_root_link(root)->syscall;
+    return root->chain->outcome == WH_RAN || (call && (call->asked || call->subject == WH_ON_FILE));
+}
+
 static bool is_pipeline(const struct wh_resource *queue, const struct wh_actor *consumer,
                         const struct wh_root *root)
 {
     const struct wh_part *chain = root->chain;
     const struct wh_syscall *call = wh_root_link(root)->syscall;
+    const struct wh_actor *producer = wh_root_link(root)->actor;
+    bool is_in_charge = wh_is_main(producer) &&
+                        producer->thread->process->parent_pid != consumer->thread->process->pid;
     /* A producer that waits in vain is a timer, and the main thread sends when it pleases. */
-    if (chain->outcome == WH_GAVE_UP || wh_is_main(wh_root_link(root)->actor) ||
-        (call && wh_awaits_input(call)) || collects_its_batch(consumer, chain))
+    if (chain->outcome == WH_GAVE_UP || is_in_charge ||
+        (call && (wh_awaits_input(call) ||
+                  (call->subject == WH_ON_PIPE && wh_has(queue, WH_IS_COMPOUND)))) ||
+        collects_its_batch(consumer, chain))
         return false;
     bool works = works_on_items(queue, consumer), runs_ahead = queue->capacity;
     bool has_stages = root->actors.list->len > 1 || chain->length > 2;
-    bool is_at_work =
-        chain->outcome == WH_RAN || (call && (call->asked || call->subject == WH_ON_FILE));
-    int signs = works + runs_ahead + has_stages + has_finished(queue, consumer) + is_at_work;
+    int signs = works + runs_ahead + has_stages + has_finished(queue, consumer) + is_at_work(root);
     return (works || runs_ahead) && signs >= LEAST_SIGNS;
 }
 
 static uint64_t count_hand_offs(const struct wh_resource *queue, const struct wh_actor *consumer)
 {
+    if (wh_has(queue, WH_IS_COMPOUND))
+        return wh_usage_by(queue, consumer, WH_OP_GET)->acquisitions;
     uint64_t count = 0;
     WH_EACH (const struct wh_tally, hand_off, queue->hand_offs)
         if (hand_off->op == wh_borrow_op(queue) && hand_off->waiter == consumer && hand_off->actor)
@@ -89,8 +127,24 @@ static uint64_t count_hand_offs(const struct wh_resource *queue, const struct wh
     return count;
 }
 
-static struct wh_roots find_roots(const struct wh_resource *queue, const struct wh_actor *consumer)
+/* No tally tells who woke a consumer in another process, so its waits are walked. */
+static struct wh_roots walk_to_roots(const struct wh_resource *queue,
+                                     const struct wh_actor *consumer, uint64_t wait_ns)
 {
+    g_autoptr(GPtrArray) waits = list_waits(queue, consumer);
+    g_autoptr(wh_explanation) walked = wh_explanation_new(), explanation = wh_explanation_new();
+    WH_EACH (const struct wh_example, wait, waits)
+        wh_explain(walked, consumer, wait->start_ns, wh_example_end(wait),
+                   wait_ns / MOST_INSTANTS + 1);
+    wh_explanation_share(explanation, walked->parts, wait_ns);
+    return wh_roots_of(explanation->parts, 0);
+}
+
+static struct wh_roots find_roots(const struct wh_resource *queue, const struct wh_actor *consumer,
+                                  uint64_t wait_ns)
+{
+    if (wh_has(queue, WH_IS_COMPOUND))
+        return walk_to_roots(queue, consumer, wait_ns);
     g_autoptr(GPtrArray) waits = g_ptr_array_new();
     WH_EACH (struct wh_tally, wait, queue->waits)
         if (wait->actor == consumer && wait->op == wh_borrow_op(queue))
@@ -146,27 +200,72 @@ static void describe(struct wh_finding *finding, const struct wh_actor *consumer
               "only waits for something to send, this is idleness.");
 }
 
+/* The last stage of a job. To it, a producer that sleeps may as well be a source of events. */
+static bool ends_a_job(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    WH_EACH (const struct wh_usage, usage, queue->usages)
+        if (usage->op == WH_OP_GET && usage->actor != consumer)
+            return false;
+    WH_EACH (const struct wh_resource, other, consumer->thread->process->resources)
+        if (wh_usage_by(other, consumer, WH_OP_PUT) && other->total[WH_OP_GET].contentions)
+            return false;
+    g_autoptr(wh_habits) habits = wh_habits_of(consumer->thread->process);
+    return consumer->thread->ended && wh_is_job(habits, consumer);
+}
+
+/* A slow stage that has a finding for those before it gets no second one for those after it. */
+static bool add_to_earlier(struct wh_inquiry *inquiry, const struct wh_resource *queue,
+                           const struct wh_root *root, uint64_t wait_ns)
+{
+    struct wh_finding *earlier = wh_finding_that_blames(inquiry, wh_root_link(root)->stack);
+    if (!earlier || !earlier->resource || earlier->resource->category != WH_CATEGORY_QUEUE ||
+        wh_is_pool(earlier->resource))
+        return false;
+    const struct wh_link *first = &root->chain->links[0];
+    struct wh_party victim = {first->actor, wait_ns, .stack = first->stack};
+    g_array_append_val(earlier->victims.list, victim);
+    wh_rank_parties(&earlier->victims);
+    WH_EACH_IN (struct wh_party, culprit, earlier->culprits.list)
+        culprit->time_ns += wh_scale(wait_ns, culprit->time_ns, earlier->cost_ns);
+    earlier->cost_ns += wait_ns;
+    earlier->harm_ns += (double)wait_ns;
+    g_autofree char *name = wh_name_lender(queue);
+    wh_append(&earlier->summary, " Further on, %s waited %s for items of %s.", first->actor->name,
+              wh_duration(wait_ns).text, name);
+    return true;
+}
+
 static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
                     const struct wh_usage *usage)
 {
     const struct wh_actor *consumer = usage->actor;
-    uint64_t wait_ns = wh_minus(usage->wait_ns, queue->process->load.stopped_ns);
-    if (wait_ns < LEAST_WAIT_NS ||
-        wh_share(wait_ns, consumer->thread->end_ns - consumer->thread->start_ns) <
+    const struct wh_usage *turns =
+        wh_has(queue, WH_IS_COMPOUND) ? wh_usage_by(queue, consumer, WH_OP_ACQUIRE) : NULL;
+    uint64_t wait_ns = usage->wait_ns + (turns ? turns->held_ns : 0);
+    uint64_t own_ns = wh_minus(wait_ns, consumer->thread->process->load.stopped_ns);
+    if (own_ns < LEAST_WAIT_NS ||
+        wh_share(own_ns, consumer->thread->end_ns - consumer->thread->start_ns) <
             LEAST_SHARE_OF_LIFE ||
-        count_hand_offs(queue, consumer) < LEAST_WAITS || !sets_the_pace(consumer))
+        count_hand_offs(queue, consumer) < LEAST_WAITS)
         return;
-    struct wh_roots roots = find_roots(queue, consumer);
+    bool leads = sets_the_pace(consumer);
+    if (!leads && !ends_a_job(queue, consumer))
+        return;
+    struct wh_roots roots = find_roots(queue, consumer, wait_ns);
     if (!roots.count || roots.gave_up_ns + roots.unexplained_ns > roots.time_ns / 2 ||
-        !is_pipeline(queue, consumer, &roots.list[0])) {
+        !(leads || is_at_work(&roots.list[0])) || !is_pipeline(queue, consumer, &roots.list[0]) ||
+        add_to_earlier(inquiry, queue, &roots.list[0], wait_ns)) {
         wh_roots_clear(&roots);
         return;
     }
     g_autoptr(wh_times) victims = wh_times_new();
-    wh_times_add(victims, consumer, usage->wait_ns);
+    wh_times_add(victims, consumer, wait_ns);
     struct wh_loss loss = {queue, usage->op, victims, wh_worst_wait(queue, usage->op, victims),
                            .genuine_share = 1};
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
+    struct wh_party *victim = wh_party_at(&finding->victims, 0);
+    victim->stack = victim->stack ?: roots.list[0].chain->links[0].stack;
+    finding->process = consumer->thread->process;
     finding->roots = roots;
     finding->has_own_roots = true;
     blame_root(finding);

@@ -84,7 +84,10 @@ static void note_source(GArray *sources, struct source source)
 static void add(struct survey *survey, const struct wh_tally *wait, bool unfinished)
 {
     const struct wh_stack *line = wh_stack_user_frame(wait->stack);
-    if (!wait->time_ns || g_hash_table_contains(survey->named, line))
+    /* The thread that feeds a multiprocessing queue's pipe is idle in its Condition. */
+    bool is_idle = wait->resource && wait->op == WH_OP_WAIT &&
+                   wh_library_frame(wait->stack, "/multiprocessing/queues.py", "_feed");
+    if (!wait->time_ns || is_idle || g_hash_table_contains(survey->named, line))
         return;
     g_autofree char *words = words_for(wait);
     g_autofree char *key =
@@ -303,6 +306,6 @@ const char *wh_say_no_findings(const struct wh_recording *recording)
     if (recording->partial)
         return "Unknown: the recording is incomplete. There are none in what it has, which does "
                "not show that there were none.";
-    return "None in what was checked: locks and their cycles, the GIL, the collector, full queues "
-           "and pools.";
+    return "None in what was checked: locks and their cycles, the GIL, the collector, queues, "
+           "pools, hangs that can be shown, and slow peers.";
 }

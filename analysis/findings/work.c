@@ -81,7 +81,7 @@ static struct wh_times *find_submitters(const struct wh_resource *queue)
 struct wh_work *wh_work_in(const struct wh_resource *queue)
 {
     const struct wh_queue_totals *totals = &queue->queue;
-    if (totals->stay_ns < WH_LEAST_NS || wh_is_pool(queue))
+    if (totals->stay_ns < WH_LEAST_NS || wh_is_pool(queue) || wh_has(queue, WH_HOLDS_CLIENTS))
         return NULL;
     /* A list beside a Condition is a queue only if threads take from it, and wait when they cannot.
      */
@@ -182,6 +182,10 @@ bool wh_feeds_itself(const struct wh_work *work)
 
 bool wh_came_at_once(const struct wh_work *work)
 {
+    /* The depth of a queue between processes is read only now and then. */
+    if (wh_has(work->queue, WH_IS_COMPOUND))
+        return work->queue->queue.max_depth + 2 * work->workers >= work->items / 2 &&
+               !wh_is_growing(work);
     /* Each worker may have got an item that only told it to stop. */
     uint64_t besides = work->workers * (wh_has(work->queue, WH_HAS_WORKERS) ? 1 : 2);
     return work->queue->queue.max_depth + besides >= work->items - work->items / 10;
@@ -194,14 +198,6 @@ static bool has_one_source(const struct wh_work *work)
     WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties)
         most = MAX(most, count_by(work->queue, submitter->actor, WH_OP_PUT));
     return most + work->workers >= work->items && most > work->items / 2;
-}
-
-bool wh_awaits_input(const struct wh_syscall *call)
-{
-    bool is_unasked = call->subject == WH_ON_OUTBOUND && !call->asked;
-    return call->action != WH_TO_WRITE && call->action != WH_TO_CONNECT &&
-           (call->subject == WH_ON_LISTENER || call->subject == WH_ON_INBOUND ||
-            call->subject == WH_ON_TERMINAL || is_unasked);
 }
 
 /* The submitters pass on what comes from outside, so each item is somebody else's. */
@@ -255,6 +251,14 @@ bool wh_is_growing(const struct wh_work *work)
            wh_minus(climb->length_ns, work->queue->process->load.stopped_ns) >= SHORTEST_GROWTH_NS;
 }
 
+static void locate_by_puts(struct wh_finding *finding)
+{
+    WH_EACH_IN (struct wh_party, victim, finding->victims.list) {
+        const struct wh_usage *puts = wh_usage_by(finding->resource, victim->actor, WH_OP_PUT);
+        victim->stack = victim->stack ?: puts ? puts->stack : NULL;
+    }
+}
+
 /* Where they waited for their futures, or else where the tasks were submitted. */
 static void locate_by_futures(struct wh_finding *finding)
 {
@@ -268,17 +272,19 @@ static void locate_by_futures(struct wh_finding *finding)
             commonest = future;
     }
     wh_locate(&finding->victims, waits);
+    locate_by_puts(finding);
     /* No trace tells which thread made a future. */
     if (commonest && finding->victims.list->len == 1 && !wh_party_at(&finding->victims, 0)->stack)
         wh_party_at(&finding->victims, 0)->stack = commonest->site;
 }
 
-/* Where their puts woke a worker, or else where they were when a worker's result woke them. */
+/* Where they put, or else where they were when a worker's result woke them. */
 static void locate_by_hand_offs(struct wh_finding *finding)
 {
     g_autoptr(GPtrArray) puts =
         wh_select(finding->resource->hand_offs,
                   (struct wh_match){.ops = WH_BIT(wh_borrow_op(finding->resource))});
+    locate_by_puts(finding);
     wh_locate(&finding->victims, puts);
     WH_EACH (const struct wh_resource, resource, finding->process->resources)
         if (resource->category == WH_CATEGORY_SYNC && wh_take_op(resource) == WH_OP_WAIT) {

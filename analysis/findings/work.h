@@ -1,12 +1,7 @@
 /* Work that waits in a queue: who handed it over, who does it, and whether it is only a batch. */
 #pragma once
 
-#include "analysis/findings/rule.h"
-
-static inline bool wh_is_main(const struct wh_actor *actor)
-{
-    return actor->thread->tid == actor->thread->process->pid;
-}
+#include "analysis/findings/purpose.h"
 
 struct wh_work {
     const struct wh_resource *queue;
@@ -26,8 +21,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_work, wh_work_free)
 /* The workers hand themselves most of it, as a crawler's do. */
 bool wh_feeds_itself(const struct wh_work *work);
 bool wh_came_at_once(const struct wh_work *work);
-/* Whether such a call waits for whatever the outside may send, and not for an answer. */
-bool wh_awaits_input(const struct wh_syscall *call);
 /* Whoever handed it over wants all of it, so no item of theirs holds them up. */
 bool wh_is_batch(const struct wh_work *work);
 /* Its consumer lets items gather on purpose, and takes them together. */
@@ -39,3 +32,4 @@ bool wh_is_growing(const struct wh_work *work);
 struct wh_finding *wh_finding_add_work(struct wh_inquiry *inquiry, const struct wh_work *work);
 /* ", up to 1.20 s each", or ", 80.0 ms on average" where only that is known. A new string. */
 char *wh_say_stays(const struct wh_work *work);
+const char *wh_advise_on_workers(enum wh_activity activity, bool is_executor);

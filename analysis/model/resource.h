@@ -23,6 +23,8 @@ struct wh_usage {
     uint64_t acquisitions, contentions, wait_ns, held_ns;
     uint64_t failed_tries, timeouts, reentries, foreign_releases, returns, abandoned;
     bool held_estimated;
+    const struct wh_stack
+        *stack; /* where it puts, or notifies a lock's Condition; NULL in a total */
 };
 
 /* A count and a time under a key. Each list says which parts of the key it uses. */

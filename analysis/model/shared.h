@@ -30,3 +30,8 @@ static inline const struct wh_shared *wh_shared_of(const struct wh_process *proc
 /* As wh_history_at() for the hold behind a wait, but in whichever process had the object. */
 const struct wh_example *wh_hold_at(const struct wh_example *wait, uint64_t at_ns,
                                     uint64_t *until_ns);
+
+static inline bool wh_gets_from_process_queue(const struct wh_stack *stack)
+{
+    return wh_library_frame(stack, "/multiprocessing/queues.py", "get");
+}

@@ -52,6 +52,15 @@ static bool begins_process(const struct wh_function *function)
            g_str_has_suffix(function->file, "/multiprocessing/process.py");
 }
 
+/* Libraries make methods from text too, as for proxies and dataclasses, so a file says more. */
+static int worth_of(const struct wh_function *function)
+{
+    bool is_made =
+        function->provenance == WH_CODE_USER && g_str_equal(function->file, "<string>") &&
+        !g_str_equal(function->name, "<module>") && !g_str_equal(function->name, "<lambda>");
+    return 2 * (int)function->provenance - is_made;
+}
+
 static const struct wh_stack *most_telling(const struct wh_stack *stack, bool stop_at_import)
 {
     const struct wh_stack *best = stack;
@@ -60,9 +69,10 @@ static const struct wh_stack *most_telling(const struct wh_stack *stack, bool st
         bool is_module = g_str_equal(function->name, "<module>");
         bool only_launches = is_module && !frame->caller && is_launcher(function->file) &&
                              best->function->provenance == WH_CODE_PACKAGE;
-        if (function->provenance > best->function->provenance && !only_launches)
+        if (worth_of(function) > worth_of(best->function) && !only_launches &&
+            function->file != best->function->file)
             best = frame;
-        if (best->function->provenance == WH_CODE_USER || (stop_at_import && is_module) ||
+        if (worth_of(best->function) == 2 * WH_CODE_USER || (stop_at_import && is_module) ||
             begins_process(function))
             break;
     }
@@ -77,6 +87,22 @@ const struct wh_stack *wh_stack_user_frame(const struct wh_stack *stack)
 const struct wh_stack *wh_stack_site_frame(const struct wh_stack *stack)
 {
     return most_telling(stack, true);
+}
+
+const struct wh_stack *wh_past_library(const struct wh_stack *stack)
+{
+    while (stack && stack->function->provenance < WH_CODE_PACKAGE)
+        stack = stack->caller;
+    return stack;
+}
+
+const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
+                                        const char *function)
+{
+    while (stack && !(g_str_equal(stack->function->name, function) &&
+                      g_str_has_suffix(stack->function->file, file)))
+        stack = stack->caller;
+    return stack;
 }
 
 guint wh_line_hash(gconstpointer frame)

@@ -42,6 +42,12 @@ const struct wh_stack *wh_stack_user_frame(const struct wh_stack *stack);
 /* The same, but an import ends the search: what a module makes as it loads belongs to it. */
 const struct wh_stack *wh_stack_site_frame(const struct wh_stack *stack);
 
+/* The innermost frame of a package or the user, or NULL. */
+const struct wh_stack *wh_past_library(const struct wh_stack *stack);
+/* The innermost frame of that function in a file whose path ends in `file`, or NULL. */
+const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char *file,
+                                        const char *function);
+
 /* For hash tables whose keys are frames: two are equal if they are at one line. */
 guint wh_line_hash(gconstpointer frame);
 gboolean wh_line_equal(gconstpointer frame, gconstpointer other);

@@ -41,6 +41,8 @@ struct wh_thread {
     bool predates;  /* it was there when the recording began */
     bool ended;
     const struct wh_stack *origin; /* if native code made it: where, with its function on top */
+    const char *exception;         /* the class of the one that ended it, or NULL */
+    const struct wh_stack *exception_stack;
 
     uint64_t start_ns, end_ns;
     uint64_t time_ns[WH_STATES]; /* adds up to end_ns - start_ns */

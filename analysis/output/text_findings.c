@@ -5,6 +5,8 @@
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
 
+#include <string.h>
+
 enum {
     MOST_FINDINGS = 5,
     MOST_UNEXPLAINED = 5,
@@ -59,9 +61,13 @@ static void put_label(struct wh_text *text, enum wh_style style, const char *lab
     wh_text_put(text, style, padded);
 }
 
+/* By file, since each process has functions of its own. */
 static bool same_line(const struct wh_stack *a, const struct wh_stack *b)
 {
-    return wh_line_equal(wh_stack_user_frame(a), wh_stack_user_frame(b));
+    a = wh_stack_user_frame(a);
+    b = wh_stack_user_frame(b);
+    return wh_line_equal(a, b) || (a && b && a->function->process != b->function->process &&
+                                   a->line == b->line && a->function->file == b->function->file);
 }
 
 /* Moves the parties at the first one's line out of `rest`, and shows them as one. */
@@ -143,9 +149,24 @@ static void put_chain(struct wh_text *text, const struct wh_root *root)
         g_autofree char *place =
             link->stack ? wh_frame_place(wh_stack_user_frame(link->stack)) : NULL;
         put_label(text, WH_STYLE_BOLD, link == root->chain->links ? "chain" : "");
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s", words, place ? " at " : "",
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s", words,
+                     !place                  ? ""
+                     : strstr(words, " at ") ? ", at "
+                                             : " at ",
                      place ?: "");
     }
+}
+
+/* A thread that hangs by itself is shown once. */
+static bool is_own_victim(const struct wh_finding *finding)
+{
+    const GArray *victims = finding->victims.list;
+    const struct wh_party *victim = victims->len == 1 ? (const void *)victims->data : NULL;
+    WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list)
+        if (victim && !finding->edges->len && culprit->actor == victim->actor &&
+            culprit->stack == victim->stack)
+            return finding->culprits.list->len <= MOST_PLACES;
+    return false;
 }
 
 static void put_finding(struct wh_text *text, const struct wh_report *report, guint index)
@@ -174,7 +195,8 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     for (uint32_t i = finding->has_own_roots;
          (finding->upstream || finding->has_own_roots) && i < finding->roots.count; i++)
         put_root(text, &finding->roots.list[i]);
-    put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
+    if (!is_own_victim(finding))
+        put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
     put_label(text, WH_STYLE_GOOD, "advice");
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", finding->advice);
 }

@@ -148,7 +148,7 @@ static void add_queue(const struct wh_text *text, struct wh_table *table,
     add_queue_side(table, queue, WH_OP_PUT);
     g_autofree char *origin = describe_origin(text, queue);
     wh_table_note(table, origin);
-    if (queue->queue.max_depth) {
+    if (queue->queue.max_depth && !queue->waits_only) {
         g_autofree char *flow = describe_flow(queue);
         wh_table_note(table, flow);
     }
@@ -163,7 +163,8 @@ void wh_text_queues(struct wh_text *text, const struct wh_process *process)
     };
     g_autoptr(GPtrArray) queues = g_ptr_array_new();
     WH_EACH (struct wh_resource, queue, process->resources) {
-        if (queue->category == WH_CATEGORY_QUEUE && (queue->usages->len || queue->queue.max_depth))
+        if (queue->category == WH_CATEGORY_QUEUE &&
+            (queue->usages->len || (queue->queue.max_depth && !queue->waits_only)))
             g_ptr_array_add(queues, queue);
     }
     if (!queues->len)

@@ -120,7 +120,7 @@ def test_a_holder_that_never_returns_is_no_deadlock(whoheld, version):
 
 @pytest.mark.parametrize(
     ("version", "name"),
-    [row for name in ("socket", "child", "event", "item") for row in on(SUPPORTED, name, name)],
+    [row for name in ("socket", "child", "item") for row in on(SUPPORTED, name, name)],
 )
 def test_a_hang_that_no_rule_judges_is_unexplained(whoheld, version, name):
     flags = ["--timeout", 1.5]
@@ -132,7 +132,7 @@ def test_a_hang_that_no_rule_judges_is_unexplained(whoheld, version, name):
     assert names(place["threads"]) == {"client"}
     assert "STUCK" in tags(place["stack"])
     assert 0.8 * life_ns <= place["time_ns"] <= 1.01 * life_ns
-    assert place["unfinished"] == (name in ("event", "item"))
+    assert place["unfinished"] == (name == "item")
     text = run.stderr[run.stderr.index("Unexplained") :]
     assert "client: " in text and "unseen.py:" in text
 

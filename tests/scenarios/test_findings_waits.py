@@ -5,6 +5,7 @@ import pytest
 from support.findings import first_finding, names, on, tags
 from support.interpreters import SUPPORTED
 from support.needs import need_python
+from support.report import only
 
 SLOW = "findings/long_waits.py"
 FORSAKEN = "findings/forsaken.py"
@@ -57,7 +58,6 @@ def test_a_slow_result_is_followed_to_its_worker(whoheld, default_python):
         rarely("jobs fixed"),
         rarely("quick_round_trips"),
         rarely("long_poll_in_background"),
-        rarely("long_poll_in_main"),
         rarely("keep_alive"),
     ],
 )
@@ -67,8 +67,8 @@ def test_idling_on_a_socket_is_no_long_wait(whoheld, default_python, arguments):
 
 def check_hang(report, words):
     finding = first_finding(report, "hang")
-    assert names(finding["culprits"]) == {"stuck_0"}
-    assert "CULPRIT" in tags(finding["culprits"][0]["stack"])
+    stuck = only([party for party in finding["culprits"] if party["thread"] == "stuck_0"])
+    assert "CULPRIT" in tags(stuck["stack"])
     assert finding["explanation"]["roots"][0]["chain"][-1]["thread"] == "stuck_0"
     assert words in finding["summary"]
 

@@ -54,7 +54,7 @@ typedef struct wh_py_object PyObject;
 #define WH_PY_OBJECTS(X) \
     X(_Py_NoneStruct) X(_Py_TrueStruct) X(_Py_FalseStruct) X(PyCode_Type) X(PyCell_Type) X(PyCFunction_Type) \
     X(PyDict_Type) X(PyList_Type) X(PyTuple_Type) X(PyModule_Type) X(PyProperty_Type) \
-    X(PyMemberDescr_Type) X(PyFunction_Type) X(PyExc_RecursionError)
+    X(PyMemberDescr_Type) X(PyFunction_Type) X(PyExc_RecursionError) X(PyTraceBack_Type)
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses): declarators

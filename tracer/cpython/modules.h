@@ -7,6 +7,7 @@ void wh_py_patch_thread_module(PyObject *module);
 void wh_py_patch_joins(PyObject *module);
 void wh_py_patch_queue_module(PyObject *module);
 void wh_py_patch_multiprocessing_module(PyObject *module);
+void wh_py_patch_excepthook(PyObject *module);
 void wh_py_patch_processes(PyObject *module);
 void wh_py_patch_io_module(PyObject *module);
 

@@ -28,6 +28,7 @@ static const struct {
 } patches[] = {
     {"_thread", wh_py_patch_thread_module},
     {"_thread", wh_py_patch_joins},
+    {"_thread", wh_py_patch_excepthook},
     {"_thread", wh_py_patch_processes},
     {"posix", wh_py_patch_processes},
     {"_queue", wh_py_patch_queue_module},

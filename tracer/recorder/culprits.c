@@ -119,6 +119,9 @@ static void note_sleepers(struct wh_instance *instance, bool is_loan)
     uint32_t sleepers = share && (is_loan || !is_queue) ? wh_share_sleepers(share) : 0;
     if (sleepers && add_wanted(instance))
         find_wanted(instance)->waiters[is_queue ? WH_OP_PUT : WH_OP_ACQUIRE] = sleepers;
+    uint32_t items = share && is_loan ? wh_share_depth(share) : 0;
+    if (items && add_wanted(instance))
+        find_wanted(instance)->waiters[WH_OP_START] = items;
 }
 
 static void note_items(struct wh_instance *instance)
@@ -181,16 +184,17 @@ static enum wh_cause cause_of(const struct wh_live_thread *thread, const struct 
                                                                     : WH_CAUSE_HOLD;
 }
 
-static struct wh_tally_key describe(const struct wh_live_thread *thread,
-                                    const struct wanted *target, uint64_t now, int *kernel_reads)
+struct wh_tally_key wh_sample_culprit(const struct wh_live_thread *thread,
+                                      const struct wh_live_resource *resource, enum wh_cause cause,
+                                      int *kernel_reads)
 {
     struct wh_tally_key key = {
         .type = WH_EVENT_blame_sample,
-        .resource = wh_resource_id(target->instance->resource),
+        .resource = wh_resource_id(resource),
         .thread = thread->id,
         .stack = thread->seen.stack,
         .state = thread->seen.state,
-        .cause = cause_of(thread, target, now),
+        .cause = cause,
     };
     struct wh_wait wait;
     if (wh_copy_wait(&thread->gil.wait, &wait) || wh_copy_wait(&thread->actor.wait, &wait)) {
@@ -237,7 +241,8 @@ void wh_sample_blame(uint64_t now, uint64_t interval_ns)
                                    .thread = culprit->actor,
                                    .state = WH_BLOCKED};
         if (culprit->thread)
-            key = describe(culprit->thread, target, now, &kernel_reads);
+            key = wh_sample_culprit(culprit->thread, target->instance->resource,
+                                    cause_of(culprit->thread, target, now), &kernel_reads);
         key.other_stack = culprit->loan_stack;
         uint32_t among = culprit->is_loan ? target->borrowers : target->holders;
         for (key.op = 0; key.op < WH_LENGTH(target->waiters); key.op++)

@@ -147,5 +147,7 @@ void wh_sample(uint64_t now, uint64_t interval_ns)
     }
     if (lacks_state && wh_py_layout.free_threaded && WH_LOAD(wh_py.patched))
         wh_py_find_thread_states();
-    wh_sample_blame(now, wh_cores_deduct_stop(now, interval_ns));
+    uint64_t running_ns = wh_cores_deduct_stop(now, interval_ns);
+    wh_sample_blame(now, running_ns);
+    wh_sample_clients(now, running_ns);
 }

@@ -58,6 +58,28 @@ static const struct rtattr *attribute(const struct nlmsghdr *row, size_t body_si
     return NULL;
 }
 
+/* The listeners that threads were last seen to wait at. */
+static struct listener {
+    uint32_t inode;
+    uint8_t family;
+    struct inet_diag_sockid id;
+} listeners[16];
+
+static struct listener *find_listener(uint64_t inode)
+{
+    for (size_t i = 0; i < WH_LENGTH(listeners); i++)
+        if (listeners[i].inode == inode)
+            return &listeners[i];
+    return NULL;
+}
+
+static void remember_listener(struct listener listener)
+{
+    static size_t count;
+    if (!find_listener(listener.inode))
+        listeners[count++ % WH_LENGTH(listeners)] = listener;
+}
+
 /* Unix sockets */
 
 static bool take_unix(const struct nlmsghdr *row, void *context)
@@ -96,6 +118,8 @@ static void ask_of_unix(struct wh_live_subject *socket)
 static void describe_unix(struct wh_live_subject *socket)
 {
     ask_of_unix(socket);
+    if (socket->subject == WH_ON_LISTENER)
+        remember_listener((struct listener){(uint32_t)socket->number, .family = AF_UNIX});
     if (socket->subject != WH_ON_SOCKET || !socket->peer)
         return;
     struct wh_live_subject peer = {.number = socket->peer};
@@ -211,6 +235,8 @@ static bool describe_internet(struct wh_live_subject *socket, uint8_t family, ui
         write_address(socket->address, family, slot->id.idiag_dst, slot->id.idiag_dport);
     else if (slot->subject != WH_ON_SOCKET)
         write_address(socket->address, family, slot->id.idiag_src, slot->id.idiag_sport);
+    if (slot->subject == WH_ON_LISTENER && protocol == IPPROTO_TCP)
+        remember_listener((struct listener){slot->inode, family, slot->id});
     if (slot->subject == WH_ON_OUTBOUND && protocol == IPPROTO_TCP) {
         question.id = slot->id;
         question.idiag_ext = 1 << (INET_DIAG_INFO - 1);
@@ -229,4 +255,38 @@ bool wh_socket_describe(struct wh_live_subject *socket, const char *protocol, bo
     if (strncmp(protocol, "UNIX", 4) == 0)
         describe_unix(socket);
     return true;
+}
+
+static bool take_clients(const struct nlmsghdr *row, void *clients)
+{
+    const struct inet_diag_msg *body = NLMSG_DATA(row);
+    const struct rtattr *lengths =
+        body->idiag_family == AF_UNIX
+            ? attribute(row, sizeof(struct unix_diag_msg), UNIX_DIAG_RQLEN)
+            : NULL;
+    if (lengths)
+        memcpy(clients, RTA_DATA(lengths), sizeof(uint32_t));
+    else if (body->idiag_family != AF_UNIX && body->idiag_state == LISTENING)
+        *(uint32_t *)clients = body->idiag_rqueue;
+    return false;
+}
+
+uint32_t wh_socket_clients(uint64_t inode)
+{
+    const struct listener *listener = find_listener(inode);
+    uint32_t clients = 0;
+    if (listener && listener->family == AF_UNIX) {
+        struct unix_diag_req question = {.sdiag_family = AF_UNIX,
+                                         .udiag_ino = listener->inode,
+                                         .udiag_show = UDIAG_SHOW_RQLEN,
+                                         .udiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
+        ask(&question, sizeof question, 0, take_clients, &clients);
+    } else if (listener) {
+        struct inet_diag_req_v2 question = {.sdiag_family = listener->family,
+                                            .sdiag_protocol = IPPROTO_TCP,
+                                            .idiag_states = 1U << LISTENING,
+                                            .id = listener->id};
+        ask(&question, sizeof question, 0, take_clients, &clients);
+    }
+    return clients;
 }

@@ -8,3 +8,5 @@
  * for once, which takes a millisecond or more. Returns false if that is needed and not allowed.
  */
 bool wh_socket_describe(struct wh_live_subject *socket, const char *protocol, bool may_search);
+/* How many connections wait to be accepted at a listener that has been described; else 0. */
+uint32_t wh_socket_clients(uint64_t inode);

@@ -72,6 +72,9 @@ static void keep_thread(struct wh_live_thread *thread)
     keep_stack(thread->actor.wait.waker.stack);
     keep_stack(thread->python.parked_stack);
     keep_stack(thread->origin);
+    keep_stack(thread->exception_stack);
+    for (struct wh_live_usage *usage = WH_LOAD(thread->actor.usages); usage; usage = usage->next)
+        keep_stack(WH_LOAD(usage->giving_stack));
     keep_stack(thread->collection.stack);
     keep_stack(thread->seen.stack);
     keep_stack(thread->seen.stretch_stack);
@@ -99,8 +102,7 @@ static void keep_what_is_held(void)
             wh_aged_keep(resource);
     WH_SLAB_EACH (struct wh_live_timer, timer, wh_timers)
         wh_aged_keep(wh_function(WH_LOAD(timer->definition.function)));
-    WH_EACH_FILE_LOCK(lock)
-    {
+    WH_EACH_FILE_LOCK (lock) {
         wh_aged_keep(WH_LOAD(lock->resource));
         keep_stack(lock->hold.stack);
         keep_stack(lock->hold.running_stack);

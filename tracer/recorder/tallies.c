@@ -1,6 +1,7 @@
 /* What was added up or noted since the last keyframe. */
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/keyframe.h"
+#include "tracer/recorder/shares.h"
 #include "tracer/state/queue.h"
 
 static uint32_t define_resource(uint32_t id)
@@ -122,6 +123,7 @@ static void emit_queues(struct wh_live_resource *resource)
 void wh_emit_resources(uint64_t now)
 {
     wh_queues_collect(now);
+    wh_shares_add_depths(now);
     WH_EACH_RESOURCE (resource) {
         if (resource->defined_in == wh_epoch)
             wh_define_resource(resource); /* again, if it has changed */

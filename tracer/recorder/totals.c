@@ -19,7 +19,7 @@ enum {
 
 static void define(struct wh_live_thread *thread, enum wh_phase phase)
 {
-    char name[WH_THREAD_NAME_SIZE];
+    char name[WH_THREAD_NAME_SIZE], exception[WH_EXCEPTION_NAME_SIZE];
     if (phase == WH_PHASE_LIVE && !WH_LOAD(thread->has_python_name) &&
         thread->seen.defined_in != wh_epoch && wh_kernel_thread_name(thread->tid, name))
         wh_thread_rename(thread, name, false, false);
@@ -37,8 +37,12 @@ static void define(struct wh_live_thread *thread, enum wh_phase phase)
         memcpy(name, thread->name, sizeof name);
         event.native = !thread->has_python_name;
         event.daemon = thread->daemon;
+        memcpy(exception, thread->exception, sizeof exception);
+        event.exception = *exception ? exception : NULL;
+        event.exception_stack = thread->exception_stack;
         thread->seen.name_version = thread->name_version;
     }
+    event.exception_stack = wh_define_stack(event.exception_stack);
     thread->seen.defined_in = wh_epoch;
     wh_emit(&(struct wh_event){.type = WH_EVENT_thread, .thread = event});
 }
@@ -141,6 +145,7 @@ static void emit_usage(const struct wh_live_thread *thread, struct wh_live_usage
         return;
     usage->seen_sum = sum;
     event.resource = wh_define_resource(usage->resource);
+    event.stack = wh_define_stack(WH_LOAD(usage->giving_stack));
     wh_emit(&(struct wh_event){.type = WH_EVENT_usage, .usage = event});
 }
 

@@ -26,6 +26,7 @@ struct wh_live_usage {
     uint64_t last_order;
     uint64_t last_frames_hash; /* of a Python lock: a plain acquisition, and its stack */
     uint32_t last_stack;
+    uint32_t giving_stack; /* where it puts into a queue, or notifies a Condition */
     bool held_estimated;
 
     /* Other threads add to these, when they release this actor's locks. */

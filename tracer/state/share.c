@@ -27,10 +27,24 @@ void wh_share_add(struct wh_instance *instance, struct wh_live_share share)
     WH_STORE(instance->share, record);
 }
 
+/* As glibc lays it out. */
+struct semaphore {
+    uint32_t value, sleepers;
+};
+
 uint32_t wh_share_sleepers(const struct wh_live_share *share)
 {
-    uint64_t word; /* glibc keeps the value in its low half, and the sleepers in the high one */
-    return wh_peek(share->semaphore, &word, sizeof word) ? (uint32_t)(word >> 32) : 0;
+    struct semaphore seen;
+    return wh_peek(share->semaphore, &seen, sizeof seen) ? seen.sleepers : 0;
+}
+
+uint32_t wh_share_depth(const struct wh_live_share *share)
+{
+    struct semaphore seen;
+    uint32_t room = WH_LOAD(share->room);
+    return room && wh_peek(share->semaphore, &seen, sizeof seen)
+               ? (uint32_t)wh_since(seen.value, room)
+               : 0;
 }
 
 void wh_shares_collect(void)

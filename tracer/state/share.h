@@ -7,11 +7,14 @@ struct wh_live_share {
     struct wh_instance *instance; /* NULL while the record is free */
     uint32_t instance_id;
     const void *semaphore;
+    uint32_t room; /* of the empty queue whose room it counts, once this process has got an item */
     bool is_binary;
     bool is_signal; /* this process has released it without holding it */
 
     /* The recorder's. */
     uint64_t device, inode;
+    uint64_t depth_read_ns;
+    uint32_t depth;
     bool was_sought, emitted_signal;
     uint32_t defined_in, emitted_resource;
 };
@@ -38,3 +41,5 @@ static inline bool wh_share_is_live(const struct wh_live_share *share)
 /* The recorder's: how many threads of all processes sleep on it, and freeing those that lapsed. */
 uint32_t wh_share_sleepers(const struct wh_live_share *share);
 void wh_shares_collect(void);
+/* Of the queue whose room it counts, with every process's items; else 0. */
+uint32_t wh_share_depth(const struct wh_live_share *share);

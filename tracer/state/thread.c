@@ -108,6 +108,14 @@ void wh_thread_rename(struct wh_live_thread *thread, const char *name, bool from
     thread->name_version++;
 }
 
+void wh_thread_note_exception(struct wh_live_thread *thread, const char *class, uint32_t stack)
+{
+    WH_GUARD(thread);
+    wh_text_copy(thread->exception, sizeof thread->exception, class);
+    thread->exception_stack = stack;
+    thread->name_version++;
+}
+
 struct wh_live_thread *wh_thread_by_handle(pthread_t handle)
 {
     WH_EACH_THREAD (thread)

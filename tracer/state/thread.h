@@ -10,7 +10,8 @@
 #include "tracer/state/syscall.h"
 
 enum {
-    WH_THREAD_NAME_SIZE = 256
+    WH_THREAD_NAME_SIZE = 256,
+    WH_EXCEPTION_NAME_SIZE = 64,
 };
 
 /* A thread that neither waits nor has the GIL. Its CPU clock splits this time in two later. */
@@ -102,6 +103,8 @@ struct wh_live_thread {
     uint32_t name_version;
     bool has_python_name;
     bool daemon;
+    char exception[WH_EXCEPTION_NAME_SIZE]; /* the class of the one that ends it, or empty */
+    uint32_t exception_stack;
 
     struct {
         uint32_t defined_in;
@@ -162,6 +165,7 @@ static inline bool wh_enter(void)
 struct wh_live_thread *wh_thread_by_handle(pthread_t handle);
 /* The end of a joined thread, if its record is still there. */
 struct wh_waker wh_thread_ending(pthread_t handle, uint64_t since_ns);
+void wh_thread_note_exception(struct wh_live_thread *thread, const char *class, uint32_t stack);
 void wh_thread_rename(struct wh_live_thread *thread, const char *name, bool from_python,
                       bool daemon);
 

@@ -18,21 +18,9 @@ const struct wh_process *wh_parent_of(const struct wh_process *process)
 const struct wh_actor *wh_main_actor(const struct wh_process *process)
 {
     WH_EACH (const struct wh_thread, thread, process->threads)
-        if (thread->tid == process->pid)
+        if (wh_is_main(&thread->actor))
             return &thread->actor;
     return NULL;
-}
-
-const struct wh_stack *wh_last_seen_at(const struct wh_actor *actor)
-{
-    const struct wh_history *history = &actor->thread->process->history;
-    const struct wh_example *last = NULL;
-    for (int strand = WH_STRAND_WAITS; strand <= WH_STRAND_WORK; strand++)
-        WH_EACH_IN (const struct wh_example, example, history->strands[strand])
-            if (example->actor == actor && example->stack &&
-                (!last || wh_example_end(example) > wh_example_end(last)))
-                last = example;
-    return last ? last->stack : NULL;
 }
 
 static bool pauses_or_resumes(uint32_t signal)
@@ -65,9 +53,7 @@ static enum wh_fate ask_parent(const struct wh_process *process)
         return WH_FELL_SILENT;
     const struct wh_relative *relative = wh_relative_of(survey, process->pid);
     if (relative)
-        return relative->seen.dead      ? WH_DIED
-               : relative->seen.stopped ? WH_LIVES
-                                        : WH_FELL_SILENT;
+        return relative->seen.dead ? WH_DIED : relative->seen.stopped ? WH_LIVES : WH_FELL_SILENT;
     return !survey->is_cut && survey->listed_ns > process->start_ns ? WH_DIED : WH_FELL_SILENT;
 }
 

@@ -25,9 +25,3 @@ void wh_tell_of_blow(struct wh_finding *finding, const struct wh_process_call *b
 /* These are NULL if the recording lacks it. */
 const struct wh_process *wh_parent_of(const struct wh_process *process);
 const struct wh_actor *wh_main_actor(const struct wh_process *process);
-const struct wh_stack *wh_last_seen_at(const struct wh_actor *actor);
-
-static inline const struct wh_moment *wh_final_moment(const struct wh_process *process)
-{
-    return process->moments->pdata[process->moments->len - 1];
-}

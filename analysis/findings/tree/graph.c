@@ -56,7 +56,8 @@ static void add_traced(struct wh_tree *tree, const struct wh_process *process)
     if (fate == WH_EXITED || fate == WH_DIED || process->start_ns > tree->at_ns + LEAD_NS)
         return;
     struct wh_member *member = add_member(
-        tree, (struct wh_member){process, .is_opaque = !moment || process->missed[WH_LIMIT_THREADS]});
+        tree,
+        (struct wh_member){process, .is_opaque = !moment || process->missed[WH_LIMIT_THREADS]});
     if (!member || !moment)
         return;
     member->survey = moment->survey;
@@ -65,7 +66,8 @@ static void add_traced(struct wh_tree *tree, const struct wh_process *process)
     wh_link_dependencies(member->own);
     /* A native thread is taken to work only for Python's, as within one process. */
     WH_EACH (const struct wh_thread, thread, process->threads)
-        if (thread->start_ns <= moment->at_ns && (!thread->ended || thread->end_ns >= tree->at_ns) &&
+        if (thread->start_ns <= moment->at_ns &&
+            (!thread->ended || thread->end_ns >= tree->at_ns) &&
             (!thread->native || thread->tid == process->pid))
             add_node(tree, member, thread);
 }
@@ -180,7 +182,7 @@ bool wh_can_help(const struct wh_member *member, const struct wh_tree_node *node
     if (!g_ptr_array_find(node->helpers, member, NULL))
         return false;
     return !node->channel || (member->row && wh_has_pipe_end(member->row, node->channel,
-                                                                node->need == WH_NEEDS_ROOM));
+                                                             node->need == WH_NEEDS_ROOM));
 }
 
 GPtrArray *wh_chain_from(const struct wh_tree_node *node)
@@ -205,6 +207,12 @@ const struct wh_open *wh_queue_in_hand(const struct wh_tree_node *node)
         if (hold->actor == node->actor && !hold->loan && wh_has(hold->resource, WH_IS_COMPOUND))
             return hold;
     return NULL;
+}
+
+bool wh_awaits_shared_signal(const struct wh_tree_node *node)
+{
+    return node->wait && node->wait->op == WH_OP_WAIT &&
+           wh_library_frame(node->stack, "/multiprocessing/synchronize.py", "wait");
 }
 
 bool wh_is_at_end(const struct wh_member *member)

@@ -6,18 +6,18 @@
 /* A process that was alive then, traced or not. */
 struct wh_member {
     const struct wh_process *process;
-    struct wh_wait_graph *own;        /* NULL if it is not traced, or was not heard from */
-    const struct wh_survey *survey;   /* the survey that tells of it, or NULL */
-    const struct wh_relative *row; /* its row there */
-    struct wh_tree_node *main;        /* or NULL */
-    bool is_opaque;                   /* it may have a thread that is not in the graph */
+    struct wh_wait_graph *own;      /* NULL if it is not traced, or was not heard from */
+    const struct wh_survey *survey; /* the survey that tells of it, or NULL */
+    const struct wh_relative *row;  /* its row there */
+    struct wh_tree_node *main;      /* or NULL */
+    bool is_opaque;                 /* it may have a thread that is not in the graph */
     bool can_act;
 };
 
 enum wh_need {
     WH_NEEDS_NOTHING, /* it runs, or waits with a timeout or for the world outside */
     WH_NEEDS_LOCK,
-    WH_NEEDS_END, /* of a process */
+    WH_NEEDS_END,  /* of a process */
     WH_NEEDS_ROOM, /* in a pipe or a queue */
     WH_NEEDS_DATA, /* from a pipe */
     WH_NEEDS_OTHER,
@@ -29,12 +29,12 @@ struct wh_tree_node {
     enum wh_need need;
     uint64_t start_ns, duration_ns;
     const struct wh_stack *stack;
-    const struct wh_open *wait;      /* NULL in a system call */
-    const struct wh_open *held;      /* by which `next` keeps it waiting, or NULL */
-    uint32_t channel;                /* the inode that another must use to end its system call */
-    struct wh_tree_node *next;       /* the actor that it waits for, if that is known */
-    GPtrArray *helpers;              /* struct wh_member: any thread of these might end its wait */
-    bool is_open_ended;              /* so might something outside the graph */
+    const struct wh_open *wait; /* NULL in a system call */
+    const struct wh_open *held; /* by which `next` keeps it waiting, or NULL */
+    uint32_t channel;           /* the inode that another must use to end its system call */
+    struct wh_tree_node *next;  /* the actor that it waits for, if that is known */
+    GPtrArray *helpers;         /* struct wh_member: any thread of these might end its wait */
+    bool is_open_ended;         /* so might something outside the graph */
     bool stuck;
 };
 
@@ -61,4 +61,6 @@ GPtrArray *wh_chain_from(const struct wh_tree_node *node);
 bool wh_leads_to(const struct wh_tree_node *from, const struct wh_tree_node *to);
 /* The hold of a queue's own lock under which the node reads or writes its pipe, or NULL. */
 const struct wh_open *wh_queue_in_hand(const struct wh_tree_node *node);
+/* Whether it waits on a multiprocessing Event, Condition or Barrier. */
+bool wh_awaits_shared_signal(const struct wh_tree_node *node);
 bool wh_is_at_end(const struct wh_member *member);

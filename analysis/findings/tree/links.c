@@ -120,6 +120,9 @@ static void link_syscall(struct wh_tree *tree, struct wh_tree_node *node)
         subjects = open->syscall->subjects;
         listed++;
     }
+    /* An executor watches only its own workers, though one may not have told of its descriptors. */
+    if (wh_library_frame(node->stack, "/concurrent/futures/process.py", "run"))
+        node->is_open_ended = tree->is_cut;
     if (listed == subjects)
         return;
     /* A pool watches a pipe for each of its workers, which can be more than the trace lists. */
@@ -193,14 +196,15 @@ static void link_wait(struct wh_tree *tree, struct wh_tree_node *node, const str
         node->need = wh_awaits_lock(wait) ? WH_NEEDS_LOCK : WH_NEEDS_OTHER;
     } else {
         add_helper(node, node->member);
-        node->is_open_ended = wh_has(wait->resource, WH_CROSSES_PROCESSES) ||
-                              wh_has(wait->resource, WH_IS_NATIVE);
+        node->is_open_ended =
+            wh_has(wait->resource, WH_CROSSES_PROCESSES) || wh_has(wait->resource, WH_IS_NATIVE);
     }
 }
 
 void wh_link_in_tree(struct wh_tree *tree, struct wh_tree_node *node)
 {
-    const struct wh_node *own = node->member->own ? wh_node_of(node->member->own, node->actor) : NULL;
+    const struct wh_node *own =
+        node->member->own ? wh_node_of(node->member->own, node->actor) : NULL;
     if (!own)
         link_stand_in(tree, node);
     else if (!own->wait)

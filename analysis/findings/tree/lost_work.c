@@ -1,6 +1,7 @@
 /* hang: a program waits for what its workers should deliver, and they are all idle or gone. */
 #include "analysis/findings/tree/death.h"
 #include "analysis/findings/tree/story.h"
+#include "analysis/model/shared.h"
 
 static const uint64_t LEAST_WAIT_NS = 500 * WH_MS;
 /* Where other threads still run, only a death makes the case, and it takes longer. */
@@ -16,11 +17,33 @@ static bool asks_of_workers(const struct wh_tree_node *node)
         {"/multiprocessing/connection.py", "recv_bytes"},
         {"/multiprocessing/pool.py", "wait"},
         {"/multiprocessing/pool.py", "next"},
+        {"/concurrent/futures/_base.py", "result"},
+        {"/concurrent/futures/_base.py", "wait"},
+        {"/concurrent/futures/_base.py", "as_completed"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
         if (wh_library_frame(node->stack, calls[i][0], calls[i][1]))
             return !node->next && wh_leads_to(node->member->main, node);
     return false;
+}
+
+/*
+ * The process whose workers should end the node's wait, or NULL. A multiprocessing Event or Barrier
+ * is also a way to idle, and is often awaited by a worker that the program joins.
+ */
+static const struct wh_process *employer_of(const struct wh_tree *tree,
+                                            const struct wh_tree_node *node)
+{
+    const struct wh_process *process = node->member->process;
+    if (asks_of_workers(node))
+        return process;
+    if (!wh_awaits_shared_signal(node) || node->next || !wh_leads_to(node->member->main, node) ||
+        process->catches_term)
+        return NULL;
+    WH_EACH (const struct wh_member, member, tree->members)
+        if (member != node->member && member->own && wh_leads_to(member->main, node))
+            return member->process->catches_term ? NULL : member->process;
+    return process;
 }
 
 /* One that multiprocessing started for it, perhaps through a fork server. */
@@ -60,12 +83,24 @@ static void add_culprit(struct wh_finding *finding, struct wh_edge edge)
     g_array_append_val(finding->edges, edge);
 }
 
+/* A bare pipe would tell of its writers' end, if the reader did not have their end of it too. */
+static bool keeps_pipe_open(const struct wh_tree_node *node)
+{
+    return node->need == WH_NEEDS_DATA && !wh_queue_in_hand(node) &&
+           wh_can_help(node->member, node);
+}
+
+/* One that does not wait for its next job is the one to look at. */
+static int busy_first(const void *first, const void *second)
+{
+    const struct wh_tree_node *a = *(void *const *)first, *b = *(void *const *)second;
+    return wh_gets_from_process_queue(a->stack) - wh_gets_from_process_queue(b->stack);
+}
+
 static void describe_loss(struct wh_finding *finding, struct loss loss, bool has_workers)
 {
     const char *fate = wh_fate_in_words(loss.death.fate);
     const struct wh_stack *last = wh_last_seen_at(loss.worker);
-    if (last && wh_stack_user_frame(last)->function->provenance < WH_CODE_PACKAGE)
-        last = NULL;
     add_culprit(finding,
                 (struct wh_edge){loss.worker, .last_stack = last, .hold_words = g_strdup(fate)});
     wh_append(&finding->summary, ", but %s %s, and %s.", loss.worker->name, fate,
@@ -76,17 +111,20 @@ static void describe_loss(struct wh_finding *finding, struct loss loss, bool has
             ? "Whatever it was working on is lost. Find out why it died: a crash, or the kernel's "
               "killer when memory is short? Wait with a timeout and check on the workers, or use "
               "ProcessPoolExecutor, which raises BrokenProcessPool."
-            : "Find out whether it ended early (an exception?), or whether more is awaited than was "
+            : "Find out whether it ended early (an exception?), or whether more is awaited than "
+              "was "
               "asked for. Wait with a timeout, and check on the workers.");
 }
 
 static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
-                   const struct wh_tree_node *node, struct loss loss, const GPtrArray *workers)
+                   const struct wh_tree_node *node, struct loss loss, GPtrArray *workers)
 {
     inquiry->process = node->member->process;
     struct wh_finding *finding = wh_finding_add(inquiry, NULL);
     g_autoptr(GPtrArray) core = wh_chain_from(node);
     wh_add_bystanders(inquiry, finding, tree, core);
+    WH_EACH (const struct wh_tree_node, worker, workers)
+        g_hash_table_add(inquiry->explained, (void *)worker->actor);
     struct wh_party victim = {node->actor, MIN(node->duration_ns, finding->cost_ns),
                               .stack = node->stack};
     g_array_prepend_val(finding->victims.list, victim);
@@ -96,52 +134,141 @@ static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     finding->summary = g_strdup_printf("%s %s", node->actor->name, need);
     if (loss.worker) {
         describe_loss(finding, loss, workers->len);
+        if (keeps_pipe_open(node))
+            wh_append(&finding->advice,
+                      " This process has the pipe's other end open too, so it gets no end of file: "
+                      "close that once the child has started.");
         return;
     }
+    g_ptr_array_sort(workers, busy_first);
     WH_EACH (const struct wh_tree_node, worker, workers)
         add_culprit(finding, (struct wh_edge){worker->actor, .want_stack = worker->stack,
                                               .want_words = wh_need_in_words(worker)});
-    g_autofree char *names = wh_name_parties(&finding->culprits);
     finding->activity = WH_DOING_WAIT;
-    wh_append(&finding->summary, ", but %s %s too, and no thread that could end these waits can run.",
-              names, workers->len > 1 ? "wait" : "waits");
-    finding->advice = g_strdup("Make sure that each job gets its answer, or its task_done(), on every "
-                               "path, exceptions included, and that no more answers are awaited than "
-                               "jobs were given.");
+    const struct wh_edge *first = &g_array_index(finding->edges, struct wh_edge, 0);
+    const struct wh_open *own = ((const struct wh_tree_node *)workers->pdata[0])->wait;
+    if (own && !wh_has(own->resource, WH_CROSSES_PROCESSES) && !own->resource->whole) {
+        g_autofree char *place = wh_at_place(&finding->culprits);
+        wh_append(&finding->summary, ", but %s %s%s, and no thread that could end that can run.",
+                  first->actor->name, first->want_words, place);
+        finding->advice = g_strdup(
+            "The task itself hangs. A process has its own copy of threading's and queue's objects, "
+            "which no other can reach: use multiprocessing's, and wait with a timeout.");
+        return;
+    }
+    g_autofree char *names = wh_name_parties(&finding->culprits);
+    wh_append(&finding->summary,
+              ", but %s %s too, and no thread that could end these waits can run.", names,
+              workers->len > 1 ? "wait" : "waits");
+    finding->advice =
+        g_strdup("Make sure that each job gets its answer, or its task_done(), on every "
+                 "path, exceptions included, and that no more answers are awaited than "
+                 "jobs were given.");
+}
+
+/* It waits for workers that an earlier finding has shown to be stuck. */
+static void add_behind(struct wh_inquiry *inquiry, const struct wh_tree_node *node,
+                       const GPtrArray *workers)
+{
+    g_hash_table_add(inquiry->explained, (void *)node->actor);
+    struct wh_party victim = {node->actor,
+                              MIN(node->duration_ns, node->member->process->recording->duration_ns),
+                              .stack = node->stack};
+    WH_EACH (struct wh_finding, finding, inquiry->findings) {
+        WH_EACH (const struct wh_tree_node, worker, workers) {
+            if (worker->member->process != finding->process)
+                continue;
+            g_array_append_val(finding->victims.list, victim);
+            wh_cut_parties(&finding->victims);
+            finding->cost_ns += victim.time_ns;
+            return;
+        }
+    }
 }
 
 static void examine(struct wh_inquiry *inquiry, const struct wh_tree *tree,
                     const struct wh_tree_node *node, bool lenient)
 {
+    const struct wh_process *employer = employer_of(tree, node);
+    if (!employer)
+        return;
     g_autoptr(GPtrArray) workers = g_ptr_array_new();
     bool is_behind_another = false;
     WH_EACH (const struct wh_member, member, tree->members) {
-        if (!member->main || !works_for(member->process, node->member->process))
+        if (!member->main || !works_for(member->process, employer))
             continue;
         g_ptr_array_add(workers, member->main);
         is_behind_another |= g_hash_table_contains(inquiry->explained, member->main->actor);
     }
+    if (is_behind_another && employer != node->member->process)
+        return;
     if (is_behind_another) {
-        g_hash_table_add(inquiry->explained, (void *)node->actor);
+        add_behind(inquiry, node, workers);
         return;
     }
     WH_EACH (const struct wh_tree_node, worker, workers)
         if (!worker->stuck)
             return;
-    struct loss loss = find_loss(tree, node->member->process);
+    struct loss loss = find_loss(tree, employer);
     uint64_t lost_ns = loss.worker ? loss.worker->thread->process->heard_ns : 0;
     if (lenient ? loss.death.fate == WH_DIED && wh_is_at_end(node->member) &&
                       MAX(lost_ns, node->start_ns) + LEAST_AFTER_DEATH_NS < tree->at_ns
-                : loss.worker || workers->len)
+                : loss.worker || (workers->len && asks_of_workers(node)))
         report(inquiry, tree, node, loss, workers);
+}
+
+/* A child that has ended and has not been collected, or NULL. */
+static const struct wh_relative *find_zombie(const struct wh_member *parent)
+{
+    for (guint i = 0; parent->survey && i < parent->survey->relatives->len; i++) {
+        const struct wh_relative *row =
+            &g_array_index(parent->survey->relatives, struct wh_relative, i);
+        if (row->seen.dead && row->seen.parent_pid == parent->process->pid &&
+            !parent->survey->is_cut)
+            return row;
+    }
+    return NULL;
+}
+
+/* The command is over, but what it left running in the background has its output. */
+static void examine_command(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                            const struct wh_tree_node *node)
+{
+    if (node->need != WH_NEEDS_DATA || node->helpers->len || !wh_is_at_end(node->member) ||
+        node->duration_ns < 2 * LEAST_AFTER_DEATH_NS ||
+        !wh_library_frame(node->stack, "/subprocess.py", "communicate") ||
+        !find_zombie(node->member))
+        return;
+    const struct wh_relative_event *child = &find_zombie(node->member)->seen;
+    inquiry->process = node->member->process;
+    struct wh_finding *finding = wh_finding_add(inquiry, NULL);
+    g_autoptr(GPtrArray) core = wh_chain_from(node);
+    wh_add_bystanders(inquiry, finding, tree, core);
+    add_culprit(finding, (struct wh_edge){node->actor, .want_stack = node->stack,
+                                          .want_words =
+                                              g_strdup("waits for the end of a command's output")});
+    finding->activity = WH_DOING_IO;
+    finding->worst = (struct wh_incident){node->start_ns, MIN(node->duration_ns, finding->cost_ns),
+                                          true, .waiter = node->actor, .waiter_stack = node->stack};
+    finding->summary = g_strdup_printf(
+        "%s waits for the end of a command's output. %s (process %u) has ended, but a process that "
+        "is "
+        "no descendant any more still has the pipe, so this lasts as long as that does.",
+        node->actor->name, child->name, child->relative);
+    finding->advice =
+        g_strdup("The command left something running in the background. Redirect the output of "
+                 "that, or send the command's to a file in place of a pipe.");
 }
 
 static void search(struct wh_inquiry *inquiry, struct wh_tree *tree)
 {
+    WH_EACH (const struct wh_tree_node, node, tree->nodes)
+        if (!g_hash_table_contains(inquiry->explained, node->actor))
+            examine_command(inquiry, tree, node);
     for (int lenient = 0; lenient <= 1; lenient++) {
         wh_mark_stuck(tree, lenient);
         WH_EACH (const struct wh_tree_node, node, tree->nodes)
-            if (node->stuck && node->duration_ns >= LEAST_WAIT_NS && asks_of_workers(node) &&
+            if (node->stuck && node->duration_ns >= LEAST_WAIT_NS &&
                 !g_hash_table_contains(inquiry->explained, node->actor))
                 examine(inquiry, tree, node, lenient);
     }

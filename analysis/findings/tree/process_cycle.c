@@ -112,8 +112,16 @@ static void follow_waits(struct wh_inquiry *inquiry, const struct wh_tree *tree,
         g_hash_table_add(inquiry->explained, (void *)first->actor);
         return;
     }
-    if (!first->member->own || !spans_processes(ring))
+    if (!first->member->own)
         return;
+    if (!spans_processes(ring)) {
+        /* It waits at its exit for what it has put to be read, and its readers have gone. */
+        if (first->stuck && last->need == WH_NEEDS_ROOM && wh_queue_in_hand(last) &&
+            last->helpers->len == 1 && first == first->member->main &&
+            last->duration_ns >= LEAST_UNREAD_NS)
+            report(inquiry, tree, ring, true);
+        return;
+    }
     if (last->next == first && first->stuck)
         report(inquiry, tree, ring, true);
     else if (!last->next && last->member != first->member && awaits_work(first) &&
@@ -128,7 +136,8 @@ static const struct wh_tree_node *way_to(const struct wh_tree_node *writer,
     if (wh_can_help(writer->member, node))
         return writer;
     WH_EACH (const struct wh_member, helper, node->helpers)
-        if (helper != node->member && wh_can_help(helper, node) && wh_leads_to(helper->main, writer))
+        if (helper != node->member && wh_can_help(helper, node) &&
+            wh_leads_to(helper->main, writer))
             return helper->main;
     return NULL;
 }
@@ -150,6 +159,27 @@ static void pair_off(struct wh_inquiry *inquiry, const struct wh_tree *tree,
         if (!is_explained(inquiry, ring) &&
             (is_proven || (writer->member->process->is_stand_in && stays_unread(ring))))
             report(inquiry, tree, ring, is_proven);
+    }
+}
+
+/* A command waits for input, and the program that started it for that command's output. */
+static void pair_readers(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                         const struct wh_tree_node *child)
+{
+    if (!child->stuck || child != child->member->main || *child->member->process->name ||
+        child->duration_ns < LEAST_UNREAD_NS)
+        return;
+    WH_EACH (const struct wh_tree_node, node, tree->nodes) {
+        if (node->need != WH_NEEDS_DATA || !node->stuck || !node->member->own ||
+            node->member == child->member || node->duration_ns < LEAST_UNREAD_NS ||
+            !wh_leads_to(node->member->main, node) || !wh_can_help(node->member, child) ||
+            !way_to(child, node) ||
+            node->member->process->parent_pid == child->member->process->pid)
+            continue;
+        g_autoptr(GPtrArray) ring = wh_chain_from(way_to(child, node));
+        g_ptr_array_insert(ring, 0, (void *)node);
+        if (!is_explained(inquiry, ring))
+            report(inquiry, tree, ring, true);
     }
 }
 
@@ -184,6 +214,9 @@ static void search(struct wh_inquiry *inquiry, struct wh_tree *tree)
     for (guint i = tree->nodes->len; i-- > 0;)
         if (((const struct wh_tree_node *)tree->nodes->pdata[i])->need == WH_NEEDS_ROOM)
             pair_off(inquiry, tree, tree->nodes->pdata[i]);
+    WH_EACH (const struct wh_tree_node, node, tree->nodes)
+        if (node->need == WH_NEEDS_DATA)
+            pair_readers(inquiry, tree, node);
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_recording *recording)

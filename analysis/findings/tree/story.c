@@ -30,15 +30,14 @@ char *wh_need_in_words(const struct wh_tree_node *node)
         return g_strdup_printf("waits for %s to end", node->next->actor->name);
     if (!wait)
         return channel_in_words(node);
-    if (wh_is_result(wait->resource) ||
-        wh_library_frame(node->stack, "/multiprocessing/pool.py", "wait") ||
+    if (wh_awaits_shared_signal(node))
+        return g_strdup("waits for another process to set, notify or arrive");
+    if (wh_library_frame(node->stack, "/multiprocessing/pool.py", "wait") ||
         wh_library_frame(node->stack, "/multiprocessing/pool.py", "next"))
         return g_strdup("waits for the result of a task");
-    g_autofree char *name =
-        node->need == WH_NEEDS_LOCK ? name_lock(wait->resource) : wh_name_resource(wait->resource);
-    if (node->need == WH_NEEDS_OTHER && wait->op == WH_OP_JOIN)
-        return g_strdup_printf("waits for %s to be worked off", name);
-    return g_strdup_printf("waits for %s%s", node->need == WH_NEEDS_ROOM ? "room in " : "", name);
+    g_autofree char *name = node->need == WH_NEEDS_LOCK ? name_lock(wait->resource)
+                                                        : wh_name_awaited(wait->resource, wait->op);
+    return g_strconcat("waits for ", name, NULL);
 }
 
 void wh_add_bystanders(struct wh_inquiry *inquiry, struct wh_finding *finding,
@@ -92,16 +91,21 @@ static const char *advice_for(const struct wh_tree_node *first, const struct wh_
         return "Take these locks in one order everywhere, or release one before taking the next.";
     if (last->next || first->need == WH_NEEDS_LOCK)
         return "Release the lock before waiting for another process's work: that process needs it.";
+    if (last->need == WH_NEEDS_DATA && first->need == WH_NEEDS_DATA)
+        return "Each waits for the other to write. Flush what was written, on both sides, and "
+               "close "
+               "a child's input once all is sent, as Popen.communicate() does.";
     if (last->need == WH_NEEDS_DATA)
         return "Tell it that no more will come before waiting for its end: put an item that says "
-               "so "
-               "for each reader, or close the pipe's writing end in every process that has it.";
+               "so for each reader, or close the pipe's writing end in every process that has it.";
+    if (first->member == last->member)
+        return "A process cannot end until all that it has put has been read. Have it all read, or "
+               "call cancel_join_thread() on the queue if it may be lost.";
     if (last->wait || wh_queue_in_hand(last))
         return "Get the items from the queue first, and wait for the process afterwards. It cannot "
                "end until all that it has put has been read.";
     return "A pipe holds little, usually 64 KiB. Read it while waiting, as Popen.communicate() "
-           "does "
-           "for all of a child's pipes at once, or send the output to a file.";
+           "does for all of a child's pipes at once, or send the output to a file.";
 }
 
 static void conclude(struct wh_finding *finding, const struct wh_tree_node *first,
@@ -113,6 +117,8 @@ static void conclude(struct wh_finding *finding, const struct wh_tree_node *firs
                   finding->edges->len == 2 ? "neither" : "none");
     else if (last->need == WH_NEEDS_OTHER)
         wh_append(&finding->summary, ", and no thread that could end that wait can run.");
+    else if (first->member == last->member)
+        wh_append(&finding->summary, ", and no thread that could read that can run.");
     else if (is_proven)
         wh_append(&finding->summary,
                   ", which %s's process should %s. No thread that could do so can run.", name,
@@ -124,6 +130,19 @@ static void conclude(struct wh_finding *finding, const struct wh_tree_node *firs
                   ", which %s's process should read. Other threads still run, but none has read it "
                   "for %s.",
                   name, wh_duration(last->duration_ns).text);
+}
+
+/* A queue's own thread does the writing, so the program's line is that of the put. */
+static void add_putters(struct wh_finding *finding, const struct wh_tree_node *writer)
+{
+    const struct wh_open *queue = writer->need == WH_NEEDS_ROOM ? wh_queue_in_hand(writer) : NULL;
+    for (guint i = 0; queue && i < queue->resource->usages->len; i++) {
+        const struct wh_usage *usage = queue->resource->usages->pdata[i];
+        struct wh_party putter = {usage->actor, writer->duration_ns, .stack = usage->stack};
+        if (usage->stack)
+            g_array_append_val(finding->victims.list, putter);
+    }
+    wh_cut_parties(&finding->victims);
 }
 
 /* Whoever waits with a lock in hand is more to blame than who wants that lock. */
@@ -146,15 +165,21 @@ void wh_describe_ring(struct wh_finding *finding, const GPtrArray *ring, bool is
         only_locks &= node->need == WH_NEEDS_LOCK;
         closing = node->start_ns > closing->start_ns ? node : closing;
         const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
+        const struct wh_actor *leader = ((const struct wh_tree_node *)ring->pdata[0])->actor;
+        g_autofree char *name =
+            i && g_str_equal(node->actor->name, leader->name)
+                ? g_strdup_printf("%s of process %u", leader->name, node->member->process->pid)
+                : g_strdup(node->actor->name);
         if (i + 1 < MOST_IN_SENTENCE || i + 1 == ring->len)
-            wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", edge->actor->name,
-                      edge->hold_words ?: "", edge->hold_words ? " and " : "", edge->want_words);
+            wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", name, edge->hold_words ?: "",
+                      edge->hold_words ? " and " : "", edge->want_words);
         else if (i + 1 == MOST_IN_SENTENCE)
             wh_append(&finding->summary, "; and so on through %s more",
                       wh_count(ring->len - MOST_IN_SENTENCE).text);
     }
     const struct wh_tree_node *first = ring->pdata[0], *last = ring->pdata[ring->len - 1];
     conclude(finding, first, last, is_proven);
+    add_putters(finding, last);
     finding->advice = g_strdup(advice_for(first, last, only_locks));
     finding->activity = WH_DOING_WAIT;
     finding->worst = (struct wh_incident){

@@ -43,6 +43,7 @@ struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id)
     g_autofree char *stand_in = g_strdup_printf("(thread %u)", thread->tid ?: id);
     thread->name =
         wh_intern(process->recording, thread->name && *thread->name ? thread->name : stand_in);
+    thread->exception = thread->exception ? wh_intern(process->recording, thread->exception) : NULL;
     thread->actor = (struct wh_actor){thread, id, thread->name};
     return thread;
 }

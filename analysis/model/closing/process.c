@@ -54,6 +54,7 @@ static void add_threads(struct wh_closing *closing)
     WH_EACH (const struct wh_thread_account, account, accounts) {
         struct wh_thread *thread = wh_thread_by_id(closing, account->thread.id);
         thread->origin = wh_stack_by_id(closing, account->origin);
+        thread->exception_stack = wh_stack_by_id(closing, account->exception_stack);
         thread->mixes = account->mixes ? mixes_of(closing, account->mixes) : NULL;
         g_ptr_array_add(process->threads, thread);
         process->start_ns = MIN(process->start_ns, thread->start_ns);

@@ -69,6 +69,25 @@ static void name_actors(struct wh_process *process, bool shares)
     }
 }
 
+/* Says so if a cycle was sought among more processes than are taken. */
+static void note_crowd(struct wh_recording *recording)
+{
+    uint64_t alive = 0, most = 0;
+    bool was_sought = false;
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        alive += process->ending == WH_ENDING_UNSEEN;
+        WH_EACH (const struct wh_moment, moment, process->moments) {
+            was_sought |= moment->survey != NULL;
+            most = MAX(most, moment->survey ? moment->survey->relatives->len : 0);
+        }
+    }
+    if (was_sought && MAX(alive, most) > WH_MOST_JOINED)
+        wh_notice_add(recording, (struct wh_notice){.kind = "too_many_processes", .count = 1},
+                      "Waits for pipes and children were followed through the first %d processes, "
+                      "and no further. A hang among later ones is not found.",
+                      WH_MOST_JOINED);
+}
+
 void wh_join_processes(struct wh_recording *recording)
 {
     uint64_t cut = 0;
@@ -76,7 +95,9 @@ void wh_join_processes(struct wh_recording *recording)
         cut += shared->is_cut;
         group(shared);
     }
-    if (cut)
+    if (!cut)
+        note_crowd(recording);
+    else
         wh_notice_add(recording, (struct wh_notice){.kind = "too_many_processes", .count = cut},
                       "A lock or queue was followed into the first %d processes that have it, and "
                       "no further. A holder in a later one is unknown.",

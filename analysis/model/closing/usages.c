@@ -51,7 +51,9 @@ static void merge_rows(GPtrArray *usages)
     g_ptr_array_sort(usages, by_actor_and_op);
     for (guint i = usages->len; i > 1; i--) {
         if (by_actor_and_op(&usages->pdata[i - 2], &usages->pdata[i - 1]) == 0) {
-            add_usage(usages->pdata[i - 2], usages->pdata[i - 1]);
+            struct wh_usage *kept = usages->pdata[i - 2], *other = usages->pdata[i - 1];
+            kept->stack = other->acquisitions > kept->acquisitions ? other->stack : kept->stack;
+            add_usage(kept, other);
             g_ptr_array_remove_index_fast(usages, i - 1);
         }
     }
@@ -74,6 +76,7 @@ void wh_close_usages(struct wh_closing *closing)
             continue;
         }
         add_usage(&resource->total[usage.op], &usage);
+        usage.stack = wh_stack_by_id(closing, account->latest.stack);
         g_ptr_array_add(resource->usages, g_memdup2(&usage, sizeof usage));
     }
     WH_EACH (struct wh_resource, resource, closing->process->resources)

@@ -41,6 +41,12 @@ static void add_member(struct wh_resource *whole, struct wh_resource *member)
     copy_all(whole->waits, member->waits, sizeof(struct wh_tally));
     copy_all(whole->hand_offs, member->hand_offs, sizeof(struct wh_tally));
     copy_all(whole->blame_samples, member->blame_samples, sizeof(struct wh_tally));
+    copy_all(whole->user_samples, member->user_samples, sizeof(struct wh_tally));
+    /* Each process that takes from a queue reads the depth of all of it. */
+    if (member->queue.stay_ns > whole->queue.stay_ns) {
+        whole->queue = member->queue;
+        whole->queue.depths = NULL;
+    }
     g_array_append_vals(whole->worst_waits, member->worst_waits->data, member->worst_waits->len);
     g_array_append_vals(whole->worst_holds, member->worst_holds->data, member->worst_holds->len);
     g_ptr_array_extend(whole->known_waits, member->known_waits, NULL, NULL);
@@ -167,6 +173,9 @@ void wh_close_whole(GPtrArray *members)
             member->label = whole->label;
         }
     }
+    uint64_t items =
+        MAX(whole->total[WH_OP_PUT].acquisitions, whole->total[WH_OP_GET].acquisitions);
+    whole->queue.mean_stay_ns = items ? whole->queue.stay_ns / items : 0;
     if (whole->category == WH_CATEGORY_LOCK)
         blame_across(whole);
     g_ptr_array_sort(whole->blame_samples, wh_tally_compare);

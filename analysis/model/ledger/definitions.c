@@ -68,6 +68,10 @@ static void define_thread(struct wh_ledger *ledger, const struct wh_thread_event
     thread->native = event->native;
     thread->daemon = event->daemon;
     thread->inherited = event->inherited;
+    if (event->exception && *event->exception) {
+        thread->exception = keep(ledger, event->exception);
+        account->exception_stack = first_stack_id(ledger, event->exception_stack);
+    }
 }
 
 /* The tracer gives a function or a frame a new id if it comes back after it was forgotten. */

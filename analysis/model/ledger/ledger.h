@@ -13,7 +13,7 @@ struct wh_thread_account {
     struct wh_thread thread;                 /* without its process, mixes and collections */
     struct wh_thread_totals_event *baseline; /* NULL if it began later */
     GArray *mixes;                           /* struct wh_kept_mix; NULL without keep_timeline */
-    uint32_t origin;
+    uint32_t origin, exception_stack;
 };
 
 struct wh_kept_mix {

@@ -205,6 +205,10 @@ static void take(struct wh_live_thread *self, struct wh_instance *lock, const vo
 static void give(struct wh_live_thread *self, struct wh_instance *lock)
 {
     const struct wh_hold *loan = wh_loan_of(&self->actor, lock);
+    struct wh_live_usage *entries =
+        loan ? NULL : wh_usage(&self->actor, lock->resource, WH_OP_ACQUIRE);
+    if (entries && !entries->giving_stack && wh_recording())
+        WH_STORE(entries->giving_stack, wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK));
     /* Until anything is wanted of it, this only stocks it. */
     if (!loan && lock->was_wanted) {
         wh_usage(&self->actor, lock->resource, WH_OP_WAIT)->foreign_releases++;

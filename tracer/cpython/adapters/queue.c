@@ -40,7 +40,8 @@ static void count(struct wh_live_thread *self, struct wh_instance *instance,
     }
     if (WH_UNLIKELY(!instance->knows_order))
         find_order(instance, frame);
-    wh_py_item_put(self, instance, locals > 1 ? wh_py_known_local(frame, 1) : NULL, instance->fifo);
+    wh_py_item_put(self, instance, locals > 1 ? wh_py_known_local(frame, 1) : NULL, instance->fifo,
+                   PROBE_FRAMES);
 }
 
 static void remember(const PyObject **known, const PyObject *code)

@@ -2,6 +2,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/creation.h"
 #include "tracer/cpython/intent.h"
+#include "tracer/cpython/items.h"
 #include "tracer/cpython/locks.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/modules.h"
@@ -121,7 +122,7 @@ static PyObject *acquire(struct wh_live_thread *self, const struct wh_py_call *c
     if (result == wh_py._Py_TrueStruct && awaited.op == WH_OP_ACQUIRE)
         lend(self, instance, WH_OP_ACQUIRE, stack);
     else if (result == wh_py._Py_TrueStruct && is_for_room(marks))
-        wh_usage(&self->actor, instance->resource, WH_OP_PUT)->acquisitions++;
+        wh_py_count_puts(self, instance, 1, true, 0);
     return result;
 }
 
@@ -143,8 +144,11 @@ static PyObject *release(struct wh_live_thread *self, const struct wh_py_call *c
     } else {
         /* get() makes room for the item that it has taken. */
         uint32_t stack = wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK);
-        if (wh_py_marks(stack) & WH_UNDER_GET)
+        if (wh_py_marks(stack) & WH_UNDER_GET) {
             lend(self, instance, WH_OP_GET, stack);
+            if (share && !share->room)
+                WH_STORE(share->room, (uint32_t)wh_py_integer_attribute(call->object, "maxvalue"));
+        }
     }
     return wh_py_proceed(call);
 }

@@ -36,7 +36,7 @@ static PyObject *put(struct wh_live_thread *self, const struct wh_py_call *call)
     if (instance && (arguments.count || arguments.has_keywords) &&
         is_item(instance, arguments.items[0])) {
         wh_py_name_once(instance, call->object);
-        wh_py_item_put(self, instance, arguments.items[0], true);
+        wh_py_item_put(self, instance, arguments.items[0], true, 0);
     }
     return wh_py_proceed(call);
 }

@@ -2,12 +2,12 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/cpython/globals.h"
+#include "tracer/cpython/items.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/variables.h"
 #include "tracer/state/queue.h"
 #include "tracer/state/usage.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -67,10 +67,11 @@ long wh_py_count_store(struct wh_live_thread *self, struct wh_instance *lock,
         return 0;
     store->address = items;
     long depth = wh_py.PyObject_Size(items), change = depth - (long)wh_queue_depth(lock);
-    if (change) {
-        wh_usage(&self->actor, lock->resource, change > 0 ? WH_OP_PUT : WH_OP_GET)->acquisitions +=
-            (uint64_t)labs(change);
+    if (change > 0)
+        wh_py_count_puts(self, lock, (uint64_t)change, true, 0);
+    else if (change < 0)
+        wh_usage(&self->actor, lock->resource, WH_OP_GET)->acquisitions += (uint64_t)-change;
+    if (change)
         wh_queue_set_depth(lock, (uint64_t)depth, wh_now());
-    }
     return change;
 }

@@ -128,12 +128,6 @@ def long_poll_in_background():
         consumer.join()
 
 
-def long_poll_in_main():
-    with backend() as connect, connect() as connection:
-        for _ in range(3):
-            ask(connection, 0.5)
-
-
 def keep_alive():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         client = socket.create_connection(listener.getsockname())

@@ -4,7 +4,6 @@ import queue
 import socket as sockets
 import subprocess
 import sys
-import threading
 
 from stage import run
 
@@ -21,11 +20,6 @@ def socket():
 def child():
     with subprocess.Popen(["sleep", "60"]) as helper:
         run(client=lambda: helper.wait())  # STUCK
-
-
-def event():
-    closing = threading.Event()
-    run(client=lambda: closing.wait())  # STUCK
 
 
 def item():

@@ -1,0 +1,84 @@
+/*
+ * pool_exhausted, for a pool that gives each waiter an Event or a Condition of its own, and hands
+ * it the next item that comes back. Loans are not seen there, but the hand-offs tell of them.
+ */
+#include "analysis/explain/totals.h"
+#include "analysis/findings/roots.h"
+#include "analysis/findings/rule.h"
+
+static bool is_made_for_each_wait(const struct wh_resource *resource)
+{
+    const struct wh_usage *waits = &resource->total[WH_OP_WAIT];
+    bool is_signal =
+        resource->category == WH_CATEGORY_LOCK ||
+        (resource->category == WH_CATEGORY_SYNC && wh_has(resource, WH_HAS_INNER_LOCK));
+    return is_signal && waits->wait_ns >= WH_LEAST_NS &&
+           2 * resource->instances >= waits->contentions;
+}
+
+static bool is_in_method(const struct wh_stack *stack, const char *name)
+{
+    while (stack && !g_str_equal(stack->function->name, name))
+        stack = stack->caller;
+    return stack;
+}
+
+/*
+ * Two methods of one module, each called from outside, and the waker is a borrower: it has waited
+ * there itself, or both it and the waiter are at a `with` statement.
+ */
+static bool gives_back(const struct wh_resource *signal, const struct wh_tally *hand_off)
+{
+    const struct wh_stack *giving = wh_past_library(hand_off->stack);
+    const struct wh_stack *taking = wh_past_library(hand_off->waiter_stack);
+    if (!giving || !taking || giving->function == taking->function ||
+        giving->function->file != taking->function->file || !wh_past_library(giving->caller) ||
+        !wh_past_library(taking->caller))
+        return false;
+    const struct wh_usage *own = wh_usage_by(signal, hand_off->actor, WH_OP_WAIT);
+    return (own && own->contentions) ||
+           (is_in_method(giving, "__exit__") && is_in_method(taking, "__enter__"));
+}
+
+static void find(struct wh_inquiry *inquiry, const struct wh_resource *signal)
+{
+    if (!is_made_for_each_wait(signal) || wh_is_found(inquiry, signal) || wh_is_pool(signal))
+        return;
+    g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(g_free);
+    uint64_t lent_ns = 0;
+    WH_EACH (const struct wh_tally, hand_off, signal->hand_offs) {
+        if (hand_off->op != WH_OP_WAIT || !hand_off->actor || !gives_back(signal, hand_off))
+            continue;
+        lent_ns += hand_off->time_ns;
+        struct wh_tally wait = {.stack = hand_off->waiter_stack, .time_ns = hand_off->time_ns};
+        g_ptr_array_add(waits, g_memdup2(&wait, sizeof wait));
+    }
+    g_autoptr(wh_times) victims = wh_wait_times(signal, WH_OP_WAIT);
+    if (lent_ns <= victims->total_ns / 3 * 2)
+        return;
+    struct wh_loss loss = {signal, WH_OP_WAIT, victims, wh_worst_wait(signal, WH_OP_WAIT, victims),
+                           .genuine_share = 1};
+    if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
+        return;
+    const struct wh_stack *wait = wh_heaviest_stack(waits);
+    g_autoptr(wh_explanation) explanation = wh_explanation_new();
+    wh_explain_by_wakers(explanation, signal, WH_OP_WAIT, wh_stack_user_frame(wait));
+    struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
+    /* In a pool of the user's own, its callers say more. */
+    WH_EACH_IN (struct wh_party, victim, finding->victims.list) {
+        const struct wh_stack *method = wh_stack_user_frame(victim->stack);
+        if (method && method->caller && method->function == wh_past_library(wait)->function)
+            victim->stack = method->caller;
+    }
+    wh_blame_roots(finding, wh_roots_of(explanation->parts, 0));
+    g_autofree char *waited = wh_victims_waited(finding);
+    g_autofree char *pool = wh_frame_place(wh_past_library(wait));
+    g_autofree char *why = wh_describe_roots(&finding->roots);
+    finding->summary = g_strdup_printf(
+        "%s to borrow from the pool at %s, until another thread gave back. Of that, %s.", waited,
+        pool, why);
+    finding->advice = g_strdup("Borrow later and give back sooner. Make the pool larger only if "
+                               "what is behind it can take more at once.");
+}
+
+const struct wh_rule wh_handed_loans_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find};

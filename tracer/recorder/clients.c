@@ -1,0 +1,79 @@
+/* The part of a sample that asks whether clients wait in the kernel for a thread to accept them. */
+#include "tracer/base/clock.h"
+#include "tracer/recorder/confinement/seccomp.h"
+#include "tracer/recorder/sampler.h"
+#include "tracer/recorder/sockets.h"
+#include "tracer/state/text.h"
+
+/* Out of step with a program's round periods. */
+static const uint64_t REST_NS = 85 * WH_MILLISECOND;
+/* A few clients behind quick requests lose nothing. */
+static const uint64_t LEAST_STAY_NS = 50 * WH_MILLISECOND;
+enum {
+    CROWD = 16,
+    MOST_LISTENERS = 4,
+};
+
+/* The threads that have waited at one listener. */
+struct staff {
+    const struct wh_live_subject *listener;
+    uint32_t size;
+    bool some_listen, some_stay;
+};
+
+static bool is_staff(const struct wh_live_thread *thread, const struct staff *staff)
+{
+    return WH_LOAD(thread->phase) == WH_PHASE_LIVE &&
+           thread->syscall.listener.number == staff->listener->number;
+}
+
+static void enlist(struct staff *staffs, const struct wh_live_thread *thread, uint64_t now)
+{
+    const struct wh_live_syscall *call = &thread->syscall;
+    for (struct staff *staff = staffs; staff < staffs + MOST_LISTENERS; staff++) {
+        staff->listener = staff->listener ?: &call->listener;
+        if (is_staff(thread, staff)) {
+            staff->size++;
+            staff->some_listen |= call->is_known && call->subjects[0].subject == WH_ON_LISTENER;
+            staff->some_stay |= wh_since(thread->seen.stay_start_ns, now) >= LEAST_STAY_NS;
+            return;
+        }
+    }
+}
+
+static void charge(const struct staff *staff, uint32_t clients, uint64_t time_ns)
+{
+    struct wh_resource_event definition = {
+        .kind = WH_KIND_LISTENER, .name = wh_text(staff->listener->address), .waits_only = true};
+    struct wh_live_resource *resource =
+        wh_resource_get(wh_resource_key(WH_KIND_LISTENER, staff->listener->number), &definition);
+    resource->queues.max_depth = wh_max(resource->queues.max_depth, clients);
+    resource->queues.stay_ns += clients * time_ns;
+    int kernel_reads = 0;
+    WH_EACH_THREAD (thread) {
+        if (!is_staff(thread, staff))
+            continue;
+        struct wh_tally_key key = wh_sample_culprit(thread, resource, WH_CAUSE_HOLD, &kernel_reads);
+        key.op = WH_OP_START;
+        wh_tally(&key, 1, clients * time_ns / staff->size);
+    }
+}
+
+void wh_sample_clients(uint64_t now, uint64_t interval_ns)
+{
+    static uint64_t passed_ns;
+    passed_ns += interval_ns;
+    if (passed_ns < REST_NS)
+        return;
+    struct staff staffs[MOST_LISTENERS] = {0};
+    WH_EACH_THREAD (thread)
+        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && thread->syscall.listener.number)
+            enlist(staffs, thread, now);
+    for (const struct staff *staff = staffs; staff < staffs + MOST_LISTENERS; staff++) {
+        bool may_ask = staff->size && !staff->some_listen && wh_seccomp_allows(WH_CALLS_TO_ASK);
+        uint32_t clients = may_ask ? wh_socket_clients(staff->listener->number) : 0;
+        if (clients >= (staff->some_stay ? 1 : CROWD))
+            charge(staff, clients, passed_ns);
+    }
+    passed_ns = 0;
+}
