@@ -29,6 +29,10 @@ const CULPRIT_DEEDS = {
   gc_pause: "collected",
   queue_full: "fell behind",
   pool_exhausted: "used the pool",
+  hang: "was stuck",
+  starved: "set the pace",
+  backlog: "fell behind",
+  long_wait: "was awaited",
 };
 
 /** @param {"holder" | "waiter"} role @param {Side | null} side @param {string} doing */

@@ -30,6 +30,9 @@ FAULTS = {
     "gunicorn_gthread-call_under_lock": Diagnosis(
         "lock_contention", r"ThreadPoolExecutor-0_\d", "LOCKED", (4, 3)
     ),
+    "gunicorn_sync-slow_handler": Diagnosis("pool_exhausted", "MainThread", "SLOW", (6, 3)),
+    "waitress-slow_handler": Diagnosis("pool_exhausted", r"waitress-\d", "SLOW", (10, 3)),
+    "sqlalchemy-kept_connection": Diagnosis("pool_exhausted", r"waitress-\d", "KEPT", (4, 3)),
     "aiohttp-backtracking": Diagnosis("gil_stall", r"asyncio_\d", "REGEX", (2, 8)),
     "grpc-slow_handler": Diagnosis("pool_exhausted", r"handler_\d", "SLOW", (10, 3)),
     "grpc-opposite_orders": Diagnosis("deadlock", r"handler_\d", "SECOND", (2, 1), hangs=True),
