@@ -377,7 +377,11 @@ static void report_waker(struct wh_inquiry *inquiry, const struct site *site)
     g_autoptr(wh_explanation) explanation = wh_explanation_new();
     wh_explain_by_wakers(explanation, site->resource, site->op, wh_stack_user_frame(site->stack));
     struct wh_roots roots = wh_roots_of(explanation->parts, 0);
-    if (roots.count && wh_finding_that_blames(inquiry, wh_root_link(&roots.list[0])->stack)) {
+    const struct wh_link *end = roots.count ? wh_root_link(&roots.list[0]) : NULL;
+    /* A thread at a pipe only passes on what other processes work out, which is what they are for.
+     */
+    if (end && (wh_finding_that_blames(inquiry, end->stack) ||
+                (end->syscall && end->syscall->subject == WH_ON_PIPE))) {
         wh_roots_clear(&roots);
         return;
     }

@@ -69,11 +69,13 @@ static json_t *chain_json(const struct wh_part *chain)
 {
     json_t *list = json_array();
     for (const struct wh_link *link = chain->links; link < chain->links + chain->length; link++)
-        json_array_append_new(list,
-                              json_pack("{so so so so}", "thread", wh_json_actor_name(link->actor), "process_name",
- link->actor ? wh_json_known_text(link->actor->thread->process->name) : json_null(),
-                                        "waits_for", resource_json(link->resource), "stack",
-                                        wh_json_table_stack(link->stack)));
+        json_array_append_new(
+            list,
+            json_pack("{so so so so}", "thread", wh_json_actor_name(link->actor), "process_name",
+                      link->actor ? wh_json_known_text(link->actor->thread->process->name)
+                                  : json_null(),
+                      "waits_for", resource_json(link->resource), "stack",
+                      wh_json_table_stack(link->stack)));
     return list;
 }
 

@@ -17,6 +17,7 @@ HOOKS = """
     cnd_signal cnd_broadcast cnd_wait cnd_timedwait
     call_once pthread_once __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort
     flock fcntl fcntl64 lockf lockf64 close usleep sleep nanosleep clock_nanosleep select
+    accept accept4
     sem_wait sem_timedwait sem_clockwait sem_post sched_yield pthread_create pthread_join
     fopen fopen64 _exit _Exit execve execv execvp execvpe execl execle execlp fexecve execveat
     posix_spawn posix_spawnp setuid seteuid setreuid setresuid setgid setegid setregid setresgid

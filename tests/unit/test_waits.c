@@ -113,6 +113,8 @@ static void a_hang_says_how_sure_it_is(void **state G_GNUC_UNUSED)
 {
     struct feed feed = joining((struct plot){EXITING, .other_has_ended = true});
     assert_finds(&feed, "hang", "No thread can run");
+    feed = joining((struct plot){.other_has_ended = true});
+    assert_finds(&feed, "hang", "only a signal could end this");
     feed = joining((struct plot){.main_stack = EXITING});
     assert_finds(&feed, "hang", "probably never end, though daemon threads still run");
     feed = joining((struct plot){.other_has_ended = true, .other_woke_it = true});
@@ -125,7 +127,7 @@ static void a_wait_that_may_yet_end_is_no_hang(void **state G_GNUC_UNUSED)
         {EXITING, .timed = true, .other_has_ended = true},
         {EXITING, .other_is_on = WH_ON_LISTENER},
         {EXITING, .other_woke_it = true},
-        {.other_has_ended = true}, /* it may wait for a signal */
+        {.other_is_on = WH_ON_NOTHING}, /* the other may set it when it wakes */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(plots); i++) {
         struct feed feed = joining(plots[i]);

@@ -14,6 +14,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 /* glibc has it, and no header for it. */
@@ -31,7 +32,7 @@ int capset(struct __user_cap_header_struct *header, const struct __user_cap_data
     X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_clockwait) \
     X(sem_wait) X(sem_timedwait) X(sem_clockwait) X(sem_post) X(sched_yield) \
     X(pthread_create) X(pthread_join) X(pthread_once) X(fopen) X(fopen64) \
-    X(flock) X(fcntl) X(lockf) X(close) \
+    X(flock) X(fcntl) X(lockf) X(close) X(accept) X(accept4) \
     X(usleep) X(sleep) X(nanosleep) X(clock_nanosleep) X(select) \
     WH_ON_PROCESS(X)
 

@@ -3,18 +3,22 @@
 #include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/sampler.h"
 #include "tracer/recorder/sockets.h"
+#include "tracer/recorder/subjects.h"
 #include "tracer/state/text.h"
 
 /* Out of step with a program's round periods. */
 static const uint64_t REST_NS = 85 * WH_MILLISECOND;
 /* A few clients behind quick requests lose nothing. */
 static const uint64_t LEAST_STAY_NS = 50 * WH_MILLISECOND;
+/* A descriptor may come to stand for another socket. */
+static const uint64_t STALE_NS = 10 * WH_SECOND;
 enum {
     CROWD = 16,
     MOST_LISTENERS = 4,
+    MOST_LOOKS = 2,
 };
 
-/* The threads that have waited at one listener. */
+/* The threads that accept at one listener. */
 struct staff {
     const struct wh_live_subject *listener;
     uint32_t size;
@@ -25,6 +29,22 @@ static bool is_staff(const struct wh_live_thread *thread, const struct staff *st
 {
     return WH_LOAD(thread->phase) == WH_PHASE_LIVE &&
            thread->syscall.listener.number == staff->listener->number;
+}
+
+/* A new socket takes a millisecond or more to find, so few threads are looked into at a time. */
+static bool find_listener(struct wh_live_thread *thread, uint64_t now)
+{
+    struct wh_live_syscall *call = &thread->syscall;
+    int descriptor = (int)(WH_LOAD(thread->accepts_at) - 1);
+    uint64_t rest_ns = descriptor == call->listener.descriptor ? STALE_NS : STALE_NS / 10;
+    if (descriptor < 0 ||
+        (call->listener_sought_ns && wh_since(call->listener_sought_ns, now) < rest_ns))
+        return false;
+    call->listener = wh_look_at_descriptor(thread->tid, descriptor);
+    if (call->listener.subject != WH_ON_LISTENER)
+        call->listener.number = 0;
+    call->listener_sought_ns = now;
+    return true;
 }
 
 static void enlist(struct staff *staffs, const struct wh_live_thread *thread, uint64_t now)
@@ -66,9 +86,14 @@ void wh_sample_clients(uint64_t now, uint64_t interval_ns)
     if (passed_ns < REST_NS)
         return;
     struct staff staffs[MOST_LISTENERS] = {0};
-    WH_EACH_THREAD (thread)
-        if (WH_LOAD(thread->phase) == WH_PHASE_LIVE && thread->syscall.listener.number)
+    int looks = 0;
+    WH_EACH_THREAD (thread) {
+        if (WH_LOAD(thread->phase) != WH_PHASE_LIVE)
+            continue;
+        looks += looks < MOST_LOOKS && find_listener(thread, now);
+        if (thread->syscall.listener.number)
             enlist(staffs, thread, now);
+    }
     for (const struct staff *staff = staffs; staff < staffs + MOST_LISTENERS; staff++) {
         bool may_ask = staff->size && !staff->some_listen && wh_seccomp_allows(WH_CALLS_TO_ASK);
         uint32_t clients = may_ask ? wh_socket_clients(staff->listener->number) : 0;

@@ -58,7 +58,7 @@ static const struct rtattr *attribute(const struct nlmsghdr *row, size_t body_si
     return NULL;
 }
 
-/* The listeners that threads were last seen to wait at. */
+/* The listeners that threads were last seen to use. */
 static struct listener {
     uint32_t inode;
     uint8_t family;

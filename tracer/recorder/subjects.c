@@ -269,6 +269,13 @@ enum wh_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool th
     return is_whole ? WH_LOOK_WHOLE : WH_LOOK_PARTIAL;
 }
 
+struct wh_live_subject wh_look_at_descriptor(pid_t tid, int descriptor)
+{
+    struct wh_live_subject subject = {.descriptor = descriptor, .subject = WH_ON_OTHER};
+    look_up(&subject, tid, true);
+    return subject;
+}
+
 bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call)
 {
     bool some_are = false;

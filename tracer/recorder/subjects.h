@@ -15,3 +15,5 @@ enum wh_look {
 enum wh_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool thorough);
 /* Marks the subjects whose descriptors have been closed since. Returns whether there were any. */
 bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call);
+/* A thorough look at one of the thread's descriptors. */
+struct wh_live_subject wh_look_at_descriptor(pid_t tid, int descriptor);

@@ -82,8 +82,6 @@ static void look(struct wh_live_thread *thread, uint64_t now)
             wh_look_at_syscall(thread->tid, call, !is_young && saved_ns > MOST_SAVED_NS / 4);
         call->is_known |= seen != WH_LOOK_MISSED;
         call->is_whole = seen == WH_LOOK_WHOLE;
-        if (seen != WH_LOOK_MISSED && call->subjects[0].subject == WH_ON_LISTENER)
-            call->listener = call->subjects[0];
         call->stack = thread->seen.stack;
         call->version++;
     }

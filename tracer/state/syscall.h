@@ -30,5 +30,6 @@ struct wh_live_syscall {
     uint8_t activity;
     bool is_known, is_whole, untimed;
     struct wh_live_subject subjects[WH_MOST_SUBJECTS]; /* the most telling first */
-    struct wh_live_subject listener;                   /* the last at which the thread waited */
+    struct wh_live_subject listener;                   /* the last at which the thread accepted */
+    uint64_t listener_sought_ns;
 };

@@ -211,7 +211,10 @@ static void give(struct wh_live_thread *self, struct wh_instance *lock)
         WH_STORE(entries->giving_stack, wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK));
     /* Until anything is wanted of it, this only stocks it. */
     if (!loan && lock->was_wanted) {
-        wh_usage(&self->actor, lock->resource, WH_OP_WAIT)->foreign_releases++;
+        struct wh_live_usage *usage = wh_usage(&self->actor, lock->resource, WH_OP_WAIT);
+        /* A feeder's first item can look like the return of what it had touched before. */
+        if (++usage->foreign_releases > usage->returns && usage->returns)
+            lock->resource->lends = false;
         lock->resource->is_fed = true;
     }
     wh_loan_return(&self->actor, lock, loan ? loan->item : NULL, wh_now());
