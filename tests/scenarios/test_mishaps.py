@@ -12,6 +12,7 @@ RESULTS = {
     "cancel_in_both": 1,
     "fail_at_a_futex": (errno.ETIMEDOUT * 1000 + errno.EAGAIN) * 1000 + errno.EFAULT,
     "sleep_after_a_cancelled_sleep": 0,
+    "close_a_locked_pipe": 0,
     "compute_with_no_environment": 0,
 }
 

@@ -10,12 +10,15 @@ static off_t base_of(int descriptor, int whence)
     struct stat status;
     if (whence == SEEK_END)
         return fstat(descriptor, &status) == 0 ? status.st_size : 0;
-    return whence == SEEK_CUR ? lseek(descriptor, 0, SEEK_CUR) : 0;
+    off_t position = whence == SEEK_CUR ? lseek(descriptor, 0, SEEK_CUR) : 0;
+    return position < 0 ? 0 : position; /* a pipe or a terminal has none, but can be locked */
 }
 
 static bool describe(int descriptor, const struct flock *lock, struct wh_file_range *range)
 {
     uint64_t from = (uint64_t)base_of(descriptor, lock->l_whence) + (uint64_t)lock->l_start;
+    /* A file may have shrunk since the call. An empty range could never be released. */
+    from = from > INT64_MAX ? 0 : from;
     uint64_t to = lock->l_len ? from + (uint64_t)lock->l_len : UINT64_MAX;
     range->kind = WH_KIND_RANGE_LOCK;
     range->start = wh_min(from, to);

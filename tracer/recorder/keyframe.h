@@ -38,6 +38,10 @@ void wh_emit_calls(const struct wh_live_thread *thread, bool ended, bool baselin
 void wh_emit_call_cost(bool full);
 void wh_emit_timers(bool full);
 
+/* Before the batch is taken: ends the polls that were given up, and looks for holders. */
+void wh_settle_file_locks(uint64_t now, bool is_last);
+void wh_emit_file_locks(void);
+
 void wh_emit_process_calls(bool is_new_session);
 /* Takes a survey if one is due, while a thread stands in a wait that another process could end. */
 void wh_emit_family(bool is_new_session, uint64_t now);

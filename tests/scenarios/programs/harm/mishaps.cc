@@ -108,6 +108,12 @@ extern "C" int sleep_after_a_cancelled_sleep()
     return status;
 }
 
+extern "C" int close_a_locked_pipe()
+{
+    int ends[2];
+    return pipe(ends) || lockf(ends[1], F_LOCK, 0) || close(ends[1]) || close(ends[0]);
+}
+
 /* As if setenv() had just freed it, for as long as it takes the tracer to look at this thread. */
 extern "C" int compute_with_no_environment()
 {
