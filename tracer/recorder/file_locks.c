@@ -1,10 +1,10 @@
 /* Which files the locks are on, and which other processes have them. */
+#include "tracer/state/file_locks.h"
 #include "tracer/base/clock.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/open.h"
-#include "tracer/state/file_locks.h"
 #include "tracer/state/poll.h"
 
 #include <fcntl.h>

@@ -59,13 +59,13 @@ static const struct rtattr *attribute(const struct nlmsghdr *row, size_t body_si
 }
 
 /* The listeners that threads were last seen to use. */
-static struct listener {
+static struct listening_socket {
     uint32_t inode;
     uint8_t family;
     struct inet_diag_sockid id;
 } listeners[16];
 
-static struct listener *find_listener(uint64_t inode)
+static struct listening_socket *find_listener(uint64_t inode)
 {
     for (size_t i = 0; i < WH_LENGTH(listeners); i++)
         if (listeners[i].inode == inode)
@@ -73,7 +73,7 @@ static struct listener *find_listener(uint64_t inode)
     return NULL;
 }
 
-static void remember_listener(struct listener listener)
+static void remember_listener(struct listening_socket listener)
 {
     static size_t count;
     if (!find_listener(listener.inode))
@@ -119,7 +119,7 @@ static void describe_unix(struct wh_live_subject *socket)
 {
     ask_of_unix(socket);
     if (socket->subject == WH_ON_LISTENER)
-        remember_listener((struct listener){(uint32_t)socket->number, .family = AF_UNIX});
+        remember_listener((struct listening_socket){(uint32_t)socket->number, .family = AF_UNIX});
     if (socket->subject != WH_ON_SOCKET || !socket->peer)
         return;
     struct wh_live_subject peer = {.number = socket->peer};
@@ -236,7 +236,7 @@ static bool describe_internet(struct wh_live_subject *socket, uint8_t family, ui
     else if (slot->subject != WH_ON_SOCKET)
         write_address(socket->address, family, slot->id.idiag_src, slot->id.idiag_sport);
     if (slot->subject == WH_ON_LISTENER && protocol == IPPROTO_TCP)
-        remember_listener((struct listener){slot->inode, family, slot->id});
+        remember_listener((struct listening_socket){slot->inode, family, slot->id});
     if (slot->subject == WH_ON_OUTBOUND && protocol == IPPROTO_TCP) {
         question.id = slot->id;
         question.idiag_ext = 1 << (INET_DIAG_INFO - 1);
@@ -273,7 +273,7 @@ static bool take_clients(const struct nlmsghdr *row, void *clients)
 
 uint32_t wh_socket_clients(uint64_t inode)
 {
-    const struct listener *listener = find_listener(inode);
+    const struct listening_socket *listener = find_listener(inode);
     uint32_t clients = 0;
     if (listener && listener->family == AF_UNIX) {
         struct unix_diag_req question = {.sdiag_family = AF_UNIX,
