@@ -146,4 +146,5 @@ void wh_sample(uint64_t now, uint64_t interval_ns)
     if (lacks_state && wh_py_layout.free_threaded && WH_LOAD(wh_py.patched))
         wh_py_find_thread_states();
     wh_sample_blame(now, unstopped_ns);
+    wh_sample_clients(now, unstopped_ns);
 }

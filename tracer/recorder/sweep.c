@@ -97,6 +97,9 @@ static void keep_thread(struct wh_live_thread *thread)
     keep_hold(&thread->gil.hold);
     keep_stack(thread->python.parked_stack);
     keep_stack(thread->origin);
+    keep_stack(thread->exception_stack);
+    for (struct wh_live_usage *usage = WH_LOAD(thread->actor.usages); usage; usage = usage->next)
+        keep_stack(WH_LOAD(usage->giving_stack));
     keep_stack(thread->collection.stack);
     keep_stack(thread->seen.stack);
     keep_stack(thread->seen.stretch_stack);

@@ -2,6 +2,7 @@
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/gains.h"
 #include "tracer/recorder/keyframe.h"
+#include "tracer/recorder/shares.h"
 #include "tracer/state/queue.h"
 
 static uint32_t define_resource(uint32_t id)
@@ -116,6 +117,7 @@ static void emit_queues(struct wh_live_resource *resource)
 void wh_emit_resources(uint64_t now)
 {
     wh_queues_collect(now);
+    wh_shares_add_depths(now);
     WH_EACH_RESOURCE (resource) {
         if (resource->defined_in == wh_epoch)
             wh_define_resource(resource); /* again, if it has changed */

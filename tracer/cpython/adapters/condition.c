@@ -205,9 +205,16 @@ static void take(struct wh_live_thread *self, struct wh_instance *lock, const vo
 static void give(struct wh_live_thread *self, struct wh_instance *lock)
 {
     const struct wh_hold *loan = wh_loan_of(self->acting, lock);
+    struct wh_live_usage *entries =
+        loan ? NULL : wh_usage(self->acting, lock->resource, WH_OP_ACQUIRE);
+    if (entries && !entries->giving_stack && wh_recording())
+        WH_STORE(entries->giving_stack, wh_py_own_stack(wh_py_thread_state(self), WH_SHORT_STACK));
     /* Until anything is wanted of it, this only stocks it. */
     if (!loan && lock->was_wanted) {
-        wh_usage(self->acting, lock->resource, WH_OP_WAIT)->foreign_releases++;
+        struct wh_live_usage *usage = wh_usage(self->acting, lock->resource, WH_OP_WAIT);
+        /* A feeder's first item can look like the return of what it had touched before. */
+        if (++usage->foreign_releases > usage->returns && usage->returns)
+            lock->resource->lends = false;
         lock->resource->is_fed = true;
     }
     wh_loan_return(self->acting, lock, loan ? loan->item : NULL, wh_now());
