@@ -342,7 +342,7 @@ enum wh_no_native {
     F(U32, thread) F(U32, request) F(TEXT, name) F(source, source) F(U64, start_ns) \
     F(U64, duration_ns) F(U64, queued_ns) F(U32, queue) F(U64, gil_held_ns) F(U64, gil_wait_ns) \
     F(U64, lock_wait_ns) F(U64, queue_wait_ns) F(U64, sync_wait_ns) \
-    F(LIST, resources) F(LIST, states) F(LIST, waited_us)
+    F(LIST, resources) F(LIST, states) F(LIST, waited_us) F(U32, responder)
 
 #define WH_FIELDS_request_tally(F) \
     F(TEXT, name) F(source, source) F(U64, count) F(U64, time_ns) F(U64, shortest_ns) \

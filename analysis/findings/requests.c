@@ -4,7 +4,6 @@
 enum {
     /* Brief requests are thinned, so much of the evidence can lack a name. */
     NAMED_ONE_IN = 5,
-    MOST_SEARCHES = 256, /* among a loop's tasks, for one list of parties */
 };
 
 enum basis {
@@ -26,35 +25,11 @@ static void free_votes(void *pointer)
     g_free(votes);
 }
 
-/* A thread that runs tasks works for the one whose step it is in. */
-static const char *request_of_step(const struct wh_thread *thread, uint64_t at_ns)
-{
-    uint64_t until_ns = UINT64_MAX;
-    WH_EACH (const struct wh_role, role, thread->process->roles) {
-        WH_EACH (const struct wh_actor, task, role->actors) {
-            const struct wh_example *step =
-                task->thread == thread ? wh_history_at(&thread->process->history, WH_STRAND_WORK,
-                                                       task->id, at_ns, &until_ns)
-                                       : NULL;
-            if (step && !step->syscall)
-                return wh_request_at(task, at_ns, &until_ns);
-        }
-    }
-    return NULL;
-}
-
-static void vote(struct votes *votes, enum basis basis, const struct wh_example *example,
-                 int *searches)
+static void vote(struct votes *votes, enum basis basis, const struct wh_example *example)
 {
     uint64_t at_ns = example->start_ns + example->duration_ns / 2, until_ns = UINT64_MAX;
     uint64_t time_ns = example->caused_ns ?: example->duration_ns;
-    const struct wh_actor *actor = example->actor;
-    const char *name = wh_request_at(actor, at_ns, &until_ns);
-    if (!name && !actor->role && actor->thread->process->roles->len) {
-        if (example->duration_ns < 1000000 || (*searches)-- <= 0)
-            return;
-        name = request_of_step(actor->thread, at_ns);
-    }
+    const char *name = wh_request_at(example->actor, at_ns, &until_ns);
     votes->all_ns[basis] += time_ns;
     if (name)
         g_hash_table_insert(votes->names[basis], (void *)name,
@@ -88,7 +63,6 @@ static bool is_at(const struct wh_example *example, const struct wh_party *party
 static void count_votes(GHashTable *by_actor, const struct wh_process *process,
                         const struct wh_resource *resource, bool are_victims)
 {
-    int searches = MOST_SEARCHES;
     for (int strand = 0; strand < WH_STRANDS; strand++) {
         WH_EACH_IN (const struct wh_example, example, process->history.strands[strand]) {
             const struct wh_actor *actor = example->actor;
@@ -100,9 +74,9 @@ static void count_votes(GHashTable *by_actor, const struct wh_process *process,
             bool is_hold = example->type == WH_EXAMPLE_HOLD;
             if (resource && wh_whole_of(example->resource) == wh_whole_of(resource) &&
                 (are_victims ? !is_hold : is_hold && example->caused_ns))
-                vote(votes, BY_RESOURCE, example, &searches);
+                vote(votes, BY_RESOURCE, example);
             else if (!is_hold && is_at(example, votes->party))
-                vote(votes, BY_LINE, example, &searches);
+                vote(votes, BY_LINE, example);
         }
     }
 }

@@ -99,6 +99,8 @@ const char *wh_request_at(const struct wh_actor *actor, uint64_t at_ns, uint64_t
     const struct wh_service *best = NULL;
     EACH_UNDER_WAY (service, actor, next, at_ns) {
         *until_ns = MIN(*until_ns, service->end_ns);
+        if (service->task)
+            return service->name;
         /* Calls that overlap in one actor are of tasks that were not told apart. */
         if (best && best->source == WH_FROM_APPLICATION && service->source == best->source &&
             !best->is_helper && !service->is_helper && service->name != best->name)
@@ -109,6 +111,18 @@ const char *wh_request_at(const struct wh_actor *actor, uint64_t at_ns, uint64_t
             best = service;
     }
     return best ? best->name : NULL;
+}
+
+const struct wh_service *wh_step_at(const struct wh_thread *thread, uint64_t at_ns,
+                                    uint64_t *until_ns)
+{
+    guint next = first_after(&thread->actor, at_ns, until_ns);
+    EACH_UNDER_WAY (service, &thread->actor, next, at_ns) {
+        *until_ns = MIN(*until_ns, service->end_ns);
+        if (service->task)
+            return service;
+    }
+    return NULL;
 }
 
 const struct wh_service *wh_help_for(const struct wh_request *request, const struct wh_actor *actor,

@@ -12,7 +12,8 @@ struct wh_request {
     const char *name;
     enum wh_source source;
     uint32_t id;
-    struct wh_actor *actor; /* in which it began */
+    struct wh_actor *actor;     /* in which it began */
+    struct wh_actor *responder; /* the helper that sent the last of its response, or NULL */
     uint64_t start_ns, duration_ns;
     uint64_t earlier_ns; /* the part of that before the window */
     uint64_t queued_ns;  /* its first part, in... */
@@ -36,9 +37,11 @@ struct wh_request_name {
     GArray *examples; /* struct wh_request, longest first */
 };
 
-/* A period in which an actor worked for a request: as its own, or as a helper. */
+/* A period in which an actor worked for a request: as its own, or as a helper. Or a long
+ * step of a task, which its thread worked for, and whose name may be NULL. */
 struct wh_service {
     const struct wh_actor *actor;
+    const struct wh_actor *task; /* of a step */
     uint32_t request;
     const char *name;
     enum wh_source source;
@@ -63,10 +66,13 @@ int wh_request_compare(const void *a, const void *b); /* longest first */
 /* Once all are added. */
 void wh_services_sort(GArray *services);
 
-/* Both of these bring `until_ns` down to when the answer may change. */
+/* These bring `until_ns` down to when the answer may change. */
 
 /* The name of the request that says most of what the actor did at that time, or NULL. */
 const char *wh_request_at(const struct wh_actor *actor, uint64_t at_ns, uint64_t *until_ns);
+/* The step of a task that the thread was in, if that was long; or NULL. */
+const struct wh_service *wh_step_at(const struct wh_thread *thread, uint64_t at_ns,
+                                    uint64_t *until_ns);
 /* By which it helps that request then, or else is next to; or NULL. */
 const struct wh_service *wh_help_for(const struct wh_request *request, const struct wh_actor *actor,
                                      uint64_t at_ns, uint64_t *until_ns);

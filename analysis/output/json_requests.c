@@ -17,10 +17,12 @@ static json_t *story_json(const GArray *story)
         }
         const char *state =
             part->state == WH_UNKNOWN_STATE ? "unknown" : wh_state_name(part->state);
-        json_array_append_new(
-            parts, json_pack("{ss so sb so so}", "state", state, "resource",
-                             wh_json_resource_name(part->resource), "queued", part->is_queued,
-                             "time_ns", wh_json_number(part->time_ns), "culprits", culprits));
+        json_array_append_new(parts,
+                              json_pack("{ss so sb sb so so}", "state", state, "resource",
+                                        wh_json_resource_name(part->resource), "queued",
+                                        part->delay == WH_IN_QUEUE, "loop_blocked",
+                                        part->delay == WH_BEHIND_STEP, "time_ns",
+                                        wh_json_number(part->time_ns), "culprits", culprits));
     }
     return parts;
 }

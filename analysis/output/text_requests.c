@@ -110,18 +110,21 @@ static void say_wait(GString *words, const struct wh_request_part *part)
                                                    [WH_QUEUE_WAIT] = "other queues",
                                                    [WH_SYNC_WAIT] = "other threads or tasks"};
     g_autofree char *name = part->resource ? wh_name_resource(part->resource) : NULL;
-    g_string_append_printf(words, part->is_queued ? "queued in %s" : "waiting for %s",
-                           name
-                               ?: part->is_queued ? "a queue"
+    if (part->delay == WH_IN_QUEUE)
+        g_string_append_printf(words, "queued in %s", name ?: "its socket");
+    else
+        g_string_append_printf(words, "waiting for %s",
+                               name
+                                   ?: part->delay ? "its event loop"
                                                   : unnamed[part->state]);
     const struct wh_request_culprit *culprit = worst(part, false), *root = worst(part, true);
     if (!culprit)
         return;
-    bool is_held = part->state == WH_LOCK_WAIT || part->state == WH_GIL_WAIT;
+    bool is_held = part->state == WH_LOCK_WAIT || part->state == WH_GIL_WAIT || part->delay;
     g_string_append_printf(words,
-                           part->is_queued ? ", behind %s"
-                           : is_held       ? ", which %s held"
-                                           : ", and so for %s",
+                           part->delay == WH_IN_QUEUE ? ", behind %s"
+                           : is_held                  ? ", which %s held"
+                                                      : ", and so for %s",
                            who(culprit));
     say_place(words, culprit);
     if (culprit->syscall)

@@ -12,6 +12,8 @@ enum {
     MOST_CULPRITS_KEPT = 256,
 };
 
+static const uint64_t SHORTEST_BLOCKAGE_NS = 10000000;
+
 struct telling {
     const struct wh_request *request;
     GArray *story;
@@ -43,7 +45,7 @@ static bool are_alike(const struct wh_resource *a, const struct wh_resource *b)
 struct wh_request_part *wh_story_part(GArray *story, struct wh_request_part like)
 {
     WH_EACH_IN (struct wh_request_part, part, story)
-        if (part->state == like.state && part->is_queued == like.is_queued &&
+        if (part->state == like.state && part->delay == like.delay &&
             are_alike(part->resource, like.resource))
             return part;
     like.time_ns = 0;
@@ -145,11 +147,40 @@ static void add_wait(GArray *story, struct wh_request_part like, struct wh_insta
 
 static struct wh_request_part queued_in(const struct wh_resource *queue)
 {
-    return (struct wh_request_part){WH_QUEUE_WAIT, queue, .is_queued = true};
+    return (struct wh_request_part){WH_QUEUE_WAIT, queue, .delay = WH_IN_QUEUE};
 }
 
-/* Where it waits for a helper, the time goes on what that one does. */
-static void add_instant(GArray *story, const struct wh_request *request, struct wh_instant *instant)
+/*
+ * Whether the task was kept from running by another's step; if so, `instant` is now that one's. A
+ * task that only yields is ready at once. One that runs soon after a long step was most likely
+ * ready before that ended, though when is not known.
+ */
+static bool is_behind_step(struct wh_instant *instant, uint32_t index)
+{
+    const struct wh_actor *task = instant->chain.part.links[index].actor;
+    const struct wh_example *seen = instant->seen[index];
+    if (!task->role || (seen && seen->actor != task) || index + 1 < instant->chain.part.length)
+        return false;
+    const struct wh_service *step = wh_step_at(task->thread, instant->at_ns, &instant->until_ns);
+    if (!step || step->task == task)
+        return false;
+    uint64_t length_ns = step->end_ns - step->start_ns;
+    if (seen && (length_ns < SHORTEST_BLOCKAGE_NS ||
+                 wh_example_end(seen) > step->end_ns + MAX(length_ns / 4, SHORTEST_BLOCKAGE_NS)))
+        return false;
+    wh_explain_instant(instant, step->task, instant->at_ns, instant->until_ns);
+    return true;
+}
+
+static bool helps_now(const struct wh_request *request, const struct wh_actor *actor,
+                      struct wh_instant *instant)
+{
+    const struct wh_service *help = wh_help_for(request, actor, instant->at_ns, &instant->until_ns);
+    return help && help->start_ns <= instant->at_ns;
+}
+
+/* Where it waits for a helper, the time goes on what that one does. False if nothing is known. */
+static bool add_instant(GArray *story, const struct wh_request *request, struct wh_instant *instant)
 {
     const struct wh_part *chain = &instant->chain.part;
     uint32_t index = 0;
@@ -160,15 +191,26 @@ static void add_instant(GArray *story, const struct wh_request *request, struct 
             wh_help_for(request, chain->links[index + 1].actor, instant->at_ns, &instant->until_ns);
         if (help && help->start_ns > instant->at_ns && help->queue) {
             add_wait(story, queued_in(help->queue), instant, index + 1);
-            return;
+            return true;
         }
-        if (!help || help->start_ns > instant->at_ns || !instant->seen[index + 1])
+        if (!help || help->start_ns > instant->at_ns)
             break;
     }
+    if (is_behind_step(instant, index)) {
+        index = 0;
+        if (!helps_now(request, chain->links[0].actor, instant)) {
+            add_wait(story, (struct wh_request_part){WH_QUEUE_WAIT, .delay = WH_BEHIND_STEP},
+                     instant, 0);
+            return true;
+        }
+    }
+    index -= index && !instant->seen[index];
+    const struct wh_example *seen = instant->seen[index];
     const struct wh_resource *resource = chain->links[index].resource;
-    add_wait(story,
-             (struct wh_request_part){.state = instant->seen[index]->state, .resource = resource},
-             instant, resource ? index + 1 : index);
+    if (seen)
+        add_wait(story, (struct wh_request_part){.state = seen->state, .resource = resource},
+                 instant, resource ? index + 1 : index);
+    return seen;
 }
 
 /* The whole */
@@ -194,13 +236,38 @@ static void tell_service(struct telling *telling, uint64_t from_ns, uint64_t to_
         wh_explain_instant(&instant, request->actor, from_ns, to_ns);
         const struct wh_example *seen = instant.seen[0];
         bool is_rough = seen && !seen->resource && !request->actor->role && !request->unfinished;
-        if (seen)
-            add_instant(is_rough ? telling->samples : telling->story, request, &instant);
-        if (seen && !is_rough)
-            deduct(telling, seen, instant.until_ns - from_ns);
+        if (add_instant(is_rough ? telling->samples : telling->story, request, &instant) &&
+            !is_rough)
+            deduct(telling, seen ?: &(struct wh_example){.state = WH_BLOCKED},
+                   instant.until_ns - from_ns);
         else
             telling->open_ns += instant.until_ns - from_ns;
     }
+}
+
+/*
+ * Once the helper that responds has begun, the request's own task only stands by, as to hear of a
+ * client that leaves. Returns when that is.
+ */
+static uint64_t tell_response(struct telling *telling, uint64_t from_ns, uint64_t to_ns)
+{
+    const struct wh_request *request = telling->request;
+    uint64_t until_ns = to_ns;
+    const struct wh_service *help =
+        request->responder ? wh_help_for(request, request->responder, from_ns, &until_ns) : NULL;
+    from_ns = help ? CLAMP(help->start_ns, from_ns, to_ns) : to_ns;
+    struct wh_instant instant;
+    for (uint64_t at_ns = from_ns; at_ns < to_ns; at_ns = instant.until_ns) {
+        wh_explain_instant(&instant, request->actor, at_ns, to_ns);
+        const struct wh_example *own = instant.seen[0];
+        wh_explain_instant(&instant, request->responder, at_ns, instant.until_ns);
+        if (!add_instant(telling->story, request, &instant))
+            wh_story_part(telling->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})
+                ->time_ns += instant.until_ns - at_ns;
+        if (own)
+            deduct(telling, own, instant.until_ns - at_ns);
+    }
+    return from_ns;
 }
 
 /* It waited for the worker that took it in the end, which had other work meanwhile. */
@@ -209,9 +276,14 @@ static void tell_queueing(struct telling *telling, uint64_t from_ns, uint64_t to
     const struct wh_request *request = telling->request;
     struct wh_request_part like = queued_in(request->queue);
     for (struct wh_instant instant; from_ns < to_ns; from_ns = instant.until_ns) {
-        wh_explain_instant(&instant, request->actor, from_ns, to_ns);
-        bool is_busy = wh_request_at(request->actor, from_ns, &instant.until_ns) ||
-                       (instant.seen[0] && instant.seen[0]->resource != request->queue);
+        const struct wh_actor *worker = &request->actor->thread->actor;
+        uint64_t until_ns = to_ns;
+        const struct wh_service *step = wh_step_at(worker->thread, from_ns, &until_ns);
+        wh_explain_instant(&instant, step ? step->task : worker, from_ns, until_ns);
+        const struct wh_example *seen = instant.seen[0];
+        bool is_idle = !seen || (seen->resource && seen->resource == request->queue) ||
+                       (!request->queue && seen->state == WH_BLOCKED);
+        bool is_busy = wh_request_at(worker, from_ns, &instant.until_ns) || step || !is_idle;
         add_wait(telling->story, like, &instant, is_busy ? 0 : instant.chain.part.length);
     }
     wh_story_part(telling->story, like)->time_ns = request->queued_ns;
@@ -288,8 +360,8 @@ GArray *wh_story_of(const struct wh_request *request)
     memcpy(telling.waits, request->waits, sizeof telling.waits);
     uint64_t served_ns = request->start_ns + wh_minus(request->queued_ns, request->earlier_ns);
     tell_queueing(&telling, request->start_ns, served_ns);
-    tell_service(&telling, served_ns,
-                 request->start_ns + request->duration_ns - request->earlier_ns);
+    uint64_t end_ns = request->start_ns + request->duration_ns - request->earlier_ns;
+    tell_service(&telling, served_ns, tell_response(&telling, served_ns, end_ns));
     divide_open_time(&telling);
     wh_story_finish(telling.story);
     return telling.story;

@@ -14,10 +14,17 @@ struct wh_request_culprit {
     const struct wh_resource *through;
 };
 
+/* Time in which no thread waited for it, and it could not have run. */
+enum wh_delay {
+    WH_NO_DELAY,
+    WH_IN_QUEUE,    /* the part's resource, or else its socket */
+    WH_BEHIND_STEP, /* another task kept its loop */
+};
+
 struct wh_request_part {
     enum wh_state state;
     const struct wh_resource *resource; /* or NULL */
-    bool is_queued;                     /* no thread waited: the work lay in that queue */
+    enum wh_delay delay;
     uint64_t time_ns;
     GArray *culprits; /* struct wh_request_culprit. Where it did not wait, its own lines. */
 };

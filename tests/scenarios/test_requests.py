@@ -104,23 +104,30 @@ def test_a_real_server(whoheld, default_python, server):
     words = ["run", "--requests", "-o", trace, "--", default_python, "-m", *command.split()]
     process = whoheld.start(*words, env={"PYTHONPATH": FOLDER})
     port = wait_until(lambda: re.findall(r"127\.0\.0\.1:([1-9]\d*)\D", process.stderr), "a port")[0]
-    client = whoheld.run_plain(default_python, FOLDER / "client.py", port)
-    assert client.status == 0, client.stderr + process.stderr
-    took = json.loads(client.stdout)
+    took = {}
+    # The last must queue: both threads are busy, or else the loop is blocked.
+    has_loop = "uvicorn" in command
+    rounds = ["/export /items/7", "/report /users/bob"] if has_loop else ["/export /items/7 /users/bob"]
+    for paths in rounds:
+        client = whoheld.run_plain(default_python, FOLDER / "client.py", port, *paths.split())
+        assert client.status == 0, client.stderr + process.stderr
+        took.update(json.loads(client.stdout))
     time.sleep(0.25)  # a server that the signal kills has no last keyframe
     process.popen.terminate()
     process.wait()
 
     requests = Requests(whoheld, trace)
-    assert requests.counts() == {item: 21, user: 2, "GET /export": 1}
-    assert_took(requests.slowest("GET /export"), took["export"])
-    assert_took(requests.slowest(item), took["item"])
+    assert requests.counts() == {item: 20 * len(rounds) + 1, user: len(rounds) + 1, "GET /export": 1, **({"GET /report": 1} if has_loop else {})}
+    assert_took(requests.slowest("GET /export"), took["/export"])
+    assert_took(requests.slowest(item), took["/items/7"])
     hold = ("cache_lock", "GET /export", line_of("shop.py", "HOLD"))
     assert_held_up(requests.slowest(item)["parts"][0], *hold)
     assert_held_up(requests.named(item)["tail"][0], *hold)
-    if "--threads" in command:
-        assert_took(requests.slowest(user), took["user"])
-        assert requests.slowest(user)["parts"][0]["queued"]
+    assert_took(requests.slowest(user), took["/users/bob"])
+    queued = requests.slowest(user)["parts"][0]
+    assert queued["queued"]
+    ahead = {"GET /report"} if has_loop else {"GET /export", item}
+    assert queued["culprits"][0]["request"] in ahead
 
     finding = only(whoheld.report(trace, lossless=False)["findings"], kind="lock_contention")
     assert (finding["culprits"][0]["request"], finding["victims"][0]["request"]) == (hold[1], item)

@@ -2,8 +2,10 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/cpython/requests/requests.h"
+#include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/process.h"
+#include "tracer/state/requests/connections.h"
 #include "tracer/state/text.h"
 
 #include <string.h>
@@ -32,6 +34,7 @@ void wh_requests_tend(uint64_t now)
 void wh_requests_ask(bool is_recorded, uint64_t now)
 {
     wh_requests_want(is_recorded && provider->wants_requests(wh_process.run));
+    WH_STORE(wh_may_ask_sockets, wh_wants_requests && wh_seccomp_allows(WH_CALLS_TO_ASK));
     wh_process.event.follows_requests = wh_wants_requests;
     wh_requests_tend(now);
 }

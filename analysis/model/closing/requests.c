@@ -25,6 +25,8 @@ static struct wh_request request_of(struct wh_closing *closing, const struct wh_
         .source = event->source,
         .id = event->request,
         .actor = wh_actor_by_id(closing, event->thread),
+        .responder =
+            event->responder != event->thread ? wh_actor_by_id(closing, event->responder) : NULL,
         .start_ns = wh_since_start(closing, event->start_ns),
         .duration_ns = MIN(event->duration_ns, INT64_MAX / 4),
         .queue = wh_by_id(closing->resources, event->queue),
@@ -120,6 +122,21 @@ static void name_helpers(GArray *services)
     }
 }
 
+static void add_steps(struct wh_process *process)
+{
+    g_autoptr(GArray) steps = WH_ARRAY_OF(struct wh_service);
+    WH_EACH_IN (const struct wh_example, work, process->history.strands[WH_STRAND_WORK]) {
+        if (!work->actor->role || work->syscall)
+            continue;
+        uint64_t at_ns = work->start_ns + work->duration_ns / 2, until_ns = UINT64_MAX;
+        struct wh_service step = {&work->actor->thread->actor, work->actor,
+                                  .name = wh_request_at(work->actor, at_ns, &until_ns),
+                                  .start_ns = work->start_ns, .end_ns = wh_example_end(work)};
+        g_array_append_val(steps, step);
+    }
+    wh_services_sort(g_array_append_vals(process->services, steps->data, steps->len));
+}
+
 void wh_close_requests(struct wh_closing *closing, GHashTable *by_name)
 {
     const struct wh_ledger *ledger = closing->ledger;
@@ -138,6 +155,8 @@ void wh_close_requests(struct wh_closing *closing, GHashTable *by_name)
             add_unfinished(closing, open);
     name_helpers(closing->process->services);
     wh_services_sort(closing->process->services);
+    if (closing->process->services->len && closing->process->roles->len)
+        add_steps(closing->process);
 }
 
 static int most_time_first(const void *first, const void *second)

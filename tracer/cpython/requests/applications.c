@@ -14,7 +14,7 @@ static bool are_callable(PyObject *const *arguments, size_t count)
     return true;
 }
 
-static void read_text(PyObject *dictionary, const char *key, char *text, size_t size)
+void wh_py_read_item(PyObject *dictionary, const char *key, char *text, size_t size)
 {
     void *section[2];
     if (wh_py.begin_critical_section)
@@ -34,13 +34,13 @@ static bool recognise(PyObject *const *arguments, size_t count, struct wh_applic
         return false;
     call->is_async = !item(first, "REQUEST_METHOD");
     if (call->is_async) {
-        read_text(first, "type", call->method, sizeof call->method);
+        wh_py_read_item(first, "type", call->method, sizeof call->method);
         if (strcmp(call->method, "http") != 0 || count < 3 || !are_callable(arguments + 2, 1))
             return false;
     }
-    read_text(first, call->is_async ? "method" : "REQUEST_METHOD", call->method,
-              sizeof call->method);
-    read_text(first, call->is_async ? "path" : "PATH_INFO", call->path, sizeof call->path);
+    wh_py_read_item(first, call->is_async ? "method" : "REQUEST_METHOD", call->method,
+                    sizeof call->method);
+    wh_py_read_item(first, call->is_async ? "path" : "PATH_INFO", call->path, sizeof call->path);
     if (!*call->path)
         memcpy(call->path, "/", sizeof "/");
     size_t length = strlen(call->method);
@@ -48,6 +48,17 @@ static bool recognise(PyObject *const *arguments, size_t count, struct wh_applic
         strspn(call->method, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") < length)
         memcpy(call->method, "*", sizeof "*");
     return length;
+}
+
+/* A router leaves its route in the scope, which no frame of the task that responds may have. */
+static void await_answer(struct wh_request_ref request, PyObject *responder, PyObject *scope)
+{
+    wh_py_watch_sockets();
+    wh_py.Py_IncRef(scope);
+    if (!wh_request_await_answer(request, wh_py_claim(responder), scope))
+        wh_py.Py_DecRef(scope);
+    for (PyObject *stray; (stray = wh_requests_take_stray_scope());)
+        wh_py.Py_DecRef(stray);
 }
 
 struct wh_py_application_call wh_py_application_called(struct wh_live_thread *self,
@@ -60,9 +71,12 @@ struct wh_py_application_call wh_py_application_called(struct wh_live_thread *se
             continue;
         call.code = code;
         call.responder = call.closer = (struct wh_callee){0};
+        call.scope = NULL;
+        call.arrival_ns = wh_py_arrival(self, arguments[first], call.is_async);
         struct wh_request_ref request = wh_request_begin_call(self, &call);
         if (request.id)
-            wh_request_await_answer(request, wh_py_claim(arguments[first + 1 + call.is_async]));
+            await_answer(request, arguments[first + 1 + call.is_async],
+                         call.is_async ? arguments[first] : NULL);
         return (struct wh_py_application_call){true, call.is_async, request};
     }
     return (struct wh_py_application_call){0};
@@ -87,12 +101,14 @@ bool wh_py_responds(struct wh_live_thread *self, struct wh_callee callee, PyObje
         return false;
     char type[32] = "", route[WH_PATH_SIZE];
     if (call.is_async && wh_py_is(first_argument, WH_PY_IS_DICT))
-        read_text(first_argument, "type", type, sizeof type);
-    if ((!call.is_async || strcmp(type, "http.response.start") == 0) &&
-        wh_py_find_route(call.path, route))
-        wh_request_route(request, route);
+        wh_py_read_item(first_argument, "type", type, sizeof type);
+    if (!call.is_async || strcmp(type, "http.response.start") == 0) {
+        WH_OWNED *scope = call.scope ? wh_request_take_scope(request) : NULL;
+        if (wh_py_find_route(scope, call.path, route))
+            wh_request_route(request, route);
+    }
     if (strcmp(type, "http.response.body") == 0 &&
         item(first_argument, "more_body") != wh_py._Py_TrueStruct)
-        wh_request_end(request);
+        wh_request_end_by(self, request);
     return true;
 }

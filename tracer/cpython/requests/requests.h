@@ -57,6 +57,8 @@ struct wh_py_application_call {
     struct wh_request_ref request; /* none for a part of another */
 };
 
+/* Empty unless that item is a text. */
+void wh_py_read_item(PyObject *dictionary, const char *key, char *text, size_t size);
 /* Begins a request if the call is a server's. */
 struct wh_py_application_call wh_py_application_called(struct wh_live_thread *self,
                                                        const PyObject *code,
@@ -66,8 +68,15 @@ void wh_py_application_returned(struct wh_py_application_call call, PyObject *bo
 /* For a call of what may be `start_response` or `send`. False if it is neither. */
 bool wh_py_responds(struct wh_live_thread *self, struct wh_callee callee, PyObject *first_argument);
 
-/* routes.c: what the running frames have for the route of this path, in WH_PATH_SIZE bytes. */
-bool wh_py_find_route(const char *path, char *route);
+/* routes.c: what `scope`, which may be NULL, or the running frames have for this path's route. */
+bool wh_py_find_route(PyObject *scope, const char *path, char route[WH_PATH_SIZE]);
+
+/* sockets.c */
+
+void wh_py_watch_sockets(void);
+/* When the request came for which an application is called now; 0 if it did not wait, or unknown.
+ */
+uint64_t wh_py_arrival(struct wh_live_thread *self, PyObject *first, bool is_async);
 
 /* jobs.c: begins the request of an item that an executor's worker has got. */
 void wh_py_job_got(struct wh_live_thread *self, PyObject *item);

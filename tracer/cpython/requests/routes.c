@@ -104,10 +104,12 @@ static bool look_from(struct search *search, struct wh_py_frame frame, size_t in
     return value && look_in(search, value, false, MOST_DEPTH);
 }
 
-bool wh_py_find_route(const char *path, char *route)
+bool wh_py_find_route(PyObject *scope, const char *path, char route[WH_PATH_SIZE])
 {
     struct search search = {path, route, MOST_MEMBERS};
     *route = '\0';
+    if (scope && look_in(&search, scope, false, MOST_DEPTH))
+        return true;
     WH_EACH_PY_FRAME (frame, WH_LOAD(lead.code) ? MOST_FRAMES : 0)
         if (frame.code == WH_LOAD(lead.code) && look_from(&search, frame, WH_LOAD(lead.index)))
             return true;

@@ -6,6 +6,8 @@
 
 #include <fcntl.h>
 #include <linux/netlink.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -63,6 +65,7 @@ static const struct call {
     {SYS_clock_gettime, RECORD, {CLOCK_THREAD_CPUTIME_ID}}, {SYS_clock_nanosleep, RECORD, {0}},
     {SYS_sysinfo, RECORD, {0}}, {SYS_tgkill, RECORD, {0}}, {SYS_kill, RECORD, {0}},
     {SYS_getxattr, ASK, {0}}, {SYS_socket, ASK, {AF_NETLINK, SOCK_DGRAM, NETLINK_SOCK_DIAG}},
+    {SYS_getsockopt, ASK, {NONE, IPPROTO_TCP, TCP_INFO}}, {SYS_getpeername, ASK, {NONE}},
 #ifdef SYS_readlink
     {SYS_readlink, RECORD, {0}},
 #endif

@@ -14,7 +14,7 @@ enum wh_calls {
     WH_CALLS_TO_RECORD = 1,
     WH_CALLS_TO_PEEK = 2,
     WH_CALLS_TO_SIGN = 4,
-    WH_CALLS_TO_ASK = 8, /* what a socket is connected to */
+    WH_CALLS_TO_ASK = 8, /* what a socket is connected to, and when its data came */
     WH_CALLS_TO_TRY = 16,
 };
 

@@ -15,10 +15,14 @@ enum {
 /* A server's thread that is blocked for longer after it got a connection waits for the client. */
 static const uint64_t LONGEST_READING_NS = 2 * WH_MILLISECOND;
 
+/* An older reading was of something else. */
+static const uint64_t LONGEST_PARSING_NS = 50 * WH_MILLISECOND;
+
 bool wh_wants_requests, wh_has_requests;
 struct wh_slab wh_requests = WH_SLAB(struct wh_live_request, MOST_REQUESTS);
 
 static uint32_t last_id;
+static struct cds_hlist_head with_stray_scopes;
 
 /* The body may end the request. */
 #define EACH_OWN(request, serving)                                                 \
@@ -160,7 +164,10 @@ static void drop(struct wh_live_request *request)
 {
     cds_hlist_del(&request->link);
     request->id = 0;
-    wh_slab_give(&wh_requests, request);
+    if (request->call.scope)
+        cds_hlist_add_head(&request->link, &with_stray_scopes);
+    else
+        wh_slab_give(&wh_requests, request);
 }
 
 static void tell(struct wh_service_event service)
@@ -204,6 +211,13 @@ static void start_from_queue(struct wh_live_request *request, struct wh_live_thr
     event->queue = serving->queue;
     if (!request->task)
         memcpy(request->times_before_ns, self->times_at_item_ns, sizeof request->times_before_ns);
+}
+
+static void start_from_socket(struct wh_request_event *event, uint64_t arrival_ns)
+{
+    event->queued_ns =
+        wh_since(wh_max(arrival_ns, WH_LOAD(wh_clock.recording_since_ns)), event->start_ns);
+    event->start_ns -= event->queued_ns;
 }
 
 struct wh_request_ref wh_request_begin(struct wh_live_thread *self, enum wh_source source,
@@ -257,6 +271,13 @@ static void make_way(struct wh_serving *serving)
     }
 }
 
+/* One that the program makes of itself may have a copy of the outer one's client. */
+static bool is_in_application(const struct wh_live_request *request)
+{
+    const struct wh_live_request *outer = (const void *)request->link.next;
+    return outer && outer->source == WH_FROM_APPLICATION;
+}
+
 static bool came_from_queue(const struct wh_live_thread *self, uint64_t now)
 {
     uint64_t blocked_ns = wh_since(self->times_at_item_ns[WH_OUTSIDE],
@@ -281,6 +302,8 @@ struct wh_request_ref wh_request_begin_call(struct wh_live_thread *self,
         request->call = *call;
         if (!call->is_async && came_from_queue(self, now))
             start_from_queue(request, self);
+        else if (call->arrival_ns && !is_in_application(request))
+            start_from_socket(&request->outcome.event, call->arrival_ns);
     }
     serving_of(self)->is_fresh = false;
     return ref_of(request);
@@ -295,11 +318,44 @@ void wh_request_end(struct wh_request_ref ref)
         end(wh_request_of(ref), wh_now());
 }
 
-void wh_request_await_answer(struct wh_request_ref ref, struct wh_callee responder)
+void wh_request_end_by(struct wh_live_thread *self, struct wh_request_ref ref)
+{
+    uint32_t actor = wh_running_actor(self)->id;
+    WH_GUARD(&wh_requests);
+    struct wh_live_request *request = wh_request_of(ref);
+    if (request) {
+        request->outcome.event.responder = actor;
+        end(request, wh_now());
+    }
+}
+
+bool wh_request_await_answer(struct wh_request_ref ref, struct wh_callee responder, void *scope)
 {
     WH_GUARD(&wh_requests);
-    if (wh_request_of(ref))
-        wh_request_of(ref)->call.responder = responder;
+    struct wh_live_request *request = wh_request_of(ref);
+    if (request) {
+        request->call.responder = responder;
+        request->call.scope = scope;
+    }
+    return request;
+}
+
+void *wh_request_take_scope(struct wh_request_ref ref)
+{
+    WH_GUARD(&wh_requests);
+    return wh_request_of(ref) ? WH_SWAP(wh_request_of(ref)->call.scope, NULL) : NULL;
+}
+
+void *wh_requests_take_stray_scope(void)
+{
+    if (!WH_LOAD(with_stray_scopes.next))
+        return NULL;
+    WH_GUARD(&wh_requests);
+    struct wh_live_request *request = (void *)with_stray_scopes.next;
+    void *scope = request ? WH_SWAP(request->call.scope, NULL) : NULL;
+    if (request)
+        drop(request);
+    return scope;
 }
 
 void wh_request_await_close(struct wh_request_ref ref, struct wh_callee closer)
@@ -401,9 +457,30 @@ static bool hand_over(struct wh_live_thread *self, struct wh_live_task *child)
 
 void wh_requests_pass_to_task(struct wh_live_thread *self, struct wh_live_task *child)
 {
-    if (!hand_over(self, child))
-        child->serving =
-            (struct wh_serving){.helped = wh_request_running(self), .since_ns = wh_now()};
+    if (hand_over(self, child))
+        return;
+    child->serving = (struct wh_serving){.helped = wh_request_running(self), .since_ns = wh_now()};
+    if (!self->tasks.running) {
+        child->serving.reading = wh_requests_take_reading(self);
+        child->serving.reading.is_inherited = true;
+    }
+}
+
+void wh_requests_note_reading(struct wh_live_thread *self, int socket)
+{
+    struct wh_serving *serving = serving_of(self);
+    const struct wh_live_request *own = (void *)WH_LOAD(serving->own.next);
+    bool is_free = !own || own->source != WH_FROM_APPLICATION;
+    serving->reading = (struct wh_socket_reading){is_free ? wh_now() : 0, socket, false};
+}
+
+struct wh_socket_reading wh_requests_take_reading(struct wh_live_thread *self)
+{
+    struct wh_socket_reading reading = serving_of(self)->reading;
+    serving_of(self)->reading.at_ns = 0;
+    bool is_new = reading.is_inherited ? !self->tasks.running->ran_ns
+                                       : wh_since(reading.at_ns, wh_now()) < LONGEST_PARSING_NS;
+    return is_new && is_wanted() ? reading : (struct wh_socket_reading){0};
 }
 
 /* 0 for a task that has had no need of an actor. */

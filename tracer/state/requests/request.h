@@ -23,6 +23,8 @@ struct wh_callee {
 struct wh_application_call {
     const void *code; /* that was called; only ever compared */
     bool is_async;
+    uint64_t arrival_ns;        /* at its socket, or 0 */
+    void *scope;                /* a reference to an ASGI call's, until its response begins */
     struct wh_callee responder; /* `start_response` or `send` */
     struct wh_callee closer;    /* of the body, once the application has returned that */
     char method[WH_METHOD_SIZE];
@@ -54,7 +56,14 @@ struct wh_request_ref wh_request_begin_call(struct wh_live_thread *self,
 
 /* The rest do nothing for one that has ended. */
 void wh_request_end(struct wh_request_ref ref);
-void wh_request_await_answer(struct wh_request_ref ref, struct wh_callee responder);
+/* A helper of it may be the one that sends the last of its response. */
+void wh_request_end_by(struct wh_live_thread *self, struct wh_request_ref ref);
+/* Takes the reference to `scope`, which may be NULL, unless it returns false. */
+bool wh_request_await_answer(struct wh_request_ref ref, struct wh_callee responder, void *scope);
+/* Gives that reference back, or NULL. */
+void *wh_request_take_scope(struct wh_request_ref ref);
+/* The same for one of those that ended unanswered, where none could be released. */
+void *wh_requests_take_stray_scope(void);
 /* It ends at a call of `closer`. If that never comes, it counts as having ended now. */
 void wh_request_await_close(struct wh_request_ref ref, struct wh_callee closer);
 void wh_request_route(struct wh_request_ref ref, const char *route);
@@ -85,6 +94,10 @@ void wh_requests_pick_up(struct wh_live_thread *self, struct wh_request_ref help
                          uint64_t queued_ns, uint64_t now);
 /* It is back at that queue, for another. */
 void wh_requests_put_down(struct wh_live_thread *self, uint32_t queue);
+
+void wh_requests_note_reading(struct wh_live_thread *self, int socket);
+/* The one that led to a call that is made now, if any. */
+struct wh_socket_reading wh_requests_take_reading(struct wh_live_thread *self);
 
 /* As it ends. */
 void wh_requests_leave_thread(struct wh_live_thread *self, uint64_t now);

@@ -10,6 +10,13 @@ struct wh_request_ref {
     uint32_t number, id;
 };
 
+/* The latest reading from a socket that was made for no request. */
+struct wh_socket_reading {
+    uint64_t at_ns; /* 0 for none */
+    int socket;
+    bool is_inherited; /* by a task, from the callback that made it */
+};
+
 struct wh_serving {
     struct cds_hlist_head own;    /* those that began in it, the latest first */
     struct wh_request_ref helped; /* the one that started it, or handed it its present item */
@@ -17,6 +24,7 @@ struct wh_serving {
     uint64_t queued_ns;           /* how long the item had waited by then, in... */
     uint32_t queue;
     bool is_fresh; /* no application has been called for the item yet */
+    struct wh_socket_reading reading;
 };
 
 /* Whether a session asks for requests. */

@@ -1,4 +1,4 @@
-"""Has two threads to a server's two, and then a third that must queue. Prints what each took."""
+"""Asks for the paths in its arguments, each while the last is under way. Prints what each took."""
 
 import http.client
 import json
@@ -24,7 +24,5 @@ for number in range(20):
     get(f"/items/{number}?password=hushhush")
 get("/users/hushhush")
 with ThreadPoolExecutor() as pool:
-    export = pool.submit(get, "/export")
-    item = pool.submit(get, "/items/7", 0.05)
-    user = pool.submit(get, "/users/bob", 0.1)
-print(json.dumps({"export": export.result(), "item": item.result(), "user": user.result()}))
+    times = pool.map(get, sys.argv[2:], (0.05 * index for index in range(len(sys.argv))))
+print(json.dumps(dict(zip(sys.argv[2:], times))))
