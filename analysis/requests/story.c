@@ -281,9 +281,8 @@ static void tell_queueing(struct telling *telling, uint64_t from_ns, uint64_t to
         const struct wh_service *step = wh_step_at(worker->thread, from_ns, &until_ns);
         wh_explain_instant(&instant, step ? step->task : worker, from_ns, until_ns);
         const struct wh_example *seen = instant.seen[0];
-        bool is_idle = !seen || (seen->resource && seen->resource == request->queue) ||
-                       (!request->queue && seen->state == WH_BLOCKED);
-        bool is_busy = wh_request_at(worker, from_ns, &instant.until_ns) || step || !is_idle;
+        bool has_other_work = request->queue && seen && seen->resource != request->queue;
+        bool is_busy = wh_request_at(worker, from_ns, &instant.until_ns) || step || has_other_work;
         add_wait(telling->story, like, &instant, is_busy ? 0 : instant.chain.part.length);
     }
     wh_story_part(telling->story, like)->time_ns = request->queued_ns;

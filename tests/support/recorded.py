@@ -14,7 +14,10 @@ COMMANDS = {
     "report.json": ["report", "--json"],
     "functions.txt": ["functions", "--callers", "--limit=12"],
 }
-REQUEST_COMMANDS = {"requests.json": ["requests", "--json"], "requests.txt": ["requests"]}
+REQUEST_COMMANDS = {
+    "requests.json": ["requests", "--json", "--slowest=2", "--name=post|charge"],
+    "requests.txt": ["requests"],
+}
 
 
 def unpack(name: str, parent: Path) -> Path:
