@@ -1,5 +1,6 @@
 /* accept, which tells the recorder of a listener at which a busy thread is never seen to wait. */
 #include "tracer/base/libc.h"
+#include "tracer/cpython/requests/requests.h"
 #include "tracer/state/requests/connections.h"
 #include "tracer/state/thread.h"
 
@@ -12,8 +13,10 @@ static void note(int listener)
 
 static int accepted(int socket)
 {
-    if (WH_UNLIKELY(WH_LOAD(wh_may_ask_sockets)) && socket >= 0 && wh_current_if_known())
+    if (WH_UNLIKELY(WH_LOAD(wh_wants_requests)) && socket >= 0 && wh_current_if_known()) {
         wh_connection_accepted(socket);
+        wh_py_scout_connection();
+    }
     return socket;
 }
 

@@ -10,10 +10,14 @@
 #include <dlfcn.h>
 
 enum {
-    FIRST_ALLOWANCE = 100000, /* of frames */
-    MOST_SAVED = 20000,
-    NS_A_FRAME = 50000,
-    DEEPEST_BYTES = 24 << 10,
+    MOST_SAVED = 20000, /* of frames, as at the start */
+    NS_A_FRAME = 100000,
+    MOST_A_TICK = 500,
+    /* A server may have used all that up as it started. */
+    FIRST_CONNECTIONS = 4,
+    FOR_A_CONNECTION = 2000,
+    MOST_LEVELS = 48,
+    DEEPEST_BYTES = 16 << 10,
     PROBED_BYTES = 64 << 10,
     OWNED_BY_THREAD = 0,
 };
@@ -22,10 +26,13 @@ typedef PyObject *evaluator(void *thread_state, void *frame, int throws);
 
 struct wh_py_for_requests wh_py_for_requests;
 
-static const void *interpreter;
-static size_t slot_offset; /* of its `eval_frame` */
-static long allowance = FIRST_ALLOWANCE;
+static bool is_ready;
+static size_t slot_offset; /* of the interpreter's `eval_frame` */
+static long allowance = MOST_SAVED;
 static uint64_t allowed_ns;
+static unsigned connections;
+static int deep_frames; /* that keep it in until they return */
+static __thread unsigned levels;
 static __thread uintptr_t stack_top;
 
 static evaluator scout;
@@ -38,7 +45,7 @@ static bool stays(void)
 /* The public setter needs a thread state, and stops the world where there is no GIL. */
 static bool switch_scout(bool on)
 {
-    const char *state = WH_LOAD(interpreter);
+    const char *state = wh_py.PyInterpreterState_Main();
     if (!state || !WH_LOAD(slot_offset) || wh_py_is_finalizing())
         return true;
     const void **slot = (void *)(state + slot_offset);
@@ -49,7 +56,8 @@ static bool switch_scout(bool on)
 
 static void send_out(void)
 {
-    if (WH_LOAD(wh_wants_requests) && WH_LOAD(allowance) > 0 && !switch_scout(true))
+    if (WH_LOAD(wh_wants_requests) && WH_LOAD(allowance) > 0 && WH_LOAD(deep_frames) <= 0 &&
+        !switch_scout(true))
         WH_STORE(wh_notices[WH_LIMIT_NO_SCOUT], 1);
 }
 
@@ -119,37 +127,49 @@ WH_OUT_OF_LINE static struct wh_py_application_call examine(struct wh_py_frame f
     return call;
 }
 
+/* The levels alone would do, but for greenlets, which leave theirs counted while they are away. */
 static bool is_deep(void)
 {
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
     stack_top = wh_max(stack_top, here);
-    return stack_top - here > DEEPEST_BYTES;
+    return levels > MOST_LEVELS && stack_top - here > DEEPEST_BYTES;
+}
+
+static PyObject *evaluate(void *thread_state, void *frame, int throws)
+{
+    levels++;
+    PyObject *result = ((evaluator *)wh_py.evaluate)(thread_state, frame, throws);
+    levels--;
+    return result;
+}
+
+static PyObject *evaluate_unseen(void *thread_state, void *frame, int throws, bool keeps_it_in)
+{
+    WH_ADD(deep_frames, keeps_it_in);
+    switch_scout(false);
+    PyObject *result = evaluate(thread_state, frame, throws);
+    WH_ADD(deep_frames, -(int)keeps_it_in);
+    send_out();
+    return result;
 }
 
 static PyObject *scout(void *thread_state, void *address, int throws)
 {
-    evaluator *evaluate = (evaluator *)wh_py.evaluate;
     struct wh_py_frame frame = {address, wh_py_untag(WH_PY_FIELD(char *, address, frame_code))};
-    if (!stays())
+    if (!stays()) {
+        /* Imports would use up the allowance just before a server's first request. */
+        if (is_deep() || wh_py_function_is(frame, "_find_and_load"))
+            return evaluate_unseen(thread_state, address, throws, is_deep());
         WH_STORE(allowance, WH_LOAD(allowance) - 1);
-    if (!WH_LOAD(wh_wants_requests) || WH_LOAD(allowance) <= 0) {
-        switch_scout(false);
-        return evaluate(thread_state, address, throws);
     }
-    /* Imports would use up the allowance just before a server's first request. */
-    if (!stays() && (is_deep() || wh_py_function_is(frame, "_find_and_load"))) {
+    if (!WH_LOAD(wh_wants_requests) || WH_LOAD(allowance) <= 0)
         switch_scout(false);
-        PyObject *result = evaluate(thread_state, address, throws);
-        send_out();
-        return result;
-    }
     struct wh_py_application_call call =
         !throws && is_starting(address) ? examine(frame) : (struct wh_py_application_call){0};
-    if (!call.request.id)
-        return evaluate(thread_state, address, throws);
-    PyObject *generator = generator_of(address);
+    PyObject *generator = call.request.id ? generator_of(address) : NULL;
     PyObject *result = evaluate(thread_state, address, throws);
-    wh_py_application_returned(call, result ? generator ?: result : NULL);
+    if (call.request.id)
+        wh_py_application_returned(call, result ? generator ?: result : NULL);
     return result;
 }
 
@@ -165,15 +185,25 @@ static size_t find_slot(void)
 
 void wh_py_scout(uint64_t now)
 {
-    if (!WH_LOAD(interpreter))
+    if (!WH_LOAD(is_ready))
         return;
     if (!WH_LOAD(slot_offset))
         WH_STORE(slot_offset, find_slot());
-    long earned = (long)wh_min(wh_since(allowed_ns, now) / NS_A_FRAME, MOST_SAVED);
+    long earned = (long)wh_min(wh_since(allowed_ns, now) / NS_A_FRAME, MOST_A_TICK);
     long left = WH_LOAD(allowance);
     allowed_ns = now;
     if (left < MOST_SAVED)
         WH_STORE(allowance, left + earned);
+    send_out();
+}
+
+void wh_py_scout_connection(void)
+{
+    if (WH_LOAD(connections) >= FIRST_CONNECTIONS)
+        return;
+    WH_ADD(connections, 1);
+    if (WH_LOAD(allowance) < FOR_A_CONNECTION)
+        WH_STORE(allowance, FOR_A_CONNECTION);
     send_out();
 }
 
@@ -195,11 +225,11 @@ void wh_py_requests_start(void)
     void *library = wh_symbol(RTLD_DEFAULT, "Py_GetVersion")
                         ? RTLD_DEFAULT
                         : dlopen(wh_py.image.map->l_name, RTLD_LAZY | RTLD_NOLOAD);
-    bool is_ready = wh_py.evaluate && find_symbols(library);
+    bool is_found = wh_py.evaluate && find_symbols(library);
     dlerror(); /* or the program would find the tracer's */
-    if (!is_ready)
+    if (!is_found)
         return;
-    WH_STORE(interpreter, wh_py.PyInterpreterState_Main());
+    WH_STORE(is_ready, true);
     if (WH_LOAD(wh_wants_requests)) {
         WH_STORE(slot_offset, find_slot());
         send_out();
@@ -208,5 +238,7 @@ void wh_py_requests_start(void)
 
 void wh_py_requests_after_fork(void)
 {
-    allowance = FIRST_ALLOWANCE;
+    allowance = MOST_SAVED;
+    connections = 0;
+    deep_frames = 0;
 }
