@@ -50,8 +50,8 @@ void wh_selection_list_choices(const char *option, GArray *choices)
 
 bool wh_selection_given(void)
 {
-    return wh_selection.threads || wh_selection.pid || wh_selection.states || left_out ||
-           wh_selection.caused || wh_selection.by_line || wh_selection.sampled;
+    return wh_selection.threads || wh_selection.tasks || wh_selection.pid || wh_selection.states ||
+           left_out || wh_selection.caused || wh_selection.by_line || wh_selection.sampled;
 }
 
 const char *wh_selection_finish(void)

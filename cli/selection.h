@@ -27,6 +27,8 @@ int wh_state_named(const char *name);
 #define WH_SELECTION_OPTIONS \
     {"thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wh_selection.threads, \
      "Only this thread: a name, a pattern with *, or a tid (repeatable)", "NAME"}, \
+    {"task", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &wh_selection.tasks, \
+     "Only the tasks of this name, or a pattern with * (repeatable)", "NAME"}, \
     {"pid", 0, 0, G_OPTION_ARG_INT, &wh_selection.pid, "Only this process", "PID"}, \
     {"state", 0, 0, G_OPTION_ARG_CALLBACK, wh_selection_parse_states, \
      "Only time in these states: gil_held, gil_wait, lock_wait, queue_wait, sync_wait, " \

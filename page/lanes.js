@@ -99,9 +99,10 @@ function addProcess(process) {
     const contents = { resource, steps: decodeSteps(steps), mostDepth: max_depth };
     addLane("queue", resourceName(resource), { ...contents, note: `depth ≤ ${count(max_depth)}` });
   }
-  for (const { name, thread, stretches, waits, gcs, mixes, spans } of process.lanes) {
+  for (const { name, thread, is_task, stretches, waits, gcs, mixes, spans } of process.lanes) {
     addLane("thread", name, {
       thread,
+      note: is_task ? "task" : "",
       stretches: decodeStretches(stretches, thread),
       waits: decodeWaits(waits, thread, holds),
       gcs: decodeCollections(gcs, thread),

@@ -1,4 +1,4 @@
-// The tables of threads, loops, locks and queues.
+// The tables of threads, loops, tasks, locks and queues.
 
 import { data, STATES } from "./data.js";
 import { byId, fill, html, stateBar, stateLegend, svg } from "./dom.js";
@@ -85,7 +85,7 @@ function threadTable() {
       });
     }),
   ];
-  const threads = data.processes.flatMap((process) => process.lanes);
+  const threads = data.processes.flatMap(({ lanes }) => lanes.filter((lane) => !lane.is_task));
   return sortableTable(columns, threads, "No thread was recorded.");
 }
 
@@ -109,6 +109,27 @@ function loopTable() {
     histogramColumn("Turns", data.loops, (loop) => loop.bars, "gil_held", "turn"),
   ];
   return sortableTable(columns, data.loops, "");
+}
+
+function taskTable() {
+  /** @param {string} name */
+  const label = (name) => html("div", { title: name }, html("bdi", {}, name));
+  /** @type {Column<TaskData>[]} */
+  const columns = [
+    { title: "Task", value: ({ name }) => name, show: ({ name }) => label(name), text: true },
+    { title: "On", value: ({ thread }) => thread, show: ({ thread }) => label(thread), text: true },
+    ...pidColumn(),
+    figure("Tasks", (task) => task.count, count),
+    figure("At once", (task) => task.most_at_once, count),
+    figure("Life", (task) => task.life_ns),
+    figure("Ran", (task) => task.running_ns),
+    figure("Lock wait", (task) => task.lock_wait_ns),
+    figure("Queue wait", (task) => task.queue_wait_ns),
+    figure("Sync wait", (task) => task.sync_wait_ns),
+    figure("Timeouts", (task) => task.timeouts, count),
+    figure("Cancelled", (task) => task.cancellations, count),
+  ];
+  return sortableTable(columns, data.tasks, "");
 }
 
 function lockTable() {
@@ -152,6 +173,8 @@ function queueTable() {
 export function showTables() {
   fill("thread-legend", ...stateLegend());
   fill("thread-table", threadTable());
+  byId("tasks").hidden = !data.tasks.length;
+  fill("task-table", taskTable());
   fill("loop-table", loopTable());
   byId("loops").hidden = !data.loops.length;
   fill("lock-table", lockTable());

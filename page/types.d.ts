@@ -19,6 +19,7 @@ interface PageData {
   findings: Finding[];
   unexplained: { no_findings: string; summary: string; places: UnexplainedPlace[] };
   processes: ProcessData[];
+  tasks: TaskData[];
   locks: LockData[];
   queues: QueueData[];
   loops: LoopData[];
@@ -88,8 +89,10 @@ interface Finding {
   chain: Link[];
 }
 
+/** A task's lane has only its `thread`, `name`, stretches and waits. */
 interface ThreadData {
   thread: number;
+  is_task: boolean;
   pid: number;
   tid: number;
   name: string;
@@ -100,6 +103,21 @@ interface ThreadData {
   gcs: Rows;
   spans: Rows;
   mixes: Rows;
+}
+
+interface TaskData {
+  pid: number;
+  name: string;
+  thread: string;
+  count: number;
+  most_at_once: number;
+  life_ns: number;
+  running_ns: number;
+  lock_wait_ns: number;
+  queue_wait_ns: number;
+  sync_wait_ns: number;
+  timeouts: number;
+  cancellations: number;
 }
 
 interface ProcessData {

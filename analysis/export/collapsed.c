@@ -31,7 +31,7 @@ static void add_thread(GTree *totals, const struct wh_export *export,
         if (!export->merge_threads && export->report->recording->processes->len > 1)
             put_label(line, process);
         if (!export->merge_threads)
-            put_label(line, stacks->thread->name);
+            put_label(line, stacks->name);
         put_frames(line, weight->stack, export->selection.by_line);
         gsize before_ns = GPOINTER_TO_SIZE(g_tree_lookup(totals, line->str));
         g_tree_insert(totals, g_string_free(line, FALSE),

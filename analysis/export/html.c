@@ -35,6 +35,7 @@ static json_t *page_data(const struct wh_report *report)
     WH_SET(data, "findings", wh_page_findings(&page));
     WH_SET(data, "unexplained", wh_page_unexplained(&page));
     WH_SET(data, "processes", wh_page_processes(&page));
+    WH_SET(data, "tasks", wh_page_task_table(&page));
     WH_SET(data, "locks", wh_page_resource_table(&page, WH_CATEGORY_LOCK));
     WH_SET(data, "queues", wh_page_resource_table(&page, WH_CATEGORY_QUEUE));
     WH_SET(data, "loops", wh_page_loop_table(&page));

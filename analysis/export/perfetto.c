@@ -11,8 +11,12 @@ static GHashTable *name_threads(struct wh_trace_writer *writer, const struct wh_
 {
     GHashTable *track_of = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
-        uint32_t track = wh_trace_track(writer, lane->thread->tid, lane->thread->name);
-        g_hash_table_insert(track_of, (void *)lane->thread, GUINT_TO_POINTER(track));
+        const struct wh_actor *actor = lane->actor;
+        g_autofree char *name = actor->role
+                                    ? g_strdup_printf("%s / %s", actor->thread->name, actor->name)
+                                    : g_strdup(actor->name);
+        uint32_t track = wh_trace_track(writer, actor->role ? 0 : actor->thread->tid, name);
+        g_hash_table_insert(track_of, (void *)actor, GUINT_TO_POINTER(track));
     }
     return track_of;
 }
@@ -60,7 +64,7 @@ static void write_holds(struct wh_trace_writer *writer, const struct wh_timeline
 
 static void write_timed(struct wh_trace_writer *writer, const struct wh_lane *lane)
 {
-    g_auto(wh_track_set) tracks = {g_strconcat("spans in ", lane->thread->name, NULL), NULL};
+    g_auto(wh_track_set) tracks = {g_strconcat("spans in ", lane->actor->name, NULL), NULL};
     WH_EACH_IN (struct wh_timed, timed, lane->timed) {
         uint64_t start_ns = timed->start_ns, end_ns = start_ns + timed->duration_ns;
         wh_trace_slice(writer, wh_trace_free_track(writer, &tracks, start_ns, end_ns), "span",
@@ -71,7 +75,7 @@ static void write_timed(struct wh_trace_writer *writer, const struct wh_lane *la
 
 static void write_collections(struct wh_trace_writer *writer, const struct wh_lane *lane)
 {
-    g_auto(wh_track_set) tracks = {g_strconcat("collections in ", lane->thread->name, NULL), NULL};
+    g_auto(wh_track_set) tracks = {g_strconcat("collections in ", lane->actor->name, NULL), NULL};
     WH_EACH_IN (struct wh_bar, gc, lane->gcs) {
         uint64_t start_ns = gc->example.start_ns, end_ns = wh_example_end(&gc->example);
         json_t *args = json_pack("{so}", "generation", wh_json_number(gc->example.generation));
@@ -131,7 +135,8 @@ static bool write_perfetto(const struct wh_export *export, FILE *stream,
         g_autoptr(GHashTable) track_of = name_threads(&writer, timeline);
         write_holds(&writer, timeline, track_of);
         WH_EACH (struct wh_lane, lane, timeline->lanes) {
-            wh_progress_show("writing the timeline", written++, threads);
+            written += !lane->actor->role;
+            wh_progress_show("writing the timeline", written, threads);
             wh_perfetto_states(&writer, timeline, lane, track_of);
             write_timed(&writer, lane);
             write_collections(&writer, lane);

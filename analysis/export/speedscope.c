@@ -85,8 +85,8 @@ static bool write_speedscope(const struct wh_export *export, FILE *stream,
         const struct wh_thread *thread = threads[i]->thread;
         g_autofree char *name =
             export->report->recording->processes->len > 1
-                ? g_strdup_printf("%s (pid %u)", thread->name, thread->process->pid)
-                : g_strdup(thread->name);
+                ? g_strdup_printf("%s (pid %u)", threads[i]->name, thread->process->pid)
+                : g_strdup(threads[i]->name);
         if (busy_ns(threads[i]) > busiest_ns) {
             busiest_ns = busy_ns(threads[i]);
             busiest = json_array_size(profiles);

@@ -158,9 +158,7 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     unsigned traits = ~0U;         /* that all have */
     bool only_locks = !presumed, only_joins = true, starved = false;
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
-        bool blocks_loop = edge->wants && wh_is_task(edge->actor) &&
-                           !wh_has(edge->wants, WH_SUSPENDS) &&
-                           edge->actor == &edge->actor->role->actor;
+        bool blocks_loop = edge->wants && wh_waiter_in(edge->actor) != edge->actor;
         if (blocks_loop)
             return "A coroutine must not block its loop's thread. Await the result instead, as "
                    "with "

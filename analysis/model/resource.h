@@ -192,6 +192,13 @@ static inline enum wh_op wh_borrow_op(const struct wh_resource *resource)
     return resource->category == WH_CATEGORY_LOCK ? WH_OP_WAIT : wh_take_op(resource);
 }
 
+static inline enum wh_state wh_state_of_wait(const struct wh_resource *resource, enum wh_op op)
+{
+    return resource->category == WH_CATEGORY_LOCK && op == WH_OP_ACQUIRE ? WH_LOCK_WAIT
+           : op == WH_OP_GET || op == WH_OP_PUT                          ? WH_QUEUE_WAIT
+                                                                         : WH_SYNC_WAIT;
+}
+
 /* The list that has the samples of whom others waited for by `op`. */
 static inline GPtrArray *wh_samples_for(const struct wh_resource *resource, enum wh_op op)
 {

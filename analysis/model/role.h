@@ -23,6 +23,12 @@ static inline bool wh_is_task(const struct wh_actor *actor)
     return actor && actor->role;
 }
 
+/* Whose wait that is. One that only a role is named for blocked its thread. */
+static inline const struct wh_actor *wh_waiter_in(const struct wh_actor *actor)
+{
+    return actor->role && actor == &actor->role->actor ? &actor->thread->actor : actor;
+}
+
 /* The time in which its tasks slept, did I/O or were ready to run. */
 static inline uint64_t wh_suspended_ns(const struct wh_role *role)
 {

@@ -43,18 +43,19 @@ static void set_time(json_t *object, const char *name, const struct wh_time *tim
     set_part(object, name, "_wait_ns", wh_json_number_if(counted, time->wait_ns));
 }
 
-static json_t *thread_json(const struct wh_thread *thread)
+static json_t *thread_json(const struct wh_thread *thread, const struct wh_role *role)
 {
     json_t *object = wh_json_row_of(thread ? thread->process : NULL);
     WH_SET(object, "tid", wh_json_number_if(thread, thread ? thread->tid : 0));
     WH_SET(object, "thread", wh_json_text(thread ? thread->name : NULL));
+    WH_SET(object, "task", wh_json_text(role ? role->actor.name : NULL));
     return object;
 }
 
-static json_t *row_json(const struct wh_row *row, const struct wh_thread *thread, bool counted)
+static json_t *row_json(const struct wh_row *row, const struct wh_profile *profile, bool counted)
 {
     json_t *object = place_json(row);
-    json_object_update_new(object, thread_json(thread));
+    json_object_update_new(object, thread_json(profile->thread, profile->role));
     WH_SET(object, "ncalls", wh_json_number_if(counted, row->calls));
     WH_SET(object, "primitive_calls", wh_json_number_if(counted, row->primitive_calls));
     set_time(object, "self", &row->self, counted);
@@ -83,10 +84,10 @@ static json_t *head_json(const struct wh_listing *listing)
         json_array_append_new(notices, wh_json_notice(notice));
     json_t *threads = json_array();
     WH_EACH (struct wh_thread_stacks, stacks, listing->chosen)
-        json_array_append_new(threads, thread_json(stacks->thread));
+        json_array_append_new(threads, thread_json(stacks->thread, stacks->role));
     uint64_t total_ns = 0;
     WH_EACH_IN (struct wh_listing_page, page, listing->pages)
-        total_ns += page->profile->total_ns;
+        total_ns += page->profile->role && !selection->tasks ? 0 : page->profile->total_ns;
 
     json_t *object = json_pack("{si ss}", "format", WH_JSON_FORMAT, "source",
                                selection->counted ? "calls" : "samples");
@@ -113,7 +114,7 @@ bool wh_write_functions_json(const struct wh_listing *listing, FILE *stream, GEr
     const char *separator = "\n  ";
     WH_EACH_IN (struct wh_listing_page, page, listing->pages) {
         WH_EACH (struct wh_row, row, page->rows) {
-            json_auto_t *object = row_json(row, page->profile->thread, listing->selection.counted);
+            json_auto_t *object = row_json(row, page->profile, listing->selection.counted);
             fputs(separator, stream);
             json_dumpf(object, stream, 0);
             separator = ",\n  ";

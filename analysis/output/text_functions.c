@@ -110,10 +110,12 @@ static void put_page(struct wh_text *text, const struct wh_listing_page *page,
                      const struct wh_listing *listing)
 {
     const struct wh_thread *thread = page->profile->thread;
+    const struct wh_role *role = page->profile->role;
     g_autofree char *title =
-        thread ? g_strdup_printf("%s (pid %u, tid %u)", thread->name, thread->process->pid,
-                                 thread->tid)
-               : g_strdup_printf("%s threads", wh_count(listing->chosen->len).text);
+        thread ? g_strdup_printf("%s%s%s (pid %u, tid %u)", thread->name, role ? " / " : "",
+                                 role ? role->actor.name : "", thread->process->pid, thread->tid)
+               : g_strdup_printf("%s %s", wh_count(listing->chosen->len).text,
+                                 listing->selection.tasks ? "names of tasks" : "threads");
     g_autofree char *remark =
         g_strdup_printf("%s in all%s", wh_duration(page->profile->total_ns).text,
                         thread ? "" : "; --per-thread or --thread NAME tells them apart");

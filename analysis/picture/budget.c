@@ -7,6 +7,8 @@
 /* Together these come to about 10 MB. */
 enum {
     MOST_LANES = 1000,
+    MOST_TASK_LANES = 100,
+    MOST_LANES_A_ROLE = 16,
     MOST_MIXES = 50000,
     MOST_TIMED = 20000,
     MOST_SPARED = 5000,
@@ -43,27 +45,42 @@ static int most_active_first(const void *a, const void *b)
                       activity_of(*(struct wh_thread *const *)a));
 }
 
-static void admit(GHashTable *chosen, const struct wh_thread *thread)
+/* A task's lane lies under its thread's. */
+static void admit(GHashTable *chosen, const struct wh_actor *actor)
 {
-    if (thread && thread->measured && g_hash_table_size(chosen) < MOST_LANES)
-        g_hash_table_add(chosen, (void *)thread);
+    if (!actor || !actor->measured || g_hash_table_size(chosen) >= MOST_LANES)
+        return;
+    g_hash_table_add(chosen, &actor->thread->actor);
+    g_hash_table_add(chosen, (void *)wh_waiter_in(actor));
 }
 
-static GHashTable *choose_threads(const struct wh_report *report)
+/* The first of each role, then the second, and so on. */
+static void admit_tasks(GHashTable *chosen, const struct wh_recording *recording)
+{
+    guint most = g_hash_table_size(chosen) + MOST_TASK_LANES;
+    for (guint rank = 0; rank < MOST_LANES_A_ROLE; rank++)
+        WH_EACH (const struct wh_process, process, recording->processes)
+            WH_EACH (const struct wh_role, role, process->roles)
+                if (rank < role->actors->len && g_hash_table_size(chosen) < most)
+                    admit(chosen, role->actors->pdata[rank]);
+}
+
+static GHashTable *choose_actors(const struct wh_report *report)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_finding, finding, report->findings) {
-        admit(chosen, wh_thread_of(finding->worst.holder));
-        admit(chosen, wh_thread_of(finding->worst.waiter));
+        admit(chosen, finding->worst.holder);
+        admit(chosen, finding->worst.waiter);
         WH_EACH_IN (struct wh_edge, edge, finding->edges)
-            admit(chosen, edge->actor->thread);
+            admit(chosen, edge->actor);
     }
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     WH_EACH (struct wh_process, process, report->recording->processes)
         g_ptr_array_extend(threads, process->threads, NULL, NULL);
     g_ptr_array_sort(threads, most_active_first);
     WH_EACH (struct wh_thread, thread, threads)
-        admit(chosen, thread);
+        admit(chosen, &thread->actor);
+    admit_tasks(chosen, report->recording);
     return chosen;
 }
 
@@ -87,14 +104,14 @@ static GHashTable *choose_spared(const struct wh_report *report)
     return spared;
 }
 
-static uint64_t least_duration(const struct wh_recording *recording, GHashTable *threads,
+static uint64_t least_duration(const struct wh_recording *recording, GHashTable *actors,
                                enum wh_example_type type)
 {
     g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     WH_EACH (struct wh_process, process, recording->processes) {
         WH_EACH_IN (struct wh_example, example, process->timeline) {
             if (example->type == type &&
-                (type == WH_EXAMPLE_HOLD || g_hash_table_contains(threads, example->actor->thread)))
+                (type == WH_EXAMPLE_HOLD || g_hash_table_contains(actors, example->actor)))
                 g_array_append_val(durations, example->duration_ns);
         }
     }
@@ -113,19 +130,19 @@ static uint64_t least_timed(const struct wh_recording *recording)
 
 struct wh_detail wh_detail_for_page(const struct wh_report *report)
 {
-    struct wh_detail detail = {.threads = choose_threads(report), .spared = choose_spared(report)};
+    struct wh_detail detail = {.actors = choose_actors(report), .spared = choose_spared(report)};
     for (int type = 0; type < WH_EXAMPLE_TYPES; type++)
-        detail.least_ns[type] = least_duration(report->recording, detail.threads, type);
+        detail.least_ns[type] = least_duration(report->recording, detail.actors, type);
     detail.least_timed_ns = least_timed(report->recording);
     uint64_t mixes = 0;
-    WH_EACH_VALUE (struct wh_thread, thread, detail.threads)
-        mixes += thread->mixes->len;
+    WH_EACH_VALUE (const struct wh_actor, actor, detail.actors)
+        mixes += actor->role ? 0 : actor->thread->mixes->len;
     detail.stride = (guint)(mixes / MOST_MIXES + 1);
     return detail;
 }
 
 void wh_detail_clear(struct wh_detail *detail)
 {
-    g_clear_pointer(&detail->threads, g_hash_table_unref);
+    g_clear_pointer(&detail->actors, g_hash_table_unref);
     g_clear_pointer(&detail->spared, g_hash_table_unref);
 }

@@ -22,15 +22,15 @@ int wh_edge_awaited(const GArray *edges, guint index)
     return index + 1 < edges->len ? (int)index + 1 : 0;
 }
 
-/* Adds the thread's wait that shares most with the incident. A NULL resource is any. */
+/* Adds the actor's wait that shares most with the incident. A NULL resource is any. */
 static void add_wait(GArray *found, const struct wh_timeline *timeline,
-                     const struct wh_incident *incident, const struct wh_thread *thread,
+                     const struct wh_incident *incident, const struct wh_actor *actor,
                      const struct wh_resource *resource)
 {
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
-        struct wh_lane_wait best = {thread, 0};
+        struct wh_lane_wait best = {actor, 0};
         uint64_t most_ns = 0;
-        for (guint i = 0; lane->thread == thread && i < lane->waits->len; i++) {
+        for (guint i = 0; lane->actor == actor && i < lane->waits->len; i++) {
             const struct wh_example *wait = &g_array_index(lane->waits, struct wh_bar, i).example;
             uint64_t shared_ns =
                 wh_overlap(incident->start_ns, incident->start_ns + incident->duration_ns, wait);
@@ -49,10 +49,9 @@ GArray *wh_waits_of_finding(const struct wh_timeline *timeline, const struct wh_
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct wh_lane_wait));
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         if (edge->wants)
-            add_wait(found, timeline, &finding->worst, edge->actor->thread, edge->wants);
+            add_wait(found, timeline, &finding->worst, wh_waiter_in(edge->actor), edge->wants);
     }
     if (!found->len)
-        add_wait(found, timeline, &finding->worst, wh_thread_of(finding->worst.waiter),
-                 finding->resource);
+        add_wait(found, timeline, &finding->worst, finding->worst.waiter, finding->resource);
     return found;
 }

@@ -8,7 +8,7 @@
 int wh_edge_awaited(const GArray *edges, guint index);
 
 struct wh_lane_wait {
-    const struct wh_thread *thread;
+    const struct wh_actor *actor;
     guint index; /* in its lane's waits */
 };
 

@@ -66,13 +66,14 @@ static void add_stack(struct wh_flames *flames, struct wh_flame *node, const GPt
 }
 
 static void add_stacks(struct wh_flames *flames, const struct wh_recording *recording,
-                       GHashTable *chosen_threads, struct wh_selection selection)
+                       GHashTable *chosen_actors, struct wh_selection selection)
 {
     g_autoptr(GPtrArray) threads = wh_select_stacks(recording, &selection, NULL);
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     WH_EACH (struct wh_thread_stacks, stacks, threads) {
         struct wh_flame *own = g_hash_table_lookup(flames->by_thread, stacks->thread);
-        if (!own && stacks->weights->len && g_hash_table_contains(chosen_threads, stacks->thread)) {
+        if (!own && stacks->weights->len &&
+            g_hash_table_contains(chosen_actors, &stacks->thread->actor)) {
             own = node_under(flames, NULL, NULL);
             g_hash_table_insert(flames->by_thread, (void *)stacks->thread, own);
         }
@@ -93,14 +94,14 @@ static int by_name(const void *a, const void *b)
                              (*(struct wh_flame *const *)b)->function);
 }
 
-struct wh_flames *wh_flames_new(const struct wh_recording *recording, GHashTable *chosen_threads)
+struct wh_flames *wh_flames_new(const struct wh_recording *recording, GHashTable *chosen_actors)
 {
     struct wh_flames *flames = g_new(struct wh_flames, 1);
     flames->nodes = g_hash_table_new_full(hash_node, same_node, free_node, NULL);
     flames->by_thread = g_hash_table_new(NULL, NULL);
     flames->all = node_under(flames, NULL, NULL);
-    add_stacks(flames, recording, chosen_threads, (struct wh_selection){.states = WH_EVERY_STATE});
-    add_stacks(flames, recording, chosen_threads,
+    add_stacks(flames, recording, chosen_actors, (struct wh_selection){.states = WH_EVERY_STATE});
+    add_stacks(flames, recording, chosen_actors,
                (struct wh_selection){.states = WH_WAIT_STATES, .caused = true});
     WH_EACH_VALUE (struct wh_flame, node, flames->nodes)
         g_ptr_array_sort(node->children, by_name);

@@ -17,7 +17,7 @@ struct wh_flames {
     GHashTable *nodes;
 };
 
-struct wh_flames *wh_flames_new(const struct wh_recording *recording, GHashTable *chosen_threads);
+struct wh_flames *wh_flames_new(const struct wh_recording *recording, GHashTable *chosen_actors);
 void wh_flames_free(struct wh_flames *flames);
 
 typedef struct wh_flames wh_flames;

@@ -59,7 +59,7 @@ static void append(GArray *mixes, const struct wh_mix *mix)
 
 void wh_mix_lane(struct wh_lane *lane, guint stride)
 {
-    const GArray *totals = lane->thread->mixes;
+    const GArray *totals = lane->actor->thread->mixes;
     const struct wh_bar *stretches = (const void *)lane->stretches->data;
     guint passed = 0;
     for (guint first = 0; first < totals->len; first += stride) {

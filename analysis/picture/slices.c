@@ -79,8 +79,8 @@ GArray *wh_slice_lane(const struct wh_lane *lane)
 
     GArray *slices = g_array_new(FALSE, FALSE, sizeof(struct wh_slice));
     guint next_mix = 0;
-    for (uint64_t at_ns = lane->thread->start_ns; at_ns < lane->thread->end_ns;) {
-        struct wh_slice slice = {at_ns, lane->thread->end_ns, .wait = NULL};
+    for (uint64_t at_ns = lane->actor->start_ns; at_ns < lane->actor->end_ns;) {
+        struct wh_slice slice = {at_ns, lane->actor->end_ns, .wait = NULL};
         const struct wh_mix *mix = mix_at(lane->mixes, &next_mix, at_ns, &slice.end_ns);
         bool known = false;
         for (int sort = 0; sort < SORTS; sort++) {

@@ -25,12 +25,12 @@ static void place(struct wh_timeline *timeline, GHashTable *lanes, struct wh_bar
     struct wh_example *example = &bar.example;
     uint64_t end_ns = MIN(wh_example_end(example), timeline->process->recording->duration_ns);
     example->start_ns =
-        MAX(example->start_ns, example->actor->thread->measured ? example->actor->thread->start_ns
-                                                                : timeline->process->start_ns);
+        MAX(example->start_ns,
+            example->actor->measured ? example->actor->start_ns : timeline->process->start_ns);
     example->duration_ns = wh_minus(end_ns, example->start_ns);
-    if (!example->duration_ns || (wh_is_task(example->actor) && example->type != WH_EXAMPLE_HOLD))
+    if (!example->duration_ns)
         return;
-    struct wh_lane *lane = g_hash_table_lookup(lanes, example->actor->thread);
+    struct wh_lane *lane = g_hash_table_lookup(lanes, example->actor);
     if (example->type == WH_EXAMPLE_HOLD)
         g_array_append_val(timeline->holds, bar);
     else if (lane && example->type == WH_EXAMPLE_WAIT)
@@ -53,7 +53,7 @@ static void add_open_stretch(struct wh_lane *lane)
     if (!count || !waits[count - 1].unfinished || (count > 1 && waits[count - 2].unfinished))
         return;
     struct wh_bar stretch = waits[count - 1];
-    uint64_t end_ns = MIN(wh_example_end(&stretch.example), lane->thread->end_ns);
+    uint64_t end_ns = MIN(wh_example_end(&stretch.example), lane->actor->end_ns);
     WH_EACH_IN (struct wh_bar, earlier, lane->stretches)
         stretch.example.start_ns = MAX(stretch.example.start_ns, wh_example_end(&earlier->example));
     stretch.example.type = WH_EXAMPLE_STRETCH;
@@ -68,6 +68,44 @@ static int earliest_first(const void *a, const void *b)
                       ((const struct wh_bar *)b)->example.start_ns);
 }
 
+static void add_lane(struct wh_timeline *timeline, GHashTable *lanes, const struct wh_actor *actor,
+                     const struct wh_detail *detail)
+{
+    if (!actor->measured || (detail->actors && !g_hash_table_contains(detail->actors, actor)))
+        return;
+    struct wh_lane *lane = g_new(struct wh_lane, 1);
+    *lane = (struct wh_lane){actor,
+                             new_bars(),
+                             new_bars(),
+                             new_bars(),
+                             WH_ARRAY_OF(struct wh_mix),
+                             WH_ARRAY_OF(struct wh_timed)};
+    g_ptr_array_add(timeline->lanes, lane);
+    g_hash_table_insert(lanes, (void *)actor, lane);
+}
+
+/* A wait that the loop ended is told as a stretch too, and stretches must not overlap. */
+static void finish_task_lane(struct wh_lane *lane)
+{
+    g_array_sort(lane->waits, earliest_first);
+    g_autoptr(GArray) all = lane->stretches;
+    g_array_prepend_vals(all, lane->waits->data, lane->waits->len);
+    g_array_sort(all, earliest_first);
+    lane->stretches = new_bars();
+    uint64_t end_ns = 0;
+    WH_EACH_IN (struct wh_bar, bar, all) {
+        struct wh_example *stretch = &bar->example;
+        if (wh_example_end(stretch) <= end_ns)
+            continue;
+        uint64_t start_ns = MAX(stretch->start_ns, end_ns);
+        end_ns = wh_example_end(stretch);
+        stretch->type = WH_EXAMPLE_STRETCH;
+        stretch->start_ns = start_ns;
+        stretch->duration_ns = end_ns - start_ns;
+        g_array_append_vals(lane->stretches, bar, 1);
+    }
+}
+
 struct wh_timeline *wh_timeline_new(const struct wh_process *process,
                                     const struct wh_detail *detail)
 {
@@ -76,17 +114,10 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
                                      .holds = new_bars()};
     g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_thread, thread, process->threads) {
-        if (detail->threads && !g_hash_table_contains(detail->threads, thread))
-            continue;
-        struct wh_lane *lane = g_new(struct wh_lane, 1);
-        *lane = (struct wh_lane){thread,
-                                 new_bars(),
-                                 new_bars(),
-                                 new_bars(),
-                                 g_array_new(FALSE, FALSE, sizeof(struct wh_mix)),
-                                 g_array_new(FALSE, FALSE, sizeof(struct wh_timed))};
-        g_ptr_array_add(timeline->lanes, lane);
-        g_hash_table_insert(lanes, thread, lane);
+        add_lane(timeline, lanes, &thread->actor, detail);
+        WH_EACH (const struct wh_role, role, process->roles)
+            for (guint i = 0; role->actor.thread == thread && i < role->actors->len; i++)
+                add_lane(timeline, lanes, role->actors->pdata[i], detail);
     }
 
     WH_EACH_IN (struct wh_example, example, process->timeline) {
@@ -97,7 +128,7 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
             timeline->left_out[example->type]++;
     }
     WH_EACH_IN (struct wh_timed, timed, process->timed) {
-        struct wh_lane *lane = g_hash_table_lookup(lanes, timed->thread);
+        struct wh_lane *lane = g_hash_table_lookup(lanes, &timed->thread->actor);
         if (timed->duration_ns < detail->least_timed_ns)
             timeline->timed_left_out++;
         else if (lane)
@@ -112,6 +143,10 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
     }
 
     WH_EACH (struct wh_lane, lane, timeline->lanes) {
+        if (lane->actor->role) {
+            finish_task_lane(lane);
+            continue;
+        }
         add_open_stretch(lane);
         g_array_sort(lane->waits, earliest_first);
         wh_mix_lane(lane, MAX(detail->stride, 1));

@@ -11,9 +11,9 @@ enum {
 struct wh_detail {
     uint64_t least_ns[WH_EXAMPLE_TYPES]; /* shorter examples are left out, unless they are spared */
     uint64_t least_timed_ns;
-    GHashTable *spared;  /* a set of struct wh_example, or NULL */
-    GHashTable *threads; /* the set that gets lanes, or NULL for all */
-    guint stride;        /* how many keyframes make one mix */
+    GHashTable *spared; /* a set of struct wh_example, or NULL */
+    GHashTable *actors; /* the set that gets lanes, or NULL for all */
+    guint stride;       /* how many keyframes make one mix */
 };
 
 struct wh_bar {
@@ -31,8 +31,9 @@ struct wh_mix {
     const struct wh_stack *stack; /* the commonest sample, unless a stretch may account for it */
 };
 
+/* A task's has only waits, and stretches for those and for what else it told of. */
 struct wh_lane {
-    const struct wh_thread *thread;
+    const struct wh_actor *actor;
     GArray *stretches, *waits, *gcs; /* struct wh_bar, by start */
     GArray *mixes;                   /* struct wh_mix, by start */
     GArray *timed;                   /* struct wh_timed, by start */
@@ -40,7 +41,7 @@ struct wh_lane {
 
 struct wh_timeline {
     const struct wh_process *process;
-    GPtrArray *lanes; /* struct wh_lane, oldest first */
+    GPtrArray *lanes; /* struct wh_lane, oldest first; each thread's tasks follow it */
     GArray *holds;    /* struct wh_bar, by resource, instance and start */
     uint64_t left_out[WH_EXAMPLE_TYPES], timed_left_out;
 };

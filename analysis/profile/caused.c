@@ -35,11 +35,21 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
             time_ns = wh_scale(time_ns, holder->blamed_ns, holder->sampled_ns);
         wh_add_sample(by_thread, sample, state, time_ns);
     }
+    /* A task that gives something back tells where it was, and so only in what shares. */
+    uint64_t told_ns = 0;
+    WH_EACH (const struct wh_tally, sample, resource->user_samples)
+        told_ns += wh_has(resource, WH_SUSPENDS) && sample->op == WH_OP_WAIT ? sample->time_ns : 0;
+    WH_EACH (const struct wh_tally, sample, resource->user_samples)
+        if (told_ns)
+            wh_add_sample(by_thread, sample, state,
+                          wh_scale(resource->wait_ns, sample->time_ns, told_ns));
     /* Holds too short to be sampled count where they began. */
     WH_EACH (struct wh_tally, blame, resource->blames) {
-        if (!holder_of(holders, blame->actor)->sampled_ns)
-            wh_add_weight(by_thread, blame->actor->thread,
-                          (struct wh_weight){blame->stack, state, 0, blame->time_ns});
+        if (holder_of(holders, blame->actor)->sampled_ns)
+            continue;
+        struct wh_weight weight = {blame->stack, state, 0, blame->time_ns};
+        wh_add_weight(by_thread, blame->actor->thread, weight);
+        wh_add_weight(by_thread, blame->actor->role, weight);
     }
 }
 

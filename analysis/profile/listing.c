@@ -129,8 +129,13 @@ struct wh_listing *wh_listing_new(const struct wh_recording *recording, const GP
     struct wh_thread_stacks *const *threads = (struct wh_thread_stacks **)chosen->pdata;
     if (!options->per_thread)
         add_page(listing, threads, chosen->len, regex);
-    for (guint i = 0; options->per_thread && i < chosen->len; i++)
+    for (guint i = 0; options->per_thread && i < chosen->len; i++) {
         add_page(listing, threads + i, 1, regex);
+        /* Counted calls are not told apart by task. */
+        WH_EACH (struct wh_thread_stacks, tasks, threads[i]->tasks)
+            if (tasks->weights->len && !selection->counted)
+                add_page(listing, &tasks, 1, regex);
+    }
     return listing;
 }
 

@@ -82,6 +82,7 @@ struct wh_profile *wh_profile_new(struct wh_thread_stacks *const *threads, size_
     struct wh_profile *profile = g_new(struct wh_profile, 1);
     *profile = (struct wh_profile){
         .thread = count == 1 ? threads[0]->thread : NULL,
+        .role = count == 1 ? threads[0]->role : NULL,
         .rows = g_ptr_array_new_with_free_func(free_row),
         .known_rows = g_hash_table_new(hash_row, same_row),
         .known_callers = g_hash_table_new(hash_edge, same_edge),

@@ -34,6 +34,7 @@ struct wh_row {
 
 struct wh_profile {
     const struct wh_thread *thread; /* NULL for the sum of several */
+    const struct wh_role *role;     /* if it is of that thread's tasks of one name */
     uint64_t total_ns;
     GPtrArray *rows; /* struct wh_row */
 

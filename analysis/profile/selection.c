@@ -91,12 +91,12 @@ static GPtrArray *choose_threads(const struct wh_recording *recording,
     return chosen;
 }
 
-void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight)
+void wh_add_weight(GHashTable *by_thread, const void *owner, struct wh_weight weight)
 {
     static const struct wh_function nothing = WH_PLACEHOLDER("<no Python stack>");
     static const struct wh_stack no_stack = {.function = &nothing};
     weight.stack = weight.stack ?: &no_stack;
-    struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, thread);
+    struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, owner);
     if (stacks && weight.time_ns)
         g_array_append_val(stacks->weights, weight);
 }
@@ -116,6 +116,7 @@ void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh
     struct wh_weight rest = {sample->stack, state, sample->count, time_ns};
     if (!looked_ns)
         wh_add_weight(by_thread, thread, rest);
+    wh_add_weight(by_thread, sample->actor->role, rest);
     /* Each takes its share of what is left, so that the parts add up exactly. */
     for (guint i = 0; looked_ns; i++) {
         const struct wh_tally *look = looks->pdata[i];
@@ -142,9 +143,59 @@ static void share_out_calls(const struct wh_process *process, GHashTable *by_thr
 
 static void free_stacks(void *stacks)
 {
+    g_free(((struct wh_thread_stacks *)stacks)->name);
+    g_ptr_array_unref(((struct wh_thread_stacks *)stacks)->tasks);
     g_ptr_array_unref(((struct wh_thread_stacks *)stacks)->calls);
     g_array_unref(((struct wh_thread_stacks *)stacks)->weights);
     g_free(stacks);
+}
+
+static struct wh_thread_stacks *new_stacks(const struct wh_thread *thread,
+                                           const struct wh_role *role, GHashTable *by_thread)
+{
+    struct wh_thread_stacks *stacks = g_new(struct wh_thread_stacks, 1);
+    *stacks = (struct wh_thread_stacks){
+        .thread = thread,
+        .role = role,
+        .name =
+            g_strconcat(thread->name, role ? " / " : NULL, role ? role->actor.name : NULL, NULL),
+        .tasks = g_ptr_array_new_with_free_func(free_stacks),
+        .weights = WH_ARRAY_OF(struct wh_weight),
+        .calls = g_ptr_array_new(),
+    };
+    g_hash_table_insert(by_thread, role ? (void *)role : (void *)thread, stacks);
+    return stacks;
+}
+
+static bool is_task_named(const struct wh_role *role, const char *name)
+{
+    g_autofree char *text = folded(role->actor.name);
+    g_autofree char *pattern = folded(name);
+    return g_pattern_match_simple(pattern, text);
+}
+
+/* Takes them out of their threads. */
+static GPtrArray *choose_tasks(const GPtrArray *threads, char **names, GError **error)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(free_stacks);
+    for (char **name = names; *name; name++) {
+        WH_EACH (struct wh_thread_stacks, thread, threads)
+            for (guint i = 0; i < thread->tasks->len; i++)
+                if (is_task_named(((struct wh_thread_stacks *)thread->tasks->pdata[i])->role,
+                                  *name))
+                    g_ptr_array_add(chosen, g_ptr_array_steal_index(thread->tasks, i--));
+        bool found = false;
+        WH_EACH (const struct wh_thread_stacks, task, chosen)
+            found |= is_task_named(task->role, *name);
+        if (!found) {
+            g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH,
+                        "no task of those threads is named '%s'. 'whoheld report --unfold' lists "
+                        "the tasks.",
+                        *name);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&chosen);
 }
 
 GPtrArray *wh_select_stacks(const struct wh_recording *recording,
@@ -153,21 +204,24 @@ GPtrArray *wh_select_stacks(const struct wh_recording *recording,
     g_autoptr(GPtrArray) threads = choose_threads(recording, selection, error);
     if (!threads)
         return NULL;
-    GPtrArray *chosen = g_ptr_array_new_with_free_func(free_stacks);
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(free_stacks);
     g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
-    WH_EACH (struct wh_thread, thread, threads) {
-        struct wh_thread_stacks *stacks = g_new(struct wh_thread_stacks, 1);
-        *stacks = (struct wh_thread_stacks){
-            thread, g_array_new(FALSE, FALSE, sizeof(struct wh_weight)), g_ptr_array_new()};
-        g_ptr_array_add(chosen, stacks);
-        g_hash_table_insert(by_thread, thread, stacks);
-    }
+    WH_EACH (struct wh_thread, thread, threads)
+        g_ptr_array_add(chosen, new_stacks(thread, NULL, by_thread));
     WH_EACH (struct wh_process, process, recording->processes) {
+        WH_EACH (const struct wh_role, role, process->roles) {
+            struct wh_thread_stacks *loop = g_hash_table_lookup(by_thread, role->actor.thread);
+            if (loop && role->most_alive)
+                g_ptr_array_add(loop->tasks, new_stacks(loop->thread, role, by_thread));
+        }
+        if (!selection->caused)
+            wh_weigh_tasks(process, selection->states, by_thread);
         (selection->caused ? wh_weigh_caused : wh_weigh_samples)(process, selection->states,
                                                                  by_thread);
         share_out_calls(process, by_thread);
     }
-    return chosen;
+    return selection->tasks ? choose_tasks(chosen, selection->tasks, error)
+                            : g_steal_pointer(&chosen);
 }
 
 static bool require_samples(const GPtrArray *chosen, GError **error)

@@ -20,6 +20,7 @@ enum {
 
 struct wh_selection {
     char **threads;  /* names, patterns with * and ?, or tids; NULL for all */
+    char **tasks;    /* names or patterns; if any, these are chosen in their threads' place */
     int pid;         /* 0 for all */
     unsigned states; /* WH_STATE_BITs; with `caused`, the states of those who waited */
     gboolean caused; /* a stack weighs the wait that it caused, not its own time */
@@ -35,8 +36,12 @@ struct wh_weight {
     uint64_t samples, time_ns;
 };
 
+/* A thread's, or those of one of its roles. */
 struct wh_thread_stacks {
     const struct wh_thread *thread;
+    const struct wh_role *role; /* or NULL */
+    char *name;                 /* "MainThread", or "MainThread / fetch" */
+    GPtrArray *tasks;           /* a thread's: one of these for each role */
     GArray *weights;  /* struct wh_weight, above 0; a stack and state can come more than once */
     GPtrArray *calls; /* struct wh_calls */
 };
@@ -59,7 +64,9 @@ static inline uint32_t wh_line_of(const struct wh_stack *frame, bool by_line)
 void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 
-void wh_add_weight(GHashTable *by_thread, const struct wh_thread *thread, struct wh_weight weight);
+void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *by_thread);
+/* To a thread or a role. */
+void wh_add_weight(GHashTable *by_thread, const void *owner, struct wh_weight weight);
 /* Gives a sample this weight, divided among its C frames if those are wanted. */
 void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh_state state,
                    uint64_t time_ns);

@@ -4,6 +4,7 @@
 #include "tracer/cpython/api.h"
 
 enum {
+    WH_PY_IS_CLASS = 1 << 9, /* made at run time */
     WH_PY_IS_BASE = 1 << 10,
     WH_PY_IS_LONG = 1 << 24,
     WH_PY_IS_TUPLE = 1 << 26,

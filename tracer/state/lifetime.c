@@ -12,7 +12,6 @@
 
 #include <sys/prctl.h>
 
-bool wh_tracing;
 bool (*wh_is_exiting)(void);
 
 static uint32_t ended_count;

@@ -3,8 +3,6 @@
 
 #include "tracer/state/thread.h"
 
-/* Whether threads are traced: not before Python starts, nor in a child that has not run it yet. */
-extern bool wh_tracing;
 /* Whether Python is exiting, which stops daemon threads wherever they are. NULL if unknown. */
 extern bool (*wh_is_exiting)(void);
 

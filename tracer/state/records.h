@@ -159,6 +159,7 @@ struct wh_instance {
         const void *subject;         /* WH_BY_WAIT: the file, or the locked object's type */
         uint32_t readers;            /* of an rwlock */
         uint32_t executor;           /* of a future */
+        uint32_t method;             /* the function in which tasks wait for an object */
         struct wh_live_share *share; /* of a semaphore that processes share */
         long permits;                /* of a semaphore, when last seen */
     };

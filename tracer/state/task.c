@@ -46,8 +46,9 @@ static struct cds_hlist_head *bucket_of(struct cds_hlist_head *heads, const void
 
 struct wh_live_task *wh_task_begin(struct wh_live_thread *self, const void *handle)
 {
-    struct wh_live_task *task =
-        WH_LIKELY(WH_LOAD(buckets)) || start() ? wh_slab_take(&wh_tasks) : NULL;
+    struct wh_live_task *task = WH_LIKELY(WH_LOAD(buckets)) || (WH_LOAD(wh_tracing) && start())
+                                    ? wh_slab_take(&wh_tasks)
+                                    : NULL;
     if (!task)
         return NULL;
     *task = (struct wh_live_task){.handle = handle,
@@ -65,8 +66,13 @@ struct wh_live_task *wh_task_find(const void *handle)
     if (!WH_LOAD(buckets))
         return NULL;
     struct cds_hlist_head *bucket = bucket_of(buckets->by_handle, handle);
+    /* It is nearly always first, and a record never changes its type, so that needs no guard. */
+    struct cds_hlist_node *first = WH_LOAD(bucket->next);
+    struct wh_live_task *task =
+        first ? cds_hlist_entry(first, struct wh_live_task, by_handle) : NULL;
+    if (WH_LIKELY(!task || (task->handle == handle && WH_LOAD(task->serial) % 2)))
+        return task;
     WH_GUARD(bucket);
-    struct wh_live_task *task;
     cds_hlist_for_each_entry_2 (task, bucket, by_handle)
         if (task->handle == handle)
             break;

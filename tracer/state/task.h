@@ -66,7 +66,7 @@ struct wh_live_task {
     /* The adapter's. Only the sweep knows of them. */
     struct {
         const void *base;   /* the frame beyond its outermost */
-        const void *object; /* in whose method it is suspended; only valid meanwhile */
+        const void *object; /* in whose method it is suspended; only ever compared */
         uint32_t prefix;    /* the stack on which its own are put, or 0 */
         uint32_t lender;    /* the instance at which it was last woken, and... */
         uint64_t lent_ns;

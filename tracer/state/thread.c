@@ -13,7 +13,7 @@ enum {
 
 struct wh_slab wh_threads = WH_SLAB(struct wh_live_thread, MOST_THREADS);
 __thread struct wh_live_thread *wh_self;
-bool wh_has_keepers;
+bool wh_tracing, wh_has_keepers;
 
 uint32_t wh_new_actor_id(void)
 {

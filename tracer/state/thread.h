@@ -176,6 +176,9 @@ struct wh_live_thread {
     struct wh_live_syscall syscall;
 };
 
+/* Whether threads are traced: not before Python starts, nor in a child that has not run it yet. */
+extern bool wh_tracing;
+
 extern struct wh_slab wh_threads;
 extern __thread struct wh_live_thread *wh_self;
 extern bool wh_has_keepers; /* whether any thread has had one */

@@ -84,6 +84,7 @@ static inline uint64_t stop(struct wh_live_actor *actor, struct wh_wait *wait, u
     else if (wait->awaited.joined && !wait->waker.actor)
         wait->waker = wh_thread_ending(wait->awaited.joined, start);
     else if (wait->waker.actor && wait->awaited.instance &&
+             wait->awaited.instance->id == wait->instance_id &&
              wh_instance_has(wait->awaited.instance, WH_AWAITS_WORK))
         wait->waker.actor = WH_LOAD(wait->awaited.instance->owner) ?: wait->waker.actor;
     /* No earlier than its last charge, so that blame never exceeds the wait. */

@@ -14,7 +14,7 @@ enum {
 static json_t *sighting(struct wh_page *page, const struct wh_actor *actor,
                         const struct wh_stack *stack)
 {
-    return json_pack("{sI sI}", "thread", wh_page_thread(page, wh_thread_of(actor)), "stack",
+    return json_pack("{sI sI}", "thread", wh_page_actor(page, actor), "stack",
                      wh_page_quoted_stack(page, stack));
 }
 
@@ -122,8 +122,7 @@ json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline)
             continue;
         g_autoptr(GArray) waits = wh_waits_of_finding(timeline, finding);
         WH_EACH_IN (struct wh_lane_wait, wait, waits)
-            json_array_append_new(marks,
-                                  WH_ROW(i, wh_page_thread(page, wait->thread), wait->index));
+            json_array_append_new(marks, WH_ROW(i, wh_page_actor(page, wait->actor), wait->index));
     }
     return marks;
 }

@@ -26,13 +26,13 @@ static json_t *tree_json(struct wh_page *page, const struct wh_thread *thread,
         json_array_append_new(boxes, WH_ROW(function, first_child, queue->len, node->total_ns,
                                             node->caused_ns, WH_EACH_STATE_OF(node->time_ns)));
     }
-    return json_pack("{sI so}", "thread", wh_page_thread(page, thread), "boxes", boxes);
+    return json_pack("{sI so}", "thread", wh_page_actor(page, &thread->actor), "boxes", boxes);
 }
 
 json_t *wh_page_flames(struct wh_page *page)
 {
     const struct wh_recording *recording = page->report->recording;
-    g_autoptr(wh_flames) flames = wh_flames_new(recording, page->detail.threads);
+    g_autoptr(wh_flames) flames = wh_flames_new(recording, page->detail.actors);
     g_autoptr(GArray) weights = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     WH_EACH_VALUE (struct wh_flame, node, flames->nodes)
         g_array_append_vals(weights, &(uint64_t){wh_flame_weight(node)}, 1);

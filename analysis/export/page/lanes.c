@@ -21,7 +21,7 @@ static json_t *wait_json(struct wh_page *page, const struct wh_timeline *timelin
     return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, example->resource),
                   wh_page_stack(page, example->stack), example->state, example->op,
                   example->gave_up, bar->first_hold, bar->end_hold - bar->first_hold, causes.count,
-                  causes.chief, wh_page_thread(page, wh_thread_of(example->waker)),
+                  causes.chief, wh_page_actor(page, example->waker),
                   wh_page_stack(page, example->waker_stack),
                   example->waker ? wh_woken_at(example) - example->start_ns : 0);
 }
@@ -35,8 +35,7 @@ static json_t *bar_json(struct wh_page *page, const struct wh_timeline *timeline
         return wait_json(page, timeline, bar, previous_ns);
     case WH_EXAMPLE_HOLD:
         return WH_ROW(WHEN(bar, previous_ns), wh_page_resource(page, example->resource),
-                      wh_page_stack(page, example->stack),
-                      wh_page_thread(page, example->actor->thread),
+                      wh_page_stack(page, example->stack), wh_page_actor(page, example->actor),
                       wh_page_stack(page, example->running_stack), example->caused_ns);
     case WH_EXAMPLE_GC:
         return WH_ROW(WHEN(bar, previous_ns), wh_page_stack(page, example->stack),
@@ -87,9 +86,11 @@ static json_t *timed_json(struct wh_page *page, const GArray *calls)
 static json_t *lane_json(struct wh_page *page, const struct wh_timeline *timeline,
                          const struct wh_lane *lane)
 {
-    json_t *row = wh_json_thread(lane->thread);
-    WH_SET(row, "thread", json_integer(wh_page_thread(page, lane->thread)));
-    WH_SET(row, "life_ns", wh_json_number(lane->thread->end_ns - lane->thread->start_ns));
+    json_t *row = lane->actor->role ? json_pack("{so}", "name", wh_json_text(lane->actor->name))
+                                    : wh_json_thread(lane->actor->thread);
+    WH_SET(row, "is_task", json_boolean(lane->actor->role));
+    WH_SET(row, "thread", json_integer(wh_page_actor(page, lane->actor)));
+    WH_SET(row, "life_ns", wh_json_number(lane->actor->end_ns - lane->actor->start_ns));
     WH_SET(row, "stretches", bars_json(page, timeline, lane->stretches));
     WH_SET(row, "waits", bars_json(page, timeline, lane->waits));
     WH_SET(row, "gcs", bars_json(page, timeline, lane->gcs));

@@ -28,7 +28,7 @@ void wh_page_open_indexes(struct wh_page *page);
 void wh_page_close_indexes(struct wh_page *page, json_t *data);
 /* An index, or -1 for NULL. */
 json_int_t wh_page_text(struct wh_page *page, const char *text);
-json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread);
+json_int_t wh_page_actor(struct wh_page *page, const struct wh_actor *actor);
 json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource);
 json_int_t wh_page_function(struct wh_page *page, const struct wh_function *function);
 json_int_t wh_page_stack(struct wh_page *page, const struct wh_stack *stack);
@@ -55,4 +55,5 @@ json_t *wh_page_marks(struct wh_page *page, const struct wh_timeline *timeline);
 json_t *wh_page_processes(struct wh_page *page);
 json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category);
 json_t *wh_page_loop_table(struct wh_page *page);
+json_t *wh_page_task_table(struct wh_page *page);
 json_t *wh_page_flames(struct wh_page *page);

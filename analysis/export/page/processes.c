@@ -63,7 +63,16 @@ static void say_what_was_merged(struct wh_page *page, const uint64_t left_out[WH
     if (page->detail.stride > 1)
         wh_page_say_merged(page, "Each mix merges %u readings of a thread's totals.",
                            page->detail.stride);
-    guint shown = g_hash_table_size(page->detail.threads);
+    guint shown = 0, shown_tasks = 0, tasks = 0;
+    WH_EACH_VALUE (const struct wh_actor, actor, page->detail.actors)
+        ++*(actor->role ? &shown_tasks : &shown);
+    WH_EACH (const struct wh_process, process, page->report->recording->processes)
+        WH_EACH (const struct wh_role, role, process->roles)
+            WH_EACH (const struct wh_actor, actor, role->actors)
+                tasks += actor->measured;
+    if (shown_tasks < tasks)
+        wh_page_say_merged(page, "Of %s lanes of tasks, %s are drawn.", wh_count(tasks).text,
+                           wh_count(shown_tasks).text);
     if (shown < threads)
         wh_page_say_merged(page, "Of %s threads, the %s most active have a lane and a row.",
                            wh_count(threads).text, wh_count(shown).text);

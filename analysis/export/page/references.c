@@ -61,11 +61,11 @@ json_int_t wh_page_text(struct wh_page *page, const char *text)
     return find(&page->texts, text);
 }
 
-json_int_t wh_page_thread(struct wh_page *page, const struct wh_thread *thread)
+json_int_t wh_page_actor(struct wh_page *page, const struct wh_actor *actor)
 {
-    if (is_new(&page->threads, thread))
-        add(&page->threads, thread, wh_json_text(thread->name));
-    return find(&page->threads, thread);
+    if (is_new(&page->threads, actor))
+        add(&page->threads, actor, wh_json_text(actor->name));
+    return find(&page->threads, actor);
 }
 
 json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource)

@@ -67,3 +67,17 @@ json_t *wh_page_loop_table(struct wh_page *page)
                            wh_count(count).text, MOST_ROWS);
     return rows;
 }
+
+json_t *wh_page_task_table(struct wh_page *page)
+{
+    json_t *rows = json_array();
+    uint64_t count = 0;
+    WH_EACH (const struct wh_process, process, page->report->recording->processes)
+        WH_EACH (const struct wh_role, role, process->roles)
+            if (role->most_alive && ++count <= MOST_ROWS)
+                json_array_append_new(rows, wh_json_role(role));
+    if (count > MOST_ROWS)
+        wh_page_say_merged(page, "Of %s names of tasks, the table has the first %d.",
+                           wh_count(count).text, MOST_ROWS);
+    return rows;
+}

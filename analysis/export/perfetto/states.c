@@ -4,7 +4,7 @@
 #include "analysis/model/words.h"
 #include "analysis/picture/slices.h"
 
-static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_thread *thread,
+static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_actor *actor,
                           const struct wh_slice *slice)
 {
     json_t *args = json_object();
@@ -24,7 +24,7 @@ static json_t *slice_args(struct wh_trace_writer *writer, const struct wh_thread
         wh_trace_add_stack(writer, args, "stack", slice->sampled_stack);
         WH_SET(args, "sampled", json_true());
     }
-    wh_trace_add_native_stack(writer, args, &thread->actor,
+    wh_trace_add_native_stack(writer, args, actor,
                               wait && wait->stack ? wait->stack : slice->sampled_stack,
                               slice->mix ? ~0U : 1U << slice->state);
     for (int state = 0; slice->mix && state < WH_STATES; state++) {
@@ -51,11 +51,10 @@ static void write_arrow(struct wh_trace_writer *writer, const struct wh_timeline
                         const struct wh_slice *next)
 {
     const struct wh_example *wait = &slice->wait->example;
-    struct wh_trace_point to = wh_trace_after_start(track_for(track_of, wait->actor->thread),
-                                                    next->start_ns, next->end_ns);
+    struct wh_trace_point to =
+        wh_trace_after_start(track_for(track_of, wait->actor), next->start_ns, next->end_ns);
     const struct wh_bar *hold = wh_last_hold_of(timeline, slice->wait);
-    uint32_t waker_track =
-        slice->wait->unfinished ? 0 : track_for(track_of, wh_thread_of(wait->waker));
+    uint32_t waker_track = slice->wait->unfinished ? 0 : track_for(track_of, wait->waker);
     /* Where the last hold was not recorded, an earlier one is found, and the waker differs. */
     if (hold && (!wait->waker || wait->waker == hold->example.actor)) {
         uint64_t release_ns = wh_example_end(&hold->example);
@@ -80,9 +79,9 @@ void wh_perfetto_states(struct wh_trace_writer *writer, const struct wh_timeline
     g_autoptr(GArray) slices = wh_slice_lane(lane);
     for (guint i = 0; i < slices->len; i++) {
         const struct wh_slice *slice = &g_array_index(slices, struct wh_slice, i);
-        wh_trace_slice(writer, track_for(track_of, lane->thread), "state",
+        wh_trace_slice(writer, track_for(track_of, lane->actor), "state",
                        slice->mix ? "mix" : wh_state_name(slice->state), slice->start_ns,
-                       slice->end_ns, slice_args(writer, lane->thread, slice));
+                       slice->end_ns, slice_args(writer, lane->actor, slice));
         if (slice->wait && i + 1 < slices->len)
             write_arrow(writer, timeline, track_of, slice, slice + 1);
     }

@@ -51,11 +51,7 @@ void wh_close_tasks(struct wh_closing *closing)
 void wh_add_to_role(const struct wh_resource *resource, const struct wh_usage *usage)
 {
     struct wh_role *role = usage->actor->role;
-    bool is_for_lock = resource->category == WH_CATEGORY_LOCK && usage->op == WH_OP_ACQUIRE;
-    bool is_for_queue = usage->op == WH_OP_GET || usage->op == WH_OP_PUT;
-    role->time_ns[is_for_lock    ? WH_LOCK_WAIT
-                  : is_for_queue ? WH_QUEUE_WAIT
-                                 : WH_SYNC_WAIT] += usage->wait_ns;
+    role->time_ns[wh_state_of_wait(resource, usage->op)] += usage->wait_ns;
     role->timeouts += usage->timeouts;
     role->cancellations += usage->cancellations;
 }

@@ -105,6 +105,10 @@ void wh_asyncio_was_let_in(struct wh_live_task *task, struct wh_instance *semaph
 struct wh_instance *wh_asyncio_object_instance(struct wh_live_thread *self, PyObject *object,
                                                uint32_t stack);
 
+/* The same if it is known, without touching the object. */
+struct wh_instance *wh_asyncio_known_object(struct wh_live_thread *self, const void *object,
+                                            uint32_t stack);
+
 /* Who stands behind `giver`, which wakes `waiter` there. Counts a return, if it is one. */
 struct wh_live_task *wh_asyncio_give(struct wh_live_task *giver, struct wh_live_task *waiter,
                                      struct wh_instance *instance, uint32_t stack, uint64_t now);

@@ -145,6 +145,9 @@ static void wrap_compiled(PyObject *type)
 
 WH_COLD void wh_asyncio_meet_loop(struct wh_live_thread *self, PyObject *loop)
 {
+    /* It may have moved, or lie where an earlier one did. */
+    WH_EACH_THREAD (thread)
+        WH_REPLACE(thread->python.loop, &(const void *){loop}, NULL);
     WH_STORE(self->python.loop, loop);
     wrap_compiled(wh_py_type(loop));
     for (PyObject *type = wh_py_type(loop); type; type = WH_PY_FIELD(PyObject *, type, type_base))

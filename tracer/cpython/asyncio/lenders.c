@@ -10,6 +10,7 @@
 #include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/cpython/variables.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/stack.h"
@@ -31,24 +32,40 @@ WH_COLD static struct wh_live_resource *describe(uint64_t key, PyObject *object,
                                 });
 }
 
-/* Its end is not seen. But another that comes to lie there, and waits alike, is of one resource. */
+/*
+ * An object is an instance for each method in which tasks wait. Its end is not seen, but another
+ * that comes to lie there, with that method, is of the same resource.
+ */
+static const void *address_of(const void *object, uint32_t stack)
+{
+    return (const char *)object + 1 + wh_asyncio_waiting_function(stack) % (2 * sizeof(void *) - 1);
+}
+
+struct wh_instance *wh_asyncio_known_object(struct wh_live_thread *self, const void *object,
+                                            uint32_t stack)
+{
+    struct wh_instance *instance =
+        wh_instance_find(&self->actor, address_of(object, stack), WH_BY_WAIT);
+    return instance && instance->kind == WH_KIND_TASK_OBJECT &&
+                   instance->method == wh_asyncio_waiting_function(stack)
+               ? instance
+               : NULL;
+}
+
 struct wh_instance *wh_asyncio_object_instance(struct wh_live_thread *self, PyObject *object,
                                                uint32_t stack)
 {
-    uint64_t key = wh_resource_key(WH_KIND_TASK_OBJECT, wh_mix((uintptr_t)wh_py_type(object),
-                                                               wh_asyncio_waiting_function(stack)));
-    /* Not its address alone, which may be that of a lock or a queue as well. */
-    const char *address = (const char *)object + 1 + key % (2 * sizeof(void *) - 1);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): only ever compared
-    const void *subject = (const void *)(uintptr_t)key;
-    struct wh_instance *instance = wh_instance_find(&self->actor, address, WH_BY_WAIT);
-    if (instance && instance->kind == WH_KIND_TASK_OBJECT && instance->subject == subject)
+    struct wh_instance *instance = wh_asyncio_known_object(self, object, stack);
+    if (instance)
         return instance;
-    wh_instance_forget(&self->actor, address);
-    instance = wh_instance_add(&self->actor, address, WH_BY_WAIT,
+    uint32_t method = wh_asyncio_waiting_function(stack);
+    uint64_t key =
+        wh_resource_key(WH_KIND_TASK_OBJECT, wh_mix((uintptr_t)wh_py_type(object), method));
+    wh_instance_forget(&self->actor, address_of(object, stack));
+    instance = wh_instance_add(&self->actor, address_of(object, stack), WH_BY_WAIT,
                                wh_resource_find(key) ?: describe(key, object, stack));
     if (instance) {
-        instance->subject = subject;
+        instance->method = method;
         wh_py_name_once(instance, object);
     }
     return instance;
@@ -82,11 +99,19 @@ static bool passes_through(uint32_t stack, const char *name)
     return false;
 }
 
-static bool is_in_function(uint32_t function)
+/* Whether the function that gives back also names the method in which the others wait to take. */
+static bool calls_both(const void *object, uint32_t waiting_function)
 {
-    WH_EACH_PY_FRAME (frame, MOST_FRAMES)
-        if (wh_py_function_of(frame.code) == function)
-            return true;
+    const struct wh_live_function *method = wh_function(waiting_function);
+    bool was_within = false;
+    WH_EACH_PY_FRAME (frame, MOST_FRAMES) {
+        /* In that very method, a task only shares a result that it has fetched. */
+        if (!method || wh_py_function_of(frame.code) == waiting_function)
+            return false;
+        if (was_within && !has_self(frame, object))
+            return wh_py_mentions(frame, method->definition.name);
+        was_within |= has_self(frame, object);
+    }
     return false;
 }
 
@@ -97,12 +122,11 @@ static bool had_borrowed(const struct wh_live_task *giver, const struct wh_live_
         return false;
     if (instance->resource->lends || giver->python.lender == instance->id)
         return true;
-    if (passes_through(stack, "__aexit__") &&
-        passes_through(waiter->suspension.stack, "__aenter__"))
-        return true;
-    /* In the method that waits, a like task only shares a result that it has fetched. */
-    return giver->role == waiter->role &&
-           !is_in_function(wh_asyncio_waiting_function(waiter->suspension.stack));
+    if (passes_through(waiter->suspension.stack, "__aenter__"))
+        return giver->role == waiter->role || passes_through(stack, "__aexit__");
+    /* A stage of a pipeline calls both too, but on two channels. */
+    return instance->resource->definition.instances == 1 &&
+           calls_both(waiter->python.object, instance->method);
 }
 
 static void charge(const struct wh_live_task *giver, const struct wh_instance *instance,

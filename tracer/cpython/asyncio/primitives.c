@@ -61,6 +61,8 @@ static void watch_end(PyObject *type)
 static struct wh_instance *add(struct wh_live_thread *self, PyObject *object, enum wh_kind kind,
                                long capacity, bool adopted)
 {
+    if (!wh_py_is(object, WH_PY_IS_CLASS))
+        return NULL;
     PyObject *type = wh_py_type(object);
     struct wh_resource_event definition = {.kind = kind,
                                            .site = wh_asyncio_stack(self, WH_SHORT_STACK),

@@ -8,6 +8,7 @@
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/state/queue.h"
 
 enum {
     MOST_DEPTH = 7
@@ -143,13 +144,13 @@ WH_COLD static union marks look(const struct wh_live_task *task)
 
 /* Every suspension */
 
-/* Borrowed from a frame, which keeps it for as long as the task is suspended. */
+/* Borrowed from a frame. */
 static PyObject *object_at(union marks marks)
 {
     struct wh_py_frame frame = wh_py_innermost();
     for (unsigned depth = marks.depth; depth; depth--)
         frame = wh_py_caller(frame);
-    PyObject *first = frame.address && marks.has_self ? wh_py_known_local(frame, 0) : NULL;
+    PyObject *first = marks.has_self ? wh_py_local(frame, 0) : NULL;
     if (!marks.has_self || (first && wh_py_type(first) != wh_py.PyCell_Type))
         return first;
     WH_OWNED *self = wh_py_self(frame);
@@ -196,6 +197,8 @@ static struct wh_awaited awaited_in_library(struct wh_live_thread *self, union m
                  : marks.site == WH_SITE_PUT ? WH_OP_PUT
                                              : WH_OP_JOIN;
     awaited.state = awaited.op == WH_OP_JOIN ? WH_SYNC_WAIT : WH_QUEUE_WAIT;
+    if (awaited.op == WH_OP_GET && awaited.instance)
+        wh_queue_is_empty(awaited.instance, wh_now());
     return awaited;
 }
 
@@ -249,6 +252,19 @@ WH_HOT void wh_asyncio_await(struct wh_live_thread *self, struct wh_live_task *t
         wh_task_wait(task, &awaited);
 }
 
+/* Its coroutine may have been closed since, so its object is only touched if it is in use here. */
+static struct wh_awaited awaited_after_all(struct wh_live_thread *self,
+                                           const struct wh_live_task *task)
+{
+    uint32_t stack = task->suspension.stack;
+    union marks marks = marks_of(stack);
+    PyObject *object = marks.site >= WH_SITE_UNTRIED ? (PyObject *)task->python.object : NULL;
+    if (object && wh_asyncio_is_within(object))
+        return awaited_by_hand(self, marks, object, stack);
+    struct wh_instance *known = object ? wh_asyncio_known_object(self, object, stack) : NULL;
+    return awaited_at(known ? known->kind : WH_KIND_TASK_FUTURE, known, stack);
+}
+
 struct wh_instance *wh_asyncio_wait_after_all(struct wh_live_thread *self,
                                               struct wh_live_task *task)
 {
@@ -256,12 +272,9 @@ struct wh_instance *wh_asyncio_wait_after_all(struct wh_live_thread *self,
     if (!actor)
         return NULL;
     if (!actor->wait.start_ns) {
-        uint32_t stack = task->suspension.stack;
-        union marks marks = marks_of(stack);
-        PyObject *object =
-            marks.site >= WH_SITE_IO && marks.kind ? (PyObject *)task->python.object : NULL;
-        struct wh_awaited awaited = awaited_by_hand(self, marks, object, stack);
+        struct wh_awaited awaited = awaited_after_all(self, task);
         wh_task_wait(task, &awaited);
     }
-    return actor->wait.awaited.instance;
+    struct wh_instance *instance = actor->wait.awaited.instance;
+    return instance && instance->id == actor->wait.instance_id ? instance : NULL;
 }

@@ -188,15 +188,17 @@ static void end_step(struct wh_live_task *task, PyObject *object, bool raised)
         finish(self, task, object);
         return;
     }
-    if (WH_LIKELY(!task->is_running && WH_LOAD(knows_wakeup)))
-        return;
-    /* It only yields, or awaits a future that is not the library's. */
     WH_OWNED *future = wh_asyncio.awaited(object, NULL);
+    /* The future that it was seen to await was only that of a coroutine which it drives by hand. */
+    if (WH_UNLIKELY(!task->is_running && future != task->suspension.awaited))
+        wh_task_resume(self, task, wh_now());
+    /* One that still runs only yields, or awaits a future that is not the library's. */
     bool awaits = future != wh_py._Py_NoneStruct;
-    wh_task_suspend(self, task,
-                    awaits ? (struct wh_suspension){future, .activity = WH_DOING_WAIT}
-                           : (struct wh_suspension){0},
-                    wh_now());
+    if (task->is_running)
+        wh_task_suspend(self, task,
+                        awaits ? (struct wh_suspension){future, .activity = WH_DOING_WAIT}
+                               : (struct wh_suspension){0},
+                        wh_now());
     if (!raised && !WH_LOAD(knows_wakeup) && wh_asyncio_is_future(future))
         find_wakeup(object, future);
 }
@@ -319,7 +321,7 @@ static int init(PyObject *object, PyObject *arguments, PyObject *keywords)
         WH_SWAP(primitives_are_due, false))
         wh_asyncio_watch_primitives();
     struct wh_live_task *task = wh_task_begin(self, object);
-    if (!task)
+    if (!task && WH_LOAD(wh_tracing))
         wh_notice(WH_LIMIT_TASKS);
     if (!task || !starts_eagerly(arguments, keywords))
         return original.init(object, arguments, keywords);
