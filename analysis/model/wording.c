@@ -32,7 +32,7 @@ static const struct wh_wording wordings[WH_COUNT_OF(kind)] = {
          .contention_advice =
              "A buffered file takes one write at a time, and print() waits for it. Write less, "
              "make whatever reads the output keep up, or hand the lines to one writer thread."},
-    [WH_KIND_TASK] = {.type = "join of tasks"},
+    [WH_KIND_TASK] = {.type = "tasks awaited"},
     [WH_KIND_TASK_FUTURE] = {.type = "Future"},
     [WH_KIND_STATIC_GUARD] = INITIALISER,
     [WH_KIND_ONCE] = INITIALISER,

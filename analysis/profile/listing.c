@@ -87,6 +87,9 @@ static void add_page(struct wh_listing *listing, struct wh_thread_stacks *const 
     g_array_append_val(listing->pages, page);
 }
 
+/* A loop makes a few tasks of its own, which hardly live. */
+static const uint64_t BRIEF_NS = 1000000;
+
 static void move_mean(struct wh_call_cost *mean, struct wh_call_cost cost, int count)
 {
     mean->inner_ns += (cost.inner_ns - mean->inner_ns) / count;
@@ -133,7 +136,7 @@ struct wh_listing *wh_listing_new(const struct wh_recording *recording, const GP
         add_page(listing, threads + i, 1, regex);
         /* Counted calls are not told apart by task. */
         WH_EACH (struct wh_thread_stacks, tasks, threads[i]->tasks)
-            if (tasks->weights->len && !selection->counted)
+            if (tasks->weights->len && tasks->role->life_ns >= BRIEF_NS && !selection->counted)
                 add_page(listing, &tasks, 1, regex);
     }
     return listing;

@@ -68,7 +68,8 @@ struct wh_live_task {
         const void *base;   /* the frame beyond its outermost */
         const void *object; /* in whose method it is suspended; only ever compared */
         uint32_t prefix;    /* the stack on which its own are put, or 0 */
-        uint32_t lender;    /* the instance at which it was last woken, and... */
+        uint32_t lender;    /* the instance at which it was last woken, its resource, and when */
+        uint32_t lender_resource;
         uint64_t lent_ns;
         uint32_t steps;
         uint8_t ending; /* that its wait is going to have */

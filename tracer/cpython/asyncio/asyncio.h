@@ -8,6 +8,7 @@
 
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/wrap.h"
+#include "tracer/state/stack.h"
 #include "tracer/state/task.h"
 
 /* types.c: `_asyncio`'s own functions, which no subclass can override. */
@@ -112,6 +113,9 @@ struct wh_instance *wh_asyncio_known_object(struct wh_live_thread *self, const v
 /* Who stands behind `giver`, which wakes `waiter` there. Counts a return, if it is one. */
 struct wh_live_task *wh_asyncio_give(struct wh_live_task *giver, struct wh_live_task *waiter,
                                      struct wh_instance *instance, uint32_t stack, uint64_t now);
+
+/* The function that calls this frame, if it is an installed package's; or 0. */
+uint32_t wh_asyncio_caller_in_package(const struct wh_frame *frame);
 
 /* Whether that is the `self` of one of this thread's inner frames. */
 bool wh_asyncio_is_within(const void *object);

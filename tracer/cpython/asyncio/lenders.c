@@ -88,28 +88,50 @@ bool wh_asyncio_is_within(const void *object)
     return false;
 }
 
-static bool passes_through(uint32_t stack, const char *name)
+/* The innermost function of that name, or 0. */
+static uint32_t function_named(uint32_t stack, const char *name)
 {
     int left = MOST_FRAMES;
     for (const struct wh_frame *frame; left-- && (frame = wh_frame(stack)); stack = frame->caller) {
         const struct wh_live_function *function = wh_function(frame->function);
         if (function && function->definition.name && strcmp(function->definition.name, name) == 0)
-            return true;
+            return frame->function;
     }
-    return false;
+    return 0;
+}
+
+/* The innermost frame of that function, or NULL. */
+static const struct wh_frame *frame_of(uint32_t stack, uint32_t function)
+{
+    const struct wh_frame *frame = wh_frame(stack);
+    while (frame && frame->function != function)
+        frame = wh_frame(frame->caller);
+    return frame;
+}
+
+static bool has_been_in(const struct wh_live_task *task, uint32_t stack, uint32_t function)
+{
+    for (size_t i = 0; i < WH_TASK_STRETCHES; i++)
+        if (frame_of(task->stretches[i].stack, function))
+            return true;
+    return frame_of(stack, function);
+}
+
+uint32_t wh_asyncio_caller_in_package(const struct wh_frame *frame)
+{
+    const struct wh_frame *caller = frame ? wh_frame(frame->caller) : NULL;
+    const struct wh_live_function *function = caller ? wh_function(caller->function) : NULL;
+    return function && strstr(function->definition.file, "-packages/") ? caller->function : 0;
 }
 
 /* Whether the function that gives back also names the method in which the others wait to take. */
-static bool calls_both(const void *object, uint32_t waiting_function)
+static bool calls_both(const void *object, uint32_t method)
 {
-    const struct wh_live_function *method = wh_function(waiting_function);
+    const struct wh_live_function *function = wh_function(method);
     bool was_within = false;
     WH_EACH_PY_FRAME (frame, MOST_FRAMES) {
-        /* In that very method, a task only shares a result that it has fetched. */
-        if (!method || wh_py_function_of(frame.code) == waiting_function)
-            return false;
-        if (was_within && !has_self(frame, object))
-            return wh_py_mentions(frame, method->definition.name);
+        if (function && was_within && !has_self(frame, object))
+            return wh_py_mentions(frame, function->definition.name);
         was_within |= has_self(frame, object);
     }
     return false;
@@ -118,12 +140,20 @@ static bool calls_both(const void *object, uint32_t waiting_function)
 static bool had_borrowed(const struct wh_live_task *giver, const struct wh_live_task *waiter,
                          const struct wh_instance *instance, uint32_t stack)
 {
+    uint32_t waits_at = waiter->suspension.stack;
     if (!wh_asyncio_is_within(waiter->python.object))
         return false;
     if (instance->resource->lends || giver->python.lender == instance->id)
         return true;
-    if (passes_through(waiter->suspension.stack, "__aenter__"))
-        return giver->role == waiter->role || passes_through(stack, "__aexit__");
+    /* In the very method that waits, a task only shares a result that it has fetched. */
+    if (frame_of(stack, instance->method))
+        return false;
+    uint32_t entry = function_named(waits_at, "__aenter__");
+    if (entry && (function_named(stack, "__aexit__") || has_been_in(giver, stack, entry)))
+        return true;
+    /* A function of the program's own may call anything. */
+    if (has_been_in(giver, stack, wh_asyncio_caller_in_package(frame_of(waits_at, instance->method))))
+        return true;
     /* A stage of a pipeline calls both too, but on two channels. */
     return instance->resource->definition.instances == 1 &&
            calls_both(waiter->python.object, instance->method);
@@ -156,13 +186,23 @@ static void charge(const struct wh_live_task *giver, const struct wh_instance *i
     }
 }
 
+static void note_loan(struct wh_live_task *task, const struct wh_instance *instance, uint64_t now)
+{
+    if (!task)
+        return;
+    task->python.lender = instance->id;
+    task->python.lender_resource = wh_resource_id(instance->resource);
+    task->python.lent_ns = now;
+}
+
 struct wh_live_task *wh_asyncio_give(struct wh_live_task *giver, struct wh_live_task *waiter,
                                      struct wh_instance *instance, uint32_t stack, uint64_t now)
 {
     struct wh_live_usage *taking = waiter->actor->actor.wait.usage;
     taking->acquisitions++;
-    waiter->python.lender = instance->id;
-    waiter->python.lent_ns = now;
+    note_loan(waiter, instance, now);
+    if (waiter->python.is_errand)
+        note_loan(wh_task_of(waiter->joiner), instance, now);
     if (!wh_recording())
         return giver;
     /* A task that has done nothing else was made to do this. */
@@ -175,7 +215,7 @@ struct wh_live_task *wh_asyncio_give(struct wh_live_task *giver, struct wh_live_
     instance->resource->lends = true;
     wh_usage(&borrower->actor->actor, instance->resource, WH_OP_WAIT)->returns++;
     /* Whoever did not wait its turn has had its share since before the others came. */
-    uint64_t lent_ns = borrower->python.lender == instance->id ? borrower->python.lent_ns : 0;
+    uint64_t lent_ns = borrower->python.lender_resource == wh_resource_id(instance->resource) ? borrower->python.lent_ns : 0;
     charge(borrower, instance, wh_max(lent_ns, waiter->since_ns), stack, now);
     return borrower;
 }
