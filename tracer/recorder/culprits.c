@@ -245,6 +245,8 @@ static void describe_task(struct wh_tally_key *key, const struct culprit *culpri
         key->stack = task->suspension.stack;
         key->activity = task->suspension.activity;
     }
+    /* One that only yields has no stack, and a sample with none is of a borrower that is gone. */
+    key->stack = key->stack ?: culprit->loan_stack;
 }
 
 /* A Condition's lock has both a holder and borrowers, and each has its own waiters. */
