@@ -152,7 +152,8 @@ static bool had_borrowed(const struct wh_live_task *giver, const struct wh_live_
     if (entry && (function_named(stack, "__aexit__") || has_been_in(giver, stack, entry)))
         return true;
     /* A function of the program's own may call anything. */
-    if (has_been_in(giver, stack, wh_asyncio_caller_in_package(frame_of(waits_at, instance->method))))
+    if (has_been_in(giver, stack,
+                    wh_asyncio_caller_in_package(frame_of(waits_at, instance->method))))
         return true;
     /* A stage of a pipeline calls both too, but on two channels. */
     return instance->resource->definition.instances == 1 &&
@@ -215,7 +216,9 @@ struct wh_live_task *wh_asyncio_give(struct wh_live_task *giver, struct wh_live_
     instance->resource->lends = true;
     wh_usage(&borrower->actor->actor, instance->resource, WH_OP_WAIT)->returns++;
     /* Whoever did not wait its turn has had its share since before the others came. */
-    uint64_t lent_ns = borrower->python.lender_resource == wh_resource_id(instance->resource) ? borrower->python.lent_ns : 0;
+    uint64_t lent_ns = borrower->python.lender_resource == wh_resource_id(instance->resource)
+                           ? borrower->python.lent_ns
+                           : 0;
     charge(borrower, instance, wh_max(lent_ns, waiter->since_ns), stack, now);
     return borrower;
 }

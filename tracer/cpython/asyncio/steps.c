@@ -80,7 +80,8 @@ static void give_name(struct wh_live_thread *self, struct wh_live_task *task, Py
         /* Before 3.12, wait_for() makes a task of what its caller's code only seems to call. */
         if (!joiner->is_running)
             task->python.prefix = joiner->suspension.stack;
-        if (name == fallback && (names_library_method(name) || wh_asyncio_caller_in_package(wh_frame(task->python.prefix))))
+        if (name == fallback && (names_library_method(name) ||
+                                 wh_asyncio_caller_in_package(wh_frame(task->python.prefix))))
             name = joiner->role->name;
     }
     wh_task_name(self, task, name, fallback, wh_now());
