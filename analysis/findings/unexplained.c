@@ -312,5 +312,5 @@ const char *wh_say_no_findings(const struct wh_recording *recording)
         return "Unknown: the recording is incomplete. There are none in what it has, which does "
                "not show that there were none.";
     return "None in what was checked: locks and their cycles, the GIL, the collector, queues, "
-           "pools, hangs that can be shown, and slow peers.";
+           "pools, event loops, hangs that can be shown, and slow peers.";
 }

@@ -118,6 +118,11 @@ def test_many_short_callbacks_only_keep_it_busy(whoheld, default_python):
     assert not run.report["findings"]
 
 
+def test_a_loop_that_never_gets_to_wait(whoheld, default_python):
+    report = whoheld.run(default_python, "loops/never_waits.py").report
+    assert tags(first_finding(report, "loop_blocked")["culprits"][0]["stack"]) == {"CULPRIT"}
+
+
 def test_clients_start_up_and_the_time_between_runs(whoheld, default_python):
     report = whoheld.run(default_python, "loops/innocent.py").report
     assert not report.findings("loop_blocked")

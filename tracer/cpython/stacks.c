@@ -266,6 +266,11 @@ uint32_t wh_py_stack_in_hook(struct wh_live_thread *self)
     return stack_in_hook(self, HOOK_RATION);
 }
 
+uint32_t wh_py_wanted_stack_in_hook(struct wh_live_thread *self)
+{
+    return stack_in_hook(self, WANTED_HOOK_RATION);
+}
+
 /* During finalisation, a thread's state may have been freed already. */
 static bool may_walk(const void *thread_state)
 {

@@ -28,6 +28,8 @@ uint32_t wh_py_stack_at_take(struct wh_live_thread *self);
 uint32_t wh_py_stack_at_post(struct wh_live_thread *self);
 /* For any libc hook, within a ration a keyframe. */
 uint32_t wh_py_stack_in_hook(struct wh_live_thread *self);
+/* Within a larger ration. */
+uint32_t wh_py_wanted_stack_in_hook(struct wh_live_thread *self);
 /* The native call that returns to `caller` is on top. A `wanted` one has a larger ration. */
 uint32_t wh_native_stack(struct wh_live_thread *self, const void *caller, bool wanted);
 

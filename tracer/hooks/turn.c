@@ -149,6 +149,12 @@ static bool may_have_moved(const struct wh_live_loop *loop)
            (WH_LOAD(loop->seen.stopped_turn) == loop->turns && WH_LOAD(loop->seen.is_likely));
 }
 
+/* Samples find a poll that waits, but never one that is made in passing. */
+static uint32_t stack_of_poll(struct wh_live_thread *self, const struct poll *poll)
+{
+    return poll->timeout ? wh_py_stack_in_hook(self) : wh_py_wanted_stack_in_hook(self);
+}
+
 static struct wh_live_loop *begin_turn(const struct poll *poll)
 {
     struct wh_live_thread *self = wh_current_if_known();
@@ -166,7 +172,7 @@ static struct wh_live_loop *begin_turn(const struct poll *poll)
         return NULL;
     list_watched(poll, &loop->watched);
     if (WH_UNLIKELY(may_have_moved(loop)))
-        WH_STORE(loop->home, wh_py_stack_in_hook(self) ?: loop->home);
+        WH_STORE(loop->home, stack_of_poll(self, poll) ?: loop->home);
     wh_loop_listen(loop, poll->timeout, wh_now());
     return loop;
 }

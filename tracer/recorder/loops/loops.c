@@ -60,7 +60,9 @@ static void end_callback(struct wh_live_loop *loop, bool has_successor, uint64_t
     uint64_t end_ns =
         ended_turn ? turn_ended_ns : callback->seen_ns + wh_since(callback->seen_ns, now) / 2;
     if (is_long(callback, end_ns) && loop->seen.is_likely && ended_count < WH_LENGTH(ended)) {
-        callback->event.in_demand = has_successor || (ended_turn && WH_LOAD(loop->was_in_demand));
+        /* A window's user waits on it at all times. */
+        callback->event.in_demand = has_successor || loop->sort == WH_POLLS_BY_PROXY ||
+                                    (ended_turn && WH_LOAD(loop->was_in_demand));
         ended[ended_count++] = event_of(callback, end_ns);
     }
     *callback = (struct wh_live_callback){0};
