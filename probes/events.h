@@ -38,6 +38,7 @@ WH_ENUMS(WH_DECLARE_ENUM_FIELD)
     struct wh_##name##_event {      \
         WH_FIELDS_##name(WH_MEMBER) \
     };
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the trace's
 WH_EVENTS(WH_DECLARE_EVENT)
 
 #define WH_EVENT_TYPE(name) WH_EVENT_##name,

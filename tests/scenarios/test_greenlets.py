@@ -13,7 +13,10 @@ CASES = {
     "lock": ("lock_contention", "plain_lock", "holder", "LOCK", "waiter", "WANTS_LOCK"),
     "rlock": ("lock_contention", "reentrant_lock", "keeper", "RLOCK", "seeker", "WANTS_RLOCK"),
     "chain": ("lock_contention", "chained_lock", "chained", "CHAINED", "reader", "WANTS_CHAINED"),
-    "green_semaphore": ("pool_exhausted", "green_slots", "green_a", "SLOT", "green_c", "WANTS_SLOT"),
+    "green_semaphore": (
+        *("pool_exhausted", "green_slots"),
+        *("green_a", "SLOT", "green_c", "WANTS_SLOT"),
+    ),
     "patched_semaphore": (
         *("pool_exhausted", "patched_slots"),
         *("patched_a", "PERMIT", "patched_c", "WANTS_PERMIT"),
@@ -75,7 +78,9 @@ def test_a_chain_runs_through_an_event_a_join_and_a_result(report):
 
 def test_a_deadlock_has_its_cycle(report):
     edges = first_finding(report, "deadlock")["edges"]
-    assert {(it["holds"]["name"], it["wants"]["name"], *tags(it["want_stack"])) for it in edges} == {
+    assert {
+        (it["holds"]["name"], it["wants"]["name"], *tags(it["want_stack"])) for it in edges
+    } == {
         ("left", "right", "FORWARDS"),
         ("right", "left", "BACKWARDS"),
     }

@@ -153,7 +153,9 @@ def test_a_loop_that_was_stuck_before_the_recording(whoheld, default_python):
 
 def test_a_snapshot_of_a_loop_that_is_stuck(whoheld, default_python):
     program, trace = whoheld.programs / "loops" / "conduct.py", whoheld.new_trace()
-    flight = whoheld.start("run", "--flight-recorder", "-o", trace, default_python, program, "stuck")
+    flight = whoheld.start(
+        "run", "--flight-recorder", "-o", trace, default_python, program, "stuck"
+    )
     flight.wait_for_line("stuck")
     time.sleep(0.6)
     flight.popen.terminate()

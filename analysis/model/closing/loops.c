@@ -14,13 +14,13 @@ static const struct wh_stack *cut_at(struct wh_loop *loop, const struct wh_stack
                                      const struct wh_stack *base)
 {
     const struct wh_stack *top = NULL, **link = &top;
-    for (; stack != base; stack = stack->caller) {
+    do {
         struct wh_stack *copy = g_memdup2(stack, sizeof *stack);
         g_ptr_array_add(loop->frames, copy);
         copy->caller = NULL;
         *link = copy;
         link = &copy->caller;
-    }
+    } while ((stack = stack->caller) != base);
     return top;
 }
 

@@ -12,7 +12,7 @@
 #include <string.h>
 
 /* From the root. */
-struct frames {
+struct call_path {
     unsigned depth;
     bool is_cut;
     struct {
@@ -20,7 +20,7 @@ struct frames {
     } at[WH_FULL_STACK];
 };
 
-static void list_frames(uint32_t stack, struct frames *frames)
+static void list_frames(uint32_t stack, struct call_path *frames)
 {
     frames->depth = 0;
     uint32_t rest = stack;
@@ -53,7 +53,7 @@ static bool is_of_library(uint32_t function)
            strstr(file, "/lib64/python3") || strstr(file, "<frozen ");
 }
 
-static bool leaves_standard_library(const struct frames *frames, unsigned from)
+static bool leaves_standard_library(const struct call_path *frames, unsigned from)
 {
     for (unsigned i = from; i < frames->depth; i++)
         if (is_of_package(frames->at[i].function) || !is_of_library(frames->at[i].function))
@@ -84,7 +84,7 @@ bool wh_is_library_loop(const struct wh_live_loop *loop)
 }
 
 /* The depth of the loop's frame, or -1. */
-static int find_loop(const struct wh_live_loop *loop, const struct frames *frames)
+static int find_loop(const struct wh_live_loop *loop, const struct call_path *frames)
 {
     const struct wh_frame *polls = wh_frame(WH_LOAD(loop->home));
     uint32_t runs = wh_function_of_loop(loop);
@@ -96,7 +96,7 @@ static int find_loop(const struct wh_live_loop *loop, const struct frames *frame
 }
 
 /* Whether the frame after `last` is still the loop's own. */
-static bool goes_on(const struct wh_live_loop *loop, const struct frames *frames, unsigned last)
+static bool goes_on(const struct wh_live_loop *loop, const struct call_path *frames, unsigned last)
 {
     if (loop->is_native || last + 1 >= frames->depth)
         return false;
@@ -109,7 +109,7 @@ static bool goes_on(const struct wh_live_loop *loop, const struct frames *frames
 struct wh_whereabouts wh_whereabouts_of(const struct wh_live_thread *thread,
                                         const struct wh_live_loop *loop)
 {
-    static struct frames frames;
+    static struct call_path frames;
     list_frames(thread->seen.stack, &frames);
     int first = find_loop(loop, &frames);
     if (first < 0 && frames.is_cut)

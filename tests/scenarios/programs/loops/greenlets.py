@@ -53,7 +53,10 @@ def rlock():
         with reentrant_lock:  # WANTS_RLOCK
             pass
 
-    threads = [threading.Thread(target=hold, name="keeper"), threading.Thread(target=wait, name="seeker")]
+    threads = [
+        threading.Thread(target=hold, name="keeper"),
+        threading.Thread(target=wait, name="seeker"),
+    ]
     for thread in threads:
         thread.start()
     for thread in threads:
@@ -201,3 +204,6 @@ def blocker():
 
 
 gevent.joinall([gevent.spawn(globals()[name]) for name in sys.argv[1:]], raise_error=True)
+
+# Patching comes before the other imports.
+# ruff: noqa: E402
