@@ -40,7 +40,7 @@ static struct wh_callback_place place_of(struct wh_closing *closing, struct wh_l
     if (base && !is_beneath(stack, base))
         base = NULL;
     const struct wh_stack *entry = wh_stack_user_frame(stack);
-    if (entry == base && base_is_users && !wh_line_equal(base, loop->stack))
+    if (base_is_users && entry == base && !wh_line_equal(base, loop->stack))
         return (struct wh_callback_place){stack, entry, true};
     if (base && !is_beneath(entry, base)) {
         stack = cut_at(loop, stack, base);
