@@ -39,12 +39,26 @@ static bool is_long(const struct wh_work *work, double least_share, bool spike_c
             (spike_counts && longest_ns >= WH_SPIKE_NS + stopped_ns));
 }
 
+/* Several threads of one process, and none with most of the work. */
+static bool has_rival_submitters(const struct wh_work *work)
+{
+    const GArray *submitters = work->submitters->parties;
+    WH_EACH_IN (const struct wh_party, submitter, submitters)
+        if (submitter->actor->thread->process !=
+            g_array_index(submitters, struct wh_party, 0).actor->thread->process)
+            return false;
+    return submitters->len > 1 && wh_times_most(work->submitters) < work->submitters->total_ns / 4 * 3;
+}
+
 static bool is_exhausted(const struct wh_work *work)
 {
     const struct wh_resource *queue = work->queue;
     if (wh_has(queue, WH_HAS_WORKERS))
         return is_long(work, LEAST_SHARE_OF_RUN, true);
-    if (wh_has(queue, WH_IS_COMPOUND) || wh_is_growing(work) ||
+    /* One thread that keeps processes supplied is doing what they are for. */
+    if (wh_has(queue, WH_IS_COMPOUND) && !has_rival_submitters(work))
+        return false;
+    if (wh_is_growing(work) ||
         work->sampled_ns < queue->queue.stay_ns / 2)
         return false;
     if (work->workers > 1)
@@ -76,10 +90,20 @@ static char *summarise(const struct wh_finding *finding, const struct wh_work *w
                            stays);
 }
 
+/* Those who want each result at once wait about as long as their work sits. */
+static bool is_collected_later(const struct wh_work *work)
+{
+    uint64_t waited_ns = 0;
+    WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties)
+        waited_ns += submitter->actor->thread->time_ns[WH_SYNC_WAIT];
+    return waited_ns < work->queue->queue.stay_ns;
+}
+
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
 {
     g_autoptr(wh_work) work = wh_work_in(queue);
-    if (!work || wh_is_found(inquiry, queue) || !is_exhausted(work) || wh_is_batch(work))
+    if (!work || wh_is_found(inquiry, queue) || !is_exhausted(work) ||
+(wh_has(queue, WH_IS_COMPOUND) ? is_collected_later(work) : wh_is_batch(work)))
         return;
     struct wh_finding *finding = wh_finding_add_work(inquiry, work);
     finding->summary = summarise(finding, work);

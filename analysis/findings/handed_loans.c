@@ -23,6 +23,20 @@ static bool is_in_method(const struct wh_stack *stack, const char *name)
     return stack;
 }
 
+/* The stages of a pipeline wake one another too, but each through an object of its own. */
+static bool share_one_object(const struct wh_resource *signal, const struct wh_tally *hand_off)
+{
+    const char *file = wh_past_library(hand_off->stack)->function->file;
+    WH_EACH (const struct wh_resource, lock, signal->process->resources) {
+        const struct wh_stack *maker = wh_past_library(lock->site);
+        if (lock != signal && wh_has(lock, WH_IS_HELD) && !wh_has(lock, WH_IS_NATIVE) && lock->instances == 1 && maker && maker->function->file == file &&
+            wh_usage_by(lock, hand_off->actor, WH_OP_ACQUIRE) &&
+            wh_usage_by(lock, hand_off->waiter, WH_OP_ACQUIRE))
+            return true;
+    }
+    return false;
+}
+
 /*
  * Two methods of one module, each called from outside, and the waker is a borrower: it has waited
  * there itself, or both it and the waiter are at a `with` statement.
@@ -36,7 +50,7 @@ static bool gives_back(const struct wh_resource *signal, const struct wh_tally *
         !wh_past_library(taking->caller))
         return false;
     const struct wh_usage *own = wh_usage_by(signal, hand_off->actor, WH_OP_WAIT);
-    return (own && own->contentions) ||
+    return (own && own->contentions && share_one_object(signal, hand_off)) ||
            (is_in_method(giving, "__exit__") && is_in_method(taking, "__enter__"));
 }
 

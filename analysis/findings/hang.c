@@ -299,11 +299,12 @@ static enum wh_purpose purpose_of(const struct scene *scene, const struct wh_ope
                                                             wait->resource, .op = wait->op});
 }
 
+/* A package may wait like this to run for ever, but Python's own library does not. */
 static bool is_in_library_call(const struct wh_stack *stack)
 {
     while (stack && g_str_has_suffix(stack->function->file, "/threading.py"))
         stack = stack->caller;
-    return stack && stack->function->provenance != WH_CODE_USER;
+    return stack && stack->function->provenance == WH_CODE_STDLIB;
 }
 
 /* A program that only waits for a signal stands still too, so the main thread must want more. */
@@ -354,6 +355,18 @@ static bool has_heir(const struct scene *scene, const struct wh_hang *hang,
                (waker->exception ? waker->end_ns : MIN(wait->start_ns, waker->end_ns));
 }
 
+/* A thread that has slept throughout may be a timer that is yet to feed the queue. */
+static bool has_sleeper(const struct scene *scene, const struct wh_open *wait)
+{
+    WH_EACH_IN (const struct wh_open_syscall, call, scene->graph->moment->syscalls)
+        if (call->syscall->activity == WH_DOING_SLEEP && call->start_ns < wait->start_ns + WH_SPIKE_NS)
+            return true;
+    WH_EACH_IN (const struct wh_open, other, scene->graph->moment->waits)
+        if (other->timed && !other->actor->thread->native && other->start_ns < wait->start_ns + WH_SPIKE_NS)
+            return true;
+    return false;
+}
+
 static enum wh_doom doom_of(const struct scene *scene, struct wh_hang *hang,
                             const struct wh_open *wait, uint64_t stood_ns)
 {
@@ -375,6 +388,8 @@ static enum wh_doom doom_of(const struct scene *scene, struct wh_hang *hang,
     if (!hang->waker && is_main && !scene->some_listen && !scene->graph->process->catches_term)
         find_deserter(scene, hang, wait, true);
     if (!is_held && !lost_its_waker(scene, hang))
+        return WH_NOT_DOOMED;
+    if (hang->waker && !hang->waker_ended && wait->op == WH_OP_GET && has_sleeper(scene, wait))
         return WH_NOT_DOOMED;
     if (hang->waker)
         return has_heir(scene, hang, wait) ? WH_NOT_DOOMED : WH_WAKERS_GONE;

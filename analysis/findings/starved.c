@@ -35,7 +35,7 @@ static int earliest_first(const void *first, const void *second)
     return WH_COMPARE(a->start_ns, b->start_ns);
 }
 
-/* Between processes, the first in line waits with the queue's lock in hand. */
+/* In order of time. */
 static GPtrArray *list_waits(const struct wh_resource *queue, const struct wh_actor *consumer)
 {
     GPtrArray *waits = g_ptr_array_new();
@@ -76,16 +76,32 @@ static bool has_finished(const struct wh_resource *queue, const struct wh_actor 
     return consumer->thread->ended || consumer->thread->process->ending == WH_ENDING_EXIT;
 }
 
-/* It only collects the results of work that it handed over itself, all at once. */
-static bool collects_its_batch(const struct wh_actor *consumer, const struct wh_part *chain)
+/* Between processes, the first in line waits with the queue's lock in hand. */
+static uint64_t time_for_items_ns(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    const struct wh_usage *waits = wh_usage_by(queue, consumer, wh_borrow_op(queue));
+    const struct wh_usage *turns =
+        wh_has(queue, WH_IS_COMPOUND) ? wh_usage_by(queue, consumer, WH_OP_ACQUIRE) : NULL;
+    return (waits ? waits->wait_ns : 0) + (turns ? turns->held_ns : 0);
+}
+
+/* It collects the results of work that it hands over itself: all at once, or too little of it. */
+static bool collects_its_own(const struct wh_actor *consumer, const struct wh_part *chain)
 {
     WH_EACH (const struct wh_resource, own, consumer->thread->process->resources) {
         const struct wh_resource *queue = wh_whole_of(own);
-        g_autoptr(wh_work) work =
-            wh_usage_by(queue, consumer, WH_OP_PUT) ? wh_work_in(queue) : NULL;
-        for (uint32_t i = 1; work && wh_came_at_once(work) && i < chain->length; i++)
-            if (wh_usage_by(queue, chain->links[i].actor, WH_OP_GET))
+        if (!wh_usage_by(queue, consumer, WH_OP_PUT))
+            continue;
+        g_autoptr(wh_work) work = wh_work_in(queue);
+        for (uint32_t i = 1; i < chain->length; i++) {
+            const struct wh_actor *worker = chain->links[i].actor;
+            double idle_share = wh_share(time_for_items_ns(queue, worker),
+                                         worker->thread->end_ns - worker->thread->start_ns);
+            if (wh_usage_by(queue, worker, WH_OP_GET) &&
+                ((work && wh_came_at_once(work)) ||
+                 (i + 1 == chain->length && idle_share >= LEAST_SHARE_OF_LIFE)))
                 return true;
+        }
     }
     return false;
 }
@@ -108,7 +124,7 @@ static bool is_pipeline(const struct wh_resource *queue, const struct wh_actor *
     if (chain->outcome == WH_GAVE_UP || is_in_charge ||
         (call && (wh_awaits_input(call) ||
                   (call->subject == WH_ON_PIPE && wh_has(queue, WH_IS_COMPOUND)))) ||
-        collects_its_batch(consumer, chain))
+        collects_its_own(consumer, chain))
         return false;
     bool works = works_on_items(queue, consumer), runs_ahead = queue->capacity;
     bool has_stages = root->actors.list->len > 1 || chain->length > 2;
@@ -239,9 +255,7 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
                     const struct wh_usage *usage)
 {
     const struct wh_actor *consumer = usage->actor;
-    const struct wh_usage *turns =
-        wh_has(queue, WH_IS_COMPOUND) ? wh_usage_by(queue, consumer, WH_OP_ACQUIRE) : NULL;
-    uint64_t wait_ns = usage->wait_ns + (turns ? turns->held_ns : 0);
+    uint64_t wait_ns = time_for_items_ns(queue, consumer);
     uint64_t own_ns = wh_minus(wait_ns, consumer->thread->process->load.stopped_ns);
     if (own_ns < LEAST_WAIT_NS ||
         wh_share(own_ns, consumer->thread->end_ns - consumer->thread->start_ns) <

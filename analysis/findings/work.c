@@ -48,7 +48,7 @@ static struct wh_times *share_among_putters(const struct wh_resource *queue, GHa
 static const struct wh_resource *source_of(const struct wh_actor *helper)
 {
     WH_EACH (const struct wh_resource, queue, helper->thread->process->resources)
-        if (count_by(queue, helper, WH_OP_GET))
+        if (count_by(queue, helper, WH_OP_GET) && !queue->whole)
             return queue;
     return NULL;
 }
@@ -61,7 +61,7 @@ static struct wh_times *find_submitters(const struct wh_resource *queue)
     const struct wh_actor *relay = NULL;
     WH_EACH_IN (const struct wh_party, putter, direct->parties)
         relay = putter->time_ns > time_ns / 2 ? putter->actor : relay;
-    g_autoptr(GHashTable) helpers = relay ? find_helpers(queue->process) : NULL;
+    g_autoptr(GHashTable) helpers = relay ? find_helpers(relay->thread->process) : NULL;
     const struct wh_resource *source =
         relay && g_hash_table_contains(helpers, relay) ? source_of(relay) : NULL;
     /* The main thread closes such a pool with one last item. */
@@ -294,17 +294,41 @@ static void locate_by_hand_offs(struct wh_finding *finding)
         }
 }
 
+/* A library's thread that only passes the work on to processes is as fast as those are. */
+static void blame_past_relay(struct wh_finding *finding)
+{
+    const struct wh_stack *line = wh_stack_user_frame(finding->activity_stack);
+    if (finding->culprits.list->len != 1 || !line || line->function->provenance == WH_CODE_USER)
+        return;
+    const struct wh_actor *relay = wh_party_at(&finding->culprits, 0)->actor;
+    const struct wh_resource *own = finding->resource;
+    WH_EACH (const struct wh_resource, next, relay->thread->process->resources) {
+        if (next->whole && next->whole->user_samples->len && count_by(next, relay, WH_OP_PUT)) {
+            g_array_set_size(finding->culprits.list, 0);
+            wh_roots_clear(&finding->roots);
+            finding->upstream = NULL;
+            finding->resource = next->whole;
+            wh_blame_borrowers(finding, WH_OP_START, WH_OP_GET);
+            finding->resource = own;
+            return;
+        }
+    }
+}
+
 struct wh_finding *wh_finding_add_work(struct wh_inquiry *inquiry, const struct wh_work *work)
 {
     struct wh_finding *finding = wh_finding_add(inquiry, work->queue);
     finding->cost_ns = work->queue->queue.stay_ns;
     finding->delays_work = true;
     wh_choose_victims(finding, work->submitters);
+    if (finding->victims.list->len && work->queue->members)
+        finding->process = wh_party_at(&finding->victims, 0)->actor->thread->process;
     if (wh_has(work->queue, WH_HAS_WORKERS))
         locate_by_futures(finding);
     else
         locate_by_hand_offs(finding);
     wh_blame_borrowers(finding, work->op, WH_OP_GET);
+    blame_past_relay(finding);
     /* The delays of one thread's items overlap, so their sum overstates what it lost. */
     uint64_t backed_up_ns = work->backed_up_ns ?: work->queue->queue.growth.backed_up_ns;
     finding->harm_ns =

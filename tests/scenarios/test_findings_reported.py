@@ -43,6 +43,9 @@ FAULTS = {
     "slow_middle": Diagnosis("queue_full", "resizer", "SLOW", "Further on, MainThread waited"),
     "starved_by_a_process": Diagnosis("starved", "reader", "SLOW", "and not by decoder"),
     "backlog_of_a_process": Diagnosis("backlog", "writer", "SLOW", "writer fell behind", "PUTS"),
+    "busy_processes": Diagnosis("pool_exhausted", "ForkProcess-1", "SLOW", "caller_a, caller_b"),
+    "backlog_of_an_executor": Diagnosis("backlog", "ForkProcess-1", "SLOW", "fell behind", "PUTS"),
+    "joined_pool": Diagnosis("hang", "ForkPoolWorker-1", "SLOW", "waits for a pool's tasks"),
     "task_hangs": Diagnosis("hang", "ForkProcess-1", "GETS", "waits for the result of a task"),
     "dead_at_barrier": Diagnosis("hang", "rank-1", "SLOW", "rank-1 is dead"),
     "unread_at_exit": Diagnosis("deadlock", "MainThread", None, "the full pipe of", "PUTS"),
@@ -56,6 +59,10 @@ HEALTHY = [
     "done_by_a_later_stage",
     "idle_on_a_manager",
     "batch_of_processes",
+    "calls_to_processes",
+    "idle_after_a_process",
+    "timer_is_asleep",
+    "stages_on_channels",
     "counted_readers",
 ]
 # What these rest on differs between versions.
@@ -66,6 +73,14 @@ RARELY = [
     "round_answers",
     "dead_at_barrier",
     "left_in_background",
+    "backlog_of_an_executor",
+    "joined_pool",
+    "unread_at_exit",
+    "upgrade",
+    "idle_after_a_process",
+    "timer_is_asleep",
+    "stages_on_channels",
+    "done_by_a_later_stage",
 ]
 
 

@@ -5,8 +5,10 @@
 static void note(int listener)
 {
     struct wh_live_thread *self = wh_current_if_known();
-    if (self)
+    if (self) {
         WH_STORE(self->accepts_at, (uint32_t)listener + 1);
+        WH_STORE(self->accepts, self->accepts + 1);
+    }
 }
 
 WH_EXPORT int accept(int listener, __SOCKADDR_ARG address, socklen_t *restrict length)

@@ -9,11 +9,10 @@
 /* Out of step with a program's round periods. */
 static const uint64_t REST_NS = 85 * WH_MILLISECOND;
 /* A few clients behind quick requests lose nothing. */
-static const uint64_t LEAST_STAY_NS = 50 * WH_MILLISECOND;
+static const uint64_t LEAST_STAY_NS = 100 * WH_MILLISECOND;
 /* A descriptor may come to stand for another socket. */
 static const uint64_t STALE_NS = 10 * WH_SECOND;
 enum {
-    CROWD = 16,
     MOST_LISTENERS = 4,
     MOST_LOOKS = 2,
 };
@@ -21,8 +20,8 @@ enum {
 /* The threads that accept at one listener. */
 struct staff {
     const struct wh_live_subject *listener;
-    uint32_t size;
-    bool some_listen, some_stay;
+    uint32_t size, accepts;
+    bool some_listen;
 };
 
 static bool is_staff(const struct wh_live_thread *thread, const struct staff *staff)
@@ -47,15 +46,17 @@ static bool find_listener(struct wh_live_thread *thread, uint64_t now)
     return true;
 }
 
-static void enlist(struct staff *staffs, const struct wh_live_thread *thread, uint64_t now)
+static void enlist(struct staff *staffs, struct wh_live_thread *thread)
 {
-    const struct wh_live_syscall *call = &thread->syscall;
+    struct wh_live_syscall *call = &thread->syscall;
+    uint32_t before = call->accepts;
+    call->accepts = WH_LOAD(thread->accepts);
     for (struct staff *staff = staffs; staff < staffs + MOST_LISTENERS; staff++) {
         staff->listener = staff->listener ?: &call->listener;
         if (is_staff(thread, staff)) {
             staff->size++;
             staff->some_listen |= call->is_known && call->subjects[0].subject == WH_ON_LISTENER;
-            staff->some_stay |= wh_since(thread->seen.stay_start_ns, now) >= LEAST_STAY_NS;
+            staff->accepts += call->accepts - before;
             return;
         }
     }
@@ -92,12 +93,13 @@ void wh_sample_clients(uint64_t now, uint64_t interval_ns)
             continue;
         looks += looks < MOST_LOOKS && find_listener(thread, now);
         if (thread->syscall.listener.number)
-            enlist(staffs, thread, now);
+            enlist(staffs, thread);
     }
     for (const struct staff *staff = staffs; staff < staffs + MOST_LISTENERS; staff++) {
         bool may_ask = staff->size && !staff->some_listen && wh_seccomp_allows(WH_CALLS_TO_ASK);
         uint32_t clients = may_ask ? wh_socket_clients(staff->listener->number) : 0;
-        if (clients >= (staff->some_stay ? 1 : CROWD))
+        /* By Little's law, each stays for the queue's length over the rate. */
+        if (clients && clients * passed_ns >= staff->accepts * LEAST_STAY_NS)
             charge(staff, clients, passed_ns);
     }
     passed_ns = 0;

@@ -32,4 +32,5 @@ struct wh_live_syscall {
     struct wh_live_subject subjects[WH_MOST_SUBJECTS]; /* the most telling first */
     struct wh_live_subject listener;                   /* the last at which the thread accepted */
     uint64_t listener_sought_ns;
+    uint32_t accepts; /* the thread's, when they were last read */
 };

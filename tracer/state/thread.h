@@ -93,6 +93,7 @@ struct wh_live_thread {
     void *argument;
     uint32_t origin;     /* the stack that made it, if native code did */
     uint32_t accepts_at; /* the descriptor of its last accept(), plus 1; 0 for none */
+    uint32_t accepts;
     pthread_t handle;
     clockid_t cpu_clock;
     uint64_t start_ns;

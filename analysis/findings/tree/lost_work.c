@@ -27,6 +27,14 @@ static bool asks_of_workers(const struct wh_tree_node *node)
     return false;
 }
 
+/* A Pool's threads end only once every task has its result. */
+static bool is_joined_pool(const struct wh_tree_node *node)
+{
+    const struct wh_tree_node *main = node->member->main;
+    return main && main != node && !node->next && wh_leads_to(main, node) &&
+           wh_library_frame(main->stack, "/multiprocessing/pool.py", "join");
+}
+
 /*
  * The process whose workers should end the node's wait, or NULL. A multiprocessing Event or Barrier
  * is also a way to idle, and is often awaited by a worker that the program joins.
@@ -35,7 +43,7 @@ static const struct wh_process *employer_of(const struct wh_tree *tree,
                                             const struct wh_tree_node *node)
 {
     const struct wh_process *process = node->member->process;
-    if (asks_of_workers(node))
+    if (asks_of_workers(node) || is_joined_pool(node))
         return process;
     if (!wh_awaits_shared_signal(node) || node->next || !wh_leads_to(node->member->main, node) ||
         process->catches_term)
@@ -58,13 +66,26 @@ struct loss {
     struct wh_death death;
 };
 
-static struct loss find_loss(const struct wh_tree *tree, const struct wh_process *process)
+static bool was_joined_before(const struct wh_process *worker, const struct wh_process *process,
+                              uint64_t at_ns)
+{
+    WH_EACH_IN (const struct wh_process_call, call, process->process_calls)
+        if (call->target == worker->pid && !call->signal && worker->heard_ns < at_ns)
+            return true;
+    return false;
+}
+
+static struct loss find_loss(const struct wh_tree *tree, const struct wh_tree_node *node,
+                             const struct wh_process *process)
 {
     struct loss loss = {0};
     WH_EACH (const struct wh_process, worker, process->recording->processes) {
         if (worker->heard_ns >= tree->at_ns || !works_for(worker, process))
             continue;
         struct wh_death death = wh_death_of(worker);
+        /* The program knew of that end when it began to wait for a signal. */
+        if (wh_awaits_shared_signal(node) && node->member->process == process && was_joined_before(worker, process, node->start_ns))
+            continue;
         if ((death.fate != WH_DIED && death.fate != WH_EXITED) || !wh_main_actor(worker))
             continue;
         if (death.fate > loss.death.fate ||
@@ -209,12 +230,12 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     WH_EACH (const struct wh_tree_node, worker, workers)
         if (!worker->stuck)
             return;
-    struct loss loss = find_loss(tree, employer);
+    struct loss loss = find_loss(tree, node, employer);
     uint64_t lost_ns = loss.worker ? loss.worker->thread->process->heard_ns : 0;
     if (lenient ? loss.death.fate == WH_DIED && wh_is_at_end(node->member) &&
                       MAX(lost_ns, node->start_ns) + LEAST_AFTER_DEATH_NS < tree->at_ns
-                : loss.worker || (workers->len && asks_of_workers(node)))
-        report(inquiry, tree, node, loss, workers);
+                : (loss.worker && (!is_joined_pool(node) || loss.death.fate == WH_DIED)) || (workers->len && asks_of_workers(node)))
+        report(inquiry, tree, is_joined_pool(node) ? node->member->main : node, loss, workers);
 }
 
 /* A child that has ended and has not been collected, or NULL. */

@@ -112,16 +112,8 @@ static void follow_waits(struct wh_inquiry *inquiry, const struct wh_tree *tree,
         g_hash_table_add(inquiry->explained, (void *)first->actor);
         return;
     }
-    if (!first->member->own)
+    if (!first->member->own || !spans_processes(ring))
         return;
-    if (!spans_processes(ring)) {
-        /* It waits at its exit for what it has put to be read, and its readers have gone. */
-        if (first->stuck && last->need == WH_NEEDS_ROOM && wh_queue_in_hand(last) &&
-            last->helpers->len == 1 && first == first->member->main &&
-            last->duration_ns >= LEAST_UNREAD_NS)
-            report(inquiry, tree, ring, true);
-        return;
-    }
     if (last->next == first && first->stuck)
         report(inquiry, tree, ring, true);
     else if (!last->next && last->member != first->member && awaits_work(first) &&
@@ -160,6 +152,19 @@ static void pair_off(struct wh_inquiry *inquiry, const struct wh_tree *tree,
             (is_proven || (writer->member->process->is_stand_in && stays_unread(ring))))
             report(inquiry, tree, ring, is_proven);
     }
+}
+
+/* Only its own process could read it, as when it has put at its exit and its readers have gone. */
+static void blame_itself(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                         const struct wh_tree_node *writer)
+{
+    if (!writer->stuck || !writer->channel || !writer->member->own || writer->helpers->len != 1 ||
+        !wh_can_help(writer->member, writer) || writer->duration_ns < LEAST_UNREAD_NS ||
+        !wh_leads_to(writer->member->main, writer))
+        return;
+    g_autoptr(GPtrArray) ring = wh_chain_from(writer->member->main);
+    if (!is_explained(inquiry, ring))
+        report(inquiry, tree, ring, true);
 }
 
 /* A command waits for input, and the program that started it for that command's output. */
@@ -217,6 +222,8 @@ static void search(struct wh_inquiry *inquiry, struct wh_tree *tree)
     WH_EACH (const struct wh_tree_node, node, tree->nodes)
         if (node->need == WH_NEEDS_DATA)
             pair_readers(inquiry, tree, node);
+        else if (node->need == WH_NEEDS_ROOM)
+            blame_itself(inquiry, tree, node);
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_recording *recording)

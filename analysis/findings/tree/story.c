@@ -26,6 +26,8 @@ static char *channel_in_words(const struct wh_tree_node *node)
 char *wh_need_in_words(const struct wh_tree_node *node)
 {
     const struct wh_open *wait = node->wait;
+    if (wh_library_frame(node->stack, "/multiprocessing/pool.py", "join"))
+        return g_strdup("waits for a pool's tasks to end");
     if (node->next && (!wait || wh_take_op(wait->resource) == WH_OP_JOIN))
         return g_strdup_printf("waits for %s to end", node->next->actor->name);
     if (!wait)
@@ -98,6 +100,8 @@ static const char *advice_for(const struct wh_tree_node *first, const struct wh_
     if (last->need == WH_NEEDS_DATA)
         return "Tell it that no more will come before waiting for its end: put an item that says "
                "so for each reader, or close the pipe's writing end in every process that has it.";
+    if (first->member == last->member && !wh_queue_in_hand(last))
+        return "A pipe holds little, usually 64 KiB. Have another thread or process read it meanwhile.";
     if (first->member == last->member)
         return "A process cannot end until all that it has put has been read. Have it all read, or "
                "call cancel_join_thread() on the queue if it may be lost.";

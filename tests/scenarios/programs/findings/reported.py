@@ -272,6 +272,36 @@ def backlog_of_a_process():
         time.sleep(0.01)
 
 
+def busy_processes():
+    with ProcessPoolExecutor(1, context) as pool:
+
+        def call():
+            for _ in range(3):
+                pool.submit(pause, 0.15).result()
+
+        run(caller_a=call, caller_b=call, caller_c=call)
+
+
+def backlog_of_an_executor():
+    with ProcessPoolExecutor(1, context) as pool:
+        for _ in range(50):
+            pool.submit(pause, 0.1)  # PUTS
+            time.sleep(0.025)
+        pool.shutdown(cancel_futures=True)
+
+
+def crash():
+    pause(0.3)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def joined_pool():
+    pool = context.Pool(1)
+    pool.apply_async(crash)
+    pool.close()
+    pool.join()
+
+
 def await_item():
     queue.Queue().get()  # GETS
 
@@ -282,7 +312,7 @@ def task_hangs():
 
 def dead_at_barrier():
     barrier = context.Barrier(2)
-    fork("rank-1", lambda: (pause(0.3), os.kill(os.getpid(), signal.SIGKILL)))
+    fork("rank-1", crash)
     fork("rank-0", barrier.wait).join()
 
 
@@ -354,6 +384,60 @@ def batch_of_processes():
     for _ in range(60):
         results.get()
         time.sleep(0.002)
+
+
+def calls_to_processes():
+    jobs, results = context.Queue(), context.Queue()
+    for name in "ab":
+        worker = fork(name, lambda: [results.put((jobs.get(), pause(0.05))) for _ in range(20)])
+        atexit.register(worker.kill)
+    for job in range(16):
+        jobs.put(job)
+        results.get()
+        time.sleep(0.02)
+
+
+def idle_after_a_process():
+    stop = context.Event()
+    fork("migration", int).join()
+    stop.wait()
+
+
+def timer_is_asleep():
+    jobs = queue.Queue()
+    start("timer", lambda: jobs.put(time.sleep(60)), daemon=True)
+    jobs.put(1)
+    start("worker", lambda: [jobs.get() for _ in range(9)]).join()
+
+
+class Channel:
+    def __init__(self):
+        self.lock, self.line = threading.Lock(), collections.deque()
+
+    def send(self):
+        with self.lock:
+            self.line.popleft().set()
+
+    def receive(self):
+        with self.lock:
+            self.line.append(turn := threading.Event())
+        turn.wait()
+
+
+def stages_on_channels():
+    channels = [Channel() for _ in range(6)]
+
+    def relay(number):
+        while True:
+            channels[number].receive()
+            channels[number + 1].send()
+
+    for number in range(4):
+        start(f"stage-{number}", relay, number, daemon=True)
+    start("sink", lambda: [channels[4].receive() for _ in range(9)], daemon=True)
+    for _ in range(4):
+        time.sleep(0.25)
+        channels[0].send()
 
 
 def counted_readers():
