@@ -68,7 +68,7 @@ static bool is_exhausted(const struct wh_work *work)
     /* One thread behind a queue is mostly there to take bursts off the others' hands. */
     const struct wh_usage *waits = &queue->total[wh_borrow_op(queue)];
     return is_long(work, LEAST_SHARE_ALONE, false) && queue->queue.mean_stay_ns >= WH_SPIKE_NS &&
-           waits->contentions + waits->wait_ns && !wh_is_gathered(work);
+           (waits->contentions + waits->wait_ns || wh_has(queue, WH_IS_COMPOUND)) && !wh_is_gathered(work);
 }
 
 static char *summarise(const struct wh_finding *finding, const struct wh_work *work)

@@ -29,7 +29,7 @@ static bool share_one_object(const struct wh_resource *signal, const struct wh_t
     const char *file = wh_past_library(hand_off->stack)->function->file;
     WH_EACH (const struct wh_resource, lock, signal->process->resources) {
         const struct wh_stack *maker = wh_past_library(lock->site);
-        if (lock != signal && wh_has(lock, WH_IS_HELD) && !wh_has(lock, WH_IS_NATIVE) && lock->instances == 1 && maker && maker->function->file == file &&
+        if (lock != signal && lock->category == WH_CATEGORY_LOCK && lock->site_frame && lock->site_frame->function->provenance > WH_CODE_STDLIB && !wh_has(lock, WH_IS_NATIVE) && lock->instances == 1 && maker && maker->function->file == file &&
             wh_usage_by(lock, hand_off->actor, WH_OP_ACQUIRE) &&
             wh_usage_by(lock, hand_off->waiter, WH_OP_ACQUIRE))
             return true;
@@ -37,21 +37,22 @@ static bool share_one_object(const struct wh_resource *signal, const struct wh_t
     return false;
 }
 
-/*
- * Two methods of one module, each called from outside, and the waker is a borrower: it has waited
- * there itself, or both it and the waiter are at a `with` statement.
- */
-static bool gives_back(const struct wh_resource *signal, const struct wh_tally *hand_off)
+/* Two methods of one module, each called from outside. */
+static bool joins_two_methods(const struct wh_tally *hand_off)
 {
     const struct wh_stack *giving = wh_past_library(hand_off->stack);
     const struct wh_stack *taking = wh_past_library(hand_off->waiter_stack);
-    if (!giving || !taking || giving->function == taking->function ||
-        giving->function->file != taking->function->file || !wh_past_library(giving->caller) ||
-        !wh_past_library(taking->caller))
-        return false;
+    return giving && taking && giving->function != taking->function &&
+           giving->function->file == taking->function->file && wh_past_library(giving->caller) &&
+           wh_past_library(taking->caller);
+}
+
+/* The waker is a borrower: both are at a `with` statement, or it has waited there itself. */
+static bool gives_back(const struct wh_resource *signal, const struct wh_tally *hand_off)
+{
     const struct wh_usage *own = wh_usage_by(signal, hand_off->actor, WH_OP_WAIT);
-    return (own && own->contentions && share_one_object(signal, hand_off)) ||
-           (is_in_method(giving, "__exit__") && is_in_method(taking, "__enter__"));
+    return (is_in_method(hand_off->stack, "__exit__") && is_in_method(hand_off->waiter_stack, "__enter__")) ||
+           (own && own->contentions && share_one_object(signal, hand_off));
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *signal)
@@ -59,16 +60,18 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *signal)
     if (!is_made_for_each_wait(signal) || wh_is_found(inquiry, signal) || wh_is_pool(signal))
         return;
     g_autoptr(GPtrArray) waits = g_ptr_array_new_with_free_func(g_free);
-    uint64_t lent_ns = 0;
+    uint64_t handed_ns = 0, lent_ns = 0;
     WH_EACH (const struct wh_tally, hand_off, signal->hand_offs) {
-        if (hand_off->op != WH_OP_WAIT || !hand_off->actor || !gives_back(signal, hand_off))
+        if (hand_off->op != WH_OP_WAIT || !hand_off->actor || !joins_two_methods(hand_off))
             continue;
-        lent_ns += hand_off->time_ns;
+        handed_ns += hand_off->time_ns;
+        lent_ns += gives_back(signal, hand_off) ? hand_off->time_ns : 0;
         struct wh_tally wait = {.stack = hand_off->waiter_stack, .time_ns = hand_off->time_ns};
         g_ptr_array_add(waits, g_memdup2(&wait, sizeof wait));
     }
     g_autoptr(wh_times) victims = wh_wait_times(signal, WH_OP_WAIT);
-    if (lent_ns <= victims->total_ns / 3 * 2)
+    /* Some borrowers never have to wait. */
+    if (handed_ns <= victims->total_ns / 3 * 2 || lent_ns < handed_ns / 4)
         return;
     struct wh_loss loss = {signal, WH_OP_WAIT, victims, wh_worst_wait(signal, WH_OP_WAIT, victims),
                            .genuine_share = 1};

@@ -31,6 +31,20 @@ static inline const struct wh_shared *wh_shared_of(const struct wh_process *proc
 const struct wh_example *wh_hold_at(const struct wh_example *wait, uint64_t at_ns,
                                     uint64_t *until_ns);
 
+/* One that multiprocessing started. */
+static inline bool wh_is_worker(const struct wh_process *process)
+{
+    return *process->name && !g_str_equal(process->name, "MainProcess");
+}
+
+/* Whether that is the loop of multiprocessing's fork server or resource tracker. */
+static inline bool wh_serves_multiprocessing(const struct wh_stack *stack)
+{
+    return wh_library_frame(stack, "/multiprocessing/resource_tracker.py", "main") ||
+           (wh_library_frame(stack, "/multiprocessing/forkserver.py", "main") &&
+            !wh_library_frame(stack, "/multiprocessing/forkserver.py", "_serve_one"));
+}
+
 static inline bool wh_gets_from_process_queue(const struct wh_stack *stack)
 {
     return wh_library_frame(stack, "/multiprocessing/queues.py", "get");

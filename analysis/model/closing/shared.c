@@ -54,7 +54,7 @@ static void group(const struct wh_shared *shared)
 /* Whoever else is called the same in another process is told apart by its pid. */
 static void name_actors(struct wh_process *process, bool shares)
 {
-    bool is_child = *process->name && !g_str_equal(process->name, "MainProcess");
+    bool is_child = wh_is_worker(process);
     if (!is_child && (*process->name || !shares))
         return;
     g_autofree char *number = g_strdup_printf("process %u", process->pid);
