@@ -47,7 +47,8 @@ static bool has_rival_submitters(const struct wh_work *work)
         if (submitter->actor->thread->process !=
             g_array_index(submitters, struct wh_party, 0).actor->thread->process)
             return false;
-    return submitters->len > 1 && wh_times_most(work->submitters) < work->submitters->total_ns / 4 * 3;
+    return submitters->len > 1 &&
+           wh_times_most(work->submitters) < work->submitters->total_ns / 4 * 3;
 }
 
 static bool is_exhausted(const struct wh_work *work)
@@ -58,8 +59,7 @@ static bool is_exhausted(const struct wh_work *work)
     /* One thread that keeps processes supplied is doing what they are for. */
     if (wh_has(queue, WH_IS_COMPOUND) && !has_rival_submitters(work))
         return false;
-    if (wh_is_growing(work) ||
-        work->sampled_ns < queue->queue.stay_ns / 2)
+    if (wh_is_growing(work) || work->sampled_ns < queue->queue.stay_ns / 2)
         return false;
     if (work->workers > 1)
         return is_long(work, LEAST_SHARE_OF_RUN, true) &&
@@ -68,7 +68,8 @@ static bool is_exhausted(const struct wh_work *work)
     /* One thread behind a queue is mostly there to take bursts off the others' hands. */
     const struct wh_usage *waits = &queue->total[wh_borrow_op(queue)];
     return is_long(work, LEAST_SHARE_ALONE, false) && queue->queue.mean_stay_ns >= WH_SPIKE_NS &&
-           (waits->contentions + waits->wait_ns || wh_has(queue, WH_IS_COMPOUND)) && !wh_is_gathered(work);
+           (waits->contentions + waits->wait_ns || wh_has(queue, WH_IS_COMPOUND)) &&
+           !wh_is_gathered(work);
 }
 
 static char *summarise(const struct wh_finding *finding, const struct wh_work *work)
@@ -103,7 +104,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
 {
     g_autoptr(wh_work) work = wh_work_in(queue);
     if (!work || wh_is_found(inquiry, queue) || !is_exhausted(work) ||
-(wh_has(queue, WH_IS_COMPOUND) ? is_collected_later(work) : wh_is_batch(work)))
+        (wh_has(queue, WH_IS_COMPOUND) ? is_collected_later(work) : wh_is_batch(work)))
         return;
     struct wh_finding *finding = wh_finding_add_work(inquiry, work);
     finding->summary = summarise(finding, work);

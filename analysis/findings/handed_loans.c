@@ -29,8 +29,10 @@ static bool share_one_object(const struct wh_resource *signal, const struct wh_t
     const char *file = wh_past_library(hand_off->stack)->function->file;
     WH_EACH (const struct wh_resource, lock, signal->process->resources) {
         const struct wh_stack *maker = wh_past_library(lock->site);
-        if (lock != signal && lock->category == WH_CATEGORY_LOCK && lock->site_frame && lock->site_frame->function->provenance > WH_CODE_STDLIB && !wh_has(lock, WH_IS_NATIVE) && lock->instances == 1 && maker && maker->function->file == file &&
-            wh_usage_by(lock, hand_off->actor, WH_OP_ACQUIRE) &&
+        if (lock != signal && lock->category == WH_CATEGORY_LOCK && lock->site_frame &&
+            lock->site_frame->function->provenance > WH_CODE_STDLIB &&
+            !wh_has(lock, WH_IS_NATIVE) && lock->instances == 1 && maker &&
+            maker->function->file == file && wh_usage_by(lock, hand_off->actor, WH_OP_ACQUIRE) &&
             wh_usage_by(lock, hand_off->waiter, WH_OP_ACQUIRE))
             return true;
     }
@@ -51,7 +53,8 @@ static bool joins_two_methods(const struct wh_tally *hand_off)
 static bool gives_back(const struct wh_resource *signal, const struct wh_tally *hand_off)
 {
     const struct wh_usage *own = wh_usage_by(signal, hand_off->actor, WH_OP_WAIT);
-    return (is_in_method(hand_off->stack, "__exit__") && is_in_method(hand_off->waiter_stack, "__enter__")) ||
+    return (is_in_method(hand_off->stack, "__exit__") &&
+            is_in_method(hand_off->waiter_stack, "__enter__")) ||
            (own && own->contentions && share_one_object(signal, hand_off));
 }
 

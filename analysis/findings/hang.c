@@ -359,10 +359,12 @@ static bool has_heir(const struct scene *scene, const struct wh_hang *hang,
 static bool has_sleeper(const struct scene *scene, const struct wh_open *wait)
 {
     WH_EACH_IN (const struct wh_open_syscall, call, scene->graph->moment->syscalls)
-        if (call->syscall->activity == WH_DOING_SLEEP && call->start_ns < wait->start_ns + WH_SPIKE_NS)
+        if (call->syscall->activity == WH_DOING_SLEEP &&
+            call->start_ns < wait->start_ns + WH_SPIKE_NS)
             return true;
     WH_EACH_IN (const struct wh_open, other, scene->graph->moment->waits)
-        if (other->timed && !other->actor->thread->native && other->start_ns < wait->start_ns + WH_SPIKE_NS)
+        if (other->timed && !other->actor->thread->native &&
+            other->start_ns < wait->start_ns + WH_SPIKE_NS)
             return true;
     return false;
 }

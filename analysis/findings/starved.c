@@ -118,8 +118,7 @@ static bool is_pipeline(const struct wh_resource *queue, const struct wh_actor *
     const struct wh_part *chain = root->chain;
     const struct wh_syscall *call = wh_root_link(root)->syscall;
     const struct wh_actor *producer = wh_root_link(root)->actor;
-    bool is_in_charge = wh_is_main(producer) &&
-                        !wh_is_worker(producer->thread->process);
+    bool is_in_charge = wh_is_main(producer) && !wh_is_worker(producer->thread->process);
     /* A producer that waits in vain is a timer, and the main thread sends when it pleases. */
     if (chain->outcome == WH_GAVE_UP || is_in_charge ||
         (call && (wh_awaits_input(call) ||

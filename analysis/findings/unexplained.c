@@ -88,7 +88,8 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
     /* The thread that feeds a multiprocessing queue's pipe is idle in its Condition. */
     bool is_idle = wait->resource && wait->op == WH_OP_WAIT &&
                    wh_library_frame(wait->stack, "/multiprocessing/queues.py", "_feed");
-    if (!wait->time_ns || is_idle || wh_serves_multiprocessing(wait->stack) || g_hash_table_contains(survey->named, line))
+    if (!wait->time_ns || is_idle || wh_serves_multiprocessing(wait->stack) ||
+        g_hash_table_contains(survey->named, line))
         return;
     g_autofree char *words = words_for(wait);
     g_autofree char *key =

@@ -157,16 +157,24 @@ static void put_chain(struct wh_text *text, const struct wh_root *root)
     }
 }
 
-/* A thread that hangs by itself is shown once. */
-static bool is_own_victim(const struct wh_finding *finding)
+/* A lone victim that is also a culprit at that line is shown once: as a victim, unless alone. */
+static struct wh_parties culprits_to_show(const struct wh_finding *finding, bool *has_victim)
 {
+    struct wh_parties culprits = finding->culprits;
+    culprits.list = g_array_copy(culprits.list);
     const GArray *victims = finding->victims.list;
-    const struct wh_party *victim = victims->len == 1 ? (const void *)victims->data : NULL;
-    WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list)
-        if (victim && !finding->edges->len && culprit->actor == victim->actor &&
-            culprit->stack == victim->stack)
-            return finding->culprits.list->len <= MOST_PLACES;
-    return false;
+    const struct wh_party *victim =
+        victims->len == 1 && !finding->edges->len ? (const void *)victims->data : NULL;
+    for (guint i = 0; victim && i < culprits.list->len; i++) {
+        const struct wh_party *culprit = &g_array_index(culprits.list, struct wh_party, i);
+        if (culprit->actor != victim->actor || culprit->stack != victim->stack)
+            continue;
+        *has_victim = culprits.list->len == 1;
+        if (!*has_victim)
+            g_array_remove_index(culprits.list, i);
+        break;
+    }
+    return culprits;
 }
 
 static void put_finding(struct wh_text *text, const struct wh_report *report, guint index)
@@ -187,15 +195,18 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
 
     if (finding->roots.count && finding->roots.list[0].chain->length > 1)
         put_chain(text, &finding->roots.list[0]);
+    bool has_victim = false;
+    struct wh_parties culprits = culprits_to_show(finding, &has_victim);
     if (finding->edges->len)
         put_edges(text, finding->edges);
     else
-        put_parties(text, &finding->culprits, "culprit", WH_STYLE_BAD);
+        put_parties(text, &culprits, "culprit", WH_STYLE_BAD);
+    g_array_unref(culprits.list);
     /* With nothing upstream, the roots are the finding's own parties. */
     for (uint32_t i = finding->has_own_roots;
          (finding->upstream || finding->has_own_roots) && i < finding->roots.count; i++)
         put_root(text, &finding->roots.list[i]);
-    if (!is_own_victim(finding))
+    if (!has_victim)
         put_parties(text, &finding->victims, "victim", WH_STYLE_WARNING);
     put_label(text, WH_STYLE_GOOD, "advice");
     wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s", finding->advice);

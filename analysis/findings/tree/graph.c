@@ -126,8 +126,9 @@ void wh_mark_stuck(struct wh_tree *tree, bool lenient)
                 continue;
             node->stuck = false;
             has_changed = true;
-            node->member->can_act |= !wh_serves_multiprocessing(node->stack) &&
-(                !lenient || node == node->member->main || uses_what_is_shared(node->actor));
+            node->member->can_act |=
+                !wh_serves_multiprocessing(node->stack) &&
+                (!lenient || node == node->member->main || uses_what_is_shared(node->actor));
         }
     }
 }

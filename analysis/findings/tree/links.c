@@ -122,7 +122,7 @@ static void link_syscall(struct wh_tree *tree, struct wh_tree_node *node)
     }
     /* A pool watches only its own workers, though one may not have told of its descriptors. */
     if (wh_library_frame(node->stack, "/concurrent/futures/process.py", "run") ||
- wh_library_frame(node->stack, "/multiprocessing/pool.py", "_handle_workers"))
+        wh_library_frame(node->stack, "/multiprocessing/pool.py", "_handle_workers"))
         node->is_open_ended = tree->is_cut;
     if (listed == subjects)
         return;

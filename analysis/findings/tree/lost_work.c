@@ -84,7 +84,8 @@ static struct loss find_loss(const struct wh_tree *tree, const struct wh_tree_no
             continue;
         struct wh_death death = wh_death_of(worker);
         /* The program knew of that end when it began to wait for a signal. */
-        if (wh_awaits_shared_signal(node) && node->member->process == process && was_joined_before(worker, process, node->start_ns))
+        if (wh_awaits_shared_signal(node) && node->member->process == process &&
+            was_joined_before(worker, process, node->start_ns))
             continue;
         if ((death.fate != WH_DIED && death.fate != WH_EXITED) || !wh_main_actor(worker))
             continue;
@@ -234,7 +235,8 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     uint64_t lost_ns = loss.worker ? loss.worker->thread->process->heard_ns : 0;
     if (lenient ? loss.death.fate == WH_DIED && wh_is_at_end(node->member) &&
                       MAX(lost_ns, node->start_ns) + LEAST_AFTER_DEATH_NS < tree->at_ns
-                : (loss.worker && (!is_joined_pool(node) || loss.death.fate == WH_DIED)) || (workers->len && asks_of_workers(node)))
+                : (loss.worker && (!is_joined_pool(node) || loss.death.fate == WH_DIED)) ||
+                      (workers->len && asks_of_workers(node)))
         report(inquiry, tree, is_joined_pool(node) ? node->member->main : node, loss, workers);
 }
 

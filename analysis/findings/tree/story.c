@@ -101,7 +101,8 @@ static const char *advice_for(const struct wh_tree_node *first, const struct wh_
         return "Tell it that no more will come before waiting for its end: put an item that says "
                "so for each reader, or close the pipe's writing end in every process that has it.";
     if (first->member == last->member && !wh_queue_in_hand(last))
-        return "A pipe holds little, usually 64 KiB. Have another thread or process read it meanwhile.";
+        return "A pipe holds little, usually 64 KiB. Have another thread or process read it "
+               "meanwhile.";
     if (first->member == last->member)
         return "A process cannot end until all that it has put has been read. Have it all read, or "
                "call cancel_join_thread() on the queue if it may be lost.";
