@@ -17,7 +17,6 @@ enum wh_doom {
 
 struct wh_hang {
     const struct wh_open *first;
-    union wh_draft chain;    /* its end, if it is too long */
     enum wh_purpose purpose; /* of its first link */
     enum wh_doom doom;
     enum wh_op op; /* of its last link, if that has a resource */
@@ -28,6 +27,7 @@ struct wh_hang {
     bool waker_left;            /* it is an executor's worker, and its task has ended */
     bool is_guess;              /* nothing ties the waker to it but the time at which that ended */
     const struct wh_open *loan; /* what the last has itself borrowed from what it waits for */
+    union wh_draft chain;       /* its end, if it is too long */
 };
 
 static inline const struct wh_link *wh_hang_end(const struct wh_hang *hang)

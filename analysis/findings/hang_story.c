@@ -18,7 +18,7 @@ static void tell_chain(char **text, const struct wh_hang *hang)
         wh_append(text, " waits%s for %s, which", chain->length > 2 ? " by way of others" : "",
                   end->actor->name);
     g_autofree char *awaited = end->syscall ? NULL : wh_name_awaited(end->resource, hang->op);
-    if (awaited)
+    if (!end->syscall)
         wh_append(text, " waits at %s for %s with no timeout.", place, awaited);
     else
         wh_append(text, " waits at %s on a descriptor that has been closed%s%s.", place,

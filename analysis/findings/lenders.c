@@ -136,10 +136,12 @@ const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
                                          const struct wh_stack *running)
 {
     const struct wh_stack *method = wh_past_library(loan), *frame = method;
+    if (!method)
+        return loan;
     const struct wh_stack *keeper = first_still_running(method, running);
     if (keeper && keeper->function->provenance == WH_CODE_USER)
         return keeper == wh_stack_user_frame(loan) ? loan : keeper;
-    const char *name = method ? method->function->qualname : "", *dot = strrchr(name, '.');
+    const char *name = method->function->qualname, *dot = strrchr(name, '.');
     if (!dot || method->function->provenance != WH_CODE_USER || pool->category != WH_CATEGORY_LOCK)
         return loan;
     while (frame && (frame->function->provenance == WH_CODE_STDLIB ||

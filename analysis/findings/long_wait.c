@@ -12,7 +12,7 @@ static const uint64_t ONE_IS_ENOUGH_NS = 1000 * WH_MS;
 static const double LEAST_SHARE_OF_RUN = 0.1;
 
 /* The slow waits of one sort at one line. */
-struct site {
+struct slow_site {
     const struct wh_resource *resource;
     enum wh_op op;
     const struct wh_syscall *syscall;
@@ -26,23 +26,24 @@ struct site {
 
 static void free_site(void *site)
 {
-    wh_times_free(((struct site *)site)->victims);
+    wh_times_free(((struct slow_site *)site)->victims);
     g_free(site);
 }
 
-static struct site *site_for(GPtrArray *sites, GHashTable *by_line, const struct wh_stack *stack)
+static struct slow_site *site_for(GPtrArray *sites, GHashTable *by_line,
+                                  const struct wh_stack *stack)
 {
     const struct wh_stack *line = wh_stack_user_frame(stack);
-    struct site *site = g_hash_table_lookup(by_line, line);
+    struct slow_site *site = g_hash_table_lookup(by_line, line);
     if (!site) {
-        site = g_memdup2(&(struct site){.victims = wh_times_new()}, sizeof *site);
+        site = g_memdup2(&(struct slow_site){.victims = wh_times_new()}, sizeof *site);
         g_hash_table_insert(by_line, (void *)line, site);
         g_ptr_array_add(sites, site);
     }
     return site;
 }
 
-static void note_worst(struct site *site, struct wh_incident incident)
+static void note_worst(struct slow_site *site, struct wh_incident incident)
 {
     if (incident.duration_ns > site->worst.duration_ns) {
         site->worst = incident;
@@ -50,7 +51,7 @@ static void note_worst(struct site *site, struct wh_incident incident)
     }
 }
 
-static bool is_harmful(const struct site *site, const struct wh_process *process)
+static bool is_harmful(const struct slow_site *site, const struct wh_process *process)
 {
     uint64_t stopped_ns = process->load.stopped_ns;
     uint64_t lost_ns = wh_minus(site->victims->total_ns, stopped_ns * site->victims->parties->len);
@@ -59,7 +60,7 @@ static bool is_harmful(const struct site *site, const struct wh_process *process
             wh_share(lost_ns, process->end_ns - process->start_ns) >= LEAST_SHARE_OF_RUN);
 }
 
-static struct wh_finding *add_finding(struct wh_inquiry *inquiry, const struct site *site)
+static struct wh_finding *add_finding(struct wh_inquiry *inquiry, const struct slow_site *site)
 {
     struct wh_finding *finding = wh_finding_add(inquiry, site->resource);
     finding->cost_ns = site->victims->total_ns;
@@ -72,7 +73,7 @@ static struct wh_finding *add_finding(struct wh_inquiry *inquiry, const struct s
 }
 
 /* " at app.py:12, 30 times and for up to 250 ms" */
-static char *describe_waits(const struct wh_finding *finding, const struct site *site)
+static char *describe_waits(const struct wh_finding *finding, const struct slow_site *site)
 {
     char *text = wh_at_place(&finding->victims);
     if (site->count > 1)
@@ -120,7 +121,7 @@ static bool is_held_up(const struct wh_syscall_tally *tally, enum wh_purpose pur
 }
 
 /* A poller is stopped in the middle of a call. A job has its last answer, and ends. */
-static bool ran_to_its_end(const struct site *site)
+static bool ran_to_its_end(const struct slow_site *site)
 {
     const struct wh_actor *actor = site->worst.waiter;
     const struct wh_process *process = actor->thread->process;
@@ -136,7 +137,7 @@ static bool ran_to_its_end(const struct site *site)
  * A thread that does little but wait for a round time, again and again, is waiting out a long poll.
  * Several may do so only in a package's own protocol.
  */
-static bool is_long_poll(const struct site *site)
+static bool is_long_poll(const struct slow_site *site)
 {
     static const uint64_t STEP_NS = 500 * WH_MS, EARLY_NS = 15 * WH_MS, LATE_NS = 110 * WH_MS;
     uint64_t longest_ns = site->worst.duration_ns;
@@ -197,7 +198,7 @@ static bool reads_from_clients(const struct wh_actor *actor)
     return false;
 }
 
-static void add_serving(struct serving *serving, const struct site *site,
+static void add_serving(struct serving *serving, const struct slow_site *site,
                         const struct wh_actor *actor, bool is_for_client)
 {
     enum {
@@ -221,7 +222,7 @@ static void add_serving(struct serving *serving, const struct site *site,
 }
 
 /* Returns false if the server only waited for something to answer with, as in a long poll. */
-static bool look_into(const struct wh_process *server, const struct site *site,
+static bool look_into(const struct wh_process *server, const struct slow_site *site,
                       struct wh_roots *roots)
 {
     g_autoptr(wh_habits) habits = wh_habits_of(server);
@@ -258,7 +259,7 @@ static void tell_server(struct wh_finding *finding, const struct wh_process *ser
               why);
 }
 
-static const char *advice_for(const struct site *site, bool is_followed)
+static const char *advice_for(const struct slow_site *site, bool is_followed)
 {
     const struct wh_syscall *syscall = site->syscall;
     if (is_followed)
@@ -276,7 +277,7 @@ static const char *advice_for(const struct site *site, bool is_followed)
            "timeout. If this is a long poll, nothing is wrong.";
 }
 
-static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
+static void report_peer(struct wh_inquiry *inquiry, const struct slow_site *site)
 {
     const struct wh_syscall *syscall = site->syscall;
     struct wh_finding *finding = wh_finding_that_blames(inquiry, site->stack);
@@ -319,7 +320,7 @@ static void report_peer(struct wh_inquiry *inquiry, const struct site *site)
     finding->advice = g_strdup(advice_for(site, inside.count));
 }
 
-static void add_calls(struct site *site, const struct wh_syscall_tally *tally)
+static void add_calls(struct slow_site *site, const struct wh_syscall_tally *tally)
 {
     wh_times_add(site->victims, tally->actor, tally->slow_ns);
     site->count += tally->slow_count;
@@ -337,7 +338,7 @@ static void find_peers(struct wh_inquiry *inquiry, const struct wh_habits *habit
             habits, (struct wh_waiting){tally->actor, tally->stack, .syscall = tally->syscall});
         if (!is_held_up(tally, purpose))
             continue;
-        struct site *site = site_for(sites, by_line, tally->stack);
+        struct slow_site *site = site_for(sites, by_line, tally->stack);
         site->purpose = MAX(site->purpose, purpose);
         site->has_other_peers |= site->syscall && site->syscall->address != tally->syscall->address;
         if (tally->longest_ns > site->worst.duration_ns)
@@ -349,12 +350,12 @@ static void find_peers(struct wh_inquiry *inquiry, const struct wh_habits *habit
     }
     /* The tracer cannot afford to look up every new connection. */
     WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies) {
-        struct site *site = g_hash_table_lookup(by_line, wh_stack_user_frame(tally->stack));
+        struct slow_site *site = g_hash_table_lookup(by_line, wh_stack_user_frame(tally->stack));
         if (site && tally->slow_ns && tally->syscall->subject == WH_ON_SOCKET &&
             tally->stack == site->stack && !awaits_peer(tally->syscall))
             add_calls(site, tally);
     }
-    WH_EACH (const struct site, site, sites)
+    WH_EACH (const struct slow_site, site, sites)
         if (site->syscall && is_harmful(site, process) && !is_long_poll(site))
             report_peer(inquiry, site);
 }
@@ -372,7 +373,7 @@ static bool stands_for_result(const struct wh_resource *resource)
             resource->instances > 1 && resource->instances >= resource->contentions);
 }
 
-static void report_waker(struct wh_inquiry *inquiry, const struct site *site)
+static void report_waker(struct wh_inquiry *inquiry, const struct slow_site *site)
 {
     g_autoptr(wh_explanation) explanation = wh_explanation_new();
     wh_explain_by_wakers(explanation, site->resource, site->op, wh_stack_user_frame(site->stack));
@@ -409,7 +410,7 @@ static void find_wakers(struct wh_inquiry *inquiry, const struct wh_habits *habi
         if (wait->duration_ns < WH_SLOW_NS || wait->op != wh_take_op(resource) || !wait->stack ||
             !(wait->waker || wh_is_result(resource)) || !wh_is_in_request(habits, wait->actor))
             continue;
-        struct site *site = site_for(sites, by_line, wait->stack);
+        struct slow_site *site = site_for(sites, by_line, wait->stack);
         site->resource = resource;
         site->op = wait->op;
         site->count++;
@@ -418,7 +419,7 @@ static void find_wakers(struct wh_inquiry *inquiry, const struct wh_habits *habi
                                               wh_example_end(wait) >= last->at_ns, wait->waker,
                                               wait->actor, wait->waker_stack, wait->stack});
     }
-    WH_EACH (const struct site, site, sites)
+    WH_EACH (const struct slow_site, site, sites)
         if ((site->count > 1 || wh_is_result(resource)) && is_harmful(site, inquiry->process) &&
             !wh_library_frame(site->stack, "/concurrent/futures/_base.py", "wait") &&
             !wh_is_named(inquiry, site->stack))

@@ -106,7 +106,9 @@ def traces(request, build, tmp_path_factory):
         processes = Processes(directory, {})
         command = (need_python(version), PROGRAMS / "findings/reported.py", name)
         try:
-            Whoheld(build, PROGRAMS, processes)("run", "-o", "trace", "--timeout", SECONDS, *command)
+            Whoheld(build, PROGRAMS, processes)(
+                "run", "-o", "trace", "--timeout", SECONDS, *command
+            )
         finally:
             processes.close(keep_lttng=True)
         return directory / "trace"
@@ -147,5 +149,15 @@ def test_a_chain_through_processes_is_a_link_a_line(whoheld, traces, name, versi
     assert [link["process_name"] for link in chain] == ["MainProcess", *actors[1:]]
 
     text = whoheld("report", trace).stdout
-    lines = text[text.index("   chain ") + len("   chain ") : text.index("   culprit ")].splitlines()
+    lines = text.partition("   chain ")[2].partition("   culprit ")[0].splitlines()
     assert [word for line in lines if (word := line.split()[0]) in actors] == actors
+
+
+@pytest.mark.slow
+@cases(["crowd_of_children"])
+def test_past_the_limit_on_processes_the_report_says_where_it_stopped(
+    whoheld, traces, name, version
+):
+    notices = whoheld.report(traces[name, version].result())["notices"]
+    (notice,) = (each for each in notices if each["kind"] == "too_many_processes")
+    assert "the first 256 processes" in notice["message"]

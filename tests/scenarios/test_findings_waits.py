@@ -96,7 +96,13 @@ def test_a_wait_that_nobody_will_end(whoheld, default_python, name, words):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
-    ["at_exit fixed", "closed_under_select fixed", "idle_service", "waits_for_a_signal", "timer_is_due"],
+    [
+        "at_exit fixed",
+        "closed_under_select fixed",
+        "idle_service",
+        "waits_for_a_signal",
+        "timer_is_due",
+    ],
 )
 def test_idling_is_no_hang(whoheld, default_python, arguments):
     assert waits_of(stopped(whoheld, default_python, *arguments.split()).report) == []

@@ -29,7 +29,7 @@ static struct feed started(void)
 {
     struct feed feed = feed_new(NULL);
     feed_start(&feed, (const char *[]){"main", "worker", "other", NULL});
-    FEED(&feed, thread, MAIN, feed.envelope.origin.pid, "main");
+    FEED(&feed, thread, MAIN, feed.envelope.origin.pid, .name = "main");
     FEED(&feed, resource, JOINS, WH_KIND_THREAD, .instances = 1);
     FEED(&feed, resource, EVENT, WH_KIND_EVENT, "ready", .instances = 1);
     FEED(&feed, resource, JOBS, WH_KIND_QUEUE, "jobs", .instances = 1);

@@ -194,27 +194,27 @@ static guint chain_length(const struct wh_tree_node *node)
     return chain->len;
 }
 
-struct start {
+struct chain_start {
     const struct wh_tree_node *node;
     guint rank;
 };
 
 static int by_rank(const void *a, const void *b)
 {
-    return WH_COMPARE(((const struct start *)a)->rank, ((const struct start *)b)->rank);
+    return WH_COMPARE(((const struct chain_start *)a)->rank, ((const struct chain_start *)b)->rank);
 }
 
 static void search(struct wh_inquiry *inquiry, struct wh_tree *tree)
 {
     /* The shortest chain first, so that those behind it are bystanders. */
-    g_autoptr(GArray) starts = WH_ARRAY_OF(struct start);
+    g_autoptr(GArray) starts = WH_ARRAY_OF(struct chain_start);
     WH_EACH (const struct wh_tree_node, node, tree->nodes) {
-        struct start start = {node, node->next ? chain_length(node) : 0};
+        struct chain_start start = {node, node->next ? chain_length(node) : 0};
         if (node->next)
             g_array_append_val(starts, start);
     }
     g_array_sort(starts, by_rank);
-    WH_EACH_IN (const struct start, start, starts)
+    WH_EACH_IN (const struct chain_start, start, starts)
         follow_waits(inquiry, tree, start->node);
     for (guint i = tree->nodes->len; i-- > 0;)
         if (((const struct wh_tree_node *)tree->nodes->pdata[i])->need == WH_NEEDS_ROOM)

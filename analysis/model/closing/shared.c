@@ -36,7 +36,7 @@ void wh_close_shared(struct wh_closing *closing, GHashTable *by_identity)
 static struct wh_resource *leader_of(struct wh_resource *resource)
 {
     while (resource->whole && resource->whole != resource)
-        resource = resource->whole = resource->whole->whole;
+        resource = resource->whole = resource->whole->whole ?: resource->whole;
     return resource;
 }
 

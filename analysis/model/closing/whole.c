@@ -53,14 +53,14 @@ static void add_member(struct wh_resource *whole, struct wh_resource *member)
 }
 
 /* Of one waiter. */
-struct balance {
+struct waiter_balance {
     uint64_t waited_ns, known_ns, blamed_ns;
 };
 
-static struct balance *balance_of(GHashTable *balances, const struct wh_actor *waiter)
+static struct waiter_balance *balance_of(GHashTable *balances, const struct wh_actor *waiter)
 {
     if (!g_hash_table_contains(balances, waiter))
-        g_hash_table_insert(balances, (void *)waiter, g_new0(struct balance, 1));
+        g_hash_table_insert(balances, (void *)waiter, g_new0(struct waiter_balance, 1));
     return g_hash_table_lookup(balances, waiter);
 }
 
@@ -110,7 +110,7 @@ static void blame_brief_holders(struct wh_resource *whole, GHashTable *balances)
     }
     WH_EACH (const struct wh_usage, holder, holders) {
         struct wh_tally blame = {whole, holder->actor, .count = holder->acquisitions};
-        WH_EACH_VALUE (const struct balance, balance, balances) {
+        WH_EACH_VALUE (const struct waiter_balance, balance, balances) {
             if (balance == balance_of(balances, holder->actor))
                 continue;
             /* Its hand-overs aside, it cannot have kept one waiter out for longer than it held. */
@@ -132,7 +132,7 @@ static void blame_across(struct wh_resource *whole)
             balance_of(balances, usage->actor)->waited_ns += usage->wait_ns;
     lay_waits_over_holds(whole, balances);
     WH_EACH (struct wh_tally, blame, whole->blames) {
-        struct balance *balance = balance_of(balances, blame->waiter);
+        struct waiter_balance *balance = balance_of(balances, blame->waiter);
         blame->time_ns = wh_scale(balance->waited_ns, blame->time_ns, balance->known_ns);
         balance->blamed_ns += blame->time_ns;
     }

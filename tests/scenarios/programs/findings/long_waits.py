@@ -1,4 +1,4 @@
-"""Programs that wait for a peer or a thread: held up by it, or only idle. The argument names one."""
+"""Programs that wait for a peer or a thread: held up, or only idle. The argument names one."""
 
 import http.server
 import queue

@@ -331,6 +331,10 @@ def left_in_background():
     subprocess.run("sleep 5 &", shell=True, capture_output=True)  # WAITS
 
 
+def crowd_of_children():
+    subprocess.run("for n in $(seq 260); do sleep 60 & done; wait", shell=True)
+
+
 # Those below are healthy.
 
 
