@@ -23,15 +23,35 @@ static bool is_behind_holds(const struct wh_example *wait)
            (wh_has(resource, WH_IS_HELD) || wh_is_gil(resource));
 }
 
+static bool relays(const struct wh_resource *queue, const struct wh_actor *actor)
+{
+    return wh_usage_by(queue, actor, WH_OP_GET) && wh_usage_by(queue, actor, WH_OP_PUT);
+}
+
+/* Queues that one line made are one resource. Whoever only gets is then behind those who do both.
+ */
+static bool is_behind_relay(const struct wh_resource *queue, const struct wh_actor *waiter)
+{
+    if (wh_usage_by(queue, waiter, WH_OP_PUT))
+        return false;
+    WH_EACH (const struct wh_usage, usage, queue->usages)
+        if (usage->op == WH_OP_PUT && relays(queue, usage->actor))
+            return true;
+    return false;
+}
+
 /* No trace tells whose item came from another process, so each wait draws one by their number. */
 static const struct wh_actor *draw_producer(const struct wh_example *wait)
 {
     const struct wh_actor *drawn = NULL;
     uint64_t items = 0, luck = wait->start_ns;
-    WH_EACH (const struct wh_usage, usage, wh_whole_of(wait->resource)->usages) {
+    const struct wh_resource *queue = wh_whole_of(wait->resource);
+    bool needs_relay = is_behind_relay(queue, wait->actor);
+    WH_EACH (const struct wh_usage, usage, queue->usages) {
         const struct wh_thread *thread = usage->actor->thread;
         if (usage->op != WH_OP_PUT || !usage->acquisitions || usage->actor == wait->actor ||
-            thread->end_ns <= wait->start_ns || thread->start_ns >= wh_example_end(wait))
+            (needs_relay && !relays(queue, usage->actor)) || thread->end_ns <= wait->start_ns ||
+            thread->start_ns >= wh_example_end(wait))
             continue;
         items += usage->acquisitions;
         luck = luck * UINT64_C(0x9e3779b97f4a7c15) + 1;

@@ -142,6 +142,15 @@ static uint64_t count_hand_offs(const struct wh_resource *queue, const struct wh
     return count;
 }
 
+/* The first wait for other processes is mostly for them to start. */
+static uint64_t start_up_ns(const struct wh_resource *queue, const struct wh_actor *consumer)
+{
+    if (!wh_has(queue, WH_IS_COMPOUND))
+        return 0;
+    g_autoptr(GPtrArray) waits = list_waits(queue, consumer);
+    return waits->len ? ((const struct wh_example *)waits->pdata[0])->duration_ns : 0;
+}
+
 /* No tally tells who woke a consumer in another process, so its waits are walked. */
 static struct wh_roots walk_to_roots(const struct wh_resource *queue,
                                      const struct wh_actor *consumer, uint64_t wait_ns)
@@ -149,8 +158,9 @@ static struct wh_roots walk_to_roots(const struct wh_resource *queue,
     g_autoptr(GPtrArray) waits = list_waits(queue, consumer);
     g_autoptr(wh_explanation) walked = wh_explanation_new(), explanation = wh_explanation_new();
     WH_EACH (const struct wh_example, wait, waits)
-        wh_explain(walked, consumer, wait->start_ns, wh_example_end(wait),
-                   wait_ns / MOST_INSTANTS + 1);
+        if (wait != waits->pdata[0])
+            wh_explain(walked, consumer, wait->start_ns, wh_example_end(wait),
+                       wait_ns / MOST_INSTANTS + 1);
     wh_explanation_share(explanation, walked->parts, wait_ns);
     return wh_roots_of(explanation->parts, 0);
 }
@@ -254,7 +264,7 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
                     const struct wh_usage *usage)
 {
     const struct wh_actor *consumer = usage->actor;
-    uint64_t wait_ns = time_for_items_ns(queue, consumer);
+    uint64_t wait_ns = wh_minus(time_for_items_ns(queue, consumer), start_up_ns(queue, consumer));
     uint64_t own_ns = wh_minus(wait_ns, consumer->thread->process->load.stopped_ns);
     if (own_ns < LEAST_WAIT_NS ||
         wh_share(own_ns, consumer->thread->end_ns - consumer->thread->start_ns) <

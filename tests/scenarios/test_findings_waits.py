@@ -85,7 +85,7 @@ def test_an_exit_that_waits_for_nobody(whoheld, version):
         rarely("closed_under_accept", "has been closed"),
         rarely("at_exit_beside_a_daemon", "probably"),
         rarely("no_end_marker", "ended by producer at forsaken.py:"),
-        rarely("never_ready", "loader might have ended it"),
+        rarely("never_ready", "loader might have ended the wait"),
         rarely("dispatcher_died", "ended by dispatcher at forsaken.py:"),
     ],
 )

@@ -255,7 +255,8 @@ def slow_middle():
 
 
 def starved_by_a_process():
-    raw, batches = context.Queue(), context.Queue()
+    raw = context.Queue()
+    batches = context.Queue()
     fork("reader", lambda: [raw.put(pause(0.06)) for _ in range(16)])
     fork("decoder", lambda: [batches.put(raw.get()) for _ in range(16)])
     for _ in range(16):
