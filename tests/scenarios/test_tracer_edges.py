@@ -109,7 +109,7 @@ def test_the_search_for_a_name_gives_up_among_large_containers(pure, default_pyt
 
 
 @pytest.mark.pythons("3.9", "3.14t")
-def test_naming_a_lock_raises_no_audit_event(pure, python):
+def test_naming_a_lock_or_noting_a_death_raises_no_audit_event(pure, python):
     run = pure(python, "audited")
     assert run.report.lock(name="Account.lock")["acquisitions"] == 1
     assert run.truth["events"] == []

@@ -13,33 +13,25 @@ enum {
     FIELDS,
 };
 
-static PyObject *field_of(PyObject *traceback, const char *name)
-{
-    return wh_py_quietly(wh_py.PyObject_GetAttrString(traceback, name));
-}
+/* How every version's traceback goes on from its type. To ask for tb_frame would be audited. */
+struct traceback_start {
+    PyObject *type, *next, *frame;
+};
 
 /* Returns 0 if the stack cannot be known. */
-static uint32_t push_entry(uint32_t stack, PyObject *entry)
-{
-    WH_OWNED *frame = field_of(entry, "tb_frame");
-    WH_OWNED *line = field_of(entry, "tb_lineno");
-    WH_OWNED *code = frame ? wh_py.PyFrame_GetCode(frame) : NULL;
-    uint32_t function = code ? wh_py_function_of(code) : 0;
-    return function ? wh_stack_push(stack, function, (uint32_t)wh_py_integer(line)) : 0;
-}
-
-static uint32_t stack_of(PyObject *traceback)
+static uint32_t stack_of(PyObject *entry)
 {
     uint32_t stack = 0;
-    PyObject *entry = traceback;
-    wh_py.Py_IncRef(entry);
-    for (int depth = 0; entry && wh_py_type(entry) == wh_py.PyTraceBack_Type; depth++) {
-        if (depth == WH_FULL_STACK || !(stack = push_entry(stack, entry)))
-            break;
-        WH_OWNED *outer = entry;
-        entry = field_of(outer, "tb_next");
+    for (int depth = 0;
+         depth < WH_FULL_STACK && entry && wh_py_type(entry) == wh_py.PyTraceBack_Type; depth++) {
+        const struct traceback_start *start = (const void *)WH_PY_AT(entry, object_type);
+        WH_OWNED *line = wh_py_quietly(wh_py.PyObject_GetAttrString(entry, "tb_lineno"));
+        WH_OWNED *code = start->frame ? wh_py.PyFrame_GetCode(start->frame) : NULL;
+        uint32_t function = code ? wh_py_function_of(code) : 0;
+        if (!function || !(stack = wh_stack_push(stack, function, (uint32_t)wh_py_integer(line))))
+            return 0;
+        entry = start->next;
     }
-    wh_py.Py_DecRef(entry);
     return stack;
 }
 

@@ -80,6 +80,15 @@ def audited():
     Account().use()
     truth["events"] = events.copy()
 
+    # Python itself passes over a thread that ends so, and looks at no frame.
+    try:
+        raise SystemExit
+    except SystemExit:
+        death = threading.ExceptHookArgs((*sys.exc_info(), threading.current_thread()))
+    events.clear()
+    threading._thread._excepthook(death)
+    truth["events"] += events
+
 
 def crowd():
     """A hundred threads wait for one lock."""
