@@ -43,6 +43,9 @@ FAULTS = {
     "slow_middle": Diagnosis("queue_full", "resizer", "SLOW", "Further on, MainThread waited"),
     "starved_by_a_process": Diagnosis("starved", "reader", "SLOW", "and not by decoder"),
     "backlog_of_a_process": Diagnosis("backlog", "writer", "SLOW", "writer fell behind", "PUTS"),
+    "busy_processes": Diagnosis("pool_exhausted", "ForkProcess-1", "SLOW", "caller_a, caller_b"),
+    "backlog_of_an_executor": Diagnosis("backlog", "ForkProcess-1", "SLOW", "fell behind", "PUTS"),
+    "joined_pool": Diagnosis("hang", "ForkPoolWorker-1", "SLOW", "waits for a pool's tasks"),
     "task_hangs": Diagnosis("hang", "ForkProcess-1", "GETS", "waits for the result of a task"),
     "dead_at_barrier": Diagnosis("hang", "rank-1", "SLOW", "rank-1 is dead"),
     "unread_at_exit": Diagnosis("deadlock", "MainThread", None, "the full pipe of", "PUTS"),
@@ -56,6 +59,10 @@ HEALTHY = [
     "done_by_a_later_stage",
     "idle_on_a_manager",
     "batch_of_processes",
+    "calls_to_processes",
+    "idle_after_a_process",
+    "timer_is_asleep",
+    "stages_on_channels",
     "counted_readers",
 ]
 # What these rest on differs between versions.
@@ -66,6 +73,14 @@ RARELY = [
     "round_answers",
     "dead_at_barrier",
     "left_in_background",
+    "backlog_of_an_executor",
+    "joined_pool",
+    "unread_at_exit",
+    "upgrade",
+    "idle_after_a_process",
+    "timer_is_asleep",
+    "stages_on_channels",
+    "done_by_a_later_stage",
 ]
 
 
@@ -91,7 +106,9 @@ def traces(request, build, tmp_path_factory):
         processes = Processes(directory, {})
         command = (need_python(version), PROGRAMS / "findings/reported.py", name)
         try:
-            Whoheld(build, PROGRAMS, processes)("run", "-o", "trace", "--timeout", SECONDS, *command)
+            Whoheld(build, PROGRAMS, processes)(
+                "run", "-o", "trace", "--timeout", SECONDS, *command
+            )
         finally:
             processes.close(keep_lttng=True)
         return directory / "trace"
@@ -132,5 +149,15 @@ def test_a_chain_through_processes_is_a_link_a_line(whoheld, traces, name, versi
     assert [link["process_name"] for link in chain] == ["MainProcess", *actors[1:]]
 
     text = whoheld("report", trace).stdout
-    lines = text[text.index("   chain ") + len("   chain ") : text.index("   culprit ")].splitlines()
+    lines = text.partition("   chain ")[2].partition("   culprit ")[0].splitlines()
     assert [word for line in lines if (word := line.split()[0]) in actors] == actors
+
+
+@pytest.mark.slow
+@cases(["crowd_of_children"])
+def test_past_the_limit_on_processes_the_report_says_where_it_stopped(
+    whoheld, traces, name, version
+):
+    notices = whoheld.report(traces[name, version].result())["notices"]
+    (notice,) = (each for each in notices if each["kind"] == "too_many_processes")
+    assert "the first 256 processes" in notice["message"]
