@@ -86,7 +86,7 @@ def audited():
     except SystemExit:
         death = threading.ExceptHookArgs((*sys.exc_info(), threading.current_thread()))
     events.clear()
-    threading._thread._excepthook(death)
+    threading.__excepthook__(death)
     truth["events"] += events
 
 
