@@ -1,5 +1,6 @@
 #include "analysis/findings/dependencies.h"
 
+#include "analysis/model/native.h"
 #include "analysis/model/shared.h"
 
 static void link_nodes(struct wh_node *waiter, struct wh_node *dependency)

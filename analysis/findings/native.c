@@ -2,6 +2,7 @@
 
 #include "analysis/findings/parties.h"
 #include "analysis/findings/phrases.h"
+#include "analysis/model/native.h"
 
 static const unsigned RUNNING = WH_BIT(WH_GIL_HELD) | WH_BIT(WH_NOGIL_CPU);
 

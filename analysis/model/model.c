@@ -1,7 +1,6 @@
 #include "analysis/model/model.h"
 
 #include "analysis/model/each.h"
-#include "analysis/model/shared.h"
 
 #define OWNING_ARRAY() g_ptr_array_new_with_free_func(g_free)
 

@@ -8,11 +8,11 @@
  */
 #pragma once
 
+#include "analysis/model/c_stacks.h"
 #include "analysis/model/calls.h"
 #include "analysis/model/history.h"
 #include "analysis/model/load.h"
 #include "analysis/model/moment.h"
-#include "analysis/model/native.h"
 #include "analysis/model/numbers.h"
 #include "analysis/model/resource.h"
 #include "analysis/model/stack.h"
@@ -61,6 +61,18 @@ int wh_blockage_compare(const void *a, const void *b); /* for a GPtrArray, longe
 
 struct wh_gc_total {
     uint64_t count, time_ns, longest_ns;
+};
+
+/* What one process knows a shared object as. */
+struct wh_copy {
+    struct wh_resource *resource;
+    uint32_t instance;
+};
+
+struct wh_shared {
+    GArray *copies; /* struct wh_copy */
+    bool is_signal; /* a process has released it that did not hold it */
+    bool is_cut;    /* more processes have it than are listed */
 };
 
 /* One process image: an `exec` starts another with the same pid. */

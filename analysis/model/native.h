@@ -1,21 +1,7 @@
-/* Stacks that have C frames among the Python ones. They only divide the time of other samples. */
+/* In which C function an actor was, at some Python frames. */
 #pragma once
 
-#include "analysis/model/resource.h"
-
-struct wh_c_stacks {
-    GHashTable *samples;   /* by actor and Python frames: a GPtrArray of struct wh_tally */
-    GHashTable *functions; /* the C ones, by id */
-    GHashTable *stacks;    /* a set of all their frames */
-};
-
-struct wh_c_stacks wh_native_new(void);
-void wh_native_clear(struct wh_c_stacks *native);
-
-/* The one frame that is equal to this. */
-const struct wh_stack *wh_native_frame(struct wh_c_stacks *native, struct wh_stack frame);
-/* It uses the actor, stack, state, count and time. */
-void wh_native_add(struct wh_c_stacks *native, struct wh_tally sample);
+#include "analysis/model/c_stacks.h"
 
 /* The actor's native samples at the Python frames of this stack, in any state; or NULL. */
 const GPtrArray *wh_native_samples(const struct wh_actor *actor, const struct wh_stack *stack);
@@ -30,7 +16,6 @@ struct wh_native_place {
 struct wh_native_place wh_native_place_of(const struct wh_actor *actor,
                                           const struct wh_stack *stack, unsigned states);
 
-bool wh_is_c_frame(const struct wh_stack *frame);
 /* Its innermost C frames reach into a library that is not the interpreter's or the system's. */
 bool wh_is_in_library(const struct wh_stack *stack);
 

@@ -8,18 +8,6 @@ enum {
     WH_MOST_JOINED = 256
 };
 
-/* What one process knows the object as. */
-struct wh_copy {
-    struct wh_resource *resource;
-    uint32_t instance;
-};
-
-struct wh_shared {
-    GArray *copies; /* struct wh_copy */
-    bool is_signal; /* a process has released it that did not hold it */
-    bool is_cut;    /* more processes have it than are listed */
-};
-
 /* NULL unless the trace says what that instance stands for. */
 static inline const struct wh_shared *wh_shared_of(const struct wh_process *process,
                                                    uint32_t instance)

@@ -1,7 +1,9 @@
 /* The findings of the text report. */
 #include "analysis/findings/findings.h"
+
 #include "analysis/findings/roots.h"
 #include "analysis/findings/unexplained.h"
+#include "analysis/model/native.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
 

@@ -2,6 +2,7 @@
 
 #include "analysis/error.h"
 #include "analysis/model/each.h"
+#include "analysis/model/native.h"
 
 enum {
     MOST_NAMES_LISTED = 12

@@ -1,6 +1,7 @@
 #include "analysis/read/kept_symbols.h"
 
 #include "analysis/model/each.h"
+#include "analysis/model/native.h"
 #include "analysis/read/kept_notices.h"
 
 #include <jansson.h>

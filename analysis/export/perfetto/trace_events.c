@@ -1,6 +1,7 @@
 #include "analysis/export/perfetto/trace_events.h"
 
 #include "analysis/model/each.h"
+#include "analysis/model/native.h"
 
 enum {
     LARGEST_REAL_ID = 1 << 22, /* Linux's PID_MAX_LIMIT */

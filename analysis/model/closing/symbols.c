@@ -1,6 +1,8 @@
 /* Names native code and variables from the libraries on this machine, if they are the same. */
 #include "analysis/model/closing/closing.h"
 
+#include "analysis/model/native.h"
+
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
 #include <string.h>
