@@ -8,18 +8,6 @@ enum {
     WH_MOST_JOINED = 256
 };
 
-/* What one process knows the object as. */
-struct wh_copy {
-    struct wh_resource *resource;
-    uint32_t instance;
-};
-
-struct wh_shared {
-    GArray *copies; /* struct wh_copy */
-    bool is_signal; /* a process has released it that did not hold it */
-    bool is_cut;    /* more processes have it than are listed */
-};
-
 /* NULL unless the trace says what that instance stands for. */
 static inline const struct wh_shared *wh_shared_of(const struct wh_process *process,
                                                    uint32_t instance)
@@ -30,6 +18,20 @@ static inline const struct wh_shared *wh_shared_of(const struct wh_process *proc
 /* As wh_history_at() for the hold behind a wait, but in whichever process had the object. */
 const struct wh_example *wh_hold_at(const struct wh_example *wait, uint64_t at_ns,
                                     uint64_t *until_ns);
+
+/* One that multiprocessing started. */
+static inline bool wh_is_worker(const struct wh_process *process)
+{
+    return *process->name && !g_str_equal(process->name, "MainProcess");
+}
+
+/* Whether that is the loop of multiprocessing's fork server or resource tracker. */
+static inline bool wh_serves_multiprocessing(const struct wh_stack *stack)
+{
+    return wh_library_frame(stack, "/multiprocessing/resource_tracker.py", "main") ||
+           (wh_library_frame(stack, "/multiprocessing/forkserver.py", "main") &&
+            !wh_library_frame(stack, "/multiprocessing/forkserver.py", "_serve_one"));
+}
 
 static inline bool wh_gets_from_process_queue(const struct wh_stack *stack)
 {

@@ -137,6 +137,7 @@ struct wh_live_thread {
     void *argument;
     uint32_t origin;     /* the stack that made it, if native code did */
     uint32_t accepts_at; /* the descriptor of its last accept(), plus 1; 0 for none */
+    uint32_t accepts;
     pthread_t handle;
     clockid_t cpu_clock;
     uint64_t start_ns;
@@ -178,6 +179,9 @@ struct wh_live_thread {
     } seen;
     struct wh_live_syscall syscall;
 };
+
+/* Whether threads are traced: not before Python starts, nor in a child that has not run it yet. */
+extern bool wh_tracing;
 
 extern struct wh_slab wh_threads;
 extern __thread struct wh_live_thread *wh_self;
