@@ -71,6 +71,9 @@ static void add_page(struct wh_listing *listing, struct wh_thread_stacks *const 
     g_array_append_val(listing->pages, page);
 }
 
+/* A loop makes a few tasks of its own, which hardly live. */
+static const uint64_t BRIEF_NS = 1000000;
+
 static void move_mean(struct wh_call_cost *mean, struct wh_call_cost cost, int count)
 {
     mean->inner_ns += (cost.inner_ns - mean->inner_ns) / count;
@@ -113,8 +116,13 @@ struct wh_listing *wh_listing_new(const struct wh_recording *recording, const GP
     struct wh_thread_stacks *const *threads = (struct wh_thread_stacks **)chosen->pdata;
     if (!options->per_thread)
         add_page(listing, threads, chosen->len, regex);
-    for (guint i = 0; options->per_thread && i < chosen->len; i++)
+    for (guint i = 0; options->per_thread && i < chosen->len; i++) {
         add_page(listing, threads + i, 1, regex);
+        /* Counted calls are not told apart by task. */
+        WH_EACH (struct wh_thread_stacks, tasks, threads[i]->tasks)
+            if (tasks->weights->len && tasks->role->life_ns >= BRIEF_NS && !selection->counted)
+                add_page(listing, &tasks, 1, regex);
+    }
     return listing;
 }
 

@@ -118,6 +118,11 @@ def test_many_short_callbacks_only_keep_it_busy(whoheld, default_python):
     assert not run.report["findings"]
 
 
+def test_a_loop_that_never_gets_to_wait(whoheld, default_python):
+    report = whoheld.run(default_python, "loops/never_waits.py").report
+    assert tags(first_finding(report, "loop_blocked")["culprits"][0]["stack"]) == {"CULPRIT"}
+
+
 def test_clients_start_up_and_the_time_between_runs(whoheld, default_python):
     report = whoheld.run(default_python, "loops/innocent.py").report
     assert not report.findings("loop_blocked")
@@ -148,7 +153,9 @@ def test_a_loop_that_was_stuck_before_the_recording(whoheld, default_python):
 
 def test_a_snapshot_of_a_loop_that_is_stuck(whoheld, default_python):
     program, trace = whoheld.programs / "loops" / "conduct.py", whoheld.new_trace()
-    flight = whoheld.start("run", "--flight-recorder", "-o", trace, default_python, program, "stuck")
+    flight = whoheld.start(
+        "run", "--flight-recorder", "-o", trace, default_python, program, "stuck"
+    )
     flight.wait_for_line("stuck")
     time.sleep(0.6)
     flight.popen.terminate()
