@@ -1,6 +1,8 @@
 /* A party's evidence is in the history: its waits or holds of the resource, or else its line. */
 #include "analysis/findings/requests.h"
 
+#include "analysis/model/services.h"
+
 enum {
     /* Brief requests are thinned, so much of the evidence can lack a name. */
     NAMED_ONE_IN = 5,

@@ -5,6 +5,7 @@
 #include "analysis/requests/story.h"
 
 #include "analysis/explain/walk.h"
+#include "analysis/model/services.h"
 #include "analysis/model/shared.h"
 
 enum {

@@ -107,7 +107,9 @@ def test_a_real_server(whoheld, default_python, server):
     took = {}
     # The last must queue: both threads are busy, or else the loop is blocked.
     has_loop = "uvicorn" in command
-    rounds = ["/export /items/7", "/report /users/bob"] if has_loop else ["/export /items/7 /users/bob"]
+    rounds = (
+        ["/export /items/7", "/report /users/bob"] if has_loop else ["/export /items/7 /users/bob"]
+    )
     for paths in rounds:
         client = whoheld.run_plain(default_python, FOLDER / "client.py", port, *paths.split())
         assert client.status == 0, client.stderr + process.stderr
@@ -117,7 +119,12 @@ def test_a_real_server(whoheld, default_python, server):
     process.wait()
 
     requests = Requests(whoheld, trace)
-    assert requests.counts() == {item: 20 * len(rounds) + 1, user: len(rounds) + 1, "GET /export": 1, **({"GET /report": 1} if has_loop else {})}
+    assert requests.counts() == {
+        item: 20 * len(rounds) + 1,
+        user: len(rounds) + 1,
+        "GET /export": 1,
+        **({"GET /report": 1} if has_loop else {}),
+    }
     assert_took(requests.slowest("GET /export"), took["/export"])
     assert_took(requests.slowest(item), took["/items/7"])
     hold = ("cache_lock", "GET /export", line_of("shop.py", "HOLD"))
@@ -148,7 +155,9 @@ def test_the_slowest_stay_whole_in_a_flood(whoheld, default_python):
         assert_held_up(request["parts"][0], *hold)
 
     export = requests.slowest("GET /export")
-    after = Requests(whoheld, run.trace, "--from", (export["start_ns"] + export["duration_ns"]) / 1e9 + 0.25)
+    after = Requests(
+        whoheld, run.trace, "--from", (export["start_ns"] + export["duration_ns"]) / 1e9 + 0.25
+    )
     assert 0 < after.counts().pop("GET /items/*") < run.truth["items"]
     assert "GET /export" not in after.counts()
 

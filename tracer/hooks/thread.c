@@ -9,7 +9,7 @@
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/state/lifetime.h"
-#include "tracer/state/requests/request.h"
+#include "tracer/state/requests/serving.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #include "tracer/state/loan.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/profile/profiles.h"
-#include "tracer/state/requests/request.h"
+#include "tracer/state/requests/serving.h"
 #include "tracer/state/task.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"

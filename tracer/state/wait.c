@@ -5,7 +5,7 @@
 #include "tracer/state/blame.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/profile/timers.h"
-#include "tracer/state/requests/request.h"
+#include "tracer/state/requests/serving.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 

@@ -1,5 +1,6 @@
 /* Requests, whose names are merged over all processes, and the services of each process. */
 #include "analysis/model/closing/closing.h"
+#include "analysis/model/services.h"
 
 struct name_sum {
     struct wh_request_name *name;

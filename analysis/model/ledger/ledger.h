@@ -5,8 +5,8 @@
 #pragma once
 
 #include "analysis/model/each.h"
+#include "analysis/model/ledger/kept_requests.h"
 #include "analysis/model/ledger/passage.h"
-#include "analysis/model/ledger/requests.h"
 #include "analysis/model/ledger/sums.h"
 #include "analysis/model/model.h"
 

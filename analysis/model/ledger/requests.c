@@ -1,5 +1,4 @@
-#include "analysis/model/ledger/requests.h"
-
+/* Counts requests, and keeps the slowest of each name and some of the rest. */
 #include "analysis/model/ledger/take.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include "tracer/base/guard.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/blame.h"
-#include "tracer/state/requests/request.h"
+#include "tracer/state/requests/serving.h"
 #include "tracer/state/thread.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"

@@ -12,7 +12,7 @@
 #include "tracer/state/instance.h"
 #include "tracer/state/loan.h"
 #include "tracer/state/queue.h"
-#include "tracer/state/requests/request.h"
+#include "tracer/state/requests/serving.h"
 
 static struct wh_instance *find(struct wh_live_thread *self, PyObject *object)
 {

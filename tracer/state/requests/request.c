@@ -478,8 +478,10 @@ struct wh_socket_reading wh_requests_take_reading(struct wh_live_thread *self)
 {
     struct wh_socket_reading reading = serving_of(self)->reading;
     serving_of(self)->reading.at_ns = 0;
-    bool is_new = reading.is_inherited ? !self->tasks.running->ran_ns
-                                       : wh_since(reading.at_ns, wh_now()) < LONGEST_PARSING_NS;
+    const struct wh_live_task *task = self->tasks.running;
+    bool is_new = task && reading.is_inherited
+                      ? !task->ran_ns
+                      : wh_since(reading.at_ns, wh_now()) < LONGEST_PARSING_NS;
     return is_new && is_wanted() ? reading : (struct wh_socket_reading){0};
 }
 

@@ -85,26 +85,13 @@ static inline struct wh_live_request *wh_request_of(struct wh_request_ref ref)
     return request && request->id == ref.id ? request : NULL;
 }
 
-/* A new thread or task helps the request of the one that makes it. */
-void wh_requests_pass_to_thread(struct wh_live_thread *self, struct wh_live_thread *child);
-void wh_requests_pass_to_task(struct wh_live_thread *self, struct wh_live_task *child);
-
 /* The thread has got an item that waited for so long, and was put for `helped`. */
 void wh_requests_pick_up(struct wh_live_thread *self, struct wh_request_ref helped, uint32_t queue,
                          uint64_t queued_ns, uint64_t now);
-/* It is back at that queue, for another. */
-void wh_requests_put_down(struct wh_live_thread *self, uint32_t queue);
 
 void wh_requests_note_reading(struct wh_live_thread *self, int socket);
 /* The one that led to a call that is made now, if any. */
 struct wh_socket_reading wh_requests_take_reading(struct wh_live_thread *self);
-
-/* As it ends. */
-void wh_requests_leave_thread(struct wh_live_thread *self, uint64_t now);
-void wh_requests_leave_task(struct wh_live_task *task, uint64_t now);
-
-/* From any hook. */
-void wh_requests_note_wait(const struct wh_wait *wait, uint64_t time_ns);
 
 /* In a forked child. The parent tells of those under way. */
 void wh_requests_forget(struct wh_live_thread *survivor);

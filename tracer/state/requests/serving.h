@@ -29,5 +29,25 @@ struct wh_serving {
 
 /* Whether a session asks for requests. */
 extern bool wh_wants_requests;
-/* Whether one ever has. Until then nothing else here is to be called. */
+/* Whether one ever has. */
 extern bool wh_has_requests;
+
+/* What threads, tasks and waits tell their requests. */
+
+struct wh_live_thread;
+struct wh_live_task;
+struct wh_wait;
+
+/* A new thread or task helps the request of the one that makes it. */
+void wh_requests_pass_to_thread(struct wh_live_thread *self, struct wh_live_thread *child);
+void wh_requests_pass_to_task(struct wh_live_thread *self, struct wh_live_task *child);
+
+/* The thread is back at the queue that its item came from. */
+void wh_requests_put_down(struct wh_live_thread *self, uint32_t queue);
+
+/* As it ends. */
+void wh_requests_leave_thread(struct wh_live_thread *self, uint64_t now);
+void wh_requests_leave_task(struct wh_live_task *task, uint64_t now);
+
+/* From any hook. */
+void wh_requests_note_wait(const struct wh_wait *wait, uint64_t time_ns);
