@@ -132,7 +132,8 @@ static void add_wait(GArray *story, struct wh_request_part like, struct wh_insta
     const struct wh_part *chain = &instant->chain.part;
     struct wh_request_culprit culprits[2] = {0};
     uint32_t root = index;
-    while (root + 1 < chain->length && !wh_is_gil(chain->links[root].resource))
+    while (root + 1 < chain->length && chain->links[root].resource &&
+           !wh_is_gil(chain->links[root].resource))
         root++;
     if (index < chain->length)
         culprits[0] = culprit_at(instant, index);
@@ -180,14 +181,24 @@ static bool helps_now(const struct wh_request *request, const struct wh_actor *a
     return help && help->start_ns <= instant->at_ns;
 }
 
+/* A helper that has a lock is a culprit like any other. */
+static bool is_for_work(const struct wh_example *wait)
+{
+    return wait && wait->state != WH_LOCK_WAIT && wait->state != WH_GIL_WAIT;
+}
+
+/* The first in line at a queue between processes is known only by its hold. */
+static enum wh_state state_of(const struct wh_example *seen)
+{
+    return seen->type == WH_EXAMPLE_HOLD ? WH_QUEUE_WAIT : seen->state;
+}
+
 /* Where it waits for a helper, the time goes on what that one does. False if nothing is known. */
 static bool add_instant(GArray *story, const struct wh_request *request, struct wh_instant *instant)
 {
     const struct wh_part *chain = &instant->chain.part;
     uint32_t index = 0;
-    for (; index + 1 < chain->length && instant->seen[index]->state != WH_LOCK_WAIT &&
-           instant->seen[index]->state != WH_GIL_WAIT;
-         index++) {
+    for (; index + 1 < chain->length && is_for_work(instant->seen[index]); index++) {
         const struct wh_service *help =
             wh_help_for(request, chain->links[index + 1].actor, instant->at_ns, &instant->until_ns);
         if (help && help->start_ns > instant->at_ns && help->queue) {
@@ -209,7 +220,7 @@ static bool add_instant(GArray *story, const struct wh_request *request, struct 
     const struct wh_example *seen = instant->seen[index];
     const struct wh_resource *resource = chain->links[index].resource;
     if (seen)
-        add_wait(story, (struct wh_request_part){.state = seen->state, .resource = resource},
+        add_wait(story, (struct wh_request_part){.state = state_of(seen), .resource = resource},
                  instant, resource ? index + 1 : index);
     return seen;
 }
@@ -218,7 +229,8 @@ static bool add_instant(GArray *story, const struct wh_request *request, struct 
 
 static void deduct(struct telling *telling, const struct wh_example *seen, uint64_t time_ns)
 {
-    enum wh_state state = seen->state == WH_NOGIL_CPU ? WH_BLOCKED : seen->state;
+    enum wh_state state =
+        seen->state == WH_NOGIL_CPU || seen->type == WH_EXAMPLE_HOLD ? WH_BLOCKED : seen->state;
     telling->left_ns[state] = wh_minus(telling->left_ns[state], time_ns);
     for (struct wh_request_wait *wait = telling->waits;
          wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {

@@ -102,7 +102,7 @@ static void the_slowest_keeps_its_culprit_in_a_long_history(G_GNUC_UNUSED void *
         keyframe(&feed, at_ms);
         for (uint64_t i = 0; i < 5000; i++)
             FEED(&feed, wait, BUSY, OTHER_LOCK, OTHER_LOCK, WH_OP_ACQUIRE, WH_LOCK_WAIT,
-                 BOOT_NS + (at_ms - 100) * MS + i * 20000, 10000);
+                 .start_ns = BOOT_NS + (at_ms - 100) * MS + i * 20000, 10000);
     }
     g_autoptr(wh_report) report = feed_exit(&feed);
     assert_true(first_process(report)->history.slices.period_ns > WH_SLICE_NS);

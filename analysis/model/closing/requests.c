@@ -99,9 +99,9 @@ static void add_unfinished(struct wh_closing *closing, const struct wh_service_e
     if (!*open->name)
         return;
     struct wh_request request = request_of(
-        closing,
-        &(struct wh_kept_request){.event = {open->thread, open->request, open->name, open->source,
-                                            open->start_ns, open->duration_ns}});
+        closing, &(struct wh_kept_request){.event = {open->thread, open->request, open->name,
+                                                     open->source, .start_ns = open->start_ns,
+                                                     .duration_ns = open->duration_ns}});
     request.unfinished = true;
     g_array_append_val(closing->process->recording->requests.unfinished, request);
 }

@@ -14,7 +14,7 @@ enum {
     IS_HEAP_TYPE = 1 << 9,
 };
 
-struct search {
+struct route_search {
     const char *path;
     char *route;
     int members_left;
@@ -37,7 +37,7 @@ static bool may_lead_to_route(const char *name)
     return names_route(name) || strstr(name, "match") || strstr(name, "request");
 }
 
-static bool try_text(struct search *search, const PyObject *value)
+static bool try_text(struct route_search *search, const PyObject *value)
 {
     char text[WH_PATH_SIZE];
     int start = wh_py_read_text(NULL, value, text, sizeof text) && *text
@@ -66,7 +66,7 @@ static PyObject *members_of(PyObject *object)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_DEPTH
-static bool look_in(struct search *search, PyObject *object, bool is_route, int depth)
+static bool look_in(struct route_search *search, PyObject *object, bool is_route, int depth)
 {
     WH_OWNED *members = depth ? members_of(object) : NULL;
     if (!members)
@@ -98,7 +98,7 @@ static bool look_in(struct search *search, PyObject *object, bool is_route, int 
     return found;
 }
 
-static bool look_from(struct search *search, struct wh_py_frame frame, size_t index)
+static bool look_from(struct route_search *search, struct wh_py_frame frame, size_t index)
 {
     WH_OWNED *value = wh_py_local_value(frame, index);
     return value && look_in(search, value, false, MOST_DEPTH);
@@ -106,7 +106,7 @@ static bool look_from(struct search *search, struct wh_py_frame frame, size_t in
 
 bool wh_py_find_route(PyObject *scope, const char *path, char route[WH_PATH_SIZE])
 {
-    struct search search = {path, route, MOST_MEMBERS};
+    struct route_search search = {path, route, MOST_MEMBERS};
     *route = '\0';
     if (scope && look_in(&search, scope, false, MOST_DEPTH))
         return true;

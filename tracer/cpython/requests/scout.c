@@ -50,8 +50,8 @@ static bool switch_scout(bool on)
         return true;
     const void **slot = (void *)(state + slot_offset);
     const void *usual = stays() ? wh_py.evaluate : NULL;
-    const void *present = on ? usual : scout;
-    return WH_REPLACE(*slot, &present, on ? scout : usual) || present == scout;
+    const void *ours = scout, *present = on ? usual : ours;
+    return WH_REPLACE(*slot, &present, on ? ours : usual) || present == ours;
 }
 
 static void send_out(void)
