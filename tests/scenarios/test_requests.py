@@ -170,3 +170,10 @@ def test_only_the_session_that_asks_gets_requests(whoheld, default_python):
     assert "GET /ping" not in events_of(plain)
     refusal = whoheld("requests", plain)
     assert refusal.status == 1 and "recorded without --requests" in refusal.stderr
+
+
+@pytest.mark.pythons("3.9", "system", "3.14t")
+def test_an_unanswered_request_keeps_nothing_alive(whoheld, python):
+    run = whoheld.run(python, "requests/unanswered.py", flags=["--requests"])
+    assert run.stdout == "freed\n"
+    assert Requests(whoheld, run.trace).counts() == {"GET /accessToken/*": 1}

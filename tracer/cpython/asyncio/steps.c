@@ -4,6 +4,7 @@
 #include "tracer/cpython/intent.h"
 #include "tracer/cpython/modules.h"
 #include "tracer/cpython/object.h"
+#include "tracer/cpython/requests/requests.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/stack.h"
@@ -176,6 +177,8 @@ static void finish(struct wh_live_thread *self, struct wh_live_task *task, PyObj
     if (task->actor && heir && heir->thread == self && ran_errand(task))
         wh_task_bequeath(task, heir, now);
     wh_task_end(self, task, now);
+    if (WH_UNLIKELY(WH_LOAD(wh_has_requests)))
+        wh_py_release_stray_scopes();
 }
 
 static void find_wakeup(PyObject *object, PyObject *future);

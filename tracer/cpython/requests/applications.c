@@ -50,6 +50,14 @@ static bool recognise(PyObject *const *arguments, size_t count, struct wh_applic
     return length;
 }
 
+void wh_py_release_stray_scopes(void)
+{
+    if (wh_py.PyInterpreterState_Get() != wh_py.PyInterpreterState_Main())
+        return;
+    for (PyObject *stray; (stray = wh_requests_take_stray_scope());)
+        wh_py.Py_DecRef(stray);
+}
+
 /* A router leaves its route in the scope, which no frame of the task that responds may have. */
 static void await_answer(struct wh_request_ref request, PyObject *responder, PyObject *scope)
 {
@@ -57,8 +65,7 @@ static void await_answer(struct wh_request_ref request, PyObject *responder, PyO
     wh_py.Py_IncRef(scope);
     if (!wh_request_await_answer(request, wh_py_claim(responder), scope))
         wh_py.Py_DecRef(scope);
-    for (PyObject *stray; (stray = wh_requests_take_stray_scope());)
-        wh_py.Py_DecRef(stray);
+    wh_py_release_stray_scopes();
 }
 
 struct wh_py_application_call wh_py_application_called(struct wh_live_thread *self,
@@ -91,6 +98,7 @@ void wh_py_application_returned(struct wh_py_application_call call, PyObject *bo
         wh_request_await_close(call.request, closer);
     else
         wh_request_end(call.request);
+    wh_py_release_stray_scopes();
 }
 
 bool wh_py_responds(struct wh_live_thread *self, struct wh_callee callee, PyObject *first_argument)

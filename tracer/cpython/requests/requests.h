@@ -67,6 +67,8 @@ struct wh_py_application_call wh_py_application_called(struct wh_live_thread *se
                                                        PyObject *const *arguments, size_t count);
 /* `body` is NULL after an exception. */
 void wh_py_application_returned(struct wh_py_application_call call, PyObject *body);
+/* Lets go of the scopes of requests that ended unanswered, which can run finalizers. */
+void wh_py_release_stray_scopes(void);
 /* For a call of what may be `start_response` or `send`. False if it is neither. */
 bool wh_py_responds(struct wh_live_thread *self, struct wh_callee callee, PyObject *first_argument);
 

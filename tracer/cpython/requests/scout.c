@@ -166,6 +166,9 @@ static PyObject *scout(void *thread_state, void *address, int throws)
         switch_scout(false);
     struct wh_py_application_call call =
         !throws && is_starting(address) ? examine(frame) : (struct wh_py_application_call){0};
+    /* Where it stays it is in every call, so it must leave no frame of its own on the C stack. */
+    if (stays() && !call.request.id)
+        return ((evaluator *)wh_py.evaluate)(thread_state, address, throws);
     PyObject *generator = call.request.id ? generator_of(address) : NULL;
     PyObject *result = evaluate(thread_state, address, throws);
     if (call.request.id)

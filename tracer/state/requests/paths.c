@@ -47,8 +47,11 @@ static bool announces_secret(const char *segment, size_t length)
 {
     static const char *const words[] = {"token", "key",    "secret", "passw",   "session",
                                         "reset", "invite", "verify", "confirm", "hook"};
+    char lower[WH_PATH_SIZE];
+    for (size_t i = 0; i < length; i++)
+        lower[i] = (char)(is_between(segment[i], 'A', 'Z') ? segment[i] - 'A' + 'a' : segment[i]);
     for (size_t i = 0; i < WH_LENGTH(words); i++)
-        if (memmem(segment, length, words[i], strlen(words[i])))
+        if (memmem(lower, length, words[i], strlen(words[i])))
             return true;
     return false;
 }
