@@ -62,7 +62,7 @@ def test_each_call_counts_once_under_a_bounded_name(protocols):
     assert len(people) == 17 and people["GET /people/*"] == 24
     once = ["GET /files/*/x", "GET /reset/*", "GET /body", "GET /stream", "GET /fail", "GET /audit"]
     once += ["GET /post", "post_entry", "PUT /refund", "PUT /charge", "nightly"]
-    assert counts == {"GET /orders/{id}": 300, "resize": 3, **dict.fromkeys(once, 1)}
+    assert counts == {"GET /": 70, "GET /orders/{id}": 300, "resize": 3, **dict.fromkeys(once, 1)}
     assert run.truth["frames"] == ["<module>", "serve", "plain"]
 
 

@@ -112,7 +112,7 @@ bool wh_py_responds(struct wh_live_thread *self, struct wh_callee callee, PyObje
         wh_py_read_item(first_argument, "type", type, sizeof type);
     if (!call.is_async || strcmp(type, "http.response.start") == 0) {
         WH_OWNED *scope = call.scope ? wh_request_take_scope(request) : NULL;
-        if (wh_py_find_route(scope, call.path, route))
+        if (wh_py_find_route(scope, &call, route))
             wh_request_route(request, route);
     }
     if (strcmp(type, "http.response.body") == 0 &&

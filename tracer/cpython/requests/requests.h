@@ -73,7 +73,8 @@ void wh_py_release_stray_scopes(void);
 bool wh_py_responds(struct wh_live_thread *self, struct wh_callee callee, PyObject *first_argument);
 
 /* routes.c: what `scope`, which may be NULL, or the running frames have for this path's route. */
-bool wh_py_find_route(PyObject *scope, const char *path, char route[WH_PATH_SIZE]);
+bool wh_py_find_route(PyObject *scope, const struct wh_application_call *call,
+                      char route[WH_PATH_SIZE]);
 
 /* sockets.c */
 

@@ -104,17 +104,27 @@ static bool look_from(struct search *search, struct wh_py_frame frame, size_t in
     return value && look_in(search, value, false, MOST_DEPTH);
 }
 
-bool wh_py_find_route(PyObject *scope, const char *path, char route[WH_PATH_SIZE])
+/* Searches that keep failing grow rare, but a route may be all that keeps a value out of a name. */
+static bool is_worth_searching(const struct wh_application_call *call)
 {
-    struct search search = {path, route, MOST_MEMBERS};
+    unsigned missed = WH_ADD(misses, 1);
+    if (missed < MISSES_TO_SLOW_DOWN || missed % MISSES_TO_SLOW_DOWN == 0)
+        return true;
+    WH_GUARD(&wh_requests);
+    return wh_path_is_new_name(call->method, call->path);
+}
+
+bool wh_py_find_route(PyObject *scope, const struct wh_application_call *call,
+                      char route[WH_PATH_SIZE])
+{
+    struct search search = {call->path, route, MOST_MEMBERS};
     *route = '\0';
     if (scope && look_in(&search, scope, false, MOST_DEPTH))
         return true;
     WH_EACH_PY_FRAME (frame, WH_LOAD(lead.code) ? MOST_FRAMES : 0)
         if (frame.code == WH_LOAD(lead.code) && look_from(&search, frame, WH_LOAD(lead.index)))
             return true;
-    unsigned missed = WH_ADD(misses, 1);
-    if (missed >= MISSES_TO_SLOW_DOWN && missed % MISSES_TO_SLOW_DOWN)
+    if (!is_worth_searching(call))
         return false;
     WH_EACH_PY_FRAME (frame, MOST_FRAMES) {
         for (size_t index = 0; index < MOST_LOCALS && wh_py_local_name(frame, index); index++) {

@@ -99,17 +99,37 @@ static void fold_crowded(char *text)
     }
 }
 
-struct wh_live_name *wh_name_of_path(const char *method, const char *path)
+/* Leaves in `text` the name that it has, or would have. */
+static struct wh_live_name *find_path(char text[2 * WH_PATH_SIZE], const char *method,
+                                      const char *path)
 {
-    char text[2 * WH_PATH_SIZE];
     wh_path_fold(begin_with(text, method), path, strlen(path));
     struct wh_live_name *name = find(WH_FROM_APPLICATION, text, false);
     if (name)
         return name;
     fold_crowded(text);
-    uint32_t before = wh_request_names.used;
-    name = find(WH_FROM_APPLICATION, text, path_count < MOST_PATHS && before < MOST_NAMES);
-    path_count += wh_request_names.used - before;
+    return find(WH_FROM_APPLICATION, text, false);
+}
+
+static bool has_room_for_path(void)
+{
+    return path_count < MOST_PATHS && wh_request_names.used < MOST_NAMES;
+}
+
+bool wh_path_is_new_name(const char *method, const char *path)
+{
+    char text[2 * WH_PATH_SIZE];
+    return has_room_for_path() && !find_path(text, method, path);
+}
+
+struct wh_live_name *wh_name_of_path(const char *method, const char *path)
+{
+    char text[2 * WH_PATH_SIZE];
+    struct wh_live_name *name = find_path(text, method, path);
+    if (!name && has_room_for_path()) {
+        name = find(WH_FROM_APPLICATION, text, true);
+        path_count++;
+    }
     return name ?: others(WH_FROM_APPLICATION);
 }
 

@@ -53,6 +53,9 @@ struct wh_live_name *wh_name_of(enum wh_source source, const char *text);
 struct wh_live_name *wh_name_of_route(const char *method, const char *route);
 struct wh_live_name *wh_name_of_path(const char *method, const char *path);
 
+/* Whether wh_name_of_path() would put a text in the trace that is not there yet. */
+bool wh_path_is_new_name(const char *method, const char *path);
+
 /* For one that is under way, whose route may yet hide a word of the path. */
 void wh_name_so_far(char text[WH_REQUEST_NAME_SIZE], const char *method, const char *path);
 

@@ -113,6 +113,8 @@ def descend(depth):
 
 
 middleware = Middleware()
+for _ in range(70):  # a probe with no route must not end the search for routes
+    serve(plain, "/")
 for number in range(300):
     serve(plain if number % 2 else middleware, f"/orders/{number}")
 serve(plain, "/files/9f86d081/x")
