@@ -62,7 +62,7 @@ def test_each_call_counts_once_under_a_bounded_name(protocols):
     assert len(people) == 17 and people["GET /people/*"] == 24
     once = ["GET /files/*/x", "GET /reset/*", "GET /body", "GET /stream", "GET /fail", "GET /audit"]
     once += ["GET /post", "post_entry", "PUT /refund", "PUT /charge", "nightly"]
-    assert counts == {"GET /orders/{id}": 300, "resize": 3, **dict.fromkeys(once, 1)}
+    assert counts == {"GET /": 70, "GET /orders/{id}": 300, "resize": 3, **dict.fromkeys(once, 1)}
     assert run.truth["frames"] == ["<module>", "serve", "plain"]
 
 
@@ -179,3 +179,10 @@ def test_only_the_session_that_asks_gets_requests(whoheld, default_python):
     assert "GET /ping" not in events_of(plain)
     refusal = whoheld("requests", plain)
     assert refusal.status == 1 and "recorded without --requests" in refusal.stderr
+
+
+@pytest.mark.pythons("3.9", "system", "3.14t")
+def test_an_unanswered_request_keeps_nothing_alive(whoheld, python):
+    run = whoheld.run(python, "requests/unanswered.py", flags=["--requests"])
+    assert run.stdout == "freed\n"
+    assert Requests(whoheld, run.trace).counts() == {"GET /accessToken/*": 1}
