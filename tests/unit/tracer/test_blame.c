@@ -101,6 +101,7 @@ static void begin(uint32_t id, uint64_t now)
     struct wh_awaited awaited = {
         .resource = &world.resource, .instance = &world.lock, .blames = true};
     thread->actor.id = id;
+    thread->actor.thread = thread;
     wh_wait_begin(&thread->actor, &thread->actor.wait, &awaited, now);
 }
 
