@@ -7,6 +7,8 @@
 #include "analysis/read/kept_notices.h"
 #include "analysis/read/kept_symbols.h"
 #include "analysis/read/reader.h"
+#include "analysis/replay/critical_path.h"
+#include "analysis/replay/gains.h"
 
 struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error)
 {
@@ -14,7 +16,9 @@ struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error)
     if (!recording)
         return NULL;
     struct wh_report *report = g_new(struct wh_report, 1);
-    *report = (struct wh_report){recording, wh_find(recording)};
+    *report = (struct wh_report){recording, .findings = wh_find(recording)};
+    wh_predict_gains(recording, report->findings);
+    report->critical_path = wh_critical_path_of(recording, report->findings);
     wh_say_native_is_missing(recording, report->findings);
     return report;
 }
@@ -39,6 +43,7 @@ void wh_report_free(struct wh_report *report)
 {
     if (!report)
         return;
+    g_clear_pointer(&report->critical_path, wh_critical_path_free);
     g_ptr_array_unref(report->findings);
     wh_recording_free(report->recording);
     g_free(report);

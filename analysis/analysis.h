@@ -6,7 +6,8 @@
 
 struct wh_report {
     struct wh_recording *recording;
-    GPtrArray *findings; /* struct wh_finding, worst first */
+    GPtrArray *findings;                    /* struct wh_finding, worst first */
+    struct wh_critical_path *critical_path; /* or NULL */
 };
 
 struct wh_ledgers;

@@ -26,6 +26,7 @@ COMMAND = [
     "analysis/read/",
     "analysis/explain/",
     "analysis/findings/",
+    "analysis/replay/",
     r"analysis/analysis\.",
     "analysis/requests/",
     "analysis/profile/",

@@ -20,6 +20,7 @@ void wh_finding_free(void *element)
     struct wh_finding *finding = element;
     g_free(finding->summary);
     g_free(finding->advice);
+    g_free(finding->gain.change);
     WH_UNREF(g_array, finding->culprits.list, finding->victims.list, finding->edges);
     wh_roots_clear(&finding->roots);
     g_free(finding);

@@ -61,6 +61,12 @@ struct wh_roots {
 
 void wh_roots_clear(struct wh_roots *roots);
 
+/* How long the run would take with the obvious change. */
+struct wh_gain {
+    char *change; /* in words; NULL if there is no prediction */
+    uint64_t recorded_ns, predicted_ns, low_ns, high_ns;
+};
+
 struct wh_finding {
     const char *kind;
     const struct wh_process *process;
@@ -76,6 +82,7 @@ struct wh_finding {
     uint64_t oldest_ns;  /* the age of its oldest wait, if that began before the recording */
 
     /* For ranking. */
+    struct wh_gain gain;
     double harm_ns; /* the cost, less what has another cause, plus what follows from it */
     const struct wh_resource *upstream; /* what the culprits most waited for themselves */
     double upstream_share;

@@ -134,6 +134,11 @@ bool wh_is_bad_at_any_cost(const char *kind)
     return tier_of(kind) != WH_TIER_DELAY;
 }
 
+bool wh_is_hang(const char *kind)
+{
+    return tier_of(kind) == WH_TIER_HANG;
+}
+
 static int worst_first(gconstpointer left, gconstpointer right)
 {
     const struct wh_finding *a = *(void *const *)left, *b = *(void *const *)right;

@@ -8,6 +8,7 @@ GPtrArray *wh_find(const struct wh_recording *recording);
 
 /* True for a kind of finding that is a hang, or the risk of one. */
 bool wh_is_bad_at_any_cost(const char *kind);
+bool wh_is_hang(const char *kind);
 
 /* Whether any rule can tell if these waits held anyone up. */
 bool wh_is_judged(const struct wh_resource *resource, enum wh_op op);

@@ -157,6 +157,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .worst_gcs = WH_ARRAY_OF(struct wh_example),
         .timed = WH_ARRAY_OF(struct wh_timed),
         .timeline = WH_ARRAY_OF(struct wh_example),
+        .laps = WH_ARRAY_OF(struct wh_actor_lap),
         .native = wh_native_new(),
         .services = WH_ARRAY_OF(struct wh_service),
         .thread_ids = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
@@ -188,7 +189,7 @@ static void free_process(void *pointer)
     WH_UNREF(g_ptr_array, process->syscalls, process->roles, process->loops);
     WH_UNREF(g_array, process->syscall_tallies, process->worst_gcs, process->timed,
              process->timeline);
-    g_array_unref(process->process_calls);
+    WH_UNREF(g_array, process->process_calls, process->laps);
     WH_UNREF(g_hash_table, process->shared, process->task_ids);
     wh_native_clear(&process->native);
     g_array_unref(process->services);

@@ -11,6 +11,7 @@
 #include "analysis/model/c_stacks.h"
 #include "analysis/model/calls.h"
 #include "analysis/model/history.h"
+#include "analysis/model/lap.h"
 #include "analysis/model/load.h"
 #include "analysis/model/loop.h"
 #include "analysis/model/moment.h"
@@ -123,6 +124,8 @@ struct wh_process {
     struct wh_c_stacks native;
     struct wh_history history;
     GArray *services;                /* struct wh_service, by actor and time */
+    GArray *laps;                    /* struct wh_actor_lap, by actor, resource, op and time */
+    bool lacks_laps;                 /* there were too many to keep */
     struct wh_dropped_event dropped; /* examples that the tracer left out */
 
     struct wh_counting counting;

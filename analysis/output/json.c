@@ -142,6 +142,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
     for (size_t i = 0; i < json_array_size(findings); i++)
         row(&writer, json_incref(json_array_get(findings, i)));
     member(&writer, "unexplained", wh_json_unexplained(report));
+    member(&writer, "critical_path", wh_json_critical_path(report->critical_path));
 
     write_tables(&writer, recording);
     member(&writer, "epoch_ns", json_integer(recording->epoch_ns));

@@ -44,5 +44,8 @@ json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage 
 struct wh_party;
 json_t *wh_json_culprit(const struct wh_party *party);
 json_t *wh_json_resource_name(const struct wh_resource *resource); /* {kind, name}, or null */
+struct wh_finding;
+json_t *wh_json_finding(const struct wh_finding *finding);
+json_t *wh_json_critical_path(const struct wh_critical_path *path); /* null for NULL */
 json_t *wh_json_findings(const struct wh_report *report);
 json_t *wh_json_unexplained(const struct wh_report *report);

@@ -4,6 +4,7 @@
 #include "analysis/findings/unexplained.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
+#include "analysis/replay/critical_path.h"
 
 json_t *wh_json_resource_name(const struct wh_resource *resource)
 {
@@ -134,7 +135,17 @@ static json_t *incident_json(const struct wh_incident *worst)
     return row;
 }
 
-static json_t *finding_json(const struct wh_finding *finding)
+static json_t *gain_json(const struct wh_gain *gain)
+{
+    if (!gain->change)
+        return json_null();
+    return json_pack("{so so so so so}", "change", wh_json_text(gain->change), "recorded_ns",
+                     wh_json_number(gain->recorded_ns), "predicted_ns",
+                     wh_json_number(gain->predicted_ns), "low_ns", wh_json_number(gain->low_ns),
+                     "high_ns", wh_json_number(gain->high_ns));
+}
+
+json_t *wh_json_finding(const struct wh_finding *finding)
 {
     json_t *row = wh_json_row_of(finding->process);
     WH_SET(row, "kind", json_string(finding->kind));
@@ -152,6 +163,7 @@ static json_t *finding_json(const struct wh_finding *finding)
     WH_SET(row, "edges", edges_json(finding->edges));
     WH_SET(row, "worst", incident_json(&finding->worst));
     WH_SET(row, "explanation", roots_json(&finding->roots));
+    WH_SET(row, "prediction", gain_json(&finding->gain));
     return row;
 }
 
@@ -159,7 +171,7 @@ json_t *wh_json_findings(const struct wh_report *report)
 {
     json_t *list = json_array();
     for (guint i = 0; i < report->findings->len; i++)
-        json_array_append_new(list, finding_json(report->findings->pdata[i]));
+        json_array_append_new(list, wh_json_finding(report->findings->pdata[i]));
     return list;
 }
 
@@ -187,4 +199,29 @@ json_t *wh_json_unexplained(const struct wh_report *report)
         json_array_append_new(places, place_json(place));
     return json_pack("{so sf so}", "time_ns", wh_json_number(unexplained->time_ns), "share",
                      unexplained->share, "places", places);
+}
+
+json_t *wh_json_critical_path(const struct wh_critical_path *path)
+{
+    if (!path)
+        return json_null();
+    json_t *parts = json_array();
+    WH_EACH_IN (const struct wh_path_line, line, path->lines) {
+        if (!line->time_ns)
+            continue;
+        json_t *part = json_object();
+        WH_SET(part, "time_ns", wh_json_number(line->time_ns));
+        WH_SET(part, "state", json_string(line->state));
+        WH_SET(part, "resource", wh_json_resource_name(line->resource));
+        WH_SET(part, "stack", wh_json_table_stack(line->stack));
+        WH_SET(part, "threads", threads_json(&line->actors));
+        WH_SET(part, "more_threads", wh_json_number(line->actors.omitted));
+        json_array_append_new(parts, part);
+    }
+    json_t *row = wh_json_row_of(path->process);
+    WH_SET(row, "time_ns", wh_json_number(path->time_ns));
+    WH_SET(row, "parts", parts);
+    WH_SET(row, "off_path", parties_json(&path->bystanders, false, wh_json_table_stack));
+    WH_SET(row, "more_off_path", wh_json_number(path->bystanders.omitted));
+    return row;
 }

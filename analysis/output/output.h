@@ -18,6 +18,11 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
                    FILE *stream, GError **error);
 bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error);
 
+struct wh_prediction;
+bool wh_write_prediction_text(const struct wh_prediction *prediction, bool colour, FILE *stream,
+                              GError **error);
+bool wh_write_prediction_json(const struct wh_prediction *prediction, FILE *stream, GError **error);
+
 struct wh_listing;
 bool wh_write_functions_text(const struct wh_listing *listing, bool colour, FILE *stream,
                              GError **error);

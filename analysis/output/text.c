@@ -153,6 +153,7 @@ bool wh_write_text(const struct wh_report *report, const struct wh_text_options 
     wh_text_notices(&text, report->recording);
     wh_text_findings(&text, report);
     wh_text_requests(&text, report->recording);
+    wh_text_critical_path(&text, report->critical_path);
     put_processes(&text, report->recording);
     wh_text_timers(&text, report->recording);
     wh_text_overhead(&text, report->recording);

@@ -53,6 +53,7 @@ void wh_text_notices(struct wh_text *text, const struct wh_recording *recording)
 void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
 void wh_text_requests(struct wh_text *text, const struct wh_recording *recording);
+void wh_text_critical_path(struct wh_text *text, const struct wh_critical_path *path);
 void wh_text_timers(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_verdicts(struct wh_text *text, const struct wh_process *process);
 void wh_text_threads(struct wh_text *text, const struct wh_crews *crews);

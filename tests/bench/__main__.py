@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from bench import hooks, lines, reporting, starting, table, windows
+from bench import hooks, lines, predictions, reporting, starting, table, windows
 from bench.loops.loops import LOOPS
 from bench.modes import CONTROL, MODES, choose
 from bench.table import WORKLOADS, Table
@@ -22,7 +22,7 @@ from bench.workers import ModeFailed
 from support import interpreters
 from support.whoheld import ROOT
 
-PARTS = ["hooks", "start", "lines", "report", "window", "overhead"]
+PARTS = ["hooks", "start", "lines", "report", "window", "whatif", "overhead"]
 USUAL_MODES = [CONTROL, "dormant", "recording"]
 # The whole job: each Python, its modes, and its share of the time.
 EVERYTHING = [
@@ -82,6 +82,7 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=positive, help="the size of a turn's work, in place of --turn")
     add("--events", type=positive, default=1e7, help="in the trace to report on (default: 1e7)")
     add("--length", type=positive, default=3600, help="seconds of trace for window (default: 3600)")
+    add("--keep", type=Path, help="a folder in which whatif keeps and finds its measurements")
     add("--build", type=build_folder, default=str(ROOT / "build"), help="(default: build)")
     add("--before", type=build_folder, help="a copy of an earlier build, to compare with")
     options = parser.parse_args()
@@ -143,6 +144,7 @@ def main() -> None:
         "lines": lines.run,
         "report": reporting.run,
         "window": windows.run,
+        "whatif": predictions.run,
         "overhead": run_overhead,
     }
     try:

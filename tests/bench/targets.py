@@ -21,6 +21,8 @@ REPORT_RATIO = 1.5  # Times babeltrace2.
 REPORT_MIB = 256
 REPORT_GROWTH = 11  # For ten times the events.
 WINDOW_SECONDS = 1  # For ten seconds of an hour's trace.
+MEDIAN_ERROR, WORST_ERROR = 0.10, 0.25  # Of predictions.
+OUTSIDE = 0.2  # The share of true times that lie outside their predicted ranges.
 
 MET, NOISE, MISSED = "met", "within the noise", "missed"
 

@@ -15,6 +15,8 @@ from support.whoheld import ROOT
 # What is typed before Tab, and the line after it.
 CASES = {
     "whoheld fu": "whoheld functions",
+    "whoheld wh": "whoheld whatif",
+    "whoheld whatif trace --no": "whoheld whatif trace --no-gil",
     "whoheld --v": "whoheld --version",
     "whoheld help do": "whoheld help doctor",
     "whoheld run --fl": "whoheld run --flight-recorder",

@@ -79,6 +79,7 @@ void wh_close_syscalls(struct wh_closing *closing);
 void wh_close_loops(struct wh_closing *closing);
 void wh_close_family(struct wh_closing *closing);
 void wh_close_history(struct wh_closing *closing);
+void wh_close_laps(struct wh_closing *closing);
 void wh_close_conduct(struct wh_closing *closing);
 void wh_close_resources(struct wh_process *process);
 void wh_close_blame(struct wh_closing *closing);

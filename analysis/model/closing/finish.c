@@ -117,6 +117,7 @@ static void close_ledger(struct wh_closing *closing, GHashTable *timers_by_name,
     wh_close_family(closing);
     wh_close_history(closing);
     wh_close_requests(closing, requests_by_name);
+    wh_close_laps(closing);
     wh_close_conduct(closing);
     wh_close_resources(closing->process);
     wh_close_blame(closing);

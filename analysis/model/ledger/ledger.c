@@ -94,6 +94,7 @@ static void free_thread(void *pointer)
 {
     struct wh_thread_account *account = pointer;
     g_clear_pointer(&account->mixes, g_array_unref);
+    g_clear_pointer(&account->laps.list, g_array_unref);
     g_free(account->baseline);
     g_free(account);
 }
@@ -116,9 +117,11 @@ static void free_timer(void *pointer)
     g_free(account);
 }
 
-static void free_usage(void *account)
+static void free_usage(void *pointer)
 {
-    g_free(((struct wh_usage_account *)account)->baseline);
+    struct wh_usage_account *account = pointer;
+    g_clear_pointer(&account->laps.list, g_array_unref);
+    g_free(account->baseline);
     g_free(account);
 }
 

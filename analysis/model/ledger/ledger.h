@@ -10,11 +10,18 @@
 #include "analysis/model/ledger/sums.h"
 #include "analysis/model/model.h"
 
+struct wh_laps {
+    GArray *list;        /* struct wh_lap, oldest first; NULL while there are none */
+    uint64_t longest_ns; /* up to this length, neighbours are joined */
+};
+
 struct wh_thread_account {
     struct wh_thread thread;                 /* without its process, mixes and collections */
     struct wh_thread_totals_event *baseline; /* NULL if it began later */
     GArray *mixes;                           /* struct wh_kept_mix; NULL without keep_timeline */
     uint32_t origin, exception_stack;
+    struct wh_laps laps;
+    uint64_t lap_from_ns; /* where its latest totals began to count */
 };
 
 struct wh_role_account {
@@ -31,6 +38,7 @@ struct wh_kept_mix {
 struct wh_usage_account {
     struct wh_usage_event latest;
     struct wh_usage_event *baseline;
+    struct wh_laps laps;
 };
 
 struct wh_calls_account {
@@ -163,6 +171,7 @@ struct wh_ledger {
     struct wh_worst gcs;
     struct wh_kept_history history;
     struct wh_kept_requests requests;
+    bool lacks_laps;
     struct wh_dropped_event dropped;
     GArray *timeline, *timed; /* struct wh_kept_example and wh_timed_event, with keep_timeline */
     GPtrArray *moments;       /* struct wh_kept_moment, oldest first */
@@ -189,6 +198,7 @@ struct wh_ledgers {
     GPtrArray *all;                     /* struct wh_ledger */
     GArray *notices;                    /* struct wh_given_notice, from the reader */
     uint64_t events, lost_events;       /* the latter beyond each ledger's own */
+    uint64_t laps;                      /* how many are kept */
     uint64_t late_starts, most_late_ns; /* processes that ran before they were taken in */
     GHashTable *symbols;                /* struct wh_kept_symbol, by wh_symbol_key() */
     GStringChunk *strings;

@@ -12,6 +12,8 @@ void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event)
             hold->loan,
             hold->running_stack,
             1};
+    if (open.loan)
+        wh_lap_note_loan(ledger, hold);
     if (open.event.thread && wh_by_id(ledger->resources, open.event.resource))
         g_array_append_val(is_wait ? ledger->next.waits : ledger->next.holds, open);
 }

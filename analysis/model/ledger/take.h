@@ -31,6 +31,11 @@ void wh_define_role(struct wh_ledger *ledger, struct wh_role_event role);
 void wh_role_tally_take(struct wh_ledger *ledger, const struct wh_role_tally_event *tally);
 void wh_task_take(struct wh_ledger *ledger, const struct wh_task_event *task);
 
+/* laps.c */
+void wh_lap_take(struct wh_ledger *ledger, struct wh_laps *laps, const struct wh_lap *lap,
+                 bool is_usage);
+void wh_lap_note_loan(struct wh_ledger *ledger, const struct wh_open_hold_event *loan);
+
 /* tallies.c and calls.c */
 void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event);
 void wh_buckets_take(struct wh_ledger *ledger, struct wh_histogram *histogram, uint64_t longest_ns,

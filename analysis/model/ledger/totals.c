@@ -64,14 +64,25 @@ static void add_steps(struct wh_ledger *ledger, struct wh_cost_series *series,
     add_step(ledger, &series->lock_wait, now->time_ns[WH_LOCK_WAIT], before->time_ns[WH_LOCK_WAIT]);
 }
 
-static void add_mix(GArray *mixes, const struct wh_thread *thread, const struct wh_thread *before)
+/* What the latest totals add. */
+static void add_lap(struct wh_ledger *ledger, struct wh_thread_account *account,
+                    const struct wh_thread *before)
 {
+    const struct wh_thread *thread = &account->thread;
     struct wh_kept_mix mix = {.start_ns = before->measured ? before->end_ns : thread->start_ns};
     for (int state = 0; state < WH_STATES; state++)
         mix.time_ns[state] = thread->time_ns[state];
     subtract_states(mix.time_ns, before->time_ns);
-    if (thread->end_ns > mix.start_ns)
-        g_array_append_val(mixes, mix);
+    account->lap_from_ns = mix.start_ns;
+    if (thread->end_ns <= mix.start_ns || !ledger->has_baseline)
+        return;
+    if (account->mixes)
+        g_array_append_val(account->mixes, mix);
+    struct wh_lap lap = {mix.start_ns, thread->end_ns,
+                         wh_minus(thread->gil_voluntary, before->gil_voluntary),
+                         .effort_ns = {mix.time_ns[WH_GIL_HELD], mix.time_ns[WH_NOGIL_CPU],
+                                       mix.time_ns[WH_BLOCKED]}};
+    wh_lap_take(ledger, &account->laps, &lap, false);
 }
 
 static void set_totals(struct wh_thread *thread, const struct wh_thread_totals_event *now,
@@ -125,14 +136,28 @@ void wh_thread_totals_take(struct wh_ledger *ledger, const struct wh_thread_tota
     set_totals(thread, totals, base);
     add_steps(ledger, &thread->series, thread, &before);
     add_steps(ledger, &ledger->series, thread, &before);
-    if (account->mixes && ledger->has_baseline)
-        add_mix(account->mixes, thread, &before);
+    add_lap(ledger, account, &before);
+}
+
+/* A thread's usages follow its totals, and cover the same time. */
+static void add_usage_lap(struct wh_ledger *ledger, struct wh_usage_account *account,
+                          const struct wh_usage_event *now, const struct wh_usage_event *before)
+{
+    struct wh_lap lap = {.count = wh_minus(now->acquisitions, before->acquisitions),
+                         .wait_ns = wh_minus(now->wait_ns, before->wait_ns),
+                         .held_ns = wh_minus(now->held_ns, before->held_ns)};
+    const struct wh_thread_account *user = wh_by_id(ledger->threads, now->thread);
+    if (!user || !user->thread.measured || !(lap.count || lap.wait_ns || lap.held_ns))
+        return;
+    lap.from_ns = user->lap_from_ns;
+    lap.to_ns = user->thread.end_ns;
+    wh_lap_take(ledger, &account->laps, &lap, true);
 }
 
 void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
 {
     struct wh_usage_account *account = g_hash_table_lookup(ledger->usages, event);
-    uint64_t before_ns = account ? account->latest.wait_ns : 0;
+    struct wh_usage_event before = account ? account->latest : (struct wh_usage_event){0};
     if (!account) {
         account = g_new0(struct wh_usage_account, 1);
         account->latest = *event;
@@ -143,9 +168,10 @@ void wh_usage_take(struct wh_ledger *ledger, const struct wh_usage_event *event)
         g_free(account->baseline);
         account->baseline = g_memdup2(event, sizeof *event);
     }
-    if (event->wait_ns == before_ns || (event->op != WH_OP_ACQUIRE && event->op != WH_OP_PUT))
+    add_usage_lap(ledger, account, event, &before);
+    if (event->wait_ns == before.wait_ns || (event->op != WH_OP_ACQUIRE && event->op != WH_OP_PUT))
         return;
     struct wh_resource_account *resource = wh_by_id(ledger->resources, event->resource);
     if (resource)
-        add_step(ledger, &resource->wait_series, event->wait_ns, before_ns);
+        add_step(ledger, &resource->wait_series, event->wait_ns, before.wait_ns);
 }

@@ -1,0 +1,231 @@
+#include "analysis/replay/change.h"
+
+#include "analysis/error.h"
+#include "analysis/findings/rule.h"
+
+#include <string.h>
+
+enum {
+    MOST_MATCHES = 5,
+    LONGEST_COMPARED = 128,
+};
+
+struct wh_change *wh_change_new(void)
+{
+    struct wh_change change = {g_ptr_array_new(), WH_ARRAY_OF(struct wh_speed_up),
+                               WH_ARRAY_OF(struct wh_resizing), .words = g_string_new(NULL)};
+    return g_memdup2(&change, sizeof change);
+}
+
+void wh_change_free(struct wh_change *change)
+{
+    g_ptr_array_unref(change->unlocked);
+    WH_UNREF(g_array, change->speed_ups, change->resizings);
+    g_string_free(change->words, true);
+    g_free(change);
+}
+
+void wh_change_say(struct wh_change *change, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append(change->words, change->words->len ? " and " : "");
+    g_string_append_vprintf(change->words, format, arguments);
+    va_end(arguments);
+}
+
+/* Levenshtein's, but 1 if the name holds what is wanted. */
+static uint64_t distance(const char *wanted, const char *name)
+{
+    g_autofree char *a = g_ascii_strdown(wanted, (gssize)strnlen(wanted, LONGEST_COMPARED));
+    g_autofree char *b = g_ascii_strdown(name, (gssize)strnlen(name, LONGEST_COMPARED));
+    if (strstr(b, a))
+        return 1;
+    size_t row[LONGEST_COMPARED + 1] = {0}, length = strlen(b);
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i]; i++) {
+        size_t corner = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t edits = MIN(row[j], row[j - 1]) + 1;
+            edits = MIN(edits, corner + (a[i] != b[j - 1]));
+            corner = row[j];
+            row[j] = edits;
+        }
+    }
+    return row[length];
+}
+
+struct match {
+    char *name;
+    uint64_t distance;
+};
+
+static int nearest_first(const void *a, const void *b)
+{
+    return WH_COMPARE(((const struct match *)a)->distance, ((const struct match *)b)->distance);
+}
+
+/* Frees the matches, whose order settles ties. */
+static bool fail(GError **error, const char *what, const char *name, GArray *matches)
+{
+    g_array_sort(matches, nearest_first);
+    g_autoptr(GString) list = g_string_new(NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    WH_EACH_IN (const struct match, match, matches)
+        if (g_hash_table_size(listed) < MOST_MATCHES && g_hash_table_add(listed, match->name))
+            g_string_append_printf(list, "\n  %s", match->name);
+    g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH, "The recording has no %s '%s'%s%s",
+                what, name, list->len ? ". The nearest are:" : ", nor any other.", list->str);
+    WH_EACH_IN (struct match, match, matches)
+        g_free(match->name);
+    g_array_unref(matches);
+    return false;
+}
+
+static bool is_called(const struct wh_resource *resource, const char *name)
+{
+    g_autofree char *in_words = wh_name_resource(resource);
+    g_autofree char *as_lender =
+        wh_is_lender(resource) ? wh_name_lender(resource) : g_strdup(in_words);
+    return g_str_equal(resource->label, name) || g_str_equal(in_words, name) ||
+           g_str_equal(as_lender, name) ||
+           (g_str_has_prefix(as_lender, "the ") && g_str_equal(as_lender + strlen("the "), name));
+}
+
+/* Adds all of that sort and name. */
+static bool find(const struct wh_recording *recording, bool (*is_sort)(const struct wh_resource *),
+                 const char *sort, const char *name, GPtrArray *found, GError **error)
+{
+    guint before = found->len;
+    WH_EACH (struct wh_resource, resource, recording->resources)
+        if (is_sort(resource) && is_called(resource, name))
+            g_ptr_array_add(found, resource);
+    if (found->len > before)
+        return true;
+    GArray *matches = WH_ARRAY_OF(struct match);
+    WH_EACH (const struct wh_resource, resource, recording->resources)
+        if (is_sort(resource))
+            g_array_append_vals(
+                matches,
+                &(struct match){g_strdup(resource->label), distance(name, resource->label)}, 1);
+    return fail(error, sort, name, matches);
+}
+
+static bool is_lock(const struct wh_resource *resource)
+{
+    return wh_is_plain_lock(resource) || (wh_has_slots(resource) && wh_is_lender(resource));
+}
+
+static bool is_pool(const struct wh_resource *resource)
+{
+    return wh_is_lender(resource) || wh_is_work_queue(resource);
+}
+
+bool wh_change_unlock(struct wh_change *change, const struct wh_recording *recording,
+                      const char *name, GError **error)
+{
+    wh_change_say(change, "without %s", name);
+    return find(recording, is_lock, "lock named", name, change->unlocked, error);
+}
+
+bool wh_change_resize(struct wh_change *change, const struct wh_recording *recording,
+                      const char *name, uint32_t size, GError **error)
+{
+    wh_change_say(change, "with %s at a size of %u", name, size);
+    g_autoptr(GPtrArray) pools = g_ptr_array_new();
+    if (!find(recording, is_pool, "executor, pool or queue of work named", name, pools, error))
+        return false;
+    WH_EACH (const struct wh_resource, pool, pools)
+        g_array_append_vals(change->resizings, &(struct wh_resizing){pool, size}, 1);
+    return true;
+}
+
+static bool is_in_file(const struct wh_stack *frame, const char *file)
+{
+    const char *path = frame->function->file;
+    size_t path_length = strlen(path), length = strlen(file);
+    /* A script's own path is as it was typed, before Python 3.9. */
+    const char *longer = path_length >= length ? path : file,
+               *shorter = longer == path ? file : path;
+    size_t before = MAX(path_length, length) - MIN(path_length, length);
+    return g_str_has_suffix(longer, shorter) && (!before || longer[before - 1] == '/');
+}
+
+static bool passes(const struct wh_stack *stack, const struct wh_speed_up *speed_up)
+{
+    for (; stack; stack = stack->caller)
+        if (stack->line == speed_up->line && is_in_file(stack, speed_up->file))
+            return true;
+    return false;
+}
+
+static void add_near_lines(GArray *matches, GHashTable *seen, const struct wh_stack *stack,
+                           const struct wh_speed_up *speed_up)
+{
+    g_autofree char *wanted = g_path_get_basename(speed_up->file);
+    for (; stack && g_hash_table_add(seen, (void *)stack); stack = stack->caller) {
+        g_autofree char *file = g_path_get_basename(stack->function->file);
+        uint64_t edits = is_in_file(stack, speed_up->file) ? 0 : distance(wanted, file) + 1;
+        struct match match = {
+            wh_frame_place(stack),
+            edits << 32 | (MAX(stack->line, speed_up->line) - MIN(stack->line, speed_up->line))};
+        g_array_append_val(matches, match);
+    }
+}
+
+bool wh_change_speed_up(struct wh_change *change, const struct wh_recording *recording,
+                        struct wh_speed_up speed_up, GError **error)
+{
+    while (g_str_has_prefix(speed_up.file, "./"))
+        speed_up.file += strlen("./");
+    g_autofree char *place = g_strdup_printf("%s:%u", speed_up.file, speed_up.line);
+    wh_change_say(change, "with %g%% less time at %s", 100 * speed_up.share, place);
+    g_array_append_val(change->speed_ups, speed_up);
+    bool only_waited = false;
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        WH_EACH (const struct wh_tally, sample, process->samples) {
+            bool is_there = passes(sample->stack, &speed_up);
+            if (is_there && !wh_is_waiting(sample->state))
+                return true;
+            only_waited |= is_there;
+        }
+    }
+    GArray *matches = WH_ARRAY_OF(struct match);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    WH_EACH (const struct wh_process, process, recording->processes)
+        WH_EACH (const struct wh_tally, sample, process->samples)
+            if (!wh_is_waiting(sample->state))
+                add_near_lines(matches, seen, sample->stack, &speed_up);
+    return fail(error, only_waited ? "work, but only waits for other threads, at" : "sample at",
+                place, matches);
+}
+
+void wh_change_drop_gil(struct wh_change *change)
+{
+    wh_change_say(change, "without the GIL");
+    change->no_gil = true;
+}
+
+bool wh_is_unlocked(const struct wh_change *change, const struct wh_resource *resource)
+{
+    return g_ptr_array_find(change->unlocked, resource, NULL);
+}
+
+uint32_t wh_new_size(const struct wh_change *change, const struct wh_resource *pool)
+{
+    uint32_t size = 0;
+    WH_EACH_IN (const struct wh_resizing, resizing, change->resizings)
+        if (resizing->pool == pool)
+            size = resizing->size;
+    return size;
+}
+
+double wh_cut_at(const struct wh_change *change, const struct wh_stack *stack)
+{
+    double left = 1;
+    WH_EACH_IN (const struct wh_speed_up, speed_up, change->speed_ups)
+        if (passes(stack, speed_up))
+            left *= 1 - speed_up->share;
+    return 1 - left;
+}
