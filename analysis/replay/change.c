@@ -2,6 +2,7 @@
 
 #include "analysis/error.h"
 #include "analysis/findings/rule.h"
+#include "analysis/model/source.h"
 
 #include <string.h>
 
@@ -12,7 +13,7 @@ enum {
 
 struct wh_change *wh_change_new(void)
 {
-    struct wh_change change = {g_ptr_array_new(), WH_ARRAY_OF(struct wh_speed_up),
+    struct wh_change change = {g_ptr_array_new(), g_hash_table_new(NULL, NULL), WH_ARRAY_OF(struct wh_speed_up),
                                WH_ARRAY_OF(struct wh_resizing), .words = g_string_new(NULL)};
     return g_memdup2(&change, sizeof change);
 }
@@ -20,6 +21,7 @@ struct wh_change *wh_change_new(void)
 void wh_change_free(struct wh_change *change)
 {
     g_ptr_array_unref(change->unlocked);
+    g_hash_table_unref(change->lock_calls);
     WH_UNREF(g_array, change->speed_ups, change->resizings);
     g_string_free(change->words, true);
     g_free(change);
@@ -122,11 +124,31 @@ static bool is_pool(const struct wh_resource *resource)
     return wh_is_lender(resource) || wh_is_work_queue(resource);
 }
 
+/* The work that a lock guards can be on the same line. */
+static bool only_locks(const struct wh_stack *frame)
+{
+    const char *line = wh_stack_quote(frame);
+    return line && g_regex_match_simple("^(with [\\w.]+:|[\\w.]+\\(\\))\\s*$", line, 0, 0);
+}
+
+void wh_change_drop_lock(struct wh_change *change, const struct wh_resource *lock)
+{
+    g_ptr_array_add(change->unlocked, (void *)lock);
+    WH_EACH (const struct wh_tally, wait, lock->waits)
+        if (wait->op == WH_OP_ACQUIRE && wh_has(lock, WH_IS_HELD) && only_locks(wait->stack))
+            g_hash_table_add(change->lock_calls, (void *)wait->stack);
+}
+
 bool wh_change_unlock(struct wh_change *change, const struct wh_recording *recording,
                       const char *name, GError **error)
 {
     wh_change_say(change, "without %s", name);
-    return find(recording, is_lock, "lock named", name, change->unlocked, error);
+    g_autoptr(GPtrArray) locks = g_ptr_array_new();
+    if (!find(recording, is_lock, "lock named", name, locks, error))
+        return false;
+    WH_EACH (const struct wh_resource, lock, locks)
+        wh_change_drop_lock(change, lock);
+    return true;
 }
 
 bool wh_change_resize(struct wh_change *change, const struct wh_recording *recording,
@@ -223,7 +245,7 @@ uint32_t wh_new_size(const struct wh_change *change, const struct wh_resource *p
 
 double wh_cut_at(const struct wh_change *change, const struct wh_stack *stack)
 {
-    double left = 1;
+    double left = !g_hash_table_contains(change->lock_calls, stack);
     WH_EACH_IN (const struct wh_speed_up, speed_up, change->speed_ups)
         if (passes(stack, speed_up))
             left *= 1 - speed_up->share;

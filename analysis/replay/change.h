@@ -16,6 +16,7 @@ struct wh_resizing {
 
 struct wh_change {
     GPtrArray *unlocked; /* struct wh_resource */
+    GHashTable *lock_calls; /* the stacks that take those: their time goes too */
     GArray *speed_ups, *resizings;
     bool no_gil;
     GString *words; /* "without cache_lock and with pool at 8" */
@@ -33,6 +34,7 @@ bool wh_change_resize(struct wh_change *change, const struct wh_recording *recor
                       const char *name, uint32_t size, GError **error);
 bool wh_change_speed_up(struct wh_change *change, const struct wh_recording *recording,
                         struct wh_speed_up speed_up, GError **error);
+void wh_change_drop_lock(struct wh_change *change, const struct wh_resource *lock);
 void wh_change_drop_gil(struct wh_change *change);
 
 /* Adds to its words. */

@@ -52,10 +52,25 @@ static uint32_t channel_for(struct wh_script *script, GHashTable *by_instance,
     return g_array_append_val(script->channels, channel)->len - 1;
 }
 
+/* An executor's worker that gives a result takes its next task at once, if there is one. */
+static void add_results(const struct wh_course *worker, GArray *known)
+{
+    WH_EACH (const struct wh_example, wait, worker->wakings) {
+        uint64_t at_ns = wh_woken_at(wait) + 1, idle_ns = worker->thread->end_ns;
+        guint next = wh_first_from(worker->waits, at_ns);
+        if (next < worker->waits->len)
+            idle_ns = ((const struct wh_example *)worker->waits->pdata[next])->start_ns;
+        if (wh_is_result(wait->resource) && wh_axis_length(&worker->axis, at_ns, idle_ns) > WH_SAME_NS)
+            g_array_append_val(known, at_ns);
+    }
+}
+
 static void add_gets(GArray *gets, const struct user *consumer, uint32_t channel)
 {
     const struct wh_course *course = consumer->course;
     g_autoptr(GArray) known = wh_known_times(course, consumer->dealings);
+    if (wh_has(consumer->dealings->resource, WH_HAS_WORKERS))
+        add_results(course, known);
     g_autoptr(GArray) times = wh_place(course, consumer->dealings, known);
     WH_EACH_IN (const uint64_t, at_ns, times) {
         guint next = wh_first_from(course->waits, *at_ns);
@@ -86,9 +101,9 @@ static void add_puts(GArray *puts, const struct user *producer)
 {
     const struct wh_resource *queue = producer->dealings->resource;
     g_autoptr(GArray) known = wh_known_times(producer->course, producer->dealings);
-    WH_EACH (const struct wh_example, wait, queue->known_waits) {
+    WH_EACH (const struct wh_example, wait, producer->course->wakings) {
         uint64_t woken_ns = wh_woken_at(wait);
-        if (is_get_from(wait, queue) && wait->waker == &producer->course->thread->actor)
+        if (is_get_from(wait, queue))
             g_array_append_val(known, woken_ns);
     }
     g_autoptr(GArray) times = wh_place(producer->course, producer->dealings, known);
@@ -106,6 +121,28 @@ static void add_puts(GArray *puts, const struct user *producer)
     }
 }
 
+/* The queue was never deeper, nor an item longer in it, than the trace says. */
+static uint64_t earliest_put(const struct wh_resource *queue, GArray *gets, guint index)
+{
+    const struct passing *get = WH_AT(gets, passing, index);
+    const struct wh_histogram *stays = &queue->histograms[WH_MEASURE_STAY];
+    uint64_t depth = MAX(queue->queue.max_depth, 1);
+    uint64_t at_ns = index >= depth ? WH_AT(gets, passing, index - depth)->at_ns : 0;
+    if (stays->count >= gets->len)
+        at_ns = MAX(at_ns, wh_minus(get->at_ns, stays->longest_ns));
+    return MAX(at_ns, get->woken_ns);
+}
+
+/* One that falls in a wait for a result, after that was given, came when the wait had ended. */
+static uint64_t after_waking(const struct wh_course *course, uint64_t at_ns)
+{
+    guint next = wh_first_from(course->waits, at_ns);
+    const struct wh_example *wait = next ? course->waits->pdata[next - 1] : NULL;
+    return wait && wait->op == WH_OP_WAIT && wait->waker && wh_woken_at(wait) <= at_ns
+               ? MAX(at_ns, wh_example_end(wait) + 1)
+               : at_ns;
+}
+
 /* The nth put is for the nth get: it comes before that, and no earlier than a wait for it ended. */
 static void cue_passings(struct wh_writing *writing, const struct wh_resource *queue, GArray *puts,
                          GArray *gets)
@@ -120,10 +157,10 @@ static void cue_passings(struct wh_writing *writing, const struct wh_resource *q
             WH_AT(writing->script->channels, wh_channel, get->channel)->stock++;
         } else {
             const struct passing *put = WH_AT(puts, passing, i - unput);
-            least_ns = MAX(least_ns, queue->instances <= 1 ? get->woken_ns : 0);
+            least_ns = MAX(least_ns, queue->instances <= 1 ? earliest_put(queue, gets, i) : 0);
             struct wh_step before = step;
             before.type = WH_STEP_PUT;
-            before.at_ns = MIN(MAX(put->at_ns, least_ns), get->woken_ns ?: get->at_ns);
+            before.at_ns = after_waking(put->course, MIN(MAX(put->at_ns, least_ns), get->woken_ns ?: get->at_ns));
             wh_cue(writing, put->course, before);
         }
         wh_cue(writing, get->course, step);

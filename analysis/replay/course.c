@@ -23,7 +23,7 @@ const struct wh_process *wh_leading_process(const struct wh_recording *recording
 static void free_course(void *pointer)
 {
     struct wh_course *course = pointer;
-    WH_UNREF(g_ptr_array, course->waits, course->gil_waits, course->holds, course->work,
+    WH_UNREF(g_ptr_array, course->waits, course->gil_waits, course->wakings, course->holds, course->work,
              course->samples);
     g_array_unref(course->dealings);
     wh_axis_clear(&course->axis);
@@ -59,6 +59,8 @@ static void add_examples(struct wh_courses *courses, enum wh_strand strand)
 {
     WH_EACH_IN (struct wh_example, example, courses->process->history.strands[strand]) {
         struct wh_course *course = wh_course_of(courses, example->actor);
+        if (strand == WH_STRAND_WAITS && wh_course_of(courses, example->waker))
+            g_ptr_array_add(wh_course_of(courses, example->waker)->wakings, example);
         if (!course)
             continue;
         if (strand == WH_STRAND_WAITS || strand == WH_STRAND_GIL_WAITS)
@@ -91,7 +93,8 @@ struct wh_courses *wh_courses_of(const struct wh_process *process)
                                      .dealings = WH_ARRAY_OF(struct wh_dealings),
                                      .waits = g_ptr_array_new(),
                                      .gil_waits = g_ptr_array_new(),
-                                     .holds = g_ptr_array_new(),
+                                     .wakings = g_ptr_array_new(),
+.holds = g_ptr_array_new(),
                                      .work = g_ptr_array_new(),
                                      .samples = g_ptr_array_new()};
         g_ptr_array_add(courses.all, course);

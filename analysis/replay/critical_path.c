@@ -260,6 +260,33 @@ static bool is_runner_up(const struct walk *walk, const struct wh_course *course
     return false;
 }
 
+/* The path may have waited for any thread by a pipe, a socket or an event loop. */
+static bool has_unseen_hand_offs(const struct walk *walk)
+{
+    const struct wh_process *process = walk->path->process;
+    double trifle_ns = TRIFLE * (double)walk->path->time_ns, time_ns = 0;
+    WH_EACH (const struct wh_loop, loop, process->loops) {
+        const struct wh_course *course = wh_course_of(walk->courses, &loop->thread->actor);
+        time_ns += course ? MIN(walk->on_path_ns[course->index], (double)loop->listening_ns) : 0;
+    }
+    WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies) {
+        const struct wh_course *course = wh_course_of(walk->courses, tally->actor);
+        if (course && wh_is_with_outside(tally->syscall))
+            time_ns += MIN(walk->on_path_ns[course->index], (double)tally->time_ns);
+    }
+    return time_ns >= trifle_ns;
+}
+
+/* The main thread may have polled for its end. */
+static bool may_be_polled(const struct walk *walk, const struct wh_thread *thread)
+{
+    const struct wh_course *main = walk->courses->main;
+    uint64_t length_ns = walk->path->time_ns;
+    return thread->ended && thread->end_ns + length_ns / 8 > main->thread->end_ns &&
+           MIN(walk->on_path_ns[main->index], (double)main->thread->time_ns[WH_BLOCKED]) >
+               (double)length_ns / 2;
+}
+
 static void list_bystanders(struct walk *walk)
 {
     struct wh_critical_path *path = walk->path;
@@ -271,7 +298,7 @@ static void list_bystanders(struct walk *walk)
                            (thread->ended ? thread->time_ns[WH_BLOCKED] : 0);
         if (wh_share(busy_ns, path->time_ns) < BUSY || course == walk->courses->main ||
             walk->on_path_ns[course->index] >= TRIFLE * (double)path->time_ns ||
-            g_hash_table_contains(suspects, thread))
+            g_hash_table_contains(suspects, thread) || may_be_polled(walk, thread))
             continue;
         struct wh_party party = {&thread->actor, busy_ns,
                                  .stack = wh_heaviest_stack(course->samples)};
@@ -314,7 +341,8 @@ struct wh_critical_path *wh_critical_path_of(const struct wh_recording *recordin
     WH_EACH (const struct wh_course, course, courses->all)
         charge_stays(&walk, course);
     list_lines(&walk);
-    list_bystanders(&walk);
+    if (!has_unseen_hand_offs(&walk))
+        list_bystanders(&walk);
     return g_memdup2(&path, sizeof path);
 }
 

@@ -34,7 +34,7 @@ static bool choose_change(const struct wh_finding *finding, struct wh_change *ch
         return true;
     }
     if (resource && g_str_equal(finding->kind, "lock_contention")) {
-        g_ptr_array_add(change->unlocked, (void *)resource);
+        wh_change_drop_lock(change, resource);
         wh_change_say(change, "without %s", name);
         return wh_is_plain_lock(resource);
     }

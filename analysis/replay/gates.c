@@ -102,7 +102,7 @@ static uint64_t add_count(GHashTable *counts, const void *key, uint64_t count)
     return count;
 }
 
-/* Returns the share of them in which the holder did not wait. */
+/* Notes where it is held. Returns the share of the samples in which the holder did not wait. */
 static double read_samples(struct wh_writing *writing, const struct wh_resource *resource,
                            GHashTable *all_counts)
 {
@@ -117,6 +117,16 @@ static double read_samples(struct wh_writing *writing, const struct wh_resource 
         else if ((double)add_count(counts, sample->stack, sample->count) >=
                  LEAST_SHARE_HELD * (double)add_count(all_counts, sample->stack, 0))
             note_held_at(writing, sample->stack, resource);
+    }
+    g_hash_table_remove_all(counts);
+    const struct wh_process *process = resource->process;
+    WH_EACH_IN (const struct wh_example, hold, process->history.strands[WH_STRAND_HOLDS]) {
+        if (hold->resource != resource)
+            continue;
+        uint64_t count = MAX(wh_scale(hold->duration_ns, process->sample_hz, 1000000000), 1);
+        if ((double)add_count(counts, hold->running_stack, count) >=
+            LEAST_SHARE_HELD * (double)add_count(all_counts, hold->running_stack, 0))
+            note_held_at(writing, hold->running_stack, resource);
     }
     return all >= LEAST_SAMPLES ? 1 - wh_share(waiting, all) : 1;
 }
@@ -255,8 +265,6 @@ static void cue_course(struct gating *gating, const struct wh_course *course)
         cue_hold(gating, course, gate_for(gating, hold->resource, hold->instance),
                  wh_period_of(hold), false);
         wh_axis_add_stop(&unheld, wh_period_of(hold));
-        if (hold->duration_ns * course->thread->process->sample_hz > 1000000000)
-            note_held_at(gating->writing, hold->running_stack, hold->resource);
     }
     wh_axis_finish(&unheld);
 

@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-/* Two reports of one event differ by less than this. */
-static const uint64_t SAME_NS = 100000;
 /* A thread takes less than this to end. */
 static const uint64_t ENDING_NS = 3000000;
 
@@ -89,7 +87,7 @@ static void place_lap(const struct wh_course *course, const struct wh_actor_lap 
     guint first = times->len;
     g_array_append_vals(times, known, known_count);
     if (last_ns && known_count < count &&
-        (!known_count || wh_axis_length(axis, known[known_count - 1], last_ns) > SAME_NS))
+        (!known_count || wh_axis_length(axis, known[known_count - 1], last_ns) > WH_SAME_NS))
         g_array_append_val(times, last_ns);
     guint anchors = times->len - first;
     if (anchors == count)
@@ -132,7 +130,7 @@ GArray *wh_place(const struct wh_course *course, const struct wh_dealings *deali
     {
         if (!lap->lap.count)
             continue;
-        while (next < known->len && all[next] + SAME_NS < lap->lap.from_ns)
+        while (next < known->len && all[next] + WH_SAME_NS < lap->lap.from_ns)
             next++;
         guint first = next;
         while (next < known->len && next - first < lap->lap.count && all[next] <= lap->lap.to_ns)

@@ -458,7 +458,7 @@ static void cut_scenes(struct stage *stage)
     for (guint i = 0; i < scenes->len; i++) {
         const struct wh_scene *scene = WH_AT(scenes, wh_scene, i);
         double all[WH_EFFORTS] = {0}, cut[WH_EFFORTS] = {0};
-        for (guint j = 0; stage->change->speed_ups->len && j < scene->spots->len; j++) {
+        for (guint j = 0; j < scene->spots->len; j++) {
             const struct wh_spot *spot = WH_AT(scene->spots, wh_spot, j);
             all[spot->effort] += spot->count;
             cut[spot->effort] += spot->count * wh_cut_at(stage->change, spot->stack);

@@ -8,7 +8,7 @@ struct wh_conditions {
     double cores;
     double rivals;     /* threads of other programs that want one, on average */
     double waking_ns;  /* from a hand-off until the waiter runs */
-    double waiting_ns; /* the CPU time of a wait for a lock, which goes when the lock does */
+    double waiting_ns; /* the unsampled CPU time of a wait for a lock, which goes with that */
     double unfollowed; /* the share that is left of the waits whose cause is unknown */
     double cut;        /* the true time at a faster line, over the sampled time */
     double crowding;   /* how much longer computing takes while another thread computes too */

@@ -18,7 +18,7 @@ static const double LEAST_GAIN = 0.05;
 static const double SCATTER = 0.025, CPU_SCATTER = 0.05;
 static const double EDGES_NS = 4e6;
 
-static const double WAITING_NS = 4e3;
+static const double WAITING_NS = 10e3;
 static const double WORST_CROWDING = 1.15;
 
 struct wh_replay {
@@ -61,7 +61,7 @@ static void fit(struct wh_replay *replay)
     const struct wh_process *process = replay->script->process;
     g_autoptr(wh_change) none = wh_change_new();
     replay->conditions = (struct wh_conditions){
-        cores_of(process), .waking_ns = replay->script->waking_ns, WAITING_NS, 1, 1, 1};
+        cores_of(process), .waking_ns = replay->script->waking_ns, 0, 1, 1, 1};
     replay->unchanged = wh_play(replay->script, none, &replay->conditions, NULL);
 
     struct wh_conditions alone = replay->conditions, other = alone;
@@ -167,9 +167,8 @@ static void set_range(struct wh_prediction *prediction, const struct wh_replay *
     struct wh_conditions best = replay->conditions, worst = best;
     best.cut += error;
     best.waking_ns /= 2;
-    best.waiting_ns *= 3;
+    best.waiting_ns = WAITING_NS;
     worst.cut -= error;
-    worst.waiting_ns = 0;
     worst.crowding = WORST_CROWDING;
     worst.awaits_stopped = true;
     double scale = replay->recorded_ns / MAX(replay->unchanged.length_ns, 1);
@@ -271,6 +270,10 @@ struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh
     prediction->replayed_ns = (uint64_t)replay->unchanged.length_ns;
     prediction->cores = replay->conditions.cores;
     set_range(prediction, replay, change, changed.length_ns, followed_ns, path);
+    /* What only other programs cause is no limit of this one's. */
+    WH_EACH_IN (struct wh_leg, leg, path)
+        if (replay->conditions.rivals > 0 && changed.crowd <= replay->conditions.cores)
+            leg->core_wait_ns = 0;
     wh_find_limit(prediction, replay->script, change, path);
     add_assumptions(prediction->assumptions, replay, change);
     return prediction;

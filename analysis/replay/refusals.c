@@ -17,6 +17,12 @@ void wh_refuse(struct wh_refusal *refusal, const char *kind, const char *format,
 /* A listener that nobody calls, such as one for metrics, paces nothing. */
 static void check_for_clients(const struct wh_process *process, struct wh_refusal *refusal)
 {
+    WH_EACH (const struct wh_loop, loop, process->loops)
+        if (loop->listens)
+            wh_refuse(refusal, "paced",
+                      "The load is paced from outside: the event loop of %s serves clients. They "
+                      "decide how long the run takes, and the trace does not say what they would do.",
+                      loop->thread->name);
     WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies) {
         const struct wh_thread *thread = tally->actor->thread;
         bool is_used = thread->cpu_ns > (thread->end_ns - thread->start_ns) / 200;
@@ -113,8 +119,7 @@ void wh_check_change(const struct wh_script *script, const struct wh_change *cha
                   "That line ran in another process, and a replay covers only one.");
 }
 
-/* Another program answers these, or a thread whose part in it is not seen. */
-static bool is_with_outside(const struct wh_syscall *call)
+bool wh_is_with_outside(const struct wh_syscall *call)
 {
     return call->subject != WH_ON_NOTHING && call->subject != WH_ON_FILE &&
            call->subject != WH_ON_OUTBOUND &&
@@ -124,9 +129,15 @@ static bool is_with_outside(const struct wh_syscall *call)
 void wh_check_path(const struct wh_script *script, const GArray *path, struct wh_refusal *refusal)
 {
     const struct wh_process *process = script->process;
+    WH_EACH (const struct wh_loop, loop, process->loops)
+        if (loop->listening_ns > (process->end_ns - process->start_ns) / 10)
+            wh_refuse(refusal, "tasks",
+                      "The event loop of %s waited for %s on behalf of its tasks, and a replay "
+                      "covers only threads.",
+                      loop->thread->name, wh_duration(loop->listening_ns).text);
     g_autoptr(GHashTable) calls = g_hash_table_new(NULL, NULL);
     WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies)
-        if (tally->stack && is_with_outside(tally->syscall))
+        if (tally->stack && wh_is_with_outside(tally->syscall))
             g_hash_table_insert(calls, (void *)tally->stack, (void *)tally->syscall);
     g_autoptr(wh_change) none = wh_change_new();
     g_autoptr(GArray) haunts = wh_haunts_on(script, none, path);

@@ -17,3 +17,6 @@ void wh_check_path(const struct wh_script *script, const GArray *path, struct wh
 /* The same, where the change seems to gain nothing. */
 void wh_check_for_clock(const struct wh_script *script, const GArray *path,
                         struct wh_refusal *refusal);
+
+/* Another program answers such a call, or a thread whose part in it is not seen. */
+bool wh_is_with_outside(const struct wh_syscall *call);

@@ -3,6 +3,9 @@
 
 #include "analysis/replay/script.h"
 
+/* Of a thread's own time. Two reports of one event differ by less. */
+#define WH_SAME_NS UINT64_C(200000)
+
 struct wh_cue {
     struct wh_step step;
     uint32_t number; /* orders those of one time */
