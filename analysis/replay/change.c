@@ -13,8 +13,9 @@ enum {
 
 struct wh_change *wh_change_new(void)
 {
-    struct wh_change change = {g_ptr_array_new(), g_hash_table_new(NULL, NULL), WH_ARRAY_OF(struct wh_speed_up),
-                               WH_ARRAY_OF(struct wh_resizing), .words = g_string_new(NULL)};
+    struct wh_change change = {g_ptr_array_new(), g_hash_table_new(NULL, NULL),
+                               WH_ARRAY_OF(struct wh_speed_up), WH_ARRAY_OF(struct wh_resizing),
+                               .words = g_string_new(NULL)};
     return g_memdup2(&change, sizeof change);
 }
 

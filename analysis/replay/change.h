@@ -15,7 +15,7 @@ struct wh_resizing {
 };
 
 struct wh_change {
-    GPtrArray *unlocked; /* struct wh_resource */
+    GPtrArray *unlocked;    /* struct wh_resource */
     GHashTable *lock_calls; /* the stacks that take those: their time goes too */
     GArray *speed_ups, *resizings;
     bool no_gil;

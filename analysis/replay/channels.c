@@ -60,7 +60,8 @@ static void add_results(const struct wh_course *worker, GArray *known)
         guint next = wh_first_from(worker->waits, at_ns);
         if (next < worker->waits->len)
             idle_ns = ((const struct wh_example *)worker->waits->pdata[next])->start_ns;
-        if (wh_is_result(wait->resource) && wh_axis_length(&worker->axis, at_ns, idle_ns) > WH_SAME_NS)
+        if (wh_is_result(wait->resource) &&
+            wh_axis_length(&worker->axis, at_ns, idle_ns) > WH_SAME_NS)
             g_array_append_val(known, at_ns);
     }
 }
@@ -87,7 +88,8 @@ static uint64_t end_of_batch(const struct wh_course *course, const struct wh_act
                              uint64_t first_ns)
 {
     const struct wh_resource *queue = lap->resource;
-    if (!wh_has(queue, WH_HAS_WORKERS) || lap->lap.count > queue->queue.max_depth + queue->capacity)
+    if (!wh_has(queue, WH_HAS_WORKERS) || queue->queue.max_depth < 2 ||
+        lap->lap.count > queue->queue.max_depth + queue->capacity)
         return UINT64_MAX;
     for (guint i = wh_first_from(course->waits, first_ns); i < course->waits->len; i++) {
         const struct wh_example *wait = course->waits->pdata[i];
@@ -160,7 +162,8 @@ static void cue_passings(struct wh_writing *writing, const struct wh_resource *q
             least_ns = MAX(least_ns, queue->instances <= 1 ? earliest_put(queue, gets, i) : 0);
             struct wh_step before = step;
             before.type = WH_STEP_PUT;
-            before.at_ns = after_waking(put->course, MIN(MAX(put->at_ns, least_ns), get->woken_ns ?: get->at_ns));
+            before.at_ns = after_waking(
+                put->course, MIN(MAX(put->at_ns, least_ns), get->woken_ns ?: get->at_ns));
             wh_cue(writing, put->course, before);
         }
         wh_cue(writing, get->course, step);

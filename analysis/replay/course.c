@@ -23,8 +23,8 @@ const struct wh_process *wh_leading_process(const struct wh_recording *recording
 static void free_course(void *pointer)
 {
     struct wh_course *course = pointer;
-    WH_UNREF(g_ptr_array, course->waits, course->gil_waits, course->wakings, course->holds, course->work,
-             course->samples);
+    WH_UNREF(g_ptr_array, course->waits, course->gil_waits, course->wakings, course->holds,
+             course->work, course->samples);
     g_array_unref(course->dealings);
     wh_axis_clear(&course->axis);
     g_free(course);
@@ -94,7 +94,7 @@ struct wh_courses *wh_courses_of(const struct wh_process *process)
                                      .waits = g_ptr_array_new(),
                                      .gil_waits = g_ptr_array_new(),
                                      .wakings = g_ptr_array_new(),
-.holds = g_ptr_array_new(),
+                                     .holds = g_ptr_array_new(),
                                      .work = g_ptr_array_new(),
                                      .samples = g_ptr_array_new()};
         g_ptr_array_add(courses.all, course);

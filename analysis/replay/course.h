@@ -22,7 +22,7 @@ struct wh_course {
     GArray *dealings;       /* struct wh_dealings */
     /* struct wh_example, as far as the history has them. The waits are not those for the GIL. */
     GPtrArray *waits, *gil_waits, *holds, *work;
-    GPtrArray *wakings; /* the waits of others that it ended, in no order */
+    GPtrArray *wakings;  /* the waits of others that it ended, in no order */
     GPtrArray *samples;  /* struct wh_tally, of those in which it did not wait */
     struct wh_axis axis; /* stands still in each known wait, those for the GIL too */
 };

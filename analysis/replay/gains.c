@@ -65,7 +65,9 @@ static void add_gain(struct wh_finding *finding, const struct wh_prediction *pre
                          prediction->predicted_ns, prediction->low_ns, prediction->high_ns};
     double left = wh_share(prediction->predicted_ns, prediction->recorded_ns);
     if (left > 1 - LEAST_DIFFERENCE)
-        wh_append(&finding->advice, " A replay %s gains next to nothing.", prediction->change);
+        wh_append(&finding->advice,
+                  " A replay %s ends hardly any sooner, so only those who waited would gain.",
+                  prediction->change);
     else
         wh_append(&finding->advice, " A replay %s takes %s instead of %s, a gain of %s.",
                   prediction->change, wh_duration(prediction->predicted_ns).text,

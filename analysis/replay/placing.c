@@ -11,12 +11,14 @@ int wh_time_compare(const void *a, const void *b)
     return WH_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* An executor's word to end is not counted as an item. */
+/* One that is still open did not, and an executor's word to end is not counted as an item. */
 bool wh_ends_with_item(const struct wh_example *wait)
 {
     const struct wh_thread *thread = wait->actor->thread;
-    return wait->waker && !(wh_has(wait->resource, WH_HAS_WORKERS) && thread->ended &&
-                            thread->end_ns < wh_example_end(wait) + ENDING_NS);
+    bool is_last = thread->end_ns < wh_example_end(wait) + ENDING_NS;
+    if (wait->gave_up || (is_last && !wait->waker))
+        return false;
+    return !(is_last && thread->ended && wh_has(wait->resource, WH_HAS_WORKERS));
 }
 
 GArray *wh_known_times(const struct wh_course *course, const struct wh_dealings *dealings)

@@ -19,6 +19,8 @@ static const double SCATTER = 0.025, CPU_SCATTER = 0.05;
 static const double EDGES_NS = 4e6;
 
 static const double WAITING_NS = 10e3;
+/* Threads that were ready for less than this times their CPU time had no rivals to speak of. */
+static const double LEAST_STRETCH = 1.1;
 static const double WORST_CROWDING = 1.15;
 
 struct wh_replay {
@@ -70,7 +72,8 @@ static void fit(struct wh_replay *replay)
     bool was_busy =
         wh_minus(process->load.busy_ns, process->load.cpu_ns) >= process->load.time_ns / 5;
     const double factors[] = {1, 0.75, 1.5, 0.5, 2};
-    for (size_t i = 0; was_busy && rivals > 0 && i < G_N_ELEMENTS(factors); i++) {
+    for (size_t i = 0;
+         was_busy && stretch > LEAST_STRETCH && rivals > 0 && i < G_N_ELEMENTS(factors); i++) {
         other.rivals = rivals * factors[i];
         try_conditions(replay, none, other);
     }

@@ -19,10 +19,11 @@ static void check_for_clients(const struct wh_process *process, struct wh_refusa
 {
     WH_EACH (const struct wh_loop, loop, process->loops)
         if (loop->listens)
-            wh_refuse(refusal, "paced",
-                      "The load is paced from outside: the event loop of %s serves clients. They "
-                      "decide how long the run takes, and the trace does not say what they would do.",
-                      loop->thread->name);
+            wh_refuse(
+                refusal, "paced",
+                "The load is paced from outside: the event loop of %s serves clients. They "
+                "decide how long the run takes, and the trace does not say what they would do.",
+                loop->thread->name);
     WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies) {
         const struct wh_thread *thread = tally->actor->thread;
         bool is_used = thread->cpu_ns > (thread->end_ns - thread->start_ns) / 200;

@@ -73,7 +73,7 @@ def test_findings_give_their_gain_and_rank_by_it(phases):
     findings = {row["resource"]["name"]: row for row in phases.report["findings"]}
     assert list(findings).index("side_lock") > list(findings).index("slots")
     assert findings["side_lock"]["cost_ns"] > findings["slots"]["cost_ns"]
-    assert "without side_lock gains next to nothing" in findings["side_lock"]["advice"]
+    assert "without side_lock ends hardly any sooner" in findings["side_lock"]["advice"]
     assert "A replay without cache_lock takes" in findings["cache_lock"]["advice"]
     gain = findings["cache_lock"]["prediction"]
     assert gain["low_ns"] < gain["recorded_ns"] - phases.truth["lock"] * 3 / 4 < gain["high_ns"]
