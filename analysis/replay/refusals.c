@@ -162,35 +162,46 @@ void wh_check_path(const struct wh_script *script, const GArray *path, struct wh
         ((const struct wh_syscall *)g_hash_table_lookup(calls, longest->stack))->words, place);
 }
 
-/* The main thread only sleeps until the others stop: it times them, or polls. */
+static bool feeds_others(const struct wh_script *script, const struct wh_script_part *part,
+                         struct wh_period period)
+{
+    uint64_t margin_ns = (period.to_ns - period.from_ns) / 4;
+    for (uint32_t i = part->steps.first; i < part->steps.end; i++) {
+        const struct wh_step *step = WH_AT(script->steps, wh_step, i);
+        if (step->type == WH_STEP_PUT && step->at_ns > period.from_ns + margin_ns &&
+            step->at_ns < period.to_ns - margin_ns)
+            return true;
+    }
+    return false;
+}
+
+/* The main thread only sleeps until another stops: it times that one, or polls. */
 void wh_check_for_clock(const struct wh_script *script, const GArray *path,
                         struct wh_refusal *refusal)
 {
     const struct wh_script_part *main = WH_AT(script->parts, wh_script_part, script->main_part);
-    uint64_t length_ns = script->process->end_ns - script->process->start_ns;
-    double resting_ns = 0;
-    WH_EACH_IN (const struct wh_leg, leg, path)
-        if (leg->type == WH_LEG_STEP && leg->thread == main->thread)
-            resting_ns += leg->step->time_ns[WH_RESTING];
-    bool feeds_them = false;
-    for (uint32_t i = main->steps.first, puts = 0; i < main->steps.end && !feeds_them; i++) {
-        const struct wh_step *step = WH_AT(script->steps, wh_step, i);
-        uint64_t into_ns = wh_minus(step->at_ns, script->process->start_ns);
-        puts += step->type == WH_STEP_PUT && into_ns > length_ns / 3 && into_ns < length_ns / 5 * 4;
-        feeds_them = puts > 1;
+    uint64_t resting_ns = 0, awake_ns = 0;
+    WH_EACH_IN (const struct wh_leg, leg, path) {
+        if (leg->type != WH_LEG_STEP || leg->thread != main->thread ||
+            leg->step->type == WH_STEP_UNFOLLOWED ||
+            leg->step->time_ns[WH_RESTING] < leg->step->time_ns[WH_WITH_GIL])
+            continue;
+        resting_ns += (uint64_t)leg->step->time_ns[WH_RESTING];
+        awake_ns = MAX(awake_ns, leg->step->at_ns + (uint64_t)leg->step->time_ns[WH_RESTING]);
     }
-    if (feeds_them || resting_ns < 0.6 * (double)length_ns)
+    if (resting_ns < (script->process->end_ns - script->process->start_ns) / 4)
         return;
     WH_EACH_IN (const struct wh_script_part, part, script->parts) {
-        const struct wh_thread *thread = part->thread;
-        if (part != main && thread->end_ns - thread->start_ns > length_ns / 2 &&
-            thread->end_ns + length_ns / 8 > script->process->end_ns)
-            wh_refuse(
-                refusal, "paced",
-                "The run seems to be paced by a clock: %s slept or was blocked for %s of it, "
-                "and %s went on until then. If the one times or polls the other, a change "
-                "shows in the work done. Record a fixed amount of work, and join the threads.",
-                main->thread->name, wh_percent(MIN(resting_ns / (double)length_ns, 1)).text,
-                thread->name);
+        struct wh_period life = {part->thread->start_ns, part->thread->end_ns};
+        uint64_t life_ns = life.to_ns - life.from_ns;
+        if (part == main || resting_ns < life_ns / 4 * 3 || life_ns < resting_ns / 2 ||
+            life.to_ns + life_ns / 8 < awake_ns || feeds_others(script, main, life))
+            continue;
+        wh_refuse(refusal, "paced",
+                  "The run seems to be paced by a clock: %s slept or was blocked for %s, and %s "
+                  "went on until then. If the one times or polls the other, a change shows in the "
+                  "work done. Record a fixed amount of work, and join the threads.",
+                  main->thread->name, wh_duration(resting_ns).text, part->thread->name);
+        return;
     }
 }

@@ -25,14 +25,19 @@ static bool stops_on_cue(const struct wh_course *course, struct wh_period joins,
     const struct wh_thread *thread = course->thread;
     uint64_t took_ns = joins.to_ns - joins.from_ns;
     uint64_t nap_ns = thread->time_ns[WH_BLOCKED] / MAX(thread->gil_voluntary, 8);
-    return !has_items(course) && took_ns <= NOTICE_NS * joined + nap_ns + nap_ns / 2 &&
-           thread->end_ns - thread->start_ns >= MAX(5 * took_ns, 10 * NOTICE_NS);
+    return took_ns <= NOTICE_NS * joined + nap_ns + nap_ns / 2 &&
+           thread->end_ns - thread->start_ns >= 5 * took_ns;
 }
 
 GHashTable *wh_stopped_among(const struct wh_courses *courses)
 {
     GHashTable *stopped = g_hash_table_new(NULL, NULL);
     const struct wh_course *joiner = courses->main;
+    g_autoptr(GPtrArray) lasting = g_ptr_array_new();
+    WH_EACH (struct wh_course, course, courses->all)
+        if (course != joiner && course->thread->ended && !has_items(course) &&
+            course->thread->end_ns - course->thread->start_ns >= 10 * NOTICE_NS)
+            g_ptr_array_add(lasting, course);
     struct wh_example **waits = (void *)joiner->waits->pdata;
     for (guint first = 0, end; first < joiner->waits->len; first = end) {
         for (end = first + 1; wh_is_join(waits[first]) && end < joiner->waits->len &&
@@ -43,9 +48,8 @@ GHashTable *wh_stopped_among(const struct wh_courses *courses)
         if (!wh_is_join(waits[first]) ||
             joins.to_ns - joins.from_ns > (joins.to_ns - joiner->thread->start_ns) / 5)
             continue;
-        WH_EACH (const struct wh_course, course, courses->all)
-            if (course != joiner && course->thread->ended &&
-                course->thread->end_ns >= joins.from_ns && course->thread->end_ns <= joins.to_ns &&
+        WH_EACH (const struct wh_course, course, lasting)
+            if (course->thread->end_ns >= joins.from_ns && course->thread->end_ns <= joins.to_ns &&
                 stops_on_cue(course, joins, end - first))
                 g_hash_table_add(stopped, (void *)course);
     }

@@ -1,5 +1,6 @@
 """Runs that a replay can or cannot judge, chosen by the argument."""
 
+import multiprocessing
 import os
 import socket
 import sys
@@ -66,17 +67,12 @@ def serving():
 
 
 def signalling():
-    """Far more hand-offs than a trace keeps."""
-    turns = [threading.Lock() for _ in range(3)]
-    for turn in turns[1:]:
-        turn.acquire()
-
-    def pass_on(number):
-        for _ in range(12_000):
-            turns[number].acquire()
-            turns[(number + 1) % 3].release()
-
-    together(*(lambda number=number: pass_on(number) for number in range(3)))
+    """Who ends a wait for what processes can share is not recorded."""
+    ready = multiprocessing.Semaphore(0)
+    timer = threading.Timer(0.6, ready.release)
+    timer.daemon = True
+    timer.start()
+    ready.acquire()
 
 
 def killed():
