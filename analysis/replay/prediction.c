@@ -169,6 +169,7 @@ static void set_range(struct wh_prediction *prediction, const struct wh_replay *
     double error = sampling_error(replay->script->process, change);
     struct wh_conditions best = replay->conditions, worst = best;
     best.cut += error;
+    best.rivals = 0;
     best.waking_ns /= 2;
     best.waiting_ns = WAITING_NS;
     worst.cut -= error;
