@@ -6,9 +6,6 @@
 
 #include "analysis/replay/alarms.h"
 
-/* The GIL's new holder must wake before it runs. */
-static const double GIL_WAKING_SHARE = 0.5;
-
 struct player {
     GList link; /* in the queue in which it waits */
     GQueue *queue;
@@ -32,7 +29,7 @@ struct player {
 };
 
 struct live_gate {
-    uint32_t free;
+    uint32_t free, overdrawn;
     bool is_gone;
     GQueue waiters;
 };
@@ -118,7 +115,7 @@ static void drop_gil(struct stage *stage, const struct player *player)
     if (!next)
         return;
     next->leg.gil_wait_ns += (float)(stage->now_ns - next->asked_ns);
-    compute(stage, next, next->needs_ns + stage->conditions->waking_ns * GIL_WAKING_SHARE);
+    compute(stage, next, next->needs_ns + stage->script->gil_waking_ns);
 }
 
 static void run_python(struct stage *stage, struct player *player, double time_ns)
@@ -210,7 +207,9 @@ static bool give(struct stage *stage, struct player *player, uint32_t index)
     const struct wh_gate *gate = WH_AT(stage->script->gates, wh_gate, index);
     struct player *next = first_in(&stage->gates[index].waiters);
     player->holds -= player->holds > 0;
-    if (next)
+    if (stage->gates[index].overdrawn)
+        stage->gates[index].overdrawn--;
+    else if (next)
         wake(stage, next, player, gate->resource, gate->wakings);
     else if (!stage->gates[index].is_gone)
         stage->gates[index].free++;
@@ -400,18 +399,30 @@ static bool go_on(struct stage *stage, struct player *player)
     return begin_step(stage, player, step);
 }
 
+/* Whoever waits for another's end is only behind those at the gates. */
+static bool comes_first(const struct wh_step *a, const struct wh_step *b)
+{
+    return (a->type == WH_STEP_TAKE) != (b->type == WH_STEP_TAKE) ? a->type == WH_STEP_TAKE
+                                                                  : a->at_ns < b->at_ns;
+}
+
 /* A guess in the script can make a deadlock that the program does not have. */
-static bool force_earliest(struct stage *stage)
+static bool force_earliest(struct stage *stage, struct wh_playback *playback)
 {
     struct player *earliest = NULL;
     for (struct player *player = stage->players; player < stage->players + stage->player_count;
          player++)
         if (player->queue && player->step &&
-            (!earliest || player->step->at_ns < earliest->step->at_ns))
+            (!earliest || comes_first(player->step, earliest->step)))
             earliest = player;
-    if (earliest)
-        wake(stage, earliest, earliest, NULL, 0);
-    return earliest;
+    if (!earliest)
+        return false;
+    if (earliest->step->type == WH_STEP_TAKE)
+        stage->gates[earliest->step->target].overdrawn++;
+    else
+        playback->halts++;
+    wake(stage, earliest, earliest, NULL, 0);
+    return ++playback->forced < WH_MOST_FORCED;
 }
 
 /* False if nothing is left to happen. */
@@ -545,7 +556,7 @@ struct wh_playback wh_play(const struct wh_script *script, const struct wh_chang
     struct wh_playback playback = {0};
     const struct player *main = &players[script->main_part];
     while (!main->is_done)
-        if (!advance(&stage) && (!force_earliest(&stage) || ++playback.forced == WH_MOST_FORCED))
+        if (!advance(&stage) && !force_earliest(&stage, &playback))
             break;
     playback.length_ns = stage.now_ns;
     playback.crowd = stage.crowd_ns / MAX(stage.cpu_ns, 1);

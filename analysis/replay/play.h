@@ -40,6 +40,7 @@ struct wh_playback {
     double length_ns;
     double crowd;    /* how many threads computed at once, on average over their CPU time */
     uint32_t forced; /* waits that it ended only because nobody else would have */
+    uint32_t halts;  /* those of them that were not at a gate */
 };
 
 /* Unless `path` is NULL, appends the critical path to it as struct wh_leg, the last first. */

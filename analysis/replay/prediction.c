@@ -57,7 +57,7 @@ static void try_conditions(struct wh_replay *replay, const struct wh_change *non
     }
 }
 
-/* The rivals are as many as explain why the threads lacked cores more than they would alone. */
+/* The rivals are at most as many as explain why the work lacked cores more than it would alone. */
 static void fit(struct wh_replay *replay)
 {
     const struct wh_process *process = replay->script->process;
@@ -67,11 +67,11 @@ static void fit(struct wh_replay *replay)
     replay->unchanged = wh_play(replay->script, none, &replay->conditions, NULL);
 
     struct wh_conditions alone = replay->conditions, other = alone;
-    double stretch = 1 + wh_share(process->core_wait_ns, process->cpu_ns);
+    double stretch = 1 + replay->script->core_wait_ns / (double)(process->cpu_ns + 1);
     double rivals = stretch * alone.cores - replay->unchanged.crowd;
     bool was_busy =
         wh_minus(process->load.busy_ns, process->load.cpu_ns) >= process->load.time_ns / 5;
-    const double factors[] = {1, 0.75, 1.5, 0.5, 2};
+    const double factors[] = {0.75, 1};
     for (size_t i = 0;
          was_busy && stretch > LEAST_STRETCH && rivals > 0 && i < G_N_ELEMENTS(factors); i++) {
         other.rivals = rivals * factors[i];
@@ -262,7 +262,7 @@ struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh
     g_autoptr(GArray) path = WH_ARRAY_OF(struct wh_leg);
     struct wh_playback changed = wh_play(replay->script, change, &replay->conditions, path);
     if (changed.forced >= WH_MOST_FORCED ||
-        (change->resizings->len && changed.forced > replay->unchanged.forced))
+        (change->resizings->len && changed.halts > replay->unchanged.halts))
         wh_refuse(refusal, "deadlock",
                   "The replay comes to a halt with this change, as when every worker waits for a "
                   "job that none is free to start. The program may do so too.");

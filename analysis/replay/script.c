@@ -38,10 +38,10 @@ static uint64_t least_steps(const struct wh_process *process)
 }
 
 /* The slower ones include a wait for the GIL or for a core, which the replay has by itself. */
-static double waking_of(const struct wh_process *process)
+static double waking_of(const struct wh_process *process, enum wh_strand strand)
 {
     g_autoptr(GArray) times = WH_ARRAY_OF(uint64_t);
-    WH_EACH_IN (const struct wh_example, wait, process->history.strands[WH_STRAND_WAITS])
+    WH_EACH_IN (const struct wh_example, wait, process->history.strands[strand])
         if (wait->awake_ns && wait->op != WH_OP_START)
             g_array_append_val(times, wait->awake_ns);
     g_array_sort(times, wh_time_compare);
@@ -71,7 +71,8 @@ struct wh_script *wh_script_of(const struct wh_courses *courses, uint64_t most_s
                                  WH_ARRAY_OF(struct wh_script_part),
                                  .main_part = courses->main->index,
                                  .switch_interval_ns = interval_of(courses->process, most_steps),
-                                 .waking_ns = waking_of(courses->process)};
+                                 .waking_ns = waking_of(courses->process, WH_STRAND_WAITS),
+                                 waking_of(courses->process, WH_STRAND_GIL_WAITS)};
     g_autoptr(GPtrArray) cues = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autoptr(GHashTable) held_at = g_hash_table_new(NULL, NULL);
     struct wh_writing writing = {courses, script, cues, .held_at = held_at, most_steps};

@@ -85,7 +85,8 @@ struct wh_script {
     uint32_t main_part;
     uint32_t stopped; /* parts that seem to run until they are told to stop */
     double switch_interval_ns;
-    double waking_ns; /* from a hand-off until the waiter runs */
+    double core_wait_ns; /* that was taken out of the work; the rest was part of waking */
+    double waking_ns, gil_waking_ns; /* from a hand-off until the waiter runs */
 };
 
 /* NULL if it would take more than about `most_steps`. */

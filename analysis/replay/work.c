@@ -215,10 +215,11 @@ static void take_out_core_waits(struct working *working, double waits, double na
     double with_gil_ns = MIN(CLAMP(gil_ns + cpu_ns - (double)thread->cpu_ns, 0, gil_ns), lack_ns);
     double turns = naps + cpu_ns / 1e5;
     double resting_ns = (lack_ns - with_gil_ns) * turns / MAX(turns + waits, 1);
+    resting_ns = MIN(resting_ns, (double)thread->time_ns[WH_BLOCKED]);
+    working->writing->script->core_wait_ns += with_gil_ns + resting_ns;
     working->on_core[WH_WITH_GIL] = 1 - with_gil_ns / MAX(gil_ns, 1);
     working->on_core[WH_COMPUTING] = 1;
-    working->on_core[WH_RESTING] =
-        MAX(1 - resting_ns / MAX((double)thread->time_ns[WH_BLOCKED], 1), 0);
+    working->on_core[WH_RESTING] = 1 - resting_ns / MAX((double)thread->time_ns[WH_BLOCKED], 1);
 }
 
 static void prepare(struct working *working, uint64_t waits, uint64_t gil_waits)
