@@ -71,14 +71,14 @@ static void fit(struct wh_replay *replay)
     double rivals = stretch * alone.cores - replay->unchanged.crowd;
     bool was_busy =
         wh_minus(process->load.busy_ns, process->load.cpu_ns) >= process->load.time_ns / 5;
-    const double factors[] = {0.75, 1};
+    const double factors[] = {0.25, 0.5, 0.75, 1};
     for (size_t i = 0;
          was_busy && stretch > LEAST_STRETCH && rivals > 0 && i < G_N_ELEMENTS(factors); i++) {
         other.rivals = rivals * factors[i];
         try_conditions(replay, none, other);
     }
     other = replay->conditions;
-    const double wakings[] = {0.5, 2, 0.2, 4};
+    const double wakings[] = {0.5, 2, 0.2};
     for (size_t i = 0; i < G_N_ELEMENTS(wakings); i++) {
         other.waking_ns = MIN(alone.waking_ns * wakings[i], replay->script->switch_interval_ns);
         try_conditions(replay, none, other);
