@@ -74,7 +74,7 @@ static bool parse_size(char *word, GArray *sizes, GError **error)
     return true;
 }
 
-static bool make_change(struct wh_change *change, const struct wh_recording *recording,
+static bool make_change(struct wh_change_set *change, const struct wh_recording *recording,
                         const GArray *speed_ups, const GArray *sizes, GError **error)
 {
     for (char **name = unlock; name && *name; name++)
@@ -96,7 +96,7 @@ static bool predict(const char *const *folders, const GArray *speed_ups, const G
 {
     g_autoptr(wh_report) report =
         wh_analyse(folders, &(struct wh_analysis_options){.verbatim = verbatim}, error);
-    g_autoptr(wh_change) change = wh_change_new();
+    g_autoptr(wh_change_set) change = wh_change_new();
     if (!report || !make_change(change, report->recording, speed_ups, sizes, error))
         return false;
     g_autoptr(wh_replay) replay = wh_replay_of(report->recording, report->findings, MOST_STEPS);

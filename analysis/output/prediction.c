@@ -65,7 +65,7 @@ bool wh_write_prediction_text(const struct wh_prediction *prediction, bool colou
 
 bool wh_write_prediction_json(const struct wh_prediction *prediction, FILE *stream, GError **error)
 {
-    const struct wh_refusal *refusal = &prediction->refusal;
+    const struct wh_replay_refusal *refusal = &prediction->refusal;
     json_auto_t *all = json_pack("{si}", "format", WH_JSON_FORMAT);
     WH_SET(all, "change", wh_json_text(prediction->change));
     WH_SET(all, "recorded_ns", wh_json_number(prediction->recorded_ns));

@@ -11,15 +11,15 @@ enum {
     LONGEST_COMPARED = 128,
 };
 
-struct wh_change *wh_change_new(void)
+struct wh_change_set *wh_change_new(void)
 {
-    struct wh_change change = {g_ptr_array_new(), g_hash_table_new(NULL, NULL),
-                               WH_ARRAY_OF(struct wh_speed_up), WH_ARRAY_OF(struct wh_resizing),
-                               .words = g_string_new(NULL)};
+    struct wh_change_set change = {g_ptr_array_new(), g_hash_table_new(NULL, NULL),
+                                   WH_ARRAY_OF(struct wh_speed_up), WH_ARRAY_OF(struct wh_resizing),
+                                   .words = g_string_new(NULL)};
     return g_memdup2(&change, sizeof change);
 }
 
-void wh_change_free(struct wh_change *change)
+void wh_change_free(struct wh_change_set *change)
 {
     g_ptr_array_unref(change->unlocked);
     g_hash_table_unref(change->lock_calls);
@@ -28,7 +28,7 @@ void wh_change_free(struct wh_change *change)
     g_free(change);
 }
 
-void wh_change_say(struct wh_change *change, const char *format, ...)
+void wh_change_say(struct wh_change_set *change, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -132,7 +132,7 @@ static bool only_locks(const struct wh_stack *frame)
     return line && g_regex_match_simple("^(with [\\w.]+:|[\\w.]+\\(\\))\\s*$", line, 0, 0);
 }
 
-void wh_change_drop_lock(struct wh_change *change, const struct wh_resource *lock)
+void wh_change_drop_lock(struct wh_change_set *change, const struct wh_resource *lock)
 {
     g_ptr_array_add(change->unlocked, (void *)lock);
     WH_EACH (const struct wh_tally, wait, lock->waits)
@@ -140,7 +140,7 @@ void wh_change_drop_lock(struct wh_change *change, const struct wh_resource *loc
             g_hash_table_add(change->lock_calls, (void *)wait->stack);
 }
 
-bool wh_change_unlock(struct wh_change *change, const struct wh_recording *recording,
+bool wh_change_unlock(struct wh_change_set *change, const struct wh_recording *recording,
                       const char *name, GError **error)
 {
     wh_change_say(change, "without %s", name);
@@ -152,7 +152,7 @@ bool wh_change_unlock(struct wh_change *change, const struct wh_recording *recor
     return true;
 }
 
-bool wh_change_resize(struct wh_change *change, const struct wh_recording *recording,
+bool wh_change_resize(struct wh_change_set *change, const struct wh_recording *recording,
                       const char *name, uint32_t size, GError **error)
 {
     wh_change_say(change, "with %s at a size of %u", name, size);
@@ -197,7 +197,7 @@ static void add_near_lines(GArray *matches, GHashTable *seen, const struct wh_st
     }
 }
 
-bool wh_change_speed_up(struct wh_change *change, const struct wh_recording *recording,
+bool wh_change_speed_up(struct wh_change_set *change, const struct wh_recording *recording,
                         struct wh_speed_up speed_up, GError **error)
 {
     while (g_str_has_prefix(speed_up.file, "./"))
@@ -224,18 +224,18 @@ bool wh_change_speed_up(struct wh_change *change, const struct wh_recording *rec
                 place, matches);
 }
 
-void wh_change_drop_gil(struct wh_change *change)
+void wh_change_drop_gil(struct wh_change_set *change)
 {
     wh_change_say(change, "without the GIL");
     change->no_gil = true;
 }
 
-bool wh_is_unlocked(const struct wh_change *change, const struct wh_resource *resource)
+bool wh_is_unlocked(const struct wh_change_set *change, const struct wh_resource *resource)
 {
     return g_ptr_array_find(change->unlocked, resource, NULL);
 }
 
-uint32_t wh_new_size(const struct wh_change *change, const struct wh_resource *pool)
+uint32_t wh_new_size(const struct wh_change_set *change, const struct wh_resource *pool)
 {
     uint32_t size = 0;
     WH_EACH_IN (const struct wh_resizing, resizing, change->resizings)
@@ -244,7 +244,7 @@ uint32_t wh_new_size(const struct wh_change *change, const struct wh_resource *p
     return size;
 }
 
-double wh_cut_at(const struct wh_change *change, const struct wh_stack *stack)
+double wh_cut_at(const struct wh_change_set *change, const struct wh_stack *stack)
 {
     double left = !g_hash_table_contains(change->lock_calls, stack);
     WH_EACH_IN (const struct wh_speed_up, speed_up, change->speed_ups)

@@ -13,13 +13,13 @@
 /* Shares of the run. */
 static const double BUSY = 0.1, TRIFLE = 0.02;
 
-struct walk {
+struct path_walk {
     struct wh_critical_path *path;
     struct wh_courses *courses;
     GHashTable *lines; /* from a struct wh_path_line to its struct wh_times */
     GPtrArray *order;  /* those keys, as they came */
     GPtrArray
-        *stays; /* for each course, an array of the struct wh_period that it was on the path */
+        *stays; /* for each course, an array of the struct wh_time_period that it was on the path */
     double *on_path_ns;
 };
 
@@ -36,7 +36,7 @@ static gboolean same_line(const void *first, const void *second)
            wh_line_equal(wh_stack_user_frame(a->stack), wh_stack_user_frame(b->stack));
 }
 
-static void charge(struct walk *walk, const struct wh_course *course, struct wh_path_line line,
+static void charge(struct path_walk *walk, const struct wh_course *course, struct wh_path_line line,
                    double time_ns)
 {
     if (time_ns < 1)
@@ -51,15 +51,15 @@ static void charge(struct walk *walk, const struct wh_course *course, struct wh_
     walk->on_path_ns[course->index] += time_ns;
 }
 
-static void stay(struct walk *walk, const struct wh_course *course, uint64_t from_ns,
+static void stay(struct path_walk *walk, const struct wh_course *course, uint64_t from_ns,
                  uint64_t to_ns)
 {
     if (from_ns < to_ns)
-        g_array_append_vals(walk->stays->pdata[course->index], &(struct wh_period){from_ns, to_ns},
-                            1);
+        g_array_append_vals(walk->stays->pdata[course->index],
+                            &(struct wh_time_period){from_ns, to_ns}, 1);
 }
 
-static void walk_back(struct walk *walk)
+static void walk_back(struct path_walk *walk)
 {
     g_autoptr(GHashTable) stopped = wh_stopped_among(walk->courses);
     const struct wh_course *course = walk->courses->main;
@@ -93,11 +93,11 @@ static void walk_back(struct walk *walk)
 }
 
 /* Samples within the stays divide their time, or else all of the thread's do. */
-static void charge_work(struct walk *walk, const struct wh_course *course, const GArray *stays,
+static void charge_work(struct path_walk *walk, const struct wh_course *course, const GArray *stays,
                         double time_ns)
 {
     g_autoptr(GArray) spots = WH_ARRAY_OF(struct wh_spot);
-    WH_EACH_IN (const struct wh_period, period, stays)
+    WH_EACH_IN (const struct wh_time_period, period, stays)
         wh_spots_during(course, *period, spots);
     double interval_ns = 1e9 / MAX(course->thread->process->sample_hz, 1);
     for (guint i = 0, found = spots->len;
@@ -126,7 +126,7 @@ static const struct wh_stack *where_it_waited(const struct wh_course *course,
 }
 
 /* The waits that the history lacks are shared out as they were over the thread's life. */
-static void charge_waits(struct walk *walk, const struct wh_course *course, double gil_ns,
+static void charge_waits(struct path_walk *walk, const struct wh_course *course, double gil_ns,
                          double unknown_ns)
 {
     const struct wh_thread *thread = course->thread;
@@ -138,8 +138,8 @@ static void charge_waits(struct walk *walk, const struct wh_course *course, doub
         all_ns += lacks[i];
     }
     double life_ns = (double)wh_axis_length(&course->axis, thread->start_ns, thread->end_ns);
-    double lacking_ns =
-        life_ns - wh_effort_during(course, (struct wh_period){thread->start_ns, thread->end_ns});
+    double lacking_ns = life_ns - wh_effort_during(course, (struct wh_time_period){thread->start_ns,
+                                                                                   thread->end_ns});
     double lacking_gil_ns = thread->time_ns[WH_GIL_WAIT] ? MAX(lacking_ns - all_ns, 0) : 0;
     all_ns += lacking_gil_ns;
     for (guint i = 0; i < course->dealings->len && all_ns > 0; i++) {
@@ -160,11 +160,11 @@ static void charge_waits(struct walk *walk, const struct wh_course *course, doub
     }
 }
 
-static void charge_stays(struct walk *walk, const struct wh_course *course)
+static void charge_stays(struct path_walk *walk, const struct wh_course *course)
 {
     const GArray *stays = walk->stays->pdata[course->index];
     double work_ns = 0, gil_ns = 0, unknown_ns = 0;
-    WH_EACH_IN (const struct wh_period, period, stays) {
+    WH_EACH_IN (const struct wh_time_period, period, stays) {
         double length_ns = (double)wh_axis_length(&course->axis, period->from_ns, period->to_ns);
         double effort_ns = MIN(wh_effort_during(course, *period), length_ns);
         work_ns += effort_ns;
@@ -184,7 +184,7 @@ static int longest_first(const void *a, const void *b)
 }
 
 /* The last holds what is left: work in which no sample fell, and threads waking up. */
-static void list_lines(struct walk *walk)
+static void list_lines(struct path_walk *walk)
 {
     struct wh_critical_path *path = walk->path;
     uint64_t left_ns = path->time_ns;
@@ -203,7 +203,7 @@ static void list_lines(struct walk *walk)
 }
 
 /* Those who used what the path waited for, where that was not followed, may have held it up. */
-static GHashTable *find_suspects(const struct walk *walk)
+static GHashTable *find_suspects(const struct path_walk *walk)
 {
     GHashTable *suspects = g_hash_table_new(NULL, NULL);
     const double trifle_ns = TRIFLE * (double)walk->path->time_ns;
@@ -242,7 +242,7 @@ static GHashTable *find_suspects(const struct walk *walk)
 }
 
 /* One that did the same as the path, until nearly as late, is only the next in line. */
-static bool is_runner_up(const struct walk *walk, const struct wh_course *course,
+static bool is_runner_up(const struct path_walk *walk, const struct wh_course *course,
                          const struct wh_stack *stack)
 {
     uint64_t slack_ns = (uint64_t)(BUSY * (double)walk->path->time_ns);
@@ -261,7 +261,7 @@ static bool is_runner_up(const struct walk *walk, const struct wh_course *course
 }
 
 /* The path may have waited for any thread by a pipe, a socket or an event loop. */
-static bool has_unseen_hand_offs(const struct walk *walk)
+static bool has_unseen_hand_offs(const struct path_walk *walk)
 {
     const struct wh_process *process = walk->path->process;
     double trifle_ns = TRIFLE * (double)walk->path->time_ns, time_ns = 0;
@@ -278,7 +278,7 @@ static bool has_unseen_hand_offs(const struct walk *walk)
 }
 
 /* The main thread may have polled for its end. */
-static bool may_be_polled(const struct walk *walk, const struct wh_thread *thread)
+static bool may_be_polled(const struct path_walk *walk, const struct wh_thread *thread)
 {
     const struct wh_course *main = walk->courses->main;
     uint64_t length_ns = walk->path->time_ns;
@@ -287,7 +287,7 @@ static bool may_be_polled(const struct walk *walk, const struct wh_thread *threa
                (double)length_ns / 2;
 }
 
-static void list_bystanders(struct walk *walk)
+static void list_bystanders(struct path_walk *walk)
 {
     struct wh_critical_path *path = walk->path;
     g_autoptr(GHashTable) suspects = find_suspects(walk);
@@ -312,7 +312,7 @@ static void list_bystanders(struct walk *walk)
 static bool has_path(const struct wh_recording *recording, const struct wh_process *process,
                      const GPtrArray *findings)
 {
-    struct wh_refusal refusal = {0};
+    struct wh_replay_refusal refusal = {0};
     wh_check_recording(recording, findings, process, &refusal);
     g_free(refusal.message);
     return !refusal.kind;
@@ -335,8 +335,8 @@ struct wh_critical_path *wh_critical_path_of(const struct wh_recording *recordin
     g_autoptr(GPtrArray) stays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autofree double *on_path_ns = g_new0(double, courses->all->len);
     while (stays->len < courses->all->len)
-        g_ptr_array_add(stays, WH_ARRAY_OF(struct wh_period));
-    struct walk walk = {&path, courses, lines, order, stays, on_path_ns};
+        g_ptr_array_add(stays, WH_ARRAY_OF(struct wh_time_period));
+    struct path_walk walk = {&path, courses, lines, order, stays, on_path_ns};
     walk_back(&walk);
     WH_EACH (const struct wh_course, course, courses->all)
         charge_stays(&walk, course);

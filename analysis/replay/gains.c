@@ -25,7 +25,7 @@ static uint32_t size_of(const struct wh_resource *pool)
 }
 
 /* The obvious one. False if there is none. */
-static bool choose_change(const struct wh_finding *finding, struct wh_change *change)
+static bool choose_change(const struct wh_finding *finding, struct wh_change_set *change)
 {
     const struct wh_resource *resource = finding->resource;
     g_autofree char *name = resource ? wh_name_resource(resource) : NULL;
@@ -99,7 +99,7 @@ void wh_predict_gains(const struct wh_recording *recording, GPtrArray *findings)
     guint places[MOST_GAINS], count = 0;
     for (guint i = 0, tried = 0; i < findings->len && tried < MOST_GAINS; i++) {
         struct wh_finding *finding = findings->pdata[i];
-        g_autoptr(wh_change) change = wh_change_new();
+        g_autoptr(wh_change_set) change = wh_change_new();
         if (wh_is_bad_at_any_cost(finding->kind) || !choose_change(finding, change))
             continue;
         tried++;

@@ -83,7 +83,7 @@ static void add_haunt(GArray *haunts, GHashTable *indices, struct wh_haunt haunt
                             GUINT_TO_POINTER(g_array_append_val(haunts, haunt)->len));
 }
 
-GArray *wh_haunts_on(const struct wh_script *script, const struct wh_change *change,
+GArray *wh_haunts_on(const struct wh_script *script, const struct wh_change_set *change,
                      const GArray *path)
 {
     g_autofree double(*times)[WH_EFFORTS] = g_malloc0_n(script->scenes->len + 1, sizeof *times);
@@ -225,7 +225,7 @@ static void name_culprits(struct wh_parties *culprits, const GArray *haunts, boo
 }
 
 void wh_find_limit(struct wh_prediction *prediction, const struct wh_script *script,
-                   const struct wh_change *change, const GArray *path)
+                   const struct wh_change_set *change, const GArray *path)
 {
     double length_ns = path->len ? MAX(WH_AT(path, wh_leg, 0)->to_ns, 1) : 1;
     struct limit limit = worst_limit(script, path, length_ns);

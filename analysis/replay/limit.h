@@ -13,9 +13,9 @@ struct wh_haunt {
 };
 
 /* A new array of struct wh_haunt, longest first. */
-GArray *wh_haunts_on(const struct wh_script *script, const struct wh_change *change,
+GArray *wh_haunts_on(const struct wh_script *script, const struct wh_change_set *change,
                      const GArray *path);
 
 /* Sets the prediction's `next` and `limit`. */
 void wh_find_limit(struct wh_prediction *prediction, const struct wh_script *script,
-                   const struct wh_change *change, const GArray *path);
+                   const struct wh_change_set *change, const GArray *path);

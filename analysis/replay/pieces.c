@@ -118,7 +118,7 @@ static void fit_efforts(const struct wh_lap *lap, GArray *settings)
     }
 }
 
-static double length_of(const struct wh_course *course, const struct wh_piece *piece)
+static double length_of(const struct wh_course *course, const struct wh_work_piece *piece)
 {
     return (double)wh_axis_length(&course->axis, piece->period.from_ns, piece->period.to_ns);
 }
@@ -131,7 +131,7 @@ void wh_fill_pieces(struct wh_scenery *scenery, const struct wh_course *course,
     g_autofree guint *homes = g_new0(guint, pieces->len + 1);
     double interval_ns = 1e9 / MAX(course->thread->process->sample_hz, 1);
     for (guint i = 0; i < pieces->len; i++) {
-        struct wh_piece *piece = WH_AT(pieces, wh_piece, i);
+        struct wh_work_piece *piece = WH_AT(pieces, wh_work_piece, i);
         double length_ns = length_of(course, piece);
         piece->scene = WH_NO_INDEX;
         if (length_ns <= 0) {
@@ -151,7 +151,7 @@ void wh_fill_pieces(struct wh_scenery *scenery, const struct wh_course *course,
         guess_efforts(scenery, setting);
     fit_efforts(lap, settings);
     for (guint i = 0; i < pieces->len; i++) {
-        struct wh_piece *piece = WH_AT(pieces, wh_piece, i);
+        struct wh_work_piece *piece = WH_AT(pieces, wh_work_piece, i);
         if (piece->scene == WH_NO_INDEX)
             continue;
         const struct setting *setting = WH_AT(settings, setting, homes[i]);

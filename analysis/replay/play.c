@@ -49,7 +49,7 @@ struct live_point {
 
 struct stage {
     const struct wh_script *script;
-    const struct wh_change *change;
+    const struct wh_change_set *change;
     const struct wh_conditions *conditions;
     struct player *players;
     uint32_t player_count, most_players;
@@ -524,7 +524,7 @@ static void add_players(struct stage *stage)
     }
 }
 
-struct wh_playback wh_play(const struct wh_script *script, const struct wh_change *change,
+struct wh_playback wh_play(const struct wh_script *script, const struct wh_change_set *change,
                            const struct wh_conditions *conditions, GArray *path)
 {
     g_autofree struct live_gate *gates = g_new0(struct live_gate, script->gates->len);

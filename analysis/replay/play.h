@@ -44,5 +44,5 @@ struct wh_playback {
 };
 
 /* Unless `path` is NULL, appends the critical path to it as struct wh_leg, the last first. */
-struct wh_playback wh_play(const struct wh_script *script, const struct wh_change *change,
+struct wh_playback wh_play(const struct wh_script *script, const struct wh_change_set *change,
                            const struct wh_conditions *conditions, GArray *path);

@@ -26,7 +26,7 @@ static const double WORST_CROWDING = 1.15;
 struct wh_replay {
     const struct wh_recording *recording;
     struct wh_script *script;
-    struct wh_refusal refusal;
+    struct wh_replay_refusal refusal;
     struct wh_conditions conditions;
     double recorded_ns;
     struct wh_playback unchanged;
@@ -45,7 +45,7 @@ static double misfit_of(const struct wh_replay *replay, struct wh_playback playb
     return fabs(playback.length_ns - replay->recorded_ns) / replay->recorded_ns;
 }
 
-static void try_conditions(struct wh_replay *replay, const struct wh_change *none,
+static void try_conditions(struct wh_replay *replay, const struct wh_change_set *none,
                            struct wh_conditions conditions)
 {
     if (misfit_of(replay, replay->unchanged) <= GOOD_FIT)
@@ -61,7 +61,7 @@ static void try_conditions(struct wh_replay *replay, const struct wh_change *non
 static void fit(struct wh_replay *replay)
 {
     const struct wh_process *process = replay->script->process;
-    g_autoptr(wh_change) none = wh_change_new();
+    g_autoptr(wh_change_set) none = wh_change_new();
     replay->conditions = (struct wh_conditions){
         cores_of(process), .waking_ns = replay->script->waking_ns, 0, 1, 1, 1};
     replay->unchanged = wh_play(replay->script, none, &replay->conditions, NULL);
@@ -128,7 +128,7 @@ void wh_replay_free(struct wh_replay *replay)
 }
 
 /* Two standard errors of the time at the faster lines, as a share of it. */
-static double sampling_error(const struct wh_process *process, const struct wh_change *change)
+static double sampling_error(const struct wh_process *process, const struct wh_change_set *change)
 {
     g_autoptr(GHashTable) actors = g_hash_table_new(NULL, NULL);
     double there[WH_EFFORTS] = {0}, all[WH_EFFORTS] = {0};
@@ -163,7 +163,7 @@ static double cpu_share_of(const GArray *path)
 
 /* What the unchanged replay lacked may stay as it is, shrink with the rest, or go. */
 static void set_range(struct wh_prediction *prediction, const struct wh_replay *replay,
-                      const struct wh_change *change, double likeliest_ns, double followed_ns,
+                      const struct wh_change_set *change, double likeliest_ns, double followed_ns,
                       const GArray *path)
 {
     double error = sampling_error(replay->script->process, change);
@@ -194,7 +194,7 @@ static void set_range(struct wh_prediction *prediction, const struct wh_replay *
 }
 
 static void add_assumptions(GPtrArray *list, const struct wh_replay *replay,
-                            const struct wh_change *change)
+                            const struct wh_change_set *change)
 {
     const struct wh_script *script = replay->script;
     g_ptr_array_add(list, g_strdup("The program does the same work, and each sleep, read and write "
@@ -223,8 +223,9 @@ static void add_assumptions(GPtrArray *list, const struct wh_replay *replay,
 }
 
 /* Returns the length if the waits that cannot be followed were gone. */
-static double check_unfollowed(const struct wh_replay *replay, const struct wh_change *change,
-                               double length_ns, const GArray *path, struct wh_refusal *refusal)
+static double check_unfollowed(const struct wh_replay *replay, const struct wh_change_set *change,
+                               double length_ns, const GArray *path,
+                               struct wh_replay_refusal *refusal)
 {
     const struct wh_leg *longest = NULL;
     WH_EACH_IN (const struct wh_leg, leg, path)
@@ -244,7 +245,7 @@ static double check_unfollowed(const struct wh_replay *replay, const struct wh_c
     return followed_ns;
 }
 
-struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh_change *change)
+struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh_change_set *change)
 {
     struct wh_prediction *prediction = g_new(struct wh_prediction, 1);
     *prediction =
@@ -253,7 +254,7 @@ struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh
                                (uint64_t)replay->recorded_ns ?: replay->recording->duration_ns,
                                {replay->refusal.kind, g_strdup(replay->refusal.message)},
                                .assumptions = g_ptr_array_new_with_free_func(g_free)};
-    struct wh_refusal *refusal = &prediction->refusal;
+    struct wh_replay_refusal *refusal = &prediction->refusal;
     if (!refusal->kind)
         wh_check_change(replay->script, change, refusal);
     if (refusal->kind)

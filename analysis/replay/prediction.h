@@ -4,7 +4,7 @@
 #include "analysis/findings/finding.h"
 #include "analysis/replay/change.h"
 
-struct wh_refusal {
+struct wh_replay_refusal {
     const char *kind; /* stable, for scripts; NULL if there is none */
     char *message;
 };
@@ -13,8 +13,8 @@ struct wh_prediction {
     const struct wh_recording *recording;
     char *change; /* in words */
     uint64_t recorded_ns;
-    struct wh_refusal refusal; /* with one, there is nothing below */
-    uint64_t replayed_ns;      /* with no change: how near that is tells how good the model is */
+    struct wh_replay_refusal refusal; /* with one, there is nothing below */
+    uint64_t replayed_ns; /* with no change: how near that is tells how good the model is */
     uint64_t predicted_ns, low_ns, high_ns;
     double cores;
     struct wh_finding *next; /* what would limit it then; NULL if that is its own work */
@@ -29,7 +29,8 @@ void wh_replay_free(struct wh_replay *replay);
 typedef struct wh_replay wh_replay;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_replay, wh_replay_free)
 
-struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh_change *change);
+struct wh_prediction *wh_predict(const struct wh_replay *replay,
+                                 const struct wh_change_set *change);
 void wh_prediction_free(struct wh_prediction *prediction);
 typedef struct wh_prediction wh_prediction;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_prediction, wh_prediction_free)

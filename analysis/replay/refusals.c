@@ -4,18 +4,18 @@
 #include "analysis/model/words.h"
 #include "analysis/replay/limit.h"
 
-void wh_refuse(struct wh_refusal *refusal, const char *kind, const char *format, ...)
+void wh_refuse(struct wh_replay_refusal *refusal, const char *kind, const char *format, ...)
 {
     if (refusal->kind)
         return;
     va_list arguments;
     va_start(arguments, format);
-    *refusal = (struct wh_refusal){kind, g_strdup_vprintf(format, arguments)};
+    *refusal = (struct wh_replay_refusal){kind, g_strdup_vprintf(format, arguments)};
     va_end(arguments);
 }
 
 /* A listener that nobody calls, such as one for metrics, paces nothing. */
-static void check_for_clients(const struct wh_process *process, struct wh_refusal *refusal)
+static void check_for_clients(const struct wh_process *process, struct wh_replay_refusal *refusal)
 {
     WH_EACH (const struct wh_loop, loop, process->loops)
         if (loop->listens)
@@ -40,7 +40,7 @@ static void check_for_clients(const struct wh_process *process, struct wh_refusa
 }
 
 void wh_check_recording(const struct wh_recording *recording, const GPtrArray *findings,
-                        const struct wh_process *process, struct wh_refusal *refusal)
+                        const struct wh_process *process, struct wh_replay_refusal *refusal)
 {
     if (!process) {
         wh_refuse(refusal, "processes",
@@ -87,7 +87,7 @@ static bool has_workers_or_loans(const struct wh_script *script, const struct wh
 }
 
 static void check_process(const struct wh_script *script, const struct wh_resource *resource,
-                          struct wh_refusal *refusal)
+                          struct wh_replay_refusal *refusal)
 {
     if (resource->process != script->process || wh_has(resource, WH_CROSSES_PROCESSES))
         wh_refuse(refusal, "processes",
@@ -99,8 +99,8 @@ static void check_process(const struct wh_script *script, const struct wh_resour
                       resource->label);
 }
 
-void wh_check_change(const struct wh_script *script, const struct wh_change *change,
-                     struct wh_refusal *refusal)
+void wh_check_change(const struct wh_script *script, const struct wh_change_set *change,
+                     struct wh_replay_refusal *refusal)
 {
     WH_EACH (const struct wh_resource, lock, change->unlocked)
         check_process(script, lock, refusal);
@@ -127,7 +127,8 @@ bool wh_is_with_outside(const struct wh_syscall *call)
            (call->subject != WH_ON_SOCKET || call->action == WH_TO_POLL);
 }
 
-void wh_check_path(const struct wh_script *script, const GArray *path, struct wh_refusal *refusal)
+void wh_check_path(const struct wh_script *script, const GArray *path,
+                   struct wh_replay_refusal *refusal)
 {
     const struct wh_process *process = script->process;
     WH_EACH (const struct wh_loop, loop, process->loops)
@@ -140,7 +141,7 @@ void wh_check_path(const struct wh_script *script, const GArray *path, struct wh
     WH_EACH_IN (const struct wh_syscall_tally, tally, process->syscall_tallies)
         if (tally->stack && wh_is_with_outside(tally->syscall))
             g_hash_table_insert(calls, (void *)tally->stack, (void *)tally->syscall);
-    g_autoptr(wh_change) none = wh_change_new();
+    g_autoptr(wh_change_set) none = wh_change_new();
     g_autoptr(GArray) haunts = wh_haunts_on(script, none, path);
     const struct wh_haunt *longest = NULL;
     double outside_ns = 0;
@@ -163,7 +164,7 @@ void wh_check_path(const struct wh_script *script, const GArray *path, struct wh
 }
 
 static bool feeds_others(const struct wh_script *script, const struct wh_script_part *part,
-                         struct wh_period period)
+                         struct wh_time_period period)
 {
     uint64_t margin_ns = (period.to_ns - period.from_ns) / 4;
     for (uint32_t i = part->steps.first; i < part->steps.end; i++) {
@@ -177,7 +178,7 @@ static bool feeds_others(const struct wh_script *script, const struct wh_script_
 
 /* The main thread only sleeps until another stops: it times that one, or polls. */
 void wh_check_for_clock(const struct wh_script *script, const GArray *path,
-                        struct wh_refusal *refusal)
+                        struct wh_replay_refusal *refusal)
 {
     const struct wh_script_part *main = WH_AT(script->parts, wh_script_part, script->main_part);
     uint64_t resting_ns = 0, awake_ns = 0;
@@ -192,7 +193,7 @@ void wh_check_for_clock(const struct wh_script *script, const GArray *path,
     if (resting_ns < (script->process->end_ns - script->process->start_ns) / 4)
         return;
     WH_EACH_IN (const struct wh_script_part, part, script->parts) {
-        struct wh_period life = {part->thread->start_ns, part->thread->end_ns};
+        struct wh_time_period life = {part->thread->start_ns, part->thread->end_ns};
         uint64_t life_ns = life.to_ns - life.from_ns;
         if (part == main || resting_ns < life_ns / 4 * 3 || life_ns < resting_ns / 2 ||
             life.to_ns + life_ns / 8 < awake_ns || feeds_others(script, main, life))

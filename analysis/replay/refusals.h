@@ -4,19 +4,20 @@
 #include "analysis/replay/play.h"
 #include "analysis/replay/prediction.h"
 
-void wh_refuse(struct wh_refusal *refusal, const char *kind, const char *format, ...)
+void wh_refuse(struct wh_replay_refusal *refusal, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
 /* `process` is the leading one, or NULL. */
 void wh_check_recording(const struct wh_recording *recording, const GPtrArray *findings,
-                        const struct wh_process *process, struct wh_refusal *refusal);
-void wh_check_change(const struct wh_script *script, const struct wh_change *change,
-                     struct wh_refusal *refusal);
+                        const struct wh_process *process, struct wh_replay_refusal *refusal);
+void wh_check_change(const struct wh_script *script, const struct wh_change_set *change,
+                     struct wh_replay_refusal *refusal);
 /* Of the unchanged replay. */
-void wh_check_path(const struct wh_script *script, const GArray *path, struct wh_refusal *refusal);
+void wh_check_path(const struct wh_script *script, const GArray *path,
+                   struct wh_replay_refusal *refusal);
 /* The same, where the change seems to gain nothing. */
 void wh_check_for_clock(const struct wh_script *script, const GArray *path,
-                        struct wh_refusal *refusal);
+                        struct wh_replay_refusal *refusal);
 
 /* Another program answers such a call, or a thread whose part in it is not seen. */
 bool wh_is_with_outside(const struct wh_syscall *call);

@@ -41,7 +41,7 @@ static void clear_hold(const struct working *working, struct wh_cue *take, struc
     const struct wh_script_part *part = wh_part_of(working->writing, working->course);
     g_autoptr(GArray) inside = WH_ARRAY_OF(struct wh_cue);
     g_autoptr(GArray) after = WH_ARRAY_OF(struct wh_cue);
-    struct wh_period hold = {take->step.at_ns, give->step.at_ns};
+    struct wh_time_period hold = {take->step.at_ns, give->step.at_ns};
     struct wh_cue *next = take;
     for (const struct wh_cue *cue = take; cue <= give; cue++) {
         struct wh_cue moved = *cue;
@@ -94,10 +94,10 @@ static void follow_holds(struct working *working, const struct wh_step *step)
 
 /* Where others want the GIL, each release shows as a wait. The lap's others were elsewhere. */
 static double drops_in(const struct working *working, const struct wh_lap *lap,
-                       const struct wh_piece *piece)
+                       const struct wh_work_piece *piece)
 {
     const struct wh_course *course = working->course;
-    struct wh_period period = piece->period;
+    struct wh_time_period period = piece->period;
     double drops = (double)lap->count * working->drops_share *
                    (piece->effort_ns[WH_COMPUTING] + piece->effort_ns[WH_RESTING]) /
                    (double)MAX(lap->effort_ns[WH_COMPUTING] + lap->effort_ns[WH_RESTING], 1);
@@ -109,7 +109,7 @@ static double drops_in(const struct working *working, const struct wh_lap *lap,
 }
 
 static void add_work(struct working *working, const struct wh_lap *lap,
-                     const struct wh_piece *piece)
+                     const struct wh_work_piece *piece)
 {
     struct wh_step step = {WH_STEP_WORK, piece->scene, .at_ns = piece->period.from_ns};
     double *later_ns = working->later_ns;
@@ -151,11 +151,11 @@ static struct wh_steps *add_cue(struct working *working, const struct wh_step *s
 /* There is a piece before each of the lap's cues, and one after the last. */
 static GArray *cut_lap(struct working *working, const struct wh_lap *lap, GArray *cues, guint next)
 {
-    GArray *pieces = WH_ARRAY_OF(struct wh_piece), *held = working->held;
+    GArray *pieces = WH_ARRAY_OF(struct wh_work_piece), *held = working->held;
     bool follows_guess = next && WH_AT(cues, wh_cue, next - 1)->is_guessed;
     for (uint64_t from_ns = lap->from_ns; from_ns < lap->to_ns; next++) {
         const struct wh_cue *cue = next < cues->len ? WH_AT(cues, wh_cue, next) : NULL;
-        struct wh_piece piece = {
+        struct wh_work_piece piece = {
             {from_ns, cue ? CLAMP(cue->step.at_ns, from_ns, lap->to_ns) : lap->to_ns},
             held->len ? g_array_index(held, void *, held->len - 1) : NULL,
             .is_guessed = follows_guess || (cue && cue->is_guessed)};
@@ -180,7 +180,7 @@ static void write_course(struct working *working, GArray *cues)
         g_autoptr(GArray) pieces = cut_lap(working, &own->lap, cues, next);
         wh_fill_pieces(&working->scenery, course, &own->lap, pieces);
         for (guint i = 0; i < pieces->len; i++) {
-            const struct wh_piece *piece = WH_AT(pieces, wh_piece, i);
+            const struct wh_work_piece *piece = WH_AT(pieces, wh_work_piece, i);
             if (piece->scene != WH_NO_INDEX)
                 add_work(working, &own->lap, piece);
             if (i + 1 < pieces->len)

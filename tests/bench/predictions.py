@@ -95,7 +95,7 @@ def judge(whoheld: Whoheld, case: Case, folder: Path) -> tuple[float, bool] | No
     if refusals := [answer["refusal"] for answer in answers if answer["refusal"]]:
         print(f"{case.name:<24}refused: {refusals[0]['message']}")
         return 1, False
-    answer = sorted(answers, key=lambda answer: answer["predicted_ns"])[len(answers) // 2]
+    answer = sorted(answers, key=lambda answer: int(answer["predicted_ns"]))[len(answers) // 2]
     error = answer["predicted_ns"] / true_ns - 1
     is_inside = answer["low_ns"] <= true_ns <= answer["high_ns"]
     print(

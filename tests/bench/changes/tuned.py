@@ -244,7 +244,7 @@ def gil_then_lock(_: bool) -> None:
     together(*[work] * 4)
 
 
-def gil_convoy(_: bool) -> None:
+def gil_convoy(_changed: bool) -> None:
     """--no-gil"""
     done = threading.Event()
 
