@@ -28,6 +28,16 @@ static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
     return hang;
 }
 
+/* Nobody can tell of a task's open wait that something will cancel it. */
+static bool was_cancelled(const struct wh_wait_graph *graph, const GPtrArray *core)
+{
+    WH_EACH (const struct wh_node, node, core) {
+        if (wh_is_task(node->actor) && wh_was_interrupted(node, graph->moment->at_ns))
+            return true;
+    }
+    return false;
+}
+
 static bool is_reported(const struct wh_inquiry *inquiry, const GPtrArray *core)
 {
     WH_EACH (const struct wh_node, node, core) {
@@ -91,6 +101,8 @@ static void report(struct wh_inquiry *inquiry, const struct wh_wait_graph *graph
     finding->harm_ns = (double)finding->cost_ns;
     finding->activity = root->gone ? WH_DOING_UNKNOWN : WH_DOING_WAIT;
     wh_describe_deadlock(finding, graph, core);
+    if (was_cancelled(graph, core))
+        wh_append(&finding->summary, " A timeout or a cancellation broke it later.");
     wh_cut_parties(&finding->victims);
     wh_cut_parties(&finding->culprits);
 }

@@ -9,7 +9,8 @@ enum {
     QUEUE_OPERATION_NS = 50,
     GIL_TAKE_NS = 25,
     TIMED_CALL_NS = 150,
-    WAIT_NS = 1000,
+        WAIT_NS = 1000,
+    TASK_NS = 700,
 };
 
 /* Cold caches and hand-overs between cores multiply those costs, but not in a storm of calls. */
@@ -28,6 +29,8 @@ static uint64_t cost_of_use(const struct wh_resource *resource)
 static uint64_t hooks_ns(const struct wh_process *process)
 {
     uint64_t time_ns = process->gil_takes * GIL_TAKE_NS;
+    WH_EACH (const struct wh_role, role, process->roles)
+        time_ns += role->tasks * TASK_NS;
     WH_EACH (struct wh_resource, resource, process->resources) {
         for (int op = 0; op < WH_OPS; op++) {
             const struct wh_usage *usage = &resource->total[op];

@@ -94,9 +94,10 @@ class Section:
         return self.scorecard.judge(f"{self.table.name}: {target}", self.workload, figure, limit)
 
     def limit_on(self, mode: str) -> float | None:
+        if mode == "recording" and self.workload in targets.RECORDING:
+            return targets.RECORDING[self.workload]
         if not is_storm(self.workload):
-            own = targets.RECORDING.get(self.workload) if mode == "recording" else None
-            return own or targets.TYPICAL.get(mode)
+            return targets.TYPICAL.get(mode)
         is_newer = mode == "recording" and self.table.name in targets.NEWER_PYTHONS
         return targets.NEWER_STORM if is_newer else targets.STORM.get(mode)
 

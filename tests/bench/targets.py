@@ -10,7 +10,7 @@ Figure = Union[Estimate, float]
 
 TYPICAL = {"recording": 1.05, "dormant": 1.02}  # Times plain.
 STORM = {"recording": 1.25, "dormant": 1.10}
-RECORDING = {"compute": 1.02, "threads_64": 1.08}  # In place of TYPICAL's.
+RECORDING = {"compute": 1.02, "threads_64": 1.08, "storm_tasks": 1.25}  # In place of the others.
 NEWER_STORM = 1.35  # In place of STORM's for recording, on these:
 NEWER_PYTHONS = ("3.14t", "3.15")
 WEB_TRACE_MB_A_SECOND = 2
