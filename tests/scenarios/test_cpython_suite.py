@@ -11,6 +11,7 @@ QUICK = ["test_thread", "test_threading_local"]
 SLOW = [
     *("test_threading", "test_queue", "test_concurrent_futures", "test_logging"),
     *("test_fork1", "test_signal", "test_subprocess"),
+    *(f"test_asyncio.test_{name}" for name in ("futures", "tasks", "locks", "queues", "taskgroups")),
 ]
 SLOW_MARKS = [pytest.mark.slow, pytest.mark.timeout(2 * LIMIT)]
 

@@ -13,7 +13,7 @@ from support.report import Row
 from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
-TAGGED = (FOLDER, *(PROGRAMS / name for name in ("corpus", "loops", "native", "trees")))
+TAGGED = (FOLDER, *(PROGRAMS / name for name in ("corpus", "loops", "native", "tasks", "trees")))
 
 
 def on(pythons: Sequence[str], title: str, *values: object) -> list[Any]:
