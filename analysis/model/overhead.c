@@ -9,7 +9,7 @@ enum {
     QUEUE_OPERATION_NS = 50,
     GIL_TAKE_NS = 25,
     TIMED_CALL_NS = 150,
-        WAIT_NS = 1000,
+    WAIT_NS = 1000,
     TASK_NS = 700,
 };
 

@@ -22,7 +22,7 @@ DELAYS = {
     "callback": "lock_contention",
     "coroutine": "lock_contention",
 }
-ROOTS = {"thread": "asyncio_0", "callback": "uploader", "coroutine": "fetch"}
+ROOTS = {"thread": "archiver", "callback": "uploader", "coroutine": "fetch"}
 CYCLES = [
     {"transfer", "audit"},
     {"refresh"},
@@ -114,6 +114,12 @@ def test_every_python_has_the_same_findings(whoheld, version):
     check_deadlocks(whoheld.run(python, "tasks/deadlocks.py").report)
 
 
+@pytest.mark.parametrize("version", on(SUPPORTED, "yielding"))
+def test_a_holder_that_only_yields_has_its_line(whoheld, version):
+    report = whoheld.run(need_python(version), "tasks/delays.py", "yielding").report
+    check_delay(report, "yielding", "lock_contention")
+
+
 @pytest.mark.pythons("3.13")
 def test_eager_tasks(whoheld, python):
     check_delays(whoheld.run(python, "tasks/delays.py", "eager").report)
@@ -158,6 +164,7 @@ def test_a_loop_in_which_nothing_can_happen(whoheld, default_python, situation, 
     assert ("consumer", {"STUCK"}) in [(who(party), tags(party["stack"])) for party in parties]
 
 
+@pytest.mark.slow
 def test_a_service_that_waits_for_a_signal_does_not_hang(whoheld, default_python):
     assert whoheld.run(default_python, "tasks/hangs.py", "only_a_signal").report["findings"] == []
 
@@ -169,26 +176,32 @@ def test_figures_and_oddities(whoheld, version):
     assert run.truth["finalized"]
     assert_close(only(tasks, name="measured")["lock_wait_ns"], run.truth["wait"])
     assert only(tasks, name="doomed")["cancellations"] == 1
-    assert only(tasks, name="nap-*", thread="MainThread")["count"] == 5
+    assert only(tasks, name="nap-4", thread="MainThread")["count"] == 1
+    assert "nap-* ×5" in run.stderr
     lock = run.report.lock(name="turnstile")
     assert (lock["acquisitions"], lock["timeouts"], lock["cancellations"]) == (2, 3, 1)
+
+
+def count_jobs(report):
+    return sum(task["count"] for task in report["tasks"] if task["name"].startswith("job-"))
 
 
 def test_past_the_limit_tasks_count_as_their_thread(whoheld, default_python):
     report = whoheld.run(default_python, "tasks/crowd.py", 5000, 5000, lossless=False).report
     assert notices(report) == {"tasks"}
-    assert only(report["tasks"], name="job-*")["count"] == 5000
+    assert count_jobs(report) == 5000
 
 
 @pytest.mark.slow
 def test_memory_follows_the_live_tasks(whoheld, default_python):
     run = whoheld.run(default_python, "tasks/crowd.py", 400_000, 500)
-    assert only(run.report["tasks"], name="job-*")["count"] == 400_000
+    assert count_jobs(run.report) == 400_000
     assert run.truth["end_kib"] - run.truth["halfway_kib"] < 1024
 
 
-def test_functions_shows_a_task_where_it_was_suspended(module_whoheld, delays):
-    result = module_whoheld("functions", delays.trace, "--task", "semaphore-hog", "--json")
+def test_functions_shows_where_a_task_made_others_wait(module_whoheld, delays):
+    flags = ["--task", "semaphore-hog", "--caused", "--json"]
+    result = module_whoheld("functions", delays.trace, *flags)
     names = [row["function"] for row in json.loads(result.stdout)["functions"]]
     assert "doze" in names
     assert "compress" not in names

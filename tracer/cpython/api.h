@@ -62,6 +62,7 @@ typedef struct wh_py_object PyObject;
 
 #define WH_PY_OBJECTS(X) \
     X(_Py_NoneStruct) X(_Py_TrueStruct) X(_Py_FalseStruct) X(PyCode_Type) X(PyCell_Type) X(PyCFunction_Type) \
+    X(PyCoro_Type) X(PyGen_Type) \
     X(PyDict_Type) X(PyList_Type) X(PyTuple_Type) X(PyModule_Type) X(PyProperty_Type) \
     X(PyMemberDescr_Type) X(PyFunction_Type) X(PyExc_RecursionError) X(PyExc_AttributeError) \
     X(PyType_Type) X(PyContext_Type) X(PyTraceBack_Type)

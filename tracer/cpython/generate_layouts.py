@@ -95,6 +95,7 @@ OFFSETS: dict[str, list[Row]] = {
     "type_traverse": [(9, "PyTypeObject", "tp_traverse", "")],
     "type_attributes": [(9, "PyTypeObject", "tp_getset", "")],
     "function_definition": [(9, "PyCFunctionObject", "m_ml", "")],
+    "generator_frame": [(9, "PyGenObject", "gi_frame", ""), (11, "PyGenObject", "gi_iframe", "")],
 }
 FREE_THREADED_ONLY = {"frame_copy_index", "code_copies", "object_mutex"}
 

@@ -17,7 +17,7 @@
     X(text_length) X(text_state) X(text_ascii_data) X(text_compact_data) \
     X(type_name) X(type_flags) X(type_base) X(type_methods) X(type_new) X(type_dealloc) \
     X(type_vectorcall) X(type_init) X(type_call) X(type_next) X(type_async) X(type_finalize) \
-    X(type_traverse) X(type_attributes) X(function_definition)
+    X(type_traverse) X(type_attributes) X(function_definition) X(generator_frame)
 // clang-format on
 
 #define WH_PY_OFFSET_MEMBER(name) int name;

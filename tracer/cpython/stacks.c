@@ -225,6 +225,13 @@ uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions)
     return stack;
 }
 
+uint32_t wh_py_push_generator(uint32_t caller, const PyObject *generator)
+{
+    const void *frame = wh_py_layout.minor >= 11 ? WH_PY_AT(generator, generator_frame)
+                                                 : WH_PY_FIELD(void *, generator, generator_frame);
+    return push(NULL, own_seed(), wh_py_position(NULL, frame), &caller) ? caller : 0;
+}
+
 uint32_t wh_py_stack_of(struct wh_live_thread *thread)
 {
     const void *thread_state = WH_LOAD(thread->python.state);

@@ -19,6 +19,8 @@ uint64_t wh_py_hash_frames(const void *thread_state, unsigned depth);
 uint32_t wh_py_hashed_stack(const void *thread_state, unsigned depth, uint64_t frames_hash);
 /* Also gives a hash of the exact instructions, which tells two calls on one line apart. */
 uint32_t wh_py_own_site(const void *thread_state, uint64_t *instructions);
+/* Adds the frame of a suspended generator or coroutine. Returns 0 if it cannot be known. */
+uint32_t wh_py_push_generator(uint32_t caller, const PyObject *generator);
 /* Through the kernel: for any thread at any time. Takes some microseconds. */
 uint32_t wh_py_stack_of(struct wh_live_thread *thread);
 

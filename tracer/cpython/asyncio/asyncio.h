@@ -27,6 +27,7 @@ extern struct wh_asyncio {
     const void *future_methods, *task_methods; /* the same in every interpreter */
     wh_py_method *done, *cancelled, *get_name;
     wh_py_getter *coroutine, *awaited, *callbacks, *loop;
+    wh_py_getter *coroutine_delegate, *generator_delegate;
 } wh_asyncio;
 
 bool wh_asyncio_find(PyObject *future_type, PyObject *task_type);
@@ -39,6 +40,9 @@ PyObject *wh_asyncio_hidden_type(PyObject *future_type, const char *name);
 
 /* A new reference to the `__qualname__` of a coroutine, or NULL. */
 PyObject *wh_asyncio_qualname(PyObject *coroutine);
+
+/* A new reference to what a plain coroutine or generator is suspended in, or NULL. */
+PyObject *wh_asyncio_delegate(PyObject *coroutine);
 
 /* steps.c */
 

@@ -41,8 +41,11 @@ uint32_t wh_asyncio_stack(struct wh_live_thread *self, unsigned most)
 
 /* Names */
 
+/* In 3.13.0 a task factory's tasks are named "None". */
 static bool is_default(const char *name)
 {
+    if (strcmp(name, "None") == 0)
+        return true;
     const char *number = name + strlen("Task-");
     return strncmp(name, "Task-", strlen("Task-")) == 0 && !number[strspn(number, "0123456789")];
 }
@@ -180,6 +183,21 @@ static void finish(struct wh_live_thread *self, struct wh_live_task *task, PyObj
 
 static void find_wakeup(PyObject *object, PyObject *future);
 
+/* No hook sees a bare yield, as in sleep(0), so its stack is read once the step is over. */
+WH_OUT_OF_LINE static uint32_t stack_of_yield(const struct wh_live_task *task, PyObject *object)
+{
+    uint32_t stack = task->python.prefix;
+    PyObject *coroutine = wh_asyncio.coroutine(object, NULL);
+    for (unsigned depth = 0; coroutine; depth++) {
+        PyObject *delegate = depth < WH_FULL_STACK ? wh_asyncio_delegate(coroutine) : NULL;
+        if (delegate)
+            stack = wh_py_push_generator(stack, coroutine);
+        wh_py.Py_DecRef(coroutine);
+        coroutine = delegate;
+    }
+    return stack;
+}
+
 static void end_step(struct wh_live_task *task, PyObject *object, bool raised)
 {
     struct wh_live_thread *self = wh_current_if_known();
@@ -194,12 +212,15 @@ static void end_step(struct wh_live_task *task, PyObject *object, bool raised)
     if (WH_UNLIKELY(!task->is_running && future != task->suspension.awaited))
         wh_task_resume(self, task, wh_now());
     /* One that still runs only yields, or awaits a future that is not the library's. */
-    bool awaits = future != wh_py._Py_NoneStruct;
-    if (task->is_running)
-        wh_task_suspend(self, task,
-                        awaits ? (struct wh_suspension){future, .activity = WH_DOING_WAIT}
-                               : (struct wh_suspension){0},
-                        wh_now());
+
+    if (task->is_running) {
+        struct wh_suspension suspension = {0};
+        if (future != wh_py._Py_NoneStruct)
+            suspension = (struct wh_suspension){future, .activity = WH_DOING_WAIT};
+        else if (task->actor && !raised && wh_recording())
+            suspension.stack = stack_of_yield(task, object);
+        wh_task_suspend(self, task, suspension, wh_now());
+    }
     if (!raised && !WH_LOAD(knows_wakeup) && wh_asyncio_is_future(future))
         find_wakeup(object, future);
 }

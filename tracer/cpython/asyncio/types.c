@@ -28,6 +28,8 @@ bool wh_asyncio_find(PyObject *future_type, PyObject *task_type)
     if (!wh_py_is(future_type, WH_PY_IS_TYPE) || !wh_py_is(task_type, WH_PY_IS_TYPE))
         return false;
     struct wh_asyncio found = {
+        .coroutine_delegate = getter(wh_py.PyCoro_Type, "cr_await"),
+        .generator_delegate = getter(wh_py.PyGen_Type, "gi_yieldfrom"),
         .future_methods = WH_PY_FIELD(void *, future_type, type_methods),
         .task_methods = WH_PY_FIELD(void *, task_type, type_methods),
         .done = plain_method(future_type, "done"),
@@ -88,4 +90,17 @@ PyObject *wh_asyncio_qualname(PyObject *coroutine)
 {
     wh_py_getter *get = getter(wh_py_type(coroutine), "__qualname__");
     return get ? wh_py_quietly(get(coroutine, NULL)) : NULL;
+}
+
+PyObject *wh_asyncio_delegate(PyObject *coroutine)
+{
+    PyObject *type = wh_py_type(coroutine);
+    wh_py_getter *get = type == wh_py.PyCoro_Type  ? wh_asyncio.coroutine_delegate
+                        : type == wh_py.PyGen_Type ? wh_asyncio.generator_delegate
+                                                   : NULL;
+    PyObject *delegate = get ? wh_py_quietly(get(coroutine, NULL)) : NULL;
+    if (delegate != wh_py._Py_NoneStruct)
+        return delegate;
+    wh_py.Py_DecRef(delegate);
+    return NULL;
 }

@@ -1,6 +1,6 @@
 """Tasks that hold others up. Each situation has a loop and a thread of its own, all at once.
 
-The arguments name the situations, or none for all. With `fixed` nobody is held up, with `uvloop`
+The arguments name the situations, or none for most. With `fixed` nobody is held up, with `uvloop`
 that is the loop, and with `eager` tasks start at once.
 """
 
@@ -53,6 +53,23 @@ async def timed_lock():
         timed_guard.release()
 
     await contend("timed_lock", hog, victim)
+
+
+async def yielding():
+    """The holder is never in a future."""
+    turn_lock = asyncio.Lock()
+
+    async def hog():
+        async with turn_lock:
+            end = time.monotonic() + (0 if FIXED else SLOW)
+            while time.monotonic() < end:
+                await asyncio.sleep(0)  # CULPRIT
+
+    async def victim():
+        async with turn_lock:  # VICTIM
+            pass
+
+    await contend("yielding", hog, victim)
 
 
 async def borrow_from(prefix, lender, slow_work):
@@ -156,9 +173,13 @@ async def thread():
     """The holder awaits, through another task, a thread's work."""
     archive_lock = asyncio.Lock()
 
+    def archive():
+        threading.current_thread().name = "archiver"
+        compress()
+
     async def hog():
         async with archive_lock:
-            await asyncio.gather(asyncio.to_thread(compress))  # CULPRIT
+            await asyncio.gather(asyncio.to_thread(archive))  # CULPRIT
 
     async def victim():
         async with archive_lock:  # VICTIM
@@ -236,7 +257,7 @@ if "uvloop" in sys.argv:
 
 SITUATIONS = [lock, timed_lock, semaphore, limiter, condition, stock, queue]
 SITUATIONS += [thread, callback, coroutine]
-chosen = [each for each in [*SITUATIONS, executor] if each.__name__ in sys.argv] or SITUATIONS
+chosen = [each for each in [*SITUATIONS, executor, yielding] if each.__name__ in sys.argv] or SITUATIONS
 loops = [
     threading.Thread(target=asyncio.run, args=(run(each),), name=f"{each.__name__}-loop")
     for each in chosen

@@ -11,8 +11,8 @@ import time
 truth = {}
 
 
-async def hold(lock, seconds):
-    async with lock:
+async def hold(turnstile, seconds):
+    async with turnstile:
         await asyncio.sleep(seconds)
 
 
