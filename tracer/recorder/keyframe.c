@@ -8,7 +8,6 @@
 #include "tracer/recorder/cores.h"
 #include "tracer/recorder/daemon_clock.h"
 #include "tracer/recorder/emit.h"
-#include "tracer/recorder/loops/loops.h"
 #include "tracer/recorder/process.h"
 #include "tracer/recorder/shares.h"
 #include "tracer/recorder/sweep.h"

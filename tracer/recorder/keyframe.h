@@ -47,6 +47,10 @@ void wh_emit_calls(const struct wh_live_thread *thread, bool ended, bool baselin
 void wh_emit_call_cost(bool full);
 void wh_emit_timers(bool full);
 
+void wh_emit_loops(struct wh_live_thread *thread, bool has_ended, bool baseline);
+/* After the last thread's. */
+void wh_emit_ended_callbacks(bool baseline);
+
 /* Before the batch is taken: ends the polls that were given up, and looks for holders. */
 void wh_settle_file_locks(uint64_t now, bool is_last);
 void wh_emit_file_locks(void);

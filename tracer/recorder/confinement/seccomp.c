@@ -29,7 +29,7 @@ enum {
 
 /* All that the tracer, LTTng and glibc call on its behalf, with arguments that do nothing. */
 // clang-format off
-static const struct call {
+static const struct system_call {
     int number;
     unsigned purposes;
     long arguments[4];
@@ -83,7 +83,8 @@ bool wh_seccomp_allows(enum wh_calls purposes)
 void wh_seccomp_note(const struct sock_fprog *filter)
 {
     unsigned lost = filter ? 0 : ALL;
-    for (const struct call *call = calls; filter && call < calls + WH_LENGTH(calls); call++) {
+    for (const struct system_call *call = calls; filter && call < calls + WH_LENGTH(calls);
+         call++) {
         enum wh_filter_verdict verdict = wh_filter_judge(filter, call->number);
         /* glibc does without clone3. And a child that is only refused has still tried. */
         if (verdict == WH_FILTER_KILLS)
@@ -135,7 +136,7 @@ static void try_calls(unsigned purposes)
     /* Its death must leave no core, nor reach a crash reporter, which ignores the limit. */
     wh_libc.prlimit(0, RLIMIT_CORE, &(struct rlimit){0}, NULL);
     wh_libc.prctl(PR_SET_DUMPABLE, 0);
-    for (const struct call *call = calls; call < calls + WH_LENGTH(calls); call++) {
+    for (const struct system_call *call = calls; call < calls + WH_LENGTH(calls); call++) {
         const long *with = call->arguments;
         if (call->purposes & purposes)
             wh_libc.syscall(call->number, with[0], with[1], with[2], with[3], 0, 0);

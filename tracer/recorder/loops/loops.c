@@ -5,6 +5,7 @@
 #include "tracer/recorder/emit.h"
 #include "tracer/recorder/gains.h"
 #include "tracer/recorder/kernel.h"
+#include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/loops/verdict.h"
 #include "tracer/recorder/loops/whereabouts.h"
 #include "tracer/recorder/open.h"

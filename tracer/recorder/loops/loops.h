@@ -7,6 +7,3 @@
 bool wh_loops_have_turned(const struct wh_live_thread *thread);
 /* After the thread's own sample, which stands for `interval_ns` and for no stop of the process. */
 void wh_sample_loops(struct wh_live_thread *thread, uint64_t now, uint64_t interval_ns);
-void wh_emit_loops(struct wh_live_thread *thread, bool has_ended, bool baseline);
-/* After the last thread's. */
-void wh_emit_ended_callbacks(bool baseline);
