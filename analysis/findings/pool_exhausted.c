@@ -137,8 +137,10 @@ static void describe_pool(struct wh_finding *finding, enum wh_op borrow)
     } else if (lost_share(finding, borrow, false) > MOSTLY) {
         describe_leak(finding, false);
     } else {
-        finding->summary = g_strdup_printf("%s kept all that %s had to lend%s, and %s to borrow.",
-                                           culprits, name, doing, waited);
+        /* Threads that tasks borrowed for are known only if a waiter got their turn. */
+        finding->summary = g_strdup_printf(
+            "%s%s kept all that %s had to lend%s, and %s to borrow.", culprits,
+            finding->has_own_roots ? ", perhaps with others," : "", name, doing, waited);
         advise(finding, advice_for(finding->activity));
     }
     uint64_t timeouts = finding->resource->total[borrow].timeouts;

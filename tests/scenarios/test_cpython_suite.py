@@ -11,7 +11,8 @@ QUICK = ["test_thread", "test_threading_local"]
 SLOW = [
     *("test_threading", "test_queue", "test_concurrent_futures", "test_logging"),
     *("test_fork1", "test_signal", "test_subprocess"),
-    *(f"test_asyncio.test_{name}" for name in ("futures", "tasks", "locks", "queues", "taskgroups")),
+    *("test_asyncio.test_futures", "test_asyncio.test_tasks", "test_asyncio.test_locks"),
+    *("test_asyncio.test_queues", "test_asyncio.test_taskgroups"),
 ]
 SLOW_MARKS = [pytest.mark.slow, pytest.mark.timeout(2 * LIMIT)]
 

@@ -257,10 +257,10 @@ if "uvloop" in sys.argv:
 
 SITUATIONS = [lock, timed_lock, semaphore, limiter, condition, stock, queue]
 SITUATIONS += [thread, callback, coroutine]
-chosen = [each for each in [*SITUATIONS, executor, yielding] if each.__name__ in sys.argv] or SITUATIONS
+named = [each for each in [*SITUATIONS, executor, yielding] if each.__name__ in sys.argv]
 loops = [
     threading.Thread(target=asyncio.run, args=(run(each),), name=f"{each.__name__}-loop")
-    for each in chosen
+    for each in named or SITUATIONS
 ]
 for each in loops:
     each.start()

@@ -36,7 +36,8 @@ async def waits():
     await asyncio.gather(*[impatient(turnstile) for _ in range(3)])
     doomed.cancel()
     await asyncio.gather(holder, waiter, doomed, return_exceptions=True)
-    await asyncio.gather(*[asyncio.create_task(asyncio.sleep(0), name=f"nap-{i}") for i in range(5)])
+    for number in range(5):
+        await asyncio.create_task(asyncio.sleep(0), name=f"nap-{number}")
 
 
 class Strict(asyncio.Lock):

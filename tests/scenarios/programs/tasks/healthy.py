@@ -95,8 +95,20 @@ async def handed_lock():
     await asyncio.create_task(finish())
 
 
+async def replies():
+    async def answer(reply):
+        await asyncio.sleep(0.15)
+        reply.set_result(None)
+
+    for _ in range(2):
+        reply = asyncio.get_running_loop().create_future()
+        answering = asyncio.create_task(answer(reply))
+        await reply
+        await answering
+
+
 async def main():
-    await asyncio.gather(long_polls(), channels(), idle_workers(), handed_lock())
+    await asyncio.gather(long_polls(), channels(), idle_workers(), handed_lock(), replies())
 
 
 asyncio.run(main())
