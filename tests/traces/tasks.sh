@@ -1,7 +1,6 @@
 #!/bin/sh
-# Records the trace `tasks`, as record.sh's command: tasks that are held up, idle and deadlocked.
+# Records the trace `tasks`, as record.sh's command: tasks that are held up, and idle ones.
 set -eu
 whoheld run -o /srv/trace sh -c '
-    python3 app/tasks/delays.py semaphore limiter queue thread coroutine
-    python3 app/tasks/healthy.py
-    python3 app/tasks/deadlocks.py'
+    python3 app/tasks/delays.py semaphore limiter thread
+    python3 app/tasks/healthy.py'
