@@ -70,6 +70,16 @@ def test_gevent(whoheld, default_python):
     assert not run.report.findings("deadlock")
 
 
+def test_a_greenlet_that_waits_before_the_hub_is_known(whoheld, default_python):
+    need(default_python.has_module("gevent"), "gevent", "./dev test installs it")
+    assert whoheld.run(default_python, "harm/early_greenlet.py").stdout == "woken\n"
+
+
+@pytest.mark.pythons("3.14t", "3.15")  # 3.9 and 3.11 crash by themselves
+def test_a_task_that_is_made_by_the_last_finalizer(whoheld, python):
+    assert whoheld.run(python, "harm/last_task.py").stdout == "closed\n"
+
+
 def assert_workers_were_traced(run):
     (lock,) = run.report.locks_used_by("worker-0", name="lock")
     assert lock["acquisitions"] == 20

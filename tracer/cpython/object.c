@@ -85,6 +85,13 @@ long wh_py_integer_attribute(PyObject *object, const char *name)
     return wh_py_integer(value);
 }
 
+PyObject *wh_py_loaded_module(const char *name)
+{
+    /* The last finalizers run when there is no sys.modules, and to ask for it then is fatal. */
+    return wh_py_is_finalizing() ? NULL
+                                 : wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), name);
+}
+
 PyObject *wh_py_module_member(PyObject *module, const char *name)
 {
     if (!module || wh_py_type(module) != wh_py.PyModule_Type)

@@ -65,5 +65,7 @@ PyObject *wh_py_attribute(PyObject *object, const char *name);
 /* 0 for anything but an integer. */
 long wh_py_integer(PyObject *object);
 long wh_py_integer_attribute(PyObject *object, const char *name);
+/* Borrowed from sys.modules. NULL if it is not there, and once Python is exiting. */
+PyObject *wh_py_loaded_module(const char *name);
 /* Borrowed from a module's namespace, or NULL. */
 PyObject *wh_py_module_member(PyObject *module, const char *name);

@@ -38,6 +38,7 @@ void wh_state_after_fork(struct wh_live_thread *survivor,
     wh_kin = (struct wh_kin){0};
     wh_tasks_forget(survivor);
     survivor->greenlets.alive = 0;
+    survivor->greenlets.running = (struct wh_task_ref){0}; /* the child numbers its tasks anew */
     wh_loops_free(survivor->loops);
 
     /* Fork handlers take native locks, and give them back in the child before it is traced. */

@@ -320,6 +320,31 @@ static struct wh_waker waker_of(const struct absence *absence, bool was_woken, u
 
 /* Switches */
 
+/* A call lies on its greenlet's C stack, which the next greenlet overwrites. */
+static void put_call_aside(struct wh_live_thread *self, struct absence *absence)
+{
+    absence->call = self->greenlets.call;
+    if (!absence->call)
+        return;
+    absence->intent = self->actor.intent;
+    absence->acting = self->acting;
+    absence->first_frame = self->python.first_frame;
+    self->greenlets.call = NULL;
+    self->actor.intent = (struct wh_intent){0};
+    self->acting = &self->actor;
+    self->python.first_frame = NULL;
+}
+
+static void take_call_up(struct wh_live_thread *self, const struct absence *absence)
+{
+    self->greenlets.call = absence->call;
+    if (!absence->call)
+        return;
+    self->actor.intent = absence->intent;
+    self->acting = absence->acting;
+    self->python.first_frame = absence->first_frame;
+}
+
 /* One that ran until now, and made no switch, has died or is killing another. */
 static void settle_running(struct wh_live_thread *self, const void *greenlet, uint64_t now)
 {
@@ -351,13 +376,9 @@ static void come_back(struct wh_live_thread *self, const struct absence *absence
     }
     set_running(self, task, absence->is_main);
     self->greenlets.is_in_hub = absence->is_hub;
-    self->greenlets.call = absence->call;
-    if (absence->call) {
-        self->actor.intent = absence->intent;
+    take_call_up(self, absence);
+    if (absence->call)
         self->actor.intent.waited = absence->intent.is_on;
-        self->acting = absence->acting;
-        self->python.first_frame = absence->first_frame;
-    }
 }
 
 static bool is_called_by_package(void)
@@ -391,24 +412,27 @@ static bool has_hub(struct wh_live_thread *self, PyObject *target, bool from_c)
     return hub;
 }
 
+static PyObject *switch_unfollowed(struct wh_live_thread *self, const struct wh_py_call *call)
+{
+    if (WH_LIKELY(!self->greenlets.call))
+        return wh_py_proceed(call);
+    struct absence absence = {0};
+    put_call_aside(self, &absence);
+    PyObject *result = wh_py_proceed(call);
+    take_call_up(self, &absence);
+    return result;
+}
+
 static PyObject *switch_away(struct wh_live_thread *self, const struct wh_py_call *call,
                              bool from_c)
 {
     PyObject *target = call->object;
     if (!wh_py_is_greenlet(target) || wh_py.PyErr_Occurred() || !has_hub(self, target, from_c))
-        return wh_py_proceed(call);
+        return switch_unfollowed(self, call);
     struct wh_live_task *task = wh_py_running_greenlet(self);
     struct absence absence = {task ? task->handle : NULL, self->greenlets.is_in_hub,
-                              self->greenlets.is_in_main, .call = self->greenlets.call};
-    if (absence.call) {
-        absence.intent = self->actor.intent;
-        self->actor.intent = (struct wh_intent){0};
-        self->greenlets.call = NULL;
-        absence.acting = self->acting;
-        absence.first_frame = self->python.first_frame;
-        self->acting = &self->actor;
-        self->python.first_frame = NULL;
-    }
+                              .is_main = self->greenlets.is_in_main};
+    put_call_aside(self, &absence);
     bool is_to_hub = target == self->greenlets.hub;
     struct wh_live_task *starts = !is_to_hub && wh_py_greenlet_is_unstarted(target)
                                       ? wh_py_greenlet_task(self, target)
@@ -460,6 +484,9 @@ static PyObject *free_greenlet(PyObject *greenlet, void *a, void *b, void *c, vo
     struct wh_thread_greenlets before = self ? self->greenlets : (struct wh_thread_greenlets){0};
     struct wh_intent intent = self ? self->actor.intent : (struct wh_intent){0};
     bool may_run = before.hub && module.is_active(greenlet);
+    struct absence absence = {0};
+    if (self)
+        put_call_aside(self, &absence);
     if (WH_UNLIKELY(WH_LOAD(may_be_hub[wh_slot_of(greenlet, HUB_BITS)])))
         WH_EACH_THREAD (thread)
             WH_REPLACE(thread->greenlets.hub, &(void *){greenlet}, NULL);
@@ -476,9 +503,10 @@ static PyObject *free_greenlet(PyObject *greenlet, void *a, void *b, void *c, vo
             wh_task_resume(self, killer, wh_now());
         set_running(self, killer, before.is_in_main);
         self->greenlets.is_in_hub = before.is_in_hub;
-        self->greenlets.call = before.call;
         self->actor.intent = intent;
     }
+    if (self)
+        take_call_up(self, &absence);
     wh_busy = was_busy;
     return NULL;
 }

@@ -100,7 +100,7 @@ static PyObject *copy_context(struct wh_live_thread *self, const struct wh_py_ca
 
 void wh_asyncio_patch_crossings(void)
 {
-    PyObject *module = wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), "_contextvars");
+    PyObject *module = wh_py_loaded_module("_contextvars");
     if (wh_py_module_member(module, "copy_context"))
         wh_py_wrap_functions(module, "copy_context", copy_context);
 }

@@ -346,7 +346,7 @@ static struct watched all_watched[] = {
 
 static void watch(struct watched *watched)
 {
-    PyObject *module = wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), watched->module);
+    PyObject *module = wh_py_loaded_module(watched->module);
     PyObject *class = wh_py_module_member(module, watched->class);
     if (!class || wh_py_type(class) != wh_py.PyType_Type)
         return;

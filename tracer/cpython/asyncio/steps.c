@@ -65,7 +65,7 @@ static bool names_library_method(const char *name)
     char class[WH_ROLE_NAME_SIZE] = "";
     size_t length = strcspn(name, ".");
     memcpy(class, name, wh_min(length, sizeof class - 1));
-    PyObject *library = wh_py.PyDict_GetItemString(wh_py.PyImport_GetModuleDict(), "asyncio");
+    PyObject *library = wh_py_loaded_module("asyncio");
     return name[length] && wh_py_module_member(library, class);
 }
 
