@@ -121,6 +121,13 @@ struct wh_role *wh_role_add(struct wh_process *process)
     return add(process->roles, &role, sizeof role);
 }
 
+bool wh_is_main(const struct wh_actor *actor)
+{
+    const struct wh_process *process = actor->thread->process;
+    return actor->thread->tid == process->pid &&
+           (!actor->role || (actor->role == process->roles->pdata[0] && actor->role->tasks == 1));
+}
+
 static void free_role(void *role)
 {
     g_ptr_array_unref(((struct wh_role *)role)->actors);

@@ -181,6 +181,8 @@ struct wh_process *wh_stand_in_add(struct wh_recording *recording);
 struct wh_resource *wh_whole_add(struct wh_process *process, GPtrArray *members); /* takes those */
 struct wh_shared *wh_shared_add(struct wh_recording *recording);
 struct wh_role *wh_role_add(struct wh_process *process);
+/* The main thread, or the first task of a loop on that, if it is the only one of its name. */
+bool wh_is_main(const struct wh_actor *actor);
 struct wh_moment *wh_moment_add(struct wh_process *process);
 struct wh_timer *wh_timer_add(struct wh_recording *recording);
 void wh_notice_add(struct wh_recording *recording, struct wh_notice notice, const char *format, ...)

@@ -36,9 +36,6 @@ static inline uint64_t wh_suspended_ns(const struct wh_role *role)
                                        role->time_ns[WH_QUEUE_WAIT] + role->time_ns[WH_SYNC_WAIT]);
 }
 
-/* The main thread, or the first task of a loop on that, if it is the only one of its name. */
-bool wh_is_main(const struct wh_actor *actor);
-
 /* Whether another task of its name may come to do what it did. */
 static inline bool wh_may_have_heir(const struct wh_actor *actor)
 {
