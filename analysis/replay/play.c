@@ -30,6 +30,9 @@ struct player {
 
 struct live_gate {
     uint32_t free, overdrawn;
+    /* Of a lock. A guessed hold can lie round a known one. */
+    const struct player *owner;
+    uint32_t reentries;
     bool is_gone;
     GQueue waiters;
 };
@@ -190,29 +193,43 @@ static bool await(struct stage *stage, struct player *player, uint32_t point)
     return !player->queue;
 }
 
-static bool take(struct stage *stage, struct player *player, struct live_gate *gate)
+static bool take(struct stage *stage, struct player *player, uint32_t index)
 {
+    struct live_gate *gate = &stage->gates[index];
     player->holds++;
     if (gate->is_gone)
         return true;
-    if (gate->free)
+    if (gate->owner == player && !WH_AT(stage->script->gates, wh_gate, index)->lends) {
+        gate->reentries++;
+    } else if (gate->free) {
         gate->free--;
-    else
+        gate->owner = player;
+    } else {
         wait_in(stage, player, &gate->waiters);
+    }
     return !player->queue;
 }
 
 static bool give(struct stage *stage, struct player *player, uint32_t index)
 {
     const struct wh_gate *gate = WH_AT(stage->script->gates, wh_gate, index);
-    struct player *next = first_in(&stage->gates[index].waiters);
+    struct live_gate *live = &stage->gates[index];
+    struct player *next = first_in(&live->waiters);
     player->holds -= player->holds > 0;
-    if (stage->gates[index].overdrawn)
-        stage->gates[index].overdrawn--;
-    else if (next)
+    if (live->is_gone)
+        return true;
+    if (live->reentries && live->owner == player) {
+        live->reentries--;
+    } else if (live->overdrawn) {
+        live->overdrawn--;
+        live->owner = NULL;
+    } else if (next) {
+        live->owner = next;
         wake(stage, next, player, gate->resource, gate->wakings);
-    else if (!stage->gates[index].is_gone)
-        stage->gates[index].free++;
+    } else {
+        live->owner = NULL;
+        live->free++;
+    }
     return true;
 }
 
@@ -347,7 +364,7 @@ static bool begin_step(struct stage *stage, struct player *player, const struct 
     case WH_STEP_UNFOLLOWED:
         return begin_pause(stage, player, step);
     case WH_STEP_TAKE:
-        return take(stage, player, &stage->gates[step->target]);
+        return take(stage, player, step->target);
     case WH_STEP_GIVE:
         return give(stage, player, step->target);
     case WH_STEP_PUT:
@@ -550,7 +567,7 @@ struct wh_playback wh_play(const struct wh_script *script, const struct wh_chang
                           legs};
     cut_scenes(&stage);
     open_gates_and_channels(&stage);
-    g_autofree struct player *players = stage.players = g_new(struct player, stage.most_players);
+    g_autofree struct player *players = stage.players = g_new0(struct player, stage.most_players);
     add_players(&stage);
 
     struct wh_playback playback = {0};

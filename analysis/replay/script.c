@@ -45,9 +45,10 @@ static double waking_of(const struct wh_process *process, enum wh_strand strand)
         if (wait->awake_ns && wait->op != WH_OP_START)
             g_array_append_val(times, wait->awake_ns);
     g_array_sort(times, wh_time_compare);
-    return times->len
-               ? MIN((double)g_array_index(times, uint64_t, times->len / 3), LONGEST_WAKING_NS)
-               : USUAL_WAKING_NS;
+    if (!times->len)
+        return USUAL_WAKING_NS;
+    uint64_t quick_ns = g_array_index(times, uint64_t, times->len / 3);
+    return MIN((double)quick_ns, LONGEST_WAKING_NS);
 }
 
 /* A longer one bounds the number of switches. */
