@@ -20,7 +20,7 @@ static void weigh_steps(const struct wh_process *process, unsigned states, GHash
     }
     WH_EACH (const struct wh_tally, sample, process->samples) {
         const uint64_t *all_ns = g_hash_table_lookup(sampled, sample->task);
-        if (all_ns && *all_ns)
+        if (sample->task && *all_ns)
             add(by_thread, states, sample->task,
                 (struct wh_weight){
                     sample->stack, sample->state, sample->count,

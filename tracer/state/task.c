@@ -139,11 +139,11 @@ static void tell(struct wh_live_task *task, const struct wh_task_stretch *stretc
 }
 
 /* The one that is least of the time since it began. */
-static uint8_t least_telling(const struct wh_live_task *task, uint64_t now)
+static unsigned least_telling(const struct wh_live_task *task, uint64_t now)
 {
-    uint8_t least = 0;
+    unsigned least = 0;
     float least_share = 2;
-    for (uint8_t i = 0; i < WH_TASK_STRETCHES; i++) {
+    for (unsigned i = 0; i < WH_TASK_STRETCHES; i++) {
         const struct wh_task_stretch *stretch = &task->stretches[i];
         if (!stretch->end_ns)
             return i;
@@ -170,7 +170,7 @@ static void note(struct wh_live_task *task, struct wh_task_stretch stretch)
         latest->resource == stretch.resource && stretch.start_ns < latest->end_ns + NOTABLE_NS) {
         latest->end_ns = stretch.end_ns;
     } else {
-        task->latest = least_telling(task, stretch.end_ns);
+        task->latest = (uint8_t)least_telling(task, stretch.end_ns);
         *(latest = &task->stretches[task->latest]) = stretch;
     }
     if (task->actor &&

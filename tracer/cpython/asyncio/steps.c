@@ -386,12 +386,12 @@ static PyObject *cancel(struct wh_live_thread *self, const struct wh_py_call *ca
     return result;
 }
 
-#define REPLACE(slot, function)                     \
-    do {                                            \
-        if ((slot) && (slot) != (void *)function) { \
-            original.function = (slot);             \
-            (slot) = function;                      \
-        }                                           \
+#define REPLACE(slot, function)                       \
+    do {                                              \
+        if ((slot) && (slot) != (void *)(function)) { \
+            original.function = (slot);               \
+            (slot) = (function);                      \
+        }                                             \
     } while (0)
 
 void wh_py_patch_asyncio_module(PyObject *module)
