@@ -82,10 +82,10 @@ static void add_noise(struct world *world)
     FEED(lossy(world), open_wait, thread, resource, 1, op, WH_LOCK_WAIT, BOOT_NS, stack,
          .holder = other);
     FEED(lossy(world), open_hold, other, resource, 1, .start_ns = BOOT_NS, .stack = stack);
-    FEED(lossy(world), wait_tally, thread, resource, op, stack, 1, ns);
+    FEED(lossy(world), wait_tally, thread, resource, op, stack, .count = 1, .time_ns = ns);
     FEED(lossy(world), blame_sample, resource, op, thread, stack, .count = 1, .time_ns = ns,
          .activity = roll(world, WH_COUNT_OF(activity)), .waits_for = roll(world, RESOURCES));
-    FEED(lossy(world), sample, thread, stack, roll(world, WH_STATES), 1, ns);
+    FEED(lossy(world), sample, thread, stack, roll(world, WH_STATES), .count = 1, .time_ns = ns);
     FEED(lossy(world), wait, thread, resource, 1, op, .start_ns = ns, .duration_ns = ns);
     FEED(lossy(world), hold, thread, resource, 1, roll(world, WH_COUNT_OF(cause)), ns, ns, ns,
          .stack = stack);

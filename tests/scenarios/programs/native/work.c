@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <time.h>
 
-#define APART __attribute__((noipa))
+#define APART __attribute__((noipa)) // NOLINT(clang-diagnostic-unknown-attributes): for gcc
 
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 static volatile unsigned long sink;
