@@ -224,8 +224,8 @@ static void name_culprits(struct wh_parties *culprits, const GArray *haunts, boo
     wh_rank_parties(culprits);
 }
 
-void wh_find_limit(struct wh_prediction *prediction, const struct wh_script *script,
-                   const struct wh_change_set *change, const GArray *path)
+struct wh_finding *wh_find_limit(const struct wh_script *script, const struct wh_change_set *change,
+                                 const GArray *path, uint64_t predicted_ns, char **sentence)
 {
     double length_ns = path->len ? MAX(WH_AT(path, wh_leg, 0)->to_ns, 1) : 1;
     struct limit limit = worst_limit(script, path, length_ns);
@@ -237,25 +237,24 @@ void wh_find_limit(struct wh_prediction *prediction, const struct wh_script *scr
     g_autofree char *place = wh_at_place(&finding->culprits);
     if (limit.kind == LIMIT_NONE) {
         g_autofree char *names = wh_name_parties(&finding->culprits);
-        prediction->limit = *place
-                                ? g_strdup_printf("Its own work would set its length then, above "
-                                                  "all that of %s%s.",
-                                                  names, place)
-                                : g_strdup("Its own work would set its length then.");
+        *sentence = *place ? g_strdup_printf("Its own work would set its length then, above "
+                                             "all that of %s%s.",
+                                             names, place)
+                           : g_strdup("Its own work would set its length then.");
         wh_finding_free(finding);
-        return;
+        return NULL;
     }
     double share = MIN(limit.time_ns / length_ns, 1);
     g_autofree char *name = limit.resource            ? wh_name_resource(limit.resource)
                             : limit.kind == LIMIT_GIL ? g_strdup("the GIL")
                                                       : g_strdup("the number of CPUs");
     finding->kind = limits[limit.kind].kind;
-    finding->cost_ns = (uint64_t)(share * (double)prediction->predicted_ns);
+    finding->cost_ns = (uint64_t)(share * (double)predicted_ns);
     finding->summary = g_strdup_printf("Then %s would limit it: %s for %s of the run%s%s.", name,
                                        limits[limit.kind].words, wh_percent(share).text,
                                        *place ? ", most of all behind the work" : "", place);
     finding->advice = g_strdup(limits[limit.kind].advice);
     wh_choose_victims(finding, victims);
-    prediction->next = finding;
-    prediction->limit = g_strdup(finding->summary);
+    *sentence = g_strdup(finding->summary);
+    return finding;
 }

@@ -1,8 +1,9 @@
 /* What sets the length of a replay, from its critical path. */
 #pragma once
 
+#include "analysis/findings/finding.h"
+#include "analysis/replay/change.h"
 #include "analysis/replay/play.h"
-#include "analysis/replay/prediction.h"
 
 /* Where a thread worked on the path. */
 struct wh_haunt {
@@ -16,6 +17,6 @@ struct wh_haunt {
 GArray *wh_haunts_on(const struct wh_script *script, const struct wh_change_set *change,
                      const GArray *path);
 
-/* Sets the prediction's `next` and `limit`. */
-void wh_find_limit(struct wh_prediction *prediction, const struct wh_script *script,
-                   const struct wh_change_set *change, const GArray *path);
+/* NULL if that is the program's own work. Either way, `sentence` gets a new string. */
+struct wh_finding *wh_find_limit(const struct wh_script *script, const struct wh_change_set *change,
+                                 const GArray *path, uint64_t predicted_ns, char **sentence);

@@ -6,7 +6,6 @@
 
 #include "analysis/model/words.h"
 #include "analysis/replay/limit.h"
-#include "analysis/replay/refusals.h"
 
 #include <math.h>
 
@@ -279,7 +278,8 @@ struct wh_prediction *wh_predict(const struct wh_replay *replay, const struct wh
     WH_EACH_IN (struct wh_leg, leg, path)
         if (replay->conditions.rivals > 0 && changed.crowd <= replay->conditions.cores)
             leg->core_wait_ns = 0;
-    wh_find_limit(prediction, replay->script, change, path);
+    prediction->next =
+        wh_find_limit(replay->script, change, path, prediction->predicted_ns, &prediction->limit);
     add_assumptions(prediction->assumptions, replay, change);
     return prediction;
 }

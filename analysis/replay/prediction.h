@@ -3,11 +3,7 @@
 
 #include "analysis/findings/finding.h"
 #include "analysis/replay/change.h"
-
-struct wh_replay_refusal {
-    const char *kind; /* stable, for scripts; NULL if there is none */
-    char *message;
-};
+#include "analysis/replay/refusals.h"
 
 struct wh_prediction {
     const struct wh_recording *recording;

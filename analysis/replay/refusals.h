@@ -1,8 +1,14 @@
 /* When a replay would give a wrong number. Each sets the refusal, unless one is set already. */
 #pragma once
 
+#include "analysis/findings/finding.h"
+#include "analysis/replay/change.h"
 #include "analysis/replay/play.h"
-#include "analysis/replay/prediction.h"
+
+struct wh_replay_refusal {
+    const char *kind; /* stable, for scripts; NULL if there is none */
+    char *message;
+};
 
 void wh_refuse(struct wh_replay_refusal *refusal, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
