@@ -90,7 +90,9 @@ static bool collects_its_own(const struct wh_actor *consumer, const struct wh_pa
 {
     WH_EACH (const struct wh_resource, own, consumer->thread->process->resources) {
         const struct wh_resource *queue = wh_whole_of(own);
-        if (!wh_usage_by(queue, consumer, WH_OP_PUT))
+        /* The results count among the queue's items too, if one line made both queues. */
+        const struct wh_usage *puts = wh_usage_by(queue, consumer, WH_OP_PUT);
+        if (!puts)
             continue;
         g_autoptr(wh_work) work = wh_work_in(queue);
         for (uint32_t i = 1; i < chain->length; i++) {
@@ -98,7 +100,7 @@ static bool collects_its_own(const struct wh_actor *consumer, const struct wh_pa
             double idle_share = wh_share(time_for_items_ns(queue, worker),
                                          worker->thread->end_ns - worker->thread->start_ns);
             if (wh_usage_by(queue, worker, WH_OP_GET) &&
-                ((work && wh_came_at_once(work)) ||
+                ((work && wh_came_at_once(work, puts->acquisitions)) ||
                  (i + 1 == chain->length && idle_share >= LEAST_SHARE_OF_LIFE)))
                 return true;
         }

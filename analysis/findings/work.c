@@ -180,15 +180,15 @@ bool wh_feeds_itself(const struct wh_work *work)
     return own > work->items / 2;
 }
 
-bool wh_came_at_once(const struct wh_work *work)
+bool wh_came_at_once(const struct wh_work *work, uint64_t items)
 {
     /* The depth of a queue between processes is read only now and then. */
     if (wh_has(work->queue, WH_IS_COMPOUND))
-        return work->queue->queue.max_depth + 2 * work->workers >= work->items / 2 &&
+        return work->queue->queue.max_depth + 2 * work->workers >= items / 2 &&
                !wh_is_growing(work);
     /* Each worker may have got an item that only told it to stop. */
     uint64_t besides = work->workers * (wh_has(work->queue, WH_HAS_WORKERS) ? 1 : 2);
-    return work->queue->queue.max_depth + besides >= work->items - work->items / 10;
+    return work->queue->queue.max_depth + besides >= items - items / 10;
 }
 
 /* Another thread may only tell each worker to stop. */
@@ -231,7 +231,7 @@ bool wh_is_batch(const struct wh_work *work)
     if (is_served(work))
         return false;
     if (submitters > queue->instances && (is_executor || !has_one_source(work)))
-        return !is_executor && wh_came_at_once(work) &&
+        return !is_executor && wh_came_at_once(work, work->items) &&
                work->items >= (uint64_t)submitters * MOST_WANTED_AT_ONCE;
     struct submission submission = submission_of(work);
     if (is_executor && (submission.from_event_loop || wants_a_few(work, submission)))
@@ -239,7 +239,7 @@ bool wh_is_batch(const struct wh_work *work)
     uint64_t done_ns = submission.singly_ns + submission.together_ns;
     WH_EACH_IN (const struct wh_party, submitter, work->submitters->parties)
         done_ns += is_executor ? 0 : wh_minus(queue->process->end_ns, submitter->actor->end_ns);
-    return done_ns >= work->backed_up_ns / 2 || wh_came_at_once(work);
+    return done_ns >= work->backed_up_ns / 2 || wh_came_at_once(work, work->items);
 }
 
 bool wh_is_gathered(const struct wh_work *work)

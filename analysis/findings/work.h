@@ -20,7 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_work, wh_work_free)
 
 /* The workers hand themselves most of it, as a crawler's do. */
 bool wh_feeds_itself(const struct wh_work *work);
-bool wh_came_at_once(const struct wh_work *work);
+/* About that many items lay in the queue together. */
+bool wh_came_at_once(const struct wh_work *work, uint64_t items);
 /* Whoever handed it over wants all of it, so no item of theirs holds them up. */
 bool wh_is_batch(const struct wh_work *work);
 /* Its consumer lets items gather on purpose, and takes them together. */
