@@ -20,11 +20,15 @@ static struct clocks read_clocks(const struct wh_live_thread *thread,
     clocks.now = wh_call_clocks_of(thread, ended ? thread->end_ns : wh_now());
     if (WH_LOAD(profile->stopped))
         clocks.now = profile->stop;
+    bool in_event = WH_LOAD(profile->in_event);
     const struct wh_call_row *top = WH_LOAD(profile->top);
-    if (!top)
-        return clocks;
     struct wh_call_clocks last = {WH_LOAD(profile->last.ns), WH_LOAD(profile->last.waited_ns),
                                   WH_LOAD(profile->last.away_ns)};
+    /* If it lost its core in the middle of one, the time since will go to the next function. */
+    if (in_event)
+        clocks.now = last;
+    if (!top)
+        return clocks;
     uint64_t drag_ns = wh_drag_on(profile, top, wh_held_between(last, clocks.now)) >> WH_PRICE_BITS;
     clocks.top_self_ns = WH_LOAD(top->self_ns) + wh_since(last.ns, clocks.now.ns);
     clocks.top_wait_ns =

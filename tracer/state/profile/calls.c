@@ -138,9 +138,11 @@ void wh_call_enter(struct wh_live_profile *profile, uint32_t function, enum wh_c
     struct wh_price price = price_of(profile, row, kind);
     profile->callers[profile->depth++] = profile->top;
     profile->owed += price.outer;
+    WH_STORE(profile->in_event, true);
     wh_move_to(profile, row);
     profile->owed = price.inner;
     begin(profile, row);
+    WH_STORE(profile->in_event, false);
 }
 
 void wh_call_leave(struct wh_live_profile *profile, bool builtin)
@@ -156,7 +158,9 @@ void wh_call_leave(struct wh_live_profile *profile, bool builtin)
         end_at_last_event(profile);
     struct wh_call_row *row = profile->top;
     if (WH_LIKELY(row && row->builtin == builtin)) {
+        WH_STORE(profile->in_event, true);
         wh_move_to(profile, profile->callers[--profile->depth]);
         end(profile, row);
+        WH_STORE(profile->in_event, false);
     }
 }

@@ -41,7 +41,8 @@ struct wh_live_profile {
     uint32_t version; /* odd while `top`, `last` and the top row's own time are changing */
     uint32_t depth;
     uint32_t uncounted_depth;
-    bool stopped; /* counting was turned off at `stop`, and the open calls ended then */
+    bool in_event; /* it has read the clock for a call or return, and may yet book that time */
+    bool stopped;  /* counting was turned off at `stop`, and the open calls ended then */
     struct wh_call_clocks last, stop;
     struct wh_call_row *top;
     struct cds_hlist_head rows;
