@@ -186,3 +186,11 @@ def test_an_unanswered_request_keeps_nothing_alive(whoheld, python):
     run = whoheld.run(python, "requests/unanswered.py", flags=["--requests"])
     assert run.stdout == "freed\n"
     assert Requests(whoheld, run.trace).counts() == {"GET /accessToken/*": 1}
+
+
+@pytest.mark.pythons("3.9", "system", "3.14t")
+def test_the_parts_of_an_unseen_call_are_no_requests(whoheld, python):
+    run = whoheld.run(python, "requests/unseen_outside.py", flags=["--requests"])
+    whole = only(Requests(whoheld, run.trace)["names"], name="GET /whole")
+    assert whole["count"] in (19, 20)
+    assert whole["median_ns"] >= 2 * MS * 0.99

@@ -76,6 +76,9 @@ struct wh_py_application_call wh_py_application_called(struct wh_live_thread *se
     for (size_t first = 0; first + 2 <= wh_min(count, WH_PY_MOST_ARGUMENTS); first++) {
         if (!recognise(arguments + first, count - first, &call))
             continue;
+        /* The scout may have missed the outermost call, of which this is only a part. */
+        if (!call.is_async && wh_py_claim_callers(arguments[first]))
+            return (struct wh_py_application_call){.is_one = true};
         call.code = code;
         call.responder = call.closer = (struct wh_callee){0};
         call.scope = NULL;

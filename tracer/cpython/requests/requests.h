@@ -35,6 +35,8 @@ extern struct wh_py_for_requests {
 void wh_py_requests_start(void);
 /* The recorder's, while requests are wanted: adds to the allowance, and sends the scout out. */
 void wh_py_scout(uint64_t now);
+/* Claims the applications that are running with this `environ`. Returns whether there are any. */
+bool wh_py_claim_callers(const PyObject *environment);
 /* From the hook of accept(). */
 void wh_py_scout_connection(void);
 void wh_py_requests_after_fork(void);

@@ -17,6 +17,7 @@ enum {
     FIRST_CONNECTIONS = 4,
     FOR_A_CONNECTION = 2000,
     MOST_LEVELS = 48,
+    MOST_CALLERS = 64,
     DEEPEST_BYTES = 16 << 10,
     PROBED_BYTES = 64 << 10,
     OWNED_BY_THREAD = 0,
@@ -125,6 +126,29 @@ WH_OUT_OF_LINE static struct wh_py_application_call examine(struct wh_py_frame f
     if (call.request.id && !stays())
         wh_py_claim(function_of(frame.address));
     return call;
+}
+
+static bool is_argument(struct wh_py_frame frame, size_t index)
+{
+    return (long)index < wh_py_integer_attribute((PyObject *)frame.code, "co_argcount");
+}
+
+bool wh_py_claim_callers(const PyObject *environment)
+{
+    bool has_some = false;
+    WH_EACH_PY_FRAME (frame, stays() ? 0 : MOST_CALLERS) {
+        PyObject *arguments[WH_PY_MOST_ARGUMENTS];
+        size_t count = read_arguments(frame, arguments);
+        for (size_t i = 1; i < count; i++) {
+            if (arguments[i - 1] == environment &&
+                wh_py_for_requests.PyCallable_Check(arguments[i]) &&
+                (wh_py_is_claimed(function_of(frame.address)) || is_argument(frame, i))) {
+                wh_py_claim(function_of(frame.address));
+                has_some |= wh_py_is_claimed(function_of(frame.address));
+            }
+        }
+    }
+    return has_some;
 }
 
 /* The levels alone would do, but for greenlets, which leave theirs counted while they are away. */
