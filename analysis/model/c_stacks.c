@@ -2,11 +2,6 @@
 
 #include "analysis/model/each.h"
 
-bool wh_is_c_frame(const struct wh_stack *frame)
-{
-    return frame && frame->function->provenance == WH_CODE_NATIVE;
-}
-
 static const struct wh_stack *python_frame(const struct wh_stack *frame)
 {
     while (wh_is_c_frame(frame))

@@ -17,4 +17,7 @@ const struct wh_stack *wh_native_frame(struct wh_c_stacks *native, struct wh_sta
 /* It uses the actor, stack, state, count and time. */
 void wh_native_add(struct wh_c_stacks *native, struct wh_tally sample);
 
-bool wh_is_c_frame(const struct wh_stack *frame);
+static inline bool wh_is_c_frame(const struct wh_stack *frame)
+{
+    return frame && frame->function->provenance == WH_CODE_NATIVE;
+}

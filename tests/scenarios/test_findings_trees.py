@@ -1,4 +1,4 @@
-"""Waits that span processes: multiprocessing's locks, queues, pools and joins, pipes and children."""
+"""Waits that span processes: multiprocessing's locks, queues, pools and joins, pipes, children."""
 
 from concurrent.futures import ThreadPoolExecutor
 

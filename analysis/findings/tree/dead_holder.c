@@ -113,7 +113,7 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_shared *shared)
     struct sufferers sufferers = {.times = times, tallies};
     WH_EACH_IN (const struct wh_copy, copy, shared->copies)
         add_sufferers(&sufferers, copy, holder->heard_ns);
-    if (!sufferers.is_felt)
+    if (!sufferers.is_felt || !sufferers.worst.waiter)
         return;
 
     inquiry->process = sufferers.worst.waiter->thread->process;

@@ -8,7 +8,8 @@ enum {
 
 static void take_shared(struct wh_ledger *ledger, const struct wh_shared_event *event)
 {
-    if (g_hash_table_size(ledger->shared) < MOST_SHARED || wh_by_id(ledger->shared, event->instance))
+    if (g_hash_table_size(ledger->shared) < MOST_SHARED ||
+        wh_by_id(ledger->shared, event->instance))
         wh_add_by_id(ledger->shared, event->instance, g_memdup2(event, sizeof *event));
     else
         ledger->shared_dropped++;

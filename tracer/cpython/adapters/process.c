@@ -18,7 +18,8 @@ static bool is_method(struct wh_py_frame frame, const char *name)
 
 static void take_name(PyObject *process)
 {
-    WH_OWNED *name = process && !WH_LOAD(wh_kin.is_named) ? wh_py_attribute(process, "_name") : NULL;
+    WH_OWNED *name =
+        process && !WH_LOAD(wh_kin.is_named) ? wh_py_attribute(process, "_name") : NULL;
     if (name && wh_py_read_text(NULL, name, wh_kin.name, sizeof wh_kin.name))
         WH_STORE(wh_kin.is_named, true);
 }

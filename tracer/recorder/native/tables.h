@@ -16,10 +16,10 @@ enum {
 
 /* How to get from an instruction to its function's caller. */
 struct wh_unwind_rule {
-    const char *function;  /* its start; NULL if the tables do not cover the instruction */
-    uint8_t base_register; /* the base is DWARF's CFA; WH_REGISTERS if it needs an expression */
+    const char *function; /* its start; NULL if the tables do not cover the instruction */
     int32_t base_offset;
     int16_t saved[WH_REGISTERS];
+    uint8_t base_register; /* the base is DWARF's CFA; WH_REGISTERS if it needs an expression */
 };
 
 struct wh_unwind_rule wh_unwind_rule_at(const struct wh_library *library, const char *instruction);

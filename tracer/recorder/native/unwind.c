@@ -36,7 +36,7 @@ static enum wh_unwinding step(struct wh_unwinder *unwinder, const struct wh_unwi
             continue;
         bool is_read = rule->saved[i] < 0 && read_word(unwinder, place, &machine->registers[i]);
         unwinder->slots[i] = is_read ? place : NULL;
-        machine->known = (machine->known & ~(1U << i)) | (uint32_t)is_read << i;
+        machine->known = is_read ? machine->known | 1U << i : machine->known & ~(1U << i);
     }
     machine->registers[WH_REGISTER_SP] = base;
     machine->known |= 1U << WH_REGISTER_SP;

@@ -1,4 +1,4 @@
-"""Processes that wait for one another: waits.py CASE START_METHOD. A tag marks each line to name."""
+"""Processes that wait for one another: waits.py CASE START_METHOD. Tags mark the lines to name."""
 
 import concurrent.futures
 import multiprocessing
