@@ -64,7 +64,8 @@ uint32_t wh_texts_sweep(void)
     return freed;
 }
 
-void wh_text_copy(char *to, size_t size, const char *from)
+/* Inlined with a short literal, its bound draws a false warning from gcc. */
+WH_OUT_OF_LINE void wh_text_copy(char *to, size_t size, const char *from)
 {
     size_t length = strnlen(from, size - 1);
     while (length > 0 && (from[length] & 0xc0) == 0x80)
