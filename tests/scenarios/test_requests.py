@@ -194,3 +194,9 @@ def test_the_parts_of_an_unseen_call_are_no_requests(whoheld, python):
     whole = only(Requests(whoheld, run.trace)["names"], name="GET /whole")
     assert whole["count"] in (19, 20)
     assert whole["median_ns"] >= 2 * MS * 0.99
+
+
+def test_a_constant_responder_is_left_alone(whoheld, default_python):
+    run = whoheld.run(default_python, "requests/constant_responder.py", flags=["--requests"])
+    assert run.stdout == "started\n"
+    assert Requests(whoheld, run.trace).counts() == {"GET /": 1}

@@ -2,6 +2,7 @@
  * A function is claimed by changing the C function that calls it, so it keeps its identity, its
  * code and its place in tracebacks.
  */
+#include "tracer/base/peek.h"
 #include "tracer/cpython/requests/requests.h"
 
 enum {
@@ -123,13 +124,20 @@ static PyObject *call_builtin(struct wh_live_thread *self, const struct wh_py_ca
     return wh_py_proceed(call);
 }
 
+/* An extension's may be constant. The kernel tells, if it is asked to copy a member onto itself. */
+static bool is_writable(struct wh_py_method_definition *method)
+{
+    return wh_peek(&method->flags, &method->flags, sizeof method->flags);
+}
+
 struct wh_callee wh_py_claim(PyObject *callable)
 {
     if (wh_py_type(callable) == wh_py.PyCFunction_Type) {
         PyObject **members = (PyObject **)WH_PY_AT(callable, function_definition);
+        struct wh_py_method_definition *method = (void *)members[0];
         /* Python's own, such as a list's append(), have other callers. */
-        if (!wh_image_has(&wh_py.image, members[0]))
-            wh_py_wrap_definition((void *)members[0], wh_py_dispatch, call_builtin);
+        if (!wh_image_has(&wh_py.image, method) && is_writable(method))
+            wh_py_wrap_definition(method, wh_py_dispatch, call_builtin);
         return (struct wh_callee){call_builtin, members[1]};
     }
     bool is_bound = wh_py_type(callable) == wh_py_for_requests.PyMethod_Type;
