@@ -26,7 +26,8 @@ static json_t *tree_json(struct wh_page *page, const struct wh_thread *thread,
         json_array_append_new(boxes, WH_ROW(function, first_child, queue->len, node->total_ns,
                                             node->caused_ns, WH_EACH_STATE_OF(node->time_ns)));
     }
-    return json_pack("{sI so}", "thread", wh_page_actor(page, &thread->actor), "boxes", boxes);
+    return json_pack("{sI so}", "thread", wh_page_actor(page, thread ? &thread->actor : NULL),
+                     "boxes", boxes);
 }
 
 json_t *wh_page_flames(struct wh_page *page)
