@@ -48,8 +48,9 @@ def compile_c(tmp_path_factory):
     folder = tmp_path_factory.mktemp("native")
 
     def compile_c(source, flags=("-shared", "-fPIC")):
-        output = folder / (Path(source).stem + (".so" if "-shared" in flags else ""))
+        output = folder / Path(source).with_suffix(".so" if "-shared" in flags else "")
         if not output.exists():
+            output.parent.mkdir(parents=True, exist_ok=True)
             common = ["-g", "-O1", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread"]
             compiler = "c++" if source.endswith(".cpp") else "cc"
             command = [compiler, *common, PROGRAMS / source, *flags, "-o", output]
