@@ -187,10 +187,12 @@ def familiar():
 
     thread = spawn("familiar-waiter", rival)
     ready.wait()
-    use_often()
-    with at_most("held"), made, timed("held"):
-        held.set()
-        time.sleep(PAUSE)
+    # The brief holds count too, and it can lose its core in one.
+    with at_most("held"):
+        use_often()
+        with made, timed("held"):
+            held.set()
+            time.sleep(PAUSE)
     thread.join()
 
 
