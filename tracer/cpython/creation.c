@@ -133,7 +133,7 @@ PyObject *wh_py_new_simple_queue(struct wh_live_thread *self, const struct wh_py
     return create(self, call, WH_KIND_SIMPLE_QUEUE);
 }
 
-static PyObject *free_object(struct wh_live_thread *self, const struct wh_py_call *call)
+PyObject *wh_py_forget_object(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     wh_instance_forget(&self->actor, call->object);
     return wh_py_proceed(call);
@@ -145,5 +145,5 @@ void wh_py_watch_life(PyObject *type, wh_py_handler *new_object)
         wh_py_wrap_slot(type, wh_py_layout.at.type_new, new_object);
         wh_py_wrap_slot(type, wh_py_layout.at.type_vectorcall, new_object);
     }
-    wh_py_wrap_slot(type, wh_py_layout.at.type_dealloc, free_object);
+    wh_py_wrap_slot(type, wh_py_layout.at.type_dealloc, wh_py_forget_object);
 }

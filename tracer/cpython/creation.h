@@ -11,5 +11,7 @@ struct wh_instance *wh_py_register(struct wh_live_thread *self, PyObject *object
                                    bool adopted);
 
 wh_py_handler wh_py_new_lock, wh_py_new_rlock, wh_py_new_simple_queue;
+/* For a slot by which an object ends. */
+wh_py_handler wh_py_forget_object;
 
 void wh_py_watch_life(PyObject *type, wh_py_handler *new_object);

@@ -1,6 +1,7 @@
 /* What calls have added since the last keyframe. */
 #include "tracer/state/profile/calls.h"
 #include "tracer/recorder/emit.h"
+#include "tracer/recorder/gains.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/state/notice.h"
 
@@ -41,14 +42,7 @@ static struct clocks read_clocks(const struct wh_live_thread *thread,
     return clocks;
 }
 
-static uint64_t advance(uint64_t *emitted, uint64_t total)
-{
-    uint64_t added = wh_since(*emitted, total);
-    *emitted += added;
-    return added;
-}
-
-#define ADDED(field, total) .field = advance(&row->emitted.field, total)
+#define ADDED(field, total) .field = wh_total_drain(&row->emitted.field, total)
 #define WATCH(watch, now) wh_stopwatch_read(WH_LOAD(row->watch), now)
 
 static struct wh_call_tally_event take_news(struct wh_call_row *row, const struct clocks *clocks)

@@ -1,7 +1,14 @@
-/* What a histogram has gained since it was last emitted. */
+/* What a total or a histogram has gained since it was last emitted. */
 #pragma once
 
 #include "tracer/state/resource.h"
+
+static inline uint64_t wh_total_drain(uint64_t *emitted, uint64_t total)
+{
+    uint64_t added = wh_since(*emitted, total);
+    *emitted += added;
+    return added;
+}
 
 struct wh_gains {
     uint64_t longest_ns; /* 0 if there are none */

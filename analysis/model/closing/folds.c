@@ -30,11 +30,6 @@ static char *fold_key(const struct wh_resource *unfolded)
     return g_string_free(key, FALSE);
 }
 
-static bool is_native(const struct wh_stack *frame)
-{
-    return frame && frame->function->provenance == WH_CODE_NATIVE;
-}
-
 /* A C++ function's can fill several lines. */
 static int length_before_parameters(const char *name)
 {
@@ -49,13 +44,13 @@ static char *native_label(const struct wh_resource *resource)
 {
     const char *kind = wh_kind_name(resource->kind);
     const struct wh_stack *frame = resource->site;
-    while (is_native(frame) && !frame->function->has_symbol)
+    while (wh_is_c_frame(frame) && !frame->function->has_symbol)
         frame = frame->caller;
     const struct wh_function *place = resource->storage ?: resource->site->function;
     g_autofree char *library = g_path_get_basename(place->library);
     if (resource->storage && place->has_symbol)
         return g_strdup_printf("%s (%s)", place->name, library);
-    if (is_native(frame) && frame->function->library == place->library)
+    if (wh_is_c_frame(frame) && frame->function->library == place->library)
         return g_strdup_printf("%s in %.*s (%s)", kind,
                                length_before_parameters(frame->function->name),
                                frame->function->name, library);
@@ -65,7 +60,7 @@ static char *native_label(const struct wh_resource *resource)
 static char *file_lock_label(const struct wh_resource *resource)
 {
     g_autofree char *place = wh_frame_place(resource->site_frame);
-    if (!is_native(resource->site) || resource->site == resource->site_frame)
+    if (!wh_is_c_frame(resource->site) || resource->site == resource->site_frame)
         return g_strdup_printf("lock on a file (first used at %s)", place);
     g_autofree char *library = g_path_get_basename(resource->site->function->library);
     return g_strdup_printf("lock on a file (%s, first used at %s)", library, place);
@@ -79,7 +74,7 @@ static char *label_of(const struct wh_resource *resource)
         return g_strdup(wh_wording_of(resource->kind)->label);
     if (wh_has(resource, WH_BELONGS_TO_PROCESS))
         return file_lock_label(resource);
-    if (resource->storage || is_native(resource->site))
+    if (resource->storage || wh_is_c_frame(resource->site))
         return native_label(resource);
     const char *type = *resource->type ? resource->type : wh_wording_of(resource->kind)->type ?: wh_kind_name(resource->kind);
     if (!resource->site)

@@ -6,6 +6,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/cpython/adapter.h"
 #include "tracer/cpython/asyncio/asyncio.h"
+#include "tracer/cpython/creation.h"
 #include "tracer/cpython/marks.h"
 #include "tracer/cpython/names.h"
 #include "tracer/cpython/object.h"
@@ -42,12 +43,6 @@ static void forget(PyObject *object)
         wh_instance_forget(&wh_self->actor, object);
 }
 
-static PyObject *forget_and_finalize(struct wh_live_thread *self, const struct wh_py_call *call)
-{
-    wh_instance_forget(&self->actor, call->object);
-    return wh_py_proceed(call);
-}
-
 /* A class's own tp_dealloc cannot be wrapped: it looks for itself among the bases. */
 static void watch_end(PyObject *type)
 {
@@ -55,7 +50,7 @@ static void watch_end(PyObject *type)
     if (!finalize)
         WH_STORE(WH_PY_FIELD(void *, type, type_finalize), forget);
     else if (finalize != forget)
-        wh_py_wrap_slot(type, wh_py_layout.at.type_finalize, forget_and_finalize);
+        wh_py_wrap_slot(type, wh_py_layout.at.type_finalize, wh_py_forget_object);
 }
 
 static struct wh_instance *add(struct wh_live_thread *self, PyObject *object, enum wh_kind kind,

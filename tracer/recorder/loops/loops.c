@@ -284,14 +284,6 @@ void wh_sample_loops(struct wh_live_thread *thread, uint64_t now, uint64_t inter
 
 /* Events */
 
-/* What a total has grown by since it was last emitted. */
-static uint64_t growth(uint64_t *emitted, uint64_t total)
-{
-    uint64_t added = wh_since(*emitted, total);
-    *emitted += added;
-    return added;
-}
-
 static void emit_callback(struct wh_callback_event event)
 {
     wh_define_stack(event.stack);
@@ -314,11 +306,11 @@ static void emit_loop(const struct wh_live_thread *thread, struct wh_live_loop *
         .thread = thread->id,
         .proven = loop->seen.is_proven,
         .listens = loop->seen.listens,
-        .turns = growth(&emitted->turns, WH_LOAD(loop->turns)),
-        .waits = growth(&emitted->waits, WH_LOAD(loop->waits)),
-        .listening_ns =
-            growth(&emitted->listening_ns, wh_stopwatch_read(WH_LOAD(loop->listening), now)),
-        .deaf_ns = growth(&emitted->deaf_ns, deaf_ns),
+        .turns = wh_total_drain(&emitted->turns, WH_LOAD(loop->turns)),
+        .waits = wh_total_drain(&emitted->waits, WH_LOAD(loop->waits)),
+        .listening_ns = wh_total_drain(&emitted->listening_ns,
+                                       wh_stopwatch_read(WH_LOAD(loop->listening), now)),
+        .deaf_ns = wh_total_drain(&emitted->deaf_ns, deaf_ns),
         .open_ns = open_turn_ns(loop, 0),
         .all_waits = emitted->waits,
         .longest_ns = gains.longest_ns,
