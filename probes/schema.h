@@ -1,6 +1,6 @@
 /*
  * The trace format. The provider, the tracer's event structs and the reader's decoder are all
- * expanded from these lists; docs/events.md says what each field means.
+ * expanded from these lists; docs/contributing/events.md says what each field means.
  *
  * Recorded traces must open in every later release: append events, fields and enumerators, and
  * never rename, renumber or change the meaning of one.

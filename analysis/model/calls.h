@@ -1,4 +1,4 @@
-/* Every call, as `run --calls` counts them. docs/events.md explains the figures. */
+/* Every call, as `run --calls` counts them. docs/contributing/events.md explains the figures. */
 #pragma once
 
 #include "analysis/model/stack.h"

@@ -4,7 +4,7 @@
 #include "analysis/model/stack.h"
 #include "analysis/model/thread.h"
 
-/* A process as a survey found it; docs/events.md explains the fields. */
+/* A process as a survey found it; docs/contributing/events.md explains the fields. */
 struct wh_relative {
     struct wh_relative_event seen; /* it owns its lists; times count from the recording's start */
     /* One that is not traced acts as one thread of a process that has only a pid and a name. */

@@ -15,7 +15,7 @@ enum {
     WH_STANDING_KEYFRAMES = 3,
 };
 
-/* An open wait or hold; docs/events.md explains the fields. */
+/* An open wait or hold; docs/contributing/events.md explains the fields. */
 struct wh_open {
     struct wh_actor *actor;
     struct wh_resource *resource; /* never NULL, nor is `actor` */

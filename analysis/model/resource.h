@@ -17,7 +17,7 @@ enum {
     WH_WORST_THREADS = 256,
 };
 
-/* One actor's dealings with a resource by one op. docs/events.md explains the figures. */
+/* One actor's dealings with a resource by one op. See docs/contributing/events.md. */
 struct wh_usage {
     struct wh_actor *actor; /* NULL in a total */
     enum wh_op op;

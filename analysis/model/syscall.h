@@ -7,7 +7,7 @@
 
 #define WH_SLOW_NS UINT64_C(100000000)
 
-/* What one is about; docs/events.md explains the fields. Equal ones of a process are one pointer.
+/* What one is about; see docs/contributing/events.md. Equal ones of a process are one pointer.
  */
 struct wh_syscall {
     enum wh_activity activity;

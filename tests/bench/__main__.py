@@ -1,7 +1,7 @@
 """Measures whoheld against its targets, and beside other tools.
 
 With no arguments it runs every part. An option that chooses hooks, workloads, modes or Pythons
-runs only that. docs/development.md has the method.
+runs only that. docs/contributing/benchmark.md has the method.
 """
 
 from __future__ import annotations

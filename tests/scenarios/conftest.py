@@ -1,4 +1,4 @@
-"""Fixtures of the scenarios. docs/development.md says how to use them."""
+"""Fixtures of the scenarios. docs/contributing/development.md says how to use them."""
 
 import contextlib
 import importlib.util

@@ -7,7 +7,7 @@ import pytest
 from support.report import assert_close, notices, only
 
 CROWDS = "harm/crowds.py"
-# The budgets of docs/events.md.
+# The budgets of docs/contributing/events.md.
 BYTES_A_SECOND = (256 + 128) * 1024
 SAVED_BYTES = 512 * 1024
 BYTES_A_THREAD = 150

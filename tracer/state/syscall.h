@@ -8,7 +8,7 @@ enum {
     WH_ADDRESS_SIZE = 48,
 };
 
-/* docs/events.md explains the fields. */
+/* docs/contributing/events.md explains the fields. */
 struct wh_live_subject {
     uint64_t number;
     uint32_t peer;

@@ -1,4 +1,4 @@
-/* Takes the events out of a `pack`. docs/events.md gives the format. */
+/* Takes the events out of a `pack`. docs/contributing/events.md gives the format. */
 #include "analysis/model/ledger/take.h"
 
 #include "probes/fields.h"
