@@ -4,7 +4,8 @@ pkg_check_modules(LTTNG_CTL REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|consumerd/[^/]*)$")
 add_library(whoheld-commands STATIC ${sources})
-target_link_libraries(whoheld-commands PUBLIC whoheld-analysis PRIVATE PkgConfig::LTTNG_CTL)
+target_link_libraries(whoheld-commands PUBLIC whoheld-analysis whoheld-outside
+  PRIVATE PkgConfig::LTTNG_CTL)
 # The library changed its soname in 2.14, so these still hold at run time.
 target_compile_definitions(whoheld-commands PRIVATE
   WH_LTTNG_HAS_PATHS=$<VERSION_GREATER_EQUAL:${LTTNG_CTL_VERSION},2.14>

@@ -34,6 +34,8 @@ COMMAND = [
     "analysis/output/",
     "analysis/diff/",
     "analysis/export/",
+    r"tracer/(base|state|cpython|recorder)/\w+\.h",
+    "outside/",
     r"cli/\w+\.h",
     "cli/process/",
     "cli/lttng/",
@@ -42,7 +44,7 @@ COMMAND = [
 ]
 SOURCES = [
     str(file.relative_to(ROOT))
-    for folder in ("probes", "tracer", "analysis", "cli")
+    for folder in ("probes", "tracer", "analysis", "outside", "cli")
     for file in sorted((ROOT / folder).rglob("*.[ch]"))
 ]
 

@@ -258,7 +258,7 @@ static void put_most_telling_first(struct wh_live_syscall *call)
     }
 }
 
-enum wh_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool thorough)
+enum wh_syscall_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool thorough)
 {
     struct wh_kernel_call made = wh_kernel_call(tid);
     if (made.activity == WH_DOING_COMPUTE)
@@ -298,8 +298,8 @@ bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call)
     return some_are;
 }
 
-enum wh_look wh_look_at_poll(pid_t tid, const int *descriptors, uint32_t count, bool is_epoll,
-                             struct wh_live_syscall *call, bool thorough)
+enum wh_syscall_look wh_look_at_poll(pid_t tid, const int *descriptors, uint32_t count,
+                                     bool is_epoll, struct wh_live_syscall *call, bool thorough)
 {
     struct descriptor_link epoll;
     call->subject_count = 0;

@@ -78,7 +78,7 @@ static void look(struct wh_live_thread *thread, uint64_t now)
     if (call->is_whole) {
         call->version += wh_look_for_closed(thread->tid, call);
     } else {
-        enum wh_look seen =
+        enum wh_syscall_look seen =
             wh_look_at_syscall(thread->tid, call, !is_young && saved_ns > MOST_SAVED_NS / 4);
         call->is_known |= seen != WH_LOOK_MISSED;
         call->is_whole = seen == WH_LOOK_WHOLE;

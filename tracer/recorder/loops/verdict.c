@@ -20,8 +20,8 @@ static void look(const struct wh_live_thread *thread, struct wh_live_loop *loop,
     static struct wh_live_syscall watched;
     struct wh_descriptors descriptors = loop->watched;
     bool is_epoll = loop->sort == WH_POLLS_EPOLL;
-    enum wh_look seen = wh_look_at_poll(thread->tid, descriptors.first, descriptors.count, is_epoll,
-                                        &watched, thorough);
+    enum wh_syscall_look seen = wh_look_at_poll(thread->tid, descriptors.first, descriptors.count,
+                                                is_epoll, &watched, thorough);
     if (seen == WH_LOOK_MISSED)
         return;
     loop->seen.is_whole = seen == WH_LOOK_WHOLE;
