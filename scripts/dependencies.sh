@@ -3,7 +3,7 @@
 
 LIBRARY_PACKAGES=(
     libc6-dev liblttng-ctl-dev liblttng-ust-dev liburcu-dev
-    libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev
+    libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev libevent-dev libncurses-dev
 )
 BUILD_PACKAGES=(
     "${LIBRARY_PACKAGES[@]}" cmake gcc make pkg-config lttng-tools babeltrace2
