@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     MOST_NOTICES = 5
@@ -112,6 +113,7 @@ static bool export_traces(const struct wh_format *format, const char *const *fol
     g_autoptr(GPtrArray) chosen = NULL;
     if (format->is_profile) {
         wh_selection.sampled |= !format->can_count;
+        wh_selection.by_resource = format->names_resources;
         chosen = wh_select_stacks(report->recording, &wh_selection, error);
         if (!chosen || !wh_settle_source(&wh_selection, chosen, error))
             return false;
@@ -139,6 +141,8 @@ static int export_main(char **operands)
         return wh_usage_error("say where to write, with -o PATH.");
     if (!format->write && g_str_equal(output, "-"))
         return wh_usage_error("%s is several files, so give -o a folder.", format->name);
+    if (format->is_binary && g_str_equal(output, "-") && isatty(STDOUT_FILENO))
+        return wh_usage_error("%s is not text, so give -o a file, or use a pipe.", format->name);
     if (!format->is_profile && (wh_selection_given() || merge_threads))
         return wh_usage_error(
             "%s shows every thread and state, so give only --format, -o, --from and --to.",
@@ -159,7 +163,8 @@ const struct wh_command wh_command_export = {
     .takes = WH_TAKES_TRACES,
     .summary = "Writes a recording in a format that other tools open.",
     .examples = "  whoheld export trace --format html -o report.html\n"
-                "  whoheld export trace --format collapsed --state gil_held -o gil.txt\n",
+                "  whoheld export trace --format collapsed --state gil_held -o gil.txt\n"
+                "  whoheld export trace --format pprof --caused -o culprits.pb.gz\n",
     .options = options,
     .list_choices = list_choices,
     .main = export_main,

@@ -4,9 +4,10 @@
 LIBRARY_PACKAGES=(
     libc6-dev liblttng-ctl-dev liblttng-ust-dev liburcu-dev
     libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev libevent-dev libncurses-dev
+    libprotobuf-c-dev zlib1g-dev
 )
 BUILD_PACKAGES=(
-    "${LIBRARY_PACKAGES[@]}" cmake gcc make pkg-config lttng-tools babeltrace2
+    "${LIBRARY_PACKAGES[@]}" cmake gcc make pkg-config protobuf-c-compiler lttng-tools babeltrace2
     dpkg-dev file # for cpack
 )
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
@@ -14,7 +15,7 @@ BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 CORE_TEST_PACKAGES=(python3-pytest python3-pytest-timeout python3-pytest-xdist time xz-utils)
 TEST_PACKAGES=(
     "${BROWSER_PACKAGES[@]}" "${CORE_TEST_PACKAGES[@]}"
-    bash-completion fish git man-db zsh
+    bash-completion fish git golang-go man-db zsh
     g++ libcmocka-dev python3-pip python3-setuptools python3-wheel strace
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi

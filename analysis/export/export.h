@@ -23,12 +23,14 @@ struct wh_format {
     /* In place of `write`, for several files. It makes the folder if need be. */
     bool (*write_folder)(const struct wh_export *export, const char *folder, GError **error);
     bool needs_timeline;
-    bool is_profile; /* it takes the options that choose threads and states */
-    bool can_count;  /* it can show counted calls, which have no stacks */
+    bool is_profile;      /* it takes the options that choose threads and states */
+    bool can_count;       /* it can show counted calls, which have no stacks */
+    bool names_resources; /* it tells a stack's waits apart by what they were for */
+    bool is_binary;
 };
 
 /* Each file defines its wh_NAME_format. */
-#define WH_EACH_FORMAT(X) X(html) X(perfetto) X(collapsed) X(speedscope) X(pstats)
+#define WH_EACH_FORMAT(X) X(html) X(perfetto) X(collapsed) X(speedscope) X(pstats) X(pprof)
 
 #define WH_DECLARE_FORMAT(name) extern const struct wh_format wh_##name##_format;
 WH_EACH_FORMAT(WH_DECLARE_FORMAT)

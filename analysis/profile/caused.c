@@ -47,7 +47,8 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
     WH_EACH (struct wh_tally, blame, resource->blames) {
         if (holder_of(holders, blame->actor)->sampled_ns)
             continue;
-        struct wh_weight weight = {blame->stack, state, 0, blame->time_ns};
+        struct wh_weight weight = {blame->stack,   state,           0,
+                                   blame->time_ns, blame->resource, blame->actor->role};
         wh_add_weight(by_thread, blame->actor->thread, weight);
         wh_add_weight(by_thread, blame->actor->role, weight);
     }

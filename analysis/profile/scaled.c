@@ -32,19 +32,37 @@ static void scale(struct wh_thread_stacks *stacks, unsigned states)
             g_array_append_vals(stacks->weights, weight, 1);
     }
     for (int state = 0; state < WH_STATES; state++) {
-        struct wh_weight rest = {&unsampled_stack, state, 0, stacks->thread->time_ns[state]};
+        struct wh_weight rest = {&unsampled_stack, state,
+                                 .time_ns = stacks->thread->time_ns[state]};
         if (rest.time_ns && !sampled_ns[group_of(state)] && states & WH_STATE_BIT(state))
             g_array_append_val(stacks->weights, rest);
     }
 }
 
-void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+/* The waits that blocked a thread, as opposed to suspending a task. */
+static void add_waits(const struct wh_process *process, GHashTable *by_thread)
+{
+    g_autoptr(GArray) waits = wh_waits_of(process);
+    WH_EACH_IN (struct wh_tally, wait, waits) {
+        wait->task = wait->actor;
+        wait->actor = (struct wh_actor *)wh_waiter_in(wait->actor);
+        if (!wh_is_task(wait->actor))
+            wh_add_sample(by_thread, wait, wait->state, wait->time_ns);
+    }
+}
+
+void wh_weigh_samples(const struct wh_process *process, const struct wh_selection *selection,
+                      GHashTable *by_thread)
 {
     WH_EACH (struct wh_tally, sample, process->samples)
-        wh_add_sample(by_thread, sample, sample->state, sample->time_ns);
+        if (!selection->by_resource || !wh_is_waiting(sample->state) ||
+            sample->state == WH_GIL_WAIT)
+            wh_add_sample(by_thread, sample, sample->state, sample->time_ns);
+    if (selection->by_resource)
+        add_waits(process, by_thread);
     WH_EACH (struct wh_thread, thread, process->threads) {
         struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, thread);
         if (stacks)
-            scale(stacks, states);
+            scale(stacks, selection->states);
     }
 }

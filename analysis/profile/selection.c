@@ -114,7 +114,8 @@ void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh
         const struct wh_tally *look = looks->pdata[i];
         looked_ns += look->state == sample->state ? look->time_ns : 0;
     }
-    struct wh_weight rest = {sample->stack, state, sample->count, time_ns};
+    const struct wh_role *role = (sample->task ?: sample->actor)->role;
+    struct wh_weight rest = {sample->stack, state, sample->count, time_ns, sample->resource, role};
     if (!looked_ns)
         wh_add_weight(by_thread, thread, rest);
     wh_add_weight(by_thread, sample->actor->role, rest);
@@ -123,14 +124,43 @@ void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh
         const struct wh_tally *look = looks->pdata[i];
         if (look->state != sample->state)
             continue;
-        struct wh_weight part = {look->stack, state,
-                                 wh_scale(rest.samples, look->time_ns, looked_ns),
-                                 wh_scale(rest.time_ns, look->time_ns, looked_ns)};
+        struct wh_weight part = rest;
+        part.stack = look->stack;
+        part.samples = wh_scale(rest.samples, look->time_ns, looked_ns);
+        part.time_ns = wh_scale(rest.time_ns, look->time_ns, looked_ns);
         wh_add_weight(by_thread, thread, part);
         rest.samples -= part.samples;
         rest.time_ns -= part.time_ns;
         looked_ns -= look->time_ns;
     }
+}
+
+GArray *wh_waits_of(const struct wh_process *process)
+{
+    GArray *waits = WH_ARRAY_OF(struct wh_tally);
+    WH_EACH (const struct wh_resource, resource, process->resources) {
+        if (resource->category == WH_CATEGORY_GIL)
+            continue;
+        WH_EACH (const struct wh_tally, tally, resource->waits) {
+            struct wh_tally wait = *tally;
+            wait.state = wh_state_of_wait(resource, wait.op);
+            wait.count = 0;
+            g_array_append_val(waits, wait);
+        }
+    }
+    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
+    WH_EACH_IN (const struct wh_open, open, last->waits) {
+        struct wh_tally wait = {
+            .resource = open->resource,
+            .actor = open->actor,
+            .stack = open->stack,
+            .state = open->state,
+            .time_ns = wh_minus(last->at_ns, MAX(open->start_ns, process->start_ns)),
+        };
+        if (open->resource->category != WH_CATEGORY_GIL)
+            g_array_append_val(waits, wait);
+    }
+    return waits;
 }
 
 static void share_out_calls(const struct wh_process *process, GHashTable *by_thread)
@@ -215,10 +245,12 @@ GPtrArray *wh_select_stacks(const struct wh_recording *recording,
             if (loop && role->most_alive)
                 g_ptr_array_add(loop->tasks, new_stacks(loop->thread, role, by_thread));
         }
-        if (!selection->caused)
+        if (selection->caused) {
+            wh_weigh_caused(process, selection->states, by_thread);
+        } else {
             wh_weigh_tasks(process, selection->states, by_thread);
-        (selection->caused ? wh_weigh_caused : wh_weigh_samples)(process, selection->states,
-                                                                 by_thread);
+            wh_weigh_samples(process, selection, by_thread);
+        }
         share_out_calls(process, by_thread);
     }
     return selection->tasks ? choose_tasks(chosen, selection->tasks, error)

@@ -26,6 +26,7 @@ struct wh_selection {
     gboolean caused; /* a stack weighs the wait that it caused, not its own time */
     gboolean by_line;
     gboolean sampled; /* use samples even where calls were counted */
+    bool by_resource; /* a thread's waits come from tallies, which know what each was for */
     bool counted;     /* wh_settle_source chose counted calls */
 };
 
@@ -34,6 +35,8 @@ struct wh_weight {
     const struct wh_stack *stack; /* never NULL, but it may be a placeholder */
     enum wh_state state;
     uint64_t samples, time_ns;
+    const struct wh_resource *resource; /* what was waited for; NULL if unknown or nothing */
+    const struct wh_role *role;         /* whose task it was, or NULL */
 };
 
 /* A thread's, or those of one of its roles. */
@@ -61,10 +64,13 @@ static inline uint32_t wh_line_of(const struct wh_stack *frame, bool by_line)
 
 /* Add each stack's own time, or the wait that it caused, to `by_thread`'s struct wh_thread_stacks.
  */
-void wh_weigh_samples(const struct wh_process *process, unsigned states, GHashTable *by_thread);
+void wh_weigh_samples(const struct wh_process *process, const struct wh_selection *selection,
+                      GHashTable *by_thread);
 void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 
 void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *by_thread);
+/* A struct wh_tally for the process's waits, ended or open: resource, actor, stack and state. */
+GArray *wh_waits_of(const struct wh_process *process);
 /* To a thread or a role. */
 void wh_add_weight(GHashTable *by_thread, const void *owner, struct wh_weight weight);
 /* Gives a sample this weight, divided among its C frames if those are wanted. */

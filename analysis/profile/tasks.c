@@ -24,14 +24,14 @@ static void weigh_steps(const struct wh_process *process, unsigned states, GHash
             add(by_thread, states, sample->task,
                 (struct wh_weight){
                     sample->stack, sample->state, sample->count,
-                    wh_scale(sample->task->role->running_ns, sample->time_ns, *all_ns)});
+                    .time_ns = wh_scale(sample->task->role->running_ns, sample->time_ns, *all_ns)});
     }
     static const struct wh_function unsampled = WH_PLACEHOLDER("<not sampled>");
     static const struct wh_stack unsampled_stack = {.function = &unsampled};
     WH_EACH (const struct wh_role, role, process->roles)
         if (!g_hash_table_contains(sampled, &role->actor))
             add(by_thread, states, &role->actor,
-                (struct wh_weight){&unsampled_stack, WH_GIL_HELD, 0, role->running_ns});
+                (struct wh_weight){&unsampled_stack, WH_GIL_HELD, .time_ns = role->running_ns});
 }
 
 void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *by_thread)
@@ -39,19 +39,14 @@ void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTabl
     if (!process->roles->len)
         return;
     weigh_steps(process, states, by_thread);
-    WH_EACH (const struct wh_resource, resource, process->resources)
-        WH_EACH (const struct wh_tally, wait, resource->waits)
-            add(by_thread, states, wait->actor,
-                (struct wh_weight){wait->stack, wh_state_of_wait(resource, wait->op), 0,
-                                   wait->time_ns});
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
-    WH_EACH_IN (const struct wh_open, wait, last->waits)
+    g_autoptr(GArray) waits = wh_waits_of(process);
+    WH_EACH_IN (const struct wh_tally, wait, waits)
         add(by_thread, states, wait->actor,
-            (struct wh_weight){wait->stack, wait->state, 0,
-                               wh_minus(last->at_ns, MAX(wait->start_ns, process->start_ns))});
+            (struct wh_weight){wait->stack, wait->state, .time_ns = wait->time_ns,
+                               .resource = wait->resource});
     static const struct wh_function suspended = WH_PLACEHOLDER("<sleep or I/O>");
     static const struct wh_stack suspended_stack = {.function = &suspended};
     WH_EACH (const struct wh_role, role, process->roles)
         add(by_thread, states, &role->actor,
-            (struct wh_weight){&suspended_stack, WH_BLOCKED, 0, wh_suspended_ns(role)});
+            (struct wh_weight){&suspended_stack, WH_BLOCKED, .time_ns = wh_suspended_ns(role)});
 }
