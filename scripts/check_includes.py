@@ -38,6 +38,7 @@ COMMAND = [
     "outside/",
     r"cli/\w+\.h",
     "cli/process/",
+    "cli/sampling/",
     "cli/lttng/",
     "cli/recording/",
     r"cli/(consumerd/)?\w+\.c",
