@@ -8,7 +8,7 @@
 #include "tracer/state/file_locks.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/lifetime.h"
-#include "tracer/state/poll.h"
+#include "tracer/state/retry.h"
 #include "tracer/state/text.h"
 #include "tracer/state/usage.h"
 #include "tracer/state/wait.h"
@@ -152,9 +152,9 @@ static bool note_try(struct wh_live_thread *self, struct wh_instance *instance)
     const struct wh_refusal *last = &self->files.refusal;
     if (last->range.inode && !last->at_ns &&
         wh_file_range_address(&last->range) == instance->address &&
-        wh_since(self->files.slept_until_ns, wh_now()) < WH_POLL_GAP_NS)
-        instance->resource->is_polled = true;
-    return instance->resource->is_polled;
+        wh_since(self->files.slept_until_ns, wh_now()) < WH_RETRY_GAP_NS)
+        instance->resource->is_retried = true;
+    return instance->resource->is_retried;
 }
 
 static void succeeded(struct wh_live_thread *self, const struct wh_file_call *call)
@@ -175,7 +175,7 @@ static void succeeded(struct wh_live_thread *self, const struct wh_file_call *ca
         note_try(self, instance);
     self->files.refusal.at_ns = self->files.refusal.range.inode = 0;
     note_use(&self->files, range.inode);
-    wh_poll_succeeded(&self->actor, instance);
+    wh_retry_succeeded(&self->actor, instance);
     wh_file_lock_taken(self, &range, instance, stack_of(self, call->caller, false));
 }
 
@@ -204,9 +204,9 @@ static bool refused(struct wh_live_thread *self, const struct wh_file_call *call
         return awaited.resource != NULL;
     }
     wh_usage(&self->actor, instance->resource, WH_OP_ACQUIRE)->failed_tries++;
-    wh_poll_refused(&self->actor, instance);
-    bool is_polling = note_try(self, instance);
-    self->files.refusal = (struct wh_refusal){range, wh_now(), self->gil.takes, is_polling};
+    wh_retry_refused(&self->actor, instance);
+    bool is_retrying = note_try(self, instance);
+    self->files.refusal = (struct wh_refusal){range, wh_now(), self->gil.takes, is_retrying};
     return false;
 }
 

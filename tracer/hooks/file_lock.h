@@ -1,4 +1,4 @@
-/* What flock, fcntl's locks and the sleeps of those who poll them share. */
+/* What flock, fcntl's locks and the sleeps between tries for them share. */
 #pragma once
 
 #include "tracer/base/libc.h"

@@ -7,7 +7,7 @@
 #include "tracer/hooks/exit.h"
 #include "tracer/hooks/futex.h"
 #include "tracer/hooks/limits.h"
-#include "tracer/hooks/turn.h"
+#include "tracer/hooks/poll.h"
 #include "tracer/recorder/confinement/seccomp.h"
 #include "tracer/recorder/own_threads.h"
 #include "tracer/recorder/recorder.h"

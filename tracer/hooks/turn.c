@@ -1,28 +1,14 @@
-/* epoll_wait, poll, select and their kin. */
 #include "tracer/hooks/turn.h"
 
 #include "tracer/base/clock.h"
-#include "tracer/base/libc.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/state/lifetime.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 enum {
     MOST_PROXIES = 8
-};
-
-/* A poll's arguments. The lists are read by pointer, as the kernel is about to. */
-struct poll {
-    const void *caller;
-    enum wh_poll_sort sort;
-    int64_t timeout;
-    int epoll;
-    size_t count;
-    const struct pollfd *list;
-    const fd_set *reads, *writes;
 };
 
 /* The libraries that poll on a thread of their own, which runs no Python. */
@@ -48,13 +34,13 @@ WH_COLD static void note_proxy(const void *caller)
 }
 
 /* A set may be longer than FD_SETSIZE, which FD_ISSET would refuse. */
-static unsigned long word_of(const struct poll *poll, size_t index)
+static unsigned long word_of(const struct wh_poll *poll, size_t index)
 {
     return (poll->reads ? ((const unsigned long *)poll->reads)[index] : 0) |
            (poll->writes ? ((const unsigned long *)poll->writes)[index] : 0);
 }
 
-static bool watches(const struct poll *poll, int descriptor)
+static bool watches(const struct wh_poll *poll, int descriptor)
 {
     if (poll->sort != WH_POLLS_LIST)
         return descriptor == poll->epoll;
@@ -67,7 +53,7 @@ static bool watches(const struct poll *poll, int descriptor)
     return false;
 }
 
-static void list_watched(const struct poll *poll, struct wh_descriptors *watched)
+static void list_watched(const struct wh_poll *poll, struct wh_descriptors *watched)
 {
     uint32_t count = 0;
     if (poll->sort != WH_POLLS_LIST)
@@ -83,7 +69,7 @@ static void list_watched(const struct poll *poll, struct wh_descriptors *watched
 }
 
 /* Anchors before the one that it finds are no longer watched, and are dropped. */
-static bool is_turn_of(struct wh_live_loop *loop, const struct poll *poll)
+static bool is_turn_of(struct wh_live_loop *loop, const struct wh_poll *poll)
 {
     if (loop->sort != poll->sort || !wh_image_has(&loop->code, poll->caller))
         return false;
@@ -106,12 +92,13 @@ static bool is_pythons(const void *caller)
 }
 
 /* As a socket with a timeout does. A loop that is down to one descriptor begins with no timeout. */
-static bool is_like_client(const struct poll *poll)
+static bool is_like_client(const struct wh_poll *poll)
 {
     return poll->list && poll->count == 1 && poll->timeout;
 }
 
-WH_COLD static struct wh_live_loop *add_loop(struct wh_live_thread *self, const struct poll *poll)
+WH_COLD static struct wh_live_loop *add_loop(struct wh_live_thread *self,
+                                             const struct wh_poll *poll)
 {
     WH_KEEP_ERRNO;
     bool is_native = !is_pythons(poll->caller);
@@ -134,7 +121,7 @@ WH_COLD static struct wh_live_loop *add_loop(struct wh_live_thread *self, const 
     return loop;
 }
 
-static struct wh_live_loop *find_loop(struct wh_live_thread *self, const struct poll *poll)
+static struct wh_live_loop *find_loop(struct wh_live_thread *self, const struct wh_poll *poll)
 {
     WH_EACH_LOOP (loop, self)
         if (is_turn_of(loop, poll))
@@ -150,12 +137,12 @@ static bool may_have_moved(const struct wh_live_loop *loop)
 }
 
 /* Samples find a poll that waits, but never one that is made in passing. */
-static uint32_t stack_of_poll(struct wh_live_thread *self, const struct poll *poll)
+static uint32_t stack_of_poll(struct wh_live_thread *self, const struct wh_poll *poll)
 {
     return poll->timeout ? wh_py_stack_in_hook(self) : wh_py_wanted_stack_in_hook(self);
 }
 
-static struct wh_live_loop *begin_turn(const struct poll *poll)
+struct wh_live_loop *wh_turn_begin(const struct wh_poll *poll)
 {
     struct wh_live_thread *self = wh_current_if_known();
     if (!self || !WH_LOAD(wh_tracing))
@@ -191,146 +178,7 @@ void wh_turn_go_on(struct wh_live_loop *loop)
 
 struct wh_live_loop *wh_turn_by_proxy(const void *caller)
 {
-    return has_proxy(caller) ? begin_turn(&(struct poll){caller, WH_POLLS_BY_PROXY, .timeout = -1})
-                             : NULL;
-}
-
-#define RETURN_POLL(poll, call)                      \
-    struct wh_live_loop *loop = begin_turn(&(poll)); \
-    __typeof__(call) result = (call);                \
-    wh_turn_go_on(loop);                             \
-    return result
-
-/* Of a timespec or a timeval. It is only ever compared. */
-static int64_t timeout_at(const void *time)
-{
-    const unsigned long *parts = time;
-    return time ? (int64_t)((parts[0] << 30 | parts[1]) & INT64_MAX) : -1;
-}
-
-static struct poll of_epoll(const void *caller, int epoll, int64_t timeout)
-{
-    return (struct poll){caller, WH_POLLS_EPOLL, timeout, .epoll = epoll};
-}
-
-static struct poll of_list(const void *caller, const struct pollfd *list, nfds_t count,
-                           int64_t timeout)
-{
-    return (struct poll){caller, WH_POLLS_LIST, timeout, .count = list ? count : 0, list};
-}
-
-static struct poll of_sets(const void *caller, int count, const fd_set *reads, const fd_set *writes,
-                           const void *timeout)
-{
-    /* The kernel ignores what lies past the process's table, so a count may be any large number. */
-    return (struct poll){caller,
-                         WH_POLLS_LIST,
-                         timeout_at(timeout),
-                         .count = count > 0 ? wh_min(count, FD_SETSIZE) : 0,
-                         .reads = reads,
-                         writes};
-}
-
-WH_HOT WH_EXPORT int epoll_wait(int epoll, struct epoll_event *events, int most, int timeout)
-{
-    struct poll made = of_epoll(WH_CALLER(), epoll, timeout);
-    RETURN_POLL(made, WH_REAL(epoll_wait)(epoll, events, most, timeout));
-}
-
-WH_EXPORT int epoll_pwait(int epoll, struct epoll_event *events, int most, int timeout,
-                          const sigset_t *mask)
-{
-    struct poll made = of_epoll(WH_CALLER(), epoll, timeout);
-    RETURN_POLL(made, WH_REAL(epoll_pwait)(epoll, events, most, timeout, mask));
-}
-
-WH_EXPORT int epoll_pwait2(int epoll, struct epoll_event *events, int most,
-                           const struct timespec *timeout, const sigset_t *mask)
-{
-    struct poll made = of_epoll(WH_CALLER(), epoll, timeout_at(timeout));
-    RETURN_POLL(made, WH_REAL(epoll_pwait2)(epoll, events, most, timeout, mask));
-}
-
-/* glibc declares the list as written and never read, which it is not. */
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-
-WH_HOT WH_EXPORT int poll(struct pollfd *list, nfds_t count, int timeout)
-{
-    struct poll made = of_list(WH_CALLER(), list, count, timeout);
-    RETURN_POLL(made, WH_REAL(poll)(list, count, timeout));
-}
-
-WH_EXPORT int ppoll(struct pollfd *list, nfds_t count, const struct timespec *timeout,
-                    const sigset_t *mask)
-{
-    struct poll made = of_list(WH_CALLER(), list, count, timeout_at(timeout));
-    RETURN_POLL(made, WH_REAL(ppoll)(list, count, timeout, mask));
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier): glibc's names
-
-WH_EXPORT int __poll_chk(struct pollfd *list, nfds_t count, int timeout, size_t size)
-{
-    struct poll made = of_list(WH_CALLER(), list, wh_min(count, size / sizeof *list), timeout);
-    RETURN_POLL(made, WH_REAL(__poll_chk)(list, count, timeout, size));
-}
-
-WH_EXPORT int __ppoll_chk(struct pollfd *list, nfds_t count, const struct timespec *timeout,
-                          const sigset_t *mask, size_t size)
-{
-    struct poll made =
-        of_list(WH_CALLER(), list, wh_min(count, size / sizeof *list), timeout_at(timeout));
-    RETURN_POLL(made, WH_REAL(__ppoll_chk)(list, count, timeout, mask, size));
-}
-
-// NOLINTEND(bugprone-reserved-identifier)
-
-int wh_select(int count, fd_set *reads, fd_set *writes, fd_set *errors, struct timeval *timeout,
-              const void *caller)
-{
-    if (!count)
-        return WH_REAL(select)(count, reads, writes, errors, timeout);
-    struct poll made = of_sets(caller, count, reads, writes, timeout);
-    RETURN_POLL(made, WH_REAL(select)(count, reads, writes, errors, timeout));
-}
-
-WH_EXPORT int pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
-                      const struct timespec *timeout, const sigset_t *mask)
-{
-    struct poll made = of_sets(WH_CALLER(), count, reads, writes, timeout);
-    RETURN_POLL(made, WH_REAL(pselect)(count, reads, writes, errors, timeout, mask));
-}
-
-long wh_poll_by_number(const struct wh_system_call *call, const void *caller)
-{
-    const long *with = call->arguments;
-    const void *at[WH_LENGTH(call->arguments)];
-    memcpy(at, with, sizeof at);
-    struct poll made;
-    switch (call->number) {
-#ifdef SYS_poll /* newer architectures lack these three */
-    case SYS_poll:
-        made = of_list(caller, at[0], (unsigned)with[1], (int)with[2]);
-        break;
-    case SYS_epoll_wait:
-        made = of_epoll(caller, (int)with[0], (int)with[3]);
-        break;
-    case SYS_select:
-#endif
-    case SYS_pselect6:
-        made = of_sets(caller, (int)with[0], at[1], at[2], at[4]);
-        break;
-    case SYS_ppoll:
-        made = of_list(caller, at[0], (unsigned)with[1], timeout_at(at[2]));
-        break;
-    case SYS_epoll_pwait:
-        made = of_epoll(caller, (int)with[0], (int)with[3]);
-        break;
-    case SYS_epoll_pwait2:
-        made = of_epoll(caller, (int)with[0], timeout_at(at[3]));
-        break;
-    default:
-        return call->make(call);
-    }
-    RETURN_POLL(made, call->make(call));
+    return has_proxy(caller)
+               ? wh_turn_begin(&(struct wh_poll){caller, WH_POLLS_BY_PROXY, .timeout = -1})
+               : NULL;
 }

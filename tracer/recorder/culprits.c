@@ -182,7 +182,7 @@ static void note_holds(struct wh_live_thread *thread)
     for (size_t i = 0; some_lack_holds && i < wanted_count; i++) {
         const struct wh_instance *instance = wanted[i].instance;
         if ((instance->owner == thread->actor.id && !WH_LOAD(instance->hold)) ||
-            wh_has_file_lock(thread, instance))
+            wh_is_inside_file(thread, instance))
             add_culprit((struct culprit){thread, &wanted[i], .actor = thread->id});
     }
 }

@@ -136,3 +136,9 @@ uint32_t wh_define_resource(struct wh_live_resource *resource)
     }
     return wh_resource_id(resource);
 }
+
+uint32_t wh_define_resource_by_id(uint32_t id)
+{
+    struct wh_live_resource *resource = wh_resource(id);
+    return resource ? wh_define_resource(resource) : 0;
+}

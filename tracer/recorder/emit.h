@@ -21,3 +21,5 @@ uint64_t wh_emit_keyframe_end(const struct wh_keyframe_end_event *end);
 uint32_t wh_define_function(uint32_t id);
 uint32_t wh_define_stack(uint32_t stack);
 uint32_t wh_define_resource(struct wh_live_resource *resource);
+/* 0 for one that has been freed. */
+uint32_t wh_define_resource_by_id(uint32_t id);

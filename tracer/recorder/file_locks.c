@@ -5,7 +5,7 @@
 #include "tracer/recorder/kernel.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/open.h"
-#include "tracer/state/poll.h"
+#include "tracer/state/retry.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -88,9 +88,9 @@ void wh_settle_file_locks(uint64_t now, bool is_last)
         if (phase == WH_PHASE_LIVE)
             find_holder(thread, now);
         if (phase == WH_PHASE_LIVE || phase == WH_PHASE_ENDED)
-            wh_poll_lapse(&thread->actor, is_last || phase == WH_PHASE_ENDED
-                                              ? UINT64_MAX
-                                              : wh_since(WH_POLL_GAP_NS, now));
+            wh_retry_lapse(&thread->actor, is_last || phase == WH_PHASE_ENDED
+                                               ? UINT64_MAX
+                                               : wh_since(WH_RETRY_GAP_NS, now));
     }
 }
 

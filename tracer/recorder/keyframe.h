@@ -51,7 +51,7 @@ void wh_emit_loops(struct wh_live_thread *thread, bool has_ended, bool baseline)
 /* After the last thread's. */
 void wh_emit_ended_callbacks(bool baseline);
 
-/* Before the batch is taken: ends the polls that were given up, and looks for holders. */
+/* Before the batch is taken: ends the retries that were given up, and looks for holders. */
 void wh_settle_file_locks(uint64_t now, bool is_last);
 void wh_emit_file_locks(void);
 

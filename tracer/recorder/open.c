@@ -89,7 +89,7 @@ static uint32_t holder_of(const struct wh_instance *instance)
 {
     if (instance->found_by == WH_BY_WAIT)
         WH_EACH_THREAD (thread)
-            if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE && wh_has_file_lock(thread, instance))
+            if (WH_LOAD(thread->phase) >= WH_PHASE_LIVE && wh_is_inside_file(thread, instance))
                 return thread->actor.id;
     return wh_keeper_or(WH_LOAD(instance->hold), WH_LOAD(instance->owner));
 }

@@ -35,8 +35,8 @@ static inline struct wh_instance *wh_awaited_instance(const struct wh_wait *wait
 }
 
 /* Only a thread that is inside a file, and not waiting for its lock, can have that lock. */
-static inline bool wh_has_file_lock(const struct wh_live_thread *thread,
-                                    const struct wh_instance *instance)
+static inline bool wh_is_inside_file(const struct wh_live_thread *thread,
+                                     const struct wh_instance *instance)
 {
     const void *file = WH_LOAD(thread->python.in_file);
     return file && instance->found_by == WH_BY_WAIT && file == instance->subject &&

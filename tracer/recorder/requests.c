@@ -39,26 +39,20 @@ void wh_requests_ask(bool is_recorded, uint64_t now)
     wh_requests_tend(now);
 }
 
-static uint32_t define_resource(uint32_t id)
-{
-    struct wh_live_resource *resource = wh_resource(id);
-    return resource ? wh_define_resource(resource) : 0;
-}
-
 static void emit_outcome(const struct wh_ended_request *outcome)
 {
     uint32_t resources[WH_REQUEST_WAITS], states[WH_REQUEST_WAITS], times[WH_REQUEST_WAITS];
     uint32_t length = 0;
     for (const struct wh_live_request_wait *wait = outcome->waits;
          wait < outcome->waits + WH_REQUEST_WAITS; wait++) {
-        resources[length] = define_resource(wait->resource);
+        resources[length] = wh_define_resource_by_id(wait->resource);
         states[length] = wait->state;
         times[length] = (uint32_t)wh_min(wait->time_ns / WH_MICROSECOND, UINT32_MAX);
         if (times[length] && ++length == WH_REQUEST_WAITS)
             break;
     }
     struct wh_event event = {.type = WH_EVENT_request, .request = outcome->event};
-    event.request.queue = define_resource(event.request.queue);
+    event.request.queue = wh_define_resource_by_id(event.request.queue);
     event.request.resources = (struct wh_list){resources, length};
     event.request.states = (struct wh_list){states, length};
     event.request.waited_us = (struct wh_list){times, length};
@@ -122,7 +116,7 @@ static bool emit_open(struct wh_service_event service, uint64_t now)
         return false;
     service.open = true;
     service.duration_ns = now - service.start_ns;
-    service.queue = define_resource(service.queue);
+    service.queue = wh_define_resource_by_id(service.queue);
     wh_emit(&(struct wh_event){.type = WH_EVENT_service, .service = service});
     return true;
 }

@@ -91,8 +91,8 @@ static void keep_thread(struct wh_live_thread *thread)
     wh_aged_keep(WH_LOAD(thread->python.unnamed_file_lock));
     keep_awaited(&thread->actor.intent.awaited);
     keep_actor(&thread->actor);
-    keep_awaited(&thread->actor.poll.wait.awaited);
-    keep_stack(thread->actor.poll.wait.waker.stack);
+    keep_awaited(&thread->actor.retry.wait.awaited);
+    keep_stack(thread->actor.retry.wait.waker.stack);
     keep_awaited(&thread->gil.wait.awaited);
     keep_hold(&thread->gil.hold);
     keep_stack(thread->python.parked_stack);

@@ -5,16 +5,10 @@
 #include "tracer/recorder/shares.h"
 #include "tracer/state/queue.h"
 
-static uint32_t define_resource(uint32_t id)
-{
-    struct wh_live_resource *resource = wh_resource(id);
-    return resource ? wh_define_resource(resource) : id;
-}
-
 static void emit_tally(const struct wh_live_tally *tally)
 {
     const struct wh_tally_key *key = &tally->key;
-    uint32_t resource = key->type == WH_EVENT_sample ? 0 : define_resource(key->resource);
+    uint32_t resource = key->type == WH_EVENT_sample ? 0 : wh_define_resource_by_id(key->resource);
     uint32_t stack = wh_define_stack(key->stack);
     uint64_t count = tally->count;
     uint64_t time = tally->time_ns;
@@ -28,7 +22,7 @@ static void emit_tally(const struct wh_live_tally *tally)
         break;
     case WH_EVENT_blame_sample:
         WH_EMIT(blame_sample, resource, key->op, key->thread, stack, key->cause, key->state,
-                key->activity, define_resource(key->other), count, time,
+                key->activity, wh_define_resource_by_id(key->other), count, time,
                 wh_define_stack(key->other_stack));
         break;
     case WH_EVENT_sample:
@@ -55,19 +49,19 @@ static void emit_tally(const struct wh_live_tally *tally)
 static void emit_example(const struct wh_event *event)
 {
     if (event->type == WH_EVENT_wait) {
-        define_resource(event->wait.resource);
+        wh_define_resource_by_id(event->wait.resource);
         wh_define_stack(event->wait.stack);
         wh_define_stack(event->wait.waker_stack);
     } else if (event->type == WH_EVENT_stretch) {
         wh_define_stack(event->stretch.stack);
     } else if (event->type == WH_EVENT_hold) {
-        define_resource(event->hold.resource);
+        wh_define_resource_by_id(event->hold.resource);
         wh_define_stack(event->hold.stack);
         wh_define_stack(event->hold.running_stack);
     } else if (event->type == WH_EVENT_gc) {
         wh_define_stack(event->gc.stack);
     } else if (event->type == WH_EVENT_service) {
-        define_resource(event->service.queue);
+        wh_define_resource_by_id(event->service.queue);
     }
     wh_emit(event);
 }
@@ -75,7 +69,7 @@ static void emit_example(const struct wh_event *event)
 static void emit_order(const struct wh_order *order)
 {
     for (uint32_t i = 0; i < order->length; i++) {
-        define_resource(order->resources[i]);
+        wh_define_resource_by_id(order->resources[i]);
         wh_define_stack(order->stacks[i]);
     }
     WH_EMIT(lock_order, order->thread, {order->instances, order->length},

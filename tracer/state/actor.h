@@ -31,7 +31,7 @@ struct wh_intent {
 };
 
 /* A wait that is a loop of tries and sleeps, between two of those sleeps. */
-struct wh_poll {
+struct wh_retry {
     uint64_t woke_ns; /* 0 if there is none */
     bool is_in_vain;  /* so far */
     struct wh_wait wait;
@@ -80,7 +80,7 @@ struct wh_live_actor {
     struct wh_hold holds[WH_MOST_HOLDS];
     struct wh_recent recent[1 << WH_RECENT_BITS];
     struct wh_recent recent_native[1 << WH_RECENT_BITS];
-    struct wh_poll poll;
+    struct wh_retry retry;
     struct wh_visit visit;
 };
 

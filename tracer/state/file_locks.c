@@ -180,5 +180,5 @@ void wh_file_locks_after_fork(struct wh_live_thread *survivor)
     }
     wh_file_locks.used = wh_file_locks.held = 0;
     survivor->files = (struct wh_thread_files){0};
-    survivor->actor.poll.woke_ns = 0;
+    survivor->actor.retry.woke_ns = 0;
 }

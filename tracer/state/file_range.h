@@ -21,8 +21,8 @@ struct wh_thread_files {
     struct wh_refusal {
         struct wh_file_range range;
         uint64_t at_ns, call;
-        bool is_polling; /* it tries again after a sleep, as far as is known */
+        bool is_retrying; /* it tries again after a sleep, as far as is known */
     } refusal;
     uint64_t slept_until_ns; /* after a refusal */
-    uint64_t polled_in_call;
+    uint64_t retried_in_call;
 };

@@ -26,7 +26,7 @@ struct wh_live_resource {
     bool lends;               /* an item has come back to one of these queues */
     bool is_fed;              /* a thread has given to its Condition what it had not taken */
     bool has_lost_loans;      /* a thread has ended with one */
-    bool is_polled;           /* a thread has slept between two tries for it */
+    bool is_retried;          /* a thread has slept between two tries for it */
     uint64_t given_ns;        /* when a thread with no loan last put or released */
 
     /* The recorder's. */

@@ -364,7 +364,7 @@ static PyObject *put(struct wh_live_thread *self, const struct wh_py_call *real)
     wake(self, &call, 0, WH_RELEASES);
     struct wh_awaited awaited = {queue->resource, queue, .op = WH_OP_PUT, WH_QUEUE_WAIT};
     if (wh_py_proceed_awaiting(self, &call.shown, awaited).result)
-        wh_py_count_put(self, queue, item, queue->fifo);
+        wh_py_put_item(self, queue, item, queue->fifo);
     return end(self, &call);
 }
 

@@ -31,8 +31,8 @@ static bool is_item(const struct wh_instance *instance, const PyObject *item)
     return item != wh_py._Py_NoneStruct || !is_executor(instance);
 }
 
-void wh_py_count_put(struct wh_live_thread *self, struct wh_instance *queue, const PyObject *item,
-                     bool fifo)
+void wh_py_put_item(struct wh_live_thread *self, struct wh_instance *queue, const PyObject *item,
+                    bool fifo)
 {
     if (is_item(queue, item))
         wh_py_item_put(self, queue, item, fifo, 0);

@@ -4,5 +4,5 @@
 #include "tracer/cpython/wrap.h"
 
 wh_py_handler wh_py_get_item;
-void wh_py_count_put(struct wh_live_thread *self, struct wh_instance *queue, const PyObject *item,
-                     bool fifo);
+void wh_py_put_item(struct wh_live_thread *self, struct wh_instance *queue, const PyObject *item,
+                    bool fifo);

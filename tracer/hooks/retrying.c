@@ -3,10 +3,10 @@
 #include "tracer/base/image.h"
 #include "tracer/base/peek.h"
 #include "tracer/hooks/file_lock.h"
-#include "tracer/hooks/turn.h"
+#include "tracer/hooks/poll.h"
 #include "tracer/state/file_locks.h"
 #include "tracer/state/lifetime.h"
-#include "tracer/state/poll.h"
+#include "tracer/state/retry.h"
 
 /* One who sleeps longer has put the work off, and is not waiting. */
 static const uint64_t LONGEST_SLEEP_NS = WH_SECOND;
@@ -83,8 +83,8 @@ static bool find_conflict(const struct wh_live_thread *self, const void *library
 }
 
 /* Python code may try once and go on to other things, so its first sleep proves nothing. */
-static bool find_polled(struct wh_live_thread *self, struct nap nap, struct wh_file_range *range,
-                        bool *is_native)
+static bool find_retried(struct wh_live_thread *self, struct nap nap, struct wh_file_range *range,
+                         bool *is_native)
 {
     struct wh_refusal refusal = self->files.refusal;
     self->files.refusal.at_ns = 0;
@@ -95,12 +95,13 @@ static bool find_polled(struct wh_live_thread *self, struct nap nap, struct wh_f
     *is_native = true;
     bool is_retry = refusal.at_ns && library == range->library && refusal.call == self->gil.takes;
     if (library && (is_retry || (self->has_python_name && find_conflict(self, library, range)))) {
-        self->files.refusal.range.inode = 0; /* that the library polls says nothing of its caller */
+        self->files.refusal.range.inode =
+            0; /* that the library retries says nothing of its caller */
         return true;
     }
     *is_native = false;
-    return refusal.at_ns && refusal.is_polling &&
-           wh_since(refusal.at_ns, wh_now()) < WH_POLL_GAP_NS;
+    return refusal.at_ns && refusal.is_retrying &&
+           wh_since(refusal.at_ns, wh_now()) < WH_RETRY_GAP_NS;
 }
 
 /* The thread, if this sleep may be part of a wait. */
@@ -119,15 +120,15 @@ static bool fall_asleep(struct wh_live_thread *self, struct nap nap)
     WH_INSIDE;
     struct wh_file_range range;
     bool is_native;
-    struct wh_awaited awaited = find_polled(self, nap, &range, &is_native)
+    struct wh_awaited awaited = find_retried(self, nap, &range, &is_native)
                                     ? wh_await_file(self, &range, nap.caller)
                                     : (struct wh_awaited){0};
     if (!awaited.resource)
         return false;
     awaited.timed = true; /* for all that is known */
-    wh_poll_sleep(&self->actor, &awaited,
-                  is_native && self->files.polled_in_call != self->gil.takes, wh_now());
-    self->files.polled_in_call = self->gil.takes;
+    wh_retry_sleep(&self->actor, &awaited,
+                   is_native && self->files.retried_in_call != self->gil.takes, wh_now());
+    self->files.retried_in_call = self->gil.takes;
     return true;
 }
 
@@ -139,7 +140,7 @@ static void wake(struct wh_live_thread *self, bool was_waiting)
     WH_INSIDE;
     self->files.slept_until_ns = wh_now();
     if (was_waiting)
-        wh_poll_wake(&self->actor, self->files.slept_until_ns);
+        wh_retry_wake(&self->actor, self->files.slept_until_ns);
 }
 
 #define RETURN_SLEEP(may_be_pythons, length_ns, call)                                     \
