@@ -10,6 +10,10 @@
 
 #include <limits.h>
 
+enum {
+    LONGEST_UNSEEN_WAIT_US = 5000
+};
+
 #define LAYOUT_OF(part, member) \
     ((const struct wh_gil_layout *)((const char *)(part)-offsetof(struct wh_gil_layout, member)))
 
@@ -79,19 +83,29 @@ WH_HOT void wh_gil_signalled(struct wh_gil *gil, const pthread_cond_t *cond)
     wh_py_profiling_follow(self->python.state);
 }
 
-int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *mutex,
-                     const struct timespec *until)
+static void note_wanted(struct wh_gil *gil)
 {
-    const struct wh_gil_layout *layout = gil->layout;
     struct wh_live_thread *self = wh_current();
     if (self) {
         WH_INSIDE;
         wh_gil_wanted(self, gil);
     }
+}
+
+int wh_gil_timedwait(struct wh_gil *gil, pthread_cond_t *cond, pthread_mutex_t *mutex,
+                     const struct timespec *until)
+{
+    const struct wh_gil_layout *layout = gil->layout;
+    /* With no session a wait matters only if it lasts, and then it times out every interval. */
+    if (wh_recording() || layout->interval_us > LONGEST_UNSEEN_WAIT_US)
+        note_wanted(gil);
     unsigned long switches = layout->switch_number;
     int status = wh_libc.pthread_cond_timedwait(cond, mutex, until);
+    if (status != ETIMEDOUT)
+        return status;
+    note_wanted(gil);
     /* On these terms take_gil() now asks the holder to let go. */
-    if (status == ETIMEDOUT && layout->locked && layout->switch_number == switches)
+    if (layout->locked && layout->switch_number == switches)
         gil->drop_requested = true;
     return status;
 }

@@ -3,6 +3,7 @@
 #include "tracer/base/clock.h"
 #include "tracer/base/guard.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/thread.h"
 
 enum {
     MOST_QUEUES = 16384,
@@ -97,11 +98,22 @@ static void drop_ring(struct wh_queue *queue)
     queue->ring = NULL;
 }
 
+/* With no session only the depth is kept, and the GIL keeps its writers apart. */
+static inline bool keeps_only_depth(const struct wh_instance *instance)
+{
+    return !wh_recording() && !WH_LOAD(instance->queue->ring) && wh_self && wh_self->gil.is_held &&
+           !wh_self->gil.is_transient && !wh_instance_has(instance, WH_HAS_WORKERS);
+}
+
 void wh_queue_put(struct wh_instance *instance, bool fifo, uint64_t now)
 {
     struct wh_queue *queue = WH_LIKELY(instance->queue) ? instance->queue : add_queue(instance);
     if (!queue)
         return;
+    if (keeps_only_depth(instance)) {
+        WH_STORE(queue->depth, queue->depth + 1);
+        return;
+    }
     WH_GUARD(queue);
     advance(queue, instance->resource, now);
     if (fifo && wh_recording())
@@ -115,6 +127,10 @@ void wh_queue_got(struct wh_instance *instance, uint64_t now)
     struct wh_queue *queue = instance->queue;
     if (!queue)
         return;
+    if (keeps_only_depth(instance)) {
+        WH_STORE(queue->depth, queue->depth - (queue->depth > 0));
+        return;
+    }
     WH_GUARD(queue);
     advance(queue, instance->resource, now);
     queue->busy_workers++;
