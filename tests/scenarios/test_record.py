@@ -74,6 +74,17 @@ def test_a_hang_on_locks_that_were_too_hot_to_trace_in_full(whoheld, default_pyt
     assert {party["thread"] for party in deadlock["culprits"]} == {"left", "right"}
 
 
+def test_a_wait_for_the_gil_and_items_that_are_older_than_the_recording(whoheld, default_python):
+    program = whoheld.programs / "capture" / "frozen_with_backlog.py"
+    frozen = whoheld.processes.start(default_python, program, env=whoheld.preload)
+    frozen.wait_for_line("ready")
+    report = record(whoheld, frozen.pid, 0.5)
+    [stall] = report.findings("gil_stall")
+    assert stall["culprits"][0]["thread"] == "MainThread"
+    assert stall["victims"][0]["thread"] == "kept-out"
+    assert [each["max_depth"] for each in report["queues"] if each["name"] == "backlog"] == [5]
+
+
 def test_an_order_behind_an_untraced_lock_is_no_risk(whoheld, default_python, tmp_path):
     program, go = whoheld.programs / "capture" / "behind_a_gate.py", tmp_path / "go"
     service = whoheld.processes.start(default_python, program, go, env=whoheld.preload)

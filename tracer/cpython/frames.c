@@ -66,8 +66,7 @@ PyObject *wh_py_local_value(struct wh_py_frame frame, size_t index)
     PyObject *value = wh_py_local(frame, index);
     if (value && wh_py_type(value) == wh_py.PyCell_Type)
         return wh_py.PyCell_Get(value);
-    wh_py.Py_IncRef(value);
-    return value;
+    return wh_py_new_reference(value);
 }
 
 PyObject *wh_py_named_local(struct wh_py_frame frame, const char *name)

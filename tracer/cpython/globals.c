@@ -1,6 +1,7 @@
 #include "tracer/cpython/globals.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/cpython/object.h"
 
 enum {
     FEW_GLOBALS = 512,
@@ -13,42 +14,21 @@ static uint64_t paid_ns;
 /* Where such a pass last found one. The next is often beside it. */
 static ssize_t last_found;
 
-struct section {
-    void *room[2];
-};
-
-/* With no GIL, another thread may be changing the dict. */
-static void begin(struct section *section, PyObject *dict)
-{
-    if (wh_py.begin_critical_section)
-        wh_py.begin_critical_section(section, dict);
-}
-
-static PyObject *end(struct section *section, PyObject *borrowed)
-{
-    wh_py.Py_IncRef(borrowed);
-    if (wh_py.end_critical_section)
-        wh_py.end_critical_section(section);
-    return borrowed;
-}
-
 PyObject *wh_py_global(PyObject *globals, PyObject *name)
 {
-    struct section section;
-    begin(&section, globals);
-    return end(&section, wh_py.PyDict_GetItem(globals, name));
+    WH_PY_LOCKED(globals);
+    return wh_py_new_reference(wh_py.PyDict_GetItem(globals, name));
 }
 
 /* A dict's positions follow the order in which its keys were added. */
 static PyObject *scan(PyObject *globals, PyObject *const objects[2], ssize_t *at, ssize_t count)
 {
-    struct section section;
-    begin(&section, globals);
+    WH_PY_LOCKED(globals);
     PyObject *name, *value;
     while (count-- > 0 && wh_py.PyDict_Next(globals, at, &name, &value))
         if (value == objects[0] || value == objects[1])
-            return end(&section, name);
-    return end(&section, NULL);
+            return wh_py_new_reference(name);
+    return NULL;
 }
 
 static bool afford_pass(ssize_t size)

@@ -37,9 +37,13 @@ PyObject *wh_py_class_member(PyObject *class, PyObject *name)
     /* With no GIL, another thread could free what was only borrowed. */
     if (wh_py.lookup_reference)
         return wh_py.lookup_reference(class, name);
-    PyObject *member = wh_py._PyType_Lookup(class, name);
-    wh_py.Py_IncRef(member);
-    return member;
+    return wh_py_new_reference(wh_py._PyType_Lookup(class, name));
+}
+
+PyObject *wh_py_named_member(PyObject *class, const char *name)
+{
+    WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString(name));
+    return key ? wh_py_class_member(class, key) : NULL;
 }
 
 static bool runs_code(PyObject *member)
@@ -61,8 +65,7 @@ PyObject *wh_py_stored(PyObject *object, PyObject *name)
         return NULL;
     if (!is_class)
         return wh_py_quietly(wh_py.PyObject_GenericGetAttr(object, name));
-    wh_py.Py_IncRef(member);
-    return member;
+    return wh_py_new_reference(member);
 }
 
 PyObject *wh_py_attribute(PyObject *object, const char *name)

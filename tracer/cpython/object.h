@@ -22,6 +22,24 @@ static inline void wh_py_release(PyObject *const *object)
 /* A reference that is released at the end of the scope. It may be NULL. */
 #define WH_OWNED __attribute__((cleanup(wh_py_release))) PyObject
 
+static inline void wh_py_unlock(void *(*section)[2])
+{
+    if (wh_py.end_critical_section)
+        wh_py.end_critical_section(section);
+}
+
+/* With no GIL, keeps other threads from changing the object until the end of the scope. */
+#define WH_PY_LOCKED(object)                                 \
+    __attribute__((cleanup(wh_py_unlock))) void *section[2]; \
+    if (wh_py.begin_critical_section)                        \
+    wh_py.begin_critical_section(section, object)
+
+static inline PyObject *wh_py_new_reference(PyObject *object)
+{
+    wh_py.Py_IncRef(object);
+    return object;
+}
+
 static inline PyObject *wh_py_type(const PyObject *object)
 {
     return WH_PY_FIELD(PyObject *, object, object_type);
@@ -59,6 +77,7 @@ bool wh_py_text_is(PyObject *text, const char *ascii);
 
 /* A new reference to what a class or its bases have under a name, or NULL. */
 PyObject *wh_py_class_member(PyObject *class, PyObject *name);
+PyObject *wh_py_named_member(PyObject *class, const char *name);
 /* A new reference to a plain attribute or slot; NULL if there is none, or only a property. */
 PyObject *wh_py_stored(PyObject *object, PyObject *name);
 PyObject *wh_py_attribute(PyObject *object, const char *name);

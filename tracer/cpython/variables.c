@@ -22,11 +22,9 @@ static PyObject *name_at(const PyObject *code, size_t index)
 static PyObject *method_code(PyObject *self, PyObject *name)
 {
     WH_OWNED *method = self ? wh_py_class_member(wh_py_type(self), name) : NULL;
-    PyObject *code = method && wh_py_type(method) == wh_py.PyFunction_Type
-                         ? wh_py.PyFunction_GetCode(method)
-                         : NULL;
-    wh_py.Py_IncRef(code);
-    return code;
+    return wh_py_new_reference(method && wh_py_type(method) == wh_py.PyFunction_Type
+                                   ? wh_py.PyFunction_GetCode(method)
+                                   : NULL);
 }
 
 static bool has_name(const PyObject *code, const char *name)

@@ -97,8 +97,7 @@ void wh_py_wrap_members(PyObject *type, const char *names, wh_py_handler *handle
     for (size_t length; (length = strcspn(names, " ")); names += length + !!names[length]) {
         char name[32] = "";
         memcpy(name, names, wh_min(length, sizeof name - 1));
-        WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString(name));
-        WH_OWNED *member = key ? wh_py_class_member(type, key) : NULL;
+        WH_OWNED *member = wh_py_named_member(type, name);
         if (member && is_c_function(member)) {
             struct wh_py_method_definition *method =
                 WH_PY_FIELD(void *, member, function_definition);

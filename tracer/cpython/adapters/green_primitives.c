@@ -192,8 +192,7 @@ static PyObject *new_semaphore(struct wh_live_thread *self, const struct wh_py_c
     PyObject *value = wh_py_tuple_size(call->words[0]) ? wh_py_tuple_items(call->words[0])[0]
                       : call->words[1] ? wh_py.PyDict_GetItemString(call->words[1], "value")
                                        : NULL;
-    WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString("__init__"));
-    WH_OWNED *init = key && value ? wh_py_class_member(wh_py_type(object), key) : NULL;
+    WH_OWNED *init = value ? wh_py_named_member(wh_py_type(object), "__init__") : NULL;
     if (init && wh_py_type(init) == wh_py.PyFunction_Type)
         wh_instance_forget(&self->actor, object);
     else if (!value || wh_py_integer(value) == 1)
@@ -495,9 +494,9 @@ static PyObject *new_result(struct wh_live_thread *self, const struct wh_py_call
 
 static bool has_members(PyObject *class, const char *first, const char *second)
 {
-    WH_OWNED *one = wh_py_quietly(wh_py.PyUnicode_InternFromString(first));
-    WH_OWNED *other = wh_py_quietly(wh_py.PyUnicode_InternFromString(second));
-    return one && other && wh_py._PyType_Lookup(class, one) && wh_py._PyType_Lookup(class, other);
+    WH_OWNED *one = wh_py_named_member(class, first);
+    WH_OWNED *other = wh_py_named_member(class, second);
+    return one && other;
 }
 
 static void watch_life(PyObject *class, wh_py_handler *new_object)

@@ -102,9 +102,7 @@ static bool read_attribute(PyObject *object, const char *name, char *text)
 static PyObject *own_member(PyObject *greenlet, const char *name)
 {
     WH_OWNED *members = wh_py_quietly(wh_py.PyObject_GenericGetDict(greenlet, NULL));
-    PyObject *member = members ? wh_py.PyDict_GetItemString(members, name) : NULL;
-    wh_py.Py_IncRef(member);
-    return member;
+    return wh_py_new_reference(members ? wh_py.PyDict_GetItemString(members, name) : NULL);
 }
 
 /* What it is to run: that of a library's class, or else greenlet's own. */

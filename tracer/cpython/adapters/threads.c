@@ -36,9 +36,7 @@ static void watch_renames(PyObject *globals)
 {
     static struct wh_py_method_definition setter = {"name", set_name, WH_PY_VARARGS, NULL};
     PyObject *class = globals ? wh_py.PyDict_GetItemString(globals, "Thread") : NULL;
-    WH_OWNED *key = wh_py_quietly(wh_py.PyUnicode_InternFromString("name"));
-    PyObject *property =
-        key && wh_py_is(class, WH_PY_IS_TYPE) ? wh_py._PyType_Lookup(class, key) : NULL;
+    WH_OWNED *property = wh_py_is(class, WH_PY_IS_TYPE) ? wh_py_named_member(class, "name") : NULL;
     if (!property || wh_py_type(property) != wh_py.PyProperty_Type)
         return;
     WH_OWNED *original = wh_py_attribute(property, "fset");

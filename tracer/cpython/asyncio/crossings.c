@@ -132,8 +132,7 @@ static PyObject *schedule(struct wh_live_thread *self, const struct wh_py_call *
 /* Cython's functions begin as built-in ones do, and are in no table of their type. */
 static void wrap_compiled(PyObject *type)
 {
-    WH_OWNED *name = wh_py_quietly(wh_py.PyUnicode_InternFromString(SCHEDULER));
-    WH_OWNED *member = name ? wh_py_class_member(type, name) : NULL;
+    WH_OWNED *member = wh_py_named_member(type, SCHEDULER);
     if (!member || strcmp(wh_py_type_name(wh_py_type(member)), "cython_function_or_method") != 0)
         return;
     struct wh_py_method_definition *method = WH_PY_FIELD(void *, member, function_definition), copy;

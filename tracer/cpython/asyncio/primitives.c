@@ -290,9 +290,7 @@ static PyObject *value_in(PyObject *attributes, const struct watched *watched)
         return wh_py.get_item_reference(attributes, watched->key, &value) < 0 ? wh_py_quietly(NULL)
                                                                               : value;
     }
-    PyObject *value = wh_py.PyDict_GetItem(attributes, watched->key);
-    wh_py.Py_IncRef(value);
-    return value;
+    return wh_py_new_reference(wh_py.PyDict_GetItem(attributes, watched->key));
 }
 
 static void say_missing(const PyObject *object, const struct watched *watched)

@@ -317,10 +317,8 @@ static int send(PyObject *iterator, PyObject *value, PyObject **future)
 static PyObject *name_in_hand(PyObject *keywords)
 {
     PyObject *name = wh_py.PyDict_GetItemString(keywords, "name");
-    if (wh_py_is(name, WH_PY_IS_TEXT)) {
-        wh_py.Py_IncRef(name);
-        return name;
-    }
+    if (wh_py_is(name, WH_PY_IS_TEXT))
+        return wh_py_new_reference(name);
     WH_EACH_PY_FRAME (frame, 3) {
         name = wh_py_function_is(frame, "create_task") ? wh_py_named_local(frame, "name") : NULL;
         if (wh_py_is(name, WH_PY_IS_TEXT))

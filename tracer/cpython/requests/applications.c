@@ -16,14 +16,10 @@ static bool are_callable(PyObject *const *arguments, size_t count)
 
 void wh_py_read_item(PyObject *dictionary, const char *key, char *text, size_t size)
 {
-    void *section[2];
-    if (wh_py.begin_critical_section)
-        wh_py.begin_critical_section(section, dictionary);
+    WH_PY_LOCKED(dictionary);
     const PyObject *value = item(dictionary, key);
     if (!wh_py_is(value, WH_PY_IS_TEXT) || !wh_py_read_text(NULL, value, text, size))
         *text = '\0';
-    if (wh_py.end_critical_section)
-        wh_py.end_critical_section(section);
 }
 
 /* Whether these arguments begin with a protocol's. */

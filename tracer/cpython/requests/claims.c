@@ -83,7 +83,7 @@ static PyObject *subclass_of_function(void)
     WH_PY_FIELD(PyObject *, type, type_base) = wh_py.PyFunction_Type;
     WH_PY_FIELD(void *, type, type_methods) = methods;
     WH_OWNED *members = wh_py_for_requests.PyType_Ready(type) == 0
-                            ? wh_py_for_requests.PyObject_GenericGetDict(type, NULL)
+                            ? wh_py.PyObject_GenericGetDict(type, NULL)
                             : NULL;
     /* The class's own would hide each function's. */
     is_ready = members && wh_py.PyDict_DelItemString(members, "__doc__") == 0;
@@ -158,14 +158,13 @@ struct wh_callee wh_py_claim_close(PyObject *body)
     PyObject *type = wh_py_type(body);
     if (type == wh_py.PyList_Type)
         return (struct wh_callee){0};
-    if (type == wh_py_for_requests.PyGen_Type) {
+    if (type == wh_py.PyGen_Type) {
         wh_py_wrap_methods(type, "close", end_generator);
         /* Not every caller closes it. */
         wh_py_wrap_slot(type, wh_py_layout.at.type_dealloc, end_generator);
         return (struct wh_callee){NULL, body};
     }
-    WH_OWNED *name = wh_py_quietly(wh_py.PyUnicode_InternFromString("close"));
-    WH_OWNED *close = name ? wh_py_class_member(type, name) : NULL;
+    WH_OWNED *close = wh_py_named_member(type, "close");
     if (!close || !wh_py.PyType_IsSubtype(wh_py_type(close), wh_py.PyFunction_Type))
         return (struct wh_callee){0};
     claim_function(close);

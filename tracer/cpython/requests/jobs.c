@@ -10,11 +10,9 @@ enum {
 static PyObject *first_in(PyObject *object, const char *name)
 {
     WH_OWNED *tuple = wh_py_attribute(object, name);
-    PyObject *first = wh_py_is(tuple, WH_PY_IS_TUPLE) && wh_py_tuple_size(tuple)
-                          ? wh_py_tuple_items(tuple)[0]
-                          : NULL;
-    wh_py.Py_IncRef(first);
-    return first;
+    return wh_py_new_reference(wh_py_is(tuple, WH_PY_IS_TUPLE) && wh_py_tuple_size(tuple)
+                                   ? wh_py_tuple_items(tuple)[0]
+                                   : NULL);
 }
 
 /* As asyncio.to_thread() has it called: the function is then the first argument. */

@@ -15,12 +15,11 @@
     X(int, PyCallable_Check, (PyObject *)) \
     X(PyObject *, PyMethod_Function, (PyObject *)) \
     X(PyObject *, PyMethod_Self, (PyObject *)) \
-    X(PyObject *, PyObject_GenericGetDict, (PyObject *, void *)) \
     X(void, PyType_Modified, (PyObject *)) \
     X(int, PyType_Ready, (PyObject *)) \
     X(void *, _PyInterpreterState_GetEvalFrameFunc, (const void *))
 
-#define WH_PY_REQUEST_OBJECTS(X) X(PyGen_Type) X(PyMethod_Type)
+#define WH_PY_REQUEST_OBJECTS(X) X(PyMethod_Type)
 // clang-format on
 
 extern struct wh_py_for_requests {

@@ -11,7 +11,6 @@ enum {
     MOST_DEPTH = 3,
     MOST_MEMBERS = 2048, /* in one search */
     MISSES_TO_SLOW_DOWN = 64,
-    IS_HEAP_TYPE = 1 << 9,
 };
 
 struct route_search {
@@ -56,12 +55,10 @@ static bool try_text(struct route_search *search, const PyObject *value)
 /* A new reference to a dictionary, or to the attributes of an instance of a class; or NULL. */
 static PyObject *members_of(PyObject *object)
 {
-    if (wh_py_is(object, WH_PY_IS_DICT)) {
-        wh_py.Py_IncRef(object);
-        return object;
-    }
-    return wh_py_is(object, IS_HEAP_TYPE) && !wh_py_is(object, WH_PY_IS_TYPE)
-               ? wh_py_quietly(wh_py_for_requests.PyObject_GenericGetDict(object, NULL))
+    if (wh_py_is(object, WH_PY_IS_DICT))
+        return wh_py_new_reference(object);
+    return wh_py_is(object, WH_PY_IS_CLASS) && !wh_py_is(object, WH_PY_IS_TYPE)
+               ? wh_py_quietly(wh_py.PyObject_GenericGetDict(object, NULL))
                : NULL;
 }
 
@@ -71,9 +68,7 @@ static bool look_in(struct route_search *search, PyObject *object, bool is_route
     WH_OWNED *members = depth ? members_of(object) : NULL;
     if (!members)
         return false;
-    void *section[2];
-    if (wh_py.begin_critical_section)
-        wh_py.begin_critical_section(section, members);
+    WH_PY_LOCKED(members);
     bool found = false;
     PyObject *key, *value;
     for (ssize_t at = 0;
@@ -81,7 +76,7 @@ static bool look_in(struct route_search *search, PyObject *object, bool is_route
         bool is_text = wh_py_is(value, WH_PY_IS_TEXT);
         char name[32];
         /* The texts in a dictionary may be a client's. */
-        if ((is_text ? members == object : !wh_py_is(value, IS_HEAP_TYPE)) ||
+        if ((is_text ? members == object : !wh_py_is(value, WH_PY_IS_CLASS)) ||
             !wh_py_is(key, WH_PY_IS_TEXT) || !wh_py_read_text(NULL, key, name, sizeof name))
             continue;
         if (is_text) {
@@ -93,8 +88,6 @@ static bool look_in(struct route_search *search, PyObject *object, bool is_route
             found = look_in(search, kept, names_route(name), depth - 1);
         }
     }
-    if (wh_py.end_critical_section)
-        wh_py.end_critical_section(section);
     return found;
 }
 
