@@ -132,16 +132,15 @@ const char *wh_root_doing(const struct wh_root *root)
 
 char *wh_describe_link(const struct wh_root *root, const struct wh_link *link)
 {
-    const char *name = link->actor ? link->actor->name : "The victims";
     bool is_last = link == wh_root_link(root);
     if (!is_last && link->syscall)
-        return g_strdup_printf("%s was %s", name, link->syscall->words);
+        return g_strdup_printf("was %s", link->syscall->words);
     if (!is_last && wh_take_op(link->resource) == WH_OP_JOIN)
-        return g_strdup_printf("%s waited for %s to end", name, link[1].actor->name);
+        return g_strdup_printf("waited for %s to end", link[1].actor->name);
     if (is_last && root->chain->outcome != WH_STILL_WAITS)
-        return g_strdup_printf("%s was %s", name, wh_root_doing(root));
+        return g_strdup_printf("was %s", wh_root_doing(root));
     g_autofree char *resource = wh_name_resource(link->resource);
-    return g_strdup_printf("%s waited for %s", name, resource);
+    return g_strdup_printf("waited for %s", resource);
 }
 
 static void add_clause(char **text, uint64_t time_ns, uint64_t all_ns, const char *words)

@@ -16,9 +16,14 @@ static inline const struct wh_link *wh_root_link(const struct wh_root *root)
     return &root->chain->links[root->chain->length - 1];
 }
 
+static inline const char *wh_link_name(const struct wh_link *link)
+{
+    return link->actor ? link->actor->name : "The victims";
+}
+
 /* "running", "sleeping", "reading from 127.0.0.1:5432", "blocked" or "waiting in vain" */
 const char *wh_root_doing(const struct wh_root *root);
-/* A new string for a link of its chain: "relay waited for fetched", or "fetcher was running" */
+/* A new string for what a link's actor did: "waited for fetched", or "was running" */
 char *wh_describe_link(const struct wh_root *root, const struct wh_link *link);
 /* A new string: "90% goes back to feeder, blocked at app.py:12; 10% is unexplained" */
 char *wh_describe_roots(const struct wh_roots *roots);

@@ -118,7 +118,7 @@ static void form_task_crews(struct wh_crews *crews, const struct wh_process *pro
     }
 }
 
-static struct wh_actor *as_crew(const struct wh_crews *crews, struct wh_actor *actor)
+struct wh_actor *wh_as_crew(const struct wh_crews *crews, struct wh_actor *actor)
 {
     if (wh_is_task(actor))
         return &((struct wh_role *)g_hash_table_lookup(crews->task_crew_of, actor->role)
@@ -134,8 +134,8 @@ static void add_blockages(struct wh_crews *crews, const struct wh_process *proce
     WH_EACH (struct wh_blockage, part, process->blockages) {
         struct wh_blockage key = {
             .resource = part->resource,
-            .holder = as_crew(crews, part->holder),
-            .waiter = as_crew(crews, part->waiter),
+            .holder = wh_as_crew(crews, part->holder),
+            .waiter = wh_as_crew(crews, part->waiter),
             .stack = part->stack,
         };
         struct wh_blockage *row = g_hash_table_lookup(rows, &key);

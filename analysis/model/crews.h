@@ -30,6 +30,8 @@ struct wh_crews {
 
 /* With `unfold`, every thread is a crew by itself. */
 struct wh_crews *wh_crews_of(const struct wh_process *process, bool unfold);
+/* The actor of its crew's `sum`. NULL for NULL. */
+struct wh_actor *wh_as_crew(const struct wh_crews *crews, struct wh_actor *actor);
 void wh_crew_merge(struct wh_crew *into, const struct wh_crew *from);
 void wh_role_merge(struct wh_role *into, const struct wh_role *from);
 int wh_crew_compare(const void *a, const void *b); /* for a GPtrArray, busiest first */

@@ -92,7 +92,8 @@ static inline uint64_t wh_woken_at(const struct wh_example *wait)
 }
 
 struct wh_depth {
-    uint64_t at_ns, depth, max_depth;
+    uint64_t at_ns, depth;
+    uint64_t max_depth, full_ns; /* since the reading before */
 };
 
 struct wh_queue_totals {

@@ -25,12 +25,7 @@ static void put_row(struct wh_text *text, uint64_t time_ns, const char *share, c
 static void put_line(struct wh_text *text, const struct wh_path_line *line, double share)
 {
     g_autofree char *names = line->actors.list->len ? wh_name_parties(&line->actors) : g_strdup("");
-    g_autofree char *name = line->resource ? wh_name_resource(line->resource) : NULL;
-    g_autofree char *doing =
-        name ? g_strdup_printf("waiting %sfor %s",
-                               g_str_equal(line->state, "gave_up") ? "in vain " : "", name)
-             : g_strdup(*names ? line->state
-                               : "threads waking up, and work too brief to be sampled");
+    g_autofree char *doing = wh_describe_path_line(line);
     put_row(text, line->time_ns, wh_percent(share).text, names, doing, line->stack);
 }
 

@@ -153,7 +153,7 @@ static void put_chain(struct wh_text *text, const struct wh_root *root)
         g_autofree char *place =
             link->stack ? wh_frame_place(wh_stack_user_frame(link->stack)) : NULL;
         put_label(text, WH_STYLE_BOLD, link == root->chain->links ? "chain" : "");
-        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s", words,
+        wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s %s%s%s", wh_link_name(link), words,
                      !place                  ? ""
                      : strstr(words, " at ") ? ", at "
                                              : " at ",

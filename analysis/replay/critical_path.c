@@ -6,6 +6,7 @@
 #include "analysis/replay/critical_path.h"
 
 #include "analysis/findings/parties.h"
+#include "analysis/findings/phrases.h"
 #include "analysis/replay/course.h"
 #include "analysis/replay/refusals.h"
 #include "analysis/replay/stopped.h"
@@ -51,12 +52,27 @@ static void charge(struct path_walk *walk, const struct wh_course *course, struc
     walk->on_path_ns[course->index] += time_ns;
 }
 
+static void add_leg(struct path_walk *walk, const struct wh_course *course, uint64_t from_ns,
+                    uint64_t to_ns)
+{
+    GArray *legs = walk->path->legs;
+    struct wh_path_leg leg = {course->thread, from_ns, to_ns};
+    struct wh_path_leg *next =
+        legs->len ? &g_array_index(legs, struct wh_path_leg, legs->len - 1) : NULL;
+    if (next && next->thread == leg.thread && next->start_ns == to_ns)
+        next->start_ns = from_ns;
+    else
+        g_array_append_val(legs, leg);
+}
+
 static void stay(struct path_walk *walk, const struct wh_course *course, uint64_t from_ns,
                  uint64_t to_ns)
 {
-    if (from_ns < to_ns)
-        g_array_append_vals(walk->stays->pdata[course->index],
-                            &(struct wh_time_period){from_ns, to_ns}, 1);
+    if (from_ns >= to_ns)
+        return;
+    g_array_append_vals(walk->stays->pdata[course->index], &(struct wh_time_period){from_ns, to_ns},
+                        1);
+    add_leg(walk, course, from_ns, to_ns);
 }
 
 static void walk_back(struct path_walk *walk)
@@ -88,6 +104,7 @@ static void walk_back(struct path_walk *walk)
                (struct wh_path_line){
                    .state = wait->gave_up ? "gave_up" : "waiting", wait->resource, wait->stack},
                (double)(end_ns - wait->start_ns));
+        add_leg(walk, course, wait->start_ns, end_ns);
         at_ns = wait->start_ns;
     }
 }
@@ -327,7 +344,8 @@ struct wh_critical_path *wh_critical_path_of(const struct wh_recording *recordin
     struct wh_critical_path path = {process,
                                     process->end_ns - process->start_ns,
                                     WH_ARRAY_OF(struct wh_path_line),
-                                    {.list = WH_ARRAY_OF(struct wh_party)}};
+                                    {.list = WH_ARRAY_OF(struct wh_party)},
+                                    WH_ARRAY_OF(struct wh_path_leg)};
     g_autoptr(wh_courses) courses = wh_courses_of(process);
     g_autoptr(GPtrArray) order = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) lines =
@@ -350,6 +368,17 @@ void wh_critical_path_free(struct wh_critical_path *path)
 {
     WH_EACH_IN (struct wh_path_line, line, path->lines)
         g_array_unref(line->actors.list);
-    WH_UNREF(g_array, path->lines, path->bystanders.list);
+    WH_UNREF(g_array, path->lines, path->bystanders.list, path->legs);
     g_free(path);
+}
+
+char *wh_describe_path_line(const struct wh_path_line *line)
+{
+    if (!line->resource)
+        return g_strdup(line->actors.list->len
+                            ? line->state
+                            : "threads waking up, and work too brief to be sampled");
+    g_autofree char *name = wh_name_resource(line->resource);
+    return g_strdup_printf("waiting %sfor %s",
+                           g_str_equal(line->state, "gave_up") ? "in vain " : "", name);
 }

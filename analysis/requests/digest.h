@@ -15,6 +15,12 @@ struct wh_digest_name {
     uint64_t slow_ns; /* the mean duration of those */
 };
 
+/* Whether the slow ones are enough slower than the median to tell why. */
+static inline bool wh_has_tail(const struct wh_digest_name *each)
+{
+    return each->tail->len && each->slow_ns >= each->name->median_ns / 4 * 5;
+}
+
 struct wh_digest_request {
     const struct wh_request *request;
     GArray *story;

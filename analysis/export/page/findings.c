@@ -57,7 +57,8 @@ static json_t *chain_json(struct wh_page *page, const struct wh_roots *roots)
     const struct wh_root *root = &roots->list[0];
     for (uint32_t i = 0; roots->count && i < root->chain->length; i++) {
         const struct wh_link *link = &root->chain->links[i];
-        g_autofree char *words = wh_describe_link(root, link);
+        g_autofree char *deed = wh_describe_link(root, link);
+        g_autofree char *words = g_strdup_printf("%s %s", wh_link_name(link), deed);
         json_array_append_new(list, json_pack("{so sI}", "words", wh_json_text(words), "stack",
                                               wh_page_stack(page, link->stack)));
     }

@@ -15,10 +15,9 @@ static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_eve
     queue->full_ns += event->full_ns;
     wh_growth_add(&queue->growth, ledger->previous_keyframe_ns, ledger->keyframe_ns, event->depth,
                   event->stay_ns);
+    struct wh_depth reading = {ledger->keyframe_ns, event->depth, event->max_depth, event->full_ns};
     if (queue->depths)
-        g_array_append_vals(queue->depths,
-                            &(struct wh_depth){ledger->keyframe_ns, event->depth, event->max_depth},
-                            1);
+        g_array_append_val(queue->depths, reading);
 }
 
 void wh_buckets_take(struct wh_ledger *ledger, struct wh_histogram *histogram, uint64_t longest_ns,
