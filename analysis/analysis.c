@@ -27,16 +27,13 @@ struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysi
                              GError **error)
 {
     g_autoptr(wh_builder) builder = wh_builder_new(options);
-    struct wh_report *report = NULL;
     wh_kept_notices_read(folders, builder);
     wh_kept_symbols_read(folders, builder);
-    if (wh_read_traces(folders, options ? &options->window : &(struct wh_window){0}, builder,
-                       error)) {
-        wh_progress_show("working out who waited for whom", 0, 0);
-        report = wh_report_of(wh_builder_ledgers(builder), error);
-    }
-    wh_progress_clear();
-    return report;
+    if (!wh_read_traces(folders, options ? &options->window : &(struct wh_window){0}, builder,
+                        error))
+        return NULL;
+    wh_progress_show("working out who waited for whom", 0, 0);
+    return wh_report_of(wh_builder_ledgers(builder), error);
 }
 
 void wh_report_free(struct wh_report *report)

@@ -1,13 +1,13 @@
-/* One line of progress on stderr, if that is a terminal and the trace is a long one. */
+/* One line of progress on stderr, if that is a terminal, once the work has taken long. */
 #pragma once
 
 #include <stdint.h>
 
-/* Counts an event that was read. Enough of them make the trace a long one. */
-void wh_progress_count_event(void);
+/* Starts the work's clock. Nothing is shown outside such work. */
+void wh_progress_begin(void);
 
-/* `doing` must be static. With `all` 0, no share is shown. */
+/* Says what the work is at. `doing` must be static. With `all` 0, no share is shown. */
 void wh_progress_show(const char *doing, uint64_t done, uint64_t all);
 
-/* Must come before any other output. */
-void wh_progress_clear(void);
+/* Erases the line, and ends the work if there is any. Must come before any other output. */
+void wh_progress_end(void);

@@ -1,6 +1,8 @@
 #include "analysis/export/export.h"
 
 #include "analysis/model/each.h"
+#include "analysis/output/stream.h"
+#include "analysis/progress.h"
 #include "cli/commands.h"
 #include "cli/error.h"
 #include "cli/message.h"
@@ -68,6 +70,7 @@ static bool write_file(const struct wh_format *format, const struct wh_export *e
     FILE *stream = g_str_equal(output, "-") ? stdout : fopen(output, "we");
     if (!stream)
         return refuse_output(error);
+    wh_begin_output(stream);
     bool made = format->write(export, stream, error);
     bool lost = ferror(stream);
     lost |= fclose(stream) != 0;
@@ -118,6 +121,7 @@ static bool export_traces(const struct wh_format *format, const char *const *fol
         if (!chosen || !wh_settle_source(&wh_selection, chosen, error))
             return false;
     }
+    wh_progress_show("writing", 0, 0);
     const struct wh_export export = {report, wh_selection, chosen, merge_threads};
     if (!(format->write ? write_file(format, &export, error)
                         : format->write_folder(&export, output, error)))

@@ -1,3 +1,4 @@
+#include "analysis/progress.h"
 #include "cli/commands.h"
 #include "cli/complete.h"
 #include "cli/message.h"
@@ -40,7 +41,13 @@ static int start(const struct wh_command *command, int argc, char **argv)
     g_autofree char *name = g_strconcat("whoheld ", command->name, NULL);
     g_set_prgname(name);
     char **operands = wh_parse_options(command, argc, argv);
-    return operands ? command->main(operands) : WH_EXIT_USAGE;
+    if (!operands)
+        return WH_EXIT_USAGE;
+    if (command->takes == WH_TAKES_TRACES || command->takes == WH_TAKES_FILES)
+        wh_progress_begin();
+    int status = command->main(operands);
+    wh_progress_end();
+    return status;
 }
 
 int main(int argc, char **argv)

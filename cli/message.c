@@ -1,6 +1,7 @@
 #include "cli/message.h"
 
 #include "analysis/output/text.h"
+#include "analysis/progress.h"
 
 #include <stdio.h>
 
@@ -18,6 +19,7 @@ G_GNUC_PRINTF(1, 0) static void say(const char *format, va_list arguments)
 {
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     g_autofree char *safe = wh_printable(message);
+    wh_progress_end();
     fprintf(stderr, "whoheld: %s\n", safe);
 }
 

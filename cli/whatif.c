@@ -1,4 +1,5 @@
 #include "analysis/output/output.h"
+#include "analysis/progress.h"
 #include "analysis/replay/prediction.h"
 #include "cli/commands.h"
 #include "cli/error.h"
@@ -99,7 +100,9 @@ static bool predict(const char *const *folders, const GArray *speed_ups, const G
     g_autoptr(wh_change_set) change = wh_change_new();
     if (!report || !make_change(change, report->recording, speed_ups, sizes, error))
         return false;
+    wh_progress_show("replaying the run as it was", 0, 0);
     g_autoptr(wh_replay) replay = wh_replay_of(report->recording, report->findings, MOST_STEPS);
+    wh_progress_show("replaying the run with the change", 0, 0);
     g_autoptr(wh_prediction) prediction = wh_predict(replay, change);
     return as_json ? wh_write_prediction_json(prediction, stdout, error)
                    : wh_write_prediction_text(prediction, wh_wants_colour(stdout), stdout, error);

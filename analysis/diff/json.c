@@ -2,7 +2,6 @@
 #include "analysis/output/json.h"
 #include "analysis/diff/diff.h"
 #include "analysis/model/each.h"
-#include "analysis/output/stream.h"
 
 #include <math.h>
 
@@ -62,7 +61,5 @@ bool wh_write_diff_json(const struct wh_diff *diff, FILE *stream, GError **error
             json_array_append_new(rows, pair_json(comparison->section, pair));
         WH_SET(object, comparison->section->name, rows);
     }
-    json_dumpf(object, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    fputc('\n', stream);
-    return wh_flush_output(stream, error);
+    return wh_json_write(object, stream, error);
 }

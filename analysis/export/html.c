@@ -72,7 +72,6 @@ static bool write_html(const struct wh_export *export, FILE *stream, G_GNUC_UNUS
 {
     wh_progress_show("making the page", 0, 0);
     json_auto_t *data = page_data(export->report);
-    wh_progress_clear();
     g_autofree char *hash = script_hash();
     /* Every second piece is the name of what goes there. */
     g_auto(GStrv) pieces = g_strsplit(wh_page_html, "@@", 0);

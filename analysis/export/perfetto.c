@@ -144,7 +144,6 @@ static bool write_perfetto(const struct wh_export *export, FILE *stream,
         write_depths(&writer, process);
     }
     wh_trace_end(&writer);
-    wh_progress_clear();
     return true;
 }
 

@@ -124,10 +124,19 @@ static void write_tables(struct writer *writer, const struct wh_recording *recor
     }
 }
 
+bool wh_json_write(const json_t *object, FILE *stream, GError **error)
+{
+    wh_begin_output(stream);
+    json_dumpf(object, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    fputc('\n', stream);
+    return wh_flush_output(stream, error);
+}
+
 bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
 {
     const struct wh_recording *recording = report->recording;
     struct writer writer = {.stream = stream};
+    wh_begin_output(stream);
     __fsetlocking(stream, FSETLOCKING_BYCALLER); /* Jansson writes each token by itself */
     fprintf(stream, "{\n  \"format\": %d", WH_JSON_FORMAT);
     member(&writer, "duration_ns", wh_json_number(recording->duration_ns));

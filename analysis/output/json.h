@@ -11,6 +11,9 @@ enum {
 
 #define WH_SET json_object_set_new
 
+/* Writes all that a command prints. */
+bool wh_json_write(const json_t *object, FILE *stream, GError **error);
+
 /* A string made valid UTF-8; null for NULL. */
 json_t *wh_json_text(const char *raw);
 json_t *wh_json_known_text(const char *raw); /* null if empty */

@@ -108,6 +108,7 @@ static json_t *head_json(const struct wh_listing *listing)
 bool wh_write_functions_json(const struct wh_listing *listing, FILE *stream, GError **error)
 {
     json_auto_t *head = head_json(listing);
+    wh_begin_output(stream);
     fputc('{', stream);
     json_dumpf(head, stream, JSON_EMBED | JSON_REAL_PRECISION(6));
     fputs(", \"functions\": [", stream);

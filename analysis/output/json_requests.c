@@ -1,7 +1,6 @@
 /* The JSON of `whoheld requests`. */
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
-#include "analysis/output/stream.h"
 #include "analysis/requests/digest.h"
 
 static json_t *story_json(const GArray *story)
@@ -74,7 +73,5 @@ bool wh_write_requests_json(const struct wh_digest *digest, FILE *stream, GError
                   wh_json_window(recording), "partial", recording->partial, "notices", notices,
                   "names", names_json(digest->names), "requests", requests_json(digest->slowest),
                   "unfinished", requests_json(digest->unfinished));
-    json_dumpf(object, stream, JSON_INDENT(1));
-    fputc('\n', stream);
-    return wh_flush_output(stream, error);
+    return wh_json_write(object, stream, error);
 }

@@ -3,7 +3,6 @@
 
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
-#include "analysis/output/stream.h"
 #include "analysis/output/text.h"
 
 enum {
@@ -84,7 +83,5 @@ bool wh_write_prediction_json(const struct wh_prediction *prediction, FILE *stre
            refusal->kind ? json_pack("{ss so}", "kind", refusal->kind, "message",
                                      wh_json_text(refusal->message))
                          : json_null());
-    json_dumpf(all, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    fputc('\n', stream);
-    return wh_flush_output(stream, error);
+    return wh_json_write(all, stream, error);
 }

@@ -1,9 +1,20 @@
 #include "analysis/output/stream.h"
 
 #include "analysis/output/output.h"
+#include "analysis/progress.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+void wh_begin_output(FILE *stream)
+{
+    struct stat status;
+    if (fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode))
+        wh_progress_show("writing", 0, 0);
+    else
+        wh_progress_end();
+}
 
 bool wh_flush_output(FILE *stream, GError **error)
 {

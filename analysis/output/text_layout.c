@@ -178,6 +178,7 @@ void wh_text_heading(struct wh_text *text, const char *title, const char *remark
 
 bool wh_text_write(const struct wh_text *text, FILE *stream, GError **error)
 {
+    wh_begin_output(stream);
     fwrite(text->out->str, 1, text->out->len, stream);
     return wh_flush_output(stream, error);
 }

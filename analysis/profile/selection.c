@@ -135,34 +135,6 @@ void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh
     }
 }
 
-GArray *wh_waits_of(const struct wh_process *process)
-{
-    GArray *waits = WH_ARRAY_OF(struct wh_tally);
-    WH_EACH (const struct wh_resource, resource, process->resources) {
-        if (resource->category == WH_CATEGORY_GIL)
-            continue;
-        WH_EACH (const struct wh_tally, tally, resource->waits) {
-            struct wh_tally wait = *tally;
-            wait.state = wh_state_of_wait(resource, wait.op);
-            wait.count = 0;
-            g_array_append_val(waits, wait);
-        }
-    }
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
-    WH_EACH_IN (const struct wh_open, open, last->waits) {
-        struct wh_tally wait = {
-            .resource = open->resource,
-            .actor = open->actor,
-            .stack = open->stack,
-            .state = open->state,
-            .time_ns = wh_minus(last->at_ns, MAX(open->start_ns, process->start_ns)),
-        };
-        if (open->resource->category != WH_CATEGORY_GIL)
-            g_array_append_val(waits, wait);
-    }
-    return waits;
-}
-
 static void share_out_calls(const struct wh_process *process, GHashTable *by_thread)
 {
     WH_EACH (struct wh_calls, calls, process->counting.calls) {

@@ -69,7 +69,7 @@ void wh_weigh_samples(const struct wh_process *process, const struct wh_selectio
 void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
 
 void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *by_thread);
-/* A struct wh_tally for the process's waits, ended or open: resource, actor, stack and state. */
+/* All its waits but for the GIL, as struct wh_tally: resource, actor, stack and state. */
 GArray *wh_waits_of(const struct wh_process *process);
 /* To a thread or a role. */
 void wh_add_weight(GHashTable *by_thread, const void *owner, struct wh_weight weight);

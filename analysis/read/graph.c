@@ -86,7 +86,6 @@ static void advance(struct stream *stream)
     for (const bt_message *message; (message = next_message(stream)); bt_message_put_ref(message)) {
         bt_message_type type = bt_message_get_type(message);
         if (type == BT_MESSAGE_TYPE_EVENT && stream->has_clock) {
-            wh_progress_count_event();
             stream->envelope.emitted_ns = bt_clock_snapshot_get_value(
                 bt_message_event_borrow_default_clock_snapshot_const(message));
             if (stream->envelope.emitted_ns < pass->period.from_ns)

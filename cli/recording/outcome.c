@@ -2,6 +2,7 @@
 
 #include "analysis/model/each.h"
 #include "analysis/output/output.h"
+#include "analysis/progress.h"
 #include "analysis/read/kept_symbols.h"
 #include "cli/message.h"
 #include "cli/recording/page.h"
@@ -14,7 +15,9 @@ struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_e
     struct wh_analysis_options options = {.stopped_early = stopped_early,
                                           .keep_timeline = wh_settings.html != NULL,
                                           .verbatim = wh_settings.verbatim};
+    wh_progress_begin();
     g_autoptr(wh_report) report = wh_analyse((const char *[]){folder->ctf, NULL}, &options, error);
+    wh_progress_end();
     struct wh_text_options style = {.colour = wh_wants_colour(stream),
                                     .compare = wh_profiling.compare};
     if (!report || !wh_write_text(report, &style, stream, error))

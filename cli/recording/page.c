@@ -1,6 +1,8 @@
 #include "cli/recording/page.h"
 
 #include "analysis/export/export.h"
+#include "analysis/output/stream.h"
+#include "analysis/progress.h"
 #include "cli/error.h"
 #include "cli/message.h"
 
@@ -21,7 +23,10 @@ bool wh_page_check_path(const char *path, GError **error)
 
 void wh_page_save(const struct wh_report *report, const char *path)
 {
+    wh_progress_begin();
     FILE *stream = fopen(path, "we");
+    if (stream)
+        wh_begin_output(stream);
     bool saved = stream &&
                  wh_html_format.write(&(struct wh_export){.report = report}, stream, NULL) &&
                  !ferror(stream);

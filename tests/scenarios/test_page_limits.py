@@ -3,10 +3,8 @@
 import itertools
 import math
 import os
-import pty
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -129,22 +127,6 @@ def test_long_trace_says_what_was_merged_and_keeps_its_figures(browser, whoheld,
     page.drag(*page.point(worst["waiter"], worst["start_ns"] + worst["duration_ns"] / 2))
     assert "waited 40.0 ms for the_lock" in page.find("#choice").text
     assert page.faults() == []
-
-
-def test_long_analysis_shows_progress_on_a_terminal(whoheld, long_trace):
-    reader, terminal = pty.openpty()
-    command = [whoheld.binary, "report", long_trace.trace, "--json"]
-    options = {"stdout": subprocess.DEVNULL, "env": {**os.environ, "TERM": "xterm"}}
-    with subprocess.Popen(command, stderr=terminal, **options):
-        os.close(terminal)
-        shown = b""
-        with pytest.raises(OSError):  # the end of a terminal's output
-            while True:
-                shown += os.read(reader, 4096)
-    os.close(reader)
-    percents = [int(it) for it in re.findall(rb"\rwhoheld: reading the trace, (\d+)%", shown)]
-    assert len(percents) > 1 and percents == sorted(percents) and percents[-1] == 100
-    assert shown.endswith(b"\r\x1b[K")
 
 
 @pytest.mark.parametrize("path", ["missing/page.html", ".", ""])

@@ -1,5 +1,6 @@
 """What a trace and its reports give away, by default and with --verbatim."""
 
+import gzip
 import json
 import os
 import re
@@ -13,7 +14,7 @@ from support.whoheld import PROGRAMS
 
 SECRETIVE = PROGRAMS / "report" / "secretive.py"
 COMMAND = ["-X", "hush-option", "-uW", "ignore:hush-filter", SECRETIVE, "--db", "hush-argument"]
-FORMATS = ["html", "perfetto", "collapsed", "speedscope", "pstats"]
+FORMATS = ["html", "perfetto", "collapsed", "speedscope", "pstats", "pprof"]
 
 
 def secrets_in(text):
@@ -22,8 +23,9 @@ def secrets_in(text):
 
 def contents_of(folder):
     paths = list(folder.rglob("*"))
-    files = [path.read_bytes().decode("latin-1") for path in paths if path.is_file()]
-    return "\n".join([*map(str, paths), *files])
+    files = [path.read_bytes() for path in paths if path.is_file()]
+    files = [gzip.decompress(file) if file.startswith(b"\x1f\x8b") else file for file in files]
+    return "\n".join([*map(str, paths), *(file.decode("latin-1") for file in files)])
 
 
 def every_output(whoheld, trace, *flags):
