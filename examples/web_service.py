@@ -3,19 +3,20 @@
 Its cache holds one lock while it fetches a missing price, so one miss holds up every hit.
 The program starts the service on loopback and puts it under load itself.
 
-    whoheld run python examples/web_service.py
+    whoheld run --requests python examples/web_service.py
 
 The report blames the request threads that were in `fetch_price` with `PriceCache.lock`.
 With the argument `fixed`, the fetch happens outside the lock.
 """
 
 import http.client
-import http.server
+import socketserver
 import statistics
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from wsgiref import simple_server
 
 CLIENTS = 4
 
@@ -51,43 +52,48 @@ class FixedPriceCache(PriceCache):
 cache = FixedPriceCache() if "fixed" in sys.argv else PriceCache()
 
 
-class Handler(http.server.BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
+def application(environ: dict[str, str], start_response: Callable[..., object]) -> list[bytes]:
+    price = cache.get(environ["PATH_INFO"])
+    start_response("200 OK", [])
+    return [str(price).encode()]
 
-    def do_GET(self) -> None:
-        body = str(cache.get(self.path)).encode()
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
 
+class Server(socketserver.ThreadingMixIn, simple_server.WSGIServer):
+    pass
+
+
+class QuietHandler(simple_server.WSGIRequestHandler):
     def log_message(self, format: str, *args: object) -> None:
         pass
 
 
-def shop(port: int, customer: int) -> list[float]:
-    """Asks mostly for the bestseller, and returns how long each of those requests took."""
-    connection = http.client.HTTPConnection("127.0.0.1", port)
-    latencies = []
-    for visit in range(100):
-        rare = (visit + 3 * customer) % 10 == 0
+def shop(port: int, customer: int, latencies: list[float]) -> None:
+    """Asks mostly for the bestseller, and notes how many milliseconds those requests take."""
+    for visit in range(40):
+        rare = (visit + 3 * customer) % 20 == 10
         start = time.perf_counter()
-        connection.request("GET", f"/rare-{customer}-{visit}" if rare else "/bestseller")
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection.request("GET", f"/rare/{customer}{visit}" if rare else "/bestseller")
         connection.getresponse().read()
+        connection.close()
         if not rare:
-            latencies.append(time.perf_counter() - start)
-        time.sleep(0.005)
-    connection.close()
-    return latencies
+            latencies.append((time.perf_counter() - start) * 1000)
+        time.sleep(0.01)
 
 
 def main() -> None:
-    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    cache.get("/bestseller")
+    server = simple_server.make_server("127.0.0.1", 0, application, Server, QuietHandler)
     threading.Thread(target=server.serve_forever, name="acceptor", daemon=True).start()
-    with ThreadPoolExecutor(CLIENTS, thread_name_prefix="client") as clients:
-        visits = [clients.submit(shop, server.server_port, number) for number in range(CLIENTS)]
-    latencies = [seconds * 1000 for visit in visits for seconds in visit.result()]
+    latencies: list[float] = []
+    clients = [
+        threading.Thread(target=shop, args=(server.server_port, n, latencies), name=f"client-{n}")
+        for n in range(CLIENTS)
+    ]
+    for client in clients:
+        client.start()
+    for client in clients:
+        client.join()
     median, p95 = statistics.median(latencies), statistics.quantiles(latencies, n=20)[-1]
     print(f"cached prices: median {median:.1f} ms, 95th percentile {p95:.1f} ms")
 

@@ -1,4 +1,4 @@
-/* When a wait is worth a finding. docs/findings.md gives the same thresholds. */
+/* When a wait is worth a finding. docs/contributing/rules.md gives the same thresholds. */
 #include "analysis/findings/rule.h"
 
 static const double LEAST_SHARE_OF_RUN = 0.02;

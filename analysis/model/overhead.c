@@ -2,7 +2,7 @@
 
 #include "analysis/model/each.h"
 
-/* What the hooks add to one operation. docs/profiles.md says how these were measured. */
+/* What the hooks add to one operation. See docs/contributing/benchmark.md. */
 enum {
     NATIVE_LOCK_NS = 25,
     PYTHON_LOCK_NS = 65,

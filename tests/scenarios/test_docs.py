@@ -1,5 +1,6 @@
-"""The manual's links lead somewhere."""
+"""The manual's links lead somewhere, and its commands do what it shows."""
 
+import os
 import re
 
 import pytest
@@ -36,3 +37,42 @@ def test_every_link_resolves(page):
         if not file.exists() or (anchor and anchor not in anchors(file))
     ]
     assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    listed = {file for file, _ in links(ROOT / "README.md")}
+    assert set((ROOT / "docs").rglob("*.md")) - listed == set()
+
+
+def commands(page):
+    """Each command in the page's `sh` and `console` blocks, with the output that it shows."""
+    for language, block in FENCE.findall(page.read_text()):
+        if language == "sh":
+            yield from ((line, "") for line in block.splitlines())
+        elif language == "console":
+            yield from re.findall(r"^\$ (.*)\n((?:[^$].*\n|\n)*)", block, re.MULTILINE)
+
+
+def claims(output):
+    """What must be the same in every run: the kinds of findings, and the lines of the examples."""
+    kinds = re.findall(r"^\d+\. (\w+):", output, re.MULTILINE)
+    places = re.findall(r"(\w+\.py)(:\d+)", output)
+    return kinds + [file + line for file, line in places if (ROOT / "examples" / file).exists()]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/guide.md"])
+def test_the_commands_do_what_the_page_shows(whoheld, default_python, page):
+    folder = whoheld.directory
+    (folder / "examples").symlink_to(ROOT / "examples")
+    (folder / "app.py").write_text("print('hello')\n")
+    (folder / "python").symlink_to(default_python)
+    path = f"{whoheld.binary.parent}:{folder}:{os.environ['PATH']}"
+
+    # test_install.py builds and installs.
+    shown = [pair for pair in commands(ROOT / page) if not pair[0].startswith("./dev ")]
+    assert shown
+    for command, output in shown:
+        result = whoheld.processes.run("sh", "-c", command, env={"PATH": path, "TMPDIR": folder})
+        printed = result.stdout + result.stderr
+        assert result.status == (124 if "--timeout" in command else 0), f"{command}\n{printed}"
+        assert [claim for claim in claims(output) if claim not in printed] == [], printed

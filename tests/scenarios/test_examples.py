@@ -10,6 +10,7 @@ EXAMPLES = {
     "web_service.py": ("lock_contention", "fetch_price"),
     "convoy.py": ("gil_contention", "build_index"),
     "slow_report.py": ("gil_contention", "find_customers"),
+    "downloads.py": ("lock_contention", "download"),
     "deadlock.py": ("deadlock", "transfer"),
 }
 
