@@ -69,7 +69,7 @@ static const GOptionEntry options[] = {
     {"noise", 0, 0, G_OPTION_ARG_CALLBACK, parse_noise,
      "Ignore changes of up to this (default: measured in the recordings)", "MS"},
     {"gate", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, parse_gate,
-     "Hold only these to the threshold, such as p99 or locks.wait:NAME (repeatable)", "FIGURE"},
+     "Apply the threshold only to this, such as p99 or locks.wait:NAME (repeatable)", "FIGURE"},
     {"budget", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, parse_budget,
      "Exit with status 1 if AFTER exceeds this, such as p99=20ms (repeatable)", "FIGURE=MOST"},
     {"accept", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &diff_options.accepted,

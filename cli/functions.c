@@ -62,7 +62,7 @@ static void list_choices(const char *option, GArray *choices)
 static const GOptionEntry options[] = {
     WH_WINDOW_OPTIONS,
     WH_SELECTION_OPTIONS,
-    {"per-thread", 0, 0, G_OPTION_ARG_NONE, &listing_options.per_thread, "List each thread apart",
+    {"per-thread", 0, 0, G_OPTION_ARG_NONE, &listing_options.per_thread, "Give each thread a table",
      NULL},
     {"sort", 0, 0, G_OPTION_ARG_CALLBACK, parse_sort,
      "self (tottime), cumulative (cumtime), corrected, corrected_cumulative, calls "

@@ -36,9 +36,9 @@ int wh_state_named(const char *name);
     {"no-waits", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, wh_selection_parse_no_waits, \
      "Leave out waits for the GIL, locks, queues and other threads", NULL}, \
     {"caused", 0, 0, G_OPTION_ARG_NONE, &wh_selection.caused, \
-     "Weigh each stack by the wait that it caused other threads", NULL}, \
+     "Count the waiting that each stack caused in other threads", NULL}, \
     {"lines", 0, 0, G_OPTION_ARG_NONE, &wh_selection.by_line, \
-     "Tell the lines of a function apart", NULL}, \
+     "Give each line a row of its own", NULL}, \
     {"sampled", 0, 0, G_OPTION_ARG_NONE, &wh_selection.sampled, \
      "Use samples even if every call was counted", NULL}, \
     {"native", 0, 0, G_OPTION_ARG_NONE, &wh_wants_native, \

@@ -29,7 +29,7 @@ static const GOptionEntry options[] = {
     {"faster", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &faster, "Take that much off the time at a line",
      "FILE:LINE=PERCENT"},
     {"workers", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &workers,
-     "Give an executor, a queue or a pool that many", "NAME=N"},
+     "Give an executor, a queue or a pool N workers", "NAME=N"},
     {"no-gil", 0, 0, G_OPTION_ARG_NONE, &no_gil, "Take away the GIL", NULL},
     {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the prediction as JSON", NULL},
     WH_SHOW_VERBATIM_OPTION(verbatim),
