@@ -1,3 +1,4 @@
+#include "cli/carried.h"
 #include "cli/commands.h"
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
@@ -67,8 +68,11 @@ static enum verdict check_daemon(void)
         tell(WARNING, "daemon", "%s is set, but LTTng ignores it before 2.14.", wh_paths_ignored());
     if (wh_daemon_low_limit())
         tell(WARNING, "daemon", "%s", wh_daemon_low_limit());
+    g_autofree char *folder = wh_daemon_folder();
     if (wh_paths_rundir())
-        return tell(GOOD, "daemon", "the lttng-sessiond in %s answers", wh_paths_rundir());
+        return tell(GOOD, "daemon", "the lttng-sessiond in %s answers", folder);
+    if (wh_carried_folder())
+        return tell(GOOD, "daemon", "the wheel's own lttng-sessiond answers, in %s", folder);
     if (wh_daemon_is_systems())
         return tell(GOOD, "daemon", "the system's lttng-sessiond answers");
     return tell(GOOD, "daemon", "this user's lttng-sessiond answers, with LTTNG_HOME=%s",

@@ -6,10 +6,12 @@ LIBRARY_PACKAGES=(
     libbabeltrace2-dev libdw-dev libglib2.0-dev libjansson-dev libevent-dev libncurses-dev
     libprotobuf-c-dev zlib1g-dev
 )
+TOOL_PACKAGES=(cmake gcc make pkg-config protobuf-c-compiler lttng-tools)
 BUILD_PACKAGES=(
-    "${LIBRARY_PACKAGES[@]}" cmake gcc make pkg-config protobuf-c-compiler lttng-tools babeltrace2
+    "${LIBRARY_PACKAGES[@]}" "${TOOL_PACKAGES[@]}" babeltrace2
     dpkg-dev file # for cpack
 )
+WHEEL_PACKAGES=("${LIBRARY_PACKAGES[@]}" "${TOOL_PACKAGES[@]}" patchelf)
 CROSS_PACKAGES=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 CORE_TEST_PACKAGES=(python3-pytest python3-pytest-timeout python3-pytest-xdist time xz-utils)
@@ -26,6 +28,11 @@ TEST_PACKAGES=(
     python3-anyio python3-fastapi python3-zmq redis-tools
     # More event loops.
     python3-gi python3-tk python3-tornado python3-trio python3-twisted python3-uvloop
+)
+# All that there is in the root where the wheel is tested.
+BARE_ROOT_PACKAGES=(
+    base-files base-passwd bash coreutils dash grep mount ncurses-base
+    pipx python3-ipykernel python3-pip python3-pytest python3-pytest-timeout python3-venv
 )
 LINT_PACKAGES=(
     clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium
@@ -67,15 +74,20 @@ is_installed() {
     grep -qx installed <<<"$(dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null)"
 }
 
+missing_packages() {
+    local package
+    for package; do
+        is_installed "$package" || echo "$package"
+    done
+}
+
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         say "This system has no apt. Going on as if it had the equivalents of: $*"
         return
     fi
-    local package missing=()
-    for package; do
-        is_installed "$package" || missing+=("$package")
-    done
+    local missing
+    mapfile -t missing < <(missing_packages "$@")
     ((${#missing[@]})) || return 0
 
     ((EUID == 0)) || command -v sudo >/dev/null ||
@@ -138,6 +150,11 @@ install_perfetto() {
 install_memray() {
     [[ -x $CACHE/memray/bin/memray ]] || install_from_conda_forge memray memray ||
         skip "memray" "Put micromamba on PATH and ./dev will get it."
+}
+
+install_uv() {
+    [[ -x $CACHE/uv/bin/uv ]] || install_from_conda_forge uv uv ||
+        skip "uv" "Put micromamba on PATH and ./dev will get it."
 }
 
 # install_linter NAME VERSION: one that Debian has no package of. Sets the variable NAME, in

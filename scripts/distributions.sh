@@ -23,6 +23,29 @@ install_root() {
     as_root mv -T "$root.partial" "$root"
 }
 
+# Sets BARE_ROOT, a Debian 13 with Python and little else. Unpacking takes a fraction of the time
+# that debootstrap does.
+install_bare_root() {
+    BARE_ROOT=$CACHE/bare-$(cksum <<<"${BARE_ROOT_PACKAGES[*]}" | cut -d ' ' -f 1)
+    [[ ! -d $BARE_ROOT ]] || return 0
+    install_packages debian-archive-keyring
+    say "Unpacking a bare Debian 13 into $BARE_ROOT"
+    mkdir -p "$CACHE"
+    local work archive keys=/usr/share/keyrings/debian-archive-keyring.gpg
+    work=$(mktemp -d "$CACHE/unpacking-XXXX")
+    archive=$(debian_archive)
+    echo "deb [signed-by=$keys] ${archive:-http://deb.debian.org/debian} ${SUITES[13]} main" \
+        >"$work/sources.list"
+    download "$work" "$(dpkg --print-architecture)" "${BARE_ROOT_PACKAGES[@]}"
+    unpack "$work"
+    cp "$work/root/usr/share/base-passwd/passwd.master" "$work/root/etc/passwd"
+    mkdir -p "$work"/root/etc/{apt/apt.conf.d,dpkg/dpkg.cfg.d}
+    # No script has compiled the modules, so each is cached here as it is first used.
+    install -d -m 777 "$work/root/var/cache/python"
+    mv -T "$work/root" "$BARE_ROOT"
+    rm -rf "$work"
+}
+
 # The first process of the new namespaces: pivot ROOT BUILD COMMAND...
 pivot() {
     set -euo pipefail
@@ -54,12 +77,17 @@ pivot() {
     exit
 }
 
-# in_root NAME COMMAND...: runs it as root, in the checkout, whose build/ is build-debian-NAME/ there.
+# enter ROOT BUILD COMMAND...: runs it as root, in the checkout, whose build/ is BUILD there.
 # Its mounts are private, and its daemons end when it does.
+enter() {
+    mkdir -p build "$2"
+    as_root unshare --mount --pid --kill-child bash -c "$(declare -f pivot); pivot \"\$@\"" bash \
+        "$1" "$2" "${CI:-}" "${WERROR:-OFF}" "${@:3}"
+}
+
+# in_root NAME COMMAND...
 in_root() {
     [[ -v SUITES[$1] ]] || die "There is no distribution '$1'. Choose from: ${!SUITES[*]}"
     install_root "$1"
-    mkdir -p build "build-debian-$1"
-    as_root unshare --mount --pid --kill-child bash -c "$(declare -f pivot); pivot \"\$@\"" bash \
-        "$CACHE/debian-${SUITES[$1]}" "build-debian-$1" "${CI:-}" "${WERROR:-OFF}" "${@:2}"
+    enter "$CACHE/debian-${SUITES[$1]}" "build-debian-$1" "${@:2}"
 }

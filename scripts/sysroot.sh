@@ -1,27 +1,37 @@
 # shellcheck shell=bash
-# The arm64 libraries that ./dev cross links against. They are unpacked in the cache, and the
-# system's own apt and dpkg learn nothing of them.
+# Packages that are only unpacked, in the cache, so that the system's own apt and dpkg learn nothing
+# of them: the arm64 libraries that ./dev cross links against, and the root of ./dev test-wheel.
 
-# download_for_arm64 FOLDER PACKAGE...: puts them, and all they need, in FOLDER/archives.
-download_for_arm64() {
-    local state=$1
-    shift
+# download FOLDER ARCHITECTURE PACKAGE...: puts them, and all they need, in FOLDER/archives. They
+# come from FOLDER/sources.list if there is one, or else from the system's sources.
+download() {
+    local state=$1 architecture=$2
+    shift 2
     mkdir -p "$state"/{lists,archives}/partial
     touch "$state/status"
     cat >"$state/apt.conf" <<END
 #clear APT::Architectures;
 #clear APT::Update;
-APT::Architecture "arm64";
-APT::Architectures { "arm64"; };
+APT::Architecture "$architecture";
+APT::Architectures { "$architecture"; };
 APT::Sandbox::User "$(id -un)";
 Acquire::Languages "none";
 Dir::Cache "$state";
 Dir::State "$state";
 Dir::State::status "$state/status";
 END
+    [[ ! -f $state/sources.list ]] || cat >>"$state/apt.conf" <<END
+Dir::Etc::SourceList "$state/sources.list";
+Dir::Etc::SourceParts "/dev/null";
+END
     local apt=(apt-get -qq --config-file "$state/apt.conf")
-    "${apt[@]}" update || say "apt could not get every list for arm64; trying with those it has."
+    "${apt[@]}" update || say "apt could not get every list for $architecture; trying with those it has."
     "${apt[@]}" install -y --download-only --no-install-recommends "$@"
+}
+
+# unpack FOLDER: from FOLDER/archives into FOLDER/root.
+unpack() {
+    printf '%s\0' "$1"/archives/*.deb | xargs -0 -I{} dpkg-deb --extract {} "$1/root"
 }
 
 # Sets SYSROOT, and fails if there is none to be had.
@@ -32,8 +42,7 @@ install_sysroot() {
     mkdir -p "$CACHE"
     local work link status=0
     work=$(mktemp -d "$CACHE/unpacking-XXXX")
-    if download_for_arm64 "$work" "${LIBRARY_PACKAGES[@]}" &&
-        printf '%s\0' "$work"/archives/*.deb | xargs -0 -I{} dpkg-deb --extract {} "$work/root"; then
+    if download "$work" arm64 "${LIBRARY_PACKAGES[@]}" && unpack "$work"; then
         # An absolute link would lead to this machine's own files.
         while read -rd '' link; do
             ln -sfnr "$work/root$(readlink "$link")" "$link"

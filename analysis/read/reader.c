@@ -5,10 +5,34 @@
 #include "analysis/read/seek.h"
 #include "analysis/read/trace.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 typedef const bt_plugin plugin;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plugin, bt_plugin_put_ref)
+
+/* The one beside the library is of its version, and is there even if both were moved, as in a
+ * wheel. */
+static plugin *find_ctf_plugin(void)
+{
+    Dl_info library;
+    dladdr(dlsym(RTLD_NEXT, "bt_plugin_find"), &library);
+    g_autofree char *folder = g_path_get_dirname(library.dli_fname);
+    g_autofree char *file =
+        g_build_filename(folder, "babeltrace2/plugins/babeltrace-plugin-ctf.so", NULL);
+    const bt_plugin_set *beside = NULL;
+    plugin *ctf = NULL;
+    if (bt_plugin_find_all_from_file(file, BT_FALSE, &beside) == 0) {
+        ctf = bt_plugin_set_borrow_plugin_by_index_const(beside, 0);
+        bt_plugin_get_ref(ctf);
+        bt_plugin_set_put_ref(beside);
+        return ctf;
+    }
+    bt_current_thread_clear_error();
+    if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &ctf) != 0)
+        bt_current_thread_clear_error();
+    return ctf;
+}
 
 static int oldest_chunk_first(const void *a, const void *b)
 {
@@ -51,9 +75,8 @@ bool wh_read_traces(const char *const *folders, const struct wh_window *window,
     g_ptr_array_sort(traces, oldest_trace_first);
 
     bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-    g_autoptr(plugin) ctf = NULL;
-    if (bt_plugin_find("ctf", BT_TRUE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &ctf) != 0) {
-        bt_current_thread_clear_error();
+    g_autoptr(plugin) ctf = find_ctf_plugin();
+    if (!ctf) {
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM,
                     "babeltrace2's 'ctf' plugin is missing. Install the libbabeltrace2-0 package, "
                     "or set BABELTRACE_PLUGIN_PATH.");

@@ -42,9 +42,10 @@ static int check_alive(const void *home, GString *reply G_GNUC_UNUSED)
 
 static bool choose_system_daemon(void)
 {
+    g_autofree char *folder = wh_paths_usual_rundir(NULL);
     uses_system_daemon =
         getuid() == 0 || (wh_call("reach LTTng", check_alive, NO_HOME, NULL, NULL) &&
-                          wh_health_diagnose(WH_SYSTEM_RUNDIR) == WH_AILMENT_NONE);
+                          wh_health_diagnose(folder) == WH_AILMENT_NONE);
     /* Otherwise calls would switch to the system's daemon if it started in mid-recording. */
     if (!uses_system_daemon)
         lttng_set_tracing_group("");
@@ -68,12 +69,11 @@ static bool is_usable(const char *home)
     return home && g_path_is_absolute(home) && strlen(home) <= LONGEST_HOME;
 }
 
-static char *state_folder(void)
+char *wh_daemon_folder(void)
 {
     if (wh_paths_rundir())
         return g_strdup(wh_paths_rundir());
-    return uses_system_daemon ? g_strdup(WH_SYSTEM_RUNDIR)
-                              : g_build_filename(g_getenv("LTTNG_HOME"), ".lttng", NULL);
+    return wh_paths_usual_rundir(uses_system_daemon ? NULL : g_getenv("LTTNG_HOME"));
 }
 
 static bool launch_in(const char *folder, GError **error)
@@ -92,7 +92,7 @@ static bool launch_in(const char *folder, GError **error)
 static bool ensure_in(const char *home, GError **error)
 {
     set_home(home);
-    g_autofree char *folder = state_folder();
+    g_autofree char *folder = wh_daemon_folder();
     if (!wh_end_if_broken(folder, &remark))
         return wh_fail(error, WH_CLI_FAILED, "%s", remark);
     g_autoptr(GError) absence = NULL;
@@ -161,7 +161,7 @@ bool wh_daemon_ensure_for(char **environment, GError **error)
 
 int wh_daemon_take_turn(void)
 {
-    g_autofree char *folder = state_folder();
+    g_autofree char *folder = wh_daemon_folder();
     int turn = open(folder, O_RDONLY | O_CLOEXEC);
     gint64 end = wh_deadline_in(TURN_S);
     while (flock(turn, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK && wh_ms_until(end))
@@ -176,7 +176,7 @@ const char *wh_daemon_remark(void)
 
 bool wh_daemon_check(GError **error)
 {
-    g_autofree char *folder = state_folder();
+    g_autofree char *folder = wh_daemon_folder();
     /* One that is out of descriptors takes no more commands once it has failed to accept one. */
     bool is_gone = chosen.pid ? !wh_proc_is_alive(&chosen) : !is_alive(NULL, NULL);
     if (!is_gone && wh_health_has_consumer(folder))

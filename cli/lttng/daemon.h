@@ -39,6 +39,9 @@ bool wh_daemon_lacks_descriptors(void);
 /* Sentences on that limit, if it is so low that a large program would reach it. Otherwise NULL. */
 const char *wh_daemon_low_limit(void);
 
+/* Where the chosen one keeps its sockets and its pid. */
+char *wh_daemon_folder(void);
+
 /* 0 if unknown. */
 pid_t wh_daemon_pid(void);
 

@@ -1,5 +1,6 @@
 #include "cli/lttng/launch.h"
 
+#include "cli/carried.h"
 #include "cli/clock.h"
 #include "cli/error.h"
 #include "cli/lttng/call.h"
@@ -15,13 +16,35 @@ enum {
     PATIENCE_TO_END_S = 3,
 };
 
-/* Not --daemonize, which closes every possible descriptor: a billion in some containers. */
-static const char *const command[] = {"lttng-sessiond", "--sig-parent", "--quiet", NULL};
+#define DAEMON "lttng-sessiond"
+
+static const char *const *command(void)
+{
+    /* Not --daemonize, which closes every possible descriptor: a billion in some containers. */
+    static const char *const systems[] = {DAEMON, "--sig-parent", "--quiet", NULL};
+    /* LTTng's kernel modules are left to the system's daemon. */
+    static const char *const carried[] = {DAEMON, "--sig-parent", "--quiet", "--no-kernel", NULL};
+    return wh_carried_folder() ? carried : systems;
+}
 
 struct launch {
     const char *program;
     const char *preload; /* or NULL */
 };
+
+static char *find_program(void)
+{
+    return wh_carried_folder() ? g_build_filename(wh_carried_folder(), DAEMON, NULL)
+                               : g_find_program_in_path(DAEMON);
+}
+
+/* The places that were compiled into it are those of the system that built the wheel. */
+static void point_at_carried_parts(const char *folder)
+{
+    g_autofree char *consumer = g_build_filename(folder, "lttng-consumerd", NULL);
+    g_setenv("LTTNG_CONSUMERD64_BIN", consumer, true);
+    g_setenv("LTTNG_SESSION_CONFIG_XSD_PATH", folder, true);
+}
 
 /* It outlives this command and serves others, so it inherits as little as it can. */
 G_NORETURN static void become_daemon(const struct launch *launch)
@@ -45,8 +68,10 @@ G_NORETURN static void become_daemon(const struct launch *launch)
     if (launch->preload)
         g_setenv("LD_PRELOAD", launch->preload, true);
     g_unsetenv("WHOHELD_RUN");
+    if (wh_carried_folder())
+        point_at_carried_parts(wh_carried_folder());
     if (chdir("/") == 0)
-        execv(launch->program, (char **)command);
+        execv(launch->program, (char **)command());
     _exit(1);
 }
 
@@ -80,15 +105,16 @@ bool wh_launch_needs_short_pause(void)
 {
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), "LD_PRELOAD");
     g_autofree char *version = NULL;
-    g_spawn_sync(NULL, (char *[]){(char *)command[0], "--version", NULL}, environment,
-                 G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &version, NULL, NULL,
-                 NULL);
+    g_autofree char *program = find_program();
+    if (program)
+        g_spawn_sync(NULL, (char *[]){program, "--version", NULL}, environment,
+                     G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &version, NULL, NULL, NULL);
     return version && g_regex_match_simple("^2\\.13\\.([0-9]|10)\\b", version, 0, 0);
 }
 
 bool wh_launch_daemon(GError **error)
 {
-    g_autofree char *program = g_find_program_in_path(command[0]);
+    g_autofree char *program = find_program();
     if (!program)
         return wh_fail(error, WH_CLI_FAILED,
                        "LTTng's lttng-sessiond is not on the PATH. Install it: "
@@ -98,13 +124,14 @@ bool wh_launch_daemon(GError **error)
     return wh_call("start the daemon", spawn_daemon, &(struct launch){program, preload}, NULL,
                    NULL) ||
            wh_fail(error, WH_CLI_FAILED,
-                   "the LTTng session daemon did not start. Run lttng-sessiond to see why.");
+                   "the LTTng session daemon did not start. Run %s to see why.",
+                   wh_carried_folder() ? program : DAEMON);
 }
 
 bool wh_launch_was_ours(pid_t daemon)
 {
     g_auto(GStrv) words = wh_proc_strings(daemon, "cmdline");
-    return g_strv_equal((const char *const *)words, command);
+    return g_strv_equal((const char *const *)words, command());
 }
 
 static bool ends_of(int signal, const GArray *processes)

@@ -1,5 +1,6 @@
 #include "cli/lttng/paths.h"
 
+#include "cli/carried.h"
 #include "cli/error.h"
 #include "cli/process/proc.h"
 
@@ -16,6 +17,13 @@
 
 static const char *const variables[] = {RUNDIR, CTL_PATH, APP_PATH};
 static bool is_following, is_anothers_choice;
+
+char *wh_paths_usual_rundir(const char *home)
+{
+    g_autofree char *hidden = g_strconcat(".", wh_lttng_name(), NULL);
+    return home ? g_build_filename(home, hidden, NULL)
+                : g_build_filename("/var/run", wh_lttng_name(), NULL);
+}
 
 static char *folder_in(char **environment, const char *variable)
 {
@@ -64,8 +72,7 @@ static char *rundir_behind(const char *app_path)
     char *rundir = folder_in(environment, RUNDIR);
     if (rundir || !*environment)
         return rundir;
-    return daemon.uid == 0 ? g_strdup(WH_SYSTEM_RUNDIR)
-                           : g_build_filename(wh_paths_home_in(environment), ".lttng", NULL);
+    return wh_paths_usual_rundir(daemon.uid == 0 ? NULL : wh_paths_home_in(environment));
 }
 
 static char *app_path_of_daemon_in(const char *rundir)
@@ -133,7 +140,8 @@ static bool is_own(const char *path)
 /* Otherwise any user could have root write to any folder. Each process leaves this file there. */
 static bool is_used_by_own_process(const char *app_path)
 {
-    g_autoptr(GPtrArray) marks = files_named(app_path, "lttng-ust-wait");
+    g_autofree char *mark = g_strconcat(wh_lttng_name(), "-ust-wait", NULL);
+    g_autoptr(GPtrArray) marks = files_named(app_path, mark);
     return marks->len && is_own(marks->pdata[0]) && is_own(app_path);
 }
 

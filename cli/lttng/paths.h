@@ -7,7 +7,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define WH_SYSTEM_RUNDIR "/var/run/lttng"
+/* The usual place of the daemon of a user with this home, or of root's if it is NULL. */
+char *wh_paths_usual_rundir(const char *home);
 
 /*
  * Sets all three, for the daemon that a process with this environment talks to, or that one which

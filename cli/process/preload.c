@@ -1,5 +1,6 @@
 #include "cli/process/preload.h"
 
+#include "cli/carried.h"
 #include "cli/error.h"
 #include "cli/runtime_folder.h"
 #include "probes/provider.h"
@@ -17,15 +18,15 @@ static char *library_folder(GError **error)
     if (!executable)
         return NULL;
     g_autofree char *bin = g_path_get_dirname(executable);
-    g_autofree char *folder = g_canonicalize_filename("../lib", bin);
+    g_autofree char *folder = g_canonicalize_filename(wh_carried_folder() ?: "../lib", bin);
     static const char *const files[] = {WH_PRELOAD_FILE, WH_PROVIDER_FILE, WH_CONSUMERD_FILE};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *path = g_build_filename(folder, files[i], NULL);
         if (access(path, R_OK) != 0) {
             g_set_error(error, WH_CLI_ERROR, WH_CLI_FAILED,
                         "cannot read %s: %s. Build or install whoheld again, and keep its bin and "
-                        "lib folders side by side.",
-                        path, g_strerror(errno));
+                        "%s folders side by side.",
+                        path, g_strerror(errno), wh_carried_folder() ? "libexec" : "lib");
             return NULL;
         }
     }
