@@ -32,7 +32,7 @@ TEST_PACKAGES=(
 # All that there is in the root where the wheel is tested.
 BARE_ROOT_PACKAGES=(
     base-files base-passwd bash coreutils dash grep mount ncurses-base
-    pipx python3-ipykernel python3-pip python3-pytest python3-pytest-timeout python3-venv
+    pipx python3-ipython python3-pip python3-pytest python3-pytest-timeout python3-venv
 )
 LINT_PACKAGES=(
     clang-format clang-tidy git libcmocka-dev mypy node-typescript python3-pytest python3-selenium

@@ -2,6 +2,7 @@
 
 #include "cli/carried.h"
 #include "cli/error.h"
+#include "cli/process/proc.h"
 #include "cli/runtime_folder.h"
 #include "probes/provider.h"
 
@@ -58,6 +59,21 @@ char *wh_preload_path(const char *file, GError **error)
     g_autofree char *plain =
         strpbrk(folder, SEPARATORS) ? plain_alias(folder, error) : g_strdup(folder);
     return plain ? g_build_filename(plain, file, NULL) : NULL;
+}
+
+bool wh_preload_check_same_lttng(pid_t pid, GError **error)
+{
+    g_autofree char *maps = wh_proc_file(pid, "maps", NULL, NULL);
+    g_auto(GStrv) parts = g_regex_split_simple(
+        " (/.*?|)(" WH_CARRIED_FOLDER "|/lib)/" WH_PRELOAD_FILE, maps ?: "", G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 3)
+        return true;
+    bool is_wheels = g_str_equal(parts[2], WH_CARRIED_FOLDER);
+    return is_wheels == (wh_carried_folder() != NULL) ||
+           wh_fail(error, WH_CLI_FAILED,
+                   "process %d has the library of another whoheld, which uses %s LTTng. Use that "
+                   "one's command: %s/bin/whoheld",
+                   pid, is_wheels ? "its wheel's own" : "the system's", parts[1]);
 }
 
 char *wh_preload_list(const char *library)

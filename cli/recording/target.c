@@ -67,7 +67,7 @@ static bool inspect(struct wh_target *target, pid_t pid, GError **error)
                        "process %d is stopped, and so is the tracer in it. Leave any debugger, or "
                        "continue it: kill -CONT %d",
                        proc.pid, proc.pid);
-    return true;
+    return wh_preload_check_same_lttng(target->preloaded, error);
 }
 
 struct wh_target *wh_target_find(pid_t pid, GError **error)

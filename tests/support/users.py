@@ -16,10 +16,11 @@ from support.whoheld import PROGRAMS, Whoheld
 
 
 @contextlib.contextmanager
-def as_plain_user(build: Path) -> Iterator[Whoheld]:
+def as_plain_user(build: Path | None) -> Iterator[Whoheld]:
+    """With no build, the user has yet to install whoheld."""
     with tempfile.TemporaryDirectory(prefix="whoheld-user-") as name:
         home = Path(name)
-        for source in (build / "bin", build / "lib", PROGRAMS):
+        for source in (build / "bin", build / "lib", PROGRAMS) if build else (PROGRAMS,):
             shutil.copytree(source, home / source.name, symlinks=True)
         identity: dict[str, Any] = {}
         if os.geteuid() == 0:

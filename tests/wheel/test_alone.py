@@ -1,0 +1,125 @@
+"""The wheel in a root of another Debian that has only Python, as a user who is not root."""
+
+import gzip
+import signal
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.capture import Service, output_of
+from support.users import as_plain_user
+from support.wheels import PIP, assert_names_the_culprit, install, installed_in
+from support.whoheld import ROOT
+
+
+@pytest.fixture(scope="module")
+def user():
+    with as_plain_user(None) as user:
+        user.processes.environment |= {
+            "PIP_NO_INDEX": 1,
+            "PYTHONDONTWRITEBYTECODE": None,
+            "PYTHONPYCACHEPREFIX": "/var/cache/python",
+        }
+        yield user
+
+
+@pytest.fixture(scope="module")
+def prefix(user):
+    return user.directory / "мои программы/誰 が"
+
+
+@pytest.fixture(scope="module")
+def whoheld(user, wheel, prefix):
+    return install(user, wheel, prefix)
+
+
+@pytest.fixture(scope="module")
+def python(whoheld, prefix):
+    return prefix / "bin/python"
+
+
+def test_the_root_is_bare(wheel):
+    names = [
+        path.name for folder in ("bin", "lib/*-gnu") for path in Path("/usr").glob(f"{folder}/*")
+    ]
+    assert "libc.so.6" in names
+    unwanted = ("lttng", "liblttng", "liburcu", "libbabeltrace", "libglib", "gcc", "cmake")
+    assert not [name for name in names if name.startswith(unwanted)]
+    assert list(wheel.parent.iterdir()) == [wheel]
+
+
+def test_run(whoheld, python):
+    assert_names_the_culprit(whoheld, python)
+    assert not (whoheld.directory / ".lttng").exists()
+    assert not list(Path("/dev/shm").glob("lttng*"))
+
+
+def test_doctor(whoheld):
+    lines = output_of(whoheld, whoheld.binary, "doctor").splitlines()
+    assert all(line.startswith("ok") for line in lines), lines
+    assert f"the wheel's own lttng-sessiond answers, in {whoheld.directory}/.wh" in "".join(lines)
+
+
+def test_record_with_the_library_at_the_path_that_it_prints(whoheld, python):
+    service = Service(whoheld, python, env=whoheld.preload)
+    trace = whoheld.new_trace()
+    output_of(whoheld, whoheld.binary, "record", "--pid", service.pid, "--duration=1", "-o", trace)
+    assert service.finish().status == 0
+    assert service.threads <= {thread["name"] for thread in whoheld.report(trace)["threads"]}
+
+    output_of(whoheld, whoheld.binary, "export", trace, "--format=pprof", "-o", "profile")
+    assert b"service.py" in gzip.decompress((whoheld.directory / "profile").read_bytes())
+
+
+def test_a_program_of_another_environment_gets_the_module(whoheld):
+    run = whoheld.run_command(sys.executable, "-c", "import whoheld\nwith whoheld.span('mine'): 0")
+    assert [span["name"] for span in run.report["spans"]] == ["mine"]
+
+
+@pytest.fixture(params=["whoheld", "python -m whoheld"])
+def run(request, whoheld, python):
+    return (
+        [whoheld.binary, "run"] if request.param == "whoheld" else [python, "-m", "whoheld", "run"]
+    )
+
+
+@pytest.mark.parametrize("ending, status", [("exit 7", 7), ("kill -TERM $$", -signal.SIGTERM)])
+def test_the_status_passes_through(user, run, ending, status):
+    assert user.processes.run(*run, "sh", "-c", ending).status == status
+
+
+def test_a_signal_passes_through(user, run):
+    script = "trap 'exit 9' USR1; echo ready; while :; do sleep 0.05; done"
+    process = user.processes.start(*run, "sh", "-c", script)
+    process.wait_for_line("ready")
+    process.popen.send_signal(signal.SIGUSR1)
+    assert process.wait().status == 9
+
+
+def test_the_program_inherits_nothing_of_the_wheels(user, run):
+    def inherited(*prefix):
+        script = "env; grep -E '^Sig(Ign|Blk)' /proc/self/status"
+        return set(output_of(user, *prefix, "sh", "-c", script, env={"LANG": None}).splitlines())
+
+    changed = {line.split("=")[0] for line in inherited() ^ inherited(*run)}
+    assert changed == {"LD_PRELOAD", "WHOHELD_RUN"}
+
+
+def test_pipx(user, wheel):
+    output_of(user, "pipx", "install", wheel, limit=120)
+    assert_names_the_culprit(installed_in(user.directory / ".local", user), sys.executable)
+
+
+def test_pip_with_a_target_folder(user, wheel):
+    target = user.directory / "target"
+    output_of(user, sys.executable, *PIP, "install", "--target", target, wheel)
+    said = output_of(user, sys.executable, "-m", "whoheld", "path", env={"PYTHONPATH": target})
+    assert said == f"{target}/libexec/whoheld/libwhoheld.so\n"
+
+
+def test_a_build_from_source_names_the_packages_that_it_lacks(user, python):
+    result = user.processes.run(python, *PIP, "wheel", ROOT)
+    assert result.status != 0
+    assert "Traceback" not in result.stderr
+    assert {"cmake", "lttng-tools", "liburcu-dev", "patchelf"} <= set(result.stderr.split())
