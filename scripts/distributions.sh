@@ -38,10 +38,14 @@ install_bare_root() {
         >"$work/sources.list"
     download "$work" "$(dpkg --print-architecture)" "${BARE_ROOT_PACKAGES[@]}"
     unpack "$work"
-    cp "$work/root/usr/share/base-passwd/passwd.master" "$work/root/etc/passwd"
-    mkdir -p "$work"/root/etc/{apt/apt.conf.d,dpkg/dpkg.cfg.d}
-    # No script has compiled the modules, so each is cached here as it is first used.
-    install -d -m 777 "$work/root/var/cache/python"
+    # In place of the packages' scripts. Python's modules are cached as they are first used.
+    (
+        cd "$work/root" || exit
+        mkdir -p etc/{apt/apt.conf.d,dpkg/dpkg.cfg.d,ssl/certs}
+        cp usr/share/base-passwd/passwd.master etc/passwd
+        cat usr/share/ca-certificates/mozilla/*.crt >etc/ssl/certs/ca-certificates.crt
+        install -d -m 777 var/cache/python
+    )
     mv -T "$work/root" "$BARE_ROOT"
     rm -rf "$work"
 }

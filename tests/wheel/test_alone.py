@@ -18,6 +18,7 @@ def user():
     with as_plain_user(None) as user:
         user.processes.environment |= {
             "PIP_NO_INDEX": 1,
+            "PIP_FIND_LINKS": "/usr/share/python-wheels",  # pipx installs a pip of its own.
             "PYTHONDONTWRITEBYTECODE": None,
             "PYTHONPYCACHEPREFIX": "/var/cache/python",
         }
@@ -35,7 +36,7 @@ def whoheld(user, wheel, prefix):
 
 
 @pytest.fixture(scope="module")
-def python(whoheld, prefix):
+def interpreter(whoheld, prefix):
     return prefix / "bin/python"
 
 
@@ -49,8 +50,8 @@ def test_the_root_is_bare(wheel):
     assert list(wheel.parent.iterdir()) == [wheel]
 
 
-def test_run(whoheld, python):
-    assert_names_the_culprit(whoheld, python)
+def test_run(whoheld, interpreter):
+    assert_names_the_culprit(whoheld, interpreter)
     assert not (whoheld.directory / ".lttng").exists()
     assert not list(Path("/dev/shm").glob("lttng*"))
 
@@ -61,8 +62,8 @@ def test_doctor(whoheld):
     assert f"the wheel's own lttng-sessiond answers, in {whoheld.directory}/.wh" in "".join(lines)
 
 
-def test_record_with_the_library_at_the_path_that_it_prints(whoheld, python):
-    service = Service(whoheld, python, env=whoheld.preload)
+def test_record_with_the_library_at_the_path_that_it_prints(whoheld, interpreter):
+    service = Service(whoheld, interpreter, env=whoheld.preload)
     trace = whoheld.new_trace()
     output_of(whoheld, whoheld.binary, "record", "--pid", service.pid, "--duration=1", "-o", trace)
     assert service.finish().status == 0
@@ -78,9 +79,11 @@ def test_a_program_of_another_environment_gets_the_module(whoheld):
 
 
 @pytest.fixture(params=["whoheld", "python -m whoheld"])
-def run(request, whoheld, python):
+def run(request, whoheld, interpreter):
     return (
-        [whoheld.binary, "run"] if request.param == "whoheld" else [python, "-m", "whoheld", "run"]
+        [whoheld.binary, "run"]
+        if request.param == "whoheld"
+        else [interpreter, "-m", "whoheld", "run"]
     )
 
 
@@ -118,8 +121,8 @@ def test_pip_with_a_target_folder(user, wheel):
     assert said == f"{target}/libexec/whoheld/libwhoheld.so\n"
 
 
-def test_a_build_from_source_names_the_packages_that_it_lacks(user, python):
-    result = user.processes.run(python, *PIP, "wheel", ROOT)
+def test_a_build_from_source_names_the_packages_that_it_lacks(user, interpreter):
+    result = user.processes.run(interpreter, *PIP, "wheel", ROOT)
     assert result.status != 0
     assert "Traceback" not in result.stderr
     assert {"cmake", "lttng-tools", "liburcu-dev", "patchelf"} <= set(result.stderr.split())
