@@ -26,10 +26,10 @@ lint_ruff() {
     return "$status"
 }
 
-# Scenarios and their programs need no annotations.
+# Tests and their programs need no annotations.
 lint_mypy() {
     local typed
-    mapfile -t typed < <(printf '%s\n' "$@" | grep -Ev 'tests/(scenarios/|conftest)')
+    mapfile -t typed < <(printf '%s\n' "$@" | grep -Ev 'tests/(scenarios/|wheel/|conftest)')
     ((${#typed[@]} == 0)) || "$SYSTEM_PYTHON" -m mypy --no-error-summary "${typed[@]}"
 }
 
