@@ -14,7 +14,7 @@ from . import elf
 from .archive import INFO, NAME, metadata, write_wheel
 from .commands import SOURCE, output_of
 from .licences import licences_of
-from .tree import Tree
+from .tree import Tree, unlinked_parts
 
 
 def _files_in(folder: Path, under: str) -> dict[str, Path | bytes]:
@@ -53,7 +53,9 @@ def build_wheel(
 ) -> str:
     with tempfile.TemporaryDirectory(prefix="whoheld-build-") as build:
         try:
-            output_of("patchelf", "--version")  # before the minutes of compiling
+            # What only the packing needs is looked for before the minutes of compiling.
+            output_of("patchelf", "--version")
+            unlinked_parts()
             output_of(
                 "cmake", "-S", SOURCE, "-B", build, "-DCMAKE_C_FLAGS_RELWITHDEBINFO=-O2 -DNDEBUG"
             )

@@ -27,7 +27,7 @@ def _lttng_folder(variable: str) -> Path:
     return Path(output_of("pkg-config", f"--variable={variable}", "lttng-ctl").strip())
 
 
-def _unlinked_parts() -> dict[str, Path]:
+def unlinked_parts() -> dict[str, Path]:
     """What is run or opened, and so is not found by its links. The keys are paths under PRIVATE."""
     prefix = _lttng_folder("prefix")
     programs = [
@@ -60,7 +60,7 @@ class Tree:
         own_libraries = sorted(self.private.glob("*.so"))
         renaming = Renaming(elf.libraries_of(own_libraries), _place_name())
 
-        parts = _unlinked_parts()
+        parts = unlinked_parts()
         libraries = elf.libraries_of([self.command, *own_libraries, *parts.values()])
         for name, origin in (parts | libraries).items():
             self._carry(origin, renaming.sonames.get(name, name))
