@@ -100,5 +100,6 @@ typedef struct wh_look {
     bool is_cut;     /* there were more threads, frames or tasks than are read */
 } wh_look;
 
+struct wh_look *wh_look_new(void);
 void wh_look_free(struct wh_look *look);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_look, wh_look_free)

@@ -65,12 +65,25 @@ GStrv wh_proc_strings(pid_t pid, const char *file)
     return g_strv_builder_end(strings);
 }
 
+const char *wh_proc_field(const char *status, const char *label)
+{
+    g_autofree char *start = g_strdup_printf("\n%s:", label);
+    const char *line = status ? strstr(status, start) : NULL;
+    return line ? line + strlen(start) : "";
+}
+
+pid_t wh_proc_inner_id(const char *status)
+{
+    long id = 0;
+    for (char *rest = (char *)wh_proc_field(status, "NSpid"); *rest == '\t';)
+        id = strtol(rest + 1, &rest, 10);
+    return (pid_t)id;
+}
+
 pid_t wh_proc_process_of(pid_t thread)
 {
-    static const char label[] = "\nTgid:";
-    g_autofree char *text = wh_proc_file(thread, "status", NULL, NULL);
-    const char *line = text ? strstr(text, label) : NULL;
-    return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
+    g_autofree char *status = wh_proc_file(thread, "status", NULL, NULL);
+    return (pid_t)strtol(wh_proc_field(status, "Tgid"), NULL, 10);
 }
 
 bool wh_proc_has_mapped(pid_t pid, const char *file)

@@ -26,6 +26,12 @@ char *wh_proc_file(pid_t pid, const char *file, gsize *length, GError **error);
 /* The strings of "cmdline" or "environ"; none if it cannot be read. */
 GStrv wh_proc_strings(pid_t pid, const char *file);
 
+/* What follows "LABEL:" on a line of a status file; "" if there is none, or no `status`. */
+const char *wh_proc_field(const char *status, const char *label);
+
+/* The id that a process or thread has in its own pid namespace, by its status; else 0. */
+pid_t wh_proc_inner_id(const char *status);
+
 /* The pid of a thread's process; 0 if there is no such thread. */
 pid_t wh_proc_process_of(pid_t thread);
 

@@ -16,6 +16,13 @@ WH_PY_INLINE PyObject *wh_py_untag(const char *reference)
     return (PyObject *)(reference - ((uintptr_t)reference & 3));
 }
 
+/* The object in a frame's slot, or NULL. */
+WH_PY_INLINE PyObject *wh_py_referred(const char *reference)
+{
+    bool is_bare_integer = ((uintptr_t)reference & 3) == 3;
+    return is_bare_integer ? NULL : wh_py_untag(reference);
+}
+
 WH_PY_INLINE const void *wh_py_top_frame(struct wh_py_window *window, const void *thread_state)
 {
     if (WH_PY_HAS(thread_cframe))
@@ -87,9 +94,7 @@ PyObject *wh_py_local(struct wh_py_frame frame, size_t index);
 /* The same, where the frame is known to have that variable. */
 static inline PyObject *wh_py_known_local(struct wh_py_frame frame, size_t index)
 {
-    const char *reference = ((char **)WH_PY_AT(frame.address, frame_locals))[index];
-    bool is_bare_integer = ((uintptr_t)reference & 3) == 3;
-    return is_bare_integer ? NULL : wh_py_untag(reference);
+    return wh_py_referred(((char **)WH_PY_AT(frame.address, frame_locals))[index]);
 }
 
 /* A new reference to the value, out of its cell. */

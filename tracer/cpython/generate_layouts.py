@@ -6,6 +6,9 @@ import tempfile
 from pathlib import Path
 
 FRAME = "_PyInterpreterFrame"
+INTERPRETER = "PyInterpreterState"
+GIL = "struct _gil_runtime_state"
+KEYS = "PyDictKeysObject"
 
 # For each offset of layout.h: (first minor version, type, member, its name in _Py_DebugOffsets).
 # The last row that applies wins. A type of "" means that the member is gone.
@@ -13,12 +16,13 @@ Row = tuple[int, str, str, str]
 OFFSETS: dict[str, list[Row]] = {
     "runtime_finalizing": [(9, "_PyRuntimeState", "_finalizing", "runtime_state.finalizing")],
     "runtime_interpreters": [
-        (13, "_PyRuntimeState", "interpreters.head", "runtime_state.interpreters_head")
+        (9, "_PyRuntimeState", "interpreters.head", "runtime_state.interpreters_head")
     ],
     "interpreter_threads": [
-        (13, "PyInterpreterState", "threads.head", "interpreter_state.threads_head")
+        (9, INTERPRETER, "tstate_head", ""),
+        (11, INTERPRETER, "threads.head", "interpreter_state.threads_head"),
     ],
-    "thread_next": [(13, "PyThreadState", "next", "thread_state.next")],
+    "thread_next": [(9, "PyThreadState", "next", "thread_state.next")],
     "thread_id": [(9, "PyThreadState", "thread_id", "thread_state.thread_id")],
     "thread_cframe": [(11, "PyThreadState", "cframe", ""), (13, "", "", "")],
     "thread_frame": [
@@ -96,8 +100,60 @@ OFFSETS: dict[str, list[Row]] = {
     "type_attributes": [(9, "PyTypeObject", "tp_getset", "")],
     "function_definition": [(9, "PyCFunctionObject", "m_ml", "")],
     "generator_frame": [(9, "PyGenObject", "gi_frame", ""), (11, "PyGenObject", "gi_iframe", "")],
+    "runtime_gil": [(9, "_PyRuntimeState", "ceval.gil", ""), (12, "", "", "")],
+    "interpreter_gil": [(12, INTERPRETER, "ceval.gil", "interpreter_state.ceval_gil")],
+    "interpreter_next": [(9, INTERPRETER, "next", "interpreter_state.next")],
+    "interpreter_sys": [(9, INTERPRETER, "sysdict", "interpreter_state.sysdict")],
+    "interpreter_modules": [
+        (9, INTERPRETER, "modules", ""),
+        (12, INTERPRETER, "imports.modules", "interpreter_state.imports_modules"),
+    ],
+    "gil_enabled": [(13, GIL, "enabled", "")],
+    "gil_interval": [(9, GIL, "interval", "")],
+    "gil_holder": [(9, GIL, "last_holder", "")],
+    "gil_locked": [(9, GIL, "locked", "")],
+    "gil_switches": [(9, GIL, "switch_number", "")],
+    "gil_condition": [(9, GIL, "cond", "")],
+    "thread_interpreter": [(9, "PyThreadState", "interp", "thread_state.interp")],
+    "thread_tid": [(11, "PyThreadState", "native_thread_id", "thread_state.native_thread_id")],
+    "thread_tasks": [(14, "_PyThreadStateImpl", "asyncio_tasks_head", "")],
+    "frame_values": [(9, "PyFrameObject", "f_valuestack", ""), (11, "", "", "")],
+    "frame_top": [
+        (9, "PyFrameObject", "f_stacktop", ""),
+        (10, "PyFrameObject", "f_stackdepth", ""),
+        (11, FRAME, "stacktop", ""),
+        (14, FRAME, "stackpointer", "interpreter_frame.stackpointer"),
+    ],
+    "frame_block_count": [(9, "PyFrameObject", "f_iblock", ""), (11, "", "", "")],
+    "frame_blocks": [(9, "PyFrameObject", "f_blockstack", ""), (11, "", "", "")],
+    "code_stack_size": [(9, "PyCodeObject", "co_stacksize", "")],
+    "code_handlers": [(11, "PyCodeObject", "co_exceptiontable", "")],
+    "type_size": [(9, "PyTypeObject", "tp_basicsize", "")],
+    "type_dict": [(9, "PyTypeObject", "tp_dict", "")],
+    "type_dict_offset": [(9, "PyTypeObject", "tp_dictoffset", "")],
+    "type_members": [(9, "PyTypeObject", "tp_members", "")],
+    "type_shared_keys": [(11, "PyHeapTypeObject", "ht_cached_keys", "")],
+    "dict_keys": [(9, "PyDictObject", "ma_keys", "dict_object.ma_keys")],
+    "dict_values": [(9, "PyDictObject", "ma_values", "dict_object.ma_values")],
+    "keys_index_bytes": [(11, KEYS, "dk_log2_index_bytes", "")],
+    "keys_kind": [(11, KEYS, "dk_kind", "")],
+    "keys_count": [(11, KEYS, "dk_nentries", "")],
+    "keys_indices": [(11, KEYS, "dk_indices", "")],
+    "values_items": [(11, "PyDictValues", "values", "")],
+    "list_items": [(9, "PyListObject", "ob_item", "list_object.ob_item")],
+    "set_mask": [(9, "PySetObject", "mask", "")],
+    "set_table": [(9, "PySetObject", "table", "")],
+    "cell_value": [(9, "PyCellObject", "ob_ref", "")],
+    "weak_value": [(9, "PyWeakReference", "wr_object", "")],
+    "method_function": [(9, "PyMethodObject", "im_func", "")],
+    "method_self": [(9, "PyMethodObject", "im_self", "")],
+    "builtin_self": [(9, "PyCFunctionObject", "m_self", "")],
+    "function_code": [(9, "PyFunctionObject", "func_code", "")],
+    "function_closure": [(9, "PyFunctionObject", "func_closure", "")],
+    "generator_qualname": [(9, "PyGenObject", "gi_qualname", "")],
+    "generator_state": [(11, "PyGenObject", "gi_frame_state", "")],
 }
-FREE_THREADED_ONLY = {"frame_copy_index", "code_copies", "object_mutex"}
+FREE_THREADED_ONLY = {"frame_copy_index", "code_copies", "object_mutex", "gil_enabled"}
 
 PROGRAM = r"""
 #define Py_BUILD_CORE 1
@@ -107,7 +163,14 @@ PROGRAM = r"""
 #include <opcode.h>
 #include <internal/pycore_runtime.h>
 #include <internal/pycore_interp.h>
+#if PY_MINOR_VERSION >= 11
+#include <internal/pycore_dict.h>
+#define EXECUTING SHOW("generator_executing", FRAME_EXECUTING)
+#else
+#define EXECUTING
+#endif
 #if PY_MINOR_VERSION >= 14
+#include <internal/pycore_frame.h>
 #include <internal/pycore_interpframe_structs.h>
 #define SHIM FRAME_OWNED_BY_INTERPRETER
 #elif PY_MINOR_VERSION >= 11
@@ -128,7 +191,7 @@ PROGRAM = r"""
 int main(void)
 {
     SHOW("first_shim_owner", SHIM) WITH SHOW("text_kind_one", STATE(kind))
-    SHOW("text_compact", STATE(compact)) SHOW("text_ascii", STATE(ascii))
+    SHOW("text_compact", STATE(compact)) SHOW("text_ascii", STATE(ascii)) EXECUTING
     printf(".at = { "); OWN printf("}, ");
     PUBLISHED
 }

@@ -1,4 +1,4 @@
-/* Where CPython keeps what the tracer reads. generate_layouts.py writes one layout a version. */
+/* Where CPython keeps what whoheld reads. generate_layouts.py writes one layout a version. */
 #pragma once
 
 #include "tracer/base/common.h"
@@ -17,7 +17,17 @@
     X(text_length) X(text_state) X(text_ascii_data) X(text_compact_data) \
     X(type_name) X(type_flags) X(type_base) X(type_methods) X(type_new) X(type_dealloc) \
     X(type_vectorcall) X(type_init) X(type_call) X(type_next) X(type_async) X(type_finalize) \
-    X(type_traverse) X(type_attributes) X(function_definition) X(generator_frame)
+    X(type_traverse) X(type_attributes) X(function_definition) X(generator_frame) \
+    /* Only the reader of other processes needs the rest. */ \
+    X(runtime_gil) X(interpreter_gil) X(interpreter_next) X(interpreter_sys) \
+    X(interpreter_modules) X(gil_enabled) X(gil_interval) X(gil_holder) X(gil_locked) \
+    X(gil_switches) X(gil_condition) X(thread_interpreter) X(thread_tid) X(thread_tasks) \
+    X(frame_values) X(frame_top) X(frame_block_count) X(frame_blocks) X(code_stack_size) \
+    X(code_handlers) X(type_size) X(type_dict) X(type_dict_offset) X(type_members) \
+    X(type_shared_keys) X(dict_keys) X(dict_values) X(keys_index_bytes) X(keys_kind) \
+    X(keys_count) X(keys_indices) X(values_items) X(list_items) X(set_mask) X(set_table) \
+    X(cell_value) X(weak_value) X(method_function) X(method_self) X(builtin_self) \
+    X(function_code) X(function_closure) X(generator_qualname) X(generator_state)
 // clang-format on
 
 #define WH_PY_OFFSET_MEMBER(name) int name;
@@ -34,6 +44,7 @@ struct wh_py_layout {
     uint32_t text_compact;
     uint32_t text_ascii;
     struct wh_py_offsets at;
+    int generator_executing; /* its state while it runs; later ones have finished */
     /* Where in _Py_DebugOffsets a running interpreter gives the offset itself, or 0. */
     struct wh_py_offsets published;
 };

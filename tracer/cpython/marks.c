@@ -1,19 +1,8 @@
 #include "tracer/cpython/marks.h"
 
+#include "tracer/cpython/libraries.h"
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/variables.h"
-
-static const char *const libraries[] = {
-    "threading",
-    "queue",
-    "concurrent.futures._base",
-    "concurrent.futures.thread",
-    "multiprocessing.context",
-    "multiprocessing.synchronize",
-    "multiprocessing.queues",
-    "importlib._bootstrap",
-    "_frozen_importlib",
-};
 
 static const struct {
     const char *module;
@@ -52,9 +41,9 @@ const char *wh_py_library_of(struct wh_py_frame frame)
 {
     PyObject *globals = wh_py_globals(frame);
     PyObject *module = globals ? wh_py.PyDict_GetItemString(globals, "__name__") : NULL;
-    for (size_t i = 0; module && i < WH_LENGTH(libraries); i++)
-        if (wh_py_text_is(module, libraries[i]))
-            return libraries[i];
+    for (size_t i = 0; module && i < WH_LENGTH(wh_py_libraries); i++)
+        if (wh_py_text_is(module, wh_py_libraries[i]))
+            return wh_py_libraries[i];
     return NULL;
 }
 

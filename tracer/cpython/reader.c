@@ -1,22 +1,6 @@
 #include "tracer/cpython/reader.h"
 
-#include "tracer/base/peek.h"
 #include "tracer/cpython/object.h"
-
-bool wh_py_read_carefully(struct wh_py_window *window, const void *address, void *copy, size_t size)
-{
-    size_t offset = (uintptr_t)address % WH_PY_WINDOW;
-    if ((uintptr_t)address < 4096)
-        return false;
-    if (offset + size > WH_PY_WINDOW)
-        return wh_peek(address, copy, size);
-    const char *start = (const char *)address - offset;
-    if (window->start != start)
-        window->start = wh_peek(start, window->bytes, WH_PY_WINDOW) ? start : NULL;
-    if (window->start)
-        memcpy(copy, window->bytes + offset, size);
-    return window->start != NULL;
-}
 
 static size_t encode(uint32_t point, char bytes[4])
 {

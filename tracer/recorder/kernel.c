@@ -30,6 +30,8 @@ static bool read_line(const char *path, char *text, size_t size)
     return length > 0;
 }
 
+const char *wh_kernel_process = "self";
+
 struct task_path {
     char text[64];
 };
@@ -37,7 +39,8 @@ struct task_path {
 static struct task_path task_path(pid_t tid, const char *file)
 {
     struct task_path path;
-    (void)snprintf(path.text, sizeof path.text, "/proc/self/task/%d/%s", tid, file);
+    (void)snprintf(path.text, sizeof path.text, "/proc/%s/task/%d/%s", wh_kernel_process, tid,
+                   file);
     return path;
 }
 

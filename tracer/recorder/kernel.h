@@ -6,6 +6,9 @@
 
 #include <sys/types.h>
 
+/* The folder in /proc of the process whose threads are asked about. */
+extern const char *wh_kernel_process;
+
 /* Returns the length read, and ends the text with a NUL. */
 size_t wh_kernel_read(const char *path, char *text, size_t size);
 bool wh_kernel_trusts_cycles(void);

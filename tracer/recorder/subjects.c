@@ -2,7 +2,6 @@
 
 #include "tracer/base/peek.h"
 #include "tracer/recorder/confinement/seccomp.h"
-#include "tracer/recorder/kernel.h"
 #include "tracer/recorder/sockets.h"
 
 #include <poll.h>
@@ -80,7 +79,8 @@ static const char *read_details(pid_t tid, int descriptor)
 {
     static char text[4096];
     char path[64];
-    (void)snprintf(path, sizeof path, "/proc/self/task/%d/fdinfo/%d", tid, descriptor);
+    (void)snprintf(path, sizeof path, "/proc/%s/task/%d/fdinfo/%d", wh_kernel_process, tid,
+                   descriptor);
     wh_kernel_read(path, text, sizeof text);
     return text;
 }
@@ -181,7 +181,8 @@ struct descriptor_link {
 static bool find_descriptor(struct descriptor_link *found, pid_t tid, int number)
 {
     *found = (struct descriptor_link){0};
-    (void)snprintf(found->path, sizeof found->path, "/proc/self/task/%d/fd/%d", tid, number);
+    (void)snprintf(found->path, sizeof found->path, "/proc/%s/task/%d/fd/%d", wh_kernel_process,
+                   tid, number);
     return readlink(found->path, found->target, sizeof found->target - 1) > 0 || errno == ENOENT;
 }
 
@@ -261,12 +262,18 @@ static void put_most_telling_first(struct wh_live_syscall *call)
 enum wh_syscall_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool thorough)
 {
     struct wh_kernel_call made = wh_kernel_call(tid);
-    if (made.activity == WH_DOING_COMPUTE)
+    return wh_look_at_made_call(tid, &made, call, thorough);
+}
+
+enum wh_syscall_look wh_look_at_made_call(pid_t tid, const struct wh_kernel_call *made,
+                                          struct wh_live_syscall *call, bool thorough)
+{
+    if (made->activity == WH_DOING_COMPUTE)
         return WH_LOOK_MISSED;
-    call->activity = made.activity;
+    call->activity = made->activity;
     call->subject_count = 0;
     call->subjects[0] = (struct wh_live_subject){0};
-    bool is_whole = take_arguments(call, tid, &made, thorough);
+    bool is_whole = take_arguments(call, tid, made, thorough);
     for (uint32_t i = 0; i < kept_of(call); i++)
         is_whole &= (thorough || kept_of(call) <= 2) && look_up(&call->subjects[i], tid, thorough);
     put_most_telling_first(call);

@@ -1,6 +1,7 @@
 /* What a blocked thread's system call is about, from its arguments and the thread's descriptors. */
 #pragma once
 
+#include "tracer/recorder/kernel.h"
 #include "tracer/state/syscall.h"
 
 #include <sys/types.h>
@@ -13,6 +14,8 @@ enum wh_syscall_look {
 
 /* Fills in what the kernel tells. A thorough look can take milliseconds. */
 enum wh_syscall_look wh_look_at_syscall(pid_t tid, struct wh_live_syscall *call, bool thorough);
+enum wh_syscall_look wh_look_at_made_call(pid_t tid, const struct wh_kernel_call *made,
+                                          struct wh_live_syscall *call, bool thorough);
 /* Marks the subjects whose descriptors have been closed since. Returns whether there were any. */
 bool wh_look_for_closed(pid_t tid, struct wh_live_syscall *call);
 /* A thorough look at one of the thread's descriptors. */

@@ -6,6 +6,7 @@
 #include "tracer/cpython/object.h"
 #include "tracer/cpython/requests/requests.h"
 #include "tracer/cpython/stacks.h"
+#include "tracer/cpython/task_names.h"
 #include "tracer/state/notice.h"
 #include "tracer/state/stack.h"
 
@@ -42,22 +43,12 @@ uint32_t wh_asyncio_stack(struct wh_live_thread *self, unsigned most)
 
 /* Names */
 
-/* In 3.13.0 a task factory's tasks are named "None". */
-static bool is_default(const char *name)
-{
-    if (strcmp(name, "None") == 0)
-        return true;
-    const char *number = name + strlen("Task-");
-    return strncmp(name, "Task-", strlen("Task-")) == 0 && !number[strspn(number, "0123456789")];
-}
-
 static const char *name_of_coroutine(PyObject *coroutine, char *text, size_t size)
 {
     WH_OWNED *qualname = wh_asyncio_qualname(coroutine);
     if (!wh_py_is(qualname, WH_PY_IS_TEXT) || !wh_py_read_text(NULL, qualname, text, size))
         return wh_py_type_name(wh_py_type(coroutine));
-    const char *local = strrchr(text, '>');
-    return local && local[1] == '.' ? local + 2 : text;
+    return wh_without_enclosers(text);
 }
 
 /* As "Lock.acquire" does. */
@@ -76,7 +67,8 @@ static void give_name(struct wh_live_thread *self, struct wh_live_task *task, Py
     char own[WH_ROLE_NAME_SIZE], qualname[2 * WH_ROLE_NAME_SIZE];
     const char *fallback = name_of_coroutine(coroutine, qualname, sizeof qualname);
     const char *name = wh_py_is(given, WH_PY_IS_TEXT) &&
-                               wh_py_read_text(NULL, given, own, sizeof own) && !is_default(own)
+                               wh_py_read_text(NULL, given, own, sizeof own) &&
+                               !wh_is_default_task_name(own)
                            ? own
                            : fallback;
     const struct wh_live_task *joiner = task->python.is_errand ? wh_task_of(task->joiner) : NULL;
