@@ -153,6 +153,22 @@ static struct wh_request_part queued_in(const struct wh_resource *queue)
 }
 
 /*
+ * The link to blame while an item sits in `queue`, given that of the worker which takes it in the
+ * end; past the chain's end for nobody. A worker that is only on its way to the item is no cause.
+ */
+static uint32_t cause_of_queueing(struct wh_instant *instant, uint32_t worker,
+                                  const struct wh_resource *queue)
+{
+    const struct wh_part *chain = &instant->chain.part;
+    const struct wh_example *seen = queue ? instant->seen[worker] : NULL;
+    if (wh_request_at(chain->links[worker].actor, instant->at_ns, &instant->until_ns))
+        return worker;
+    if (seen && seen->state == WH_GIL_WAIT)
+        return worker + 1;
+    return seen && seen->resource != queue && wh_past_library(seen->stack) ? worker : chain->length;
+}
+
+/*
  * Whether the task was kept from running by another's step; if so, `instant` is now that one's. A
  * task that only yields is ready at once. One that runs soon after a long step was most likely
  * ready before that ended, though when is not known.
@@ -202,7 +218,8 @@ static bool add_instant(GArray *story, const struct wh_request *request, struct 
         const struct wh_service *help =
             wh_help_for(request, chain->links[index + 1].actor, instant->at_ns, &instant->until_ns);
         if (help && help->start_ns > instant->at_ns && help->queue) {
-            add_wait(story, queued_in(help->queue), instant, index + 1);
+            add_wait(story, queued_in(help->queue), instant,
+                     cause_of_queueing(instant, index + 1, help->queue));
             return true;
         }
         if (!help || help->start_ns > instant->at_ns)
@@ -293,10 +310,8 @@ static void tell_queueing(struct telling *telling, uint64_t from_ns, uint64_t to
         uint64_t until_ns = to_ns;
         const struct wh_service *step = wh_step_at(worker->thread, from_ns, &until_ns);
         wh_explain_instant(&instant, step ? step->task : worker, from_ns, until_ns);
-        const struct wh_example *seen = instant.seen[0];
-        bool has_other_work = request->queue && seen && seen->resource != request->queue;
-        bool is_busy = wh_request_at(worker, from_ns, &instant.until_ns) || step || has_other_work;
-        add_wait(telling->story, like, &instant, is_busy ? 0 : instant.chain.part.length);
+        add_wait(telling->story, like, &instant,
+                 step ? 0 : cause_of_queueing(&instant, 0, request->queue));
     }
     wh_story_part(telling->story, like)->time_ns = request->queued_ns;
 }

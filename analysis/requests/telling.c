@@ -77,8 +77,10 @@ static void say_wait(GString *words, const struct wh_request_part *part)
     if (!culprit)
         return;
     bool is_held = part->state == WH_LOCK_WAIT || part->state == WH_GIL_WAIT || part->delay;
+    /* The thread that it queued for is the one that went on to serve it. */
+    const char *behind = culprit->party.request ? ", behind %s" : ", behind other work in %s";
     g_string_append_printf(words,
-                           part->delay == WH_IN_QUEUE ? ", behind %s"
+                           part->delay == WH_IN_QUEUE ? behind
                            : is_held                  ? ", which %s held"
                                                       : ", and so for %s",
                            who(culprit));

@@ -1,5 +1,6 @@
 /* The stories of requests, from evidence that is whole, thinned or absurd. */
 #include "analysis/requests/digest.h"
+#include "analysis/requests/telling.h"
 #include "tests/unit/feed.h"
 
 enum {
@@ -8,7 +9,10 @@ enum {
     BUSY,
     LOCK = 10,
     OTHER_LOCK,
+    JOBS,
+    GIL,
     LINE = 20,
+    IN_GET,
 };
 
 #define DURING(from_ms, to_ms) .start_ns = BOOT_NS + (from_ms)*MS, ((to_ms) - (from_ms)) * MS
@@ -113,12 +117,58 @@ static void the_slowest_keeps_its_culprit_in_a_long_history(G_GNUC_UNUSED void *
     assert_int_equal(culprit->party.time_ns, 40 * MS);
 }
 
+/* The words for a request that sat in `jobs` from 10 to 50 ms, until the victim took it. */
+static char *describe_queueing(struct feed *feed)
+{
+    FEED(feed, resource, JOBS, WH_KIND_QUEUE, "jobs", .instances = 1);
+    count(feed, 50);
+    FEED(feed, request, VICTIM, 1, "GET /item", DURING(10, 60), .queued_ns = 40 * MS,
+         .queue = JOBS);
+    g_autoptr(wh_report) report = feed_exit(feed);
+    g_autoptr(wh_digest) digest = digest_of(report);
+    return wh_describe_part(part_of(digest, 0));
+}
+
+static void a_worker_on_its_way_to_the_item_is_no_culprit(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(100);
+    feed_frame(&feed, IN_GET, 0, "/usr/lib/python3.11/queue.py", 171, "get");
+    FEED(&feed, sample, .thread = VICTIM, .stack = IN_GET, .state = WH_BLOCKED, .count = 4,
+         .time_ns = 40 * MS, .start_ns = BOOT_NS + 10 * MS);
+    g_autofree char *words = describe_queueing(&feed);
+    assert_string_equal(words, "queued in jobs");
+}
+
+static void whoever_keeps_the_gil_from_that_worker_is_one(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(100);
+    FEED(&feed, resource, GIL, WH_KIND_GIL, .instances = 1);
+    FEED(&feed, wait, VICTIM, GIL, GIL, WH_OP_ACQUIRE, WH_GIL_WAIT, DURING(10, 50),
+         .waker = HOLDER);
+    FEED(&feed, hold, HOLDER, GIL, GIL, DURING(10, 50), 40 * MS, LINE);
+    FEED(&feed, service, HOLDER, 2, "GET /export", DURING(5, 55));
+    g_autofree char *words = describe_queueing(&feed);
+    assert_string_equal(words, "queued in jobs, behind GET /export at app.py:20");
+}
+
+static void its_earlier_work_that_is_no_request_is_called_so(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(100);
+    FEED(&feed, sample, .thread = VICTIM, .stack = LINE, .state = WH_BLOCKED, .count = 4,
+         .time_ns = 40 * MS, .start_ns = BOOT_NS + 10 * MS);
+    g_autofree char *words = describe_queueing(&feed);
+    assert_string_equal(words, "queued in jobs, behind other work in victim at app.py:20");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_wait_that_was_thinned_keeps_its_size),
         cmocka_unit_test(figures_that_contradict_each_other_still_add_up),
         cmocka_unit_test(the_slowest_keeps_its_culprit_in_a_long_history),
+        cmocka_unit_test(a_worker_on_its_way_to_the_item_is_no_culprit),
+        cmocka_unit_test(whoever_keeps_the_gil_from_that_worker_is_one),
+        cmocka_unit_test(its_earlier_work_that_is_no_request_is_called_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
