@@ -13,6 +13,7 @@
 enum {
     /* For the like instances at one stack, as when each task has an Event of its own. */
     MOST_NAME_SEARCHES = 128,
+    MOST_MAKERS = 64,
     MOST_PARTS = 10000,
     LONGEST_TIMED_CHAIN = 16,
 };
@@ -308,7 +309,19 @@ static void pass_timeouts_on(const struct scene *scene)
 
 /* What the look shows of an instance */
 
-static void give_name(const struct scene *scene, struct meeting *meeting, GHashTable *searches)
+/* The main thread, and for a thorough look some others that are all at different stacks. */
+static GPtrArray *likely_makers(const struct scene *scene)
+{
+    GPtrArray *makers = g_ptr_array_new();
+    g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
+    WH_EACH_ACTOR_IN (actor, scene->actors)
+        if (makers->len < (scene->is_thorough ? MOST_MAKERS : 1) &&
+            g_hash_table_add(stacks, (void *)actor->seen.stack))
+            g_ptr_array_add(makers, actor);
+    return makers;
+}
+
+static void give_name(struct meeting *meeting, const GPtrArray *makers, GHashTable *searches)
 {
     struct wh_far_instance *instance = &meeting->instance;
     const struct wh_far_actor *first = meeting->waiter ?: meeting->holder;
@@ -322,9 +335,7 @@ static void give_name(const struct scene *scene, struct meeting *meeting, GHashT
     if (count >= MOST_NAME_SEARCHES)
         return;
     g_hash_table_insert(searches, (void *)wh_far_address(site), GUINT_TO_POINTER(count + 1));
-    const struct wh_far_actor *actors[] = {meeting->waiter, meeting->holder,
-                                           scene->actors->pdata[0]};
-    instance->seen.name = wh_far_name(instance, actors, WH_LENGTH(actors));
+    instance->seen.name = wh_far_name(instance, meeting->waiter, meeting->holder, makers);
     g_hash_table_insert(wh_known->names, key, (void *)instance->seen.name);
 }
 
@@ -344,6 +355,7 @@ static void give_file(const struct scene *scene, struct wh_far_instance *instanc
 static void show_meetings(struct scene *scene)
 {
     g_autoptr(GHashTable) searches = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) makers = likely_makers(scene);
     for (guint i = 0; i < scene->meetings->len; i++) {
         struct meeting *meeting = scene->meetings->pdata[i];
         g_array_unref(meeting->claimants);
@@ -351,7 +363,7 @@ static void show_meetings(struct scene *scene)
             g_free(meeting);
             continue;
         }
-        give_name(scene, meeting, searches);
+        give_name(meeting, makers, searches);
         if (meeting->instance.semaphore)
             give_file(scene, &meeting->instance);
         g_ptr_array_add(scene->look->instances, meeting);

@@ -47,8 +47,12 @@ static size_t from_handlers(const struct wh_far_frame *frame, struct wh_far_bloc
     g_autoptr(GArray) handlers = wh_far_handlers(frame->code);
     const struct wh_handler *handler = wh_handler_at(handlers, frame->offset);
     size_t count = 0;
+    uint32_t live_depth = UINT32_MAX;
     for (int left = 4 * WH_MOST_BLOCKS; handler && left && count < WH_MOST_BLOCKS; left--) {
-        const PyObject *manager = handler->is_cleanup ? manager_at(frame, handler->depth) : NULL;
+        /* The handler of a handler counts values that are not there yet. */
+        bool is_open = handler->is_cleanup && handler->depth <= live_depth;
+        live_depth = MIN(live_depth, handler->depth);
+        const PyObject *manager = is_open ? manager_at(frame, handler->depth) : NULL;
         if (manager) {
             memmove(blocks + 1, blocks, count++ * sizeof *blocks);
             blocks[0] = (struct wh_far_block){manager, handler->target};

@@ -49,10 +49,8 @@ static void claim_behind(struct approach by, const PyObject *wrapper)
     const PyObject *inner = by.in_with ? wh_far_released_by(wrapper, "__exit__") : wrapper;
     if (inner == wrapper)
         inner = wh_far_released_by(wrapper, "release");
-    struct wh_far_instance lock = wh_far_lock_in(inner);
-    lock.wrapper = wrapper;
     by.basis = MIN(by.basis, WH_BASIS_WRAPPER);
-    add(by, lock);
+    add(by, wh_far_lock_in(inner));
 }
 
 // NOLINTBEGIN(misc-no-recursion): MOST_NESTING bounds it

@@ -16,6 +16,7 @@ enum {
 /* The later ones say more of which object it is. */
 enum rank {
     NO_NAME,
+    PARAMETER,
     LOCAL,
     IN_LOCAL_CONTAINER,
     UNUSED_ATTRIBUTE, /* which the frame's code does not name */
@@ -56,7 +57,7 @@ static const char *suffix_for(const struct name_search *search, const PyObject *
     return NULL;
 }
 
-/* The outermost frame's name for a local is the likeliest to be more than a parameter's. */
+/* Of like locals, the outermost frame's is the likeliest to be where the object was made. */
 static void offer(struct name_search *search, enum rank rank, const char *owner,
                   const struct wh_far_items *item, const char *suffix)
 {
@@ -131,13 +132,18 @@ static void try_frame(struct name_search *search, const struct wh_far_frame *fra
         search->names[search->name_count++] = name.value;
     }
 
+    size_t parameters = WH_FAR_FIELD(unsigned, frame->code, code_parameters);
     for (size_t i = 0; i < wh_min(wh_far_local_count(frame->code), MOST_LOCALS); i++) {
         struct wh_far_items local = {.key = wh_far_local_name(frame->code, i),
                                      .value = wh_far_local(frame, i)};
         try_attributes(search, &local);
         const char *suffix = wh_far_is_library(frame) ? NULL : suffix_for(search, local.value);
         if (suffix)
-            offer(search, *suffix ? IN_LOCAL_CONTAINER : LOCAL, "", &local, suffix);
+            offer(search,
+                  i < parameters ? PARAMETER
+                  : *suffix      ? IN_LOCAL_CONTAINER
+                                 : LOCAL,
+                  "", &local, suffix);
     }
     struct wh_far_items globals =
         wh_far_entries(WH_FAR_FIELD(PyObject *, frame->address, frame_globals));
@@ -158,19 +164,26 @@ static bool is_plumbing(const struct name_search *search, const struct wh_far_fr
            g_str_has_prefix(frame->function->name, "_bootstrap");
 }
 
-const char *wh_far_name(const struct wh_far_instance *instance,
-                        const struct wh_far_actor *const *actors, size_t count)
+static void try_actor(struct name_search *search, const struct wh_far_actor *actor)
+{
+    for (guint depth = 0; actor && depth < MOST_FRAMES && search->rank < FIRM; depth++) {
+        const struct wh_far_frame *frame = wh_far_frame(actor->frames, depth);
+        /* That only passes arguments on, and beyond it are the parent's frames. */
+        if (!frame || wh_far_frame_is(frame, "multiprocessing.process", NULL))
+            return;
+        if (!is_plumbing(search, frame))
+            try_frame(search, frame);
+    }
+}
+
+const char *wh_far_name(const struct wh_far_instance *instance, const struct wh_far_actor *waiter,
+                        const struct wh_far_actor *holder, const GPtrArray *others)
 {
     struct name_search search = {.instance = instance};
-    for (size_t i = 0; i < count; i++) {
-        for (guint depth = 0; actors[i] && depth < MOST_FRAMES && search.rank < FIRM; depth++) {
-            const struct wh_far_frame *frame = wh_far_frame(actors[i]->frames, depth);
-            /* That only passes arguments on, and beyond it are the parent's frames. */
-            if (!frame || wh_far_frame_is(frame, "multiprocessing.process", NULL))
-                break;
-            if (!is_plumbing(&search, frame))
-                try_frame(&search, frame);
-        }
-    }
+    try_actor(&search, waiter);
+    try_actor(&search, holder);
+    WH_EACH_ACTOR_IN (other, others)
+        if (search.rank <= PARAMETER && other != waiter && other != holder)
+            try_actor(&search, other);
     return search.rank ? wh_known_text(search.name) : NULL;
 }

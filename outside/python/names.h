@@ -3,6 +3,9 @@
 
 #include "outside/actor.h"
 
-/* Looks among the variables in sight of each actor in turn. Any of them may be NULL. */
-const char *wh_far_name(const struct wh_far_instance *instance,
-                        const struct wh_far_actor *const *actors, size_t count);
+/*
+ * Looks among the variables in sight of its waiter and its holder, either of which may be NULL. If
+ * they have only parameters for it, it goes on to the other actors.
+ */
+const char *wh_far_name(const struct wh_far_instance *instance, const struct wh_far_actor *waiter,
+                        const struct wh_far_actor *holder, const GPtrArray *others);

@@ -117,7 +117,6 @@ OFFSETS: dict[str, list[Row]] = {
     "thread_interpreter": [(9, "PyThreadState", "interp", "thread_state.interp")],
     "thread_tid": [(11, "PyThreadState", "native_thread_id", "thread_state.native_thread_id")],
     "thread_tasks": [(14, "_PyThreadStateImpl", "asyncio_tasks_head", "")],
-    "frame_values": [(9, "PyFrameObject", "f_valuestack", ""), (11, "", "", "")],
     "frame_top": [
         (9, "PyFrameObject", "f_stacktop", ""),
         (10, "PyFrameObject", "f_stackdepth", ""),
@@ -126,6 +125,7 @@ OFFSETS: dict[str, list[Row]] = {
     ],
     "frame_block_count": [(9, "PyFrameObject", "f_iblock", ""), (11, "", "", "")],
     "frame_blocks": [(9, "PyFrameObject", "f_blockstack", ""), (11, "", "", "")],
+    "code_parameters": [(9, "PyCodeObject", "co_argcount", "")],
     "code_stack_size": [(9, "PyCodeObject", "co_stacksize", "")],
     "code_handlers": [(11, "PyCodeObject", "co_exceptiontable", "")],
     "type_size": [(9, "PyTypeObject", "tp_basicsize", "")],

@@ -22,7 +22,7 @@
     X(runtime_gil) X(interpreter_gil) X(interpreter_next) X(interpreter_sys) \
     X(interpreter_modules) X(gil_enabled) X(gil_interval) X(gil_holder) X(gil_locked) \
     X(gil_switches) X(gil_condition) X(thread_interpreter) X(thread_tid) X(thread_tasks) \
-    X(frame_values) X(frame_top) X(frame_block_count) X(frame_blocks) X(code_stack_size) \
+    X(frame_top) X(frame_block_count) X(frame_blocks) X(code_parameters) X(code_stack_size) \
     X(code_handlers) X(type_size) X(type_dict) X(type_dict_offset) X(type_members) \
     X(type_shared_keys) X(dict_keys) X(dict_values) X(keys_index_bytes) X(keys_kind) \
     X(keys_count) X(keys_indices) X(values_items) X(list_items) X(set_mask) X(set_table) \
