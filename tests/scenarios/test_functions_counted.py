@@ -6,7 +6,7 @@ import statistics
 
 import pytest
 
-from bench.shares import TURNS
+from bench.shares import BRIEF, TURNS
 from support.report import only
 
 CALLS = ["--calls"]
@@ -50,9 +50,9 @@ def test_threads_and_waits(whoheld, default_python):
     assert ", calls " in text.splitlines()[-1]
 
 
-def errors_left(whoheld, python):
+def errors_left(whoheld, python, turns, names):
     """For tiny calls, as a share of what counting added. For real work, of the uncounted time."""
-    run = whoheld.run(python, "profiles/tiny_calls.py", TURNS // 2)
+    run = whoheld.run(python, "profiles/tiny_calls.py", turns, *names)
     found = listing(whoheld, run.trace)
     errors = {}
     for name, uncounted in run.truth.items():
@@ -67,13 +67,13 @@ def test_correction_takes_away_most_of_the_cost_of_counting(whoheld, python):
 
     How near a single run comes is measured by bench/shares.py.
     """
-    runs = [errors_left(whoheld, python) for _ in range(3)]
-    for name in (
-        "of_functions",
-        "of_recursion",
-        "of_generator",
-        "of_builtins",
-        "in_bytecode",
-        "in_c",
-    ):
+    runs = [errors_left(whoheld, python, TURNS // 2, BRIEF) for _ in range(3)]
+    for name in BRIEF:
         assert abs(statistics.median(run[name] for run in runs)) < 1 / 3, (name, runs)
+
+
+@pytest.mark.pythons("3.11")
+def test_a_loop_of_long_operators_is_not_taken_for_slowed_bytecode(whoheld, python):
+    """Taken for that, it would lose a third of its time or more."""
+    errors = errors_left(whoheld, python, 4000, ["in_operators"])
+    assert abs(errors["in_operators"]) < 1 / 5

@@ -1,6 +1,7 @@
 #include "tracer/recorder/sampler.h"
 
 #include "tracer/base/clock.h"
+#include "tracer/cpython/profiling/profiling.h"
 #include "tracer/cpython/stacks.h"
 #include "tracer/recorder/cores.h"
 #include "tracer/recorder/loops/loops.h"
@@ -104,6 +105,8 @@ static void sample_thread(struct wh_live_thread *thread, uint64_t now, uint64_t 
         thread->seen.has_stack = true;
     }
 
+    if (state == WH_GIL_HELD)
+        wh_py_look_for_drag(thread);
     wh_syscall_sample(thread, changed, ran, now);
     uint32_t stack = thread->seen.stack;
     if (state == WH_GIL_HELD && WH_LOAD(thread->gil.takes) == takes)

@@ -69,8 +69,11 @@ static inline void enter(struct wh_live_profile *profile, uint32_t function, enu
 
 void wh_py_count_code(struct wh_live_profile *profile, const PyObject *code, enum wh_call_kind kind)
 {
-    if (!is_left_out())
-        enter(profile, wh_py_function_of(code), kind);
+    if (is_left_out())
+        return;
+    enter(profile, wh_py_function_of(code), kind);
+    if (WH_UNLIKELY(profile->prices.drag) && !profile->uncounted_depth && profile->top->calls == 1)
+        wh_py_bound_drag(profile->top, code);
 }
 
 static const PyObject *type_with(const PyObject *type, const struct wh_py_method_definition *wanted)

@@ -61,6 +61,7 @@ WH_COLD void wh_py_check_pace(struct wh_live_profile *profile)
     uint64_t work_ns = wh_py_time_fixed_work();
     if (work_ns)
         wh_prices_follow(&profile->prices, work_ns);
-    profile->owed += (uint64_t)profile->prices.work_ns * (WARM_UP + REPEATS) / REPEATS *
-                     (WH_PRICE_ONE - profile->prices.drag);
+    uint64_t spent_ns = (uint64_t)profile->prices.work_ns * (WARM_UP + REPEATS) / REPEATS;
+    profile->owed += (spent_ns << WH_PRICE_BITS) -
+                     (profile->top ? wh_drag_on(profile, profile->top, spent_ns) : 0);
 }

@@ -125,6 +125,11 @@ bool wh_py_measure_call_cost(void);
 /* setprofile.c */
 void wh_py_watch_setprofile(void);
 
+/* drag.c */
+void wh_py_bound_drag(struct wh_call_row *row, const PyObject *code);
+/* For the sampler, while the thread holds the GIL. */
+void wh_py_look_for_drag(const struct wh_live_thread *thread);
+
 /* pace.c */
 uint64_t wh_py_time_fixed_work(void);
 void wh_py_check_pace(struct wh_live_profile *profile);

@@ -34,6 +34,7 @@ WH_COLD static struct wh_call_row *add_row(struct wh_live_profile *profile,
                                 .function = function,
                                 .slot = function % WH_MOST_FUNCTIONS,
                                 .builtin = builtin,
+                                .dragged_share = WH_PRICE_ONE,
                                 .next_in_bucket = *bucket};
     *bucket = row;
     cds_hlist_add_head_rcu(&row->link, &profile->rows);

@@ -1,4 +1,4 @@
-"""Functions of many tiny calls, and functions of real work: tiny_calls.py TURNS.
+"""Functions of many tiny calls, and functions of real work: tiny_calls.py TURNS FUNCTION....
 
 Each takes turns with an uncounted copy of itself, so that both meet the same load. It prints the
 copies' CPU times.
@@ -63,10 +63,16 @@ def in_operator(exponent=3 * CALLS):
     return 7**exponent
 
 
+def in_operators(exponent=CALLS // 2):
+    for _ in range(16):
+        power = 7**exponent
+    return power
+
+
 def main():
     copies = {"__name__": "copies"}
     exec(compile(Path(__file__).read_text(), "copies", "exec"), copies)
-    times = {name: 0 for name in copies if name.startswith(("of_", "in_"))}
+    times = dict.fromkeys(sys.argv[2:], 0)
     for _ in range(int(sys.argv[1])):
         for name in times:
             start = time.thread_time_ns()
