@@ -8,10 +8,13 @@
 #include "tracer/recorder/aside.h"
 #include "tracer/recorder/lttng.h"
 #include "tracer/recorder/own_threads.h"
+#include "tracer/recorder/process.h"
 #include "tracer/state/lifetime.h"
 #include "tracer/state/requests/serving.h"
+#include "tracer/state/text.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 static void *run_traced(void *record)
 {
@@ -39,6 +42,19 @@ static uint32_t origin_of(const void *routine, const void *argument, const void 
     return self->origin ?: wh_native_stack(self, work_of(routine, argument) + 1, true);
 }
 
+/* A thread inherits its maker's name in the kernel, where a program may have put its arguments. */
+static void hide_title(struct wh_live_thread *thread)
+{
+    WH_KEEP_ERRNO;
+    const struct wh_live_thread *maker = wh_self;
+    char name[sizeof thread->title];
+    if (wh_libc.prctl(PR_GET_NAME, name) != 0 ||
+        (maker && !maker->has_python_name && strcmp(name, maker->title) != 0))
+        return;
+    memcpy(thread->title, name, sizeof name);
+    wh_text_copy(thread->name, sizeof thread->name, basename(wh_process_program()));
+}
+
 static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                   void *argument, const void *caller)
 {
@@ -47,6 +63,7 @@ static int create(pthread_t *handle, const pthread_attr_t *attributes, void *(*r
         return WH_REAL(pthread_create)(handle, attributes, routine, argument);
     thread->routine = routine;
     thread->argument = argument;
+    hide_title(thread);
     thread->origin = origin_of(routine, argument, caller);
     if (WH_LOAD(wh_wants_requests) && wh_current_if_known())
         wh_requests_pass_to_thread(wh_self, thread);

@@ -99,7 +99,7 @@ static bool list_numbers(const char *path, bool (*visit)(int folder, const char 
 }
 
 struct status {
-    char name[32], state;
+    char state;
     uint32_t parent_pid, threads;
 };
 
@@ -107,11 +107,10 @@ static bool read_status(uint32_t pid, struct status *status)
 {
     char text[512];
     wh_kernel_read(path_of(pid, "stat").text, text, sizeof text);
-    char *name = strchr(text, '('), *field = strrchr(text, ')');
-    if (!name || !field || strlen(field) < 4)
+    char *field = strrchr(text, ')');
+    if (!field || strlen(field) < 4)
         return false;
     *status = (struct status){.state = field[2]};
-    memcpy(status->name, name + 1, wh_min(field - name - 1, sizeof status->name - 1));
     status->parent_pid = (uint32_t)strtoul(field + 3, &field, 10);
     for (int number = 5; number <= 20; number++)
         status->threads = (uint32_t)strtoll(field, &field, 10);
@@ -265,10 +264,12 @@ static void emit_descendant(struct descendant *descendant, uint64_t now)
     struct status status;
     if (!read_status(descendant->pid, &status) || status.parent_pid != descendant->parent_pid)
         return;
+    char name[16];
+    wh_kernel_process_name(descendant->pid, name);
     struct wh_relative_event relative = {
         .relative = descendant->pid,
         .parent_pid = status.parent_pid,
-        .name = status.name,
+        .name = name,
         .threads = status.threads,
         .dead = status.state == 'Z' && status.threads == 1,
         .stopped = status.state == 'T' || status.state == 't',

@@ -4,6 +4,7 @@
 #include "tracer/base/common.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,14 +70,24 @@ bool wh_kernel_has_own_pids(void)
            strtol(text, NULL, 10) == getpid();
 }
 
+static bool is_python(const char *name)
+{
+    return strncmp(name, "python", strlen("python")) == 0;
+}
+
 void wh_kernel_process_name(uint32_t pid, char name[static 16])
 {
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/%u/comm", pid);
+    char path[32], program[PATH_MAX] = "";
     *name = '\0';
-    if (wh_kernel_has_own_pids())
-        wh_kernel_read(path, name, 16);
-    name[strcspn(name, "\n")] = '\0';
+    if (!wh_kernel_has_own_pids())
+        return;
+    (void)snprintf(path, sizeof path, "/proc/%u/comm", pid);
+    read_line(path, name, 16);
+    /* A Python's name is its script's or a title, and either can be the program's data. */
+    (void)snprintf(path, sizeof path, "/proc/%u/exe", pid);
+    if (readlinkat(AT_FDCWD, path, program, sizeof program - 1) > 0 &&
+        is_python(basename(program)) && !is_python(name))
+        (void)snprintf(name, 16, "%.15s", basename(program));
 }
 
 bool wh_kernel_core_wait(pid_t tid, uint64_t *ns)

@@ -103,6 +103,8 @@ void wh_thread_begin_life(struct wh_live_thread *self, uint64_t now)
 void wh_thread_rename(struct wh_live_thread *thread, const char *name, bool from_python,
                       bool daemon)
 {
+    if (!from_python && strcmp(name, thread->title) == 0)
+        return;
     char fitted[WH_THREAD_NAME_SIZE];
     wh_text_copy(fitted, sizeof fitted, name);
     WH_GUARD(thread);

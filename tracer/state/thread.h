@@ -146,6 +146,7 @@ struct wh_live_thread {
     /* Under WH_GUARD(thread). */
     struct wh_cpu_mark cpu_mark;
     char name[WH_THREAD_NAME_SIZE];
+    char title[16]; /* the name in the kernel that it inherited, and that is never recorded */
     uint32_t name_version;
     bool has_python_name;
     bool daemon;

@@ -1,5 +1,6 @@
 """Has a secret wherever one can be: every word that begins with "hush" is one."""
 
+import _thread
 import ctypes
 import os
 import sys
@@ -53,7 +54,9 @@ if "serve" in sys.argv:
     time.sleep(60)
 if os.fork() == 0:
     share_a_file()
+    time.sleep(0.8)  # So that its parent, which waits for it, takes a survey.
     sys.exit()
+_thread.start_new_thread(time.sleep, (0.2,))  # It has no name but the one that it inherits.
 threads = [threading.Thread(target=target) for target in (holder, holder, bystander)]
 for thread in threads:
     thread.start()
