@@ -41,8 +41,11 @@ def assert_held_up(part, lock, request, line):
     assert (part["culprits"][0]["request"], own_line(part["culprits"][0])) == (request, line)
 
 
-def assert_took(request, measured_ns):
-    assert request["duration_ns"] == pytest.approx(measured_ns, rel=0.1, abs=5 * MS)
+def assert_took(request, measured_ns, tick_lag_ns=0):
+    """The kernel dates data by its last tick, which can be long past in a virtual machine."""
+    error_ns = request["duration_ns"] - measured_ns
+    slack_ns = max(measured_ns / 10, 5 * MS)
+    assert -slack_ns <= error_ns <= max(slack_ns, tick_lag_ns + 5 * MS)
 
 
 def events_of(trace):
@@ -122,15 +125,16 @@ def test_a_real_server(whoheld, default_python, server):
     assert requests.counts() == {
         item: 20 * len(rounds) + 1,
         user: len(rounds) + 1,
+        "GET /missing": len(rounds),
         "GET /export": 1,
         **({"GET /report": 1} if has_loop else {}),
     }
-    assert_took(requests.slowest("GET /export"), took["/export"])
-    assert_took(requests.slowest(item), took["/items/7"])
+    assert_took(requests.slowest("GET /export"), *took["/export"])
+    assert_took(requests.slowest(item), *took["/items/7"])
     hold = ("cache_lock", "GET /export", line_of("shop.py", "HOLD"))
     assert_held_up(requests.slowest(item)["parts"][0], *hold)
     assert_held_up(requests.named(item)["tail"][0], *hold)
-    assert_took(requests.slowest(user), took["/users/bob"])
+    assert_took(requests.slowest(user), *took["/users/bob"])
     queued = requests.slowest(user)["parts"][0]
     assert queued["queued"]
     ahead = {"GET /report"} if has_loop else {"GET /export", item}
