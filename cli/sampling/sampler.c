@@ -1,0 +1,341 @@
+#include "cli/sampling/sampler.h"
+
+#include "analysis/read/kept_notices.h"
+#include "cli/clock.h"
+#include "cli/sampling/survey.h"
+
+enum {
+    MOST_NOTICES = 16,
+    /* A keyframe comes later in proportion, so as to keep to the tracer's rate. */
+    ACTORS_IN_A_KEYFRAME = 64,
+    /* Looks take at most one part in this many of a core, and thorough ones and surveys less. */
+    LOOKS_SHARE = 3,
+    THOROUGH_SHARE = 10,
+    SURVEYS_SHARE = 50,
+};
+
+static const uint64_t LOOK_EVERY_NS = 10 * WH_MILLISECOND_NS;
+static const uint64_t DUMP_LOOK_EVERY_NS = 50 * WH_MILLISECOND_NS;
+static const uint64_t ROUND_EVERY_NS = 100 * WH_MILLISECOND_NS;
+static const uint64_t RAREST_KEYFRAME_NS = 500 * WH_MILLISECOND_NS;
+static const uint64_t SURVEY_EVERY_NS = 350 * WH_MILLISECOND_NS;
+static const uint64_t RAREST_TRY_NS = 2000 * WH_MILLISECOND_NS;
+/* A process that is this young may be about to become Python. */
+static const double STARTING_S = 2;
+
+struct sampled_process {
+    struct wh_proc proc;
+    struct wh_watch *watch; /* NULL unless it is, or just was, a Python that can be read */
+    bool is_over;           /* its watch can see no more */
+    bool is_listed, is_excused;
+    uint64_t met_ns, try_due_ns, thorough_due_ns;
+    GError *refusal; /* of the last try to open it */
+};
+
+struct wh_sampler {
+    struct wh_sampler_options options;
+    struct wh_sink sink;
+    struct wh_family *family;
+    struct wh_surveyor *surveyor;
+    GPtrArray *members; /* struct sampled_process, parents first */
+    GArray *notices;
+    uint64_t round_due_ns, keyframe_due_ns, survey_due_ns;
+};
+
+static uint64_t now_ns(void)
+{
+    return wh_read_clock(CLOCK_MONOTONIC);
+}
+
+static uint64_t spent_ns(void)
+{
+    return wh_read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void free_member(void *pointer)
+{
+    struct sampled_process *member = pointer;
+    g_clear_pointer(&member->watch, wh_watch_free);
+    g_clear_error(&member->refusal);
+    g_free(member);
+}
+
+static struct sampled_process *find_member(const struct wh_sampler *sampler, pid_t pid)
+{
+    WH_EACH (struct sampled_process, member, sampler->members)
+        if (member->proc.pid == pid)
+            return member;
+    return NULL;
+}
+
+/* Members */
+
+static bool is_refused(const struct sampled_process *member, enum wh_outside_error code)
+{
+    return g_error_matches(member->refusal, WH_OUTSIDE_ERROR, (int)code);
+}
+
+/* It is, or may be, a Python. */
+static bool is_missed(const struct sampled_process *member)
+{
+    return is_refused(member, WH_OUTSIDE_DENIED) || is_refused(member, WH_OUTSIDE_UNKNOWN_PYTHON);
+}
+
+static void excuse(struct wh_sampler *sampler, struct sampled_process *member)
+{
+    if (member->is_excused || sampler->notices->len == MOST_NOTICES ||
+        !wh_proc_is_alive(&member->proc))
+        return;
+    member->is_excused = true;
+    struct wh_kept_notice notice = {"missing_processes", 1, true,
+                                    g_strdup_printf("Process %d is missing, in whole or in part: %s",
+                                                    member->proc.pid, member->refusal->message)};
+    g_array_append_val(sampler->notices, notice);
+}
+
+static void end_watch(struct sampled_process *member, enum wh_reason reason)
+{
+    if (member->watch && member->watch->keyframes)
+        wh_watch_tell(member->watch, (struct wh_keyframe_plan){.is_last = true, .reason = reason});
+    g_clear_pointer(&member->watch, wh_watch_free);
+    member->is_over = false;
+}
+
+/* One that runs no Python is tried ever more rarely. */
+static void try_to_open(struct wh_sampler *sampler, struct sampled_process *member)
+{
+    g_clear_error(&member->refusal);
+    struct wh_outside *outside = wh_outside_open(member->proc.pid, &member->refusal);
+    member->try_due_ns = now_ns() + MIN((now_ns() - member->met_ns) / 4, RAREST_TRY_NS);
+    bool is_another = outside || is_refused(member, WH_OUTSIDE_NOT_PYTHON);
+    if (is_another && wh_proc_is_alive(&member->proc))
+        end_watch(member, WH_REASON_EXEC);
+    if (is_missed(member))
+        excuse(sampler, member);
+    if (outside && !member->watch) {
+        const struct sampled_process *parent = find_member(sampler, member->proc.parent);
+        member->watch =
+            wh_watch_new(outside, parent ? parent->watch : NULL, sampler->options.verbatim,
+                         &sampler->sink);
+    } else if (outside) {
+        wh_outside_free(outside);
+    }
+}
+
+static void update_members(struct wh_sampler *sampler)
+{
+    wh_family_update(sampler->family);
+    WH_EACH_IN (const struct wh_proc, proc, sampler->family->members) {
+        struct sampled_process *member = find_member(sampler, proc->pid);
+        if (!member) {
+            member = g_memdup2(&(struct sampled_process){*proc, .met_ns = now_ns()}, sizeof *member);
+            g_ptr_array_add(sampler->members, member);
+        }
+        member->is_listed = member->proc.start == proc->start;
+    }
+    for (guint i = 0; i < sampler->members->len; i++) {
+        struct sampled_process *member = sampler->members->pdata[i];
+        if (!member->is_listed) {
+            end_watch(member, WH_REASON_EXIT);
+            g_ptr_array_remove_index(sampler->members, i--);
+            continue;
+        }
+        member->is_listed = false;
+        if ((!member->watch || member->is_over) && now_ns() >= member->try_due_ns)
+            try_to_open(sampler, member);
+    }
+}
+
+static bool is_watched(const struct sampled_process *member)
+{
+    return member->watch && !member->is_over;
+}
+
+/* Looks */
+
+/* A quick look sees no tasks, and no hold that only another process waits for. */
+static bool needs_thorough_looks(const struct wh_watch *watch, bool some_share)
+{
+    return g_hash_table_size(watch->tasks) || some_share;
+}
+
+static bool awaits_what_is_shared(const struct wh_watch *watch)
+{
+    WH_EACH (const struct wh_watched_actor, actor, watch->actors)
+        if (actor->wait.instance && actor->wait.instance->shared.inode &&
+            actor->wait.op == WH_OP_ACQUIRE)
+            return true;
+    return false;
+}
+
+static void look_at(struct wh_sampler *sampler, struct sampled_process *member, bool some_share)
+{
+    struct wh_watch *watch = member->watch;
+    uint64_t due_ns = MAX(member->thorough_due_ns, needs_thorough_looks(watch, some_share)
+                                                       ? 0
+                                                       : watch->thorough_ns + ROUND_EVERY_NS);
+    enum wh_thoroughness thoroughness =
+        sampler->options.is_dump || now_ns() >= due_ns ? WH_THOROUGH_LOOK : WH_QUICK_LOOK;
+    uint64_t before_ns = spent_ns();
+    g_autoptr(wh_look) look = wh_outside_look(watch->outside, thoroughness, NULL);
+    member->is_over = !look;
+    if (!look) {
+        member->met_ns = member->try_due_ns = now_ns();
+        return;
+    }
+    wh_watch_take(watch, look, thoroughness);
+    if (thoroughness == WH_THOROUGH_LOOK)
+        member->thorough_due_ns = now_ns() + (spent_ns() - before_ns) * (THOROUGH_SHARE - 1);
+    if (!watch->keyframes)
+        wh_watch_tell(watch, (struct wh_keyframe_plan){0});
+}
+
+static void look_at_all(struct wh_sampler *sampler)
+{
+    bool some_share = false;
+    WH_EACH (const struct sampled_process, member, sampler->members)
+        some_share |= is_watched(member) && awaits_what_is_shared(member->watch);
+    WH_EACH (struct sampled_process, member, sampler->members)
+        if (is_watched(member))
+            look_at(sampler, member, some_share);
+}
+
+/* Keyframes */
+
+static void tell_all(struct wh_sampler *sampler, struct wh_keyframe_plan plan)
+{
+    uint64_t before_ns = spent_ns();
+    bool may_survey = plan.is_last || sampler->options.is_dump || now_ns() >= sampler->survey_due_ns;
+    /* A dump is too brief to wait for a reason to note which relatives stand still. */
+    bool has_begun = sampler->options.is_dump;
+    if (has_begun)
+        wh_surveyor_begin(sampler->surveyor, now_ns());
+    guint actors = 0;
+    WH_EACH (struct sampled_process, member, sampler->members) {
+        if (!member->watch || !member->watch->keyframes || (member->is_over && !plan.is_last))
+            continue;
+        bool surveys = may_survey && wh_depends_on_others(member->watch);
+        if (surveys && !has_begun)
+            wh_surveyor_begin(sampler->surveyor, now_ns());
+        has_begun |= surveys;
+        g_autoptr(GArray) survey = surveys ? wh_survey(sampler->surveyor, member->proc.pid) : NULL;
+        struct wh_keyframe_plan own = plan;
+        own.survey = survey;
+        own.with_positions &= !member->is_over;
+        wh_watch_tell(member->watch, own);
+        actors = MAX(actors, member->watch->actors->len);
+    }
+    if (has_begun)
+        sampler->survey_due_ns =
+            now_ns() + MAX(SURVEY_EVERY_NS, (spent_ns() - before_ns) * SURVEYS_SHARE);
+    uint64_t pause_ns = MIN(ROUND_EVERY_NS * (actors / ACTORS_IN_A_KEYFRAME), RAREST_KEYFRAME_NS);
+    sampler->keyframe_due_ns = sampler->options.is_dump ? 0 : now_ns() + pause_ns;
+}
+
+gint64 wh_sampler_step(struct wh_sampler *sampler)
+{
+    uint64_t start_ns = now_ns(), before_ns = spent_ns();
+    bool is_round = start_ns >= sampler->round_due_ns;
+    if (is_round) {
+        sampler->round_due_ns = start_ns + ROUND_EVERY_NS - LOOK_EVERY_NS / 2;
+        update_members(sampler);
+    }
+    look_at_all(sampler);
+    if (is_round && start_ns >= sampler->keyframe_due_ns)
+        tell_all(sampler, (struct wh_keyframe_plan){0});
+    /* At even intervals, the looks could keep step with the program's own timers. */
+    uint64_t interval_ns =
+        sampler->options.is_dump
+            ? DUMP_LOOK_EVERY_NS
+            : MAX((uint64_t)((double)LOOK_EVERY_NS * g_random_double_range(0.5, 1.5)),
+                  (spent_ns() - before_ns) * LOOKS_SHARE);
+    return (gint64)((start_ns + interval_ns) / 1000);
+}
+
+bool wh_sampler_is_on(const struct wh_sampler *sampler)
+{
+    return sampler->members->len > 0;
+}
+
+void wh_sampler_repeat_all(struct wh_sampler *sampler)
+{
+    tell_all(sampler, (struct wh_keyframe_plan){.full = true});
+}
+
+void wh_sampler_finish(struct wh_sampler *sampler)
+{
+    update_members(sampler);
+    look_at_all(sampler);
+    tell_all(sampler, (struct wh_keyframe_plan){.is_last = true,
+                                                .with_positions = sampler->options.is_dump});
+}
+
+GArray *wh_sampler_notices(const struct wh_sampler *sampler)
+{
+    return sampler->notices;
+}
+
+/* The start */
+
+/* Fails with the most telling reason why none is watched. */
+static bool check_start(const struct wh_sampler *sampler, pid_t root, GError **error)
+{
+    const struct sampled_process *worst = NULL;
+    WH_EACH (const struct sampled_process, member, sampler->members) {
+        if (member->watch)
+            return true;
+        if (member->refusal && (!worst || (is_missed(member) && !is_missed(worst))))
+            worst = member;
+    }
+    if (worst)
+        g_propagate_error(error, g_error_copy(worst->refusal));
+    else
+        g_set_error(error, WH_OUTSIDE_ERROR, WH_OUTSIDE_NO_PROCESS,
+                    "there is no running process %d. Check with ps.", root);
+    return false;
+}
+
+static bool may_be_starting(const struct wh_sampler *sampler)
+{
+    bool may_be = false;
+    WH_EACH (const struct sampled_process, member, sampler->members) {
+        if (member->watch)
+            return false;
+        may_be |= !is_missed(member) && wh_proc_age(&member->proc) < STARTING_S;
+    }
+    return may_be;
+}
+
+static void clear_notice(void *notice)
+{
+    g_free(((struct wh_kept_notice *)notice)->message);
+}
+
+struct wh_sampler *wh_sampler_new(pid_t root, struct wh_sampler_options options,
+                                  const struct wh_sink *sink, GError **error)
+{
+    g_autoptr(wh_sampler) sampler = g_new(struct wh_sampler, 1);
+    /* top -H and htop show thread ids. */
+    struct wh_family *family = wh_family_new(wh_proc_process_of(root), NULL);
+    *sampler = (struct wh_sampler){options,
+                                   *sink,
+                                   family,
+                                   wh_surveyor_new(family),
+                                   g_ptr_array_new_with_free_func(free_member),
+                                   .notices = WH_ARRAY_OF(struct wh_kept_notice)};
+    g_array_set_clear_func(sampler->notices, clear_notice);
+    update_members(sampler);
+    for (gint64 patience = wh_deadline_in(STARTING_S);
+         may_be_starting(sampler) && wh_ms_until(patience); update_members(sampler))
+        g_usleep(LOOK_EVERY_NS / 1000);
+    return check_start(sampler, root, error) ? g_steal_pointer(&sampler) : NULL;
+}
+
+void wh_sampler_free(struct wh_sampler *sampler)
+{
+    g_ptr_array_unref(sampler->members);
+    wh_surveyor_free(sampler->surveyor);
+    wh_family_free(sampler->family);
+    g_array_unref(sampler->notices);
+    g_free(sampler);
+}

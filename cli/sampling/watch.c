@@ -1,0 +1,109 @@
+/* A process that is watched, and what /proc tells of it as a whole. */
+#include "cli/sampling/watch.h"
+
+#include "cli/process/proc.h"
+#include "probes/command_line.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+static GPtrArray *read_arguments(pid_t pid, bool verbatim)
+{
+    gsize size = 0;
+    g_autofree char *words = wh_proc_file(pid, "cmdline", &size, NULL);
+    /* A title may lack its NUL, which wh_proc_file() adds. */
+    size += size && words[size - 1];
+    if (!verbatim)
+        size = wh_cut_command_line(words, size);
+    GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
+    for (char *word = words; size && word < words + size; word = wh_word_after(word))
+        if (*word)
+            g_ptr_array_add(argv, g_strdup(word));
+    return argv;
+}
+
+static char *read_link(pid_t pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    return g_file_read_link(path, NULL);
+}
+
+/* Where its files are found from here, if it has another root, as in a container; else NULL. */
+static char *find_root(pid_t pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/root", pid);
+    g_autofree char *mounts = read_link(pid, "ns/mnt"), *own = read_link(getpid(), "ns/mnt");
+    g_autofree char *root = read_link(pid, "root");
+    return g_strcmp0(mounts, own) == 0 && g_strcmp0(root, "/") == 0 ? NULL : g_steal_pointer(&path);
+}
+
+static uint64_t signals_in(const char *status, const char *label)
+{
+    const char *line = status ? strstr(status, label) : NULL;
+    return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
+void wh_watch_refresh(struct wh_watch *watch)
+{
+    pid_t pid = (pid_t)watch->origin.pid;
+    g_autofree char *status = wh_proc_file(pid, "status", NULL, NULL);
+    uint64_t handled = signals_in(status, "\nSigCgt:") | signals_in(status, "\nSigIgn:");
+    watch->process.catches_term |= handled >> (SIGTERM - 1) & 1;
+    cpu_set_t cpus;
+    if (sched_getaffinity(pid, sizeof cpus, &cpus) == 0)
+        watch->process.cpus = (uint32_t)CPU_COUNT(&cpus);
+}
+
+static void describe_birth(struct wh_watch *watch, const struct wh_watch *parent)
+{
+    struct wh_proc proc;
+    if (!wh_proc_read((pid_t)watch->origin.pid, &proc))
+        return;
+    /* The kernel rounds a start down to its tick, and no interpreter starts within one. */
+    double age_s = MAX(wh_proc_age(&proc) - 1.0 / (double)sysconf(_SC_CLK_TCK), 0);
+    watch->process.start_ns = wh_minus(wh_read_clock(CLOCK_MONOTONIC), (uint64_t)(age_s * 1e9)) ?: 1;
+    watch->process.parent_pid = (uint32_t)proc.parent;
+    if (proc.is_fork)
+        watch->process.forked_from = parent ? parent->origin.process : 1;
+}
+
+struct wh_watch *wh_watch_new(struct wh_outside *outside, const struct wh_watch *parent,
+                              bool verbatim, const struct wh_sink *sink)
+{
+    const struct wh_outside_facts *facts = wh_outside_facts(outside);
+    struct wh_watch *watch = g_new(struct wh_watch, 1);
+    *watch = (struct wh_watch){
+        .outside = outside,
+        .sink = sink,
+        .origin = {.pid = (uint32_t)facts->pid, .process = g_random_int() | 2},
+        .process = {.host = g_get_host_name(),
+                    .directory = read_link(facts->pid, "cwd"),
+                    .python = facts->python,
+                    .free_threaded = facts->free_threaded,
+                    .from_outside = true,
+                    .root = find_root(facts->pid)},
+        .argv = read_arguments(facts->pid, verbatim),
+        .actors = g_ptr_array_new_with_free_func(wh_actor_free),
+        .threads = g_hash_table_new(NULL, NULL),
+        .tasks = g_hash_table_new(NULL, NULL),
+        .holds = g_ptr_array_new_with_free_func(g_free),
+    };
+    wh_records_init(watch);
+    describe_birth(watch, parent);
+    return watch;
+}
+
+void wh_watch_free(struct wh_watch *watch)
+{
+    WH_UNREF(g_ptr_array, watch->argv, watch->actors, watch->holds);
+    WH_UNREF(g_array, watch->tallies, watch->examples, watch->definitions);
+    WH_UNREF(g_hash_table, watch->threads, watch->tasks, watch->instances, watch->resources,
+             watch->tally_rows, watch->defined_stacks, watch->defined_functions,
+             watch->named_stacks);
+    g_string_chunk_free(watch->texts);
+    g_free((char *)watch->process.directory);
+    g_free((char *)watch->process.root);
+    wh_outside_free(watch->outside);
+    g_free(watch);
+}
