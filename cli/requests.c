@@ -34,6 +34,10 @@ static bool show_requests(const char *const *folders, GError **error)
     g_autoptr(wh_report) report = wh_analyse(folders, &analysis, error);
     if (!report)
         return false;
+    if (report->recording->estimated && !report->recording->requests.were_wanted)
+        return wh_fail(error, WH_CLI_FAILED,
+                       "this trace has no requests, since it was sampled from outside. Start the "
+                       "program with 'whoheld run --requests'.");
     if (!report->recording->requests.were_wanted)
         return wh_fail(error, WH_CLI_FAILED,
                        "this trace has no requests, since it was recorded without --requests. Use "

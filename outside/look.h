@@ -68,6 +68,7 @@ struct wh_seen_actor {
     bool is_daemon, is_main;
     enum wh_state state; /* WH_GIL_HELD and WH_GIL_WAIT tell who has and who wants the GIL */
     uint64_t cpu_ns, core_wait_ns; /* since it began */
+    uint64_t callback; /* tells one callback of its asyncio loop from the next; 0 if unknown */
     /* `activity` is always set. The rest is, with `is_known`, for a call outside any wait. */
     struct wh_live_syscall syscall;
 };

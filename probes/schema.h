@@ -157,7 +157,8 @@ enum wh_no_native {
     F(U64, start_ns) F(U32, parent_pid) F(U32, forked_from) F(U32, fork_thread) \
     F(U32, fork_stack) F(TEXT, host) F(TEXT, directory) F(TEXT, python) F(FLAG, free_threaded) \
     F(U32, cpus) F(U32, sample_hz) F(U64, switch_interval_ns) F(U64, tracer_cpu_ns) \
-    F(TEXT, name) F(FLAG, catches_term) F(FLAG, follows_requests)
+    F(TEXT, name) F(FLAG, catches_term) F(FLAG, follows_requests) F(FLAG, from_outside) \
+    F(TEXT, root)
 
 #define WH_FIELDS_argument(F) \
     F(U32, index) F(TEXT, text)
@@ -197,11 +198,11 @@ enum wh_no_native {
 #define WH_FIELDS_open_wait(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(op, op) F(state, state) F(U64, start_ns) \
     F(U32, stack) F(FLAG, timed) F(U32, holder) F(U32, holder_stack) F(U32, executor) \
-    F(FLAG, holder_in_with) F(U32, role)
+    F(FLAG, holder_in_with) F(U32, role) F(FLAG, inferred)
 
 #define WH_FIELDS_open_hold(F) \
     F(U32, thread) F(U32, resource) F(U32, instance) F(FLAG, loan) F(U64, start_ns) \
-    F(U32, stack) F(U32, running_stack)
+    F(U32, stack) F(U32, running_stack) F(FLAG, inferred)
 
 #define WH_FIELDS_wait_tally(F) \
     F(U32, thread) F(U32, resource) F(op, op) F(U32, stack) F(U64, count) F(U64, time_ns) \
@@ -352,6 +353,9 @@ enum wh_no_native {
     F(U32, thread) F(U32, request) F(TEXT, name) F(source, source) F(U64, start_ns) \
     F(U64, duration_ns) F(U64, queued_ns) F(U32, queue) F(FLAG, open)
 
+#define WH_FIELDS_position(F) \
+    F(U32, thread) F(U32, stack) F(state, state) F(activity, activity)
+
 /* Every event but the keyframe, which the provider treats apart. Packs number them from 1. */
 #define WH_BODY_EVENTS(X) \
     X(keyframe_end) X(process) X(argument) X(notice) X(thread) X(function) X(frame) X(resource) \
@@ -363,7 +367,8 @@ enum wh_no_native {
     X(shared) X(process_call) X(survey) X(relative) \
     X(role) X(role_tally) X(task) \
     X(loop) X(loop_sample) X(callback) \
-    X(request) X(request_tally) X(service)
+    X(request) X(request_tally) X(service) \
+    X(position)
 
 #define WH_EVENTS(X) X(keyframe) WH_BODY_EVENTS(X)
 

@@ -20,7 +20,8 @@ static const struct wh_example *look(struct instant *instant, enum wh_strand str
 static bool is_behind_holds(const struct wh_example *wait)
 {
     const struct wh_resource *resource = wait->resource;
-    return wait->op == WH_OP_ACQUIRE && !resource->waits_only && !wh_is_signal(resource) &&
+    return wait->op == WH_OP_ACQUIRE &&
+           (!resource->waits_only || resource->process->from_outside) && !wh_is_signal(resource) &&
            (wh_has(resource, WH_IS_HELD) || wh_is_gil(resource));
 }
 

@@ -102,6 +102,8 @@ static void apply(const struct wh_rule *rule, struct wh_inquiry *inquiry)
 {
     const struct wh_process *process = inquiry->process;
     inquiry->kind = rule->kind;
+    if (rule->needs_tracer && process->from_outside)
+        return;
     if (rule->in_process)
         rule->in_process(inquiry);
     for (guint i = 0; rule->in_resource && i < process->resources->len; i++)

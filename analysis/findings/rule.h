@@ -32,6 +32,8 @@ struct wh_rule {
     void (*in_resource)(struct wh_inquiry *inquiry, const struct wh_resource *resource);
     /* Whether it can tell if these waits held anyone up. What no rule judges is unexplained. */
     bool (*judges)(const struct wh_resource *resource, enum wh_op op);
+    /* It goes by counts or wakers, so it is not applied to what was sampled from outside. */
+    bool needs_tracer;
 };
 
 /* Finds what the holders most waited for while others waited by `op`, and the roots of that. */

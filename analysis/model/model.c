@@ -148,6 +148,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .argv = g_ptr_array_new(),
         .name = "",
         .shared = g_hash_table_new(NULL, NULL),
+        .positions = WH_ARRAY_OF(struct wh_position),
         .process_calls = WH_ARRAY_OF(struct wh_process_call),
         .threads = g_ptr_array_new(),
         .roles = g_ptr_array_new_with_free_func(free_role),
@@ -196,7 +197,7 @@ static void free_process(void *pointer)
     WH_UNREF(g_ptr_array, process->syscalls, process->roles, process->loops);
     WH_UNREF(g_array, process->syscall_tallies, process->worst_gcs, process->timed,
              process->timeline);
-    WH_UNREF(g_array, process->process_calls, process->laps);
+    WH_UNREF(g_array, process->process_calls, process->laps, process->positions);
     WH_UNREF(g_hash_table, process->shared, process->task_ids);
     wh_native_clear(&process->native);
     g_array_unref(process->services);

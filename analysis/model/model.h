@@ -86,6 +86,8 @@ struct wh_process {
     GPtrArray *argv;  /* char */
     const char *name; /* multiprocessing's; may be empty */
     const char *host, *directory, *python;
+    const char *root; /* what its paths start from, if it has files of its own; else empty */
+    bool from_outside; /* it was sampled, so its times are estimates and its counts too low */
     bool is_stand_in; /* it is not traced, and has only pids, a host and one thread's name */
     bool free_threaded, catches_term;
     uint32_t cpus, sample_hz;
@@ -110,6 +112,7 @@ struct wh_process {
     GPtrArray *samples;     /* struct wh_tally: actor, stack, state; longest first */
     GPtrArray *lock_orders; /* struct wh_lock_order, without repeats */
     GPtrArray *moments;     /* struct wh_moment, oldest first */
+    GArray *positions;      /* struct wh_position; empty but in a dump */
     GArray *worst_gcs;      /* struct wh_example, longest first */
     GArray *timeline;       /* struct wh_example, by start; empty without keep_timeline */
 
@@ -160,6 +163,7 @@ struct wh_recording {
     uint64_t skipped_ns; /* from the start of the whole recording to that of this window */
     uint64_t events, lost_events;
     bool partial;         /* events are missing, so figures may be too low */
+    bool estimated;       /* some process was sampled from outside */
     uint32_t hosts;       /* how many */
     uint64_t threads;     /* likewise */
     GPtrArray *processes; /* struct wh_process, oldest first */

@@ -24,6 +24,7 @@ struct wh_open {
     uint64_t duration_ns; /* up to the moment, with any part before the recording */
     uint32_t keyframes;   /* how many in a row have shown it unchanged, this one included */
     const struct wh_stack *stack;
+    bool inferred; /* who holds it was not read from the lock */
 
     /* Waits only. */
     enum wh_op op;
@@ -57,6 +58,14 @@ static inline struct wh_example wh_open_example(const struct wh_open *open,
         .waker = open->holder,
     };
 }
+
+/* Where an actor was at the end of a dump. */
+struct wh_position {
+    struct wh_actor *actor;
+    const struct wh_stack *stack;
+    enum wh_state state;
+    enum wh_activity activity;
+};
 
 struct wh_moment {
     uint64_t at_ns;

@@ -71,10 +71,10 @@ static const char *line_of(const struct wh_stack *frame, bool blanked)
         return NULL;
     const struct wh_function *function = frame->function;
     GHashTable *sources = function->process->recording->sources;
-    g_autofree char *path =
-        g_path_is_absolute(function->file)
-            ? g_strdup(function->file)
-            : g_build_filename(function->process->directory, function->file, NULL);
+    const struct wh_process *process = function->process;
+    g_autofree char *path = g_build_filename(
+        process->root, g_path_is_absolute(function->file) ? "" : process->directory, function->file,
+        NULL);
     /* Processes that began at different times may differ over a file, but they share its lines. */
     g_autofree char *own_key = g_strdup_printf("%d %u %s", blanked, function->process->index, path);
     GPtrArray *lines = g_hash_table_lookup(sources, own_key);

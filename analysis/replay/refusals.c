@@ -42,6 +42,10 @@ static void check_for_clients(const struct wh_process *process, struct wh_replay
 void wh_check_recording(const struct wh_recording *recording, const GPtrArray *findings,
                         const struct wh_process *process, struct wh_replay_refusal *refusal)
 {
+    if (recording->estimated)
+        wh_refuse(refusal, "thin",
+                  "The trace was sampled from outside, and a replay needs exact counts. Record "
+                  "with 'whoheld run'.");
     if (!process) {
         wh_refuse(refusal, "processes",
                   "No one process lasts through the recording, and a replay covers only one.");

@@ -18,9 +18,11 @@ bool wh_proc_read(pid_t pid, struct wh_proc *proc)
     enum {
         STATE = 0,
         PARENT = 1,
+        FLAGS = 6,
         THREADS = 17,
         START = 19,
     };
+    static const unsigned long PF_FORKNOEXEC = 0x40;
     g_autofree char *text = wh_proc_file(pid, "stat", NULL, NULL);
     const char *name_end = text ? strrchr(text, ')') : NULL;
     if (!name_end)
@@ -33,10 +35,12 @@ bool wh_proc_read(pid_t pid, struct wh_proc *proc)
         .pid = pid,
         .parent = (pid_t)strtol(fields[PARENT], NULL, 10),
         .start = g_ascii_strtoull(fields[START], NULL, 10),
+        .threads = (unsigned)strtoul(fields[THREADS], NULL, 10),
         .stopped = state == 'T' || state == 't',
+        .is_fork = strtoul(fields[FLAGS], NULL, 10) & PF_FORKNOEXEC,
     };
     /* A process whose first thread has exited also shows as a zombie. */
-    return (state != 'Z' && state != 'X') || strtol(fields[THREADS], NULL, 10) > 1;
+    return (state != 'Z' && state != 'X') || proc->threads > 1;
 }
 
 bool wh_proc_is_alive(const struct wh_proc *proc)

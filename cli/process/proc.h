@@ -8,7 +8,9 @@
 struct wh_proc {
     pid_t pid, parent;
     guint64 start; /* in clock ticks since boot */
+    unsigned threads;
     bool stopped;
+    bool is_fork; /* it has not called exec since it was forked */
 };
 
 /* False if it has ended. */

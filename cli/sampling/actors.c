@@ -1,54 +1,54 @@
 /* Follows threads and tasks from look to look: their states, waits and system calls. */
-#include "cli/sampling/watch.h"
+#include "cli/sampling/sampled.h"
 
 #include <string.h>
 
-static struct wh_watched_actor *add_actor(struct wh_watch *watch)
+static struct wh_sampled_actor *add_actor(struct wh_sampled *sampled)
 {
-    struct wh_watched_actor *actor = g_new0(struct wh_watched_actor, 1);
-    actor->id = ++watch->last_id;
-    actor->usages = WH_ARRAY_OF(struct wh_watched_usage);
-    g_ptr_array_add(watch->actors, actor);
+    struct wh_sampled_actor *actor = g_new0(struct wh_sampled_actor, 1);
+    actor->id = ++sampled->last_id;
+    actor->usages = WH_ARRAY_OF(struct wh_sampled_usage);
+    g_ptr_array_add(sampled->actors, actor);
     return actor;
 }
 
 static void free_role(void *role)
 {
-    g_ptr_array_unref(((struct wh_watched_role *)role)->spare);
+    g_ptr_array_unref(((struct wh_sampled_role *)role)->spare);
     g_free(role);
 }
 
 void wh_actor_free(void *pointer)
 {
-    struct wh_watched_actor *actor = pointer;
+    struct wh_sampled_actor *actor = pointer;
     g_array_unref(actor->usages);
     g_clear_pointer(&actor->roles, g_ptr_array_unref);
     g_free(actor);
 }
 
-struct wh_watched_actor *wh_actor_of(const struct wh_watch *watch, const struct wh_seen_actor *seen)
+struct wh_sampled_actor *wh_actor_of(const struct wh_sampled *sampled, const struct wh_seen_actor *seen)
 {
     return !seen        ? NULL
-           : seen->task ? g_hash_table_lookup(watch->tasks, GSIZE_TO_POINTER(seen->task))
-                        : g_hash_table_lookup(watch->threads, GINT_TO_POINTER(seen->tid));
+           : seen->task ? g_hash_table_lookup(sampled->tasks, GSIZE_TO_POINTER(seen->task))
+                        : g_hash_table_lookup(sampled->threads, GINT_TO_POINTER(seen->tid));
 }
 
 /* Waits */
 
 /* It ends with the last look that saw it. Whoever had the lock then is taken to have ended it. */
-static void end_wait(struct wh_watch *watch, struct wh_watched_actor *actor)
+static void end_wait(struct wh_sampled *sampled, struct wh_sampled_actor *actor)
 {
-    const struct wh_watched_wait *wait = &actor->wait;
+    const struct wh_sampled_wait *wait = &actor->wait;
     if (!wait->instance)
         return;
-    uint32_t resource = wh_resource_id(wait->instance), stack = wh_stack_id(watch, wait->stack);
+    uint32_t resource = wh_resource_id(wait->instance), stack = wh_stack_id(sampled, wait->stack);
     uint32_t waker = wait->timed && wait->state != WH_GIL_WAIT ? 0 : wait->holder;
     uint64_t duration_ns = actor->seen_ns - wait->start_ns;
     if (!wait->timed && (wait->op == WH_OP_GET || wait->op == WH_OP_PUT))
         wh_usage_of(actor, wait->instance, wait->op)->acquisitions++;
-    WH_TALLY(watch, wait_tally, 1, duration_ns, actor->id, resource, wait->op, stack,
+    WH_TALLY(sampled, wait_tally, 1, duration_ns, actor->id, resource, wait->op, stack,
              .waker = waker);
-    wh_add_example(watch,
+    wh_add_example(sampled,
                    WH_EVENT_OF(wait, actor->id, resource, wait->instance->id, wait->op, wait->state,
                                wait->start_ns, duration_ns, stack, .waker = waker,
                                .woken_ns = waker ? actor->seen_ns : 0),
@@ -56,25 +56,25 @@ static void end_wait(struct wh_watch *watch, struct wh_watched_actor *actor)
     enum wh_measure measure;
     if (wh_measure_of(wait->instance->kind, wait->op, &measure)) {
         uint64_t *longest_ns =
-            &wh_tally(watch, WH_EVENT_OF(histogram, resource, .measure = measure))
+            &wh_tally(sampled, WH_EVENT_OF(histogram, resource, .measure = measure))
                  ->histogram.longest_ns;
         *longest_ns = MAX(*longest_ns, duration_ns);
     }
-    actor->wait = (struct wh_watched_wait){0};
+    actor->wait = (struct wh_sampled_wait){0};
 }
 
-static struct wh_watched_wait wait_of(struct wh_watch *watch, const struct wh_seen_actor *seen)
+static struct wh_sampled_wait wait_of(struct wh_sampled *sampled, const struct wh_seen_actor *seen)
 {
     const struct wh_seen_wait *wait = &seen->wait;
     if (!seen->task && seen->state == WH_GIL_WAIT &&
         (!wait->instance || wait->instance->kind != WH_KIND_WORLD))
-        return (struct wh_watched_wait){wh_gil_of(watch), .op = WH_OP_ACQUIRE, WH_GIL_WAIT,
+        return (struct wh_sampled_wait){wh_gil_of(sampled), .op = WH_OP_ACQUIRE, WH_GIL_WAIT,
                                         .stack = seen->stack};
     if (!wait->instance)
-        return (struct wh_watched_wait){0};
-    return (struct wh_watched_wait){
-        wh_instance_of(watch, wait->instance, seen->stack),
-        wait->executor ? wh_instance_of(watch, wait->executor, seen->stack) : NULL,
+        return (struct wh_sampled_wait){0};
+    return (struct wh_sampled_wait){
+        wh_instance_of(sampled, wait->instance, seen->stack),
+        wait->executor ? wh_instance_of(sampled, wait->executor, seen->stack) : NULL,
         wait->op,
         wait->state,
         wait->timed,
@@ -82,23 +82,23 @@ static struct wh_watched_wait wait_of(struct wh_watch *watch, const struct wh_se
 }
 
 /* A thread that waits for the GIL runs every few milliseconds, to ask for it. */
-static bool goes_on(const struct wh_watch *watch, const struct wh_watched_actor *actor,
-                    const struct wh_watched_wait *now)
+static bool goes_on(const struct wh_sampled *sampled, const struct wh_sampled_actor *actor,
+                    const struct wh_sampled_wait *now)
 {
-    const struct wh_watched_wait *before = &actor->wait;
+    const struct wh_sampled_wait *before = &actor->wait;
     if (before->instance != now->instance || before->op != now->op || before->stack != now->stack)
         return false;
-    return now->instance->kind == WH_KIND_GIL ? !watch->gil_has_switched : !actor->has_run;
+    return now->instance->kind == WH_KIND_GIL ? !sampled->gil_has_switched : !actor->has_run;
 }
 
 /* This look stands for the time from `from_ns`. */
-static void follow_wait(struct wh_watch *watch, struct wh_watched_actor *actor,
+static void follow_wait(struct wh_sampled *sampled, struct wh_sampled_actor *actor,
                         const struct wh_seen_actor *seen, uint64_t from_ns)
 {
-    struct wh_watched_wait wait = wait_of(watch, seen);
-    if (!wait.instance || !goes_on(watch, actor, &wait)) {
+    struct wh_sampled_wait wait = wait_of(sampled, seen);
+    if (!wait.instance || !goes_on(sampled, actor, &wait)) {
         actor->is_stirred |= wait.instance || actor->wait.instance;
-        end_wait(watch, actor);
+        end_wait(sampled, actor);
         if (!wait.instance)
             return;
         wait.start_ns = from_ns;
@@ -106,28 +106,28 @@ static void follow_wait(struct wh_watch *watch, struct wh_watched_actor *actor,
         wh_usage_of(actor, wait.instance, wait.op)->contentions++;
     }
     actor->wait.executor = wait.executor;
-    wh_usage_of(actor, wait.instance, wait.op)->wait_ns += watch->now_ns - from_ns;
+    wh_usage_of(actor, wait.instance, wait.op)->wait_ns += sampled->now_ns - from_ns;
 }
 
 /* System calls */
 
-struct wh_event wh_syscall_event_of(struct wh_watch *watch, const struct wh_watched_actor *thread,
+struct wh_event wh_syscall_event_of(struct wh_sampled *sampled, const struct wh_sampled_actor *thread,
                                     uint32_t index, uint64_t end_ns)
 {
     const struct wh_live_syscall *call = &thread->syscall;
     const struct wh_live_subject *subject = &call->subjects[index];
-    return *WH_EVENT_OF(syscall, thread->id, wh_stack_id(watch, thread->syscall_stack),
+    return *WH_EVENT_OF(syscall, thread->id, wh_stack_id(sampled, thread->syscall_stack),
                         call->start_ns, end_ns - call->start_ns, .activity = call->activity,
                         call->untimed, call->subject_count, index, subject->action,
                         subject->subject, subject->number, subject->peer, subject->asked,
-                        g_string_chunk_insert_const(watch->texts, subject->address));
+                        g_string_chunk_insert_const(sampled->texts, subject->address));
 }
 
-static void end_syscall(struct wh_watch *watch, struct wh_watched_actor *thread)
+static void end_syscall(struct wh_sampled *sampled, struct wh_sampled_actor *thread)
 {
     if (thread->syscall.start_ns && thread->seen_ns > thread->syscall.start_ns) {
-        struct wh_event event = wh_syscall_event_of(watch, thread, 0, thread->seen_ns);
-        g_array_append_val(watch->examples, event);
+        struct wh_event event = wh_syscall_event_of(sampled, thread, 0, thread->seen_ns);
+        g_array_append_val(sampled->examples, event);
     }
     thread->syscall.start_ns = 0;
 }
@@ -141,13 +141,13 @@ static bool tells_less(const struct wh_live_syscall *seen, const struct wh_live_
                                        seen->subjects[0].number == known->subjects[0].number);
 }
 
-static void follow_syscall(struct wh_watch *watch, struct wh_watched_actor *thread,
+static void follow_syscall(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
                            const struct wh_seen_actor *seen, enum wh_thoroughness thoroughness)
 {
     const struct wh_live_syscall *call = &seen->syscall;
     bool is_in_one = call->is_known && !thread->wait.instance;
     if (thread->has_run || !is_in_one || seen->stack != thread->syscall_stack)
-        end_syscall(watch, thread);
+        end_syscall(sampled, thread);
     if (!is_in_one)
         return;
     uint64_t start_ns = thread->syscall.start_ns;
@@ -160,7 +160,7 @@ static void follow_syscall(struct wh_watch *watch, struct wh_watched_actor *thre
     }
     thread->is_stirred |= !start_ns;
     thread->syscall.untimed = call->untimed;
-    thread->syscall.start_ns = start_ns ?: watch->before_ns;
+    thread->syscall.start_ns = start_ns ?: sampled->before_ns;
     thread->syscall_stack = seen->stack;
 }
 
@@ -174,37 +174,37 @@ static uint64_t *time_in(struct wh_thread_totals_event *totals, enum wh_state st
     return times[state];
 }
 
-static void add_sample(struct wh_watch *watch, struct wh_watched_actor *thread)
+static void add_sample(struct wh_sampled *sampled, struct wh_sampled_actor *thread)
 {
-    uint32_t stack = wh_stack_id(watch, thread->stack);
+    uint32_t stack = wh_stack_id(sampled, thread->stack);
     struct wh_sample_event *run =
-        thread->sample ? &g_array_index(watch->tallies, struct wh_event, thread->sample - 1).sample
+        thread->sample ? &g_array_index(sampled->tallies, struct wh_event, thread->sample - 1).sample
                        : NULL;
     if (!run || run->stack != stack || run->state != thread->state ||
         run->role != thread->running_role) {
-        g_array_append_vals(watch->tallies,
+        g_array_append_vals(sampled->tallies,
                             WH_EVENT_OF(sample, thread->id, stack, thread->state,
-                                        .start_ns = watch->before_ns, thread->running_role),
+                                        .start_ns = sampled->before_ns, thread->running_role),
                             1);
-        thread->sample = watch->tallies->len;
-        run = &g_array_index(watch->tallies, struct wh_event, thread->sample - 1).sample;
+        thread->sample = sampled->tallies->len;
+        run = &g_array_index(sampled->tallies, struct wh_event, thread->sample - 1).sample;
     }
     run->count++;
-    run->time_ns += watch->now_ns - watch->before_ns;
+    run->time_ns += sampled->now_ns - sampled->before_ns;
 }
 
-static struct wh_watched_actor *add_thread(struct wh_watch *watch, const struct wh_seen_actor *seen)
+static struct wh_sampled_actor *add_thread(struct wh_sampled *sampled, const struct wh_seen_actor *seen)
 {
-    struct wh_watched_actor *thread = add_actor(watch);
+    struct wh_sampled_actor *thread = add_actor(sampled);
     thread->roles = g_ptr_array_new_with_free_func(free_role);
-    thread->totals = (struct wh_thread_totals_event){thread->id, watch->before_ns, watch->before_ns,
+    thread->totals = (struct wh_thread_totals_event){thread->id, sampled->before_ns, sampled->before_ns,
                                                      .lock_held_estimated = true};
-    g_hash_table_insert(watch->threads, GINT_TO_POINTER(seen->tid), thread);
+    g_hash_table_insert(sampled->threads, GINT_TO_POINTER(seen->tid), thread);
     return thread;
 }
 
 /* A thread that is starting or ending has only the kernel's name. */
-static void name_thread(struct wh_watched_actor *thread, const struct wh_seen_actor *seen)
+static void name_thread(struct wh_sampled_actor *thread, const struct wh_seen_actor *seen)
 {
     struct wh_thread_event *known = &thread->definition;
     if (known->thread && ((seen->is_native && !known->native) || !seen->name ||
@@ -215,10 +215,10 @@ static void name_thread(struct wh_watched_actor *thread, const struct wh_seen_ac
     thread->is_defined = false;
 }
 
-static void follow_thread(struct wh_watch *watch, const struct wh_seen_actor *seen,
+static void follow_thread(struct wh_sampled *sampled, const struct wh_seen_actor *seen,
                           enum wh_thoroughness thoroughness)
 {
-    struct wh_watched_actor *thread = wh_actor_of(watch, seen) ?: add_thread(watch, seen);
+    struct wh_sampled_actor *thread = wh_actor_of(sampled, seen) ?: add_thread(sampled, seen);
     struct wh_thread_totals_event *totals = &thread->totals;
     name_thread(thread, seen);
     /* The kernel adds up a thread's CPU time only as it leaves a core. */
@@ -228,14 +228,14 @@ static void follow_thread(struct wh_watch *watch, const struct wh_seen_actor *se
     thread->is_stirred |= thread->has_run || seen->state != thread->state;
     if (thread->has_run)
         thread->running_role = 0;
-    follow_wait(watch, thread, seen, watch->before_ns);
-    follow_syscall(watch, thread, seen, thoroughness);
+    follow_wait(sampled, thread, seen, sampled->before_ns);
+    follow_syscall(sampled, thread, seen, thoroughness);
     thread->stack = seen->stack;
     thread->state = seen->state;
     thread->activity = thread->wait.instance ? WH_DOING_WAIT : seen->syscall.activity;
     thread->is_steady = seen->is_steady;
-    thread->seen_ns = totals->end_ns = watch->now_ns;
-    *time_in(totals, seen->state) += watch->now_ns - watch->before_ns;
+    thread->seen_ns = totals->end_ns = sampled->now_ns;
+    *time_in(totals, seen->state) += sampled->now_ns - sampled->before_ns;
     thread->lacked_core_ns = wh_minus(seen->core_wait_ns, totals->core_wait_ns);
     totals->cpu_ns = MAX(totals->cpu_ns, seen->cpu_ns);
     totals->core_wait_ns += thread->lacked_core_ns;
@@ -243,26 +243,26 @@ static void follow_thread(struct wh_watch *watch, const struct wh_seen_actor *se
 
 /* Tasks */
 
-static struct wh_watched_role *role_for(struct wh_watch *watch, struct wh_watched_actor *thread,
+static struct wh_sampled_role *role_for(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
                                         const char *name)
 {
-    WH_EACH (struct wh_watched_role, role, thread->roles)
+    WH_EACH (struct wh_sampled_role, role, thread->roles)
         if (role->event.name == name)
             return role;
-    uint32_t id = ++watch->last_id;
-    struct wh_watched_role role = {{id, thread->id, name}, {.role = id}, .spare = g_ptr_array_new()};
+    uint32_t id = ++sampled->last_id;
+    struct wh_sampled_role role = {{id, thread->id, name}, {.role = id}, .spare = g_ptr_array_new()};
     g_ptr_array_add(thread->roles, g_memdup2(&role, sizeof role));
     return thread->roles->pdata[thread->roles->len - 1];
 }
 
 /* An actor serves one task of its role after another. */
-static struct wh_watched_actor *add_task(struct wh_watch *watch, struct wh_watched_actor *thread,
+static struct wh_sampled_actor *add_task(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
                                          const struct wh_seen_actor *seen, uint64_t from_ns)
 {
-    struct wh_watched_role *role = role_for(watch, thread, seen->name);
-    struct wh_watched_actor *task = role->spare->len
+    struct wh_sampled_role *role = role_for(sampled, thread, seen->name);
+    struct wh_sampled_actor *task = role->spare->len
                                         ? g_ptr_array_steal_index(role->spare, role->spare->len - 1)
-                                        : add_actor(watch);
+                                        : add_actor(sampled);
     task->role = role;
     task->thread = thread;
     task->task = (struct wh_task_event){task->id, role->event.role,
@@ -270,48 +270,48 @@ static struct wh_watched_actor *add_task(struct wh_watch *watch, struct wh_watch
     task->is_defined = false;
     role->tally.started++;
     role->tally.alive++;
-    g_hash_table_insert(watch->tasks, GSIZE_TO_POINTER(seen->task), task);
+    g_hash_table_insert(sampled->tasks, GSIZE_TO_POINTER(seen->task), task);
     return task;
 }
 
-static void end_suspension(struct wh_watch *watch, struct wh_watched_actor *task)
+static void end_suspension(struct wh_sampled *sampled, struct wh_sampled_actor *task)
 {
     uint64_t since_ns = task->task.since_ns, duration_ns = task->seen_ns - since_ns;
     if (!since_ns)
         return;
     enum wh_activity activity = task->task.activity ?: WH_DOING_WAIT;
-    wh_add_example(watch,
+    wh_add_example(sampled,
                    WH_EVENT_OF(stretch, task->id, task->state, since_ns, duration_ns,
-                               wh_stack_id(watch, task->stack), activity),
+                               wh_stack_id(sampled, task->stack), activity),
                    duration_ns);
     task->task.since_ns = 0;
     task->is_defined = false;
 }
 
-static void end_task(struct wh_watch *watch, struct wh_watched_actor *task)
+static void end_task(struct wh_sampled *sampled, struct wh_sampled_actor *task)
 {
-    end_wait(watch, task);
-    end_suspension(watch, task);
+    end_wait(sampled, task);
+    end_suspension(sampled, task);
     task->task.end_ns = task->seen_ns;
     task->is_defined = false;
     task->role->tally.alive--;
     g_ptr_array_add(task->role->spare, task);
 }
 
-static void follow_task(struct wh_watch *watch, const struct wh_seen_actor *seen, uint64_t from_ns)
+static void follow_task(struct wh_sampled *sampled, const struct wh_seen_actor *seen, uint64_t from_ns)
 {
-    struct wh_watched_actor *thread = wh_actor_of(watch, seen->thread);
-    struct wh_watched_actor *task = wh_actor_of(watch, seen);
+    struct wh_sampled_actor *thread = wh_actor_of(sampled, seen->thread);
+    struct wh_sampled_actor *task = wh_actor_of(sampled, seen);
     if (!thread)
         return;
     if (task && (task->thread != thread || task->role->event.name != seen->name))
-        end_task(watch, g_steal_pointer(&task));
-    task = task ?: add_task(watch, thread, seen, from_ns);
+        end_task(sampled, g_steal_pointer(&task));
+    task = task ?: add_task(sampled, thread, seen, from_ns);
 
-    follow_wait(watch, task, seen, from_ns);
+    follow_wait(sampled, task, seen, from_ns);
     bool runs = seen->task_activity == WH_DOING_COMPUTE;
     if (task->wait.instance || seen->stack != task->stack || seen->task_activity != task->activity)
-        end_suspension(watch, task);
+        end_suspension(sampled, task);
     if (!task->wait.instance && !task->task.since_ns) {
         task->task.since_ns = from_ns;
         task->task.activity = seen->task_activity;
@@ -321,75 +321,75 @@ static void follow_task(struct wh_watch *watch, const struct wh_seen_actor *seen
     task->state = task->wait.instance ? task->wait.state : runs ? WH_GIL_HELD : WH_BLOCKED;
     task->activity = task->wait.instance ? WH_DOING_WAIT : seen->task_activity;
     task->is_steady = seen->is_steady;
-    task->seen_ns = watch->now_ns;
+    task->seen_ns = sampled->now_ns;
     struct wh_role_tally_event *tally = &task->role->tally;
-    tally->life_ns += watch->now_ns - from_ns;
-    tally->running_ns += runs ? watch->now_ns - from_ns : 0;
+    tally->life_ns += sampled->now_ns - from_ns;
+    tally->running_ns += runs ? sampled->now_ns - from_ns : 0;
     if (runs)
         thread->running_role = tally->role;
 }
 
 static gboolean end_if_gone(G_GNUC_UNUSED void *key, void *value, void *context)
 {
-    struct wh_watch *watch = context;
-    struct wh_watched_actor *actor = value;
-    uint64_t due_ns = actor->role ? watch->thorough_ns : watch->now_ns;
+    struct wh_sampled *sampled = context;
+    struct wh_sampled_actor *actor = value;
+    uint64_t due_ns = actor->role ? sampled->thorough_ns : sampled->now_ns;
     if (actor->seen_ns >= due_ns && !(actor->role && actor->thread->totals.ended))
         return false;
     if (actor->role) {
-        end_task(watch, actor);
+        end_task(sampled, actor);
         return true;
     }
-    end_wait(watch, actor);
-    end_syscall(watch, actor);
+    end_wait(sampled, actor);
+    end_syscall(sampled, actor);
     actor->totals.ended = actor->is_stirred = true;
     return true;
 }
 
-static void follow_stop(struct wh_watch *watch, bool is_stopped)
+static void follow_stop(struct wh_sampled *sampled, bool is_stopped)
 {
-    if (is_stopped && !watch->stopped_since_ns)
-        watch->stopped_since_ns = watch->before_ns;
-    if (is_stopped || !watch->stopped_since_ns)
+    if (is_stopped && !sampled->stopped_since_ns)
+        sampled->stopped_since_ns = sampled->before_ns;
+    if (is_stopped || !sampled->stopped_since_ns)
         return;
     g_array_append_vals(
-        watch->tallies,
-        WH_EVENT_OF(stop, watch->stopped_since_ns, watch->before_ns - watch->stopped_since_ns), 1);
-    watch->stopped_since_ns = 0;
+        sampled->tallies,
+        WH_EVENT_OF(stop, sampled->stopped_since_ns, sampled->before_ns - sampled->stopped_since_ns), 1);
+    sampled->stopped_since_ns = 0;
 }
 
-void wh_watch_take(struct wh_watch *watch, const struct wh_look *look,
+void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
                    enum wh_thoroughness thoroughness)
 {
-    watch->before_ns = watch->now_ns ?: look->time_ns;
-    watch->now_ns = MAX(look->time_ns, watch->before_ns + !!watch->looks);
-    watch->first_ns = watch->first_ns ?: watch->now_ns;
-    watch->looks++;
-    watch->was_cut |= look->is_cut;
-    watch->gil_has_switched = look->gil_switches != watch->gil_switches;
-    watch->gil_switches = look->gil_switches;
-    watch->process.switch_interval_ns = look->switch_interval_ns;
-    follow_stop(watch, look->is_stopped);
+    sampled->before_ns = sampled->now_ns ?: look->time_ns;
+    sampled->now_ns = MAX(look->time_ns, sampled->before_ns + !!sampled->looks);
+    sampled->first_ns = sampled->first_ns ?: sampled->now_ns;
+    sampled->looks++;
+    sampled->was_cut |= look->is_cut;
+    sampled->gil_has_switched = look->gil_switches != sampled->gil_switches;
+    sampled->gil_switches = look->gil_switches;
+    sampled->process.switch_interval_ns = look->switch_interval_ns;
+    follow_stop(sampled, look->is_stopped);
 
     WH_EACH (const struct wh_seen_actor, thread, look->threads)
-        follow_thread(watch, thread, thoroughness);
-    g_hash_table_foreach_remove(watch->threads, end_if_gone, watch);
+        follow_thread(sampled, thread, thoroughness);
+    g_hash_table_foreach_remove(sampled->threads, end_if_gone, sampled);
     /* Only a thorough look sees tasks, so for them it stands for a longer time. */
-    uint64_t tasks_from_ns = watch->thorough_ns ?: watch->now_ns;
+    uint64_t tasks_from_ns = sampled->thorough_ns ?: sampled->now_ns;
     if (thoroughness == WH_THOROUGH_LOOK) {
         WH_EACH (const struct wh_seen_actor, task, look->tasks)
-            follow_task(watch, task, tasks_from_ns);
+            follow_task(sampled, task, tasks_from_ns);
     }
-    wh_follow_holds(watch, look, thoroughness);
+    wh_follow_holds(sampled, look, thoroughness);
     if (thoroughness == WH_THOROUGH_LOOK)
-        watch->thorough_ns = watch->now_ns;
-    g_hash_table_foreach_remove(watch->tasks, end_if_gone, watch);
-    wh_charge_holders(watch, tasks_from_ns);
+        sampled->thorough_ns = sampled->now_ns;
+    g_hash_table_foreach_remove(sampled->tasks, end_if_gone, sampled);
+    wh_charge_holders(sampled, tasks_from_ns);
 
     WH_EACH (const struct wh_seen_actor, seen, look->threads) {
-        struct wh_watched_actor *thread = wh_actor_of(watch, seen);
-        if (watch->now_ns > watch->before_ns)
-            add_sample(watch, thread);
-        wh_follow_loop(watch, thread, seen);
+        struct wh_sampled_actor *thread = wh_actor_of(sampled, seen);
+        if (sampled->now_ns > sampled->before_ns)
+            add_sample(sampled, thread);
+        wh_follow_loop(sampled, thread, seen);
     }
 }

@@ -1,192 +1,184 @@
 /* Follows holds from look to look, and charges them with the waits that they cause. */
-#include "cli/sampling/watch.h"
+#include "cli/sampling/sampled.h"
 
 /* As in the tracer. */
 static const uint64_t SHORTEST_STALL_NS = 20 * WH_MILLISECOND_NS;
 static const uint64_t SWITCH_INTERVALS_IN_A_STALL = 4;
 
-bool wh_is_loan(const struct wh_watched_hold *hold)
+bool wh_is_loan(const struct wh_sampled_hold *hold)
 {
     unsigned traits = wh_kind_row(hold->instance->kind).traits;
-    return traits & (WH_MAY_LEND | WH_HAS_WORKERS) || hold->is_loan;
+    return traits & (WH_MAY_LEND | WH_HAS_WORKERS);
 }
 
-static enum wh_op op_of(const struct wh_watched_hold *hold)
+static enum wh_op op_of(const struct wh_sampled_hold *hold)
 {
     return hold->instance->kind == WH_KIND_PROCESS_QUEUE ? WH_OP_ACQUIRE
                                                          : wh_kind_row(hold->instance->kind).take;
 }
 
 /* The work that a future or a join waits for is no use of anything. */
-static bool is_use(const struct wh_watched_hold *hold)
+static bool is_use(const struct wh_sampled_hold *hold)
 {
     return !wh_kind_has(hold->instance->kind, WH_AWAITS_WORK);
 }
 
-static void end_hold(struct wh_watch *watch, struct wh_watched_hold *hold)
+static void end_hold(struct wh_sampled *sampled, struct wh_sampled_hold *hold)
 {
-    struct wh_watched_instance *instance = hold->instance;
+    struct wh_sampled_instance *instance = hold->instance;
     uint64_t duration_ns = hold->seen_ns - hold->start_ns;
     if (wh_is_loan(hold) && !wh_kind_has(instance->kind, WH_HAS_WORKERS))
         wh_usage_of(hold->holder, instance, op_of(hold))->returns++;
     else if (!wh_is_loan(hold) && is_use(hold) && (hold->caused_ns || instance->shared.inode))
-        wh_add_example(watch,
+        wh_add_example(sampled,
                        WH_EVENT_OF(hold, hold->holder->id, wh_resource_id(instance), instance->id,
                                    hold->cause, hold->start_ns, duration_ns, hold->caused_ns,
-                                   wh_stack_id(watch, hold->stack),
-                                   wh_stack_id(watch, hold->running_stack)),
+                                   wh_stack_id(sampled, hold->stack),
+                                   wh_stack_id(sampled, hold->running.stack)),
                        duration_ns);
     hold->holder->is_stirred = true;
     g_ptr_array_remove(instance->holds, hold);
 }
 
-static struct wh_watched_hold *find_hold(const struct wh_watched_hold *like)
+static struct wh_sampled_hold *find_hold(const struct wh_sampled_hold *like)
 {
-    WH_EACH (struct wh_watched_hold, hold, like->instance->holds)
+    WH_EACH (struct wh_sampled_hold, hold, like->instance->holds)
         if (hold->holder == like->holder && hold->stack == like->stack)
             return hold;
     return NULL;
 }
 
-/* Keeps the stack that most looks have seen, if there is one. */
-static void vote(struct wh_watched_hold *hold, const struct wh_seen_stack *stack)
-{
-    if (!hold->votes)
-        hold->running_stack = stack;
-    hold->votes += hold->running_stack == stack ? 1 : -1U;
-}
-
-static void prolong(struct wh_watch *watch, struct wh_watched_hold *hold)
+static void prolong(struct wh_sampled *sampled, struct wh_sampled_hold *hold)
 {
     if (is_use(hold) && hold->instance->kind != WH_KIND_GIL)
         wh_usage_of(hold->holder, hold->instance, op_of(hold))->held_ns +=
-            watch->now_ns - hold->seen_ns;
-    hold->seen_ns = watch->now_ns;
+            sampled->now_ns - hold->seen_ns;
+    hold->seen_ns = sampled->now_ns;
     hold->holder->is_stirred = true;
-    vote(hold, hold->holder->stack);
+    wh_vote(&hold->running, hold->holder->stack);
 }
 
-static void see_hold(struct wh_watch *watch, struct wh_watched_hold seen, bool is_new)
+static void see_hold(struct wh_sampled *sampled, struct wh_sampled_hold seen, bool is_new)
 {
-    struct wh_watched_hold *hold = is_new ? NULL : find_hold(&seen);
+    struct wh_sampled_hold *hold = is_new ? NULL : find_hold(&seen);
     if (!hold) {
         seen.start_ns = seen.seen_ns =
-            seen.holder->role ? watch->thorough_ns ?: watch->now_ns : watch->before_ns;
+            seen.holder->role ? sampled->thorough_ns ?: sampled->now_ns : sampled->before_ns;
         hold = g_memdup2(&seen, sizeof seen);
-        g_ptr_array_add(watch->holds, hold);
+        g_ptr_array_add(sampled->holds, hold);
         g_ptr_array_add(hold->instance->holds, hold);
         if (is_use(hold))
             wh_usage_of(hold->holder, hold->instance, op_of(hold))->acquisitions++;
     }
-    prolong(watch, hold);
+    prolong(sampled, hold);
 }
 
 /* A quick look sees no tasks, and only the holds of what is waited for. */
-static bool must_go_on(const struct wh_watch *watch, const struct wh_watched_hold *hold)
+static bool must_go_on(const struct wh_sampled *sampled, const struct wh_sampled_hold *hold)
 {
-    const struct wh_watched_actor *holder = hold->holder;
+    const struct wh_sampled_actor *holder = hold->holder;
     if (holder->role)
         return !holder->thread->totals.ended;
     return !holder->has_run && !holder->totals.ended && hold->instance->kind != WH_KIND_GIL &&
-           hold->instance->seen_ns < watch->now_ns;
+           hold->instance->seen_ns < sampled->now_ns;
 }
 
-void wh_follow_holds(struct wh_watch *watch, const struct wh_look *look,
+void wh_follow_holds(struct wh_sampled *sampled, const struct wh_look *look,
                      enum wh_thoroughness thoroughness)
 {
     WH_EACH_IN (const struct wh_seen_hold, seen, look->holds) {
-        struct wh_watched_actor *holder = wh_actor_of(watch, seen->holder);
+        struct wh_sampled_actor *holder = wh_actor_of(sampled, seen->holder);
         if (holder && seen->instance->kind != WH_KIND_GIL)
-            see_hold(watch,
-                     (struct wh_watched_hold){
-                         wh_instance_of(watch, seen->instance, seen->stack ?: holder->stack), holder,
+            see_hold(sampled,
+                     (struct wh_sampled_hold){
+                         wh_instance_of(sampled, seen->instance, seen->stack ?: holder->stack), holder,
                          seen->stack, .inferred = seen->evidence == WH_OWNER_INFERRED,
                          seen->in_with},
                      false);
     }
-    struct wh_watched_actor *gil_holder = wh_actor_of(watch, look->gil_holder);
+    struct wh_sampled_actor *gil_holder = wh_actor_of(sampled, look->gil_holder);
     if (gil_holder)
-        see_hold(watch, (struct wh_watched_hold){wh_gil_of(watch), .holder = gil_holder},
-                 watch->gil_has_switched);
+        see_hold(sampled, (struct wh_sampled_hold){wh_gil_of(sampled), .holder = gil_holder},
+                 sampled->gil_has_switched);
 
-    for (guint i = watch->holds->len; i-- > 0;) {
-        struct wh_watched_hold *hold = watch->holds->pdata[i];
-        if (hold->seen_ns == watch->now_ns)
+    for (guint i = sampled->holds->len; i-- > 0;) {
+        struct wh_sampled_hold *hold = sampled->holds->pdata[i];
+        if (hold->seen_ns == sampled->now_ns)
             continue;
-        if (thoroughness == WH_QUICK_LOOK && must_go_on(watch, hold)) {
-            prolong(watch, hold);
+        if (thoroughness == WH_QUICK_LOOK && must_go_on(sampled, hold)) {
+            prolong(sampled, hold);
         } else {
-            end_hold(watch, hold);
-            g_ptr_array_remove_index_fast(watch->holds, i);
+            end_hold(sampled, hold);
+            g_ptr_array_remove_index_fast(sampled->holds, i);
         }
     }
 }
 
-struct wh_watched_hold *wh_hold_in_way(const struct wh_watched_wait *wait)
+struct wh_sampled_hold *wh_hold_in_way(const struct wh_sampled_wait *wait)
 {
     const GPtrArray *holds = wait->instance->holds;
-    struct wh_watched_hold *hold = holds->len == 1 ? holds->pdata[0] : NULL;
+    struct wh_sampled_hold *hold = holds->len == 1 ? holds->pdata[0] : NULL;
     /* A Condition's wait is on its lock, whose holder need not be the one to notify. */
     bool is_for_it = wait->op == WH_OP_ACQUIRE ||
                      wh_kind_row(wait->instance->kind).traits & (WH_AWAITS_WORK | WH_IS_COMPOUND);
     return hold && is_for_it && !wh_is_loan(hold) ? hold : NULL;
 }
 
-static enum wh_cause cause_of(const struct wh_watch *watch, const struct wh_watched_hold *hold,
-                              const struct wh_watched_wait *wait)
+static enum wh_cause cause_of(const struct wh_sampled *sampled, const struct wh_sampled_hold *hold,
+                              const struct wh_sampled_wait *wait)
 {
     uint64_t stall_ns =
-        MAX(SHORTEST_STALL_NS, SWITCH_INTERVALS_IN_A_STALL * watch->process.switch_interval_ns);
+        MAX(SHORTEST_STALL_NS, SWITCH_INTERVALS_IN_A_STALL * sampled->process.switch_interval_ns);
     /* Both began at some time after their `start_ns`, and before the look that followed it. */
-    uint64_t sure_ns = wh_minus(watch->before_ns, MAX(hold->start_ns, wait->start_ns));
+    uint64_t sure_ns = wh_minus(sampled->before_ns, MAX(hold->start_ns, wait->start_ns));
     return hold->instance->kind == WH_KIND_GIL && sure_ns >= stall_ns ? WH_CAUSE_STALL
                                                                       : WH_CAUSE_HOLD;
 }
 
 /* A task in a step does what its thread does. */
-static void sample_holder(struct wh_watch *watch, const struct wh_watched_hold *hold, enum wh_op op,
+static void sample_holder(struct wh_sampled *sampled, const struct wh_sampled_hold *hold, enum wh_op op,
                           enum wh_cause cause, uint64_t time_ns)
 {
-    const struct wh_watched_actor *doer = hold->holder;
+    const struct wh_sampled_actor *doer = hold->holder;
     if (doer->role && doer->activity == WH_DOING_COMPUTE)
         doer = doer->thread;
-    WH_TALLY(watch, blame_sample, 1, time_ns, wh_resource_id(hold->instance), op, hold->holder->id,
-             wh_stack_id(watch, doer->stack ?: hold->stack), cause, doer->state, doer->activity,
+    WH_TALLY(sampled, blame_sample, 1, time_ns, wh_resource_id(hold->instance), op, hold->holder->id,
+             wh_stack_id(sampled, doer->stack ?: hold->stack), cause, doer->state, doer->activity,
              wh_resource_id(doer->wait.instance),
-             .loan_stack = wh_is_loan(hold) ? wh_stack_id(watch, hold->stack) : 0);
+             .loan_stack = wh_is_loan(hold) ? wh_stack_id(sampled, hold->stack) : 0);
 }
 
-static void charge(struct wh_watch *watch, const struct wh_watched_actor *waiter,
-                   struct wh_watched_hold *hold, uint64_t time_ns)
+static void charge(struct wh_sampled *sampled, const struct wh_sampled_actor *waiter,
+                   struct wh_sampled_hold *hold, uint64_t time_ns)
 {
-    const struct wh_watched_wait *wait = &waiter->wait;
+    const struct wh_sampled_wait *wait = &waiter->wait;
     if (wh_is_loan(hold)) {
         if (wait->op == WH_OP_PUT || (wait->op == op_of(hold) && wait->op != WH_OP_GET))
-            sample_holder(watch, hold, wait->op, WH_CAUSE_HOLD, time_ns);
+            sample_holder(sampled, hold, wait->op, WH_CAUSE_HOLD, time_ns);
         return;
     }
     if (wait->op != WH_OP_ACQUIRE)
         return;
-    enum wh_cause cause = cause_of(watch, hold, wait);
+    enum wh_cause cause = cause_of(sampled, hold, wait);
     hold->cause = MAX(hold->cause, cause);
     hold->caused_ns += time_ns;
     const struct wh_seen_stack *stack = cause == WH_CAUSE_STALL ? hold->holder->stack : hold->stack;
-    WH_TALLY(watch, blame, wait->holder != hold->holder->id, time_ns,
+    WH_TALLY(sampled, blame, wait->holder != hold->holder->id, time_ns,
              wh_resource_id(hold->instance), hold->holder->id, waiter->id,
-             wh_stack_id(watch, stack), .cause = cause);
-    sample_holder(watch, hold, wait->op, cause, time_ns);
+             wh_stack_id(sampled, stack), .cause = cause);
+    sample_holder(sampled, hold, wait->op, cause, time_ns);
 }
 
 /* An actor that ran while it was read may seem to hold what it waits for. */
-static bool is_torn(const struct wh_watched_actor *waiter, const struct wh_watched_hold *hold)
+static bool is_torn(const struct wh_sampled_actor *waiter, const struct wh_sampled_hold *hold)
 {
     return hold->holder == waiter && (!waiter->is_steady || hold->instance->kind == WH_KIND_GIL);
 }
 
-static void note_holder(struct wh_watched_actor *waiter)
+static void note_holder(struct wh_sampled_actor *waiter)
 {
-    struct wh_watched_wait *wait = &waiter->wait;
-    const struct wh_watched_hold *hold = wh_hold_in_way(wait);
+    struct wh_sampled_wait *wait = &waiter->wait;
+    const struct wh_sampled_hold *hold = wh_hold_in_way(wait);
     waiter->is_stirred |= hold || wait->holder || wait->instance->holder_has_ended;
     if (!hold || is_torn(waiter, hold)) {
         wait->holder_is_sure = false;
@@ -198,16 +190,16 @@ static void note_holder(struct wh_watched_actor *waiter)
     wait->holder = hold->holder->id;
 }
 
-void wh_charge_holders(struct wh_watch *watch, uint64_t tasks_from_ns)
+void wh_charge_holders(struct wh_sampled *sampled, uint64_t tasks_from_ns)
 {
-    WH_EACH (struct wh_watched_actor, waiter, watch->actors) {
-        if (!waiter->wait.instance || waiter->seen_ns != watch->now_ns)
+    WH_EACH (struct wh_sampled_actor, waiter, sampled->actors) {
+        if (!waiter->wait.instance || waiter->seen_ns != sampled->now_ns)
             continue;
         const GPtrArray *holds = waiter->wait.instance->holds;
-        uint64_t time_ns = watch->now_ns - (waiter->role ? tasks_from_ns : watch->before_ns);
-        WH_EACH (struct wh_watched_hold, hold, holds)
-            if (time_ns && !watch->stopped_since_ns && !is_torn(waiter, hold))
-                charge(watch, waiter, hold, time_ns / holds->len);
+        uint64_t time_ns = sampled->now_ns - (waiter->role ? tasks_from_ns : sampled->before_ns);
+        WH_EACH (struct wh_sampled_hold, hold, holds)
+            if (time_ns && !sampled->stopped_since_ns && !is_torn(waiter, hold))
+                charge(sampled, waiter, hold, time_ns / holds->len);
         note_holder(waiter);
     }
 }

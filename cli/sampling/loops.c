@@ -1,5 +1,5 @@
 /* Follows asyncio's event loops by their frames, and the callbacks that keep them from polling. */
-#include "cli/sampling/watch.h"
+#include "cli/sampling/sampled.h"
 
 /* As in the tracer. */
 static const uint64_t LONG_CALLBACK_NS = 20 * WH_MILLISECOND_NS;
@@ -10,7 +10,7 @@ static bool is_in(const struct wh_seen_stack *frame, const char *file, const cha
            g_str_has_suffix(frame->function->file, file);
 }
 
-static bool is_polling(const struct wh_watched_actor *thread)
+static bool is_polling(const struct wh_sampled_actor *thread)
 {
     return thread->syscall.start_ns && thread->activity == WH_DOING_IO;
 }
@@ -26,7 +26,7 @@ struct loop_place {
 };
 
 /* A native loop has no frames. It polls and calls back within the call that runs it. */
-static struct loop_place place_of(const struct wh_watched_actor *thread)
+static struct loop_place place_of(const struct wh_sampled_actor *thread)
 {
     const struct wh_seen_stack *callee = NULL;
     for (const struct wh_seen_stack *frame = thread->stack; frame;
@@ -51,44 +51,44 @@ static struct loop_place place_of(const struct wh_watched_actor *thread)
 }
 
 /* The first look at it may stand for far more time than it had taken by then. */
-static bool is_long(const struct wh_watched_loop *loop)
+static bool is_long(const struct wh_sampled_loop *loop)
 {
     return loop->callback.start_ns && loop->sure_ns >= LONG_CALLBACK_NS;
 }
 
-static struct wh_event callback_event(struct wh_watch *watch, const struct wh_watched_loop *loop)
+static struct wh_event callback_event(struct wh_sampled *sampled, const struct wh_sampled_loop *loop)
 {
     struct wh_event event = {WH_EVENT_callback, .callback = loop->callback};
-    event.callback.stack = wh_stack_id(watch, loop->running.stack);
-    event.callback.base = wh_stack_id(watch, loop->base);
+    event.callback.stack = wh_stack_id(sampled, loop->running.stack);
+    event.callback.base = wh_stack_id(sampled, loop->base);
     return event;
 }
 
-static void end_callback(struct wh_watch *watch, struct wh_watched_loop *loop)
+static void end_callback(struct wh_sampled *sampled, struct wh_sampled_loop *loop)
 {
     if (is_long(loop)) {
-        struct wh_event event = callback_event(watch, loop);
-        g_array_append_val(watch->examples, event);
+        struct wh_event event = callback_event(sampled, loop);
+        g_array_append_val(sampled->examples, event);
         loop->event.longest_ns = MAX(loop->event.longest_ns, loop->callback.duration_ns);
     }
     loop->callback.start_ns = 0;
 }
 
-static uint32_t count_tasks(const struct wh_watched_actor *thread)
+static uint32_t count_tasks(const struct wh_sampled_actor *thread)
 {
     uint32_t count = 0;
-    WH_EACH (const struct wh_watched_role, role, thread->roles)
+    WH_EACH (const struct wh_sampled_role, role, thread->roles)
         count += role->tally.alive;
     return count;
 }
 
-static void follow_callback(struct wh_watch *watch, struct wh_watched_actor *thread,
+static void follow_callback(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
                             const struct wh_seen_actor *seen, const struct wh_seen_stack *base)
 {
-    struct wh_watched_loop *loop = &thread->loop;
-    uint64_t time_ns = watch->now_ns - watch->before_ns;
+    struct wh_sampled_loop *loop = &thread->loop;
+    uint64_t time_ns = sampled->now_ns - sampled->before_ns;
     if (thread->has_run && (!seen->callback || seen->callback != loop->identity))
-        end_callback(watch, loop);
+        end_callback(sampled, loop);
     if (loop->callback.start_ns) {
         loop->sure_ns += time_ns;
     } else {
@@ -96,7 +96,7 @@ static void follow_callback(struct wh_watch *watch, struct wh_watched_actor *thr
         bool has_others = count_tasks(thread) > 1;
         loop->callback = (struct wh_callback_event){.loop = loop->event.loop,
                                                     thread->id,
-                                                    .start_ns = watch->before_ns,
+                                                    .start_ns = sampled->before_ns,
                                                     .turn = ++loop->turns + 1,
                                                     .waits = loop->event.all_waits ?: has_others,
                                                     .serves = loop->event.listens};
@@ -106,14 +106,14 @@ static void follow_callback(struct wh_watch *watch, struct wh_watched_actor *thr
     loop->base = base;
     loop->callback.thread = thread->running_role ?: loop->callback.thread;
     loop->callback.duration_ns += time_ns;
-    if (thread->state != WH_GIL_WAIT && !watch->stopped_since_ns)
+    if (thread->state != WH_GIL_WAIT && !sampled->stopped_since_ns)
         loop->callback.own_ns += wh_minus(time_ns, thread->lacked_core_ns);
     wh_vote(&loop->running, thread->stack);
 }
 
-static void follow_poll(struct wh_watched_actor *thread, uint64_t time_ns)
+static void follow_poll(struct wh_sampled_actor *thread, uint64_t time_ns)
 {
-    struct wh_watched_loop *loop = &thread->loop;
+    struct wh_sampled_loop *loop = &thread->loop;
     loop->event.listening_ns += time_ns;
     if (!is_polling(thread))
         return;
@@ -123,47 +123,47 @@ static void follow_poll(struct wh_watched_actor *thread, uint64_t time_ns)
     loop->event.all_waits += thread->has_run;
 }
 
-void wh_follow_loop(struct wh_watch *watch, struct wh_watched_actor *thread,
+void wh_follow_loop(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
                     const struct wh_seen_actor *seen)
 {
-    struct wh_watched_loop *loop = &thread->loop;
+    struct wh_sampled_loop *loop = &thread->loop;
     struct loop_place place = place_of(thread);
-    uint64_t time_ns = watch->now_ns - watch->before_ns;
+    uint64_t time_ns = sampled->now_ns - sampled->before_ns;
     if (place.where != IN_CALLBACK)
-        end_callback(watch, loop);
+        end_callback(sampled, loop);
     if (place.where == OUT_OF_LOOP)
         return;
     if (!loop->event.loop)
-        loop->event = (struct wh_loop_event){++watch->last_id, thread->id, .proven = true};
+        loop->event = (struct wh_loop_event){++sampled->last_id, thread->id, .proven = true};
     loop->home = loop->poll ?: loop->home ?: place.base;
     if (place.where == IN_POLL && thread->state != WH_GIL_WAIT) {
         follow_poll(thread, time_ns);
         return;
     }
     if (place.where == IN_CALLBACK)
-        follow_callback(watch, thread, seen, place.base);
+        follow_callback(sampled, thread, seen, place.base);
     loop->event.deaf_ns += time_ns;
     uint32_t actor = loop->callback.start_ns ? loop->callback.thread : thread->id;
     if (time_ns)
-        WH_TALLY(watch, loop_sample, 1, time_ns, loop->event.loop, actor,
-                 wh_stack_id(watch, thread->stack), wh_stack_id(watch, place.base), thread->state,
+        WH_TALLY(sampled, loop_sample, 1, time_ns, loop->event.loop, actor,
+                 wh_stack_id(sampled, thread->stack), wh_stack_id(sampled, place.base), thread->state,
                  thread->activity, wh_resource_id(thread->wait.instance), is_long(loop));
 }
 
-void wh_tell_of_loop(struct wh_watch *watch, struct wh_watched_actor *thread, GArray *events)
+void wh_tell_of_loop(struct wh_sampled *sampled, struct wh_sampled_actor *thread, GArray *events)
 {
-    struct wh_watched_loop *loop = &thread->loop;
+    struct wh_sampled_loop *loop = &thread->loop;
     if (thread->totals.ended)
-        end_callback(watch, loop);
+        end_callback(sampled, loop);
     struct wh_event event = {WH_EVENT_loop, .loop = loop->event};
     loop->event.open_ns = event.loop.open_ns = is_long(loop) ? loop->callback.duration_ns : 0;
     if (!event.loop.loop)
         return;
-    event.loop.stack = wh_stack_id(watch, loop->home);
+    event.loop.stack = wh_stack_id(sampled, loop->home);
     g_array_append_val(events, event);
     loop->event.waits = loop->event.listening_ns = loop->event.deaf_ns = loop->event.longest_ns = 0;
     if (is_long(loop)) {
-        event = callback_event(watch, loop);
+        event = callback_event(sampled, loop);
         event.callback.open = true;
         g_array_append_val(events, event);
     }

@@ -23,10 +23,10 @@ static const uint64_t RAREST_TRY_NS = 2000 * WH_MILLISECOND_NS;
 /* A process that is this young may be about to become Python. */
 static const double STARTING_S = 2;
 
-struct sampled_process {
+struct tree_member {
     struct wh_proc proc;
-    struct wh_watch *watch; /* NULL unless it is, or just was, a Python that can be read */
-    bool is_over;           /* its watch can see no more */
+    struct wh_sampled *sampled; /* NULL unless it is, or just was, a Python that can be read */
+    bool is_over;           /* `sampled` can be looked at no more */
     bool is_listed, is_excused;
     uint64_t met_ns, try_due_ns, thorough_due_ns;
     GError *refusal; /* of the last try to open it */
@@ -37,7 +37,7 @@ struct wh_sampler {
     struct wh_sink sink;
     struct wh_family *family;
     struct wh_surveyor *surveyor;
-    GPtrArray *members; /* struct sampled_process, parents first */
+    GPtrArray *members; /* struct tree_member, parents first */
     GArray *notices;
     uint64_t round_due_ns, keyframe_due_ns, survey_due_ns;
 };
@@ -54,15 +54,15 @@ static uint64_t spent_ns(void)
 
 static void free_member(void *pointer)
 {
-    struct sampled_process *member = pointer;
-    g_clear_pointer(&member->watch, wh_watch_free);
+    struct tree_member *member = pointer;
+    g_clear_pointer(&member->sampled, wh_sampled_free);
     g_clear_error(&member->refusal);
     g_free(member);
 }
 
-static struct sampled_process *find_member(const struct wh_sampler *sampler, pid_t pid)
+static struct tree_member *find_member(const struct wh_sampler *sampler, pid_t pid)
 {
-    WH_EACH (struct sampled_process, member, sampler->members)
+    WH_EACH (struct tree_member, member, sampler->members)
         if (member->proc.pid == pid)
             return member;
     return NULL;
@@ -70,18 +70,18 @@ static struct sampled_process *find_member(const struct wh_sampler *sampler, pid
 
 /* Members */
 
-static bool is_refused(const struct sampled_process *member, enum wh_outside_error code)
+static bool is_refused(const struct tree_member *member, enum wh_outside_error code)
 {
     return g_error_matches(member->refusal, WH_OUTSIDE_ERROR, (int)code);
 }
 
 /* It is, or may be, a Python. */
-static bool is_missed(const struct sampled_process *member)
+static bool is_missed(const struct tree_member *member)
 {
     return is_refused(member, WH_OUTSIDE_DENIED) || is_refused(member, WH_OUTSIDE_UNKNOWN_PYTHON);
 }
 
-static void excuse(struct wh_sampler *sampler, struct sampled_process *member)
+static void excuse(struct wh_sampler *sampler, struct tree_member *member)
 {
     if (member->is_excused || sampler->notices->len == MOST_NOTICES ||
         !wh_proc_is_alive(&member->proc))
@@ -93,29 +93,29 @@ static void excuse(struct wh_sampler *sampler, struct sampled_process *member)
     g_array_append_val(sampler->notices, notice);
 }
 
-static void end_watch(struct sampled_process *member, enum wh_reason reason)
+static void stop_sampling(struct tree_member *member, enum wh_reason reason)
 {
-    if (member->watch && member->watch->keyframes)
-        wh_watch_tell(member->watch, (struct wh_keyframe_plan){.is_last = true, .reason = reason});
-    g_clear_pointer(&member->watch, wh_watch_free);
+    if (member->sampled && member->sampled->keyframes)
+        wh_sampled_tell(member->sampled, (struct wh_keyframe_plan){.is_last = true, .reason = reason});
+    g_clear_pointer(&member->sampled, wh_sampled_free);
     member->is_over = false;
 }
 
 /* One that runs no Python is tried ever more rarely. */
-static void try_to_open(struct wh_sampler *sampler, struct sampled_process *member)
+static void try_to_open(struct wh_sampler *sampler, struct tree_member *member)
 {
     g_clear_error(&member->refusal);
     struct wh_outside *outside = wh_outside_open(member->proc.pid, &member->refusal);
     member->try_due_ns = now_ns() + MIN((now_ns() - member->met_ns) / 4, RAREST_TRY_NS);
     bool is_another = outside || is_refused(member, WH_OUTSIDE_NOT_PYTHON);
     if (is_another && wh_proc_is_alive(&member->proc))
-        end_watch(member, WH_REASON_EXEC);
+        stop_sampling(member, WH_REASON_EXEC);
     if (is_missed(member))
         excuse(sampler, member);
-    if (outside && !member->watch) {
-        const struct sampled_process *parent = find_member(sampler, member->proc.parent);
-        member->watch =
-            wh_watch_new(outside, parent ? parent->watch : NULL, sampler->options.verbatim,
+    if (outside && !member->sampled) {
+        const struct tree_member *parent = find_member(sampler, member->proc.parent);
+        member->sampled =
+            wh_sampled_new(outside, parent ? parent->sampled : NULL, sampler->options.verbatim,
                          &sampler->sink);
     } else if (outside) {
         wh_outside_free(outside);
@@ -126,77 +126,77 @@ static void update_members(struct wh_sampler *sampler)
 {
     wh_family_update(sampler->family);
     WH_EACH_IN (const struct wh_proc, proc, sampler->family->members) {
-        struct sampled_process *member = find_member(sampler, proc->pid);
+        struct tree_member *member = find_member(sampler, proc->pid);
         if (!member) {
-            member = g_memdup2(&(struct sampled_process){*proc, .met_ns = now_ns()}, sizeof *member);
+            member = g_memdup2(&(struct tree_member){*proc, .met_ns = now_ns()}, sizeof *member);
             g_ptr_array_add(sampler->members, member);
         }
         member->is_listed = member->proc.start == proc->start;
     }
     for (guint i = 0; i < sampler->members->len; i++) {
-        struct sampled_process *member = sampler->members->pdata[i];
+        struct tree_member *member = sampler->members->pdata[i];
         if (!member->is_listed) {
-            end_watch(member, WH_REASON_EXIT);
+            stop_sampling(member, WH_REASON_EXIT);
             g_ptr_array_remove_index(sampler->members, i--);
             continue;
         }
         member->is_listed = false;
-        if ((!member->watch || member->is_over) && now_ns() >= member->try_due_ns)
+        if ((!member->sampled || member->is_over) && now_ns() >= member->try_due_ns)
             try_to_open(sampler, member);
     }
 }
 
-static bool is_watched(const struct sampled_process *member)
+static bool is_sampled(const struct tree_member *member)
 {
-    return member->watch && !member->is_over;
+    return member->sampled && !member->is_over;
 }
 
 /* Looks */
 
 /* A quick look sees no tasks, and no hold that only another process waits for. */
-static bool needs_thorough_looks(const struct wh_watch *watch, bool some_share)
+static bool needs_thorough_looks(const struct wh_sampled *sampled, bool some_share)
 {
-    return g_hash_table_size(watch->tasks) || some_share;
+    return g_hash_table_size(sampled->tasks) || some_share;
 }
 
-static bool awaits_what_is_shared(const struct wh_watch *watch)
+static bool awaits_what_is_shared(const struct wh_sampled *sampled)
 {
-    WH_EACH (const struct wh_watched_actor, actor, watch->actors)
+    WH_EACH (const struct wh_sampled_actor, actor, sampled->actors)
         if (actor->wait.instance && actor->wait.instance->shared.inode &&
             actor->wait.op == WH_OP_ACQUIRE)
             return true;
     return false;
 }
 
-static void look_at(struct wh_sampler *sampler, struct sampled_process *member, bool some_share)
+static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool some_share)
 {
-    struct wh_watch *watch = member->watch;
-    uint64_t due_ns = MAX(member->thorough_due_ns, needs_thorough_looks(watch, some_share)
+    struct wh_sampled *sampled = member->sampled;
+    uint64_t due_ns = MAX(member->thorough_due_ns, needs_thorough_looks(sampled, some_share)
                                                        ? 0
-                                                       : watch->thorough_ns + ROUND_EVERY_NS);
+                                                       : sampled->thorough_ns + ROUND_EVERY_NS);
     enum wh_thoroughness thoroughness =
         sampler->options.is_dump || now_ns() >= due_ns ? WH_THOROUGH_LOOK : WH_QUICK_LOOK;
     uint64_t before_ns = spent_ns();
-    g_autoptr(wh_look) look = wh_outside_look(watch->outside, thoroughness, NULL);
+    g_autoptr(wh_look) look = wh_outside_look(sampled->outside, thoroughness, NULL);
     member->is_over = !look;
     if (!look) {
         member->met_ns = member->try_due_ns = now_ns();
         return;
     }
-    wh_watch_take(watch, look, thoroughness);
+    wh_sampled_take(sampled, look, thoroughness);
     if (thoroughness == WH_THOROUGH_LOOK)
         member->thorough_due_ns = now_ns() + (spent_ns() - before_ns) * (THOROUGH_SHARE - 1);
-    if (!watch->keyframes)
-        wh_watch_tell(watch, (struct wh_keyframe_plan){0});
+    if (!sampled->keyframes)
+        wh_sampled_tell(sampled, (struct wh_keyframe_plan){0});
 }
 
 static void look_at_all(struct wh_sampler *sampler)
 {
     bool some_share = false;
-    WH_EACH (const struct sampled_process, member, sampler->members)
-        some_share |= is_watched(member) && awaits_what_is_shared(member->watch);
-    WH_EACH (struct sampled_process, member, sampler->members)
-        if (is_watched(member))
+    WH_EACH (const struct tree_member, member, sampler->members)
+        some_share |= is_sampled(member) && awaits_what_is_shared(member->sampled);
+    WH_EACH (struct tree_member, member, sampler->members)
+        if (is_sampled(member))
             look_at(sampler, member, some_share);
 }
 
@@ -211,10 +211,10 @@ static void tell_all(struct wh_sampler *sampler, struct wh_keyframe_plan plan)
     if (has_begun)
         wh_surveyor_begin(sampler->surveyor, now_ns());
     guint actors = 0;
-    WH_EACH (struct sampled_process, member, sampler->members) {
-        if (!member->watch || !member->watch->keyframes || (member->is_over && !plan.is_last))
+    WH_EACH (struct tree_member, member, sampler->members) {
+        if (!member->sampled || !member->sampled->keyframes || (member->is_over && !plan.is_last))
             continue;
-        bool surveys = may_survey && wh_depends_on_others(member->watch);
+        bool surveys = may_survey && wh_depends_on_others(member->sampled);
         if (surveys && !has_begun)
             wh_surveyor_begin(sampler->surveyor, now_ns());
         has_begun |= surveys;
@@ -222,8 +222,8 @@ static void tell_all(struct wh_sampler *sampler, struct wh_keyframe_plan plan)
         struct wh_keyframe_plan own = plan;
         own.survey = survey;
         own.with_positions &= !member->is_over;
-        wh_watch_tell(member->watch, own);
-        actors = MAX(actors, member->watch->actors->len);
+        wh_sampled_tell(member->sampled, own);
+        actors = MAX(actors, member->sampled->actors->len);
     }
     if (has_begun)
         sampler->survey_due_ns =
@@ -277,12 +277,12 @@ GArray *wh_sampler_notices(const struct wh_sampler *sampler)
 
 /* The start */
 
-/* Fails with the most telling reason why none is watched. */
+/* Fails with the most telling reason why none is sampled. */
 static bool check_start(const struct wh_sampler *sampler, pid_t root, GError **error)
 {
-    const struct sampled_process *worst = NULL;
-    WH_EACH (const struct sampled_process, member, sampler->members) {
-        if (member->watch)
+    const struct tree_member *worst = NULL;
+    WH_EACH (const struct tree_member, member, sampler->members) {
+        if (member->sampled)
             return true;
         if (member->refusal && (!worst || (is_missed(member) && !is_missed(worst))))
             worst = member;
@@ -298,8 +298,8 @@ static bool check_start(const struct wh_sampler *sampler, pid_t root, GError **e
 static bool may_be_starting(const struct wh_sampler *sampler)
 {
     bool may_be = false;
-    WH_EACH (const struct sampled_process, member, sampler->members) {
-        if (member->watch)
+    WH_EACH (const struct tree_member, member, sampler->members) {
+        if (member->sampled)
             return false;
         may_be |= !is_missed(member) && wh_proc_age(&member->proc) < STARTING_S;
     }

@@ -178,16 +178,16 @@ static bool leads_to_a_relative(const struct wh_live_syscall *call)
     return found && call->untimed;
 }
 
-bool wh_depends_on_others(const struct wh_watch *watch)
+bool wh_depends_on_others(const struct wh_sampled *sampled)
 {
-    WH_EACH (const struct wh_watched_actor, actor, watch->actors) {
-        const struct wh_watched_wait *wait = &actor->wait;
+    WH_EACH (const struct wh_sampled_actor, actor, sampled->actors) {
+        const struct wh_sampled_wait *wait = &actor->wait;
         uint64_t since_ns = wait->instance ? (wait->instance->shared.inode && !wait->timed)
                                                  ? wait->start_ns
                                                  : 0
                             : leads_to_a_relative(&actor->syscall) ? actor->syscall.start_ns
                                                                    : 0;
-        if (since_ns && since_ns + STANDING_NS <= watch->now_ns)
+        if (since_ns && since_ns + STANDING_NS <= sampled->now_ns)
             return true;
     }
     return false;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/process/family.h"
-#include "cli/sampling/watch.h"
+#include "cli/sampling/sampled.h"
 
 /* Notes, for each member, since when it has not run. */
 typedef struct wh_surveyor wh_surveyor;
@@ -13,7 +13,7 @@ void wh_surveyor_begin(struct wh_surveyor *surveyor, uint64_t now_ns);
 void wh_surveyor_free(struct wh_surveyor *surveyor);
 
 /* Whether a thread has stood in a wait for a pipe, a child or a shared object. */
-bool wh_depends_on_others(const struct wh_watch *watch);
+bool wh_depends_on_others(const struct wh_sampled *sampled);
 
 /* struct wh_event: a `survey` and its `relative`s, which last until the next round. */
 GArray *wh_survey(struct wh_surveyor *surveyor, pid_t pid);

@@ -162,9 +162,9 @@ static void link_shared(struct wh_tree *tree, struct wh_tree_node *node,
     }
     if (wait->op == WH_OP_PUT && !wh_awaits_inner_lock(wait->resource, wait->stack))
         node->need = WH_NEEDS_ROOM;
-    /* A process that was spawned is known to have the object only once it has used it. */
+    /* One that was spawned or sampled is known to have the object only once it has used it. */
     WH_EACH (struct wh_member, member, tree->members)
-        if (*member->process->name && is_local(member, node))
+        if ((*member->process->name || member->process->from_outside) && is_local(member, node))
             add_helper(node, member);
     node->is_open_ended = shared->is_cut || tree->is_cut;
 }

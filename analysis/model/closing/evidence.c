@@ -150,6 +150,7 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
             .duration_ns = wh_minus(at_ns, event->start_ns),
             .keyframes = kept->keyframes,
             .stack = wh_stack_by_id(closing, event->stack),
+            .inferred = event->inferred,
             .op = event->op,
             .state = event->state,
             .timed = event->timed,
@@ -194,6 +195,13 @@ void wh_close_evidence(struct wh_closing *closing)
         add_opens(closing, moment->waits, kept->waits, kept->at_ns);
         add_opens(closing, moment->holds, kept->holds, kept->at_ns);
         wh_add_open_syscalls(closing, moment, kept);
+    }
+    WH_EACH_IN (const struct wh_position_event, event, ledger->positions) {
+        struct wh_position position = {wh_actor_by_id(closing, event->thread),
+                                       wh_stack_by_id(closing, event->stack), event->state,
+                                       event->activity};
+        if (position.actor)
+            g_array_append_val(process->positions, position);
     }
     const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
     WH_EACH_IN (struct wh_open, wait, last->waits)

@@ -208,5 +208,9 @@ struct wh_recording *wh_recording_of(const struct wh_ledgers *ledgers, GError **
     if (ledgers->options.window.given)
         recording->skipped_ns = (uint64_t)MAX(recording->epoch_ns - ledgers->bounds.zero_ns, 0);
     add_processes(recording, starts);
+    if (recording->estimated)
+        wh_notice_add(recording, (struct wh_notice){.kind = "estimated", .count = 1},
+                      "Sampled from outside, so every figure is an estimate. Counts, percentiles "
+                      "and locks that nobody waited for are unknown.");
     return recording;
 }

@@ -94,6 +94,9 @@ void wh_close_process(struct wh_closing *closing)
     process->host = wh_intern(process->recording, event->host);
     process->directory = wh_intern(process->recording, event->directory);
     process->python = wh_intern(process->recording, event->python);
+    process->root = wh_intern(process->recording, event->root);
+    process->from_outside = event->from_outside;
+    process->recording->estimated |= event->from_outside;
     process->free_threaded = event->free_threaded;
     process->catches_term = event->catches_term;
     process->cpus = event->cpus;

@@ -27,6 +27,7 @@ static void define_process(struct wh_ledger *ledger, struct wh_process_event pro
     process.name = keep(ledger, process.name);
     process.host = keep(ledger, process.host);
     process.directory = keep(ledger, process.directory);
+    process.root = keep(ledger, process.root);
     process.python = keep(ledger, process.python);
     process.fork_stack = first_stack_id(ledger, process.fork_stack) ?: ledger->process.fork_stack;
     if (!ledger->has_baseline)

@@ -31,6 +31,9 @@ static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
         if (ledger->whole)
             wh_open_take(ledger, event);
         break;
+    case WH_EVENT_position:
+        g_array_append_val(ledger->positions, event->position);
+        break;
     case WH_EVENT_syscall:
         wh_syscall_take(ledger, &event->syscall);
         break;

@@ -143,6 +143,7 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
                  WH_ARRAY_OF(struct wh_kept_open),
                  WH_ARRAY_OF(struct wh_syscall_event)},
         .shared = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .positions = WH_ARRAY_OF(struct wh_position_event),
         .process_calls = WH_ARRAY_OF(struct wh_process_call_event),
         .stills = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
         .argv = g_ptr_array_new(),
@@ -198,7 +199,7 @@ void wh_ledger_free(void *pointer)
     g_ptr_array_unref(ledger->syscalls);
     g_array_unref(ledger->next.syscalls);
     WH_UNREF(g_hash_table, ledger->shared, ledger->roles, ledger->tasks);
-    g_array_unref(ledger->process_calls);
+    WH_UNREF(g_array, ledger->process_calls, ledger->positions);
     g_clear_pointer(&ledger->next.survey, g_array_unref);
     g_array_unref(ledger->history.aside);
     wh_kept_requests_clear(&ledger->requests);

@@ -177,6 +177,7 @@ struct wh_ledger {
     GPtrArray *moments;       /* struct wh_kept_moment, oldest first */
 
     GHashTable *shared;    /* struct wh_shared_event, by instance */
+    GArray *positions;     /* struct wh_position_event */
     GArray *process_calls; /* struct wh_process_call_event */
     uint64_t shared_dropped, heard_ns;
 };

@@ -8,7 +8,8 @@ void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event)
     struct wh_kept_open open = {event->open_wait, .keyframes = 1};
     if (!is_wait)
         open = (struct wh_kept_open){
-            {hold->thread, hold->resource, hold->instance, .start_ns = hold->start_ns, hold->stack},
+            {hold->thread, hold->resource, hold->instance, .start_ns = hold->start_ns, hold->stack,
+             .inferred = hold->inferred},
             hold->loan,
             hold->running_stack,
             1};

@@ -1,5 +1,5 @@
-/* A process that is watched, and what /proc tells of it as a whole. */
-#include "cli/sampling/watch.h"
+/* A process that is sampled, and what /proc tells of it as a whole. */
+#include "cli/sampling/sampled.h"
 
 #include "cli/process/proc.h"
 #include "probes/command_line.h"
@@ -44,36 +44,36 @@ static uint64_t signals_in(const char *status, const char *label)
     return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
 }
 
-void wh_watch_refresh(struct wh_watch *watch)
+void wh_sampled_refresh(struct wh_sampled *sampled)
 {
-    pid_t pid = (pid_t)watch->origin.pid;
+    pid_t pid = (pid_t)sampled->origin.pid;
     g_autofree char *status = wh_proc_file(pid, "status", NULL, NULL);
     uint64_t handled = signals_in(status, "\nSigCgt:") | signals_in(status, "\nSigIgn:");
-    watch->process.catches_term |= handled >> (SIGTERM - 1) & 1;
+    sampled->process.catches_term |= handled >> (SIGTERM - 1) & 1;
     cpu_set_t cpus;
     if (sched_getaffinity(pid, sizeof cpus, &cpus) == 0)
-        watch->process.cpus = (uint32_t)CPU_COUNT(&cpus);
+        sampled->process.cpus = (uint32_t)CPU_COUNT(&cpus);
 }
 
-static void describe_birth(struct wh_watch *watch, const struct wh_watch *parent)
+static void describe_birth(struct wh_sampled *sampled, const struct wh_sampled *parent)
 {
     struct wh_proc proc;
-    if (!wh_proc_read((pid_t)watch->origin.pid, &proc))
+    if (!wh_proc_read((pid_t)sampled->origin.pid, &proc))
         return;
     /* The kernel rounds a start down to its tick, and no interpreter starts within one. */
     double age_s = MAX(wh_proc_age(&proc) - 1.0 / (double)sysconf(_SC_CLK_TCK), 0);
-    watch->process.start_ns = wh_minus(wh_read_clock(CLOCK_MONOTONIC), (uint64_t)(age_s * 1e9)) ?: 1;
-    watch->process.parent_pid = (uint32_t)proc.parent;
+    sampled->process.start_ns = wh_minus(wh_read_clock(CLOCK_MONOTONIC), (uint64_t)(age_s * 1e9)) ?: 1;
+    sampled->process.parent_pid = (uint32_t)proc.parent;
     if (proc.is_fork)
-        watch->process.forked_from = parent ? parent->origin.process : 1;
+        sampled->process.forked_from = parent ? parent->origin.process : 1;
 }
 
-struct wh_watch *wh_watch_new(struct wh_outside *outside, const struct wh_watch *parent,
+struct wh_sampled *wh_sampled_new(struct wh_outside *outside, const struct wh_sampled *parent,
                               bool verbatim, const struct wh_sink *sink)
 {
     const struct wh_outside_facts *facts = wh_outside_facts(outside);
-    struct wh_watch *watch = g_new(struct wh_watch, 1);
-    *watch = (struct wh_watch){
+    struct wh_sampled *sampled = g_new(struct wh_sampled, 1);
+    *sampled = (struct wh_sampled){
         .outside = outside,
         .sink = sink,
         .origin = {.pid = (uint32_t)facts->pid, .process = g_random_int() | 2},
@@ -89,21 +89,21 @@ struct wh_watch *wh_watch_new(struct wh_outside *outside, const struct wh_watch 
         .tasks = g_hash_table_new(NULL, NULL),
         .holds = g_ptr_array_new_with_free_func(g_free),
     };
-    wh_records_init(watch);
-    describe_birth(watch, parent);
-    return watch;
+    wh_records_init(sampled);
+    describe_birth(sampled, parent);
+    return sampled;
 }
 
-void wh_watch_free(struct wh_watch *watch)
+void wh_sampled_free(struct wh_sampled *sampled)
 {
-    WH_UNREF(g_ptr_array, watch->argv, watch->actors, watch->holds);
-    WH_UNREF(g_array, watch->tallies, watch->examples, watch->definitions);
-    WH_UNREF(g_hash_table, watch->threads, watch->tasks, watch->instances, watch->resources,
-             watch->tally_rows, watch->defined_stacks, watch->defined_functions,
-             watch->named_stacks);
-    g_string_chunk_free(watch->texts);
-    g_free((char *)watch->process.directory);
-    g_free((char *)watch->process.root);
-    wh_outside_free(watch->outside);
-    g_free(watch);
+    WH_UNREF(g_ptr_array, sampled->argv, sampled->actors, sampled->holds);
+    WH_UNREF(g_array, sampled->tallies, sampled->examples);
+    WH_UNREF(g_hash_table, sampled->threads, sampled->tasks, sampled->instances, sampled->resources,
+             sampled->tally_rows, sampled->defined_stacks, sampled->defined_functions,
+             sampled->named_stacks);
+    g_string_chunk_free(sampled->texts);
+    g_free((char *)sampled->process.directory);
+    g_free((char *)sampled->process.root);
+    wh_outside_free(sampled->outside);
+    g_free(sampled);
 }

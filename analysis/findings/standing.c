@@ -1,0 +1,140 @@
+#include "analysis/findings/standing.h"
+
+#include "analysis/findings/dependencies.h"
+#include "analysis/findings/findings.h"
+#include "analysis/findings/rule.h"
+#include "analysis/model/shared.h"
+
+static void add_holders_in(GArray *holders, const struct wh_process *process, uint32_t instance)
+{
+    /* One that has ended may have let go since it was last seen. */
+    if (!process->positions->len)
+        return;
+    WH_EACH_IN (const struct wh_open, hold, wh_final_moment(process)->holds)
+        if (hold->instance == instance)
+            g_array_append_vals(
+                holders, &(struct wh_known_holder){hold->actor, hold->stack, hold->inferred, hold->loan},
+                1);
+}
+
+static void find_holders(GArray *holders, const struct wh_open *wait)
+{
+    const struct wh_resource *resource = wait->resource;
+    const struct wh_shared *shared = wh_shared_of(resource->process, wait->instance);
+    if (wait->holder) {
+        g_array_append_vals(
+            holders, &(struct wh_known_holder){wait->holder, wait->holder_stack, .inferred = wait->inferred},
+            1);
+    } else if (wait->op == WH_OP_WAIT) {
+        return;
+    } else if (shared) {
+        WH_EACH_IN (const struct wh_copy, copy, shared->copies)
+            add_holders_in(holders, copy->resource->process, copy->instance);
+    } else if (wh_has(resource, WH_MAY_LEND) || wh_has(resource, WH_HAS_READERS)) {
+        add_holders_in(holders, resource->process, wait->instance);
+    }
+    if (!holders->len && resource->taker && !resource->had_other_takers)
+        g_array_append_vals(holders, &(struct wh_known_holder){.actor = &resource->taker->actor}, 1);
+}
+
+static char *describe_wait(const struct wh_open *wait)
+{
+    const struct wh_resource *resource = wait->resource;
+    if (wh_take_op(resource) == WH_OP_JOIN)
+        return g_strdup_printf("waits for %s to end", wait->holder ? wait->holder->name
+                                                      : wh_has(resource, WH_SUSPENDS) ? "tasks"
+                                                                                      : "threads");
+    g_autofree char *name = wh_name_resource(resource);
+    if (resource->category == WH_CATEGORY_LOCK && wait->op == WH_OP_WAIT)
+        return g_strdup_printf("waits on the Condition of %s", name);
+    if (wh_has(resource, WH_HAS_WORKERS))
+        return g_strdup_printf("waits for work from %s", name);
+    if (wh_awaits_inner_lock(resource, wait->stack))
+        return g_strdup_printf("waits for the inner lock of %s", name);
+    g_autofree char *awaited = wh_name_awaited(resource, wait->op);
+    return g_strconcat("waits for ", awaited, NULL);
+}
+
+static const char *describe_activity(const struct wh_position *position)
+{
+    static const char *const of_thread[WH_COUNT_OF(activity)] = {
+        [WH_DOING_COMPUTE] = "running", [WH_DOING_SLEEP] = "sleeping", [WH_DOING_IO] = "doing I/O"};
+    static const char *const of_task[WH_COUNT_OF(activity)] = {
+        [WH_DOING_COMPUTE] = "running", [WH_DOING_SLEEP] = "sleeping", [WH_DOING_IO] = "awaits I/O"};
+    return wh_is_task(position->actor) ? of_task[position->activity] ?: "suspended"
+                                       : of_thread[position->activity] ?: "blocked in native code";
+}
+
+static void clear_standing(void *pointer)
+{
+    struct wh_standing *standing = pointer;
+    g_free(standing->words);
+    g_array_unref(standing->holders);
+    g_ptr_array_unref(standing->holds);
+}
+
+static void read_moment(const struct wh_moment *moment, GHashTable *by_actor)
+{
+    WH_EACH_IN (const struct wh_open, wait, moment->waits) {
+        struct wh_standing *standing = g_hash_table_lookup(by_actor, wait->actor);
+        if (!standing || standing->wait)
+            continue;
+        standing->wait = wait;
+        standing->words = describe_wait(wait);
+        standing->seen_ns = wait->keyframes > 1 ? wait->duration_ns : 0;
+        find_holders(standing->holders, wait);
+        standing->lacks_holder = wh_awaits_lock(wait) && !standing->holders->len;
+    }
+    WH_EACH_IN (const struct wh_open_syscall, call, moment->syscalls) {
+        struct wh_standing *standing = g_hash_table_lookup(by_actor, call->actor);
+        if (!standing || standing->words)
+            continue;
+        standing->words = g_strdup(call->syscall->words);
+        standing->seen_ns = call->duration_ns >= WH_SPIKE_NS ? call->duration_ns : 0;
+    }
+    WH_EACH_IN (struct wh_open, hold, moment->holds) {
+        struct wh_standing *standing = g_hash_table_lookup(by_actor, hold->actor);
+        if (standing && wh_is_gil(hold->resource))
+            standing->has_gil = true;
+        else if (standing)
+            g_ptr_array_add(standing->holds, hold);
+    }
+}
+
+static int by_thread(const void *first, const void *second)
+{
+    const struct wh_actor *a = ((const struct wh_standing *)first)->position->actor;
+    const struct wh_actor *b = ((const struct wh_standing *)second)->position->actor;
+    return WH_COMPARE(a->thread->id, b->thread->id) ?: WH_COMPARE(a->id, b->id);
+}
+
+GArray *wh_standings_of(const struct wh_process *process)
+{
+    GArray *standings = WH_ARRAY_OF(struct wh_standing);
+    g_array_set_clear_func(standings, clear_standing);
+    WH_EACH_IN (const struct wh_position, position, process->positions)
+        g_array_append_vals(standings,
+                            &(struct wh_standing){position,
+                                                  .holders = WH_ARRAY_OF(struct wh_known_holder),
+                                                  g_ptr_array_new()},
+                            1);
+    g_array_sort(standings, by_thread);
+    g_autoptr(GHashTable) by_actor = g_hash_table_new(NULL, NULL);
+    WH_EACH_IN (struct wh_standing, standing, standings)
+        g_hash_table_insert(by_actor, standing->position->actor, standing);
+    read_moment(wh_final_moment(process), by_actor);
+    WH_EACH_IN (struct wh_standing, standing, standings)
+        standing->words = standing->words ?: g_strdup(describe_activity(standing->position));
+    return standings;
+}
+
+void wh_keep_standing_findings(GPtrArray *findings)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        const struct wh_finding *finding = findings->pdata[i];
+        uint64_t watched_ns = finding->process->end_ns - finding->process->start_ns;
+        bool stood = finding->worst.unfinished && finding->worst.duration_ns >= watched_ns / 4 * 3;
+        if (!wh_is_hang(finding->kind) && !stood)
+            g_ptr_array_remove_index(findings, i);
+    }
+}

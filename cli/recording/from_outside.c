@@ -1,0 +1,99 @@
+#include "cli/recording/from_outside.h"
+
+#include "analysis/model/each.h"
+#include "analysis/read/kept_notices.h"
+#include "cli/clock.h"
+#include "cli/error.h"
+#include "cli/message.h"
+#include "cli/recording/disk_cap.h"
+#include "cli/recording/outcome.h"
+#include "cli/sampling/sampling.h"
+
+#include <stdlib.h>
+
+/* Several keyframes, which it takes to be sure of a deadlock. */
+#define SHORTEST_S 0.5
+
+static const char *unsupported_option(void)
+{
+    return wh_settings.requests          ? "--requests"
+           : wh_settings.flight_recorder ? "--flight-recorder"
+           : wh_settings.relay_url       ? "--relay"
+                                         : NULL;
+}
+
+static void supervise(struct wh_sampling *sampling, const struct wh_folder *folder, uint64_t cap,
+                      const sigset_t *requests, struct wh_troubles *troubles)
+{
+    double seconds = wh_settings.seconds;
+    if (seconds > 0)
+        wh_say("recording process %d for %g s.", wh_settings.pid, seconds);
+    else
+        wh_say("recording process %d until it ends; Ctrl-C stops sooner.", wh_settings.pid);
+    gint64 end = seconds > 0 ? wh_deadline_in(MAX(seconds, SHORTEST_S)) : WH_NEVER;
+    while (wh_sampling_is_on(sampling) && wh_ms_until(end) > 0 && !troubles->disk_ran_low) {
+        long pause_us = MIN(wh_ms_until(end) * 1000L, WH_TEND_INTERVAL_US);
+        if (sigtimedwait(requests, NULL, &(struct timespec){.tv_nsec = pause_us * 1000}) > 0)
+            return;
+        troubles->disk_ran_low = wh_folder_is_low(folder);
+        if (cap && wh_disk_cap_wants_rotation(folder->ctf, cap)) {
+            wh_sampling_rotate(sampling);
+            troubles->deleted_chunks +=
+                wh_disk_cap_trim(folder->ctf, wh_disk_cap_for_archives(cap), g_get_real_time());
+        }
+    }
+}
+
+static bool sample(struct wh_sampling *sampling, const struct wh_folder *folder,
+                   const sigset_t *requests)
+{
+    struct wh_troubles troubles = {0};
+    supervise(sampling, folder,
+              MIN(wh_settings.max_size, wh_disk_cap_most(wh_folder_room(folder))), requests,
+              &troubles);
+    g_autoptr(GError) error = NULL;
+    if (!wh_sampling_stop(sampling, &error))
+        g_strlcpy(troubles.cut_off, error->message, sizeof troubles.cut_off);
+    g_autoptr(GArray) notices = wh_troubles_describe(&troubles);
+    WH_EACH_IN (const struct wh_kept_notice, notice, notices) {
+        wh_kept_notices_add(folder->ctf, *notice);
+        wh_say("%s", notice->message);
+    }
+    return !error && !troubles.disk_ran_low;
+}
+
+int wh_record_from_outside(const sigset_t *requests)
+{
+    if (unsupported_option()) {
+        wh_say("%s needs whoheld's library in the process, and sampling from outside has none. "
+               "Leave it out, or start the program with 'whoheld run'.",
+               unsupported_option());
+        return EXIT_FAILURE;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(wh_folder) folder = wh_folder_claim(wh_settings.output, &error);
+    if (!folder)
+        return wh_say_error(error, EXIT_FAILURE);
+    sigprocmask(SIG_BLOCK, requests, NULL);
+    g_autoptr(wh_sampling) sampling =
+        wh_sampling_start(wh_settings.pid, folder->ctf, wh_settings.verbatim, &error);
+    if (!sampling) {
+        wh_folder_discard(folder);
+        return wh_say_error(error, EXIT_FAILURE);
+    }
+    wh_say("process %d %s sampled from outside, and all figures are estimates.", wh_settings.pid,
+           wh_settings.outside ? "is" : "has no preload, so it is");
+    bool is_whole = sample(sampling, folder, requests);
+    wh_take_signals_again(requests);
+
+    g_autoptr(wh_report) report = wh_print_report(folder, true, stdout, &error);
+    if (!report && wh_is_empty_trace(error)) {
+        wh_folder_discard(folder);
+        wh_say("process %d ended before it could be read.", wh_settings.pid);
+        return EXIT_FAILURE;
+    }
+    if (!report)
+        wh_say("%s", error->message);
+    wh_say("the trace is in %s", folder->path);
+    return report && is_whole ? EXIT_SUCCESS : EXIT_FAILURE;
+}
