@@ -3,6 +3,7 @@
 #include "cli/lttng/daemon.h"
 #include "cli/message.h"
 #include "cli/recording/abandoned.h"
+#include "cli/recording/from_outside.h"
 #include "cli/recording/outcome.h"
 #include "cli/recording/target.h"
 #include "cli/verbatim.h"
@@ -21,6 +22,8 @@ static const GOptionEntry options[] = {
     WH_PID_OPTION("The process to record, with its descendants"),
     WH_OUTPUT_OPTION,
     WH_SECONDS_OPTION("duration", "Stop after this long (default: at Ctrl-C)"),
+    {"outside", 0, 0, G_OPTION_ARG_NONE, &wh_settings.outside,
+     "Sample from outside, even if the process has the preload", NULL},
     WH_REQUESTS_OPTION,
     WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     WH_LONG_RECORDING_OPTIONS,
@@ -96,9 +99,7 @@ static int record(pid_t pid)
     bool unconnected = wh_target_is_connecting(target) && wh_capture_is_on(capture);
     wh_capture_stop(capture);
     sigset_t requests = requests_to_stop();
-    while (sigtimedwait(&requests, NULL, &(struct timespec){0}) > 0)
-        continue; /* a repeated request is not meant for the report */
-    sigprocmask(SIG_UNBLOCK, &requests, NULL);
+    wh_take_signals_again(&requests);
     bool reported = wh_capture_report(capture, lives, stdout,
                                       "no Python was recorded. Check that the process or a child "
                                       "of it runs CPython, and record for at least a second.");
@@ -119,15 +120,20 @@ static int record_main(char **operands)
     if (!wh_settings.pid)
         return wh_usage_error("name the process to record, with --pid PID.");
     const char *conflict = wh_settings_conflict(&wh_settings);
-    return conflict ? wh_usage_error("%s", conflict) : record(wh_settings.pid);
+    if (conflict)
+        return wh_usage_error("%s", conflict);
+    sigset_t requests = requests_to_stop();
+    return wh_settings.outside || !wh_target_has_preload(wh_settings.pid)
+               ? wh_record_from_outside(&requests)
+               : record(wh_settings.pid);
 }
 
 const struct wh_command wh_command_record = {
     .name = "record",
     .brief = "Record a process that is already running",
     .usage = "--pid PID",
-    .summary = "Records a running process that was started with libwhoheld.so in LD_PRELOAD, and\n"
-               "prints a report. The process runs on.",
+    .summary = "Records a running process, and prints a report. The process runs on. One that was\n"
+               "started without libwhoheld.so in LD_PRELOAD is sampled from outside.",
     .examples = "  whoheld record --pid 4242 --duration 10\n"
                 "  whoheld record --pid 4242 -o trace --max-size 500M\n"
                 "  whoheld record --pid 4242 --flight-recorder\n",

@@ -20,8 +20,7 @@ static const struct wh_example *look(struct instant *instant, enum wh_strand str
 static bool is_behind_holds(const struct wh_example *wait)
 {
     const struct wh_resource *resource = wait->resource;
-    return wait->op == WH_OP_ACQUIRE &&
-           (!resource->waits_only || resource->process->from_outside) && !wh_is_signal(resource) &&
+    return wait->op == WH_OP_ACQUIRE && wh_sees_holds(resource) && !wh_is_signal(resource) &&
            (wh_has(resource, WH_IS_HELD) || wh_is_gil(resource));
 }
 

@@ -72,4 +72,4 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *listener)
 }
 
 const struct wh_rule wh_busy_listeners_rule = {"pool_exhausted", WH_TIER_DELAY,
-                                               .in_resource = find};
+                                               .in_resource = find, .needs_tracer = true};

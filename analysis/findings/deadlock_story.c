@@ -231,8 +231,9 @@ void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph
     g_autoptr(GHashTable) members = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < core->len; i++)
         g_hash_table_add(members, core->pdata[i]);
-    bool presumed = false;
+    bool presumed = false, inferred = false;
     WH_EACH (const struct wh_node, node, core) {
+        inferred |= node->wait && node->wait->inferred && node->wait->op == WH_OP_ACQUIRE;
         presumed |= node->presumed;
         if (node->actor && finding->edges->len == MOST_EDGES)
             finding->culprits.omitted++;
@@ -248,4 +249,9 @@ void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph
         describe_fork(finding, first);
     else
         describe_abandonment(finding, first);
+    if (inferred)
+        wh_append(&finding->summary, " A holder that the lock does not name is inferred from its frames.");
+    if (root->gone && finding->process->from_outside && finding->process->forked)
+        wh_append(&finding->summary, " This process was forked, so that may have been a thread of "
+                                     "its parent, which held the lock at the fork.");
 }

@@ -132,6 +132,8 @@ static const struct wh_node *follow(const struct scene *scene, const struct wh_n
         *stood_ns = MIN(*stood_ns, wait->duration_ns);
         chain->outcome = WH_STILL_WAITS;
         const struct wh_actor *next = wait->holder ?: awaited_at_exit(scene, wait);
+        if (!next && wh_awaits_lock(wait) && scene->graph->process->from_outside)
+            return node; /* its holder could not be told, but may be unable to run all the same */
         if (!next || next == wait->actor)
             return wh_awaits_lock(wait) || wait->executor ||
                            wh_take_op(wait->resource) == WH_OP_JOIN ||
@@ -330,7 +332,7 @@ static bool is_left_waiting(const struct scene *scene, struct wh_hang *hang,
         return true;
     if (scene->graph->process->catches_term)
         return false;
-    if (wants_more(hang, wait))
+    if (wants_more(hang, wait) || wh_awaits_lock(wait))
         return true;
     /* To idle, it waits on an Event of its own, or joins workers that wait for work. */
     bool awaits_signal = wait->op == WH_OP_WAIT && wait->resource->category == WH_CATEGORY_SYNC &&
@@ -393,6 +395,9 @@ static enum wh_doom doom_of(const struct scene *scene, struct wh_hang *hang,
         find_wakers(scene, hang);
         return is_left_waiting(scene, hang, wait) ? WH_STANDSTILL : WH_NOT_DOOMED;
     }
+    /* From outside no waker is seen, so any thread that can run may be one. */
+    if (scene->graph->process->from_outside)
+        return WH_NOT_DOOMED;
     bool is_held = is_held_up(scene, hang) || hang->loan;
     if (stood_ns < LIKELY_AFTER_NS || !(is_held || scene->some_died) || !is_unusually_long(wait))
         return WH_NOT_DOOMED;

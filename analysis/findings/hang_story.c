@@ -7,6 +7,12 @@ static char *place_of(const struct wh_stack *stack)
     return wh_frame_place(wh_stack_user_frame(stack));
 }
 
+static bool awaits_lock(const struct wh_hang *hang)
+{
+    const struct wh_resource *resource = wh_hang_end(hang)->resource;
+    return resource && resource->category == WH_CATEGORY_LOCK && hang->op == WH_OP_ACQUIRE;
+}
+
 static void tell_chain(char **text, const struct wh_hang *hang)
 {
     const struct wh_part *chain = &hang->chain.part;
@@ -45,6 +51,8 @@ static void tell_waker(char **text, const struct wh_hang *hang)
                   fate);
     } else if (hang->waker) {
         wh_append(text, " %s might have ended the wait, but %s.", hang->waker->name, fate);
+    } else if (awaits_lock(hang)) {
+        wh_append(text, " Its holder cannot be told from outside.");
     } else {
         wh_append(text, " %s was seen to end such a wait.",
                   wh_is_task(wh_hang_end(hang)->actor) ? "Nobody" : "No thread");
@@ -60,6 +68,14 @@ static const char *advice_for(const struct wh_hang *hang)
     if (hang->loan)
         return "Give back what was borrowed before asking for more. A read lock cannot become a "
                "write lock while it is held.";
+    if (awaits_lock(hang))
+        return wh_hang_end(hang)->resource->process->forked
+                   ? "This process was forked, perhaps while another thread held that lock. Start "
+                     "children with the \"spawn\" or \"forkserver\" method, or make a new lock in "
+                     "the child."
+                   : "Look for an acquire() with no release: in a thread that waits here too, or "
+                     "in one that has ended. A `with` statement shows the holder, and always "
+                     "releases.";
     if (hang->op == WH_OP_JOIN)
         return "Call task_done() for every item, in a `finally` block, and keep the consumers "
                "alive through exceptions.";

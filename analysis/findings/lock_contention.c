@@ -49,6 +49,8 @@ static const char *advice_for_unseen(const struct wh_resource *lock)
                "lock.";
     if (lock->process->missed[WH_LIMIT_THREADS])
         return "The holder is unknown. It may be one of the threads that were not traced.";
+    if (lock->process->from_outside)
+        return "The holder cannot be told from outside. 'whoheld run' sees every acquisition.";
     if (lock->waits_only)
         return "The holder is unknown, since only waits are seen for this kind of lock.";
     return "The holder is unknown. It may be in another process that shares the lock, or have "
@@ -156,7 +158,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
         wh_choose_culprits(finding, holders);
         wh_locate(&finding->culprits, lock->blame_samples);
         wh_locate_acquisitions(&finding->culprits, lock->blames);
-    } else if (lock->waits_only || hot) {
+    } else if ((lock->waits_only || hot) && !lock->process->from_outside) {
         blame_fellow_waiters(finding, victims);
     }
     if (finding->culprits.list->len) {
@@ -168,7 +170,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
     finding->advice = g_strdup(advice_for(finding, hot));
     if (wh_wording_of(lock->kind)->release_advice && finding->culprits.list->len)
         wh_append(&finding->advice, " %s", wh_wording_of(lock->kind)->release_advice);
-    if (!hot && !lock->waits_only && finding->culprits.list->len &&
+    if (!hot && wh_sees_holds(lock) && finding->culprits.list->len &&
         lock->unattributed_ns > finding->cost_ns / 2)
         wh_append(&finding->advice, " For %s of the waiting, the holder is unknown.",
                   wh_percent(wh_share(lock->unattributed_ns, finding->cost_ns)).text);

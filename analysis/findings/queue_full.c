@@ -25,7 +25,9 @@ static char *summarise(const struct wh_finding *finding)
     g_autofree char *waited = wh_victims_waited(finding);
     if (!finding->culprits.list->len)
         return g_strdup_printf("%s to put into %s, which was full%s.", waited, queue,
-                               wh_has(finding->resource, WH_CROSSES_PROCESSES)
+                               finding->process->from_outside
+                                   ? ": its consumers cannot be told from outside"
+                               : wh_has(finding->resource, WH_CROSSES_PROCESSES)
                                    ? ": no thread of a recorded process was seen to take from it"
                                    : ": no thread was seen to take from it");
     g_autofree char *culprits = wh_name_parties(&finding->culprits);

@@ -57,6 +57,7 @@ static void form_crews(struct wh_crews *crews, const struct wh_process *process,
         if (!crew) {
             crew = g_new0(struct wh_crew, 1);
             crew->sum.actor = (struct wh_actor){.thread = &crew->sum, .id = thread->id};
+            crew->sum.process = thread->process;
             crew->sum.name = crew->sum.actor.name =
                 folds ? wh_intern(process->recording, pattern) : thread->name;
             g_ptr_array_add(crews->all, crew);

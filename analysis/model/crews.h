@@ -8,7 +8,7 @@ enum {
 };
 
 struct wh_crew {
-    struct wh_thread sum; /* only the states, an actor, and a name with a * for the number */
+    struct wh_thread sum; /* only the states, process, actor, and a name with * for the number */
     uint64_t life_ns;
     uint32_t size;
 };

@@ -28,6 +28,7 @@ struct wh_analysis_options {
     bool keep_timeline; /* keep every example, state mix and queue depth; memory grows with time */
     bool verbatim; /* keep whole command lines, and the strings and comments of quoted source */
     bool native;   /* profiles and timelines have C frames among the Python ones */
+    bool is_dump;  /* it is of the moment in which a process was watched */
     struct wh_window window;
 };
 
@@ -147,6 +148,12 @@ struct wh_process {
     GHashTable *thread_ids, *function_ids, *stack_ids; /* all that it names, which these own */
     GHashTable *task_ids; /* the struct wh_actor of each role, and those that it has */
 };
+
+/* Whether its holds are in the trace, at least while somebody waits. */
+static inline bool wh_sees_holds(const struct wh_resource *resource)
+{
+    return !resource->waits_only || resource->process->from_outside;
+}
 
 /* Something that the reader of a report must know about its completeness. */
 struct wh_notice {

@@ -28,6 +28,8 @@ static uint64_t cost_of_use(const struct wh_resource *resource)
 
 static uint64_t hooks_ns(const struct wh_process *process)
 {
+    if (process->from_outside)
+        return 0;
     uint64_t time_ns = process->gil_takes * GIL_TAKE_NS;
     WH_EACH (const struct wh_role, role, process->roles)
         time_ns += role->tasks * TASK_NS;

@@ -86,6 +86,16 @@ static void write_timers(struct writer *writer, const struct wh_recording *recor
     }
 }
 
+static void write_actors(struct writer *writer, const struct wh_recording *recording)
+{
+    begin_array(writer, "actors");
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        json_auto_t *actors = wh_json_actors(process);
+        for (size_t i = 0; i < json_array_size(actors); i++)
+            row(writer, json_incref(json_array_get(actors, i)));
+    }
+}
+
 static void write_tables(struct writer *writer, const struct wh_recording *recording)
 {
     begin_array(writer, "processes");
@@ -142,6 +152,7 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
     member(&writer, "duration_ns", wh_json_number(recording->duration_ns));
     member(&writer, "lost_events", wh_json_number(recording->lost_events));
     member(&writer, "partial", json_boolean(recording->partial));
+    member(&writer, "estimated", json_boolean(recording->estimated));
     begin_array(&writer, "notices");
     WH_EACH_IN (struct wh_notice, notice, recording->notices)
         row(&writer, wh_json_notice(notice));
@@ -153,6 +164,8 @@ bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error)
     member(&writer, "unexplained", wh_json_unexplained(report));
     member(&writer, "critical_path", wh_json_critical_path(report->critical_path));
 
+    if (recording->options.is_dump)
+        write_actors(&writer, recording);
     write_tables(&writer, recording);
     member(&writer, "epoch_ns", json_integer(recording->epoch_ns));
     member(&writer, "window", wh_json_window(recording));

@@ -19,6 +19,8 @@ json_t *wh_json_text(const char *raw);
 json_t *wh_json_known_text(const char *raw); /* null if empty */
 json_t *wh_json_number(uint64_t value);
 json_t *wh_json_number_if(bool known, uint64_t value);
+/* Null if the process was sampled from outside, where that cannot be known. */
+json_t *wh_json_count(const struct wh_process *process, uint64_t value);
 json_t *wh_json_actor_name(const struct wh_actor *actor); /* its thread's; null for NULL */
 json_t *wh_json_task_name(const struct wh_actor *actor);  /* null unless it is a task */
 json_t *wh_json_states(const uint64_t time_ns[WH_STATES]);
@@ -34,6 +36,7 @@ json_t *wh_json_row_of(const struct wh_process *process);
 json_t *wh_json_process(const struct wh_process *process);
 json_t *wh_json_thread(const struct wh_thread *thread);
 json_t *wh_json_role(const struct wh_role *role);
+json_t *wh_json_actors(const struct wh_process *process); /* an array, for a dump */
 json_t *wh_json_blockage(const struct wh_blockage *blockage);
 json_t *wh_json_loop(const struct wh_loop *loop);
 json_t *wh_json_gc(const struct wh_process *process);

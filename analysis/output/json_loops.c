@@ -16,13 +16,14 @@ json_t *wh_json_loop(const struct wh_loop *loop)
     WH_SET(row, "thread", wh_json_text(loop->thread->name));
     WH_SET(row, "site", wh_json_frame(wh_stack_user_frame(loop->stack)));
     WH_SET(row, "stack", wh_json_table_stack(loop->stack));
-    WH_SET(row, "turns", wh_json_number(loop->turns));
+    WH_SET(row, "turns", wh_json_count(loop->thread->process, loop->turns));
     WH_SET(row, "listening_ns", wh_json_number(loop->listening_ns));
     WH_SET(row, "busy_ns", wh_json_number(loop->deaf_ns));
     WH_SET(row, "busy_share", json_real(wh_loop_busy_share(loop)));
-    WH_SET(row, "median_ns", wh_json_number_if(deafness->count, deafness->median_ns));
-    WH_SET(row, "p99_ns", wh_json_number_if(deafness->count, deafness->p99_ns));
-    WH_SET(row, "longest_ns", wh_json_number_if(deafness->count, deafness->longest_ns));
+    bool has_spread = deafness->count && !loop->thread->process->from_outside;
+    WH_SET(row, "median_ns", wh_json_number_if(has_spread, deafness->median_ns));
+    WH_SET(row, "p99_ns", wh_json_number_if(has_spread, deafness->p99_ns));
+    WH_SET(row, "longest_ns", wh_json_number_if(deafness->count || deafness->longest_ns, deafness->longest_ns));
     WH_SET(row, "unfinished_ns", wh_json_number(loop->open_ns));
     WH_SET(row, "long_callbacks", wh_json_number(long_count));
     WH_SET(row, "long_callbacks_ns", wh_json_number(long_ns));

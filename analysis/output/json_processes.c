@@ -51,7 +51,7 @@ json_t *wh_json_process(const struct wh_process *process)
     const struct wh_load *load = &process->load;
     WH_SET(object, "quota_millicores",
            wh_json_number_if(load->quota_millicores, load->quota_millicores));
-    WH_SET(object, "throttled_ns", wh_json_number(load->throttled_ns));
+    WH_SET(object, "throttled_ns", wh_json_count(process, load->throttled_ns));
     WH_SET(object, "stopped_ns", wh_json_number(load->stopped_ns));
     WH_SET(object, "others_cores",
            load->time_ns ? json_real(wh_shortage_of(process).others_cores) : json_null());
@@ -76,14 +76,14 @@ json_t *wh_json_thread(const struct wh_thread *thread)
     WH_SET(object, "end_ns", wh_json_number(thread->end_ns));
     WH_SET(object, "cpu_ns", wh_json_number(thread->cpu_ns));
     WH_SET(object, "core_wait_ns", wh_json_number(thread->core_wait_ns));
-    WH_SET(object, "lock_held_ns", wh_json_number(thread->lock_held_ns));
+    WH_SET(object, "lock_held_ns", wh_json_count(thread->process, thread->lock_held_ns));
     WH_SET(object, "lock_held_estimated", json_boolean(thread->lock_held_estimated));
     WH_SET(object, "time_ns", wh_json_states(thread->time_ns));
-    WH_SET(object, "gil_takes", wh_json_number(thread->gil_takes));
-    WH_SET(object, "gil_forced", wh_json_number(thread->gil_forced));
-    WH_SET(object, "gil_voluntary", wh_json_number(thread->gil_voluntary));
-    WH_SET(object, "gc_count", wh_json_number(thread->gc_count));
-    WH_SET(object, "gc_ns", wh_json_number(thread->gc_ns));
+    WH_SET(object, "gil_takes", wh_json_count(thread->process, thread->gil_takes));
+    WH_SET(object, "gil_forced", wh_json_count(thread->process, thread->gil_forced));
+    WH_SET(object, "gil_voluntary", wh_json_count(thread->process, thread->gil_voluntary));
+    WH_SET(object, "gc_count", wh_json_count(thread->process, thread->gc_count));
+    WH_SET(object, "gc_ns", wh_json_count(thread->process, thread->gc_ns));
     WH_SET(object, "scatter", scatter_json(&thread->series, thread->process));
     return object;
 }
@@ -102,8 +102,8 @@ json_t *wh_json_role(const struct wh_role *role)
     WH_SET(object, "lock_wait_ns", wh_json_number(role->time_ns[WH_LOCK_WAIT]));
     WH_SET(object, "queue_wait_ns", wh_json_number(role->time_ns[WH_QUEUE_WAIT]));
     WH_SET(object, "sync_wait_ns", wh_json_number(role->time_ns[WH_SYNC_WAIT]));
-    WH_SET(object, "timeouts", wh_json_number(role->timeouts));
-    WH_SET(object, "cancellations", wh_json_number(role->cancellations));
+    WH_SET(object, "timeouts", wh_json_count(thread->process, role->timeouts));
+    WH_SET(object, "cancellations", wh_json_count(thread->process, role->cancellations));
     return object;
 }
 

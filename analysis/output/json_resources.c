@@ -7,10 +7,11 @@ enum {
     MOST_WAIT_SITES = 10
 };
 
-static json_t *histogram_json(const struct wh_histogram *histogram)
+static json_t *histogram_json(const struct wh_resource *resource, enum wh_measure measure)
 {
+    const struct wh_histogram *histogram = &resource->histograms[measure];
     json_t *object = json_object();
-    WH_SET(object, "count", wh_json_number(histogram->count));
+    WH_SET(object, "count", wh_json_count(resource->process, histogram->count));
     WH_SET(object, "median_ns", wh_json_number_if(histogram->count, histogram->median_ns));
     WH_SET(object, "p99_ns", wh_json_number_if(histogram->count, histogram->p99_ns));
     WH_SET(object, "longest_ns",
@@ -36,11 +37,11 @@ static void set_lock_figures(json_t *object, const struct wh_resource *resource,
     WH_SET(object, "wait_ns", wh_json_number(usage->wait_ns));
     WH_SET(object, "held_ns", wh_json_number_if(counted, usage->held_ns));
     WH_SET(object, "held_estimated", json_boolean(usage->held_estimated));
-    WH_SET(object, "failed_tries", wh_json_number(usage->failed_tries));
-    WH_SET(object, "timeouts", wh_json_number(usage->timeouts));
-    WH_SET(object, "cancellations", wh_json_number(usage->cancellations));
-    WH_SET(object, "reentries", wh_json_number(usage->reentries));
-    WH_SET(object, "foreign_releases", wh_json_number(usage->foreign_releases));
+    WH_SET(object, "failed_tries", wh_json_count(resource->process, usage->failed_tries));
+    WH_SET(object, "timeouts", wh_json_count(resource->process, usage->timeouts));
+    WH_SET(object, "cancellations", wh_json_count(resource->process, usage->cancellations));
+    WH_SET(object, "reentries", wh_json_count(resource->process, usage->reentries));
+    WH_SET(object, "foreign_releases", wh_json_count(resource->process, usage->foreign_releases));
 }
 
 static json_t *scatter_json(const struct wh_resource *resource, const char *figure)
@@ -55,8 +56,8 @@ static void describe_lock(json_t *object, const struct wh_resource *lock)
     set_lock_figures(object, lock, &lock->total[WH_OP_ACQUIRE]);
     WH_SET(object, "unattributed_ns", wh_json_number(lock->unattributed_ns));
     WH_SET(object, "condition_wait_ns", wh_json_number(lock->total[WH_OP_WAIT].wait_ns));
-    WH_SET(object, "waits", histogram_json(&lock->histograms[WH_MEASURE_WAIT]));
-    WH_SET(object, "holds", histogram_json(&lock->histograms[WH_MEASURE_HOLD]));
+    WH_SET(object, "waits", histogram_json(lock, WH_MEASURE_WAIT));
+    WH_SET(object, "holds", histogram_json(lock, WH_MEASURE_HOLD));
     WH_SET(object, "scatter", scatter_json(lock, "wait_ns"));
 }
 
@@ -73,8 +74,8 @@ json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage 
     WH_SET(row, "count", wh_json_number_if(!resource->waits_only, usage->acquisitions));
     WH_SET(row, "contentions", wh_json_number(usage->contentions));
     WH_SET(row, "wait_ns", wh_json_number(usage->wait_ns));
-    WH_SET(row, "timeouts", wh_json_number(usage->timeouts));
-    WH_SET(row, "cancellations", wh_json_number(usage->cancellations));
+    WH_SET(row, "timeouts", wh_json_count(resource->process, usage->timeouts));
+    WH_SET(row, "cancellations", wh_json_count(resource->process, usage->cancellations));
     return row;
 }
 
@@ -99,9 +100,9 @@ static void describe_queue(json_t *object, const struct wh_resource *queue)
     WH_SET(object, "mean_stay_ns",
            wh_json_number_if(counted && knows_stay, queue->queue.mean_stay_ns));
     WH_SET(object, "full_ns", wh_json_number_if(counted, queue->queue.full_ns));
-    WH_SET(object, "get_waits", histogram_json(&queue->histograms[WH_MEASURE_WAIT]));
-    WH_SET(object, "put_waits", histogram_json(&queue->histograms[WH_MEASURE_PUT_WAIT]));
-    WH_SET(object, "stays", histogram_json(&queue->histograms[WH_MEASURE_STAY]));
+    WH_SET(object, "get_waits", histogram_json(queue, WH_MEASURE_WAIT));
+    WH_SET(object, "put_waits", histogram_json(queue, WH_MEASURE_PUT_WAIT));
+    WH_SET(object, "stays", histogram_json(queue, WH_MEASURE_STAY));
     WH_SET(object, "scatter", scatter_json(queue, "put_wait_ns"));
 }
 
@@ -109,7 +110,7 @@ static void describe_other(json_t *object, const struct wh_resource *resource)
 {
     WH_SET(object, "contentions", wh_json_number(resource->contentions));
     WH_SET(object, "wait_ns", wh_json_number(resource->wait_ns));
-    WH_SET(object, "waits", histogram_json(&resource->histograms[WH_MEASURE_WAIT]));
+    WH_SET(object, "waits", histogram_json(resource, WH_MEASURE_WAIT));
 }
 
 static json_t *wait_sites_json(const struct wh_resource *resource)

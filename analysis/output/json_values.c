@@ -26,6 +26,11 @@ json_t *wh_json_number_if(bool known, uint64_t value)
     return known ? wh_json_number(value) : json_null();
 }
 
+json_t *wh_json_count(const struct wh_process *process, uint64_t value)
+{
+    return wh_json_number_if(!process->from_outside, value);
+}
+
 json_t *wh_json_actor_name(const struct wh_actor *actor)
 {
     return wh_json_text(actor ? actor->thread->name : NULL);

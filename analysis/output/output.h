@@ -16,6 +16,9 @@ bool wh_wants_colour(FILE *stream);
 
 bool wh_write_text(const struct wh_report *report, const struct wh_text_options *options,
                    FILE *stream, GError **error);
+/* A report that has the positions of a dump. */
+bool wh_write_dump(const struct wh_report *report, const struct wh_text_options *options,
+                   FILE *stream, GError **error);
 bool wh_write_json(const struct wh_report *report, FILE *stream, GError **error);
 
 struct wh_prediction;

@@ -61,6 +61,22 @@ void wh_table_count(struct wh_table *table, uint64_t count)
                   count ? wh_count(count).text : "-");
 }
 
+void wh_table_duration_if(struct wh_table *table, bool known, uint64_t ns)
+{
+    if (known)
+        wh_table_duration(table, WH_STYLE_PLAIN, ns);
+    else
+        wh_table_cell(table, WH_STYLE_DIM, "?");
+}
+
+void wh_table_count_if(struct wh_table *table, bool known, uint64_t count)
+{
+    if (known)
+        wh_table_count(table, count);
+    else
+        wh_table_cell(table, WH_STYLE_DIM, "?");
+}
+
 void wh_table_note(struct wh_table *table, const char *note)
 {
     struct cell *last = &g_array_index(table->cells, struct cell, table->cells->len - 1);

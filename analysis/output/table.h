@@ -23,6 +23,9 @@ void wh_table_cell(struct wh_table *table, enum wh_style style, const char *form
 /* These show 0 as a dash. */
 void wh_table_duration(struct wh_table *table, enum wh_style style, uint64_t ns);
 void wh_table_count(struct wh_table *table, uint64_t count);
+/* These show a question mark unless it is known. */
+void wh_table_duration_if(struct wh_table *table, bool known, uint64_t ns);
+void wh_table_count_if(struct wh_table *table, bool known, uint64_t count);
 /* A line under the row just filled. */
 void wh_table_note(struct wh_table *table, const char *note);
 /* Prints the table unless it has no rows, and frees it. */

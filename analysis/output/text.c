@@ -79,7 +79,7 @@ static void put_process_title(struct wh_text *text, const struct wh_process *pro
     g_string_append_printf(facts, " (Python %s%s",
                            *process->python ? process->python : "of unknown version",
                            process->free_threaded ? "t" : "");
-    if (process->recording->processes->len > 1)
+    if (process->recording->processes->len > 1 && !process->recording->options.is_dump)
         g_string_append_printf(facts, ", %s",
                                wh_duration(process->end_ns - process->start_ns).text);
     if (process->forked)
@@ -93,13 +93,18 @@ static void put_process_title(struct wh_text *text, const struct wh_process *pro
                  process->pid, facts->str, command);
 }
 
-static void put_process(struct wh_text *text, const struct wh_process *process)
+void wh_text_process_heading(struct wh_text *text, const struct wh_process *process)
 {
-    g_autoptr(wh_crews) crews = wh_crews_of(process, text->options.unfold);
     wh_text_end_line(text);
     for (int column = 0; process->recording->processes->len > 1 && column < WH_TEXT_WIDTH; column++)
         g_string_append(text->out, column + 1 < WH_TEXT_WIDTH ? "═" : "═\n");
     put_process_title(text, process, 0);
+}
+
+static void put_process(struct wh_text *text, const struct wh_process *process)
+{
+    g_autoptr(wh_crews) crews = wh_crews_of(process, text->options.unfold);
+    wh_text_process_heading(text, process);
     wh_text_verdicts(text, process);
     wh_text_threads(text, crews);
     wh_text_loops(text, process);
@@ -132,6 +137,8 @@ static void put_processes(struct wh_text *text, const struct wh_recording *recor
 
 void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording)
 {
+    if (recording->estimated)
+        return; /* the program ran none of whoheld's code */
     struct wh_overhead overhead = wh_overhead_of(recording);
     g_autofree char *calls =
         overhead.calls_ns ? g_strdup_printf(", calls %s", wh_duration(overhead.calls_ns).text)

@@ -51,6 +51,9 @@ bool wh_text_write(const struct wh_text *text, FILE *stream, GError **error);
 /* The report's sections. */
 void wh_text_notices(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording);
+void wh_text_process_heading(struct wh_text *text, const struct wh_process *process);
+/* Without what is unexplained, or a word if there are none. */
+void wh_text_finding_list(struct wh_text *text, const struct wh_report *report);
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
 void wh_text_requests(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_critical_path(struct wh_text *text, const struct wh_critical_path *path);

@@ -187,7 +187,9 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     g_autoptr(GString) title = g_string_new(NULL);
     g_string_printf(title, "%u. %s", index + 1, finding->kind);
     if (finding->cost_ns)
-        g_string_append_printf(title, ": %s of waiting", wh_duration(finding->cost_ns).text);
+        g_string_append_printf(title, ": %s%s of waiting%s", finding->process->from_outside ? "~" : "",
+                               wh_duration(finding->cost_ns).text,
+                               report->recording->options.is_dump ? " seen" : "");
     if (report->recording->processes->len > 1)
         g_string_append_printf(title, ", in process %u", finding->process->pid);
     if (report->recording->processes->len > 1 && *finding->process->name)
@@ -236,7 +238,7 @@ static void put_unexplained(struct wh_text *text, const struct wh_unexplained *u
         wh_text_line(text, WH_STYLE_DIM, BODY, "%u more: --unfold shows them.", all - shown);
 }
 
-void wh_text_findings(struct wh_text *text, const struct wh_report *report)
+void wh_text_finding_list(struct wh_text *text, const struct wh_report *report)
 {
     guint all = report->findings->len;
     guint shown = text->options.unfold ? all : MIN(all, MOST_FINDINGS);
@@ -247,9 +249,15 @@ void wh_text_findings(struct wh_text *text, const struct wh_report *report)
         wh_text_end_line(text);
         wh_text_line(text, WH_STYLE_DIM, 0, "%u more: --unfold shows them.", all - shown);
     }
+}
+
+void wh_text_findings(struct wh_text *text, const struct wh_report *report)
+{
+    wh_text_finding_list(text, report);
     g_autoptr(wh_unexplained) unexplained = wh_unexplained_of(report->recording, report->findings);
-    bool in_doubt = report->recording->partial || unexplained->matters;
-    if (!all)
+    bool in_doubt =
+        report->recording->partial || report->recording->estimated || unexplained->matters;
+    if (!report->findings->len)
         wh_text_wrap(text, in_doubt ? WH_STYLE_WARNING : WH_STYLE_GOOD, 0, "%s",
                      wh_say_no_findings(report->recording));
     if (unexplained->matters || (text->options.unfold && unexplained->time_ns))

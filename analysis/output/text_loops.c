@@ -16,10 +16,11 @@ static void add_loop(struct wh_table *table, const struct wh_loop *loop)
     wh_table_duration(table, WH_STYLE_PLAIN, loop->listening_ns + loop->deaf_ns);
     wh_table_cell(table, note ? WH_STYLE_WARNING : WH_STYLE_PLAIN, "%s",
                   wh_percent(wh_loop_busy_share(loop)).text);
-    wh_table_count(table, loop->turns);
-    wh_table_duration(table, WH_STYLE_PLAIN, loop->deafness.median_ns);
-    wh_table_duration(table, WH_STYLE_PLAIN, loop->deafness.p99_ns);
-    wh_table_duration(table, WH_STYLE_PLAIN, loop->deafness.longest_ns);
+    bool is_counted = !loop->thread->process->from_outside;
+    wh_table_count_if(table, is_counted, loop->turns);
+    wh_table_duration_if(table, is_counted, loop->deafness.median_ns);
+    wh_table_duration_if(table, is_counted, loop->deafness.p99_ns);
+    wh_table_duration_if(table, is_counted || loop->deafness.longest_ns, loop->deafness.longest_ns);
     if (note)
         wh_table_note(table, note);
 }

@@ -19,7 +19,8 @@ static char *describe_origin(const struct wh_text *text, const struct wh_resourc
         g_autofree char *place = wh_frame_place(resource->site_frame);
         const char *source = wh_text_source(text, resource->site_frame);
         g_string_append_printf(note, ", %s at %s%s%s",
-                               resource->waits_only && resource->adopted ? "waited for"
+                               resource->process->from_outside ? "first seen"
+                               : resource->waits_only && resource->adopted ? "waited for"
                                : resource->adopted                       ? "first used"
                                                                          : "made",
                                place, source ? ": " : "", source ?: "");
@@ -27,10 +28,19 @@ static char *describe_origin(const struct wh_text *text, const struct wh_resourc
     return g_string_free(note, FALSE);
 }
 
-static void add_spread(struct wh_table *table, const struct wh_histogram *histogram)
+static void add_waits(struct wh_table *table, const struct wh_resource *resource, enum wh_op op)
 {
-    wh_table_duration(table, WH_STYLE_PLAIN, histogram->median_ns);
-    wh_table_duration(table, WH_STYLE_PLAIN, histogram->p99_ns);
+    const struct wh_usage *total = &resource->total[op];
+    const struct wh_histogram *histogram =
+        &resource->histograms[op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT];
+    bool is_sampled = resource->process->from_outside;
+    if (is_sampled && total->contentions)
+        wh_table_cell(table, WH_STYLE_PLAIN, "≥%s", wh_count(total->contentions).text);
+    else
+        wh_table_count_if(table, !is_sampled, total->contentions);
+    wh_table_duration(table, op == WH_OP_GET ? WH_STYLE_PLAIN : WH_STYLE_BOLD, total->wait_ns);
+    wh_table_duration_if(table, !is_sampled, histogram->median_ns);
+    wh_table_duration_if(table, !is_sampled, histogram->p99_ns);
     wh_table_duration(table, WH_STYLE_PLAIN, histogram->longest_ns);
 }
 
@@ -48,9 +58,7 @@ static void add_lock(const struct wh_text *text, struct wh_table *table,
                       total->held_estimated && total->held_ns ? "~" : "",
                       total->held_ns ? wh_duration(total->held_ns).text : "-");
     }
-    wh_table_count(table, total->contentions);
-    wh_table_duration(table, WH_STYLE_BOLD, total->wait_ns);
-    add_spread(table, &lock->histograms[WH_MEASURE_WAIT]);
+    add_waits(table, lock, WH_OP_ACQUIRE);
     g_autofree char *origin = describe_origin(text, lock);
     wh_table_note(table, origin);
 }
@@ -88,7 +96,7 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
         }
     }
     if (shown || quiet)
-        wh_text_heading(text, "Locks", NULL);
+        wh_text_heading(text, "Locks", process->from_outside ? "all are estimates; ? is unknown" : NULL);
     wh_table_print(table, text);
     if (!quiet)
         return;
@@ -99,7 +107,8 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
         wh_text_line(text, WH_STYLE_DIM, 2, "%s, waited for %s in all", rest,
                      wh_duration(quiet_ns).text);
     else
-        wh_text_line(text, WH_STYLE_DIM, 2, "%s that nobody waited for", rest);
+        wh_text_line(text, WH_STYLE_DIM, 2, "%s that nobody %s for", rest,
+ process->from_outside ? "was seen to wait" : "waited");
 }
 
 static void add_queue_side(struct wh_table *table, const struct wh_resource *queue, enum wh_op op)
@@ -107,13 +116,8 @@ static void add_queue_side(struct wh_table *table, const struct wh_resource *que
     const struct wh_usage *total = &queue->total[op];
     wh_table_cell(table, WH_STYLE_PLAIN, "%s", op == WH_OP_GET ? queue->label : "");
     wh_table_cell(table, WH_STYLE_PLAIN, "%s", wh_op_name(op));
-    if (queue->waits_only)
-        wh_table_cell(table, WH_STYLE_DIM, "?");
-    else
-        wh_table_count(table, total->acquisitions);
-    wh_table_count(table, total->contentions);
-    wh_table_duration(table, op == WH_OP_PUT ? WH_STYLE_BOLD : WH_STYLE_PLAIN, total->wait_ns);
-    add_spread(table, &queue->histograms[op == WH_OP_PUT ? WH_MEASURE_PUT_WAIT : WH_MEASURE_WAIT]);
+    wh_table_count_if(table, !queue->waits_only, total->acquisitions);
+    add_waits(table, queue, op);
 }
 
 static char *describe_flow(const struct wh_resource *resource)

@@ -24,7 +24,7 @@ static int by_thread(const void *a, const void *b)
                ?: WH_COMPARE(first->sum.actor.id, second->sum.actor.id);
 }
 
-static void add_row(struct wh_table *table, const struct wh_role *role, const char *thread)
+static void add_row(struct wh_table *table, const struct wh_role *role, const char *thread, bool is_counted)
 {
     if (role->tasks > 1)
         wh_table_cell(table, WH_STYLE_PLAIN, "%s ×%s", role->actor.name,
@@ -39,8 +39,8 @@ static void add_row(struct wh_table *table, const struct wh_role *role, const ch
                       role->time_ns[WH_LOCK_WAIT]);
     wh_table_duration(table, WH_STYLE_PLAIN, role->time_ns[WH_QUEUE_WAIT]);
     wh_table_duration(table, WH_STYLE_PLAIN, role->time_ns[WH_SYNC_WAIT]);
-    wh_table_count(table, role->timeouts);
-    wh_table_count(table, role->cancellations);
+    wh_table_count_if(table, is_counted, role->timeouts);
+    wh_table_count_if(table, is_counted, role->cancellations);
 }
 
 void wh_text_tasks(struct wh_text *text, const struct wh_crews *crews)
@@ -60,6 +60,8 @@ void wh_text_tasks(struct wh_text *text, const struct wh_crews *crews)
         return;
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     g_ptr_array_extend(rows, crews->of_tasks, NULL, NULL);
+    const struct wh_task_crew *first = rows->pdata[0];
+    bool is_counted = !first->crew->sum.process->from_outside;
     struct wh_role rest = {.actor.name = "(quieter tasks)"};
     if (!text->options.unfold && rows->len > MOST_ROWS) {
         g_ptr_array_sort(rows, busiest_first);
@@ -67,11 +69,11 @@ void wh_text_tasks(struct wh_text *text, const struct wh_crews *crews)
             wh_role_merge(&rest, g_ptr_array_remove_index(rows, rows->len - 1));
     }
     g_ptr_array_sort(rows, by_thread);
-    wh_text_heading(text, "Tasks", "×N is the sum of N tasks; the rest of a life is sleep and I/O");
+    wh_text_heading(text, "Tasks", is_counted ? "×N is the sum of N tasks; the rest of a life is sleep and I/O" : "×N is the sum of the N that were seen; all are estimates");
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     WH_EACH (const struct wh_task_crew, crew, rows)
-        add_row(table, &crew->sum, crew->crew->sum.name);
+        add_row(table, &crew->sum, crew->crew->sum.name, is_counted);
     if (rest.tasks)
-        add_row(table, &rest, "");
+        add_row(table, &rest, "", is_counted);
     wh_table_print(table, text);
 }

@@ -37,10 +37,11 @@ void wh_text_threads(struct wh_text *text, const struct wh_crews *crews)
         g_ptr_array_sort(rows, wh_crew_compare);
 
     bool has_crews = rows->len < g_hash_table_size(crews->crew_of);
-    wh_text_heading(text, "Threads",
-                    has_crews
-                        ? "×N is the sum of N threads (--unfold lists them); ~ marks estimates"
-                        : "~ marks estimates");
+    const struct wh_crew *first = rows->len ? rows->pdata[0] : NULL;
+    g_autofree char *remark = g_strconcat(
+        has_crews ? "×N is the sum of N threads (--unfold lists them); " : "",
+        first && first->sum.process->from_outside ? "all are estimates" : "~ marks estimates", NULL);
+    wh_text_heading(text, "Threads", remark);
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     struct wh_crew rest = {.sum.name = "(quieter threads)"};
     for (guint i = 0; i < rows->len; i++) {

@@ -11,7 +11,7 @@ struct wh_settings {
     char *relay_url; /* or NULL */
     int pid;         /* or 0 */
     uint64_t max_size;
-    gboolean flight_recorder, verbatim, requests;
+    gboolean flight_recorder, verbatim, requests, outside;
     double seconds; /* 0 for no limit */
 };
 

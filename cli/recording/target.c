@@ -33,6 +33,12 @@ static pid_t first_with(const struct wh_family *family, const char *file)
     return 0;
 }
 
+bool wh_target_has_preload(pid_t pid)
+{
+    g_autoptr(wh_family) family = wh_family_new(wh_proc_process_of(pid), NULL);
+    return first_with(family, "/" WH_PRELOAD_FILE);
+}
+
 static bool advise_preload(pid_t pid, GError **error)
 {
     g_autofree char *library = wh_preload_path(WH_PRELOAD_FILE, error);

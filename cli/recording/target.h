@@ -11,6 +11,9 @@ typedef struct wh_target {
     GArray *tracked;
 } wh_target;
 
+/* Whether it or a descendant has the library. */
+bool wh_target_has_preload(pid_t pid);
+
 /* Fails, with advice, if there is nothing that could be recorded. */
 struct wh_target *wh_target_find(pid_t pid, GError **error);
 

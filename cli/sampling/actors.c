@@ -329,6 +329,19 @@ static void follow_task(struct wh_sampled *sampled, const struct wh_seen_actor *
         thread->running_role = tally->role;
 }
 
+/* The analysis takes the first role for the program's main task. Else it is one with no tasks. */
+static void reserve_first_role(struct wh_sampled *sampled, const struct wh_look *look)
+{
+    if (sampled->has_roles || !look->tasks->len || !look->threads->len)
+        return;
+    sampled->has_roles = true;
+    const struct wh_seen_actor *first = NULL;
+    WH_EACH (const struct wh_seen_actor, task, look->tasks)
+        first = task->is_main && task->thread ? task : first;
+    role_for(sampled, wh_actor_of(sampled, first ? first->thread : look->threads->pdata[0]),
+             first ? first->name : NULL);
+}
+
 static gboolean end_if_gone(G_GNUC_UNUSED void *key, void *value, void *context)
 {
     struct wh_sampled *sampled = context;
@@ -377,6 +390,7 @@ void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
     /* Only a thorough look sees tasks, so for them it stands for a longer time. */
     uint64_t tasks_from_ns = sampled->thorough_ns ?: sampled->now_ns;
     if (thoroughness == WH_THOROUGH_LOOK) {
+        reserve_first_role(sampled, look);
         WH_EACH (const struct wh_seen_actor, task, look->tasks)
             follow_task(sampled, task, tasks_from_ns);
     }

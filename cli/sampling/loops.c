@@ -15,6 +15,14 @@ static bool is_polling(const struct wh_sampled_actor *thread)
     return thread->syscall.start_ns && thread->activity == WH_DOING_IO;
 }
 
+static uint32_t count_tasks(const struct wh_sampled_actor *thread)
+{
+    uint32_t count = 0;
+    WH_EACH (const struct wh_sampled_role, role, thread->roles)
+        count += role->tally.alive;
+    return count;
+}
+
 struct loop_place {
     enum {
         OUT_OF_LOOP,
@@ -39,7 +47,7 @@ static struct loop_place place_of(const struct wh_sampled_actor *thread)
                 is_in(callee, "/selectors.py", "select") ? IN_POLL : IN_LOOP_ITSELF, thread->stack};
         }
         bool runs_loop = frame == thread->loop.poll ||
-                         (!callee && is_polling(thread) && thread->roles->len &&
+                         (!callee && is_polling(thread) && count_tasks(thread) &&
                           is_in(frame, "/asyncio/runners.py", "run"));
         if (runs_loop)
             return (struct loop_place){callee               ? IN_CALLBACK
@@ -72,14 +80,6 @@ static void end_callback(struct wh_sampled *sampled, struct wh_sampled_loop *loo
         loop->event.longest_ns = MAX(loop->event.longest_ns, loop->callback.duration_ns);
     }
     loop->callback.start_ns = 0;
-}
-
-static uint32_t count_tasks(const struct wh_sampled_actor *thread)
-{
-    uint32_t count = 0;
-    WH_EACH (const struct wh_sampled_role, role, thread->roles)
-        count += role->tally.alive;
-    return count;
 }
 
 static void follow_callback(struct wh_sampled *sampled, struct wh_sampled_actor *thread,

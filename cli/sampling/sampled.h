@@ -135,7 +135,7 @@ typedef struct wh_sampled {
     uint64_t told_ns, full_ns;  /* of the looks that the last keyframe, and full keyframe, told of */
     uint64_t looks, first_ns;
     uint64_t gil_switches, stopped_since_ns;
-    bool gil_has_switched, was_cut;
+    bool gil_has_switched, was_cut, has_roles;
 
     GPtrArray *actors;           /* struct wh_sampled_actor; a thread comes before its tasks */
     GHashTable *threads, *tasks; /* those, by tid and by address */

@@ -88,7 +88,7 @@ class Report(Row):
             times = [thread["time_ns"][state] for state in STATES]
             assert all(isinstance(time, int) and time >= 0 for time in times), thread
             assert sum(times) == thread["end_ns"] - thread["start_ns"], thread
-            assert 0 <= thread["lock_held_ns"] <= sum(times), thread
+            assert 0 <= (thread["lock_held_ns"] or 0) <= sum(times), thread
             assert thread["cpu_ns"] >= 0, thread
         for lock in self["locks"]:
             assert min(lock["acquisitions"] or 0, lock["contentions"]) >= 0, lock

@@ -210,7 +210,10 @@ struct wh_recording *wh_recording_of(const struct wh_ledgers *ledgers, GError **
     add_processes(recording, starts);
     if (recording->estimated)
         wh_notice_add(recording, (struct wh_notice){.kind = "estimated", .count = 1},
-                      "Sampled from outside, so every figure is an estimate. Counts, percentiles "
-                      "and locks that nobody waited for are unknown.");
+                      recording->options.is_dump
+                          ? "Read from outside. Times are only what was seen: a wait may be far "
+                            "older."
+                          : "Sampled from outside, so every figure is an estimate, and brief waits "
+                            "may go uncounted. Acquisitions, hold times and percentiles are unknown.");
     return recording;
 }
