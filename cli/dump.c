@@ -1,4 +1,4 @@
-#include "analysis/findings/standing.h"
+#include "analysis/findings/situation.h"
 #include "analysis/output/output.h"
 #include "analysis/read/kept_notices.h"
 #include "cli/clock.h"
@@ -63,7 +63,7 @@ static bool dump(GError **error)
     if (!report)
         return wh_fail(error, WH_CLI_FAILED, "process %d ended before it could be read.",
                        wh_settings.pid);
-    wh_keep_standing_findings(report->findings);
+    wh_keep_lasting_findings(report->findings);
     struct wh_text_options style = {.unfold = unfold, .colour = wh_wants_colour(stdout)};
     return as_json ? wh_write_json(report, stdout, error)
                    : wh_write_dump(report, &style, stdout, error);

@@ -1,5 +1,5 @@
 /* The rows of a dump's `actors`. */
-#include "analysis/findings/standing.h"
+#include "analysis/findings/situation.h"
 #include "analysis/model/words.h"
 #include "analysis/output/json.h"
 
@@ -19,34 +19,34 @@ static json_t *with_evidence(json_t *row, bool inferred, const struct wh_stack *
     return row;
 }
 
-static json_t *standing_json(const struct wh_standing *standing)
+static json_t *situation_json(const struct wh_situation *situation)
 {
-    const struct wh_open *wait = standing->wait;
-    json_t *row = row_of(standing->position->actor);
-    WH_SET(row, "state", json_string(wh_state_name(standing->position->state)));
-    WH_SET(row, "doing", wh_json_text(standing->words));
-    WH_SET(row, "seen_ns", wh_json_number_if(standing->seen_ns, standing->seen_ns));
-    WH_SET(row, "has_gil", json_boolean(standing->has_gil));
+    const struct wh_open *wait = situation->wait;
+    json_t *row = row_of(situation->position->actor);
+    WH_SET(row, "state", json_string(wh_state_name(situation->position->state)));
+    WH_SET(row, "doing", wh_json_text(situation->words));
+    WH_SET(row, "seen_ns", wh_json_number_if(situation->seen_ns, situation->seen_ns));
+    WH_SET(row, "has_gil", json_boolean(situation->has_gil));
     WH_SET(row, "waits_for", wh_json_resource_name(wait ? wait->resource : NULL));
     WH_SET(row, "timed", wait && !wh_is_task(wait->actor) ? json_boolean(wait->timed) : json_null());
     json_t *holders = json_array(), *holds = json_array();
-    WH_EACH_IN (const struct wh_known_holder, holder, standing->holders)
+    WH_EACH_IN (const struct wh_known_holder, holder, situation->holders)
         json_array_append_new(holders,
                               with_evidence(row_of(holder->actor), holder->inferred, holder->stack));
-    WH_EACH (const struct wh_open, hold, standing->holds)
+    WH_EACH (const struct wh_open, hold, situation->holds)
         json_array_append_new(
             holds, with_evidence(wh_json_resource_name(hold->resource), hold->inferred, hold->stack));
     WH_SET(row, "holders", holders);
     WH_SET(row, "holds", holds);
-    WH_SET(row, "stack", wh_json_table_stack(standing->position->stack));
+    WH_SET(row, "stack", wh_json_table_stack(situation->position->stack));
     return row;
 }
 
 json_t *wh_json_actors(const struct wh_process *process)
 {
     json_t *rows = json_array();
-    g_autoptr(GArray) standings = wh_standings_of(process);
-    WH_EACH_IN (const struct wh_standing, standing, standings)
-        json_array_append_new(rows, standing_json(standing));
+    g_autoptr(GArray) situations = wh_situations_of(process);
+    WH_EACH_IN (const struct wh_situation, situation, situations)
+        json_array_append_new(rows, situation_json(situation));
     return rows;
 }

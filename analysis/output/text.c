@@ -137,9 +137,14 @@ static void put_processes(struct wh_text *text, const struct wh_recording *recor
 
 void wh_text_overhead(struct wh_text *text, const struct wh_recording *recording)
 {
-    if (recording->estimated)
-        return; /* the program ran none of whoheld's code */
     struct wh_overhead overhead = wh_overhead_of(recording);
+    if (recording->estimated && !overhead.hooks_ns) {
+        wh_text_end_line(text);
+        wh_text_wrap(text, WH_STYLE_DIM, 0,
+                     "Sampling took %s of CPU time, outside the program, which was never paused.",
+                     wh_duration(overhead.background_ns).text);
+        return;
+    }
     g_autofree char *calls =
         overhead.calls_ns ? g_strdup_printf(", calls %s", wh_duration(overhead.calls_ns).text)
                           : NULL;

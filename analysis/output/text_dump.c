@@ -1,6 +1,6 @@
 /* `whoheld dump`: the findings, and then where each thread and task is. */
 #include "analysis/findings/phrases.h"
-#include "analysis/findings/standing.h"
+#include "analysis/findings/situation.h"
 #include "analysis/model/words.h"
 #include "analysis/output/text.h"
 
@@ -15,7 +15,7 @@ enum {
 
 /* Actors that stand alike. */
 struct fold {
-    GPtrArray *members; /* struct wh_standing */
+    GPtrArray *members; /* struct wh_situation */
     GPtrArray *lines;   /* what they do and hold */
     uint64_t seen_ns;   /* the shortest */
 };
@@ -34,16 +34,16 @@ static void add_evidence(char **line, bool inferred, const struct wh_stack *stac
               place ?: "");
 }
 
-static void add_holders(GPtrArray *lines, const struct wh_standing *standing)
+static void add_holders(GPtrArray *lines, const struct wh_situation *situation)
 {
-    const struct wh_resource *resource = standing->wait->resource;
+    const struct wh_resource *resource = situation->wait->resource;
     if (wh_take_op(resource) == WH_OP_JOIN)
         return;
-    if (standing->lacks_holder)
+    if (situation->lacks_holder)
         g_ptr_array_add(lines, g_strdup("its holder is unknown"));
-    for (guint i = 0; i < MIN(standing->holders->len, MOST_HOLDERS); i++) {
+    for (guint i = 0; i < MIN(situation->holders->len, MOST_HOLDERS); i++) {
         const struct wh_known_holder *holder =
-            &g_array_index(standing->holders, struct wh_known_holder, i);
+            &g_array_index(situation->holders, struct wh_known_holder, i);
         const struct wh_process *process = holder->actor->thread->process;
         char *line = g_strdup_printf("%s %s",
                                      wh_is_result(resource) ? "to come from"
@@ -55,20 +55,20 @@ static void add_holders(GPtrArray *lines, const struct wh_standing *standing)
         add_evidence(&line, holder->inferred, wh_is_result(resource) ? NULL : holder->stack);
         g_ptr_array_add(lines, line);
     }
-    if (standing->holders->len > MOST_HOLDERS)
-        g_ptr_array_add(lines, g_strdup_printf("and %u more", standing->holders->len - MOST_HOLDERS));
+    if (situation->holders->len > MOST_HOLDERS)
+        g_ptr_array_add(lines, g_strdup_printf("and %u more", situation->holders->len - MOST_HOLDERS));
 }
 
-static GPtrArray *lines_of(const struct wh_standing *standing)
+static GPtrArray *lines_of(const struct wh_situation *situation)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(lines, g_strconcat(standing->words,
-                                       standing->wait && standing->wait->timed ? ", with a timeout"
+    g_ptr_array_add(lines, g_strconcat(situation->words,
+                                       situation->wait && situation->wait->timed ? ", with a timeout"
                                                                                : "",
-                                       standing->has_gil ? ", and has the GIL" : "", NULL));
-    if (standing->wait)
-        add_holders(lines, standing);
-    WH_EACH (const struct wh_open, hold, standing->holds) {
+                                       situation->has_gil ? ", and has the GIL" : "", NULL));
+    if (situation->wait)
+        add_holders(lines, situation);
+    WH_EACH (const struct wh_open, hold, situation->holds) {
         g_autofree char *name = wh_name_resource(hold->resource);
         bool works = wh_has(hold->resource, WH_HAS_WORKERS);
         char *line = g_strdup_printf("%s %s",
@@ -83,14 +83,14 @@ static GPtrArray *lines_of(const struct wh_standing *standing)
     return lines;
 }
 
-static GPtrArray *fold_alike(GArray *standings, bool unfold)
+static GPtrArray *fold_alike(GArray *situations, bool unfold)
 {
     GPtrArray *folds = g_ptr_array_new_with_free_func(free_fold);
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    WH_EACH_IN (struct wh_standing, standing, standings) {
-        const struct wh_actor *actor = standing->position->actor;
-        g_autoptr(GPtrArray) lines = lines_of(standing);
-        char *key = g_strdup_printf("%p %p", (const void *)standing->position->stack,
+    WH_EACH_IN (struct wh_situation, situation, situations) {
+        const struct wh_actor *actor = situation->position->actor;
+        g_autoptr(GPtrArray) lines = lines_of(situation);
+        char *key = g_strdup_printf("%p %p", (const void *)situation->position->stack,
                                     unfold ? (const void *)actor : (const void *)actor->role);
         WH_EACH (const char, line, lines)
             wh_append(&key, "\n%s", line);
@@ -101,15 +101,15 @@ static GPtrArray *fold_alike(GArray *standings, bool unfold)
             g_ptr_array_add(folds, fold);
         }
         g_hash_table_insert(by_key, key, fold);
-        g_ptr_array_add(fold->members, standing);
-        fold->seen_ns = MIN(fold->seen_ns, standing->seen_ns);
+        g_ptr_array_add(fold->members, situation);
+        fold->seen_ns = MIN(fold->seen_ns, situation->seen_ns);
     }
     return folds;
 }
 
 static char *title_of(const GPtrArray *members)
 {
-    const struct wh_actor *first = ((const struct wh_standing *)members->pdata[0])->position->actor;
+    const struct wh_actor *first = ((const struct wh_situation *)members->pdata[0])->position->actor;
     const struct wh_thread *thread = first->thread;
     if (wh_is_task(first))
         return members->len == 1 ? g_strdup_printf("Task %s, on %s", first->name, thread->name)
@@ -121,7 +121,7 @@ static char *title_of(const GPtrArray *members)
     char *title = g_strdup_printf("%s threads:", wh_count(members->len).text);
     for (guint i = 0; i < MIN(members->len, MOST_NAMES); i++)
         wh_append(&title, "%s %s", i ? "," : "",
-                  ((const struct wh_standing *)members->pdata[i])->position->actor->thread->name);
+                  ((const struct wh_situation *)members->pdata[i])->position->actor->thread->name);
     if (members->len > MOST_NAMES)
         wh_append(&title, " and %u more (--unfold lists them)", members->len - MOST_NAMES);
     return title;
@@ -148,7 +148,7 @@ static void put_stack(struct wh_text *text, const struct wh_stack *stack)
 
 static void put_fold(struct wh_text *text, const struct fold *fold)
 {
-    const struct wh_standing *first = fold->members->pdata[0];
+    const struct wh_situation *first = fold->members->pdata[0];
     g_autofree char *title = title_of(fold->members);
     wh_text_end_line(text);
     wh_text_wrap(text, WH_STYLE_BOLD, 0, "%s", title);
@@ -162,13 +162,13 @@ static void put_fold(struct wh_text *text, const struct fold *fold)
     put_stack(text, first->position->stack);
 }
 
-static void put_gil(struct wh_text *text, const struct wh_process *process, GArray *standings)
+static void put_gil(struct wh_text *text, const struct wh_process *process, GArray *situations)
 {
     const char *holder = NULL;
     guint waiters = 0;
-    WH_EACH_IN (const struct wh_standing, standing, standings) {
-        holder = standing->has_gil ? standing->position->actor->name : holder;
-        waiters += standing->wait && wh_is_gil(standing->wait->resource);
+    WH_EACH_IN (const struct wh_situation, situation, situations) {
+        holder = situation->has_gil ? situation->position->actor->name : holder;
+        waiters += situation->wait && wh_is_gil(situation->wait->resource);
     }
     g_autofree char *words = holder ? g_strdup_printf("held by %s (read)", holder)
                                     : g_strdup(process->gils ? "free" : "disabled");
@@ -181,8 +181,8 @@ static void put_gil(struct wh_text *text, const struct wh_process *process, GArr
 static void put_process(struct wh_text *text, const struct wh_process *process)
 {
     wh_text_process_heading(text, process);
-    g_autoptr(GArray) standings = wh_standings_of(process);
-    if (!standings->len) {
+    g_autoptr(GArray) situations = wh_situations_of(process);
+    if (!situations->len) {
         wh_text_line(text, WH_STYLE_PLAIN, 0, "It ended while it was watched.");
         return;
     }
@@ -190,8 +190,8 @@ static void put_process(struct wh_text *text, const struct wh_process *process)
         wh_text_wrap(text, WH_STYLE_WARNING, 0,
                      "It was stopped, by a signal or a debugger. To continue it: kill -CONT %u",
                      process->pid);
-    put_gil(text, process, standings);
-    g_autoptr(GPtrArray) folds = fold_alike(standings, text->options.unfold);
+    put_gil(text, process, situations);
+    g_autoptr(GPtrArray) folds = fold_alike(situations, text->options.unfold);
     WH_EACH (const struct fold, fold, folds)
         put_fold(text, fold);
 }
@@ -199,9 +199,9 @@ static void put_process(struct wh_text *text, const struct wh_process *process)
 static bool lacks_a_holder(const struct wh_recording *recording)
 {
     WH_EACH (const struct wh_process, process, recording->processes) {
-        g_autoptr(GArray) standings = wh_standings_of(process);
-        WH_EACH_IN (const struct wh_standing, standing, standings)
-            if (standing->lacks_holder && standing->seen_ns >= recording->duration_ns / 2)
+        g_autoptr(GArray) situations = wh_situations_of(process);
+        WH_EACH_IN (const struct wh_situation, situation, situations)
+            if (situation->lacks_holder && situation->seen_ns >= recording->duration_ns / 2)
                 return true;
     }
     return false;

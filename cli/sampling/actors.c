@@ -221,10 +221,7 @@ static void follow_thread(struct wh_sampled *sampled, const struct wh_seen_actor
     struct wh_sampled_actor *thread = wh_actor_of(sampled, seen) ?: add_thread(sampled, seen);
     struct wh_thread_totals_event *totals = &thread->totals;
     name_thread(thread, seen);
-    /* The kernel adds up a thread's CPU time only as it leaves a core. */
-    thread->has_run = !seen->cpu_ns || seen->cpu_ns != totals->cpu_ns ||
-                      seen->syscall.activity == WH_DOING_COMPUTE ||
-                      thread->activity == WH_DOING_COMPUTE;
+    thread->has_run = !seen->is_steady || seen->cpu_ns != totals->cpu_ns;
     thread->is_stirred |= thread->has_run || seen->state != thread->state;
     if (thread->has_run)
         thread->running_role = 0;

@@ -184,8 +184,10 @@ static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool
         return;
     }
     wh_sampled_take(sampled, look, thoroughness);
+    uint64_t cost_ns = spent_ns() - before_ns;
+    sampled->process.tracer_cpu_ns += cost_ns;
     if (thoroughness == WH_THOROUGH_LOOK)
-        member->thorough_due_ns = now_ns() + (spent_ns() - before_ns) * (THOROUGH_SHARE - 1);
+        member->thorough_due_ns = now_ns() + cost_ns * (THOROUGH_SHARE - 1);
     if (!sampled->keyframes)
         wh_sampled_tell(sampled, (struct wh_keyframe_plan){0});
 }

@@ -26,7 +26,7 @@ PARTS = ["hooks", "start", "lines", "report", "window", "whatif", "overhead"]
 USUAL_MODES = [CONTROL, "dormant", "recording"]
 # The whole job: each Python, its modes, and its share of the time.
 EVERYTHING = [
-    ("system", [*USUAL_MODES, "requests", "py_spy", "calls", "yappi", "lttng"], 4),
+    ("system", [*USUAL_MODES, "requests", "outside", "py_spy", "calls", "yappi", "lttng"], 4),
     ("3.14t", USUAL_MODES, 1),
     ("3.15", [CONTROL, "recording", "sampler"], 1),
 ]

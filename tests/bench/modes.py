@@ -107,6 +107,8 @@ def in_process(peer: str, settings: str, module: str) -> Mode:
 
 
 SAMPLER = ["-m", "profiling.sampling", "run", "--all-threads", "--sampling-rate=100"]
+# The shell becomes whoheld, which may then read its child under any Yama setting that allows one.
+FROM_OUTSIDE = 'trace=$1; shift; "$@" & exec "$0" record --pid $! -o "$trace" 2>&1'
 BASELINE = "plain"
 CONTROL = "control"
 MODES = {
@@ -119,6 +121,11 @@ MODES = {
     # What the other functions pay while one is timed.
     "time": recording_with("--time=harness:timed"),
     "calls": recording_with("--calls", is_slow=True),
+    "outside": Mode(
+        lambda job: ["sh", "-c", FROM_OUTSIDE, job.whoheld, job.output, *job.program],
+        lost_events=lost_by_whoheld,
+        ready="recording process",
+    ),
     "py_spy": Mode(
         lambda job: [PY_SPY, "record", "-o", job.output, "--", *job.program],
         "py-spy record with its defaults: 100 Hz, all threads, pausing the program",

@@ -112,7 +112,8 @@ class Section:
         if limit := self.limit_on(name):
             found = self.judge(f"{name} over plain, {self.kind}", ratio, limit)
             remarks.append(f"{limit}: {found}")
-        if name == "recording" and "py_spy" in modes and not is_storm(self.workload):
+        is_rival = name == "outside" or (name == "recording" and not is_storm(self.workload))
+        if is_rival and "py_spy" in modes:
             ratio = comparison.ratio(name, "py_spy")
             found = self.judge(f"{name} over py-spy, {self.kind}", ratio, 1)
             remarks.append(f"over py_spy {ratio}: {found}")

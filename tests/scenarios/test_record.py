@@ -134,13 +134,6 @@ def test_a_container_is_not_taken_for_another_with_the_same_pid(plain_user, defa
     assert [each.finish().status for each in containers] == [0, 0]
 
 
-def test_without_the_preload_it_says_how_to_restart(whoheld, default_python):
-    service = Service(whoheld, default_python)
-    result = whoheld("record", "--pid", service.pid)
-    assert result.status == 1
-    assert f"LD_PRELOAD='{whoheld.library}'" in result.stderr
-
-
 def test_a_stopped_process(plain_user, default_python):
     service = Service(plain_user, default_python, env=plain_user.preload)
     os.kill(service.pid, signal.SIGSTOP)

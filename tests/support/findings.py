@@ -13,7 +13,8 @@ from support.report import Row
 from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
-TAGGED = (FOLDER, *(PROGRAMS / name for name in ("corpus", "loops", "native", "tasks", "trees")))
+OTHERS = ("corpus", "loops", "native", "sampled", "tasks", "trees")
+TAGGED = (FOLDER, *(PROGRAMS / name for name in OTHERS))
 
 
 def on(pythons: Sequence[str], title: str, *values: object) -> list[Any]:

@@ -1,4 +1,4 @@
-#include "analysis/findings/standing.h"
+#include "analysis/findings/situation.h"
 
 #include "analysis/findings/dependencies.h"
 #include "analysis/findings/findings.h"
@@ -65,70 +65,70 @@ static const char *describe_activity(const struct wh_position *position)
                                        : of_thread[position->activity] ?: "blocked in native code";
 }
 
-static void clear_standing(void *pointer)
+static void clear_situation(void *pointer)
 {
-    struct wh_standing *standing = pointer;
-    g_free(standing->words);
-    g_array_unref(standing->holders);
-    g_ptr_array_unref(standing->holds);
+    struct wh_situation *situation = pointer;
+    g_free(situation->words);
+    g_array_unref(situation->holders);
+    g_ptr_array_unref(situation->holds);
 }
 
 static void read_moment(const struct wh_moment *moment, GHashTable *by_actor)
 {
     WH_EACH_IN (const struct wh_open, wait, moment->waits) {
-        struct wh_standing *standing = g_hash_table_lookup(by_actor, wait->actor);
-        if (!standing || standing->wait)
+        struct wh_situation *situation = g_hash_table_lookup(by_actor, wait->actor);
+        if (!situation || situation->wait)
             continue;
-        standing->wait = wait;
-        standing->words = describe_wait(wait);
-        standing->seen_ns = wait->keyframes > 1 ? wait->duration_ns : 0;
-        find_holders(standing->holders, wait);
-        standing->lacks_holder = wh_awaits_lock(wait) && !standing->holders->len;
+        situation->wait = wait;
+        situation->words = describe_wait(wait);
+        situation->seen_ns = wait->keyframes > 1 ? wait->duration_ns : 0;
+        find_holders(situation->holders, wait);
+        situation->lacks_holder = wh_awaits_lock(wait) && !situation->holders->len;
     }
     WH_EACH_IN (const struct wh_open_syscall, call, moment->syscalls) {
-        struct wh_standing *standing = g_hash_table_lookup(by_actor, call->actor);
-        if (!standing || standing->words)
+        struct wh_situation *situation = g_hash_table_lookup(by_actor, call->actor);
+        if (!situation || situation->words)
             continue;
-        standing->words = g_strdup(call->syscall->words);
-        standing->seen_ns = call->duration_ns >= WH_SPIKE_NS ? call->duration_ns : 0;
+        situation->words = g_strdup(call->syscall->words);
+        situation->seen_ns = call->duration_ns >= WH_SPIKE_NS ? call->duration_ns : 0;
     }
     WH_EACH_IN (struct wh_open, hold, moment->holds) {
-        struct wh_standing *standing = g_hash_table_lookup(by_actor, hold->actor);
-        if (standing && wh_is_gil(hold->resource))
-            standing->has_gil = true;
-        else if (standing)
-            g_ptr_array_add(standing->holds, hold);
+        struct wh_situation *situation = g_hash_table_lookup(by_actor, hold->actor);
+        if (situation && wh_is_gil(hold->resource))
+            situation->has_gil = true;
+        else if (situation)
+            g_ptr_array_add(situation->holds, hold);
     }
 }
 
 static int by_thread(const void *first, const void *second)
 {
-    const struct wh_actor *a = ((const struct wh_standing *)first)->position->actor;
-    const struct wh_actor *b = ((const struct wh_standing *)second)->position->actor;
+    const struct wh_actor *a = ((const struct wh_situation *)first)->position->actor;
+    const struct wh_actor *b = ((const struct wh_situation *)second)->position->actor;
     return WH_COMPARE(a->thread->id, b->thread->id) ?: WH_COMPARE(a->id, b->id);
 }
 
-GArray *wh_standings_of(const struct wh_process *process)
+GArray *wh_situations_of(const struct wh_process *process)
 {
-    GArray *standings = WH_ARRAY_OF(struct wh_standing);
-    g_array_set_clear_func(standings, clear_standing);
+    GArray *situations = WH_ARRAY_OF(struct wh_situation);
+    g_array_set_clear_func(situations, clear_situation);
     WH_EACH_IN (const struct wh_position, position, process->positions)
-        g_array_append_vals(standings,
-                            &(struct wh_standing){position,
+        g_array_append_vals(situations,
+                            &(struct wh_situation){position,
                                                   .holders = WH_ARRAY_OF(struct wh_known_holder),
                                                   g_ptr_array_new()},
                             1);
-    g_array_sort(standings, by_thread);
+    g_array_sort(situations, by_thread);
     g_autoptr(GHashTable) by_actor = g_hash_table_new(NULL, NULL);
-    WH_EACH_IN (struct wh_standing, standing, standings)
-        g_hash_table_insert(by_actor, standing->position->actor, standing);
+    WH_EACH_IN (struct wh_situation, situation, situations)
+        g_hash_table_insert(by_actor, situation->position->actor, situation);
     read_moment(wh_final_moment(process), by_actor);
-    WH_EACH_IN (struct wh_standing, standing, standings)
-        standing->words = standing->words ?: g_strdup(describe_activity(standing->position));
-    return standings;
+    WH_EACH_IN (struct wh_situation, situation, situations)
+        situation->words = situation->words ?: g_strdup(describe_activity(situation->position));
+    return situations;
 }
 
-void wh_keep_standing_findings(GPtrArray *findings)
+void wh_keep_lasting_findings(GPtrArray *findings)
 {
     for (guint i = findings->len; i-- > 0;) {
         const struct wh_finding *finding = findings->pdata[i];

@@ -10,7 +10,7 @@ struct wh_known_holder {
     bool inferred, loan;
 };
 
-struct wh_standing {
+struct wh_situation {
     const struct wh_position *position;
     const struct wh_open *wait; /* or NULL */
     char *words;                /* "waits for cache_lock", "sleeping" */
@@ -21,8 +21,8 @@ struct wh_standing {
     GPtrArray *holds;  /* its own struct wh_open, but for the GIL */
 };
 
-/* struct wh_standing; each thread is followed by its tasks. */
-GArray *wh_standings_of(const struct wh_process *process);
+/* struct wh_situation; each thread is followed by its tasks. */
+GArray *wh_situations_of(const struct wh_process *process);
 
 /* Leaves only deadlocks, hangs, and the delays in which one wait lasted throughout. */
-void wh_keep_standing_findings(GPtrArray *findings);
+void wh_keep_lasting_findings(GPtrArray *findings);
