@@ -56,6 +56,7 @@ struct wh_seen_actor {
      * holds of all steady actors were true at one instant. Those of others may be torn.
      */
     bool is_steady;
+    bool is_main; /* the main thread, or the task for which that runs its loop */
 
     /* Only of a task. */
     const struct wh_seen_actor *thread; /* its loop's, or NULL if no thread runs that */
@@ -65,7 +66,7 @@ struct wh_seen_actor {
     /* Only of a thread. */
     pid_t tid, inner_tid; /* as the reader sees it, and as the process does */
     bool is_native;       /* the interpreter has no state for it */
-    bool is_daemon, is_main;
+    bool is_daemon;
     enum wh_state state; /* WH_GIL_HELD and WH_GIL_WAIT tell who has and who wants the GIL */
     uint64_t cpu_ns, core_wait_ns; /* since it began */
     uint64_t callback; /* tells one callback of its asyncio loop from the next; 0 if unknown */

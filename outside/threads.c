@@ -261,6 +261,21 @@ static void describe_call(struct kept_thread *thread, bool is_thorough)
     call->is_whole = seen == WH_LOOK_WHOLE;
 }
 
+/* Each turn of asyncio's loop notes the time, and then counts through its callbacks. */
+static uint64_t identify_callback(const struct wh_far_actor *thread)
+{
+    for (guint i = 1; i < thread->frames->len; i++) {
+        const struct wh_far_frame *frame = wh_far_frame(thread->frames, i);
+        if (!wh_far_frame_is(frame, "asyncio.base_events", "_run_once"))
+            continue;
+        const PyObject *time = wh_far_variable(frame, "end_time");
+        return time ? wh_mix(WH_FAR(uint64_t, wh_far_body(time)),
+                             (uint64_t)wh_far_integer(wh_far_variable(frame, "i")))
+                    : 0;
+    }
+    return 0;
+}
+
 static void read_thread(const struct wh_far_threads *threads, struct kept_thread *thread,
                         bool is_thorough)
 {
@@ -270,6 +285,7 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
     wh_known->is_cut |= !wh_far_thread_frames(thread->state, thread->actor.frames);
     seen->stack = wh_far_stack(thread->actor.frames);
     seen->is_native = !thread->state;
+    seen->callback = identify_callback(&thread->actor);
     give_name(threads, thread);
 
     enum wh_state state = find_wait(threads, thread);

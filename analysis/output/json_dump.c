@@ -28,7 +28,7 @@ static json_t *situation_json(const struct wh_situation *situation)
     WH_SET(row, "seen_ns", wh_json_number_if(situation->seen_ns, situation->seen_ns));
     WH_SET(row, "has_gil", json_boolean(situation->has_gil));
     WH_SET(row, "waits_for", wh_json_resource_name(wait ? wait->resource : NULL));
-    WH_SET(row, "timed", wait && !wh_is_task(wait->actor) ? json_boolean(wait->timed) : json_null());
+    WH_SET(row, "timed", wait ? json_boolean(wait->timed) : json_null());
     json_t *holders = json_array(), *holds = json_array();
     WH_EACH_IN (const struct wh_known_holder, holder, situation->holders)
         json_array_append_new(holders,

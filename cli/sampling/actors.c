@@ -106,6 +106,7 @@ static void follow_wait(struct wh_sampled *sampled, struct wh_sampled_actor *act
         wh_usage_of(actor, wait.instance, wait.op)->contentions++;
     }
     actor->wait.executor = wait.executor;
+    actor->wait.timed |= wait.timed;
     wh_usage_of(actor, wait.instance, wait.op)->wait_ns += sampled->now_ns - from_ns;
 }
 

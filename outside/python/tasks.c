@@ -216,6 +216,19 @@ static const char *name_of(struct task_fields fields)
     return wh_known_text(wh_without_enclosers(name));
 }
 
+/* Whether the main thread runs its loop until this one is done. */
+static bool is_main(const PyObject *task, const struct wh_far_actor *thread)
+{
+    for (guint i = 0; thread && thread->seen.is_main && i < thread->frames->len; i++) {
+        const struct wh_far_frame *frame = wh_far_frame(thread->frames, i);
+        if (wh_far_frame_is(frame, "asyncio.base_events", "run_until_complete"))
+            return wh_far_variable(frame, "future") == task;
+        if (wh_far_frame_is(frame, "asyncio.runners", "run"))
+            return wh_far_variable(frame, "task") == task;
+    }
+    return false;
+}
+
 static struct wh_far_actor *read_task(const PyObject *object, const GPtrArray *threads,
                                       GHashTable *loops)
 {
@@ -231,6 +244,7 @@ static struct wh_far_actor *read_task(const PyObject *object, const GPtrArray *t
     task->object = object;
     task->seen.task = (uintptr_t)object;
     task->seen.name = name_of(fields) ?: "Task";
+    task->seen.is_main = is_main(object, thread);
     task->loop_thread = thread;
     if (take_frames_from(task, thread, outermost)) {
         task->seen.task_activity = WH_DOING_COMPUTE;
