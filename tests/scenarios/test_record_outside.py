@@ -80,7 +80,9 @@ def test_what_cannot_be_known_is_null(run):
 def test_the_other_commands_read_the_trace(module_whoheld, run):
     whoheld, trace = module_whoheld, run.trace
     assert "crunch" in whoheld("functions", trace).stdout
-    assert "every figure is an estimate" in whoheld("export", trace, "--format", "html").stdout
+    page = whoheld.directory / "page.html"
+    assert whoheld("export", trace, "--format", "html", "-o", page).status == 0
+    assert "every figure is an estimate" in page.read_text()
     assert whoheld("diff", trace, trace).status == 0
     assert "whoheld:blame:" in whoheld.processes.run("babeltrace2", trace).stdout
     window = whoheld.report(trace, "--from", 1.2)

@@ -30,7 +30,7 @@ def say_ready_once_still(*pids):
                 (task / "stat").read_text().rpartition(") ")[2][0],
             )
             for task in tasks
-            if task.name != str(own)
+            if task.name != str(own) and not (task / "comm").read_text().startswith("whoheld")
         ]
 
     def watch():
