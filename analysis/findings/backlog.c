@@ -115,4 +115,5 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
     describe(finding, work, lost);
 }
 
-const struct wh_rule wh_backlog_rule = {"backlog", WH_TIER_DELAY, .in_resource = find, .needs_tracer = true};
+const struct wh_rule wh_backlog_rule = {"backlog", WH_TIER_DELAY, .in_resource = find,
+                                        .needs_tracer = true};

@@ -71,5 +71,5 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *listener)
     finding->advice = g_strdup(wh_advise_on_workers(finding->activity, false));
 }
 
-const struct wh_rule wh_busy_listeners_rule = {"pool_exhausted", WH_TIER_DELAY,
-                                               .in_resource = find, .needs_tracer = true};
+const struct wh_rule wh_busy_listeners_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find,
+                                               .needs_tracer = true};

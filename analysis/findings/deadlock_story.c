@@ -250,7 +250,8 @@ void wh_describe_deadlock(struct wh_finding *finding, const struct wh_wait_graph
     else
         describe_abandonment(finding, first);
     if (inferred)
-        wh_append(&finding->summary, " A holder that the lock does not name is inferred from its frames.");
+        wh_append(&finding->summary,
+                  " A holder that the lock does not name is inferred from its frames.");
     if (root->gone && finding->process->from_outside && finding->process->forked)
         wh_append(&finding->summary, " This process was forked, so that may have been a thread of "
                                      "its parent, which held the lock at the fork.");

@@ -101,4 +101,5 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *signal)
                                "what is behind it can take more at once.");
 }
 
-const struct wh_rule wh_handed_loans_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find, .needs_tracer = true};
+const struct wh_rule wh_handed_loans_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find,
+                                             .needs_tracer = true};

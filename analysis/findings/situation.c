@@ -13,8 +13,8 @@ static void add_holders_in(GArray *holders, const struct wh_process *process, ui
     WH_EACH_IN (const struct wh_open, hold, wh_final_moment(process)->holds)
         if (hold->instance == instance)
             g_array_append_vals(
-                holders, &(struct wh_known_holder){hold->actor, hold->stack, hold->inferred, hold->loan},
-                1);
+                holders,
+                &(struct wh_known_holder){hold->actor, hold->stack, hold->inferred, hold->loan}, 1);
 }
 
 static void find_holders(GArray *holders, const struct wh_open *wait)
@@ -23,7 +23,8 @@ static void find_holders(GArray *holders, const struct wh_open *wait)
     const struct wh_shared *shared = wh_shared_of(resource->process, wait->instance);
     if (wait->holder) {
         g_array_append_vals(
-            holders, &(struct wh_known_holder){wait->holder, wait->holder_stack, .inferred = wait->inferred},
+            holders,
+            &(struct wh_known_holder){wait->holder, wait->holder_stack, .inferred = wait->inferred},
             1);
     } else if (wait->op == WH_OP_WAIT) {
         return;
@@ -34,7 +35,8 @@ static void find_holders(GArray *holders, const struct wh_open *wait)
         add_holders_in(holders, resource->process, wait->instance);
     }
     if (!holders->len && resource->taker && !resource->had_other_takers)
-        g_array_append_vals(holders, &(struct wh_known_holder){.actor = &resource->taker->actor}, 1);
+        g_array_append_vals(holders, &(struct wh_known_holder){.actor = &resource->taker->actor},
+                            1);
 }
 
 static char *describe_wait(const struct wh_open *wait)
@@ -59,8 +61,9 @@ static const char *describe_activity(const struct wh_position *position)
 {
     static const char *const of_thread[WH_COUNT_OF(activity)] = {
         [WH_DOING_COMPUTE] = "running", [WH_DOING_SLEEP] = "sleeping", [WH_DOING_IO] = "doing I/O"};
-    static const char *const of_task[WH_COUNT_OF(activity)] = {
-        [WH_DOING_COMPUTE] = "running", [WH_DOING_SLEEP] = "sleeping", [WH_DOING_IO] = "awaits I/O"};
+    static const char *const of_task[WH_COUNT_OF(activity)] = {[WH_DOING_COMPUTE] = "running",
+                                                               [WH_DOING_SLEEP] = "sleeping",
+                                                               [WH_DOING_IO] = "awaits I/O"};
     return wh_is_task(position->actor) ? of_task[position->activity] ?: "suspended"
                                        : of_thread[position->activity] ?: "blocked in native code";
 }
@@ -115,8 +118,8 @@ GArray *wh_situations_of(const struct wh_process *process)
     WH_EACH_IN (const struct wh_position, position, process->positions)
         g_array_append_vals(situations,
                             &(struct wh_situation){position,
-                                                  .holders = WH_ARRAY_OF(struct wh_known_holder),
-                                                  g_ptr_array_new()},
+                                                   .holders = WH_ARRAY_OF(struct wh_known_holder),
+                                                   g_ptr_array_new()},
                             1);
     g_array_sort(situations, by_thread);
     g_autoptr(GHashTable) by_actor = g_hash_table_new(NULL, NULL);

@@ -302,4 +302,5 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
             examine(inquiry, queue, usage);
 }
 
-const struct wh_rule wh_starved_rule = {"starved", WH_TIER_DELAY, .in_resource = find, .needs_tracer = true};
+const struct wh_rule wh_starved_rule = {"starved", WH_TIER_DELAY, .in_resource = find,
+                                        .needs_tracer = true};

@@ -87,9 +87,9 @@ struct wh_process {
     GPtrArray *argv;  /* char */
     const char *name; /* multiprocessing's; may be empty */
     const char *host, *directory, *python;
-    const char *root; /* what its paths start from, if it has files of its own; else empty */
+    const char *root;  /* what its paths start from, if it has files of its own; else empty */
     bool from_outside; /* it was sampled, so its times are estimates and its counts too low */
-    bool is_stand_in; /* it is not traced, and has only pids, a host and one thread's name */
+    bool is_stand_in;  /* it is not traced, and has only pids, a host and one thread's name */
     bool free_threaded, catches_term;
     uint32_t cpus, sample_hz;
     uint64_t switch_interval_ns, tracer_cpu_ns;

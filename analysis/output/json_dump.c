@@ -31,11 +31,11 @@ static json_t *situation_json(const struct wh_situation *situation)
     WH_SET(row, "timed", wait ? json_boolean(wait->timed) : json_null());
     json_t *holders = json_array(), *holds = json_array();
     WH_EACH_IN (const struct wh_known_holder, holder, situation->holders)
-        json_array_append_new(holders,
-                              with_evidence(row_of(holder->actor), holder->inferred, holder->stack));
-    WH_EACH (const struct wh_open, hold, situation->holds)
         json_array_append_new(
-            holds, with_evidence(wh_json_resource_name(hold->resource), hold->inferred, hold->stack));
+            holders, with_evidence(row_of(holder->actor), holder->inferred, holder->stack));
+    WH_EACH (const struct wh_open, hold, situation->holds)
+        json_array_append_new(holds, with_evidence(wh_json_resource_name(hold->resource),
+                                                   hold->inferred, hold->stack));
     WH_SET(row, "holders", holders);
     WH_SET(row, "holds", holds);
     WH_SET(row, "stack", wh_json_table_stack(situation->position->stack));

@@ -23,7 +23,8 @@ json_t *wh_json_loop(const struct wh_loop *loop)
     bool has_spread = deafness->count && !loop->thread->process->from_outside;
     WH_SET(row, "median_ns", wh_json_number_if(has_spread, deafness->median_ns));
     WH_SET(row, "p99_ns", wh_json_number_if(has_spread, deafness->p99_ns));
-    WH_SET(row, "longest_ns", wh_json_number_if(deafness->count || deafness->longest_ns, deafness->longest_ns));
+    WH_SET(row, "longest_ns",
+           wh_json_number_if(deafness->count || deafness->longest_ns, deafness->longest_ns));
     WH_SET(row, "unfinished_ns", wh_json_number(loop->open_ns));
     WH_SET(row, "long_callbacks", wh_json_number(long_count));
     WH_SET(row, "long_callbacks_ns", wh_json_number(long_ns));

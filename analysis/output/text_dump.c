@@ -56,16 +56,17 @@ static void add_holders(GPtrArray *lines, const struct wh_situation *situation)
         g_ptr_array_add(lines, line);
     }
     if (situation->holders->len > MOST_HOLDERS)
-        g_ptr_array_add(lines, g_strdup_printf("and %u more", situation->holders->len - MOST_HOLDERS));
+        g_ptr_array_add(lines,
+                        g_strdup_printf("and %u more", situation->holders->len - MOST_HOLDERS));
 }
 
 static GPtrArray *lines_of(const struct wh_situation *situation)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(lines, g_strconcat(situation->words,
-                                       situation->wait && situation->wait->timed ? ", with a timeout"
-                                                                               : "",
-                                       situation->has_gil ? ", and has the GIL" : "", NULL));
+    g_ptr_array_add(lines,
+                    g_strconcat(situation->words,
+                                situation->wait && situation->wait->timed ? ", with a timeout" : "",
+                                situation->has_gil ? ", and has the GIL" : "", NULL));
     if (situation->wait)
         add_holders(lines, situation);
     WH_EACH (const struct wh_open, hold, situation->holds) {
@@ -109,12 +110,14 @@ static GPtrArray *fold_alike(GArray *situations, bool unfold)
 
 static char *title_of(const GPtrArray *members)
 {
-    const struct wh_actor *first = ((const struct wh_situation *)members->pdata[0])->position->actor;
+    const struct wh_actor *first =
+        ((const struct wh_situation *)members->pdata[0])->position->actor;
     const struct wh_thread *thread = first->thread;
     if (wh_is_task(first))
-        return members->len == 1 ? g_strdup_printf("Task %s, on %s", first->name, thread->name)
-                                 : g_strdup_printf("%s tasks %s, on %s", wh_count(members->len).text,
-                                                   first->name, thread->name);
+        return members->len == 1
+                   ? g_strdup_printf("Task %s, on %s", first->name, thread->name)
+                   : g_strdup_printf("%s tasks %s, on %s", wh_count(members->len).text, first->name,
+                                     thread->name);
     if (members->len == 1)
         return g_strdup_printf("Thread %s (%u%s%s)", thread->name, thread->tid,
                                thread->daemon ? ", daemon" : "", thread->native ? ", native" : "");
@@ -217,9 +220,10 @@ static void put_findings(struct wh_text *text, const struct wh_report *report)
                      "Unknown: somebody waits for a lock whose holder cannot be told from outside, "
                      "so there may be a deadlock. The waits are below.");
     else
-        wh_text_wrap(text, WH_STYLE_PLAIN, 0,
-                     "No deadlock or hang could be shown in that time, which does not rule one out. "
-                     "For what is slow, use 'whoheld record --pid'.");
+        wh_text_wrap(
+            text, WH_STYLE_PLAIN, 0,
+            "No deadlock or hang could be shown in that time, which does not rule one out. "
+            "For what is slow, use 'whoheld record --pid'.");
 }
 
 bool wh_write_dump(const struct wh_report *report, const struct wh_text_options *options,

@@ -187,9 +187,9 @@ static void put_finding(struct wh_text *text, const struct wh_report *report, gu
     g_autoptr(GString) title = g_string_new(NULL);
     g_string_printf(title, "%u. %s", index + 1, finding->kind);
     if (finding->cost_ns)
-        g_string_append_printf(title, ": %s%s of waiting%s", finding->process->from_outside ? "~" : "",
-                               wh_duration(finding->cost_ns).text,
-                               report->recording->options.is_dump ? " seen" : "");
+        g_string_append_printf(
+            title, ": %s%s of waiting%s", finding->process->from_outside ? "~" : "",
+            wh_duration(finding->cost_ns).text, report->recording->options.is_dump ? " seen" : "");
     if (report->recording->processes->len > 1)
         g_string_append_printf(title, ", in process %u", finding->process->pid);
     if (report->recording->processes->len > 1 && *finding->process->name)

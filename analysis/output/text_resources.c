@@ -19,10 +19,10 @@ static char *describe_origin(const struct wh_text *text, const struct wh_resourc
         g_autofree char *place = wh_frame_place(resource->site_frame);
         const char *source = wh_text_source(text, resource->site_frame);
         g_string_append_printf(note, ", %s at %s%s%s",
-                               resource->process->from_outside ? "first seen"
+                               resource->process->from_outside             ? "first seen"
                                : resource->waits_only && resource->adopted ? "waited for"
-                               : resource->adopted                       ? "first used"
-                                                                         : "made",
+                               : resource->adopted                         ? "first used"
+                                                                           : "made",
                                place, source ? ": " : "", source ?: "");
     }
     return g_string_free(note, FALSE);
@@ -96,7 +96,8 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
         }
     }
     if (shown || quiet)
-        wh_text_heading(text, "Locks", process->from_outside ? "all are estimates; ? is unknown" : NULL);
+        wh_text_heading(text, "Locks",
+                        process->from_outside ? "all are estimates; ? is unknown" : NULL);
     wh_table_print(table, text);
     if (!quiet)
         return;
@@ -108,7 +109,7 @@ void wh_text_locks(struct wh_text *text, const struct wh_process *process)
                      wh_duration(quiet_ns).text);
     else
         wh_text_line(text, WH_STYLE_DIM, 2, "%s that nobody %s for", rest,
- process->from_outside ? "was seen to wait" : "waited");
+                     process->from_outside ? "was seen to wait" : "waited");
 }
 
 static void add_queue_side(struct wh_table *table, const struct wh_resource *queue, enum wh_op op)

@@ -24,7 +24,8 @@ static int by_thread(const void *a, const void *b)
                ?: WH_COMPARE(first->sum.actor.id, second->sum.actor.id);
 }
 
-static void add_row(struct wh_table *table, const struct wh_role *role, const char *thread, bool is_counted)
+static void add_row(struct wh_table *table, const struct wh_role *role, const char *thread,
+                    bool is_counted)
 {
     if (role->tasks > 1)
         wh_table_cell(table, WH_STYLE_PLAIN, "%s ×%s", role->actor.name,
@@ -69,7 +70,9 @@ void wh_text_tasks(struct wh_text *text, const struct wh_crews *crews)
             wh_role_merge(&rest, g_ptr_array_remove_index(rows, rows->len - 1));
     }
     g_ptr_array_sort(rows, by_thread);
-    wh_text_heading(text, "Tasks", is_counted ? "×N is the sum of N tasks; the rest of a life is sleep and I/O" : "×N is the sum of the N that were seen; all are estimates");
+    wh_text_heading(text, "Tasks",
+                    is_counted ? "×N is the sum of N tasks; the rest of a life is sleep and I/O"
+                               : "×N is the sum of the N that were seen; all are estimates");
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     WH_EACH (const struct wh_task_crew, crew, rows)
         add_row(table, &crew->sum, crew->crew->sum.name, is_counted);

@@ -40,7 +40,8 @@ void wh_text_threads(struct wh_text *text, const struct wh_crews *crews)
     const struct wh_crew *first = rows->len ? rows->pdata[0] : NULL;
     g_autofree char *remark = g_strconcat(
         has_crews ? "×N is the sum of N threads (--unfold lists them); " : "",
-        first && first->sum.process->from_outside ? "all are estimates" : "~ marks estimates", NULL);
+        first && first->sum.process->from_outside ? "all are estimates" : "~ marks estimates",
+        NULL);
     wh_text_heading(text, "Threads", remark);
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     struct wh_crew rest = {.sum.name = "(quieter threads)"};

@@ -35,7 +35,8 @@ static void put_gil(struct wh_text *text, const struct wh_process *process,
                      waited.text);
     else if (!process->time_ns[WH_GIL_WAIT])
         wh_text_line(text, WH_STYLE_PLAIN, 0, ". Held %s of the time; nobody %s for it.",
-                     wh_percent(verdict->held_share).text, process->from_outside ? "was seen to wait" : "waited");
+                     wh_percent(verdict->held_share).text,
+                     process->from_outside ? "was seen to wait" : "waited");
     else
         wh_text_line(text, WH_STYLE_PLAIN, 0, ". %s %s of the time; threads waited %s in all%s.",
                      process->gils > 1 ? "Each held" : "Held", wh_percent(verdict->held_share).text,

@@ -48,9 +48,8 @@ static bool sample(struct wh_sampling *sampling, const struct wh_folder *folder,
                    const sigset_t *requests)
 {
     struct wh_troubles troubles = {0};
-    supervise(sampling, folder,
-              MIN(wh_settings.max_size, wh_disk_cap_most(wh_folder_room(folder))), requests,
-              &troubles);
+    supervise(sampling, folder, MIN(wh_settings.max_size, wh_disk_cap_most(wh_folder_room(folder))),
+              requests, &troubles);
     g_autoptr(GError) error = NULL;
     if (!wh_sampling_stop(sampling, &error))
         g_strlcpy(troubles.cut_off, error->message, sizeof troubles.cut_off);

@@ -26,7 +26,8 @@ void wh_actor_free(void *pointer)
     g_free(actor);
 }
 
-struct wh_sampled_actor *wh_actor_of(const struct wh_sampled *sampled, const struct wh_seen_actor *seen)
+struct wh_sampled_actor *wh_actor_of(const struct wh_sampled *sampled,
+                                     const struct wh_seen_actor *seen)
 {
     return !seen        ? NULL
            : seen->task ? g_hash_table_lookup(sampled->tasks, GSIZE_TO_POINTER(seen->task))
@@ -112,8 +113,9 @@ static void follow_wait(struct wh_sampled *sampled, struct wh_sampled_actor *act
 
 /* System calls */
 
-struct wh_event wh_syscall_event_of(struct wh_sampled *sampled, const struct wh_sampled_actor *thread,
-                                    uint32_t index, uint64_t end_ns)
+struct wh_event wh_syscall_event_of(struct wh_sampled *sampled,
+                                    const struct wh_sampled_actor *thread, uint32_t index,
+                                    uint64_t end_ns)
 {
     const struct wh_live_syscall *call = &thread->syscall;
     const struct wh_live_subject *subject = &call->subjects[index];
@@ -179,8 +181,9 @@ static void add_sample(struct wh_sampled *sampled, struct wh_sampled_actor *thre
 {
     uint32_t stack = wh_stack_id(sampled, thread->stack);
     struct wh_sample_event *run =
-        thread->sample ? &g_array_index(sampled->tallies, struct wh_event, thread->sample - 1).sample
-                       : NULL;
+        thread->sample
+            ? &g_array_index(sampled->tallies, struct wh_event, thread->sample - 1).sample
+            : NULL;
     if (!run || run->stack != stack || run->state != thread->state ||
         run->role != thread->running_role) {
         g_array_append_vals(sampled->tallies,
@@ -194,12 +197,13 @@ static void add_sample(struct wh_sampled *sampled, struct wh_sampled_actor *thre
     run->time_ns += sampled->now_ns - sampled->before_ns;
 }
 
-static struct wh_sampled_actor *add_thread(struct wh_sampled *sampled, const struct wh_seen_actor *seen)
+static struct wh_sampled_actor *add_thread(struct wh_sampled *sampled,
+                                           const struct wh_seen_actor *seen)
 {
     struct wh_sampled_actor *thread = add_actor(sampled);
     thread->roles = g_ptr_array_new_with_free_func(free_role);
-    thread->totals = (struct wh_thread_totals_event){thread->id, sampled->before_ns, sampled->before_ns,
-                                                     .lock_held_estimated = true};
+    thread->totals = (struct wh_thread_totals_event){
+        thread->id, sampled->before_ns, sampled->before_ns, .lock_held_estimated = true};
     g_hash_table_insert(sampled->threads, GINT_TO_POINTER(seen->tid), thread);
     return thread;
 }
@@ -248,13 +252,15 @@ static struct wh_sampled_role *role_for(struct wh_sampled *sampled, struct wh_sa
         if (role->event.name == name)
             return role;
     uint32_t id = ++sampled->last_id;
-    struct wh_sampled_role role = {{id, thread->id, name}, {.role = id}, .spare = g_ptr_array_new()};
+    struct wh_sampled_role role = {
+        {id, thread->id, name}, {.role = id}, .spare = g_ptr_array_new()};
     g_ptr_array_add(thread->roles, g_memdup2(&role, sizeof role));
     return thread->roles->pdata[thread->roles->len - 1];
 }
 
 /* An actor serves one task of its role after another. */
-static struct wh_sampled_actor *add_task(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
+static struct wh_sampled_actor *add_task(struct wh_sampled *sampled,
+                                         struct wh_sampled_actor *thread,
                                          const struct wh_seen_actor *seen, uint64_t from_ns)
 {
     struct wh_sampled_role *role = role_for(sampled, thread, seen->name);
@@ -296,7 +302,8 @@ static void end_task(struct wh_sampled *sampled, struct wh_sampled_actor *task)
     g_ptr_array_add(task->role->spare, task);
 }
 
-static void follow_task(struct wh_sampled *sampled, const struct wh_seen_actor *seen, uint64_t from_ns)
+static void follow_task(struct wh_sampled *sampled, const struct wh_seen_actor *seen,
+                        uint64_t from_ns)
 {
     struct wh_sampled_actor *thread = wh_actor_of(sampled, seen->thread);
     struct wh_sampled_actor *task = wh_actor_of(sampled, seen);
@@ -363,14 +370,15 @@ static void follow_stop(struct wh_sampled *sampled, bool is_stopped)
         sampled->stopped_since_ns = sampled->before_ns;
     if (is_stopped || !sampled->stopped_since_ns)
         return;
-    g_array_append_vals(
-        sampled->tallies,
-        WH_EVENT_OF(stop, sampled->stopped_since_ns, sampled->before_ns - sampled->stopped_since_ns), 1);
+    g_array_append_vals(sampled->tallies,
+                        WH_EVENT_OF(stop, sampled->stopped_since_ns,
+                                    sampled->before_ns - sampled->stopped_since_ns),
+                        1);
     sampled->stopped_since_ns = 0;
 }
 
 void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
-                   enum wh_thoroughness thoroughness)
+                     enum wh_thoroughness thoroughness)
 {
     sampled->before_ns = sampled->now_ns ?: look->time_ns;
     sampled->now_ns = MAX(look->time_ns, sampled->before_ns + !!sampled->looks);

@@ -129,7 +129,7 @@ void wh_ctf_put_fields(GByteArray *bytes, const struct wh_event *event)
         else if (field->type == WH_FIELD_FLAG)
             PUT(bytes, uint8_t, *(const bool *)value);
         else if (field->enumerators)
-            PUT(bytes, uint8_t, (uint8_t)*(const uint32_t *)value);
+            PUT(bytes, uint8_t, (uint8_t) * (const uint32_t *)value);
         else
             g_byte_array_append(bytes, value, field->type == WH_FIELD_U64 ? 8 : 4);
     }

@@ -91,8 +91,8 @@ void wh_follow_holds(struct wh_sampled *sampled, const struct wh_look *look,
         if (holder && seen->instance->kind != WH_KIND_GIL)
             see_hold(sampled,
                      (struct wh_sampled_hold){
-                         wh_instance_of(sampled, seen->instance, seen->stack ?: holder->stack), holder,
-                         seen->stack, .inferred = seen->evidence == WH_OWNER_INFERRED,
+                         wh_instance_of(sampled, seen->instance, seen->stack ?: holder->stack),
+                         holder, seen->stack, .inferred = seen->evidence == WH_OWNER_INFERRED,
                          seen->in_with},
                      false);
     }
@@ -136,15 +136,15 @@ static enum wh_cause cause_of(const struct wh_sampled *sampled, const struct wh_
 }
 
 /* A task in a step does what its thread does. */
-static void sample_holder(struct wh_sampled *sampled, const struct wh_sampled_hold *hold, enum wh_op op,
-                          enum wh_cause cause, uint64_t time_ns)
+static void sample_holder(struct wh_sampled *sampled, const struct wh_sampled_hold *hold,
+                          enum wh_op op, enum wh_cause cause, uint64_t time_ns)
 {
     const struct wh_sampled_actor *doer = hold->holder;
     if (doer->role && doer->activity == WH_DOING_COMPUTE)
         doer = doer->thread;
-    WH_TALLY(sampled, blame_sample, 1, time_ns, wh_resource_id(hold->instance), op, hold->holder->id,
-             wh_stack_id(sampled, doer->stack ?: hold->stack), cause, doer->state, doer->activity,
-             wh_resource_id(doer->wait.instance),
+    WH_TALLY(sampled, blame_sample, 1, time_ns, wh_resource_id(hold->instance), op,
+             hold->holder->id, wh_stack_id(sampled, doer->stack ?: hold->stack), cause, doer->state,
+             doer->activity, wh_resource_id(doer->wait.instance),
              .loan_stack = wh_is_loan(hold) ? wh_stack_id(sampled, hold->stack) : 0);
 }
 

@@ -10,7 +10,8 @@ static const uint64_t FULL_EVERY_NS = 1000 * WH_MILLISECOND_NS;
 
 /* Definitions */
 
-static void define_stack(struct wh_sampled *sampled, GArray *events, const struct wh_seen_stack *stack)
+static void define_stack(struct wh_sampled *sampled, GArray *events,
+                         const struct wh_seen_stack *stack)
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     for (; stack && g_hash_table_add(sampled->defined_stacks, (void *)stack); stack = stack->caller)
@@ -67,7 +68,8 @@ static uint32_t ghost_of(struct wh_sampled *sampled, GArray *events)
     return sampled->ghost;
 }
 
-static void tell_wait(struct wh_sampled *sampled, GArray *events, const struct wh_sampled_actor *actor)
+static void tell_wait(struct wh_sampled *sampled, GArray *events,
+                      const struct wh_sampled_actor *actor)
 {
     const struct wh_sampled_wait *wait = &actor->wait;
     struct wh_open_wait_event event = {actor->id,
@@ -195,9 +197,9 @@ static void emit(struct wh_sampled *sampled, const struct wh_event *events, guin
 {
     for (guint i = 0; i < count; i++, sampled->origin.seq++)
         sampled->sink->take(sampled->sink->context,
-                          &(struct wh_envelope){sampled->origin, emitted_ns,
-                                                sampled->sink->clock_offset_ns, WHOHELD_VERSION},
-                          &events[i]);
+                            &(struct wh_envelope){sampled->origin, emitted_ns,
+                                                  sampled->sink->clock_offset_ns, WHOHELD_VERSION},
+                            &events[i]);
 }
 
 static void start_afresh(struct wh_sampled *sampled)
@@ -217,7 +219,8 @@ static void start_afresh(struct wh_sampled *sampled)
 
 void wh_sampled_tell(struct wh_sampled *sampled, struct wh_keyframe_plan plan)
 {
-    plan.full |= !sampled->keyframes || plan.is_last || sampled->now_ns >= sampled->full_ns + FULL_EVERY_NS;
+    plan.full |=
+        !sampled->keyframes || plan.is_last || sampled->now_ns >= sampled->full_ns + FULL_EVERY_NS;
     g_autoptr(GArray) head = WH_ARRAY_OF(struct wh_event);
     ADD(head, keyframe, WH_FORMAT_VERSION, sampled->keyframes, sampled->now_ns, plan.full,
         .fresh = !sampled->keyframes);

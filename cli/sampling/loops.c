@@ -46,9 +46,9 @@ static struct loop_place place_of(const struct wh_sampled_actor *thread)
             return (struct loop_place){
                 is_in(callee, "/selectors.py", "select") ? IN_POLL : IN_LOOP_ITSELF, thread->stack};
         }
-        bool runs_loop = frame == thread->loop.poll ||
-                         (!callee && is_polling(thread) && count_tasks(thread) &&
-                          is_in(frame, "/asyncio/runners.py", "run"));
+        bool runs_loop =
+            frame == thread->loop.poll || (!callee && is_polling(thread) && count_tasks(thread) &&
+                                           is_in(frame, "/asyncio/runners.py", "run"));
         if (runs_loop)
             return (struct loop_place){callee               ? IN_CALLBACK
                                        : is_polling(thread) ? IN_POLL
@@ -64,7 +64,8 @@ static bool is_long(const struct wh_sampled_loop *loop)
     return loop->callback.start_ns && loop->sure_ns >= LONG_CALLBACK_NS;
 }
 
-static struct wh_event callback_event(struct wh_sampled *sampled, const struct wh_sampled_loop *loop)
+static struct wh_event callback_event(struct wh_sampled *sampled,
+                                      const struct wh_sampled_loop *loop)
 {
     struct wh_event event = {WH_EVENT_callback, .callback = loop->callback};
     event.callback.stack = wh_stack_id(sampled, loop->running.stack);
@@ -146,8 +147,9 @@ void wh_follow_loop(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
     uint32_t actor = loop->callback.start_ns ? loop->callback.thread : thread->id;
     if (time_ns)
         WH_TALLY(sampled, loop_sample, 1, time_ns, loop->event.loop, actor,
-                 wh_stack_id(sampled, thread->stack), wh_stack_id(sampled, place.base), thread->state,
-                 thread->activity, wh_resource_id(thread->wait.instance), is_long(loop));
+                 wh_stack_id(sampled, thread->stack), wh_stack_id(sampled, place.base),
+                 thread->state, thread->activity, wh_resource_id(thread->wait.instance),
+                 is_long(loop));
 }
 
 void wh_tell_of_loop(struct wh_sampled *sampled, struct wh_sampled_actor *thread, GArray *events)

@@ -62,7 +62,8 @@ struct wh_event *wh_tally(struct wh_sampled *sampled, const struct wh_event *key
     return &g_array_index(sampled->tallies, struct wh_event, place - 1);
 }
 
-void wh_add_example(struct wh_sampled *sampled, const struct wh_event *example, uint64_t duration_ns)
+void wh_add_example(struct wh_sampled *sampled, const struct wh_event *example,
+                    uint64_t duration_ns)
 {
     if (!duration_ns)
         return;
@@ -85,10 +86,10 @@ static struct wh_sampled_resource *resource_for(struct wh_sampled *sampled,
     struct wh_sampled_resource *resource = g_hash_table_lookup(sampled->resources, key);
     if (!resource) {
         resource = g_new(struct wh_sampled_resource, 1);
-        *resource = (struct wh_sampled_resource){
-            {++sampled->last_id, seen->kind, seen->name, seen->type, .capacity = seen->capacity,
-             .waits_only = true, .adopted = true},
-            .site = site};
+        *resource = (struct wh_sampled_resource){{++sampled->last_id, seen->kind, seen->name,
+                                                  seen->type, .capacity = seen->capacity,
+                                                  .waits_only = true, .adopted = true},
+                                                 .site = site};
         g_hash_table_insert(sampled->resources, g_steal_pointer(&key), resource);
     }
     return resource;
@@ -127,8 +128,9 @@ struct wh_sampled_instance *wh_instance_of(struct wh_sampled *sampled,
         instance->resource = resource_for(sampled, seen, site);
         instance->resource->event.instances++;
         instance->resource->is_defined = false;
-        instance->shared = (struct wh_shared_event){wh_resource_id(instance), instance->id,
-                                                    seen->device, seen->inode, .offset = seen->offset};
+        instance->shared =
+            (struct wh_shared_event){wh_resource_id(instance), instance->id, seen->device,
+                                     seen->inode, .offset = seen->offset};
     }
     note_taker(instance->resource, seen->holder_pid);
     instance->holder_has_ended = seen->holder_has_ended;
@@ -164,7 +166,9 @@ struct wh_usage_event *wh_usage_of(struct wh_sampled_actor *actor,
         }
     }
     struct wh_sampled_usage usage = {
-        {actor->id, wh_resource_id(instance), op, .held_estimated = true}, instance->resource, true};
+        {actor->id, wh_resource_id(instance), op, .held_estimated = true},
+        instance->resource,
+        true};
     g_array_append_val(actor->usages, usage);
     return &g_array_index(actor->usages, struct wh_sampled_usage, actor->usages->len - 1).event;
 }

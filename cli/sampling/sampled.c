@@ -62,14 +62,15 @@ static void describe_birth(struct wh_sampled *sampled, const struct wh_sampled *
         return;
     /* The kernel rounds a start down to its tick, and no interpreter starts within one. */
     double age_s = MAX(wh_proc_age(&proc) - 1.0 / (double)sysconf(_SC_CLK_TCK), 0);
-    sampled->process.start_ns = wh_minus(wh_read_clock(CLOCK_MONOTONIC), (uint64_t)(age_s * 1e9)) ?: 1;
+    sampled->process.start_ns =
+        wh_minus(wh_read_clock(CLOCK_MONOTONIC), (uint64_t)(age_s * 1e9)) ?: 1;
     sampled->process.parent_pid = (uint32_t)proc.parent;
     if (proc.is_fork)
         sampled->process.forked_from = parent ? parent->origin.process : 1;
 }
 
 struct wh_sampled *wh_sampled_new(struct wh_outside *outside, const struct wh_sampled *parent,
-                              bool verbatim, const struct wh_sink *sink)
+                                  bool verbatim, const struct wh_sink *sink)
 {
     const struct wh_outside_facts *facts = wh_outside_facts(outside);
     struct wh_sampled *sampled = g_new(struct wh_sampled, 1);

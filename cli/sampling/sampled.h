@@ -81,10 +81,10 @@ struct wh_sampled_role {
 
 /* An event loop, and the callback that it was last seen in. */
 struct wh_sampled_loop {
-    struct wh_loop_event event; /* its id is 0 until the thread is seen to run one */
-    const struct wh_seen_stack *poll; /* NULL until it is seen there */
-    const struct wh_seen_stack *home; /* that, or else any stack of the loop's own */
-    uint64_t turns;                   /* that were seen */
+    struct wh_loop_event event;        /* its id is 0 until the thread is seen to run one */
+    const struct wh_seen_stack *poll;  /* NULL until it is seen there */
+    const struct wh_seen_stack *home;  /* that, or else any stack of the loop's own */
+    uint64_t turns;                    /* that were seen */
     struct wh_callback_event callback; /* its `start_ns` is 0 for none */
     const struct wh_seen_stack *base;
     struct wh_majority running;
@@ -132,7 +132,7 @@ typedef struct wh_sampled {
 
     uint64_t before_ns, now_ns; /* of the last two looks */
     uint64_t thorough_ns;       /* of the last thorough one */
-    uint64_t told_ns, full_ns;  /* of the looks that the last keyframe, and full keyframe, told of */
+    uint64_t told_ns, full_ns; /* of the looks that the last keyframe, and full keyframe, told of */
     uint64_t looks, first_ns;
     uint64_t gil_switches, stopped_since_ns;
     bool gil_has_switched, was_cut, has_roles;
@@ -154,18 +154,18 @@ typedef struct wh_sampled {
 #define WH_EVENT_OF(name, ...) (&(struct wh_event){WH_EVENT_##name, .name = {__VA_ARGS__}})
 
 /* Adds a count and a time to the tally that has these other fields. */
-#define WH_TALLY(sampled, name, more, more_ns, ...)                                              \
-    do {                                                                                       \
+#define WH_TALLY(sampled, name, more, more_ns, ...)                                               \
+    do {                                                                                          \
         struct wh_##name##_event *row = &wh_tally(sampled, WH_EVENT_OF(name, __VA_ARGS__))->name; \
-        row->count += (more);                                                                  \
-        row->time_ns += (more_ns);                                                             \
+        row->count += (more);                                                                     \
+        row->time_ns += (more_ns);                                                                \
     } while (0)
 
 /* sampled.c */
 
 /* Takes `outside`. `parent` may be NULL. */
 struct wh_sampled *wh_sampled_new(struct wh_outside *outside, const struct wh_sampled *parent,
-                              bool verbatim, const struct wh_sink *sink);
+                                  bool verbatim, const struct wh_sink *sink);
 void wh_sampled_free(struct wh_sampled *sampled);
 /* Reads again what /proc tells of the process as a whole. */
 void wh_sampled_refresh(struct wh_sampled *sampled);
@@ -175,7 +175,8 @@ void wh_sampled_refresh(struct wh_sampled *sampled);
 /* These give the id, and have the next keyframe define it. */
 uint32_t wh_stack_id(struct wh_sampled *sampled, const struct wh_seen_stack *stack);
 struct wh_event *wh_tally(struct wh_sampled *sampled, const struct wh_event *key);
-void wh_add_example(struct wh_sampled *sampled, const struct wh_event *example, uint64_t duration_ns);
+void wh_add_example(struct wh_sampled *sampled, const struct wh_event *example,
+                    uint64_t duration_ns);
 /* `site` is where it is used. */
 struct wh_sampled_instance *wh_instance_of(struct wh_sampled *sampled,
                                            const struct wh_seen_instance *seen,
@@ -194,12 +195,14 @@ static inline uint32_t wh_resource_id(const struct wh_sampled_instance *instance
 /* actors.c */
 
 void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
-                   enum wh_thoroughness thoroughness);
+                     enum wh_thoroughness thoroughness);
 /* NULL if it is not followed. */
-struct wh_sampled_actor *wh_actor_of(const struct wh_sampled *sampled, const struct wh_seen_actor *seen);
+struct wh_sampled_actor *wh_actor_of(const struct wh_sampled *sampled,
+                                     const struct wh_seen_actor *seen);
 void wh_actor_free(void *actor);
-struct wh_event wh_syscall_event_of(struct wh_sampled *sampled, const struct wh_sampled_actor *thread,
-                                    uint32_t index, uint64_t end_ns);
+struct wh_event wh_syscall_event_of(struct wh_sampled *sampled,
+                                    const struct wh_sampled_actor *thread, uint32_t index,
+                                    uint64_t end_ns);
 
 /* holds.c */
 

@@ -26,7 +26,7 @@ static const double STARTING_S = 2;
 struct tree_member {
     struct wh_proc proc;
     struct wh_sampled *sampled; /* NULL unless it is, or just was, a Python that can be read */
-    bool is_over;           /* `sampled` can be looked at no more */
+    bool is_over;               /* `sampled` can be looked at no more */
     bool is_listed, is_excused;
     uint64_t met_ns, try_due_ns, thorough_due_ns;
     GError *refusal; /* of the last try to open it */
@@ -87,16 +87,18 @@ static void excuse(struct wh_sampler *sampler, struct tree_member *member)
         !wh_proc_is_alive(&member->proc))
         return;
     member->is_excused = true;
-    struct wh_kept_notice notice = {"missing_processes", 1, true,
-                                    g_strdup_printf("Process %d is missing, in whole or in part: %s",
-                                                    member->proc.pid, member->refusal->message)};
+    struct wh_kept_notice notice = {
+        "missing_processes", 1, true,
+        g_strdup_printf("Process %d is missing, in whole or in part: %s", member->proc.pid,
+                        member->refusal->message)};
     g_array_append_val(sampler->notices, notice);
 }
 
 static void stop_sampling(struct tree_member *member, enum wh_reason reason)
 {
     if (member->sampled && member->sampled->keyframes)
-        wh_sampled_tell(member->sampled, (struct wh_keyframe_plan){.is_last = true, .reason = reason});
+        wh_sampled_tell(member->sampled,
+                        (struct wh_keyframe_plan){.is_last = true, .reason = reason});
     g_clear_pointer(&member->sampled, wh_sampled_free);
     member->is_over = false;
 }
@@ -114,9 +116,8 @@ static void try_to_open(struct wh_sampler *sampler, struct tree_member *member)
         excuse(sampler, member);
     if (outside && !member->sampled) {
         const struct tree_member *parent = find_member(sampler, member->proc.parent);
-        member->sampled =
-            wh_sampled_new(outside, parent ? parent->sampled : NULL, sampler->options.verbatim,
-                         &sampler->sink);
+        member->sampled = wh_sampled_new(outside, parent ? parent->sampled : NULL,
+                                         sampler->options.verbatim, &sampler->sink);
     } else if (outside) {
         wh_outside_free(outside);
     }
@@ -171,9 +172,9 @@ static bool awaits_what_is_shared(const struct wh_sampled *sampled)
 static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool some_share)
 {
     struct wh_sampled *sampled = member->sampled;
-    uint64_t due_ns = MAX(member->thorough_due_ns, needs_thorough_looks(sampled, some_share)
-                                                       ? 0
-                                                       : sampled->thorough_ns + ROUND_EVERY_NS);
+    uint64_t due_ns =
+        MAX(member->thorough_due_ns,
+            needs_thorough_looks(sampled, some_share) ? 0 : sampled->thorough_ns + ROUND_EVERY_NS);
     enum wh_thoroughness thoroughness =
         sampler->options.is_dump || now_ns() >= due_ns ? WH_THOROUGH_LOOK : WH_QUICK_LOOK;
     uint64_t before_ns = spent_ns();
@@ -207,7 +208,8 @@ static void look_at_all(struct wh_sampler *sampler)
 static void tell_all(struct wh_sampler *sampler, struct wh_keyframe_plan plan)
 {
     uint64_t before_ns = spent_ns();
-    bool may_survey = plan.is_last || sampler->options.is_dump || now_ns() >= sampler->survey_due_ns;
+    bool may_survey =
+        plan.is_last || sampler->options.is_dump || now_ns() >= sampler->survey_due_ns;
     /* A dump is too brief to wait for a reason to note which relatives stand still. */
     bool has_begun = sampler->options.is_dump;
     if (has_begun)

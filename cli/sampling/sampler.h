@@ -17,7 +17,8 @@ struct wh_sampler_options {
 struct wh_sampler *wh_sampler_new(pid_t root, struct wh_sampler_options options,
                                   const struct wh_sink *sink, GError **error);
 
-/* Takes a look, and emits keyframes if they are due. Returns when to call it next, as a deadline. */
+/* Takes a look, and emits keyframes if they are due. Returns when to call it next, as a deadline.
+ */
 gint64 wh_sampler_step(struct wh_sampler *sampler);
 
 /* False once the whole tree has ended. */

@@ -53,9 +53,9 @@ static void open_chunk(struct wh_sampling *sampling)
     g_autofree char *metadata = g_build_filename(sampling->piece, "metadata", NULL);
     g_autofree char *stream = g_build_filename(sampling->piece, "whoheld_0", NULL);
     g_autofree char *text = wh_ctf_metadata(&sampling->stream);
-    if (check(sampling,
-              g_mkdir_with_parents(sampling->piece, 0770) == 0 &&
-                  g_file_set_contents_full(metadata, text, -1, G_FILE_SET_CONTENTS_NONE, 0660, NULL)))
+    if (check(sampling, g_mkdir_with_parents(sampling->piece, 0770) == 0 &&
+                            g_file_set_contents_full(metadata, text, -1, G_FILE_SET_CONTENTS_NONE,
+                                                     0660, NULL)))
         sampling->file = open(stream, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0660);
     check(sampling, sampling->file >= 0);
 }
@@ -71,8 +71,8 @@ static void flush(struct wh_sampling *sampling)
 {
     g_autoptr(GBytes) packet = wh_ctf_take_packet(&sampling->stream);
     if (packet && !sampling->failure)
-        check(sampling, write_all(sampling->file, g_bytes_get_data(packet, NULL),
-                                  g_bytes_get_size(packet)));
+        check(sampling,
+              write_all(sampling->file, g_bytes_get_data(packet, NULL), g_bytes_get_size(packet)));
 }
 
 static void keep_notices(struct wh_sampling *sampling)

@@ -36,8 +36,8 @@ static void free_surveyed(void *pointer)
 
 struct wh_surveyor *wh_surveyor_new(const struct wh_family *family)
 {
-    struct wh_surveyor surveyor = {family,
-                                   .by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_surveyed)};
+    struct wh_surveyor surveyor = {
+        family, .by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_surveyed)};
     return g_memdup2(&surveyor, sizeof surveyor);
 }
 
@@ -117,7 +117,9 @@ static void find_call(struct wh_relative_event *relative)
     }
     relative->awaits_child = call == SYS_wait4 || call == SYS_waitid;
     if (relative->awaits_child)
-        relative->child = (uint32_t)(call == SYS_wait4 ? MAX(first, 0) : first == P_PID ? second : 0);
+        relative->child = (uint32_t)(call == SYS_wait4 ? MAX(first, 0)
+                                     : first == P_PID  ? second
+                                                       : 0);
 }
 
 /* NULL if it has ended. */
@@ -151,15 +153,15 @@ static const struct wh_relative_event *describe(struct wh_surveyor *surveyor, pi
 GArray *wh_survey(struct wh_surveyor *surveyor, pid_t pid)
 {
     GArray *events = WH_ARRAY_OF(struct wh_event);
-    g_array_append_vals(events, WH_EVENT_OF(survey, surveyor->now_ns, .listed_ns = surveyor->now_ns),
-                        1);
+    g_array_append_vals(events,
+                        WH_EVENT_OF(survey, surveyor->now_ns, .listed_ns = surveyor->now_ns), 1);
     g_autoptr(GArray) pids = g_array_append_val(WH_ARRAY_OF(pid_t), pid);
     for (guint i = 0; i < MIN(pids->len, MOST_DESCENDANTS); i++) {
         pid_t parent = g_array_index(pids, pid_t, i);
         const struct wh_relative_event *relative = describe(surveyor, parent);
         if (relative)
-            g_array_append_vals(events, &(struct wh_event){WH_EVENT_relative, .relative = *relative},
-                                1);
+            g_array_append_vals(events,
+                                &(struct wh_event){WH_EVENT_relative, .relative = *relative}, 1);
         WH_EACH_IN (const struct wh_proc, member, surveyor->family->members)
             if (member->parent == parent)
                 g_array_append_val(pids, member->pid);
@@ -182,11 +184,10 @@ bool wh_depends_on_others(const struct wh_sampled *sampled)
 {
     WH_EACH (const struct wh_sampled_actor, actor, sampled->actors) {
         const struct wh_sampled_wait *wait = &actor->wait;
-        uint64_t since_ns = wait->instance ? (wait->instance->shared.inode && !wait->timed)
-                                                 ? wait->start_ns
-                                                 : 0
-                            : leads_to_a_relative(&actor->syscall) ? actor->syscall.start_ns
-                                                                   : 0;
+        uint64_t since_ns =
+            wait->instance ? (wait->instance->shared.inode && !wait->timed) ? wait->start_ns : 0
+            : leads_to_a_relative(&actor->syscall) ? actor->syscall.start_ns
+                                                   : 0;
         if (since_ns && since_ns + STANDING_NS <= sampled->now_ns)
             return true;
     }

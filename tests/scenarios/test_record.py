@@ -147,7 +147,7 @@ def test_a_stopped_process(plain_user, default_python):
 @pytest.mark.skipif(os.geteuid() != 0, reason="it takes two users")
 def test_another_users_process(whoheld, plain_user, default_python):
     roots = Service(whoheld, default_python, env=whoheld.preload)
-    assert "no permission" in plain_user("record", "--pid", roots.pid).stderr
+    assert "belongs to another user" in plain_user("record", "--pid", roots.pid).stderr
     users = Service(plain_user, default_python, env=plain_user.preload)
     assert users.threads <= record(whoheld, users.pid).thread_names()
 

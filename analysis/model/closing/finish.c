@@ -209,11 +209,12 @@ struct wh_recording *wh_recording_of(const struct wh_ledgers *ledgers, GError **
         recording->skipped_ns = (uint64_t)MAX(recording->epoch_ns - ledgers->bounds.zero_ns, 0);
     add_processes(recording, starts);
     if (recording->estimated)
-        wh_notice_add(recording, (struct wh_notice){.kind = "estimated", .count = 1},
-                      recording->options.is_dump
-                          ? "Read from outside. Times are only what was seen: a wait may be far "
-                            "older."
-                          : "Sampled from outside, so every figure is an estimate, and brief waits "
-                            "may go uncounted. Acquisitions, hold times and percentiles are unknown.");
+        wh_notice_add(
+            recording, (struct wh_notice){.kind = "estimated", .count = 1},
+            recording->options.is_dump
+                ? "Read from outside. Times are only what was seen: a wait may be far "
+                  "older."
+                : "Sampled from outside, so every figure is an estimate, and brief waits "
+                  "may go uncounted. Acquisitions, hold times and percentiles are unknown.");
     return recording;
 }

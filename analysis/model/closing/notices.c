@@ -103,7 +103,8 @@ static bool outlived_recording(const struct wh_process *process)
 {
     static const uint64_t SLACK_NS = 2000000000;
     const struct wh_recording *recording = process->recording;
-    return (recording->options.stopped_early || process->from_outside) && process->end_ns + SLACK_NS >= recording->duration_ns;
+    return (recording->options.stopped_early || process->from_outside) &&
+           process->end_ns + SLACK_NS >= recording->duration_ns;
 }
 
 void wh_close_notices(const struct wh_closing *closing)

@@ -7,12 +7,12 @@ void wh_open_take(struct wh_ledger *ledger, const struct wh_event *event)
     bool is_wait = event->type == WH_EVENT_open_wait;
     struct wh_kept_open open = {event->open_wait, .keyframes = 1};
     if (!is_wait)
-        open = (struct wh_kept_open){
-            {hold->thread, hold->resource, hold->instance, .start_ns = hold->start_ns, hold->stack,
-             .inferred = hold->inferred},
-            hold->loan,
-            hold->running_stack,
-            1};
+        open = (struct wh_kept_open){{hold->thread, hold->resource, hold->instance,
+                                      .start_ns = hold->start_ns, hold->stack,
+                                      .inferred = hold->inferred},
+                                     hold->loan,
+                                     hold->running_stack,
+                                     1};
     if (open.loan)
         wh_lap_note_loan(ledger, hold);
     if (open.event.thread && wh_by_id(ledger->resources, open.event.resource))
