@@ -70,7 +70,15 @@ bool wh_peek(const void *address, void *copy, size_t size)
 bool wh_py_read_carefully(struct wh_py_window *window, const void *address, void *copy, size_t size)
 {
     (void)window;
-    return wh_peek(address, copy, size);
+    /* Nearly every read is of a word in a block that is at hand. */
+    size_t offset = (uintptr_t)address % BLOCK;
+    const char *start = (const char *)address - offset;
+    const struct block *block = &blocks[wh_slot_of(start, SLOT_BITS)];
+    if (size != sizeof(void *) || offset + size > BLOCK || block->start != start ||
+        block->reading != reading || !block->is_readable || --ration <= 0)
+        return wh_peek(address, copy, size);
+    memcpy(copy, block->bytes + offset, sizeof(void *));
+    return true;
 }
 
 void wh_far_string(const char *address, char *copy, size_t size)

@@ -122,7 +122,6 @@ static void list_threads(struct wh_far_threads *threads)
             continue;
         thread->is_listed = true;
         thread->schedule = now;
-        thread->state = NULL;
         g_ptr_array_add(threads->actors, thread);
         g_hash_table_insert(threads->by_inner_tid, GINT_TO_POINTER(thread->actor.seen.inner_tid),
                             thread);
@@ -151,12 +150,30 @@ struct wh_far_actor *wh_far_thread_with_ident(const struct wh_far_threads *threa
     return NULL;
 }
 
+/* New states are put first, and a thread must run to lose its own. */
+static bool are_states_unchanged(const struct wh_far_threads *threads)
+{
+    guint count = 0;
+    WH_EACH_ACTOR_IN (actor, threads->actors) {
+        const struct kept_thread *thread = (const void *)actor;
+        count += thread->state != NULL;
+        if (thread->state && thread->has_run && !wh_far_is_state_of(thread->state, actor->ident))
+            return false;
+    }
+    if (!count || count != threads->states->len)
+        return false;
+    struct wh_far_state first = g_array_index(threads->states, struct wh_far_state, 0);
+    return wh_far_newest_state(threads->runtime) == first.address &&
+           wh_far_is_state_of(first.address, first.ident);
+}
+
 /* A thread has a state for each interpreter, and one for a while for each thread that it starts. */
 static void match_states(struct wh_far_threads *threads)
 {
     g_array_unref(threads->states);
     threads->states = wh_far_states(threads->runtime);
-    threads->gil_holder = NULL;
+    WH_EACH_ACTOR_IN (actor, threads->actors)
+        ((struct kept_thread *)actor)->state = NULL;
     for (guint i = 0; i < threads->states->len && !wh_memory_is_spent(); i++) {
         struct wh_far_state state = g_array_index(threads->states, struct wh_far_state, i);
         /* The state of the thread that forked may still have its old id. */
@@ -334,9 +351,13 @@ void wh_far_threads_read(struct wh_far_threads *threads, bool is_thorough)
     list_threads(threads);
     wh_memory_begin(threads->pid);
     threads->gil = wh_far_gil(threads->runtime);
-    match_states(threads);
+    threads->gil_holder = NULL;
+    if (is_thorough || !are_states_unchanged(threads))
+        match_states(threads);
     WH_EACH_ACTOR_IN (actor, threads->actors) {
         struct kept_thread *thread = (void *)actor;
+        if (thread->state && thread->state == threads->gil.holder)
+            threads->gil_holder = actor;
         thread->named_at = is_thorough ? -BETWEEN_NAMINGS_US : thread->named_at;
         if (thread->is_tracers)
             continue;

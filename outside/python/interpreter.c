@@ -40,6 +40,22 @@ GArray *wh_far_states(const void *runtime)
     return states;
 }
 
+const void *wh_far_newest_state(const void *runtime)
+{
+    return WH_FAR_FIELD(void *, WH_FAR_FIELD(void *, runtime, runtime_interpreters),
+                        interpreter_threads);
+}
+
+/* One that has been freed may look as it did, but for its link to the one before. */
+bool wh_far_is_state_of(const void *state, uint64_t ident)
+{
+    const void *previous = WH_FAR(void *, state);
+    const void *interpreter = WH_FAR_FIELD(void *, state, thread_interpreter);
+    return WH_FAR_FIELD(uint64_t, state, thread_id) == ident &&
+           state == (previous ? WH_FAR_FIELD(void *, previous, thread_next)
+                              : WH_FAR_FIELD(void *, interpreter, interpreter_threads));
+}
+
 static const char *gil_of(const void *runtime, const void *interpreter)
 {
     return WH_PY_HAS(runtime_gil) ? WH_PY_AT(runtime, runtime_gil)

@@ -22,6 +22,8 @@ struct wh_far_gil {
 const void *wh_far_main_interpreter(const void *runtime);
 /* struct wh_far_state, of all interpreters. */
 GArray *wh_far_states(const void *runtime);
+const void *wh_far_newest_state(const void *runtime);
+bool wh_far_is_state_of(const void *state, uint64_t ident);
 /* The main interpreter's. */
 struct wh_far_gil wh_far_gil(const void *runtime);
 /* Whether the address is in the GIL that this thread state needs. */
