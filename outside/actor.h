@@ -18,7 +18,8 @@ struct wh_far_instance {
 
 /* Why an actor's frames suggest that it has an instance. The later ones weigh more. */
 enum wh_basis {
-    WH_BASIS_SIGHT, /* none at all, unless the instance names that actor */
+    WH_BASIS_SIGHT,   /* none at all, unless the instance names that actor */
+    WH_BASIS_DOORWAY, /* it is entering or leaving a `with` block */
     WH_BASIS_WRAPPER,
     WH_BASIS_CALL,
     WH_BASIS_WITH,

@@ -62,6 +62,7 @@ bool wh_peek(const void *address, void *copy, size_t size)
         if (!block || !block->is_readable)
             return false;
         part = wh_min(size - done, BLOCK - offset);
+        ration -= (int64_t)(part / 2); /* for what is then done with it */
         memcpy((char *)copy + done, block->bytes + offset, part);
     }
     return true;

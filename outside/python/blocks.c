@@ -68,6 +68,33 @@ size_t wh_far_blocks(const struct wh_far_frame *frame, struct wh_far_block block
     return WH_PY_HAS(frame_blocks) ? from_block_stack(frame, blocks) : from_handlers(frame, blocks);
 }
 
+static bool calls_with_three_constants(const struct wh_far_frame *frame)
+{
+    g_autoptr(GArray) instructions = wh_far_instructions(frame->code);
+    guint present = wh_instruction_at(instructions, frame->offset, false);
+    if (present < 3)
+        return false;
+    const struct wh_instruction *call =
+        &g_array_index(instructions, struct wh_instruction, present);
+    return call->role == WH_CODE_CALL && call[-1].role == WH_CODE_LOAD_CONSTANT &&
+           call[-2].role == WH_CODE_LOAD_CONSTANT && call[-3].role == WH_CODE_LOAD_CONSTANT;
+}
+
+/* The call has None three times above the method, whose slot it may have lent to its object. */
+const PyObject *wh_far_block_being_left(const struct wh_far_frame *frame)
+{
+    size_t locals = wh_far_local_count(frame->code);
+    size_t size =
+        wh_min(WH_FAR_FIELD(unsigned, frame->code, code_stack_size), 4UL * WH_MOST_BLOCKS);
+    for (size_t depth = 1; depth + 3 <= size; depth++) {
+        const PyObject *first = wh_far_slot(frame, locals + depth);
+        if (first && first == wh_far_slot(frame, locals + depth + 1) &&
+            first == wh_far_slot(frame, locals + depth + 2) && wh_far_class(first) == WH_FAR_NONE)
+            return !calls_with_three_constants(frame) ? NULL : manager_at(frame, depth) ?: wh_far_slot(frame, locals + depth - 1);
+    }
+    return NULL;
+}
+
 const struct wh_seen_stack *wh_far_block_stack(const struct wh_far_frame *frame,
                                                struct wh_far_block block)
 {

@@ -15,6 +15,8 @@ struct wh_far_block {
 
 /* Returns their number. The outermost is first. */
 size_t wh_far_blocks(const struct wh_far_frame *frame, struct wh_far_block blocks[WH_MOST_BLOCKS]);
+/* The manager whose __exit__ the frame is calling, or NULL. */
+const PyObject *wh_far_block_being_left(const struct wh_far_frame *frame);
 /* The frame's stack as it entered the block. */
 const struct wh_seen_stack *wh_far_block_stack(const struct wh_far_frame *frame,
                                                struct wh_far_block block);

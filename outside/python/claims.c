@@ -112,12 +112,25 @@ static void claim_in_frame(struct approach by, const struct wh_far_frame *frame,
                      : frame->names_locking && !is_threading && !strstr(frame->module, "importlib"))
         claim_by_calls(by, frame, has_returned);
 
-    /* A Condition lets go of its lock while it is waited for. */
+    /* A Condition lets go of its lock while it is waited for. That of threads saves a state then.
+     */
     const PyObject *self = strcmp(frame->function->name, "wait") == 0 ? wh_far_self(frame) : NULL;
-    if (wh_far_lock_in(self).wrapper)
+    if (wh_far_lock_in(self).wrapper && (!is_threading || wh_far_variable(frame, "saved_state")))
         give_up(by.actor, self);
 }
 // NOLINTEND(misc-no-recursion)
+
+/* A finalizer, a signal handler or another thread can cut in just inside a Condition's lock. */
+static void claim_in_doorway(struct wh_far_actor *actor, const struct wh_far_frame *frame,
+                             const struct wh_far_frame *callee)
+{
+    const PyObject *manager = wh_far_block_being_left(frame);
+    if (wh_far_frame_is(frame, "threading", "__enter__") && !wh_far_is_library(callee))
+        manager = wh_far_self(frame);
+    struct wh_far_instance lock = wh_far_lock_in(manager);
+    if (wh_kind_has(lock.seen.kind, WH_IS_HELD))
+        add((struct approach){actor, frame->stack, WH_BASIS_DOORWAY, .in_with = true}, lock);
+}
 
 /* Up to MOST_IN_SIGHT of the frame's variables, and as many attributes of its self. */
 static size_t values_in_sight(const struct wh_far_frame *frame, const PyObject **values)
@@ -152,6 +165,8 @@ void wh_claim_locks(struct wh_far_actor *actor, bool in_sight)
         guint earlier = actor->claims->len;
         claim_in_frame((struct approach){.actor = actor}, frame,
                        !i && !actor->seen.task && actor->seen.state == WH_GIL_WAIT);
+        if (i)
+            claim_in_doorway(actor, frame, wh_far_frame(actor->frames, i - 1));
         if (in_sight)
             claim_in_sight(actor, frame);
         for (; earlier < actor->claims->len; earlier++) {

@@ -11,6 +11,7 @@ enum wh_opcode_role {
     WH_CODE_HIDDEN = 'h', /* behind a debugger's or the compiler's own */
     WH_CODE_EXTENDS = 'x',
     WH_CODE_FILLER = '-',
+    WH_CODE_LOAD_CONSTANT = 'K',
     WH_CODE_LOAD_LOCAL = 'L',
     WH_CODE_LOAD_PAIR = 'P',
     WH_CODE_LOAD_CELL = 'C',

@@ -18,3 +18,4 @@ foreach(source IN LISTS tests)
 endforeach()
 
 add_subdirectory(tracer)
+add_subdirectory(outside)
