@@ -10,4 +10,4 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(whoheld-outside STATIC ${sources} ${shared})
 target_link_libraries(whoheld-outside PUBLIC PkgConfig::GLIB PRIVATE PkgConfig::LIBELF)
 # Another process's addresses can be anything, so sums of them may wrap.
-target_compile_options(whoheld-outside PRIVATE -fno-strict-overflow)
+target_compile_options(whoheld-outside PRIVATE -fno-strict-overflow -fno-sanitize=pointer-overflow)

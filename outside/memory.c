@@ -15,8 +15,8 @@ enum {
 static struct block {
     const char *start;
     uint64_t reading;
-    bool is_readable;
     char bytes[BLOCK];
+    bool is_readable;
 } blocks[1 << SLOT_BITS];
 
 static pid_t process;

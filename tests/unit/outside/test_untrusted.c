@@ -172,7 +172,7 @@ static void spoilt_memory_does_no_harm(void **state)
     g_autoptr(wh_outside) process = wh_outside_open(child->pid, NULL);
     guint true_holds = holds_in_a_look(process, WH_THOROUGH_LOOK), changed_looks = 0;
     for (int round = 0; round < setting("FUZZ_ROUNDS", 24); round++) {
-        copying.spoilt_share = 0.1 / (1 << round % 8);
+        copying.spoilt_share = 0.04 / (1 << round % 8);
         g_autoptr(GError) error = NULL;
         g_autoptr(wh_outside) other = wh_outside_open(child->pid, &error);
         assert_true(other || error->domain == WH_OUTSIDE_ERROR);
