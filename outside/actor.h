@@ -32,6 +32,14 @@ struct wh_claim {
     bool in_with;
 };
 
+/* How far an actor's frames have been searched for claims. Each includes those before it. */
+enum wh_claiming {
+    WH_CLAIMING_NOTHING,
+    WH_CLAIMING_WORK,
+    WH_CLAIMING_LOCKS,
+    WH_CLAIMING_IN_SIGHT, /* also the locks that it may be named the owner of */
+};
+
 struct wh_far_actor {
     struct wh_seen_actor seen;
     struct wh_seen_actor *shown;            /* its copy in the look that is being made */
@@ -41,7 +49,7 @@ struct wh_far_actor {
     GArray *frames;
     struct wh_far_instance awaited;
     GArray *claims; /* struct wh_claim */
-    bool has_lock_claims;
+    enum wh_claiming claiming;
 };
 
 #define WH_EACH_ACTOR_IN(actor, array)                                                        \

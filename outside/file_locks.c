@@ -140,6 +140,10 @@ static void claim_on(pid_t pid, int descriptor, GPtrArray *threads)
 
 void wh_claim_file_locks(pid_t pid, GPtrArray *threads)
 {
+    WH_EACH_ACTOR_IN (thread, threads)
+        for (guint i = thread->claims->len; i-- > 0;)
+            if (g_array_index(thread->claims, struct wh_claim, i).instance.seen.inode)
+                g_array_remove_index(thread->claims, i);
     g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     const char *name;

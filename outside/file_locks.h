@@ -11,5 +11,8 @@ bool wh_find_file_wait(pid_t pid, struct wh_far_actor *thread, const struct wh_k
  * every lock on the machine for a moment.
  */
 void wh_find_file_holder(pid_t pid, struct wh_seen_instance *lock, const char *all_locks);
-/* Claims each lock that the process has, for the one thread that can be told to have it. */
+/*
+ * Claims anew each lock that the process has, for the one thread that can be told to have it. It is
+ * for rare use: the reading keeps a file open, and so its lock, a moment past a close().
+ */
 void wh_claim_file_locks(pid_t pid, GPtrArray *threads);

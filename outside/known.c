@@ -44,13 +44,14 @@ struct wh_known *wh_known_new(void)
     known->types = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     known->codes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     known->names = g_hash_table_new(NULL, NULL);
+    known->modules = g_hash_table_new(NULL, NULL);
     return known;
 }
 
 void wh_known_free(struct wh_known *known)
 {
-    GHashTable *tables[] = {known->texts, known->functions, known->stacks,
-                            known->types, known->codes,     known->names};
+    GHashTable *tables[] = {known->texts, known->functions, known->stacks, known->types,
+                            known->codes, known->names,     known->modules};
     for (size_t i = 0; i < WH_LENGTH(tables); i++)
         g_hash_table_unref(tables[i]);
     g_string_chunk_free(known->chunk);

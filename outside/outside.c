@@ -14,7 +14,7 @@
 
 enum {
     MOST_ATTEMPTS = 3,
-    MOST_REMEMBERED = 50000, /* in each table of addresses */
+    MEMORY_SPAN_US = 5 * G_USEC_PER_SEC,
 };
 
 struct wh_outside {
@@ -28,6 +28,7 @@ struct wh_outside {
     struct wh_known *known;
     struct wh_far_threads *threads;
     struct wh_surroundings surroundings;
+    gint64 forget_at;
 };
 
 #define fail(error, code, ...) (g_set_error(error, WH_OUTSIDE_ERROR, code, __VA_ARGS__), false)
@@ -129,15 +130,19 @@ void wh_outside_free(struct wh_outside *process)
 
 /* Looks */
 
-/* An address may have gone to a new object that passes the checks, so a thorough look trusts none.
- */
-static void forget(struct wh_known *known, bool is_thorough)
+/* An address may have gone to a new object that passes the checks, so none is trusted for long. */
+static void forget_if_due(struct wh_outside *process)
 {
-    GHashTable *tables[] = {known->types, known->codes, known->names};
-    for (size_t i = 0; i < WH_LENGTH(tables); i++)
-        if (is_thorough || g_hash_table_size(tables[i]) > MOST_REMEMBERED)
-            g_hash_table_remove_all(tables[i]);
+    gint64 now = g_get_monotonic_time();
+    struct wh_known *known = process->known;
     known->is_cut = false;
+    if (now < process->forget_at)
+        return;
+    process->forget_at = now + MEMORY_SPAN_US;
+    GHashTable *tables[] = {known->types, known->codes, known->names, known->modules};
+    for (size_t i = 0; i < WH_LENGTH(tables); i++)
+        g_hash_table_remove_all(tables[i]);
+    wh_far_threads_forget(process->threads);
 }
 
 static void free_task(void *task)
@@ -173,7 +178,7 @@ static struct wh_look *look_once(struct wh_outside *process, bool is_thorough)
     struct wh_far_threads *threads = process->threads;
     struct wh_look *look = wh_look_new();
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free_task);
-    forget(process->known, is_thorough);
+    forget_if_due(process);
     wh_far_threads_read(threads, is_thorough);
     if (is_thorough)
         look->is_cut =
@@ -187,6 +192,7 @@ static struct wh_look *look_once(struct wh_outside *process, bool is_thorough)
     look->gil_switches = threads->gil.switches;
     look->switch_interval_ns = threads->gil.interval_ns;
     bool is_whole = !wh_memory_is_spent();
+    process->forget_at = is_whole ? process->forget_at : 0;
     look->is_cut |= !is_whole || process->known->is_cut;
     if (is_thorough)
         wh_far_threads_confirm(threads);

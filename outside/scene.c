@@ -13,6 +13,7 @@
 enum {
     /* For the like instances at one stack, as when each task has an Event of its own. */
     MOST_NAME_SEARCHES = 128,
+    MOST_WIDE_SEARCHES = 4,
     MOST_MAKERS = 64,
     MOST_PARTS = 10000,
     LONGEST_TIMED_CHAIN = 16,
@@ -27,7 +28,8 @@ struct claimant {
 struct meeting {
     struct wh_far_instance instance;
     const struct wh_far_actor *waiter, *holder;
-    GArray *claimants; /* struct claimant */
+    const struct wh_seen_stack *site; /* of its first wait, or else its first hold */
+    GArray *claimants;                /* struct claimant */
     bool is_shown;
 };
 
@@ -47,6 +49,7 @@ void wh_surroundings_clear(struct wh_surroundings *surroundings)
 {
     g_clear_pointer(&surroundings->mappings, g_array_unref);
     g_clear_pointer(&surroundings->file_locks, g_free);
+    surroundings->has_claimed_files = false;
     surroundings->read_at = g_get_monotonic_time();
 }
 
@@ -102,6 +105,7 @@ static bool meet_waits(struct scene *scene)
         struct meeting *meeting = meet(scene, &actor->awaited);
         needs_claims = needs_claims || (!meeting->waiter && may_be_claimed(&meeting->instance));
         meeting->waiter = meeting->waiter ?: actor;
+        meeting->site = meeting->waiter->seen.stack;
         meeting->is_shown = true;
         actor->shown->wait.instance = &meeting->instance.seen;
     }
@@ -128,6 +132,7 @@ static void hold(struct scene *scene, struct meeting *meeting, const struct wh_f
                                  claim ? claim->stack : NULL, evidence, claim && claim->in_with};
     g_array_append_val(scene->look->holds, added);
     meeting->holder = meeting->holder ?: holder;
+    meeting->site = meeting->site ?: added.stack;
     meeting->is_shown = true;
 }
 
@@ -324,10 +329,11 @@ static GPtrArray *likely_makers(const struct scene *scene)
 static void give_name(struct meeting *meeting, const GPtrArray *makers, GHashTable *searches)
 {
     struct wh_far_instance *instance = &meeting->instance;
-    const struct wh_far_actor *first = meeting->waiter ?: meeting->holder;
-    if (instance->seen.name || !instance->object || !first)
+    /* A future that nobody waits for is only its worker's present work. */
+    if (instance->seen.name || !instance->object ||
+        (!meeting->waiter && wh_kind_has(instance->seen.kind, WH_AWAITS_WORK)))
         return;
-    uint64_t site = wh_mix(instance->seen.kind, (uintptr_t)first->seen.stack);
+    uint64_t site = wh_mix(instance->seen.kind, (uintptr_t)meeting->site);
     void *key = (void *)wh_far_address(wh_mix(site, instance->seen.address));
     if (g_hash_table_lookup_extended(wh_known->names, key, NULL, (void **)&instance->seen.name))
         return;
@@ -335,7 +341,8 @@ static void give_name(struct meeting *meeting, const GPtrArray *makers, GHashTab
     if (count >= MOST_NAME_SEARCHES)
         return;
     g_hash_table_insert(searches, (void *)wh_far_address(site), GUINT_TO_POINTER(count + 1));
-    instance->seen.name = wh_far_name(instance, meeting->waiter, meeting->holder, makers);
+    instance->seen.name = wh_far_name(instance, meeting->waiter, meeting->holder,
+                                      count < MOST_WIDE_SEARCHES ? makers : NULL);
     g_hash_table_insert(wh_known->names, key, (void *)instance->seen.name);
 }
 
@@ -343,6 +350,9 @@ static void give_name(struct meeting *meeting, const GPtrArray *makers, GHashTab
 static void give_file(const struct scene *scene, struct wh_far_instance *instance)
 {
     GArray **mappings = &scene->surroundings->mappings;
+    if (*mappings && !wh_mapping_at(*mappings, (uintptr_t)instance->semaphore) &&
+        scene->is_thorough)
+        g_clear_pointer(mappings, g_array_unref);
     if (!*mappings)
         *mappings = wh_mappings_read(scene->threads->pid);
     const struct wh_mapping *mapping = wh_mapping_at(*mappings, (uintptr_t)instance->semaphore);
@@ -364,6 +374,8 @@ static void show_meetings(struct scene *scene)
             continue;
         }
         give_name(meeting, makers, searches);
+        if (wh_kind_has(meeting->instance.seen.kind, WH_HAS_DEPTH))
+            wh_far_measure(&meeting->instance);
         if (meeting->instance.semaphore)
             give_file(scene, &meeting->instance);
         g_ptr_array_add(scene->look->instances, meeting);
@@ -382,15 +394,18 @@ void wh_compose_scene(struct wh_look *look, const struct wh_far_threads *threads
     g_ptr_array_extend(actors, tasks, NULL, NULL);
     WH_EACH_ACTOR_IN (task, tasks)
         g_hash_table_insert(by_object, (void *)task->object, task);
-    if (is_thorough || g_get_monotonic_time() - surroundings->read_at > G_USEC_PER_SEC)
+    if (g_get_monotonic_time() - surroundings->read_at > G_USEC_PER_SEC)
         wh_surroundings_clear(surroundings);
 
-    bool needs_claims = meet_waits(&scene) || is_thorough;
-    if (is_thorough)
+    bool needs_locks = meet_waits(&scene);
+    WH_EACH_ACTOR_IN (actor, actors)
+        wh_find_claims(actor, is_thorough   ? WH_CLAIMING_IN_SIGHT
+                              : needs_locks ? WH_CLAIMING_LOCKS
+                                            : WH_CLAIMING_WORK);
+    if (is_thorough && !surroundings->has_claimed_files)
         wh_claim_file_locks(threads->pid, threads->actors);
+    surroundings->has_claimed_files |= is_thorough;
     WH_EACH_ACTOR_IN (actor, actors) {
-        if (needs_claims && !actor->has_lock_claims)
-            wh_claim_locks(actor, is_thorough);
         actor->shown->wait.timed = actor->seen.wait.timed;
         meet_claims(&scene, actor);
     }

@@ -3,11 +3,12 @@
 
 #include "outside/threads.h"
 
-/* What is dear to read, and is read again for a quick look only once it is a second old. */
+/* What is dear to read, and is read again only once it is a second old. */
 struct wh_surroundings {
     gint64 read_at;
     GArray *mappings; /* either may be NULL */
     char *file_locks;
+    bool has_claimed_files;
 };
 
 void wh_surroundings_clear(struct wh_surroundings *surroundings);

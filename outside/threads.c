@@ -4,7 +4,7 @@
 #include "outside/file_locks.h"
 #include "outside/known.h"
 #include "outside/native.h"
-#include "outside/python/executors.h"
+#include "outside/python/frames.h"
 #include "outside/python/items.h"
 #include "outside/python/objects.h"
 #include "outside/python/waits.h"
@@ -28,7 +28,7 @@ struct kept_thread {
     struct wh_schedule schedule; /* just before it was last read */
     struct wh_kernel_call call;
     const void *state;
-    bool has_run, is_listed, is_tracers;
+    bool is_read, has_run, is_listed, is_tracers;
     gint64 named_at;
 };
 
@@ -202,10 +202,9 @@ static const PyObject *thread_object(const struct wh_far_threads *threads,
         if (self && (uint64_t)wh_far_integer(wh_far_attribute(self, "_ident")) == thread->ident)
             return self;
     }
-    /* It takes long to find a module, and any other thread's object would be a dummy. */
-    if (!thread->seen.is_main || thread->object)
-        return thread->seen.is_main ? thread->object : NULL;
-    return wh_far_global(threads->runtime, "threading", "_main_thread");
+    /* Any other thread's object would be a dummy, whose name says less than the kernel's. */
+    return thread->seen.is_main ? wh_far_global(threads->runtime, "threading", "_main_thread")
+                                : NULL;
 }
 
 static void give_name(const struct wh_far_threads *threads, struct kept_thread *thread)
@@ -213,7 +212,7 @@ static void give_name(const struct wh_far_threads *threads, struct kept_thread *
     struct wh_far_actor *actor = &thread->actor;
     gint64 now = g_get_monotonic_time();
     bool is_settled = actor->object || actor->seen.is_main;
-    if (is_settled && now - thread->named_at < BETWEEN_NAMINGS_US)
+    if (is_settled && actor->seen.name && now - thread->named_at < BETWEEN_NAMINGS_US)
         return;
     thread->named_at = now;
     actor->object = thread->state ? thread_object(threads, actor) : NULL;
@@ -298,6 +297,7 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
 {
     struct wh_seen_actor *seen = &thread->actor.seen;
     const struct wh_seen_stack *stack_before = seen->stack;
+    thread->is_read = true;
     thread->call = wh_kernel_call(seen->tid);
     wh_known->is_cut |= !wh_far_thread_frames(thread->state, thread->actor.frames);
     seen->stack = wh_far_stack(thread->actor.frames);
@@ -317,9 +317,7 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
     seen->cpu_ns = thread->schedule.cpu_ns;
     seen->core_wait_ns = thread->schedule.core_wait_ns;
 
-    g_array_set_size(thread->actor.claims, 0);
-    thread->actor.has_lock_claims = false;
-    wh_claim_work(&thread->actor);
+    thread->actor.claiming = WH_CLAIMING_NOTHING;
 }
 
 /* What a sleeper waits for may have gone to another owner, and its call be worth a closer look. */
@@ -352,16 +350,15 @@ void wh_far_threads_read(struct wh_far_threads *threads, bool is_thorough)
     wh_memory_begin(threads->pid);
     threads->gil = wh_far_gil(threads->runtime);
     threads->gil_holder = NULL;
-    if (is_thorough || !are_states_unchanged(threads))
+    if (!are_states_unchanged(threads))
         match_states(threads);
     WH_EACH_ACTOR_IN (actor, threads->actors) {
         struct kept_thread *thread = (void *)actor;
         if (thread->state && thread->state == threads->gil.holder)
             threads->gil_holder = actor;
-        thread->named_at = is_thorough ? -BETWEEN_NAMINGS_US : thread->named_at;
         if (thread->is_tracers)
             continue;
-        if (thread->has_run || is_thorough)
+        if (thread->has_run || !thread->is_read)
             read_thread(threads, thread, is_thorough);
         else
             revisit_thread(threads, thread);
@@ -370,6 +367,13 @@ void wh_far_threads_read(struct wh_far_threads *threads, bool is_thorough)
         if (((struct kept_thread *)threads->actors->pdata[i])->is_tracers)
             g_ptr_array_remove_index(threads->actors, i);
     judge_steadiness(threads, before, threads->gil);
+}
+
+void wh_far_threads_forget(struct wh_far_threads *threads)
+{
+    g_array_set_size(threads->states, 0);
+    WH_EACH_ACTOR_IN (actor, threads->actors)
+        ((struct kept_thread *)actor)->is_read = false;
 }
 
 void wh_far_threads_confirm(struct wh_far_threads *threads)
@@ -384,6 +388,7 @@ void wh_far_threads_confirm(struct wh_far_threads *threads)
                         wh_kernel_call(actor->seen.tid).activity == WH_DOING_COMPUTE;
         bool is_alive = note_schedule(threads->pid, thread, &now);
         thread->has_run |= is_woken || !is_alive;
+        thread->is_read &= !thread->has_run;
     }
     judge_steadiness(threads, threads->gil, after);
 }

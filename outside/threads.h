@@ -19,8 +19,10 @@ struct wh_far_threads {
 struct wh_far_threads *wh_far_threads_new(pid_t pid, const void *runtime, bool has_tracer);
 void wh_far_threads_free(struct wh_far_threads *threads);
 
-/* An actor is then steady if it has not run since the last reading. A thorough one reads all. */
+/* An actor is then steady if it has not run since the last reading. */
 void wh_far_threads_read(struct wh_far_threads *threads, bool is_thorough);
+/* The next reading is of all, whether they have run or not. */
+void wh_far_threads_forget(struct wh_far_threads *threads);
 /* An actor is then steady if it has not run since wh_far_threads_read began. */
 void wh_far_threads_confirm(struct wh_far_threads *threads);
 /* NULL if no live thread has that pthread_t. */

@@ -2,6 +2,7 @@
 
 #include "outside/python/blocks.h"
 #include "outside/python/calls.h"
+#include "outside/python/executors.h"
 #include "outside/python/locks.h"
 #include "outside/python/objects.h"
 
@@ -157,17 +158,21 @@ static void claim_in_sight(struct wh_far_actor *actor, const struct wh_far_frame
     }
 }
 
-void wh_claim_locks(struct wh_far_actor *actor, bool in_sight)
+void wh_find_claims(struct wh_far_actor *actor, enum wh_claiming claiming)
 {
-    actor->has_lock_claims = true;
-    for (guint i = actor->frames->len; i-- > 0;) {
+    if (actor->claiming >= claiming)
+        return;
+    actor->claiming = claiming;
+    g_array_set_size(actor->claims, 0);
+    wh_claim_work(actor);
+    for (guint i = actor->frames->len; claiming >= WH_CLAIMING_LOCKS && i-- > 0;) {
         const struct wh_far_frame *frame = wh_far_frame(actor->frames, i);
         guint earlier = actor->claims->len;
         claim_in_frame((struct approach){.actor = actor}, frame,
                        !i && !actor->seen.task && actor->seen.state == WH_GIL_WAIT);
         if (i)
             claim_in_doorway(actor, frame, wh_far_frame(actor->frames, i - 1));
-        if (in_sight)
+        if (claiming == WH_CLAIMING_IN_SIGHT)
             claim_in_sight(actor, frame);
         for (; earlier < actor->claims->len; earlier++) {
             struct wh_far_instance *lock =

@@ -3,7 +3,7 @@
 
 #include "outside/actor.h"
 
-/* Adds the locks and semaphores. With `in_sight`, also those that it may be named the owner of. */
-void wh_claim_locks(struct wh_far_actor *actor, bool in_sight);
+/* Makes its claims anew, unless they have been searched for that far. */
+void wh_find_claims(struct wh_far_actor *actor, enum wh_claiming claiming);
 /* Whether a frame has a file object with this descriptor among its variables or its self's. */
 bool wh_has_file_in_sight(const struct wh_far_actor *actor, int descriptor);

@@ -20,13 +20,17 @@ struct wh_far_instance wh_far_executor_of(const struct wh_far_frame *frame)
     executor.wrapper = wh_far_class(object) == WH_FAR_OTHER ? object : NULL;
     executor.seen.type = "ThreadPoolExecutor";
     executor.seen.capacity = (uint32_t)wh_far_integer(wh_far_attribute(object, "_max_workers"));
-    executor.seen.has_depth = true;
-    wh_far_simple_queue_items(executor.object, &executor.seen.depth);
     return executor;
 }
 
 void wh_claim_work(struct wh_far_actor *actor)
 {
+    const PyObject *promised = actor->seen.task ? wh_far_chained_future(actor->object) : NULL;
+    if (promised) {
+        struct wh_claim claim = {wh_far_instance_of(WH_KIND_FUTURE, promised),
+                                 .basis = WH_BASIS_CALL};
+        g_array_append_val(actor->claims, claim);
+    }
     for (guint i = actor->frames->len; i-- > 1;) {
         const struct wh_far_frame *run = wh_far_frame(actor->frames, i - 1);
         struct wh_far_instance executor = wh_far_frame_is(run, MODULE, "run")

@@ -6,7 +6,7 @@
 
 /* The executor whose worker's loop this frame is; its address is 0 for any other frame. */
 struct wh_far_instance wh_far_executor_of(const struct wh_far_frame *frame);
-/* Claims, for a worker that is busy, its place in the executor and the future that it runs. */
+/* Claims a busy worker's place in its executor, and the future that it or a task is to finish. */
 void wh_claim_work(struct wh_far_actor *actor);
 /* Adds each future that waits in the executor's queue, with `value`. */
 void wh_far_list_queued(const struct wh_far_instance *executor, GHashTable *futures, void *value);

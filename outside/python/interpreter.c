@@ -1,5 +1,6 @@
 #include "outside/python/interpreter.h"
 
+#include "outside/known.h"
 #include "outside/python/items.h"
 
 #include <pthread.h>
@@ -89,7 +90,14 @@ const PyObject *wh_far_global(const void *runtime, const char *module, const cha
 {
     const PyObject *modules =
         WH_FAR_FIELD(PyObject *, wh_far_main_interpreter(runtime), interpreter_modules);
-    return wh_far_attribute(wh_far_find(wh_far_entries(modules), module), name);
+    struct wh_far_items all = wh_far_entries(modules);
+    /* The search takes a read for each module, so it is made again only once there are more. */
+    void *key = (void *)wh_far_address(wh_mix(g_str_hash(module), all.count << 32)), *found;
+    if (!g_hash_table_lookup_extended(wh_known->modules, key, NULL, &found)) {
+        found = (void *)wh_far_find(all, module);
+        g_hash_table_insert(wh_known->modules, key, found);
+    }
+    return wh_far_attribute(found, name);
 }
 
 const PyObject *wh_far_sys_member(const void *runtime, const char *name)

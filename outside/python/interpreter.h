@@ -28,6 +28,6 @@ bool wh_far_is_state_of(const void *state, uint64_t ident);
 struct wh_far_gil wh_far_gil(const void *runtime);
 /* Whether the address is in the GIL that this thread state needs. */
 bool wh_far_is_in_gil(const void *runtime, const void *state, const char *address);
-/* A global of a module in sys.modules. It takes a read for each module before that. */
+/* A global of a module in sys.modules. */
 const PyObject *wh_far_global(const void *runtime, const char *module, const char *name);
 const PyObject *wh_far_sys_member(const void *runtime, const char *name);

@@ -115,13 +115,22 @@ void wh_far_in_process_queue(struct wh_far_instance *lock, const PyObject *queue
 
 struct wh_far_instance wh_far_queue(enum wh_kind kind, const PyObject *queue)
 {
-    bool is_of_tasks = wh_kind_has(kind, WH_SUSPENDS);
-    struct wh_far_instance instance = bounded(kind, queue, is_of_tasks ? "_maxsize" : "maxsize");
-    const PyObject *store = wh_far_attribute(queue, is_of_tasks ? "_queue" : "queue");
-    instance.seen.has_depth =
-        wh_far_class(store) == WH_FAR_DEQUE || wh_far_class(store) == WH_FAR_LIST;
-    instance.seen.depth = instance.seen.has_depth ? (uint32_t)wh_far_elements(store).count : 0;
-    return instance;
+    return bounded(kind, queue, wh_kind_has(kind, WH_SUSPENDS) ? "_maxsize" : "maxsize");
+}
+
+void wh_far_measure(struct wh_far_instance *queue)
+{
+    enum wh_far_class class = wh_far_class(queue->object);
+    if (class == WH_FAR_SIMPLE_QUEUE) {
+        queue->seen.has_depth = true;
+        wh_far_simple_queue_items(queue->object, &queue->seen.depth);
+    } else if (class == WH_FAR_QUEUE || class == WH_FAR_TASK_QUEUE) {
+        const PyObject *store =
+            wh_far_attribute(queue->object, class == WH_FAR_QUEUE ? "queue" : "_queue");
+        class = wh_far_class(store);
+        queue->seen.has_depth = class == WH_FAR_DEQUE || class == WH_FAR_LIST;
+        queue->seen.depth = queue->seen.has_depth ? (uint32_t)wh_far_elements(store).count : 0;
+    }
 }
 
 /* A Lock has the address of a semaphore, or in later versions is a byte of flags. */
@@ -187,17 +196,14 @@ bool wh_far_sleeps_in(const PyObject *object, const char *address)
 struct wh_far_instance wh_far_primitive(const PyObject *object, const char *address)
 {
     enum wh_far_class class = wh_far_class(object);
-    if (class != WH_FAR_SIMPLE_QUEUE && class != WH_FAR_BUFFERED_FILE)
+    if (class == WH_FAR_SIMPLE_QUEUE)
+        return wh_far_instance_of(WH_KIND_SIMPLE_QUEUE, object);
+    if (class != WH_FAR_BUFFERED_FILE)
         return bare_lock(object);
-    bool is_queue = class == WH_FAR_SIMPLE_QUEUE;
-    struct wh_far_instance instance =
-        wh_far_instance_of(is_queue ? WH_KIND_SIMPLE_QUEUE : WH_KIND_FILE_LOCK, object);
-    instance.seen.has_depth = is_queue;
-    if (is_queue)
-        wh_far_simple_queue_items(object, &instance.seen.depth);
-    else /* a buffered file has its owner just after its lock */
-        instance.owner = WH_FAR(uint64_t, field_for(object, address) + WORD);
-    return instance;
+    /* It has its owner just after its lock. */
+    struct wh_far_instance file = wh_far_instance_of(WH_KIND_FILE_LOCK, object);
+    file.owner = WH_FAR(uint64_t, field_for(object, address) + WORD);
+    return file;
 }
 
 struct wh_far_items wh_far_simple_queue_items(const PyObject *queue, uint32_t *depth)

@@ -11,6 +11,8 @@ struct wh_far_instance wh_far_lock_in(const PyObject *object);
 void wh_far_in_process_queue(struct wh_far_instance *lock, const PyObject *queue);
 /* Of queue.Queue or asyncio.Queue, which name their attributes differently. */
 struct wh_far_instance wh_far_queue(enum wh_kind kind, const PyObject *queue);
+/* Reads a queue's or an executor's depth again. */
+void wh_far_measure(struct wh_far_instance *queue);
 /* Reads its owner again. False if it is surely free. */
 bool wh_far_is_taken(struct wh_far_instance *lock);
 /* Whether it tells who has it, so that no frames need. */

@@ -182,8 +182,8 @@ const char *wh_far_name(const struct wh_far_instance *instance, const struct wh_
     struct name_search search = {.instance = instance};
     try_actor(&search, waiter);
     try_actor(&search, holder);
-    WH_EACH_ACTOR_IN (other, others)
-        if (search.rank <= PARAMETER && other != waiter && other != holder)
-            try_actor(&search, other);
+    for (guint i = 0; others && i < others->len && search.rank <= PARAMETER; i++)
+        if (others->pdata[i] != waiter && others->pdata[i] != holder)
+            try_actor(&search, others->pdata[i]);
     return search.rank ? wh_known_text(search.name) : NULL;
 }

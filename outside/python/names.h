@@ -5,7 +5,7 @@
 
 /*
  * Looks among the variables in sight of its waiter and its holder, either of which may be NULL. If
- * they have only parameters for it, it goes on to the other actors.
+ * they have only parameters for it, it goes on to the other actors, if any are given.
  */
 const char *wh_far_name(const struct wh_far_instance *instance, const struct wh_far_actor *waiter,
                         const struct wh_far_actor *holder, const GPtrArray *others);

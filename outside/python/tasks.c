@@ -254,10 +254,6 @@ static struct wh_far_actor *read_task(const PyObject *object, const GPtrArray *t
     }
     task->seen.stack = wh_far_stack(task->frames);
 
-    const PyObject *promised = wh_far_chained_future(object);
-    struct wh_claim claim = {wh_far_instance_of(WH_KIND_FUTURE, promised), .basis = WH_BASIS_CALL};
-    if (promised)
-        g_array_append_val(task->claims, claim);
     return task;
 }
 
