@@ -3,11 +3,6 @@
 #include "analysis/explain/walk.h"
 #include "analysis/model/each.h"
 
-enum {
-    /* With this many, a share is within about 1%. */
-    MOST_INSTANTS = 4096
-};
-
 /* What is due to one holder or waker. */
 struct due {
     uint64_t time_ns, sampled_ns;
@@ -33,7 +28,7 @@ static struct due *due_to(GHashTable *dues, const struct wh_actor *actor)
 static uint64_t grain_for(const struct wh_resource *resource, uint64_t time_ns)
 {
     return wh_scale(time_ns, WH_SLICE_NS, resource->process->history.slices.period_ns) /
-               MOST_INSTANTS +
+               WH_MOST_INSTANTS +
            1;
 }
 
@@ -53,8 +48,8 @@ static void walk(struct wh_explanation *explanation, const struct wh_actor *acto
 }
 
 /* A chain that only the tallies vouch for. */
-static void add_short(struct wh_explanation *explanation, struct wh_link waiter,
-                      struct wh_link next, enum wh_outcome outcome, uint64_t time_ns)
+static void add_unwalked(struct wh_explanation *explanation, struct wh_link waiter,
+                         struct wh_link next, enum wh_outcome outcome, uint64_t time_ns)
 {
     union wh_draft draft = {.part = {.outcome = outcome, .length = next.actor ? 2 : 1}};
     draft.part.links[0] = waiter;
@@ -74,6 +69,7 @@ static void walk_to_holders(GHashTable *dues, const struct wh_resource *resource
             wh_explanation_add(due_to(dues, part->links[1].actor)->walked, part, part->time_ns);
 }
 
+/* Resources are in order of their waits. */
 static const struct wh_resource *busiest_gil(const struct wh_process *process)
 {
     WH_EACH (const struct wh_resource, resource, process->resources)
@@ -94,12 +90,12 @@ static void add_sample(struct wh_explanation *explanation, const struct wh_tally
         if (holder.resource && part->links[1].resource == holder.resource)
             g_ptr_array_add(alike, part);
     if (!wh_explanation_share(explanation, alike, time_ns))
-        add_short(explanation, (struct wh_link){.resource = sample->resource}, holder,
-                  holder.resource                ? WH_GAP_NO_WAKER
-                  : wh_is_waiting(sample->state) ? WH_GAP_UNSEEN
-                  : sample->state == WH_BLOCKED  ? WH_WAS_BLOCKED
-                                                 : WH_RAN,
-                  time_ns);
+        add_unwalked(explanation, (struct wh_link){.resource = sample->resource}, holder,
+                     holder.resource                ? WH_GAP_NO_WAKER
+                     : wh_is_waiting(sample->state) ? WH_GAP_UNSEEN
+                     : sample->state == WH_BLOCKED  ? WH_WAS_BLOCKED
+                                                    : WH_RAN,
+                     time_ns);
 }
 
 void wh_explain_by_holders(struct wh_explanation *explanation, const struct wh_resource *resource,
@@ -129,34 +125,28 @@ void wh_explain_by_holders(struct wh_explanation *explanation, const struct wh_r
     struct wh_link waiter = {.resource = resource};
     WH_EACH (const struct wh_tally, blame, resource->blames)
         if (is_blamed && !due_to(dues, blame->actor)->sampled_ns)
-            add_short(explanation, waiter, (struct wh_link){blame->actor, .stack = blame->stack},
-                      WH_GAP_UNSEEN, wh_scale(time_ns, blame->time_ns, waited_ns));
-    add_short(explanation, waiter, (struct wh_link){0}, WH_GAP_NO_WAKER,
-              wh_minus(time_ns, explanation->time_ns - before_ns));
-}
-
-static bool is_at(const struct wh_stack *stack, const struct wh_stack *line)
-{
-    return wh_line_equal(wh_stack_user_frame(stack), line);
+            add_unwalked(explanation, waiter, (struct wh_link){blame->actor, .stack = blame->stack},
+                         WH_GAP_UNSEEN, wh_scale(time_ns, blame->time_ns, waited_ns));
+    add_unwalked(explanation, waiter, (struct wh_link){0}, WH_GAP_NO_WAKER,
+                 wh_minus(time_ns, explanation->time_ns - before_ns));
 }
 
 static void add_open_waits(struct wh_explanation *explanation, const struct wh_resource *resource,
                            enum wh_op op, const struct wh_stack *line)
 {
-    const GPtrArray *moments = resource->process->moments;
-    const struct wh_moment *last = moments->pdata[moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(resource->process);
     g_autoptr(wh_explanation) walked = wh_explanation_new();
     uint64_t time_ns = 0, grain_ns = grain_for(resource, resource->total[op].wait_ns);
     WH_EACH_IN (const struct wh_open, wait, last->waits) {
-        if (wait->resource != resource || wait->op != op || !is_at(wait->stack, line))
+        if (wait->resource != resource || wait->op != op || !wh_same_line(wait->stack, line))
             continue;
         uint64_t from_ns = MAX(wait->start_ns, resource->process->start_ns);
         walk(walked, wait->actor, from_ns, last->at_ns, grain_ns);
         time_ns += wh_minus(last->at_ns, from_ns);
     }
     if (!wh_explanation_share(explanation, walked->parts, time_ns))
-        add_short(explanation, (struct wh_link){.resource = resource, line}, (struct wh_link){0},
-                  WH_GAP_NO_WAKER, time_ns);
+        add_unwalked(explanation, (struct wh_link){.resource = resource, line}, (struct wh_link){0},
+                     WH_GAP_NO_WAKER, time_ns);
 }
 
 void wh_explain_by_wakers(struct wh_explanation *explanation, const struct wh_resource *resource,
@@ -167,11 +157,11 @@ void wh_explain_by_wakers(struct wh_explanation *explanation, const struct wh_re
     struct wh_link waiter = {.resource = resource, line};
     uint64_t all_ns = 0;
     WH_EACH (const struct wh_tally, hand_off, resource->hand_offs) {
-        if (hand_off->op != op || !is_at(hand_off->waiter_stack, line))
+        if (hand_off->op != op || !wh_same_line(hand_off->waiter_stack, line))
             continue;
         if (!hand_off->actor) {
-            add_short(explanation, waiter, (struct wh_link){0},
-                      hand_off->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER, hand_off->time_ns);
+            add_unwalked(explanation, waiter, (struct wh_link){0},
+                         hand_off->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER, hand_off->time_ns);
             continue;
         }
         if (!g_hash_table_contains(dues, hand_off->actor))
@@ -181,15 +171,15 @@ void wh_explain_by_wakers(struct wh_explanation *explanation, const struct wh_re
     }
     WH_EACH (const struct wh_example, wait, resource->known_waits) {
         const struct due *due = g_hash_table_lookup(dues, wait->waker);
-        if (due && wait->op == op && is_at(wait->stack, line))
+        if (due && wait->op == op && wh_same_line(wait->stack, line))
             walk(due->walked, wait->actor, wait->start_ns, wh_example_end(wait),
                  grain_for(resource, all_ns));
     }
     WH_EACH (const struct wh_actor, waker, wakers) {
         const struct due *due = due_to(dues, waker);
         if (!wh_explanation_share(explanation, due->walked->parts, due->time_ns))
-            add_short(explanation, waiter, (struct wh_link){.actor = waker}, WH_GAP_UNSEEN,
-                      due->time_ns);
+            add_unwalked(explanation, waiter, (struct wh_link){.actor = waker}, WH_GAP_UNSEEN,
+                         due->time_ns);
     }
     add_open_waits(explanation, resource, op, line);
 }

@@ -13,7 +13,6 @@
 void wh_explain_by_holders(struct wh_explanation *explanation, const struct wh_resource *resource,
                            enum wh_op op, uint64_t time_ns);
 
-/* Adds the waits by `op` whose user frame is at `line`, open ones too, divided among their wakers.
- */
+/* Adds the waits by `op` at `line`, open ones too, divided among their wakers. */
 void wh_explain_by_wakers(struct wh_explanation *explanation, const struct wh_resource *resource,
                           enum wh_op op, const struct wh_stack *line);

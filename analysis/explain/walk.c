@@ -4,16 +4,16 @@
 #include "analysis/model/shared.h"
 
 /* One instant, and until when all that has been looked up at it stays the same. */
-struct instant {
+struct lookup {
     uint64_t at_ns, until_ns;
     const struct wh_example **seen; /* for each link, if that is wanted */
 };
 
-static const struct wh_example *look(struct instant *instant, enum wh_strand strand,
+static const struct wh_example *look(struct lookup *lookup, enum wh_strand strand,
                                      const struct wh_actor *actor)
 {
-    return wh_history_at(&actor->thread->process->history, strand, actor->id, instant->at_ns,
-                         &instant->until_ns);
+    return wh_history_at(&actor->thread->process->history, strand, actor->id, lookup->at_ns,
+                         &lookup->until_ns);
 }
 
 /* A lock can change hands many times in one wait, and its waker is only the last who had it. */
@@ -29,8 +29,7 @@ static bool relays(const struct wh_resource *queue, const struct wh_actor *actor
     return wh_usage_by(queue, actor, WH_OP_GET) && wh_usage_by(queue, actor, WH_OP_PUT);
 }
 
-/* Queues that one line made are one resource. Whoever only gets is then behind those who do both.
- */
+/* One line's queues are one resource. A stage that only gets is fed by one that also puts. */
 static bool is_behind_relay(const struct wh_resource *queue, const struct wh_actor *waiter)
 {
     if (wh_usage_by(queue, waiter, WH_OP_PUT))
@@ -62,7 +61,7 @@ static const struct wh_actor *draw_producer(const struct wh_example *wait)
 }
 
 /* The first in line for such an item reads a pipe, and only its hold tells of which queue. */
-static const struct wh_example *find_turn(struct instant *instant, const struct wh_example *work)
+static const struct wh_example *find_turn(struct lookup *lookup, const struct wh_example *work)
 {
     const struct wh_process *process = work->actor->thread->process;
     if (!wh_gets_from_process_queue(work->stack))
@@ -72,7 +71,7 @@ static const struct wh_example *find_turn(struct instant *instant, const struct 
     for (void *instance; g_hash_table_iter_next(&instances, &instance, NULL);) {
         const struct wh_example *hold =
             wh_history_at(&process->history, WH_STRAND_HOLDS, GPOINTER_TO_UINT(instance),
-                          instant->at_ns, &instant->until_ns);
+                          lookup->at_ns, &lookup->until_ns);
         if (hold && hold->actor == work->actor && wh_has(hold->resource, WH_IS_COMPOUND))
             return hold;
     }
@@ -80,14 +79,14 @@ static const struct wh_example *find_turn(struct instant *instant, const struct 
 }
 
 /* Whom the wait is for at this instant. Without an actor, `outcome` says why. */
-static struct wh_link awaited(struct instant *instant, const struct wh_example *wait,
+static struct wh_link awaited(struct lookup *lookup, const struct wh_example *wait,
                               enum wh_outcome *outcome)
 {
     *outcome = wait->gave_up ? WH_GAVE_UP : WH_GAP_NO_WAKER;
     if (wh_has(wait->resource, WH_IS_COMPOUND) && wh_gets_from_process_queue(wait->stack))
         return (struct wh_link){.actor = wait->gave_up ? NULL : draw_producer(wait)};
     if (is_behind_holds(wait)) {
-        const struct wh_example *hold = wh_hold_at(wait, instant->at_ns, &instant->until_ns);
+        const struct wh_example *hold = wh_hold_at(wait, lookup->at_ns, &lookup->until_ns);
         if (!hold) {
             *outcome = WH_GAP_NO_WAKER;
             return (struct wh_link){0};
@@ -96,28 +95,28 @@ static struct wh_link awaited(struct instant *instant, const struct wh_example *
         if (hold->actor != wait->actor)
             return (struct wh_link){hold->actor, .stack = hold->running_stack ?: hold->stack};
     }
-    if (wait->waker && instant->at_ns >= wh_woken_at(wait)) {
+    if (wait->waker && lookup->at_ns >= wh_woken_at(wait)) {
         *outcome = WH_GAP_WAKING;
         return (struct wh_link){0};
     }
     if (wait->waker)
-        instant->until_ns = MIN(instant->until_ns, wh_woken_at(wait));
+        lookup->until_ns = MIN(lookup->until_ns, wh_woken_at(wait));
     return (struct wh_link){.actor = wait->waker};
 }
 
 /* In a step, a task does what its thread does. */
-static const struct wh_actor *doer_for(struct instant *instant, const struct wh_actor *actor)
+static const struct wh_actor *doer_for(struct lookup *lookup, const struct wh_actor *actor)
 {
-    const struct wh_example *work = actor->role ? look(instant, WH_STRAND_WORK, actor) : NULL;
+    const struct wh_example *work = actor->role ? look(lookup, WH_STRAND_WORK, actor) : NULL;
     return work && !work->syscall ? &actor->thread->actor : actor;
 }
 
-static const struct wh_example *wait_of(struct instant *instant, const struct wh_actor *actor)
+static const struct wh_example *wait_of(struct lookup *lookup, const struct wh_actor *actor)
 {
     const struct wh_example *wait =
-        look(instant, WH_STRAND_GIL_WAITS, actor) ?: look(instant, WH_STRAND_WAITS, actor);
+        look(lookup, WH_STRAND_GIL_WAITS, actor) ?: look(lookup, WH_STRAND_WAITS, actor);
     /* A task's wait that its loop ended proved to be a sleep or I/O. */
-    bool was_fed = wait && actor->role && !wait->waker && look(instant, WH_STRAND_WORK, actor);
+    bool was_fed = wait && actor->role && !wait->waker && look(lookup, WH_STRAND_WORK, actor);
     return was_fed ? NULL : wait;
 }
 
@@ -130,18 +129,18 @@ static bool is_in_chain(const struct wh_part *part, const struct wh_actor *actor
 }
 
 /* Gives the part its links. */
-static enum wh_outcome follow(struct instant *instant, struct wh_link next, struct wh_part *part)
+static enum wh_outcome follow(struct lookup *lookup, struct wh_link next, struct wh_part *part)
 {
     for (part->length = 0; part->length < WH_LONGEST_CHAIN;) {
         const struct wh_actor *actor = next.actor;
         struct wh_link *link = &part->links[part->length++];
-        const struct wh_actor *doer = doer_for(instant, actor);
-        const struct wh_example *wait = wait_of(instant, doer);
-        const struct wh_example *work = wait ? NULL : look(instant, WH_STRAND_WORK, doer);
-        const struct wh_example *turn = work ? find_turn(instant, work) : NULL;
+        const struct wh_actor *doer = doer_for(lookup, actor);
+        const struct wh_example *wait = wait_of(lookup, doer);
+        const struct wh_example *work = wait ? NULL : look(lookup, WH_STRAND_WORK, doer);
+        const struct wh_example *turn = work ? find_turn(lookup, work) : NULL;
         wait = turn && draw_producer(turn) ? turn : wait;
-        if (instant->seen)
-            instant->seen[part->length - 1] = wait ?: work;
+        if (lookup->seen)
+            lookup->seen[part->length - 1] = wait ?: work;
         if (!wait) {
             *link = (struct wh_link){actor, .stack = work ? work->stack : next.stack};
             if (work && work->syscall) {
@@ -152,7 +151,7 @@ static enum wh_outcome follow(struct instant *instant, struct wh_link next, stru
         }
         *link = (struct wh_link){actor, wait->resource, .stack = wait->stack};
         enum wh_outcome outcome;
-        next = awaited(instant, wait, &outcome);
+        next = awaited(lookup, wait, &outcome);
         if (!next.actor)
             return outcome;
         if (is_in_chain(part, next.actor))
@@ -168,10 +167,10 @@ void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor
     uint64_t phase_ns = wh_scale(grain_ns, actor->id * 2654435769U, UINT64_C(1) << 32);
     uint64_t at_ns = from_ns + (phase_ns + grain_ns - from_ns % grain_ns) % grain_ns;
     while (at_ns < to_ns) {
-        struct instant instant = {at_ns, to_ns, NULL};
+        struct lookup lookup = {at_ns, to_ns, NULL};
         union wh_draft draft;
-        draft.part.outcome = follow(&instant, (struct wh_link){.actor = actor}, &draft.part);
-        uint64_t time_ns = (instant.until_ns - at_ns + grain_ns - 1) / grain_ns * grain_ns;
+        draft.part.outcome = follow(&lookup, (struct wh_link){.actor = actor}, &draft.part);
+        uint64_t time_ns = (lookup.until_ns - at_ns + grain_ns - 1) / grain_ns * grain_ns;
         wh_explanation_add(explanation, &draft.part, time_ns);
         at_ns += time_ns;
     }
@@ -180,9 +179,9 @@ void wh_explain(struct wh_explanation *explanation, const struct wh_actor *actor
 void wh_explain_instant(struct wh_instant *explained, const struct wh_actor *actor, uint64_t at_ns,
                         uint64_t to_ns)
 {
-    struct instant instant = {at_ns, to_ns, explained->seen};
+    struct lookup lookup = {at_ns, to_ns, explained->seen};
     struct wh_part *chain = &explained->chain.part;
-    chain->outcome = follow(&instant, (struct wh_link){.actor = actor}, chain);
+    chain->outcome = follow(&lookup, (struct wh_link){.actor = actor}, chain);
     explained->at_ns = at_ns;
-    explained->until_ns = instant.until_ns;
+    explained->until_ns = lookup.until_ns;
 }

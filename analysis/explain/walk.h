@@ -3,6 +3,11 @@
 
 #include "analysis/explain/explanation.h"
 
+enum {
+    /* With this many instants looked at, a share is within about 1%. */
+    WH_MOST_INSTANTS = 4096
+};
+
 /*
  * Adds what the actor's time from `from_ns` to `to_ns` went on: a wait, or any other period. Where
  * it waited, the time is charged to what the lock's holder or the wait's waker was doing then, and

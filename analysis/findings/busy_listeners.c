@@ -31,20 +31,6 @@ static bool is_long(const struct wh_resource *listener)
            wh_share(backed_up_ns, process->end_ns - process->start_ns) >= LEAST_SHARE_OF_RUN;
 }
 
-static void blame(struct wh_finding *finding, const GPtrArray *samples)
-{
-    g_autoptr(wh_times) workers = wh_times_new();
-    WH_EACH (const struct wh_tally, sample, samples)
-        wh_times_add(workers, sample->actor, sample->time_ns);
-    wh_choose_culprits(finding, workers);
-    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list)
-        culprit->time_ns = wh_scale(finding->cost_ns, culprit->time_ns, workers->total_ns);
-    finding->culprits.omitted_ns =
-        wh_scale(finding->cost_ns, finding->culprits.omitted_ns, workers->total_ns);
-    wh_locate(&finding->culprits, samples);
-    wh_look_upstream(finding, WH_OP_START);
-}
-
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *listener)
 {
     if (!wh_has(listener, WH_HOLDS_CLIENTS) || !is_long(listener))
@@ -60,7 +46,10 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *listener)
     finding->harm_ns = (double)finding->cost_ns;
     finding->delays_work = true;
     wh_finding_set_conduct(finding, &conduct);
-    blame(finding, samples);
+    g_autoptr(wh_times) sampled = wh_times_of(samples);
+    wh_share_cost(finding, sampled);
+    wh_locate(&finding->culprits, samples);
+    wh_look_upstream(finding, WH_OP_START);
     g_autofree char *workers = wh_name_parties(&finding->culprits);
     g_autofree char *doing = wh_while_doing(finding);
     finding->summary = g_strdup_printf(

@@ -21,8 +21,7 @@ static void spread(GPtrArray *nodes, bool to_dependencies)
 /* What came undone before the recording's end was a hang only if a signal broke it. */
 static bool is_hang(const struct wh_wait_graph *graph, const GPtrArray *nodes)
 {
-    const GPtrArray *moments = graph->process->moments;
-    bool hang = graph->moment == moments->pdata[moments->len - 1];
+    bool hang = graph->moment == wh_final_moment(graph->process);
     for (guint i = 0; !hang && i < nodes->len; i++)
         hang = wh_was_interrupted(nodes->pdata[i], graph->moment->at_ns);
     return hang;

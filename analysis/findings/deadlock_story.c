@@ -116,7 +116,7 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
 static void describe_fork(struct wh_finding *finding, const struct wh_edge *holder)
 {
     const struct wh_process *child = finding->process;
-    g_autofree char *place = wh_frame_place(wh_stack_user_frame(child->fork_stack));
+    g_autofree char *place = wh_stack_place(child->fork_stack);
     g_autofree char *victims = wh_name_parties(&finding->victims);
     finding->summary = g_strdup_printf(
         "Process %u was forked at %s while %s %s, so its copy is locked with no thread to release "

@@ -13,6 +13,7 @@ void wh_roots_clear(struct wh_roots *roots)
         g_array_unref(roots->list[i].actors.list);
         g_free(roots->list[i].chain);
     }
+    *roots = (struct wh_roots){0};
 }
 
 void wh_finding_free(void *element)

@@ -61,7 +61,7 @@ static void tell_exception(struct wh_finding *finding)
             worst->duration_ns && thread->end_ns >= worst->start_ns + worst->duration_ns;
         if (!thread->exception || !thread->ended || came_later)
             continue;
-        g_autofree char *place = wh_frame_place(wh_stack_user_frame(thread->exception_stack));
+        g_autofree char *place = wh_stack_place(thread->exception_stack);
         wh_append(&finding->summary, " %s died of %s at %s.", culprit->actor->name,
                   thread->exception, place);
         return;

@@ -5,7 +5,7 @@ static enum wh_activity activity_at(const struct wh_resource *gil, const struct 
 {
     g_autoptr(GPtrArray) samples = g_ptr_array_new();
     WH_EACH (struct wh_tally, sample, gil->blame_samples) {
-        if (wh_line_equal(line, wh_stack_user_frame(sample->stack)))
+        if (wh_same_line(sample->stack, line))
             g_ptr_array_add(samples, sample);
     }
     return wh_conduct_of(samples).mostly;

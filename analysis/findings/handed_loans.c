@@ -76,8 +76,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *signal)
     /* Some borrowers never have to wait. */
     if (handed_ns <= victims->total_ns / 3 * 2 || lent_ns < handed_ns / 4)
         return;
-    struct wh_loss loss = {signal, WH_OP_WAIT, victims, wh_worst_wait(signal, WH_OP_WAIT, victims),
-                           .genuine_share = 1};
+    struct wh_loss loss = wh_loss_of(signal, WH_OP_WAIT, victims);
     if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
     const struct wh_stack *wait = wh_heaviest_stack(waits);

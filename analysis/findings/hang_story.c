@@ -2,11 +2,6 @@
 #include "analysis/findings/hang.h"
 #include "analysis/findings/roots.h"
 
-static char *place_of(const struct wh_stack *stack)
-{
-    return wh_frame_place(wh_stack_user_frame(stack));
-}
-
 static bool awaits_lock(const struct wh_hang *hang)
 {
     const struct wh_resource *resource = wh_hang_end(hang)->resource;
@@ -17,7 +12,7 @@ static void tell_chain(char **text, const struct wh_hang *hang)
 {
     const struct wh_part *chain = &hang->chain.part;
     const struct wh_link *end = wh_hang_end(hang);
-    g_autofree char *place = place_of(end->stack);
+    g_autofree char *place = wh_stack_place(end->stack);
     wh_append(text, "%s%s", hang->first->actor->name,
               hang->purpose == WH_AT_EXIT ? ", at exit," : "");
     if (chain->length > 1)
@@ -41,12 +36,12 @@ static void tell_waker(char **text, const struct wh_hang *hang)
                                           : "is itself waiting for good";
     if (hang->loan) {
         g_autofree char *place =
-            place_of(wh_borrowing_call(hang->loan->resource, hang->loan->stack, NULL));
+            wh_stack_place(wh_borrowing_call(hang->loan->resource, hang->loan->stack, NULL));
         wh_append(text, " It has itself borrowed from that at %s, and not given back.", place);
     } else if (hang->doom == WH_NEVER_DONE) {
         wh_append(text, " That is empty, and its consumers have ended or wait for more.");
     } else if (hang->waker_stack) {
-        g_autofree char *place = place_of(hang->waker_stack);
+        g_autofree char *place = wh_stack_place(hang->waker_stack);
         wh_append(text, " Such a wait is ended by %s at %s, which %s.", hang->waker->name, place,
                   fate);
     } else if (hang->waker) {

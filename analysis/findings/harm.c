@@ -19,6 +19,13 @@ static struct wh_times *find_stopped(const struct wh_loss *loss)
     return stopped;
 }
 
+struct wh_loss wh_loss_of(const struct wh_resource *resource, enum wh_op op,
+                          const struct wh_times *victims)
+{
+    return (struct wh_loss){resource, op, victims, wh_worst_wait(resource, op, victims),
+                            .genuine_share = 1};
+}
+
 bool wh_is_harmful(const struct wh_loss *loss, double least_share)
 {
     const struct wh_process *process = loss->resource->process;

@@ -50,7 +50,7 @@ static struct keeping keeping_of(const struct wh_resource *pool)
         wh_times_add(keepers, sample->actor, sample->time_ns);
         if (!wh_times_get(waiters, sample->actor))
             keeping.away_ns += sample->time_ns;
-        if (!wh_line_equal(wh_stack_user_frame(wait), wh_stack_user_frame(sample->loan_stack)))
+        if (!wh_same_line(wait, sample->loan_stack))
             keeping.elsewhere_ns += sample->time_ns;
         if (passes_through(wait, wh_past_library(sample->loan_stack)))
             keeping.by_method_ns += sample->time_ns;

@@ -140,12 +140,9 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)
     double off_cpu =
         conduct.share[WH_DOING_SLEEP] + conduct.share[WH_DOING_IO] + conduct.share[WH_DOING_WAIT];
     double genuine = off_cpu + (1 - off_cpu) * wh_holders_core_share(lock, holders);
-    struct wh_loss loss = {lock,
-                           WH_OP_ACQUIRE,
-                           victims,
-                           wh_worst_wait(lock, WH_OP_ACQUIRE, victims),
-                           .waits = total->contentions,
-                           .genuine_share = genuine};
+    struct wh_loss loss = wh_loss_of(lock, WH_OP_ACQUIRE, victims);
+    loss.waits = total->contentions;
+    loss.genuine_share = genuine;
     if (!wh_is_harmful(&loss, WH_LEAST_SHARE) ||
         wh_is_turn_to_listen(lock, are_known(holders, lock)))
         return;

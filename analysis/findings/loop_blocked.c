@@ -8,8 +8,6 @@ static const uint64_t LEAST_NS = 200 * WH_MS;
 static const double LEAST_SHARE_IF_LONG = 0.1;
 static const double LEAST_SHARE_IF_BLOCKING = 0.25;
 static const uint64_t LEAST_BLOCKING_SAMPLES = 20;
-/* All that the loop serves is frozen, and only one victim is seen. */
-static const double FREEZE_WEIGHT = 2;
 
 /* One function, as the callback of any of a process's loops. */
 struct suspect {
@@ -65,7 +63,7 @@ static struct suspect *suspect_at(struct line_up *line_up, const struct wh_loop 
 
 /* What counts */
 
-/* A loop of the user's that never waits in its poll does its waiting in place. */
+/* If a loop never waits in its poll, a sleep in its own body is its way to idle. */
 static bool is_callback(const struct wh_loop *loop, const struct wh_callback_place *place)
 {
     return place->entry && (!place->is_in_place || loop->waits);
@@ -155,11 +153,9 @@ static void add_samples(struct line_up *line_up, const struct wh_loop *loop)
 
 static uint64_t running_ns(const struct suspect *suspect)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     uint64_t time_ns = 0;
     WH_EACH (const struct wh_loop, loop, suspect->loops)
-        if (g_hash_table_add(seen, (void *)loop))
-            time_ns += loop->listening_ns + loop->deaf_ns;
+        time_ns += loop->listening_ns + loop->deaf_ns;
     return time_ns;
 }
 
@@ -171,7 +167,7 @@ static bool has_harmful_long_calls(const struct suspect *suspect)
              wh_share(suspect->own_ns, running_ns(suspect)) >= LEAST_SHARE_IF_LONG));
 }
 
-/* Short callbacks that compute only keep a loop busy. Those that block leave it idle and deaf. */
+/* Short callbacks that compute only keep a loop busy, but those that block waste its time. */
 static bool blocks_in_short_calls(const struct suspect *suspect)
 {
     return suspect->blocked_samples >= LEAST_BLOCKING_SAMPLES &&
@@ -197,27 +193,27 @@ static void follow_waits(struct wh_finding *finding, const struct suspect *suspe
     if (!finding->upstream)
         return;
     g_autoptr(wh_explanation) explanation = wh_explanation_new();
-    uint64_t grain_ns = finding->upstream->wait_ns / 4096 + 1;
+    uint64_t grain_ns = finding->upstream->wait_ns / WH_MOST_INSTANTS + 1;
     const struct wh_stack *line = wh_stack_user_frame(finding->activity_stack);
     WH_EACH (const struct wh_example, wait, finding->upstream->known_waits)
         if (wh_times_get(suspect->lost, &wait->actor->thread->actor) +
                 wh_times_get(suspect->blocked, &wait->actor->thread->actor) &&
-            wh_line_equal(wh_stack_user_frame(wait->stack), line))
+            wh_same_line(wait->stack, line))
             wh_explain(explanation, wait->actor, wait->start_ns, wh_example_end(wait), grain_ns);
     finding->roots = wh_roots_of(explanation->parts, 0);
 }
 
-/* ", reading from 127.0.0.1:5432", or "" */
-static char *name_peer(const struct wh_finding *finding)
+/* Says what the kernel had the callback blocked on. */
+static void tell_peer(struct wh_finding *finding)
 {
     const struct wh_syscall_tally *most = NULL;
     WH_EACH_IN (const struct wh_syscall_tally, tally, finding->process->syscall_tallies)
         if (wh_line_equal(tally->stack, finding->activity_stack) && tally->syscall->subject &&
-            wh_line_equal(wh_stack_user_frame(tally->stack),
-                          wh_stack_user_frame(finding->activity_stack)) &&
+            wh_same_line(tally->stack, finding->activity_stack) &&
             (!most || tally->time_ns > most->time_ns))
             most = tally;
-    return most ? g_strdup_printf(" There it was %s.", most->syscall->words) : g_strdup("");
+    if (most)
+        wh_append(&finding->summary, " There it was %s.", most->syscall->words);
 }
 
 static const char *advice_for(enum wh_activity activity)
@@ -262,26 +258,20 @@ static void describe(struct wh_finding *finding, const struct suspect *suspect, 
               wh_percent(MIN(wh_share(finding->cost_ns, running_ns(suspect)), 1)).text,
               finding->worst.unfinished ? ", and it was still blocked when the recording ended"
                                         : "");
-    if (finding->activity != WH_DOING_COMPUTE && !finding->upstream) {
-        g_autofree char *peer = name_peer(finding);
-        wh_append(&finding->summary, "%s", peer);
-    }
+    if (finding->activity != WH_DOING_COMPUTE && !finding->upstream)
+        tell_peer(finding);
     finding->advice = g_strdup(advice_for(finding->activity));
 }
 
 static void name_parties(struct wh_finding *finding, const struct suspect *suspect,
                          const GPtrArray *samples, const struct wh_times *lost)
 {
-    g_autoptr(wh_times) sampled = wh_times_new();
-    WH_EACH (const struct wh_tally, sample, samples)
-        wh_times_add(sampled, sample->actor, sample->time_ns);
+    g_autoptr(wh_times) sampled = wh_times_of(samples);
     if (!samples->len)
         wh_times_add(sampled, suspect->worst.actor, finding->cost_ns);
-    wh_choose_culprits(finding, sampled);
-    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list) {
-        culprit->time_ns = wh_scale(finding->cost_ns, culprit->time_ns, sampled->total_ns);
+    wh_share_cost(finding, sampled);
+    WH_EACH_IN (struct wh_party, culprit, finding->culprits.list)
         culprit->stack = finding->activity_stack;
-    }
     wh_choose_victims(finding, lost);
     WH_EACH_IN (struct wh_party, victim, finding->victims.list)
         WH_EACH (const struct wh_loop, loop, suspect->loops)
@@ -299,7 +289,7 @@ static void report(struct wh_inquiry *inquiry, const struct suspect *suspect, bo
     const struct wh_times *lost = is_long ? suspect->lost : suspect->blocked;
     struct wh_finding *finding = wh_finding_add(inquiry, NULL);
     finding->cost_ns = lost->total_ns;
-    finding->harm_ns = FREEZE_WEIGHT * (double)(is_long ? suspect->own_ns : lost->total_ns);
+    finding->harm_ns = WH_FREEZE_WEIGHT * (double)(is_long ? suspect->own_ns : lost->total_ns);
     struct wh_conduct conduct = wh_conduct_of(samples);
     wh_finding_set_conduct(finding, &conduct);
     finding->activity_stack = finding->activity_stack ?: suspect->worst_stack;

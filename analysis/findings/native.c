@@ -20,7 +20,7 @@ static void tell_culprit(struct wh_finding *finding)
     WH_EACH_IN (const struct wh_party, culprit, finding->culprits.list) {
         const struct wh_stack *line = wh_stack_user_frame(culprit->stack);
         if (!culprit->native_stack ||
-            !wh_line_equal(line, wh_stack_user_frame(wh_party_at(&finding->culprits, 0)->stack)))
+            !wh_same_line(wh_party_at(&finding->culprits, 0)->stack, line))
             continue;
         g_autofree char *function = wh_native_describe(culprit->native_stack);
         g_autofree char *place = wh_frame_place(line);

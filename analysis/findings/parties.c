@@ -61,6 +61,15 @@ void wh_choose_culprits(struct wh_finding *finding, const struct wh_times *times
     choose(&finding->culprits, times, CULPRIT_ONE_IN);
 }
 
+void wh_share_cost(struct wh_finding *finding, const struct wh_times *weights)
+{
+    struct wh_parties *culprits = &finding->culprits;
+    wh_choose_culprits(finding, weights);
+    WH_EACH_IN (struct wh_party, culprit, culprits->list)
+        culprit->time_ns = wh_scale(finding->cost_ns, culprit->time_ns, weights->total_ns);
+    culprits->omitted_ns = wh_scale(finding->cost_ns, culprits->omitted_ns, weights->total_ns);
+}
+
 void wh_choose_victims(struct wh_finding *finding, const struct wh_times *times)
 {
     choose(&finding->victims, times, VICTIM_ONE_IN);

@@ -6,6 +6,8 @@
 /* These list the actors that matter beside a typical one. */
 void wh_choose_culprits(struct wh_finding *finding, const struct wh_times *times);
 void wh_choose_victims(struct wh_finding *finding, const struct wh_times *times);
+/* Chooses culprits where the times are only weights, and gives each its share of the cost. */
+void wh_share_cost(struct wh_finding *finding, const struct wh_times *weights);
 /* Cuts the list to the most that a finding names. */
 void wh_cut_parties(struct wh_parties *parties);
 /* Sorts it first. */

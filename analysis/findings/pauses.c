@@ -1,16 +1,12 @@
 #include "analysis/findings/pauses.h"
 
-/* A long freeze misses deadlines that the same time in slices would meet. */
-static const double FREEZE_WEIGHT = 2;
-
 static struct wh_incident longest_hold(const struct wh_resource *gil, enum wh_cause cause,
                                        const struct wh_stack *line)
 {
     struct wh_incident worst = {0};
     WH_EACH_IN (const struct wh_example, hold, gil->worst_holds) {
         const struct wh_stack *stack = hold->running_stack ? hold->running_stack : hold->stack;
-        bool here = !line || wh_line_equal(line, wh_stack_user_frame(stack)) ||
-                    wh_line_equal(line, wh_stack_user_frame(hold->stack));
+        bool here = !line || wh_same_line(stack, line) || wh_same_line(hold->stack, line);
         /* The hold may have begun long before anyone wanted the GIL. */
         uint64_t felt_ns = MIN(hold->duration_ns, hold->caused_ns);
         if (hold->cause == cause && here && felt_ns > worst.duration_ns)
@@ -100,7 +96,7 @@ struct wh_finding *wh_find_pause(struct wh_inquiry *inquiry, const struct wh_res
         g_hash_table_add(inquiry->explained, blames->pdata[i]);
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     if (worst.duration_ns >= WH_LEAST_NS)
-        finding->harm_ns *= FREEZE_WEIGHT;
+        finding->harm_ns *= WH_FREEZE_WEIGHT;
 
     g_autoptr(GPtrArray) samples =
         wh_select(gil->blame_samples, (struct wh_match){.causes = WH_BIT(cause)});

@@ -85,7 +85,7 @@ char *wh_name_awaited(const struct wh_resource *resource, enum wh_op op)
 
 static char *at_stack(const struct wh_stack *stack)
 {
-    g_autofree char *place = stack ? wh_frame_place(wh_stack_user_frame(stack)) : NULL;
+    g_autofree char *place = stack ? wh_stack_place(stack) : NULL;
     return place ? g_strconcat(" at ", place, NULL) : g_strdup("");
 }
 

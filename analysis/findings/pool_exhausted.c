@@ -59,7 +59,7 @@ static double lost_share(const struct wh_finding *finding, enum wh_op borrow, bo
         const struct wh_resource *awaited = sample->waits_for;
         bool has_ended = !sample->stack && sample->loan_stack &&
                          (sample->actor->ended || !sample->actor->measured);
-        bool wants_more = awaited && (awaited == pool || (wh_has(awaited, WH_HAS_WORKERS)));
+        bool wants_more = awaited && (awaited == pool || wh_has(awaited, WH_HAS_WORKERS));
         all_ns += sample->time_ns;
         lost_ns += has_ended || (!ended && wants_more) ? sample->time_ns : 0;
     }
@@ -83,7 +83,6 @@ static void describe_leak(struct wh_finding *finding, bool ended)
     finding->activity = WH_DOING_UNKNOWN;
     finding->upstream = NULL;
     wh_roots_clear(&finding->roots);
-    finding->roots = (struct wh_roots){0};
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
     g_autofree char *name = wh_name_lender(finding->resource);
     g_autofree char *at = wh_party_at(&finding->culprits, 0)->acquired_stack
@@ -177,8 +176,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *pool)
     if (!pool->total[borrow].wait_ns || !judges(pool, borrow))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(pool, borrow);
-    struct wh_loss loss = {pool, borrow, victims, wh_worst_wait(pool, borrow, victims),
-                           .genuine_share = 1};
+    struct wh_loss loss = wh_loss_of(pool, borrow, victims);
     if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
 

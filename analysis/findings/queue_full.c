@@ -77,8 +77,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
     if (!queue->total[WH_OP_PUT].wait_ns || !judges(queue, WH_OP_PUT))
         return;
     g_autoptr(wh_times) victims = wh_wait_times(queue, WH_OP_PUT);
-    struct wh_loss loss = {queue, WH_OP_PUT, victims, wh_worst_wait(queue, WH_OP_PUT, victims),
-                           .genuine_share = 1};
+    struct wh_loss loss = wh_loss_of(queue, WH_OP_PUT, victims);
     if (!wh_is_harmful(&loss, WH_LEAST_SHARE))
         return;
 

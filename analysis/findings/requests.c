@@ -58,8 +58,7 @@ static const char *winner(const struct votes *votes)
 
 static bool is_at(const struct wh_example *example, const struct wh_party *party)
 {
-    return party->stack && example->stack &&
-           wh_line_equal(wh_stack_user_frame(example->stack), wh_stack_user_frame(party->stack));
+    return party->stack && example->stack && wh_same_line(example->stack, party->stack);
 }
 
 static void count_votes(GHashTable *by_actor, const struct wh_process *process,

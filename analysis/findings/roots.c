@@ -104,18 +104,21 @@ enum wh_activity wh_root_activity(const struct wh_root *root)
                                           : WH_DOING_UNKNOWN;
 }
 
+void wh_blame_root(struct wh_finding *finding, const struct wh_root *root, uint64_t all_ns)
+{
+    WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
+        struct wh_party culprit = {actor->actor, wh_scale(finding->cost_ns, actor->time_ns, all_ns),
+                                   .stack = wh_root_link(root)->stack};
+        g_array_append_val(finding->culprits.list, culprit);
+    }
+}
+
 void wh_blame_roots(struct wh_finding *finding, struct wh_roots roots)
 {
     wh_roots_clear(&finding->roots);
     finding->roots = roots;
-    for (const struct wh_root *root = roots.list; root < roots.list + roots.count; root++) {
-        WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
-            struct wh_party culprit = {actor->actor,
-                                       wh_scale(finding->cost_ns, actor->time_ns, roots.time_ns),
-                                       .stack = wh_root_link(root)->stack};
-            g_array_append_val(finding->culprits.list, culprit);
-        }
-    }
+    for (uint32_t i = 0; i < roots.count; i++)
+        wh_blame_root(finding, &roots.list[i], roots.time_ns);
     wh_rank_parties(&finding->culprits);
 }
 

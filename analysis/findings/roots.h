@@ -8,6 +8,8 @@ struct wh_roots wh_roots_of(const GPtrArray *parts, uint32_t from);
 /* For a finding that is one chain, whose last link stands for these actors, or else its own. */
 struct wh_roots wh_roots_from(const struct wh_part *chain, const struct wh_parties *actors);
 
+/* Adds its actors to the culprits. Their times are scaled so that `all_ns` becomes the cost. */
+void wh_blame_root(struct wh_finding *finding, const struct wh_root *root, uint64_t all_ns);
 /* The finding takes these roots, whose actors become its culprits with shares of its cost. */
 void wh_blame_roots(struct wh_finding *finding, struct wh_roots roots);
 

@@ -49,13 +49,15 @@ static inline struct wh_finding *wh_finding_add(struct wh_inquiry *inquiry,
     return inquiry->findings->pdata[inquiry->findings->len - 1];
 }
 
-static inline const struct wh_moment *wh_final_moment(const struct wh_process *process)
-{
-    return process->moments->pdata[process->moments->len - 1];
-}
+/* Earlier findings (earlier.c) */
 
 /* Whether an earlier rule has a finding about its items or its Condition. */
 bool wh_is_found(const struct wh_inquiry *inquiry, const struct wh_resource *resource);
+/* An earlier finding, other than of the GIL, with a culprit or a root at that line; or NULL. */
+struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry,
+                                          const struct wh_stack *stack);
+/* Whether there is one, or one with a victim there. */
+bool wh_is_named(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
 
 /* Thresholds (harm.c) */
 
@@ -72,13 +74,18 @@ struct wh_loss {
 #define WH_LEAST_NS (50 * WH_MS)
 #define WH_SPIKE_NS (100 * WH_MS)
 #define WH_LEAST_SHARE 0.05
+/* A long freeze misses deadlines that the same time in slices would meet, so it ranks higher. */
+#define WH_FREEZE_WEIGHT 2.0
 
+/* All the waits by `op`, with nothing put down to a lack of cores. */
+struct wh_loss wh_loss_of(const struct wh_resource *resource, enum wh_op op,
+                          const struct wh_times *victims);
 /* Only victims that lost `least_share` of their lives count, unless one wait was a spike. */
 bool wh_is_harmful(const struct wh_loss *loss, double least_share);
 /* Adds a finding with the loss's cost and victims. Its culprits and words are left to the rule. */
 struct wh_finding *wh_finding_add_loss(struct wh_inquiry *inquiry, const struct wh_loss *loss);
 
-/* Evidence (evidence.c, cores.c) */
+/* Evidence (evidence.c) */
 
 /* How the holders spent the holds that others waited for. Shares are 0 without samples. */
 struct wh_conduct {
@@ -97,17 +104,11 @@ struct wh_incident wh_worst_wait(const struct wh_resource *resource, enum wh_op 
                                  const struct wh_times *victims);
 /* Gives the victims the stacks at which they waited by `op`, those still waiting included. */
 void wh_locate_victims(struct wh_finding *finding, enum wh_op op);
-/* Names those who had a loan while others waited by `op`; `borrow` is how they got it. */
-void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow);
-
-/* An earlier finding, other than of the GIL, with a culprit or a root at that line; or NULL. */
-struct wh_finding *wh_finding_that_blames(const struct wh_inquiry *inquiry,
-                                          const struct wh_stack *stack);
-/* Whether there is one, or one with a victim there. */
-bool wh_is_named(const struct wh_inquiry *inquiry, const struct wh_stack *stack);
 
 /* Where it raised the exception that ended it, or else was last seen outside Python's library. */
 const struct wh_stack *wh_last_seen_at(const struct wh_actor *actor);
+
+/* A lack of cores (cores.c) */
 
 /* Of the time that they were ready to run, the share in which they had a core, weighted. */
 double wh_group_core_share(const struct wh_times *times);
@@ -116,14 +117,16 @@ double wh_holders_core_share(const struct wh_resource *lock, const struct wh_tim
 /* Adds to the advice if the culprits were often without a core. */
 void wh_advise_on_cores(struct wh_finding *finding, double genuine_share);
 
-/* True if its waiters only await their turn to wait for a client (turns.c). */
+/* Locks (turns.c, file_holders.c) */
+
+/* True if its waiters only await their turn to wait for a client. */
 bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known);
 
 /* For a lock on a file whose holds explain little of the waits: completes the finding if there is
- * other evidence of who had it (file_holders.c). `holders` are those that are blamed. */
+ * other evidence of who had it. `holders` are those that are blamed. */
 bool wh_blame_for_file(struct wh_finding *finding, const struct wh_times *holders);
 
-/* Lenders (lenders.c) */
+/* Pools (lenders.c, borrowers.c) */
 
 /* Whether a queue, a semaphore or the Condition of a lock lends, even if nothing has come back. */
 bool wh_is_pool(const struct wh_resource *resource);
@@ -134,6 +137,8 @@ bool wh_is_pool(const struct wh_resource *resource);
 const struct wh_stack *wh_borrowing_call(const struct wh_resource *pool,
                                          const struct wh_stack *loan,
                                          const struct wh_stack *running);
+/* Names those who had a loan while others waited by `op`; `borrow` is how they got it. */
+void wh_blame_borrowers(struct wh_finding *finding, enum wh_op op, enum wh_op borrow);
 /* As wh_name_resource(), but a Condition goes by the object that is built on it. */
 char *wh_name_lender(const struct wh_resource *resource);
 

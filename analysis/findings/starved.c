@@ -14,7 +14,6 @@ static const double LEAST_SHARE_OF_LIFE = 0.25;
 enum {
     LEAST_WAITS = 4,
     LEAST_SIGNS = 3,
-    MOST_INSTANTS = 4096,
 };
 
 /* The main thread, or the one that it mostly waits for. */
@@ -162,7 +161,7 @@ static struct wh_roots walk_to_roots(const struct wh_resource *queue,
     WH_EACH (const struct wh_example, wait, waits)
         if (wait != waits->pdata[0])
             wh_explain(walked, consumer, wait->start_ns, wh_example_end(wait),
-                       wait_ns / MOST_INSTANTS + 1);
+                       wait_ns / WH_MOST_INSTANTS + 1);
     wh_explanation_share(explanation, walked->parts, wait_ns);
     return wh_roots_of(explanation->parts, 0);
 }
@@ -182,16 +181,11 @@ static struct wh_roots find_roots(const struct wh_resource *queue, const struct 
     return wh_roots_of(explanation->parts, 0);
 }
 
-static void blame_root(struct wh_finding *finding)
+static void blame_slow_stage(struct wh_finding *finding)
 {
     const struct wh_root *root = &finding->roots.list[0];
     const struct wh_part *chain = root->chain;
-    WH_EACH_IN (const struct wh_party, actor, root->actors.list) {
-        struct wh_party culprit = {
-            actor->actor, wh_scale(finding->cost_ns, actor->time_ns, finding->roots.time_ns),
-            .stack = wh_root_link(root)->stack};
-        g_array_append_val(finding->culprits.list, culprit);
-    }
+    wh_blame_root(finding, root, finding->roots.time_ns);
     finding->activity = wh_root_activity(root);
     /* A producer may be slow for a lock or a pool that has a finding of its own. */
     for (uint32_t i = 1; i < chain->length && chain->links[i].resource; i++) {
@@ -281,15 +275,14 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_resource *queue,
     }
     g_autoptr(wh_times) victims = wh_times_new();
     wh_times_add(victims, consumer, wait_ns);
-    struct wh_loss loss = {queue, usage->op, victims, wh_worst_wait(queue, usage->op, victims),
-                           .genuine_share = 1};
+    struct wh_loss loss = wh_loss_of(queue, usage->op, victims);
     struct wh_finding *finding = wh_finding_add_loss(inquiry, &loss);
     struct wh_party *victim = wh_party_at(&finding->victims, 0);
     victim->stack = victim->stack ?: roots.list[0].chain->links[0].stack;
     finding->process = consumer->thread->process;
     finding->roots = roots;
     finding->has_own_roots = true;
-    blame_root(finding);
+    blame_slow_stage(finding);
     describe(finding, consumer);
 }
 

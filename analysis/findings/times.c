@@ -56,6 +56,14 @@ const struct wh_actor *wh_times_sole_actor(const struct wh_times *times)
                                     : NULL;
 }
 
+struct wh_times *wh_times_of(const GPtrArray *tallies)
+{
+    struct wh_times *times = wh_times_new();
+    WH_EACH (const struct wh_tally, tally, tallies)
+        wh_times_add(times, tally->actor, tally->time_ns);
+    return times;
+}
+
 struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op)
 {
     struct wh_times *times = wh_times_new();

@@ -20,5 +20,7 @@ uint64_t wh_times_get(const struct wh_times *times, const struct wh_actor *actor
 uint64_t wh_times_most(const struct wh_times *times);
 /* NULL unless just one actor has any. */
 const struct wh_actor *wh_times_sole_actor(const struct wh_times *times);
+/* Each actor's time in these struct wh_tally. */
+struct wh_times *wh_times_of(const GPtrArray *tallies);
 /* Each actor's wait for a resource by one op. */
 struct wh_times *wh_wait_times(const struct wh_resource *resource, enum wh_op op);

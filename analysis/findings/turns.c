@@ -35,8 +35,7 @@ static void note_entries(struct entrance *entrance, const struct wh_resource *lo
         note_entry(entrance, wait->stack, wait->time_ns);
     WH_EACH (const struct wh_tally, blame, lock->blames)
         note_entry(entrance, blame->stack, blame->time_ns);
-    const GPtrArray *moments = lock->process->moments;
-    const struct wh_moment *last = moments->pdata[moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(lock->process);
     const GArray *opens[] = {last->waits, last->holds};
     for (size_t i = 0; i < G_N_ELEMENTS(opens); i++)
         WH_EACH_IN (const struct wh_open, open, opens[i])
@@ -88,14 +87,14 @@ static uint64_t mismatch_of(const struct wh_resource *lock)
 }
 
 /* What may be the same lock, seen from any process. */
-static GPtrArray *find_twins(const struct wh_resource *lock)
+static GPtrArray *find_namesakes(const struct wh_resource *lock)
 {
-    GPtrArray *twins = g_ptr_array_new();
+    GPtrArray *namesakes = g_ptr_array_new();
     WH_EACH (const struct wh_process, process, lock->process->recording->processes)
         WH_EACH (struct wh_resource, other, process->resources)
             if (other->kind == lock->kind && g_str_equal(other->label, lock->label))
-                g_ptr_array_add(twins, other);
-    return twins;
+                g_ptr_array_add(namesakes, other);
+    return namesakes;
 }
 
 bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known)
@@ -106,12 +105,12 @@ bool wh_is_turn_to_listen(const struct wh_resource *lock, bool holders_are_known
     /* A holder is not sampled for a waiter in another process, so the totals must tell. */
     if (!holders_are_known) {
         uint64_t held_ns = 0, mismatch_ns = 0;
-        g_autoptr(GPtrArray) twins = find_twins(lock);
-        WH_EACH (const struct wh_resource, twin, twins) {
-            if (twin != lock)
-                note_entries(&entrance, twin);
-            held_ns += twin->total[WH_OP_ACQUIRE].held_ns;
-            mismatch_ns += mismatch_of(twin);
+        g_autoptr(GPtrArray) namesakes = find_namesakes(lock);
+        WH_EACH (const struct wh_resource, namesake, namesakes) {
+            if (namesake != lock)
+                note_entries(&entrance, namesake);
+            held_ns += namesake->total[WH_OP_ACQUIRE].held_ns;
+            mismatch_ns += mismatch_of(namesake);
         }
         listens |= (double)mismatch_ns < MOST_MISMATCH * (double)held_ns;
     }

@@ -165,9 +165,7 @@ static void add_blocked(struct survey *survey, const struct wh_process *process,
 {
     g_autoptr(GPtrArray) samples =
         wh_select(process->samples, (struct wh_match){.states = WH_BIT(state)});
-    g_autoptr(wh_times) sampled = wh_times_new();
-    WH_EACH (const struct wh_tally, sample, samples)
-        wh_times_add(sampled, sample->actor, sample->time_ns);
+    g_autoptr(wh_times) sampled = wh_times_of(samples);
     WH_EACH (const struct wh_tally, sample, samples) {
         struct wh_tally part = *sample;
         part.time_ns = (uint64_t)((double)blocked_ns(sample->actor->thread, state) *
@@ -195,8 +193,7 @@ static void find_wakers(struct site *site)
     g_autoptr(wh_times) wakers = wh_times_new();
     WH_EACH_IN (const struct source, source, site->sources) {
         WH_EACH (struct wh_tally, hand_off, source->resource->hand_offs) {
-            if (hand_off->op == source->op &&
-                wh_line_equal(wh_stack_user_frame(hand_off->waiter_stack), source->line)) {
+            if (hand_off->op == source->op && wh_same_line(hand_off->waiter_stack, source->line)) {
                 wh_times_add(wakers, hand_off->actor, hand_off->time_ns);
                 g_ptr_array_add(hand_offs, hand_off);
             }

@@ -186,6 +186,12 @@ struct wh_recording {
     GHashTable *sources; /* the source files read so far */
 };
 
+/* What was open when the process's recording ended. */
+static inline const struct wh_moment *wh_final_moment(const struct wh_process *process)
+{
+    return process->moments->pdata[process->moments->len - 1];
+}
+
 struct wh_recording *wh_recording_new(const struct wh_analysis_options *options);
 void wh_recording_free(struct wh_recording *recording);
 

@@ -117,6 +117,11 @@ gboolean wh_line_equal(gconstpointer frame, gconstpointer other)
     return a == b || (a && b && a->function == b->function && a->line == b->line);
 }
 
+bool wh_same_line(const struct wh_stack *stack, const struct wh_stack *other)
+{
+    return wh_line_equal(wh_stack_user_frame(stack), wh_stack_user_frame(other));
+}
+
 static const char *short_path(const char *path)
 {
     const char *in_library = within_packages(path) ?: within_stdlib(path);
@@ -136,6 +141,11 @@ char *wh_frame_place(const struct wh_stack *frame)
         return g_strdup(UNKNOWN);
     const char *file = short_path(frame->function->file);
     return frame->line ? g_strdup_printf("%s:%u", file, frame->line) : g_strdup(file);
+}
+
+char *wh_stack_place(const struct wh_stack *stack)
+{
+    return wh_frame_place(wh_stack_user_frame(stack));
 }
 
 char *wh_frame_describe(const struct wh_stack *frame)

@@ -52,6 +52,9 @@ const struct wh_stack *wh_library_frame(const struct wh_stack *stack, const char
 guint wh_line_hash(gconstpointer frame);
 gboolean wh_line_equal(gconstpointer frame, gconstpointer other);
 
+/* Whether their user frames are at one line. Either may be such a frame itself. */
+bool wh_same_line(const struct wh_stack *stack, const struct wh_stack *other);
+
 enum wh_provenance wh_provenance_of(const char *python_file);
 
 /* The frame's source line without its indentation; NULL unless the file is at hand, unchanged. */
@@ -61,6 +64,8 @@ const char *wh_stack_source(const struct wh_stack *frame);
 
 /* "app.py:12", "logging/__init__.py:1113" or "libsqlite3.so.0" */
 char *wh_frame_place(const struct wh_stack *frame);
+/* The same for the stack's user frame */
+char *wh_stack_place(const struct wh_stack *stack);
 /* "app.py:12 in handle" */
 char *wh_frame_describe(const struct wh_stack *frame);
 /* The user frame, with the innermost beside it: "app.py:12 in handle (queue.py:171 in get)" */

@@ -134,7 +134,7 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
         else if (lane)
             g_array_append_vals(lane->timed, timed, 1);
     }
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(process);
     WH_EACH_IN (struct wh_open, wait, last->waits)
         place_open(timeline, lanes, WH_EXAMPLE_WAIT, wait, last->at_ns);
     WH_EACH_IN (struct wh_open, hold, last->holds) {

@@ -39,7 +39,7 @@ static void add_tallies(GArray *waits, const struct wh_process *process)
     WH_EACH (const struct wh_resource, resource, process->resources)
         WH_EACH (const struct wh_tally, wait, resource->waits)
             g_array_append_vals(waits, wait, 1);
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(process);
     WH_EACH_IN (const struct wh_open, open, last->waits) {
         struct wh_tally wait = {
             .resource = open->resource,

@@ -60,9 +60,7 @@ static void blame(struct wh_request_part *part, struct wh_request_culprit culpri
     const struct wh_party *party = &culprit.party;
     WH_EACH_IN (struct wh_request_culprit, known, part->culprits) {
         if (known->party.actor == party->actor && known->party.request == party->request &&
-            known->through == culprit.through &&
-            wh_line_equal(wh_stack_user_frame(known->party.stack),
-                          wh_stack_user_frame(party->stack))) {
+            known->through == culprit.through && wh_same_line(known->party.stack, party->stack)) {
             if (time_ns > known->party.time_ns)
                 known->party.stack = party->stack;
             known->syscall = known->syscall ?: culprit.syscall;

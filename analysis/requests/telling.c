@@ -19,7 +19,7 @@ static const char *who(const struct wh_request_culprit *culprit)
 
 static void say_place(GString *words, const struct wh_request_culprit *culprit)
 {
-    g_autofree char *place = wh_frame_place(wh_stack_user_frame(culprit->party.stack));
+    g_autofree char *place = wh_stack_place(culprit->party.stack);
     if (culprit->party.stack)
         g_string_append_printf(words, " at %s", place);
 }
@@ -30,8 +30,7 @@ static uint64_t time_like(const struct wh_request_part *part, const struct wh_re
     uint64_t time_ns = 0;
     WH_EACH_IN (const struct wh_request_culprit, other, part->culprits)
         if (other->through == one->through && who(other) == who(one) &&
-            wh_line_equal(wh_stack_user_frame(other->party.stack),
-                          wh_stack_user_frame(one->party.stack)))
+            wh_same_line(other->party.stack, one->party.stack))
             time_ns += other->party.time_ns;
     return time_ns;
 }

@@ -73,7 +73,7 @@ static void describe(struct wh_finding *finding, const struct wh_open *hold, str
     struct wh_edge edge = {hold->actor, hold->resource, hold->stack,
                            .hold_words = g_strdup_printf("%s, and had taken %s", fate, lock)};
     const struct wh_stack *last = death.fate == WH_EXITED ? NULL : wh_last_seen_at(hold->actor);
-    if (last && !wh_line_equal(wh_stack_user_frame(last), wh_stack_user_frame(hold->stack)))
+    if (last && !wh_same_line(last, hold->stack))
         edge.last_stack = last;
     struct wh_party culprit = {.actor = hold->actor,
                                .time_ns = finding->cost_ns,

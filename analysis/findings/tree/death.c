@@ -86,7 +86,7 @@ void wh_tell_of_blow(struct wh_finding *finding, const struct wh_process_call *b
     struct wh_edge edge = {sender.actor, .hold_stack = sender.stack,
                            .hold_words = name ? g_strdup_printf("sent it SIG%s", name)
                                               : g_strdup_printf("sent it signal %u", blow->signal)};
-    g_autofree char *place = wh_frame_place(wh_stack_user_frame(blow->stack));
+    g_autofree char *place = wh_stack_place(blow->stack);
     wh_append(&finding->summary, " %s %s at %s.", sender.actor->name, edge.hold_words, place);
     g_array_append_val(finding->culprits.list, sender);
     g_array_append_val(finding->edges, edge);

@@ -203,7 +203,7 @@ void wh_close_evidence(struct wh_closing *closing)
         if (position.actor)
             g_array_append_val(process->positions, position);
     }
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(process);
     WH_EACH_IN (struct wh_open, wait, last->waits)
         count_as_longest(wait);
 }

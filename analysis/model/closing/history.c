@@ -130,7 +130,7 @@ void wh_close_history(struct wh_closing *closing)
         WH_EACH_IN (const struct wh_example, hold, resource->worst_holds)
             wh_history_add(history, hold);
     }
-    add_open(history, process->moments->pdata[process->moments->len - 1]);
+    add_open(history, wh_final_moment(process));
     add_open_suspensions(closing);
     wh_history_sort(history);
     name_syscalls(history);

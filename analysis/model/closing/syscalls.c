@@ -71,7 +71,7 @@ void wh_close_syscalls(struct wh_closing *closing)
         };
         g_array_append_val(process->syscall_tallies, tally);
     }
-    const struct wh_moment *last = process->moments->pdata[process->moments->len - 1];
+    const struct wh_moment *last = wh_final_moment(process);
     WH_EACH_IN (const struct wh_open_syscall, open, last->syscalls) {
         uint64_t start_ns = MAX(open->start_ns, open->actor->thread->start_ns);
         uint64_t time_ns = wh_minus(last->at_ns, start_ns);
