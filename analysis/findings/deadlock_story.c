@@ -1,9 +1,10 @@
 /* A deadlock in words: its edges, its sentence and the way out. */
 #include "analysis/findings/deadlock_story.h"
 
+#include "analysis/findings/edges.h"
+
 enum {
-    MOST_EDGES = 256,
-    MOST_IN_SENTENCE = 3,
+    MOST_EDGES = 256
 };
 
 static char *want_words(const struct wh_node *node, const struct wh_resource *held)
@@ -87,30 +88,27 @@ static void add_edge(struct wh_finding *finding, const struct wh_wait_graph *gra
 
     if (!edge.hold_words && node->wait && node->wait->task)
         edge.hold_words = g_strdup_printf("blocks %s", node->actor->name);
-    struct wh_party culprit = {edge.actor, finding->cost_ns, .stack = edge.hold_stack,
-                               edge.hold_stack};
+    uint64_t time_ns = finding->cost_ns;
     if (node->needs_thread) {
         const struct wh_node *thread = node->dependencies->pdata[0];
         edge.from = shown_for(thread);
         edge.want_stack = edge.last_stack = node->wait ? node->wait->stack
                                             : hold     ? hold->running_stack
                                                        : NULL;
-        culprit.stack = edge.want_stack ?: culprit.stack;
         edge.want_words = g_strdup_printf("needs its loop's thread, %s", thread->actor->name);
     } else if (node->wait) {
         edge.wants = node->wait->resource;
-        edge.want_stack = culprit.stack = node->wait->stack;
+        edge.want_stack = node->wait->stack;
         edge.from = shown_for(node->dependencies->pdata[0]);
         edge.want_words = want_words(node, edge.holds);
-        culprit.time_ns = graph->moment->at_ns - node->wait->start_ns;
+        time_ns = graph->moment->at_ns - node->wait->start_ns;
     } else if (inherited && hold && hold->running_stack) {
-        edge.last_stack = culprit.stack = hold->running_stack;
+        edge.last_stack = hold->running_stack;
     } else if (!edge.holds) {
         edge.hold_words = g_strdup("has ended");
-        edge.last_stack = culprit.stack = wh_last_seen_at(node->actor);
+        edge.last_stack = wh_last_seen_at(node->actor);
     }
-    g_array_append_val(finding->edges, edge);
-    g_array_append_val(finding->culprits.list, culprit);
+    wh_add_edge(finding, edge, time_ns);
 }
 
 static void describe_fork(struct wh_finding *finding, const struct wh_edge *holder)
@@ -125,13 +123,11 @@ static void describe_fork(struct wh_finding *finding, const struct wh_edge *hold
     finding->advice = g_strdup(
         "Start children with the \"spawn\" or \"forkserver\" method, fork before any thread "
         "starts, or make a new lock in the child with os.register_at_fork().");
-    if (child->fork_thread) {
-        struct wh_party forker = {in_parent(child->fork_thread), .stack = child->fork_stack};
-        struct wh_edge edge = {forker.actor, .hold_stack = forker.stack,
-                               .hold_words = g_strdup("forked meanwhile")};
-        g_array_append_val(finding->culprits.list, forker);
-        g_array_append_val(finding->edges, edge);
-    }
+    if (child->fork_thread)
+        wh_add_edge(finding,
+                    (struct wh_edge){in_parent(child->fork_thread), .hold_stack = child->fork_stack,
+                                     .hold_words = g_strdup("forked meanwhile")},
+                    0);
 }
 
 static void describe_abandonment(struct wh_finding *finding, const struct wh_edge *edge)
@@ -154,9 +150,9 @@ static void describe_abandonment(struct wh_finding *finding, const struct wh_edg
 
 static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
 {
-    const char *particular = NULL; /* a kind's own advice, and the GIL's only for want of another */
-    unsigned traits = ~0U;         /* that all have */
-    bool only_locks = !presumed, only_joins = true, starved = false;
+    const char *particular = NULL; /* a kind's own advice; the GIL's only if there is no other */
+    unsigned traits = ~0U;         /* those that all the awaited resources have */
+    bool only_locks = !presumed, only_joins = true, awaits_own_executor = false;
     WH_EACH_IN (const struct wh_edge, edge, finding->edges) {
         bool blocks_loop = edge->wants && wh_waiter_in(edge->actor) != edge->actor;
         if (blocks_loop)
@@ -175,11 +171,11 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
         traits &= wh_kind_row(edge->wants->kind).traits;
         only_joins &= wh_take_op(edge->wants) == WH_OP_JOIN;
         only_locks &= edge->wants->category == WH_CATEGORY_LOCK;
-        starved |= wh_is_result(edge->wants) && !edge->from;
+        awaits_own_executor |= wh_is_result(edge->wants) && !edge->from;
     }
     if (particular)
         return particular;
-    if (starved)
+    if (awaits_own_executor)
         return "A task must not wait for another task of its own executor. Give the inner tasks "
                "an executor of their own, or call them directly; more workers only put it off.";
     if (only_locks && finding->edges->len == 1 && traits & WH_SUSPENDS)
@@ -188,7 +184,7 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
     if (only_locks && finding->edges->len == 1)
         return "This lock is not re-entrant. Release it before the inner call, or use an RLock.";
     if (only_locks)
-        return "Take these locks in one order everywhere, or release one before taking the next.";
+        return WH_ADVICE_ON_ORDER;
     if (traits & WH_HAS_DEPTH && presumed)
         return "An item was taken and never marked as done. Call task_done() in a `finally` block.";
     if (traits & WH_MAY_LEND)
@@ -205,23 +201,12 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
 
 static void describe_cycle(struct wh_finding *finding, bool presumed)
 {
-    guint told = MIN(finding->edges->len, MOST_IN_SENTENCE);
-    for (guint i = 0; i < told; i++) {
-        const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
-        wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", edge->actor->name,
-                  edge->hold_words ? edge->hold_words : "",
-                  edge->hold_words && edge->want_words ? " and " : "",
-                  edge->want_words ? edge->want_words : "");
-    }
-    guint all = finding->edges->len + finding->culprits.omitted;
-    if (told < all)
-        wh_append(&finding->summary, "; and so on through %s more", wh_count(all - told).text);
-    wh_append(&finding->summary, presumed   ? wh_are_tasks(&finding->culprits)
-                                                  ? ", and nothing else can run."
-                                                  : ", and no other thread can run."
-                                 : all == 1 ? ", so it cannot go on."
-                                 : all == 2 ? ", so neither can go on."
-                                            : ", so none can go on.");
+    wh_tell_edges(finding, false);
+    if (presumed)
+        wh_append(&finding->summary, ", and %s can run.",
+                  wh_are_tasks(&finding->culprits) ? "nothing else" : "no other thread");
+    else
+        wh_tell_none_can_go_on(finding);
     finding->advice = g_strdup(cycle_advice(finding, presumed));
 }
 

@@ -71,6 +71,12 @@ char *wh_name_resource(const struct wh_resource *resource)
     return g_strconcat(*resource->name ? "" : "the ", resource->label, NULL);
 }
 
+char *wh_name_lock(const struct wh_resource *resource)
+{
+    g_autofree char *name = wh_name_resource(resource);
+    return g_strconcat(wh_has(resource, WH_IS_COMPOUND) ? "the lock of " : "", name, NULL);
+}
+
 char *wh_name_awaited(const struct wh_resource *resource, enum wh_op op)
 {
     if (wh_is_result(resource) && !*resource->name)

@@ -11,6 +11,8 @@
 char *wh_name_parties(const struct wh_parties *parties);
 /* "cache_lock", "the GIL", "the import lock of json" */
 char *wh_name_resource(const struct wh_resource *resource);
+/* The same, but "the lock of jobs" for a queue that has locks of its own */
+char *wh_name_lock(const struct wh_resource *resource);
 /* What a wait by `op` is for: "an item of jobs", "room in jobs", "cache_lock" */
 char *wh_name_awaited(const struct wh_resource *resource, enum wh_op op);
 /* " at app.py:12" for the worst party, or "" */

@@ -1,4 +1,5 @@
 /* deadlock: a process is gone with a lock that others share, and nobody has had it since. */
+#include "analysis/findings/edges.h"
 #include "analysis/findings/tree/death.h"
 #include "analysis/model/shared.h"
 
@@ -31,16 +32,15 @@ static bool was_taken_since(const struct wh_shared *shared, uint64_t since_ns)
     return false;
 }
 
-/* Those who wait for it in vain, with a timeout or without. */
-struct sufferers {
+/* The waits for the lock since its holder went, with a timeout or without. */
+struct vain_waits {
     struct wh_times *times;
     GPtrArray *tallies; /* for their stacks */
     struct wh_incident worst;
     bool is_felt;
 };
 
-static void add_sufferers(struct sufferers *sufferers, const struct wh_copy *copy,
-                          uint64_t since_ns)
+static void add_vain_waits(struct vain_waits *vain, const struct wh_copy *copy, uint64_t since_ns)
 {
     const struct wh_process *process = copy->resource->process;
     g_autoptr(wh_times) own = wh_times_new();
@@ -50,24 +50,21 @@ static void add_sufferers(struct sufferers *sufferers, const struct wh_copy *cop
         if (wait->instance != copy->instance || !time_ns || !(is_open || wait->gave_up))
             continue;
         wh_times_add(own, wait->actor, time_ns);
-        wh_times_add(sufferers->times, wait->actor, time_ns);
+        wh_times_add(vain->times, wait->actor, time_ns);
         struct wh_tally tally = {.actor = wait->actor, .stack = wait->stack, .time_ns = time_ns};
-        g_ptr_array_add(sufferers->tallies, g_memdup2(&tally, sizeof tally));
-        if (time_ns > sufferers->worst.duration_ns)
-            sufferers->worst =
-                (struct wh_incident){wh_example_end(wait) - time_ns, time_ns, is_open,
-                                     .waiter = wait->actor, .waiter_stack = wait->stack};
+        g_ptr_array_add(vain->tallies, g_memdup2(&tally, sizeof tally));
+        if (time_ns > vain->worst.duration_ns)
+            vain->worst = (struct wh_incident){wh_example_end(wait) - time_ns, time_ns, is_open,
+                                               .waiter = wait->actor, .waiter_stack = wait->stack};
     }
-    sufferers->is_felt |=
-        own->total_ns >= LEAST_WAIT_NS &&
-        (own->total_ns >= LEAST_AT_SHUTDOWN_NS || wh_death_of(process).fate == WH_LIVES);
+    vain->is_felt |= own->total_ns >= LEAST_WAIT_NS && (own->total_ns >= LEAST_AT_SHUTDOWN_NS ||
+                                                        wh_death_of(process).fate == WH_LIVES);
 }
 
 static void describe(struct wh_finding *finding, const struct wh_open *hold, struct wh_death death)
 {
     bool is_queue = wh_has(hold->resource, WH_IS_COMPOUND);
-    g_autofree char *name = wh_name_resource(hold->resource);
-    g_autofree char *lock = g_strconcat(is_queue ? "the lock of " : "", name, NULL);
+    g_autofree char *lock = wh_name_lock(hold->resource);
     g_autofree char *victims = wh_name_parties(&finding->victims);
     const char *fate = wh_fate_in_words(death.fate);
     struct wh_edge edge = {hold->actor, hold->resource, hold->stack,
@@ -75,15 +72,10 @@ static void describe(struct wh_finding *finding, const struct wh_open *hold, str
     const struct wh_stack *last = death.fate == WH_EXITED ? NULL : wh_last_seen_at(hold->actor);
     if (last && !wh_same_line(last, hold->stack))
         edge.last_stack = last;
-    struct wh_party culprit = {.actor = hold->actor,
-                               .time_ns = finding->cost_ns,
-                               .stack = edge.last_stack ?: hold->stack,
-                               .acquired_stack = hold->stack};
-    g_array_append_val(finding->edges, edge);
-    g_array_append_val(finding->culprits.list, culprit);
+    wh_add_edge(finding, edge, finding->cost_ns);
     finding->summary = g_strdup_printf("%s %s and still holds %s, so %s cannot go on.",
                                        hold->actor->name, fate, lock, victims);
-    wh_tell_of_blow(finding, death.blow);
+    wh_blame_killer(finding, death.kill_call);
     finding->advice = g_strdup(
         is_queue ? "A process that dies inside get() or put() leaves the queue locked for all, and "
                    "an idle one is inside get(). Ask workers to end, with an item that says so, or "
@@ -110,17 +102,17 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_shared *shared)
         return;
     g_autoptr(wh_times) times = wh_times_new();
     g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
-    struct sufferers sufferers = {.times = times, tallies};
+    struct vain_waits vain = {.times = times, tallies};
     WH_EACH_IN (const struct wh_copy, copy, shared->copies)
-        add_sufferers(&sufferers, copy, holder->heard_ns);
-    if (!sufferers.is_felt || !sufferers.worst.waiter)
+        add_vain_waits(&vain, copy, holder->heard_ns);
+    if (!vain.is_felt || !vain.worst.waiter)
         return;
 
-    inquiry->process = sufferers.worst.waiter->thread->process;
+    inquiry->process = vain.worst.waiter->thread->process;
     struct wh_finding *finding = wh_finding_add(inquiry, NULL);
     finding->cost_ns = times->total_ns;
     finding->harm_ns = (double)finding->cost_ns;
-    finding->worst = sufferers.worst;
+    finding->worst = vain.worst;
     finding->worst.holder = hold->actor;
     finding->worst.holder_stack = hold->stack;
     wh_choose_victims(finding, times);

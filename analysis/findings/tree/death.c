@@ -1,8 +1,10 @@
 #include "analysis/findings/tree/death.h"
 
+#include "analysis/findings/edges.h"
+
 #include <signal.h>
 
-/* A recorder that lives is heard from five times in this, even where keyframes are put off. */
+/* A process that lives writes to the trace five times in this, however busy it is. */
 static const uint64_t SILENCE_NS = 1000 * WH_MS;
 
 const struct wh_process *wh_parent_of(const struct wh_process *process)
@@ -23,25 +25,26 @@ const struct wh_actor *wh_main_actor(const struct wh_process *process)
     return NULL;
 }
 
-static bool pauses_or_resumes(uint32_t signal)
+/* These only pause or resume a process, or are ignored by default. */
+static bool is_harmless(uint32_t signal)
 {
     return signal >= SIGCHLD && signal <= SIGURG;
 }
 
-static const struct wh_process_call *find_blow(const struct wh_process *process)
+static const struct wh_process_call *find_kill(const struct wh_process *process)
 {
-    const struct wh_process_call *blow = NULL;
+    const struct wh_process_call *kill_call = NULL;
     WH_EACH (const struct wh_process, sender, process->recording->processes) {
         if (sender->host != process->host)
             continue;
         WH_EACH_IN (const struct wh_process_call, call, sender->process_calls)
-            if (call->target == process->pid && call->signal && !pauses_or_resumes(call->signal) &&
+            if (call->target == process->pid && call->signal && !is_harmless(call->signal) &&
                 call->at_ns + WH_SPIKE_NS >= process->heard_ns &&
                 call->at_ns < process->heard_ns + SILENCE_NS &&
-                (!blow || call->at_ns < blow->at_ns))
-                blow = call;
+                (!kill_call || call->at_ns < kill_call->at_ns))
+                kill_call = call;
     }
-    return blow;
+    return kill_call;
 }
 
 /* What its parent last saw of it since it was heard from; WH_FELL_SILENT for nothing. */
@@ -63,9 +66,10 @@ struct wh_death wh_death_of(const struct wh_process *process)
         return (struct wh_death){.fate = WH_EXITED};
     if (process->ending == WH_ENDING_EXEC || process->obstacle)
         return (struct wh_death){.fate = WH_LIVES};
-    struct wh_death death = {ask_parent(process), find_blow(process)};
+    struct wh_death death = {ask_parent(process), find_kill(process)};
     bool is_silent = process->heard_ns + SILENCE_NS < process->recording->duration_ns;
-    if (death.blow && (death.blow->signal == SIGKILL || (is_silent && death.fate != WH_LIVES)))
+    if (death.kill_call &&
+        (death.kill_call->signal == SIGKILL || (is_silent && death.fate != WH_LIVES)))
         death.fate = WH_DIED;
     else if (death.fate == WH_FELL_SILENT && !is_silent)
         death.fate = WH_LIVES;
@@ -77,17 +81,16 @@ const char *wh_fate_in_words(enum wh_fate fate)
     return fate == WH_EXITED ? "has ended" : fate == WH_DIED ? "is dead" : "is dead or stopped";
 }
 
-void wh_tell_of_blow(struct wh_finding *finding, const struct wh_process_call *blow)
+void wh_blame_killer(struct wh_finding *finding, const struct wh_process_call *kill_call)
 {
-    if (!blow)
+    if (!kill_call)
         return;
-    const char *name = sigabbrev_np((int)blow->signal);
-    struct wh_party sender = {blow->actor, finding->cost_ns, .stack = blow->stack};
-    struct wh_edge edge = {sender.actor, .hold_stack = sender.stack,
-                           .hold_words = name ? g_strdup_printf("sent it SIG%s", name)
-                                              : g_strdup_printf("sent it signal %u", blow->signal)};
-    g_autofree char *place = wh_stack_place(blow->stack);
-    wh_append(&finding->summary, " %s %s at %s.", sender.actor->name, edge.hold_words, place);
-    g_array_append_val(finding->culprits.list, sender);
-    g_array_append_val(finding->edges, edge);
+    const char *name = sigabbrev_np((int)kill_call->signal);
+    struct wh_edge edge = {kill_call->actor, .hold_stack = kill_call->stack,
+                           .hold_words =
+                               name ? g_strdup_printf("sent it SIG%s", name)
+                                    : g_strdup_printf("sent it signal %u", kill_call->signal)};
+    g_autofree char *place = wh_stack_place(kill_call->stack);
+    wh_append(&finding->summary, " %s %s at %s.", kill_call->actor->name, edge.hold_words, place);
+    wh_add_edge(finding, edge, finding->cost_ns);
 }

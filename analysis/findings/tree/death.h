@@ -12,7 +12,7 @@ enum wh_fate {
 
 struct wh_death {
     enum wh_fate fate;
-    const struct wh_process_call *blow; /* the signal that it was sent as it died, or NULL */
+    const struct wh_process_call *kill_call; /* the signal that it was sent as it died, or NULL */
 };
 
 /* Its fate by the end of the recording, which came about at its `heard_ns`. */
@@ -20,7 +20,7 @@ struct wh_death wh_death_of(const struct wh_process *process);
 /* "has ended", "is dead" or "is dead or stopped" */
 const char *wh_fate_in_words(enum wh_fate fate);
 /* Adds whoever sent the signal to the culprits and the sentence. */
-void wh_tell_of_blow(struct wh_finding *finding, const struct wh_process_call *blow);
+void wh_blame_killer(struct wh_finding *finding, const struct wh_process_call *kill_call);
 
 /* These are NULL if the recording lacks it. */
 const struct wh_process *wh_parent_of(const struct wh_process *process);

@@ -9,7 +9,7 @@ enum {
     MOST_INSTANTS = 16
 };
 
-/* Processes tell of themselves at different times, so the instant lies before all their words. */
+/* Processes write their keyframes at different times, so the instant lies before all of those. */
 static const uint64_t LEAD_NS = 250 * WH_MS;
 
 static void free_member(void *element)
@@ -20,7 +20,7 @@ static void free_member(void *element)
 
 static void free_node(void *element)
 {
-    g_ptr_array_unref(((struct wh_tree_node *)element)->helpers);
+    g_ptr_array_unref(((struct wh_tree_node *)element)->rescuers);
     g_free(element);
 }
 
@@ -37,7 +37,7 @@ static struct wh_member *add_member(struct wh_tree *tree, struct wh_member membe
 static void add_node(struct wh_tree *tree, struct wh_member *member, const struct wh_thread *thread)
 {
     struct wh_tree_node *node = g_new(struct wh_tree_node, 1);
-    *node = (struct wh_tree_node){&thread->actor, member, .helpers = g_ptr_array_new()};
+    *node = (struct wh_tree_node){&thread->actor, member, .rescuers = g_ptr_array_new()};
     g_ptr_array_add(tree->nodes, node);
     g_hash_table_insert(tree->by_actor, (void *)node->actor, node);
     if (thread->tid == member->process->pid)
@@ -103,12 +103,12 @@ static bool uses_what_is_shared(const struct wh_actor *actor)
     return false;
 }
 
-static bool has_hope(const struct wh_tree_node *node)
+static bool may_be_woken(const struct wh_tree_node *node)
 {
     if (!node->need || node->is_open_ended || (node->next && !node->next->stuck))
         return true;
-    WH_EACH (const struct wh_member, helper, node->helpers)
-        if (helper->can_act)
+    WH_EACH (const struct wh_member, rescuer, node->rescuers)
+        if (rescuer->can_act)
             return true;
     return false;
 }
@@ -122,7 +122,7 @@ void wh_mark_stuck(struct wh_tree *tree, bool lenient)
     for (bool has_changed = true; has_changed;) {
         has_changed = false;
         WH_EACH (struct wh_tree_node, node, tree->nodes) {
-            if (!node->stuck || !has_hope(node))
+            if (!node->stuck || !may_be_woken(node))
                 continue;
             node->stuck = false;
             has_changed = true;
@@ -178,9 +178,9 @@ void wh_each_tree(struct wh_inquiry *inquiry, const struct wh_recording *recordi
     }
 }
 
-bool wh_can_help(const struct wh_member *member, const struct wh_tree_node *node)
+bool wh_can_rescue(const struct wh_member *member, const struct wh_tree_node *node)
 {
-    if (!g_ptr_array_find(node->helpers, member, NULL))
+    if (!g_ptr_array_find(node->rescuers, member, NULL))
         return false;
     return !node->channel || (member->row && wh_has_pipe_end(member->row, node->channel,
                                                              node->need == WH_NEEDS_ROOM));

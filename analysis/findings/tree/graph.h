@@ -12,7 +12,7 @@ void wh_each_tree(struct wh_inquiry *inquiry, const struct wh_recording *recordi
 void wh_mark_stuck(struct wh_tree *tree, bool lenient);
 
 /* Whether that process is known to have what would end the node's wait. */
-bool wh_can_help(const struct wh_member *member, const struct wh_tree_node *node);
+bool wh_can_rescue(const struct wh_member *member, const struct wh_tree_node *node);
 /* A new array of that node and those that `next` leads to, each once. */
 GPtrArray *wh_chain_from(const struct wh_tree_node *node);
 /* Whether `to` is `from`, or is reached from it by `next`. */

@@ -18,10 +18,10 @@ static bool is_local(const struct wh_member *member, const struct wh_tree_node *
     return member->process->host == node->member->process->host;
 }
 
-static void add_helper(struct wh_tree_node *node, struct wh_member *member)
+static void add_rescuer(struct wh_tree_node *node, struct wh_member *member)
 {
-    if (!g_ptr_array_find(node->helpers, member, NULL))
-        g_ptr_array_add(node->helpers, member);
+    if (!g_ptr_array_find(node->rescuers, member, NULL))
+        g_ptr_array_add(node->rescuers, member);
 }
 
 /* A process whose descriptors are unknown may have any. */
@@ -33,7 +33,7 @@ static void link_channel(struct wh_tree *tree, struct wh_tree_node *node, uint32
         bool is_known = member->row && member->row->seen.has_ends;
         bool has_it = is_known && wh_has_pipe_end(member->row, channel, needs_reader);
         if (is_local(member, node) && (has_it || !is_known))
-            add_helper(node, member);
+            add_rescuer(node, member);
         is_in_family |= has_it && is_local(member, node);
         node->is_open_ended |= member->survey && member->survey->is_cut;
     }
@@ -54,7 +54,7 @@ static void link_child(struct wh_tree *tree, struct wh_tree_node *node, uint32_t
             (pid ? child->pid != pid : child->parent_pid != node->member->process->pid))
             continue;
         if (!pid)
-            add_helper(node, member);
+            add_rescuer(node, member);
         if (!node->next || child->pid > node->next->member->process->pid)
             node->next = member->main;
     }
@@ -129,7 +129,7 @@ static void link_syscall(struct wh_tree *tree, struct wh_tree_node *node)
     /* A pool watches a pipe for each of its workers, which can be more than the trace lists. */
     node->is_open_ended |= !wh_library_frame(node->stack, "/multiprocessing/connection.py", "wait");
     WH_EACH (struct wh_member, member, tree->members)
-        add_helper(node, member);
+        add_rescuer(node, member);
 }
 
 static void link_shared(struct wh_tree *tree, struct wh_tree_node *node,
@@ -138,11 +138,11 @@ static void link_shared(struct wh_tree *tree, struct wh_tree_node *node,
     const struct wh_open *wait = node->wait;
     WH_EACH (struct wh_member, member, tree->members) {
         if (!member->own && !member->process->is_stand_in && is_local(member, node))
-            add_helper(node, member);
+            add_rescuer(node, member);
         WH_EACH_IN (const struct wh_copy, copy, shared->copies) {
             if (copy->resource->process != member->process || !member->own)
                 continue;
-            add_helper(node, member);
+            add_rescuer(node, member);
             const GPtrArray *holds =
                 g_hash_table_lookup(member->own->holds, GUINT_TO_POINTER(copy->instance));
             for (guint i = 0; holds && i < holds->len; i++) {
@@ -157,7 +157,7 @@ static void link_shared(struct wh_tree *tree, struct wh_tree_node *node,
     node->next = node->held && !shared->is_signal ? node_of(tree, node->held->actor) : NULL;
     if (node->next && !node->held->loan) {
         node->need = WH_NEEDS_LOCK;
-        g_ptr_array_set_size(node->helpers, 0);
+        g_ptr_array_set_size(node->rescuers, 0);
         return;
     }
     if (wait->op == WH_OP_PUT && !wh_awaits_inner_lock(wait->resource, wait->stack))
@@ -165,7 +165,7 @@ static void link_shared(struct wh_tree *tree, struct wh_tree_node *node,
     /* One that was spawned or sampled is known to have the object only once it has used it. */
     WH_EACH (struct wh_member, member, tree->members)
         if ((*member->process->name || member->process->from_outside) && is_local(member, node))
-            add_helper(node, member);
+            add_rescuer(node, member);
     node->is_open_ended = shared->is_cut || tree->is_cut;
 }
 
@@ -196,7 +196,7 @@ static void link_wait(struct wh_tree *tree, struct wh_tree_node *node, const str
         node->held = wh_hold_behind(node->member->own, wait, awaited->actor);
         node->need = wh_awaits_lock(wait) ? WH_NEEDS_LOCK : WH_NEEDS_OTHER;
     } else {
-        add_helper(node, node->member);
+        add_rescuer(node, node->member);
         node->is_open_ended =
             wh_has(wait->resource, WH_CROSSES_PROCESSES) || wh_has(wait->resource, WH_IS_NATIVE);
     }
@@ -224,7 +224,7 @@ void wh_link_exit(struct wh_tree *tree, struct wh_tree_node *node)
         if (other->member == node->member && other != node && other->need &&
             !other->actor->thread->daemon) {
             node->next = other;
-            g_ptr_array_set_size(node->helpers, 0);
+            g_ptr_array_set_size(node->rescuers, 0);
             return;
         }
     }

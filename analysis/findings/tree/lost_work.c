@@ -1,4 +1,6 @@
 /* hang: a program waits for what its workers should deliver, and they are all idle or gone. */
+#include "analysis/findings/edges.h"
+#include "analysis/findings/tree/bystanders.h"
 #include "analysis/findings/tree/death.h"
 #include "analysis/findings/tree/story.h"
 #include "analysis/model/shared.h"
@@ -61,8 +63,8 @@ static bool works_for(const struct wh_process *worker, const struct wh_process *
     return parent && (parent == process || (!*parent->name && wh_parent_of(parent) == process));
 }
 
-struct loss {
-    const struct wh_actor *worker; /* the last that died, or else the last that ended; or NULL */
+struct lost_worker {
+    const struct wh_actor *actor; /* the last that died, or else the last that ended; or NULL */
     struct wh_death death;
 };
 
@@ -75,10 +77,11 @@ static bool was_joined_before(const struct wh_process *worker, const struct wh_p
     return false;
 }
 
-static struct loss find_loss(const struct wh_tree *tree, const struct wh_tree_node *node,
-                             const struct wh_process *process)
+static struct lost_worker find_lost_worker(const struct wh_tree *tree,
+                                           const struct wh_tree_node *node,
+                                           const struct wh_process *process)
 {
-    struct loss loss = {0};
+    struct lost_worker lost = {0};
     WH_EACH (const struct wh_process, worker, process->recording->processes) {
         if (worker->heard_ns >= tree->at_ns || !works_for(worker, process))
             continue;
@@ -89,27 +92,19 @@ static struct loss find_loss(const struct wh_tree *tree, const struct wh_tree_no
             continue;
         if ((death.fate != WH_DIED && death.fate != WH_EXITED) || !wh_main_actor(worker))
             continue;
-        if (death.fate > loss.death.fate ||
-            (death.fate == loss.death.fate &&
-             worker->heard_ns > loss.worker->thread->process->heard_ns))
-            loss = (struct loss){wh_main_actor(worker), death};
+        if (death.fate > lost.death.fate ||
+            (death.fate == lost.death.fate &&
+             worker->heard_ns > lost.actor->thread->process->heard_ns))
+            lost = (struct lost_worker){wh_main_actor(worker), death};
     }
-    return loss;
-}
-
-static void add_culprit(struct wh_finding *finding, struct wh_edge edge)
-{
-    struct wh_party culprit = {edge.actor, finding->cost_ns,
-                               .stack = edge.last_stack ?: edge.want_stack};
-    g_array_append_val(finding->culprits.list, culprit);
-    g_array_append_val(finding->edges, edge);
+    return lost;
 }
 
 /* A bare pipe would tell of its writers' end, if the reader did not have their end of it too. */
 static bool keeps_pipe_open(const struct wh_tree_node *node)
 {
     return node->need == WH_NEEDS_DATA && !wh_queue_in_hand(node) &&
-           wh_can_help(node->member, node);
+           wh_can_rescue(node->member, node);
 }
 
 /* One that does not wait for its next job is the one to look at. */
@@ -119,17 +114,19 @@ static int busy_first(const void *first, const void *second)
     return wh_gets_from_process_queue(a->stack) - wh_gets_from_process_queue(b->stack);
 }
 
-static void describe_loss(struct wh_finding *finding, struct loss loss, bool has_workers)
+static void describe_lost_worker(struct wh_finding *finding, struct lost_worker lost,
+                                 bool has_workers)
 {
-    const char *fate = wh_fate_in_words(loss.death.fate);
-    const struct wh_stack *last = wh_last_seen_at(loss.worker);
-    add_culprit(finding,
-                (struct wh_edge){loss.worker, .last_stack = last, .hold_words = g_strdup(fate)});
-    wh_append(&finding->summary, ", but %s %s, and %s.", loss.worker->name, fate,
+    const char *fate = wh_fate_in_words(lost.death.fate);
+    const struct wh_stack *last = wh_last_seen_at(lost.actor);
+    wh_add_edge(finding,
+                (struct wh_edge){lost.actor, .last_stack = last, .hold_words = g_strdup(fate)},
+                finding->cost_ns);
+    wh_append(&finding->summary, ", but %s %s, and %s.", lost.actor->name, fate,
               has_workers ? "the other workers all wait too" : "no worker is left");
-    wh_tell_of_blow(finding, loss.death.blow);
+    wh_blame_killer(finding, lost.death.kill_call);
     finding->advice = g_strdup(
-        loss.death.fate == WH_DIED
+        lost.death.fate == WH_DIED
             ? "Whatever it was working on is lost. Find out why it died: a crash, or the kernel's "
               "killer when memory is short? Wait with a timeout and check on the workers, or use "
               "ProcessPoolExecutor, which raises BrokenProcessPool."
@@ -139,12 +136,10 @@ static void describe_loss(struct wh_finding *finding, struct loss loss, bool has
 }
 
 static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
-                   const struct wh_tree_node *node, struct loss loss, GPtrArray *workers)
+                   const struct wh_tree_node *node, struct lost_worker lost, GPtrArray *workers)
 {
-    inquiry->process = node->member->process;
-    struct wh_finding *finding = wh_finding_add(inquiry, NULL);
     g_autoptr(GPtrArray) core = wh_chain_from(node);
-    wh_add_bystanders(inquiry, finding, tree, core);
+    struct wh_finding *finding = wh_finding_add_stuck(inquiry, tree, core);
     WH_EACH (const struct wh_tree_node, worker, workers)
         g_hash_table_add(inquiry->explained, (void *)worker->actor);
     struct wh_party victim = {node->actor, MIN(node->duration_ns, finding->cost_ns),
@@ -154,8 +149,8 @@ static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
                                           .waiter = node->actor, .waiter_stack = node->stack};
     g_autofree char *need = wh_need_in_words(node);
     finding->summary = g_strdup_printf("%s %s", node->actor->name, need);
-    if (loss.worker) {
-        describe_loss(finding, loss, workers->len);
+    if (lost.actor) {
+        describe_lost_worker(finding, lost, workers->len);
         if (keeps_pipe_open(node))
             wh_append(&finding->advice,
                       " This process has the pipe's other end open too, so it gets no end of file: "
@@ -164,8 +159,10 @@ static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     }
     g_ptr_array_sort(workers, busy_first);
     WH_EACH (const struct wh_tree_node, worker, workers)
-        add_culprit(finding, (struct wh_edge){worker->actor, .want_stack = worker->stack,
-                                              .want_words = wh_need_in_words(worker)});
+        wh_add_edge(finding,
+                    (struct wh_edge){worker->actor, .want_stack = worker->stack,
+                                     .want_words = wh_need_in_words(worker)},
+                    finding->cost_ns);
     finding->activity = WH_DOING_WAIT;
     const struct wh_edge *first = &g_array_index(finding->edges, struct wh_edge, 0);
     const struct wh_open *own = ((const struct wh_tree_node *)workers->pdata[0])->wait;
@@ -231,13 +228,13 @@ static void examine(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     WH_EACH (const struct wh_tree_node, worker, workers)
         if (!worker->stuck)
             return;
-    struct loss loss = find_loss(tree, node, employer);
-    uint64_t lost_ns = loss.worker ? loss.worker->thread->process->heard_ns : 0;
-    if (lenient ? loss.death.fate == WH_DIED && wh_is_at_end(node->member) &&
+    struct lost_worker lost = find_lost_worker(tree, node, employer);
+    uint64_t lost_ns = lost.actor ? lost.actor->thread->process->heard_ns : 0;
+    if (lenient ? lost.death.fate == WH_DIED && wh_is_at_end(node->member) &&
                       MAX(lost_ns, node->start_ns) + LEAST_AFTER_DEATH_NS < tree->at_ns
-                : (loss.worker && (!is_joined_pool(node) || loss.death.fate == WH_DIED)) ||
+                : (lost.actor && (!is_joined_pool(node) || lost.death.fate == WH_DIED)) ||
                       (workers->len && asks_of_workers(node)))
-        report(inquiry, tree, is_joined_pool(node) ? node->member->main : node, loss, workers);
+        report(inquiry, tree, is_joined_pool(node) ? node->member->main : node, lost, workers);
 }
 
 /* A child that has ended and has not been collected, or NULL. */
@@ -257,19 +254,18 @@ static const struct wh_relative *find_zombie(const struct wh_member *parent)
 static void examine_command(struct wh_inquiry *inquiry, const struct wh_tree *tree,
                             const struct wh_tree_node *node)
 {
-    if (node->need != WH_NEEDS_DATA || node->helpers->len || !wh_is_at_end(node->member) ||
+    if (node->need != WH_NEEDS_DATA || node->rescuers->len || !wh_is_at_end(node->member) ||
         node->duration_ns < 2 * LEAST_AFTER_DEATH_NS ||
         !wh_library_frame(node->stack, "/subprocess.py", "communicate") ||
         !find_zombie(node->member))
         return;
     const struct wh_relative_event *child = &find_zombie(node->member)->seen;
-    inquiry->process = node->member->process;
-    struct wh_finding *finding = wh_finding_add(inquiry, NULL);
     g_autoptr(GPtrArray) core = wh_chain_from(node);
-    wh_add_bystanders(inquiry, finding, tree, core);
-    add_culprit(finding, (struct wh_edge){node->actor, .want_stack = node->stack,
-                                          .want_words =
-                                              g_strdup("waits for the end of a command's output")});
+    struct wh_finding *finding = wh_finding_add_stuck(inquiry, tree, core);
+    wh_add_edge(finding,
+                (struct wh_edge){node->actor, .want_stack = node->stack,
+                                 .want_words = g_strdup("waits for the end of a command's output")},
+                finding->cost_ns);
     finding->activity = WH_DOING_IO;
     finding->worst = (struct wh_incident){node->start_ns, MIN(node->duration_ns, finding->cost_ns),
                                           true, .waiter = node->actor, .waiter_stack = node->stack};

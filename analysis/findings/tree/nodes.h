@@ -11,7 +11,7 @@ struct wh_member {
     const struct wh_relative *row;  /* its row there */
     struct wh_tree_node *main;      /* or NULL */
     bool is_opaque;                 /* it may have a thread that is not in the graph */
-    bool can_act;
+    bool can_act;                   /* it has a thread that is not stuck */
 };
 
 enum wh_need {
@@ -33,7 +33,7 @@ struct wh_tree_node {
     const struct wh_open *held; /* by which `next` keeps it waiting, or NULL */
     uint32_t channel;           /* the inode that another must use to end its system call */
     struct wh_tree_node *next;  /* the actor that it waits for, if that is known */
-    GPtrArray *helpers;         /* struct wh_member: any thread of these might end its wait */
+    GPtrArray *rescuers;        /* struct wh_member: any thread of these might end its wait */
     bool is_open_ended;         /* so might something outside the graph */
     bool stuck;
 };

@@ -2,6 +2,7 @@
  * deadlock: processes wait for one another, through locks, joins, queues and pipes. It is a hang
  * where a pipe stays full, though some thread that might yet read it still runs.
  */
+#include "analysis/findings/tree/bystanders.h"
 #include "analysis/findings/tree/death.h"
 #include "analysis/findings/tree/story.h"
 
@@ -18,12 +19,9 @@ static bool is_explained(const struct wh_inquiry *inquiry, const GPtrArray *node
 static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree, const GPtrArray *ring,
                    bool is_proven)
 {
-    const struct wh_tree_node *first = ring->pdata[0];
-    inquiry->process = first->member->process;
-    struct wh_finding *finding = wh_finding_add(inquiry, NULL);
+    struct wh_finding *finding = wh_finding_add_stuck(inquiry, tree, ring);
     if (!is_proven)
         finding->kind = "hang";
-    wh_add_bystanders(inquiry, finding, tree, ring);
     wh_describe_ring(finding, ring, is_proven);
 }
 
@@ -69,8 +67,8 @@ static bool stays_unread(const GPtrArray *ring)
         2 * last->duration_ns < first->duration_ns || !wh_is_at_end(first->member) ||
         !wh_is_at_end(last->member) || last->member->is_opaque)
         return false;
-    WH_EACH (const struct wh_member, helper, last->helpers)
-        if (has_other_reader(helper, last, ring))
+    WH_EACH (const struct wh_member, rescuer, last->rescuers)
+        if (has_other_reader(rescuer, last, ring))
             return false;
     return true;
 }
@@ -91,10 +89,10 @@ static bool closes_ring(const struct wh_tree_node *first, const struct wh_tree_n
         return false;
     switch (last->need) {
     case WH_NEEDS_ROOM:
-        return wh_can_help(first->member, last);
+        return wh_can_rescue(first->member, last);
     case WH_NEEDS_DATA:
         /* Otherwise it is an idle helper, and a thread that only watches over it. */
-        return wh_can_help(first->member, last) &&
+        return wh_can_rescue(first->member, last) &&
                (first->need == WH_NEEDS_END ? wh_leads_to(first->member->main, first)
                                             : !wh_parent_of(last->member->process) ||
                                                   !wh_parent_of(first->member->process));
@@ -103,8 +101,8 @@ static bool closes_ring(const struct wh_tree_node *first, const struct wh_tree_n
     }
 }
 
-static void follow_waits(struct wh_inquiry *inquiry, const struct wh_tree *tree,
-                         const struct wh_tree_node *first)
+static void find_ring_from(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                           const struct wh_tree_node *first)
 {
     g_autoptr(GPtrArray) ring = wh_chain_from(first);
     const struct wh_tree_node *last = ring->pdata[ring->len - 1];
@@ -125,24 +123,24 @@ static void follow_waits(struct wh_inquiry *inquiry, const struct wh_tree *tree,
 static const struct wh_tree_node *way_to(const struct wh_tree_node *writer,
                                          const struct wh_tree_node *node)
 {
-    if (wh_can_help(writer->member, node))
+    if (wh_can_rescue(writer->member, node))
         return writer;
-    WH_EACH (const struct wh_member, helper, node->helpers)
-        if (helper != node->member && wh_can_help(helper, node) &&
-            wh_leads_to(helper->main, writer))
-            return helper->main;
+    WH_EACH (const struct wh_member, rescuer, node->rescuers)
+        if (rescuer != node->member && wh_can_rescue(rescuer, node) &&
+            wh_leads_to(rescuer->main, writer))
+            return rescuer->main;
     return NULL;
 }
 
 /* Two processes each at a pipe, as when one of a child's outputs is read and the other fills. */
-static void pair_off(struct wh_inquiry *inquiry, const struct wh_tree *tree,
-                     const struct wh_tree_node *writer)
+static void find_full_pipe_pair(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                                const struct wh_tree_node *writer)
 {
     WH_EACH (const struct wh_tree_node, node, tree->nodes) {
         bool is_at_pipe = node->need == WH_NEEDS_ROOM || node->need == WH_NEEDS_DATA;
         if (!is_at_pipe || !node->member->own || node->member == writer->member ||
             (node->actor->thread->daemon && !wh_leads_to(node->member->main, node)) ||
-            !wh_can_help(node->member, writer) || !way_to(writer, node))
+            !wh_can_rescue(node->member, writer) || !way_to(writer, node))
             continue;
         g_autoptr(GPtrArray) ring = wh_chain_from(way_to(writer, node));
         g_ptr_array_insert(ring, 0, (void *)node);
@@ -155,11 +153,11 @@ static void pair_off(struct wh_inquiry *inquiry, const struct wh_tree *tree,
 }
 
 /* Only its own process could read it, as when it has put at its exit and its readers have gone. */
-static void blame_itself(struct wh_inquiry *inquiry, const struct wh_tree *tree,
-                         const struct wh_tree_node *writer)
+static void find_own_full_pipe(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                               const struct wh_tree_node *writer)
 {
-    if (!writer->stuck || !writer->channel || !writer->member->own || writer->helpers->len != 1 ||
-        !wh_can_help(writer->member, writer) || writer->duration_ns < LEAST_UNREAD_NS ||
+    if (!writer->stuck || !writer->channel || !writer->member->own || writer->rescuers->len != 1 ||
+        !wh_can_rescue(writer->member, writer) || writer->duration_ns < LEAST_UNREAD_NS ||
         !wh_leads_to(writer->member->main, writer))
         return;
     g_autoptr(GPtrArray) ring = wh_chain_from(writer->member->main);
@@ -168,8 +166,8 @@ static void blame_itself(struct wh_inquiry *inquiry, const struct wh_tree *tree,
 }
 
 /* A command waits for input, and the program that started it for that command's output. */
-static void pair_readers(struct wh_inquiry *inquiry, const struct wh_tree *tree,
-                         const struct wh_tree_node *child)
+static void find_reader_pair(struct wh_inquiry *inquiry, const struct wh_tree *tree,
+                             const struct wh_tree_node *child)
 {
     if (!child->stuck || child != child->member->main || *child->member->process->name ||
         child->duration_ns < LEAST_UNREAD_NS)
@@ -177,7 +175,7 @@ static void pair_readers(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     WH_EACH (const struct wh_tree_node, node, tree->nodes) {
         if (node->need != WH_NEEDS_DATA || !node->stuck || !node->member->own ||
             node->member == child->member || node->duration_ns < LEAST_UNREAD_NS ||
-            !wh_leads_to(node->member->main, node) || !wh_can_help(node->member, child) ||
+            !wh_leads_to(node->member->main, node) || !wh_can_rescue(node->member, child) ||
             !way_to(child, node) ||
             node->member->process->parent_pid == child->member->process->pid)
             continue;
@@ -196,12 +194,13 @@ static guint chain_length(const struct wh_tree_node *node)
 
 struct chain_start {
     const struct wh_tree_node *node;
-    guint rank;
+    guint length;
 };
 
-static int by_rank(const void *a, const void *b)
+static int shortest_first(const void *first, const void *second)
 {
-    return WH_COMPARE(((const struct chain_start *)a)->rank, ((const struct chain_start *)b)->rank);
+    const struct chain_start *a = first, *b = second;
+    return WH_COMPARE(a->length, b->length);
 }
 
 static void search(struct wh_inquiry *inquiry, struct wh_tree *tree)
@@ -213,17 +212,17 @@ static void search(struct wh_inquiry *inquiry, struct wh_tree *tree)
         if (node->next)
             g_array_append_val(starts, start);
     }
-    g_array_sort(starts, by_rank);
+    g_array_sort(starts, shortest_first);
     WH_EACH_IN (const struct chain_start, start, starts)
-        follow_waits(inquiry, tree, start->node);
+        find_ring_from(inquiry, tree, start->node);
     for (guint i = tree->nodes->len; i-- > 0;)
         if (((const struct wh_tree_node *)tree->nodes->pdata[i])->need == WH_NEEDS_ROOM)
-            pair_off(inquiry, tree, tree->nodes->pdata[i]);
+            find_full_pipe_pair(inquiry, tree, tree->nodes->pdata[i]);
     WH_EACH (const struct wh_tree_node, node, tree->nodes)
         if (node->need == WH_NEEDS_DATA)
-            pair_readers(inquiry, tree, node);
+            find_reader_pair(inquiry, tree, node);
         else if (node->need == WH_NEEDS_ROOM)
-            blame_itself(inquiry, tree, node);
+            find_own_full_pipe(inquiry, tree, node);
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_recording *recording)

@@ -1,16 +1,8 @@
 #include "analysis/findings/tree/story.h"
 
+#include "analysis/findings/edges.h"
+
 #include <string.h>
-
-enum {
-    MOST_IN_SENTENCE = 4
-};
-
-static char *name_lock(const struct wh_resource *resource)
-{
-    g_autofree char *name = wh_name_resource(resource);
-    return g_strconcat(wh_has(resource, WH_IS_COMPOUND) ? "the lock of " : "", name, NULL);
-}
 
 static char *channel_in_words(const struct wh_tree_node *node)
 {
@@ -37,32 +29,9 @@ char *wh_need_in_words(const struct wh_tree_node *node)
     if (wh_library_frame(node->stack, "/multiprocessing/pool.py", "wait") ||
         wh_library_frame(node->stack, "/multiprocessing/pool.py", "next"))
         return g_strdup("waits for the result of a task");
-    g_autofree char *name = node->need == WH_NEEDS_LOCK ? name_lock(wait->resource)
+    g_autofree char *name = node->need == WH_NEEDS_LOCK ? wh_name_lock(wait->resource)
                                                         : wh_name_awaited(wait->resource, wait->op);
     return g_strconcat("waits for ", name, NULL);
-}
-
-void wh_add_bystanders(struct wh_inquiry *inquiry, struct wh_finding *finding,
-                       const struct wh_tree *tree, const GPtrArray *core)
-{
-    WH_EACH (const struct wh_tree_node, node, tree->nodes) {
-        g_autoptr(GPtrArray) chain = wh_chain_from(node);
-        bool is_behind = false;
-        WH_EACH (const struct wh_tree_node, ahead, chain)
-            is_behind |= g_ptr_array_find((GPtrArray *)core, ahead, NULL);
-        if (!is_behind)
-            continue;
-        uint64_t time_ns = MIN(node->duration_ns, node->member->process->recording->duration_ns);
-        finding->cost_ns += time_ns;
-        g_hash_table_add(inquiry->explained, (void *)node->actor);
-        if (node->wait)
-            g_hash_table_add(inquiry->explained, (void *)wh_whole_of(node->wait->resource));
-        struct wh_party bystander = {node->actor, time_ns, .stack = node->stack};
-        if (!g_ptr_array_find((GPtrArray *)core, node, NULL))
-            g_array_append_val(finding->victims.list, bystander);
-    }
-    finding->harm_ns = (double)finding->cost_ns;
-    wh_rank_parties(&finding->victims);
 }
 
 static void add_edge(struct wh_finding *finding, const struct wh_tree_node *behind,
@@ -72,25 +41,20 @@ static void add_edge(struct wh_finding *finding, const struct wh_tree_node *behi
                            .want_stack = node->stack, .from = ahead->actor,
                            .want_words = wh_need_in_words(node)};
     if (behind->next == node && behind->held) {
-        g_autofree char *name = name_lock(behind->held->resource);
+        g_autofree char *name = wh_name_lock(behind->held->resource);
         edge.holds = behind->held->resource;
         edge.hold_stack = behind->held->stack;
         edge.hold_words =
             g_strdup_printf("%s %s", behind->held->loan ? "has borrowed from" : "holds", name);
     }
-    struct wh_party culprit = {.actor = node->actor,
-                               .time_ns = node->duration_ns,
-                               .stack = node->stack,
-                               .acquired_stack = edge.hold_stack};
-    g_array_append_val(finding->edges, edge);
-    g_array_append_val(finding->culprits.list, culprit);
+    wh_add_edge(finding, edge, node->duration_ns);
 }
 
 static const char *advice_for(const struct wh_tree_node *first, const struct wh_tree_node *last,
                               bool only_locks)
 {
     if (only_locks)
-        return "Take these locks in one order everywhere, or release one before taking the next.";
+        return WH_ADVICE_ON_ORDER;
     if (last->next || first->need == WH_NEEDS_LOCK)
         return "Release the lock before waiting for another process's work: that process needs it.";
     if (last->need == WH_NEEDS_DATA && first->need == WH_NEEDS_DATA)
@@ -118,8 +82,7 @@ static void conclude(struct wh_finding *finding, const struct wh_tree_node *firs
 {
     const char *name = first->actor->name;
     if (last->next)
-        wh_append(&finding->summary, ", so %s can go on.",
-                  finding->edges->len == 2 ? "neither" : "none");
+        wh_tell_none_can_go_on(finding);
     else if (last->need == WH_NEEDS_OTHER)
         wh_append(&finding->summary, ", and no thread that could end that wait can run.");
     else if (first->member == last->member)
@@ -169,20 +132,9 @@ void wh_describe_ring(struct wh_finding *finding, const GPtrArray *ring, bool is
                  ring->pdata[(i + 1) % ring->len]);
         only_locks &= node->need == WH_NEEDS_LOCK;
         closing = node->start_ns > closing->start_ns ? node : closing;
-        const struct wh_edge *edge = &g_array_index(finding->edges, struct wh_edge, i);
-        const struct wh_actor *leader = ((const struct wh_tree_node *)ring->pdata[0])->actor;
-        g_autofree char *name =
-            i && g_str_equal(node->actor->name, leader->name)
-                ? g_strdup_printf("%s of process %u", leader->name, node->member->process->pid)
-                : g_strdup(node->actor->name);
-        if (i + 1 < MOST_IN_SENTENCE || i + 1 == ring->len)
-            wh_append(&finding->summary, "%s%s %s%s%s", i ? "; " : "", name, edge->hold_words ?: "",
-                      edge->hold_words ? " and " : "", edge->want_words);
-        else if (i + 1 == MOST_IN_SENTENCE)
-            wh_append(&finding->summary, "; and so on through %s more",
-                      wh_count(ring->len - MOST_IN_SENTENCE).text);
     }
     const struct wh_tree_node *first = ring->pdata[0], *last = ring->pdata[ring->len - 1];
+    wh_tell_edges(finding, true);
     conclude(finding, first, last, is_proven);
     add_putters(finding, last);
     finding->advice = g_strdup(advice_for(first, last, only_locks));

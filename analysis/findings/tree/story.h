@@ -5,8 +5,5 @@
 
 /* A new string: "waits for loader to end", "is blocked writing to a full pipe" */
 char *wh_need_in_words(const struct wh_tree_node *node);
-/* Lists as victims all who wait behind those of `core`, and marks them and the core explained. */
-void wh_add_bystanders(struct wh_inquiry *inquiry, struct wh_finding *finding,
-                       const struct wh_tree *tree, const GPtrArray *core);
 /* Each of `ring` waits for the next. The last waits for the first, or for its process. */
 void wh_describe_ring(struct wh_finding *finding, const GPtrArray *ring, bool is_proven);
