@@ -1,5 +1,5 @@
 /* backlog: a queue was filled faster than it was emptied, so its items waited longer and longer. */
-#include "analysis/findings/work.h"
+#include "analysis/findings/late_work.h"
 
 static const uint64_t LONG_GROWTH_NS = 1000 * WH_MS;
 
@@ -54,21 +54,6 @@ static const struct wh_actor *lost_consumer(const struct wh_resource *queue)
     return is_lost ? last : NULL;
 }
 
-static const char *advice_for(enum wh_activity activity)
-{
-    switch (activity) {
-    case WH_DOING_SLEEP:
-    case WH_DOING_IO:
-        return "The consumer mostly blocks, so run more consumers, or handle items in batches.";
-    case WH_DOING_WAIT:
-        return "The consumer was itself waiting: shorten that wait first.";
-    case WH_DOING_UNKNOWN:
-        return "What the consumer did meanwhile is unknown: find what each item costs it.";
-    default:
-        return "Make each item cheaper to handle, or move the consumers to other processes.";
-    }
-}
-
 static void describe(struct wh_finding *finding, const struct wh_work *work, bool is_lost)
 {
     const struct wh_queue_totals *totals = &work->queue->queue;
@@ -88,7 +73,7 @@ static void describe(struct wh_finding *finding, const struct wh_work *work, boo
                   wh_count(totals->depth).text);
     finding->advice = g_strdup_printf("%s %s",
                                       is_lost ? "Find why the consumer ended, as by an exception."
-                                              : advice_for(finding->activity),
+                                              : wh_advise_on_consumers(finding->activity),
                                       "A limit on the queue's size would hold the producers back, "
                                       "and bound the delay and the memory.");
 }

@@ -1,5 +1,5 @@
 /* pool_exhausted, where the queue is the kernel's: no thread was free to accept a client. */
-#include "analysis/findings/work.h"
+#include "analysis/findings/late_work.h"
 
 static const uint64_t LEAST_BACKED_UP_NS = 400 * WH_MS;
 static const double LEAST_SHARE_OF_RUN = 0.1;

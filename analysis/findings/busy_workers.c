@@ -1,30 +1,10 @@
 /* pool_exhausted, for the workers behind any queue: work sat in it because every one was busy. */
-#include "analysis/findings/work.h"
+#include "analysis/findings/late_work.h"
 
 /* A queue in front of the workers is what a pool is for, so a short wait in it is no news. */
 static const uint64_t LEAST_BACKED_UP_NS = 200 * WH_MS;
 static const uint64_t LEAST_MEAN_STAY_NS = 20 * WH_MS;
 static const double LEAST_SHARE_OF_RUN = 0.1, LEAST_SHARE_ALONE = 0.4;
-
-const char *wh_advise_on_workers(enum wh_activity activity, bool is_executor)
-{
-    switch (activity) {
-    case WH_DOING_SLEEP:
-    case WH_DOING_IO:
-        return is_executor ? "The tasks mostly block, so raise max_workers, or give the slow tasks "
-                             "an executor of their own."
-                           : "The workers mostly block, so run more of them, or give the slow work "
-                             "workers of its own.";
-    case WH_DOING_WAIT:
-        return "The workers were themselves waiting, so more of them would wait too: shorten that "
-               "wait first.";
-    case WH_DOING_UNKNOWN:
-        return "What the tasks did is unknown. If they block, run more workers; if they compute, "
-               "make them cheaper.";
-    default:
-        return "The tasks mostly compute: make them cheaper, or run them in a ProcessPoolExecutor.";
-    }
-}
 
 /* Any stop of the process may have fallen within that time. */
 static bool is_long(const struct wh_work *work, double least_share, bool spike_counts)

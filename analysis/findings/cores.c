@@ -3,7 +3,7 @@
 
 #include "analysis/model/shortage.h"
 
-static const double STARVED_BELOW = 0.7;
+static const double WORTH_TELLING_BELOW = 0.7;
 
 /* Of the time that the thread was ready to run, the share in which it had a core. */
 static double core_share(const struct wh_thread *thread)
@@ -39,7 +39,7 @@ double wh_holders_core_share(const struct wh_resource *lock, const struct wh_tim
 
 void wh_advise_on_cores(struct wh_finding *finding, double genuine_share)
 {
-    if (genuine_share >= STARVED_BELOW)
+    if (genuine_share >= WORTH_TELLING_BELOW)
         return;
     g_autofree char *cause = wh_explain_shortage(finding->process);
     wh_append(&finding->advice, " The holders also lacked a core for about %s of that time. %s",

@@ -157,9 +157,8 @@ static const char *cycle_advice(const struct wh_finding *finding, bool presumed)
         bool blocks_loop = edge->wants && wh_waiter_in(edge->actor) != edge->actor;
         if (blocks_loop)
             return "A coroutine must not block its loop's thread. Await the result instead, as "
-                   "with "
-                   "asyncio.wrap_future() or to_thread(), and keep no threading lock across an "
-                   "`await`.";
+                   "with asyncio.wrap_future() or to_thread(), and keep no threading lock across "
+                   "an `await`.";
         if (!edge->wants)
             continue;
         if (edge->from == edge->actor && wh_awaits_inner_lock(edge->wants, edge->want_stack))

@@ -26,7 +26,8 @@
     X(oversubscribed)  \
     X(busy_listeners)  \
     X(hang)            \
-    X(long_wait)       \
+    X(slow_peer)       \
+    X(slow_result)     \
     X(lock_order)
 
 #define DECLARE(name) extern const struct wh_rule wh_##name##_rule;

@@ -85,21 +85,17 @@ static const char *advice_for(const struct wh_hang *hang)
                "it a daemon thread.";
     if (wh_library_frame(end->stack, "/asyncio/base_events.py", "_run_once"))
         return "The thread waits inside its own event loop, which cannot run meanwhile. Use "
-               "`await` "
-               "here, or make this call from another thread.";
+               "`await` here, or make this call from another thread.";
     if (hang->op == WH_OP_GET)
         return "Have the producer send an end marker for each consumer in a `finally` block, or "
                "get with a timeout.";
     if (end->resource->category == WH_CATEGORY_LOCK)
         return "A notify() wakes only those who wait at that moment, and only one of them. Test "
-               "the "
-               "condition before each wait, as wait_for() does, and call notify_all() on every "
-               "path "
-               "that changes it.";
+               "the condition before each wait, as wait_for() does, and call notify_all() on every "
+               "path that changes it.";
     if (!hang->waker)
         return "Find what should end this wait: it never ran, or it is this thread's own next "
-               "step. "
-               "Wait with a timeout.";
+               "step. Wait with a timeout.";
     return "Find the path on which that thread skips this, do it in a `finally` block, and wait "
            "with a timeout.";
 }

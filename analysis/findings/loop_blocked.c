@@ -221,8 +221,7 @@ static const char *advice_for(enum wh_activity activity)
     switch (activity) {
     case WH_DOING_SLEEP:
         return "Use the loop's own sleep or timer, such as asyncio.sleep() or gevent.sleep(), "
-               "which "
-               "lets the others run meanwhile.";
+               "which lets the others run meanwhile.";
     case WH_DOING_IO:
         return "Use a client that is made for this loop, or make the call in a thread, as "
                "asyncio.to_thread() does.";

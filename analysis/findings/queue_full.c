@@ -1,5 +1,5 @@
 /* queue_full: producers waited in `put` because the consumers did not keep up. */
-#include "analysis/findings/rule.h"
+#include "analysis/findings/late_work.h"
 
 /* The only consumer was a task of an executor, whose worker then waited for another. */
 static bool lost_its_task(const struct wh_finding *finding)
@@ -40,30 +40,17 @@ static char *summarise(const struct wh_finding *finding)
                            doing, queue, waited);
 }
 
-static const char *advice_for(const struct wh_finding *finding)
+static char *advise(const struct wh_finding *finding)
 {
     if (!finding->culprits.list->len)
-        return "Check that its consumer is running, and keeps up.";
+        return g_strdup("Check that its consumer is running, and keeps up.");
     if (lost_its_task(finding))
-        return WH_ADVICE_ON_LOST_TASK;
+        return g_strdup(WH_ADVICE_ON_LOST_TASK);
     if (lost_its_consumers(finding))
-        return "Find out why the consumer ended, keep it alive through exceptions, and put with a "
-               "timeout.";
-    switch (finding->activity) {
-    case WH_DOING_SLEEP:
-    case WH_DOING_IO:
-        return "The consumer mostly blocks, so more consumers would help, as would handling items "
-               "in batches. A larger queue only absorbs bursts.";
-    case WH_DOING_WAIT:
-        return "The consumer was itself waiting: shorten that wait first. A larger queue only "
-               "absorbs bursts.";
-    case WH_DOING_UNKNOWN:
-        return "What the consumer did meanwhile is unknown: find what each item costs it. A larger "
-               "queue only absorbs bursts.";
-    default:
-        return "Make each item cheaper to handle, or move the consumers to other processes. A "
-               "larger queue only absorbs bursts.";
-    }
+        return g_strdup("Find out why the consumer ended, keep it alive through exceptions, and "
+                        "put with a timeout.");
+    return g_strconcat(wh_advise_on_consumers(finding->activity),
+                       " A larger queue only absorbs bursts.", NULL);
 }
 
 static bool judges(const struct wh_resource *queue, enum wh_op op)
@@ -87,7 +74,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *queue)
         if (lost_its_task(finding) || lost_its_consumers(finding))
             culprit->stack = wh_last_seen_at(culprit->actor);
     finding->summary = summarise(finding);
-    finding->advice = g_strdup(advice_for(finding));
+    finding->advice = advise(finding);
 }
 
 const struct wh_rule wh_queue_full_rule = {"queue_full", WH_TIER_DELAY, .in_resource = find,

@@ -17,17 +17,17 @@ static uint64_t count_by(const struct wh_resource *queue, const struct wh_actor 
 }
 
 /* The threads with which the standard library runs a pool are nobody's clients. */
-static GHashTable *find_helpers(const struct wh_process *process)
+static GHashTable *find_library_threads(const struct wh_process *process)
 {
-    GHashTable *helpers = g_hash_table_new(NULL, NULL);
+    GHashTable *internal = g_hash_table_new(NULL, NULL);
     WH_EACH (const struct wh_tally, sample, process->samples)
         if (sample->stack)
-            g_hash_table_add(helpers, sample->actor);
+            g_hash_table_add(internal, sample->actor);
     WH_EACH (const struct wh_tally, sample, process->samples)
         if (sample->stack &&
             wh_stack_user_frame(sample->stack)->function->provenance > WH_CODE_STDLIB)
-            g_hash_table_remove(helpers, sample->actor);
-    return helpers;
+            g_hash_table_remove(internal, sample->actor);
+    return internal;
 }
 
 static struct wh_times *share_among_putters(const struct wh_resource *queue, GHashTable *left_out,
@@ -45,15 +45,15 @@ static struct wh_times *share_among_putters(const struct wh_resource *queue, GHa
     return putters;
 }
 
-static const struct wh_resource *source_of(const struct wh_actor *helper)
+static const struct wh_resource *source_of(const struct wh_actor *relay)
 {
-    WH_EACH (const struct wh_resource, queue, helper->thread->process->resources)
-        if (count_by(queue, helper, WH_OP_GET) && !queue->whole)
+    WH_EACH (const struct wh_resource, queue, relay->thread->process->resources)
+        if (count_by(queue, relay, WH_OP_GET) && !queue->whole)
             return queue;
     return NULL;
 }
 
-/* Where a helper only passes the work on, those who gave it to the helper. */
+/* Where a library's thread only relays the work, those who gave it to that thread. */
 static struct wh_times *find_submitters(const struct wh_resource *queue)
 {
     uint64_t time_ns = queue->queue.stay_ns;
@@ -61,17 +61,17 @@ static struct wh_times *find_submitters(const struct wh_resource *queue)
     const struct wh_actor *relay = NULL;
     WH_EACH_IN (const struct wh_party, putter, direct->parties)
         relay = putter->time_ns > time_ns / 2 ? putter->actor : relay;
-    g_autoptr(GHashTable) helpers = relay ? find_helpers(relay->thread->process) : NULL;
+    g_autoptr(GHashTable) internal = relay ? find_library_threads(relay->thread->process) : NULL;
     const struct wh_resource *source =
-        relay && g_hash_table_contains(helpers, relay) ? source_of(relay) : NULL;
+        relay && g_hash_table_contains(internal, relay) ? source_of(relay) : NULL;
     /* The main thread closes such a pool with one last item. */
     for (guint i = 0; source && i < source->usages->len; i++) {
         const struct wh_usage *usage = source->usages->pdata[i];
         if (usage->op == WH_OP_PUT && usage->acquisitions == 1 && wh_is_main(usage->actor) &&
             source->total[WH_OP_PUT].acquisitions > 2)
-            g_hash_table_add(helpers, usage->actor);
+            g_hash_table_add(internal, usage->actor);
     }
-    struct wh_times *origins = source ? share_among_putters(source, helpers, time_ns) : NULL;
+    struct wh_times *origins = source ? share_among_putters(source, internal, time_ns) : NULL;
     bool has_origins = origins && origins->parties->len;
     if (origins)
         wh_times_free(has_origins ? direct : origins);
@@ -83,8 +83,7 @@ struct wh_work *wh_work_in(const struct wh_resource *queue)
     const struct wh_queue_totals *totals = &queue->queue;
     if (totals->stay_ns < WH_LEAST_NS || wh_is_pool(queue) || wh_has(queue, WH_HOLDS_CLIENTS))
         return NULL;
-    /* A list beside a Condition is a queue only if threads take from it, and wait when they cannot.
-     */
+    /* A list beside a Condition is a queue only if threads take from it, and wait for items. */
     if (queue->category == WH_CATEGORY_LOCK &&
         (!queue->total[WH_OP_GET].acquisitions ||
          (!queue->total[WH_OP_WAIT].wait_ns && queue->instances > 1)))
@@ -114,11 +113,6 @@ void wh_work_free(struct wh_work *work)
     g_free(work);
 }
 
-static bool is_submitted(const struct wh_resource *future)
-{
-    return wh_library_frame(future->site, "/concurrent/futures/thread.py", "submit");
-}
-
 /* How the submitters spent their time. */
 struct submission {
     uint64_t singly_ns, futures; /* in waits for one future, and how many those lines made */
@@ -126,8 +120,7 @@ struct submission {
     bool from_event_loop;
 };
 
-/* A wait that runs out is a timer, and one for an item that the workers did not make is idleness.
- */
+/* It leaves out waits that timed out, and those for items that the workers did not make. */
 static uint64_t wait_for_workers_ns(const struct wh_work *work, const struct wh_resource *resource)
 {
     bool has_results = false;
@@ -151,12 +144,12 @@ static struct submission submission_of(const struct wh_work *work)
 {
     struct submission submission = {0};
     WH_EACH (const struct wh_resource, resource, work->queue->process->resources) {
-        bool is_task = wh_is_result(resource) && is_submitted(resource);
+        bool is_future = wh_is_result(resource) && wh_is_submitted(resource);
         uint64_t wait_ns = resource->usages->len ? wait_for_workers_ns(work, resource) : 0;
-        *(is_task ? &submission.singly_ns : &submission.together_ns) += wait_ns;
-        submission.futures += is_task && wait_ns >= WH_LEAST_NS ? resource->instances : 0;
+        *(is_future ? &submission.singly_ns : &submission.together_ns) += wait_ns;
+        submission.futures += is_future && wait_ns >= WH_LEAST_NS ? resource->instances : 0;
         submission.from_event_loop |=
-            is_task && wh_library_frame(resource->site, "/base_events.py", "run_in_executor");
+            is_future && wh_library_frame(resource->site, "/base_events.py", "run_in_executor");
     }
     return submission;
 }
@@ -259,120 +252,4 @@ bool wh_is_growing(const struct wh_work *work)
     return climb->rises >= LEAST_RISES && gain >= LEAST_GROWTH && gain >= climb->from / 4 &&
            climb->largest_rise <= gain / 2 &&
            wh_minus(climb->length_ns, work->queue->process->load.stopped_ns) >= SHORTEST_GROWTH_NS;
-}
-
-static void locate_by_puts(struct wh_finding *finding)
-{
-    WH_EACH_IN (struct wh_party, victim, finding->victims.list) {
-        const struct wh_usage *puts = wh_usage_by(finding->resource, victim->actor, WH_OP_PUT);
-        victim->stack = victim->stack ?: puts ? puts->stack : NULL;
-    }
-}
-
-/* Where they waited for their futures, or else where the tasks were submitted. */
-static void locate_by_futures(struct wh_finding *finding)
-{
-    g_autoptr(GPtrArray) waits = g_ptr_array_new();
-    const struct wh_resource *commonest = NULL;
-    WH_EACH (const struct wh_resource, future, finding->process->resources) {
-        if (!wh_is_result(future))
-            continue;
-        g_ptr_array_extend(waits, future->waits, NULL, NULL);
-        if (is_submitted(future) && (!commonest || future->instances > commonest->instances))
-            commonest = future;
-    }
-    wh_locate(&finding->victims, waits);
-    locate_by_puts(finding);
-    /* No trace tells which thread made a future. */
-    if (commonest && finding->victims.list->len == 1 && !wh_party_at(&finding->victims, 0)->stack)
-        wh_party_at(&finding->victims, 0)->stack = commonest->site;
-}
-
-/* Where they put, or else where they were when a worker's result woke them. */
-static void locate_by_hand_offs(struct wh_finding *finding)
-{
-    g_autoptr(GPtrArray) puts =
-        wh_select(finding->resource->hand_offs,
-                  (struct wh_match){.ops = WH_BIT(wh_borrow_op(finding->resource))});
-    locate_by_puts(finding);
-    wh_locate(&finding->victims, puts);
-    WH_EACH (const struct wh_resource, resource, finding->process->resources)
-        if (resource->category == WH_CATEGORY_SYNC && wh_take_op(resource) == WH_OP_WAIT) {
-            g_autoptr(GPtrArray) waits =
-                wh_select(resource->waits, (struct wh_match){.ops = WH_BIT(WH_OP_WAIT)});
-            wh_locate(&finding->victims, waits);
-        }
-}
-
-/* A loop's thread submits for the tasks that await results. None if there are two executors. */
-static struct wh_times *find_awaiting_tasks(const struct wh_work *work)
-{
-    struct wh_times *tasks = wh_times_new();
-    g_autoptr(wh_times) waited = wh_times_new();
-    WH_EACH (const struct wh_resource, resource, work->queue->process->resources) {
-        if (wh_has(resource, WH_HAS_WORKERS) != (resource == work->queue) && resource->usages->len)
-            return tasks;
-        for (guint i = 0; wh_is_result(resource) && i < resource->usages->len; i++) {
-            const struct wh_usage *usage = resource->usages->pdata[i];
-            if (wh_is_task(usage->actor) && is_submitted(resource))
-                wh_times_add(waited, usage->actor, usage->wait_ns);
-        }
-    }
-    uint64_t stay_ns = work->queue->queue.stay_ns;
-    WH_EACH_IN (const struct wh_party, task, waited->parties)
-        if (waited->total_ns >= stay_ns)
-            wh_times_add(tasks, task->actor, wh_scale(stay_ns, task->time_ns, waited->total_ns));
-    return tasks;
-}
-
-/* A library's thread that only passes the work on to processes is as fast as those are. */
-static void blame_past_relay(struct wh_finding *finding)
-{
-    const struct wh_stack *line = wh_stack_user_frame(finding->activity_stack);
-    if (finding->culprits.list->len != 1 || !line || line->function->provenance == WH_CODE_USER)
-        return;
-    const struct wh_actor *relay = wh_party_at(&finding->culprits, 0)->actor;
-    const struct wh_resource *own = finding->resource;
-    WH_EACH (const struct wh_resource, next, relay->thread->process->resources) {
-        if (next->whole && next->whole->user_samples->len && count_by(next, relay, WH_OP_PUT)) {
-            g_array_set_size(finding->culprits.list, 0);
-            wh_roots_clear(&finding->roots);
-            finding->upstream = NULL;
-            finding->resource = next->whole;
-            wh_blame_borrowers(finding, WH_OP_START, WH_OP_GET);
-            finding->resource = own;
-            return;
-        }
-    }
-}
-
-struct wh_finding *wh_finding_add_work(struct wh_inquiry *inquiry, const struct wh_work *work)
-{
-    struct wh_finding *finding = wh_finding_add(inquiry, work->queue);
-    finding->cost_ns = work->queue->queue.stay_ns;
-    finding->delays_work = true;
-    g_autoptr(wh_times) tasks = find_awaiting_tasks(work);
-    wh_choose_victims(finding, tasks->parties->len ? tasks : work->submitters);
-    if (finding->victims.list->len && work->queue->members)
-        finding->process = wh_party_at(&finding->victims, 0)->actor->thread->process;
-    if (wh_has(work->queue, WH_HAS_WORKERS))
-        locate_by_futures(finding);
-    else
-        locate_by_hand_offs(finding);
-    wh_blame_borrowers(finding, work->op, WH_OP_GET);
-    blame_past_relay(finding);
-    /* The delays of one thread's items overlap, so their sum overstates what it lost. */
-    uint64_t backed_up_ns = work->backed_up_ns ?: work->queue->queue.growth.backed_up_ns;
-    finding->harm_ns =
-        (double)MIN(finding->cost_ns, backed_up_ns * MAX(finding->victims.list->len, 1));
-    return finding;
-}
-
-char *wh_say_stays(const struct wh_work *work)
-{
-    uint64_t longest_ns = work->queue->histograms[WH_MEASURE_STAY].longest_ns;
-    uint64_t mean_ns = work->queue->queue.mean_stay_ns;
-    return longest_ns ? g_strdup_printf(", up to %s each", wh_duration(longest_ns).text)
-           : mean_ns  ? g_strdup_printf(", %s on average", wh_duration(mean_ns).text)
-                      : g_strdup("");
 }

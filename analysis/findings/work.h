@@ -29,8 +29,8 @@ bool wh_is_gathered(const struct wh_work *work);
 /* It grew step by step for long enough, so that each item waited longer than the last. */
 bool wh_is_growing(const struct wh_work *work);
 
-/* Adds a finding with the items' delay, their submitters and the workers. The words are left. */
-struct wh_finding *wh_finding_add_work(struct wh_inquiry *inquiry, const struct wh_work *work);
-/* ", up to 1.20 s each", or ", 80.0 ms on average" where only that is known. A new string. */
-char *wh_say_stays(const struct wh_work *work);
-const char *wh_advise_on_workers(enum wh_activity activity, bool is_executor);
+/* Whether a ThreadPoolExecutor made the future. */
+static inline bool wh_is_submitted(const struct wh_resource *future)
+{
+    return wh_library_frame(future->site, "/concurrent/futures/thread.py", "submit");
+}

@@ -40,6 +40,7 @@ static struct wh_digest_name compare_tail(const struct wh_request_name *name)
           usual_count = MIN(name->count / 10 + 1, most);
     if (!most)
         return result;
+    /* More examples may be slow than are compared, so those are picked evenly among them. */
     guint slow_kept = MIN(name->count / 100 + 1, name->examples->len / 2);
     g_autofree struct wh_request *chosen = g_new(struct wh_request, slow_count);
     while (slow_kept > slow_count && examples[slow_kept - 1].duration_ns < name->p99_ns)

@@ -8,101 +8,18 @@
 #include "analysis/model/services.h"
 #include "analysis/model/shared.h"
 
-enum {
-    MOST_CULPRITS = 8,
-    MOST_CULPRITS_KEPT = 256,
-};
-
 static const uint64_t SHORTEST_BLOCKAGE_NS = 10000000;
 
-struct telling {
+/* A story in the making. */
+struct draft {
     const struct wh_request *request;
     GArray *story;
     GArray *samples; /* a story of its thread's own work, which is rough */
     /* What is left of the request's own figures. */
     uint64_t left_ns[WH_STATES];
     struct wh_request_wait waits[WH_MOST_REQUEST_WAITS];
-    uint64_t open_ns;
+    uint64_t open_ns; /* the time that the history says nothing of */
 };
-
-static void clear_part(void *part)
-{
-    g_array_unref(((struct wh_request_part *)part)->culprits);
-}
-
-GArray *wh_story_new(void)
-{
-    GArray *story = WH_ARRAY_OF(struct wh_request_part);
-    g_array_set_clear_func(story, clear_part);
-    return story;
-}
-
-static bool are_alike(const struct wh_resource *a, const struct wh_resource *b)
-{
-    return a == b || (a && b && a->process != b->process && a->kind == b->kind &&
-                      g_str_equal(a->label, b->label));
-}
-
-struct wh_request_part *wh_story_part(GArray *story, struct wh_request_part like)
-{
-    WH_EACH_IN (struct wh_request_part, part, story)
-        if (part->state == like.state && part->delay == like.delay &&
-            are_alike(part->resource, like.resource))
-            return part;
-    like.time_ns = 0;
-    like.culprits = WH_ARRAY_OF(struct wh_request_culprit);
-    g_array_append_val(story, like);
-    return &g_array_index(story, struct wh_request_part, story->len - 1);
-}
-
-static void blame(struct wh_request_part *part, struct wh_request_culprit culprit, uint64_t time_ns)
-{
-    const struct wh_party *party = &culprit.party;
-    WH_EACH_IN (struct wh_request_culprit, known, part->culprits) {
-        if (known->party.actor == party->actor && known->party.request == party->request &&
-            known->through == culprit.through && wh_same_line(known->party.stack, party->stack)) {
-            if (time_ns > known->party.time_ns)
-                known->party.stack = party->stack;
-            known->syscall = known->syscall ?: culprit.syscall;
-            known->party.time_ns += time_ns;
-            return;
-        }
-    }
-    culprit.party.time_ns = time_ns;
-    if (time_ns && part->culprits->len < MOST_CULPRITS_KEPT)
-        g_array_append_val(part->culprits, culprit);
-}
-
-void wh_part_add_share(struct wh_request_part *part, const struct wh_request_part *from,
-                       uint64_t time_ns)
-{
-    part->time_ns += time_ns;
-    WH_EACH_IN (const struct wh_request_culprit, culprit, from->culprits)
-        blame(part, *culprit, wh_scale(time_ns, culprit->party.time_ns, from->time_ns));
-}
-
-static int longest_part_first(const void *first, const void *second)
-{
-    const struct wh_request_part *a = first, *b = second;
-    return WH_COMPARE(b->time_ns, a->time_ns);
-}
-
-static int worst_culprit_first(const void *first, const void *second)
-{
-    const struct wh_request_culprit *a = first, *b = second;
-    return WH_COMPARE(b->party.time_ns, a->party.time_ns) ?: WH_COMPARE(!!a->through, !!b->through);
-}
-
-void wh_story_finish(GArray *story)
-{
-    g_array_sort(story, longest_part_first);
-    while (story->len && !g_array_index(story, struct wh_request_part, story->len - 1).time_ns)
-        g_array_remove_index(story, story->len - 1);
-    WH_EACH_IN (struct wh_request_part, part, story) {
-        g_array_sort(part->culprits, worst_culprit_first);
-        g_array_set_size(part->culprits, MIN(part->culprits->len, MOST_CULPRITS));
-    }
-}
 
 /* One instant */
 
@@ -142,7 +59,7 @@ static void add_wait(GArray *story, struct wh_request_part like, struct wh_insta
     struct wh_request_part *part = wh_story_part(story, like);
     part->time_ns += instant->until_ns - instant->at_ns;
     for (size_t i = 0; i < G_N_ELEMENTS(culprits) && culprits[i].party.actor; i++)
-        blame(part, culprits[i], instant->until_ns - instant->at_ns);
+        wh_part_blame(part, culprits[i], instant->until_ns - instant->at_ns);
 }
 
 static struct wh_request_part queued_in(const struct wh_resource *queue)
@@ -231,7 +148,9 @@ static bool add_instant(GArray *story, const struct wh_request *request, struct 
             return true;
         }
     }
-    index -= index && !instant->seen[index];
+    /* If nothing is known of the helper, the wait for it is all there is to tell. */
+    if (index && !instant->seen[index])
+        index--;
     const struct wh_example *seen = instant->seen[index];
     const struct wh_resource *resource = chain->links[index].resource;
     if (seen)
@@ -242,13 +161,13 @@ static bool add_instant(GArray *story, const struct wh_request *request, struct 
 
 /* The whole */
 
-static void deduct(struct telling *telling, const struct wh_example *seen, uint64_t time_ns)
+static void deduct(struct draft *draft, const struct wh_example *seen, uint64_t time_ns)
 {
     enum wh_state state =
         seen->state == WH_NOGIL_CPU || seen->type == WH_EXAMPLE_HOLD ? WH_BLOCKED : seen->state;
-    telling->left_ns[state] = wh_minus(telling->left_ns[state], time_ns);
-    for (struct wh_request_wait *wait = telling->waits;
-         wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
+    draft->left_ns[state] = wh_minus(draft->left_ns[state], time_ns);
+    for (struct wh_request_wait *wait = draft->waits; wait < draft->waits + WH_MOST_REQUEST_WAITS;
+         wait++) {
         uint64_t own_ns = wait->resource == seen->resource && wait->state == state
                               ? MIN(wait->time_ns, time_ns)
                               : 0;
@@ -257,19 +176,18 @@ static void deduct(struct telling *telling, const struct wh_example *seen, uint6
     }
 }
 
-static void tell_service(struct telling *telling, uint64_t from_ns, uint64_t to_ns)
+static void tell_service(struct draft *draft, uint64_t from_ns, uint64_t to_ns)
 {
-    const struct wh_request *request = telling->request;
+    const struct wh_request *request = draft->request;
     for (struct wh_instant instant; from_ns < to_ns; from_ns = instant.until_ns) {
         wh_explain_instant(&instant, request->actor, from_ns, to_ns);
         const struct wh_example *seen = instant.seen[0];
         bool is_rough = seen && !seen->resource && !request->actor->role && !request->unfinished;
-        if (add_instant(is_rough ? telling->samples : telling->story, request, &instant) &&
-            !is_rough)
-            deduct(telling, seen ?: &(struct wh_example){.state = WH_BLOCKED},
+        if (add_instant(is_rough ? draft->samples : draft->story, request, &instant) && !is_rough)
+            deduct(draft, seen ?: &(struct wh_example){.state = WH_BLOCKED},
                    instant.until_ns - from_ns);
         else
-            telling->open_ns += instant.until_ns - from_ns;
+            draft->open_ns += instant.until_ns - from_ns;
     }
 }
 
@@ -277,9 +195,9 @@ static void tell_service(struct telling *telling, uint64_t from_ns, uint64_t to_
  * Once the helper that responds has begun, the request's own task only stands by, as to hear of a
  * client that leaves. Returns when that is.
  */
-static uint64_t tell_response(struct telling *telling, uint64_t from_ns, uint64_t to_ns)
+static uint64_t tell_response(struct draft *draft, uint64_t from_ns, uint64_t to_ns)
 {
-    const struct wh_request *request = telling->request;
+    const struct wh_request *request = draft->request;
     uint64_t until_ns = to_ns;
     const struct wh_service *help =
         request->responder ? wh_help_for(request, request->responder, from_ns, &until_ns) : NULL;
@@ -289,49 +207,49 @@ static uint64_t tell_response(struct telling *telling, uint64_t from_ns, uint64_
         wh_explain_instant(&instant, request->actor, at_ns, to_ns);
         const struct wh_example *own = instant.seen[0];
         wh_explain_instant(&instant, request->responder, at_ns, instant.until_ns);
-        if (!add_instant(telling->story, request, &instant))
-            wh_story_part(telling->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})
+        if (!add_instant(draft->story, request, &instant))
+            wh_story_part(draft->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})
                 ->time_ns += instant.until_ns - at_ns;
         if (own)
-            deduct(telling, own, instant.until_ns - at_ns);
+            deduct(draft, own, instant.until_ns - at_ns);
     }
     return from_ns;
 }
 
 /* It waited for the worker that took it in the end, which had other work meanwhile. */
-static void tell_queueing(struct telling *telling, uint64_t from_ns, uint64_t to_ns)
+static void tell_queueing(struct draft *draft, uint64_t from_ns, uint64_t to_ns)
 {
-    const struct wh_request *request = telling->request;
+    const struct wh_request *request = draft->request;
     struct wh_request_part like = queued_in(request->queue);
     for (struct wh_instant instant; from_ns < to_ns; from_ns = instant.until_ns) {
         const struct wh_actor *worker = &request->actor->thread->actor;
         uint64_t until_ns = to_ns;
         const struct wh_service *step = wh_step_at(worker->thread, from_ns, &until_ns);
         wh_explain_instant(&instant, step ? step->task : worker, from_ns, until_ns);
-        add_wait(telling->story, like, &instant,
+        add_wait(draft->story, like, &instant,
                  step ? 0 : cause_of_queueing(&instant, 0, request->queue));
     }
-    wh_story_part(telling->story, like)->time_ns = request->queued_ns;
+    wh_story_part(draft->story, like)->time_ns = request->queued_ns;
 }
 
-static void add_work(struct telling *telling, enum wh_state state, uint64_t time_ns)
+static void add_work(struct draft *draft, enum wh_state state, uint64_t time_ns)
 {
     uint64_t sampled_ns = 0;
-    WH_EACH_IN (const struct wh_request_part, sample, telling->samples)
+    WH_EACH_IN (const struct wh_request_part, sample, draft->samples)
         sampled_ns +=
             (sample->state == WH_GIL_HELD) == (state == WH_GIL_HELD) ? sample->time_ns : 0;
-    WH_EACH_IN (const struct wh_request_part, sample, telling->samples) {
+    WH_EACH_IN (const struct wh_request_part, sample, draft->samples) {
         if ((sample->state == WH_GIL_HELD) != (state == WH_GIL_HELD))
             continue;
         uint64_t share_ns = wh_scale(time_ns, sample->time_ns, sampled_ns);
-        wh_part_add_share(wh_story_part(telling->story, *sample), sample, share_ns);
+        wh_part_add_share(wh_story_part(draft->story, *sample), sample, share_ns);
         time_ns -= share_ns;
         sampled_ns -= sample->time_ns;
     }
     /* Where there is no GIL, only a sample tells running from being blocked. */
-    bool is_known = state != WH_BLOCKED || telling->request->actor->role ||
-                    telling->request->actor->thread->process->gils;
-    wh_story_part(telling->story,
+    bool is_known = state != WH_BLOCKED || draft->request->actor->role ||
+                    draft->request->actor->thread->process->gils;
+    wh_story_part(draft->story,
                   (struct wh_request_part){.state = is_known ? state : WH_UNKNOWN_STATE})
         ->time_ns += time_ns;
 }
@@ -344,50 +262,50 @@ static const struct wh_resource *gil_of(const struct wh_process *process)
     return NULL;
 }
 
-static void add_waits(struct telling *telling, enum wh_state state, uint64_t time_ns)
+static void add_waits(struct draft *draft, enum wh_state state, uint64_t time_ns)
 {
-    for (const struct wh_request_wait *wait = telling->waits;
-         wait < telling->waits + WH_MOST_REQUEST_WAITS; wait++) {
+    for (const struct wh_request_wait *wait = draft->waits;
+         wait < draft->waits + WH_MOST_REQUEST_WAITS; wait++) {
         uint64_t own_ns = wait->state == state ? MIN(wait->time_ns, time_ns) : 0;
-        wh_story_part(telling->story,
+        wh_story_part(draft->story,
                       (struct wh_request_part){.state = state, .resource = wait->resource})
             ->time_ns += own_ns;
         time_ns -= own_ns;
     }
     const struct wh_resource *gil =
-        state == WH_GIL_WAIT ? gil_of(telling->request->actor->thread->process) : NULL;
-    wh_story_part(telling->story, (struct wh_request_part){.state = state, .resource = gil})
+        state == WH_GIL_WAIT ? gil_of(draft->request->actor->thread->process) : NULL;
+    wh_story_part(draft->story, (struct wh_request_part){.state = state, .resource = gil})
         ->time_ns += time_ns;
 }
 
-static void divide_open_time(struct telling *telling)
+static void divide_open_time(struct draft *draft)
 {
-    uint64_t open_ns = telling->open_ns, left_ns = 0;
-    for (int state = 0; state < WH_STATES && !telling->request->unfinished; state++)
-        left_ns += telling->left_ns[state];
+    uint64_t open_ns = draft->open_ns, left_ns = 0;
+    for (int state = 0; state < WH_STATES && !draft->request->unfinished; state++)
+        left_ns += draft->left_ns[state];
     for (int state = 0; state < WH_STATES && left_ns; state++) {
-        uint64_t share_ns = wh_scale(open_ns, telling->left_ns[state], left_ns);
+        uint64_t share_ns = wh_scale(open_ns, draft->left_ns[state], left_ns);
         if (share_ns)
-            (wh_is_waiting(state) ? add_waits : add_work)(telling, state, share_ns);
+            (wh_is_waiting(state) ? add_waits : add_work)(draft, state, share_ns);
         open_ns -= share_ns;
-        left_ns -= telling->left_ns[state];
+        left_ns -= draft->left_ns[state];
     }
-    wh_story_part(telling->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})->time_ns +=
+    wh_story_part(draft->story, (struct wh_request_part){.state = WH_UNKNOWN_STATE})->time_ns +=
         open_ns;
 }
 
 GArray *wh_story_of(const struct wh_request *request)
 {
     g_autoptr(GArray) samples = wh_story_new();
-    struct telling telling = {request, wh_story_new(), samples,
-                              .open_ns = wh_minus(request->earlier_ns, request->queued_ns)};
-    memcpy(telling.left_ns, request->time_ns, sizeof telling.left_ns);
-    memcpy(telling.waits, request->waits, sizeof telling.waits);
+    struct draft draft = {request, wh_story_new(), samples,
+                          .open_ns = wh_minus(request->earlier_ns, request->queued_ns)};
+    memcpy(draft.left_ns, request->time_ns, sizeof draft.left_ns);
+    memcpy(draft.waits, request->waits, sizeof draft.waits);
     uint64_t served_ns = request->start_ns + wh_minus(request->queued_ns, request->earlier_ns);
-    tell_queueing(&telling, request->start_ns, served_ns);
+    tell_queueing(&draft, request->start_ns, served_ns);
     uint64_t end_ns = request->start_ns + request->duration_ns - request->earlier_ns;
-    tell_service(&telling, served_ns, tell_response(&telling, served_ns, end_ns));
-    divide_open_time(&telling);
-    wh_story_finish(telling.story);
-    return telling.story;
+    tell_service(&draft, served_ns, tell_response(&draft, served_ns, end_ns));
+    divide_open_time(&draft);
+    wh_story_finish(draft.story);
+    return draft.story;
 }

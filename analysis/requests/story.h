@@ -1,43 +1,7 @@
-/* What a request's time went on, and who is to blame for each part. */
+/* The story of one request. */
 #pragma once
 
-#include "analysis/findings/finding.h"
+#include "analysis/requests/parts.h"
 
-/* Of a part that the trace says nothing of. */
-#define WH_UNKNOWN_STATE ((enum wh_state)WH_STATES)
-
-struct wh_request_culprit {
-    struct wh_party party;
-    const struct wh_syscall *syscall; /* in which it was blocked, or NULL */
-    /* NULL if the request waited for it. Else the wait of another culprit for this went back to it.
-     */
-    const struct wh_resource *through;
-};
-
-/* Time in which no thread waited for it, and it could not have run. */
-enum wh_delay {
-    WH_NO_DELAY,
-    WH_IN_QUEUE,    /* the part's resource, or else its socket */
-    WH_BEHIND_STEP, /* another task kept its loop */
-};
-
-struct wh_request_part {
-    enum wh_state state;
-    const struct wh_resource *resource; /* or NULL */
-    enum wh_delay delay;
-    uint64_t time_ns;
-    GArray *culprits; /* struct wh_request_culprit. Where it did not wait, its own lines. */
-};
-
-/* A story is an array of struct wh_request_part. */
-GArray *wh_story_new(void);
-/* Its parts add up to the request's duration, and are longest first. */
+/* A new story, whose parts add up to the request's duration and are longest first. */
 GArray *wh_story_of(const struct wh_request *request);
-
-/* The like one, which is added if there is none. Like resources of two processes are one. */
-struct wh_request_part *wh_story_part(GArray *story, struct wh_request_part like);
-/* Adds `time_ns` to it, divided among culprits as `from` is. */
-void wh_part_add_share(struct wh_request_part *part, const struct wh_request_part *from,
-                       uint64_t time_ns);
-/* Drops empty parts, and sorts the rest and their culprits. */
-void wh_story_finish(GArray *story);

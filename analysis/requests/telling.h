@@ -1,7 +1,7 @@
 /* A part of a request's story, in words. */
 #pragma once
 
-#include "analysis/requests/story.h"
+#include "analysis/requests/parts.h"
 
 /* Of those that it waited for itself, or else of those behind them. NULL if there is none. */
 const struct wh_request_culprit *wh_worst_culprit(const struct wh_request_part *part,

@@ -131,8 +131,7 @@ static void describe_lost_worker(struct wh_finding *finding, struct lost_worker 
               "killer when memory is short? Wait with a timeout and check on the workers, or use "
               "ProcessPoolExecutor, which raises BrokenProcessPool."
             : "Find out whether it ended early (an exception?), or whether more is awaited than "
-              "was "
-              "asked for. Wait with a timeout, and check on the workers.");
+              "was asked for. Wait with a timeout, and check on the workers.");
 }
 
 static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
@@ -271,8 +270,7 @@ static void examine_command(struct wh_inquiry *inquiry, const struct wh_tree *tr
                                           true, .waiter = node->actor, .waiter_stack = node->stack};
     finding->summary = g_strdup_printf(
         "%s waits for the end of a command's output. %s (process %u) has ended, but a process that "
-        "is "
-        "no descendant any more still has the pipe, so this lasts as long as that does.",
+        "is no descendant any more still has the pipe, so this lasts as long as that does.",
         node->actor->name, child->name, child->relative);
     finding->advice =
         g_strdup("The command left something running in the background. Redirect the output of "

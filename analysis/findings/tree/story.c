@@ -59,8 +59,7 @@ static const char *advice_for(const struct wh_tree_node *first, const struct wh_
         return "Release the lock before waiting for another process's work: that process needs it.";
     if (last->need == WH_NEEDS_DATA && first->need == WH_NEEDS_DATA)
         return "Each waits for the other to write. Flush what was written, on both sides, and "
-               "close "
-               "a child's input once all is sent, as Popen.communicate() does.";
+               "close a child's input once all is sent, as Popen.communicate() does.";
     if (last->need == WH_NEEDS_DATA)
         return "Tell it that no more will come before waiting for its end: put an item that says "
                "so for each reader, or close the pipe's writing end in every process that has it.";
