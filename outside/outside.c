@@ -3,6 +3,7 @@
 #include "cli/process/proc.h"
 #include "outside/denial.h"
 #include "outside/known.h"
+#include "outside/network.h"
 #include "outside/python/tasks.h"
 #include "outside/runtime.h"
 #include "outside/scene.h"
@@ -33,23 +34,25 @@ struct wh_outside {
 
 #define fail(error, code, ...) (g_set_error(error, WH_OUTSIDE_ERROR, code, __VA_ARGS__), false)
 
-static bool check_that_it_exists(struct wh_outside *process, GError **error)
+void wh_outside_explain_absence(pid_t pid, GError **error)
 {
-    pid_t pid = process->facts.pid, owner = wh_proc_process_of(pid);
-    if (!owner)
-        return fail(error, WH_OUTSIDE_NO_PROCESS,
-                    "there is no process %d. Find the pid with `pgrep -a python`. For a process in "
-                    "a container, use the pid that it has where whoheld runs.",
-                    pid);
-    if (owner != pid)
-        return fail(error, WH_OUTSIDE_NO_PROCESS, "%d is a thread of process %d. Use --pid %d.",
-                    pid, owner, owner);
-    if (!wh_proc_read(pid, &process->proc))
-        return fail(error, WH_OUTSIDE_NO_PROCESS,
-                    "process %d has ended, and is a zombie until its parent, %d, waits for it. "
-                    "Look at that with --pid %d.",
-                    pid, process->proc.parent, process->proc.parent);
-    return true;
+    pid_t owner = wh_proc_process_of(pid);
+    struct wh_proc zombie = {0};
+    wh_proc_read(pid, &zombie);
+    if (owner && owner != pid)
+        g_set_error(error, WH_OUTSIDE_ERROR, WH_OUTSIDE_NO_PROCESS,
+                    "%d is a thread of process %d. Use --pid %d.", pid, owner, owner);
+    else if (zombie.parent)
+        g_set_error(error, WH_OUTSIDE_ERROR, WH_OUTSIDE_NO_PROCESS,
+                    "process %d has ended, and is a zombie until its parent waits for it. Look at "
+                    "the parent, with --pid %d.",
+                    pid, zombie.parent);
+    else
+        g_set_error(
+            error, WH_OUTSIDE_ERROR, WH_OUTSIDE_NO_PROCESS,
+            "there is no running process %d. Find the pid with `pgrep -a python`. For a process in "
+            "a container, use the pid that it has where whoheld runs.",
+            pid);
 }
 
 /* The kernel checks the rights before the address. */
@@ -90,7 +93,11 @@ struct wh_outside *wh_outside_open(pid_t pid, GError **error)
     process->memory_file = -1;
     process->known = wh_known_new();
     g_snprintf(process->folder, sizeof process->folder, "%d", pid);
-    if (!check_that_it_exists(process, error) || !check_access(process, error))
+    if (wh_proc_process_of(pid) != pid || !wh_proc_read(pid, &process->proc)) {
+        wh_outside_explain_absence(pid, error);
+        return NULL;
+    }
+    if (!check_access(process, error))
         return NULL;
 
     turn_to(process);
@@ -179,7 +186,9 @@ static struct wh_look *look_once(struct wh_outside *process, bool is_thorough)
     struct wh_look *look = wh_look_new();
     g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free_task);
     forget_if_due(process);
+    int home = wh_network_enter(threads->pid);
     wh_far_threads_read(threads, is_thorough);
+    wh_network_leave(home);
     if (is_thorough)
         look->is_cut =
             !wh_far_find_tasks(process->runtime, threads->states, threads->actors, tasks);

@@ -24,6 +24,8 @@ enum wh_thoroughness {
 };
 
 struct wh_outside *wh_outside_open(pid_t pid, GError **error);
+/* For a pid that is no running process. */
+void wh_outside_explain_absence(pid_t pid, GError **error);
 const struct wh_outside_facts *wh_outside_facts(const struct wh_outside *process);
 /* Fails with WH_OUTSIDE_ENDED once the process has ended, or has become another program. */
 struct wh_look *wh_outside_look(struct wh_outside *process, enum wh_thoroughness thoroughness,

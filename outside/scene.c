@@ -373,7 +373,11 @@ static void show_meetings(struct scene *scene)
             g_free(meeting);
             continue;
         }
-        give_name(meeting, makers, searches);
+        if (meeting->instance.seen.kind == WH_KIND_FILE_LOCK)
+            meeting->instance.seen.name =
+                wh_far_stream_name(scene->threads->runtime, meeting->instance.object);
+        else
+            give_name(meeting, makers, searches);
         if (wh_kind_has(meeting->instance.seen.kind, WH_HAS_DEPTH))
             wh_far_measure(&meeting->instance);
         if (meeting->instance.semaphore)

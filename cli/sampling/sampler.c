@@ -294,8 +294,7 @@ static bool check_start(const struct wh_sampler *sampler, pid_t root, GError **e
     if (worst)
         g_propagate_error(error, g_error_copy(worst->refusal));
     else
-        g_set_error(error, WH_OUTSIDE_ERROR, WH_OUTSIDE_NO_PROCESS,
-                    "there is no running process %d. Check with ps.", root);
+        wh_outside_explain_absence(root, error);
     return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include "outside/known.h"
 #include "outside/python/frames.h"
+#include "outside/python/interpreter.h"
 #include "outside/python/locks.h"
 #include "outside/python/objects.h"
 
@@ -186,4 +187,15 @@ const char *wh_far_name(const struct wh_far_instance *instance, const struct wh_
         if (others->pdata[i] != waiter && others->pdata[i] != holder)
             try_actor(&search, others->pdata[i]);
     return search.rank ? wh_known_text(search.name) : NULL;
+}
+
+const char *wh_far_stream_name(const void *runtime, const PyObject *buffer)
+{
+    static const char *const names[] = {"sys.stdout", "sys.stderr"};
+    for (size_t i = 0; i < WH_LENGTH(names); i++) {
+        const PyObject *stream = wh_far_sys_member(runtime, names[i] + strlen("sys."));
+        if (WH_FAR(PyObject *, wh_far_field_of_class(stream, WH_FAR_BUFFERED_FILE)) == buffer)
+            return names[i];
+    }
+    return NULL;
 }

@@ -3,6 +3,9 @@
 
 #include "outside/actor.h"
 
+/* "sys.stdout" or "sys.stderr", if it is the buffer of one of those; else NULL. */
+const char *wh_far_stream_name(const void *runtime, const PyObject *buffer);
+
 /*
  * Looks among the variables in sight of its waiter and its holder, either of which may be NULL. If
  * they have only parameters for it, it goes on to the other actors, if any are given.

@@ -13,7 +13,7 @@ from support.report import Row
 from support.whoheld import PROGRAMS
 
 FOLDER = PROGRAMS / "findings"
-OTHERS = ("corpus", "loops", "native", "sampled", "tasks", "trees")
+OTHERS = ("corpus", "loops", "native", "outside", "sampled", "tasks", "trees")
 TAGGED = (FOLDER, *(PROGRAMS / name for name in OTHERS))
 
 

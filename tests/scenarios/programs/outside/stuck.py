@@ -1,6 +1,6 @@
 """Gets stuck in every way that can be told from outside, and then prints "stuck".
 
-Each thread and task is named after its situation. A tag marks the line of a wait or of a hold.
+Each thread and task is named after its situation. A tag marks each line that takes a lock.
 """
 
 import asyncio
@@ -46,7 +46,7 @@ def contend(name, hold, want):
 
 def want(lock):
     def wait():
-        with lock:  # wants
+        with lock:
             pass
 
     return wait
@@ -60,14 +60,14 @@ by_with, by_call = threading.Barrier(2), threading.Barrier(2)
 
 
 def nest(outer, inner):
-    with outer:  # nests
+    with outer:  # TAKES
         by_with.wait()
         with inner:
             pass
 
 
 def call_twice(outer, inner):
-    outer.acquire()  # calls
+    outer.acquire()  # TAKES
     by_call.wait()
     inner.acquire()
 
@@ -88,7 +88,7 @@ class Account:
 
     def hold(self, stay):
         for _ in range(1):
-            with self.guard, open(os.devnull):  # reentrant
+            with self.guard, open(os.devnull):  # TAKES
                 try:
                     raise ValueError
                 except ValueError:
@@ -106,7 +106,7 @@ tried = threading.Lock()
 
 
 def try_it(stay):
-    if not tried.acquire(timeout=600):  # tries
+    if not tried.acquire(timeout=600):  # TAKES
         return
     try:
         stay()
@@ -121,7 +121,7 @@ managed = threading.Lock()
 
 @contextlib.contextmanager
 def managing():
-    with managed:  # manages
+    with managed:  # TAKES
         yield
 
 
@@ -136,7 +136,7 @@ stacked = threading.Lock()
 
 
 def stack(stay):
-    with contextlib.ExitStack() as exits:  # stacks
+    with contextlib.ExitStack() as exits:  # TAKES
         exits.enter_context(stacked)
         stay()
 
@@ -157,7 +157,7 @@ class Wrapper:
 
 def hold(lock):
     def holding(stay):
-        with lock:  # holds
+        with lock:  # TAKES
             stay()
 
     return holding
@@ -195,7 +195,7 @@ class Stalling(logging.Handler):
 handler = Stalling()
 contend(
     "handler",
-    lambda stay: handler.handle(logging.makeLogRecord({"msg": stay})),  # logs
+    lambda stay: handler.handle(logging.makeLogRecord({"msg": stay})),  # TAKES
     lambda: handler.handle(logging.makeLogRecord({})),
 )
 
@@ -290,13 +290,13 @@ start("all-results", lambda: concurrent.futures.wait([running, queued]))
 
 
 async def nest_async(outer, inner):
-    async with outer:  # nests async
+    async with outer:  # TAKES
         await asyncio.sleep(0)
         await call_async(inner)
 
 
 async def call_async(lock):
-    await lock.acquire()  # calls async
+    await lock.acquire()  # TAKES
     await asyncio.sleep(600)
 
 
@@ -305,7 +305,7 @@ async def await_it(awaitable):
 
 
 async def keep_thread_lock():
-    with across_await:  # across an await
+    with across_await:  # TAKES
         start("across-waiter", want(across_await))
         await asyncio.sleep(600)
 
