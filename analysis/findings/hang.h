@@ -1,9 +1,10 @@
-/* A hang: a chain of standing waits, from one that is held up to one that nobody is about to end.
- */
+/* A hang: a chain of waits with no timeout, whose last nobody is about to end. */
 #pragma once
 
-#include "analysis/findings/purpose.h"
-#include "analysis/findings/wait_graph.h"
+#include "analysis/findings/scene.h"
+
+/* No chain is a hang before all of it has stood this long. */
+#define WH_SURE_AFTER_NS (300 * WH_MS)
 
 /* Why the last wait is not going to end. */
 enum wh_doom {
@@ -27,7 +28,7 @@ struct wh_hang {
     bool waker_left;            /* it is an executor's worker, and its task has ended */
     bool is_guess;              /* nothing ties the waker to it but the time at which that ended */
     const struct wh_open *loan; /* what the last has itself borrowed from what it waits for */
-    union wh_draft chain;       /* its end, if it is too long */
+    union wh_draft chain;       /* only its last links, if it is too long */
 };
 
 static inline const struct wh_link *wh_hang_end(const struct wh_hang *hang)
@@ -35,5 +36,8 @@ static inline const struct wh_link *wh_hang_end(const struct wh_hang *hang)
     return &hang->chain.part.links[hang->chain.part.length - 1];
 }
 
-/* Gives it its summary and advice. */
+/* `wait` is the chain's last, and all of that has stood for `stood_ns`. Also finds the waker. */
+enum wh_doom wh_doom_of(const struct wh_scene *scene, struct wh_hang *hang,
+                        const struct wh_open *wait, uint64_t stood_ns);
+/* Gives the finding its summary and advice. */
 void wh_describe_hang(struct wh_finding *finding, const struct wh_hang *hang);

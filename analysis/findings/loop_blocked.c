@@ -178,6 +178,7 @@ static bool blocks_in_short_calls(const struct suspect *suspect)
 
 /* The finding */
 
+/* A loop's samples are heaviest first. */
 static const struct wh_resource *most_awaited(const GPtrArray *samples)
 {
     WH_EACH (const struct wh_tally, sample, samples)

@@ -30,6 +30,14 @@ typedef struct wh_habits wh_habits;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_habits, wh_habits_free)
 
 enum wh_purpose wh_purpose_of(const struct wh_habits *habits, struct wh_waiting waiting);
+
+static inline enum wh_purpose wh_purpose_of_wait(const struct wh_habits *habits,
+                                                 const struct wh_open *wait)
+{
+    return wh_purpose_of(
+        habits, (struct wh_waiting){wait->actor, wait->stack, wait->resource, .op = wait->op});
+}
+
 /* Whether its work, wherever it waits in that, comes from clients. */
 bool wh_is_in_request(const struct wh_habits *habits, const struct wh_actor *actor);
 
@@ -45,7 +53,7 @@ static inline bool wh_awaits_clients(const struct wh_syscall *syscall)
            (syscall->subject == WH_ON_INBOUND && syscall->action != WH_TO_WRITE);
 }
 
-/* Whether it waits for them or whatever else the outside may send, and not for an answer. */
+/* Whether it waits for clients or whatever else the outside may send, and not for an answer. */
 bool wh_awaits_input(const struct wh_syscall *syscall);
 
 /* What the stack of a call on a socket says of the exchange. */

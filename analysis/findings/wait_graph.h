@@ -14,8 +14,9 @@ struct wh_node {
     bool stuck;
     bool presumed; /* its dependency is inferred from every other actor's being stuck */
 
-    guint walk; /* for the user of the graph */
-    bool taken;
+    /* For the search for deadlocks. */
+    guint walk; /* the last that came by */
+    bool taken; /* it is in a deadlock that was examined, or behind one */
 };
 
 struct wh_wait_graph {

@@ -217,8 +217,7 @@ void wh_link_in_tree(struct wh_tree *tree, struct wh_tree_node *node)
 /* Python's exit waits for every thread that is no daemon, so one that waits is enough to follow. */
 void wh_link_exit(struct wh_tree *tree, struct wh_tree_node *node)
 {
-    if (node->next || !node->wait || node->wait->op != WH_OP_JOIN ||
-        !wh_library_frame(node->stack, "/threading.py", "_shutdown"))
+    if (node->next || !node->wait || !wh_joins_at_exit(node->wait))
         return;
     WH_EACH (struct wh_tree_node, other, tree->nodes) {
         if (other->member == node->member && other != node && other->need &&
