@@ -17,7 +17,7 @@ static const struct wh_stack *taken_at(const struct wh_resource *lock, const str
     return stack;
 }
 
-static bool blame_waiter(struct wh_finding *finding)
+static bool blame_waiter_itself(struct wh_finding *finding)
 {
     const struct wh_resource *lock = finding->resource;
     g_autoptr(wh_times) waiters = wh_times_new();
@@ -50,7 +50,7 @@ static bool is_traced(const struct wh_thread *taker)
     return false;
 }
 
-static void blame_stranger(struct wh_finding *finding)
+static void blame_untraced(struct wh_finding *finding)
 {
     const struct wh_resource *lock = finding->resource;
     g_autofree char *waited = wh_victims_waited(finding);
@@ -70,8 +70,8 @@ static void blame_stranger(struct wh_finding *finding)
                  "is Python, record both together. lslocks lists who has a lock now.");
 }
 
-/* The kernel had the lock down to a traced process, though that had closed the file. */
-static void blame_copy(struct wh_finding *finding)
+/* The kernel named a traced process as the holder, though that had closed the file. */
+static void blame_inherited_copy(struct wh_finding *finding)
 {
     g_autofree char *waited = wh_victims_waited(finding);
     g_autofree char *name = wh_name_resource(finding->resource);
@@ -128,16 +128,16 @@ bool wh_blame_for_file(struct wh_finding *finding, const struct wh_times *holder
     const struct wh_resource *lock = finding->resource;
     if (!wh_has(lock, WH_BELONGS_TO_PROCESS))
         return false;
-    if (blame_waiter(finding))
+    if (blame_waiter_itself(finding))
         return true;
     if (lock->taker && !is_traced(lock->taker)) {
-        blame_stranger(finding);
+        blame_untraced(finding);
         return true;
     }
     if (holders->total_ns && is_polled(lock, holders))
         return blame_brief_holders(finding);
     if (lock->taker && lock->kind == WH_KIND_FLOCK) {
-        blame_copy(finding);
+        blame_inherited_copy(finding);
         return true;
     }
     return false;

@@ -11,6 +11,7 @@
     X(deadlock)        \
     X(dead_holder)     \
     X(process_cycle)   \
+    X(open_output)     \
     X(lost_work)       \
     X(gc_pause)        \
     X(gil_stall)       \

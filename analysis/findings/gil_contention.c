@@ -32,7 +32,7 @@ static struct wh_times *without_joins(const struct wh_times *victims, const stru
     struct wh_times *felt = wh_times_new();
     WH_EACH_IN (const struct wh_party, victim, victims->parties)
         wh_times_add(felt, victim->actor,
-                     victim->time_ns - MIN(victim->time_ns, wh_times_get(joining, victim->actor)));
+                     wh_minus(victim->time_ns, wh_times_get(joining, victim->actor)));
     return felt;
 }
 

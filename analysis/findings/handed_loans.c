@@ -96,8 +96,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *signal)
     finding->summary = g_strdup_printf(
         "%s to borrow from the pool at %s, until another thread gave back. Of that, %s.", waited,
         pool, why);
-    finding->advice = g_strdup("Borrow later and give back sooner. Make the pool larger only if "
-                               "what is behind it can take more at once.");
+    finding->advice = g_strdup("Borrow later and give back sooner. " WH_ADVICE_ON_POOL_SIZE);
 }
 
 const struct wh_rule wh_handed_loans_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find,

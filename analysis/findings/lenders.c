@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* A semaphore that starts above 0 and is released by nobody else lends, though nothing is back. */
+/* A semaphore of which no more is out than it started with lends, even if nothing came back. */
 static bool slots_are_lent(const struct wh_resource *pool)
 {
     const struct wh_usage *taken = &pool->total[WH_OP_ACQUIRE];
@@ -29,7 +29,7 @@ struct keeping {
     guint keepers;
 };
 
-static bool passes_through(const struct wh_stack *wait, const struct wh_stack *take)
+static bool is_taken_where_awaited(const struct wh_stack *wait, const struct wh_stack *take)
 {
     const struct wh_stack *method = wh_past_library(wait);
     return method && take &&
@@ -52,7 +52,7 @@ static struct keeping keeping_of(const struct wh_resource *pool)
             keeping.away_ns += sample->time_ns;
         if (!wh_same_line(wait, sample->loan_stack))
             keeping.elsewhere_ns += sample->time_ns;
-        if (passes_through(wait, wh_past_library(sample->loan_stack)))
+        if (is_taken_where_awaited(wait, wh_past_library(sample->loan_stack)))
             keeping.by_method_ns += sample->time_ns;
     }
     keeping.all_ns = keepers->total_ns;
@@ -103,7 +103,7 @@ static bool stock_is_out(const struct wh_resource *queue)
     if (!got->wait_ns || !stock || stock != queue->queue.max_depth || queue->queue.depth)
         return false;
     bool was_brimful = stock == queue->capacity;
-    /* Nobody wants work done in the opposite order. */
+    /* A full LifoQueue is a pool, since work is seldom wanted newest first. */
     if (was_brimful && g_str_equal(queue->type, "LifoQueue"))
         return true;
     struct keeping keeping = keeping_of(queue);

@@ -30,7 +30,7 @@ void wh_rank_parties(struct wh_parties *parties)
     wh_cut_parties(parties);
 }
 
-/* The time of the party with which the worst reach half of all. In a crowd, one is no measure. */
+/* The time of the party at the middle of the total. The worst would be no measure of a crowd. */
 static uint64_t typical_ns(const struct wh_parties *ranked)
 {
     uint64_t all_ns = 0, worst_ns = 0;

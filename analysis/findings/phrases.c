@@ -158,7 +158,7 @@ char *wh_while_doing(const struct wh_finding *finding)
     g_autofree char *doing = activity_words(finding);
     g_autofree char *at = finding->activity_stack ? at_stack(finding->activity_stack)
                                                   : wh_at_place(&finding->culprits);
-    return g_strconcat(doing ? " while " : "", doing ? doing : "", at, NULL);
+    return g_strconcat(doing ? " while " : "", doing ?: "", at, NULL);
 }
 
 void wh_append(char **text, const char *format, ...)

@@ -6,6 +6,8 @@
 #define WH_ADVICE_ON_LOST_TASK                                                               \
     "Find out why that task ended. An executor keeps an exception in the future, and shows " \
     "nothing until result() is called."
+#define WH_ADVICE_ON_POOL_SIZE \
+    "Make the pool larger only if what is behind it can take more at once."
 
 /* "a, b and 3 more" */
 char *wh_name_parties(const struct wh_parties *parties);

@@ -38,18 +38,18 @@ static const char *advice_for(enum wh_activity activity)
     }
 }
 
-/* No trace tells what a limit is for. */
+/* No trace tells whether the limit is there on purpose, so the advice leaves that open. */
 static void advise(struct wh_finding *finding, const char *remedy)
 {
     finding->advice = g_strdup_printf(
         "%s %s", remedy,
         wh_has_slots(finding->resource)
             ? "If the limit is a throttle on purpose, this wait is its price; if not, raise it."
-            : "Make the pool larger only if what is behind it can take more at once.");
+            : WH_ADVICE_ON_POOL_SIZE);
 }
 
-/* The share of the wait for borrowers that had `ended`, or else were also back for more. */
-static double lost_share(const struct wh_finding *finding, enum wh_op borrow, bool ended)
+/* The share of the wait due to borrowers that had ended or, unless `only_ended`, wanted more. */
+static double lost_share(const struct wh_finding *finding, enum wh_op borrow, bool only_ended)
 {
     const struct wh_resource *pool = finding->resource;
     uint64_t all_ns = 0, lost_ns = 0;
@@ -61,7 +61,7 @@ static double lost_share(const struct wh_finding *finding, enum wh_op borrow, bo
                          (sample->actor->ended || !sample->actor->measured);
         bool wants_more = awaited && (awaited == pool || wh_has(awaited, WH_HAS_WORKERS));
         all_ns += sample->time_ns;
-        lost_ns += has_ended || (!ended && wants_more) ? sample->time_ns : 0;
+        lost_ns += has_ended || (!only_ended && wants_more) ? sample->time_ns : 0;
     }
     return wh_share(lost_ns, all_ns);
 }

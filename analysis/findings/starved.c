@@ -218,7 +218,7 @@ static void describe(struct wh_finding *finding, const struct wh_actor *consumer
               "only waits for something to send, this is idleness.");
 }
 
-/* The last stage of a job. To it, a producer that sleeps may as well be a source of events. */
+/* Whether it is the last stage of a job. A producer that only sleeps does not count there. */
 static bool ends_a_job(const struct wh_resource *queue, const struct wh_actor *consumer)
 {
     WH_EACH (const struct wh_usage, usage, queue->usages)

@@ -43,7 +43,7 @@ static void note_entries(struct entrance *entrance, const struct wh_resource *lo
                 note_entry(entrance, open->stack, open->duration_ns);
 }
 
-/* Brief calls are not looked into, so what is known of some at a stack stands for all. */
+/* The tracer does not identify brief calls, so those that it did identify stand for all. */
 static bool listens_at(const struct wh_process *process, const struct wh_stack *stack)
 {
     uint64_t known_ns = 0, listening_ns = 0;

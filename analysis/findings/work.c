@@ -16,7 +16,7 @@ static uint64_t count_by(const struct wh_resource *queue, const struct wh_actor 
     return usage ? usage->acquisitions : 0;
 }
 
-/* The threads with which the standard library runs a pool are nobody's clients. */
+/* Those that run only the standard library's code, as the threads that manage a pool do. */
 static GHashTable *find_library_threads(const struct wh_process *process)
 {
     GHashTable *internal = g_hash_table_new(NULL, NULL);
