@@ -27,37 +27,32 @@ function decode(rows, make) {
   });
 }
 
-/** @type {(rows: Rows, thread: number) => Stretch[]} */
-export const decodeStretches = (rows, thread) =>
+/** @type {(rows: Rows) => Stretch[]} */
+export const decodeStretches = (rows) =>
   decode(rows, (row, start, end, unfinished) => {
-    return { type: "stretch", start, end, unfinished, thread, state: row[3], stack: row[4] };
+    return { type: "stretch", start, end, unfinished, state: row[3], stack: row[4] };
   });
 
-/** @type {(rows: Rows, thread: number, holds: Hold[]) => Wait[]} */
-export const decodeWaits = (rows, thread, holds) =>
+/** @type {(rows: Rows) => Wait[]} */
+export const decodeWaits = (rows) =>
   decode(rows, (row, start, end, unfinished) => ({
     type: "wait",
     start,
     end,
     unfinished,
-    thread,
     resource: row[3],
     stack: row[4],
     state: row[5],
     op: row[6],
     gaveUp: row[7] === 1,
-    holds,
-    firstHold: row[8],
-    holdCount: row[9],
-    causeCount: row[10],
-    chiefHold: row[10] ? holds[row[8] + row[11]] : undefined,
-    waker: row[12],
-    wakerStack: row[13],
-    woken: start + row[14],
+    waker: row[8],
+    wakerStack: row[9],
+    woken: start + row[10],
+    row,
   }));
 
 /** @type {(rows: Rows) => Hold[]} */
-export const decodeHolds = (rows) =>
+const decodeHolds = (rows) =>
   decode(rows, (row, start, end, unfinished) => ({
     type: "hold",
     start,
@@ -65,15 +60,17 @@ export const decodeHolds = (rows) =>
     unfinished,
     resource: row[3],
     stack: row[4],
-    thread: row[5],
+    actor: row[5],
     runningStack: row[6],
     caused: row[7],
+    waiter: row[8],
+    waited: row[9],
   }));
 
-/** @type {(rows: Rows, thread: number) => Collection[]} */
-export const decodeCollections = (rows, thread) =>
+/** @type {(rows: Rows) => Collection[]} */
+export const decodeCollections = (rows) =>
   decode(rows, (row, start, end, unfinished) => {
-    return { type: "gc", start, end, unfinished, thread, stack: row[3], generation: row[4] };
+    return { type: "gc", start, end, unfinished, stack: row[3], generation: row[4] };
   });
 
 /** @type {(rows: Rows) => Span[]} */
@@ -99,16 +96,28 @@ export const decodeMixes = (rows) =>
 /** @type {(rows: Rows) => DepthStep[]} */
 export const decodeSteps = (rows) =>
   decode(rows, (row, start, end, unfinished) => {
-    return { type: "depth", start, end, unfinished, depth: row[3], most: row[4] };
+    return { type: "depth", start, end, unfinished, depth: row[3], most: row[4], full: row[5] };
   });
 
+/** @type {(rows: Rows) => Leg[]} */
+export const decodeLegs = (rows) =>
+  decode(rows, (row, start, end, unfinished) => {
+    return { type: "leg", start, end, unfinished, actor: row[3] };
+  });
+
+/** For each process. */
+export const holdsByProcess = data.processes.map(({ holds }) => decodeHolds(holds));
+
 /**
- * The recorded holds that a wait waited for: the chief one, then the others by start.
+ * Who had the lock or the GIL during a wait, longest first, and how many more did.
  * @param {Wait} wait
  */
-export function causesOf({ holds, firstHold, holdCount, chiefHold, thread, start }) {
-  const others = holds
-    .slice(firstHold, firstHold + holdCount)
-    .filter((hold) => hold !== chiefHold && hold.thread !== thread && hold.end > start);
-  return chiefHold ? [chiefHold, ...others] : [];
+export function holdersOf({ row }) {
+  /** @type {Holder[]} */
+  const holders = [];
+  for (let i = 13; i < row.length; i += 5) {
+    const hold = holdsByProcess[row[i + 3]]?.[row[i + 4]];
+    holders.push({ actor: row[i], share: row[i + 1] / 1000, estimated: row[i + 2] === 1, hold });
+  }
+  return { holders, others: row[11], othersShare: row[12] / 1000 };
 }

@@ -1,12 +1,14 @@
 // Draws the part of the timeline that is in sight.
 
-import { drawChoice } from "./choice.js";
+import { actorName } from "./actors.js";
 import { data, STATES } from "./data.js";
+import { drawQueue } from "./depths.js";
 import { GC_HEIGHT, lanes } from "./lanes.js";
+import { drawMarks } from "./marks.js";
 import { colour, extent, forgetColours, outline } from "./pen.js";
-import { INKS, inkOfHold, paintLane, pixelOf } from "./pixels.js";
+import { INKS, inkOfBar, paintLane, pixelOf } from "./pixels.js";
 import { ticks, view, xOf } from "./view.js";
-import { printable, resourceName, threadName } from "./words.js";
+import { printable, resourceName } from "./words.js";
 
 const LANE_FONT = "11px system-ui, sans-serif";
 
@@ -50,8 +52,8 @@ function caption(pen, item, top, ink, text) {
   let characters = [...printable(text)].slice(0, 80);
   const over = pen.measureText(characters.join("")).width / (width - 12);
   if (over > 1) {
-    // The end of a holder's name tells the threads of a pool apart.
-    const tail = item.type === "hold" ? characters.slice(-3) : [];
+    // The end of a thread's name tells those of a pool apart.
+    const tail = "actor" in item ? characters.slice(-3) : [];
     const room = Math.floor(characters.length / over) - 1;
     characters = room > 8 ? [...characters.slice(0, room - tail.length), "…", ...tail] : [];
   }
@@ -70,29 +72,12 @@ function drawEdge(pen, lane, item) {
 }
 
 /** @param {Pen} pen @param {Lane} lane */
-function drawDepths(pen, lane) {
-  const bottom = lane.top + lane.height - 2;
-  const scale = (lane.height - 4) / lane.mostDepth;
-  const [peaks, readings] = [new Path2D(), new Path2D()];
-  for (const step of lane.steps) {
-    if (step.end < view.start || step.start > view.end) continue;
-    const [left, width] = extent(step);
-    peaks.rect(left, bottom, width, -step.most * scale);
-    readings.rect(left + width - 2, bottom, 2, -step.depth * scale - 1);
-  }
-  pen.fillStyle = `${colour("queue_wait")}66`;
-  pen.fill(peaks);
-  pen.fillStyle = colour("accent");
-  pen.fill(readings);
-}
-
-/** @param {Pen} pen @param {Lane} lane */
-function drawMarks(pen, lane) {
-  if (lane.kind === "queue") drawDepths(pen, lane);
-  for (const bar of inSight([...lane.holds, ...lane.spans])) {
+function drawItems(pen, lane) {
+  if (lane.queue) drawQueue(pen, lane, lane.queue);
+  for (const bar of inSight(lane.bars)) {
     drawEdge(pen, lane, bar);
-    if (bar.type === "span") caption(pen, bar, lane.top, "span", bar.name);
-    else caption(pen, bar, lane.top, inkOfHold(lane, bar), threadName(bar.thread));
+    const text = bar.type === "span" ? bar.name : actorName(bar.actor);
+    caption(pen, bar, lane.top, inkOfBar(lane, bar), text);
   }
   for (const wait of inSight(lane.waits)) {
     const [left, width] = extent(wait);
@@ -138,8 +123,8 @@ export function drawTimeline(canvas) {
   pen.clearRect(0, 0, view.width, view.height);
   pen.fillStyle = colour("line");
   for (const time of ticks().times) pen.fillRect(Math.round(xOf(time)), 0, 1, view.height);
-  if (view.instance) {
-    const [left, width] = extent(view.instance);
+  if (view.focus?.period) {
+    const [left, width] = extent(view.focus.period);
     pen.fillStyle = colour("band");
     pen.fillRect(left, 0, width, view.height);
   }
@@ -151,7 +136,7 @@ export function drawTimeline(canvas) {
   pen.drawImage(paintLanes(shown), 0, 0);
   pen.translate(0, -view.scroll);
   pen.font = LANE_FONT;
-  for (const lane of shown) drawMarks(pen, lane);
-  canvas.dataset.arrows = `${drawChoice(pen)}`;
+  for (const lane of shown) drawItems(pen, lane);
+  canvas.dataset.arrows = `${drawMarks(pen)}`;
   if (view.cursor?.item) outline(pen, view.cursor.lane, view.cursor.item, 1);
 }

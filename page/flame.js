@@ -1,139 +1,137 @@
 // A flame graph, with the root at the top. The trees come with every sum in them.
 
+import { actorWords } from "./actors.js";
+import { recall, recallIndex, remember } from "./address.js";
+import { boxMatcher, FIRST_STATE, MEASURES, pathToBox, placeBoxes, timeIn } from "./boxes.js";
 import { data, STATES } from "./data.js";
-import { byId, fill, hideTip, hint, html, showTip, stateBar, swatch } from "./dom.js";
+import { button, byId, controlById, fill, hint, html } from "./dom.js";
 import { functionAt, placeOf } from "./stacks.js";
-import { counted, duration, threadName } from "./words.js";
+import { stateBar, stateLines } from "./states.js";
+import { hideTip, showTip } from "./tip.js";
+import { count, counted, duration } from "./words.js";
 
 const BOX_HEIGHT = 24;
-const NARROWEST_BOX = 0.004;
-/** Places in a Box. */
-const [TOTAL, CAUSED, FIRST_STATE] = [3, 4, 5];
 
-/** The boxes from the root to the one that fills the width. */
-let flamePath = [0];
-
-/** @param {string} id */
-const inputValue = (id) => /** @type {HTMLInputElement} */ (byId(id)).value;
-
-/** @param {string} text */
-const foldCase = (text) => text.normalize("NFKC").toLowerCase();
+/** @param {number} actor */
+const flameTitle = (actor) => (actor < 0 ? "All threads" : actorWords(actor));
 
 function currentFlame() {
-  const { thread, boxes } = data.flames[Number(inputValue("flame-thread"))];
-  const measure = Number(inputValue("flame-measure"));
-  const search = foldCase(inputValue("flame-search").trim());
-  const matches = data.functions.map((_, index) => {
-    const { name, file } = functionAt(index);
-    return search !== "" && foldCase(`${name} ${file}`).includes(search);
-  });
-  const title = thread < 0 ? "All threads" : threadName(thread);
-  return { title, boxes, measure, search, matches };
+  const tree = recallIndex("thread", data.flames.length);
+  const { actor, boxes } = data.flames[tree];
+  const measure = recallIndex("measure", MEASURES.length);
+  const search = recall("search") ?? "";
+  const path = pathToBox(boxes, recallIndex("box", boxes.length), measure);
+  return {
+    tree,
+    title: flameTitle(actor),
+    boxes,
+    measure,
+    search,
+    path,
+    matches: boxMatcher(search, measure),
+  };
 }
 
 /** @typedef {ReturnType<currentFlame>} Flame */
 
-/** @param {Flame} flame @param {Box} box */
-function boxTip({ title, boxes, measure }, box) {
-  const func = box[0] < 0 ? null : functionAt(box[0]);
-  const states = STATES.map(
-    ({ key, title }, state) =>
-      measure === TOTAL &&
-      box[FIRST_STATE + state] > 0 &&
-      html("span", {}, swatch(key), `${title} ${duration(box[FIRST_STATE + state])}`),
-  );
-  return [
-    func?.name ?? title,
-    func && placeOf(func),
-    `${duration(box[measure])} of ${duration(boxes[0][measure])}`,
-    ...states,
-  ];
+/** @param {number} index of the box that is to fill the width */
+function zoomFlame(index) {
+  remember({ at: "flame", box: index || null });
+  showFlame();
 }
 
-/** @param {Flame} flame @param {number[]} path @param {number} left @param {number} width */
-function boxElement(flame, path, left, width) {
-  const { boxes, measure, matches } = flame;
-  const box = boxes[path[path.length - 1]];
+/** @param {Flame} flame @param {ReturnType<placeBoxes>[0]} place */
+function boxElement({ title, boxes, measure, matches }, { index, depth, left, width }) {
+  const box = boxes[index];
   const func = box[0] < 0 ? null : functionAt(box[0]);
-  const top = (path.length - 1) * BOX_HEIGHT;
   const times = STATES.map((_, state) =>
-    measure === TOTAL || measure === FIRST_STATE + state ? box[FIRST_STATE + state] : 0,
+    !measure || measure === FIRST_STATE + state ? timeIn(box, FIRST_STATE + state) : 0,
   );
   const ink = `var(--${STATES[times.indexOf(Math.max(...times))].key})`;
-  const element = html(
-    "button",
+  function choose() {
+    zoomFlame(index);
+    /** @type {HTMLElement} */ (byId("flame-boxes").children[depth]).focus();
+  }
+  const element = button(
+    choose,
     {
-      type: "button",
-      class: `${func?.own ? "own" : ""} ${matches[box[0]] ? "match" : ""}`,
-      style: `left: ${left * 100}%; width: ${width * 100}%; top: ${top}px; --ink: ${ink}`,
-      "data-value": box[measure],
+      class: `${func?.own ? "own" : ""} ${matches(box) ? "match" : ""}`,
+      style: `left: ${left * 100}%; width: ${width * 100}%; top: ${depth * BOX_HEIGHT}px; --ink: ${ink}`,
+      "data-value": timeIn(box, measure),
     },
-    html("bdi", {}, func?.name ?? flame.title),
-    html("span", { class: "place" }, duration(box[measure])),
+    html("bdi", {}, func?.name ?? title),
+    html("span", { class: "place" }, duration(timeIn(box, measure))),
     stateBar(times),
   );
-  element.addEventListener("click", () => {
-    flamePath = path;
-    drawFlame();
-    /** @type {HTMLElement} */ (byId("flame-boxes").children[path.length - 1]).focus();
-  });
-  element.addEventListener("pointermove", ({ x, y }) => showTip(boxTip(flame, box), x, y));
+  const tip = () => [
+    func?.name ?? title,
+    func && placeOf(func),
+    `${duration(timeIn(box, measure))} of ${duration(timeIn(boxes[0], measure))}`,
+    ...(measure ? [] : stateLines(times)),
+  ];
+  element.addEventListener("pointermove", ({ x, y }) => showTip(tip(), x, y));
   element.addEventListener("focus", () => {
     const { x, y } = element.getBoundingClientRect();
-    showTip(boxTip(flame, box), x, y + 10);
+    showTip(tip(), x, y + 10);
   });
   element.addEventListener("pointerleave", hideTip);
   element.addEventListener("blur", hideTip);
   return element;
 }
 
-function drawFlame() {
-  const flame = currentFlame();
-  const { boxes, measure, search, matches } = flame;
-  const found = boxes.filter((box) => box[measure] && matches[box[0]]).length;
-  fill("flame-matches", search && counted(found, "match", "matches"));
-  hideTip();
-
-  const whole = boxes[flamePath[flamePath.length - 1]][measure];
-  const placed = flamePath.map((_, i) => ({ path: flamePath.slice(0, i + 1), left: 0, width: 1 }));
-  for (let i = placed.length - 1; i < placed.length; i++) {
-    const { path } = placed[i];
-    const [, firstChild, endChild] = boxes[path[path.length - 1]];
-    for (let child = firstChild, left = placed[i].left; child < endChild; child++) {
-      const width = boxes[child][measure] / whole;
-      if (width >= NARROWEST_BOX) placed.push({ path: [...path, child], left, width });
-      left += width;
-    }
-  }
-  const depth = placed[placed.length - 1].path.length;
-  byId("flame-boxes").style.height = whole ? `${depth * BOX_HEIGHT}px` : "";
-  byId("flame-boxes").className = measure === CAUSED ? "caused" : "";
-  if (whole)
-    fill("flame-boxes", ...placed.map((at) => boxElement(flame, at.path, at.left, at.width)));
-  else fill("flame-boxes", hint("There are no samples of this."));
+/** @param {Flame} flame @param {Box[]} shown */
+function showMatches({ boxes, search, matches, path }, shown) {
+  const found = shown.filter(matches).length;
+  const hidden = boxes.filter(matches).length - found;
+  const why = path.length > 1 ? "outside this zoom or too narrow" : "too narrow to show";
+  fill("flame-matches", search.trim() && counted(found, "match", "matches"));
+  fill("flame-hidden", hidden > 0 && `(${count(hidden)} ${why})`);
 }
 
 export function showFlame() {
-  const pids = new Map(
-    data.processes.flatMap(({ pid, lanes }) => lanes.map(({ thread }) => [thread, pid])),
+  const flame = currentFlame();
+  const { tree, boxes, measure, search, path } = flame;
+  controlById("flame-thread").value = `${tree}`;
+  controlById("flame-measure").value = `${measure}`;
+  if (controlById("flame-search").value !== search) controlById("flame-search").value = search;
+  byId("flame-out").hidden = path.length === 1;
+  hideTip();
+
+  const placed = placeBoxes(boxes, path, measure);
+  showMatches(
+    flame,
+    placed.map(({ index }) => boxes[index]),
   );
-  const threads = data.flames.map(({ thread }, value) => {
-    const process = data.process_count > 1 ? ` (${pids.get(thread)})` : "";
-    return html("option", { value }, thread < 0 ? "All threads" : threadName(thread) + process);
-  });
-  fill("flame-thread", ...threads);
-  fill(
-    "flame-measure",
-    html("option", { value: TOTAL }, "All states"),
-    html("option", { value: CAUSED }, "Wait caused"),
-    ...STATES.map(({ title }, state) => html("option", { value: FIRST_STATE + state }, title)),
-  );
-  for (const id of ["flame-thread", "flame-measure"]) {
+  const depth = placed[placed.length - 1]?.depth;
+  byId("flame-boxes").style.height = placed.length ? `${(depth + 1) * BOX_HEIGHT}px` : "";
+  byId("flame-boxes").className = measure && measure < FIRST_STATE ? "caused" : "";
+  if (placed.length) fill("flame-boxes", ...placed.map((place) => boxElement(flame, place)));
+  else fill("flame-boxes", hint("There are no samples of this."));
+}
+
+/** @param {KeyboardEvent} event */
+function zoomOutOnEscape(event) {
+  const isElsewhere =
+    event.target !== document.body && !byId("flame").contains(/** @type {Node} */ (event.target));
+  if (event.key !== "Escape" || isElsewhere || byId("flame-out").hidden) return;
+  event.preventDefault(); // which would clear the search
+  zoomFlame(0);
+}
+
+export function buildFlame() {
+  const threads = data.flames.map(({ actor }) => flameTitle(actor));
+  for (const [key, titles] of Object.entries({ thread: threads, measure: MEASURES })) {
+    const id = `flame-${key}`;
+    fill(id, ...titles.map((title, value) => html("option", { value }, title)));
     byId(id).addEventListener("change", () => {
-      flamePath = [0];
-      drawFlame();
+      remember({ at: "flame", [key]: Number(controlById(id).value) || null, box: null });
+      showFlame();
     });
   }
-  byId("flame-search").addEventListener("input", drawFlame);
-  drawFlame();
+  byId("flame-search").addEventListener("input", () => {
+    remember({ at: "flame", search: controlById("flame-search").value }, true);
+    showFlame();
+  });
+  byId("flame-out").addEventListener("click", () => zoomFlame(0));
+  addEventListener("keydown", zoomOutOnEscape);
 }

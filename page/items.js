@@ -21,16 +21,18 @@ export function itemAt(lane, time, y, slack) {
   return (
     (y - lane.top <= GC_HEIGHT + 2 ? lastAt(lane.gcs, time, slack) : undefined) ??
     lastAt(lane.waits, time) ??
-    lastAt(lane.holds, time) ??
     lastAt(lane.waits, time, slack) ??
-    lastAt(lane.holds, time, slack) ??
-    lastAt(lane.spans, time) ??
-    lastAt(lane.spans, time, slack) ??
+    lastAt(lane.bars, time) ??
+    lastAt(lane.bars, time, slack) ??
     lastAt(lane.stretches, time) ??
     lastAt(lane.mixes, time) ??
     lastAt(lane.steps, time)
   );
 }
+
+/** @param {Lane} lane @returns {Item[]} */
+export const allItemsOf = ({ waits, bars, gcs, stretches, mixes, steps }) =>
+  [waits, bars, gcs, stretches, mixes, steps].flat();
 
 /**
  * What the keyboard steps through. A wait stands for its stretches.
@@ -38,14 +40,7 @@ export function itemAt(lane, time, y, slack) {
  */
 export function itemsOf(lane) {
   const waited = new Set(lane.waits.map(({ state }) => state));
-  const stretches = lane.stretches.filter(({ state }) => !waited.has(state));
-  return [
-    ...lane.waits,
-    ...lane.holds,
-    ...lane.gcs,
-    ...lane.spans,
-    ...stretches,
-    ...lane.mixes,
-    ...lane.steps,
-  ].sort(byStart);
+  return allItemsOf(lane)
+    .filter((item) => item.type !== "stretch" || !waited.has(item.state))
+    .sort(byStart);
 }

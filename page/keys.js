@@ -2,36 +2,38 @@
 
 import { data } from "./data.js";
 import { tipOf } from "./describe.js";
-import { byId, hideTip, showTip } from "./dom.js";
+import { byId, headerBottom } from "./dom.js";
 import { itemsOf } from "./items.js";
 import { lanes } from "./lanes.js";
-import { chooseItem, moveCursor, redraw, scrollToLane, timelineCanvas } from "./timeline.js";
+import {
+  chooseItem,
+  clearMarks,
+  keepRange,
+  levelOf,
+  moveCursor,
+  scrollToLane,
+  timelineCanvas,
+} from "./timeline.js";
+import { hideTip, showTip } from "./tip.js";
 import { pan, setRange, timeOf, view, xOf, ZOOM_STEP, zoomAbout } from "./view.js";
 
-const HEADER_ROOM = 80;
-
-/** Scrolls the details into the window, as far as leaves the chosen lane in it. */
-function chooseByKey() {
-  const { lane, item } = view.cursor ?? {};
-  chooseItem(lane, item);
-  if (!lane || !item) return;
-  const hidden = byId("choice").getBoundingClientRect().bottom - innerHeight + 8;
-  scrollBy(0, Math.max(Math.min(hidden, levelOf(lane) - HEADER_ROOM), 0));
-}
-
 /**
- * Where a lane's middle is in the window.
- * @param {Lane} lane
+ * Chooses what is under the cursor, or else the marked wait. Then it scrolls the details into the
+ * window, as far as leaves that lane in it.
  */
-const levelOf = (lane) =>
-  timelineCanvas().getBoundingClientRect().top +
-  lane.top +
-  lane.height / 2 -
-  byId("lanes").scrollTop;
+function chooseByKey() {
+  const { lane, item } = view.cursor?.item
+    ? view.cursor
+    : (view.chosen ?? view.focus?.marks[0] ?? {});
+  if (!lane || !item) return;
+  chooseItem({ lane, item });
+  const hidden = byId("choice").getBoundingClientRect().bottom - innerHeight + 8;
+  scrollBy(0, Math.max(Math.min(hidden, levelOf(lane) - headerBottom() - 2 * lane.height), 0));
+}
 
 /** @param {1 | -1} direction */
 function stepLane(direction) {
-  const choices = lanes.filter(({ kind }) => kind !== "process");
+  const choices = lanes.filter(({ kind }) => kind !== "heading");
   const current = view.cursor ? choices.indexOf(view.cursor.lane) : -1;
   const lane = choices[Math.min(Math.max(current + direction, 0), choices.length - 1)];
   moveCursor(lane);
@@ -59,7 +61,7 @@ function stepItem(direction) {
  * @param {number} factor
  */
 function zoomBy(factor) {
-  const item = view.cursor?.item ?? view.chosen[0]?.item;
+  const item = view.cursor?.item ?? (view.chosen ?? view.focus?.marks[0])?.item;
   const middle = item ? (item.start + item.end) / 2 : -1;
   zoomAbout(factor, middle > view.start && middle < view.end ? middle : timeOf(view.width / 2));
 }
@@ -77,20 +79,20 @@ const KEYS = {
   n: () => stepItem(1),
   p: () => stepItem(-1),
   enter: chooseByKey,
-  escape: () => chooseItem(undefined, undefined),
+  escape: clearMarks,
 };
 
 /** @param {string} key */
 function press(key) {
   hideTip();
   KEYS[key]();
-  redraw();
+  keepRange();
 }
 
 export function listenToKeys() {
   byId("lanes").addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    if (!(key in KEYS) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!Object.keys(KEYS).includes(key) || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     press(key);
   });

@@ -1,45 +1,61 @@
 // The timeline's lanes, top to bottom.
 
+import { actorName } from "./actors.js";
 import {
   data,
   decodeCollections,
-  decodeHolds,
+  decodeLegs,
   decodeMixes,
   decodeSpans,
   decodeSteps,
   decodeStretches,
   decodeWaits,
+  holdsByProcess,
 } from "./data.js";
 import { commandOf, count, percent, resourceName } from "./words.js";
 
-const LANE_HEIGHTS = { process: 26, gil: 22, lock: 22, queue: 34, thread: 22, spans: 22 };
+const LANE_HEIGHT = 22;
+/** @type {Partial<Record<Lane["kind"], number>>} */
+const OTHER_HEIGHTS = { heading: 26, depth: 38, full: 18 };
 const MOST_LAYERS = 4;
 export const GC_HEIGHT = 6;
 
-/** @type {Lane[]} */
-export const lanes = [];
+/** @type {Lane[]} In their usual order. */
+export const allLanes = [];
+/** @type {Lane[]} As they are now. */
+export let lanes = [];
+/** @type {Map<number, Lane>} */
+const lanesByActor = new Map();
+
+/** @param {number} actor */
+export const laneOfActor = (actor) => lanesByActor.get(actor);
+
+/** @param {Lane} lane */
+export const middleOf = (lane) => lane.top + lane.height / 2;
+
+/** @param {Lane["kind"]} kind @param {string} label @param {Partial<Lane>} contents @returns {Lane} */
+const newLane = (kind, label, contents) => ({
+  kind,
+  label,
+  note: "",
+  top: 0,
+  height: OTHER_HEIGHTS[kind] ?? LANE_HEIGHT,
+  actor: -1,
+  stretches: [],
+  waits: [],
+  bars: [],
+  gcs: [],
+  mixes: [],
+  steps: [],
+  ...contents,
+});
 
 /** @param {Lane["kind"]} kind @param {string} label @param {Partial<Lane>} contents */
 function addLane(kind, label, contents) {
-  const above = lanes[lanes.length - 1];
-  lanes.push({
-    kind,
-    label,
-    note: "",
-    top: above ? above.top + above.height : 0,
-    height: LANE_HEIGHTS[kind],
-    thread: -1,
-    resource: -1,
-    stretches: [],
-    waits: [],
-    holds: [],
-    gcs: [],
-    spans: [],
-    mixes: [],
-    steps: [],
-    mostDepth: 0,
-    ...contents,
-  });
+  const lane = newLane(kind, label, contents);
+  allLanes.push(lane);
+  for (const bar of lane.bars) if (bar.type === "hold") bar.lane = lane;
+  if (lane.actor >= 0) lanesByActor.set(lane.actor, lane);
 }
 
 /** @type {(a: Interval, b: Interval) => number} */
@@ -76,47 +92,68 @@ function processNote(process) {
   return parts.filter(Boolean).join("  ·  ");
 }
 
-/** @param {ProcessData} process */
-function addProcess(process) {
-  const holds = decodeHolds(process.holds);
+/** @param {QueueLane} queue */
+function addQueue(queue) {
+  const { resource, max_depth, capacity, has_workers, full_share } = queue;
+  const contents = { queue, steps: decodeSteps(queue.steps) };
+  const bound = capacity ? `capacity ${count(capacity)}, ` : "";
+  const note = `${has_workers ? "backlog" : `${bound}depth`} up to ${count(max_depth)}`;
+  addLane("depth", resourceName(resource), { ...contents, note });
+  const workers = capacity === 1 ? "its worker" : `all ${count(capacity)} workers`;
+  const full = has_workers ? `${workers} busy` : "full";
+  if (capacity && (has_workers || full_share))
+    addLane("full", full, { ...contents, note: percent(full_share) });
+}
+
+/** @param {ProcessData} process @param {Hold[]} holds */
+function addResources(process, holds) {
   /** @param {number} resource */
-  const holding = (resource) => ({
-    resource,
-    holds: holds.filter((hold) => hold.resource === resource).sort(byStart),
-  });
-  addLane("process", `Process ${process.pid}`, { note: processNote(process) });
-  for (const gil of process.gil_lanes) {
+  const holding = (resource) => holds.filter((hold) => hold.resource === resource).sort(byStart);
+  for (const resource of process.gil_lanes) {
     const mixes = process.gil_lanes.length === 1 ? decodeMixes(process.gil_mixes) : [];
-    addLane("gil", resourceName(gil), { ...holding(gil), mixes, note: "held by" });
+    addLane("gil", resourceName(resource), { bars: holding(resource), mixes, note: "held by" });
   }
   for (const resource of process.lock_lanes) {
-    const [first, ...others] = layersOf(holding(resource).holds);
-    addLane("lock", resourceName(resource), { resource, holds: first ?? [], note: "held by" });
-    for (const holds of others)
-      addLane("lock", resourceName(resource), { resource, holds, note: "and by" });
+    for (const [depth, bars] of layersOf(holding(resource)).entries())
+      addLane("lock", resourceName(resource), { bars, note: depth ? "and by" : "held by" });
   }
-  for (const { resource, steps, max_depth } of process.queue_lanes) {
-    const contents = { resource, steps: decodeSteps(steps), mostDepth: max_depth };
-    addLane("queue", resourceName(resource), { ...contents, note: `depth ≤ ${count(max_depth)}` });
-  }
-  for (const { name, thread, is_task, stretches, waits, gcs, mixes, spans } of process.lanes) {
-    addLane("thread", name, {
-      thread,
-      note: is_task ? "task" : "",
-      stretches: decodeStretches(stretches, thread),
-      waits: decodeWaits(waits, thread, holds),
-      gcs: decodeCollections(gcs, thread),
-      mixes: decodeMixes(mixes),
-    });
-    for (const layer of layersOf(decodeSpans(spans)))
-      addLane("spans", name, { spans: layer, note: "spans" });
-  }
+  process.queue_lanes.forEach(addQueue);
+}
+
+/** @param {ActorLane} lane */
+function addActor({ actor, stretches, waits, gcs, mixes, spans }) {
+  const isTask = data.actors[actor].on !== null;
+  addLane(isTask ? "task" : "thread", actorName(actor), {
+    actor,
+    note: isTask ? "task" : "",
+    stretches: decodeStretches(stretches),
+    waits: decodeWaits(waits),
+    gcs: decodeCollections(gcs),
+    mixes: decodeMixes(mixes),
+  });
+  for (const bars of layersOf(decodeSpans(spans)))
+    addLane("spans", actorName(actor), { bars, note: "spans" });
 }
 
 export function buildLanes() {
-  data.processes.forEach(addProcess);
+  for (const [index, process] of data.processes.entries()) {
+    if (!process.lanes.length) continue;
+    addLane("heading", `Process ${process.pid}`, { note: processNote(process) });
+    if (data.critical_path?.process === index)
+      addLane("path", "Critical path", { bars: decodeLegs(data.critical_path.legs) });
+    addResources(process, holdsByProcess[index]);
+    process.lanes.forEach(addActor);
+  }
 }
 
-/** @param {number} thread */
-export const laneOfThread = (thread) =>
-  lanes.find((lane) => lane.kind === "thread" && lane.thread === thread);
+/** @param {Lane[]} lifted go to the top, under the title @param {string} title */
+export function arrangeLanes(lifted, title) {
+  const note = "Its lanes are brought together here. Esc puts them back.";
+  const heading = lifted.length ? [newLane("heading", title, { note })] : [];
+  lanes = [...heading, ...lifted, ...allLanes.filter((lane) => !lifted.includes(lane))];
+  let top = 0;
+  for (const lane of lanes) {
+    lane.top = top;
+    top += lane.height;
+  }
+}

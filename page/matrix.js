@@ -1,53 +1,135 @@
-// Who blocked whom: a row for each holder, a column for each waiter.
+// Who blocked whom: a row for each waiter, with a column for each holder if those fit.
 
+import { recall, remember } from "./address.js";
 import { data } from "./data.js";
-import { fill, hint, html } from "./dom.js";
-import { commandOf, duration, resourceName } from "./words.js";
+import { button, byId, controlById, fill, hint, html } from "./dom.js";
+import { foldMatrix } from "./folding.js";
+import { commandOf, count, duration, resourceName } from "./words.js";
 
-/** @param {string} name @param {"row" | "col"} scope */
-const partyHeader = (name, scope) =>
-  html("th", { scope, title: name }, html("div", {}, html("bdi", {}, name)));
+const [NAMES_WIDTH, COLUMN_WIDTH, WIDEST_COLUMN] = [200, 76, 220];
+const MOST_LISTED_HOLDERS = 8;
 
-/** @param {ProcessData} process @param {number} hottest the time that gets the strongest colour */
-function matrixOf(process, hottest) {
-  const { names, cells } = process.matrix;
-  const rows = names.map((holder, row) => {
-    const own = cells.slice(row * names.length, (row + 1) * names.length);
-    const boxes = own.map(([time, chiefly], column) => {
-      if (!time) return html("td", { "data-value": 0 });
-      const title = `${holder} kept ${names[column]} waiting, chiefly for ${resourceName(chiefly)}`;
-      const style = `background: rgb(var(--heat) / ${0.04 + (0.56 * time) / hottest})`;
-      return html("td", { title, style, "data-value": time }, duration(time));
-    });
-    return html("tr", {}, partyHeader(holder, "row"), ...boxes);
-  });
-  const corner = html("th", { class: "corner" }, "holder ↓  waiter →");
-  const table = html(
-    "table",
-    { class: "matrix", style: `--parties: ${names.length}` },
-    html("thead", {}, html("tr", {}, corner, ...names.map((name) => partyHeader(name, "col")))),
-    html("tbody", {}, ...rows),
-  );
-  return html(
-    "div",
-    {},
-    data.process_count > 1 && hint(`Process ${process.pid}: ${commandOf(process)}`),
-    html("div", { class: "panel scrolls" }, table),
+/** @typedef {import("./folding.js").Head} Head */
+/** @typedef {import("./folding.js").Blame} Blame */
+/** @typedef {ReturnType<foldMatrix>} Folded */
+/** @typedef {(waiter: Head, holder: Head, blame: Blame) => Attributes} Painter */
+
+const unfoldedPools = () => recall("unfold")?.split("\n") ?? [];
+
+/** @param {string} pool @param {string} id by which it gets the keyboard back */
+function poolButton(pool, id) {
+  const others = unfoldedPools().filter((name) => name !== pool);
+  const isUnfolded = others.length < unfoldedPools().length;
+  function toggle() {
+    remember({ at: "blocked", unfold: [...others, ...(isUnfolded ? [] : [pool])].join("\n") });
+    showMatrices();
+    byId(id).focus({ preventScroll: true });
+  }
+  return button(
+    toggle,
+    { id, "aria-expanded": `${isUnfolded}` },
+    `${isUnfolded ? "Fold" : "Unfold"} ${pool}`,
   );
 }
 
+/** @param {Head} head @param {"row" | "col"} scope */
+const partyHeader = ({ name }, scope) => html("th", { scope }, html("bdi", {}, name));
+
+/** @param {Folded} folded @param {Painter} paint */
+function asGrid({ rows, holders }, paint) {
+  const lines = rows.map(([waiter, row]) => {
+    const cells = holders.map((holder) => {
+      const blame = row.get(holder);
+      return blame
+        ? html("td", paint(waiter, holder, blame), duration(blame.time))
+        : html("td", {});
+    });
+    return html("tr", {}, partyHeader(waiter, "row"), ...cells);
+  });
+  const corner = html("th", { class: "corner" }, "waiter ↓  holder →");
+  const head = html("tr", {}, corner, ...holders.map((holder) => partyHeader(holder, "col")));
+  return [html("thead", {}, head), html("tbody", {}, ...lines)];
+}
+
+/** @param {Folded} folded @param {Painter} paint */
+function asList({ rows }, paint) {
+  const lines = rows.map(([waiter, row]) => {
+    const rest = [...row].sort(([, a], [, b]) => b.time - a.time);
+    const chips = rest
+      .splice(0, MOST_LISTED_HOLDERS)
+      .map(([holder, blame]) =>
+        html("span", paint(waiter, holder, blame), `${holder.name}: ${duration(blame.time)}`),
+      );
+    const time = rest.reduce((sum, [, blame]) => sum + blame.time, 0);
+    const more = html(
+      "span",
+      { "data-value": time },
+      `${count(rest.length)} more: ${duration(time)}`,
+    );
+    const cell = html("td", { class: "holders" }, ...chips, rest.length > 0 && more);
+    return html("tr", {}, partyHeader(waiter, "row"), cell);
+  });
+  const titles = [
+    html("th", { class: "corner" }, "waiter"),
+    html("th", { class: "text" }, "its holders"),
+  ];
+  return [html("thead", {}, html("tr", {}, ...titles)), html("tbody", {}, ...lines)];
+}
+
+/** @param {Matrix} matrix @param {Folded} folded @param {Painter} paint */
+function matrixPanel(matrix, folded, paint) {
+  const process = data.processes[matrix.process];
+  const title = process ? `Process ${process.pid}: ${commandOf(process)}` : "Between processes";
+  const fits = NAMES_WIDTH + folded.holders.length * COLUMN_WIDTH <= byId("matrices").clientWidth;
+  const widest = NAMES_WIDTH + folded.holders.length * WIDEST_COLUMN;
+  const table = html("table", { class: "matrix" }, ...(fits ? asGrid : asList)(folded, paint));
+  const buttons = folded.pools.map((pool, i) => poolButton(pool, `pool-${matrix.process}-${i}`));
+  return html(
+    "div",
+    {},
+    html("div", { class: "controls" }, data.processes.length > 1 && hint(title), ...buttons),
+    html("div", { class: "panel scrolls", style: fits && `max-width: ${widest}px` }, table),
+  );
+}
+
+/** Whichever of the two caused more waiting comes up first. */
+function gilWeighsMore() {
+  const cells = data.matrices.flatMap(({ cells }) => cells);
+  return cells.reduce((lead, [, , forGil, time]) => lead + (forGil ? time : -time), 0) > 0;
+}
+
 export function showMatrices() {
-  const processes = data.processes.filter(({ matrix }) => matrix.names.length);
+  const ofGil = recall("blame") ? recall("blame") === "gil" : gilWeighsMore();
+  controlById("blame").value = ofGil ? "gil" : "locks";
+  const shown = data.matrices
+    .map((matrix) => ({ matrix, folded: foldMatrix(matrix, ofGil, unfoldedPools()) }))
+    .filter(({ folded }) => folded.rows.length);
   // One scale for all, on which a wait that is nothing beside the recording stays pale.
-  const hottest = processes
-    .flatMap(({ matrix }) => matrix.cells)
-    .reduce((most, [time]) => Math.max(most, time), data.duration_ns / 20);
-  const pooled = processes.some(({ matrix }) => matrix.names.some((name) => name.includes("*")));
-  const pools = pooled ? " A name with * is the sum of a pool of threads." : "";
-  const legend = `How long each row's thread kept each column's waiting, for locks and the GIL.${pools}`;
+  const hottest = shown
+    .flatMap(({ folded }) => folded.rows.flatMap(([, row]) => [...row.values()]))
+    .reduce((most, { time }) => Math.max(most, time), data.duration_ns / 20);
+  /** @type {Painter} */
+  const paint = (waiter, holder, { time, chiefly }) => ({
+    title: `${holder.name} kept ${waiter.name} waiting, chiefly for ${resourceName(chiefly)}`,
+    style: `background: rgb(var(--heat) / ${0.04 + (0.5 * time) / hottest})`,
+    "data-value": time,
+  });
+  const what = ofGil ? "the GIL" : "locks";
   fill(
     "matrices",
-    ...processes.map((process) => matrixOf(process, hottest)),
-    hint(processes.length ? legend : "No wait had a known holder."),
+    ...shown.map(({ matrix, folded }) => matrixPanel(matrix, folded, paint)),
+    hint(
+      shown.length
+        ? `How long each waiter waited for ${what} while each holder had ${ofGil ? "it" : "them"}.`
+        : `No wait for ${what} had a known holder.`,
+    ),
   );
+}
+
+export function buildMatrices() {
+  byId("blame").addEventListener("change", () => {
+    remember({ at: "blocked", blame: controlById("blame").value });
+    showMatrices();
+  });
+  addEventListener("resize", showMatrices);
 }

@@ -1,10 +1,11 @@
 // The timeline's mouse.
 
 import { tipOf } from "./describe.js";
-import { byId, showTip } from "./dom.js";
+import { byId } from "./dom.js";
 import { itemAt } from "./items.js";
 import { lanes } from "./lanes.js";
-import { chooseItem, moveCursor, timelineCanvas } from "./timeline.js";
+import { chooseItem, keepRange, moveCursor, timelineCanvas } from "./timeline.js";
+import { showTip } from "./tip.js";
 import { pan, timeOf, view, ZOOM_STEP, zoomAbout, zoomTo } from "./view.js";
 
 const NEAR_PIXELS = 2;
@@ -24,7 +25,7 @@ function pointAt(event) {
  */
 function chooseByMouse({ clientX, clientY }) {
   const { lane, item } = view.cursor ?? {};
-  chooseItem(lane, item);
+  chooseItem(lane && item ? { lane, item } : null);
   if (lane && item && byId("choice").getBoundingClientRect().top > innerHeight - 60)
     showTip([...tipOf(lane, item), "↓ More is under the timeline."], clientX, clientY);
 }
@@ -44,6 +45,7 @@ export function listenToMouse() {
     } else if (drag.moved || Math.abs(event.clientX - drag.x) > 3) {
       pan(drag.x - event.clientX);
       drag = { x: event.clientX, moved: true };
+      keepRange();
       moveCursor(undefined);
     }
   });
@@ -59,6 +61,7 @@ export function listenToMouse() {
   canvas.addEventListener("pointerleave", () => moveCursor(undefined));
   canvas.addEventListener("dblclick", () => {
     if (view.cursor?.item) zoomTo(view.cursor.item);
+    keepRange();
     moveCursor(undefined);
   });
   canvas.addEventListener("wheel", turnWheel, { passive: false });
@@ -75,5 +78,6 @@ function turnWheel(event) {
   else if (sideways || event.shiftKey) pan(sideways ? event.deltaX : event.deltaY);
   else return;
   event.preventDefault();
+  keepRange();
   moveCursor(undefined);
 }

@@ -17,14 +17,14 @@ export function colour(name) {
 
 /**
  * Kept near the canvas, as huge coordinates draw badly.
- * @param {{start: number, end: number}} interval
+ * @param {Period} interval
  */
 export function extent({ start, end }) {
   const left = Math.min(Math.max(xOf(start), -4), view.width + 4);
   return [left, Math.max(Math.min(xOf(end), view.width + 4) - left, 1)];
 }
 
-/** @param {Pen} pen @param {Lane} lane @param {Interval} item @param {number} weight */
+/** @param {Pen} pen @param {Lane} lane @param {Period} item @param {number} weight */
 export function outline(pen, lane, item, weight) {
   const [left, width] = extent(item);
   pen.lineWidth = weight;

@@ -4,7 +4,7 @@
 import { STATES } from "./data.js";
 import { view, xOf } from "./view.js";
 
-export const INKS = [...STATES.map(({ key }) => key), "hold", "quiet-hold", "span"];
+export const INKS = [...STATES.map(({ key }) => key), "hold", "quiet-hold", "span", "accent"];
 
 /** @typedef {{shares: Float32Array, filled: Float32Array, striped: Uint8Array}} Columns */
 
@@ -54,22 +54,19 @@ function columnsOf(lane) {
     if (stretch.start >= view.end) break;
     if (stretch.end > view.start) cover(columns, stretch, stretch.state);
   }
-  for (const hold of lane.holds) {
-    if (hold.start >= view.end) break;
-    if (hold.end > view.start) cover(columns, hold, INKS.indexOf(inkOfHold(lane, hold)));
-  }
-  for (const span of lane.spans) {
-    if (span.start >= view.end) break;
-    if (span.end > view.start) cover(columns, span, INKS.indexOf("span"));
+  for (const bar of lane.bars) {
+    if (bar.start >= view.end) break;
+    if (bar.end > view.start) cover(columns, bar, INKS.indexOf(inkOfBar(lane, bar)));
   }
   coverWithMixes(columns, lane);
   return columns;
 }
 
-/** @param {Lane} lane @param {Hold} hold */
-export function inkOfHold(lane, hold) {
+/** @param {Lane} lane @param {Bar} bar */
+export function inkOfBar(lane, bar) {
+  if (bar.type !== "hold") return bar.type === "leg" ? "accent" : "span";
   if (lane.kind === "gil") return "gil_held";
-  return hold.caused || hold.unfinished ? "hold" : "quiet-hold";
+  return bar.caused || bar.waited || bar.unfinished ? "hold" : "quiet-hold";
 }
 
 /**

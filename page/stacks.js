@@ -1,3 +1,5 @@
+// Stacks: as a place, as a line that unfolds, and as a card.
+
 import { data } from "./data.js";
 import { hint, html } from "./dom.js";
 import { shortPath } from "./words.js";
@@ -29,12 +31,20 @@ export const placeOf = ({ file, line }) =>
   file === "~" ? "" : shortPath(file) + (line ? `:${line}` : "");
 
 /**
- * "app.py:12 in handle", for the user's own code if there is any.
+ * The user's own code if there is any.
+ * @param {number} stack
+ */
+function chiefFrame(stack) {
+  const frames = framesOf(stack);
+  return frames.find(({ own }) => own) ?? frames[0];
+}
+
+/**
+ * "app.py:12 in handle"
  * @param {number} stack
  */
 export function describeStack(stack) {
-  const frames = framesOf(stack);
-  const frame = frames.find(({ own }) => own) ?? frames[0];
+  const frame = chiefFrame(stack);
   return frame ? [placeOf(frame), frame.name].filter(Boolean).join(" in ") : "";
 }
 
@@ -55,12 +65,28 @@ function frameList(stack) {
 }
 
 /**
- * @param {"holder" | "waiter"} role
- * @param {string} name
- * @param {string} doing
- * @param {number} stack
+ * Words, their place and its source. Choosing it unfolds the whole stack.
+ * @param {number} stack @param {string} words
  */
-export function stackCard(role, name, doing, stack) {
-  const title = html("h3", {}, html("bdi", {}, name), " ", html("span", {}, doing));
-  return html("div", { class: `stack ${role}` }, title, frameList(stack));
+export function stackLine(stack, words) {
+  const frame = chiefFrame(stack);
+  if (!frame) return html("div", { class: "line" }, html("div", {}, words));
+  const isPlaced = words.includes(` at ${placeOf(frame)}`);
+  const summary = html(
+    "summary",
+    {},
+    `${words} `,
+    !isPlaced && html("span", { class: "hint" }, `at ${describeStack(stack)} `),
+    frame.source && html("code", {}, frame.source),
+  );
+  return html("details", { class: "line" }, summary, frameList(stack));
+}
+
+/**
+ * @param {"holder" | "waiter"} role
+ * @param {Child} who @param {string} doing @param {number} stack @param {Child[]} notes
+ */
+export function stackCard(role, who, doing, stack, ...notes) {
+  const title = html("h3", {}, who, " ", html("span", { class: "doing" }, doing));
+  return html("div", { class: `card ${role}` }, title, ...notes, frameList(stack));
 }

@@ -1,16 +1,26 @@
 // The timeline's elements, and what can be done with it.
 
+import { recall, remember } from "./address.js";
 import { data } from "./data.js";
-import { detailsOf } from "./describe.js";
-import { byId, fill, hideTip, html, stateLegend, swatch } from "./dom.js";
+import { detailsOf } from "./details.js";
+import { button, byId, fill, headerBottom, html } from "./dom.js";
 import { drawTimeline } from "./draw.js";
-import { buildLanes, laneOfThread, lanes } from "./lanes.js";
+import { focusOf } from "./focus.js";
+import { allItemsOf } from "./items.js";
+import { showLabels } from "./labels.js";
+import { allLanes, arrangeLanes, buildLanes, lanes, middleOf } from "./lanes.js";
+import { stateLegend, swatch } from "./states.js";
+import { hideTip } from "./tip.js";
 import { setRange, ticks, view, xOf, zoomTo } from "./view.js";
 import { duration, moment } from "./words.js";
 
 const TICK_WIDTH = 50;
+/** Lanes in focus stay in their places if they lie within so many pixels of the top. */
+const NEAR_THE_TOP = 260;
 
 let drawingIsDue = false;
+/** The range as the address has it. */
+let keptRange = "";
 
 export const timelineCanvas = () => /** @type {HTMLCanvasElement} */ (byId("canvas"));
 
@@ -39,6 +49,7 @@ function fitCanvas() {
   const [frame, labels, canvas] = [byId("lanes"), byId("labels"), timelineCanvas()];
   view.width = Math.max(frame.clientWidth - labels.offsetWidth, 1);
   view.height = Math.max(frame.clientHeight, 1);
+  frame.style.setProperty("--width", `${frame.clientWidth}px`);
   canvas.width = Math.round(view.width * devicePixelRatio);
   canvas.height = Math.round(view.height * devicePixelRatio);
   canvas.style.width = `${view.width}px`;
@@ -46,11 +57,28 @@ function fitCanvas() {
   drawNow();
 }
 
+/**
+ * Where a lane's middle is in the window.
+ * @param {Lane} lane
+ */
+export const levelOf = (lane) =>
+  byId("lanes").getBoundingClientRect().top + middleOf(lane) - byId("lanes").scrollTop;
+
 /** @param {Lane} lane */
 export function scrollToLane(lane) {
   const frame = byId("lanes");
-  if (lane.top < frame.scrollTop || lane.top + lane.height > frame.scrollTop + view.height)
-    frame.scrollTop = lane.top - view.height / 2;
+  if (lane.top < frame.scrollTop || lane.top + lane.height > frame.scrollTop + frame.clientHeight)
+    frame.scrollTop = lane.top - frame.clientHeight / 2;
+}
+
+/** Scrolls no further than brings the lanes in focus into the window. */
+export function revealFocus() {
+  const frame = byId("lanes");
+  frame.scrollTop = 0;
+  const depth = Math.max(0, ...(view.focus?.lanes ?? []).map(({ top, height }) => top + height));
+  const bottom = frame.getBoundingClientRect().top + Math.min(depth, frame.clientHeight) + 12;
+  const top = byId("timeline").getBoundingClientRect().top - headerBottom();
+  scrollBy(0, Math.min(Math.max(bottom - innerHeight, 0), top));
 }
 
 /** @param {Lane | undefined} lane @param {Item} [item] */
@@ -62,64 +90,100 @@ export function moveCursor(lane, item) {
   redraw();
 }
 
-/** @param {Lane | undefined} lane @param {Item | undefined} item */
-export function chooseItem(lane, item) {
-  view.chosen = lane && item ? [{ lane, item }] : [];
-  fill("choice", ...(lane && item ? detailsOf(lane, item) : []));
+/** In nanoseconds, or empty for the whole recording. */
+function rangeWords() {
+  const isWhole = view.end - view.start >= data.duration_ns;
+  return isWhole ? "" : `${Math.round(view.start)}-${Math.round(view.end)}`;
+}
+
+/** After anything that may have panned or zoomed. */
+export function keepRange() {
+  if (rangeWords() !== keptRange) remember({ at: "timeline", range: rangeWords() }, true);
+  keptRange = rangeWords();
   redraw();
 }
 
-/** @param {number} index of a finding */
-function waitsOfFinding(index) {
-  const marks = data.processes.flatMap(({ marks }) => marks);
-  return marks.flatMap(([finding, thread, wait]) => {
-    const lane = finding === index && laneOfThread(thread);
-    return lane ? [{ lane, item: lane.waits[wait] }] : [];
-  });
+function showRange() {
+  const [start, end] = (recall("range") ?? "").split("-").map(Number);
+  if (Number.isFinite(end - start)) setRange(start, end);
+  else setRange(0, data.duration_ns);
+  keptRange = rangeWords();
 }
 
-/**
- * Marks a finding's worst instance.
- * @param {number} index
- * @param {boolean} zoom
- */
-export function showIncident(index, zoom) {
-  const finding = data.findings[index];
-  const instance = { start: finding.start_ns, end: finding.start_ns + finding.duration_ns };
-  view.instance = finding.duration_ns ? instance : null;
-  view.chosen = waitsOfFinding(index);
-  fill("choice");
-  if (zoom) {
-    zoomTo(view.instance ?? { start: 0, end: data.duration_ns });
-    const lane = view.chosen[0]?.lane ?? laneOfThread(finding.holder?.thread ?? -1);
-    if (lane) scrollToLane(lane);
-  }
+function showFocus() {
+  view.focus = focusOf(recall("focus") ?? `${data.findings[0]?.focus}`);
+  view.cursor = null;
+  const marked = view.focus?.lanes ?? [];
+  arrangeLanes([], "");
+  const lifted = marked.some(({ top, height }) => top + height > NEAR_THE_TOP) ? marked : [];
+  arrangeLanes(lifted, view.focus?.title ?? "");
+  showLabels(lifted);
+}
+
+function showChosen() {
+  const [laneIndex, itemIndex] = (recall("item") ?? "").split("-").map(Number);
+  const lane = allLanes[laneIndex];
+  const item = lane && allItemsOf(lane)[itemIndex];
+  view.chosen = item ? { lane, item } : null;
+  fill("choice", view.chosen && detailsOf(view.chosen));
   redraw();
-}
-
-/** @param {Lane} lane */
-function laneLabel(lane) {
-  const attributes = { class: lane.kind, title: lane.label, style: `height: ${lane.height}px` };
-  return html("div", attributes, html("bdi", {}, lane.label), html("span", {}, lane.note));
 }
 
 export function showTimeline() {
+  showRange();
+  showFocus();
+  showChosen();
+  if (view.chosen) scrollToLane(view.chosen.lane);
+  else byId("lanes").scrollTop = 0;
+  fitCanvas();
+}
+
+/** @param {Mark | null} mark */
+export function chooseItem(mark) {
+  const item = mark && `${allLanes.indexOf(mark.lane)}-${allItemsOf(mark.lane).indexOf(mark.item)}`;
+  remember({ at: "timeline", item });
+  showChosen();
+}
+
+/** The chosen item first, and the next time the focus. */
+export function clearMarks() {
+  if (view.chosen) return chooseItem(null);
+  remember({ at: "timeline", focus: "none" });
+  showFocus();
+}
+
+/**
+ * Zooms to it, marks it, and brings it into the window.
+ * @param {number | "path"} focus
+ * @param {Record<string, number>} changes to the address that go with it
+ * @param {() => void} showChanges
+ */
+export function chooseFocus(focus, changes = {}, showChanges = () => {}) {
+  zoomTo(focusOf(`${focus}`)?.period ?? { start: 0, end: data.duration_ns });
+  remember({ at: "focus", ...changes, focus, range: rangeWords(), item: null });
+  showChanges();
+  showTimeline();
+  revealFocus();
+}
+
+/** @param {number | "path"} focus */
+export const focusButton = (focus) =>
+  button(() => chooseFocus(focus), { class: "link" }, "Show it in the timeline");
+
+export function buildTimeline() {
   buildLanes();
-  fill("labels", ...lanes.map(laneLabel));
   const mix = swatch("muted");
   mix.classList.add("striped");
   fill(
     "timeline-legend",
     ...stateLegend(),
-    html("li", { title: "Paler where nobody waited" }, swatch("hold"), "Lock held"),
+    html("li", { title: "Paler where no wait for it was recorded" }, swatch("hold"), "Lock held"),
     html("li", { title: "A garbage collection" }, swatch("gc"), "GC"),
     html("li", { title: "Known only from totals: shares are right, order is unknown" }, mix, "Mix"),
-    data.findings.length > 0 &&
-      html("li", { title: "The chosen finding's worst instance" }, swatch("band"), "Worst"),
+    data.focuses.length > 0 &&
+      html("li", { title: "A finding's worst incident, or a request" }, swatch("band"), "Chosen"),
   );
   if (data.merged.length) fill("merged", html("b", {}, "To fit the page: "), data.merged.join(" "));
-  setRange(0, data.duration_ns);
-  fitCanvas();
   new ResizeObserver(fitCanvas).observe(byId("lanes"));
   byId("lanes").addEventListener("scroll", redraw);
 }

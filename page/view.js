@@ -12,10 +12,10 @@ export const view = {
   width: 1,
   height: 1,
   scroll: 0,
-  /** @type {{start: number, end: number} | null} The chosen finding's worst instance. */
-  instance: null,
-  /** @type {{lane: Lane, item: Item}[]} */
-  chosen: [],
+  /** @type {Focus | null} */
+  focus: null,
+  /** @type {Mark | null} */
+  chosen: null,
   /** @type {{lane: Lane, item?: Item} | null} Under the mouse, or where the keyboard is. */
   cursor: null,
 };
@@ -49,7 +49,7 @@ export function pan(pixels) {
   setRange(timeOf(pixels), timeOf(view.width + pixels));
 }
 
-/** @param {{start: number, end: number}} interval */
+/** @param {Period} interval */
 export function zoomTo({ start, end }) {
   setRange(start - (end - start) * 0.6, end + (end - start) * 0.6);
 }

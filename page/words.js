@@ -64,8 +64,5 @@ export const shortPath = (path) =>
 export const commandOf = (process) =>
   process.argv.map((word, i) => (i < 2 && /^\S+$/.test(word) ? shortPath(word) : word)).join(" ");
 
-/** @param {number} thread */
-export const threadName = (thread) => data.threads[thread];
-
 /** @param {number} resource */
 export const resourceName = (resource) => data.resources[resource];

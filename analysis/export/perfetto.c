@@ -4,6 +4,7 @@
 #include "analysis/export/perfetto/states.h"
 #include "analysis/model/each.h"
 #include "analysis/model/numbers.h"
+#include "analysis/picture/depths.h"
 #include "analysis/progress.h"
 
 /* Returns the track of each. */

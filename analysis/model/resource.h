@@ -92,8 +92,9 @@ static inline uint64_t wh_woken_at(const struct wh_example *wait)
 }
 
 struct wh_depth {
-    uint64_t at_ns, depth;
-    uint64_t max_depth, full_ns; /* since the reading before */
+    uint64_t from_ns, at_ns; /* two keyframes */
+    uint64_t depth;
+    uint64_t max_depth, full_ns; /* between those */
 };
 
 struct wh_queue_totals {

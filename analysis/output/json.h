@@ -43,6 +43,7 @@ json_t *wh_json_gc(const struct wh_process *process);
 json_t *wh_json_window(const struct wh_recording *recording);
 json_t *wh_json_overhead(const struct wh_recording *recording);
 json_t *wh_json_timer(const struct wh_timer *timer);
+json_t *wh_json_request_name(const struct wh_request_name *name);
 json_t *wh_json_notice(const struct wh_notice *notice);
 /* All but its `threads`, which can be very many: each is a wh_json_usage, unless that is NULL. */
 json_t *wh_json_resource(const struct wh_resource *resource);
@@ -50,6 +51,8 @@ json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage 
 struct wh_party;
 json_t *wh_json_culprit(const struct wh_party *party);
 json_t *wh_json_resource_name(const struct wh_resource *resource); /* {kind, name}, or null */
+struct wh_gain;
+json_t *wh_json_gain(const struct wh_gain *gain); /* null if there is no prediction */
 struct wh_finding;
 json_t *wh_json_finding(const struct wh_finding *finding);
 json_t *wh_json_critical_path(const struct wh_critical_path *path); /* null for NULL */

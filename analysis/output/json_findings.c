@@ -135,7 +135,7 @@ static json_t *incident_json(const struct wh_incident *worst)
     return row;
 }
 
-static json_t *gain_json(const struct wh_gain *gain)
+json_t *wh_json_gain(const struct wh_gain *gain)
 {
     if (!gain->change)
         return json_null();
@@ -163,7 +163,7 @@ json_t *wh_json_finding(const struct wh_finding *finding)
     WH_SET(row, "edges", edges_json(finding->edges));
     WH_SET(row, "worst", incident_json(&finding->worst));
     WH_SET(row, "explanation", roots_json(&finding->roots));
-    WH_SET(row, "prediction", gain_json(&finding->gain));
+    WH_SET(row, "prediction", wh_json_gain(&finding->gain));
     return row;
 }
 

@@ -26,18 +26,23 @@ static json_t *story_json(const GArray *story)
     return parts;
 }
 
+json_t *wh_json_request_name(const struct wh_request_name *name)
+{
+    json_t *row = json_pack("{so ss}", "name", wh_json_text(name->name), "source",
+                            wh_source_name(name->source));
+    WH_SET(row, "count", wh_json_number(name->count));
+    WH_SET(row, "total_ns", wh_json_number(name->total_ns));
+    WH_SET(row, "median_ns", wh_json_number(name->median_ns));
+    WH_SET(row, "p99_ns", wh_json_number(name->p99_ns));
+    WH_SET(row, "max_ns", wh_json_number(name->max_ns));
+    return row;
+}
+
 static json_t *names_json(const GArray *names)
 {
     json_t *list = json_array();
     WH_EACH_IN (const struct wh_digest_name, each, names) {
-        const struct wh_request_name *name = each->name;
-        json_t *row = json_pack("{so ss}", "name", wh_json_text(name->name), "source",
-                                wh_source_name(name->source));
-        WH_SET(row, "count", wh_json_number(name->count));
-        WH_SET(row, "total_ns", wh_json_number(name->total_ns));
-        WH_SET(row, "median_ns", wh_json_number(name->median_ns));
-        WH_SET(row, "p99_ns", wh_json_number(name->p99_ns));
-        WH_SET(row, "max_ns", wh_json_number(name->max_ns));
+        json_t *row = wh_json_request_name(each->name);
         WH_SET(row, "tail", story_json(each->tail));
         json_array_append_new(list, row);
     }

@@ -1,6 +1,5 @@
 #include "analysis/picture/budget.h"
 
-#include "analysis/findings/findings.h"
 #include "analysis/model/each.h"
 #include "analysis/model/numbers.h"
 
@@ -48,10 +47,10 @@ static int most_active_first(const void *a, const void *b)
 /* A task's lane lies under its thread's. */
 static void admit(GHashTable *chosen, const struct wh_actor *actor)
 {
-    if (!actor || !actor->measured || g_hash_table_size(chosen) >= MOST_LANES)
+    if (!actor->measured || g_hash_table_size(chosen) >= MOST_LANES)
         return;
     g_hash_table_add(chosen, &actor->thread->actor);
-    g_hash_table_add(chosen, (void *)wh_waiter_in(actor));
+    g_hash_table_add(chosen, (void *)actor);
 }
 
 /* The first of each role, then the second, and so on. */
@@ -65,43 +64,43 @@ static void admit_tasks(GHashTable *chosen, const struct wh_recording *recording
                     admit(chosen, role->actors->pdata[rank]);
 }
 
-static GHashTable *choose_actors(const struct wh_report *report)
+static GHashTable *choose_actors(const struct wh_recording *recording, const GArray *focuses)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
-    WH_EACH (struct wh_finding, finding, report->findings) {
-        admit(chosen, finding->worst.holder);
-        admit(chosen, finding->worst.waiter);
-        WH_EACH_IN (struct wh_edge, edge, finding->edges)
-            admit(chosen, edge->actor);
-    }
+    WH_EACH_IN (const struct wh_focus, focus, focuses)
+        WH_EACH_IN (const struct wh_focus_actor, who, focus->actors)
+            admit(chosen, who->actor);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    WH_EACH (struct wh_process, process, report->recording->processes)
+    WH_EACH (struct wh_process, process, recording->processes)
         g_ptr_array_extend(threads, process->threads, NULL, NULL);
     g_ptr_array_sort(threads, most_active_first);
     WH_EACH (struct wh_thread, thread, threads)
         admit(chosen, &thread->actor);
-    admit_tasks(chosen, report->recording);
+    admit_tasks(chosen, recording);
     return chosen;
 }
 
-/* A finding's incident is where a reader looks first. */
-static GHashTable *choose_spared(const struct wh_report *report)
+static bool is_involved(const struct wh_focus *focus, const struct wh_example *example)
 {
-    GHashTable *spared = g_hash_table_new(NULL, NULL);
-    WH_EACH (struct wh_finding, finding, report->findings) {
-        const struct wh_incident *worst = &finding->worst;
-        WH_EACH_IN (struct wh_example, example, finding->process->timeline) {
-            if (example->start_ns >= worst->start_ns + worst->duration_ns ||
-                g_hash_table_size(spared) == MOST_SPARED)
-                break;
-            bool involved =
-                example->actor == worst->waiter || example->actor == worst->holder ||
-                (example->type == WH_EXAMPLE_HOLD && example->resource == finding->resource);
-            if (involved && wh_example_end(example) > worst->start_ns)
-                g_hash_table_add(spared, example);
-        }
+    WH_EACH_IN (const struct wh_focus_actor, who, focus->actors)
+        if (example->actor == who->actor ||
+            (example->type == WH_EXAMPLE_HOLD && example->resource == who->resource))
+            return true;
+    return false;
+}
+
+/* A reader looks there first. */
+static void spare(struct wh_detail *detail, const struct wh_process *process,
+                  const struct wh_focus *focus)
+{
+    WH_EACH_IN (struct wh_example, example, process->timeline) {
+        if (example->start_ns >= focus->start_ns + focus->duration_ns ||
+            g_hash_table_size(detail->spared) == MOST_SPARED)
+            return;
+        if (wh_example_end(example) > focus->start_ns &&
+            example->duration_ns < detail->least_ns[example->type] && is_involved(focus, example))
+            g_hash_table_add(detail->spared, example);
     }
-    return spared;
 }
 
 static uint64_t least_duration(const struct wh_recording *recording, GHashTable *actors,
@@ -128,12 +127,16 @@ static uint64_t least_timed(const struct wh_recording *recording)
     return wh_least_kept(durations, MOST_TIMED);
 }
 
-struct wh_detail wh_detail_for_page(const struct wh_report *report)
+struct wh_detail wh_detail_for_page(const struct wh_recording *recording, const GArray *focuses)
 {
-    struct wh_detail detail = {.actors = choose_actors(report), .spared = choose_spared(report)};
+    struct wh_detail detail = {.actors = choose_actors(recording, focuses),
+                               .spared = g_hash_table_new(NULL, NULL)};
     for (int type = 0; type < WH_EXAMPLE_TYPES; type++)
-        detail.least_ns[type] = least_duration(report->recording, detail.actors, type);
-    detail.least_timed_ns = least_timed(report->recording);
+        detail.least_ns[type] = least_duration(recording, detail.actors, type);
+    WH_EACH_IN (const struct wh_focus, focus, focuses)
+        WH_EACH (const struct wh_process, process, recording->processes)
+            spare(&detail, process, focus);
+    detail.least_timed_ns = least_timed(recording);
     uint64_t mixes = 0;
     WH_EACH_VALUE (const struct wh_actor, actor, detail.actors)
         mixes += actor->role ? 0 : actor->thread->mixes->len;

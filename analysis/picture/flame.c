@@ -30,6 +30,7 @@ static gboolean same_node(const void *first, const void *second)
 static void free_node(void *node)
 {
     g_ptr_array_unref(((struct wh_flame *)node)->children);
+    g_array_unref(((struct wh_flame *)node)->lines);
     g_free(node);
 }
 
@@ -41,6 +42,7 @@ static struct wh_flame *node_under(struct wh_flames *flames, struct wh_flame *pa
     if (!node) {
         node = g_memdup2(&key, sizeof key);
         node->children = g_ptr_array_new();
+        node->lines = WH_ARRAY_OF(struct wh_flame_line);
         g_hash_table_add(flames->nodes, node);
         if (parent)
             g_ptr_array_add(parent->children, node);
@@ -48,20 +50,39 @@ static struct wh_flame *node_under(struct wh_flames *flames, struct wh_flame *pa
     return node;
 }
 
-/* `functions` has the innermost first. */
-static void add_stack(struct wh_flames *flames, struct wh_flame *node, const GPtrArray *functions,
-                      const struct wh_weight *weight, bool caused)
+/* A bit for each that the weight counts in. */
+static unsigned measures_of(const struct wh_weight *weight, bool caused)
 {
-    for (guint left = functions->len;; left--) {
-        if (caused) {
-            node->caused_ns += weight->time_ns;
-        } else {
-            node->time_ns[weight->state] += weight->time_ns;
-            node->total_ns += weight->time_ns;
+    if (!caused)
+        return 1U << WH_FLAME_TOTAL | 1U << (WH_FLAME_FIRST_STATE + weight->state);
+    return 1U << WH_FLAME_CAUSED |
+           (unsigned)(weight->state == WH_LOCK_WAIT) << WH_FLAME_CAUSED_LOCK_WAIT |
+           (unsigned)(weight->state == WH_GIL_WAIT) << WH_FLAME_CAUSED_GIL_WAIT;
+}
+
+static void add_line(struct wh_flame *node, struct wh_flame_line line)
+{
+    WH_EACH_IN (struct wh_flame_line, known, node->lines) {
+        if (known->line == line.line) {
+            known->measures |= line.measures;
+            return;
         }
+    }
+    g_array_append_val(node->lines, line);
+}
+
+/* `frames` has the innermost first. */
+static void add_stack(struct wh_flames *flames, struct wh_flame *node, const GPtrArray *frames,
+                      uint64_t time_ns, unsigned measures)
+{
+    for (guint left = frames->len;; left--) {
+        for (int measure = 0; measure < WH_FLAME_MEASURES; measure++)
+            node->time_ns[measure] += measures >> measure & 1 ? time_ns : 0;
         if (!left)
             return;
-        node = node_under(flames, node, functions->pdata[left - 1]);
+        const struct wh_stack *frame = frames->pdata[left - 1];
+        node = node_under(flames, node, frame->function);
+        add_line(node, (struct wh_flame_line){frame->line, measures});
     }
 }
 
@@ -69,7 +90,7 @@ static void add_stacks(struct wh_flames *flames, const struct wh_recording *reco
                        GHashTable *chosen_actors, struct wh_selection selection)
 {
     g_autoptr(GPtrArray) threads = wh_select_stacks(recording, &selection, NULL);
-    g_autoptr(GPtrArray) functions = g_ptr_array_new();
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
     WH_EACH (struct wh_thread_stacks, stacks, threads) {
         struct wh_flame *own = g_hash_table_lookup(flames->by_thread, stacks->thread);
         if (!own && stacks->weights->len &&
@@ -78,12 +99,13 @@ static void add_stacks(struct wh_flames *flames, const struct wh_recording *reco
             g_hash_table_insert(flames->by_thread, (void *)stacks->thread, own);
         }
         WH_EACH_IN (struct wh_weight, weight, stacks->weights) {
-            g_ptr_array_set_size(functions, 0);
+            g_ptr_array_set_size(frames, 0);
             for (const struct wh_stack *frame = weight->stack; frame; frame = frame->caller)
-                g_ptr_array_add(functions, (void *)frame->function);
-            add_stack(flames, flames->all, functions, weight, selection.caused);
+                g_ptr_array_add(frames, (void *)frame);
+            unsigned measures = measures_of(weight, selection.caused);
+            add_stack(flames, flames->all, frames, weight->time_ns, measures);
             if (own)
-                add_stack(flames, own, functions, weight, selection.caused);
+                add_stack(flames, own, frames, weight->time_ns, measures);
         }
     }
 }

@@ -1,23 +1,33 @@
-/* Who blocked whom in one process, over all resources. */
+/* Who blocked whom: the wait that each party caused each other, for locks and for the GIL. */
 #pragma once
 
 #include "analysis/model/model.h"
 
-enum {
-    WH_MATRIX_SIDE = 16
+/* A thread, a role, or all the rest of a pool. */
+struct wh_matrix_party {
+    const struct wh_actor *actor; /* NULL for the rest */
+    const char *pool;             /* the name under which it is folded, or NULL */
+    guint index;                  /* in the matrix's `parties` */
 };
 
 struct wh_matrix_cell {
+    const struct wh_matrix_party *holder, *waiter;
+    bool for_gil;
     uint64_t time_ns;
-    const struct wh_resource *chiefly; /* NULL while time_ns is 0 */
+    const struct wh_resource *chiefly;
 };
 
-/* Threads are in crews if they do not fit. If crews do not either, the last party is "(others)". */
 struct wh_matrix {
-    guint size;
-    bool in_crews;
-    const char *names[WH_MATRIX_SIDE];
-    struct wh_matrix_cell cells[WH_MATRIX_SIDE][WH_MATRIX_SIDE]; /* by holder, then waiter */
+    GPtrArray *parties; /* struct wh_matrix_party, oldest first */
+    GPtrArray *cells;   /* struct wh_matrix_cell; none is 0 */
 };
 
-void wh_matrix_of(const struct wh_process *process, struct wh_matrix *matrix);
+/* Past about `most_cells`, the milder holders of each pool are one party. */
+struct wh_matrix *wh_matrix_of(const struct wh_process *process, guint most_cells);
+/* For the locks that processes share, which their own matrices leave out. */
+struct wh_matrix *wh_matrix_between_processes(const struct wh_recording *recording,
+                                              guint most_cells);
+void wh_matrix_free(struct wh_matrix *matrix);
+
+typedef struct wh_matrix wh_matrix;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_matrix, wh_matrix_free)

@@ -10,24 +10,16 @@ static uint64_t keyframe_ns(const struct wh_process *process)
     return process->threads->len > 64 ? 200000000 : 100000000;
 }
 
-static uint64_t total_of(const uint64_t time_ns[WH_STATES])
-{
-    uint64_t total = 0;
-    for (int state = 0; state < WH_STATES; state++)
-        total += time_ns[state];
-    return total;
-}
-
 double wh_mix_share(const struct wh_mix *mix, enum wh_state state)
 {
-    return (double)mix->time_ns[state] / (double)total_of(mix->time_ns);
+    return (double)mix->time_ns[state] / (double)wh_total_of(mix->time_ns);
 }
 
 int wh_mix_state(const struct wh_mix *mix)
 {
     for (int state = 0; state < WH_STATES; state++) {
         if (mix->time_ns[state])
-            return mix->time_ns[state] == total_of(mix->time_ns) ? state : -1;
+            return mix->time_ns[state] == wh_total_of(mix->time_ns) ? state : -1;
     }
     return -1;
 }
@@ -69,7 +61,7 @@ void wh_mix_lane(struct wh_lane *lane, guint stride)
             for (int state = 0; state < WH_STATES; state++)
                 mix.time_ns[state] += g_array_index(totals, struct wh_state_mix, i).time_ns[state];
         }
-        mix.end_ns = mix.start_ns + total_of(mix.time_ns);
+        mix.end_ns = mix.start_ns + wh_total_of(mix.time_ns);
 
         while (passed < lane->stretches->len &&
                wh_example_end(&stretches[passed].example) <= mix.start_ns)
@@ -84,7 +76,7 @@ void wh_mix_lane(struct wh_lane *lane, guint stride)
         /* The commonest sample may be a stretch's, unless they are a small part of the time. */
         if (4 * covered_ns < mix.end_ns - mix.start_ns && stride == 1)
             mix.stack = g_array_index(totals, struct wh_state_mix, first).stack;
-        if (covered_ns < mix.end_ns - mix.start_ns && total_of(mix.time_ns))
+        if (covered_ns < mix.end_ns - mix.start_ns && wh_total_of(mix.time_ns))
             append(lane->mixes, &mix);
     }
 }
@@ -114,25 +106,4 @@ GArray *wh_gil_mixes(const struct wh_timeline *timeline, guint most)
         }
     }
     return bins;
-}
-
-GArray *wh_depth_steps(const struct wh_resource *queue, guint stride)
-{
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(struct wh_depth_step));
-    struct wh_depth before = {.at_ns = queue->process->start_ns};
-    guint joined = 0;
-    WH_EACH_IN (struct wh_depth, point, queue->queue.depths) {
-        /* An empty, idle queue is in no keyframe. */
-        uint64_t start_ns =
-            before.depth ? before.at_ns
-                         : MAX(before.at_ns, wh_minus(point->at_ns, keyframe_ns(queue->process)));
-        if (joined++ % MAX(stride, 1) == 0)
-            g_array_append_vals(steps, &(struct wh_depth_step){.start_ns = start_ns}, 1);
-        struct wh_depth_step *step = &g_array_index(steps, struct wh_depth_step, steps->len - 1);
-        step->end_ns = MAX(point->at_ns, step->start_ns);
-        step->depth = point->depth;
-        step->max_depth = MAX(step->max_depth, point->max_depth);
-        before = *point;
-    }
-    return steps;
 }

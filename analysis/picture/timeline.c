@@ -151,7 +151,7 @@ struct wh_timeline *wh_timeline_new(const struct wh_process *process,
         g_array_sort(lane->waits, earliest_first);
         wh_mix_lane(lane, MAX(detail->stride, 1));
     }
-    wh_link_causes(timeline);
+    wh_sort_holds(timeline->holds);
     return timeline;
 }
 

@@ -20,8 +20,8 @@ struct wh_bar {
     struct wh_example example;
     /* It was still open when the recording ended. A wait's `waker` is then whom it waits for. */
     bool unfinished;
-    /* Waits only: the range of the timeline's `holds` in which to look for its causes. */
-    guint first_hold, end_hold;
+    /* Holds only: the latest end of its instance's so far, since those of a rwlock overlap. */
+    uint64_t reach_ns;
 };
 
 /* What totals say of the time between two moments that no stretch covers. */
@@ -61,19 +61,32 @@ static inline uint64_t wh_overlap(uint64_t start_ns, uint64_t end_ns,
     return to > from ? to - from : 0;
 }
 
-/* causes.c */
+static inline uint64_t wh_shared_time(const struct wh_example *a, const struct wh_example *b)
+{
+    return wh_overlap(a->start_ns, wh_example_end(a), b);
+}
 
-/* Sorts the holds, and gives each wait its range of them. */
-void wh_link_causes(struct wh_timeline *timeline);
-/* The last recorded hold that ended during a wait that succeeded, or NULL. */
-const struct wh_bar *wh_last_hold_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
+static inline uint64_t wh_total_of(const uint64_t time_ns[WH_STATES])
+{
+    uint64_t total = 0;
+    for (int state = 0; state < WH_STATES; state++)
+        total += time_ns[state];
+    return total;
+}
 
-struct wh_causes {
-    guint count; /* of the holds in the wait's range that it waited for */
-    guint chief; /* the one that it waited longest for, counted from `first_hold` */
+/* holds.c */
+
+/* Indexes in a timeline's `holds`. */
+struct wh_hold_range {
+    guint first, end;
 };
 
-struct wh_causes wh_causes_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
+void wh_sort_holds(GArray *holds);
+/* Among these are all the holds of the wait's instance that it met. */
+struct wh_hold_range wh_holds_during(const struct wh_timeline *timeline,
+                                     const struct wh_example *wait);
+/* The last recorded hold that ended during a wait that succeeded, or NULL. */
+const struct wh_bar *wh_last_hold_of(const struct wh_timeline *timeline, const struct wh_bar *wait);
 
 /* mixes.c */
 
@@ -85,12 +98,3 @@ int wh_mix_state(const struct wh_mix *mix);
 void wh_mix_lane(struct wh_lane *lane, guint stride);
 /* New struct wh_mix, with only WH_GIL_HELD: all threads' holds that are in no stretch. */
 GArray *wh_gil_mixes(const struct wh_timeline *timeline, guint most);
-
-struct wh_depth_step {
-    uint64_t start_ns, end_ns;
-    uint64_t depth; /* at its end */
-    uint64_t max_depth;
-};
-
-/* New struct wh_depth_step, by time. The queue was empty between them. */
-GArray *wh_depth_steps(const struct wh_resource *queue, guint stride);

@@ -93,7 +93,7 @@ def plain_user(build):
         yield whoheld
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     """Headless Chromium."""
     installed = importlib.util.find_spec("selenium") and shutil.which("chromedriver")

@@ -28,22 +28,27 @@ def deadlock(module_whoheld, default_python):
 
 def test_deadlock_is_drawn_as_its_cycle(browser, deadlock):
     page = browser.open(deadlock)
-    assert sorted(page.each(".cycle .name")) == ["pay-rent", "refund"]
-    assert len(page.each(".cycle .link")) == 2
-    assert page.each("#canvas", "it.dataset.arrows") == ["2"]
-    assert page.each("#evidence code") == ["with second.lock:"] * 2
-    assert page.each("html", "it.scrollWidth <= it.clientWidth") == [True]
+    assert sorted(page.each(".ring .who")) == ["pay-rent", "refund"]
+    assert page.each(".ring summary code") == ["with first.lock:", "with second.lock:"] * 2
+    assert page.arrows() >= 2
     assert page.faults() == []
 
 
-def test_long_deadlock_is_drawn_whole(browser, whoheld, default_python):
+def test_deadlock_in_a_pool_has_whole_names_and_its_bystanders(browser, whoheld, default_python):
     flags = ["--timeout", 2, "--html", "page.html"]
-    whoheld.run(default_python, "page/philosophers.py", 12, flags=flags, status=124)
-    page = browser.open(whoheld.directory / "page.html")
-    seats = [int(it.removeprefix("philosopher-")) for it in page.each(".cycle .name")]
-    assert seats == [(seats[0] + step) % 12 for step in range(12)]
-    assert len(page.each(".cycle .link")) == 12
-    assert page.each("#canvas", "it.dataset.arrows") == ["12"]
+    run = whoheld.run(default_python, "page/philosophers.py", flags=flags, status=124)
+    [finding] = run.report.findings("deadlock")
+    ring = [edge["thread"] for edge in finding["edges"]]
+    bystanders = {victim["thread"] for victim in finding["victims"]} - set(ring)
+    assert len(ring) == 12 and len(bystanders) == 3
+
+    page = browser.open(whoheld.directory / "page.html", size=(390, 800))
+    assert page.each(".ring .who") == ring
+    assert not any(page.each(".ring .who", "it.scrollWidth > it.clientWidth"))
+    stuck = page.find("#evidence .parties").text
+    assert all(f"{name}: " in stuck for name in bystanders) and "philosophers.py:20" in stuck
+    assert set(page.each("#labels .marked bdi")) == {*ring, *bystanders}
+    assert page.arrows() == 15
     assert page.faults() == []
 
 
@@ -120,7 +125,7 @@ def test_long_trace_says_what_was_merged_and_keeps_its_figures(browser, whoheld,
     assert [int(row["Lock wait"]) for row in page.table("#thread-table")] == [
         thread["time_ns"]["lock_wait"] for thread in long_trace.report["threads"]
     ]
-    assert page.each(".matrix tbody th") == ["holder", "waiter-*"]
+    assert page.blame().keys() == {("holder", "waiter-*")}
 
     worst = long_trace.report["findings"][0]["worst"]
     page.click("#finding-list button")

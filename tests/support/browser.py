@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,7 +24,7 @@ FLAGS = (
     "--disable-dev-shm-usage",
     "--disable-sync",
 )
-LAPTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+LAPTOP = (1280, 800)
 
 
 class Browser:
@@ -31,17 +32,30 @@ class Browser:
         self.driver = driver
         self.address = ""
 
-    def open(self, page: Path, scheme: str = "light") -> Browser:
+    def open(
+        self, page: Path, scheme: str = "light", size: tuple[int, int] = LAPTOP, view: str = ""
+    ) -> Browser:
+        """`view` is what follows the # of an address."""
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", LAPTOP)
         self.driver.get("about:blank")
-        self.mouse("Moved", 0, 0)
+        self._set_size(*size)
+        self.driver.execute_cdp_cmd(
+            "Input.dispatchMouseEvent", {"type": "mouseMoved", "x": 0, "y": 0}
+        )
         self.faults()
         self.address = page.as_uri()
-        self.driver.get(self.address)
+        self.driver.get(f"{self.address}#{view}" if view else self.address)
         self.settle()
         return self
+
+    def _set_size(self, width: int, height: int) -> None:
+        screen = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+
+    def resize(self, width: int, height: int) -> None:
+        self._set_size(width, height)
+        self.settle()
 
     def faults(self) -> list[str]:
         """Console messages, and requests for anything but the page, since the last call."""
@@ -74,6 +88,9 @@ class Browser:
         self.evaluate("arguments[0].scrollIntoView({block: 'center'})", element)
         element.click()
         self.settle()
+
+    def choose(self, selector: str, text: str) -> None:
+        self.find(selector).find_element("xpath", f"option[. = '{text}']").click()
 
     def press(self, *keys: str) -> None:
         """Types into the timeline."""
@@ -108,6 +125,19 @@ class Browser:
         start, end = self.time_range()
         x = canvas["x"] + canvas["width"] * (time_ns - start) / (end - start)
         return x, row["y"] + row["height"] / 2
+
+    def tip(self, lane: str, time_ns: float, down: float = 0) -> str:
+        x, y = self.point(lane, time_ns)
+        self.mouse("Moved", x, y + down)
+        return str(self.find("#tip").text)
+
+    def arrows(self) -> int:
+        return int(self.find("#canvas").get_attribute("data-arrows"))
+
+    def blame(self) -> dict[tuple[str, str], int]:
+        """What "Who blocked whom" shows, by holder and waiter."""
+        cells = self.each(".matrix [title]", "[it.title, +it.dataset.value]")
+        return {tuple(re.split(" kept | waiting, ", title)[:2]): time for title, time in cells}
 
     def table(self, selector: str) -> list[dict[str, str]]:
         """Each row's exact values, by the title of their column."""

@@ -41,6 +41,7 @@ EVENTS = {
     "blame": "I:resource I:holder I:waiter I:stack Q:count Q:time_ns",
     "sample": "I:thread I:stack B:state Q:count Q:time_ns",
     "wait": "I:thread I:resource I:instance B:state Q:start_ns Q:duration_ns I:stack",
+    "hold": "I:thread I:resource I:instance Q:start_ns Q:duration_ns I:stack",
 }
 FIELDS = {
     name: [field.split(":") for field in f"I:pid I:process Q:seq {fields}".split()]

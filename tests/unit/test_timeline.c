@@ -1,4 +1,5 @@
 /* What is drawn: mixes, the holds behind a wait, and slices. */
+#include "analysis/picture/holders.h"
 #include "analysis/picture/slices.h"
 #include "tests/unit/feed.h"
 
@@ -51,13 +52,23 @@ static void wait_leads_to_the_holds_of_its_instance_meanwhile(G_GNUC_UNUSED void
         wh_timeline_new(first_process(report), &(struct wh_detail){0});
     const struct wh_lane *lane = timeline->lanes->pdata[0];
     const struct wh_bar *wait = &g_array_index(lane->waits, struct wh_bar, 0);
-    const struct wh_bar *holds = &g_array_index(timeline->holds, struct wh_bar, wait->first_hold);
-    assert_int_equal(wait->end_hold - wait->first_hold, 2);
+    struct wh_hold_range range = wh_holds_during(timeline, &wait->example);
+    const struct wh_bar *holds = &g_array_index(timeline->holds, struct wh_bar, range.first);
+    assert_int_equal(range.end - range.first, 2);
     assert_int_equal(holds[0].example.start_ns, 10 * MS);
     assert_int_equal(holds[1].example.start_ns, 41 * MS);
     assert_ptr_equal(wh_last_hold_of(timeline, wait), &holds[1]);
-    assert_int_equal(wh_causes_of(timeline, wait).count, 2);
-    assert_int_equal(wh_causes_of(timeline, wait).chief, 1);
+
+    g_autoptr(GPtrArray) timelines = g_ptr_array_new();
+    g_ptr_array_add(timelines, timeline);
+    g_autoptr(wh_holders) holders = wh_holders_new(timelines);
+    g_autoptr(GArray) list = wh_holders_of(holders, &wait->example);
+    const struct wh_holder *holder = (const void *)list->data;
+    assert_int_equal(list->len, 2);
+    assert_true(holder[0].longest == &holds[1] && holder[0].time_ns == 23 * MS);
+    assert_true(holder[1].longest == &holds[0] && holder[1].time_ns == 20 * MS);
+    assert_ptr_equal(wh_kept_waiting_by(holders, &holds[0])->actor, lane->actor);
+    assert_null(wh_kept_waiting_by(holders, &holds[2]));
 }
 
 static void mix_is_what_the_kept_stretches_leave(G_GNUC_UNUSED void **state)

@@ -8,6 +8,17 @@ enum {
     MOST_BOXES = 25000
 };
 
+static json_t *box_json(struct wh_page *page, const struct wh_flame *node, guint first_child,
+                        guint end_child)
+{
+    json_t *box = WH_ROW(wh_page_function(page, node->function), first_child, end_child);
+    for (int measure = 0; measure < WH_FLAME_MEASURES; measure++)
+        json_array_append_new(box, wh_json_number(node->time_ns[measure]));
+    WH_EACH_IN (const struct wh_flame_line, line, node->lines)
+        WH_EXTEND(box, line->line, line->measures);
+    return box;
+}
+
 /* Breadth first, so that a parent comes before its children. */
 static json_t *tree_json(struct wh_page *page, const struct wh_thread *thread,
                          struct wh_flame *root, uint64_t least_ns)
@@ -22,11 +33,9 @@ static json_t *tree_json(struct wh_page *page, const struct wh_thread *thread,
             if (wh_flame_weight(child) >= least_ns)
                 g_ptr_array_add(queue, child);
         }
-        json_int_t function = wh_page_function(page, node->function);
-        json_array_append_new(boxes, WH_ROW(function, first_child, queue->len, node->total_ns,
-                                            node->caused_ns, WH_EACH_STATE_OF(node->time_ns)));
+        json_array_append_new(boxes, box_json(page, node, first_child, queue->len));
     }
-    return json_pack("{sI so}", "thread", wh_page_actor(page, thread ? &thread->actor : NULL),
+    return json_pack("{sI so}", "actor", wh_page_actor(page, thread ? &thread->actor : NULL),
                      "boxes", boxes);
 }
 

@@ -1,27 +1,12 @@
-/* Each process's figures, lanes and matrix. */
+/* Each process's figures and lanes. */
 #include "analysis/export/page/page.h"
 
 #include "analysis/model/verdict.h"
 #include "analysis/model/words.h"
-#include "analysis/picture/matrix.h"
+#include "analysis/picture/holders.h"
 
-static json_t *matrix_json(struct wh_page *page, const struct wh_process *process)
-{
-    struct wh_matrix matrix;
-    wh_matrix_of(process, &matrix);
-    json_t *names = json_array(), *cells = json_array();
-    for (guint holder = 0; holder < matrix.size; holder++) {
-        json_array_append_new(names, wh_json_text(matrix.names[holder]));
-        for (guint waiter = 0; waiter < matrix.size; waiter++) {
-            const struct wh_matrix_cell *cell = &matrix.cells[holder][waiter];
-            json_array_append_new(cells,
-                                  WH_ROW(cell->time_ns, wh_page_resource(page, cell->chiefly)));
-        }
-    }
-    return json_pack("{so so}", "names", names, "cells", cells);
-}
-
-static json_t *process_json(struct wh_page *page, const struct wh_timeline *timeline)
+static json_t *process_json(struct wh_page *page, const struct wh_timeline *timeline,
+                            struct wh_holders *holders)
 {
     static const char *const verdicts[] = {
         [WH_GIL_DISABLED] = "disabled",
@@ -35,9 +20,8 @@ static json_t *process_json(struct wh_page *page, const struct wh_timeline *time
     WH_SET(row, "gil", json_string(verdicts[verdict.gil]));
     WH_SET(row, "gil_held_share", json_real(verdict.held_share));
     WH_SET(row, "lacked_cores", json_boolean(verdict.lacked_cores));
-    wh_page_add_lanes(page, timeline, row);
-    WH_SET(row, "marks", wh_page_marks(page, timeline));
-    WH_SET(row, "matrix", matrix_json(page, timeline->process));
+    wh_page_add_actor_lanes(page, timeline, holders, row);
+    wh_page_add_resource_lanes(page, timeline, row);
     return row;
 }
 
@@ -83,12 +67,11 @@ json_t *wh_page_processes(struct wh_page *page)
     json_t *rows = json_array();
     uint64_t left_out[WH_EXAMPLE_TYPES] = {0};
     uint64_t timed_left_out = 0, threads = 0;
-    WH_EACH (struct wh_process, process, page->report->recording->processes) {
-        g_autoptr(wh_timeline) timeline = wh_timeline_new(process, &page->detail);
-        if (timeline->lanes->len)
-            json_array_append_new(rows, process_json(page, timeline));
+    g_autoptr(wh_holders) holders = wh_holders_new(page->timelines);
+    WH_EACH (const struct wh_timeline, timeline, page->timelines) {
+        json_array_append_new(rows, process_json(page, timeline, holders));
         timed_left_out += timeline->timed_left_out;
-        threads += process->threads->len;
+        threads += timeline->process->threads->len;
         for (int type = 0; type < WH_EXAMPLE_TYPES; type++)
             left_out[type] += timeline->left_out[type];
     }

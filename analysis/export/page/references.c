@@ -1,4 +1,4 @@
-/* Each thread, resource, function, frame and text is on the page once. */
+/* Each actor, resource, function, frame and text is on the page once. */
 #include "analysis/export/page/page.h"
 
 #include "analysis/model/source.h"
@@ -12,7 +12,7 @@ enum {
 void wh_page_open_indexes(struct wh_page *page)
 {
     page->texts = (struct wh_page_index){g_hash_table_new(g_str_hash, g_str_equal), json_array()};
-    struct wh_page_index *all[] = {&page->threads, &page->resources, &page->functions,
+    struct wh_page_index *all[] = {&page->actors, &page->resources, &page->functions,
                                    &page->frames};
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
         *all[i] = (struct wh_page_index){g_hash_table_new(NULL, NULL), json_array()};
@@ -31,7 +31,7 @@ void wh_page_close_indexes(struct wh_page *page, json_t *data)
         wh_page_say_merged(page, "Some stacks are left out, to keep within %s distinct frames.",
                            wh_count(MOST_FRAMES).text);
     close_index(&page->texts, data, "texts");
-    close_index(&page->threads, data, "threads");
+    close_index(&page->actors, data, "actors");
     close_index(&page->resources, data, "resources");
     close_index(&page->functions, data, "functions");
     close_index(&page->frames, data, "frames");
@@ -63,9 +63,14 @@ json_int_t wh_page_text(struct wh_page *page, const char *text)
 
 json_int_t wh_page_actor(struct wh_page *page, const struct wh_actor *actor)
 {
-    if (is_new(&page->threads, actor))
-        add(&page->threads, actor, wh_json_text(actor->name));
-    return find(&page->threads, actor);
+    if (is_new(&page->actors, actor)) {
+        const struct wh_process *process = actor->thread->process;
+        add(&page->actors, actor,
+            json_pack("{so so so so}", "name", wh_json_text(actor->name), "on",
+                      wh_json_actor_name(wh_is_task(actor) ? actor : NULL), "pid",
+                      wh_json_number(process->pid), "process", wh_json_known_text(process->name)));
+    }
+    return find(&page->actors, actor);
 }
 
 json_int_t wh_page_resource(struct wh_page *page, const struct wh_resource *resource)
@@ -135,12 +140,4 @@ void wh_page_say_merged(struct wh_page *page, const char *format, ...)
     va_start(arguments, format);
     json_array_append_new(page->merged, json_vsprintf(format, arguments));
     va_end(arguments);
-}
-
-json_t *wh_page_numbers(const json_int_t *numbers, size_t count)
-{
-    json_t *row = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(row, json_integer(numbers[i]));
-    return row;
 }

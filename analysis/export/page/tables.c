@@ -1,5 +1,4 @@
-/* The rows of the tables of locks, queues and loops are those of `report --json`, with histograms.
- */
+/* The rows of the tables are those of `report --json`, with histograms. */
 #include "analysis/export/page/page.h"
 
 #include "analysis/model/words.h"
@@ -27,6 +26,19 @@ static json_t *bars_json(const struct wh_histogram *histogram)
     return bars;
 }
 
+/* Where processes share the lock, the others count too. */
+static json_t *chief_waiter_json(struct wh_page *page, const struct wh_resource *lock)
+{
+    const struct wh_usage *chief = NULL;
+    WH_EACH (const struct wh_usage, usage, wh_whole_of(lock)->usages)
+        if (usage->op == WH_OP_ACQUIRE && usage->wait_ns > (chief ? chief->wait_ns : 0))
+            chief = usage;
+    if (!chief)
+        return json_null();
+    return json_pack("{sI so}", "actor", wh_page_actor(page, chief->actor), "time_ns",
+                     wh_json_number(chief->wait_ns));
+}
+
 json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category)
 {
     json_t *rows = json_array();
@@ -37,6 +49,9 @@ json_t *wh_page_resource_table(struct wh_page *page, enum wh_category category)
         json_t *row = wh_json_resource(resource);
         json_object_del(row, "site_stack");
         json_object_del(row, "wait_sites");
+        json_object_del(row, "hand_offs");
+        WH_SET(row, "has_workers", json_boolean(wh_has(resource, WH_HAS_WORKERS)));
+        WH_SET(row, "chief_waiter", chief_waiter_json(page, resource));
         WH_SET(row, "wait_bars", bars_json(&resource->histograms[WH_MEASURE_WAIT]));
         WH_SET(row, "put_wait_bars", bars_json(&resource->histograms[WH_MEASURE_PUT_WAIT]));
         json_array_append_new(rows, row);

@@ -134,7 +134,8 @@ static void merge_depths(struct wh_closing *closing, GArray *changes, const GArr
 {
     uint64_t before = 0;
     WH_EACH_IN (struct wh_depth, point, depths) {
-        struct wh_depth change = {wh_since_start(closing, point->at_ns), point->depth - before,
+        struct wh_depth change = {wh_since_start(closing, point->from_ns),
+                                  wh_since_start(closing, point->at_ns), point->depth - before,
                                   point->max_depth, point->full_ns};
         g_array_append_val(changes, change);
         before = point->depth;

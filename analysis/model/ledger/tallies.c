@@ -15,7 +15,8 @@ static void take_queue(struct wh_ledger *ledger, const struct wh_queue_tally_eve
     queue->full_ns += event->full_ns;
     wh_growth_add(&queue->growth, ledger->previous_keyframe_ns, ledger->keyframe_ns, event->depth,
                   event->stay_ns);
-    struct wh_depth reading = {ledger->keyframe_ns, event->depth, event->max_depth, event->full_ns};
+    struct wh_depth reading = {ledger->previous_keyframe_ns, ledger->keyframe_ns, event->depth,
+                               event->max_depth, event->full_ns};
     if (queue->depths)
         g_array_append_val(queue->depths, reading);
 }
