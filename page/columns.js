@@ -2,7 +2,7 @@
 
 import { data } from "./data.js";
 import { html, svg } from "./dom.js";
-import { counted, duration } from "./words.js";
+import { counted, duration, estimate } from "./words.js";
 
 /**
  * @template Row
@@ -11,7 +11,7 @@ import { counted, duration } from "./words.js";
  * @param {(value: number, row: Row) => string} words
  * @returns {Column<Row>}
  */
-export function figure(title, value, words = duration) {
+export function figure(title, value, words = (ns) => estimate(duration(ns))) {
   /** @param {Row} row */
   function show(row) {
     const number = value(row);

@@ -4,7 +4,7 @@ import { actorName, actorWords, pidOf } from "./actors.js";
 import { data, holdersOf, STATES } from "./data.js";
 import { describeStack } from "./stacks.js";
 import { stateLines } from "./states.js";
-import { count, counted, duration, moment, percent, resourceName } from "./words.js";
+import { count, counted, duration, estimate, moment, percent, resourceName } from "./words.js";
 
 /** A holder with this share of a wait stands for all of it. */
 export const SOLE_SHARE = 0.9;
@@ -19,7 +19,7 @@ function awaited(wait) {
 
 /** @param {Item} item */
 export function lasted(item) {
-  return `${item.unfinished ? "at least " : ""}${duration(item.end - item.start)}`;
+  return `${item.unfinished ? "at least " : ""}${estimate(duration(item.end - item.start))}`;
 }
 
 /** @param {Wait} wait */
@@ -32,7 +32,7 @@ function culpritWords(wait, pid) {
   if (holders[0]?.share >= SOLE_SHARE) return `${actorWords(holders[0].actor, pid)} held it.`;
   const shares = holders
     .slice(0, 3)
-    .map((it) => `${actorWords(it.actor, pid)} ${it.estimated ? "~" : ""}${percent(it.share)}`);
+    .map((it) => `${actorWords(it.actor, pid)} ${estimate(percent(it.share), it.estimated)}`);
   if (shares.length)
     return `Held by ${shares.join(", ")}${holders.length > 3 ? " and others" : ""}.`;
   const verb = wait.unfinished ? "It still waits for" : "Woken by";

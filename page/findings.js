@@ -7,7 +7,7 @@ import { button, byId, fill, html, pressOne, scrollWindowTo } from "./dom.js";
 import { evidenceOf } from "./evidence.js";
 import { gainWords } from "./gain.js";
 import { chooseFocus } from "./timeline.js";
-import { count, duration } from "./words.js";
+import { count, duration, estimate } from "./words.js";
 
 /**
  * "GIL stall" for gil_stall
@@ -40,7 +40,7 @@ function findingItem(finding, index) {
     () => chooseFinding(finding, index + 1),
     { "data-kind": finding.kind },
     html("b", {}, `${index + 1}. ${titleOf(finding.kind)}`),
-    html("b", {}, finding.cost_ns ? duration(finding.cost_ns) : "a risk"),
+    html("b", {}, finding.cost_ns ? estimate(duration(finding.cost_ns)) : "a risk"),
     notes.length > 0 && html("span", { class: "hint" }, notes.join(" · ")),
     html("span", { class: "summary" }, finding.summary),
     html("span", { class: "advice" }, finding.advice),

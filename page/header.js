@@ -17,7 +17,11 @@ export function showTheme() {
 
 function buildNotices() {
   if (data.window) fill("window", html("p", { class: "notice" }, data.window));
-  const heading = data.partial ? "This report is partial, so figures may be too low." : "Notes";
+  const warnings = [
+    data.estimated && "Every figure here is an estimate.",
+    data.partial && "This report is partial, so figures may be too low.",
+  ];
+  const heading = warnings.filter(Boolean).join(" ") || "Notes";
   const notices = html(
     "details",
     { class: "notice", open: data.notices.length <= 3 },
@@ -36,12 +40,14 @@ export function buildHeader() {
     "subject",
     html("code", {}, command),
     html("span", {}, `${duration(data.duration_ns)}, ${threads}${processes}`),
+    data.estimated && html("b", { class: "tag warning" }, "estimated"),
   );
   buildNotices();
   fill(
     "footer",
     `Recorded on ${new Date(data.epoch_ms).toUTCString()}. `,
-    `The tracer's overhead was about ${duration(data.overhead_ns)} of CPU time. `,
+    !data.estimated &&
+      `The tracer's overhead was about ${duration(data.overhead_ns)} of CPU time. `,
     `Made by whoheld ${data.version}.`,
   );
   systemIsDark.addEventListener("change", showTheme);

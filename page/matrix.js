@@ -4,7 +4,7 @@ import { recall, remember } from "./address.js";
 import { data } from "./data.js";
 import { button, byId, controlById, fill, hint, html } from "./dom.js";
 import { foldMatrix } from "./folding.js";
-import { commandOf, count, duration, resourceName } from "./words.js";
+import { commandOf, count, duration, estimate, resourceName } from "./words.js";
 
 const [NAMES_WIDTH, COLUMN_WIDTH, WIDEST_COLUMN] = [200, 76, 220];
 const MOST_LISTED_HOLDERS = 8;
@@ -41,7 +41,7 @@ function asGrid({ rows, holders }, paint) {
     const cells = holders.map((holder) => {
       const blame = row.get(holder);
       return blame
-        ? html("td", paint(waiter, holder, blame), duration(blame.time))
+        ? html("td", paint(waiter, holder, blame), estimate(duration(blame.time)))
         : html("td", {});
     });
     return html("tr", {}, partyHeader(waiter, "row"), ...cells);
@@ -58,7 +58,11 @@ function asList({ rows }, paint) {
     const chips = rest
       .splice(0, MOST_LISTED_HOLDERS)
       .map(([holder, blame]) =>
-        html("span", paint(waiter, holder, blame), `${holder.name}: ${duration(blame.time)}`),
+        html(
+          "span",
+          paint(waiter, holder, blame),
+          `${holder.name}: ${estimate(duration(blame.time))}`,
+        ),
       );
     const time = rest.reduce((sum, [, blame]) => sum + blame.time, 0);
     const more = html(

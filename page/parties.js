@@ -3,7 +3,7 @@
 import { actorWords } from "./actors.js";
 import { hint, html } from "./dom.js";
 import { describeStack, stackLine } from "./stacks.js";
-import { count, duration } from "./words.js";
+import { count, duration, estimate } from "./words.js";
 
 const MOST_NAMED = 4;
 
@@ -11,7 +11,7 @@ const MOST_NAMED = 4;
 function placeOfParties(parties, pid) {
   /** @param {Party} party */
   const partyWords = ({ actor, request, time_ns }) =>
-    `${actorWords(actor, pid)}${request ? `, in ${request}` : ""}: ${duration(time_ns)}`;
+    `${actorWords(actor, pid)}${request ? `, in ${request}` : ""}: ${estimate(duration(time_ns))}`;
   const [named, rest] = [parties.slice(0, MOST_NAMED), parties.slice(MOST_NAMED)];
   const more = rest.length ? ` · ${count(rest.length)} more` : "";
   const line = stackLine(parties[0].stack, named.map(partyWords).join(" · ") + more);

@@ -3,7 +3,7 @@
 import { STATES } from "./data.js";
 import { hint, html } from "./dom.js";
 import { stackLine } from "./stacks.js";
-import { counted, duration, percent } from "./words.js";
+import { counted, duration, estimate, percent } from "./words.js";
 
 /** Parts past the first few that are less than this share are folded. */
 const LEAST_SHARE = 0.02;
@@ -11,14 +11,14 @@ const FEW_PARTS = 3;
 
 /** @param {Part} part @param {number} whole */
 function partRow({ time_ns, state, words, stack, estimated }, whole) {
-  const [share, mark] = [time_ns / whole, estimated ? "~" : ""];
+  const share = time_ns / whole;
   const ink = STATES[state]?.key ?? "quiet-hold";
   const bar = html("i", { style: `width: ${100 * share}%; background: var(--${ink})` });
   return html(
     "li",
     { "data-value": time_ns },
-    html("b", { class: "time" }, mark + duration(time_ns)),
-    html("span", { class: "share" }, mark + percent(share)),
+    html("b", { class: "time" }, estimate(duration(time_ns), estimated)),
+    html("span", { class: "share" }, estimate(percent(share), estimated)),
     html("span", { class: "track" }, bar),
     stackLine(stack, words),
   );

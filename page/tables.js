@@ -7,7 +7,7 @@ import { byId, fill, html } from "./dom.js";
 import { placeOf } from "./stacks.js";
 import { stateBar, stateLegend } from "./states.js";
 import { buildTable, fitTables } from "./table.js";
-import { count, duration, percent } from "./words.js";
+import { count, duration, estimate, percent } from "./words.js";
 
 /** @param {string} title @returns {Column<ResourceData>} */
 const resourceColumn = (title) =>
@@ -80,7 +80,7 @@ const chiefWaiter = ({ chief_waiter: it, pid }) =>
     "div",
     {},
     actorWords(it.actor, pid),
-    html("span", { class: "place" }, duration(it.time_ns)),
+    html("span", { class: "place" }, estimate(duration(it.time_ns))),
   );
 
 /** @returns {Column<LockData>[]} */
@@ -91,9 +91,13 @@ const lockColumns = () => [
   figure(
     "Held",
     (lock) => lock.held_ns,
-    (ns, lock) => (lock.held_estimated ? "~" : "") + duration(ns),
+    (ns, lock) => estimate(duration(ns), lock.held_estimated),
   ),
-  figure("Waits", (lock) => lock.contentions, count),
+  figure(
+    "Waits",
+    (lock) => lock.contentions,
+    (waits) => estimate(count(waits)),
+  ),
   figure("Waited", (lock) => lock.wait_ns),
   figure("~Median", (lock) => lock.waits.median_ns),
   figure("~p99", (lock) => lock.waits.p99_ns),

@@ -7,6 +7,8 @@ type Rows = number[][];
 interface PageData {
   version: string;
   partial: boolean;
+  /** It was sampled from outside. */
+  estimated: boolean;
   notices: string[];
   merged: string[];
   epoch_ms: number;

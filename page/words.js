@@ -20,6 +20,13 @@ export function duration(ns) {
 }
 
 /**
+ * A figure with the mark of an estimate, which all have in a recording that was sampled.
+ * @param {string} words
+ */
+export const estimate = (words, isEstimated = false) =>
+  isEstimated || data.estimated ? `~${words}` : words;
+
+/**
  * A time from the recording's start, exact to `step`.
  * @param {number} ns
  * @param {number} step

@@ -47,6 +47,17 @@ def test_it_says_that_all_is_estimated(run):
     assert notices(run.report) == {"estimated"}
 
 
+def test_the_page_says_so_too(run, browser, whoheld):
+    whoheld("export", run.trace, "--format=html", "-o", whoheld.directory / "page.html")
+    page = browser.open(whoheld.directory / "page.html")
+    assert page.find("#subject .tag").text == "estimated"
+    assert page.find("#notices").text.startswith("Every figure here is an estimate.")
+    costs = page.each("#finding-list b + b")
+    assert costs and all(cost.startswith("~") for cost in costs)
+    assert "cache_lock" in page.each("#labels .lock bdi")
+    assert page.faults() == []
+
+
 def test_the_holder_of_a_lock_is_named(run):
     (finding,) = run.report.findings("lock_contention")
     assert finding["resource"]["name"] == "cache_lock"

@@ -20,6 +20,7 @@ json_t *wh_page_data(const struct wh_report *report)
 
     json_t *data = json_pack("{ss sb so so}", "version", WHOHELD_VERSION, "partial",
                              recording->partial, "notices", notices, "ops", ops);
+    WH_SET(data, "estimated", json_boolean(recording->estimated));
     WH_SET(data, "epoch_ms", json_integer(recording->epoch_ns / 1000000));
     WH_SET(data, "duration_ns", wh_json_number(recording->duration_ns));
     g_autofree char *window = wh_recording_describe_window(recording);

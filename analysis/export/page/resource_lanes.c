@@ -57,7 +57,7 @@ void wh_page_add_resource_lanes(struct wh_page *page, const struct wh_timeline *
             (wh_has(resource, WH_IS_PAUSE) && resource->wait_ns))
             json_array_append_new(gils, json_integer(wh_page_resource(page, resource)));
         else if (resource->category == WH_CATEGORY_LOCK && wh_whole_of(resource)->wait_ns &&
-                 resource->usages->len && !resource->waits_only &&
+                 resource->usages->len && wh_sees_holds(resource) &&
                  json_array_size(locks) < LOCK_LANES)
             json_array_append_new(locks, json_integer(wh_page_resource(page, resource)));
         if (resource->queue.max_depth && json_array_size(queues) < QUEUE_LANES)
