@@ -36,6 +36,19 @@ struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysi
     return wh_report_of(wh_builder_ledgers(builder), error);
 }
 
+void wh_analyse_each(const char *const *folders, const struct wh_analysis_options *options,
+                     const GArray *windows,
+                     void (*take)(const struct wh_report *, const GError *, void *), void *argument)
+{
+    struct wh_analysis_options each = *options;
+    WH_EACH_IN (const struct wh_window, window, windows) {
+        g_autoptr(GError) error = NULL;
+        each.window = *window;
+        g_autoptr(wh_report) report = wh_analyse(folders, &each, &error);
+        take(report, error, argument);
+    }
+}
+
 void wh_report_free(struct wh_report *report)
 {
     if (!report)

@@ -246,7 +246,7 @@ enum wh_no_native {
     F(U32, thread) F(U32, generation) F(U64, start_ns) F(U64, duration_ns) F(U32, stack)
 
 #define WH_FIELDS_lock_order(F) \
-    F(U32, thread) F(LIST, instances) F(LIST, resources) F(LIST, stacks)
+    F(U32, thread) F(LIST, instances) F(LIST, resources) F(LIST, stacks) F(TEXT, episode)
 
 #define WH_FIELDS_call_cost(F) \
     F(FLAG, whole_run) F(U32, inner_ps) F(U32, outer_ps) F(U32, builtin_inner_ps) \

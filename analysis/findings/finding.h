@@ -41,6 +41,7 @@ struct wh_edge {
     const struct wh_actor *from;         /* who has what it wants, if that is one actor */
     char *hold_words, *want_words; /* "holds cache_lock", "waits for worker to end"; or NULL */
     const char *request;
+    const char *episode; /* of a lock order, or NULL */
 };
 
 /* The actors at the end of chains of waits that were at one line, doing one thing. */

@@ -1,6 +1,7 @@
 /* The list of rules, and the ranking of what they find. */
 #include "analysis/findings/findings.h"
 
+#include "analysis/findings/backstage.h"
 #include "analysis/findings/native.h"
 #include "analysis/findings/requests.h"
 #include "analysis/findings/roots.h"
@@ -29,7 +30,8 @@
     X(hang)            \
     X(slow_peer)       \
     X(slow_result)     \
-    X(lock_order)
+    X(lock_order)      \
+    X(lock_order_by_site)
 
 #define DECLARE(name) extern const struct wh_rule wh_##name##_rule;
 EACH_RULE(DECLARE)
@@ -78,7 +80,7 @@ static void qualify(struct wh_finding *finding, const struct wh_recording *recor
                   wh_duration(finding->stopped_ns).text);
     if (finding->oldest_ns)
         wh_append(&finding->summary, " The waiting began before the %s, %s before its end.",
-                  recording->options.window.given ? "window" : "recording",
+                  wh_window_noun(&recording->options.window),
                   wh_duration(finding->oldest_ns).text);
 }
 
@@ -170,6 +172,7 @@ GPtrArray *wh_find(const struct wh_recording *recording)
     }
     WH_EACH_IN (struct wh_inquiry, inquiry, inquiries)
         g_ptr_array_extend_and_steal(findings, conclude(inquiry));
+    wh_drop_backstage(findings);
     WH_EACH (struct wh_finding, finding, findings)
         wh_name_requests(finding);
     g_ptr_array_sort(findings, worst_first);

@@ -99,10 +99,10 @@ static char *summarise(const struct wh_finding *finding)
         return g_strdup_printf("%s for %s, whose holder was not seen.", waited, lock);
 
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
-    bool is_window = finding->resource->process->recording->options.window.given;
-    const char *until = !finding->worst.unfinished ? ""
-                        : is_window                ? ", until the window ended"
-                                                   : ", until the recording ended";
+    const struct wh_window *window = &finding->resource->process->recording->options.window;
+    g_autofree char *until = finding->worst.unfinished
+                                 ? g_strdup_printf(", until the %s ended", wh_window_noun(window))
+                                 : g_strdup("");
     if (was_abandoned(finding))
         return g_strdup_printf("%s ended with %s still held, and %s for it%s.",
                                wh_party_at(&finding->culprits, 0)->actor->name, lock, waited,

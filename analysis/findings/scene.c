@@ -50,7 +50,7 @@ static void look_at_threads(struct wh_scene *scene)
     WH_EACH (const struct wh_thread, thread, scene->graph->process->threads) {
         const struct wh_node *node = wh_node_of(scene->graph, &thread->actor);
         scene->some_died |= node->gone && thread->exception;
-        if (node->gone || thread->start_ns > moment->at_ns)
+        if (node->gone || thread->in_harness || thread->start_ns > moment->at_ns)
             continue;
         scene->python_threads += !thread->native || wh_is_main(&thread->actor);
         uint64_t idle_ns = wh_loop_idle_ns(scene->graph, thread);

@@ -1,6 +1,7 @@
 #include "analysis/findings/unexplained.h"
 
 #include "analysis/explain/totals.h"
+#include "analysis/findings/backstage.h"
 #include "analysis/findings/roots.h"
 #include "analysis/findings/rule.h"
 #include "analysis/model/shared.h"
@@ -90,7 +91,7 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
     bool is_idle = wait->resource && wait->op == WH_OP_WAIT &&
                    wh_library_frame(wait->stack, "/multiprocessing/queues.py", "_feed");
     if (!wait->time_ns || is_idle || wh_serves_multiprocessing(wait->stack) ||
-        g_hash_table_contains(survey->named, line))
+        wh_is_backstage(wait->actor, wait->stack) || g_hash_table_contains(survey->named, line))
         return;
     g_autofree char *words = words_for(wait);
     g_autofree char *key =

@@ -88,7 +88,7 @@ static void read_moment(struct wh_wait_graph *graph)
         const struct wh_thread *thread = graph->process->threads->pdata[i];
         if (thread->start_ns <= moment->at_ns && !is_gone(&thread->actor, moment->at_ns))
             graph->standstill = wh_node_of(graph, &thread->actor)->wait || thread->native ||
-                                wh_loop_idle_ns(graph, thread) >= WH_SPIKE_NS;
+                                thread->in_harness || wh_loop_idle_ns(graph, thread) >= WH_SPIKE_NS;
     }
 }
 

@@ -229,7 +229,7 @@ struct wh_recording *wh_recording_new(const struct wh_analysis_options *options)
 char *wh_recording_describe_window(const struct wh_recording *recording)
 {
     const struct wh_window *window = &recording->options.window;
-    if (!window->given)
+    if (!window->given || window->is_block)
         return NULL;
     g_autofree char *asked = wh_window_in_words(window->from_ns, window->to_ns);
     g_autofree char *used =

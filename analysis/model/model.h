@@ -10,6 +10,7 @@
 
 #include "analysis/model/c_stacks.h"
 #include "analysis/model/calls.h"
+#include "analysis/model/harness.h"
 #include "analysis/model/history.h"
 #include "analysis/model/lap.h"
 #include "analysis/model/load.h"
@@ -30,6 +31,7 @@ struct wh_analysis_options {
     bool native;   /* profiles and timelines have C frames among the Python ones */
     bool is_dump;  /* it is of the moment in which a process was watched */
     struct wh_window window;
+    const struct wh_harness *harness; /* or NULL */
 };
 
 enum wh_ending {
@@ -41,6 +43,7 @@ enum wh_ending {
 /* `actor` took the last of these locks while it held the others. */
 struct wh_lock_order {
     struct wh_actor *actor;
+    const char *episode; /* the test, or the like, in which it did; or NULL */
     uint32_t length;
     struct wh_lock_step {
         struct wh_resource *resource;

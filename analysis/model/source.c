@@ -38,19 +38,25 @@ static char *blank(const char *path, const char *text, bool is_native)
                                                                        : NULL;
 }
 
-static GPtrArray *read_lines(const struct wh_function *function, const char *path, bool blanked)
+static GPtrArray *split_lines(const char *text)
 {
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *copy = g_strdup(text);
+    for (char *rest = copy; rest;)
+        g_ptr_array_add(lines, g_strstrip(g_strdup(strsep(&rest, "\n"))));
+    return lines;
+}
+
+static GPtrArray *read_lines(const struct wh_function *function, const char *path, bool blanked)
+{
     g_autofree char *bytes = NULL;
     if (!is_readable(path) || !g_file_get_contents(path, &bytes, NULL, NULL))
-        return lines;
+        return split_lines(NULL);
     bool is_native = function->provenance == WH_CODE_NATIVE;
     g_autofree char *plain = wh_plain_source(bytes);
     g_autofree char *text = is_native ? g_strdup(plain) : wh_decode_python(plain);
     g_autofree char *safe = blanked && text ? blank(path, text, is_native) : NULL;
-    for (char *rest = blanked ? safe : text ?: plain; rest;)
-        g_ptr_array_add(lines, g_strstrip(g_strdup(strsep(&rest, "\n"))));
-    return lines;
+    return split_lines(blanked ? safe : text ?: plain);
 }
 
 static GPtrArray *shared_lines(const struct wh_function *function, const char *path, bool blanked)
@@ -79,7 +85,9 @@ static const char *line_of(const struct wh_stack *frame, bool blanked)
     g_autofree char *own_key = g_strdup_printf("%d %u %s", blanked, function->process->index, path);
     GPtrArray *lines = g_hash_table_lookup(sources, own_key);
     if (!lines) {
-        lines = wh_predates_process(path, function->process)
+        /* A cell is not blanked, since its report stands in the same notebook. */
+        lines = function->text ? split_lines(function->text)
+                : wh_predates_process(path, function->process)
                     ? g_ptr_array_ref(shared_lines(function, path, blanked))
                     : g_ptr_array_new();
         g_hash_table_insert(sources, g_steal_pointer(&own_key), lines);

@@ -17,6 +17,7 @@ struct wh_function {
     struct wh_process *process;
     const char *name, *qualname; /* for native code the symbol, or else the address */
     const char *file;            /* for native code the source file, or else the library */
+    const char *text;            /* of the whole of that, if it is a notebook's cell; else NULL */
     uint32_t first_line;
     enum wh_provenance provenance;
 

@@ -40,9 +40,10 @@ struct wh_thread {
     uint32_t id, tid; /* tid is 0 if unknown */
     const char *name; /* never empty */
     bool native, daemon;
-    bool inherited; /* a thread of the parent that held a lock at `fork` */
-    bool measured;  /* it has the figures below, and is in its process's `threads` */
-    bool predates;  /* it was there when the recording began */
+    bool in_harness; /* it only runs the program; see harness.h */
+    bool inherited;  /* a thread of the parent that held a lock at `fork` */
+    bool measured;   /* it has the figures below, and is in its process's `threads` */
+    bool predates;   /* it was there when the recording began */
     bool ended;
     const struct wh_stack *origin; /* if native code made it: where, with its function on top */
     const char *exception;         /* the class of the one that ended it, or NULL */

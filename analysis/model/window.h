@@ -8,7 +8,14 @@
 struct wh_window {
     bool given;              /* else the whole recording is wanted */
     uint64_t from_ns, to_ns; /* from the recording's start */
+    bool is_block;           /* a program gave those, by the trace's own clock */
 };
+
+/* What a report calls the time that it covers. */
+static inline const char *wh_window_noun(const struct wh_window *window)
+{
+    return window->given && !window->is_block ? "window" : "recording";
+}
 
 /* To the millisecond however large, and as --from takes it: "2400.125". */
 struct wh_phrase wh_seconds(uint64_t ns);

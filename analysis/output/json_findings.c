@@ -61,6 +61,8 @@ static json_t *edges_json(const GArray *edges)
         WH_SET(row, "thread", wh_json_actor_name(edge->actor));
         WH_SET(row, "task", wh_json_task_name(edge->actor));
         WH_SET(row, "request", wh_json_text(edge->request));
+        if (edge->episode)
+            WH_SET(row, "episode", wh_json_text(edge->episode));
         WH_SET(row, "holds", wh_json_resource_name(edge->holds));
         WH_SET(row, "hold_stack", wh_json_stack(edge->hold_stack));
         WH_SET(row, "wants", wh_json_resource_name(edge->wants));

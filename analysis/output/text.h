@@ -55,6 +55,9 @@ void wh_text_process_heading(struct wh_text *text, const struct wh_process *proc
 /* Without what is unexplained, or a word if there are none. */
 void wh_text_finding_list(struct wh_text *text, const struct wh_report *report);
 void wh_text_findings(struct wh_text *text, const struct wh_report *report);
+struct wh_finding;
+/* One of those; `number` may be 0. */
+void wh_text_finding(struct wh_text *text, const struct wh_finding *finding, guint number);
 void wh_text_requests(struct wh_text *text, const struct wh_recording *recording);
 void wh_text_critical_path(struct wh_text *text, const struct wh_critical_path *path);
 void wh_text_timers(struct wh_text *text, const struct wh_recording *recording);

@@ -119,9 +119,10 @@ static void put_edges(struct wh_text *text, const GArray *edges)
 {
     for (guint i = 0; i < MIN(edges->len, MOST_EDGES); i++) {
         const struct wh_edge *edge = &g_array_index(edges, struct wh_edge, i);
+        const char *work = edge->episode ?: edge->request;
         put_label(text, WH_STYLE_BAD, "culprit");
         wh_text_wrap(text, WH_STYLE_PLAIN, DETAIL, "%s%s%s%s %s", edge->actor->name,
-                     edge->request ? ", in " : "", edge->request ?: "", edge->request ? "," : "",
+                     work ? ", in " : "", work ?: "", work ? "," : "",
                      edge->hold_words ? edge->hold_words : edge->want_words);
         if (edge->hold_words)
             put_stack(text, edge->hold_stack);
@@ -181,20 +182,23 @@ static struct wh_parties culprits_to_show(const struct wh_finding *finding, bool
     return culprits;
 }
 
-static void put_finding(struct wh_text *text, const struct wh_report *report, guint index)
+void wh_text_finding(struct wh_text *text, const struct wh_finding *finding, guint number)
 {
-    const struct wh_finding *finding = report->findings->pdata[index];
+    bool has_others = finding->process->recording->processes->len > 1;
     g_autoptr(GString) title = g_string_new(NULL);
-    g_string_printf(title, "%u. %s", index + 1, finding->kind);
+    if (number)
+        g_string_printf(title, "%u. ", number);
+    g_string_append(title, finding->kind);
     if (finding->cost_ns)
-        g_string_append_printf(
-            title, ": %s%s of waiting%s", finding->process->from_outside ? "~" : "",
-            wh_duration(finding->cost_ns).text, report->recording->options.is_dump ? " seen" : "");
-    if (report->recording->processes->len > 1)
+        g_string_append_printf(title, ": %s%s of waiting%s",
+                               finding->process->from_outside ? "~" : "",
+                               wh_duration(finding->cost_ns).text,
+                               finding->process->recording->options.is_dump ? " seen" : "");
+    if (has_others)
         g_string_append_printf(title, ", in process %u", finding->process->pid);
-    if (report->recording->processes->len > 1 && *finding->process->name)
+    if (has_others && *finding->process->name)
         g_string_append_printf(title, " (%s)", finding->process->name);
-    if (index)
+    if (number > 1)
         wh_text_end_line(text);
     wh_text_line(text, WH_STYLE_BOLD, 0, "%s", title->str);
     wh_text_wrap(text, WH_STYLE_PLAIN, BODY, "%s", finding->summary);
@@ -244,7 +248,7 @@ void wh_text_finding_list(struct wh_text *text, const struct wh_report *report)
     guint shown = text->options.unfold ? all : MIN(all, MOST_FINDINGS);
     wh_text_heading(text, "Findings", all > 1 ? "worst first" : NULL);
     for (guint i = 0; i < shown; i++)
-        put_finding(text, report, i);
+        wh_text_finding(text, report->findings->pdata[i], i + 1);
     if (shown < all) {
         wh_text_end_line(text);
         wh_text_line(text, WH_STYLE_DIM, 0, "%u more: --unfold shows them.", all - shown);

@@ -144,6 +144,13 @@ bool wh_read_window(struct wh_pass *pass, const GPtrArray *traces, const struct 
         bounds.end_ns = MAX(bounds.end_ns, (int64_t)placing.events.to_ns + placing.offset_ns);
         g_array_append_val(placings, placing);
     }
+    if (window->is_block) {
+        int64_t offset_ns = g_array_index(placings, struct placing, 0).offset_ns;
+        bounds.zero_ns = plus(offset_ns, (int64_t)window->from_ns);
+        bounds.from_ns = window->from_ns ? bounds.zero_ns : INT64_MIN;
+        bounds.to_ns = plus(offset_ns, (int64_t)MIN(window->to_ns, INT64_MAX));
+        return read_bounded(pass, placings, &bounds, error);
+    }
     if (!find_zero(*pass, placings, &bounds, error))
         return false;
     /* The first keyframe begins just before the recording does. */

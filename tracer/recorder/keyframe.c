@@ -189,7 +189,7 @@ void wh_keyframe_make_next_full(void)
     wh_orders_forget();
 }
 
-void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
+static void make(enum wh_reason reason, enum wh_obstacle obstacle, bool is_asked_for)
 {
     if (last.process != wh_process.origin.process) {
         memset(&last, 0, sizeof last);
@@ -199,7 +199,7 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
     wh_shares_collect();
     uint64_t now = wh_clock_tick();
     bool baseline = !last.takers;
-    bool is_due = wh_budget_allows_keyframe(now) || wh_keyframe_is_urgent() ||
+    bool is_due = wh_budget_allows_keyframe(now) || wh_keyframe_is_urgent() || is_asked_for ||
                   reason != WH_REASON_PERIODIC || obstacle != WH_OBSTACLE_NONE;
     bool full = baseline || !last.full_due_ns || (is_due && now >= last.full_due_ns);
     /* Even one that is put off is begun, since only that shows a new session. */
@@ -237,8 +237,20 @@ void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
         last.full_due_ns = now + wh_budget_full_interval_ns(bytes);
     else if (has_new_taker)
         last.full_due_ns = 0;
-    else
+    else if (!is_asked_for)
         wh_budget_pay(bytes);
     if (reason == WH_REASON_PERIODIC)
         wh_sweep();
+}
+
+void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle)
+{
+    make(reason, obstacle, false);
+}
+
+unsigned wh_keyframe_on_request(void)
+{
+    make(WH_REASON_PERIODIC, WH_OBSTACLE_NONE, true);
+    wh_orders_forget(); /* a window may begin here */
+    return last.takers;
 }

@@ -7,6 +7,8 @@
 /* Emits one if a session listens and the budget allows, and either way reclaims what is no longer
  * needed. */
 void wh_keyframe(enum wh_reason reason, enum wh_obstacle obstacle);
+/* One that the program asked for, outside the budget. Returns how many sessions took it. */
+unsigned wh_keyframe_on_request(void);
 /* Whether the maps need one now, however little time has passed. */
 bool wh_keyframe_is_urgent(void);
 /* For when LTTng has started again, with new streams. */

@@ -17,6 +17,7 @@
 #include "tracer/recorder/requests.h"
 #include "tracer/recorder/roll.h"
 #include "tracer/recorder/sampler.h"
+#include "tracer/state/bell.h"
 #include "tracer/state/instance.h"
 #include "tracer/state/lifetime.h"
 #include "tracer/state/wait.h"
@@ -55,6 +56,7 @@ static bool change_status(uint32_t from, enum status to)
     if (!WH_REPLACE(status, &from, to))
         return false;
     wh_wake_all(&status);
+    wh_bell_ring();
     return true;
 }
 
@@ -67,6 +69,7 @@ static bool start_work_within(uint64_t ns)
 struct schedule {
     uint64_t sampled_ns;
     uint64_t keyframe_ns;
+    uint64_t next_tick_ns;
 };
 
 /* Returns how long to sleep. */
@@ -105,11 +108,31 @@ static uint64_t tick(struct schedule *last)
     return step * 3 / 4 + wh_mix(0, now) % (step / 2);
 }
 
+/* Ticks keep to their times, or samples would find the thread that asked just where it did. */
+static uint64_t serve(struct schedule *last)
+{
+    uint32_t request;
+    if (wh_bell_has_request(&request)) {
+        bool was_recording = wh_recording();
+        wh_bell_answer(request, wh_keyframe_on_request());
+        last->keyframe_ns = wh_now();
+        if (was_recording != wh_recording())
+            last->next_tick_ns = 0;
+    }
+    uint64_t now = wh_clock_read(CLOCK_MONOTONIC);
+    if (now < last->next_tick_ns)
+        return last->next_tick_ns - now;
+    uint64_t pause = tick(last);
+    last->next_tick_ns = now + pause;
+    return pause;
+}
+
 /* Until there is an obstacle. */
 static void record(void)
 {
     struct schedule last = {0};
     for (enum wh_obstacle obstacle = WH_OBSTACLE_NONE; !obstacle;) {
+        uint32_t rings = wh_bell_rings();
         enum status seen = WH_LOAD(status);
         uint64_t pause = KEYFRAME_NS;
         /* A thread that forks holds `working`, and may be waiting for one that has an errand. */
@@ -122,15 +145,15 @@ static void record(void)
         else if (seen != FINISHED && obstacle)
             wh_keyframe(WH_REASON_PERIODIC, obstacle);
         else if (seen != FINISHED)
-            pause = tick(&last);
+            pause = serve(&last);
         wh_libc.pthread_mutex_unlock(&working);
 
         if (seen == EXITING || seen == EXECUTING)
             change_status(seen, FINISHED);
         else if (seen == STARTING && !obstacle)
             change_status(STARTING, RUNNING);
-        if (!obstacle)
-            wh_wait_while(&status, seen == STARTING || seen == RUNNING ? RUNNING : FINISHED, pause);
+        if (!obstacle && WH_LOAD(status) != LEAVING)
+            wh_bell_wait(rings, pause);
     }
 }
 

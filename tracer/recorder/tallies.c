@@ -3,6 +3,7 @@
 #include "tracer/recorder/gains.h"
 #include "tracer/recorder/keyframe.h"
 #include "tracer/recorder/shares.h"
+#include "tracer/state/episode.h"
 #include "tracer/state/queue.h"
 
 static void emit_tally(const struct wh_live_tally *tally)
@@ -72,8 +73,10 @@ static void emit_order(const struct wh_order *order)
         wh_define_resource_by_id(order->resources[i]);
         wh_define_stack(order->stacks[i]);
     }
+    char episode[WH_EPISODE_NAME_SIZE];
     WH_EMIT(lock_order, order->thread, {order->instances, order->length},
-            {order->resources, order->length}, {order->stacks, order->length});
+            {order->resources, order->length}, {order->stacks, order->length},
+            wh_episode_name(order->episode, episode) ? episode : NULL);
 }
 
 void wh_emit_batch(const struct wh_batch *batch)

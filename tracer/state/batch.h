@@ -55,6 +55,7 @@ static inline bool wh_tally_is_empty(const struct wh_live_tally *tally)
 
 struct wh_order {
     uint32_t thread;
+    uint32_t episode;
     uint32_t length;
     uint32_t instances[WH_LONGEST_ORDER];
     uint32_t resources[WH_LONGEST_ORDER];

@@ -2,6 +2,7 @@
 
 #include "tracer/base/clock.h"
 #include "tracer/state/batch.h"
+#include "tracer/state/episode.h"
 #include "tracer/state/notice.h"
 
 static uint64_t noted[4096];
@@ -9,7 +10,7 @@ static uint64_t round_number;
 
 void wh_orders_forget(void)
 {
-    WH_STORE(round_number, round_number + 1);
+    WH_ADD(round_number, 1);
 }
 
 static void append(struct wh_order *order, const struct wh_instance *lock, uint32_t stack)
@@ -33,7 +34,7 @@ WH_OUT_OF_LINE static void note(struct wh_live_actor *actor, const struct wh_ins
         wh_notice(WH_LIMIT_ORDERS);
         return;
     }
-    struct wh_order order = {.thread = actor->id};
+    struct wh_order order = {.thread = actor->id, .episode = WH_LOAD(wh_episode)};
     WH_EACH_HOLD (hold, actor)
         append(&order, hold->instance, hold->stack);
     append(&order, lock, stack);

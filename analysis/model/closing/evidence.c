@@ -129,6 +129,9 @@ static void add_order(struct wh_closing *closing, const struct wh_lock_order_eve
     uint32_t length = event->instances.length;
     struct wh_lock_order *order = g_malloc(sizeof *order + length * sizeof *order->steps);
     order->actor = wh_actor_by_id(closing, event->thread);
+    order->episode = event->episode && *event->episode
+                         ? wh_intern(closing->process->recording, event->episode)
+                         : NULL;
     order->length = length;
     for (uint32_t i = 0; i < length; i++)
         order->steps[i] = (struct wh_lock_step){

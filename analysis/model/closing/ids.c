@@ -38,6 +38,7 @@ struct wh_thread *wh_thread_by_id(struct wh_closing *closing, uint32_t id)
         *thread = account->thread;
     thread->process = process;
     thread->id = id;
+    thread->in_harness = wh_harness_has(process->recording->options.harness, thread->tid);
     thread->start_ns = wh_since_start(closing, thread->start_ns);
     thread->end_ns = wh_since_start(closing, thread->end_ns);
     g_autofree char *stand_in = g_strdup_printf("(thread %u)", thread->tid ?: id);
@@ -80,6 +81,11 @@ const struct wh_function *wh_function_by_id(struct wh_closing *closing, uint32_t
         .build_id = wh_intern(process->recording, event->build_id),
         .address = event->address,
     };
+    const struct wh_cell *cell = wh_harness_cell(process->recording->options.harness, event->file);
+    if (cell) {
+        function->file = wh_intern(process->recording, cell->name);
+        function->text = wh_intern(process->recording, cell->text);
+    }
     if (!*function->name && event->address)
         wh_name_native(closing->libraries, function);
     else

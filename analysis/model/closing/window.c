@@ -45,6 +45,11 @@ bool wh_window_check(const struct wh_ledgers *ledgers, GError **error)
         if (ledger->passage.advanced)
             return true;
     }
+    if (window->is_block) {
+        g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH,
+                    "nothing of the block is in the trace.");
+        return false;
+    }
     g_autofree char *words = wh_window_in_words(window->from_ns, window->to_ns);
     struct wh_phrase length = wh_seconds((uint64_t)MAX(bounds->end_ns - bounds->zero_ns, 0));
     if (bounds->from_ns >= bounds->end_ns)

@@ -108,7 +108,13 @@ void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event)
     const struct wh_lock_order_event *order = &event->lock_order;
     uint32_t length = order->instances.length;
     if (!order->thread || length < 2 || order->resources.length != length ||
-        order->stacks.length != length || g_hash_table_contains(ledger->distinct_orders, event))
+        order->stacks.length != length)
+        return;
+    /* Of two episodes, one differs from that of any other order. The second leaves a NULL. */
+    struct wh_event *first = NULL, *only = NULL;
+    if (g_hash_table_lookup_extended(ledger->distinct_orders, event, (void **)&first,
+                                     (void **)&only) &&
+        (!only || only->lock_order.episode == order->episode))
         return;
     for (uint32_t i = 0; i < length; i++)
         if (!wh_by_id(ledger->resources, order->resources.items[i]))
@@ -119,6 +125,6 @@ void wh_order_take(struct wh_ledger *ledger, const struct wh_event *event)
     }
     struct wh_event *copy = g_memdup2(event, sizeof *event);
     wh_copy_lists(copy);
-    g_hash_table_add(ledger->distinct_orders, copy);
+    g_hash_table_insert(ledger->distinct_orders, first ?: copy, first ? NULL : copy);
     g_ptr_array_add(ledger->orders, copy);
 }

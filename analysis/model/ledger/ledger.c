@@ -90,6 +90,12 @@ static gboolean same_order(const void *first, const void *second)
            !memcmp(a->instances.items, b->instances.items, a->instances.length * sizeof(uint32_t));
 }
 
+static void free_order(void *event)
+{
+    wh_free_lists(event);
+    g_free(event);
+}
+
 static void free_thread(void *pointer)
 {
     struct wh_thread_account *account = pointer;
@@ -158,9 +164,9 @@ struct wh_ledger *wh_ledger_new(struct wh_ledgers *ledgers)
         .distinct_frames = g_hash_table_new_full(hash_three, same_three, NULL, g_free),
         .usages = g_hash_table_new_full(hash_three, same_three, free_usage, NULL),
         .calls = g_ptr_array_new_with_free_func(g_free),
-        .orders = g_ptr_array_new_with_free_func(g_free),
+        .orders = g_ptr_array_new_with_free_func(free_order),
         .distinct_calls = g_hash_table_new(hash_three, same_three),
-        .distinct_orders = g_hash_table_new_full(hash_order, same_order, wh_free_lists, NULL),
+        .distinct_orders = g_hash_table_new(hash_order, same_order),
         .syscalls = g_ptr_array_new_with_free_func(g_free),
         .distinct_syscalls = g_hash_table_new(wh_syscall_hash, wh_syscall_equal),
         .loops = g_hash_table_new_full(NULL, NULL, NULL, wh_loop_account_free),

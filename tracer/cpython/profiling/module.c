@@ -4,7 +4,10 @@
  */
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/profiling/profiling.h"
+#include "tracer/state/bell.h"
+#include "tracer/state/episode.h"
 #include "tracer/state/notice.h"
+#include "tracer/state/order.h"
 #include "tracer/state/profile/profiles.h"
 #include "tracer/state/requests/request.h"
 
@@ -119,6 +122,25 @@ static PyObject *unwatch(PyObject *token)
     return figures;
 }
 
+/* Gives how many sessions took it. */
+static PyObject *keyframe(PyObject *unused)
+{
+    (void)unused;
+    void *state = wh_py_more.PyEval_SaveThread();
+    unsigned takers = wh_tracing ? wh_bell_request_keyframe() : 0;
+    wh_py_more.PyEval_RestoreThread(state);
+    return wh_py_more.Py_BuildValue("I", takers);
+}
+
+/* Takes its name, or None. */
+static PyObject *begin_episode(PyObject *text)
+{
+    char name[WH_TIMER_NAME_SIZE];
+    wh_episode_begin(read_name(text, name) ? name : NULL);
+    wh_orders_forget();
+    return none();
+}
+
 static PyObject *package_folder(void)
 {
     char library[PATH_MAX];
@@ -138,7 +160,8 @@ static PyObject *package_folder(void)
         return name(one);                                                                \
     }
 #define LIST_METHOD(name) {#name, name##_method, WH_PY_ONE, NULL},
-#define EACH_METHOD(X) X(begin_span) X(end_span) X(count_calls) X(watch) X(unwatch)
+#define EACH_METHOD(X) \
+    X(begin_span) X(end_span) X(count_calls) X(watch) X(unwatch) X(keyframe) X(begin_episode)
 EACH_METHOD(METHOD)
 
 /* Installed copies of the module may read its `folder`. */

@@ -1,0 +1,36 @@
+#include "tracer/state/episode.h"
+
+#include "tracer/state/text.h"
+
+#include <string.h>
+
+uint32_t wh_episode;
+
+/* A name is needed only until the next keyframe. */
+static struct latest_episode {
+    uint32_t number;
+    char name[WH_EPISODE_NAME_SIZE];
+} latest[512];
+
+void wh_episode_begin(const char *name)
+{
+    static uint32_t last_number;
+    uint32_t number = name ? WH_ADD(last_number, 1) + 1 : 0;
+    if (name) {
+        struct latest_episode *slot = &latest[number % WH_LENGTH(latest)];
+        WH_WITHDRAW(slot->number);
+        wh_text_copy(slot->name, sizeof slot->name, name);
+        WH_STORE(slot->number, number);
+    }
+    WH_STORE(wh_episode, number);
+}
+
+bool wh_episode_name(uint32_t episode, char name[WH_EPISODE_NAME_SIZE])
+{
+    const struct latest_episode *slot = &latest[episode % WH_LENGTH(latest)];
+    if (!episode || WH_LOAD(slot->number) != episode)
+        return false;
+    memcpy(name, slot->name, sizeof slot->name);
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return WH_LOAD(slot->number) == episode;
+}
