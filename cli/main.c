@@ -1,5 +1,6 @@
 #include "analysis/progress.h"
 #include "cli/commands.h"
+#include "cli/companion.h"
 #include "cli/complete.h"
 #include "cli/message.h"
 #include "cli/options.h"
@@ -75,6 +76,8 @@ int main(int argc, char **argv)
         wh_complete(argv + 2, argc - 2);
         return 0;
     }
+    if (g_str_equal(argv[1], WH_COMPANION_COMMAND))
+        return wh_companion();
     const struct wh_command *command = wh_command_named(argv[1]);
     if (command)
         return start(command, argc - 1, argv + 1);

@@ -13,10 +13,15 @@
 
 /* A process that has lost its daemon looks for a new one every 5 s. */
 #define CONNECT_S 7.0
+#define CONNECT_STEP_S 0.02
 /* A dormant tracer takes up to this long to notice the session. */
 #define WAKE_S 0.1
 /* Two keyframes after the first, which it takes to be sure of a deadlock. */
 #define SHORTEST_S 0.5
+
+static const char UNCONNECTED[] =
+    "the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
+    "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside.";
 
 static const GOptionEntry options[] = {
     WH_PID_OPTION("The process to record, with its descendants"),
@@ -63,10 +68,12 @@ static void supervise(struct wh_target *target, struct wh_capture *capture)
     while (going && wh_target_is_connecting(target)) {
         if (wh_ms_until(patience) == 0)
             return;
-        going = carry_on(target, capture, patience);
+        going = carry_on(target, capture, wh_deadline_in(CONNECT_STEP_S));
     }
 
     double seconds = wh_settings.seconds;
+    if (going)
+        wh_settings_tell_starter();
     if (going && seconds > 0)
         wh_say("recording process %d for %g s.", target->pid, seconds);
     else if (going)
@@ -98,14 +105,18 @@ static int record(pid_t pid)
     bool lives = target->family->members->len > 0;
     bool unconnected = wh_target_is_connecting(target) && wh_capture_is_on(capture);
     wh_capture_stop(capture);
+    if (wh_settings.starter) {
+        if (unconnected)
+            wh_say("%s", UNCONNECTED);
+        return EXIT_SUCCESS;
+    }
     sigset_t requests = requests_to_stop();
     wh_take_signals_again(&requests);
     bool reported = wh_capture_report(capture, lives, stdout,
                                       "no Python was recorded. Check that the process or a child "
                                       "of it runs CPython, and record for at least a second.");
     if (unconnected && !reported)
-        wh_say("the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
-               "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside.");
+        wh_say("%s", UNCONNECTED);
     wh_capture_say_where(capture);
     const struct wh_troubles *troubles = capture->troubles;
     return reported && !*troubles->cut_off && !troubles->disk_ran_low ? EXIT_SUCCESS : EXIT_FAILURE;

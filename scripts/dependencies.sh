@@ -26,6 +26,7 @@ TEST_PACKAGES=(
     python3-aiohttp python3-apscheduler python3-celery python3-cheroot python3-django python3-flask
     python3-grpcio python3-joblib python3-psycopg2 python3-redis python3-sqlalchemy python3-uvicorn
     python3-anyio python3-fastapi python3-zmq redis-tools
+    python3-ipykernel python3-jupyter-client # for notebooks
     # More event loops.
     python3-gi python3-tk python3-tornado python3-trio python3-twisted python3-uvloop
 )

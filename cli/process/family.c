@@ -34,12 +34,13 @@ static bool is_member(const struct wh_family *family, pid_t pid)
     return false;
 }
 
-static bool is_marked(const struct wh_family *family, pid_t pid)
+/* What the Python module starts is a child for a moment, and no part of the program. */
+#define OWN_MARK "WHOHELD_OWN=1"
+
+static bool has_mark(pid_t pid, const char *mark)
 {
-    if (!family->mark)
-        return false;
-    g_auto(GStrv) environment = wh_proc_strings(pid, "environ");
-    return g_strv_contains((const char *const *)environment, family->mark);
+    g_auto(GStrv) environment = mark ? wh_proc_strings(pid, "environ") : NULL;
+    return mark && g_strv_contains((const char *const *)environment, mark);
 }
 
 /* Moves the newcomers that belong into the family. They come in any order. */
@@ -49,7 +50,7 @@ static void adopt(struct wh_family *family, GArray *newcomers)
         before = newcomers->len;
         for (guint i = before; i-- > 0;) {
             struct wh_proc proc = g_array_index(newcomers, struct wh_proc, i);
-            if (is_member(family, proc.parent)) {
+            if (is_member(family, proc.parent) && !has_mark(proc.pid, OWN_MARK)) {
                 g_array_append_val(family->members, proc);
                 g_array_remove_index_fast(newcomers, i);
             }
@@ -75,7 +76,7 @@ void wh_family_update(struct wh_family *family)
             continue;
         g_hash_table_add(family->strangers, GINT_TO_POINTER(pid));
         if (!g_hash_table_contains(known, GINT_TO_POINTER(pid)) && wh_proc_read(pid, &proc))
-            g_array_append_val(is_marked(family, pid) ? family->members : newcomers, proc);
+            g_array_append_val(has_mark(pid, family->mark) ? family->members : newcomers, proc);
     }
     adopt(family, newcomers);
 }

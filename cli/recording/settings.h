@@ -13,6 +13,8 @@ struct wh_settings {
     uint64_t max_size;
     gboolean flight_recorder, verbatim, requests, outside;
     double seconds; /* 0 for no limit */
+    int starter; /* for `record`: a socket to say when it is under way, in place of any report; or 0
+                  */
 };
 
 /* Filled in as the entries below are parsed: GOption gives a callback no data of its own. */
@@ -26,6 +28,9 @@ gboolean wh_settings_parse_size(const char *option, const char *value, gpointer 
                                 GError **error);
 gboolean wh_settings_parse_relay(const char *option, const char *value, gpointer data,
                                  GError **error);
+
+/* Tells the `starter`, if there is one. */
+void wh_settings_tell_starter(void);
 
 /* What is wrong with the combination, or NULL. */
 const char *wh_settings_conflict(const struct wh_settings *settings);

@@ -1,7 +1,7 @@
-"""Label, profile and time parts of a program that runs under ``whoheld run``.
+"""Record, label, profile and time parts of a program.
 
-Each of `span`, `profile` and `timed` is a context manager and a decorator. In a program that is
-not traced they do nothing, so they can stay in the code.
+`recording` gives the report of a block. Each of `span`, `profile` and `timed` is a context manager
+and a decorator. In a program that is not traced those do nothing, so they can stay in the code.
 """
 
 from __future__ import annotations
@@ -9,13 +9,36 @@ from __future__ import annotations
 import sys
 from _thread import get_ident
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ._block import Block
 from ._timing import Timing, describe, timing_of
 from ._tracer import tracer
 
-__all__ = ["Timing", "profile", "span", "timed"]
+__all__ = ["Finding", "RecordingError", "Report", "Timing", "profile", "recording", "span", "timed"]
+
+if TYPE_CHECKING:
+    from ._companion import RecordingError
+    from ._recording import recording
+    from .report import Finding, Report
+else:
+    # These are slow to import, and most programs want none of them.
+    _LATE = {
+        "Finding": "report",
+        "Report": "report",
+        "RecordingError": "_companion",
+        "recording": "_recording",
+        "load_ipython_extension": "_notebook",
+        "unload_ipython_extension": "_notebook",
+    }
+
+    def __getattr__(name):
+        if name not in _LATE:
+            raise AttributeError(f"module 'whoheld' has no attribute {name!r}")
+        return getattr(__import__(_LATE[name], globals(), fromlist=[name], level=1), name)
+
+    def __dir__():
+        return [*globals(), *_LATE]
 
 
 class span(Block):
