@@ -26,6 +26,7 @@ static void supervise(struct wh_sampling *sampling, const struct wh_folder *fold
                       const sigset_t *requests, struct wh_troubles *troubles)
 {
     double seconds = wh_settings.seconds;
+    wh_settings_tell_starter();
     if (seconds > 0)
         wh_say("recording process %d for %g s.", wh_settings.pid, seconds);
     else
@@ -83,6 +84,8 @@ int wh_record_from_outside(const sigset_t *requests)
     wh_say("process %d %s sampled from outside, and all figures are estimates.", wh_settings.pid,
            wh_settings.outside ? "is" : "has no preload, so it is");
     bool is_whole = sample(sampling, folder, requests);
+    if (wh_settings.starter)
+        return EXIT_SUCCESS;
     wh_take_signals_again(requests);
 
     g_autoptr(wh_report) report = wh_print_report(folder, true, stdout, &error);

@@ -24,6 +24,7 @@ struct wh_sampling {
     int file;
     int failure; /* the errno of the first write that failed */
     unsigned chunks;
+    gint64 next_step;
     struct wh_kept_notices kept;
     guint notices_kept;
 };
@@ -109,16 +110,20 @@ static bool rest(struct wh_sampling *sampling, gint64 deadline)
     return !sampling->wants_stop;
 }
 
+static void step(struct wh_sampling *sampling)
+{
+    sampling->next_step = wh_sampler_step(sampling->sampler);
+    flush(sampling);
+    if (sampling->kept.notices->len > sampling->notices_kept)
+        keep_notices(sampling);
+}
+
 static void *run(void *argument)
 {
     struct wh_sampling *sampling = argument;
-    gint64 deadline = 0;
-    while (!sampling->failure && wh_sampler_is_on(sampling->sampler) && rest(sampling, deadline)) {
-        deadline = wh_sampler_step(sampling->sampler);
-        flush(sampling);
-        if (sampling->kept.notices->len > sampling->notices_kept)
-            keep_notices(sampling);
-    }
+    while (!sampling->failure && wh_sampler_is_on(sampling->sampler) &&
+           rest(sampling, sampling->next_step))
+        step(sampling);
     wh_sampler_finish(sampling->sampler);
     flush(sampling);
     close_chunk(sampling);
@@ -168,6 +173,7 @@ struct wh_sampling *wh_sampling_start(pid_t root, const char *ctf, bool verbatim
                                               .notices = wh_sampler_notices(sampling->sampler)};
     open_chunk(sampling);
     keep_notices(sampling);
+    step(sampling); /* so that whatever follows the start is in the trace */
     if (!say_failure(sampling, error))
         return NULL;
     sampling->is_on = true;
