@@ -3,6 +3,7 @@
 #include "analysis/findings/findings.h"
 #include "analysis/findings/native.h"
 #include "analysis/model/closing/finish.h"
+#include "analysis/model/each.h"
 #include "analysis/progress.h"
 #include "analysis/read/kept_notices.h"
 #include "analysis/read/kept_symbols.h"
@@ -23,29 +24,56 @@ struct wh_report *wh_report_of(const struct wh_ledgers *ledgers, GError **error)
     return report;
 }
 
+static bool read_all(const char *const *folders, const struct wh_window *window,
+                     struct wh_builder *builder, GError **error)
+{
+    wh_kept_notices_read(folders, builder);
+    wh_kept_symbols_read(folders, builder);
+    return wh_read_traces(folders, window, builder, error);
+}
+
 struct wh_report *wh_analyse(const char *const *folders, const struct wh_analysis_options *options,
                              GError **error)
 {
     g_autoptr(wh_builder) builder = wh_builder_new(options);
-    wh_kept_notices_read(folders, builder);
-    wh_kept_symbols_read(folders, builder);
-    if (!wh_read_traces(folders, options ? &options->window : &(struct wh_window){0}, builder,
-                        error))
+    if (!read_all(folders, options ? &options->window : &(struct wh_window){0}, builder, error))
         return NULL;
     wh_progress_show("working out who waited for whom", 0, 0);
     return wh_report_of(wh_builder_ledgers(builder), error);
+}
+
+/* Each takes in the events of all, so a batch is kept short. */
+static bool can_join(const struct wh_window *batch, const struct wh_window *next)
+{
+    static const uint64_t LONGEST_NS = 2000000000;
+    return batch->is_block && next->is_block && batch->from_ns && next->from_ns >= batch->to_ns &&
+           next->to_ns - batch->from_ns <= LONGEST_NS;
 }
 
 void wh_analyse_each(const char *const *folders, const struct wh_analysis_options *options,
                      const GArray *windows,
                      void (*take)(const struct wh_report *, const GError *, void *), void *argument)
 {
-    struct wh_analysis_options each = *options;
-    WH_EACH_IN (const struct wh_window, window, windows) {
-        g_autoptr(GError) error = NULL;
-        each.window = *window;
-        g_autoptr(wh_report) report = wh_analyse(folders, &each, &error);
-        take(report, error, argument);
+    const struct wh_window *all = (const struct wh_window *)windows->data;
+    for (guint first = 0, end; first < windows->len; first = end) {
+        struct wh_analysis_options batch = *options;
+        batch.window = all[first];
+        for (end = first + 1; end < windows->len && can_join(&batch.window, &all[end]); end++)
+            batch.window.to_ns = all[end].to_ns;
+        g_autoptr(wh_builder) leader = wh_builder_new(&batch);
+        g_autoptr(GPtrArray) builders = g_ptr_array_new();
+        for (guint i = first; i < end; i++)
+            g_ptr_array_add(builders,
+                            end - first > 1 ? wh_builder_add_follower(leader, all[i]) : leader);
+
+        g_autoptr(GError) unread = NULL;
+        read_all(folders, &batch.window, leader, &unread);
+        WH_EACH (const struct wh_builder, builder, builders) {
+            g_autoptr(GError) error = NULL;
+            g_autoptr(wh_report) report =
+                unread ? NULL : wh_report_of(wh_builder_ledgers(builder), &error);
+            take(report, unread ?: error, argument);
+        }
     }
 }
 

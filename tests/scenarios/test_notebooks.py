@@ -104,6 +104,14 @@ def test_an_interrupted_cell_tells_its_deadlock(shown):
     assert "1. deadlock" in shown["hangs"]["text"] and "crosser" in shown["hangs"]["text"]
 
 
+def test_a_kernel_without_the_preload_is_seen_from_outside(whoheld, default_python):
+    shown = run_cells(whoheld, default_python, ["load", "define", "contend", "busy", "hangs"])
+    assert_names_the_cells(shown["contend"]["text"])
+    assert shown["contend"]["text"].endswith(f"with LD_PRELOAD={whoheld.library}")
+    assert "1. " not in shown["busy"]["text"]
+    assert "1. deadlock" in shown["hangs"]["text"]
+
+
 def test_the_page_works_inside_a_notebook_and_cannot_reach_it(shown, browser, tmp_path):
     notebook = tmp_path / "notebook.html"
     notebook.write_text(

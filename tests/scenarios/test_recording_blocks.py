@@ -42,6 +42,14 @@ def test_the_report_is_of_just_the_block(told):
     assert_close(block["cost_ns"], block["waited"])
 
 
+def test_without_the_preload_it_is_seen_from_outside(whoheld, default_python):
+    told = run_blocks(whoheld, default_python, "contention", "exception", "interrupt")
+    assert_tells_of_contention(told["contention"])
+    assert not told["contention"]["exact"]
+    assert told["exception"] == ["mine", 0, None]
+    assert told["interrupt"] == [["deadlock", ["MainThread", "crosser"]]]
+
+
 def test_an_exception_passes_through_and_the_trace_is_kept_if_asked(told, module_whoheld):
     assert told["exception"] == ["mine", 0, None]
     assert module_whoheld.report(told["trace"])["threads"]

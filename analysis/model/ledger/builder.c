@@ -12,7 +12,8 @@ struct period {
 
 struct wh_builder {
     struct wh_ledgers ledgers;
-    GHashTable *current; /* by key: each process's latest ledger */
+    struct wh_builder *follower; /* or NULL; it may have one of its own */
+    GHashTable *current;         /* by key: each process's latest ledger */
     struct wh_ledger *latest;
     uint32_t trace;
     uint64_t whole_from_ns;
@@ -22,6 +23,9 @@ struct wh_builder {
     GArray *covered;              /* struct period */
     const struct wh_ledger *late; /* whose first keyframe came after it had run */
 };
+
+#define PASS_ON(function, ...) \
+    ((void)(builder->follower && (function(builder->follower, __VA_ARGS__), 1)))
 
 struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
 {
@@ -40,6 +44,7 @@ struct wh_builder *wh_builder_new(const struct wh_analysis_options *options)
 
 void wh_builder_free(struct wh_builder *builder)
 {
+    g_clear_pointer(&builder->follower, wh_builder_free);
     g_hash_table_unref(builder->current);
     g_ptr_array_unref(builder->ledgers.all);
     WH_UNREF(g_array, builder->ledgers.notices, builder->covered);
@@ -48,13 +53,31 @@ void wh_builder_free(struct wh_builder *builder)
     g_free(builder);
 }
 
+struct wh_builder *wh_builder_add_follower(struct wh_builder *builder, struct wh_window block)
+{
+    struct wh_builder *follower = wh_builder_new(&builder->ledgers.options);
+    follower->ledgers.options.window = block;
+    follower->follower = builder->follower;
+    return builder->follower = follower;
+}
+
 void wh_builder_bound(struct wh_builder *builder, const struct wh_bounds *bounds)
 {
     builder->ledgers.bounds = *bounds;
+    if (!builder->follower)
+        return;
+    const struct wh_window *own = &builder->ledgers.options.window;
+    const struct wh_window *its = &builder->follower->ledgers.options.window;
+    int64_t offset_ns = bounds->to_ns - (int64_t)own->to_ns;
+    int64_t from_ns = offset_ns + (int64_t)its->from_ns;
+    wh_builder_bound(
+        builder->follower,
+        &(struct wh_bounds){from_ns, from_ns, offset_ns + (int64_t)its->to_ns, bounds->end_ns});
 }
 
 void wh_builder_begin_trace(struct wh_builder *builder, uint64_t whole_from_ns)
 {
+    PASS_ON(wh_builder_begin_trace, whole_from_ns);
     builder->trace++;
     builder->whole_from_ns = whole_from_ns;
     builder->gap_events = 0;
@@ -71,6 +94,7 @@ static void forget(struct wh_builder *builder, struct wh_ledger *ledger)
 
 void wh_builder_rewind(struct wh_builder *builder, bool skips)
 {
+    PASS_ON(wh_builder_rewind, skips);
     for (guint i = builder->ledgers.all->len; i > 0; i--) {
         struct wh_ledger *ledger = builder->ledgers.all->pdata[i - 1];
         if (ledger->trace == builder->trace && ledger->passage.joined_midway &&
@@ -102,24 +126,28 @@ bool wh_builder_is_past_window(const struct wh_builder *builder)
 
 void wh_builder_end_trace(struct wh_builder *builder, uint64_t discarded)
 {
+    PASS_ON(wh_builder_end_trace, discarded);
     /* Most of what LTTng dropped has shown up as gaps already. */
     builder->ledgers.lost_events += wh_minus(discarded, builder->gap_events);
 }
 
 void wh_builder_cover(struct wh_builder *builder, int64_t began_ns, int64_t ended_ns)
 {
+    PASS_ON(wh_builder_cover, began_ns, ended_ns);
     g_array_append_vals(builder->covered, &(struct period){began_ns, ended_ns}, 1);
 }
 
 void wh_builder_symbol(struct wh_builder *builder, const char *key, const char *name,
                        bool is_method)
 {
+    PASS_ON(wh_builder_symbol, key, name, is_method);
     struct wh_kept_symbol symbol = {wh_keep_text(&builder->ledgers, name), is_method};
     g_hash_table_insert(builder->ledgers.symbols, g_strdup(key), g_memdup2(&symbol, sizeof symbol));
 }
 
 void wh_builder_notice(struct wh_builder *builder, struct wh_notice notice, bool partial)
 {
+    PASS_ON(wh_builder_notice, notice, partial);
     notice.kind = wh_keep_text(&builder->ledgers, notice.kind);
     notice.message = wh_keep_text(&builder->ledgers, notice.message);
     g_array_append_vals(builder->ledgers.notices, &(struct wh_given_notice){notice, partial}, 1);
@@ -242,6 +270,7 @@ static void count_late_start(struct wh_builder *builder, const struct wh_ledger 
 bool wh_builder_feed(struct wh_builder *builder, const struct wh_envelope *envelope,
                      const struct wh_event *event)
 {
+    PASS_ON(wh_builder_feed, envelope, event);
     struct wh_ledger *ledger = ledger_for(builder, envelope, event);
     const struct wh_passage *passage = &ledger->passage;
     bool is_past = passage->place == WH_AFTER_WINDOW;

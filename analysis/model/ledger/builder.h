@@ -11,6 +11,12 @@ void wh_builder_free(struct wh_builder *builder);
 typedef struct wh_builder wh_builder;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_builder, wh_builder_free)
 
+/*
+ * For a builder of a block: another, for a block within that. It is told all that the first is, so
+ * one reading serves both, and it is freed with the first.
+ */
+struct wh_builder *wh_builder_add_follower(struct wh_builder *builder, struct wh_window block);
+
 /* Comes before any trace, and keeps the ledgers to a window. */
 void wh_builder_bound(struct wh_builder *builder, const struct wh_bounds *bounds);
 
