@@ -6,7 +6,9 @@ pkg_check_modules(LIBEVENT REQUIRED IMPORTED_TARGET libevent_extra libevent_core
 # All but main(), so that the writer of the man page can read the commands' tables too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/cli/(main\\.c|consumerd/[^/]*)$")
-add_library(whoheld-commands STATIC ${sources})
+# Sampling from outside reads a process's CPU quota as the tracer does.
+add_library(whoheld-commands STATIC ${sources}
+  ../tracer/recorder/cgroups.c ../tracer/recorder/quota.c)
 target_link_libraries(whoheld-commands PUBLIC whoheld-analysis whoheld-outside
   PRIVATE PkgConfig::LTTNG_CTL)
 target_link_libraries(whoheld-commands PRIVATE PkgConfig::NCURSES PkgConfig::LIBEVENT)

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 /* As long as the rules for deadlocks and hangs want to see everything stand still. */
-#define WATCH_S 0.45
+#define WATCH_S 0.52
 
 static gboolean as_json, unfold;
 

@@ -277,19 +277,21 @@ static void describe_call(struct kept_thread *thread, bool is_thorough)
     call->is_whole = seen == WH_LOOK_WHOLE;
 }
 
-/* Each turn of asyncio's loop notes the time, and then counts through its callbacks. */
-static uint64_t identify_callback(const struct wh_far_actor *thread)
+/* Any loop runs each callback in a context, and a thread counts its changes of context. */
+static uint64_t identify_callback(const void *state)
 {
-    for (guint i = 1; i < thread->frames->len; i++) {
-        const struct wh_far_frame *frame = wh_far_frame(thread->frames, i);
-        if (!wh_far_frame_is(frame, "asyncio.base_events", "_run_once"))
-            continue;
-        const PyObject *time = wh_far_variable(frame, "end_time");
-        return time ? wh_mix(WH_FAR(uint64_t, wh_far_body(time)),
-                             (uint64_t)wh_far_integer(wh_far_variable(frame, "i")))
-                    : 0;
+    return state ? WH_FAR(uint64_t, WH_PY_AT(state, thread_context) + sizeof(PyObject *)) : 0;
+}
+
+/* One that multiprocessing started runs within a method of its Process. */
+static const char *name_process(const struct wh_far_actor *main)
+{
+    for (guint i = 0; i < main->frames->len; i++) {
+        const struct wh_far_frame *frame = wh_far_frame(main->frames, i);
+        if (wh_far_frame_is(frame, "multiprocessing.process", "_bootstrap"))
+            return wh_far_text(wh_far_attribute(wh_far_self(frame), "_name"));
     }
-    return 0;
+    return NULL;
 }
 
 static void read_thread(const struct wh_far_threads *threads, struct kept_thread *thread,
@@ -302,7 +304,8 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
     wh_known->is_cut |= !wh_far_thread_frames(thread->state, thread->actor.frames);
     seen->stack = wh_far_stack(thread->actor.frames);
     seen->is_native = !thread->state;
-    seen->callback = identify_callback(&thread->actor);
+    seen->callback = identify_callback(thread->state);
+    seen->process_name = seen->is_main && is_thorough ? name_process(&thread->actor) : NULL;
     give_name(threads, thread);
 
     enum wh_state state = find_wait(threads, thread);

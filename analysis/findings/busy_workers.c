@@ -100,4 +100,4 @@ static bool judges(const struct wh_resource *resource, G_GNUC_UNUSED enum wh_op 
 }
 
 const struct wh_rule wh_busy_workers_rule = {"pool_exhausted", WH_TIER_DELAY, .in_resource = find,
-                                             .judges = judges, .needs_tracer = true};
+                                             .judges = judges};

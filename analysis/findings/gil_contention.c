@@ -22,6 +22,15 @@ static bool is_in_join(const struct wh_stack *stack)
     return false;
 }
 
+/* Sampling counts no drops. But threads that compute in turn get an even share of the GIL. */
+static bool seems_a_convoy(const struct wh_party *victim, const struct wh_times *holders)
+{
+    const struct wh_thread *thread = victim->actor->thread;
+    return thread->process->from_outside && thread->time_ns[WH_BLOCKED] &&
+           victim->time_ns > UINT64_C(10) * holders->parties->len * thread->cpu_ns &&
+           wh_times_most(holders) > holders->total_ns / 2;
+}
+
 /* A thread that polls `join` with a timeout has nothing to do with the GIL when it gets it. */
 static struct wh_times *without_joins(const struct wh_times *victims, const struct wh_resource *gil)
 {
@@ -120,7 +129,7 @@ static void find(struct wh_inquiry *inquiry, const struct wh_resource *gil)
                   trails_a_convoy(wh_party_at(&finding->victims, 0));
     wh_choose_culprits(finding, convoy ? hogs : holders);
     locate_culprits(finding);
-    if (convoy)
+    if (convoy || seems_a_convoy(wh_party_at(&finding->victims, 0), holders))
         describe_convoy(finding);
     else
         describe_turns(finding);

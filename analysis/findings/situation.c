@@ -39,6 +39,14 @@ static void find_holders(GArray *holders, const struct wh_open *wait)
                             1);
 }
 
+char *wh_name_instance(const struct wh_open *open)
+{
+    char *name = wh_name_resource(open->resource);
+    if (open->resource->category == WH_CATEGORY_LOCK && open->resource->instances > 1)
+        wh_append(&name, " #%u", open->instance);
+    return name;
+}
+
 static char *describe_wait(const struct wh_open *wait)
 {
     const struct wh_resource *resource = wait->resource;
@@ -46,13 +54,15 @@ static char *describe_wait(const struct wh_open *wait)
         return g_strdup_printf("waits for %s to end", wait->holder ? wait->holder->name
                                                       : wh_has(resource, WH_SUSPENDS) ? "tasks"
                                                                                       : "threads");
-    g_autofree char *name = wh_name_resource(resource);
-    if (resource->category == WH_CATEGORY_LOCK && wait->op == WH_OP_WAIT)
-        return g_strdup_printf("waits on the Condition of %s", name);
+    g_autofree char *name = wh_name_instance(wait);
+    if (wh_awaits_lock(wait))
+        return g_strconcat("waits for ", name, NULL);
+    if (resource->kind == WH_KIND_CONDITION)
+        return g_strdup_printf("waits to be notified on %s", name);
     if (wh_has(resource, WH_HAS_WORKERS))
         return g_strdup_printf("waits for work from %s", name);
     if (wh_awaits_inner_lock(resource, wait->stack))
-        return g_strdup_printf("waits for the inner lock of %s", name);
+        return g_strdup_printf("waits for the lock of %s", name);
     g_autofree char *awaited = wh_name_awaited(resource, wait->op);
     return g_strconcat("waits for ", awaited, NULL);
 }
@@ -66,6 +76,18 @@ static const char *describe_activity(const struct wh_position *position)
                                                                [WH_DOING_IO] = "awaits I/O"};
     return wh_is_task(position->actor) ? of_task[position->activity] ?: "suspended"
                                        : of_thread[position->activity] ?: "blocked in native code";
+}
+
+static char *describe_call(const struct wh_open_syscall *call)
+{
+    const struct wh_syscall *syscall = call->syscall;
+    WH_EACH (const struct wh_loop, loop, call->actor->thread->process->loops)
+        if (&loop->thread->actor == call->actor && loop->stack == call->stack &&
+            syscall->activity == WH_DOING_IO && !loop->open_ns)
+            return g_strconcat("its event loop waits for something to do",
+                               syscall->subject == WH_ON_LISTENER ? ", and listens on " : NULL,
+                               *syscall->address ? syscall->address : "a socket", NULL);
+    return g_strdup(syscall->words);
 }
 
 static void clear_situation(void *pointer)
@@ -86,13 +108,15 @@ static void read_moment(const struct wh_moment *moment, GHashTable *by_actor)
         situation->words = describe_wait(wait);
         situation->seen_ns = wait->keyframes > 1 ? wait->duration_ns : 0;
         find_holders(situation->holders, wait);
-        situation->lacks_holder = wh_awaits_lock(wait) && !situation->holders->len;
+        situation->lacks_holder =
+            !situation->holders->len &&
+            (wh_awaits_lock(wait) || wh_awaits_inner_lock(wait->resource, wait->stack));
     }
     WH_EACH_IN (const struct wh_open_syscall, call, moment->syscalls) {
         struct wh_situation *situation = g_hash_table_lookup(by_actor, call->actor);
         if (!situation || situation->words)
             continue;
-        situation->words = g_strdup(call->syscall->words);
+        situation->words = describe_call(call);
         situation->seen_ns = call->duration_ns >= WH_SPIKE_NS ? call->duration_ns : 0;
     }
     WH_EACH_IN (struct wh_open, hold, moment->holds) {

@@ -24,5 +24,8 @@ struct wh_situation {
 /* struct wh_situation; each thread is followed by its tasks. */
 GArray *wh_situations_of(const struct wh_process *process);
 
+/* The name of what is awaited or held, with a number if other locks share it. To be freed. */
+char *wh_name_instance(const struct wh_open *open);
+
 /* Leaves only deadlocks, hangs, and the delays in which one wait lasted throughout. */
 void wh_keep_lasting_findings(GPtrArray *findings);

@@ -313,7 +313,7 @@ const char *wh_say_no_findings(const struct wh_recording *recording)
                "not show that there were none.";
     if (recording->estimated)
         return "None in what sampling can check: contended locks and their cycles, the GIL, full "
-               "queues, asyncio's loops, hangs that can be shown, and slow peers.";
+               "queues and executors, asyncio's loops, hangs that can be shown, and slow peers.";
     return "None in what was checked: locks and their cycles, the GIL, the collector, queues, "
            "pools, event loops, hangs that can be shown, and slow peers.";
 }

@@ -35,8 +35,11 @@ bool wh_predates_process(const char *path, const struct wh_process *process)
         return false;
     /* A release is often put in place by moving its folder, or a link to it. */
     g_autofree char *part = g_strdup(path);
-    for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
-        if (lstat(part, &status) != 0 || has_changed(&status, since_ns))
+    for (char *slash; strlen(part) > strlen(process->root) && (slash = strrchr(part, '/'));
+         *slash = '\0') {
+        /* Under another root, a link would lead to this one's files. */
+        if (lstat(part, &status) != 0 || has_changed(&status, since_ns) ||
+            (*process->root && S_ISLNK(status.st_mode)))
             return false;
     }
     return true;

@@ -148,6 +148,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .argv = g_ptr_array_new(),
         .name = "",
         .shared = g_hash_table_new(NULL, NULL),
+        .root = "",
         .positions = WH_ARRAY_OF(struct wh_position),
         .process_calls = WH_ARRAY_OF(struct wh_process_call),
         .threads = g_ptr_array_new(),

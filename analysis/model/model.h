@@ -158,6 +158,12 @@ static inline bool wh_sees_holds(const struct wh_resource *resource)
     return !resource->waits_only || resource->process->from_outside;
 }
 
+/* Sampling sees an executor's depth at every look, but another queue's only while it is awaited. */
+static inline bool wh_sees_depth(const struct wh_resource *queue)
+{
+    return !queue->waits_only || (queue->process->from_outside && wh_has(queue, WH_HAS_WORKERS));
+}
+
 /* Something that the reader of a report must know about its completeness. */
 struct wh_notice {
     const char *kind;                 /* stable, for scripts */

@@ -51,7 +51,7 @@ json_t *wh_json_process(const struct wh_process *process)
     const struct wh_load *load = &process->load;
     WH_SET(object, "quota_millicores",
            wh_json_number_if(load->quota_millicores, load->quota_millicores));
-    WH_SET(object, "throttled_ns", wh_json_count(process, load->throttled_ns));
+    WH_SET(object, "throttled_ns", wh_json_number(load->throttled_ns));
     WH_SET(object, "stopped_ns", wh_json_number(load->stopped_ns));
     WH_SET(object, "others_cores",
            load->time_ns ? json_real(wh_shortage_of(process).others_cores) : json_null());

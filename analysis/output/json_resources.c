@@ -83,7 +83,7 @@ static void describe_queue(json_t *object, const struct wh_resource *queue)
 {
     const struct wh_usage *get = &queue->total[WH_OP_GET];
     const struct wh_usage *put = &queue->total[WH_OP_PUT];
-    bool counted = !queue->waits_only;
+    bool counted = !queue->waits_only, has_depth = wh_sees_depth(queue);
     WH_SET(object, "get_wait_ns", wh_json_number(get->wait_ns));
     WH_SET(object, "put_wait_ns", wh_json_number(put->wait_ns));
     WH_SET(object, "join_wait_ns", wh_json_number(queue->total[WH_OP_JOIN].wait_ns));
@@ -92,14 +92,14 @@ static void describe_queue(json_t *object, const struct wh_resource *queue)
     WH_SET(object, "gets", wh_json_number_if(counted, get->acquisitions));
     WH_SET(object, "put_contentions", wh_json_number(put->contentions));
     WH_SET(object, "get_contentions", wh_json_number(get->contentions));
-    WH_SET(object, "depth", wh_json_number_if(counted, queue->queue.depth));
-    WH_SET(object, "max_depth", wh_json_number_if(counted, queue->queue.max_depth));
-    WH_SET(object, "mean_depth", counted ? json_real(queue->queue.mean_depth) : json_null());
-    WH_SET(object, "stay_ns", wh_json_number_if(counted, queue->queue.stay_ns));
+    WH_SET(object, "depth", wh_json_number_if(has_depth, queue->queue.depth));
+    WH_SET(object, "max_depth", wh_json_number_if(has_depth, queue->queue.max_depth));
+    WH_SET(object, "mean_depth", has_depth ? json_real(queue->queue.mean_depth) : json_null());
+    WH_SET(object, "stay_ns", wh_json_number_if(has_depth, queue->queue.stay_ns));
     bool knows_stay = queue->queue.mean_stay_ns || !queue->queue.depth;
     WH_SET(object, "mean_stay_ns",
            wh_json_number_if(counted && knows_stay, queue->queue.mean_stay_ns));
-    WH_SET(object, "full_ns", wh_json_number_if(counted, queue->queue.full_ns));
+    WH_SET(object, "full_ns", wh_json_number_if(has_depth, queue->queue.full_ns));
     WH_SET(object, "get_waits", histogram_json(queue, WH_MEASURE_WAIT));
     WH_SET(object, "put_waits", histogram_json(queue, WH_MEASURE_PUT_WAIT));
     WH_SET(object, "stays", histogram_json(queue, WH_MEASURE_STAY));

@@ -70,12 +70,13 @@ static GPtrArray *lines_of(const struct wh_situation *situation)
     if (situation->wait)
         add_holders(lines, situation);
     WH_EACH (const struct wh_open, hold, situation->holds) {
-        g_autofree char *name = wh_name_resource(hold->resource);
+        g_autofree char *name = wh_name_instance(hold);
         bool works = wh_has(hold->resource, WH_HAS_WORKERS);
         char *line = g_strdup_printf("%s %s",
-                                     works        ? "works for"
-                                     : hold->loan ? "has borrowed from"
-                                                  : "holds",
+                                     works                                    ? "works for"
+                                     : hold->loan                             ? "has borrowed from"
+                                     : wh_has(hold->resource, WH_IS_COMPOUND) ? "holds the lock of"
+                                                                              : "holds",
                                      name);
         if (!works)
             add_evidence(&line, hold->inferred, hold->stack);

@@ -138,7 +138,9 @@ static char *describe_flow(const struct wh_resource *resource)
         g_string_append_printf(note, "); mean stay %s%s", queue->depth ? "at least " : "",
                                wh_duration(queue->mean_stay_ns).text);
     else
-        g_string_append(note, queue->depth ? "); what is left sat there throughout" : ")");
+        g_string_append(note, queue->depth && !resource->waits_only
+                                  ? "); what is left sat there throughout"
+                                  : ")");
     if (resource->capacity)
         g_string_append_printf(
             note, is_executor ? "; all %u busy %s of the time" : "; full (%u) %s of the time",
@@ -153,7 +155,7 @@ static void add_queue(const struct wh_text *text, struct wh_table *table,
     add_queue_side(table, queue, WH_OP_PUT);
     g_autofree char *origin = describe_origin(text, queue);
     wh_table_note(table, origin);
-    if (queue->queue.max_depth && !queue->waits_only) {
+    if (queue->queue.max_depth && wh_sees_depth(queue)) {
         g_autofree char *flow = describe_flow(queue);
         wh_table_note(table, flow);
     }

@@ -47,7 +47,7 @@ static void end_wait(struct wh_sampled *sampled, struct wh_sampled_actor *actor)
     uint64_t duration_ns = actor->seen_ns - wait->start_ns;
     if (!wait->timed && (wait->op == WH_OP_GET || wait->op == WH_OP_PUT))
         wh_usage_of(actor, wait->instance, wait->op)->acquisitions++;
-    WH_TALLY(sampled, wait_tally, 1, duration_ns, actor->id, resource, wait->op, stack,
+    WH_TALLY(sampled, wait_tally, 1, wait->time_ns, actor->id, resource, wait->op, stack,
              .waker = waker);
     wh_add_example(sampled,
                    WH_EVENT_OF(wait, actor->id, resource, wait->instance->id, wait->op, wait->state,
@@ -67,8 +67,7 @@ static void end_wait(struct wh_sampled *sampled, struct wh_sampled_actor *actor)
 static struct wh_sampled_wait wait_of(struct wh_sampled *sampled, const struct wh_seen_actor *seen)
 {
     const struct wh_seen_wait *wait = &seen->wait;
-    if (!seen->task && seen->state == WH_GIL_WAIT &&
-        (!wait->instance || wait->instance->kind != WH_KIND_WORLD))
+    if (!seen->task && seen->state == WH_GIL_WAIT)
         return (struct wh_sampled_wait){wh_gil_of(sampled), .op = WH_OP_ACQUIRE, WH_GIL_WAIT,
                                         .stack = seen->stack};
     if (!wait->instance)
@@ -102,12 +101,16 @@ static void follow_wait(struct wh_sampled *sampled, struct wh_sampled_actor *act
         end_wait(sampled, actor);
         if (!wait.instance)
             return;
-        wait.start_ns = from_ns;
+        wait.start_ns = wh_start_after(sampled, from_ns);
         actor->wait = wait;
         wh_usage_of(actor, wait.instance, wait.op)->contentions++;
+        /* Whoever awaits a result is taken to have asked for it. */
+        if (wait.executor)
+            wh_usage_of(actor, wait.executor, WH_OP_PUT)->acquisitions++;
     }
     actor->wait.executor = wait.executor;
     actor->wait.timed |= wait.timed;
+    actor->wait.time_ns += sampled->now_ns - from_ns;
     wh_usage_of(actor, wait.instance, wait.op)->wait_ns += sampled->now_ns - from_ns;
 }
 
@@ -163,7 +166,7 @@ static void follow_syscall(struct wh_sampled *sampled, struct wh_sampled_actor *
     }
     thread->is_stirred |= !start_ns;
     thread->syscall.untimed = call->untimed;
-    thread->syscall.start_ns = start_ns ?: sampled->before_ns;
+    thread->syscall.start_ns = start_ns ?: wh_start_after(sampled, sampled->before_ns);
     thread->syscall_stack = seen->stack;
 }
 
@@ -226,6 +229,7 @@ static void follow_thread(struct wh_sampled *sampled, const struct wh_seen_actor
     struct wh_sampled_actor *thread = wh_actor_of(sampled, seen) ?: add_thread(sampled, seen);
     struct wh_thread_totals_event *totals = &thread->totals;
     name_thread(thread, seen);
+    sampled->process.name = seen->process_name ?: sampled->process.name;
     thread->has_run = !seen->is_steady || seen->cpu_ns != totals->cpu_ns;
     thread->is_stirred |= thread->has_run || seen->state != thread->state;
     if (thread->has_run)
@@ -385,6 +389,7 @@ void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
     sampled->first_ns = sampled->first_ns ?: sampled->now_ns;
     sampled->looks++;
     sampled->was_cut |= look->is_cut;
+    sampled->has_gil = look->has_gil;
     sampled->gil_has_switched = look->gil_switches != sampled->gil_switches;
     sampled->gil_switches = look->gil_switches;
     sampled->process.switch_interval_ns = look->switch_interval_ns;
@@ -405,6 +410,7 @@ void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
         sampled->thorough_ns = sampled->now_ns;
     g_hash_table_foreach_remove(sampled->tasks, end_if_gone, sampled);
     wh_charge_holders(sampled, tasks_from_ns);
+    wh_charge_workers(sampled);
 
     WH_EACH (const struct wh_seen_actor, seen, look->threads) {
         struct wh_sampled_actor *thread = wh_actor_of(sampled, seen);

@@ -62,8 +62,9 @@ static void see_hold(struct wh_sampled *sampled, struct wh_sampled_hold seen, bo
 {
     struct wh_sampled_hold *hold = is_new ? NULL : find_hold(&seen);
     if (!hold) {
-        seen.start_ns = seen.seen_ns =
+        seen.seen_ns =
             seen.holder->role ? sampled->thorough_ns ?: sampled->now_ns : sampled->before_ns;
+        seen.start_ns = wh_start_after(sampled, seen.seen_ns);
         hold = g_memdup2(&seen, sizeof seen);
         g_ptr_array_add(sampled->holds, hold);
         g_ptr_array_add(hold->instance->holds, hold);
@@ -202,4 +203,30 @@ void wh_charge_holders(struct wh_sampled *sampled, uint64_t tasks_from_ns)
                 charge(sampled, waiter, hold, time_ns / holds->len);
         note_holder(waiter);
     }
+}
+
+static void charge_workers_of(struct wh_sampled *sampled,
+                              const struct wh_sampled_instance *executor)
+{
+    uint64_t time_ns = sampled->now_ns - sampled->before_ns;
+    bool is_full = executor->holds->len >= executor->resource->event.capacity;
+    struct wh_queue_tally_event *tally =
+        &wh_tally(sampled, WH_EVENT_OF(queue_tally, .resource = wh_resource_id(executor)))
+             ->queue_tally;
+    tally->depth = executor->depth;
+    tally->max_depth = MAX(tally->max_depth, executor->depth);
+    tally->stay_ns += executor->depth * time_ns;
+    tally->full_ns += is_full && executor->holds->len ? time_ns : 0;
+    WH_EACH (const struct wh_sampled_hold, hold, executor->holds)
+        if (executor->depth)
+            sample_holder(sampled, hold, WH_OP_PUT, WH_CAUSE_HOLD,
+                          executor->depth * time_ns / executor->holds->len);
+}
+
+void wh_charge_workers(struct wh_sampled *sampled)
+{
+    WH_EACH_VALUE (const struct wh_sampled_instance, instance, sampled->instances)
+        if (wh_kind_has(instance->kind, WH_HAS_WORKERS) && instance->seen_ns == sampled->now_ns &&
+            !sampled->stopped_since_ns)
+            charge_workers_of(sampled, instance);
 }

@@ -29,7 +29,9 @@ static void define_stack(struct wh_sampled *sampled, GArray *events,
 
 static void define_process(struct wh_sampled *sampled, GArray *events)
 {
-    wh_sampled_refresh(sampled);
+    struct wh_load_event load = wh_sampled_refresh(sampled);
+    if (load.cpus)
+        ADD_WHOLE(events, load, load);
     uint64_t sampled_ns = sampled->now_ns - sampled->first_ns;
     sampled->process.sample_hz =
         sampled_ns ? (uint32_t)MAX(1e9 * (double)(sampled->looks - 1) / (double)sampled_ns + 0.5, 1)

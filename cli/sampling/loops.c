@@ -46,16 +46,17 @@ static struct loop_place place_of(const struct wh_sampled_actor *thread)
             return (struct loop_place){
                 is_in(callee, "/selectors.py", "select") ? IN_POLL : IN_LOOP_ITSELF, thread->stack};
         }
-        bool runs_loop =
-            frame == thread->loop.poll || (!callee && is_polling(thread) && count_tasks(thread) &&
-                                           is_in(frame, "/asyncio/runners.py", "run"));
+        bool runs_loop = frame == thread->loop.poll ||
+                         (count_tasks(thread) && is_in(frame, "/asyncio/runners.py", "run"));
         if (runs_loop)
             return (struct loop_place){callee               ? IN_CALLBACK
                                        : is_polling(thread) ? IN_POLL
                                                             : IN_LOOP_ITSELF,
                                        frame};
     }
-    return (struct loop_place){.where = OUT_OF_LOOP};
+    bool polls_for_tasks = is_polling(thread) && thread->syscall.subject_count > 1 &&
+                           count_tasks(thread) && !thread->running_role;
+    return (struct loop_place){polls_for_tasks ? IN_POLL : OUT_OF_LOOP, thread->stack};
 }
 
 /* The first look at it may stand for far more time than it had taken by then. */
@@ -95,13 +96,15 @@ static void follow_callback(struct wh_sampled *sampled, struct wh_sampled_actor 
     } else {
         /* A loop that has other tasks has polled, though that was not seen. */
         bool has_others = count_tasks(thread) > 1;
-        loop->callback = (struct wh_callback_event){.loop = loop->event.loop,
-                                                    thread->id,
-                                                    .start_ns = sampled->before_ns,
-                                                    .turn = ++loop->turns + 1,
-                                                    .waits = loop->event.all_waits ?: has_others,
-                                                    .serves = loop->event.listens};
+        loop->callback =
+            (struct wh_callback_event){.loop = loop->event.loop,
+                                       thread->id,
+                                       .start_ns = wh_start_after(sampled, sampled->before_ns),
+                                       .turn = ++loop->turns + 1,
+                                       .waits = loop->event.all_waits ?: has_others,
+                                       .serves = loop->event.listens};
         loop->sure_ns = loop->running.votes = 0;
+        time_ns = sampled->now_ns - loop->callback.start_ns;
     }
     loop->identity = seen->callback;
     loop->base = base;

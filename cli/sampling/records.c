@@ -133,6 +133,7 @@ struct wh_sampled_instance *wh_instance_of(struct wh_sampled *sampled,
                                      seen->inode, .offset = seen->offset};
     }
     note_taker(instance->resource, seen->holder_pid);
+    instance->depth = seen->depth;
     instance->holder_has_ended = seen->holder_has_ended;
     instance->seen_ns = sampled->now_ns;
     return instance;
@@ -140,7 +141,8 @@ struct wh_sampled_instance *wh_instance_of(struct wh_sampled *sampled,
 
 struct wh_sampled_instance *wh_gil_of(struct wh_sampled *sampled)
 {
-    return wh_instance_of(sampled, &(struct wh_seen_instance){.kind = WH_KIND_GIL}, NULL);
+    enum wh_kind kind = sampled->has_gil ? WH_KIND_GIL : WH_KIND_WORLD;
+    return wh_instance_of(sampled, &(struct wh_seen_instance){.kind = kind}, NULL);
 }
 
 static gboolean is_out_of_sight(void *key, G_GNUC_UNUSED void *value, void *since_ns)

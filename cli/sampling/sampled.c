@@ -3,6 +3,7 @@
 
 #include "cli/process/proc.h"
 #include "probes/command_line.h"
+#include "tracer/recorder/kernel.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -44,15 +45,39 @@ static uint64_t signals_in(const char *status, const char *label)
     return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
 }
 
-void wh_sampled_refresh(struct wh_sampled *sampled)
+static struct wh_load_event read_load(struct wh_sampled *sampled, const cpu_set_t *cpus)
+{
+    pid_t pid = (pid_t)sampled->origin.pid;
+    struct wh_sampled_load before = sampled->load, *now = &sampled->load;
+    g_autofree char *groups = g_strdup_printf("/proc/%d/cgroup", pid);
+    struct wh_quota quota = wh_quota_read(groups, "/sys/fs/cgroup");
+    uint64_t throttled_ns = wh_quota_advance(&now->quota, quota);
+    clockid_t clock;
+    now->at_ns = wh_read_clock(CLOCK_MONOTONIC);
+    now->cpu_ns = clock_getcpuclockid(pid, &clock) == 0 ? wh_read_clock(clock) : before.cpu_ns;
+    now->busy_ns = wh_kernel_busy_ns(cpus);
+    uint32_t count = (uint32_t)CPU_COUNT(cpus);
+    bool is_comparable = before.at_ns && count == sampled->process.cpus;
+    return (struct wh_load_event){now->at_ns - before.at_ns,
+                                  count,
+                                  wh_minus(now->cpu_ns, before.cpu_ns),
+                                  is_comparable ? wh_minus(now->busy_ns, before.busy_ns) : 0,
+                                  quota.millicores,
+                                  throttled_ns};
+}
+
+struct wh_load_event wh_sampled_refresh(struct wh_sampled *sampled)
 {
     pid_t pid = (pid_t)sampled->origin.pid;
     g_autofree char *status = wh_proc_file(pid, "status", NULL, NULL);
     uint64_t handled = signals_in(status, "\nSigCgt:") | signals_in(status, "\nSigIgn:");
     sampled->process.catches_term |= handled >> (SIGTERM - 1) & 1;
     cpu_set_t cpus;
-    if (sched_getaffinity(pid, sizeof cpus, &cpus) == 0)
-        sampled->process.cpus = (uint32_t)CPU_COUNT(&cpus);
+    if (sched_getaffinity(pid, sizeof cpus, &cpus) != 0)
+        return (struct wh_load_event){0};
+    struct wh_load_event load = read_load(sampled, &cpus);
+    sampled->process.cpus = load.cpus;
+    return load;
 }
 
 static void describe_birth(struct wh_sampled *sampled, const struct wh_sampled *parent)

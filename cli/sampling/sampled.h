@@ -12,6 +12,7 @@
 #include "cli/sampling/sink.h"
 #include "outside/outside.h"
 #include "probes/traits.h"
+#include "tracer/recorder/quota.h"
 
 /* The stack that most looks have seen, if there is one. */
 struct wh_majority {
@@ -40,6 +41,7 @@ struct wh_sampled_instance {
     struct wh_shared_event shared; /* its inode is 0 unless it crosses processes */
     uint64_t seen_ns;
     bool holder_has_ended;
+    uint32_t depth;
     GPtrArray *holds; /* struct wh_sampled_hold */
 };
 
@@ -50,6 +52,8 @@ struct wh_sampled_wait {
     enum wh_state state;
     bool timed;
     uint64_t start_ns;
+    uint64_t
+        time_ns; /* that its looks stand for, which can be more than it is known to have taken */
     const struct wh_seen_stack *stack;
     uint32_t holder;     /* at the last look that knew one */
     bool holder_is_sure; /* the wait and that hold were seen at one instant */
@@ -122,6 +126,12 @@ struct wh_sampled_actor {
     GPtrArray *roles; /* struct wh_sampled_role */
 };
 
+/* Totals, of which a `load` event gives the growth. */
+struct wh_sampled_load {
+    uint64_t at_ns, cpu_ns, busy_ns;
+    struct wh_quota quota;
+};
+
 typedef struct wh_sampled {
     struct wh_outside *outside;
     const struct wh_sink *sink;
@@ -135,7 +145,8 @@ typedef struct wh_sampled {
     uint64_t told_ns, full_ns; /* of the looks that the last keyframe, and full keyframe, told of */
     uint64_t looks, first_ns;
     uint64_t gil_switches, stopped_since_ns;
-    bool gil_has_switched, was_cut, has_roles;
+    struct wh_sampled_load load;
+    bool has_gil, gil_has_switched, was_cut, has_roles;
 
     GPtrArray *actors;           /* struct wh_sampled_actor; a thread comes before its tasks */
     GHashTable *threads, *tasks; /* those, by tid and by address */
@@ -167,8 +178,8 @@ typedef struct wh_sampled {
 struct wh_sampled *wh_sampled_new(struct wh_outside *outside, const struct wh_sampled *parent,
                                   bool verbatim, const struct wh_sink *sink);
 void wh_sampled_free(struct wh_sampled *sampled);
-/* Reads again what /proc tells of the process as a whole. */
-void wh_sampled_refresh(struct wh_sampled *sampled);
+/* Reads again what /proc tells of the process as a whole. Returns its load since the last time. */
+struct wh_load_event wh_sampled_refresh(struct wh_sampled *sampled);
 
 /* records.c */
 
@@ -181,6 +192,7 @@ void wh_add_example(struct wh_sampled *sampled, const struct wh_event *example,
 struct wh_sampled_instance *wh_instance_of(struct wh_sampled *sampled,
                                            const struct wh_seen_instance *seen,
                                            const struct wh_seen_stack *site);
+/* Or what stops the world, where there is no GIL. */
 struct wh_sampled_instance *wh_gil_of(struct wh_sampled *sampled);
 struct wh_usage_event *wh_usage_of(struct wh_sampled_actor *actor,
                                    const struct wh_sampled_instance *instance, enum wh_op op);
@@ -190,6 +202,15 @@ void wh_forget_instances(struct wh_sampled *sampled);
 static inline uint32_t wh_resource_id(const struct wh_sampled_instance *instance)
 {
     return instance ? instance->resource->event.resource : 0;
+}
+
+/*
+ * When something is taken to have begun that this look is the first to see. Where looks are rare,
+ * one stands for much time, but is no evidence that any one wait took that long.
+ */
+static inline uint64_t wh_start_after(const struct wh_sampled *sampled, uint64_t from_ns)
+{
+    return MAX(from_ns, wh_minus(sampled->now_ns, 15 * WH_MILLISECOND_NS));
 }
 
 /* actors.c */
@@ -213,6 +234,9 @@ void wh_charge_holders(struct wh_sampled *sampled, uint64_t tasks_from_ns);
 bool wh_is_loan(const struct wh_sampled_hold *hold);
 /* The one hold that keeps the wait from ending, or NULL. */
 struct wh_sampled_hold *wh_hold_in_way(const struct wh_sampled_wait *wait);
+
+/* Tallies the work that waits for busy executors. */
+void wh_charge_workers(struct wh_sampled *sampled);
 
 /* loops.c */
 

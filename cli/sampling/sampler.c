@@ -1,5 +1,6 @@
 #include "cli/sampling/sampler.h"
 
+#include "analysis/model/words.h"
 #include "analysis/read/kept_notices.h"
 #include "cli/clock.h"
 #include "cli/sampling/survey.h"
@@ -20,6 +21,7 @@ static const uint64_t ROUND_EVERY_NS = 100 * WH_MILLISECOND_NS;
 static const uint64_t RAREST_KEYFRAME_NS = 500 * WH_MILLISECOND_NS;
 static const uint64_t SURVEY_EVERY_NS = 350 * WH_MILLISECOND_NS;
 static const uint64_t RAREST_TRY_NS = 2000 * WH_MILLISECOND_NS;
+static const uint64_t LONGEST_DELAY_NS = 2000 * WH_MILLISECOND_NS;
 /* A process that is this young may be about to become Python. */
 static const double STARTING_S = 2;
 
@@ -39,7 +41,7 @@ struct wh_sampler {
     struct wh_surveyor *surveyor;
     GPtrArray *members; /* struct tree_member, parents first */
     GArray *notices;
-    uint64_t round_due_ns, keyframe_due_ns, survey_due_ns;
+    uint64_t look_due_ns, round_due_ns, keyframe_due_ns, survey_due_ns;
 };
 
 static uint64_t now_ns(void)
@@ -236,9 +238,22 @@ static void tell_all(struct wh_sampler *sampler, struct wh_keyframe_plan plan)
     sampler->keyframe_due_ns = sampler->options.is_dump ? 0 : now_ns() + pause_ns;
 }
 
+/* As after Ctrl-Z. The next look then stands for all that time. */
+static void note_lateness(struct wh_sampler *sampler, uint64_t late_ns)
+{
+    if (late_ns < LONGEST_DELAY_NS || sampler->notices->len == MOST_NOTICES)
+        return;
+    struct wh_kept_notice notice = {
+        "sampler_late", 1, true,
+        g_strdup_printf("whoheld could not look for %s, so that time is only guessed at.",
+                        wh_duration(late_ns).text)};
+    g_array_append_val(sampler->notices, notice);
+}
+
 gint64 wh_sampler_step(struct wh_sampler *sampler)
 {
     uint64_t start_ns = now_ns(), before_ns = spent_ns();
+    note_lateness(sampler, wh_minus(start_ns, sampler->look_due_ns ?: start_ns));
     bool is_round = start_ns >= sampler->round_due_ns;
     if (is_round) {
         sampler->round_due_ns = start_ns + ROUND_EVERY_NS - LOOK_EVERY_NS / 2;
@@ -253,7 +268,8 @@ gint64 wh_sampler_step(struct wh_sampler *sampler)
             ? DUMP_LOOK_EVERY_NS
             : MAX((uint64_t)((double)LOOK_EVERY_NS * g_random_double_range(0.5, 1.5)),
                   (spent_ns() - before_ns) * LOOKS_SHARE);
-    return (gint64)((start_ns + interval_ns) / 1000);
+    sampler->look_due_ns = MAX(start_ns + interval_ns, now_ns());
+    return (gint64)(sampler->look_due_ns / 1000);
 }
 
 bool wh_sampler_is_on(const struct wh_sampler *sampler)

@@ -15,7 +15,7 @@ struct wh_sink {
 
 static inline uint64_t wh_read_clock(clockid_t clock)
 {
-    struct timespec now;
+    struct timespec now = {0};
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000 * WH_MILLISECOND_NS + (uint64_t)now.tv_nsec;
 }

@@ -7,8 +7,6 @@
 #include "tracer/recorder/quota.h"
 
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static const uint64_t SHORTEST_STOP_NS = 250 * WH_MILLISECOND;
@@ -46,28 +44,6 @@ uint64_t wh_cores_deduct_stop(uint64_t now, uint64_t interval_ns)
     return interval_ns - late;
 }
 
-/* The time for which these CPUs have run anything, or were taken away by a hypervisor. */
-static uint64_t busy_ns(const cpu_set_t *cpus)
-{
-    enum {
-        IDLE = 3,
-        IO_WAIT,
-        COLUMNS = 8,
-        LONGEST_ROW = 128
-    };
-    static char text[CPU_SETSIZE * LONGEST_ROW];
-    wh_kernel_read("/proc/stat", text, sizeof text);
-    uint64_t ticks = 0;
-    for (char *row = text; (row = strstr(row, "\ncpu"));) {
-        unsigned long cpu = strtoul(row + strlen("\ncpu"), &row, 10);
-        for (int column = 0; column < COLUMNS && CPU_ISSET(cpu, cpus); column++) {
-            uint64_t count = strtoull(row, &row, 10);
-            ticks += column == IDLE || column == IO_WAIT ? 0 : count;
-        }
-    }
-    return ticks * (WH_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-}
-
 static void emit_load(void)
 {
     struct wh_quota quota = wh_quota_read("/proc/self/cgroup", "/sys/fs/cgroup");
@@ -76,7 +52,7 @@ static void emit_load(void)
                        .at_ns = wh_now(),
                        .cpu_ns = wh_clock_read(CLOCK_PROCESS_CPUTIME_ID)};
     sched_getaffinity((pid_t)wh_process.origin.pid, sizeof now.cpus, &now.cpus);
-    now.busy_ns = busy_ns(&now.cpus);
+    now.busy_ns = wh_kernel_busy_ns(&now.cpus);
     new_core_wait();
     if (now.process == last.process) {
         /* The last reading's totals are of other CPUs, if the process has moved. */

@@ -100,6 +100,27 @@ bool wh_kernel_core_wait(pid_t tid, uint64_t *ns)
     return second != NULL;
 }
 
+uint64_t wh_kernel_busy_ns(const cpu_set_t *cpus)
+{
+    enum {
+        IDLE = 3,
+        IO_WAIT,
+        COLUMNS = 8,
+        LONGEST_ROW = 128
+    };
+    static char text[CPU_SETSIZE * LONGEST_ROW];
+    wh_kernel_read("/proc/stat", text, sizeof text);
+    uint64_t ticks = 0;
+    for (char *row = text; (row = strstr(row, "\ncpu"));) {
+        unsigned long cpu = strtoul(row + strlen("\ncpu"), &row, 10);
+        for (int column = 0; column < COLUMNS && CPU_ISSET(cpu, cpus); column++) {
+            uint64_t count = strtoull(row, &row, 10);
+            ticks += column == IDLE || column == IO_WAIT ? 0 : count;
+        }
+    }
+    return ticks * (WH_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 // clang-format off
 static const long WAITING_CALLS[] = {
     SYS_futex, SYS_wait4, SYS_waitid, SYS_flock, SYS_semop, SYS_semtimedop, SYS_rt_sigsuspend,

@@ -4,6 +4,7 @@
 
 #include "probes/events.h"
 
+#include <sched.h>
 #include <sys/types.h>
 
 /* The folder in /proc of the process whose threads are asked about. */
@@ -19,6 +20,8 @@ bool wh_kernel_has_own_pids(void);
 void wh_kernel_process_name(uint32_t pid, char name[static 16]);
 /* The time that the thread was ready to run but had no core. */
 bool wh_kernel_core_wait(pid_t tid, uint64_t *ns);
+/* The time for which these CPUs have run anything, or were taken away by a hypervisor. */
+uint64_t wh_kernel_busy_ns(const cpu_set_t *cpus);
 
 struct wh_kernel_call {
     enum wh_activity activity;

@@ -29,7 +29,7 @@ static void sum_up(struct wh_resource *resource, uint64_t recorded_ns)
     struct wh_queue_totals *queue = &resource->queue;
     uint64_t items =
         MAX(resource->total[WH_OP_PUT].acquisitions, resource->total[WH_OP_GET].acquisitions);
-    queue->mean_stay_ns = items ? queue->stay_ns / items : 0;
+    queue->mean_stay_ns = items && !resource->process->from_outside ? queue->stay_ns / items : 0;
     queue->mean_depth = wh_share(queue->stay_ns, recorded_ns);
     queue->full_share = wh_share(MIN(queue->full_ns, recorded_ns), recorded_ns);
     if (queue->depths)
