@@ -73,8 +73,9 @@ static bool is_beside_the_point(const struct wh_inquiry *inquiry, const struct w
                                 const struct wh_long_callbacks *callbacks)
 {
     const struct wh_callback *longest = callbacks->longest;
-    /* A server is starting up or shutting down. */
-    if (loop->listens && !callbacks->serves)
+    /* A server is starting up or shutting down. From outside, its listener is found only later. */
+    if (loop->listens && !callbacks->serves &&
+        !(inquiry->process->from_outside && callbacks->waits_before))
         return true;
     if (!longest->is_open)
         return false;

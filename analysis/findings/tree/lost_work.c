@@ -178,6 +178,14 @@ static void report(struct wh_inquiry *inquiry, const struct wh_tree *tree,
     wh_append(&finding->summary,
               ", but %s %s too, and no thread that could end these waits can run.", names,
               workers->len > 1 ? "wait" : "waits");
+    const struct wh_tree_node *worker = workers->pdata[0];
+    if (finding->process->from_outside && own && !worker->held &&
+        wh_awaits_inner_lock(own->resource, own->stack)) {
+        finding->advice = g_strdup(
+            "Nobody is seen to hold the lock of that queue. A process that dies inside get() or "
+            "put() leaves it locked for all, so find out whether one was killed.");
+        return;
+    }
     finding->advice =
         g_strdup("Make sure that each job gets its answer, or its task_done(), on every "
                  "path, exceptions included, and that no more answers are awaited than "
