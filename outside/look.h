@@ -61,6 +61,7 @@ struct wh_seen_actor {
     /* Only of a task. */
     const struct wh_seen_actor *thread; /* its loop's, or NULL if no thread runs that */
     uint64_t task;                      /* its address; 0 for a thread */
+    uint64_t future;                    /* the address of the one that it awaits, or 0 */
     enum wh_activity task_activity;     /* COMPUTE in a step, else SLEEP, IO, WAIT or UNKNOWN */
 
     /* Only of a thread. */

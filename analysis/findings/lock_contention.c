@@ -117,6 +117,14 @@ static bool are_known(const struct wh_times *holders, const struct wh_resource *
     return holders->total_ns >= lock->total[WH_OP_ACQUIRE].wait_ns / 10;
 }
 
+/* From outside a holder can be missed. But a signal has no holder at all, and only one waiter. */
+static bool seems_contended(const struct wh_resource *lock)
+{
+    const struct wh_process *process = lock->process;
+    uint64_t alone_ns = lock->instances * (process->end_ns - process->start_ns);
+    return process->from_outside && (lock->blames->len || lock->wait_ns > alone_ns);
+}
+
 static bool judges(const struct wh_resource *lock, enum wh_op op)
 {
     if (lock->category != WH_CATEGORY_LOCK || op != WH_OP_ACQUIRE || wh_is_signal(lock))
@@ -124,7 +132,8 @@ static bool judges(const struct wh_resource *lock, enum wh_op op)
     /* If every hold of a Lock is seen, its waiters held it themselves, and awaited a signal. */
     g_autoptr(wh_times) holders = find_holders(lock);
     return !wh_has(lock, WH_ANYONE_RELEASES) || wh_has(lock, WH_CROSSES_PROCESSES) ||
-           are_known(holders, lock) || lock->process->missed[WH_LIMIT_THREADS];
+           are_known(holders, lock) || seems_contended(lock) ||
+           lock->process->missed[WH_LIMIT_THREADS];
 }
 
 static void find(struct wh_inquiry *inquiry, const struct wh_resource *lock)

@@ -31,7 +31,7 @@ static void find_holders(GArray *holders, const struct wh_open *wait)
     } else if (shared) {
         WH_EACH_IN (const struct wh_copy, copy, shared->copies)
             add_holders_in(holders, copy->resource->process, copy->instance);
-    } else if (wh_has(resource, WH_MAY_LEND) || wh_has(resource, WH_HAS_READERS)) {
+    } else if (wh_has(resource, WH_MAY_LEND) || wh_awaits_lock(wait)) {
         add_holders_in(holders, resource->process, wait->instance);
     }
     if (!holders->len && resource->taker && !resource->had_other_takers)

@@ -312,7 +312,7 @@ const char *wh_say_no_findings(const struct wh_recording *recording)
         return "Unknown: the recording is incomplete. There are none in what it has, which does "
                "not show that there were none.";
     if (recording->estimated)
-        return "None in what sampling can check: contended locks and their cycles, the GIL, full "
+        return "None in what sampling can check: locks whose holders can be seen, the GIL, full "
                "queues and executors, asyncio's loops, hangs that can be shown, and slow peers.";
     return "None in what was checked: locks and their cycles, the GIL, the collector, queues, "
            "pools, event loops, hangs that can be shown, and slow peers.";

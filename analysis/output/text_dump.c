@@ -122,6 +122,11 @@ static char *title_of(const GPtrArray *members)
     if (members->len == 1)
         return g_strdup_printf("Thread %s (%u%s%s)", thread->name, thread->tid,
                                thread->daemon ? ", daemon" : "", thread->native ? ", native" : "");
+    guint namesakes = 0;
+    WH_EACH (const struct wh_situation, member, members)
+        namesakes += member->position->actor->thread->name == thread->name;
+    if (namesakes == members->len)
+        return g_strdup_printf("%s threads named %s", wh_count(namesakes).text, thread->name);
     char *title = g_strdup_printf("%s threads:", wh_count(members->len).text);
     for (guint i = 0; i < MIN(members->len, MOST_NAMES); i++)
         wh_append(&title, "%s %s", i ? "," : "",

@@ -231,17 +231,22 @@ static void follow_thread(struct wh_sampled *sampled, const struct wh_seen_actor
     name_thread(thread, seen);
     sampled->process.name = seen->process_name ?: sampled->process.name;
     thread->has_run = !seen->is_steady || seen->cpu_ns != totals->cpu_ns;
-    thread->is_stirred |= thread->has_run || seen->state != thread->state;
+    uint64_t time_ns = sampled->now_ns - sampled->before_ns;
+    /* As in the tracer, one that is ready to run but has had little of a core is blocked. */
+    bool lacks_core =
+        seen->state == WH_NOGIL_CPU && 2 * wh_minus(seen->cpu_ns, totals->cpu_ns) < time_ns;
+    enum wh_state state = lacks_core ? WH_BLOCKED : seen->state;
+    thread->is_stirred |= thread->has_run || state != thread->state;
     if (thread->has_run)
         thread->running_role = 0;
     follow_wait(sampled, thread, seen, sampled->before_ns);
     follow_syscall(sampled, thread, seen, thoroughness);
     thread->stack = seen->stack;
-    thread->state = seen->state;
+    thread->state = state;
     thread->activity = thread->wait.instance ? WH_DOING_WAIT : seen->syscall.activity;
     thread->is_steady = seen->is_steady;
     thread->seen_ns = totals->end_ns = sampled->now_ns;
-    *time_in(totals, seen->state) += sampled->now_ns - sampled->before_ns;
+    *time_in(totals, state) += time_ns;
     thread->lacked_core_ns = wh_minus(seen->core_wait_ns, totals->core_wait_ns);
     totals->cpu_ns = MAX(totals->cpu_ns, seen->cpu_ns);
     totals->core_wait_ns += thread->lacked_core_ns;
@@ -317,9 +322,12 @@ static void follow_task(struct wh_sampled *sampled, const struct wh_seen_actor *
         end_task(sampled, g_steal_pointer(&task));
     task = task ?: add_task(sampled, thread, seen, from_ns);
 
+    task->has_run = seen->future != task->future;
+    task->future = seen->future;
     follow_wait(sampled, task, seen, from_ns);
     bool runs = seen->task_activity == WH_DOING_COMPUTE;
-    if (task->wait.instance || seen->stack != task->stack || seen->task_activity != task->activity)
+    if (task->wait.instance || task->has_run || seen->stack != task->stack ||
+        seen->task_activity != task->activity)
         end_suspension(sampled, task);
     if (!task->wait.instance && !task->task.since_ns) {
         task->task.since_ns = from_ns;

@@ -100,6 +100,7 @@ struct wh_sampled_actor {
     uint32_t id;
     const char *name;
     uint64_t seen_ns;
+    bool has_run; /* since the look before; of a task, false if nothing shows that it has */
     bool is_steady, is_defined;
     bool is_stirred; /* it cannot be called `still` in the next keyframe */
     const struct wh_seen_stack *stack;
@@ -112,12 +113,12 @@ struct wh_sampled_actor {
     struct wh_sampled_role *role;
     struct wh_sampled_actor *thread;
     struct wh_task_event task;
+    uint64_t future;
 
     /* Only of a thread. */
     struct wh_thread_event definition;
     struct wh_thread_totals_event totals;
-    bool has_run;                   /* since the look before */
-    uint64_t lacked_core_ns;        /* likewise */
+    uint64_t lacked_core_ns;        /* since the look before */
     uint32_t running_role;          /* whose task it runs, if that is known */
     guint sample;                   /* the place of its last among the tallies, from 1 */
     struct wh_live_syscall syscall; /* `start_ns` is 0 for none */

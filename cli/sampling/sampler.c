@@ -9,10 +9,11 @@ enum {
     MOST_NOTICES = 16,
     /* A keyframe comes later in proportion, so as to keep to the tracer's rate. */
     ACTORS_IN_A_KEYFRAME = 64,
-    /* Looks take at most one part in this many of a core, and thorough ones and surveys less. */
+    /* One part in this many of a core is the most for all looks, for the thorough ones that tasks
+     * and shared locks need, and for other thorough looks or surveys. */
     LOOKS_SHARE = 3,
     THOROUGH_SHARE = 10,
-    SURVEYS_SHARE = 50,
+    EXTRAS_SHARE = 50,
 };
 
 static const uint64_t LOOK_EVERY_NS = 10 * WH_MILLISECOND_NS;
@@ -30,7 +31,7 @@ struct tree_member {
     struct wh_sampled *sampled; /* NULL unless it is, or just was, a Python that can be read */
     bool is_over;               /* `sampled` can be looked at no more */
     bool is_listed, is_excused;
-    uint64_t met_ns, try_due_ns, thorough_due_ns;
+    uint64_t met_ns, try_due_ns, thorough_cost_ns;
     GError *refusal; /* of the last try to open it */
 };
 
@@ -157,9 +158,13 @@ static bool is_sampled(const struct tree_member *member)
 /* Looks */
 
 /* A quick look sees no tasks, and no hold that only another process waits for. */
-static bool needs_thorough_looks(const struct wh_sampled *sampled, bool some_share)
+static bool is_thorough_due(const struct tree_member *member, bool some_share)
 {
-    return g_hash_table_size(sampled->tasks) || some_share;
+    const struct wh_sampled *sampled = member->sampled;
+    uint64_t pause_ns = g_hash_table_size(sampled->tasks) || some_share
+                            ? member->thorough_cost_ns * THOROUGH_SHARE
+                            : MAX(member->thorough_cost_ns * EXTRAS_SHARE, ROUND_EVERY_NS);
+    return now_ns() >= sampled->thorough_ns + pause_ns;
 }
 
 static bool awaits_what_is_shared(const struct wh_sampled *sampled)
@@ -174,11 +179,9 @@ static bool awaits_what_is_shared(const struct wh_sampled *sampled)
 static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool some_share)
 {
     struct wh_sampled *sampled = member->sampled;
-    uint64_t due_ns =
-        MAX(member->thorough_due_ns,
-            needs_thorough_looks(sampled, some_share) ? 0 : sampled->thorough_ns + ROUND_EVERY_NS);
     enum wh_thoroughness thoroughness =
-        sampler->options.is_dump || now_ns() >= due_ns ? WH_THOROUGH_LOOK : WH_QUICK_LOOK;
+        sampler->options.is_dump || is_thorough_due(member, some_share) ? WH_THOROUGH_LOOK
+                                                                        : WH_QUICK_LOOK;
     uint64_t before_ns = spent_ns();
     g_autoptr(wh_look) look = wh_outside_look(sampled->outside, thoroughness, NULL);
     member->is_over = !look;
@@ -190,7 +193,7 @@ static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool
     uint64_t cost_ns = spent_ns() - before_ns;
     sampled->process.tracer_cpu_ns += cost_ns;
     if (thoroughness == WH_THOROUGH_LOOK)
-        member->thorough_due_ns = now_ns() + cost_ns * (THOROUGH_SHARE - 1);
+        member->thorough_cost_ns = cost_ns;
     if (!sampled->keyframes)
         wh_sampled_tell(sampled, (struct wh_keyframe_plan){0});
 }
@@ -233,7 +236,7 @@ static void tell_all(struct wh_sampler *sampler, struct wh_keyframe_plan plan)
     }
     if (has_begun)
         sampler->survey_due_ns =
-            now_ns() + MAX(SURVEY_EVERY_NS, (spent_ns() - before_ns) * SURVEYS_SHARE);
+            now_ns() + MAX(SURVEY_EVERY_NS, (spent_ns() - before_ns) * EXTRAS_SHARE);
     uint64_t pause_ns = MIN(ROUND_EVERY_NS * (actors / ACTORS_IN_A_KEYFRAME), RAREST_KEYFRAME_NS);
     sampler->keyframe_due_ns = sampler->options.is_dump ? 0 : now_ns() + pause_ns;
 }

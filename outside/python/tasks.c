@@ -245,6 +245,7 @@ static struct wh_far_actor *read_task(const PyObject *object, const GPtrArray *t
     task->seen.task = (uintptr_t)object;
     task->seen.name = name_of(fields) ?: "Task";
     task->seen.is_main = is_main(object, thread);
+    task->seen.future = (uintptr_t)fields.future;
     task->loop_thread = thread;
     if (take_frames_from(task, thread, outermost)) {
         task->seen.task_activity = WH_DOING_COMPUTE;

@@ -68,7 +68,8 @@ def test_the_text_folds_what_is_alike_and_gives_nothing_away(whoheld, default_py
     ("situation", "kind", "words"),
     [
         ("tasks", "deadlock", "transfer holds"),
-        ("processes", "deadlock", "of process"),
+        ("processes", "deadlock", "child holds"),
+        ("killed", "hang", "but second waits too"),
         ("pipe", "deadlock", "head (process"),
         ("pool", "deadlock", "waits for a task that is still queued"),
         ("leak", "hang", "Its holder cannot be told from outside"),
@@ -96,6 +97,24 @@ def test_a_stopped_process_is_read_and_left_stopped(whoheld, default_python):
     os.kill(process.pid, signal.SIGKILL)
     assert f"kill -CONT {process.pid}" in text
     assert "Thread worker" in text
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="it mounts a folder")
+def test_a_container_is_quoted_from_its_own_files(whoheld, default_python):
+    folder = whoheld.directory / "app"
+    folder.mkdir()
+    program = whoheld.programs / "sampled/stuck.py"
+    # A file is quoted only if it is older than its process, by the kernel's ticks.
+    script = 'mount -t tmpfs tmpfs "$0"; cp "$1" "$0"; sleep 0.02; "$2" "$0/stuck.py" leak; true'
+    namespaces = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    process = whoheld.processes.start(
+        *namespaces, "sh", "-c", script, folder, program, default_python
+    )
+    process.wait_for_line("ready")
+    (actor,) = dump(whoheld, process)["actors"]
+    process.popen.kill()
+    assert actor["stack"][0]["source"] == "with accounts_lock:"
+    assert actor["pid"] == actor["tid"] > 10, "the ids are those of the host"
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,13 @@ def test_the_callback_that_blocks_a_loop_is_named(run):
     assert names(finding["victims"]) == {"MainThread"}
 
 
+def test_the_workers_that_keep_work_waiting_are_named(run):
+    (finding,) = run.report.findings("pool_exhausted")
+    assert (names(finding["culprits"]), names(finding["victims"])) == ({"pool_0"}, {"order"})
+    assert tags(finding["culprits"][0]["stack"]) == {"WORKS"}
+    assert run.report.queue(name="pool")["max_depth"] in (2, 3)
+
+
 def test_what_cannot_be_known_is_null(run):
     lock, thread = run.report.lock(name="cache_lock"), run.report.thread("refresh")
     unknown = [lock[key] for key in ("acquisitions", "held_ns", "timeouts", "failed_tries")]

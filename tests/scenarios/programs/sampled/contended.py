@@ -1,6 +1,7 @@
-"""A slow holder of a lock, a hog of the GIL, a blocked loop and a child, until a file appears."""
+"""A slow holder of a lock, a hog of the GIL, a blocked loop and a full pool, until a file appears."""
 
 import asyncio
+import concurrent.futures
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 
 STOP_FILE = sys.argv[1]
 cache_lock = threading.Lock()
+pool = concurrent.futures.ThreadPoolExecutor(1, "pool")
 
 
 def repeat(step):
@@ -35,6 +37,14 @@ def crunch():
 
 def nap():
     time.sleep(0.001)
+
+
+def render():
+    time.sleep(0.05)  # WORKS
+
+
+def order():
+    pool.submit(render).result()
 
 
 async def handle():
@@ -64,7 +74,7 @@ if sys.argv[2:] == ["child"]:
     threads = run(crunch, nap)
     print("ready", flush=True)
 else:
-    threads = run(refresh, look_up)
+    threads = run(refresh, look_up, order, order, order)
     child = subprocess.Popen([sys.executable, __file__, STOP_FILE, "child"])
     asyncio.run(serve())
     child.wait()

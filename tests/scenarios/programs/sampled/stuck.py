@@ -111,10 +111,25 @@ def tasks():
 def processes():
     context = multiprocessing.get_context("fork")
     left, right, barrier = context.Lock(), context.Lock(), context.Barrier(2)
-    child = context.Process(target=take_in_turn, args=(right, left, barrier))
+    child = context.Process(target=take_in_turn, args=(right, left, barrier), name="child")
     child.start()
     say_ready_once_still(child.pid)
     take_in_turn(left, right, barrier)
+
+
+def killed():
+    """A worker dies with the lock of its queue, so the next gets nothing."""
+    context = multiprocessing.get_context("fork")
+    orders, results = context.Queue(), context.Queue()
+    first, second = (context.Process(target=orders.get, name=name) for name in ("first", "second"))
+    first.start()
+    while not orders._rlock._semlock._is_zero():
+        time.sleep(0.001)
+    first.kill()
+    first.join()
+    second.start()
+    say_ready_once_still(second.pid)
+    results.get()
 
 
 def pipe():
