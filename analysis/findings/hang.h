@@ -1,7 +1,7 @@
 /* A hang: a chain of waits with no timeout, whose last nobody is about to end. */
 #pragma once
 
-#include "analysis/findings/scene.h"
+#include "analysis/findings/census.h"
 
 /* No chain is a hang before all of it has stood this long. */
 #define WH_SURE_AFTER_NS (300 * WH_MS)
@@ -37,7 +37,7 @@ static inline const struct wh_link *wh_hang_end(const struct wh_hang *hang)
 }
 
 /* `wait` is the chain's last, and all of that has stood for `stood_ns`. Also finds the waker. */
-enum wh_doom wh_doom_of(const struct wh_scene *scene, struct wh_hang *hang,
+enum wh_doom wh_doom_of(const struct wh_census *census, struct wh_hang *hang,
                         const struct wh_open *wait, uint64_t stood_ns);
 /* Gives the finding its summary and advice. */
 void wh_describe_hang(struct wh_finding *finding, const struct wh_hang *hang);

@@ -4,7 +4,7 @@
 #include "analysis/findings/purpose.h"
 #include "analysis/findings/wait_graph.h"
 
-struct wh_scene {
+struct wh_census {
     struct wh_wait_graph *graph;
     const struct wh_habits *habits;
     GHashTable *syscalls; /* by actor: a subject that is closed, else the first */
@@ -16,16 +16,16 @@ struct wh_scene {
     uint64_t still_ns;    /* for how long the others have all waited */
 };
 
-struct wh_scene *wh_scene_new(const struct wh_process *process, const struct wh_moment *moment,
-                              const struct wh_habits *habits);
-void wh_scene_free(struct wh_scene *scene);
-typedef struct wh_scene wh_scene;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_scene, wh_scene_free)
+struct wh_census *wh_census_new(const struct wh_process *process, const struct wh_moment *moment,
+                                const struct wh_habits *habits);
+void wh_census_free(struct wh_census *census);
+typedef struct wh_census wh_census;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(wh_census, wh_census_free)
 
 /* Whether only a Python thread of this process can end the wait. */
 bool wh_needs_own_thread(const struct wh_open *wait);
 /* The actor's system call, if that has no timeout and its descriptor has been closed; or NULL. */
-const struct wh_open_syscall *wh_closed_call(const struct wh_scene *scene,
+const struct wh_open_syscall *wh_closed_call(const struct wh_census *census,
                                              const struct wh_actor *actor);
 /* Whether it cannot go on unless another thread of the process does. */
-bool wh_is_stuck(const struct wh_scene *scene, const struct wh_node *node);
+bool wh_is_stuck(const struct wh_census *census, const struct wh_node *node);
