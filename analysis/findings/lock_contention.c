@@ -99,10 +99,7 @@ static char *summarise(const struct wh_finding *finding)
         return g_strdup_printf("%s for %s, whose holder was not seen.", waited, lock);
 
     g_autofree char *culprits = wh_name_parties(&finding->culprits);
-    const struct wh_window *window = &finding->resource->process->recording->options.window;
-    g_autofree char *until = finding->worst.unfinished
-                                 ? g_strdup_printf(", until the %s ended", wh_window_noun(window))
-                                 : g_strdup("");
+    g_autofree char *until = wh_if_unfinished(finding, ", until");
     if (was_abandoned(finding))
         return g_strdup_printf("%s ended with %s still held, and %s for it%s.",
                                wh_party_at(&finding->culprits, 0)->actor->name, lock, waited,

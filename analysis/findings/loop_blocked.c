@@ -254,11 +254,10 @@ static void describe(struct wh_finding *finding, const struct suspect *suspect, 
     else if (suspect->count > 1)
         wh_append(&finding->summary, ", %s times and for up to %s", wh_count(suspect->count).text,
                   wh_duration(finding->worst.duration_ns).text);
+    g_autofree char *still = wh_if_unfinished(finding, ", and it was still blocked when");
     wh_append(&finding->summary, ". Nothing else on the loop could run for %s, %s of its time%s.",
               wh_duration(finding->cost_ns).text,
-              wh_percent(MIN(wh_share(finding->cost_ns, running_ns(suspect)), 1)).text,
-              finding->worst.unfinished ? ", and it was still blocked when the recording ended"
-                                        : "");
+              wh_percent(MIN(wh_share(finding->cost_ns, running_ns(suspect)), 1)).text, still);
     if (finding->activity != WH_DOING_COMPUTE && !finding->upstream)
         tell_peer(finding);
     finding->advice = g_strdup(advice_for(finding->activity));

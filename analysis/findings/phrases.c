@@ -161,6 +161,13 @@ char *wh_while_doing(const struct wh_finding *finding)
     return g_strconcat(doing ? " while " : "", doing ?: "", at, NULL);
 }
 
+char *wh_if_unfinished(const struct wh_finding *finding, const char *lead)
+{
+    const char *period = wh_window_noun(&finding->process->recording->options.window);
+    return finding->worst.unfinished ? g_strdup_printf("%s the %s ended", lead, period)
+                                     : g_strdup("");
+}
+
 void wh_append(char **text, const char *format, ...)
 {
     GString *longer = g_string_new(*text);

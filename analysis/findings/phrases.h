@@ -23,5 +23,7 @@ char *wh_at_place(const struct wh_parties *parties);
 char *wh_while_doing(const struct wh_finding *finding);
 /* "a and b waited 1.20 s in all" */
 char *wh_victims_waited(const struct wh_finding *finding);
+/* `lead` and " the recording ended", or the window; "" if the worst wait had ended before */
+char *wh_if_unfinished(const struct wh_finding *finding, const char *lead);
 /* Appends to a sentence or an advice. */
 void wh_append(char **text, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -70,7 +70,7 @@ char *wh_describe_slow_waits(const struct wh_finding *finding, const struct wh_s
     if (line->count > 1)
         wh_append(&text, ", %s times and for up to %s", wh_count(line->count).text,
                   wh_duration(line->worst.duration_ns).text);
-    if (line->worst.unfinished)
-        wh_append(&text, ", until the recording ended");
+    g_autofree char *until = wh_if_unfinished(finding, ", until");
+    wh_append(&text, "%s", until);
     return text;
 }

@@ -23,7 +23,7 @@ struct site {
     GArray *sources; /* struct source */
 };
 
-struct survey {
+struct listing {
     GHashTable *named; /* the lines at which findings have their parties and chains */
     GHashTable *sites; /* by line and words */
     GPtrArray *places;
@@ -42,18 +42,18 @@ static void free_site(void *element)
     g_free(site);
 }
 
-static void note_named(struct survey *survey, const struct wh_parties *parties)
+static void note_named(struct listing *listing, const struct wh_parties *parties)
 {
     WH_EACH_IN (const struct wh_party, party, parties->list)
         if (party->stack)
-            g_hash_table_add(survey->named, (void *)wh_stack_user_frame(party->stack));
+            g_hash_table_add(listing->named, (void *)wh_stack_user_frame(party->stack));
 }
 
-static void note_chain(struct survey *survey, const struct wh_part *chain)
+static void note_chain(struct listing *listing, const struct wh_part *chain)
 {
     for (uint32_t i = 0; i < chain->length; i++)
         if (chain->links[i].stack)
-            g_hash_table_add(survey->named, (void *)wh_stack_user_frame(chain->links[i].stack));
+            g_hash_table_add(listing->named, (void *)wh_stack_user_frame(chain->links[i].stack));
 }
 
 static char *words_for(const struct wh_tally *wait)
@@ -84,19 +84,19 @@ static void note_source(GArray *sources, struct source source)
     g_array_append_val(sources, source);
 }
 
-static void add(struct survey *survey, const struct wh_tally *wait, bool unfinished)
+static void add(struct listing *listing, const struct wh_tally *wait, bool unfinished)
 {
     const struct wh_stack *line = wh_stack_user_frame(wait->stack);
     /* The thread that feeds a multiprocessing queue's pipe is idle in its Condition. */
     bool is_idle = wait->resource && wait->op == WH_OP_WAIT &&
                    wh_library_frame(wait->stack, "/multiprocessing/queues.py", "_feed");
     if (!wait->time_ns || is_idle || wh_serves_multiprocessing(wait->stack) ||
-        wh_is_backstage(wait->actor, wait->stack) || g_hash_table_contains(survey->named, line))
+        wh_is_backstage(wait->actor, wait->stack) || g_hash_table_contains(listing->named, line))
         return;
     g_autofree char *words = words_for(wait);
     g_autofree char *key =
         g_strdup_printf("%s:%u %s", line ? line->function->file : "", line ? line->line : 0, words);
-    struct site *site = g_hash_table_lookup(survey->sites, key);
+    struct site *site = g_hash_table_lookup(listing->sites, key);
     if (!site) {
         site = g_new0(struct site, 1);
         site->place.words = g_steal_pointer(&words);
@@ -104,8 +104,8 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
         site->place.wakers.list = WH_ARRAY_OF(struct wh_party);
         site->sources = WH_ARRAY_OF(struct source);
         site->threads = wh_times_new();
-        g_hash_table_insert(survey->sites, g_steal_pointer(&key), site);
-        g_ptr_array_add(survey->places, site);
+        g_hash_table_insert(listing->sites, g_steal_pointer(&key), site);
+        g_ptr_array_add(listing->places, site);
     }
     if (wait->time_ns > site->heaviest_ns) {
         site->heaviest_ns = wait->time_ns;
@@ -117,8 +117,8 @@ static void add(struct survey *survey, const struct wh_tally *wait, bool unfinis
     site->place.time_ns += wait->time_ns;
     site->place.unfinished |= unfinished;
     wh_times_add(site->threads, wait->actor, wait->time_ns);
-    survey->has_tasks |= wh_is_task(wait->actor);
-    survey->time_ns += wait->time_ns;
+    listing->has_tasks |= wh_is_task(wait->actor);
+    listing->time_ns += wait->time_ns;
 }
 
 /* The time of a thread that is started or joined stands for that of the one that waits for it. */
@@ -127,18 +127,18 @@ static bool is_unexplained(const struct wh_resource *resource, enum wh_op op)
     return wh_take_op(resource) != WH_OP_JOIN && op != WH_OP_START && !wh_is_judged(resource, op);
 }
 
-static void add_waits(struct survey *survey, const struct wh_resource *resource, enum wh_op op)
+static void add_waits(struct listing *listing, const struct wh_resource *resource, enum wh_op op)
 {
     if (!resource->total[op].wait_ns || !is_unexplained(resource, op))
         return;
     WH_EACH (const struct wh_tally, wait, resource->waits)
         if (wait->op == op)
-            add(survey, wait, false);
+            add(listing, wait, false);
     const struct wh_process *process = resource->process;
     g_autoptr(GPtrArray) unfinished = wh_unfinished_waits(resource, op);
     WH_EACH (const struct wh_open, open, unfinished) {
         uint64_t recorded_ns = wh_minus(process->end_ns, MAX(open->start_ns, process->start_ns));
-        add(survey,
+        add(listing,
             &(struct wh_tally){open->resource, open->actor, .stack = open->stack, .op = op,
                                .time_ns = MIN(open->duration_ns, recorded_ns)},
             true);
@@ -161,7 +161,7 @@ static uint64_t blocked_ns(const struct wh_thread *thread, enum wh_state state)
 }
 
 /* The totals say how long, and the samples where. */
-static void add_blocked(struct survey *survey, const struct wh_process *process,
+static void add_blocked(struct listing *listing, const struct wh_process *process,
                         enum wh_state state)
 {
     g_autoptr(GPtrArray) samples =
@@ -171,11 +171,11 @@ static void add_blocked(struct survey *survey, const struct wh_process *process,
         struct wh_tally part = *sample;
         part.time_ns = (uint64_t)((double)blocked_ns(sample->actor->thread, state) *
                                   wh_share(sample->time_ns, wh_times_get(sampled, sample->actor)));
-        add(survey, &part, false);
+        add(listing, &part, false);
     }
     WH_EACH (struct wh_thread, thread, process->threads) {
         if (!wh_times_get(sampled, &thread->actor))
-            add(survey,
+            add(listing,
                 &(struct wh_tally){
                     .actor = &thread->actor, .state = state, .time_ns = blocked_ns(thread, state)},
                 false);
@@ -261,14 +261,14 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
 {
     g_autoptr(GHashTable) named = g_hash_table_new(wh_line_hash, wh_line_equal);
     g_autoptr(GHashTable) sites = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct survey survey = {named, sites, .places = g_ptr_array_new_with_free_func(free_site)};
+    struct listing listing = {named, sites, .places = g_ptr_array_new_with_free_func(free_site)};
     uint64_t cost_ns = 0, thread_ns = 0;
     WH_EACH (const struct wh_finding, finding, findings) {
         cost_ns += finding->cost_ns;
-        note_named(&survey, &finding->culprits);
-        note_named(&survey, &finding->victims);
+        note_named(&listing, &finding->culprits);
+        note_named(&listing, &finding->victims);
         for (uint32_t i = 0; i < finding->roots.count; i++)
-            note_chain(&survey, finding->roots.list[i].chain);
+            note_chain(&listing, finding->roots.list[i].chain);
     }
     WH_EACH (const struct wh_process, process, recording->processes) {
         for (int state = 0; state < WH_STATES; state++)
@@ -277,25 +277,25 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
             thread_ns += role->life_ns;
         WH_EACH (const struct wh_resource, resource, process->resources)
             for (int op = 0; op < WH_OPS; op++)
-                add_waits(&survey, resource, op);
-        add_blocked(&survey, process, WH_BLOCKED);
-        add_blocked(&survey, process, WH_GIL_HELD);
+                add_waits(&listing, resource, op);
+        add_blocked(&listing, process, WH_BLOCKED);
+        add_blocked(&listing, process, WH_GIL_HELD);
     }
-    rank_places(survey.places, recording->duration_ns);
+    rank_places(listing.places, recording->duration_ns);
 
     struct wh_unexplained *unexplained = g_new(struct wh_unexplained, 1);
     *unexplained = (struct wh_unexplained){
-        .time_ns = survey.time_ns,
-        .share = MIN(wh_share(survey.time_ns, thread_ns), 1),
-        .matters = survey.time_ns >= MAX(WH_LEAST_NS, cost_ns) &&
-                   wh_share(survey.time_ns, recording->duration_ns) >= LEAST_SHARE_OF_RUN,
-        .places = survey.places,
+        .time_ns = listing.time_ns,
+        .share = MIN(wh_share(listing.time_ns, thread_ns), 1),
+        .matters = listing.time_ns >= MAX(WH_LEAST_NS, cost_ns) &&
+                   wh_share(listing.time_ns, recording->duration_ns) >= LEAST_SHARE_OF_RUN,
+        .places = listing.places,
     };
     unexplained->summary = g_strdup_printf(
         "For %s, %s of their time, threads%s were blocked (in I/O, a sleep or native code) or "
         "waited for a signal or an item. Whether they were idle or held up is unknown.",
         wh_duration(unexplained->time_ns).text, wh_percent(unexplained->share).text,
-        survey.has_tasks ? " and tasks" : "");
+        listing.has_tasks ? " and tasks" : "");
     return unexplained;
 }
 

@@ -149,6 +149,8 @@ def test_a_loop_that_was_stuck_before_the_recording(whoheld, default_python):
     trace = whoheld.new_trace()
     assert whoheld("record", "--pid", stuck.pid, "-o", trace, "--duration", 0.6).status == 0
     assert_stuck(whoheld.report(trace))
+    (finding,) = whoheld.report(trace, "--to", 60).findings("loop_blocked")
+    assert "still blocked when the window ended" in finding["summary"]
 
 
 def test_a_snapshot_of_a_loop_that_is_stuck(whoheld, default_python):
