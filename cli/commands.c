@@ -4,6 +4,7 @@ const struct wh_command *const wh_commands[] = {
     &wh_command_run,
     &wh_command_record,
     &wh_command_dump,
+    &wh_command_top,
     &wh_command_snapshot,
     &wh_command_report,
     &wh_command_functions,

@@ -3,11 +3,9 @@
 #include "cli/error.h"
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
-#include "cli/lttng/session.h"
 #include "cli/message.h"
 #include "cli/process/proc.h"
 #include "cli/recording/outcome.h"
-#include "cli/recording/pieces.h"
 #include "cli/verbatim.h"
 
 #include <stdlib.h>
@@ -92,16 +90,7 @@ static bool snapshot(GError **error)
 {
     g_autofree char *session = find_flight_recorder(wh_settings.pid, error);
     g_autoptr(wh_folder) folder = session ? wh_folder_claim(wh_settings.output, error) : NULL;
-    if (!folder)
-        return false;
-    /* Only a closed chunk is whole. */
-    g_autofree char *store = wh_flight_store_of(session);
-    g_autoptr(GPtrArray) processes = wh_pieces_list_open(store);
-    if (wh_session_rotate_and_wait(session, processes->len, error) &&
-        wh_flight_write_out(store, true, folder, error))
-        return report(folder, error);
-    wh_folder_discard(folder);
-    return false;
+    return folder && wh_flight_snapshot(session, folder, error) && report(folder, error);
 }
 
 static int snapshot_main(char **operands)

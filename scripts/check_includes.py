@@ -32,6 +32,7 @@ COMMAND = [
     "analysis/profile/",
     "analysis/picture/",
     "analysis/output/",
+    "analysis/live/",
     "analysis/diff/",
     "analysis/export/",
     r"tracer/(base|state|cpython|recorder)/\w+\.h",
@@ -41,6 +42,7 @@ COMMAND = [
     "cli/sampling/",
     "cli/lttng/",
     "cli/recording/",
+    "cli/top/",
     r"cli/(consumerd/)?\w+\.c",
 ]
 SOURCES = [

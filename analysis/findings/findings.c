@@ -38,6 +38,11 @@ EACH_RULE(DECLARE)
 #define ADDRESS(name) &wh_##name##_rule,
 static const struct wh_rule *const rules[] = {EACH_RULE(ADDRESS)};
 
+const char *wh_kind_of_rule(size_t rule)
+{
+    return rule < G_N_ELEMENTS(rules) ? rules[rule]->kind : NULL;
+}
+
 bool wh_is_judged(const struct wh_resource *resource, enum wh_op op)
 {
     for (size_t row = 0; row < G_N_ELEMENTS(rules); row++)

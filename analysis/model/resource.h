@@ -78,6 +78,7 @@ struct wh_example {
     struct wh_actor *waker;
     const struct wh_stack *waker_stack;
     uint64_t awake_ns;
+    uint64_t earlier_ns; /* for how long it had gone on when the recording began */
 };
 
 static inline uint64_t wh_example_end(const struct wh_example *example)

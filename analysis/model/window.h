@@ -8,7 +8,8 @@
 struct wh_window {
     bool given;              /* else the whole recording is wanted */
     uint64_t from_ns, to_ns; /* from the recording's start */
-    bool is_block;           /* a program gave those, by the trace's own clock */
+    bool is_on_trace_clock;  /* those are times of the traces' own clock instead */
+    bool is_block;           /* likewise, and a program gave them */
 };
 
 /* What a report calls the time that it covers. */

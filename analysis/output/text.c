@@ -57,8 +57,7 @@ void wh_text_notices(struct wh_text *text, const struct wh_recording *recording)
                      wh_count(left_out).text);
 }
 
-/* The command line, with each path cut down to its last part. */
-static char *describe_command(const struct wh_process *process)
+char *wh_describe_command(const struct wh_process *process)
 {
     GString *command = g_string_new(NULL);
     WH_EACH (const char, argument, process->argv) {
@@ -88,7 +87,7 @@ static void put_process_title(struct wh_text *text, const struct wh_process *pro
                                                     : process->parent_pid);
     if (process->ending == WH_ENDING_EXEC)
         g_string_append(facts, ", until exec");
-    g_autofree char *command = describe_command(process);
+    g_autofree char *command = wh_describe_command(process);
     wh_text_line(text, indent ? WH_STYLE_PLAIN : WH_STYLE_BOLD, indent, "Process %u%s): %s",
                  process->pid, facts->str, command);
 }

@@ -27,6 +27,11 @@ struct wh_text {
 char *wh_text_escape(const char *raw);
 /* The columns that escaped text takes in a terminal. */
 int wh_text_width(const char *escaped);
+int wh_text_width_at(const char *at); /* of one character */
+/* The end of the longest start of `escaped` that fits. */
+const char *wh_text_fitting(const char *escaped, int width);
+/* Whether it is a space at which a line may end. A number stays on one line with its unit. */
+bool wh_text_can_break_at(const char *space, const char *start);
 /* A new string: `raw` escaped, with its middle left out if it is wider than `width`. */
 char *wh_text_fit(const char *raw, int width);
 
@@ -47,6 +52,9 @@ void wh_text_line(struct wh_text *text, enum wh_style style, int indent, const c
 /* A blank line, then a title with an optional remark. */
 void wh_text_heading(struct wh_text *text, const char *title, const char *remark);
 bool wh_text_write(const struct wh_text *text, FILE *stream, GError **error);
+
+/* A new string: the command line, with each path cut down to its last part. */
+char *wh_describe_command(const struct wh_process *process);
 
 /* The report's sections. */
 void wh_text_notices(struct wh_text *text, const struct wh_recording *recording);

@@ -35,7 +35,7 @@ char *wh_text_escape(const char *raw)
     return g_string_free(escaped, FALSE);
 }
 
-static int width_at(const char *at)
+int wh_text_width_at(const char *at)
 {
     gunichar character = g_utf8_get_char(at);
     return g_unichar_iszerowidth(character) ? 0 : g_unichar_iswide(character) ? 2 : 1;
@@ -45,14 +45,13 @@ int wh_text_width(const char *escaped)
 {
     int width = 0;
     for (; *escaped; escaped = g_utf8_next_char(escaped))
-        width += width_at(escaped);
+        width += wh_text_width_at(escaped);
     return width;
 }
 
-/* The end of the longest start of `escaped` that fits. */
-static const char *fitting(const char *escaped, int width)
+const char *wh_text_fitting(const char *escaped, int width)
 {
-    while (*escaped && (width -= width_at(escaped)) >= 0)
+    while (*escaped && (width -= wh_text_width_at(escaped)) >= 0)
         escaped = g_utf8_next_char(escaped);
     return escaped;
 }
@@ -64,8 +63,8 @@ char *wh_text_fit(const char *raw, int width)
     if (whole <= width)
         return g_steal_pointer(&escaped);
     int tail_width = MAX(width - 1, 0) / 2;
-    const char *head_end = fitting(escaped, width - 1 - tail_width);
-    const char *tail = fitting(escaped, whole - tail_width);
+    const char *head_end = wh_text_fitting(escaped, width - 1 - tail_width);
+    const char *tail = wh_text_fitting(escaped, whole - tail_width);
     if (wh_text_width(tail) > tail_width)
         tail = g_utf8_next_char(tail);
     return g_strdup_printf("%.*s%s%s", (int)(head_end - escaped), escaped, ELLIPSIS, tail);
@@ -100,7 +99,7 @@ int wh_text_pad(struct wh_text *text, int to_column)
         if (*at == '\033')
             at = strchr(at, 'm');
         else
-            column += width_at(at);
+            column += wh_text_width_at(at);
     }
     for (; column < to_column; column++)
         g_string_append_c(text->out, ' ');
@@ -114,8 +113,7 @@ void wh_text_end_line(struct wh_text *text)
     g_string_append_c(text->out, '\n');
 }
 
-/* A number stays on one line with its unit. */
-static bool can_break_at(const char *space, const char *start)
+bool wh_text_can_break_at(const char *space, const char *start)
 {
     if (*space != ' ')
         return false;
@@ -139,9 +137,9 @@ void wh_text_wrap(struct wh_text *text, enum wh_style style, int indent, const c
     const char *rest = escaped;
     do {
         int column = wh_text_pad(text, indent);
-        const char *end = fitting(rest, WH_TEXT_WIDTH - column);
+        const char *end = wh_text_fitting(rest, WH_TEXT_WIDTH - column);
         const char *space = end;
-        while (*end && space > rest && !can_break_at(space, rest))
+        while (*end && space > rest && !wh_text_can_break_at(space, rest))
             space--;
         if (space > rest || column > indent)
             end = space;
@@ -160,7 +158,7 @@ void wh_text_line(struct wh_text *text, enum wh_style style, int indent, const c
     g_autofree char *escaped = wh_text_escape(raw);
     int room = WH_TEXT_WIDTH - wh_text_pad(text, indent);
     bool fits = wh_text_width(escaped) <= room;
-    put_escaped(text, style, escaped, fitting(escaped, fits ? room : room - 1));
+    put_escaped(text, style, escaped, wh_text_fitting(escaped, fits ? room : room - 1));
     if (!fits && room > 0)
         wh_text_put(text, style, ELLIPSIS);
     wh_text_end_line(text);

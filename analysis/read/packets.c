@@ -267,3 +267,21 @@ bool wh_stream_file_copy(const struct wh_stream_file *file, struct wh_extent ext
     }
     return true;
 }
+
+bool wh_stream_file_append(const struct wh_stream_file *file, struct wh_period period, int to)
+{
+    struct wh_extent extent = wh_stream_file_find(file, period);
+    if (!extent.packets)
+        return true;
+    __attribute__((cleanup(end_walk))) struct packet_walk walk;
+    if (!start_walk(&walk, file->path))
+        return false;
+    walk.offset = extent.offset;
+    struct header header;
+    for (uint64_t offset;
+         next_packet(&walk, &header, &offset) && !walk.damaged && header.end_ns <= period.to_ns;) {
+        if (!copy_bytes(to, walk.descriptor, offset, header.packet_bits / 8))
+            return false;
+    }
+    return true;
+}

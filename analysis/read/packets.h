@@ -49,3 +49,6 @@ struct wh_extent wh_stream_file_find(const struct wh_stream_file *file, struct w
 /* Copies the sound packets, and what there is of one that was cut. Sets errno on failure. */
 bool wh_stream_file_copy(const struct wh_stream_file *file, struct wh_extent extent,
                          const char *copy_path);
+
+/* Writes the whole packets that ended within the period. The file may be growing. */
+bool wh_stream_file_append(const struct wh_stream_file *file, struct wh_period period, int to);

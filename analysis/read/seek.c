@@ -134,6 +134,21 @@ static bool find_zero(struct wh_pass pass, const GArray *placings, struct wh_bou
     }
 }
 
+/* Each trace has bounds of its own, since the wall clock may have been set between their starts. */
+static bool read_on_trace_clock(struct wh_pass *pass, const GArray *placings,
+                                const struct wh_window *window, int64_t end_ns, GError **error)
+{
+    WH_EACH_IN (const struct placing, placing, placings) {
+        int64_t from_ns = plus((int64_t)window->from_ns, placing->offset_ns);
+        int64_t to_ns = plus((int64_t)MIN(window->to_ns, INT64_MAX), placing->offset_ns);
+        struct wh_bounds bounds = {from_ns, window->from_ns ? from_ns : INT64_MIN, to_ns, end_ns};
+        g_autoptr(GArray) alone = g_array_append_vals(WH_ARRAY_OF(struct placing), placing, 1);
+        if (!read_bounded(pass, alone, &bounds, error))
+            return false;
+    }
+    return true;
+}
+
 bool wh_read_window(struct wh_pass *pass, const GPtrArray *traces, const struct wh_window *window,
                     GError **error)
 {
@@ -144,13 +159,8 @@ bool wh_read_window(struct wh_pass *pass, const GPtrArray *traces, const struct 
         bounds.end_ns = MAX(bounds.end_ns, (int64_t)placing.events.to_ns + placing.offset_ns);
         g_array_append_val(placings, placing);
     }
-    if (window->is_block) {
-        int64_t offset_ns = g_array_index(placings, struct placing, 0).offset_ns;
-        bounds.zero_ns = plus(offset_ns, (int64_t)window->from_ns);
-        bounds.from_ns = window->from_ns ? bounds.zero_ns : INT64_MIN;
-        bounds.to_ns = plus(offset_ns, (int64_t)MIN(window->to_ns, INT64_MAX));
-        return read_bounded(pass, placings, &bounds, error);
-    }
+    if (window->is_on_trace_clock || window->is_block)
+        return read_on_trace_clock(pass, placings, window, bounds.end_ns, error);
     if (!find_zero(*pass, placings, &bounds, error))
         return false;
     /* The first keyframe begins just before the recording does. */

@@ -95,9 +95,16 @@ static char *stage_in(const char *place, const struct wh_chunk *chunk, struct wh
     return NULL;
 }
 
+/* g_get_tmp_dir keeps its first answer, and a glance at a running recording sets its own. */
+static const char *first_place(void)
+{
+    const char *place = g_getenv("TMPDIR");
+    return place && *place ? place : g_get_tmp_dir();
+}
+
 char *wh_stage_period(const struct wh_chunk *chunk, struct wh_period period)
 {
-    char *folder = stage_in(g_get_tmp_dir(), chunk, period);
+    char *folder = stage_in(first_place(), chunk, period);
     int cause = errno;
     /* A full disk is a common cause of damage. */
     if (!folder)
@@ -114,6 +121,6 @@ char *wh_stage_chunk(const struct wh_chunk *chunk, GError **error)
         g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_SYSTEM,
                     "'%s' can be read only from a copy, and none could be made in %s: %s. Set "
                     "TMPDIR to a folder with room.",
-                    chunk->path, g_get_tmp_dir(), g_strerror(cause));
+                    chunk->path, first_place(), g_strerror(cause));
     return folder;
 }

@@ -66,7 +66,8 @@ static int enable_events(const struct wh_session_plan *plan)
 {
     struct lttng_handle *handle = lttng_create_handle(plan->name, &domain);
     struct lttng_channel *events =
-        new_channel(WH_CHANNEL, plan->buffers.packet_size, plan->buffers.packets, FLUSH_US);
+        new_channel(WH_CHANNEL, plan->buffers.packet_size, plan->buffers.packets,
+                    plan->is_watched ? WH_WATCHED_FLUSH_US : FLUSH_US);
     events->attr.overwrite = false;
     if (plan->stop_at_size)
         lttng_channel_set_monitor_timer_interval(events, MONITOR_US);

@@ -8,14 +8,19 @@
 /* The names of stream files begin with this. */
 #define WH_CHANNEL "whoheld"
 
+enum {
+    WH_WATCHED_FLUSH_US = 200000
+};
+
 struct wh_session_plan {
     const char *name;
     /* Where events go: one of these. */
     const char *folder, *relay_url;
-    const char *filter;    /* or NULL */
-    bool by_pid;           /* only the processes given to wh_session_track */
-    bool verbatim;         /* with whole command lines */
-    bool requests;         /* which the tracer is to follow */
+    const char *filter; /* or NULL */
+    bool by_pid;        /* only the processes given to wh_session_track */
+    bool verbatim;      /* with whole command lines */
+    bool requests;      /* which the tracer is to follow */
+    bool is_watched; /* it is read as it goes, so events are written within WH_WATCHED_FLUSH_US */
     uint64_t stream_size;  /* each stream keeps about this much of its newest data; 0 for all */
     uint64_t stop_at_size; /* see backstop.h; 0 for never */
     double stop_after_s;   /* likewise */

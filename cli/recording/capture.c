@@ -26,7 +26,7 @@ enum {
 
 static bool is_in_memory(const struct wh_capture *capture)
 {
-    return capture->settings->flight_recorder;
+    return capture->settings->flight_recorder || capture->settings->is_for_top;
 }
 
 bool wh_capture_is_on(const struct wh_capture *capture)
@@ -67,6 +67,7 @@ static void finish(struct wh_capture *capture)
 {
     struct wh_troubles *troubles = capture->troubles;
     const char *ctf = capture->ctf;
+    g_clear_pointer(&capture->trigger, wh_trigger_free);
     gint64 stopped = g_get_real_time();
     g_autoptr(GPtrArray) processes = ctf ? wh_pieces_list_open(ctf) : g_ptr_array_new();
     if (capture->folder)
@@ -156,6 +157,8 @@ void wh_capture_tend(struct wh_capture *capture)
     if (wh_capture_is_on(capture) && (capture->cap || is_in_memory(capture)))
         keep_within_bounds(capture);
     save_troubles(capture);
+    if (wh_capture_is_on(capture) && capture->trigger)
+        wh_trigger_tend(capture->trigger);
 }
 
 static void write_out(struct wh_capture *capture)
@@ -186,7 +189,7 @@ void wh_capture_stop(struct wh_capture *capture)
         watch_daemon(capture);
         finish(capture);
     }
-    if (is_in_memory(capture))
+    if (capture->settings->flight_recorder)
         write_out(capture);
     wh_keeper_dismiss(&capture->keeper);
 }
@@ -197,6 +200,7 @@ static void take_over(void *argument)
     capture->troubles->whoheld_killed = !capture->troubles->ended;
     wh_capture_stop(capture);
     wh_roll_close(&capture->roll);
+    wh_scratch_remove(&capture->flight.store);
     if (capture->folder)
         wh_say("killed, so the recording has ended. The trace is in %s", capture->folder->path);
 }
@@ -207,6 +211,11 @@ static bool choose_place(struct wh_capture *capture, GError **error)
     const struct wh_settings *settings = capture->settings;
     if (settings->relay_url)
         return true;
+    if (settings->is_for_top) {
+        bool started = wh_flight_start_for_top(&capture->flight, error);
+        capture->ctf = capture->flight.store.path;
+        return started;
+    }
     capture->folder = wh_folder_claim(settings->output, error);
     if (!capture->folder)
         return false;
@@ -245,6 +254,7 @@ static bool start_session(struct wh_capture *capture, GError **error)
         .by_pid = settings->pid != 0,
         .verbatim = settings->verbatim,
         .requests = settings->requests,
+        .is_watched = settings->is_for_top || wh_trigger_is_wanted(&settings->trigger),
         /* Rotation keeps to the bounds. This is for when nobody is left to rotate. */
         .stream_size = is_in_memory(capture) ? capture->flight.ended : capture->cap,
         .stop_at_size = is_unbounded && capture->folder ? wh_folder_most(capture->folder) : 0,
@@ -294,7 +304,10 @@ struct wh_capture *wh_capture_start(const struct wh_settings *settings, pid_t ro
     /* For the notices and each process's own metadata, which are written last. */
     if (capture->folder)
         wh_folder_reserve_space(capture->folder);
-    if (in_memory)
+    if (wh_trigger_is_wanted(&settings->trigger))
+        capture->trigger =
+            wh_trigger_new(&settings->trigger, capture->session, capture->ctf, settings->output);
+    if (settings->flight_recorder)
         wh_say("flight recorder on. To write out the last seconds: whoheld snapshot --pid %d",
                root);
     return g_steal_pointer(&capture);
@@ -309,6 +322,7 @@ void wh_capture_cancel(struct wh_capture *capture)
 
 void wh_capture_free(struct wh_capture *capture)
 {
+    g_clear_pointer(&capture->trigger, wh_trigger_free);
     wh_keeper_dismiss(&capture->keeper);
     wh_roll_close(&capture->roll);
     wh_scratch_remove(&capture->flight.store);

@@ -19,6 +19,7 @@ typedef struct wh_capture {
     uint64_t cap;             /* on the disk; 0 for none */
     struct wh_buffers buffers;
     struct wh_flight flight;
+    struct wh_trigger *trigger; /* or NULL */
     struct wh_roll roll;
     struct wh_troubles *troubles;
     struct wh_troubles saved; /* as they are in the trace */

@@ -6,6 +6,7 @@
 #include "cli/disk.h"
 #include "cli/error.h"
 #include "cli/lttng/buffers.h"
+#include "cli/lttng/session.h"
 #include "cli/recording/pieces.h"
 
 #include <string.h>
@@ -46,6 +47,17 @@ bool wh_flight_start(struct wh_flight *flight, const char *session, uint64_t siz
                                         .most_in_all = DEFAULT_MOST_IN_ALL,
                                         .ended = DEFAULT_ENDED};
     return wh_scratch_make(&flight->store, wh_flight_store_of(session), 0700, error);
+}
+
+bool wh_flight_start_for_top(struct wh_flight *flight, GError **error)
+{
+    *flight = (struct wh_flight){.each = DEFAULT_EACH,
+                                 .most_each = DEFAULT_MOST_EACH,
+                                 .shortest_us = (WH_TOP_KEEPS_S + 2) * G_TIME_SPAN_SECOND,
+                                 .most_in_all = DEFAULT_MOST_IN_ALL,
+                                 .ended = DEFAULT_ENDED};
+    char *path = g_strdup_printf(WH_SHM "/whoheld-top-%d-%u", getpid(), g_random_int());
+    return wh_scratch_make(&flight->store, path, 0700, error);
 }
 
 static uint64_t when_closed(uint64_t limit)
@@ -224,4 +236,16 @@ bool wh_flight_write_out(const char *store, bool only_closed, const struct wh_fo
                                 "recorder held, so whole processes may be missing."});
     return copied || wh_fail(error, WH_CLI_NO_SPACE,
                              "the disk of %s is full. Choose another with -o.", folder->path);
+}
+
+bool wh_flight_snapshot(const char *session, const struct wh_folder *folder, GError **error)
+{
+    /* Only a closed chunk is whole. */
+    g_autofree char *store = wh_flight_store_of(session);
+    g_autoptr(GPtrArray) processes = wh_pieces_list_open(store);
+    if (wh_session_rotate_and_wait(session, processes->len, error) &&
+        wh_flight_write_out(store, true, folder, error))
+        return true;
+    wh_folder_discard(folder);
+    return false;
 }

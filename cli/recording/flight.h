@@ -7,6 +7,10 @@
 #include "cli/recording/folder.h"
 #include "cli/recording/scratch.h"
 
+enum {
+    WH_TOP_KEEPS_S = 60
+};
+
 struct wh_flight {
     struct wh_scratch store;
     uint64_t each;      /* what a process keeps */
@@ -20,6 +24,9 @@ struct wh_flight {
 /* `size` is for each process, of which its `buffers` take a part; 0 for the default. */
 bool wh_flight_start(struct wh_flight *flight, const char *session, uint64_t size, uint64_t buffers,
                      GError **error);
+
+/* The store of `whoheld top`, which keeps the last minute and which `snapshot` does not see. */
+bool wh_flight_start_for_top(struct wh_flight *flight, GError **error);
 
 /* Where that session's store is, if it is a flight recorder's. */
 char *wh_flight_store_of(const char *session);
@@ -38,3 +45,6 @@ unsigned wh_flight_trim(struct wh_flight *flight);
 /* Copies the store, or its newest pieces that fit. False if none did. */
 bool wh_flight_write_out(const char *store, bool only_closed, const struct wh_folder *folder,
                          GError **error);
+
+/* Writes out all that the session has recorded so far. On failure it discards the folder. */
+bool wh_flight_snapshot(const char *session, const struct wh_folder *folder, GError **error);

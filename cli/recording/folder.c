@@ -75,6 +75,15 @@ struct wh_folder *wh_folder_claim(const char *path, GError **error)
     return NULL;
 }
 
+struct wh_folder *wh_folder_claim_numbered(const char *stem, GError **error)
+{
+    for (unsigned number = 1;; number++) {
+        g_autofree char *path = stem ? g_strdup_printf("%s-%u", stem, number) : NULL;
+        if (!path || access(path, F_OK) != 0)
+            return wh_folder_claim(path, error);
+    }
+}
+
 /* What is left to others, of this much. */
 static uint64_t last_space(uint64_t free)
 {

@@ -16,6 +16,9 @@ typedef struct wh_folder {
 /* Makes it if need be, and refuses one that holds a trace. NULL is a new temporary folder. */
 struct wh_folder *wh_folder_claim(const char *path, GError **error);
 
+/* The same for the first of STEM-1, STEM-2 and so on that does not exist. */
+struct wh_folder *wh_folder_claim_numbered(const char *stem, GError **error);
+
 /* How much a trace may take there, so as to leave the file system its last space. */
 uint64_t wh_folder_room(const struct wh_folder *folder);
 

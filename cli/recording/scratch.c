@@ -68,7 +68,7 @@ void wh_scratch_clear_abandoned(void)
 {
     g_autoptr(GDir) listing = g_dir_open(WH_SHM, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        if (!g_regex_match_simple("^whoheld-(roll|flight)(-\\d+)+$", name, 0, 0))
+        if (!g_regex_match_simple("^whoheld-(roll|flight|top)(-\\d+)+$", name, 0, 0))
             continue;
         g_autofree char *path = g_build_filename(WH_SHM, name, NULL);
         int folder = open_folder(path);

@@ -10,7 +10,7 @@ struct wh_scratch {
     int descriptor; /* of the folder, with a lock that shows it to be in use */
 };
 
-/* Takes `path`, which is a roll's or a flight recorder's. */
+/* Takes `path`, which is a roll's, a flight recorder's or top's. */
 bool wh_scratch_make(struct wh_scratch *scratch, char *path, mode_t mode, GError **error);
 
 void wh_scratch_remove(struct wh_scratch *scratch);

@@ -1,6 +1,8 @@
 /* The options that `run`, `record` and `snapshot` share. */
 #pragma once
 
+#include "cli/recording/trigger.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,6 +17,8 @@ struct wh_settings {
     double seconds; /* 0 for no limit */
     int starter; /* for `record`: a socket to say when it is under way, in place of any report; or 0
                   */
+    struct wh_trigger_plan trigger;
+    bool is_for_top; /* it is kept in memory, and nothing is written out */
 };
 
 /* Filled in as the entries below are parsed: GOption gives a callback no data of its own. */
@@ -28,6 +32,16 @@ gboolean wh_settings_parse_size(const char *option, const char *value, gpointer 
                                 GError **error);
 gboolean wh_settings_parse_relay(const char *option, const char *value, gpointer data,
                                  GError **error);
+gboolean wh_settings_parse_trigger(const char *option, const char *value, gpointer data,
+                                   GError **error);
+gboolean wh_settings_parse_most_snapshots(const char *option, const char *value, gpointer data,
+                                          GError **error);
+gboolean wh_settings_parse_snapshot_gap(const char *option, const char *value, gpointer data,
+                                        GError **error);
+
+/* For the value of any option. Each takes only what is above 0. */
+bool wh_parse_duration(const char *option, const char *value, double *seconds, GError **error);
+bool wh_parse_count(const char *option, const char *value, unsigned *count, GError **error);
 
 /* Tells the `starter`, if there is one. */
 void wh_settings_tell_starter(void);
@@ -53,6 +67,12 @@ const char *wh_settings_conflict(const struct wh_settings *settings);
 #define WH_LONG_RECORDING_OPTIONS \
     {"flight-recorder", 0, 0, G_OPTION_ARG_NONE, &wh_settings.flight_recorder, \
      "Keep the last seconds in memory, for 'whoheld snapshot'", NULL}, \
+    {"trigger", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_trigger, \
+     "Take a snapshot at wait=SECONDS, request=SECONDS, lag=SECONDS or deadlock", "WHEN,..."}, \
+    {"max-snapshots", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_most_snapshots, \
+     "Let the trigger take at most N (default: 10)", "N"}, \
+    {"snapshot-gap", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_snapshot_gap, \
+     "Let it take them at least this far apart (default: 60)", "SECONDS"}, \
     {"max-size", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_size, \
      "Keep only the newest SIZE of the trace, such as 500M", "SIZE"}, \
     {"relay", 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_relay, \

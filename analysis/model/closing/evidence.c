@@ -38,6 +38,9 @@ struct wh_example wh_example_of(struct wh_closing *closing, const struct wh_kept
                 event->wait.woken_ns
                     ? wh_minus(event->wait.start_ns + event->wait.duration_ns, event->wait.woken_ns)
                     : 0,
+            .earlier_ns =
+                wh_minus(event->wait.duration_ns,
+                         wh_since_start(closing, event->wait.start_ns + event->wait.duration_ns)),
         };
     case WH_EVENT_hold:
         return (struct wh_example){
