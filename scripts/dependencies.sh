@@ -17,7 +17,7 @@ BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 CORE_TEST_PACKAGES=(python3-pytest python3-pytest-timeout python3-pytest-xdist time xz-utils)
 TEST_PACKAGES=(
     "${BROWSER_PACKAGES[@]}" "${CORE_TEST_PACKAGES[@]}"
-    bash-completion fish git golang-go man-db zsh
+    bash-completion fish git golang-go man-db tmux zsh
     g++ libcmocka-dev python3-pip python3-setuptools python3-wheel strace
     # Software that the scenarios run under the tracer.
     gunicorn libjemalloc2 python3-gevent python3-numpy python3-waitress python3-yappi
@@ -113,6 +113,16 @@ install_postgresql() {
     (install_packages postgresql) || status=$?
     as_root rm "$setting"
     return "$status"
+}
+
+# Debian's package is only unpacked, since installing it would start a server.
+install_prometheus() {
+    ! command -v promtool >/dev/null && [[ ! -d $CACHE/prometheus/usr ]] || return 0
+    say "Unpacking into $CACHE/prometheus: prometheus"
+    mkdir -p "$CACHE/prometheus"
+    (cd "$CACHE/prometheus" && apt-get -qq download prometheus &&
+        dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb) ||
+        skip "Prometheus" "Put prometheus and promtool on PATH."
 }
 
 # install_from_conda_forge NAME PACKAGE [OPTION...]: makes the environment $CACHE/NAME.

@@ -22,7 +22,8 @@ static void add_culprit(struct wh_board_section *section, const char *name, cons
 static void add_finding_details(struct wh_board_section *section, guint index)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    wh_text_finding(&(struct wh_text){out, .on_terminal = true}, section->report, index);
+    wh_text_finding(&(struct wh_text){out, {.unwrapped = true}, .on_terminal = true},
+                    section->report, index);
     g_auto(GStrv) lines = g_strsplit(g_strstrip(out->str), "\n", 0);
     for (char **line = lines; *line; line++)
         wh_detail(section, line == lines ? WH_STYLE_BOLD : WH_STYLE_PLAIN, "%s", *line);

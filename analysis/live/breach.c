@@ -105,13 +105,23 @@ static void examine_waits(struct breach_search *search, const struct wh_process 
     }
 }
 
+/* Only a callback says when it was. Any other turn is taken to have ended just now. */
+static uint64_t end_of_longest_turn(const struct wh_loop *loop)
+{
+    const struct wh_process *process = loop->thread->process;
+    WH_EACH_IN (const struct wh_long_callbacks, callbacks, loop->long_callbacks) {
+        const struct wh_callback *longest = callbacks->longest;
+        if (!longest->is_open && longest->duration_ns > loop->deafness.longest_ns / 2)
+            return MAX(longest->start_ns, process->start_ns) +
+                   MIN(longest->duration_ns, callbacks->time_ns);
+    }
+    return process->end_ns;
+}
+
 static void examine_loop(struct breach_search *search, const struct wh_loop *loop)
 {
-    /* When a turn ended is not known, so it is taken to be the earliest that it can be. */
-    const struct wh_process *process = loop->thread->process;
     uint64_t longest_ns = loop->deafness.longest_ns;
-    struct lapse lapse = {"lag", search->thresholds->lag_ns, longest_ns,
-                          longest_ns == loop->open_ns ? process->end_ns : process->start_ns};
+    struct lapse lapse = {"lag", search->thresholds->lag_ns, longest_ns, end_of_longest_turn(loop)};
     if (!is_worst_so_far(search, lapse))
         return;
     const struct wh_stack *stack = wh_where_loop_lags(loop);

@@ -73,7 +73,7 @@ static void add_details(struct wh_board_section *section, const struct wh_resour
     if (holder.actor)
         wh_detail_stack(section, holder.stack, "Where %s was while it had it:", holder.actor->name);
     const struct wh_moment *now = wh_final_moment(resource->process);
-    add_open_stacks(section, resource, now->holds, "has what it took here");
+    add_open_stacks(section, resource, now->holds, "took it here and has kept it");
     add_open_stacks(section, resource, now->waits, "waits here");
     if (resource->site)
         wh_detail_stack(section, resource->site,

@@ -8,7 +8,8 @@
 struct wh_text_options {
     bool unfold; /* a row for every thread, lock and queue */
     bool colour;
-    bool compare; /* each timed function against the first */
+    bool compare;   /* each timed function against the first */
+    bool unwrapped; /* its reader fits the lines to a screen */
 };
 
 /* True for a terminal that shows colour, unless NO_COLOR is set. */

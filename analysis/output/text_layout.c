@@ -137,7 +137,8 @@ void wh_text_wrap(struct wh_text *text, enum wh_style style, int indent, const c
     const char *rest = escaped;
     do {
         int column = wh_text_pad(text, indent);
-        const char *end = wh_text_fitting(rest, WH_TEXT_WIDTH - column);
+        const char *end =
+            wh_text_fitting(rest, text->options.unwrapped ? G_MAXINT : WH_TEXT_WIDTH - column);
         const char *space = end;
         while (*end && space > rest && !wh_text_can_break_at(space, rest))
             space--;

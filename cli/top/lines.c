@@ -6,7 +6,7 @@
 
 enum {
     GAP = 2,
-    NARROWEST_TEXT = 14,
+    NARROWEST_TEXT = 20,
     WIDEST_TEXT = 60,
 };
 
@@ -22,12 +22,17 @@ GArray *wh_lines_new(void)
     return lines;
 }
 
-void wh_add_line(GArray *lines, int width, struct wh_line like, const char *raw)
+static char *cut_end(const char *raw, int width)
 {
     g_autofree char *escaped = wh_text_escape(raw);
     bool fits = wh_text_width(escaped) <= width;
     const char *end = wh_text_fitting(escaped, fits ? width : width - 1);
-    like.text = g_strdup_printf("%.*s%s", (int)(end - escaped), escaped, fits ? "" : "…");
+    return g_strdup_printf("%.*s%s", (int)(end - escaped), escaped, fits ? "" : "…");
+}
+
+void wh_add_line(GArray *lines, int width, struct wh_line like, const char *raw)
+{
+    like.text = cut_end(raw, width);
     g_array_append_val(lines, like);
 }
 
@@ -91,7 +96,7 @@ static void fit_columns(GArray *columns, int width)
     /* Better to lose the least telling than to cut every name. */
     int legible = WIDEST_TEXT / 2;
     while (total_width(columns, legible) > width && leave_out_one(columns))
-        legible = MAX(legible * 3 / 4, NARROWEST_TEXT);
+        legible = MAX(legible * 3 / 4, MIN(NARROWEST_TEXT, width / 4));
     int widest = WIDEST_TEXT;
     while (widest > 1 && total_width(columns, widest) > width)
         widest--;
@@ -109,7 +114,10 @@ static void add_row(GArray *lines, const GArray *columns, struct wh_line like, c
         const struct fitted_column *column = &g_array_index(columns, struct fitted_column, i);
         if (!column->width)
             continue;
-        g_autofree char *cell = wh_text_fit(row ? cell_of(row, i) : column->title, column->width);
+        const char *whole = row ? cell_of(row, i) : column->title;
+        /* A name or a place has its number at the end, and a phrase its point at the start. */
+        bool is_phrase = i && strchr(whole, ' ');
+        g_autofree char *cell = (is_phrase ? cut_end : wh_text_fit)(whole, column->width);
         int spare = column->width - wh_text_width(cell);
         g_string_append_printf(text, "%*s%s%*s", (i ? GAP : 0) + (column->is_text ? 0 : spare), "",
                                cell, column->is_text ? spare : 0, "");

@@ -52,6 +52,10 @@ def block_loop(seconds, again):
         loop.call_later(0.3, block_loop, seconds, again)
 
 
+def tick():
+    loop.call_later(0.05, tick)
+
+
 def pay():
     began = time.monotonic()
     with till_lock:  # wants the till
@@ -113,6 +117,7 @@ ORDERS = {
 
 start("idler", never.get)
 start('loop "1" \\ \n\x1b[2J', loop.run_forever)
+loop.call_soon_threadsafe(tick)
 if "busy" in sys.argv:
     start("counter", count_stock)
     start("売り子", sell)
