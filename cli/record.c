@@ -1,8 +1,6 @@
 #include "cli/clock.h"
 #include "cli/commands.h"
-#include "cli/lttng/daemon.h"
 #include "cli/message.h"
-#include "cli/recording/abandoned.h"
 #include "cli/recording/from_outside.h"
 #include "cli/recording/outcome.h"
 #include "cli/recording/target.h"
@@ -27,8 +25,7 @@ static const GOptionEntry options[] = {
     WH_PID_OPTION("The process to record, with its descendants"),
     WH_OUTPUT_OPTION,
     WH_SECONDS_OPTION("duration", "Stop after this long (default: at Ctrl-C)"),
-    {"outside", 0, 0, G_OPTION_ARG_NONE, &wh_settings.outside,
-     "Sample from outside, even if the process has the preload", NULL},
+    WH_OUTSIDE_OPTION,
     WH_REQUESTS_OPTION,
     WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     WH_LONG_RECORDING_OPTIONS,
@@ -85,8 +82,7 @@ static void supervise(struct wh_target *target, struct wh_capture *capture)
 
 static struct wh_capture *start(const struct wh_target *target, GError **error)
 {
-    g_auto(GStrv) environment = wh_proc_strings(target->preloaded, "environ");
-    if (!wh_daemon_ensure_for(environment, error) || !wh_clear_abandoned(error))
+    if (!wh_target_prepare_daemon(target, error))
         return NULL;
     sigset_t requests = requests_to_stop();
     sigprocmask(SIG_BLOCK, &requests, NULL);

@@ -40,6 +40,7 @@ static const GOptionEntry options[] = {
      "Write metrics to this file, or serve them at [HOST]:PORT", "FILE"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &wh_settings.output,
      "Save traces as DIR-1, DIR-2 and so on (default: in $TMPDIR)", "DIR"},
+    WH_OUTSIDE_OPTION,
     WH_SHOW_VERBATIM_OPTION(wh_settings.verbatim),
     G_OPTION_ENTRY_NULL,
 };

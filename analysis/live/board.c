@@ -125,11 +125,12 @@ static json_t *loops_section(struct wh_board_section *section)
     return wh_section_end(section);
 }
 
-/* One of each kind. */
+/* One of each kind. That figures are estimates is said apart. */
 static json_t *notices_of(const struct wh_recording *recording)
 {
     json_t *notices = json_array();
     g_autoptr(GHashTable) kinds = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(kinds, "estimated");
     WH_EACH_IN (const struct wh_notice, notice, recording->notices) {
         if (json_array_size(notices) < MOST_NOTICES &&
             g_hash_table_add(kinds, (void *)notice->kind))
@@ -155,6 +156,6 @@ json_t *wh_board_of(const struct wh_report *report, bool with_details)
     for (size_t i = 0; i < G_N_ELEMENTS(makers); i++)
         json_array_append_new(sections, makers[i](&section));
     return json_pack("{ss so sb so so}", "extent", extent, "command", wh_escaped_json(command),
-                     "estimated", wh_is_estimated(first), "notices", notices_of(recording),
+                     "estimated", recording->estimated, "notices", notices_of(recording),
                      "sections", sections);
 }

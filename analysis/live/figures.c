@@ -51,8 +51,3 @@ const struct wh_stack *wh_where_loop_lags(const struct wh_loop *loop)
     }
     return stack;
 }
-
-bool wh_is_estimated(const struct wh_process *process)
-{
-    return !process;
-}

@@ -16,6 +16,3 @@ unsigned wh_count_busy_workers(const struct wh_resource *queue);
 
 /* Where its longest callback was, or else where it was most; NULL if that is unknown. */
 const struct wh_stack *wh_where_loop_lags(const struct wh_loop *loop);
-
-/* Whether all its figures come from samples. */
-bool wh_is_estimated(const struct wh_process *process);

@@ -173,12 +173,12 @@ void wh_read_gauges(const struct wh_report *report, json_t *readings)
         read_finding(finding, readings);
     struct meter all = {readings, "", true};
     add_reading(all, WH_METRIC_processes, recording->processes->len);
+    add_reading(all, WH_METRIC_estimated, recording->estimated);
     add_reading(all, WH_METRIC_incomplete, recording->partial);
     WH_EACH (const struct wh_process, process, recording->processes) {
         unsigned alive = 0;
         WH_EACH (const struct wh_thread, thread, process->threads)
             alive += !thread->ended;
         add_reading(all, WH_METRIC_threads, alive);
-        add_reading(all, WH_METRIC_estimated, wh_is_estimated(process));
     }
 }

@@ -154,7 +154,7 @@ static void add_queue(struct wh_board_section *section, const struct wh_resource
         wh_cell_duration(section, queue->queue.mean_stay_ns);
     }
     for (int i = 0; i < 2; i++) {
-        if (queue->waits_only || wh_is_estimated(queue->process))
+        if (queue->waits_only)
             wh_cell_unknown(section);
         else
             wh_cell_count(section, queue->total[i ? WH_OP_GET : WH_OP_PUT].acquisitions);

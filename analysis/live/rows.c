@@ -1,6 +1,5 @@
 #include "analysis/live/rows.h"
 
-#include "analysis/live/figures.h"
 #include "analysis/model/each.h"
 #include "analysis/model/words.h"
 
@@ -106,7 +105,7 @@ void wh_cell_text(struct wh_board_section *section, const char *raw)
 static void add_number(struct wh_board_section *section, struct wh_phrase phrase, double value)
 {
     g_autofree char *marked =
-        g_strconcat(wh_is_estimated(section->process) ? "~" : "", phrase.text, NULL);
+        g_strconcat(section->process->from_outside ? "~" : "", phrase.text, NULL);
     add_cell(section, value > 0 ? marked : "-", value);
 }
 

@@ -16,10 +16,11 @@
 
 static const char *unsupported_option(void)
 {
-    return wh_settings.requests          ? "--requests"
-           : wh_settings.flight_recorder ? "--flight-recorder"
-           : wh_settings.relay_url       ? "--relay"
-                                         : NULL;
+    return wh_trigger_is_wanted(&wh_settings.trigger) ? "--trigger"
+           : wh_settings.requests                     ? "--requests"
+           : wh_settings.flight_recorder              ? "--flight-recorder"
+           : wh_settings.relay_url                    ? "--relay"
+                                                      : NULL;
 }
 
 static void supervise(struct wh_sampling *sampling, const struct wh_folder *folder, uint64_t cap,

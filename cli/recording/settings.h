@@ -60,6 +60,10 @@ const char *wh_settings_conflict(const struct wh_settings *settings);
 #define WH_SECONDS_OPTION(name, help) \
     {name, 0, 0, G_OPTION_ARG_CALLBACK, wh_settings_parse_seconds, help, "SECONDS"}
 
+#define WH_OUTSIDE_OPTION \
+    {"outside", 0, 0, G_OPTION_ARG_NONE, &wh_settings.outside, \
+     "Sample from outside, even if the process has the preload", NULL}
+
 #define WH_REQUESTS_OPTION \
     {"requests", 0, 0, G_OPTION_ARG_NONE, &wh_settings.requests, \
      "Follow each request, for 'whoheld requests'", NULL}

@@ -5,6 +5,7 @@
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/session.h"
 #include "cli/process/preload.h"
+#include "cli/recording/abandoned.h"
 #include "cli/recording/census.h"
 #include "probes/provider.h"
 
@@ -87,6 +88,12 @@ struct wh_target *wh_target_find(pid_t pid, GError **error)
         return target;
     wh_target_free(target);
     return NULL;
+}
+
+bool wh_target_prepare_daemon(const struct wh_target *target, GError **error)
+{
+    g_auto(GStrv) environment = wh_proc_strings(target->preloaded, "environ");
+    return wh_daemon_ensure_for(environment, error) && wh_clear_abandoned(error);
 }
 
 static struct tracked *find_tracked(const struct wh_target *target, pid_t pid)

@@ -17,6 +17,9 @@ bool wh_target_has_preload(pid_t pid);
 /* Fails, with advice, if there is nothing that could be recorded. */
 struct wh_target *wh_target_find(pid_t pid, GError **error);
 
+/* Finds or starts the daemon that it talks to. */
+bool wh_target_prepare_daemon(const struct wh_target *target, GError **error);
+
 /* Updates the family, and tells the session and the roll of the changes. */
 bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture, GError **error);
 

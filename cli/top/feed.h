@@ -5,6 +5,7 @@
 
 typedef struct wh_feed wh_feed;
 
+/* A process without the preload is sampled from outside. */
 struct wh_feed *wh_feed_start(pid_t pid, GError **error);
 
 struct wh_running_trace wh_feed_trace(const struct wh_feed *feed);

@@ -43,7 +43,7 @@ static void add_remarks(GArray *lines, const struct wh_view *view, int width)
         wh_add_line(lines, width, IN_STYLE(WH_STYLE_PLAIN), "Waiting for the first events…");
     if (json_is_true(json_object_get(view->board, "estimated")))
         wh_add_line(lines, width, IN_STYLE(WH_STYLE_PLAIN),
-                    "Figures are estimates (~), sampled from outside: there is no preload.");
+                    "Sampled from outside: figures (~) are estimates, and ? is unknown.");
     const json_t *notices = json_object_get(view->board, "notices");
     for (size_t i = 0; i < json_array_size(notices); i++) {
         g_autofree char *notice =
