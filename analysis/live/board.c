@@ -23,7 +23,7 @@ static void add_finding_details(struct wh_board_section *section, guint index)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     wh_text_finding(&(struct wh_text){out, {.unwrapped = true}, .on_terminal = true},
-                    section->report, index);
+                    section->report->findings->pdata[index], 0);
     g_auto(GStrv) lines = g_strsplit(g_strstrip(out->str), "\n", 0);
     for (char **line = lines; *line; line++)
         wh_detail(section, line == lines ? WH_STYLE_BOLD : WH_STYLE_PLAIN, "%s", *line);
@@ -98,9 +98,14 @@ static void add_loop(struct wh_board_section *section, const struct wh_loop *loo
                  note || loop->long_callbacks->len ? WH_STYLE_WARNING : WH_STYLE_PLAIN);
     wh_cell_text(section, loop->thread->name);
     wh_cell_duration(section, loop->deafness.longest_ns);
-    wh_cell_duration(section, loop->deafness.p99_ns);
     wh_cell_share(section, loop->deaf_ns, loop->deaf_ns + loop->listening_ns);
-    wh_cell_count(section, loop->turns);
+    if (loop->thread->process->from_outside) {
+        wh_cell_unknown(section);
+        wh_cell_unknown(section);
+    } else {
+        wh_cell_duration(section, loop->deafness.p99_ns);
+        wh_cell_count(section, loop->turns);
+    }
     wh_cells_of_stack(section, stack);
 
     wh_detail(section, WH_STYLE_BOLD, "The event loop of %s", loop->thread->name);
@@ -114,8 +119,9 @@ static void add_loop(struct wh_board_section *section, const struct wh_loop *loo
 static json_t *loops_section(struct wh_board_section *section)
 {
     static const struct wh_board_column columns[] = {
-        {"Event loops", true, 9}, {"longest lag", false, 7}, {"p99", false, 4}, {"busy", false, 6},
-        {"turns", false, 2},      {"at", true, 8},           {"in", true, 1},
+        {"Event loops", true, 9}, {"longest lag", false, 7}, {"busy", false, 6},
+        {"p99 lag", false, 4},    {"turns", false, 2},       {"at", true, 8},
+        {"in", true, 1},
     };
     wh_section_begin(section, columns, G_N_ELEMENTS(columns), 1);
     WH_EACH (const struct wh_process, process, section->report->recording->processes) {

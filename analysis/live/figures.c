@@ -14,6 +14,12 @@ enum wh_op wh_lock_op(const struct wh_resource *lock)
     return wh_is_pool(lock) ? wh_borrow_op(lock) : wh_take_op(lock);
 }
 
+bool wh_has_hold_time(const struct wh_resource *lock)
+{
+    return !lock->waits_only || (lock->process->from_outside &&
+                                 (wh_is_gil(lock) || lock->total[wh_lock_op(lock)].held_ns));
+}
+
 bool wh_counts_as_queue(const struct wh_resource *resource)
 {
     return resource->category == WH_CATEGORY_QUEUE &&

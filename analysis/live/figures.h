@@ -7,6 +7,8 @@
 bool wh_counts_as_lock(const struct wh_resource *resource);
 /* The op by which one of those is waited for. */
 enum wh_op wh_lock_op(const struct wh_resource *lock);
+/* From outside, only the holds that a look happened to see are timed. */
+bool wh_has_hold_time(const struct wh_resource *lock);
 bool wh_counts_as_queue(const struct wh_resource *resource);
 
 /* At the report's end. */

@@ -85,7 +85,7 @@ static void read_lock(const struct wh_resource *lock, json_t *readings, bool cou
     }
     add_seconds(meter, WH_METRIC_lock_wait_seconds_total, total->wait_ns);
     add_reading(meter, WH_METRIC_lock_waits_total, (double)total->contentions);
-    if (!lock->waits_only)
+    if (wh_has_hold_time(lock))
         add_seconds(meter, WH_METRIC_lock_hold_seconds_total, total->held_ns);
 }
 

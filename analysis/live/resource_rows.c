@@ -119,7 +119,7 @@ static void add_lock(struct wh_board_section *section, const struct wh_resource 
         wh_cell_duration(section, lock->histograms[WH_MEASURE_WAIT].longest_ns);
     else
         wh_cell_unknown(section);
-    if (lock->waits_only)
+    if (!wh_has_hold_time(lock))
         wh_cell_unknown(section);
     else
         wh_cell_duration(section, wh_is_gil(lock) && lock->process->gils == 1

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.capture import state_of
-from support.live import Shop, Terminal, line_of, stores_of_top
+from support.live import Shop, Terminal, line_of, metric, parse_metrics, stores_of_top
 from support.processes import wait_until
 
 
@@ -68,6 +68,29 @@ def test_names_stay_text(frames):
     assert row(frames[-1], "Threads", "loop")[0] == r'loop "1" \ \n\x1b[2J'
 
 
+def test_a_process_without_the_preload_is_estimated(whoheld, default_python):
+    shop = Shop(whoheld, default_python, busy=True)
+    shop.order("deadlock")
+    top = whoheld.start("top", "--pid", shop.pid, "--batch", "--prometheus=shop.prom")
+    file = whoheld.directory / "shop.prom"
+    wait_until(lambda: "lock_contention: counter" in top.stdout, "the contention")
+    metrics = parse_metrics(file.read_text())
+    shop.finish()
+    result = top.wait()
+    assert result.status == 0
+    assert not stores_of_top(top.pid)
+
+    frame = result.stdout.split("whoheld top ")[-2]
+    assert "estimates" in frame
+    assert "1. deadlock: " in frame
+    _, waited, *_, holder, at, _ = row(frame, "Locks", "stock_lock")
+    assert (waited[0], holder, at) == ("~", "counter", line_of("holds the stock"))
+    assert (metric(metrics, "estimated"), metric(metrics, "findings", "deadlock")) == (1, 1)
+    for name in ("lock_wait_seconds_total", "lock_hold_seconds_total"):
+        assert metric(metrics, name, "stock_lock") > 0
+
+
+@pytest.mark.slow
 def test_it_ends_quietly_when_its_reader_does(whoheld, shop):
     script = 'set -o pipefail; "$0" top --pid "$1" --interval 0.1 | head -n 1'
     result = whoheld.processes.run("bash", "-c", script, whoheld.binary, shop.pid)
@@ -101,10 +124,12 @@ class Top(Terminal):
         self.pid = int(Path(f"/proc/{shell}/task/{shell}/children").read_text())
 
     def assert_restored(self):
-        self.wait_for("^ready>")
+        """The shell gets the command only once top has stopped or ended."""
+        wait_until(lambda: state_of(self.pid) in "TZ", "top to leave the terminal")
+        check = f"modes-{next(self.whoheld.numbers)}"
+        self.press(f'[ "$(stty -g)" = "$(cat modes)" ]; echo "{check} $?"', "Enter")
+        assert self.wait_for(rf"{check} (\d)$")[1] == "0"
         assert [self.state(flag) for flag in ("alternate_on", "cursor_flag")] == ["0", "1"]
-        self.press('clear; [ "$(stty -g)" = "$(cat modes)" ]; echo "modes $?"', "Enter")
-        assert self.wait_for(r"^modes (\d)")[1] == "0"
 
 
 def test_the_screen_and_its_keys(whoheld, shop):
@@ -140,7 +165,6 @@ def test_the_screen_and_its_keys(whoheld, shop):
     assert whoheld.report(saved)["findings"][0]["kind"] == "deadlock"
 
     top.press("C-z")
-    wait_until(lambda: state_of(top.pid) == "T", "top to stop")
     top.assert_restored()
     top.press("fg", "Enter")
     top.wait_for("^Event loops")

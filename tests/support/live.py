@@ -71,15 +71,16 @@ class Terminal:
     """A shell in tmux, on a socket of its own."""
 
     def __init__(self, whoheld: Whoheld, columns: int, rows: int) -> None:
-        need(shutil.which("tmux"), "tmux", "install tmux")
+        need(shutil.which("tmux") and shutil.which("dash"), "tmux or dash", "install them")
         self.whoheld = whoheld
         self.socket = whoheld.directory / f"tmux-{next(whoheld.numbers)}"
-        shell = "PS1='ready> ' exec bash --norc --noprofile"
+        # Unlike bash, it does not mend the modes that a job leaves.
+        shell = "PS1='ready> ' exec dash -i"
         self.tmux("-f", "/dev/null", "new-session", "-d", "-x", columns, "-y", rows, shell)
         self.wait_for("ready>")
 
     def tmux(self, *arguments: object) -> str:
-        environment = {"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh", "HISTFILE": "", "TMUX": None}
+        environment = {"LC_ALL": "C.UTF-8", "SHELL": "/bin/sh", "TMUX": None}
         command = ["tmux", "-S", self.socket, *arguments]
         result = self.whoheld.processes.run(*command, env=environment)
         assert result.status == 0, result.stderr
