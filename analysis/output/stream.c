@@ -10,7 +10,8 @@
 void wh_begin_output(FILE *stream)
 {
     struct stat status;
-    if (fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode))
+    bool is_in_memory = fileno(stream) < 0;
+    if (is_in_memory || (fstat(fileno(stream), &status) == 0 && S_ISREG(status.st_mode)))
         wh_progress_show("writing", 0, 0);
     else
         wh_progress_end();
