@@ -1,22 +1,18 @@
 #include "analysis/model/demand.h"
 
 #include "analysis/model/each.h"
+#include "analysis/model/period.h"
 #include "analysis/model/shortage.h"
 
 /* A busy machine makes a thread that runs briefly wait long for it, so few are counted. */
 static const double LEAST_SHARE = 0.75, LEAST_SHARE_BESIDE_A_LIBRARY = 0.3;
 static const uint64_t LONG_NS = 500000000;
 
-static uint64_t overlap(uint64_t start_ns, uint64_t end_ns, uint64_t from_ns, uint64_t to_ns)
-{
-    return wh_minus(MIN(end_ns, to_ns), MAX(start_ns, from_ns));
-}
-
 static bool are_neighbours(const struct wh_process *a, const struct wh_process *b)
 {
     return a == b || (g_str_equal(a->host, b->host) && wh_cpus_of(a) == wh_cpus_of(b) &&
                       a->load.quota_millicores == b->load.quota_millicores &&
-                      overlap(a->start_ns, a->end_ns, b->start_ns, b->end_ns));
+                      wh_overlap(WH_LIFE_OF(a), WH_LIFE_OF(b)));
 }
 
 bool wh_lacked_cores_most(const struct wh_process *process)
@@ -30,11 +26,6 @@ bool wh_lacked_cores_most(const struct wh_process *process)
             return false;
     }
     return true;
-}
-
-static uint64_t life_of(const struct wh_thread *thread)
-{
-    return thread->end_ns - thread->start_ns;
 }
 
 /* Not every kernel counts a throttled thread as waiting. Its waking within a wait is left out. */
@@ -70,7 +61,7 @@ static void add_runners(GArray *runners, const struct wh_process *process, doubl
     WH_EACH (const struct wh_thread, thread, process->threads) {
         uint64_t ready = ready_ns(thread, throttled_per_cpu);
         struct wh_runner runner = {thread, wh_minus(ready, thread->cpu_ns),
-                                   wh_share(ready, life_of(thread))};
+                                   wh_share(ready, wh_length(WH_LIFE_OF(thread)))};
         if (runner.weight >= least || (library && alone && ready >= LONG_NS))
             g_array_append_val(runners, runner);
     }
@@ -86,21 +77,21 @@ static void weigh(struct wh_demand *demand, const struct wh_process *process, bo
             to_ns = MAX(to_ns, runner->thread->end_ns);
         }
     }
+    struct wh_period period = {from_ns, to_ns};
     demand->period_ns = wh_minus(to_ns, from_ns);
     for (guint i = demand->runners->len; i-- > 0;) {
         const struct wh_thread *thread = g_array_index(demand->runners, struct wh_runner, i).thread;
-        if (overlap(thread->start_ns, thread->end_ns, from_ns, to_ns) <
-            MIN(life_of(thread), demand->period_ns) / 4)
+        if (wh_overlap(WH_LIFE_OF(thread), period) <
+            MIN(wh_length(WH_LIFE_OF(thread)), demand->period_ns) / 4)
             g_array_remove_index(demand->runners, i);
     }
     double running = 0;
     WH_EACH_IN (struct wh_runner, runner, demand->runners) {
         const struct wh_thread *thread = runner->thread;
-        double part =
-            wh_share(overlap(thread->start_ns, thread->end_ns, from_ns, to_ns), demand->period_ns);
+        double part = wh_share(wh_overlap(WH_LIFE_OF(thread), period), demand->period_ns);
         demand->threads += runner->weight *= part;
         demand->library_threads += thread->origin ? runner->weight : 0;
-        running += part * wh_share(thread->cpu_ns, life_of(thread));
+        running += part * wh_share(thread->cpu_ns, wh_length(WH_LIFE_OF(thread)));
         cpu_ns += thread->cpu_ns;
         lacked_ns += runner->lacked_ns;
     }

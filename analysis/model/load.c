@@ -1,6 +1,6 @@
 #include "analysis/model/load.h"
 
-#include "analysis/model/numbers.h"
+#include "analysis/model/period.h"
 
 #include <glib.h>
 
@@ -31,7 +31,8 @@ uint64_t wh_stopped_during(const struct wh_load *load, uint64_t start_ns, uint64
 {
     uint64_t stopped_ns = 0;
     for (const struct wh_stop_event *stop = load->stops; stop < load->stops + WH_STOPS_KEPT; stop++)
-        stopped_ns += wh_minus(MIN(start_ns + duration_ns, stop->start_ns + stop->duration_ns),
-                               MAX(start_ns, stop->start_ns));
+        stopped_ns +=
+            wh_overlap((struct wh_period){start_ns, start_ns + duration_ns},
+                       (struct wh_period){stop->start_ns, stop->start_ns + stop->duration_ns});
     return stopped_ns;
 }

@@ -1,6 +1,7 @@
 #include "analysis/model/shortage.h"
 
 #include "analysis/model/each.h"
+#include "analysis/model/period.h"
 #include "analysis/model/words.h"
 
 static const uint64_t LEAST_NS = 50000000;
@@ -29,8 +30,7 @@ struct demand {
 static struct demand demand_of(const struct wh_process *other, const struct wh_process *process)
 {
     uint64_t life_ns = other->end_ns - other->start_ns;
-    uint64_t shared_ns =
-        wh_minus(MIN(other->end_ns, process->end_ns), MAX(other->start_ns, process->start_ns));
+    uint64_t shared_ns = wh_overlap(WH_LIFE_OF(other), WH_LIFE_OF(process));
     double overlap = wh_share(shared_ns, process->end_ns - process->start_ns);
     return (struct demand){overlap * wh_share(other->cpu_ns + other->tracer_cpu_ns, life_ns),
                            overlap * wh_share(other->cpu_ns + other->core_wait_ns, life_ns)};

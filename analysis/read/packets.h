@@ -1,6 +1,8 @@
 /* The packets of an LTTng stream file, which can be checked without its metadata. */
 #pragma once
 
+#include "analysis/model/period.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,11 +11,7 @@ enum {
     WH_UUID_BYTES = 16
 };
 
-/* On a trace's clock, with both ends. */
-struct wh_period {
-    uint64_t from_ns, to_ns;
-};
-
+/* The reader's periods are on a trace's clock, and include both their ends. */
 #define WH_ALL_TIME ((struct wh_period){0, UINT64_MAX})
 
 /* Packets in a row. */

@@ -6,11 +6,11 @@
 #include <stdbool.h>
 
 struct axis_stop {
-    struct wh_time_period period;
+    struct wh_period period;
     uint64_t reading_ns;
 };
 
-void wh_axis_add_stop(struct wh_axis *axis, struct wh_time_period period)
+void wh_axis_add_stop(struct wh_axis *axis, struct wh_period period)
 {
     axis->stops = axis->stops ?: WH_ARRAY_OF(struct axis_stop);
     g_array_append_vals(axis->stops, &(struct axis_stop){.period = period}, 1);

@@ -1,18 +1,7 @@
 /* A clock that stands still during some periods, such as a thread's waits. */
 #pragma once
 
-#include <glib.h>
-#include <stdint.h>
-
-struct wh_time_period {
-    uint64_t from_ns, to_ns;
-};
-
-static inline uint64_t wh_overlap(struct wh_time_period a, struct wh_time_period b)
-{
-    uint64_t from_ns = MAX(a.from_ns, b.from_ns), to_ns = MIN(a.to_ns, b.to_ns);
-    return to_ns > from_ns ? to_ns - from_ns : 0;
-}
+#include "analysis/model/period.h"
 
 /* Starts zeroed. */
 struct wh_axis {
@@ -20,7 +9,7 @@ struct wh_axis {
 };
 
 /* The periods may come in any order, and overlap. */
-void wh_axis_add_stop(struct wh_axis *axis, struct wh_time_period period);
+void wh_axis_add_stop(struct wh_axis *axis, struct wh_period period);
 void wh_axis_add_stops(struct wh_axis *axis, const struct wh_axis *other);
 /* Once all are added, and before it is read. */
 void wh_axis_finish(struct wh_axis *axis);

@@ -30,9 +30,9 @@ static uint32_t instance_of(const struct user *consumer)
 {
     if (consumer->dealings->resource->instances <= 1)
         return 0;
-    WH_EACH_LAP(lap, consumer->dealings)
-    if (lap->lap.instance)
-        return lap->lap.instance;
+    WH_EACH_LAP (lap, consumer->dealings)
+        if (lap->lap.instance)
+            return lap->lap.instance;
     WH_EACH (const struct wh_example, wait, consumer->course->waits)
         if (is_get_from(wait, consumer->dealings->resource))
             return wait->instance;
@@ -110,8 +110,7 @@ static void add_puts(GArray *puts, const struct user *producer)
     }
     g_autoptr(GArray) times = wh_place(producer->course, producer->dealings, known);
     const uint64_t *at_ns = (void *)times->data;
-    WH_EACH_LAP(lap, producer->dealings)
-    {
+    WH_EACH_LAP (lap, producer->dealings) {
         uint64_t end_ns = lap->lap.count ? end_of_batch(producer->course, lap, *at_ns) : 0;
         for (uint64_t i = 0; i < lap->lap.count; i++, at_ns++) {
             /* One that is known begins another batch. */

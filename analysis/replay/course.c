@@ -136,11 +136,10 @@ static guint last_before(const GPtrArray *examples, uint64_t at_ns)
     return MAX(wh_first_from(examples, at_ns), 1) - 1;
 }
 
-double wh_effort_during(const struct wh_course *course, struct wh_time_period period)
+double wh_effort_during(const struct wh_course *course, struct wh_period period)
 {
     double effort_ns = 0;
-    WH_EACH_LAP(own, &course->own)
-    {
+    WH_EACH_LAP (own, &course->own) {
         const struct wh_lap *lap = &own->lap;
         if (wh_overlap(wh_lap_period(lap), period))
             effort_ns += (double)wh_lap_effort_ns(lap) *
@@ -151,7 +150,7 @@ double wh_effort_during(const struct wh_course *course, struct wh_time_period pe
     return effort_ns;
 }
 
-uint64_t wh_gil_wait_during(const struct wh_course *course, struct wh_time_period period)
+uint64_t wh_gil_wait_during(const struct wh_course *course, struct wh_period period)
 {
     uint64_t time_ns = 0;
     guint end = wh_first_from(course->gil_waits, period.to_ns);
@@ -219,7 +218,7 @@ static uint64_t samples_until(const struct wh_example *run, uint64_t interval_ns
                                         : MIN(wh_minus(at_ns, run->start_ns) / interval_ns, all);
 }
 
-void wh_spots_during(const struct wh_course *course, struct wh_time_period period, GArray *spots)
+void wh_spots_during(const struct wh_course *course, struct wh_period period, GArray *spots)
 {
     uint64_t interval_ns = MAX(1000000000 / MAX(course->thread->process->sample_hz, 1), 1);
     /* The end of one run can overlap the start of the next. */

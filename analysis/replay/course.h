@@ -50,14 +50,14 @@ static inline struct wh_course *wh_course_of(const struct wh_courses *courses,
     return g_hash_table_lookup(courses->by_actor, actor);
 }
 
-static inline struct wh_time_period wh_period_of(const struct wh_example *example)
+static inline struct wh_period wh_period_of(const struct wh_example *example)
 {
-    return (struct wh_time_period){example->start_ns, wh_example_end(example)};
+    return (struct wh_period){example->start_ns, wh_example_end(example)};
 }
 
-static inline struct wh_time_period wh_lap_period(const struct wh_lap *lap)
+static inline struct wh_period wh_lap_period(const struct wh_lap *lap)
 {
-    return (struct wh_time_period){lap->from_ns, lap->to_ns};
+    return (struct wh_period){lap->from_ns, lap->to_ns};
 }
 
 static inline uint64_t wh_lap_effort_ns(const struct wh_lap *lap)
@@ -68,9 +68,9 @@ static inline uint64_t wh_lap_effort_ns(const struct wh_lap *lap)
 /* The index of the first of a course's examples that starts at that time or later. */
 guint wh_first_from(const GPtrArray *examples, uint64_t at_ns);
 /* The time in that period for which it did not wait. Waits that are not known are spread evenly. */
-double wh_effort_during(const struct wh_course *course, struct wh_time_period period);
+double wh_effort_during(const struct wh_course *course, struct wh_period period);
 /* As far as those waits are known. */
-uint64_t wh_gil_wait_during(const struct wh_course *course, struct wh_time_period period);
+uint64_t wh_gil_wait_during(const struct wh_course *course, struct wh_period period);
 /* The part of a lap's wait that none of the known waits accounts for. */
 uint64_t wh_unknown_wait_ns(const struct wh_course *course, const struct wh_actor_lap *lap);
 /* Who started the thread, as far as can be told; NULL for the main one. */
@@ -84,4 +84,4 @@ struct wh_spot {
 };
 
 /* Appends those that were taken in that period, as struct wh_spot. */
-void wh_spots_during(const struct wh_course *course, struct wh_time_period period, GArray *spots);
+void wh_spots_during(const struct wh_course *course, struct wh_period period, GArray *spots);

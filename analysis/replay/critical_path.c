@@ -20,7 +20,7 @@ struct path_walk {
     GHashTable *lines; /* from a struct wh_path_line to its struct wh_times */
     GPtrArray *order;  /* those keys, as they came */
     GPtrArray
-        *stays; /* for each course, an array of the struct wh_time_period that it was on the path */
+        *stays; /* for each course, an array of the struct wh_period that it was on the path */
     double *on_path_ns;
 };
 
@@ -70,8 +70,7 @@ static void stay(struct path_walk *walk, const struct wh_course *course, uint64_
 {
     if (from_ns >= to_ns)
         return;
-    g_array_append_vals(walk->stays->pdata[course->index], &(struct wh_time_period){from_ns, to_ns},
-                        1);
+    g_array_append_vals(walk->stays->pdata[course->index], &(struct wh_period){from_ns, to_ns}, 1);
     add_leg(walk, course, from_ns, to_ns);
 }
 
@@ -114,7 +113,7 @@ static void charge_work(struct path_walk *walk, const struct wh_course *course, 
                         double time_ns)
 {
     g_autoptr(GArray) spots = WH_ARRAY_OF(struct wh_spot);
-    WH_EACH_IN (const struct wh_time_period, period, stays)
+    WH_EACH_IN (const struct wh_period, period, stays)
         wh_spots_during(course, *period, spots);
     double interval_ns = 1e9 / MAX(course->thread->process->sample_hz, 1);
     for (guint i = 0, found = spots->len;
@@ -150,13 +149,12 @@ static void charge_waits(struct path_walk *walk, const struct wh_course *course,
     g_autofree double *lacks = g_new0(double, course->dealings->len + 1);
     double all_ns = 0;
     for (guint i = 0; i < course->dealings->len; i++) {
-        WH_EACH_LAP(lap, &g_array_index(course->dealings, struct wh_dealings, i))
-        lacks[i] += (double)wh_unknown_wait_ns(course, lap);
+        WH_EACH_LAP (lap, &g_array_index(course->dealings, struct wh_dealings, i))
+            lacks[i] += (double)wh_unknown_wait_ns(course, lap);
         all_ns += lacks[i];
     }
     double life_ns = (double)wh_axis_length(&course->axis, thread->start_ns, thread->end_ns);
-    double lacking_ns = life_ns - wh_effort_during(course, (struct wh_time_period){thread->start_ns,
-                                                                                   thread->end_ns});
+    double lacking_ns = life_ns - wh_effort_during(course, WH_LIFE_OF(thread));
     double lacking_gil_ns = thread->time_ns[WH_GIL_WAIT] ? MAX(lacking_ns - all_ns, 0) : 0;
     all_ns += lacking_gil_ns;
     for (guint i = 0; i < course->dealings->len && all_ns > 0; i++) {
@@ -181,7 +179,7 @@ static void charge_stays(struct path_walk *walk, const struct wh_course *course)
 {
     const GArray *stays = walk->stays->pdata[course->index];
     double work_ns = 0, gil_ns = 0, unknown_ns = 0;
-    WH_EACH_IN (const struct wh_time_period, period, stays) {
+    WH_EACH_IN (const struct wh_period, period, stays) {
         double length_ns = (double)wh_axis_length(&course->axis, period->from_ns, period->to_ns);
         double effort_ns = MIN(wh_effort_during(course, *period), length_ns);
         work_ns += effort_ns;
@@ -353,7 +351,7 @@ struct wh_critical_path *wh_critical_path_of(const struct wh_recording *recordin
     g_autoptr(GPtrArray) stays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     g_autofree double *on_path_ns = g_new0(double, courses->all->len);
     while (stays->len < courses->all->len)
-        g_ptr_array_add(stays, WH_ARRAY_OF(struct wh_time_period));
+        g_ptr_array_add(stays, WH_ARRAY_OF(struct wh_period));
     struct path_walk walk = {&path, courses, lines, order, stays, on_path_ns};
     walk_back(&walk);
     WH_EACH (const struct wh_course, course, courses->all)

@@ -149,7 +149,7 @@ static void add_gates(struct gating *gating, const struct wh_resource *resource,
 }
 
 static void cue_hold(struct gating *gating, const struct wh_course *course, uint32_t gate,
-                     struct wh_time_period period, bool is_guessed)
+                     struct wh_period period, bool is_guessed)
 {
     struct wh_step step = {WH_STEP_TAKE, gate,
                            .resource =
@@ -167,10 +167,10 @@ static void cue_loans(struct gating *gating, const struct wh_course *course,
     g_autoptr(GArray) known = wh_known_times(course, dealings);
     g_autoptr(GArray) starts = wh_place(course, dealings, known);
     double held_ns = 0;
-    WH_EACH_LAP(lap, dealings)
-    held_ns += (double)lap->lap.held_ns * gates->effort_share;
+    WH_EACH_LAP (lap, dealings)
+        held_ns += (double)lap->lap.held_ns * gates->effort_share;
     /* The axis still has the waits that are not known. */
-    struct wh_time_period life = {course->thread->start_ns, course->thread->end_ns};
+    struct wh_period life = WH_LIFE_OF(course->thread);
     held_ns *= (double)wh_axis_length(&course->axis, life.from_ns, life.to_ns) /
                MAX(wh_effort_during(course, life), 1);
     for (guint i = 0; i < starts->len; i++) {
@@ -184,7 +184,7 @@ static void cue_loans(struct gating *gating, const struct wh_course *course,
         uint64_t to_ns = wh_axis_time(&course->axis, wh_axis_reading(&course->axis, from_ns) +
                                                          (uint64_t)length_ns);
         cue_hold(gating, course, guess_gate(gating, dealings->resource),
-                 (struct wh_time_period){from_ns, to_ns}, true);
+                 (struct wh_period){from_ns, to_ns}, true);
     }
 }
 
@@ -200,12 +200,11 @@ static int in_order(const void *a, const void *b)
 }
 
 static void guess_holds(struct gating *gating, const struct wh_course *course,
-                        const struct wh_dealings *dealings, struct wh_time_period period,
+                        const struct wh_dealings *dealings, struct wh_period period,
                         GArray *guesses)
 {
     double count = 0, held_ns = 0;
-    WH_EACH_LAP(lap, dealings)
-    {
+    WH_EACH_LAP (lap, dealings) {
         double share = wh_share(wh_overlap(wh_lap_period(&lap->lap), period),
                                 lap->lap.to_ns - lap->lap.from_ns);
         count += share * (double)lap->lap.count;
@@ -250,7 +249,7 @@ static void cue_guesses(struct gating *gating, const struct wh_course *course,
         uint64_t from_ns = MAX(wh_axis_time(unheld, (uint64_t)reading), lap->from_ns);
         reading += guess->effort_ns * scale;
         cue_hold(gating, course, guess_gate(gating, guess->resource),
-                 (struct wh_time_period){from_ns, wh_axis_time(unheld, (uint64_t)reading)}, true);
+                 (struct wh_period){from_ns, wh_axis_time(unheld, (uint64_t)reading)}, true);
         reading += gap_ns;
     }
 }
@@ -278,8 +277,7 @@ static void cue_course(struct gating *gating, const struct wh_course *course)
         else
             g_ptr_array_add(locks, dealings);
     }
-    WH_EACH_LAP(own, &course->own)
-    {
+    WH_EACH_LAP (own, &course->own) {
         g_autoptr(GArray) guesses = WH_ARRAY_OF(struct guess);
         WH_EACH (const struct wh_dealings, dealings, locks)
             guess_holds(gating, course, dealings, wh_lap_period(&own->lap), guesses);

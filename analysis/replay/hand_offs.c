@@ -114,8 +114,7 @@ static void cue_unknown_waits(struct wh_writing *writing, const struct wh_course
     WH_EACH_IN (const struct wh_dealings, dealings, course->dealings) {
         if (g_hash_table_contains(writing->played[dealings->op], dealings->resource))
             continue;
-        WH_EACH_LAP(lap, dealings)
-        {
+        WH_EACH_LAP (lap, dealings) {
             uint64_t unknown_ns = wh_unknown_wait_ns(course, lap);
             if (unknown_ns > (lap->lap.to_ns - lap->lap.from_ns) / 200)
                 cue_pause(writing, course, WH_STEP_UNFOLLOWED, dealings->resource,

@@ -7,7 +7,7 @@
 #include "analysis/replay/writing.h"
 
 struct wh_work_piece {
-    struct wh_time_period period;
+    struct wh_period period;
     const struct wh_resource *held; /* the innermost, or NULL */
     bool is_guessed;                /* so the samples of that time may be of something else */
 

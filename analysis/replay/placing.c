@@ -128,8 +128,7 @@ GArray *wh_place(const struct wh_course *course, const struct wh_dealings *deali
     const uint64_t *all = (void *)known->data;
     GArray *times = WH_ARRAY_OF(uint64_t);
     guint next = 0;
-    WH_EACH_LAP(lap, dealings)
-    {
+    WH_EACH_LAP (lap, dealings) {
         if (!lap->lap.count)
             continue;
         while (next < known->len && all[next] + WH_SAME_NS < lap->lap.from_ns)

@@ -168,9 +168,9 @@ void wh_check_path(const struct wh_script *script, const GArray *path,
 }
 
 static bool feeds_others(const struct wh_script *script, const struct wh_script_part *part,
-                         struct wh_time_period period)
+                         struct wh_period period)
 {
-    uint64_t margin_ns = (period.to_ns - period.from_ns) / 4;
+    uint64_t margin_ns = wh_length(period) / 4;
     for (uint32_t i = part->steps.first; i < part->steps.end; i++) {
         const struct wh_step *step = WH_AT(script->steps, wh_step, i);
         if (step->type == WH_STEP_PUT && step->at_ns > period.from_ns + margin_ns &&
@@ -197,8 +197,8 @@ void wh_check_for_clock(const struct wh_script *script, const GArray *path,
     if (resting_ns < (script->process->end_ns - script->process->start_ns) / 4)
         return;
     WH_EACH_IN (const struct wh_script_part, part, script->parts) {
-        struct wh_time_period life = {part->thread->start_ns, part->thread->end_ns};
-        uint64_t life_ns = life.to_ns - life.from_ns;
+        struct wh_period life = WH_LIFE_OF(part->thread);
+        uint64_t life_ns = wh_length(life);
         if (part == main || resting_ns < life_ns / 4 * 3 || life_ns < resting_ns / 2 ||
             life.to_ns + life_ns / 8 < awake_ns || feeds_others(script, main, life))
             continue;

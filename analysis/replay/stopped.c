@@ -20,10 +20,10 @@ static bool follows_at_once(const struct wh_example *first, const struct wh_exam
     return !a || !b || (a->function == b->function && b->line - a->line <= 1);
 }
 
-static bool stops_on_cue(const struct wh_course *course, struct wh_time_period joins, guint joined)
+static bool stops_on_cue(const struct wh_course *course, struct wh_period joins, guint joined)
 {
     const struct wh_thread *thread = course->thread;
-    uint64_t took_ns = joins.to_ns - joins.from_ns;
+    uint64_t took_ns = wh_length(joins);
     uint64_t nap_ns = thread->time_ns[WH_BLOCKED] / MAX(thread->gil_voluntary, 8);
     return took_ns <= NOTICE_NS * joined + nap_ns + nap_ns / 2 &&
            thread->end_ns - thread->start_ns >= 5 * took_ns;
@@ -44,9 +44,9 @@ GHashTable *wh_stopped_among(const struct wh_courses *courses)
                               wh_is_join(waits[end]) &&
                               follows_at_once(waits[end - 1], waits[end]);)
             end++;
-        struct wh_time_period joins = {waits[first]->start_ns, wh_example_end(waits[end - 1])};
+        struct wh_period joins = {waits[first]->start_ns, wh_example_end(waits[end - 1])};
         if (!wh_is_join(waits[first]) ||
-            joins.to_ns - joins.from_ns > (joins.to_ns - joiner->thread->start_ns) / 5)
+            wh_length(joins) > (joins.to_ns - joiner->thread->start_ns) / 5)
             continue;
         WH_EACH (const struct wh_course, course, lasting)
             if (course->thread->end_ns >= joins.from_ns && course->thread->end_ns <= joins.to_ns &&

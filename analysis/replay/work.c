@@ -41,7 +41,7 @@ static void clear_hold(const struct working *working, struct wh_cue *take, struc
     const struct wh_script_part *part = wh_part_of(working->writing, working->course);
     g_autoptr(GArray) inside = WH_ARRAY_OF(struct wh_cue);
     g_autoptr(GArray) after = WH_ARRAY_OF(struct wh_cue);
-    struct wh_time_period hold = {take->step.at_ns, give->step.at_ns};
+    struct wh_period hold = {take->step.at_ns, give->step.at_ns};
     struct wh_cue *next = take;
     for (const struct wh_cue *cue = take; cue <= give; cue++) {
         struct wh_cue moved = *cue;
@@ -97,12 +97,12 @@ static double drops_in(const struct working *working, const struct wh_lap *lap,
                        const struct wh_work_piece *piece)
 {
     const struct wh_course *course = working->course;
-    struct wh_time_period period = piece->period;
+    struct wh_period period = piece->period;
     double drops = (double)lap->count * working->drops_share *
                    (piece->effort_ns[WH_COMPUTING] + piece->effort_ns[WH_RESTING]) /
                    (double)MAX(lap->effort_ns[WH_COMPUTING] + lap->effort_ns[WH_RESTING], 1);
     if (!working->knows_gil_waits || drops < 2 ||
-        wh_gil_wait_during(course, period) < (period.to_ns - period.from_ns) / 3)
+        wh_gil_wait_during(course, period) < wh_length(period) / 3)
         return drops;
     return MIN(drops, wh_first_from(course->gil_waits, period.to_ns) -
                           wh_first_from(course->gil_waits, period.from_ns));
@@ -175,8 +175,7 @@ static void write_course(struct working *working, GArray *cues)
     struct wh_steps *steps = &wh_part_of(working->writing, course)->steps;
     steps->first = script->steps->len;
     guint next = 0;
-    WH_EACH_LAP(own, &course->own)
-    {
+    WH_EACH_LAP (own, &course->own) {
         g_autoptr(GArray) pieces = cut_lap(working, &own->lap, cues, next);
         wh_fill_pieces(&working->scenery, course, &own->lap, pieces);
         for (guint i = 0; i < pieces->len; i++) {

@@ -13,7 +13,7 @@ static const uint64_t LONGEST_PERIOD_NS = WH_SLICE_NS << 24;
 /* A request that is not yet known to be slow began no longer ago than this, or is open. */
 static const uint64_t RECENT_NS = 250000000;
 
-static struct wh_interval period_of(const struct wh_kept_example *example)
+static struct wh_period period_of(const struct wh_kept_example *example)
 {
     uint64_t start_ns = example->sample.start_ns, duration_ns = example->sample.time_ns;
     if (example->type == WH_EVENT_wait) {
@@ -32,26 +32,26 @@ static struct wh_interval period_of(const struct wh_kept_example *example)
         start_ns = example->service.start_ns;
         duration_ns = example->service.duration_ns;
     }
-    return (struct wh_interval){start_ns, start_ns + duration_ns};
+    return (struct wh_period){start_ns, start_ns + duration_ns};
 }
 
 static bool meets_slice(const struct wh_kept_example *example, struct wh_slices slices)
 {
-    struct wh_interval period = period_of(example);
-    return wh_next_in_slice(slices, period.start_ns) - period.start_ns <
-           period.end_ns - period.start_ns;
+    struct wh_period period = period_of(example);
+    return wh_next_in_slice(slices, period.from_ns) - period.from_ns < wh_length(period);
 }
 
-static int overlap(const void *first, const void *second)
+/* Periods that overlap compare as equal. */
+static int in_order(const void *first, const void *second)
 {
-    const struct wh_interval *a = first, *b = second;
-    return (a->start_ns >= b->end_ns) - (a->end_ns <= b->start_ns);
+    const struct wh_period *a = first, *b = second;
+    return (a->from_ns >= b->to_ns) - (a->to_ns <= b->from_ns);
 }
 
 static int longest_first(const void *first, const void *second)
 {
-    struct wh_interval a = period_of(first), b = period_of(second);
-    return WH_COMPARE(b.end_ns - b.start_ns, a.end_ns - a.start_ns);
+    struct wh_period a = period_of(first), b = period_of(second);
+    return WH_COMPARE(wh_length(b), wh_length(a));
 }
 
 static void prune_aside(struct wh_ledger *ledger, guint most)
@@ -61,8 +61,8 @@ static void prune_aside(struct wh_ledger *ledger, guint most)
         wh_periods_of_slowest(&ledger->requests, wh_minus(ledger->previous_keyframe_ns, RECENT_NS));
     guint kept = 0;
     WH_EACH_IN (const struct wh_kept_example, example, aside) {
-        struct wh_interval period = period_of(example);
-        if (bsearch(&period, periods->data, periods->len, sizeof period, overlap))
+        struct wh_period period = period_of(example);
+        if (bsearch(&period, periods->data, periods->len, sizeof period, in_order))
             g_array_index(aside, struct wh_kept_example, kept++) = *example;
     }
     g_array_set_size(aside, kept);

@@ -1,6 +1,7 @@
 /* What a ledger keeps of requests. */
 #pragma once
 
+#include "analysis/model/period.h"
 #include "analysis/model/request.h"
 #include "probes/durations.h"
 
@@ -22,10 +23,6 @@ struct wh_kept_requests {
     GHashTable *names[WH_COUNT_OF(source)]; /* struct wh_name_account, by kept text */
     GArray *open;                           /* struct wh_service_event, as of... */
     uint64_t open_ns;
-};
-
-struct wh_interval {
-    uint64_t start_ns, end_ns;
 };
 
 struct wh_kept_requests wh_kept_requests_new(void);

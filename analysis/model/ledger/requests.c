@@ -117,31 +117,31 @@ void wh_request_take(struct wh_ledger *ledger, const struct wh_event *event)
 
 static int by_start(const void *a, const void *b)
 {
-    return WH_COMPARE(((const struct wh_interval *)a)->start_ns,
-                      ((const struct wh_interval *)b)->start_ns);
+    return WH_COMPARE(((const struct wh_period *)a)->from_ns,
+                      ((const struct wh_period *)b)->from_ns);
 }
 
 static void add_period(GArray *periods, const struct wh_request_event *event)
 {
-    struct wh_interval period = {event->start_ns, event->start_ns + event->duration_ns};
+    struct wh_period period = {event->start_ns, event->start_ns + event->duration_ns};
     g_array_append_val(periods, period);
 }
 
 static void join_overlapping(GArray *periods)
 {
     g_array_sort(periods, by_start);
-    struct wh_interval *last = (void *)periods->data;
-    WH_EACH_IN (const struct wh_interval, period, periods) {
-        if (period->start_ns > last->end_ns)
+    struct wh_period *last = (void *)periods->data;
+    WH_EACH_IN (const struct wh_period, period, periods) {
+        if (period->from_ns > last->to_ns)
             *++last = *period;
-        last->end_ns = MAX(last->end_ns, period->end_ns);
+        last->to_ns = MAX(last->to_ns, period->to_ns);
     }
-    g_array_set_size(periods, (guint)(last + 1 - (struct wh_interval *)(void *)periods->data));
+    g_array_set_size(periods, (guint)(last + 1 - (struct wh_period *)(void *)periods->data));
 }
 
 GArray *wh_periods_of_slowest(const struct wh_kept_requests *requests, uint64_t recent_ns)
 {
-    GArray *periods = WH_ARRAY_OF(struct wh_interval);
+    GArray *periods = WH_ARRAY_OF(struct wh_period);
     g_autoptr(GArray) rest = WH_ARRAY_OF(struct wh_kept_request);
     for (size_t source = 0; source < G_N_ELEMENTS(requests->names); source++) {
         WH_EACH_VALUE (struct wh_name_account, account, requests->names[source]) {
@@ -160,8 +160,8 @@ GArray *wh_periods_of_slowest(const struct wh_kept_requests *requests, uint64_t 
         add_period(periods, &g_array_index(rest, struct wh_kept_request, i).event);
     WH_EACH_IN (const struct wh_service_event, open, requests->open)
         if (requests->open_ns >= recent_ns)
-            g_array_append_vals(periods, &(struct wh_interval){open->start_ns, UINT64_MAX}, 1);
-    g_array_append_vals(periods, &(struct wh_interval){recent_ns, UINT64_MAX}, 1);
+            g_array_append_vals(periods, &(struct wh_period){open->start_ns, UINT64_MAX}, 1);
+    g_array_append_vals(periods, &(struct wh_period){recent_ns, UINT64_MAX}, 1);
     join_overlapping(periods);
     return periods;
 }
