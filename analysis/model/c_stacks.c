@@ -40,7 +40,7 @@ static gboolean same_frame(const void *first, const void *second)
     return a->caller == b->caller && wh_line_equal(a, b);
 }
 
-struct wh_c_stacks wh_native_new(void)
+struct wh_c_stacks wh_c_stacks_new(void)
 {
     return (struct wh_c_stacks){
         g_hash_table_new_full(hash_python_frames, same_python_frames, NULL,
@@ -50,12 +50,12 @@ struct wh_c_stacks wh_native_new(void)
     };
 }
 
-void wh_native_clear(struct wh_c_stacks *native)
+void wh_c_stacks_clear(struct wh_c_stacks *native)
 {
     WH_UNREF(g_hash_table, native->samples, native->functions, native->stacks);
 }
 
-const struct wh_stack *wh_native_frame(struct wh_c_stacks *native, struct wh_stack frame)
+const struct wh_stack *wh_c_stacks_frame(struct wh_c_stacks *native, struct wh_stack frame)
 {
     struct wh_stack *known = g_hash_table_lookup(native->stacks, &frame);
     if (!known)
@@ -63,7 +63,7 @@ const struct wh_stack *wh_native_frame(struct wh_c_stacks *native, struct wh_sta
     return known;
 }
 
-void wh_native_add(struct wh_c_stacks *native, struct wh_tally sample)
+void wh_c_stacks_add(struct wh_c_stacks *native, struct wh_tally sample)
 {
     GPtrArray *samples = g_hash_table_lookup(native->samples, &sample);
     for (guint i = 0; samples && i < samples->len; i++) {

@@ -9,13 +9,13 @@ struct wh_c_stacks {
     GHashTable *stacks;    /* a set of all their frames */
 };
 
-struct wh_c_stacks wh_native_new(void);
-void wh_native_clear(struct wh_c_stacks *native);
+struct wh_c_stacks wh_c_stacks_new(void);
+void wh_c_stacks_clear(struct wh_c_stacks *native);
 
 /* The one frame that is equal to this. */
-const struct wh_stack *wh_native_frame(struct wh_c_stacks *native, struct wh_stack frame);
+const struct wh_stack *wh_c_stacks_frame(struct wh_c_stacks *native, struct wh_stack frame);
 /* It uses the actor, stack, state, count and time. */
-void wh_native_add(struct wh_c_stacks *native, struct wh_tally sample);
+void wh_c_stacks_add(struct wh_c_stacks *native, struct wh_tally sample);
 
 static inline bool wh_is_c_frame(const struct wh_stack *frame)
 {

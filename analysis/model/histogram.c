@@ -64,21 +64,3 @@ void wh_histogram_clear(struct wh_histogram *histogram)
 {
     g_clear_pointer(&histogram->buckets, g_array_unref);
 }
-
-struct wh_durations *wh_durations_sum(struct wh_durations **sum, const struct wh_durations *more)
-{
-    if (!*sum) {
-        *sum = g_new0(struct wh_durations, 1);
-        (*sum)->shortest_ns = UINT64_MAX;
-    }
-    struct wh_durations *all = *sum;
-    all->count += more->count;
-    all->recursive += more->recursive;
-    all->total_ns += more->total_ns;
-    all->squares += more->squares;
-    all->shortest_ns = MIN(all->shortest_ns, more->shortest_ns);
-    all->longest_ns = MAX(all->longest_ns, more->longest_ns);
-    for (int state = 0; state < WH_COUNT_OF(state); state++)
-        all->time_ns[state] += more->time_ns[state];
-    return all;
-}

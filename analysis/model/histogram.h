@@ -22,6 +22,3 @@ void wh_histogram_merge(struct wh_histogram *into, const struct wh_histogram *fr
 /* Works out the median and the 99th percentile. */
 void wh_histogram_finish(struct wh_histogram *histogram);
 void wh_histogram_clear(struct wh_histogram *histogram);
-
-/* Adds all but the buckets to `*sum`, which may be NULL so far, and returns it. */
-struct wh_durations *wh_durations_sum(struct wh_durations **sum, const struct wh_durations *more);

@@ -167,7 +167,7 @@ static struct wh_process *add_process(GPtrArray *list, struct wh_recording *reco
         .timed = WH_ARRAY_OF(struct wh_timed),
         .timeline = WH_ARRAY_OF(struct wh_example),
         .laps = WH_ARRAY_OF(struct wh_actor_lap),
-        .native = wh_native_new(),
+        .native = wh_c_stacks_new(),
         .services = WH_ARRAY_OF(struct wh_service),
         .thread_ids = g_hash_table_new_full(NULL, NULL, NULL, free_thread),
         .function_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -200,7 +200,7 @@ static void free_process(void *pointer)
              process->timeline);
     WH_UNREF(g_array, process->process_calls, process->laps, process->positions);
     WH_UNREF(g_hash_table, process->shared, process->task_ids);
-    wh_native_clear(&process->native);
+    wh_c_stacks_clear(&process->native);
     g_array_unref(process->services);
     WH_UNREF(g_hash_table, process->thread_ids, process->function_ids, process->stack_ids);
     for (int strand = 0; strand < WH_STRANDS; strand++)

@@ -27,16 +27,20 @@ void wh_add_to_role(const struct wh_resource *resource, const struct wh_usage *u
 
 /* tallies.c */
 int wh_tally_compare(const void *a, const void *b); /* for a GPtrArray, longest first */
+/* Finds the tallies of one list by their keys. */
+GHashTable *wh_tally_index_new(void);
+/* Adds to the list's tally with that key, which it makes if need be. */
+void wh_tally_add(GHashTable *index, GPtrArray *list, struct wh_tally key, uint64_t count,
+                  uint64_t time_ns);
 
-/* family.c: the one thread of a process that is known only by its pid and name, which may be empty.
- */
+/* usages.c */
+void wh_usage_add(struct wh_usage *sum, const struct wh_usage *part);
+
+/* family.c: the one thread of a process that is known only by its pid, and maybe its name. */
 struct wh_thread *wh_stand_in_for(const struct wh_process *witness, uint32_t pid, const char *name);
 
 /* conduct.c: a blame sample of the actor at that time, with no stack if that is unknown. */
 struct wh_tally wh_conduct_at(struct wh_actor *actor, uint64_t at_ns, uint64_t *until_ns);
-/* A set by which to add to a list of blames or of their samples. */
-GHashTable *wh_charges_new(void);
-void wh_charge(GHashTable *set, GPtrArray *list, struct wh_tally key, uint64_t time_ns);
 
 /* rust.c: a new string, or NULL unless it is one of Rust's that can be made plainer. */
 char *wh_rust_name(const char *symbol);
@@ -63,8 +67,6 @@ void wh_name_unwound(const struct wh_closing *closing, struct wh_function *funct
 /* methods.c: the names in a file's tables of built-in methods, by the address of each function. */
 struct Elf;
 GHashTable *wh_methods_of(struct Elf *elf, bool is_interpreter);
-
-/* native.c */
 
 /* Each is in the file of its name, and they run in this order. */
 void wh_close_process(struct wh_closing *closing);

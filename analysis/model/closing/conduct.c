@@ -20,40 +20,10 @@ struct wh_tally wh_conduct_at(struct wh_actor *actor, uint64_t at_ns, uint64_t *
                                                                      : WH_DOING_COMPUTE};
 }
 
-static guint hash_charge(const void *tally)
-{
-    const struct wh_tally *key = tally;
-    return (g_direct_hash(key->actor) * 40503U + g_direct_hash(key->waiter)) * 40503U +
-           g_direct_hash(key->stack);
-}
-
-static gboolean same_charge(const void *first, const void *second)
-{
-    const struct wh_tally *a = first, *b = second;
-    return a->actor == b->actor && a->waiter == b->waiter && a->stack == b->stack &&
-           a->activity == b->activity;
-}
-
-GHashTable *wh_charges_new(void)
-{
-    return g_hash_table_new(hash_charge, same_charge);
-}
-
-void wh_charge(GHashTable *set, GPtrArray *list, struct wh_tally key, uint64_t time_ns)
-{
-    struct wh_tally *tally = g_hash_table_lookup(set, &key);
-    if (!tally) {
-        g_hash_table_add(set, tally = g_memdup2(&key, sizeof key));
-        g_ptr_array_add(list, tally);
-    }
-    tally->count++;
-    tally->time_ns += time_ns;
-}
-
 /* Such a lock's holder is known only as it lets go, and so wakes a waiter. */
 static void sample_wakers(struct wh_resource *lock)
 {
-    g_autoptr(GHashTable) samples = wh_charges_new();
+    g_autoptr(GHashTable) samples = wh_tally_index_new();
     WH_EACH (const struct wh_example, wait, lock->known_waits) {
         for (uint64_t at_ns = wait->start_ns, until_ns; wait->waker && at_ns < wh_woken_at(wait);
              at_ns = until_ns) {
@@ -61,7 +31,7 @@ static void sample_wakers(struct wh_resource *lock)
             struct wh_tally sample = wh_conduct_at(wait->waker, at_ns, &until_ns);
             sample.resource = lock;
             if (sample.stack && sample.waits_for != lock)
-                wh_charge(samples, lock->blame_samples, sample, until_ns - at_ns);
+                wh_tally_add(samples, lock->blame_samples, sample, 1, until_ns - at_ns);
         }
     }
     g_ptr_array_sort(lock->blame_samples, wh_tally_compare);

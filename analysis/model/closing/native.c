@@ -53,8 +53,9 @@ static const struct wh_stack *stack_of(struct wh_closing *closing, uint32_t id)
         const struct wh_frame_event *event = events[depth];
         const struct wh_function *function = function_of(closing, event->function);
         if (is_shown(function, stack))
-            stack = wh_native_frame(&closing->process->native,
-                                    (struct wh_stack){stack, function, event->line, event->stack});
+            stack =
+                wh_c_stacks_frame(&closing->process->native,
+                                  (struct wh_stack){stack, function, event->line, event->stack});
     }
     /* A gap with nothing after it says nothing. */
     return wh_is_c_frame(stack) && !stack->function->address ? stack->caller : stack;
@@ -67,11 +68,11 @@ void wh_close_native(struct wh_closing *closing)
     for (const struct wh_sum *sum; (sum = wh_sums_next(closing->ledger->sums, &at));) {
         const struct wh_sum_key *key = &sum->key;
         if (key->type == WH_EVENT_native_sample && key->thread && sum->time_ns)
-            wh_native_add(native, (struct wh_tally){.actor = wh_actor_by_id(closing, key->thread),
-                                                    .stack = stack_of(closing, key->stack),
-                                                    .state = key->state,
-                                                    .count = sum->count,
-                                                    .time_ns = sum->time_ns});
+            wh_c_stacks_add(native, (struct wh_tally){.actor = wh_actor_by_id(closing, key->thread),
+                                                      .stack = stack_of(closing, key->stack),
+                                                      .state = key->state,
+                                                      .count = sum->count,
+                                                      .time_ns = sum->time_ns});
     }
     WH_EACH_VALUE (GPtrArray, samples, native->samples)
         g_ptr_array_sort(samples, wh_tally_compare);

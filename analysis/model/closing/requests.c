@@ -1,5 +1,6 @@
 /* Requests, whose names are merged over all processes, and the services of each process. */
 #include "analysis/model/closing/closing.h"
+#include "analysis/model/durations.h"
 #include "analysis/model/services.h"
 
 struct name_sum {
@@ -79,9 +80,7 @@ static void add_name(struct wh_closing *closing, const struct wh_name_account *a
         sum->name->name = wh_intern(recording, account->name);
         sum->name->source = account->source;
     }
-    struct wh_durations *all = wh_durations_sum(&sum->durations, account->durations);
-    for (size_t bucket = 0; bucket < WH_FINE_BUCKETS; bucket++)
-        all->counts[bucket] += account->durations->counts[bucket];
+    wh_durations_merge(&sum->durations, account->durations);
     WH_EACH_IN (const struct wh_kept_request, kept, account->examples) {
         struct wh_request request = request_of(closing, kept);
         g_array_append_val(sum->name->examples, request);

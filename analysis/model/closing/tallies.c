@@ -22,6 +22,23 @@ static gboolean same_key(const void *first, const void *second)
            a->cause == b->cause && a->state == b->state && a->activity == b->activity;
 }
 
+GHashTable *wh_tally_index_new(void)
+{
+    return g_hash_table_new(hash_key, same_key);
+}
+
+void wh_tally_add(GHashTable *index, GPtrArray *list, struct wh_tally key, uint64_t count,
+                  uint64_t time_ns)
+{
+    struct wh_tally *tally = g_hash_table_lookup(index, &key);
+    if (!tally) {
+        g_hash_table_add(index, tally = g_memdup2(&key, sizeof key));
+        g_ptr_array_add(list, tally);
+    }
+    tally->count += count;
+    tally->time_ns += time_ns;
+}
+
 #define ID(pointer) ((pointer) ? (pointer)->id : 0)
 
 int wh_tally_compare(const void *first, const void *second)
@@ -89,24 +106,18 @@ static void add_collections(struct wh_process *process, struct wh_thread *thread
     }
 }
 
-static void add(GHashTable *sets, GPtrArray *list, struct wh_tally key, const struct wh_sum *sum)
+static GHashTable *index_of(GHashTable *indexes, GPtrArray *list)
 {
-    GHashTable *set = g_hash_table_lookup(sets, list);
-    if (!set)
-        g_hash_table_insert(sets, list, set = g_hash_table_new(hash_key, same_key));
-    struct wh_tally *tally = g_hash_table_lookup(set, &key);
-    if (!tally) {
-        g_hash_table_add(set, tally = g_memdup2(&key, sizeof key));
-        g_ptr_array_add(list, tally);
-    }
-    tally->count += sum->count;
-    tally->time_ns += sum->time_ns;
+    GHashTable *index = g_hash_table_lookup(indexes, list);
+    if (!index)
+        g_hash_table_insert(indexes, list, index = wh_tally_index_new());
+    return index;
 }
 
 /* Blames are sorted later, once they have been held to the waits. So are timers' lists. */
 void wh_close_tallies(struct wh_closing *closing)
 {
-    g_autoptr(GHashTable) sets =
+    g_autoptr(GHashTable) indexes =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref); /* by list */
     size_t at = 0;
     for (const struct wh_sum *sum; (sum = wh_sums_next(closing->ledger->sums, &at));) {
@@ -117,7 +128,7 @@ void wh_close_tallies(struct wh_closing *closing)
             add_collections(closing->process, wh_thread_of(key.actor), sum);
         GPtrArray *list = list_for(closing, &sum->key, &key);
         if (list)
-            add(sets, list, key, sum);
+            wh_tally_add(index_of(indexes, list), list, key, sum->count, sum->time_ns);
     }
     g_ptr_array_sort(closing->process->samples, wh_tally_compare);
     WH_EACH (struct wh_resource, resource, closing->process->resources) {

@@ -1,5 +1,6 @@
 /* Merges the timers of one name, and works out their statistics. */
 #include "analysis/model/closing/closing.h"
+#include "analysis/model/durations.h"
 
 #include <math.h>
 
@@ -55,11 +56,8 @@ void wh_close_timers(struct wh_closing *closing, GHashTable *by_name)
         timer->resumable |= event->resumable;
         timer->unfinished += event->open;
         add_timed(closing, timer->slowest, account->slowest);
-        if (!account->durations)
-            continue;
-        struct wh_durations *all = wh_durations_sum(&sum->durations, account->durations);
-        for (int bucket = 0; bucket < WH_FINE_BUCKETS; bucket++)
-            all->counts[bucket] += account->durations->counts[bucket];
+        if (account->durations)
+            wh_durations_merge(&sum->durations, account->durations);
     }
     add_timed(closing, closing->process->timed, closing->ledger->timed);
     g_array_sort(closing->process->timed, earliest_first);

@@ -23,7 +23,7 @@ static bool since_baseline(const struct wh_usage_account *account, struct wh_usa
     return any;
 }
 
-static void add_usage(struct wh_usage *sum, const struct wh_usage *part)
+void wh_usage_add(struct wh_usage *sum, const struct wh_usage *part)
 {
 #define ADD(counter) sum->counter += part->counter;
     COUNTERS(ADD)
@@ -53,7 +53,7 @@ static void merge_rows(GPtrArray *usages)
         if (by_actor_and_op(&usages->pdata[i - 2], &usages->pdata[i - 1]) == 0) {
             struct wh_usage *kept = usages->pdata[i - 2], *other = usages->pdata[i - 1];
             kept->stack = other->acquisitions > kept->acquisitions ? other->stack : kept->stack;
-            add_usage(kept, other);
+            wh_usage_add(kept, other);
             g_ptr_array_remove_index_fast(usages, i - 1);
         }
     }
@@ -78,7 +78,7 @@ void wh_close_usages(struct wh_closing *closing)
             closing->inconsistent += !ledger->gaps && !ledger->unknown;
             continue;
         }
-        add_usage(&resource->total[usage.op], &usage);
+        wh_usage_add(&resource->total[usage.op], &usage);
         usage.stack = wh_stack_by_id(closing, account->latest.stack);
         if (wh_is_task(usage.actor))
             wh_add_to_role(resource, &usage);

@@ -11,21 +11,6 @@ static void copy_all(GPtrArray *to, const GPtrArray *from, size_t size)
         g_ptr_array_add(to, g_memdup2(element, size));
 }
 
-static void add_usage(struct wh_usage *sum, const struct wh_usage *usage)
-{
-    sum->acquisitions += usage->acquisitions;
-    sum->contentions += usage->contentions;
-    sum->wait_ns += usage->wait_ns;
-    sum->held_ns += usage->held_ns;
-    sum->failed_tries += usage->failed_tries;
-    sum->timeouts += usage->timeouts;
-    sum->reentries += usage->reentries;
-    sum->foreign_releases += usage->foreign_releases;
-    sum->returns += usage->returns;
-    sum->abandoned += usage->abandoned;
-    sum->held_estimated |= usage->held_estimated;
-}
-
 static void add_member(struct wh_resource *whole, struct wh_resource *member)
 {
     member->whole = whole;
@@ -36,7 +21,7 @@ static void add_member(struct wh_resource *whole, struct wh_resource *member)
     whole->contentions += member->contentions;
     whole->wait_ns += member->wait_ns;
     for (int op = 0; op < WH_OPS; op++)
-        add_usage(&whole->total[op], &member->total[op]);
+        wh_usage_add(&whole->total[op], &member->total[op]);
     copy_all(whole->usages, member->usages, sizeof(struct wh_usage));
     copy_all(whole->waits, member->waits, sizeof(struct wh_tally));
     copy_all(whole->hand_offs, member->hand_offs, sizeof(struct wh_tally));
@@ -67,8 +52,8 @@ static struct waiter_balance *balance_of(GHashTable *balances, const struct wh_a
 /* Charges each piece of the waits that the history has to whoever held the object then. */
 static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances)
 {
-    g_autoptr(GHashTable) blames = wh_charges_new();
-    g_autoptr(GHashTable) samples = wh_charges_new();
+    g_autoptr(GHashTable) blames = wh_tally_index_new();
+    g_autoptr(GHashTable) samples = wh_tally_index_new();
     WH_EACH (const struct wh_example, wait, whole->known_waits) {
         if (wait->op != WH_OP_ACQUIRE)
             continue;
@@ -90,9 +75,9 @@ static void lay_waits_over_holds(struct wh_resource *whole, GHashTable *balances
             if (!hold)
                 continue;
             struct wh_tally key = {whole, hold->actor, .waiter = wait->actor, .stack = hold->stack};
-            wh_charge(blames, whole->blames, key, until_ns - at_ns);
+            wh_tally_add(blames, whole->blames, key, 1, until_ns - at_ns);
             if (sample.stack)
-                wh_charge(samples, whole->blame_samples, sample, until_ns - at_ns);
+                wh_tally_add(samples, whole->blame_samples, sample, 1, until_ns - at_ns);
         }
     }
 }

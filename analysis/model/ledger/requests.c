@@ -1,4 +1,5 @@
 /* Counts requests, and keeps the slowest of each name and some of the rest. */
+#include "analysis/model/durations.h"
 #include "analysis/model/ledger/take.h"
 
 enum {
@@ -85,11 +86,8 @@ static void take_tally(struct wh_ledger *ledger, const struct wh_request_tally_e
                                 .total_ns = event->time_ns,
                                 .shortest_ns = event->shortest_ns,
                                 .longest_ns = event->longest_ns};
-    struct wh_durations *all =
-        wh_durations_sum(&account_of(ledger, event->source, event->name)->durations, &more);
-    for (uint32_t i = 0; i < MIN(event->buckets.length, event->counts.length); i++)
-        if (event->buckets.items[i] < WH_FINE_BUCKETS)
-            all->counts[event->buckets.items[i]] += event->counts.items[i];
+    wh_durations_add_tally(&account_of(ledger, event->source, event->name)->durations, &more,
+                           event->buckets, event->counts);
 }
 
 static void take_service(struct wh_ledger *ledger, const struct wh_service_event *event)

@@ -4,7 +4,7 @@
 /* The thread's latest totals, and then the usages and open waits and holds that came with them. */
 static GArray *latest_of(const struct wh_ledger *ledger, uint32_t thread)
 {
-    return g_hash_table_lookup(ledger->stills, GUINT_TO_POINTER(thread));
+    return wh_by_id(ledger->stills, thread);
 }
 
 static GArray *begin_latest(struct wh_ledger *ledger, const struct wh_thread_totals_event *totals)
@@ -13,11 +13,9 @@ static GArray *begin_latest(struct wh_ledger *ledger, const struct wh_thread_tot
         g_hash_table_remove(ledger->stills, GUINT_TO_POINTER(totals->thread));
         return NULL;
     }
-    GArray *latest = latest_of(ledger, totals->thread);
-    if (!latest) {
-        latest = WH_ARRAY_OF(struct wh_event);
-        g_hash_table_insert(ledger->stills, GUINT_TO_POINTER(totals->thread), latest);
-    }
+    GArray *latest =
+        latest_of(ledger, totals->thread)
+            ?: wh_add_by_id(ledger->stills, totals->thread, WH_ARRAY_OF(struct wh_event));
     return g_array_set_size(latest, 0);
 }
 

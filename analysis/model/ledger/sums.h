@@ -15,6 +15,7 @@ struct wh_sum_key {
     uint32_t resource, thread, stack;
     uint32_t other; /* a second thread or resource, or a timer */
     uint32_t other_stack;
+    /* In a loop's sample, `gave_up` says that the callback was a long one. */
     uint32_t op : 4, cause : 4, state : 4, activity : 4, gave_up : 1;
     uint32_t type : 15; /* of the events, or WH_SUM_HAND_OFF; never 0 */
 };

@@ -1,4 +1,5 @@
 /* Adds up what each keyframe says of the time since the last. */
+#include "analysis/model/durations.h"
 #include "analysis/model/ledger/take.h"
 
 #include "probes/buckets.h"
@@ -71,11 +72,7 @@ static void take_timer(struct wh_ledger *ledger, const struct wh_timer_tally_eve
                     event->queue_wait_ns, event->sync_wait_ns, event->nogil_cpu_ns,
                     event->blocked_ns},
     };
-    struct wh_durations *all = wh_durations_sum(&account->durations, &more);
-    for (uint32_t i = 0; i < MIN(event->buckets.length, event->counts.length); i++) {
-        if (event->buckets.items[i] < WH_FINE_BUCKETS)
-            all->counts[event->buckets.items[i]] += event->counts.items[i];
-    }
+    wh_durations_add_tally(&account->durations, &more, event->buckets, event->counts);
 }
 
 /* A key has four bits for each. */
@@ -134,7 +131,7 @@ void wh_tally_take(struct wh_ledger *ledger, const struct wh_event *event)
         const struct wh_loop_sample_event *sample = &event->loop_sample;
         ADD(loop_sample, sample->count, .resource = sample->waits_for, sample->thread,
             sample->stack, sample->loop, sample->base, .state = sample->state, sample->activity,
-            sample->is_long);
+            .gave_up = sample->is_long);
         break;
     }
     case WH_EVENT_loop:
