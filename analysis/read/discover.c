@@ -2,6 +2,7 @@
 
 #include "analysis/error.h"
 #include "analysis/model/each.h"
+#include "analysis/read/kept_files.h"
 #include "analysis/read/kept_notices.h"
 #include "analysis/read/metadata.h"
 
@@ -145,11 +146,6 @@ static void examine(struct folder_search *search, const char *folder, GPtrArray 
         add_chunk(search, g_steal_pointer(&chunk));
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void visit(struct folder_search *search, const char *folder, GQueue *to_visit)
 {
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
@@ -176,7 +172,7 @@ static void visit(struct folder_search *search, const char *folder, GQueue *to_v
         else if (S_ISREG(status.st_mode))
             g_ptr_array_add(files, g_steal_pointer(&path));
     }
-    g_ptr_array_sort(files, by_name);
+    g_ptr_array_sort(files, wh_path_compare);
     examine(search, folder, files, has_metadata);
 }
 

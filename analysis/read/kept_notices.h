@@ -26,8 +26,5 @@ bool wh_kept_notices_write(const struct wh_kept_notices *kept, const char *folde
 /* Adds one to the file that is there. */
 bool wh_kept_notices_add(const char *folder, struct wh_kept_notice notice);
 
-/* The paths of the files of this name under `folders`, or above one that is a part of a trace. */
-GPtrArray *wh_kept_files(const char *const *folders, const char *name);
-
-/* Tells the builder of the notices there. */
+/* Tells the builder of the notices that go with the traces in `folders`. */
 void wh_kept_notices_read(const char *const *folders, struct wh_builder *builder);

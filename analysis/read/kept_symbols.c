@@ -2,7 +2,7 @@
 
 #include "analysis/model/each.h"
 #include "analysis/model/native.h"
-#include "analysis/read/kept_notices.h"
+#include "analysis/read/kept_files.h"
 
 #include <jansson.h>
 
@@ -10,11 +10,9 @@
 /* Tells the file from another of that name. */
 #define FORMAT_KEY "whoheld_symbols"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
 void wh_kept_symbols_write(const struct wh_recording *recording, const char *folder)
 {
-    g_autoptr(json_t) symbols = json_object();
+    json_auto_t *symbols = json_object();
     WH_EACH (const struct wh_process, process, recording->processes) {
         WH_EACH_VALUE (const struct wh_function, function, process->native.functions) {
             g_autofree char *key = wh_symbol_key(function);
@@ -27,7 +25,7 @@ void wh_kept_symbols_write(const struct wh_recording *recording, const char *fol
     }
     if (!json_object_size(symbols))
         return;
-    g_autoptr(json_t) root = json_pack("{si sO}", FORMAT_KEY, 1, "symbols", symbols);
+    json_auto_t *root = json_pack("{si sO}", FORMAT_KEY, 1, "symbols", symbols);
     g_autofree char *text = json_dumps(root, JSON_SORT_KEYS);
     g_autofree char *path = g_build_filename(folder, FILE_NAME, NULL);
     if (text)
@@ -38,7 +36,7 @@ void wh_kept_symbols_read(const char *const *folders, struct wh_builder *builder
 {
     g_autoptr(GPtrArray) paths = wh_kept_files(folders, FILE_NAME);
     WH_EACH (const char, path, paths) {
-        g_autoptr(json_t) root = json_load_file(path, 0, NULL);
+        json_auto_t *root = json_load_file(path, 0, NULL);
         json_t *symbols =
             json_object_get(root, FORMAT_KEY) ? json_object_get(root, "symbols") : NULL;
         const char *key, *name;

@@ -1,15 +1,10 @@
 #include "analysis/replay/change.h"
 
-#include "analysis/error.h"
 #include "analysis/findings/rule.h"
 #include "analysis/model/source.h"
+#include "analysis/replay/near_names.h"
 
 #include <string.h>
-
-enum {
-    MOST_MATCHES = 5,
-    LONGEST_COMPARED = 128,
-};
 
 struct wh_change_set *wh_change_new(void)
 {
@@ -37,55 +32,6 @@ void wh_change_say(struct wh_change_set *change, const char *format, ...)
     va_end(arguments);
 }
 
-/* Levenshtein's, but 1 if the name holds what is wanted. */
-static uint64_t distance(const char *wanted, const char *name)
-{
-    g_autofree char *a = g_ascii_strdown(wanted, (gssize)strnlen(wanted, LONGEST_COMPARED));
-    g_autofree char *b = g_ascii_strdown(name, (gssize)strnlen(name, LONGEST_COMPARED));
-    if (strstr(b, a))
-        return 1;
-    size_t row[LONGEST_COMPARED + 1] = {0}, length = strlen(b);
-    for (size_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (size_t i = 0; a[i]; i++) {
-        size_t corner = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            size_t edits = MIN(row[j], row[j - 1]) + 1;
-            edits = MIN(edits, corner + (a[i] != b[j - 1]));
-            corner = row[j];
-            row[j] = edits;
-        }
-    }
-    return row[length];
-}
-
-struct match {
-    char *name;
-    uint64_t distance;
-};
-
-static int nearest_first(const void *a, const void *b)
-{
-    return WH_COMPARE(((const struct match *)a)->distance, ((const struct match *)b)->distance);
-}
-
-/* Frees the matches, whose order settles ties. */
-static bool fail(GError **error, const char *what, const char *name, GArray *matches)
-{
-    g_array_sort(matches, nearest_first);
-    g_autoptr(GString) list = g_string_new(NULL);
-    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
-    WH_EACH_IN (const struct match, match, matches)
-        if (g_hash_table_size(listed) < MOST_MATCHES && g_hash_table_add(listed, match->name))
-            g_string_append_printf(list, "\n  %s", match->name);
-    g_set_error(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_NO_MATCH, "The recording has no %s '%s'%s%s",
-                what, name, list->len ? ". The nearest are:" : ", nor any other.", list->str);
-    WH_EACH_IN (struct match, match, matches)
-        g_free(match->name);
-    g_array_unref(matches);
-    return false;
-}
-
 static bool is_called(const struct wh_resource *resource, const char *name)
 {
     g_autofree char *in_words = wh_name_resource(resource);
@@ -106,13 +52,14 @@ static bool find(const struct wh_recording *recording, bool (*is_sort)(const str
             g_ptr_array_add(found, resource);
     if (found->len > before)
         return true;
-    GArray *matches = WH_ARRAY_OF(struct match);
+    GArray *matches = WH_ARRAY_OF(struct wh_near_name);
     WH_EACH (const struct wh_resource, resource, recording->resources)
         if (is_sort(resource))
-            g_array_append_vals(
-                matches,
-                &(struct match){g_strdup(resource->label), distance(name, resource->label)}, 1);
-    return fail(error, sort, name, matches);
+            g_array_append_vals(matches,
+                                &(struct wh_near_name){g_strdup(resource->label),
+                                                       wh_edit_distance(name, resource->label)},
+                                1);
+    return wh_refuse_name(error, sort, name, matches);
 }
 
 static bool is_lock(const struct wh_resource *resource)
@@ -168,7 +115,7 @@ static bool is_in_file(const struct wh_stack *frame, const char *file)
 {
     const char *path = frame->function->file;
     size_t path_length = strlen(path), length = strlen(file);
-    /* A script's own path is as it was typed, before Python 3.9. */
+    /* Either may be the longer: a recorded path can be relative, and a typed one whole. */
     const char *longer = path_length >= length ? path : file,
                *shorter = longer == path ? file : path;
     size_t before = MAX(path_length, length) - MIN(path_length, length);
@@ -189,8 +136,8 @@ static void add_near_lines(GArray *matches, GHashTable *seen, const struct wh_st
     g_autofree char *wanted = g_path_get_basename(speed_up->file);
     for (; stack && g_hash_table_add(seen, (void *)stack); stack = stack->caller) {
         g_autofree char *file = g_path_get_basename(stack->function->file);
-        uint64_t edits = is_in_file(stack, speed_up->file) ? 0 : distance(wanted, file) + 1;
-        struct match match = {
+        uint64_t edits = is_in_file(stack, speed_up->file) ? 0 : wh_edit_distance(wanted, file) + 1;
+        struct wh_near_name match = {
             wh_frame_place(stack),
             edits << 32 | (MAX(stack->line, speed_up->line) - MIN(stack->line, speed_up->line))};
         g_array_append_val(matches, match);
@@ -214,14 +161,15 @@ bool wh_change_speed_up(struct wh_change_set *change, const struct wh_recording 
             only_waited |= is_there;
         }
     }
-    GArray *matches = WH_ARRAY_OF(struct match);
+    GArray *matches = WH_ARRAY_OF(struct wh_near_name);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     WH_EACH (const struct wh_process, process, recording->processes)
         WH_EACH (const struct wh_tally, sample, process->samples)
             if (!wh_is_waiting(sample->state))
                 add_near_lines(matches, seen, sample->stack, &speed_up);
-    return fail(error, only_waited ? "work, but only waits for other threads, at" : "sample at",
-                place, matches);
+    return wh_refuse_name(error,
+                          only_waited ? "work, but only waits for other threads, at" : "sample at",
+                          place, matches);
 }
 
 void wh_change_drop_gil(struct wh_change_set *change)

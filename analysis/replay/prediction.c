@@ -4,6 +4,7 @@
  */
 #include "analysis/replay/prediction.h"
 
+#include "analysis/model/shortage.h"
 #include "analysis/model/words.h"
 #include "analysis/replay/limit.h"
 
@@ -34,7 +35,7 @@ struct wh_replay {
 
 static double cores_of(const struct wh_process *process)
 {
-    double cpus = MAX(process->load.cpus ?: process->cpus, 1);
+    double cpus = MAX(wh_cpus_of(process), 1);
     return process->load.quota_millicores ? MIN(cpus, process->load.quota_millicores / 1000.0)
                                           : cpus;
 }
