@@ -3,7 +3,7 @@
  * say only where it was meanwhile; for queues and semaphores the samples are all there is.
  */
 #include "analysis/model/each.h"
-#include "analysis/profile/selection.h"
+#include "analysis/profile/weighing.h"
 
 struct holder {
     uint64_t blamed_ns, sampled_ns;
@@ -20,7 +20,7 @@ static struct holder *holder_of(GHashTable *holders, struct wh_actor *actor)
 }
 
 static void weigh_resource(const struct wh_resource *resource, enum wh_state state,
-                           GHashTable *by_thread)
+                           GHashTable *owners)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (struct wh_tally, blame, resource->blames)
@@ -33,7 +33,7 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
         uint64_t time_ns = sample->time_ns;
         if (resource->blames->len && holder->sampled_ns)
             time_ns = wh_scale(time_ns, holder->blamed_ns, holder->sampled_ns);
-        wh_add_sample(by_thread, sample, state, time_ns);
+        wh_add_sample(owners, sample, state, time_ns);
     }
     /* A task that gives something back tells where it was, and so only in what shares. */
     uint64_t told_ns = 0;
@@ -41,7 +41,7 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
         told_ns += wh_has(resource, WH_SUSPENDS) && sample->op == WH_OP_WAIT ? sample->time_ns : 0;
     WH_EACH (const struct wh_tally, sample, resource->user_samples)
         if (told_ns)
-            wh_add_sample(by_thread, sample, state,
+            wh_add_sample(owners, sample, state,
                           wh_scale(resource->wait_ns, sample->time_ns, told_ns));
     /* Holds too short to be sampled count where they began. */
     WH_EACH (struct wh_tally, blame, resource->blames) {
@@ -49,12 +49,12 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
             continue;
         struct wh_weight weight = {blame->stack,   state,           0,
                                    blame->time_ns, blame->resource, blame->actor->role};
-        wh_add_weight(by_thread, blame->actor->thread, weight);
-        wh_add_weight(by_thread, blame->actor->role, weight);
+        wh_add_weight(owners, blame->actor->thread, weight);
+        wh_add_weight(owners, blame->actor->role, weight);
     }
 }
 
-void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+void wh_weigh_caused(const struct wh_recording *recording, unsigned states, GHashTable *owners)
 {
     static const enum wh_state waiters_state[] = {
         [WH_CATEGORY_GIL] = WH_GIL_WAIT,
@@ -62,9 +62,16 @@ void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTab
         [WH_CATEGORY_QUEUE] = WH_QUEUE_WAIT,
         [WH_CATEGORY_SYNC] = WH_SYNC_WAIT,
     };
-    WH_EACH (struct wh_resource, resource, process->resources) {
+    /* Of what processes share, only the whole knows who held up those in another process. */
+    g_autoptr(GPtrArray) resources = g_ptr_array_new();
+    WH_EACH (const struct wh_process, process, recording->processes)
+        WH_EACH (struct wh_resource, resource, process->resources)
+            if (!resource->whole)
+                g_ptr_array_add(resources, resource);
+    g_ptr_array_extend(resources, recording->wholes, NULL, NULL);
+    WH_EACH (const struct wh_resource, resource, resources) {
         enum wh_state state = waiters_state[resource->category];
         if (states & WH_STATE_BIT(state))
-            weigh_resource(resource, state, by_thread);
+            weigh_resource(resource, state, owners);
     }
 }

@@ -2,14 +2,9 @@
 #include "analysis/model/each.h"
 #include "analysis/profile/profile.h"
 
-static uint64_t less(uint64_t time_ns, uint64_t part_ns)
-{
-    return time_ns - MIN(time_ns, part_ns);
-}
-
 static void add_time(struct wh_time *time, uint64_t time_ns, uint64_t wait_ns, bool with_waits)
 {
-    time->ns += with_waits ? time_ns : less(time_ns, wait_ns);
+    time->ns += with_waits ? time_ns : wh_minus(time_ns, wait_ns);
     time->wait_ns += with_waits ? MIN(time_ns, wait_ns) : 0;
 }
 
@@ -30,8 +25,8 @@ static void add_calls(struct wh_profile *profile, const struct wh_calls *calls, 
     struct wh_caller *caller = wh_profile_caller(profile, row, above);
     caller->calls += calls->calls;
     caller->primitive_calls += calls->pair_primitive_calls;
-    caller->self_ns += less(calls->self_ns, with_waits ? 0 : calls->self_wait_ns);
-    caller->cumulative_ns += less(calls->pair_total_ns, with_waits ? 0 : calls->pair_wait_ns);
+    caller->self_ns += wh_minus(calls->self_ns, with_waits ? 0 : calls->self_wait_ns);
+    caller->cumulative_ns += wh_minus(calls->pair_total_ns, with_waits ? 0 : calls->pair_wait_ns);
 }
 
 void wh_profile_add_calls(struct wh_profile *profile, const struct wh_thread_stacks *thread,
@@ -44,7 +39,7 @@ void wh_profile_add_calls(struct wh_profile *profile, const struct wh_thread_sta
 /* The cost comes out of the time that the thread ran, never out of a wait. */
 static void correct(struct wh_time *time)
 {
-    time->corrected_ns = MAX(less(time->ns, time->cost_ns), time->wait_ns);
+    time->corrected_ns = MAX(wh_minus(time->ns, time->cost_ns), time->wait_ns);
 }
 
 void wh_profile_correct(struct wh_profile *profile)

@@ -42,7 +42,7 @@ static int in_order(const void *first, const void *second, void *pointer)
     }
     return g_strcmp0(a->function->qualname, b->function->qualname)
                ?: g_strcmp0(a->function->file, b->function->file)
-               ?: (a->line > b->line) - (a->line < b->line);
+               ?: WH_COMPARE(a->line, b->line);
 }
 
 static bool passes(const struct wh_row *row, const char *filter, const GRegex *regex)

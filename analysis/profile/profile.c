@@ -71,9 +71,8 @@ static void free_row(void *row)
 
 static int longest_caller_first(const void *first, const void *second)
 {
-    uint64_t a = (*(struct wh_caller *const *)first)->cumulative_ns;
-    uint64_t b = (*(struct wh_caller *const *)second)->cumulative_ns;
-    return (a < b) - (a > b);
+    const struct wh_caller *a = *(void *const *)first, *b = *(void *const *)second;
+    return WH_COMPARE(b->cumulative_ns, a->cumulative_ns);
 }
 
 struct wh_profile *wh_profile_new(struct wh_thread_stacks *const *threads, size_t count,

@@ -2,7 +2,7 @@
 
 #include "analysis/error.h"
 #include "analysis/model/each.h"
-#include "analysis/model/native.h"
+#include "analysis/profile/weighing.h"
 
 enum {
     MOST_NAMES_LISTED = 12
@@ -92,53 +92,10 @@ static GPtrArray *choose_threads(const struct wh_recording *recording,
     return chosen;
 }
 
-void wh_add_weight(GHashTable *by_thread, const void *owner, struct wh_weight weight)
-{
-    static const struct wh_function nothing = WH_PLACEHOLDER("<no Python stack>");
-    static const struct wh_stack no_stack = {.function = &nothing};
-    weight.stack = weight.stack ?: &no_stack;
-    struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, owner);
-    if (stacks && weight.time_ns)
-        g_array_append_val(stacks->weights, weight);
-}
-
-void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh_state state,
-                   uint64_t time_ns)
-{
-    const struct wh_thread *thread = sample->actor->thread;
-    const GPtrArray *looks = thread->process->recording->options.native
-                                 ? wh_native_samples(sample->actor, sample->stack)
-                                 : NULL;
-    uint64_t looked_ns = 0;
-    for (guint i = 0; looks && i < looks->len; i++) {
-        const struct wh_tally *look = looks->pdata[i];
-        looked_ns += look->state == sample->state ? look->time_ns : 0;
-    }
-    const struct wh_role *role = (sample->task ?: sample->actor)->role;
-    struct wh_weight rest = {sample->stack, state, sample->count, time_ns, sample->resource, role};
-    if (!looked_ns)
-        wh_add_weight(by_thread, thread, rest);
-    wh_add_weight(by_thread, sample->actor->role, rest);
-    /* Each takes its share of what is left, so that the parts add up exactly. */
-    for (guint i = 0; looked_ns; i++) {
-        const struct wh_tally *look = looks->pdata[i];
-        if (look->state != sample->state)
-            continue;
-        struct wh_weight part = rest;
-        part.stack = look->stack;
-        part.samples = wh_scale(rest.samples, look->time_ns, looked_ns);
-        part.time_ns = wh_scale(rest.time_ns, look->time_ns, looked_ns);
-        wh_add_weight(by_thread, thread, part);
-        rest.samples -= part.samples;
-        rest.time_ns -= part.time_ns;
-        looked_ns -= look->time_ns;
-    }
-}
-
-static void share_out_calls(const struct wh_process *process, GHashTable *by_thread)
+static void share_out_calls(const struct wh_process *process, GHashTable *owners)
 {
     WH_EACH (struct wh_calls, calls, process->counting.calls) {
-        struct wh_thread_stacks *stacks = g_hash_table_lookup(by_thread, calls->thread);
+        struct wh_thread_stacks *stacks = g_hash_table_lookup(owners, calls->thread);
         if (stacks)
             g_ptr_array_add(stacks->calls, calls);
     }
@@ -154,7 +111,7 @@ static void free_stacks(void *stacks)
 }
 
 static struct wh_thread_stacks *new_stacks(const struct wh_thread *thread,
-                                           const struct wh_role *role, GHashTable *by_thread)
+                                           const struct wh_role *role, GHashTable *owners)
 {
     struct wh_thread_stacks *stacks = g_new(struct wh_thread_stacks, 1);
     *stacks = (struct wh_thread_stacks){
@@ -166,7 +123,7 @@ static struct wh_thread_stacks *new_stacks(const struct wh_thread *thread,
         .weights = WH_ARRAY_OF(struct wh_weight),
         .calls = g_ptr_array_new(),
     };
-    g_hash_table_insert(by_thread, role ? (void *)role : (void *)thread, stacks);
+    g_hash_table_insert(owners, role ? (void *)role : (void *)thread, stacks);
     return stacks;
 }
 
@@ -208,23 +165,23 @@ GPtrArray *wh_select_stacks(const struct wh_recording *recording,
     if (!threads)
         return NULL;
     g_autoptr(GPtrArray) chosen = g_ptr_array_new_with_free_func(free_stacks);
-    g_autoptr(GHashTable) by_thread = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
     WH_EACH (struct wh_thread, thread, threads)
-        g_ptr_array_add(chosen, new_stacks(thread, NULL, by_thread));
+        g_ptr_array_add(chosen, new_stacks(thread, NULL, owners));
     WH_EACH (struct wh_process, process, recording->processes) {
         WH_EACH (const struct wh_role, role, process->roles) {
-            struct wh_thread_stacks *loop = g_hash_table_lookup(by_thread, role->actor.thread);
+            struct wh_thread_stacks *loop = g_hash_table_lookup(owners, role->actor.thread);
             if (loop && role->most_alive)
-                g_ptr_array_add(loop->tasks, new_stacks(loop->thread, role, by_thread));
+                g_ptr_array_add(loop->tasks, new_stacks(loop->thread, role, owners));
         }
-        if (selection->caused) {
-            wh_weigh_caused(process, selection->states, by_thread);
-        } else {
-            wh_weigh_tasks(process, selection->states, by_thread);
-            wh_weigh_samples(process, selection, by_thread);
+        if (!selection->caused) {
+            wh_weigh_tasks(process, selection->states, owners);
+            wh_weigh_threads(process, selection, owners);
         }
-        share_out_calls(process, by_thread);
+        share_out_calls(process, owners);
     }
+    if (selection->caused)
+        wh_weigh_caused(recording, selection->states, owners);
     return selection->tasks ? choose_tasks(chosen, selection->tasks, error)
                             : g_steal_pointer(&chosen);
 }

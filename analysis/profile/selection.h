@@ -53,26 +53,10 @@ struct wh_thread_stacks {
 GPtrArray *wh_select_stacks(const struct wh_recording *recording,
                             const struct wh_selection *selection, GError **error);
 
-/* Prefers counted calls where they can answer. Fails, saying why, if samples are needed and absent.
- */
+/* Prefers counted calls where they can answer. Fails if samples are needed and absent. */
 bool wh_settle_source(struct wh_selection *selection, const GPtrArray *chosen, GError **error);
 
 static inline uint32_t wh_line_of(const struct wh_stack *frame, bool by_line)
 {
     return by_line ? frame->line : frame->function->first_line;
 }
-
-/* Add each stack's own time, or the wait that it caused, to `by_thread`'s struct wh_thread_stacks.
- */
-void wh_weigh_samples(const struct wh_process *process, const struct wh_selection *selection,
-                      GHashTable *by_thread);
-void wh_weigh_caused(const struct wh_process *process, unsigned states, GHashTable *by_thread);
-
-void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *by_thread);
-/* All its waits but for the GIL, as struct wh_tally: resource, actor, stack and state. */
-GArray *wh_waits_of(const struct wh_process *process);
-/* To a thread or a role. */
-void wh_add_weight(GHashTable *by_thread, const void *owner, struct wh_weight weight);
-/* Gives a sample this weight, divided among its C frames if those are wanted. */
-void wh_add_sample(GHashTable *by_thread, const struct wh_tally *sample, enum wh_state state,
-                   uint64_t time_ns);

@@ -1,15 +1,15 @@
 /* A role's time: samples say where its tasks ran, and tallies where they waited. */
 #include "analysis/model/each.h"
-#include "analysis/profile/selection.h"
+#include "analysis/profile/weighing.h"
 
-static void add(GHashTable *by_thread, unsigned states, const struct wh_actor *task,
+static void add(GHashTable *owners, unsigned states, const struct wh_actor *task,
                 struct wh_weight weight)
 {
     if (wh_is_task(task) && states & WH_STATE_BIT(weight.state))
-        wh_add_weight(by_thread, task->role, weight);
+        wh_add_weight(owners, task->role, weight);
 }
 
-static void weigh_steps(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+static void weigh_steps(const struct wh_process *process, unsigned states, GHashTable *owners)
 {
     g_autoptr(GHashTable) sampled = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (const struct wh_tally, sample, process->samples) {
@@ -21,32 +21,30 @@ static void weigh_steps(const struct wh_process *process, unsigned states, GHash
     WH_EACH (const struct wh_tally, sample, process->samples) {
         const uint64_t *all_ns = g_hash_table_lookup(sampled, sample->task);
         if (sample->task && *all_ns)
-            add(by_thread, states, sample->task,
+            add(owners, states, sample->task,
                 (struct wh_weight){
                     sample->stack, sample->state, sample->count,
                     .time_ns = wh_scale(sample->task->role->running_ns, sample->time_ns, *all_ns)});
     }
-    static const struct wh_function unsampled = WH_PLACEHOLDER("<not sampled>");
-    static const struct wh_stack unsampled_stack = {.function = &unsampled};
     WH_EACH (const struct wh_role, role, process->roles)
         if (!g_hash_table_contains(sampled, &role->actor))
-            add(by_thread, states, &role->actor,
-                (struct wh_weight){&unsampled_stack, WH_GIL_HELD, .time_ns = role->running_ns});
+            add(owners, states, &role->actor,
+                (struct wh_weight){&wh_unsampled_stack, WH_GIL_HELD, .time_ns = role->running_ns});
 }
 
-void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *by_thread)
+void wh_weigh_tasks(const struct wh_process *process, unsigned states, GHashTable *owners)
 {
     if (!process->roles->len)
         return;
-    weigh_steps(process, states, by_thread);
+    weigh_steps(process, states, owners);
     g_autoptr(GArray) waits = wh_waits_of(process);
     WH_EACH_IN (const struct wh_tally, wait, waits)
-        add(by_thread, states, wait->actor,
+        add(owners, states, wait->actor,
             (struct wh_weight){wait->stack, wait->state, .time_ns = wait->time_ns,
                                .resource = wait->resource});
     static const struct wh_function suspended = WH_PLACEHOLDER("<sleep or I/O>");
     static const struct wh_stack suspended_stack = {.function = &suspended};
     WH_EACH (const struct wh_role, role, process->roles)
-        add(by_thread, states, &role->actor,
+        add(owners, states, &role->actor,
             (struct wh_weight){&suspended_stack, WH_BLOCKED, .time_ns = wh_suspended_ns(role)});
 }

@@ -3,7 +3,7 @@
  * that: they have the whole of a wait that began before a window, and nothing past their limit.
  */
 #include "analysis/model/each.h"
-#include "analysis/profile/selection.h"
+#include "analysis/profile/weighing.h"
 
 /* An actor's waits for one resource by one op. */
 struct account {
