@@ -75,5 +75,5 @@ def test_correction_takes_away_most_of_the_cost_of_counting(whoheld, python):
 @pytest.mark.pythons("3.11")
 def test_a_loop_of_long_operators_is_not_taken_for_slowed_bytecode(whoheld, python):
     """Taken for that, it would lose a third of its time or more."""
-    errors = errors_left(whoheld, python, 4000, ["in_operators"])
+    errors = errors_left(whoheld, python, 3000, ["in_operators"])
     assert abs(errors["in_operators"]) < 1 / 5

@@ -10,7 +10,7 @@ import pytest
 
 from support import recorded
 from support.needs import need
-from support.report import MS, only
+from support.report import MS, assert_close, only
 
 PROGRAM = "profiles/known_shares.py"
 ROUNDING_NS = 1000
@@ -88,6 +88,15 @@ def test_with_caused_the_holders_line_leads(whoheld, run):
     assert re.search(r"time\.sleep\(0\.3\)", pprof(whoheld, "-list=^nap ", run.trace, *flags))
     top = pprof(whoheld, "-top", run.trace, *flags).split("cum%\n")[1]
     assert top.splitlines()[0].endswith(" nap (known_shares.py:26)")
+
+
+def test_with_caused_the_holder_may_be_in_another_process(whoheld, default_python):
+    run = whoheld.run(default_python, "profiles/other_process.py")
+    samples = samples_in(pprof(whoheld, "-raw", run.trace, "--caused", "--state", "lock_wait"))
+    parent, child = (process["pid"] for process in run.report["processes"])
+    waited_ns = run.report.lock(name="lock", pid=parent)["wait_ns"]
+    assert_close(totals(samples, "pid", "lock")[str(child), "lock"], waited_ns)
+    assert max(samples, key=lambda it: it.time_ns).frames[0].endswith("other_process.py:14")
 
 
 @pytest.mark.parametrize(
