@@ -6,7 +6,6 @@
 #include "analysis/model/ledger/keyframe.h"
 
 #include "analysis/model/ledger/take.h"
-#include "probes/fields.h"
 
 static void apply_event(struct wh_ledger *ledger, const struct wh_event *event)
 {
@@ -119,24 +118,15 @@ static void end(struct wh_ledger *ledger, const struct wh_keyframe_end_event *ev
     ledger->obstacle = event->obstacle;
 }
 
-static void keep_texts(struct wh_ledger *ledger, struct wh_event *event)
-{
-    for (const struct wh_field *field = wh_fields_of(event->type); field->type; field++) {
-        const char **text = (void *)((char *)event + field->offset);
-        if (field->type == WH_FIELD_TEXT)
-            *text = wh_keep_text(ledger->ledgers, *text);
-    }
-}
-
 static void take_body(struct wh_ledger *ledger, const struct wh_event *event)
 {
     if (event->type == WH_EVENT_TYPES) {
         ledger->unknown++;
     } else if (!wh_define(ledger, event)) {
-        struct wh_event kept = *event;
-        wh_copy_lists(&kept);
-        keep_texts(ledger, &kept);
-        g_array_append_val(ledger->pending, kept);
+        GArray *pending = g_array_append_vals(ledger->pending, event, 1);
+        struct wh_event *kept = &g_array_index(pending, struct wh_event, pending->len - 1);
+        wh_copy_lists(kept);
+        wh_keep_texts(ledger->ledgers, kept);
     }
 }
 

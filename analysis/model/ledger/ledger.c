@@ -1,50 +1,6 @@
 #include "analysis/model/ledger/ledger.h"
 
-#include "probes/fields.h"
-
 #include <string.h>
-
-const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text)
-{
-    return g_string_chunk_insert_const(ledgers->strings, text ? text : "");
-}
-
-static void copy_list(struct wh_list *list)
-{
-    list->items = g_memdup2(list->items, list->length * sizeof *list->items);
-}
-
-static void free_list(struct wh_list *list)
-{
-    g_free((void *)list->items);
-}
-
-static bool has_lists(enum wh_event_type type)
-{
-#define IS_LIST(type, name) || __builtin_types_compatible_p(wh_field_##type, struct wh_list)
-#define ROW(name) false WH_FIELDS_##name(IS_LIST),
-    static const bool rows[WH_EVENT_TYPES + 1] = {WH_EVENTS(ROW)};
-    return rows[type];
-}
-
-static void for_lists(struct wh_event *event, void (*act)(struct wh_list *))
-{
-    if (!has_lists(event->type))
-        return;
-    for (const struct wh_field *field = wh_fields_of(event->type); field->type; field++)
-        if (field->type == WH_FIELD_LIST)
-            act((struct wh_list *)((char *)event + field->offset));
-}
-
-void wh_copy_lists(struct wh_event *event)
-{
-    for_lists(event, copy_list);
-}
-
-void wh_free_lists(void *event)
-{
-    for_lists(event, free_list);
-}
 
 /* For keys that are three numbers in a row. */
 static guint hash_three(const void *key)

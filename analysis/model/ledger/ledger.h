@@ -216,6 +216,7 @@ int64_t wh_ledger_start(const struct wh_ledger *ledger);
 
 /* A copy of the text, which lasts as long as the ledgers. Equal texts are one pointer. */
 const char *wh_keep_text(struct wh_ledgers *ledgers, const char *text);
+void wh_keep_texts(struct wh_ledgers *ledgers, struct wh_event *event);
 /* Has an event own its lists, and frees those. */
 void wh_copy_lists(struct wh_event *event);
 void wh_free_lists(void *event);

@@ -39,22 +39,41 @@ static struct wh_list take_list(struct row_reader *row)
     return list;
 }
 
-/* `event` comes as the last of its type. Returns false if it now has an unknown enumerator. */
-static bool take_fields(struct row_reader *row, const struct wh_field *field,
-                        struct wh_event *event)
+/* The last event of one type, from which the next differs. The masks have a bit for each field. */
+struct previous {
+    struct wh_event event;
+    const struct wh_field *fields; /* NULL before the first */
+    uint32_t known, lists, unknown_enumerators;
+};
+
+static void begin_type(struct previous *previous, enum wh_event_type type)
 {
-    bool is_known = true;
-    for (uint64_t news = take_number(row); field->type; field++, news >>= 1) {
-        void *value = (char *)event + field->offset;
+    *previous = (struct previous){.event.type = type, .fields = wh_fields_of(type)};
+    for (unsigned i = 0; previous->fields[i].type; i++) {
+        previous->known |= 1U << i;
+        previous->lists |= (uint32_t)(previous->fields[i].type == WH_FIELD_LIST) << i;
+        if (previous->fields[i].type == WH_FIELD_TEXT)
+            *(const char **)((char *)&previous->event + previous->fields[i].offset) = "";
+    }
+}
+
+/* Visits only the fields that changed, and the lists, which are empty unless they are given. */
+static void take_fields(struct row_reader *row, struct previous *previous)
+{
+    uint32_t news = take_number(row) & previous->known;
+    for (uint32_t left = news | previous->lists; left; left &= left - 1) {
+        uint32_t bit = left & -left;
+        const struct wh_field *field = &previous->fields[__builtin_ctz(left)];
+        void *value = (char *)&previous->event + field->offset;
         if (field->type == WH_FIELD_TEXT) {
-            *(const char **)value = news & 1 ? take_text(row) : *(const char **)value ?: "";
+            *(const char **)value = take_text(row);
             continue;
         }
         if (field->type == WH_FIELD_LIST) {
-            *(struct wh_list *)value = news & 1 ? take_list(row) : (struct wh_list){0};
+            *(struct wh_list *)value = news & bit ? take_list(row) : (struct wh_list){0};
             continue;
         }
-        uint64_t change = news & 1 ? take_number(row) : 0;
+        uint64_t change = take_number(row);
         change = change >> 1 ^ -(change & 1);
         if (field->type == WH_FIELD_U64)
             *(uint64_t *)value += change;
@@ -62,9 +81,23 @@ static bool take_fields(struct row_reader *row, const struct wh_field *field,
             *(bool *)value ^= change & 1;
         else
             *(uint32_t *)value += (uint32_t)change;
-        is_known &= !field->enumerators || *(uint32_t *)value < field->enumerators;
+        previous->unknown_enumerators &= ~bit;
+        if (field->enumerators && *(uint32_t *)value >= field->enumerators)
+            previous->unknown_enumerators |= bit;
     }
-    return is_known;
+}
+
+/* NULL if this release does not know the event, or one of its enumerators. */
+static const struct wh_event *take_event(struct row_reader *row, enum wh_event_type type,
+                                         struct previous *by_type)
+{
+    if (type == WH_EVENT_TYPES)
+        return NULL;
+    struct previous *previous = &by_type[type];
+    if (!previous->fields)
+        begin_type(previous, type);
+    take_fields(row, previous);
+    return previous->unknown_enumerators ? NULL : &previous->event;
 }
 
 bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_take *take)
@@ -74,7 +107,7 @@ bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_ta
         words[i] = GUINT32_TO_LE(pack->words.items[i]);
     const uint8_t *end = (const uint8_t *)(words + pack->words.length);
 
-    struct wh_event previous[WH_EVENT_TYPES] = {0};
+    struct previous by_type[WH_EVENT_TYPES] = {0};
     struct row_reader row = {.end = (const uint8_t *)words};
     while (end - row.end >= 2 && row.end[0]) {
         enum wh_event_type type = MIN(row.end[0], WH_EVENT_TYPES);
@@ -85,14 +118,10 @@ bool wh_unpack(struct wh_ledger *ledger, const struct wh_pack_event *pack, wh_ta
             return false;
         row.end = row.next + size;
         row.item_count = 0;
-        if (type == WH_EVENT_TYPES || !take_fields(&row, wh_fields_of(type), &previous[type])) {
-            take(ledger, &(struct wh_event){.type = WH_EVENT_TYPES});
-        } else if (!row.is_damaged) {
-            previous[type].type = type;
-            take(ledger, &previous[type]);
-        }
+        const struct wh_event *event = take_event(&row, type, by_type);
         if (row.is_damaged)
             return false;
+        take(ledger, event ?: &(struct wh_event){.type = WH_EVENT_TYPES});
     }
     return true;
 }
