@@ -154,7 +154,7 @@ static void add_links(GArray *links, const struct ring_search *search,
                             identity_of(search, taken)};
         if (link.from != link.to && !wh_is_signal(held->resource) &&
             (!search->sites ||
-             (wh_has_lock_site(held->resource) && wh_has_lock_site(taken->resource))))
+             (wh_stands_for_its_site(held->resource) && wh_stands_for_its_site(taken->resource))))
             g_array_append_val(links, link);
     }
 }

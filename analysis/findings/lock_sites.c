@@ -1,10 +1,23 @@
 #include "analysis/findings/lock_sites.h"
 
-#include "analysis/model/each.h"
+#include "analysis/findings/rule.h"
 
-bool wh_has_lock_site(const struct wh_resource *resource)
+/* A new lock that is taken at once and left so, as a signal, is in no order with any other. */
+static bool is_left_held(const struct wh_resource *resource)
 {
-    return wh_past_library(resource->site) && !resource->adopted && !wh_has(resource, WH_IS_NATIVE);
+    const struct wh_usage *total = &resource->total[WH_OP_ACQUIRE];
+    const GArray *holds = wh_final_moment(resource->process)->holds;
+    WH_EACH_IN (const struct wh_open, hold, holds)
+        if (hold->resource == resource && hold->keyframes > 1)
+            return true;
+    return total->foreign_releases || total->abandoned;
+}
+
+bool wh_stands_for_its_site(const struct wh_resource *resource)
+{
+    return wh_past_library(resource->site) && !resource->adopted &&
+           !wh_has(resource, WH_IS_NATIVE) && !wh_has(resource, WH_CROSSES_PROCESSES) &&
+           !is_left_held(resource);
 }
 
 /* Within a package, since each caller of its constructor makes the same lock. */

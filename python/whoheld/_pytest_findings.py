@@ -6,6 +6,7 @@ import bisect
 import os
 import threading
 import time
+from typing import Optional
 
 from . import _recording
 from ._companion import Companion, RecordingError
@@ -18,6 +19,10 @@ from .report import Finding, Report
 SHORTEST_NS = 20_000_000
 # A deadlock is sure once it has stood for a while, in two keyframes.
 SETTLING_S = 0.06
+YOUNG_NS = 250_000_000
+
+
+Actor = tuple[int, Optional[str]]  # a tid, and the name of a task on that thread
 
 
 class FindingsByTest:
@@ -30,7 +35,8 @@ class FindingsByTest:
         self._starts_ns: list[int] = []
         self._blocks: dict[tuple[int, int], str] = {}  # not yet analysed, with their tests
         self._traces = 0
-        self.stuck: set[int] = set()  # the tids of threads that will never go on
+        self._has_just_hung = False
+        self.stuck: set[Actor] = set()  # those that will never go on
         try:
             self._start()
         except BaseException:
@@ -39,14 +45,15 @@ class FindingsByTest:
 
     def _start(self) -> None:
         self._traces += 1
-        self._folder = os.path.join(self._summary.folder, f"{os.getpid()}-{self._traces}")
+        self._folder = os.path.join(self._summary.folder(), f"{os.getpid()}-{self._traces}")
         _recording.start(self._companion, self._folder)
         self._cut_ns = cut()
 
     def begin_test(self, test: str) -> None:
         self._tests.append(test)
         self._starts_ns.append(now())
-        if self._starts_ns[-1] - self._cut_ns >= SHORTEST_NS:
+        if self._has_just_hung or self._starts_ns[-1] - self._cut_ns >= SHORTEST_NS:
+            self._has_just_hung = False
             self._cut_ns = cut()
         if tracer:
             tracer.begin_episode(test)
@@ -61,11 +68,12 @@ class FindingsByTest:
     def report_hang(self, at_ns: int) -> Report:
         """Of the present test up to then. Only a finished trace has that, so another follows."""
         block = (self._cut_ns, at_ns)
+        self._has_just_hung = True
         try:
             self._stop()
             report = self._reports([block])[0]
-            if isinstance(report, Report):
-                self._take(self._tests[-1], report, own_findings(report))
+            for finding in own_findings(report) if isinstance(report, Report) else ():
+                self._take(self._tests[-1], finding, even_if_told=True)
             self._analyse()
         finally:
             self._start()
@@ -93,41 +101,50 @@ class FindingsByTest:
         self._companion.ask("stop")
 
     def _analyse(self) -> None:
-        blocks, self._blocks = self._blocks, {}
-        for test, report in zip(blocks.values(), self._reports([*blocks], only_with_findings=True)):
-            if isinstance(report, Report):
-                self._take(test, report, own_findings(report))
-            elif report and tracer:
-                self._summary.note(f"A test is left out: {report}")
         # A test may leave a deadlock behind, and be over before that shows.
         if threading.active_count() > 1:
             whole = self._reports([WHOLE], only_with_findings=True)[0]
             if isinstance(whole, Report):
-                deadlocks = [it for it in whole.findings if it.kind == "deadlock"]
-                self._take(OUTSIDE_TESTS, whole, deadlocks)
+                for finding in (
+                    it for it in whole.findings if it.kind == "deadlock" and _stuck_in(it)
+                ):
+                    self._take(self._maker_of(finding, whole), finding)
+        blocks, self._blocks = self._blocks, {}
+        for test, report in zip(blocks.values(), self._reports([*blocks], only_with_findings=True)):
+            if isinstance(report, Report):
+                for finding in own_findings(report):
+                    self._take(test, finding)
+            elif report and tracer:
+                self._summary.note(f"A test is left out: {report}")
 
-    def _test_at(self, report: Report, moment_ns: int) -> str:
+    def _maker_of(self, deadlock: Finding, report: Report) -> str:
+        """The test in which it closed, unless another had only just started its threads."""
+        closed_ns = deadlock.worst.start_ns if deadlock.worst else 0
+        if not closed_ns:
+            return OUTSIDE_TESTS
+        tids = {it.tid for it in deadlock.culprits}
+        started_ns = max((it.start_ns for it in report.threads if it.tid in tids), default=0)
+        moment_ns = started_ns if started_ns and closed_ns - started_ns < YOUNG_NS else closed_ns
         at_ns = report.epoch_ns + moment_ns - self._epoch_ns
         return self._tests[max(bisect.bisect(self._starts_ns, at_ns) - 1, 0)]
 
-    def _take(self, test: str, report: Report, findings: list[Finding]) -> None:
-        for finding in findings:
-            if finding.kind not in STUCK_KINDS:
-                self._summary.add(test, finding)
-                continue
-            # The tests' own thread goes on, and can get stuck again.
-            culprits = {it.tid for it in finding.culprits} - {threading.get_native_id()}
-            if test == OUTSIDE_TESTS and culprits <= self.stuck:
-                continue
+    def _take(self, test: str, finding: Finding, *, even_if_told: bool = False) -> None:
+        if finding.kind in STUCK_KINDS:
+            culprits = _stuck_in(finding)
+            if culprits and culprits <= self.stuck and not even_if_told:
+                return
             self.stuck |= culprits
-            start_ns = finding.worst.start_ns if finding.worst else 0
-            self._summary.add(self._test_at(report, start_ns) if start_ns else test, finding)
+        self._summary.add(test, finding)
 
 
-def left_waiting(report: Report) -> set[int]:
-    """The tids of threads that were waiting before it began, and never stopped."""
-    waits = [it for it in report.open_waits if not it.task]
-    return {it.tid for it in waits if it.duration_ns > report.duration_ns}
+def _stuck_in(finding: Finding) -> set[Actor]:
+    """Not the tests' own thread, which goes on."""
+    return {(it.tid, it.task) for it in finding.culprits} - {(threading.get_native_id(), None)}
+
+
+def left_waiting(report: Report) -> set[Actor]:
+    """Those that were waiting before it began, and never stopped."""
+    return {(it.tid, it.task) for it in report.open_waits if it.duration_ns > report.duration_ns}
 
 
 def own_findings(report: Report) -> list[Finding]:
@@ -136,6 +153,6 @@ def own_findings(report: Report) -> list[Finding]:
 
     def is_own(finding: Finding) -> bool:
         waiters = finding.victims + (finding.culprits if finding.kind == "deadlock" else ())
-        return not waiters or any(it.tid not in left for it in waiters)
+        return not waiters or any((it.tid, it.task) not in left for it in waiters)
 
     return [it for it in report.findings if it.kind != "lock_order" and is_own(it)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import glob
 import os
 import re
 import textwrap
@@ -30,16 +30,13 @@ class Summary:
         self._companion: Companion | None = None
         self._findings: list[tuple[str, str, int, str, str]] = []  # test, kind, cost, summary, text
         self._notes: list[str] = []
-        self._has_begun = False
 
-    @functools.cached_property
     def folder(self) -> str:
         """Where each process puts its traces."""
         if self._worker_input:
             if "whoheld" not in self._worker_input:
                 raise RecordingError("there is no folder for the traces.")
             return str(self._worker_input["whoheld"])
-        self._has_begun = True
         self._companion = self._companion or Companion()
         output = self._config.option.whoheld_output
         if not output:
@@ -62,7 +59,7 @@ class Summary:
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         try:
-            node.workerinput["whoheld"] = self.folder
+            node.workerinput["whoheld"] = self.folder()
         except RecordingError as error:
             self.note(f"Nothing was recorded: {error}")
 
@@ -77,7 +74,7 @@ class Summary:
             self.note(f"Worker {node.gateway.id} crashed, so its tests' findings are missing.")
 
     def _add_lock_orders(self, companion: Companion) -> None:
-        whole = reports(companion, [self.folder], [WHOLE], Harness())[0]
+        whole = reports(companion, [self.folder()], [WHOLE], Harness())[0]
         if not isinstance(whole, Report):
             raise whole or RecordingError()
         for notice in whole.notices if whole.partial else ():
@@ -98,7 +95,7 @@ class Summary:
             vars(self._config)["workeroutput"]["whoheld"] = (self._findings, self._notes)
             return
         try:
-            if self._companion:
+            if self._companion and glob.glob(os.path.join(glob.escape(self.folder()), "*")):
                 self._add_lock_orders(self._companion)
         except RecordingError as error:
             self.note(f"Lock orders were not checked: {error}")
@@ -110,7 +107,7 @@ class Summary:
         return sorted({it[1] for it in self._findings if it[1] in chosen or "any" in chosen})
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self._worker_input or not (self._has_begun or self._notes):
+        if self._worker_input or not (self._companion or self._notes):
             return
         write = terminalreporter.write_line
         terminalreporter.section("whoheld")
@@ -135,8 +132,8 @@ class Summary:
             write(f"{test}: {kind}: {summary}")
         if self._failing_kinds():
             write(f"The session fails for: {', '.join(self._failing_kinds())}.", red=True)
-        if self._config.option.whoheld_output and self._has_begun:
-            write(f"The traces are in {self.folder}")
+        if self._config.option.whoheld_output and self._companion:
+            write(f"The traces are in {self.folder()}")
 
     def pytest_unconfigure(self) -> None:
         if self._companion:

@@ -53,7 +53,9 @@ def _at(frame: Frame | None) -> str:
 
 def _over_lock_wait(report: Report, seconds: float) -> Iterator[str]:
     left = left_waiting(report)
-    waits = [(it, lock) for lock in report.locks for it in lock.threads if it.tid not in left]
+    waits = [
+        (it, lock) for lock in report.locks for it in lock.threads if (it.tid, it.task) not in left
+    ]
     total_ns = sum(usage.wait_ns for usage, _ in waits)
     if total_ns <= seconds * 1e9:
         return
@@ -119,6 +121,7 @@ def describe_hang(report: Report, seconds: float) -> str:
     if stuck:
         return "\n".join([title, *stuck])
     lines = [f"{title}, with no deadlock or hang that can be shown", *_chain(report)]
-    if report.unexplained.places:
-        lines += ["Meanwhile:", *map(_describe_place, report.unexplained.places[:MOST_SHOWN])]
+    places = [it for it in report.unexplained.places if it.time_ns > report.duration_ns / 10]
+    if places:
+        lines += ["Meanwhile:", *map(_describe_place, places[:MOST_SHOWN])]
     return "\n".join(lines + _findings(report, *(it.kind for it in report.findings)))

@@ -70,7 +70,7 @@ def test_each_test_has_its_own_findings(troubled):
         named("test_contends"),
         named("test_contends_again"),
     }
-    assert "keeper held lock while sleeping at bank.py" in contended[named("test_contends")]
+    assert "keeper held shared while sleeping at bank.py" in contended[named("test_contends")]
 
 
 def test_a_deadlock_is_told_once_for_the_test_that_made_it(troubled):

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tracer/base/common.h"
+#include "tracer/state/actor.h"
 
 enum {
     WH_EPISODE_NAME_SIZE = 256
@@ -14,7 +14,10 @@ enum {
 extern uint32_t wh_episode;
 
 /* Ends the present one, and begins another unless `name` is NULL. For one thread at a time. */
-void wh_episode_begin(const char *name);
+void wh_episode_begin(const struct wh_live_actor *runner, const char *name);
+
+/* The bits of its `holding`, but for what the runner of episodes has left held in earlier ones. */
+uint32_t wh_episode_holds(struct wh_live_actor *actor);
 
 /* False if there was none, or it is too long ago. */
 bool wh_episode_name(uint32_t episode, char name[WH_EPISODE_NAME_SIZE]);

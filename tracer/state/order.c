@@ -29,14 +29,18 @@ WH_OUT_OF_LINE static void note(struct wh_live_actor *actor, const struct wh_ins
         return;
     WH_STORE(*slot, hash);
 
+    uint32_t holds = wh_episode_holds(actor);
+    if (!holds)
+        return;
     /* With a held lock left out, a safe order could look unsafe. */
-    if (__builtin_popcount(actor->holding) >= WH_LONGEST_ORDER || actor->unseen_holds) {
+    if (__builtin_popcount(holds) >= WH_LONGEST_ORDER || actor->unseen_holds) {
         wh_notice(WH_LIMIT_ORDERS);
         return;
     }
     struct wh_order order = {.thread = actor->id, .episode = WH_LOAD(wh_episode)};
     WH_EACH_HOLD (hold, actor)
-        append(&order, hold->instance, hold->stack);
+        if (holds & hold->bit)
+            append(&order, hold->instance, hold->stack);
     append(&order, lock, stack);
     wh_batch_add_order(&order);
 }

@@ -136,7 +136,7 @@ static PyObject *keyframe(PyObject *unused)
 static PyObject *begin_episode(PyObject *text)
 {
     char name[WH_TIMER_NAME_SIZE];
-    wh_episode_begin(read_name(text, name) ? name : NULL);
+    wh_episode_begin(wh_self ? &wh_self->actor : NULL, read_name(text, name) ? name : NULL);
     wh_orders_forget();
     return none();
 }

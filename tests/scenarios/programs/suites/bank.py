@@ -52,18 +52,20 @@ def deadlock(name):
     """Gives two threads that are no daemons, and never end."""
     first = threading.Lock()
     second = threading.Lock()
-    both = threading.Barrier(2)
+    ready = threading.Barrier(3)
 
     def forth():
         with first:
-            both.wait()
+            ready.wait()
             with second:
                 pass
 
     def back():
         with second:
-            both.wait()
+            ready.wait()
             with first:
                 pass
 
-    return start(forth, name=f"{name}-a"), start(back, name=f"{name}-b")
+    threads = start(forth, name=f"{name}-a"), start(back, name=f"{name}-b")
+    ready.wait()
+    return threads

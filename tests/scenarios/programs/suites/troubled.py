@@ -10,7 +10,18 @@ import bank
 import pytest
 
 shared = threading.Lock()
+signals = []
 atexit.register(print, "atexit ran")
+
+
+@pytest.mark.parametrize("round", [1, 2])
+def test_leaves_a_signal_held(round):
+    """That is in no order with `shared`, and is no common outer lock of later tests."""
+    with shared:
+        signals.append(threading.Lock())
+        signals[-1].acquire()
+    with shared:
+        pass
 
 
 def test_posts():
