@@ -68,8 +68,8 @@ def test_the_commands_do_what_the_page_shows(whoheld, default_python, page):
     (folder / "python").symlink_to(default_python)
     path = f"{whoheld.binary.parent}:{folder}:{os.environ['PATH']}"
 
-    # test_install.py builds and installs.
-    shown = [pair for pair in commands(ROOT / page) if not pair[0].startswith("./dev ")]
+    # test_install.py and the wheel's tests build and install.
+    shown = [pair for pair in commands(ROOT / page) if not pair[0].startswith(("./dev ", "pip "))]
     assert shown
     for command, output in shown:
         result = whoheld.processes.run("sh", "-c", command, env={"PATH": path, "TMPDIR": folder})
