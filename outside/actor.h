@@ -42,10 +42,11 @@ enum wh_claiming {
 
 struct wh_far_actor {
     struct wh_seen_actor seen;
-    struct wh_seen_actor *shown;            /* its copy in the look that is being made */
-    uint64_t ident;                         /* a thread's pthread_t */
-    const PyObject *object;                 /* its Thread or Task */
-    const struct wh_far_actor *loop_thread; /* of a task */
+    struct wh_seen_actor *shown;                 /* its copy in the look that is being made */
+    uint64_t ident;                              /* a thread's pthread_t */
+    const PyObject *object;                      /* its Thread or Task */
+    const struct wh_far_actor *loop_thread;      /* of a task */
+    const char *stack_pointer, *program_counter; /* of a thread that sleeps; else NULL */
     GArray *frames;
     struct wh_far_instance awaited;
     GArray *claims; /* struct wh_claim */

@@ -3,7 +3,8 @@
 #include "tracer/base/common.h"
 
 enum {
-    MOST_OF_EACH = 200 * 1000
+    MOST_OF_EACH = 200 * 1000,
+ MOST_EXACT_NAMES = 10 * 1000,
 };
 
 struct wh_known *wh_known;
@@ -78,6 +79,25 @@ const char *wh_known_text(const char *text)
     if (found || !next_id(wh_known->texts))
         return found;
     return keep(wh_known->texts, g_string_chunk_insert(wh_known->chunk, text));
+}
+
+const char *wh_known_actor_name(const char *name)
+{
+    const char *found = g_hash_table_lookup(wh_known->texts, name);
+    if (found || !*name)
+        return *name ? found : NULL;
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (; *name; name++) {
+        if (wh_known->actor_names < MOST_EXACT_NAMES || !g_ascii_isdigit(*name))
+            g_string_append_c(kept, *name);
+        else if (!g_ascii_isdigit(name[1]))
+            g_string_append_c(kept, 'N');
+    }
+    found = g_hash_table_lookup(wh_known->texts, kept->str);
+    if (found || wh_known->actor_names == 2 * MOST_EXACT_NAMES)
+        return found;
+    wh_known->actor_names++;
+    return wh_known_text(kept->str);
 }
 
 const struct wh_seen_function *wh_known_function(struct wh_seen_function function)

@@ -24,11 +24,11 @@ static struct wh_far_instance native(enum wh_kind kind, const char *address, pid
 static struct wh_far_instance as_mutex(const char *futex, uint32_t expected, bool is_private)
 {
     mutex_fields mutex;
-    if (!wh_far_read(futex, &mutex, sizeof mutex) || mutex.__owner < 0 ||
+    if ((uintptr_t)futex % 8 || !wh_far_read(futex, &mutex, sizeof mutex) || mutex.__owner < 0 ||
         mutex.__owner >= HIGHEST_TID || (unsigned)mutex.__kind > MOST_MUTEX_KIND ||
         !mutex.__nusers || mutex.__nusers >= HIGHEST_TID)
         return (struct wh_far_instance){0};
-    bool is_plain = expected == MUTEX_HAS_WAITERS && !mutex.__list.__prev && !mutex.__list.__next;
+    bool is_plain = expected == MUTEX_HAS_WAITERS && !mutex.__list.__prev && !mutex.__list.__next && (!mutex.__count || mutex.__kind & PTHREAD_MUTEX_RECURSIVE);
     bool is_robust = expected == (FUTEX_WAITERS | (uint32_t)mutex.__owner) && mutex.__owner;
     if (!is_plain && !is_robust)
         return (struct wh_far_instance){0};
@@ -74,7 +74,9 @@ static struct wh_far_instance recognise(const struct wh_kernel_call *call, GHash
     if (joined && !is_private && word == expected &&
         (joined->ident ? (uintptr_t)futex - joined->ident < 4096 : expected > MUTEX_HAS_WAITERS))
         return native(WH_KIND_THREAD, futex, (pid_t)expected);
-    struct wh_far_instance mutex = as_mutex(futex, expected, is_private);
+    /* With no timeout, only condition variables and the like sleep by the other operation. */
+ bool may_be_mutex = operation == FUTEX_WAIT || call->arguments[3];
+ struct wh_far_instance mutex = may_be_mutex ? as_mutex(futex, expected, is_private) : (struct wh_far_instance){0};
     return mutex.seen.address ? mutex : as_rwlock(futex, threads);
 }
 

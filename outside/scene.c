@@ -1,6 +1,7 @@
 #include "outside/scene.h"
 
 #include "outside/file_locks.h"
+#include "outside/guards.h"
 #include "outside/known.h"
 #include "outside/mappings.h"
 #include "outside/python/claims.h"
@@ -289,10 +290,32 @@ static struct meeting *executor_of(struct scene *scene, const struct meeting *fu
     return found;
 }
 
+static const GArray *mappings_of(const struct scene *scene)
+{
+    GArray **mappings = &scene->surroundings->mappings;
+    if (!*mappings)
+        *mappings = wh_mappings_read(scene->threads->pid);
+    return *mappings;
+}
+
+/* A preloaded tracer puts frames of its own between a waiter and its guard. */
+static void find_initialiser(struct scene *scene, struct meeting *guard)
+{
+    const struct wh_far_actor *initialiser =
+        scene->threads->has_tracer
+            ? NULL
+            : wh_find_initialiser(guard->waiter, scene->threads->actors, mappings_of(scene));
+    if (initialiser)
+        hold(scene, guard, initialiser, NULL, WH_OWNER_INFERRED);
+}
+
 static void find_holders(struct scene *scene, struct meeting *meeting)
 {
     const struct wh_far_instance *instance = &meeting->instance;
-    if (!wh_kind_has(instance->seen.kind, WH_AWAITS_WORK) || instance->owner || instance->owner_tid)
+    if (instance->seen.kind == WH_KIND_STATIC_GUARD)
+        find_initialiser(scene, meeting);
+    else if (!wh_kind_has(instance->seen.kind, WH_AWAITS_WORK) || instance->owner ||
+             instance->owner_tid)
         find_lock_holders(scene, meeting);
     else if (meeting->waiter)
         find_worker(scene, meeting);
@@ -349,13 +372,10 @@ static void give_name(struct meeting *meeting, const GPtrArray *makers, GHashTab
 /* A semaphore that processes share is known to all by the file that it is mapped from. */
 static void give_file(const struct scene *scene, struct wh_far_instance *instance)
 {
-    GArray **mappings = &scene->surroundings->mappings;
-    if (*mappings && !wh_mapping_at(*mappings, (uintptr_t)instance->semaphore) &&
-        scene->is_thorough)
-        g_clear_pointer(mappings, g_array_unref);
-    if (!*mappings)
-        *mappings = wh_mappings_read(scene->threads->pid);
-    const struct wh_mapping *mapping = wh_mapping_at(*mappings, (uintptr_t)instance->semaphore);
+    if (scene->is_thorough && !wh_mapping_at(mappings_of(scene), (uintptr_t)instance->semaphore))
+        g_clear_pointer(&scene->surroundings->mappings, g_array_unref);
+    const struct wh_mapping *mapping =
+        wh_mapping_at(mappings_of(scene), (uintptr_t)instance->semaphore);
     if (mapping && mapping->is_shared) {
         instance->seen.device = mapping->device;
         instance->seen.inode = mapping->inode;

@@ -15,7 +15,7 @@ enum {
 
 struct far_image {
     const char *bias; /* what its addresses are counted from */
-    const char *dynamic;
+    const char *dynamic, *unwind_index;
 };
 
 static bool read_image(const struct wh_mapping *mapping, struct far_image *image)
@@ -25,7 +25,7 @@ static bool read_image(const struct wh_mapping *mapping, struct far_image *image
     if (mapping->offset || mapping->is_shared || !wh_far_read(start, &header, sizeof header) ||
         memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
         return false;
-    uint64_t lowest = UINT64_MAX, dynamic = 0;
+    uint64_t lowest = UINT64_MAX, dynamic = 0, index = 0;
     Elf64_Phdr segment;
     for (size_t i = 0;
          i < wh_min(header.e_phnum, MOST_SEGMENTS) &&
@@ -35,8 +35,11 @@ static bool read_image(const struct wh_mapping *mapping, struct far_image *image
             lowest = wh_min(lowest, segment.p_vaddr - segment.p_offset);
         else if (segment.p_type == PT_DYNAMIC)
             dynamic = segment.p_vaddr;
+        else if (segment.p_type == PT_GNU_EH_FRAME)
+            index = segment.p_vaddr;
     }
-    *image = (struct far_image){start - lowest, dynamic ? start - lowest + dynamic : NULL};
+    const char *bias = start - lowest;
+    *image = (struct far_image){bias, dynamic ? bias + dynamic : NULL, index ? bias + index : NULL};
     return true;
 }
 
@@ -103,6 +106,16 @@ const char *wh_far_symbol(const GArray *mappings, const char *name)
             address = exported_by(&image, name);
     }
     return address;
+}
+
+const char *wh_far_unwind_index(const GArray *mappings, const char *address)
+{
+    const struct wh_mapping *first = (const struct wh_mapping *)mappings->data;
+    const struct wh_mapping *mapping = wh_mapping_at(mappings, (uintptr_t)address);
+    while (mapping && mapping->offset && mapping > first && mapping[-1].inode == mapping->inode)
+        mapping--;
+    struct far_image image;
+    return mapping && read_image(mapping, &image) ? image.unwind_index : NULL;
 }
 
 /* 0 if the file has neither. */

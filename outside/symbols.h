@@ -8,6 +8,8 @@
 
 /* As the loader would find it. NULL if no image exports it. */
 const char *wh_far_symbol(const GArray *mappings, const char *name);
+/* The .eh_frame_hdr of the image that has this address, or NULL. */
+const char *wh_far_unwind_index(const GArray *mappings, const char *address);
 /* For a program that exports nothing: from the symbol table of its file, or a section there. */
 const char *wh_far_private_symbol(pid_t pid, const GArray *mappings, const char *name,
                                   const char *section);

@@ -217,13 +217,15 @@ static void give_name(const struct wh_far_threads *threads, struct kept_thread *
     thread->named_at = now;
     actor->object = thread->state ? thread_object(threads, actor) : NULL;
     actor->seen.is_daemon = wh_far_integer(wh_far_attribute(actor->object, "_daemonic"));
-    const char *name = wh_far_text(wh_far_attribute(actor->object, "_name"));
+    char text[256];
+ wh_py_read_text(wh_far_window, wh_far_attribute(actor->object, "_name"), text, sizeof text);
+ const char *name = wh_known_actor_name(text);
     char kernel_name[32] = "";
     if (!name && !actor->seen.is_main)
         wh_kernel_thread_name(actor->seen.tid, kernel_name);
     thread->is_tracers =
         threads->has_tracer && !thread->state && g_str_has_prefix(kernel_name, "whoheld");
-    actor->seen.name = name ?: actor->seen.is_main ? "MainThread" : wh_known_text(kernel_name) ?: "thread";
+    actor->seen.name = name ?: actor->seen.is_main ? "MainThread" : wh_known_actor_name(kernel_name) ?: "thread";
 }
 
 /* What one does */
@@ -241,7 +243,7 @@ static enum wh_state find_futex_wait(const struct wh_far_threads *threads,
 {
     struct wh_far_actor *actor = &thread->actor;
     const uint64_t *arguments = thread->call.arguments;
-    const char *futex = wh_far_address(arguments[0]), *stack_pointer = wh_far_address(arguments[6]);
+    const char *futex = wh_far_address(arguments[0]), *stack_pointer = actor->stack_pointer;
     if (wh_far_is_in_gil(threads->runtime, thread->state, futex))
         return WH_GIL_WAIT;
     /* So it waits while another thread has stopped the world. */
@@ -306,12 +308,17 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
     seen->is_native = !thread->state;
     seen->callback = identify_callback(thread->state);
     seen->process_name = seen->is_main && is_thorough ? name_process(&thread->actor) : NULL;
+    const char *stack_pointer_before = thread->actor.stack_pointer;
+    thread->actor.stack_pointer = wh_far_address(thread->call.arguments[6]);
+    thread->actor.program_counter = wh_far_address(thread->call.arguments[7]);
     give_name(threads, thread);
 
     enum wh_state state = find_wait(threads, thread);
     if (state == WH_NOGIL_CPU && seen->state == WH_GIL_WAIT && seen->stack == stack_before &&
-        thread->schedule.cpu_ns - seen->cpu_ns < STIRRING_NS)
+        thread->schedule.cpu_ns - seen->cpu_ns < STIRRING_NS) {
         state = WH_GIL_WAIT;
+        thread->actor.stack_pointer = stack_pointer_before;
+    }
     seen->syscall = (struct wh_live_syscall){.activity = thread->call.activity};
     if (state == WH_BLOCKED)
         describe_call(thread, is_thorough);

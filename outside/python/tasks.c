@@ -206,9 +206,10 @@ static bool take_frames_from(struct wh_far_actor *task, const struct wh_far_acto
 static const char *name_of(struct task_fields fields)
 {
     char name[128];
-    if (wh_py_read_text(wh_far_window, fields.name, name, sizeof name) &&
-        !wh_is_default_task_name(name))
-        return wh_known_text(name);
+    wh_py_read_text(wh_far_window, fields.name, name, sizeof name);
+ const char *given = wh_is_default_task_name(name) ? NULL : wh_known_actor_name(name);
+ if (given)
+ return given;
     const PyObject *qualname = WH_FAR_FIELD(PyObject *, fields.coroutine, generator_qualname);
     if (wh_far_class(fields.coroutine) != WH_FAR_GENERATOR ||
         !wh_py_read_text(wh_far_window, qualname, name, sizeof name))
