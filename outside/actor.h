@@ -13,7 +13,7 @@ struct wh_far_instance {
     /* Whom it names as its owner, if it does: by pthread_t, or by the process's own thread id. */
     uint64_t owner;
     pid_t owner_tid;
-    bool may_be_shared; /* so that an owner who is not here may be in another process */
+    bool owner_may_be_absent; /* with no fault, as when that is in another process */
 };
 
 /* Why an actor's frames suggest that it has an instance. The later ones weigh more. */
@@ -44,6 +44,7 @@ struct wh_far_actor {
     struct wh_seen_actor seen;
     struct wh_seen_actor *shown;                 /* its copy in the look that is being made */
     uint64_t ident;                              /* a thread's pthread_t */
+    const void *state;                           /* and its thread state, or NULL */
     const PyObject *object;                      /* its Thread or Task */
     const struct wh_far_actor *loop_thread;      /* of a task */
     const char *stack_pointer, *program_counter; /* of a thread that sleeps; else NULL */

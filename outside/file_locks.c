@@ -47,7 +47,7 @@ static void place(struct wh_seen_instance *lock, uint64_t start)
 static struct wh_far_instance lock_on(pid_t pid, int descriptor, enum wh_kind kind, uint64_t start)
 {
     g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", pid, descriptor);
-    struct wh_far_instance lock = {.seen.kind = kind, .may_be_shared = true};
+    struct wh_far_instance lock = {.seen.kind = kind, .owner_may_be_absent = true};
     struct statx file;
     if (statx(AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_INO, &file) == 0) {
         lock.seen.device = makedev(file.stx_dev_major, file.stx_dev_minor);

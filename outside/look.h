@@ -100,9 +100,10 @@ typedef struct wh_look {
     bool has_gil;         /* false while a free-threaded build runs without it */
     const struct wh_seen_actor *gil_holder;
     uint64_t gil_switches, switch_interval_ns;
-    bool is_stopped; /* by a signal or a debugger */
-    bool is_steady;  /* every actor is */
-    bool is_cut;     /* there were more threads, frames or tasks than are read */
+    bool is_in_greenlet; /* a thread is, so there are others, whose stacks are not seen */
+    bool is_stopped;     /* by a signal or a debugger */
+    bool is_steady;      /* every actor is */
+    bool is_cut;         /* there were more threads, frames or tasks than are read */
 } wh_look;
 
 struct wh_look *wh_look_new(void);

@@ -40,6 +40,14 @@ GArray *wh_mappings_read(pid_t pid)
     return mappings;
 }
 
+bool wh_mappings_have(const GArray *mappings, const char *part)
+{
+    for (guint i = 0; i < mappings->len; i++)
+        if (strstr(g_array_index(mappings, struct wh_mapping, i).path, part))
+            return true;
+    return false;
+}
+
 const struct wh_mapping *wh_mapping_at(const GArray *mappings, uint64_t address)
 {
     for (guint i = 0; i < mappings->len; i++) {

@@ -14,4 +14,6 @@ struct wh_mapping {
 
 /* struct wh_mapping, of files only. Empty if they cannot be read. */
 GArray *wh_mappings_read(pid_t pid);
+/* Whether any path contains this. */
+bool wh_mappings_have(const GArray *mappings, const char *part);
 const struct wh_mapping *wh_mapping_at(const GArray *mappings, uint64_t address);

@@ -33,7 +33,7 @@ static struct wh_far_instance as_mutex(const char *futex, uint32_t expected, boo
     if (!is_plain && !is_robust)
         return (struct wh_far_instance){0};
     struct wh_far_instance instance = native(WH_KIND_MUTEX, futex, mutex.__owner);
-    instance.may_be_shared = !is_private;
+    instance.owner_may_be_absent = !is_private;
     return instance;
 }
 
@@ -63,7 +63,7 @@ static struct wh_far_instance recognise(const struct wh_kernel_call *call, GHash
     if (operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI2) {
         struct wh_far_instance instance =
             native(WH_KIND_PI_FUTEX, futex, (pid_t)(word & FUTEX_TID_MASK));
-        instance.may_be_shared = !is_private;
+        instance.owner_may_be_absent = !is_private;
         return instance;
     }
     if (expected == GUARD_HAS_WAITERS && word == expected)

@@ -4,6 +4,7 @@
 #include "outside/denial.h"
 #include "outside/known.h"
 #include "outside/network.h"
+#include "outside/python/frames.h"
 #include "outside/python/tasks.h"
 #include "outside/runtime.h"
 #include "outside/scene.h"
@@ -29,6 +30,7 @@ struct wh_outside {
     struct wh_known *known;
     struct wh_far_threads *threads;
     struct wh_surroundings surroundings;
+    bool has_greenlet;
     gint64 forget_at;
 };
 
@@ -109,9 +111,8 @@ struct wh_outside *wh_outside_open(pid_t pid, GError **error)
     process->layout = wh_py_layout;
     g_autofree char *status = wh_proc_file(pid, "status", NULL, NULL);
     process->facts.inner_pid = wh_proc_inner_id(status) ?: pid;
-    for (guint i = 0; i < mappings->len; i++)
-        if (strstr(g_array_index(mappings, struct wh_mapping, i).path, "/libwhoheld.so"))
-            process->facts.has_tracer = true;
+    process->facts.has_tracer = wh_mappings_have(mappings, "/libwhoheld.so");
+    process->has_greenlet = wh_mappings_have(mappings, "/_greenlet.");
     process->threads = wh_far_threads_new(pid, process->runtime, process->facts.has_tracer);
     return g_steal_pointer(&process);
 }
@@ -180,6 +181,17 @@ static void mark_steady(struct wh_look *look, GPtrArray *threads, GPtrArray *tas
             task->shown->thread ? task->shown->thread->is_steady : look->is_steady;
 }
 
+/* A greenlet's frames do not lead back to the start of the main thread. */
+static bool is_in_greenlet(const GPtrArray *threads)
+{
+    const struct wh_far_actor *main = threads->len ? threads->pdata[0] : NULL;
+    const struct wh_far_frame *outermost =
+        main ? wh_far_frame(main->frames, main->frames->len - 1) : NULL;
+    return outermost && strcmp(outermost->function->name, "<module>") != 0 &&
+           !wh_far_frame_is(outermost, "runpy", NULL) &&
+           !wh_far_frame_is(outermost, "threading", NULL);
+}
+
 static struct wh_look *look_once(struct wh_outside *process, bool is_thorough)
 {
     struct wh_far_threads *threads = process->threads;
@@ -196,6 +208,7 @@ static struct wh_look *look_once(struct wh_outside *process, bool is_thorough)
     show_actors(look->tasks, tasks);
     wh_compose_scene(look, threads, tasks, &process->surroundings, is_thorough);
 
+    look->is_in_greenlet = process->has_greenlet && is_in_greenlet(threads->actors);
     look->has_gil = threads->gil.is_enabled;
     look->gil_holder = threads->gil_holder ? threads->gil_holder->shown : NULL;
     look->gil_switches = threads->gil.switches;

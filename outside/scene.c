@@ -83,7 +83,8 @@ static bool is_for_work(enum wh_kind kind)
 
 static bool may_be_claimed(const struct wh_far_instance *instance)
 {
-    return wh_far_lock_in(instance->object).seen.address;
+    return instance->seen.kind == WH_KIND_OBJECT_LOCK ||
+           wh_far_lock_in(instance->object).seen.address;
 }
 
 static void ask_for_file_holder(struct scene *scene, struct wh_seen_instance *lock)
@@ -166,8 +167,8 @@ static void hold_by_owner(struct scene *scene, struct meeting *meeting)
     /* Under gevent the owner is a greenlet. */
     bool is_an_object =
         wh_far_class((const PyObject *)wh_far_address(instance->owner)) != WH_FAR_NO_OBJECT;
-    instance->seen.holder_has_ended =
-        !owner && !instance->may_be_shared && !is_an_object && !is_for_work(instance->seen.kind);
+    instance->seen.holder_has_ended = !owner && !instance->owner_may_be_absent && !is_an_object &&
+                                      !is_for_work(instance->seen.kind);
 }
 
 /* Only one can have it, so where two have equal claims nothing is said. */

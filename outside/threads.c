@@ -5,7 +5,7 @@
 #include "outside/known.h"
 #include "outside/native.h"
 #include "outside/python/frames.h"
-#include "outside/python/items.h"
+#include "outside/python/locks.h"
 #include "outside/python/objects.h"
 #include "outside/python/waits.h"
 #include "outside/schedule.h"
@@ -27,7 +27,6 @@ struct kept_thread {
     int schedule_file;
     struct wh_schedule schedule; /* just before it was last read */
     struct wh_kernel_call call;
-    const void *state;
     bool is_read, has_run, is_listed, is_tracers;
     gint64 named_at;
 };
@@ -156,8 +155,9 @@ static bool are_states_unchanged(const struct wh_far_threads *threads)
     guint count = 0;
     WH_EACH_ACTOR_IN (actor, threads->actors) {
         const struct kept_thread *thread = (const void *)actor;
-        count += thread->state != NULL;
-        if (thread->state && thread->has_run && !wh_far_is_state_of(thread->state, actor->ident))
+        count += thread->actor.state != NULL;
+        if (thread->actor.state && thread->has_run &&
+            !wh_far_is_state_of(thread->actor.state, actor->ident))
             return false;
     }
     if (!count || count != threads->states->len)
@@ -173,7 +173,7 @@ static void match_states(struct wh_far_threads *threads)
     g_array_unref(threads->states);
     threads->states = wh_far_states(threads->runtime);
     WH_EACH_ACTOR_IN (actor, threads->actors)
-        ((struct kept_thread *)actor)->state = NULL;
+        actor->state = NULL;
     for (guint i = 0; i < threads->states->len && !wh_memory_is_spent(); i++) {
         struct wh_far_state state = g_array_index(threads->states, struct wh_far_state, i);
         /* The state of the thread that forked may still have its old id. */
@@ -183,8 +183,8 @@ static void match_states(struct wh_far_threads *threads)
         if (!thread)
             continue;
         thread->actor.ident = state.ident;
-        if (!thread->state || !wh_far_runs_python(thread->state))
-            thread->state = state.address;
+        if (!thread->actor.state || !wh_far_runs_python(thread->actor.state))
+            thread->actor.state = state.address;
         if (state.address == threads->gil.holder)
             threads->gil_holder = &thread->actor;
     }
@@ -215,7 +215,7 @@ static void give_name(const struct wh_far_threads *threads, struct kept_thread *
     if (is_settled && actor->seen.name && now - thread->named_at < BETWEEN_NAMINGS_US)
         return;
     thread->named_at = now;
-    actor->object = thread->state ? thread_object(threads, actor) : NULL;
+    actor->object = thread->actor.state ? thread_object(threads, actor) : NULL;
     actor->seen.is_daemon = wh_far_integer(wh_far_attribute(actor->object, "_daemonic"));
     char text[256];
  wh_py_read_text(wh_far_window, wh_far_attribute(actor->object, "_name"), text, sizeof text);
@@ -224,7 +224,7 @@ static void give_name(const struct wh_far_threads *threads, struct kept_thread *
     if (!name && !actor->seen.is_main)
         wh_kernel_thread_name(actor->seen.tid, kernel_name);
     thread->is_tracers =
-        threads->has_tracer && !thread->state && g_str_has_prefix(kernel_name, "whoheld");
+        threads->has_tracer && !thread->actor.state && g_str_has_prefix(kernel_name, "whoheld");
     actor->seen.name = name ?: actor->seen.is_main ? "MainThread" : wh_known_actor_name(kernel_name) ?: "thread";
 }
 
@@ -244,18 +244,21 @@ static enum wh_state find_futex_wait(const struct wh_far_threads *threads,
     struct wh_far_actor *actor = &thread->actor;
     const uint64_t *arguments = thread->call.arguments;
     const char *futex = wh_far_address(arguments[0]), *stack_pointer = actor->stack_pointer;
-    if (wh_far_is_in_gil(threads->runtime, thread->state, futex))
+    if (wh_far_is_in_gil(threads->runtime, thread->actor.state, futex))
         return WH_GIL_WAIT;
     /* So it waits while another thread has stopped the world. */
-    if (thread->state && WH_PY_HAS(thread_status) &&
-        wh_far_parked_at(futex, stack_pointer) == WH_PY_AT(thread->state, thread_status))
+    const char *parked = wh_far_parked_at(futex, stack_pointer);
+    if (parked && parked == WH_PY_AT(actor->state, thread_status))
         return WH_GIL_WAIT;
     actor->seen.wait.timed = arguments[3];
     /* glibc's semaphores sleep on 0, and musl's on -1. */
-    bool may_be_semaphore = (int32_t)arguments[2] <= 0 && thread->state;
+    bool may_be_semaphore = (int32_t)arguments[2] <= 0 && thread->actor.state;
     bool is_found = (may_be_semaphore && wh_find_python_wait(actor, futex, stack_pointer)) ||
                     wh_find_native_wait(actor, &thread->call, threads->by_inner_tid);
-    return is_found && actor->awaited.seen.address ? actor->seen.wait.state : WH_BLOCKED;
+    if (is_found && actor->awaited.seen.address)
+        return actor->seen.wait.state;
+    bool is_stopping_world = parked && wh_py_layout.free_threaded && actor->seen.wait.timed;
+    return is_stopping_world ? WH_GIL_WAIT : WH_BLOCKED;
 }
 
 static enum wh_state find_wait(const struct wh_far_threads *threads, struct kept_thread *thread)
@@ -303,11 +306,11 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
     const struct wh_seen_stack *stack_before = seen->stack;
     thread->is_read = true;
     thread->call = wh_kernel_call(seen->tid);
-    wh_known->is_cut |= !wh_far_thread_frames(thread->state, thread->actor.frames);
+    wh_known->is_cut |= !wh_far_thread_frames(thread->actor.state, thread->actor.frames);
     seen->stack = wh_far_stack(thread->actor.frames);
-    seen->is_native = !thread->state;
-    seen->callback = identify_callback(thread->state);
-    seen->process_name = seen->is_main && is_thorough ? name_process(&thread->actor) : NULL;
+    seen->is_native = !thread->actor.state;
+    seen->callback = identify_callback(thread->actor.state);
+    seen->process_name = seen->is_main ? name_process(&thread->actor) : NULL;
     const char *stack_pointer_before = thread->actor.stack_pointer;
     thread->actor.stack_pointer = wh_far_address(thread->call.arguments[6]);
     thread->actor.program_counter = wh_far_address(thread->call.arguments[7]);
@@ -334,8 +337,9 @@ static void read_thread(const struct wh_far_threads *threads, struct kept_thread
 static void revisit_thread(const struct wh_far_threads *threads, struct kept_thread *thread)
 {
     struct wh_far_actor *actor = &thread->actor;
-    if (actor->awaited.owner_tid || actor->awaited.seen.kind == WH_KIND_FILE_LOCK ||
-        actor->awaited.seen.kind == WH_KIND_IMPORT_LOCK)
+    if (actor->seen.state == WH_LOCK_WAIT &&
+        !wh_kind_has(actor->awaited.seen.kind, WH_BELONGS_TO_PROCESS) &&
+        !wh_far_lock_in(actor->awaited.object).seen.address)
         actor->seen.state = find_wait(threads, thread);
     if (actor->seen.syscall.is_known && !actor->seen.syscall.is_whole)
         describe_call(thread, true);
@@ -364,7 +368,7 @@ void wh_far_threads_read(struct wh_far_threads *threads, bool is_thorough)
         match_states(threads);
     WH_EACH_ACTOR_IN (actor, threads->actors) {
         struct kept_thread *thread = (void *)actor;
-        if (thread->state && thread->state == threads->gil.holder)
+        if (thread->actor.state && thread->actor.state == threads->gil.holder)
             threads->gil_holder = actor;
         if (thread->is_tracers)
             continue;

@@ -42,6 +42,7 @@ struct wh_sampler {
     struct wh_surveyor *surveyor;
     GPtrArray *members; /* struct tree_member, parents first */
     GArray *notices;
+    bool has_told_of_greenlets;
     uint64_t look_due_ns, round_due_ns, keyframe_due_ns, survey_due_ns;
 };
 
@@ -176,6 +177,19 @@ static bool awaits_what_is_shared(const struct wh_sampled *sampled)
     return false;
 }
 
+static void tell_of_greenlets(struct wh_sampler *sampler)
+{
+    if (sampler->has_told_of_greenlets || sampler->notices->len == MOST_NOTICES)
+        return;
+    sampler->has_told_of_greenlets = true;
+    struct wh_kept_notice notice = {
+        "unseen_greenlets", 1, false,
+        g_strdup(
+            "The program runs greenlets, as gevent does. From outside, only the one that is "
+            "running is seen, and none of their waits. Start it with `whoheld run` to see those.")};
+    g_array_append_val(sampler->notices, notice);
+}
+
 static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool some_share)
 {
     struct wh_sampled *sampled = member->sampled;
@@ -189,6 +203,8 @@ static void look_at(struct wh_sampler *sampler, struct tree_member *member, bool
         member->met_ns = member->try_due_ns = now_ns();
         return;
     }
+    if (look->is_in_greenlet)
+        tell_of_greenlets(sampler);
     wh_sampled_take(sampled, look, thoroughness);
     uint64_t cost_ns = spent_ns() - before_ns;
     sampled->process.tracer_cpu_ns += cost_ns;

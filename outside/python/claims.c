@@ -158,6 +158,24 @@ static void claim_in_sight(struct wh_far_actor *actor, const struct wh_far_frame
     }
 }
 
+/* A thread has let go of the objects' locks that it had when it last blocked. */
+static void claim_critical_sections(struct wh_far_actor *thread)
+{
+    enum {
+        IS_INACTIVE = 1,
+        HAS_TWO_MUTEXES = 2,
+    };
+    uint64_t link = WH_FAR_FIELD(uint64_t, thread->state, thread_section);
+    for (int left = MOST_NESTING; link && !(link & IS_INACTIVE) && left; left--) {
+        const char *const *section = (const char *const *)wh_far_address(link & ~3ULL);
+        for (int i = 1; i <= (link & HAS_TWO_MUTEXES ? 2 : 1); i++) {
+            const char *mutex = WH_FAR(char *, section + i);
+            add((struct approach){thread, .basis = WH_BASIS_CALL}, wh_far_mutex(mutex));
+        }
+        link = WH_FAR(uint64_t, section);
+    }
+}
+
 void wh_find_claims(struct wh_far_actor *actor, enum wh_claiming claiming)
 {
     if (actor->claiming >= claiming)
@@ -165,6 +183,8 @@ void wh_find_claims(struct wh_far_actor *actor, enum wh_claiming claiming)
     actor->claiming = claiming;
     g_array_set_size(actor->claims, 0);
     wh_claim_work(actor);
+    if (claiming >= WH_CLAIMING_LOCKS && WH_PY_HAS(thread_section))
+        claim_critical_sections(actor);
     for (guint i = actor->frames->len; claiming >= WH_CLAIMING_LOCKS && i-- > 0;) {
         const struct wh_far_frame *frame = wh_far_frame(actor->frames, i);
         guint earlier = actor->claims->len;

@@ -150,7 +150,7 @@ static uint64_t owner_of_semlock(const PyObject *object)
 
 bool wh_far_is_taken(struct wh_far_instance *lock)
 {
-    const PyObject *object = lock->object;
+    const PyObject *object = lock->seen.kind == WH_KIND_OBJECT_LOCK ? NULL : lock->object;
     switch (wh_far_class(object)) {
     case WH_FAR_LOCK:
         return is_locked(object);
@@ -164,13 +164,6 @@ bool wh_far_is_taken(struct wh_far_instance *lock)
     default:
         return true;
     }
-}
-
-bool wh_far_names_owner(const struct wh_far_instance *lock)
-{
-    enum wh_far_class class = wh_far_class(lock->object);
-    return class == WH_FAR_RLOCK ||
-           (class == WH_FAR_SEMLOCK && semlock_body(lock->object).most == 1);
 }
 
 /* The word of the object that is the address, or has it. */
@@ -204,6 +197,22 @@ struct wh_far_instance wh_far_primitive(const PyObject *object, const char *addr
     struct wh_far_instance file = wh_far_instance_of(WH_KIND_FILE_LOCK, object);
     file.owner = WH_FAR(uint64_t, field_for(object, address) + WORD);
     return file;
+}
+
+struct wh_far_instance wh_far_mutex(const char *mutex)
+{
+    const PyObject *object = (const PyObject *)(mutex - wh_py_layout.at.object_mutex);
+    if (WH_PY_HAS(object_mutex) && wh_far_class(object) != WH_FAR_NO_OBJECT) {
+        struct wh_far_instance lock = wh_far_instance_of(WH_KIND_OBJECT_LOCK, object);
+        lock.seen.address = (uintptr_t)mutex; /* the object may itself be a lock or a queue */
+        return lock;
+    }
+    /* One that is recursive, as the lock of all imports is, has its owner in the next word. */
+    return (struct wh_far_instance){
+        .seen = {.kind = WH_KIND_INTERNAL_LOCK, .address = (uintptr_t)mutex},
+        .owner = (uintptr_t)mutex % WORD ? 0 : WH_FAR(uint64_t, mutex + WORD),
+        .owner_may_be_absent = true,
+    };
 }
 
 struct wh_far_items wh_far_simple_queue_items(const PyObject *queue, uint32_t *depth)

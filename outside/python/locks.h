@@ -15,8 +15,6 @@ struct wh_far_instance wh_far_queue(enum wh_kind kind, const PyObject *queue);
 void wh_far_measure(struct wh_far_instance *queue);
 /* Reads its owner again. False if it is surely free. */
 bool wh_far_is_taken(struct wh_far_instance *lock);
-/* Whether it tells who has it, so that no frames need. */
-bool wh_far_names_owner(const struct wh_far_instance *lock);
 
 /*
  * Whether a thread that sleeps on this semaphore, or from 3.13 is parked at this address, waits for
@@ -25,5 +23,7 @@ bool wh_far_names_owner(const struct wh_far_instance *lock);
 bool wh_far_sleeps_in(const PyObject *object, const char *address);
 /* The instance of one of those. */
 struct wh_far_instance wh_far_primitive(const PyObject *object, const char *address);
+/* A mutex of the interpreter's own, from 3.13. In a free-threaded build, each object has one. */
+struct wh_far_instance wh_far_mutex(const char *mutex);
 /* What a SimpleQueue has in it. */
 struct wh_far_items wh_far_simple_queue_items(const PyObject *queue, uint32_t *depth);

@@ -190,18 +190,6 @@ static void wait_for_lock(struct wh_far_actor *thread, struct wh_far_instance lo
     wh_far_actor_waits(thread, lock, WH_OP_ACQUIRE);
 }
 
-/* A mutex of the interpreter's own. In a free-threaded build, each object has one. */
-static void wait_for_mutex(struct wh_far_actor *thread, const char *mutex)
-{
-    const PyObject *object = (const PyObject *)(mutex - wh_py_layout.at.object_mutex);
-    bool is_objects = WH_PY_HAS(object_mutex) && wh_far_class(object) != WH_FAR_NO_OBJECT;
-    struct wh_far_instance unknown = {
-        .seen = {.kind = WH_KIND_INTERNAL_LOCK, .address = (uintptr_t)mutex}};
-    wh_far_actor_waits(thread,
-                       is_objects ? wh_far_instance_of(WH_KIND_OBJECT_LOCK, object) : unknown,
-                       WH_OP_ACQUIRE);
-}
-
 bool wh_find_python_wait(struct wh_far_actor *thread, const char *semaphore,
                          const char *stack_pointer)
 {
@@ -216,9 +204,10 @@ bool wh_find_python_wait(struct wh_far_actor *thread, const char *semaphore,
         return true;
 
     if (!object) {
-        if (parked)
-            wait_for_mutex(thread, parked);
-        return parked;
+        bool is_mutex = WH_FAR(uint8_t, parked) & 1; /* else it is an event */
+        if (is_mutex)
+            wh_far_actor_waits(thread, wh_far_mutex(parked), WH_OP_ACQUIRE);
+        return is_mutex;
     }
     if (instance.semaphore) {
         wait_for_semlock(thread, instance);

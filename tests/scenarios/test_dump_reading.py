@@ -10,10 +10,10 @@ import pytest
 
 from support import interpreters
 from support.capture import state_of
-from support.findings import tags
+from support.findings import names, tags
 from support.needs import need, need_python
 from support.processes import wait_until
-from support.report import Report, only
+from support.report import Report, notices, only
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
 
@@ -32,6 +32,7 @@ LOCKS = {
     "semaphore-waiter": ("Semaphore", "permits", "semaphore-holder", "inferred"),
     "shared-waiter": ("process_lock", "shared", "shared-holder", "read"),
     "handler-waiter": ("RLock", "Handler.lock", "handler-holder", "read"),
+    "warm-waiter": ("Lock", "Wrapper.inner", "warm-holder", "inferred"),
     "across-waiter": ("Lock", "across_await", "task-across", "inferred"),
     "task-1": ("task_lock", "other", "task-2", "inferred"),
     "task-2": ("task_lock", "one", "task-1", "inferred"),
@@ -39,6 +40,7 @@ LOCKS = {
 }
 # These tell no line at which they were taken.
 OTHERS = {
+    "leaving-waiter": ("Lock", "leaving-holder", "inferred"),
     "mutex-waiter": ("mutex", "mutex-holder", "read"),
     "rwlock-waiter": ("rwlock", "rwlock-holder", "read"),
     "flock-waiter": ("flock", "flock-holder", "inferred"),
@@ -106,7 +108,9 @@ def check_all_situations(whoheld, python, **options):
     assert "task-finished" not in actors
     assert actors["task-1"]["thread"] == "loop"
 
-    cycles = [sorted(map(name_of, found["culprits"])) for found in report.findings("deadlock")]
+    deadlocks = report.findings("deadlock")
+    deadlocks.remove(only([found for found in deadlocks if "left_behind" in found["summary"]]))
+    cycles = [sorted(map(name_of, found["culprits"])) for found in deadlocks]
     assert sorted(cycles) == [["call-1", "call-2"], ["task-1", "task-2"], ["with-1", "with-2"]]
 
 
@@ -117,6 +121,34 @@ def test_every_wait_and_holder(whoheld, python):
 @pytest.mark.pythons("3.14")
 def test_the_preload_hides_nothing(whoheld, python):
     check_all_situations(whoheld, python, env=whoheld.preload)
+
+
+def test_a_static_that_is_initialised_with_the_gil(whoheld, default_python, compile_c):
+    program, library = whoheld.programs / "native/waits.py", compile_c("native/waits.cpp")
+    process = whoheld.processes.start(default_python, program, library, "stuck", "guarded")
+    found = wait_until(lambda: dump(whoheld, process.pid).findings("deadlock"), "a deadlock")
+    assert names(found[0]["culprits"]) == {"guarded-first", "guarded-second"}
+
+
+@pytest.mark.pythons("3.14t")
+def test_the_locks_of_the_interpreter(whoheld, python):
+    process = whoheld.processes.start(python, whoheld.programs / "outside/interpreter_locks.py")
+    process.wait_for_line("ready")
+
+    def holders():
+        waiters = [actor for actor in dump(whoheld, process.pid)["actors"] if actor["holders"]]
+        found = {actor["thread"]: name_of(actor["holders"][0]) for actor in waiters}
+        return len(found) == 2 and found
+
+    assert wait_until(holders, "both to wait") == {"appender": "sorter", "importer": "MainThread"}
+
+
+def test_greenlets_are_said_to_be_unseen(whoheld, default_python):
+    need(default_python.has_module("gevent"), "gevent", "install python3-gevent")
+    code = "import gevent; gevent.spawn(print, 'ready', flush=True); gevent.sleep(600)"
+    process = whoheld.processes.start(default_python, "-c", code)
+    process.wait_for_line("ready")
+    assert notices(dump(whoheld, process.pid)) >= {"unseen_greenlets"}
 
 
 def listen(whoheld, *command, code="", **options):

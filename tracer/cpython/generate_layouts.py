@@ -117,6 +117,7 @@ OFFSETS: dict[str, list[Row]] = {
     "thread_interpreter": [(9, "PyThreadState", "interp", "thread_state.interp")],
     "thread_tid": [(11, "PyThreadState", "native_thread_id", "thread_state.native_thread_id")],
     "thread_tasks": [(14, "_PyThreadStateImpl", "asyncio_tasks_head", "")],
+    "thread_section": [(13, "PyThreadState", "critical_section", "")],
     "frame_top": [
         (9, "PyFrameObject", "f_stacktop", ""),
         (10, "PyFrameObject", "f_stackdepth", ""),
@@ -153,7 +154,13 @@ OFFSETS: dict[str, list[Row]] = {
     "generator_qualname": [(9, "PyGenObject", "gi_qualname", "")],
     "generator_state": [(11, "PyGenObject", "gi_frame_state", "")],
 }
-FREE_THREADED_ONLY = {"frame_copy_index", "code_copies", "object_mutex", "gil_enabled"}
+FREE_THREADED_ONLY = {
+    "frame_copy_index",
+    "code_copies",
+    "object_mutex",
+    "gil_enabled",
+    "thread_section",
+}
 
 PROGRAM = r"""
 #define Py_BUILD_CORE 1

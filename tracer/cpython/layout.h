@@ -27,7 +27,8 @@
     X(type_shared_keys) X(dict_keys) X(dict_values) X(keys_index_bytes) X(keys_kind) \
     X(keys_count) X(keys_indices) X(values_items) X(list_items) X(set_mask) X(set_table) \
     X(cell_value) X(weak_value) X(method_function) X(method_self) X(builtin_self) \
-    X(function_code) X(function_closure) X(generator_qualname) X(generator_state)
+    X(function_code) X(function_closure) X(generator_qualname) X(generator_state) \
+    X(thread_section)
 // clang-format on
 
 #define WH_PY_OFFSET_MEMBER(name) int name;

@@ -199,6 +199,39 @@ contend(
     lambda: handler.handle(logging.makeLogRecord({})),
 )
 
+class Lingering(threading.Condition):
+    """As when a finalizer runs just before the release."""
+
+    def __exit__(self, *arguments):
+        self.stay()
+        return super().__exit__(*arguments)
+
+
+lingering = Lingering(threading.Lock())
+
+
+def leave_slowly(stay):
+    lingering.stay = stay
+    with lingering:
+        pass
+
+
+contend("leaving", leave_slowly, want(lingering))
+
+warm = Wrapper()
+
+
+def warm_up(stay):
+    """The interpreter rewrites code that it has run often."""
+    for turn in range(3000):
+        warm.inner.acquire()  # TAKES
+        if turn == 2999:
+            stay()
+        warm.inner.release()
+
+
+contend("warm", warm_up, want(warm.inner))
+
 # Nobody can be told to hold these.
 
 orphan, lent, maybe = threading.Lock(), threading.Lock(), threading.Lock()
@@ -307,6 +340,7 @@ async def await_it(awaitable):
 async def keep_thread_lock():
     with across_await:  # TAKES
         start("across-waiter", want(across_await))
+        has_loop.set()
         await asyncio.sleep(600)
 
 
@@ -333,22 +367,36 @@ async def run_tasks():
     await asyncio.sleep(600)
 
 
-across_await = threading.Lock()
+across_await, has_loop = threading.Lock(), threading.Event()
 start("loop", asyncio.run, run_tasks())
 
 
 def turns():
     """Of each other thread, its state and how often it has had a core."""
-    return {
-        task.name: ((task / "stat").read_text().rpartition(")")[2][1], (task / "schedstat").read_text())
-        for task in Path("/proc/self/task").iterdir()
-        if int(task.name) in {thread.native_id for thread in threading.enumerate()[1:]}
-    }
+    folders = [Path(f"/proc/self/task/{thread.native_id}") for thread in threading.enumerate()[1:]]
+    return [
+        ((task / "stat").read_text().rpartition(")")[2][1], (task / "schedstat").read_text())
+        for task in folders
+    ]
 
 
-before = None
-while (now := turns()) != before or any(state != "S" for state, _ in now.values()):
-    before = now
-    time.sleep(0.02)
+def settle():
+    before = None
+    while (now := turns()) != before or any(state != "S" for state, _ in now):
+        before = now
+        time.sleep(0.02)
+
+
+# This comes last, since a later thread might get the id of the one that ends, and so its lock.
+left_behind, may_end = threading.RLock(), threading.Event()
+has_loop.wait()
+ending = start("ending", lambda: (left_behind.acquire(), may_end.wait()))
+settle()
+start("bereft", want(left_behind))
+may_end.set()
+ending.join()
+while Path(f"/proc/self/task/{ending.native_id}").exists():
+    time.sleep(0.001)
+settle()
 print("stuck", flush=True)
 never.wait()
