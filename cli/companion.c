@@ -3,10 +3,10 @@
 #include "cli/commands.h"
 #include "cli/disk.h"
 #include "cli/error.h"
-#include "cli/process/proc.h"
 #include "cli/process/self.h"
 #include "cli/recording/block_reports.h"
 #include "cli/recording/settings.h"
+#include "outside/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

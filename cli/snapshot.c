@@ -4,9 +4,9 @@
 #include "cli/lttng/daemon.h"
 #include "cli/lttng/roster.h"
 #include "cli/message.h"
-#include "cli/process/proc.h"
 #include "cli/recording/outcome.h"
 #include "cli/verbatim.h"
+#include "outside/proc.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,10 @@
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 
-# The tracer's own code for layouts, lines, C frames and system calls. memory.c makes it read another process.
+# The tracer's own code for layouts, lines, C frames and system calls. memory.c makes it read
+# another process.
 set(shared cpython/layout.c cpython/lines.c cpython/reader.c
-  recorder/kernel.c recorder/native/tables.c recorder/sockets.c recorder/subjects.c ../cli/process/proc.c)
+  recorder/kernel.c recorder/native/tables.c recorder/sockets.c recorder/subjects.c)
 list(TRANSFORM shared PREPEND "${PROJECT_SOURCE_DIR}/tracer/")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)

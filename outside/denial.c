@@ -1,6 +1,6 @@
 #include "outside/denial.h"
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 #include <errno.h>
 #include <linux/capability.h>

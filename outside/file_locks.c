@@ -1,6 +1,6 @@
 #include "outside/file_locks.h"
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 #include "outside/python/claims.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 enum {
     MOST_OF_EACH = 200 * 1000,
- MOST_EXACT_NAMES = 10 * 1000,
+    MOST_EXACT_NAMES = 10 * 1000,
 };
 
 struct wh_known *wh_known;

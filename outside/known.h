@@ -7,7 +7,7 @@ struct wh_known {
     GStringChunk *chunk;
     GHashTable *texts, *functions, *stacks; /* sets that only grow, up to a bound */
     guint actor_names;
- bool is_cut;                            /* in this look, something has passed a bound */
+    bool is_cut; /* in this look, something has passed a bound */
     /* By address in the process, and so checked before use. Each belongs to one file. */
     GHashTable *types, *codes, *names, *modules;
     const void *code_type;

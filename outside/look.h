@@ -70,8 +70,7 @@ struct wh_seen_actor {
     bool is_daemon;
     enum wh_state state; /* WH_GIL_HELD and WH_GIL_WAIT tell who has and who wants the GIL */
     uint64_t cpu_ns, core_wait_ns; /* since it began */
-    const char
-        *process_name; /* multiprocessing's, on the main thread in a thorough look; or NULL */
+    const char *process_name;      /* multiprocessing's, on the main thread; or NULL */
     uint64_t callback; /* tells one callback of its asyncio loop from the next; 0 if unknown */
     /* `activity` is always set. The rest is, with `is_known`, for a call outside any wait. */
     struct wh_live_syscall syscall;

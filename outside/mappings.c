@@ -1,6 +1,6 @@
 #include "outside/mappings.h"
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 #include <stdlib.h>
 #include <string.h>

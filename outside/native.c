@@ -28,7 +28,8 @@ static struct wh_far_instance as_mutex(const char *futex, uint32_t expected, boo
         mutex.__owner >= HIGHEST_TID || (unsigned)mutex.__kind > MOST_MUTEX_KIND ||
         !mutex.__nusers || mutex.__nusers >= HIGHEST_TID)
         return (struct wh_far_instance){0};
-    bool is_plain = expected == MUTEX_HAS_WAITERS && !mutex.__list.__prev && !mutex.__list.__next && (!mutex.__count || mutex.__kind & PTHREAD_MUTEX_RECURSIVE);
+    bool is_plain = expected == MUTEX_HAS_WAITERS && !mutex.__list.__prev && !mutex.__list.__next &&
+                    (!mutex.__count || mutex.__kind & PTHREAD_MUTEX_RECURSIVE);
     bool is_robust = expected == (FUTEX_WAITERS | (uint32_t)mutex.__owner) && mutex.__owner;
     if (!is_plain && !is_robust)
         return (struct wh_far_instance){0};
@@ -75,8 +76,9 @@ static struct wh_far_instance recognise(const struct wh_kernel_call *call, GHash
         (joined->ident ? (uintptr_t)futex - joined->ident < 4096 : expected > MUTEX_HAS_WAITERS))
         return native(WH_KIND_THREAD, futex, (pid_t)expected);
     /* With no timeout, only condition variables and the like sleep by the other operation. */
- bool may_be_mutex = operation == FUTEX_WAIT || call->arguments[3];
- struct wh_far_instance mutex = may_be_mutex ? as_mutex(futex, expected, is_private) : (struct wh_far_instance){0};
+    bool may_be_mutex = operation == FUTEX_WAIT || call->arguments[3];
+    struct wh_far_instance mutex =
+        may_be_mutex ? as_mutex(futex, expected, is_private) : (struct wh_far_instance){0};
     return mutex.seen.address ? mutex : as_rwlock(futex, threads);
 }
 

@@ -1,9 +1,9 @@
 #include "outside/outside.h"
 
-#include "cli/process/proc.h"
 #include "outside/denial.h"
 #include "outside/known.h"
 #include "outside/network.h"
+#include "outside/proc.h"
 #include "outside/python/frames.h"
 #include "outside/python/tasks.h"
 #include "outside/runtime.h"

@@ -1,6 +1,6 @@
 #include "outside/schedule.h"
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 #include "tracer/base/common.h"
 
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "outside/threads.h"
 
-#include "cli/process/proc.h"
 #include "outside/file_locks.h"
 #include "outside/known.h"
 #include "outside/native.h"
+#include "outside/proc.h"
 #include "outside/python/frames.h"
 #include "outside/python/locks.h"
 #include "outside/python/objects.h"
@@ -218,8 +218,8 @@ static void give_name(const struct wh_far_threads *threads, struct kept_thread *
     actor->object = thread->actor.state ? thread_object(threads, actor) : NULL;
     actor->seen.is_daemon = wh_far_integer(wh_far_attribute(actor->object, "_daemonic"));
     char text[256];
- wh_py_read_text(wh_far_window, wh_far_attribute(actor->object, "_name"), text, sizeof text);
- const char *name = wh_known_actor_name(text);
+    wh_py_read_text(wh_far_window, wh_far_attribute(actor->object, "_name"), text, sizeof text);
+    const char *name = wh_known_actor_name(text);
     char kernel_name[32] = "";
     if (!name && !actor->seen.is_main)
         wh_kernel_thread_name(actor->seen.tid, kernel_name);

@@ -8,8 +8,8 @@
 #include "cli/lttng/paths.h"
 #include "cli/lttng/replace.h"
 #include "cli/process/preload.h"
-#include "cli/process/proc.h"
 #include "cli/runtime_folder.h"
+#include "outside/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* A session daemon can answer, and yet be unable to record. It never recovers by itself. */
 #pragma once
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 enum wh_ailment {
     WH_AILMENT_NONE,

@@ -1,7 +1,7 @@
 /* Starts and ends the LTTng session daemon. */
 #pragma once
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 /* Starts lttng-sessiond, detached, and waits until it is ready. */
 bool wh_launch_daemon(GError **error);

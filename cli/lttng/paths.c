@@ -2,7 +2,7 @@
 
 #include "cli/carried.h"
 #include "cli/error.h"
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 #include <errno.h>
 #include <sys/socket.h>

@@ -1,7 +1,7 @@
 /* Clears away a session daemon that can no longer record, where nobody loses by it. */
 #pragma once
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 /* The daemon whose sockets are in this folder; all 0 if there is none to be seen. */
 struct wh_proc wh_daemon_process_in(const char *folder);

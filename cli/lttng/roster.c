@@ -1,7 +1,7 @@
 #include "cli/lttng/roster.h"
 
 #include "cli/lttng/call.h"
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 #include <lttng/lttng.h>
 #include <unistd.h>

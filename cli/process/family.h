@@ -1,7 +1,7 @@
 /* A process and its descendants, kept up to date by polling. Members stay when orphaned. */
 #pragma once
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 typedef struct wh_family {
     GArray *members;       /* struct wh_proc, alive at the last update */

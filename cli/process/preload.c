@@ -2,8 +2,8 @@
 
 #include "cli/carried.h"
 #include "cli/error.h"
-#include "cli/process/proc.h"
 #include "cli/runtime_folder.h"
+#include "outside/proc.h"
 #include "probes/provider.h"
 
 #include <errno.h>

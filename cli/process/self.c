@@ -1,6 +1,6 @@
 #include "cli/process/self.h"
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Only a tracer that starts meanwhile signs the roll of a `record`. The rest are found in /proc. */
 #pragma once
 
-#include "cli/process/proc.h"
 #include "cli/recording/roll_call.h"
+#include "outside/proc.h"
 
 /* Does it have the threads of a tracer that is at work? */
 bool wh_census_has_tracer(pid_t pid);

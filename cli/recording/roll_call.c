@@ -2,8 +2,8 @@
 
 #include "analysis/model/each.h"
 #include "cli/disk.h"
-#include "cli/process/proc.h"
 #include "cli/recording/pieces.h"
+#include "outside/proc.h"
 #include "probes/roll.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Tells what the looks have shown as one keyframe. docs/contributing/events.md has the rules. */
-#include "cli/process/proc.h"
 #include "cli/sampling/sampled.h"
+#include "outside/proc.h"
 
 static const uint64_t FULL_EVERY_NS = 1000 * WH_MILLISECOND_NS;
 

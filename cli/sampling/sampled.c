@@ -1,7 +1,7 @@
 /* A process that is sampled, and what /proc tells of it as a whole. */
 #include "cli/sampling/sampled.h"
 
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 #include "probes/command_line.h"
 #include "tracer/recorder/kernel.h"
 

@@ -207,9 +207,9 @@ static const char *name_of(struct task_fields fields)
 {
     char name[128];
     wh_py_read_text(wh_far_window, fields.name, name, sizeof name);
- const char *given = wh_is_default_task_name(name) ? NULL : wh_known_actor_name(name);
- if (given)
- return given;
+    const char *given = wh_is_default_task_name(name) ? NULL : wh_known_actor_name(name);
+    if (given)
+        return given;
     const PyObject *qualname = WH_FAR_FIELD(PyObject *, fields.coroutine, generator_qualname);
     if (wh_far_class(fields.coroutine) != WH_FAR_GENERATOR ||
         !wh_py_read_text(wh_far_window, qualname, name, sizeof name))

@@ -57,7 +57,7 @@ WITHOUT_HOLDERS = {
     "orphan-waiter": "waits for orphan",
     "lent-waiter": "waits for lent",
     "maybe-waiter": "waits for maybe",
-    "condition-sleeper": "waits for condition",
+    "condition-sleeper": "waits to be notified on condition",
     "getter": "waits for an item of empty",
     "putter": "waits for room in full",
     "queue-joiner": "waits for full to be worked off",

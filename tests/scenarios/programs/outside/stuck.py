@@ -259,6 +259,17 @@ contend("orphan", lambda stay: (take(orphan), stay()), want(orphan))
 contend("lent", give_back_inside, want(lent))
 contend("maybe", take_on_one_branch, want(maybe))
 
+
+def await_signal():
+    """Another thread is meant to release it, so this is no deadlock."""
+    signal = threading.Lock()
+    signal.acquire()
+    signal.acquire()
+
+
+start("signalled", await_signal)
+start("sleeper", time.sleep, 600)
+
 # Below Python
 
 mutex = ctypes.create_string_buffer(64)

@@ -1,4 +1,4 @@
-#include "cli/process/proc.h"
+#include "outside/proc.h"
 
 #include <stdlib.h>
 #include <string.h>
