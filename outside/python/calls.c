@@ -282,7 +282,7 @@ static struct wh_far_grip grip_on(const struct routine *routine, const PyObject 
         if (has_returned && is_sure && present >= call->method && present <= call->last &&
             routine->frame->offset > offset - (call->act == ENTERS))
             return (struct wh_far_grip){object, WH_GRIP_TAKEN, offset, call->act == ENTERS};
-        if (call->act <= TRIES && (call->method <= present || grip.offset < 0))
+        if (call->act <= TRIES && (call->last < present || grip.offset < 0))
             grip.offset = offset;
         mark_acquisition(&flood, call);
     }
