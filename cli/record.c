@@ -19,7 +19,7 @@
 
 static const char UNCONNECTED[] =
     "the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
-    "and LTTNG_HOME (or /var/run/lttng, for root): in a container, run whoheld inside.";
+    "and LTTNG_HOME (for root, its folder in /var/run): in a container, run whoheld inside.";
 
 static const GOptionEntry options[] = {
     WH_PID_OPTION("The process to record, with its descendants"),

@@ -1,6 +1,7 @@
 """The wheel in a root of another Debian that has only Python, as a user who is not root."""
 
 import gzip
+import json
 import signal
 import sys
 from pathlib import Path
@@ -8,9 +9,30 @@ from pathlib import Path
 import pytest
 
 from support.capture import Service, output_of
+from support.processes import wait_until
 from support.users import as_plain_user
 from support.wheels import PIP, assert_names_the_culprit, install, installed_in
 from support.whoheld import ROOT
+
+ORDERS = """
+import threading
+first, second = threading.Lock(), threading.Lock()
+def test_one_way():
+    with first, second: pass
+def test_the_other():
+    with second, first: pass
+"""
+CELL = """%%whoheld
+import threading, time
+lock, is_held = threading.Lock(), threading.Event()
+def hold():
+    with lock:
+        is_held.set()
+        time.sleep(1)
+threading.Thread(target=hold, name="holder").start()
+is_held.wait()
+with lock: pass
+"""
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +93,45 @@ def test_record_with_the_library_at_the_path_that_it_prints(whoheld, interpreter
 
     output_of(whoheld, whoheld.binary, "export", trace, "--format=pprof", "-o", "profile")
     assert b"service.py" in gzip.decompress((whoheld.directory / "profile").read_bytes())
+
+
+@pytest.fixture(scope="module")
+def deadlocked(whoheld, interpreter):
+    """The pid of a process that has no preload."""
+    process = whoheld.processes.start(interpreter, whoheld.programs / "capture/deadlocked.py")
+    return process.wait_for_line("ready")
+
+
+def test_dump(whoheld, deadlocked):
+    report = json.loads(whoheld("dump", "--pid", deadlocked, "--json").stdout)
+    assert report["findings"][0]["kind"] == "deadlock"
+
+
+def test_top_draws_with_the_systems_terminfo(whoheld, deadlocked):
+    on_terminal = "import pty, sys; pty.spawn(sys.argv[1:])"
+    command = (sys.executable, "-c", on_terminal, whoheld.binary, "top", "--pid", deadlocked)
+    top = whoheld.processes.start(*command, env={"TERM": "xterm-256color"})
+    wait_until(lambda: "deadlock" in top.stdout, "top to show the deadlock")
+    top.stop()
+    assert "\x1b[?1049h" in top.stdout  # the alternate screen
+
+
+def test_pytest_finds_the_plugin(whoheld, interpreter):
+    (whoheld.directory / "test_orders.py").write_text(ORDERS)
+    options = ("--whoheld", "--whoheld-fail-on=lock_order", "test_orders.py")
+    result = whoheld.processes.run(interpreter, "-m", "pytest", *options)
+    assert "2 passed" in result.stdout
+    assert "lock_order" in result.stdout
+    assert result.status == 1
+
+
+@pytest.mark.parametrize("is_preloaded", [False, True])
+def test_the_notebook_extension(whoheld, interpreter, is_preloaded):
+    code = f"get_ipython().run_cell({CELL!r})"
+    command = (interpreter, "-m", "IPython", "--ext=whoheld", "--colors=nocolor", "-c", code)
+    said = output_of(whoheld, *command, env=whoheld.preload if is_preloaded else {})
+    assert "holder held" in said
+    assert (f"LD_PRELOAD={whoheld.library}" in said) != is_preloaded
 
 
 def test_a_program_of_another_environment_gets_the_module(whoheld):
