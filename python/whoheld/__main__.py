@@ -1,4 +1,4 @@
-"""``python -m whoheld`` becomes the command, and first undoes what Python's start-up has changed."""
+"""``python -m whoheld`` undoes what the start of Python has changed, and becomes the command."""
 
 from __future__ import annotations
 
