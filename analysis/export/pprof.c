@@ -21,7 +21,7 @@ struct table {
     GHashTable *places; /* from a key to its item's index + 1, which is its id */
 };
 
-struct writer {
+struct pprof_writer {
     const struct wh_export *export;
     struct table texts, functions, locations, samples;
     GHashTable *frame_ids; /* the location of each struct wh_stack */
@@ -48,7 +48,7 @@ static guint claim_id(struct table *table, const void *key, size_t size, bool *i
     return id;
 }
 
-static void *keep(struct writer *writer, const void *value, size_t size)
+static void *keep(struct pprof_writer *writer, const void *value, size_t size)
 {
     void *copy = g_memdup2(value, size);
     g_ptr_array_add(writer->memory, copy);
@@ -57,7 +57,7 @@ static void *keep(struct writer *writer, const void *value, size_t size)
 
 #define KEEP(writer, value) keep(writer, &(value), sizeof(value))
 
-static int64_t text_index(struct writer *writer, const char *raw)
+static int64_t text_index(struct pprof_writer *writer, const char *raw)
 {
     bool is_new;
     guint id = claim_id(&writer->texts, raw, strlen(raw), &is_new);
@@ -69,7 +69,7 @@ static int64_t text_index(struct writer *writer, const char *raw)
 }
 
 /* Readers add up functions of one name, so the name has the place in it. */
-static guint function_id(struct writer *writer, const struct wh_stack *frame)
+static guint function_id(struct pprof_writer *writer, const struct wh_stack *frame)
 {
     g_autofree char *label =
         wh_function_label(frame->function, wh_line_of(frame, writer->export->selection.by_line));
@@ -86,7 +86,7 @@ static guint function_id(struct writer *writer, const struct wh_stack *frame)
     return function.id;
 }
 
-static uint64_t location_id(struct writer *writer, const struct wh_stack *frame)
+static uint64_t location_id(struct pprof_writer *writer, const struct wh_stack *frame)
 {
     guint known = GPOINTER_TO_UINT(g_hash_table_lookup(writer->frame_ids, frame));
     if (known)
@@ -113,8 +113,8 @@ struct label {
     const char *key, *value; /* left out if the value is NULL */
 };
 
-static void set_labels(struct writer *writer, WhPprof__Sample *sample, const struct label *labels,
-                       size_t count)
+static void set_labels(struct pprof_writer *writer, WhPprof__Sample *sample,
+                       const struct label *labels, size_t count)
 {
     g_autoptr(GPtrArray) list = g_ptr_array_new();
     for (size_t i = 0; i < count; i++) {
@@ -129,7 +129,7 @@ static void set_labels(struct writer *writer, WhPprof__Sample *sample, const str
     sample->labels = keep(writer, list->pdata, list->len * sizeof *list->pdata);
 }
 
-static void add_weight(struct writer *writer, const struct wh_thread_stacks *stacks,
+static void add_weight(struct pprof_writer *writer, const struct wh_thread_stacks *stacks,
                        const struct wh_weight *weight)
 {
     bool is_apart = !writer->export->merge_threads;
@@ -163,7 +163,7 @@ static void add_weight(struct writer *writer, const struct wh_thread_stacks *sta
     ((WhPprof__Sample *)writer->samples.items->pdata[id - 1])->values[0] += weight->time_ns;
 }
 
-static GArray *comments_of(struct writer *writer)
+static GArray *comments_of(struct pprof_writer *writer)
 {
     const struct wh_recording *recording = writer->export->report->recording;
     GArray *comments = WH_ARRAY_OF(int64_t);
@@ -175,7 +175,7 @@ static GArray *comments_of(struct writer *writer)
     return comments;
 }
 
-static GBytes *pack(struct writer *writer)
+static GBytes *pack(struct pprof_writer *writer)
 {
     WhPprof__Measure measure = WH_PPROF__MEASURE__INIT;
     measure.name_text = text_index(writer, writer->export->selection.caused ? "delay" : "wall");
@@ -221,7 +221,7 @@ static void write_gzipped(GBytes *bytes, FILE *stream)
 
 static bool write_pprof(const struct wh_export *export, FILE *stream, GError **error G_GNUC_UNUSED)
 {
-    struct writer writer = {
+    struct pprof_writer writer = {
         .export = export,
         .texts = new_table(),
         .functions = new_table(),

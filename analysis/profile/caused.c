@@ -2,6 +2,7 @@
  * The wait that each stack caused. How much a holder caused on a lock is known exactly, and samples
  * say only where it was meanwhile; for queues and semaphores the samples are all there is.
  */
+#include "analysis/findings/rule.h"
 #include "analysis/model/each.h"
 #include "analysis/profile/weighing.h"
 
@@ -19,8 +20,8 @@ static struct holder *holder_of(GHashTable *holders, struct wh_actor *actor)
     return holder;
 }
 
-static void weigh_resource(const struct wh_resource *resource, enum wh_state state,
-                           GHashTable *owners)
+static void weigh_holders(const struct wh_resource *resource, enum wh_state state,
+                          GHashTable *owners)
 {
     g_autoptr(GHashTable) holders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     WH_EACH (struct wh_tally, blame, resource->blames)
@@ -35,14 +36,6 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
             time_ns = wh_scale(time_ns, holder->blamed_ns, holder->sampled_ns);
         wh_add_sample(owners, sample, state, time_ns);
     }
-    /* A task that gives something back tells where it was, and so only in what shares. */
-    uint64_t told_ns = 0;
-    WH_EACH (const struct wh_tally, sample, resource->user_samples)
-        told_ns += wh_has(resource, WH_SUSPENDS) && sample->op == WH_OP_WAIT ? sample->time_ns : 0;
-    WH_EACH (const struct wh_tally, sample, resource->user_samples)
-        if (told_ns)
-            wh_add_sample(owners, sample, state,
-                          wh_scale(resource->wait_ns, sample->time_ns, told_ns));
     /* Holds too short to be sampled count where they began. */
     WH_EACH (struct wh_tally, blame, resource->blames) {
         if (holder_of(holders, blame->actor)->sampled_ns)
@@ -52,6 +45,19 @@ static void weigh_resource(const struct wh_resource *resource, enum wh_state sta
         wh_add_weight(owners, blame->actor->thread, weight);
         wh_add_weight(owners, blame->actor->role, weight);
     }
+}
+
+/* A pool that is built on a Condition, or on futures, has samples of its borrowers and no blame. */
+static void weigh_borrowers(const struct wh_resource *pool, enum wh_state state, GHashTable *owners)
+{
+    uint64_t waited_ns =
+        pool->category == WH_CATEGORY_LOCK ? pool->total[WH_OP_WAIT].wait_ns : pool->wait_ns;
+    uint64_t sampled_ns = 0;
+    WH_EACH (const struct wh_tally, sample, pool->user_samples)
+        sampled_ns += sample->op == WH_OP_WAIT ? sample->time_ns : 0;
+    WH_EACH (const struct wh_tally, sample, pool->user_samples)
+        if (sample->op == WH_OP_WAIT)
+            wh_add_sample(owners, sample, state, wh_scale(waited_ns, sample->time_ns, sampled_ns));
 }
 
 void wh_weigh_caused(const struct wh_recording *recording, unsigned states, GHashTable *owners)
@@ -72,6 +78,9 @@ void wh_weigh_caused(const struct wh_recording *recording, unsigned states, GHas
     WH_EACH (const struct wh_resource, resource, resources) {
         enum wh_state state = waiters_state[resource->category];
         if (states & WH_STATE_BIT(state))
-            weigh_resource(resource, state, owners);
+            weigh_holders(resource, state, owners);
+        state = resource->category == WH_CATEGORY_LOCK ? WH_SYNC_WAIT : state;
+        if (states & WH_STATE_BIT(state) && (wh_has(resource, WH_SUSPENDS) || wh_is_pool(resource)))
+            weigh_borrowers(resource, state, owners);
     }
 }

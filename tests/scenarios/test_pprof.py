@@ -99,6 +99,15 @@ def test_with_caused_the_holder_may_be_in_another_process(whoheld, default_pytho
     assert max(samples, key=lambda it: it.time_ns).frames[0].endswith("other_process.py:14")
 
 
+def test_with_caused_the_borrowers_of_a_librarys_pool_are_named(whoheld):
+    trace = recorded.unpack("waits", whoheld.directory)
+    pools = whoheld.report(trace, lossless=False).findings("pool_exhausted")
+    finding = only([it for it in pools if "lenders.py:146" in it["summary"]])
+    samples = samples_in(pprof(whoheld, "-raw", trace, "--caused", "--state", "sync_wait"))
+    caused_ns = sum(it.time_ns for it in samples if it.frames[0].endswith("lenders.py:146"))
+    assert_close(caused_ns, finding["cost_ns"])
+
+
 @pytest.mark.parametrize(
     ("name", "window"),
     [("locks", []), ("locks", ["--from", 0.4, "--to", 0.8]), ("deadlocks", []), ("kinds", [])],

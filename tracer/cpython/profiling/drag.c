@@ -50,13 +50,13 @@ WH_COLD void wh_py_bound_drag(struct wh_call_row *row, const PyObject *code)
     WH_STORE(row->most_dragged_ns, most_ns);
 }
 
-struct look {
+struct drag_look {
     uint32_t place; /* the instruction's index, or the low half of its address */
     uint64_t cpu_ns;
     bool ran, moved; /* during the look */
 };
 
-static bool watch(const struct wh_live_thread *thread, struct look *look)
+static bool watch(const struct wh_live_thread *thread, struct drag_look *look)
 {
     struct wh_py_window window;
     window.start = NULL;
@@ -64,7 +64,7 @@ static bool watch(const struct wh_live_thread *thread, struct look *look)
     const void *frame = state ? wh_py_top_frame(&window, state) : NULL;
     if (!frame)
         return false;
-    *look = (struct look){.cpu_ns = wh_clock_read(thread->cpu_clock)};
+    *look = (struct drag_look){.cpu_ns = wh_clock_read(thread->cpu_clock)};
     uint64_t start_ns = wh_exact_now();
     for (int i = 0; i < READS_IN_A_LOOK; i++) {
         uint32_t before = look->place;
@@ -81,7 +81,7 @@ static bool watch(const struct wh_live_thread *thread, struct look *look)
  * A thread that shares the recorder's core stands still during each look. Then all that tells of
  * a long instruction is to find it there again and again.
  */
-static uint32_t share_after(struct wh_drag_looks *looks, const struct look *look)
+static uint32_t share_after(struct wh_drag_looks *looks, const struct drag_look *look)
 {
     if (look->ran) {
         looks->running++;
@@ -104,7 +104,7 @@ void wh_py_look_for_drag(const struct wh_live_thread *thread)
         return;
     uint32_t version = WH_LOAD(profile->version);
     struct wh_call_row *row = WH_LOAD(profile->top);
-    struct look look;
+    struct drag_look look;
     if (row && !row->builtin && !WH_LOAD(row->most_dragged_ns) && watch(thread, &look) &&
         version == WH_LOAD(profile->version) && !WH_LOAD(profile->in_event) &&
         WH_LOAD(thread->state) == WH_GIL_HELD)
