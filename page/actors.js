@@ -18,12 +18,18 @@ export const actorName = (actor) => data.actors[actor].name;
 export const pidOf = (actor) => data.actors[actor].pid;
 
 /**
+ * The name of one that is not traced already says which process it is.
+ * @param {number} actor
+ */
+const lacksProcess = (actor) => hasManyProcesses && !actorName(actor).includes(`process ${pidOf(actor)}`);
+
+/**
  * "worker", or "worker of process 57"
  * @param {number} actor @param {number} [pid] of the process that goes without saying
  */
 export const actorWords = (actor, pid) =>
   actorName(actor) +
-  (hasManyProcesses && pidOf(actor) !== pid ? ` of process ${pidOf(actor)}` : "");
+  (lacksProcess(actor) && pidOf(actor) !== pid ? ` of process ${pidOf(actor)}` : "");
 
 /**
  * Its name, and what it runs in.
@@ -31,10 +37,10 @@ export const actorWords = (actor, pid) =>
  */
 export function actorLabel(actor) {
   const { name, on, pid, process } = data.actors[actor];
-  const addsName = process !== null && process !== name && process !== "MainProcess";
+  const addsName = process !== null && !name.includes(process) && process !== "MainProcess";
   const tags = [
     on !== null && `task on ${on}`,
-    hasManyProcesses && `process ${pid}${addsName ? `, ${process}` : ""}`,
+    lacksProcess(actor) && `process ${pid}${addsName ? `, ${process}` : ""}`,
   ];
   return html(
     "span",

@@ -3,7 +3,6 @@
 import { data, STATES } from "./data.js";
 import { functionAt } from "./stacks.js";
 
-const NARROWEST_BOX = 0.004;
 /** Places in a Box. */
 const [FIRST_MEASURE, FIRST_LINE] = [3, 14];
 
@@ -59,8 +58,9 @@ export function pathToBox(boxes, index, measure) {
 /**
  * Those that are wide enough to show, when the last of the path fills the width.
  * @param {Box[]} boxes @param {number[]} path @param {number} measure
+ * @param {number} narrowest as a share of the width
  */
-export function placeBoxes(boxes, path, measure) {
+export function placeBoxes(boxes, path, measure, narrowest) {
   const whole = timeIn(boxes[path[path.length - 1]], measure);
   if (!whole) return [];
   const placed = path.map((index, depth) => ({ index, depth, left: 0, width: 1 }));
@@ -68,7 +68,7 @@ export function placeBoxes(boxes, path, measure) {
     const [, firstChild, endChild] = boxes[placed[i].index];
     for (let index = firstChild, { left, depth } = placed[i]; index < endChild; index++) {
       const width = timeIn(boxes[index], measure) / whole;
-      if (width >= NARROWEST_BOX) placed.push({ index, depth: depth + 1, left, width });
+      if (width >= narrowest) placed.push({ index, depth: depth + 1, left, width });
       left += width;
     }
   }

@@ -62,8 +62,14 @@ function depthLines({ resource, capacity, has_workers }, step) {
 /** @param {number} stack */
 const sampledWords = (stack) => stack >= 0 && `Sampled at ${describeStack(stack)}`;
 
-/** @param {Stretch} stretch */
-const stateWords = (stretch) => `${STATES[stretch.state].label}, for ${lasted(stretch)}`;
+/** @type {Record<string, string>} In a step, a task does whatever its thread does. */
+const TASK_STATES = { gil_held: "runs on its thread", blocked: "is suspended in a sleep or I/O" };
+
+/** @param {Lane} lane @param {Stretch} stretch */
+function stateWords(lane, stretch) {
+  const { key, label } = STATES[stretch.state];
+  return `${(lane.kind === "task" && TASK_STATES[key]) || label}, for ${lasted(stretch)}`;
+}
 
 /** @param {Hold} hold */
 export const holdWords = (hold) => `held ${resourceName(hold.resource)} for ${lasted(hold)}`;
@@ -87,7 +93,7 @@ function linesOf(lane, item) {
         victimWords(item),
       ];
     case "stretch":
-      return [`${lane.label} ${stateWords(item)}`, sampledWords(item.stack)];
+      return [`${lane.label} ${stateWords(lane, item)}`, sampledWords(item.stack)];
     case "gc":
       return [
         `${lane.label} collected generation ${item.generation} for ${lasted(item)}`,

@@ -8,13 +8,13 @@ import { chainLadder, cycleLadder } from "./ladder.js";
 import { partyList } from "./parties.js";
 import { stackCard } from "./stacks.js";
 import { focusButton } from "./timeline.js";
-import { duration, moment, percent } from "./words.js";
+import { duration, estimate, moment, percent } from "./words.js";
 
 /** @type {Record<string, string>} */
 const CULPRIT_DEEDS = {
   lock_contention: "held it",
   gil_contention: "held the GIL",
-  gil_stall: "held the GIL",
+  gil_stall: "stalled the others",
   gc_pause: "collected",
   queue_full: "fell behind",
   pool_exhausted: "used the pool",
@@ -22,8 +22,18 @@ const CULPRIT_DEEDS = {
   starved: "set the pace",
   backlog: "fell behind",
   long_wait: "was awaited",
+  oversubscribed: "ran",
   loop_blocked: "kept the loop",
 };
+
+/** @param {Finding} finding */
+function victimDeed({ kind, waiter, delays_work }) {
+  if (kind === "oversubscribed") return "lacked a core";
+  if (kind !== "loop_blocked") return delays_work ? "handed over the work that waited" : "waited";
+  return waiter && data.actors[waiter.actor].on === null
+    ? "could not get back to its poll"
+    : "was held up";
+}
 
 /** @param {"holder" | "waiter"} role @param {Side | null} side @param {string} doing */
 function sideCard(role, side, doing) {
@@ -32,10 +42,12 @@ function sideCard(role, side, doing) {
 }
 
 /** @param {Finding} finding */
-function sideCards({ kind, holder, waiter, delays_work }) {
+function sideCards(finding) {
+  const { kind, holder, waiter } = finding;
+  const isAlone = holder?.actor === waiter?.actor && holder?.stack === waiter?.stack;
   const cards = [
-    sideCard("holder", holder, CULPRIT_DEEDS[kind] ?? "was"),
-    sideCard("waiter", waiter, delays_work ? "handed over the work that waited" : "waited"),
+    !isAlone && sideCard("holder", holder, CULPRIT_DEEDS[kind] ?? "held it up"),
+    sideCard("waiter", waiter, victimDeed(finding)),
   ];
   return [
     html("div", { class: "stacks" }, ...cards),
@@ -62,7 +74,7 @@ function chainPanel({ share, links }, index) {
 function incidentLine(finding) {
   const { start, end } = data.focuses[finding.focus];
   if (start === end) return hint("No single incident was recorded.");
-  const words = `Worst incident: ${duration(end - start)}, at ${moment(start, 1e6)}. `;
+  const words = `Worst incident: ${estimate(duration(end - start))}, at ${moment(start, 1e6)}. `;
   return hint(words, focusButton(finding.focus));
 }
 

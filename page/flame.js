@@ -10,7 +10,7 @@ import { stateBar, stateLines } from "./states.js";
 import { hideTip, showTip } from "./tip.js";
 import { count, counted, duration } from "./words.js";
 
-const BOX_HEIGHT = 24;
+const [BOX_HEIGHT, NARROWEST_BOX] = [24, 5];
 
 /** @param {number} actor */
 const flameTitle = (actor) => (actor < 0 ? "All threads" : actorWords(actor));
@@ -97,7 +97,7 @@ export function showFlame() {
   byId("flame-out").hidden = path.length === 1;
   hideTip();
 
-  const placed = placeBoxes(boxes, path, measure);
+  const placed = placeBoxes(boxes, path, measure, NARROWEST_BOX / Math.max(innerWidth, 320));
   showMatches(
     flame,
     placed.map(({ index }) => boxes[index]),
@@ -133,5 +133,6 @@ export function buildFlame() {
     showFlame();
   });
   byId("flame-out").addEventListener("click", () => zoomFlame(0));
+  addEventListener("resize", showFlame);
   addEventListener("keydown", zoomOutOnEscape);
 }

@@ -18,7 +18,7 @@ export function showTheme() {
 function buildNotices() {
   if (data.window) fill("window", html("p", { class: "notice" }, data.window));
   const warnings = [
-    data.estimated && "Every figure here is an estimate.",
+    data.estimated && "Estimated, not measured.",
     data.partial && "This report is partial, so figures may be too low.",
   ];
   const heading = warnings.filter(Boolean).join(" ") || "Notes";

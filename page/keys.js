@@ -79,7 +79,7 @@ const KEYS = {
   n: () => stepItem(1),
   p: () => stepItem(-1),
   enter: chooseByKey,
-  escape: clearMarks,
+  escape: () => clearMarks(),
 };
 
 /** @param {string} key */
@@ -92,7 +92,8 @@ function press(key) {
 export function listenToKeys() {
   byId("lanes").addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    if (!Object.keys(KEYS).includes(key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    const isForUs = event.target === byId("lanes") && Object.keys(KEYS).includes(key);
+    if (!isForUs || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     press(key);
   });

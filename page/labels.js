@@ -1,8 +1,7 @@
 // The names to the left of the lanes.
 
-import { hasManyProcesses } from "./actors.js";
-import { data } from "./data.js";
-import { fill, html } from "./dom.js";
+import { hasManyProcesses, pidOf } from "./actors.js";
+import { button, fill, html } from "./dom.js";
 import { lanes } from "./lanes.js";
 import { view } from "./view.js";
 
@@ -15,7 +14,7 @@ function laneLabel(lane, isLifted) {
   const cut = /\d\D?$/.test(lane.label) ? -KEPT_ENDING : characters.length;
   const pieces = [characters.slice(0, cut), characters.slice(cut)];
   const name = html("bdi", {}, ...pieces.map((piece) => html("span", {}, piece.join(""))));
-  const pid = isLifted && hasManyProcesses && data.actors[lane.actor]?.pid;
+  const pid = isLifted && hasManyProcesses && lane.actor >= 0 && pidOf(lane.actor);
   const note = [lane.note, pid && `pid ${pid}`].filter(Boolean).join(", ");
   const attributes = {
     class: lane.kind + (view.focus?.lanes.includes(lane) ? " marked" : ""),
@@ -25,7 +24,9 @@ function laneLabel(lane, isLifted) {
   return html("div", attributes, name, html("small", {}, note));
 }
 
-/** @param {Lane[]} lifted */
-export function showLabels(lifted) {
-  fill("labels", ...lanes.map((lane) => laneLabel(lane, lifted.includes(lane))));
+/** @param {Lane[]} lifted @param {() => void} putBack */
+export function showLabels(lifted, putBack) {
+  const labels = lanes.map((lane) => laneLabel(lane, lifted.includes(lane)));
+  if (lifted.length) labels[0].append(button(putBack, { class: "link" }, "Put them back"));
+  fill("labels", ...labels);
 }

@@ -148,8 +148,9 @@ export function buildLanes() {
 
 /** @param {Lane[]} lifted go to the top, under the title @param {string} title */
 export function arrangeLanes(lifted, title) {
-  const note = "Its lanes are brought together here. Esc puts them back.";
-  const heading = lifted.length ? [newLane("heading", title, { note })] : [];
+  const heading = lifted.length
+    ? [newLane("heading", title, { note: "its lanes, brought together" })]
+    : [];
   lanes = [...heading, ...lifted, ...allLanes.filter((lane) => !lifted.includes(lane))];
   let top = 0;
   for (const lane of lanes) {

@@ -33,7 +33,7 @@ function tableRow(columns, row) {
 export function buildTable(id, columns, rows) {
   byId(id).hidden = !rows.length;
   const lines = rows.map((row) => ({ row, element: tableRow(columns, row) }));
-  const body = html("tbody", {});
+  const body = html("tbody", {}, ...lines.map(({ element }) => element));
 
   const headers = columns.map(({ title, value, text }, index) => {
     const label = value ? html("button", { type: "button" }, title) : title;

@@ -117,7 +117,7 @@ function showFocus() {
   arrangeLanes([], "");
   const lifted = marked.some(({ top, height }) => top + height > NEAR_THE_TOP) ? marked : [];
   arrangeLanes(lifted, view.focus?.title ?? "");
-  showLabels(lifted);
+  showLabels(lifted, clearFocus);
 }
 
 function showChosen() {
@@ -145,12 +145,14 @@ export function chooseItem(mark) {
   showChosen();
 }
 
-/** The chosen item first, and the next time the focus. */
-export function clearMarks() {
-  if (view.chosen) return chooseItem(null);
+function clearFocus() {
   remember({ at: "timeline", focus: "none" });
   showFocus();
+  redraw();
 }
+
+/** The chosen item first, and the next time the focus. */
+export const clearMarks = () => (view.chosen ? chooseItem(null) : clearFocus());
 
 /**
  * Zooms to it, marks it, and brings it into the window.

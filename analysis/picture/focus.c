@@ -82,7 +82,8 @@ int wh_wait_in_focus(const struct wh_focus *focus, const struct wh_focus_actor *
                      const struct wh_lane *lane)
 {
     int best = -1;
-    uint64_t most_ns = 0;
+    /* Of one who was held up in I/O, any wait at all would be some trifle. */
+    uint64_t most_ns = who->resource ? 0 : focus->duration_ns / 10;
     for (guint i = 0; who->waits && i < lane->waits->len; i++) {
         const struct wh_example *wait = &g_array_index(lane->waits, struct wh_bar, i).example;
         uint64_t shared_ns =

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from support import made_up, recorded
-from support.keys import ENTER, ESCAPE
+from support.keys import ENTER
 from support.report import MS, only
 
 
@@ -119,6 +119,7 @@ def test_a_request_has_the_story_that_the_command_tells(browser, archived, modul
         (it, it["parts"][0]) for it in told["requests"] if it["parts"][0]["state"] == "lock_wait"
     )
     page.click(f"#request-table button[value='{request['name']}']")
+    assert page.each("#request-table [aria-pressed=true]") == [request["name"]]
     assert page.each("#story li[data-value]", "+it.dataset.value") == [
         it["time_ns"] for it in request["parts"]
     ]
@@ -162,7 +163,7 @@ def test_a_finding_shows_its_predicted_gain(browser, archived):
 def test_in_a_crowd_a_finding_brings_its_wait_and_holder_into_view(browser, factory, by):
     page = browser.open(factory[0], size=(1366, 650))
     button, _ = finding_for(factory[1], "ledger")
-    page.press(ESCAPE)
+    page.click("#labels button")
     page.point("worker-40", 0)
     assert marked_in_sight(page) == []
     if by == "mouse":

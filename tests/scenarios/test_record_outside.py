@@ -51,7 +51,7 @@ def test_the_page_says_so_too(run, browser, whoheld):
     whoheld("export", run.trace, "--format=html", "-o", whoheld.directory / "page.html")
     page = browser.open(whoheld.directory / "page.html")
     assert page.find("#subject .tag").text == "estimated"
-    assert page.find("#notices").text.startswith("Every figure here is an estimate.")
+    assert page.find("#notices").text.startswith("Estimated, not measured.")
     costs = page.each("#finding-list b + b")
     assert costs and all(cost.startswith("~") for cost in costs)
     assert "cache_lock" in page.each("#labels .lock bdi")
