@@ -21,7 +21,8 @@ export const pidOf = (actor) => data.actors[actor].pid;
  * The name of one that is not traced already says which process it is.
  * @param {number} actor
  */
-const lacksProcess = (actor) => hasManyProcesses && !actorName(actor).includes(`process ${pidOf(actor)}`);
+const lacksProcess = (actor) =>
+  hasManyProcesses && !actorName(actor).includes(`process ${pidOf(actor)}`);
 
 /**
  * "worker", or "worker of process 57"

@@ -53,8 +53,23 @@ def make_page(whoheld: Path, trace: Path, seconds: float) -> Any:
     return report
 
 
+def cpu_ms_to_reload(browser: Browser) -> float:
+    """Of the page's own thread, which other work on the machine hardly changes."""
+
+    def cpu_seconds() -> float:
+        metrics = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+        return float(next(it["value"] for it in metrics if it["name"] == "ThreadTime"))
+
+    browser.driver.execute_cdp_cmd("Performance.enable", {})
+    before = cpu_seconds()
+    browser.driver.refresh()
+    browser.settle()
+    return 1000 * (cpu_seconds() - before)
+
+
 def measure(browser: Browser, page: Path) -> dict[str, float]:
     figures = {"ms to open": browser.open(page).evaluate("return performance.now()")}
+    figures["ms of CPU to open"] = cpu_ms_to_reload(browser)
     for name, keys in (("wide", "0+"), ("close", "0" + "+" * 10)):
         frames = browser.evaluate(PAN, browser.find("#lanes"), keys)
         figures[f"ms a frame, {name}"] = statistics.median(frames)
