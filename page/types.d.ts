@@ -201,8 +201,8 @@ interface TaskData {
   lock_wait_ns: number;
   queue_wait_ns: number;
   sync_wait_ns: number;
-  timeouts: number;
-  cancellations: number;
+  timeouts: number | null;
+  cancellations: number | null;
 }
 
 interface ProcessData {
@@ -275,7 +275,7 @@ interface LoopData extends Durations {
   thread: string;
   site: { file: string; line: number } | null;
   summary: string | null;
-  turns: number;
+  turns: number | null;
   listening_ns: number;
   busy_ns: number;
   busy_share: number;

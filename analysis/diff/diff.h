@@ -67,6 +67,7 @@ struct wh_side {
     const char *const *paths;
     json_t *reports;
     const char *partial_path; /* the first that is partial, or NULL */
+    bool estimated;           /* one of them was sampled from outside */
     int64_t duration_ns, cpu_ns;
     int64_t pace_ns;      /* the tracer's own CPU time in a second of a process's life */
     int64_t core_wait_ns; /* as far as the program did not crowd the cores itself */

@@ -10,9 +10,10 @@ static json_t *side_json(const struct wh_side *side)
     json_t *paths = json_array();
     for (const char *const *path = side->paths; *path; path++)
         json_array_append_new(paths, wh_json_text(*path));
-    return json_pack("{so so so so sb}", "path", wh_json_text(side->paths[0]), "paths", paths,
+    return json_pack("{so so so so sb sb}", "path", wh_json_text(side->paths[0]), "paths", paths,
                      "duration_ns", wh_json_number(side->duration_ns), "core_wait_ns",
-                     wh_json_number(side->core_wait_ns), "partial", side->partial_path != NULL);
+                     wh_json_number(side->core_wait_ns), "partial", side->partial_path != NULL,
+                     "estimated", side->estimated);
 }
 
 static json_t *change_json(const struct wh_change *change)

@@ -144,10 +144,12 @@ bool wh_side_load(struct wh_side *side, const char *const *paths, GError **error
             return false;
         if (!side->partial_path && json_is_true(json_object_get(report, "partial")))
             side->partial_path = *paths;
+        side->estimated |= json_is_true(json_object_get(report, "estimated"));
     }
     side->duration_ns = median_of(side->reports, duration_of);
     side->cpu_ns = median_of(side->reports, cpu_of);
-    side->pace_ns = median_of(side->reports, pace_of);
+    /* The cost of sampling from outside follows the program, and says nothing of the machine. */
+    side->pace_ns = side->estimated ? 0 : median_of(side->reports, pace_of);
     side->core_wait_ns = median_of(side->reports, core_wait_of);
     return true;
 }

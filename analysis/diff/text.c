@@ -150,11 +150,16 @@ static char *name_side(const struct wh_side *side)
                 : g_strdup(side->paths[0]);
 }
 
-static void warn_if_partial(struct wh_text *text, const struct wh_side *side)
+static void warn_if_inexact(struct wh_text *text, const struct wh_side *side)
 {
     if (side->partial_path)
         wh_text_wrap(text, WH_STYLE_BAD, 0, "! %s is partial, so its figures may be too low.",
                      side->partial_path);
+    if (side->estimated)
+        wh_text_wrap(text, WH_STYLE_WARNING, 0,
+                     "! %s was sampled from outside, so its figures are estimates, its counts too "
+                     "low, and some findings cannot be in it.",
+                     side->paths[0]);
 }
 
 bool wh_write_diff_text(const struct wh_diff *diff, const struct wh_text_options *options,
@@ -166,8 +171,8 @@ bool wh_write_diff_text(const struct wh_diff *diff, const struct wh_text_options
     g_autofree char *before = name_side(&diff->before);
     g_autofree char *after = name_side(&diff->after);
     wh_text_line(&text, WH_STYLE_PLAIN, 0, "%s → %s", before, after);
-    warn_if_partial(&text, &diff->before);
-    warn_if_partial(&text, &diff->after);
+    warn_if_inexact(&text, &diff->before);
+    warn_if_inexact(&text, &diff->after);
     for (int i = 0; i < WH_SECTIONS; i++)
         put_comparison(&text, &diff->comparisons[i]);
     wh_text_end_line(&text);
