@@ -40,35 +40,13 @@ bool wh_target_has_preload(pid_t pid)
     return first_with(family, "/" WH_PRELOAD_FILE);
 }
 
-static bool advise_preload(pid_t pid, GError **error)
-{
-    g_autofree char *library = wh_preload_path(WH_PRELOAD_FILE, error);
-    if (!library)
-        return false;
-    g_autofree char *quoted = g_shell_quote(library);
-    return wh_fail(error, WH_CLI_FAILED,
-                   "process %d was started without whoheld's library, which cannot be added "
-                   "later. Restart it as\n  LD_PRELOAD=%s COMMAND...\nand record it whenever you "
-                   "like, or record it from its start:\n  whoheld run COMMAND...",
-                   pid, quoted);
-}
-
 static bool inspect(struct wh_target *target, pid_t pid, GError **error)
 {
-    struct wh_proc proc;
-    if (!wh_proc_read(target->pid, &proc))
-        return wh_fail(error, WH_CLI_FAILED, "there is no running process %d. Check with ps.", pid);
-    target->preloaded = first_with(target->family, "/" WH_PROVIDER_FILE);
+    target->preloaded = first_with(target->family, "/" WH_PROVIDER_FILE)
+                            ?: first_with(target->family, "/" WH_PRELOAD_FILE);
     if (!target->preloaded)
-        target->preloaded = first_with(target->family, "/" WH_PRELOAD_FILE);
-    if (!target->preloaded) {
-        g_autofree char *maps = wh_proc_file(pid, "maps", NULL, NULL);
-        return maps ? advise_preload(pid, error)
-                    : wh_fail(error, WH_CLI_FAILED,
-                              "no permission to inspect process %d. Run whoheld as its user, or "
-                              "as root.",
-                              pid);
-    }
+        return wh_fail(error, WH_CLI_FAILED, "process %d has ended, or lost the preload.", pid);
+    struct wh_proc proc;
     if (wh_proc_read(target->preloaded, &proc) && proc.stopped)
         return wh_fail(error, WH_CLI_FAILED,
                        "process %d is stopped, and so is the tracer in it. Leave any debugger, or "

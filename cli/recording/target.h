@@ -14,7 +14,7 @@ typedef struct wh_target {
 /* Whether it or a descendant has the library. */
 bool wh_target_has_preload(pid_t pid);
 
-/* Fails, with advice, if there is nothing that could be recorded. */
+/* For one that has it. Fails, with advice, if it cannot be recorded. */
 struct wh_target *wh_target_find(pid_t pid, GError **error);
 
 /* Finds or starts the daemon that it talks to. */
