@@ -74,6 +74,7 @@ struct wh_overhead wh_overhead_of(const struct wh_recording *recording)
     double calls = wh_share(overhead.calls_ns, unhindered_ns);
     double rest = wh_share(overhead.background_ns + overhead.hooks_ns, unhindered_ns);
     overhead.least_share = MIN((wh_share(overhead.hooks_ns, unhindered_ns) + calls) / 2, 1);
-    overhead.most_share = MIN(MIN(COLD_FACTOR * rest, rest + MOST_COLD_SHARE) + 1.5 * calls, 1);
+    double cold_factor = recording->estimated && !overhead.hooks_ns ? 1 : COLD_FACTOR;
+    overhead.most_share = MIN(MIN(cold_factor * rest, rest + MOST_COLD_SHARE) + 1.5 * calls, 1);
     return overhead;
 }

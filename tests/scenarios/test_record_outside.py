@@ -101,7 +101,7 @@ def test_the_other_commands_read_the_trace(module_whoheld, run):
     page = whoheld.directory / "page.html"
     assert whoheld("export", trace, "--format", "html", "-o", page).status == 0
     assert "every figure is an estimate" in page.read_text()
-    assert "its figures are estimates" in whoheld("diff", trace, trace).stdout
+    assert json.loads(whoheld("diff", trace, trace, "--json").stdout)["before"]["estimated"]
     assert "whoheld:blame:" in whoheld.processes.run("babeltrace2", trace).stdout
     window = whoheld.report(trace, "--from", 1.2)
     assert 0 < window["duration_ns"] < run.report["duration_ns"] - 500 * MS
