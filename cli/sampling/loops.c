@@ -152,7 +152,7 @@ void wh_follow_loop(struct wh_sampled *sampled, struct wh_sampled_actor *thread,
         WH_TALLY(sampled, loop_sample, 1, time_ns, loop->event.loop, actor,
                  wh_stack_id(sampled, thread->stack), wh_stack_id(sampled, place.base),
                  thread->state, thread->activity, wh_resource_id(thread->wait.instance),
-                 is_long(loop));
+                 .is_long = is_long(loop));
 }
 
 void wh_tell_of_loop(struct wh_sampled *sampled, struct wh_sampled_actor *thread, GArray *events)

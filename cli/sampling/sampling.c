@@ -98,7 +98,7 @@ static void rotate(struct wh_sampling *sampling)
 /* Sleeps until the deadline, and rotates if that is asked for. False if it is to stop. */
 static bool rest(struct wh_sampling *sampling, gint64 deadline)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
     do {
         if (sampling->wants_rotation) {
             rotate(sampling);
@@ -130,7 +130,7 @@ static void *run(void *argument)
     sampling->kept.ended_ns = g_get_real_time() * 1000;
     keep_notices(sampling);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
     sampling->is_on = false;
     g_cond_broadcast(&sampling->change);
     return NULL;
@@ -183,13 +183,13 @@ struct wh_sampling *wh_sampling_start(pid_t root, const char *ctf, bool verbatim
 
 bool wh_sampling_is_on(struct wh_sampling *sampling)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
     return sampling->is_on;
 }
 
 void wh_sampling_rotate(struct wh_sampling *sampling)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&sampling->mutex);
     sampling->wants_rotation = true;
     g_cond_broadcast(&sampling->change);
     while (sampling->wants_rotation && sampling->is_on)

@@ -1,4 +1,4 @@
-"""A slow holder of a lock, a hog of the GIL, a blocked loop and a full pool, until a file appears."""
+"""A slow holder, a hog of the GIL, a blocked loop and a full pool, until a file appears."""
 
 import asyncio
 import concurrent.futures
