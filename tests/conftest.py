@@ -58,4 +58,8 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     # Tests that share a traced run must be neighbours, or pytest would make it again for each.
-    items[:] = sorted(filter(is_wanted, items), key=lambda item: (item.path, python_of(item)))
+    # The install tests compile for minutes in the time that others leave, so they start first.
+    items[:] = sorted(
+        filter(is_wanted, items),
+        key=lambda item: (item.path.name != "test_install.py", item.path, python_of(item)),
+    )

@@ -1,5 +1,5 @@
 /* Follows a request into the threads and tasks that it starts, or hands an item to. */
-#include "tracer/state/requests/own.h"
+#include "tracer/state/requests/request.h"
 
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #include "tracer/base/clock.h"
 #include "tracer/state/batch.h"
 #include "tracer/state/notice.h"
-#include "tracer/state/requests/own.h"
 
 #include <string.h>
 

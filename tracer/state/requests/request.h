@@ -7,43 +7,7 @@
  */
 #pragma once
 
-#include "tracer/state/requests/names.h"
-#include "tracer/state/requests/paths.h"
-#include "tracer/state/task.h"
-
-enum {
-    WH_METHOD_SIZE = 12
-};
-
-/* A callable, and the object that it is bound to. Only ever compared. */
-struct wh_callee {
-    const void *function, *object;
-};
-
-struct wh_application_call {
-    const void *code; /* that was called; only ever compared */
-    bool is_async;
-    uint64_t arrival_ns;        /* at its socket, or 0 */
-    void *scope;                /* a reference to an ASGI call's, until its response begins */
-    struct wh_callee responder; /* `start_response` or `send` */
-    struct wh_callee closer;    /* of the body, once the application has returned that */
-    char method[WH_METHOD_SIZE];
-    char path[WH_PATH_SIZE]; /* never leaves the process as it is */
-};
-
-struct wh_live_request {
-    struct cds_hlist_node link;
-    uint32_t id; /* 0 while the record is free */
-    enum wh_source source;
-    struct wh_live_name *name; /* of an application's, NULL until its route is known */
-    struct wh_live_thread *thread;
-    struct wh_live_task *task; /* or NULL */
-    uint64_t times_before_ns[WH_OUTSIDE];
-    struct wh_ended_request outcome; /* so far */
-    struct wh_application_call call;
-};
-
-extern struct wh_slab wh_requests;
+#include "tracer/state/requests/record.h"
 
 /* The recorder's. It reserves the room at the first wish. */
 void wh_requests_want(bool wanted);
@@ -77,13 +41,6 @@ struct wh_request_ref wh_request_answered_by(struct wh_live_thread *self,
 
 /* The one that work handed on from here would be for. */
 struct wh_request_ref wh_request_running(struct wh_live_thread *self);
-
-/* NULL once it has ended. Needs the guard. */
-static inline struct wh_live_request *wh_request_of(struct wh_request_ref ref)
-{
-    struct wh_live_request *request = ref.id ? wh_slab_record(&wh_requests, ref.number) : NULL;
-    return request && request->id == ref.id ? request : NULL;
-}
 
 /* The thread has got an item that waited for so long, and was put for `helped`. */
 void wh_requests_pick_up(struct wh_live_thread *self, struct wh_request_ref helped, uint32_t queue,

@@ -1,5 +1,5 @@
 /* The exact times of a request: those of its thread or task, from its start. */
-#include "tracer/state/requests/own.h"
+#include "tracer/state/requests/record.h"
 
 #include <string.h>
 

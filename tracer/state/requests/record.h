@@ -1,8 +1,51 @@
-/* The requests that began in one thread or task, for the files of this folder. */
+/* A request's record, and what the files of this folder do with it. */
 #pragma once
 
 #include "tracer/base/clock.h"
-#include "tracer/state/requests/request.h"
+#include "tracer/state/requests/names.h"
+#include "tracer/state/requests/paths.h"
+#include "tracer/state/task.h"
+
+enum {
+    WH_METHOD_SIZE = 12
+};
+
+/* A callable, and the object that it is bound to. Only ever compared. */
+struct wh_callee {
+    const void *function, *object;
+};
+
+struct wh_application_call {
+    const void *code; /* that was called; only ever compared */
+    bool is_async;
+    uint64_t arrival_ns;        /* at its socket, or 0 */
+    void *scope;                /* a reference to an ASGI call's, until its response begins */
+    struct wh_callee responder; /* `start_response` or `send` */
+    struct wh_callee closer;    /* of the body, once the application has returned that */
+    char method[WH_METHOD_SIZE];
+    char path[WH_PATH_SIZE]; /* never leaves the process as it is */
+};
+
+struct wh_live_request {
+    struct cds_hlist_node link;
+    uint32_t id; /* 0 while the record is free */
+    enum wh_source source;
+    struct wh_live_name *name; /* of an application's, NULL until its route is known */
+    struct wh_live_thread *thread;
+    struct wh_live_task *task; /* or NULL */
+    uint64_t times_before_ns[WH_OUTSIDE];
+    struct wh_ended_request outcome; /* so far */
+    struct wh_application_call call;
+};
+
+extern struct wh_slab wh_requests;
+
+/* NULL once it has ended. Needs the guard. */
+static inline struct wh_live_request *wh_request_of(struct wh_request_ref ref)
+{
+    struct wh_live_request *request = ref.id ? wh_slab_record(&wh_requests, ref.number) : NULL;
+    return request && request->id == ref.id ? request : NULL;
+}
 
 enum {
     /* Of one actor's. It has more only if its tasks are not told apart, and they are strangers. */
