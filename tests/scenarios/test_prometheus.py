@@ -135,34 +135,43 @@ def start_prometheus(whoheld, target):
     return query
 
 
-def test_a_real_prometheus_scrapes_the_server(whoheld, default_python):
+@pytest.fixture
+def server(whoheld, default_python):
+    """Of a busy shop."""
     shop = Shop(whoheld, default_python, busy=True, env=whoheld.preload)
     top = whoheld.start("top", "--pid", shop.pid, "--prometheus=:0", "--interval=0.3")
-    said = wait_until(lambda: re.search(r"http://(.*)/metrics", top.stderr), "the address")
-    url, target = said[0], said[1]
-    assert target.startswith("127.0.0.1:")
-    query = start_prometheus(whoheld, target)
+    said = wait_until(lambda: re.search(r"http://(.*:(\d+))/metrics", top.stderr), "the address")
+    return SimpleNamespace(shop=shop, top=top, url=said[0], target=said[1], port=int(said[2]))
 
+
+def test_the_server_is_on_the_loopback_for_as_long_as_top_runs(whoheld, server):
+    assert server.target.startswith("127.0.0.1:")
     # A client that says nothing keeps nobody else waiting.
-    with socket.create_connection(("127.0.0.1", int(target.split(":")[1]))):
-        check_with_promtool(whoheld, fetch(url))
+    with socket.create_connection(("127.0.0.1", server.port)):
+        page = fetch(server.url)
+    check_with_promtool(whoheld, page)
+    metrics = parse_metrics(page)
+    assert metric(metrics, "queue_depth", "packers") == 3
+    assert metric(metrics, "busy_workers", "packers") == 2
     with pytest.raises(urllib.error.HTTPError, match="404"):
-        fetch(f"http://{target}/other")
-    taken = whoheld("top", "--pid", shop.pid, "--prometheus", target)
-    assert taken.status == 1
-    assert "in use" in taken.stderr
+        fetch(f"http://{server.target}/other")
+    second = whoheld("top", "--pid", server.shop.pid, "--prometheus", server.target)
+    assert second.status == 1
+    assert "in use" in second.stderr
 
+    server.top.popen.terminate()
+    assert server.top.wait().status == 0
+    with pytest.raises(urllib.error.URLError, match="refused"):
+        fetch(server.url)
+
+
+@pytest.mark.slow  # Prometheus takes 5 s to find its first target
+def test_a_real_prometheus_scrapes_it(whoheld, server):
+    query = start_prometheus(whoheld, server.target)
     rate = 'rate(whoheld_lock_wait_seconds_total{lock="stock_lock"}[1m]) > 0'
     wait_until(lambda: query(rate), "the wait to grow")
     (lag,) = wait_until(lambda: query("whoheld_loop_lag_seconds >= 0.15"), "the loop's lag")
     assert lag["metric"]["thread"] == r'loop "1" \ \n\x1b[2J'
-    for name, value in [("queue_depth", "3"), ("busy_workers", "2")]:
-        assert query(f'whoheld_{name}{{queue="packers"}}')[0]["value"][1] == value
-
-    top.popen.terminate()
-    assert top.wait().status == 0
-    with pytest.raises(urllib.error.URLError, match="refused"):
-        fetch(url)
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,10 @@ def test_the_screen_and_its_keys(whoheld, shop):
 
 @pytest.mark.parametrize(
     ("number", "prefix"),
-    [(signal.SIGTERM, "LC_ALL=C"), (signal.SIGSEGV, "ulimit -c 0; TERM=unheard-of")],
+    [
+        (signal.SIGTERM, "LC_ALL=C"),
+        pytest.param(signal.SIGSEGV, "ulimit -c 0; TERM=unheard-of", marks=pytest.mark.slow),
+    ],
 )
 def test_a_signal_leaves_the_terminal_and_the_memory_as_they_were(whoheld, shop, number, prefix):
     top = Top(whoheld, shop, prefix)
