@@ -9,6 +9,7 @@
 #include "cli/recording/pieces.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #define MS UINT64_C(1000000)
 
@@ -26,8 +27,12 @@ static GStrv list_pieces(const char *ctf)
 {
     g_autoptr(GPtrArray) pieces = wh_pieces_list(ctf);
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    WH_EACH (const struct wh_piece, piece, pieces)
-        g_strv_builder_add(paths, piece->path);
+    WH_EACH (const struct wh_piece, piece, pieces) {
+        /* One that is still being made has no events, and does not look like a trace. */
+        g_autofree char *metadata = g_build_filename(piece->path, "metadata", NULL);
+        if (access(metadata, F_OK) == 0)
+            g_strv_builder_add(paths, piece->path);
+    }
     return g_strv_builder_end(paths);
 }
 
