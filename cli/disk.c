@@ -19,6 +19,14 @@ bool wh_is_full(const char *path)
     return wh_free_space(path) < 64 * WH_KIB;
 }
 
+bool wh_write_all(int file, const char *bytes, size_t size)
+{
+    for (ssize_t written; size; bytes += written, size -= (size_t)written)
+        if ((written = write(file, bytes, size)) <= 0)
+            return false;
+    return true;
+}
+
 gint64 wh_modified_at(const struct stat *status)
 {
     return status->st_mtim.tv_sec * G_USEC_PER_SEC + status->st_mtim.tv_nsec / 1000;

@@ -15,6 +15,9 @@ uint64_t wh_free_space(const char *path);
 
 bool wh_is_full(const char *path);
 
+/* Sets errno on failure. */
+bool wh_write_all(int file, const char *bytes, size_t size);
+
 /* As from g_get_real_time. */
 gint64 wh_modified_at(const struct stat *status);
 

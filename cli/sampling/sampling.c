@@ -1,6 +1,7 @@
 #include "cli/sampling/sampling.h"
 
 #include "analysis/read/kept_notices.h"
+#include "cli/disk.h"
 #include "cli/error.h"
 #include "cli/sampling/ctf.h"
 #include "cli/sampling/sampler.h"
@@ -41,14 +42,6 @@ static bool check(struct wh_sampling *sampling, bool worked)
     return worked;
 }
 
-static bool write_all(int file, const char *bytes, size_t size)
-{
-    for (ssize_t written; size; bytes += written, size -= (size_t)written)
-        if ((written = write(file, bytes, size)) <= 0)
-            return false;
-    return true;
-}
-
 static void open_chunk(struct wh_sampling *sampling)
 {
     g_autofree char *metadata = g_build_filename(sampling->piece, "metadata", NULL);
@@ -72,8 +65,8 @@ static void flush(struct wh_sampling *sampling)
 {
     g_autoptr(GBytes) packet = wh_ctf_take_packet(&sampling->stream);
     if (packet && !sampling->failure)
-        check(sampling,
-              write_all(sampling->file, g_bytes_get_data(packet, NULL), g_bytes_get_size(packet)));
+        check(sampling, wh_write_all(sampling->file, g_bytes_get_data(packet, NULL),
+                                     g_bytes_get_size(packet)));
 }
 
 static void keep_notices(struct wh_sampling *sampling)

@@ -1,5 +1,6 @@
 #include "cli/top/outlet.h"
 
+#include "cli/disk.h"
 #include "cli/error.h"
 #include "cli/process/errand.h"
 #include "cli/top/server.h"
@@ -19,16 +20,6 @@ struct wh_outlet {
     int pages; /* a socket to that, or -1 for a file */
 };
 
-static bool write_all(int to, const char *bytes, size_t length)
-{
-    for (ssize_t done = 0; length; bytes += done, length -= (size_t)done) {
-        done = write(to, bytes, length);
-        if (done < 0)
-            return false;
-    }
-    return true;
-}
-
 /* With no page it only tries. GLib's own function would sync the disk at every update. */
 static bool replace_file(const char *path, const GString *page, GError **error)
 {
@@ -40,7 +31,7 @@ static bool replace_file(const char *path, const GString *page, GError **error)
                        path);
     g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
     int file = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-    bool written = file >= 0 && (!page || write_all(file, page->str, page->len));
+    bool written = file >= 0 && (!page || wh_write_all(file, page->str, page->len));
     written = file >= 0 && close(file) == 0 && written && (!page || rename(draft, path) == 0);
     int cause = errno;
     if (file >= 0 && !(written && page))
@@ -145,7 +136,7 @@ bool wh_outlet_publish(struct wh_outlet *outlet, const GString *page, GError **e
 {
     if (outlet->pages < 0)
         return replace_file(outlet->name, page, error);
-    if (write_all(outlet->pages, page->str, page->len + 1))
+    if (wh_write_all(outlet->pages, page->str, page->len + 1))
         return true;
     wh_errand_cancel(&outlet->server);
     return wh_fail(error, WH_CLI_FAILED, "the server of the metrics has died.");
