@@ -6,7 +6,8 @@
 
 enum {
     GAP = 2,
-    NARROWEST_TEXT = 20,
+    NARROWEST_TEXT = 12,
+    ROOMY_TEXT = 35,
     WIDEST_TEXT = 60,
 };
 
@@ -77,7 +78,8 @@ static int total_width(const GArray *columns, int widest_text)
     return total;
 }
 
-static bool leave_out_one(GArray *columns)
+/* NULL if only the first is left. */
+static struct fitted_column *least_telling(GArray *columns)
 {
     struct fitted_column *least = NULL;
     for (guint i = 1; i < columns->len; i++) {
@@ -85,18 +87,16 @@ static bool leave_out_one(GArray *columns)
         if (column->width && (!least || column->rank <= least->rank))
             least = column;
     }
-    if (least)
-        least->width = 0;
-    return least != NULL;
+    return least;
 }
 
-/* Text is shortened as far as it stays legible, and then columns are left out. */
+/* The higher a column's rank, the further text is shortened to keep it. */
 static void fit_columns(GArray *columns, int width)
 {
-    /* Better to lose the least telling than to cut every name. */
-    int legible = WIDEST_TEXT / 2;
-    while (total_width(columns, legible) > width && leave_out_one(columns))
-        legible = MAX(legible * 3 / 4, MIN(NARROWEST_TEXT, width / 4));
+    for (struct fitted_column *least; (least = least_telling(columns)); least->width = 0) {
+        if (total_width(columns, MAX(ROOMY_TEXT - least->rank * 3, NARROWEST_TEXT)) <= width)
+            break;
+    }
     int widest = WIDEST_TEXT;
     while (widest > 1 && total_width(columns, widest) > width)
         widest--;
