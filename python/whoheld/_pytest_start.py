@@ -20,11 +20,10 @@ _runner_threads: list[int] | None = None
 
 def _is_pytests_own_process() -> bool:
     """A program that calls pytest.main() must not be run twice."""
-    callers = [frame.f_code for frame, _ in traceback.walk_stack(None)]
-    names = [
-        code.co_name for code in callers if code.co_filename == pytest.main.__code__.co_filename
-    ]
-    return names.count("main") <= 1 and any(name.endswith("console_main") for name in names)
+    file = pytest.main.__code__.co_filename
+    codes = [frame.f_code for frame, _ in traceback.walk_stack(None)]
+    mains = [it.co_name for it in codes if it.co_filename == file and it.co_name.endswith("main")]
+    return len(mains) == 2 and mains[1].endswith("console_main")
 
 
 def _restart(config: pytest.Config) -> None:

@@ -8,6 +8,11 @@ import math
 import pytest
 
 DEFAULT_TIMEOUT_S = 60.0
+KINDS = (
+    *("backlog", "deadlock", "gc_pause", "gil_contention", "gil_stall", "hang", "lock_contention"),
+    *("lock_order", "long_wait", "loop_blocked", "oversubscribed", "pool_exhausted", "queue_full"),
+    "starved",
+)
 
 
 def _seconds(text: str) -> float:
@@ -17,6 +22,13 @@ def _seconds(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"it takes seconds, such as 30 or 2.5, not '{text}'")
+
+
+def _kinds(text: str) -> list[str]:
+    for kind in text.split(","):
+        if kind not in (*KINDS, "any"):
+            raise argparse.ArgumentTypeError(f"'{kind}' is not one of: any, {', '.join(KINDS)}")
+    return text.split(",")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,7 +48,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption(
         "--whoheld-fail-on",
-        type=lambda text: text.split(","),
+        type=_kinds,
         default=[],
         metavar="KINDS",
         help="Fail the session for findings of these kinds, such as deadlock,lock_order, or any.",

@@ -8,6 +8,7 @@ import pytest
 
 from support.module import assert_nothing_is_left, module_environment
 from support.processes import Result
+from support.whoheld import ROOT
 
 
 @dataclass
@@ -119,6 +120,13 @@ def test_a_finding_can_fail_the_session_and_the_trace_be_kept(whoheld, default_p
         "troubled.py::test_posts",
         "troubled.py::test_reviews",
     }
+
+
+def test_a_misspelt_kind_is_refused_with_every_kind_that_there_is(whoheld, default_python):
+    session = run_pytest(whoheld, default_python, "unasked.py", "--whoheld-fail-on=dedlock")
+    offered = re.search("'dedlock' is not one of: any, (.*)", session.stderr)[1].split(", ")
+    rules = "".join(path.read_text() for path in ROOT.glob("analysis/findings/**/*.c"))
+    assert set(offered) == set(re.findall(r'_rule = \{\s*"(\w+)"', rules))
 
 
 def test_it_does_nothing_unless_asked(whoheld, default_python):
