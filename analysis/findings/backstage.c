@@ -29,8 +29,8 @@ static bool has_only_such_victims(const struct wh_finding *finding)
 static bool is_harness_loop(const struct wh_finding *finding)
 {
     const struct wh_harness *harness = finding->process->recording->options.harness;
-    return harness && g_str_equal(finding->kind, "loop_blocked") && finding->victims.list->len &&
-           wh_party_at(&finding->victims, 0)->actor->thread->tid == harness->loop_tid;
+    return g_str_equal(finding->kind, "loop_blocked") && finding->victims.list->len &&
+           wh_harness_has_loop(harness, wh_party_at(&finding->victims, 0)->actor->thread->tid);
 }
 
 static bool is_modules_doing(const struct wh_finding *finding)

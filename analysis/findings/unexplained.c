@@ -273,6 +273,9 @@ struct wh_unexplained *wh_unexplained_of(const struct wh_recording *recording,
     WH_EACH (const struct wh_process, process, recording->processes) {
         for (int state = 0; state < WH_STATES; state++)
             thread_ns += process->time_ns[state];
+        WH_EACH (const struct wh_thread, thread, process->threads)
+            thread_ns =
+                wh_minus(thread_ns, thread->in_harness * (thread->end_ns - thread->start_ns));
         WH_EACH (const struct wh_role, role, process->roles)
             thread_ns += role->life_ns;
         WH_EACH (const struct wh_resource, resource, process->resources)

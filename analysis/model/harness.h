@@ -16,7 +16,13 @@ struct wh_harness {
     GHashTable *cells;   /* struct wh_cell, by the file's name that its code has */
 };
 
-/* Both take a NULL harness. */
+/* All take a NULL harness. */
+
+/* Whether the loop and the tasks of that thread are the harness's, and stand still meanwhile. */
+static inline bool wh_harness_has_loop(const struct wh_harness *harness, uint32_t tid)
+{
+    return harness && tid && tid == harness->loop_tid;
+}
 
 static inline bool wh_harness_has(const struct wh_harness *harness, uint32_t tid)
 {

@@ -47,7 +47,7 @@ def _parse(line: str) -> dict[str, Any]:
         elif word in ("-o", "--as") and words:
             options["output" if word == "-o" else "name"] = words.pop(0)
         else:
-            raise ValueError(f"'{word}' is not understood. Use: {USAGE}")
+            raise ValueError(f"'{word}' is not understood. Use: {USAGE}.")
     return options
 
 

@@ -19,6 +19,7 @@ from .report import Finding, Report
 SHORTEST_NS = 20_000_000
 # A deadlock is sure once it has stood for a while, in two keyframes.
 SETTLING_S = 0.06
+LOOK_NS = 10_000_000
 YOUNG_NS = 250_000_000
 
 
@@ -144,7 +145,10 @@ def _stuck_in(finding: Finding) -> set[Actor]:
 
 def left_waiting(report: Report) -> set[Actor]:
     """Those that were waiting before it began, and never stopped."""
-    return {(it.tid, it.task) for it in report.open_waits if it.duration_ns > report.duration_ns}
+    # From outside, no wait is known to be older than the first look.
+    least_ns = report.duration_ns - (0 if tracer else LOOK_NS)
+    left = {(it.tid, it.task) for it in report.open_waits if it.duration_ns > least_ns}
+    return left - {(threading.get_native_id(), None)}
 
 
 def own_findings(report: Report) -> list[Finding]:

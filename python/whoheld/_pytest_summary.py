@@ -18,8 +18,9 @@ from .report import Finding, Report
 MOST_IN_FULL = 10
 OUTSIDE_TESTS = "outside any test"
 FROM_OUTSIDE = (
-    "pytest could not be started again with the preload, so it was seen from outside: figures are "
-    'estimates, and lock orders are not checked. Start it with LD_PRELOAD="$(whoheld path)".'
+    "pytest could not be started again with the preload, so it was seen from outside. Figures are "
+    "estimates, a finding may go to the test after its own, and lock orders are not checked. "
+    'Start it with LD_PRELOAD="$(whoheld path)".'
 )
 
 

@@ -101,7 +101,9 @@ def test_the_kernels_threads_and_loop_give_no_finding(shown, cell):
 
 def test_an_interrupted_cell_tells_its_deadlock(shown):
     assert shown["hangs"]["error"] == "KeyboardInterrupt"
-    assert "1. deadlock" in shown["hangs"]["text"] and "crosser" in shown["hangs"]["text"]
+    assert "1. deadlock" in shown["hangs"]["text"]
+    assert "MainThread holds lock" in shown["hangs"]["text"]
+    assert "Take these locks in one order" in shown["hangs"]["text"]
 
 
 def test_a_kernel_without_the_preload_is_seen_from_outside(whoheld, default_python):

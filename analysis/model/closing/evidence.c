@@ -168,7 +168,12 @@ static void add_opens(struct wh_closing *closing, GArray *opens, const GArray *k
             .loan = kept->loan,
             .running_stack = wh_stack_by_id(closing, kept->running_stack),
         };
-        g_array_append_val(opens, open);
+        bool on_harness_loop = wh_harness_has_loop(closing->process->recording->options.harness,
+                                                   open.actor->thread->tid);
+        if (on_harness_loop)
+            open.task = NULL;
+        if (!on_harness_loop || !wh_is_task(open.actor))
+            g_array_append_val(opens, open);
     }
 }
 
