@@ -26,6 +26,26 @@ static bool has_only_such_victims(const struct wh_finding *finding)
     return backstage_ns && others_ns < WH_LEAST_NS && !finding->edges->len;
 }
 
+/* With only one thread of its own in it, the program has nothing to change. */
+static bool shares_gil_with_harness(const struct wh_finding *finding)
+{
+    if (!finding->resource || finding->resource->category != WH_CATEGORY_GIL)
+        return false;
+    const struct wh_thread *own = NULL;
+    bool has_harness = false;
+    const GArray *sides[] = {finding->culprits.list, finding->victims.list};
+    for (size_t i = 0; i < G_N_ELEMENTS(sides); i++) {
+        WH_EACH_IN (const struct wh_party, party, sides[i]) {
+            const struct wh_thread *thread = party->actor->thread;
+            if (!thread->in_harness && own && own != thread)
+                return false;
+            has_harness |= thread->in_harness;
+            own = thread->in_harness ? own : thread;
+        }
+    }
+    return has_harness;
+}
+
 static bool is_harness_loop(const struct wh_finding *finding)
 {
     const struct wh_harness *harness = finding->process->recording->options.harness;
@@ -42,7 +62,8 @@ void wh_drop_backstage(GPtrArray *findings)
 {
     for (guint i = findings->len; i-- > 0;) {
         const struct wh_finding *finding = findings->pdata[i];
-        if (has_only_such_victims(finding) || is_harness_loop(finding) || is_modules_doing(finding))
+        if (has_only_such_victims(finding) || shares_gil_with_harness(finding) ||
+            is_harness_loop(finding) || is_modules_doing(finding))
             g_ptr_array_remove_index(findings, i);
     }
 }

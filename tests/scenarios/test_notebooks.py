@@ -96,7 +96,8 @@ def test_the_cell_runs_as_any_other(shown):
 @pytest.mark.parametrize("cell", ["busy", "awaits"])
 def test_the_kernels_threads_and_loop_give_no_finding(shown, cell):
     assert "None in what was checked" in shown[cell]["text"]
-    assert "IOPub" not in shown[cell]["text"] and "iframe" not in shown[cell]["html"]
+    assert "IOPub: " not in shown[cell]["text"]  # as a waiter: it may wake the cell
+    assert "iframe" not in shown[cell]["html"]
 
 
 def test_an_interrupted_cell_tells_its_deadlock(shown):
@@ -126,7 +127,7 @@ def test_the_page_works_inside_a_notebook_and_cannot_reach_it(shown, browser, tm
     browser.driver.switch_to.frame(browser.find("iframe"))
     try:
         assert browser.find("h1").is_displayed()
-        browser.click("nav a[href='#timeline']")
+        browser.click("nav a[href$='timeline']")
         assert "Cell In[2]:6" in browser.each("#findings")[0]
         assert "keeper" in browser.each("#labels bdi")
         reach = "try { return parent.document.title } catch (error) { return error.name }"
