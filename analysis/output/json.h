@@ -45,6 +45,7 @@ json_t *wh_json_overhead(const struct wh_recording *recording);
 json_t *wh_json_timer(const struct wh_timer *timer);
 json_t *wh_json_request_name(const struct wh_request_name *name);
 json_t *wh_json_notice(const struct wh_notice *notice);
+json_t *wh_json_notices(const struct wh_recording *recording);
 /* All but its `threads`, which can be very many: each is a wh_json_usage, unless that is NULL. */
 json_t *wh_json_resource(const struct wh_resource *resource);
 json_t *wh_json_usage(const struct wh_resource *resource, const struct wh_usage *usage);

@@ -79,9 +79,6 @@ static json_t *head_json(const struct wh_listing *listing)
         if (selection->states & WH_STATE_BIT(state))
             json_array_append_new(states, json_string(wh_state_name(state)));
     }
-    json_t *notices = json_array();
-    WH_EACH_IN (struct wh_notice, notice, listing->recording->notices)
-        json_array_append_new(notices, wh_json_notice(notice));
     json_t *threads = json_array();
     WH_EACH (struct wh_thread_stacks, stacks, listing->chosen)
         json_array_append_new(threads, thread_json(stacks->thread, stacks->role));
@@ -96,7 +93,7 @@ static json_t *head_json(const struct wh_listing *listing)
     WH_SET(object, "total_ns", wh_json_number(total_ns));
     WH_SET(object, "window", wh_json_window(listing->recording));
     WH_SET(object, "partial", json_boolean(listing->recording->partial));
-    WH_SET(object, "notices", notices);
+    WH_SET(object, "notices", wh_json_notices(listing->recording));
     WH_SET(object, "counting",
            selection->counted ? counting_json(&listing->counting) : json_null());
     WH_SET(object, "overhead", wh_json_overhead(listing->recording));

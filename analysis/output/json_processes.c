@@ -160,6 +160,14 @@ json_t *wh_json_notice(const struct wh_notice *notice)
     return object;
 }
 
+json_t *wh_json_notices(const struct wh_recording *recording)
+{
+    json_t *notices = json_array();
+    WH_EACH_IN (const struct wh_notice, notice, recording->notices)
+        json_array_append_new(notices, wh_json_notice(notice));
+    return notices;
+}
+
 json_t *wh_json_overhead(const struct wh_recording *recording)
 {
     struct wh_overhead overhead = wh_overhead_of(recording);

@@ -70,13 +70,10 @@ static json_t *requests_json(const GArray *requests)
 bool wh_write_requests_json(const struct wh_digest *digest, FILE *stream, GError **error)
 {
     const struct wh_recording *recording = digest->recording;
-    json_t *notices = json_array();
-    WH_EACH_IN (const struct wh_notice, notice, recording->notices)
-        json_array_append_new(notices, wh_json_notice(notice));
     json_auto_t *object =
         json_pack("{si so sb so so so so}", "format", WH_JSON_FORMAT, "window",
-                  wh_json_window(recording), "partial", recording->partial, "notices", notices,
-                  "names", names_json(digest->names), "requests", requests_json(digest->slowest),
-                  "unfinished", requests_json(digest->unfinished));
+                  wh_json_window(recording), "partial", recording->partial, "notices",
+                  wh_json_notices(recording), "names", names_json(digest->names), "requests",
+                  requests_json(digest->slowest), "unfinished", requests_json(digest->unfinished));
     return wh_json_write(object, stream, error);
 }
