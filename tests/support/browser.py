@@ -137,7 +137,8 @@ class Browser:
     def blame(self) -> dict[tuple[str, str], int]:
         """What "Who blocked whom" shows, by holder and waiter."""
         cells = self.each(".matrix [title]", "[it.title, +it.dataset.value]")
-        return {tuple(re.split(" kept | waiting, ", title)[:2]): time for title, time in cells}
+        named = [(re.split(" kept | waiting, ", title), time) for title, time in cells]
+        return {(words[0], words[1]): time for words, time in named}
 
     def table(self, selector: str) -> list[dict[str, str]]:
         """Each row's exact values, by the title of their column."""
