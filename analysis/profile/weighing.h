@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/profile/selection.h"
+#include "analysis/profile/weights.h"
 
 /* Stands for time in which no sample fell. */
 extern const struct wh_stack wh_unsampled_stack;
@@ -14,8 +14,7 @@ void wh_add_weight(GHashTable *owners, const void *thread_or_role, struct wh_wei
 void wh_add_sample(GHashTable *owners, const struct wh_tally *sample, enum wh_state state,
                    uint64_t time_ns);
 
-/* waits.c: all but those for the GIL, as struct wh_tally with a resource, actor, stack and state.
- */
+/* waits.c: all but the GIL's, as struct wh_tally with a resource, actor, stack and state. */
 GArray *wh_waits_of(const struct wh_process *process);
 
 /* threads.c and tasks.c: each stack's own time. */
