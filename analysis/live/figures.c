@@ -26,6 +26,11 @@ bool wh_counts_as_queue(const struct wh_resource *resource)
            (resource->usages->len || resource->queue.max_depth);
 }
 
+bool wh_has_depth(const struct wh_resource *queue)
+{
+    return !queue->waits_only || queue->queue.max_depth;
+}
+
 unsigned wh_count_waiters(const struct wh_resource *resource, enum wh_op op)
 {
     unsigned count = 0;

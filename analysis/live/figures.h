@@ -9,7 +9,9 @@ bool wh_counts_as_lock(const struct wh_resource *resource);
 enum wh_op wh_lock_op(const struct wh_resource *lock);
 /* From outside, only the holds that a look happened to see are timed. */
 bool wh_has_hold_time(const struct wh_resource *lock);
+
 bool wh_counts_as_queue(const struct wh_resource *resource);
+bool wh_has_depth(const struct wh_resource *queue);
 
 /* At the report's end. */
 unsigned wh_count_waiters(const struct wh_resource *resource, enum wh_op op);

@@ -93,7 +93,7 @@ static void read_queue(const struct wh_resource *queue, json_t *readings, bool c
 {
     g_autofree char *labels = labels_of_resource(WH_OF_QUEUE, queue);
     struct meter meter = {readings, labels, queue->queue.stay_ns >= WH_MS};
-    bool has_depth = !queue->waits_only || queue->queue.max_depth;
+    bool has_depth = wh_has_depth(queue);
     if (counters && has_depth)
         add_seconds(meter, WH_METRIC_queue_stay_seconds_total, queue->queue.stay_ns);
     if (counters)

@@ -146,13 +146,16 @@ json_t *wh_locks_section(struct wh_board_section *section)
 static void add_queue(struct wh_board_section *section, const struct wh_resource *queue)
 {
     begin_row(section, queue, style_of(section->report, queue));
-    if (queue->waits_only && !queue->queue.max_depth) {
+    const struct wh_queue_totals *totals = &queue->queue;
+    if (wh_has_depth(queue))
+        wh_cell_count(section, totals->depth);
+    else
         wh_cell_unknown(section);
+    /* If nothing was put or got, what is there has sat throughout. */
+    if (queue->waits_only)
         wh_cell_unknown(section);
-    } else {
-        wh_cell_count(section, queue->queue.depth);
-        wh_cell_duration(section, queue->queue.mean_stay_ns);
-    }
+    else
+        wh_cell_duration(section, totals->mean_stay_ns ?: totals->stay_ns / MAX(totals->depth, 1));
     for (int i = 0; i < 2; i++) {
         if (queue->waits_only)
             wh_cell_unknown(section);

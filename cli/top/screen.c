@@ -29,8 +29,8 @@ static const char *const help[] = {
     "w                Save the last minute as a trace, for 'whoheld report'",
     "q, Ctrl-C        Quit; the program runs on",
     "",
-    "Figures cover the last seconds, as the first line says. A lock's holder is the one who made "
-    "others wait longest in them, and 'at' is where it mostly was meanwhile.",
+    "Figures cover the last seconds, as the first line says.",
+    "A lock's holder is who made others wait longest, and 'at' is where it mostly was.",
     NULL,
 };
 
@@ -209,19 +209,19 @@ static void apply_key(struct wh_view *view, int key)
 {
     static const struct {
         int keys[3];
-        void (*apply)(struct wh_view *view, int step);
         int step;
+        void (*apply)(struct wh_view *view, int step);
     } steps[] = {
-        {{KEY_UP, 'k'}, wh_view_move, -1},
-        {{KEY_DOWN, 'j'}, wh_view_move, 1},
-        {{KEY_PPAGE}, wh_view_move, -10},
-        {{KEY_NPAGE}, wh_view_move, 10},
-        {{KEY_HOME}, wh_view_move, -FAR},
-        {{KEY_END}, wh_view_move, FAR},
-        {{'\t'}, wh_view_turn_to_section, 1},
-        {{KEY_BTAB}, wh_view_turn_to_section, -1},
-        {{'s', KEY_RIGHT, '>'}, wh_view_sort_by_next, 1},
-        {{'S', KEY_LEFT, '<'}, wh_view_sort_by_next, -1},
+        {{KEY_UP, 'k'}, -1, wh_view_move},
+        {{KEY_DOWN, 'j'}, 1, wh_view_move},
+        {{KEY_PPAGE}, -10, wh_view_move},
+        {{KEY_NPAGE}, 10, wh_view_move},
+        {{KEY_HOME}, -FAR, wh_view_move},
+        {{KEY_END}, FAR, wh_view_move},
+        {{'\t'}, 1, wh_view_turn_to_section},
+        {{KEY_BTAB}, -1, wh_view_turn_to_section},
+        {{'s', KEY_RIGHT, '>'}, 1, wh_view_sort_by_next},
+        {{'S', KEY_LEFT, '<'}, -1, wh_view_sort_by_next},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(steps) && key; i++) {
         if (key == steps[i].keys[0] || key == steps[i].keys[1] || key == steps[i].keys[2])

@@ -1,6 +1,6 @@
 """Runs `whoheld top` through an hour's updates as fast as it will go, and prints what it holds.
 
-    PYTHONPATH=tests python3 -m bench.top [--build DIR] [--updates N] [--outside]
+PYTHONPATH=tests python3 -m bench.top [--build DIR] [--updates N] [--outside]
 """
 
 import argparse

@@ -116,7 +116,9 @@ def start_prometheus(whoheld, target):
     """Gives a function that answers a query."""
     job = {"job_name": "shop", "static_configs": [{"targets": [target]}]}
     settings = whoheld.directory / "prometheus.yml"
-    settings.write_text(json.dumps({"global": {"scrape_interval": "200ms"}, "scrape_configs": [job]}))
+    settings.write_text(
+        json.dumps({"global": {"scrape_interval": "200ms"}, "scrape_configs": [job]})
+    )
     with socket.create_server(("127.0.0.1", 0)) as spare:
         address = f"127.0.0.1:{spare.getsockname()[1]}"
     server = whoheld.processes.start(

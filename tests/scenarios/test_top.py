@@ -118,7 +118,9 @@ class Top(Terminal):
     def __init__(self, whoheld, shop, prefix=""):
         super().__init__(whoheld, 120, 45)
         self.press("stty -g >modes; clear", "Enter")
-        self.press(f"{prefix} {whoheld.binary} top --pid {shop.pid} --interval 0.3 -o saved", "Enter")
+        self.press(
+            f"{prefix} {whoheld.binary} top --pid {shop.pid} --interval 0.3 -o saved", "Enter"
+        )
         self.wait_for("^Event loops")
         shell = self.state("pane_pid")
         self.pid = int(Path(f"/proc/{shell}/task/{shell}/children").read_text())
@@ -146,7 +148,9 @@ def test_the_screen_and_its_keys(whoheld, shop):
     top.press("r")
     top.wait_for(r"^Threads▲.*\n売り子 .*\nright ")
     top.press("Down", "Enter")
-    top.wait_for(rf"waits for left_lock, held by left.*\n +{line_of('crosses')} in cross\n +with sec")
+    top.wait_for(
+        rf"waits for left_lock, held by left.*\n +{line_of('crosses')} in cross\n +with sec"
+    )
     top.press("Enter")
 
     # The last line is drawn last, and a line that did not fit would have pushed it away.
