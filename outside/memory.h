@@ -13,13 +13,17 @@ bool wh_memory_is_spent(void);
 /* Makes the tracer's code for frames, lines and texts read that process. */
 extern struct wh_py_window *const wh_far_window;
 
-#define WH_FAR(type, address) WH_PY_READ(wh_far_window, type, address)
-#define WH_FAR_FIELD(type, base, member) WH_FAR(type, WH_PY_AT(base, member))
-
 static inline bool wh_far_read(const void *address, void *copy, size_t size)
 {
-    return wh_py_read(wh_far_window, address, copy, size);
+    return wh_py_read_carefully(wh_far_window, address, copy, size);
 }
+
+#define WH_FAR(type, address)                                                     \
+    ({                                                                            \
+        type far_value;                                                           \
+        wh_far_read(address, &far_value, sizeof far_value) ? far_value : (type)0; \
+    })
+#define WH_FAR_FIELD(type, base, member) WH_FAR(type, WH_PY_AT(base, member))
 
 static inline const char *wh_far_address(uint64_t number)
 {

@@ -53,7 +53,9 @@ def describe(name: str) -> tuple[str, str, str]:
 def own_table() -> str:
     names = getattr(dis, "_all_opname", dis.opname)[:256]
     columns = ["".join(column) for column in zip(*map(describe, names))]
-    texts = ["\n".join(f' "{column[at : at + 64]}"' for at in range(0, 256, 64)) for column in columns]
+    texts = [
+        "\n".join(f' "{column[at : at + 64]}"' for at in range(0, 256, 64)) for column in columns
+    ]
     return f"{{{sys.version_info[1]},\n" + ",\n".join(texts) + "},"
 
 

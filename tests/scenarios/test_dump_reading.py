@@ -152,7 +152,9 @@ def test_greenlets_are_said_to_be_unseen(whoheld, default_python):
 
 
 def listen(whoheld, *command, code="", **options):
-    process = whoheld.processes.start(*command, whoheld.programs / "outside/listen.py", code, **options)
+    process = whoheld.processes.start(
+        *command, whoheld.programs / "outside/listen.py", code, **options
+    )
     return process, process.wait_for_line("ready")
 
 
@@ -170,9 +172,12 @@ def check_listener(whoheld, pid, port):
 def test_a_container_is_read_from_the_host(whoheld, python):
     """It is process 1 of its own network, and its program is a file that the host never had."""
     enter = 'mount -t tmpfs none "$PWD" && cp "$0" "$PWD/py" && exec "$PWD/py" "$@"'
-    isolate = ["unshare", "--pid", "--fork", "--mount-proc", "--net", "--kill-child", "sh", "-c", enter]
-    code = "import fcntl; fcntl.ioctl(socket.socket(), 0x8914, b'lo'.ljust(16, b'\\0') + b'\\1'.ljust(24, b'\\0'))"
-    process, port = listen(whoheld, *isolate, python, code=code, env={"PYTHONHOME": python.path.parents[1]})
+    isolate = ["unshare", "--pid", "--fork", "--mount-proc", "--net", "--kill-child"]
+    # SIOCSIFFLAGS brings its loopback up.
+    request = b"lo" + bytes(14) + b"\1" + bytes(23)
+    code = f"import fcntl; fcntl.ioctl(socket.socket(), 0x8914, {request!r})"
+    home = {"PYTHONHOME": python.path.parents[1]}
+    process, port = listen(whoheld, *isolate, "sh", "-c", enter, python, code=code, env=home)
     check_listener(whoheld, process.pid, port)
     process.popen.kill()
 

@@ -199,6 +199,7 @@ contend(
     lambda: handler.handle(logging.makeLogRecord({})),
 )
 
+
 class Lingering(threading.Condition):
     """As when a finalizer runs just before the release."""
 
@@ -307,7 +308,7 @@ def import_slowly(stay):
 contend("import", import_slowly, lambda: importlib.import_module("slow_module"))
 
 unread, unwritten = os.pipe(), os.pipe()
-buffered = open(unread[1], "wb")  # noqa: SIM115
+buffered = open(unread[1], "wb")
 start("buffered-holder", buffered.write, bytes(1 << 20))
 os.read(unread[0], 1)
 start("buffered-waiter", buffered.write, b"more")
