@@ -90,7 +90,7 @@ const struct wh_seen_stack *wh_far_stack_at(const struct wh_far_frame *frame, in
 }
 
 /* Leaves out a frame that runs no Python code, or none yet. */
-static void add_frame(GArray *frames, const char *address)
+static void add_frame(GArray *frames, guint index, const char *address)
 {
     struct wh_py_position at = wh_py_position(wh_far_window, address);
     if (!wh_known->code_type && wh_far_class(at.code) == WH_FAR_CODE)
@@ -104,7 +104,7 @@ static void add_frame(GArray *frames, const char *address)
     frame.names_locking = code->names_locking;
     frame.module = code->module;
     frame.function = code->function;
-    g_array_append_val(frames, frame);
+    g_array_insert_val(frames, index, frame);
 }
 
 void wh_far_give_stacks(GArray *frames, const struct wh_seen_stack *stack)
@@ -129,7 +129,7 @@ bool wh_far_thread_frames(const void *thread_state, GArray *frames)
     g_array_set_size(frames, 0);
     const char *address = wh_py_top_frame(wh_far_window, thread_state);
     for (int left = MOST_FRAMES; address && left; left--) {
-        add_frame(frames, address);
+        add_frame(frames, frames->len, address);
         address = wh_py_previous_frame(wh_far_window, address);
     }
     wh_far_give_stacks(frames, NULL);
@@ -178,15 +178,9 @@ bool wh_far_generator_frames(const PyObject *generator, const struct wh_seen_sta
     g_array_set_size(frames, 0);
     const char *address = wh_far_generator_frame(generator);
     for (guint count = 0; address && count < MOST_FRAMES; count++) {
-        add_frame(frames, address);
-        const struct wh_far_frame *added = wh_far_frame(frames, count);
+        add_frame(frames, 0, address);
+        const struct wh_far_frame *added = frames->len > count ? wh_far_frame(frames, 0) : NULL;
         address = added && !caller ? wh_far_generator_frame(awaited_by(added)) : NULL;
-    }
-    struct wh_far_frame *all = (struct wh_far_frame *)frames->data;
-    for (guint low = 0, high = frames->len; low + 1 < high--; low++) {
-        struct wh_far_frame outer = all[low];
-        all[low] = all[high];
-        all[high] = outer;
     }
     wh_far_give_stacks(frames, caller);
     return !address;
