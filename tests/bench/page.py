@@ -55,16 +55,12 @@ def make_page(whoheld: Path, trace: Path, seconds: float) -> Any:
 
 def cpu_ms_to_reload(browser: Browser) -> float:
     """Of the page's own thread, which other work on the machine hardly changes."""
-
-    def cpu_seconds() -> float:
-        metrics = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
-        return float(next(it["value"] for it in metrics if it["name"] == "ThreadTime"))
-
-    browser.driver.execute_cdp_cmd("Performance.enable", {})
-    before = cpu_seconds()
+    browser.driver.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
     browser.driver.refresh()
     browser.settle()
-    return 1000 * (cpu_seconds() - before)
+    metrics = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    browser.driver.execute_cdp_cmd("Performance.disable", {})
+    return 1000 * float(next(it["value"] for it in metrics if it["name"] == "TaskDuration"))
 
 
 def measure(browser: Browser, page: Path) -> dict[str, float]:
