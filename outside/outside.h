@@ -5,16 +5,10 @@
 #pragma once
 
 #include "outside/error.h"
+#include "outside/facts.h"
 #include "outside/look.h"
 
 typedef struct wh_outside wh_outside;
-
-struct wh_outside_facts {
-    pid_t pid, inner_pid; /* as the reader sees it, and as it does itself */
-    char python[32];      /* "3.11.2", or "3.9" where the binary tells no more */
-    bool free_threaded;
-    bool has_tracer; /* the preload */
-};
 
 enum wh_thoroughness {
     /* For sampling: threads, and the holds of what they wait for. It is never repeated. */

@@ -35,7 +35,7 @@ COMMAND = [
     "analysis/live/",
     "analysis/diff/",
     "analysis/export/",
-    r"tracer/(base|state|cpython|recorder)/\w+\.h",
+    r"tracer/(base|state|cpython|recorder)/[\w/]+\.h",
     "outside/",
     r"cli/\w+\.h",
     "cli/process/",

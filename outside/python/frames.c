@@ -179,8 +179,8 @@ bool wh_far_generator_frames(const PyObject *generator, const struct wh_seen_sta
     const char *address = wh_far_generator_frame(generator);
     for (guint count = 0; address && count < MOST_FRAMES; count++) {
         add_frame(frames, 0, address);
-        const struct wh_far_frame *added = frames->len > count ? wh_far_frame(frames, 0) : NULL;
-        address = added && !caller ? wh_far_generator_frame(awaited_by(added)) : NULL;
+        bool may_await = frames->len > count && !caller;
+        address = may_await ? wh_far_generator_frame(awaited_by(wh_far_frame(frames, 0))) : NULL;
     }
     wh_far_give_stacks(frames, caller);
     return !address;
