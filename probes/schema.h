@@ -95,7 +95,8 @@ enum wh_no_native {
     X(WH_LIMIT_TASKS, tasks) \
     X(WH_LIMIT_REQUESTS, requests) \
     X(WH_LIMIT_REQUEST_NAMES, request_names) \
-    X(WH_LIMIT_NO_SCOUT, no_scout)
+    X(WH_LIMIT_NO_SCOUT, no_scout) \
+    X(WH_LIMIT_UNREAD, unread)
 
 #define WH_ENUM_obstacle(X) \
     X(WH_OBSTACLE_NONE, none) \

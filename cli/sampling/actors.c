@@ -396,7 +396,10 @@ void wh_sampled_take(struct wh_sampled *sampled, const struct wh_look *look,
     sampled->now_ns = MAX(look->time_ns, sampled->before_ns + !!sampled->looks);
     sampled->first_ns = sampled->first_ns ?: sampled->now_ns;
     sampled->looks++;
-    sampled->was_cut |= look->is_cut;
+    /* A list that changes as it is read can seem endless, but not time after time. */
+    if (thoroughness == WH_THOROUGH_LOOK)
+        sampled->cuts = look->is_cut ? sampled->cuts + 1 : 0;
+    sampled->was_cut |= sampled->cuts > 1;
     sampled->has_gil = look->has_gil;
     sampled->gil_has_switched = look->gil_switches != sampled->gil_switches;
     sampled->gil_switches = look->gil_switches;

@@ -40,7 +40,7 @@ static void define_process(struct wh_sampled *sampled, GArray *events)
     for (guint i = 0; i < sampled->argv->len; i++)
         ADD(events, argument, i, sampled->argv->pdata[i]);
     if (sampled->was_cut)
-        ADD(events, notice, WH_LIMIT_THREADS, 1);
+        ADD(events, notice, WH_LIMIT_UNREAD, 1);
 }
 
 static void define_resources(struct wh_sampled *sampled, GArray *events, bool full)

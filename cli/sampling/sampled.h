@@ -145,6 +145,7 @@ typedef struct wh_sampled {
     uint64_t thorough_ns;       /* of the last thorough one */
     uint64_t told_ns, full_ns; /* of the looks that the last keyframe, and full keyframe, told of */
     uint64_t looks, first_ns;
+    uint32_t cuts; /* how many thorough looks in a row have been cut short */
     uint64_t gil_switches, stopped_since_ns;
     struct wh_sampled_load load;
     bool has_gil, gil_has_switched, was_cut, has_roles;

@@ -80,6 +80,9 @@ static const struct {
          "way in, so it traced no Python locks, queues, names or stacks. Run any Python code in "
          "that thread, or let it import site",
          false, true},
+    [WH_LIMIT_UNREAD] = {"it had more threads, frames or tasks than can be read from outside, so "
+                         "some are missing",
+                         false, true},
     [WH_LIMIT_NO_NATIVE] = {NULL, false, false}, /* said once for all processes */
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(limits) == WH_COUNT_OF(limit));
