@@ -1,7 +1,7 @@
 #include "outside/actor.h"
 
+#include "outside/python/classes.h"
 #include "outside/python/frames.h"
-#include "outside/python/objects.h"
 
 void wh_far_actor_init(struct wh_far_actor *actor)
 {

@@ -5,10 +5,10 @@
 #include "outside/known.h"
 #include "outside/mappings.h"
 #include "outside/python/claims.h"
+#include "outside/python/classes.h"
 #include "outside/python/executors.h"
 #include "outside/python/locks.h"
 #include "outside/python/names.h"
-#include "outside/python/objects.h"
 #include "outside/python/waits.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "outside/python/blocks.h"
 
+#include "outside/python/classes.h"
 #include "outside/python/instructions.h"
-#include "outside/python/objects.h"
 
 /* PyTryBlock, before 3.11. */
 struct try_block {

@@ -1,8 +1,8 @@
 #include "outside/python/calls.h"
 
+#include "outside/python/classes.h"
 #include "outside/python/instructions.h"
 #include "outside/python/items.h"
-#include "outside/python/objects.h"
 
 enum {
     MOST_CALLS = 64,

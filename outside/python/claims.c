@@ -2,9 +2,9 @@
 
 #include "outside/python/blocks.h"
 #include "outside/python/calls.h"
+#include "outside/python/classes.h"
 #include "outside/python/executors.h"
 #include "outside/python/locks.h"
-#include "outside/python/objects.h"
 
 enum {
     MOST_CLAIMS = 1024,

@@ -1,7 +1,7 @@
 #include "outside/python/executors.h"
 
+#include "outside/python/classes.h"
 #include "outside/python/locks.h"
-#include "outside/python/objects.h"
 
 static const char MODULE[] = "concurrent.futures.thread";
 

@@ -1,8 +1,8 @@
 #include "outside/python/frames.h"
 
 #include "outside/known.h"
+#include "outside/python/classes.h"
 #include "outside/python/items.h"
-#include "outside/python/objects.h"
 #include "tracer/cpython/frames.h"
 #include "tracer/cpython/libraries.h"
 #include "tracer/cpython/lines.h"

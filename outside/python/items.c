@@ -7,19 +7,12 @@ enum {
     MOST_ITEMS = 1 << 20,
     MOST_SLOTS = 256,
     WORD = sizeof(void *),
-    DEQUE_BLOCK = 64,
     HAS_INLINE_VALUES = 1 << 2, /* from 3.13 */
     HAS_MANAGED_DICT = 1 << 4,  /* from 3.11 */
     SLOT_OF_OBJECT = 16,        /* T_OBJECT_EX */
 };
 
-/* No header has these. They are what follows an object's own. */
-struct deque_body {
-    size_t count;
-    const char *first_block, *last_block;
-    size_t first_index;
-};
-
+/* No header has these. */
 struct keys_before_3_11 {
     size_t references, size, lookup, usable, count;
 };
@@ -75,33 +68,6 @@ struct wh_far_items wh_far_entries(const PyObject *dict)
         return (struct wh_far_items){0};
     return entries_of(WH_FAR_FIELD(char *, dict, dict_keys),
                       WH_FAR_FIELD(char *, dict, dict_values));
-}
-
-struct wh_far_items wh_far_elements(const PyObject *container)
-{
-    struct wh_far_items items = {.count = WH_FAR_FIELD(size_t, container, object_size),
-                                 .value_stride = WORD};
-    struct deque_body deque = {0};
-    switch (wh_far_class(container)) {
-    case WH_FAR_TUPLE:
-        items.values = WH_PY_AT(container, tuple_items);
-        return items;
-    case WH_FAR_LIST:
-        items.values = WH_FAR_FIELD(char *, container, list_items);
-        return items;
-    case WH_FAR_DEQUE:
-        wh_far_read(wh_far_body(container), &deque, sizeof deque);
-        items.values = deque.first_block + (1 + deque.first_index % DEQUE_BLOCK) * WORD;
-        items.left_in_block = DEQUE_BLOCK - deque.first_index % DEQUE_BLOCK;
-        return items;
-    case WH_FAR_SET:
-        items.count = WH_FAR_FIELD(size_t, container, set_mask) + 1;
-        items.values = WH_FAR_FIELD(char *, container, set_table);
-        items.value_stride = 2UL * WORD;
-        return items;
-    default:
-        return wh_far_entries(container);
-    }
 }
 
 /* From 3.11 an instance has only values until somebody asks for its dict. */
@@ -167,7 +133,7 @@ bool wh_far_next(struct wh_far_items *items)
         /* A block of a deque is between its links to the last and to the next. */
         if (items->left_in_block && !--items->left_in_block) {
             items->values = WH_FAR(char *, items->values) + WORD;
-            items->left_in_block = DEQUE_BLOCK;
+            items->left_in_block = WH_DEQUE_BLOCK;
         }
         if (items->value)
             return true;

@@ -3,6 +3,10 @@
 
 #include "outside/memory.h"
 
+enum {
+    WH_DEQUE_BLOCK = 64
+};
+
 struct wh_far_items {
     const PyObject *key; /* NULL but in a dict */
     const PyObject *value;
@@ -19,8 +23,6 @@ struct wh_far_items {
 
 /* Each gives nothing for an object of another sort. */
 struct wh_far_items wh_far_entries(const PyObject *dict);
-/* Of a tuple, list, deque or set, or the values of a dict. */
-struct wh_far_items wh_far_elements(const PyObject *container);
 /* Those that the object itself has, in a dict or in slots. */
 struct wh_far_items wh_far_attributes(const PyObject *object);
 

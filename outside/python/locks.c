@@ -1,6 +1,6 @@
 #include "outside/python/locks.h"
 
-#include "outside/python/objects.h"
+#include "outside/python/classes.h"
 
 enum {
     WORD = sizeof(void *),

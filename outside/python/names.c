@@ -1,10 +1,10 @@
 #include "outside/python/names.h"
 
 #include "outside/known.h"
+#include "outside/python/classes.h"
 #include "outside/python/frames.h"
 #include "outside/python/interpreter.h"
 #include "outside/python/locks.h"
-#include "outside/python/objects.h"
 
 enum {
     MOST_FRAMES = 12,

@@ -1,10 +1,10 @@
 #include "outside/python/tasks.h"
 
 #include "outside/known.h"
+#include "outside/python/classes.h"
 #include "outside/python/executors.h"
 #include "outside/python/interpreter.h"
 #include "outside/python/locks.h"
-#include "outside/python/objects.h"
 #include "tracer/cpython/task_names.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "outside/python/waits.h"
 
+#include "outside/python/classes.h"
 #include "outside/python/executors.h"
 #include "outside/python/locks.h"
-#include "outside/python/objects.h"
 
 #include <semaphore.h>
 
