@@ -207,6 +207,18 @@ static const PyObject *thread_object(const struct wh_far_threads *threads,
                                 : NULL;
 }
 
+/* A thread inherits its maker's name in the kernel, where a program may have put its arguments. */
+static const char *without_title(pid_t pid, const char *kernel_name)
+{
+    char title[32] = "";
+    wh_kernel_thread_name(pid, title);
+    if (strcmp(kernel_name, title) != 0)
+        return wh_known_actor_name(kernel_name);
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid);
+    g_autofree char *program = g_file_read_link(link, NULL);
+    return program ? wh_known_actor_name(basename(program)) : NULL;
+}
+
 static void give_name(const struct wh_far_threads *threads, struct kept_thread *thread)
 {
     struct wh_far_actor *actor = &thread->actor;
@@ -221,11 +233,11 @@ static void give_name(const struct wh_far_threads *threads, struct kept_thread *
     wh_py_read_text(wh_far_window, wh_far_attribute(actor->object, "_name"), text, sizeof text);
     const char *name = wh_known_actor_name(text);
     char kernel_name[32] = "";
-    if (!name && !actor->seen.is_main)
-        wh_kernel_thread_name(actor->seen.tid, kernel_name);
+    if (!name && !actor->seen.is_main && wh_kernel_thread_name(actor->seen.tid, kernel_name))
+        name = without_title(threads->pid, kernel_name);
     thread->is_tracers =
         threads->has_tracer && !thread->actor.state && g_str_has_prefix(kernel_name, "whoheld");
-    actor->seen.name = name ?: actor->seen.is_main ? "MainThread" : wh_known_actor_name(kernel_name) ?: "thread";
+    actor->seen.name = name ?: actor->seen.is_main ? "MainThread" : "thread";
 }
 
 /* What one does */

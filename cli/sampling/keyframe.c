@@ -1,6 +1,6 @@
 /* Tells what the looks have shown as one keyframe. docs/contributing/events.md has the rules. */
 #include "cli/sampling/sampled.h"
-#include "outside/proc.h"
+#include "tracer/recorder/kernel.h"
 
 static const uint64_t FULL_EVERY_NS = 1000 * WH_MILLISECOND_NS;
 
@@ -49,9 +49,10 @@ static void define_resources(struct wh_sampled *sampled, GArray *events, bool fu
         if (resource->is_defined && !full)
             continue;
         struct wh_resource_event event = resource->event;
-        g_autofree char *taker =
-            event.holder_pid ? wh_proc_file((pid_t)event.holder_pid, "comm", NULL, NULL) : NULL;
-        event.holder_name = taker ? g_string_chunk_insert(sampled->texts, g_strchomp(taker)) : NULL;
+        char taker[16] = "";
+        if (event.holder_pid)
+            wh_kernel_process_name(event.holder_pid, taker);
+        event.holder_name = *taker ? g_string_chunk_insert(sampled->texts, taker) : NULL;
         event.site = wh_stack_id(sampled, resource->site);
         ADD_WHOLE(events, resource, event);
         resource->is_defined = true;

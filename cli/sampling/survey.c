@@ -1,5 +1,7 @@
 #include "cli/sampling/survey.h"
 
+#include "tracer/recorder/kernel.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -16,7 +18,7 @@ struct surveyed {
     struct wh_relative_event event;
     uint64_t read_ns; /* when `event` was */
     uint64_t turns;   /* how often it has had a core */
-    char *name;
+    char name[16];
     GArray *read_ends, *write_ends;
 };
 
@@ -30,7 +32,6 @@ static void free_surveyed(void *pointer)
 {
     struct surveyed *surveyed = pointer;
     WH_UNREF(g_array, surveyed->read_ends, surveyed->write_ends);
-    g_free(surveyed->name);
     g_free(surveyed);
 }
 
@@ -132,8 +133,7 @@ static const struct wh_relative_event *describe(struct wh_surveyor *surveyor, pi
     if (!surveyed || !wh_proc_read(pid, &proc))
         return NULL;
     surveyed->read_ns = surveyor->now_ns;
-    g_free(surveyed->name);
-    surveyed->name = g_strchomp(wh_proc_file(pid, "comm", NULL, NULL) ?: g_strdup(""));
+    wh_kernel_process_name((uint32_t)pid, surveyed->name);
     GArray *reads = g_array_set_size(surveyed->read_ends, 0);
     GArray *writes = g_array_set_size(surveyed->write_ends, 0);
     bool has_ends = find_ends(surveyed, pid);

@@ -64,6 +64,16 @@ def test_the_text_folds_what_is_alike_and_gives_nothing_away(whoheld, default_py
     assert "s3cret" in whoheld("dump", "--pid", process.pid, "--verbatim", "--json").stdout
 
 
+def test_a_title_is_not_recorded(whoheld, default_python):
+    process = start(whoheld, default_python, "titled")
+    trace = whoheld.directory / "trace"
+    result = whoheld("record", "--pid", process.pid, "--duration", "0.5", "-o", trace)
+    assert result.status == 0, result.stderr
+    recorded = b"".join(path.read_bytes() for path in trace.rglob("*") if path.is_file())
+    assert b"reaper" in recorded
+    assert b"hush" not in recorded
+
+
 @pytest.mark.parametrize(
     ("situation", "kind", "words"),
     [

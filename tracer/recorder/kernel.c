@@ -1,6 +1,7 @@
 #include "tracer/recorder/kernel.h"
 
 #include "tracer/base/arch.h"
+#include "probes/command_line.h"
 #include "tracer/base/common.h"
 
 #include <fcntl.h>
@@ -70,11 +71,6 @@ bool wh_kernel_has_own_pids(void)
            strtol(text, NULL, 10) == getpid();
 }
 
-static bool is_python(const char *name)
-{
-    return strncmp(name, "python", strlen("python")) == 0;
-}
-
 void wh_kernel_process_name(uint32_t pid, char name[static 16])
 {
     char path[32], program[PATH_MAX] = "";
@@ -86,7 +82,7 @@ void wh_kernel_process_name(uint32_t pid, char name[static 16])
     /* A Python's name is its script's or a title, and either can be the program's data. */
     (void)snprintf(path, sizeof path, "/proc/%u/exe", pid);
     if (readlinkat(AT_FDCWD, path, program, sizeof program - 1) > 0 &&
-        is_python(basename(program)) && !is_python(name))
+        strstr(basename(program), "python") && !wh_names_interpreter(name, strlen(name)))
         (void)snprintf(name, 16, "%.15s", basename(program));
 }
 

@@ -57,6 +57,7 @@ static const struct system_call {
     {SYS_getsockopt, RECORD, {NONE, SOL_SOCKET, SO_PEERCRED}},
     {SYS_sendmsg, RECORD, {NONE}}, {SYS_recvmsg, RECORD, {NONE}}, {SYS_shutdown, RECORD, {NONE}},
     {SYS_prctl, RECORD | TRY, {PR_SET_NAME}}, {SYS_capget, RECORD, {0}}, {SYS_uname, RECORD, {0}},
+    {SYS_prctl, RECORD, {PR_GET_NAME}},
     {SYS_gettid, RECORD, {0}}, {SYS_getppid, RECORD, {0}}, {SYS_getuid, RECORD, {0}},
     {SYS_geteuid, RECORD, {0}}, {SYS_getgid, RECORD, {0}}, {SYS_getegid, RECORD, {0}},
     {SYS_getresuid, RECORD, {0}}, {SYS_getresgid, RECORD, {0}}, {SYS_getrandom, RECORD, {0}},

@@ -2,6 +2,8 @@
 
 import asyncio
 import concurrent.futures
+import ctypes
+import fcntl
 import multiprocessing
 import os
 import queue
@@ -151,6 +153,24 @@ def leak():
     say_ready_once_still()
     with accounts_lock:
         pass
+
+
+def titled():
+    """Its title goes to a native thread, and to a child that has a file's lock and is awaited."""
+    libc = ctypes.CDLL(None)
+    libc.prctl(15, b"python hush")
+    libc.pthread_create(ctypes.byref(ctypes.c_ulong()), None, libc.pause, None)
+    taken = multiprocessing.get_context("fork").Event()
+    child = os.fork()
+    with open("lock", "w") as file:
+        if not child:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            taken.set()
+            time.sleep(1000)
+        taken.wait()
+        start(os.wait, "reaper")
+        say_ready_once_still(child)
+        fcntl.flock(file, fcntl.LOCK_EX)
 
 
 def idle():
