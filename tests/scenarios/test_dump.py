@@ -98,6 +98,13 @@ def test_a_healthy_service_has_no_hang_and_no_all_clear(whoheld, default_python,
     assert "does not rule one out" in result.stdout or "\n1. " in result.stdout
 
 
+def test_a_lock_that_is_a_signal_is_no_deadlock(whoheld, default_python):
+    process = start(whoheld, default_python, "signalled")
+    result = whoheld("record", "--pid", process.pid, "--duration", "1", "-o", "trace")
+    assert "sleeper" in result.stdout, result.stderr
+    assert not re.search(r"^\d\. (deadlock|hang)", result.stdout, re.MULTILINE), result.stdout
+
+
 def test_a_stopped_process_is_read_and_left_stopped(whoheld, default_python):
     process = start(whoheld, default_python, "idle")
     os.kill(process.pid, signal.SIGSTOP)

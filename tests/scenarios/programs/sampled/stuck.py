@@ -173,6 +173,25 @@ def titled():
         fcntl.flock(file, fcntl.LOCK_EX)
 
 
+def signalled():
+    """A worker sleeps on a Lock of its own, is woken a few times, and is then idle."""
+
+    def serve(wake):
+        wake.acquire()
+        while True:
+            wake.acquire()
+            time.sleep(0.05)
+
+    wake = threading.Lock()
+    start(serve, "sleeper", wake)
+    print("ready", flush=True)
+    for _ in range(3):
+        time.sleep(0.1)
+        if wake.locked():
+            wake.release()
+    time.sleep(1000)
+
+
 def idle():
     async def consume(items):
         await items.get()
