@@ -382,6 +382,7 @@ void wh_far_threads_read(struct wh_far_threads *threads, bool is_thorough)
         struct kept_thread *thread = (void *)actor;
         if (thread->actor.state && thread->actor.state == threads->gil.holder)
             threads->gil_holder = actor;
+        actor->shown = NULL; /* the tracer's threads get no other, and can still own a mutex */
         if (thread->is_tracers)
             continue;
         if (thread->has_run || !thread->is_read)

@@ -41,8 +41,7 @@ static char *find_root(pid_t pid)
 
 static uint64_t signals_in(const char *status, const char *label)
 {
-    const char *line = status ? strstr(status, label) : NULL;
-    return line ? g_ascii_strtoull(line + strlen(label), NULL, 16) : 0;
+    return g_ascii_strtoull(wh_proc_field(status, label), NULL, 16);
 }
 
 static struct wh_load_event read_load(struct wh_sampled *sampled, const cpu_set_t *cpus)
@@ -70,7 +69,7 @@ struct wh_load_event wh_sampled_refresh(struct wh_sampled *sampled)
 {
     pid_t pid = (pid_t)sampled->origin.pid;
     g_autofree char *status = wh_proc_file(pid, "status", NULL, NULL);
-    uint64_t handled = signals_in(status, "\nSigCgt:") | signals_in(status, "\nSigIgn:");
+    uint64_t handled = signals_in(status, "SigCgt") | signals_in(status, "SigIgn");
     sampled->process.catches_term |= handled >> (SIGTERM - 1) & 1;
     cpu_set_t cpus;
     if (sched_getaffinity(pid, sizeof cpus, &cpus) != 0)
