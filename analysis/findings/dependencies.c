@@ -39,8 +39,8 @@ static bool awaits_signal(const struct wh_wait_graph *graph, const struct wh_ope
     if (wh_is_signal(lock))
         return true;
     /* No release is seen from outside, so there a signal that has come looks like a lock in use. */
-    bool is_in_use = !graph->process->from_outside &&
-                     lock->total[WH_OP_ACQUIRE].acquisitions > lock->instances;
+    bool is_in_use =
+        !graph->process->from_outside && lock->total[WH_OP_ACQUIRE].acquisitions > lock->instances;
     if (wait->holder != wait->actor || graph->standstill || is_in_use)
         return false;
     /* It is re-entry if the line that took the lock runs again, or its function led to the wait. */

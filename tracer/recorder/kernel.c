@@ -1,7 +1,7 @@
 #include "tracer/recorder/kernel.h"
 
-#include "tracer/base/arch.h"
 #include "probes/command_line.h"
+#include "tracer/base/arch.h"
 #include "tracer/base/common.h"
 
 #include <fcntl.h>
