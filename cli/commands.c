@@ -1,20 +1,13 @@
 #include "cli/commands.h"
 
 const struct wh_command *const wh_commands[] = {
-    &wh_command_run,
-    &wh_command_record,
-    &wh_command_dump,
-    &wh_command_top,
-    &wh_command_snapshot,
-    &wh_command_report,
-    &wh_command_functions,
-    &wh_command_requests,
-    &wh_command_whatif,
-    &wh_command_export,
-    &wh_command_diff,
-    &wh_command_doctor,
-    &wh_command_path,
-    NULL,
+    &wh_command_run,       &wh_command_record,
+    &wh_command_dump,      &wh_command_top,
+    &wh_command_snapshot,  &wh_command_report,
+    &wh_command_functions, &wh_command_requests,
+    &wh_command_whatif,    &wh_command_export,
+    &wh_command_diff,      &wh_command_doctor,
+    &wh_command_path,      NULL,
 };
 
 const struct wh_command *wh_command_named(const char *name)

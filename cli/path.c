@@ -31,7 +31,7 @@ const struct wh_command wh_command_path = {
         (const GOptionEntry[]){
             {"consumerd", 0, 0, G_OPTION_ARG_NONE, &wants_consumerd,
              "Print that of the fix for LTTng's daemon before 2.13.11", NULL},
-            {NULL},
+            {0},
         },
     .main = path_main,
 };

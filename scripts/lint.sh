@@ -49,7 +49,7 @@ lint_tsc() {
 # A linter, and a regular expression for the paths that it checks.
 LINTERS=(
     clang_format '\.(c|cc|h)$'
-    includes '^(probes|tracer|analysis|cli)/.*\.[ch]$'
+    includes '^(probes|tracer|outside|analysis|cli)/.*\.[ch]$'
     ruff '\.py$'
     mypy '\.py$'
     shellcheck '\.(sh|bash)$|^dev$|^\.ci/run$|/prerm$'

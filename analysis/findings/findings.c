@@ -85,8 +85,7 @@ static void qualify(struct wh_finding *finding, const struct wh_recording *recor
                   wh_duration(finding->stopped_ns).text);
     if (finding->oldest_ns)
         wh_append(&finding->summary, " The waiting began before the %s, %s before its end.",
-                  wh_window_noun(&recording->options.window),
-                  wh_duration(finding->oldest_ns).text);
+                  wh_window_noun(&recording->options.window), wh_duration(finding->oldest_ns).text);
 }
 
 /* What processes share is examined once, as a whole, and reported where it was waited for most. */

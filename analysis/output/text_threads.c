@@ -37,11 +37,10 @@ void wh_text_threads(struct wh_text *text, const struct wh_crews *crews)
         g_ptr_array_sort(rows, wh_crew_compare);
 
     bool has_crews = rows->len < g_hash_table_size(crews->crew_of);
-    const struct wh_crew *first = rows->len ? rows->pdata[0] : NULL;
-    g_autofree char *remark = g_strconcat(
-        has_crews ? "×N is the sum of N threads (--unfold lists them); " : "",
-        first && first->sum.process->from_outside ? "all are estimates" : "~ marks estimates",
-        NULL);
+    bool from_outside = rows->len && ((struct wh_crew *)rows->pdata[0])->sum.process->from_outside;
+    g_autofree char *remark =
+        g_strconcat(has_crews ? "×N is the sum of N threads (--unfold lists them); " : "",
+                    from_outside ? "all are estimates" : "~ marks estimates", NULL);
     wh_text_heading(text, "Threads", remark);
     struct wh_table *table = wh_table_new(columns, G_N_ELEMENTS(columns));
     struct wh_crew rest = {.sum.name = "(quieter threads)"};

@@ -92,7 +92,8 @@ static void add_noise(struct world *world)
     FEED(lossy(world), gc, thread, 2, ns, ns, stack);
     FEED(lossy(world), queue_tally, resource, op, op, ns, ns);
     FEED(lossy(world), histogram, resource, WH_MEASURE_WAIT, ns, LIST(roll(world, 360)), LIST(op));
-    FEED(lossy(world), lock_order, thread, LIST(op, stack), LIST(resource, other), LIST(stack, 2));
+    FEED(lossy(world), lock_order, thread, LIST(op, stack), LIST(resource, other), LIST(stack, 2),
+         .episode = 0);
 }
 
 static void watch(const struct world *world)

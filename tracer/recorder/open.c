@@ -156,7 +156,7 @@ static void emit_hold(const struct wh_live_actor *actor, uint32_t stack, const s
     uint32_t running =
         wh_define_stack(wh_keeper_of(live) || !hold.running_stack ? hold.running_stack : stack);
     WH_EMIT(open_hold, wh_keeper_or(live, actor->id), resource, hold.instance_id, loan,
-            hold.start_ns, taken_at, running);
+            hold.start_ns, taken_at, running, .inferred = false);
 }
 
 static void emit_holds(struct wh_live_actor *actor, uint32_t stack)
