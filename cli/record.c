@@ -3,10 +3,10 @@
 #include "cli/message.h"
 #include "cli/recording/from_outside.h"
 #include "cli/recording/outcome.h"
+#include "cli/recording/stopping.h"
 #include "cli/recording/target.h"
 #include "cli/verbatim.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 /* A process that has lost its daemon looks for a new one every 5 s. */
@@ -14,8 +14,6 @@
 #define CONNECT_STEP_S 0.02
 /* A dormant tracer takes up to this long to notice the session. */
 #define WAKE_S 0.1
-/* Two keyframes after the first, which it takes to be sure of a deadlock. */
-#define SHORTEST_S 0.5
 
 static const char UNCONNECTED[] =
     "the process did not connect to this LTTng daemon. It must share /dev/shm with it, "
@@ -32,30 +30,10 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static sigset_t requests_to_stop(void)
-{
-    sigset_t requests;
-    sigemptyset(&requests);
-    sigaddset(&requests, SIGINT);
-    sigaddset(&requests, SIGTERM);
-    struct sigaction hangup;
-    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* not nohup */
-        sigaddset(&requests, SIGHUP);
-    return requests;
-}
-
 /* One step of a recording. False when it is to end. */
 static bool carry_on(struct wh_target *target, struct wh_capture *capture, gint64 deadline)
 {
-    g_autoptr(GError) error = NULL;
-    if (!wh_target_follow(target, capture, &error))
-        wh_capture_cut_off(capture, error);
-    wh_capture_tend(capture);
-    if (!wh_capture_is_on(capture) || target->family->members->len == 0)
-        return false;
-    sigset_t requests = requests_to_stop();
-    long pause_us = MIN(wh_ms_until(deadline) * 1000L, WH_TEND_INTERVAL_US);
-    return sigtimedwait(&requests, NULL, &(struct timespec){.tv_nsec = pause_us * 1000}) < 0;
+    return wh_target_tend(target, capture) && !wh_stop_comes_before(deadline);
 }
 
 static void supervise(struct wh_target *target, struct wh_capture *capture)
@@ -67,25 +45,18 @@ static void supervise(struct wh_target *target, struct wh_capture *capture)
             return;
         going = carry_on(target, capture, wh_deadline_in(CONNECT_STEP_S));
     }
-
-    double seconds = wh_settings.seconds;
-    if (going)
-        wh_settings_tell_starter();
-    if (going && seconds > 0)
-        wh_say("recording process %d for %g s.", target->pid, seconds);
-    else if (going)
-        wh_say("recording process %d until it ends; Ctrl-C stops sooner.", target->pid);
-    gint64 end = seconds > 0 ? wh_deadline_in(WAKE_S + MAX(seconds, SHORTEST_S)) : WH_NEVER;
-    while (going && wh_ms_until(end) > 0)
-        going = carry_on(target, capture, end);
+    if (!going)
+        return;
+    gint64 end = wh_announce_recording(target->pid, WAKE_S);
+    while (wh_ms_until(end) > 0 && carry_on(target, capture, end))
+        continue;
 }
 
 static struct wh_capture *start(const struct wh_target *target, GError **error)
 {
     if (!wh_target_prepare_daemon(target, error))
         return NULL;
-    sigset_t requests = requests_to_stop();
-    sigprocmask(SIG_BLOCK, &requests, NULL);
+    wh_hold_stop_signals();
     return wh_capture_start(&wh_settings, target->pid, error);
 }
 
@@ -106,8 +77,7 @@ static int record(pid_t pid)
             wh_say("%s", UNCONNECTED);
         return EXIT_SUCCESS;
     }
-    sigset_t requests = requests_to_stop();
-    wh_take_signals_again(&requests);
+    wh_release_stop_signals();
     bool reported = wh_capture_report(capture, lives, stdout,
                                       "no Python was recorded. Check that the process or a child "
                                       "of it runs CPython, and record for at least a second.");
@@ -129,10 +99,8 @@ static int record_main(char **operands)
     const char *conflict = wh_settings_conflict(&wh_settings);
     if (conflict)
         return wh_usage_error("%s", conflict);
-    sigset_t requests = requests_to_stop();
-    return wh_settings.outside || !wh_target_has_preload(wh_settings.pid)
-               ? wh_record_from_outside(&requests)
-               : record(wh_settings.pid);
+    return wh_target_is_to_be_sampled(wh_settings.pid) ? wh_record_from_outside()
+                                                       : record(wh_settings.pid);
 }
 
 const struct wh_command wh_command_record = {

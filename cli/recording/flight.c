@@ -27,6 +27,15 @@ enum {
     ENDED_PROCESSES = 4,
 };
 
+static struct wh_flight default_flight(gint64 shortest_us)
+{
+    return (struct wh_flight){.each = DEFAULT_EACH,
+                              .most_each = DEFAULT_MOST_EACH,
+                              .shortest_us = shortest_us,
+                              .most_in_all = DEFAULT_MOST_IN_ALL,
+                              .ended = DEFAULT_ENDED};
+}
+
 char *wh_flight_store_of(const char *session)
 {
     return g_strconcat(WH_SHM "/whoheld-flight", strchr(session, '-'), NULL);
@@ -41,21 +50,13 @@ bool wh_flight_start(struct wh_flight *flight, const char *session, uint64_t siz
                                         .shortest_us = SHORTEST_US,
                                         .most_in_all = UINT64_MAX,
                                         .ended = ENDED_PROCESSES * size}
-                   : (struct wh_flight){.each = DEFAULT_EACH,
-                                        .most_each = DEFAULT_MOST_EACH,
-                                        .shortest_us = DEFAULT_SHORTEST_US,
-                                        .most_in_all = DEFAULT_MOST_IN_ALL,
-                                        .ended = DEFAULT_ENDED};
+                   : default_flight(DEFAULT_SHORTEST_US);
     return wh_scratch_make(&flight->store, wh_flight_store_of(session), 0700, error);
 }
 
 bool wh_flight_start_for_top(struct wh_flight *flight, GError **error)
 {
-    *flight = (struct wh_flight){.each = DEFAULT_EACH,
-                                 .most_each = DEFAULT_MOST_EACH,
-                                 .shortest_us = (WH_TOP_KEEPS_S + 2) * G_TIME_SPAN_SECOND,
-                                 .most_in_all = DEFAULT_MOST_IN_ALL,
-                                 .ended = DEFAULT_ENDED};
+    *flight = default_flight((WH_TOP_KEEPS_S + 2) * G_TIME_SPAN_SECOND);
     char *path = g_strdup_printf(WH_SHM "/whoheld-top-%d-%u", getpid(), g_random_int());
     return wh_scratch_make(&flight->store, path, 0700, error);
 }

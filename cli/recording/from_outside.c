@@ -7,12 +7,10 @@
 #include "cli/message.h"
 #include "cli/recording/disk_cap.h"
 #include "cli/recording/outcome.h"
+#include "cli/recording/stopping.h"
 #include "cli/sampling/sampling.h"
 
 #include <stdlib.h>
-
-/* Several keyframes, which it takes to be sure of a deadlock. */
-#define SHORTEST_S 0.5
 
 static const char *unsupported_option(void)
 {
@@ -24,18 +22,11 @@ static const char *unsupported_option(void)
 }
 
 static void supervise(struct wh_sampling *sampling, const struct wh_folder *folder, uint64_t cap,
-                      const sigset_t *requests, struct wh_troubles *troubles)
+                      struct wh_troubles *troubles)
 {
-    double seconds = wh_settings.seconds;
-    wh_settings_tell_starter();
-    if (seconds > 0)
-        wh_say("recording process %d for %g s.", wh_settings.pid, seconds);
-    else
-        wh_say("recording process %d until it ends; Ctrl-C stops sooner.", wh_settings.pid);
-    gint64 end = seconds > 0 ? wh_deadline_in(MAX(seconds, SHORTEST_S)) : WH_NEVER;
+    gint64 end = wh_announce_recording(wh_settings.pid, 0);
     while (wh_sampling_is_on(sampling) && wh_ms_until(end) > 0 && !troubles->disk_ran_low) {
-        long pause_us = MIN(wh_ms_until(end) * 1000L, WH_TEND_INTERVAL_US);
-        if (sigtimedwait(requests, NULL, &(struct timespec){.tv_nsec = pause_us * 1000}) > 0)
+        if (wh_stop_comes_before(end))
             return;
         troubles->disk_ran_low = wh_folder_is_low(folder);
         if (cap && wh_disk_cap_wants_rotation(folder->ctf, cap)) {
@@ -46,12 +37,11 @@ static void supervise(struct wh_sampling *sampling, const struct wh_folder *fold
     }
 }
 
-static bool sample(struct wh_sampling *sampling, const struct wh_folder *folder,
-                   const sigset_t *requests)
+static bool sample(struct wh_sampling *sampling, const struct wh_folder *folder)
 {
     struct wh_troubles troubles = {0};
     supervise(sampling, folder, MIN(wh_settings.max_size, wh_disk_cap_most(wh_folder_room(folder))),
-              requests, &troubles);
+              &troubles);
     g_autoptr(GError) error = NULL;
     if (!wh_sampling_stop(sampling, &error))
         g_strlcpy(troubles.cut_off, error->message, sizeof troubles.cut_off);
@@ -63,7 +53,7 @@ static bool sample(struct wh_sampling *sampling, const struct wh_folder *folder,
     return !error && !troubles.disk_ran_low;
 }
 
-int wh_record_from_outside(const sigset_t *requests)
+int wh_record_from_outside(void)
 {
     if (unsupported_option()) {
         wh_say("%s needs whoheld's library in the process, and sampling from outside has none. "
@@ -75,7 +65,7 @@ int wh_record_from_outside(const sigset_t *requests)
     g_autoptr(wh_folder) folder = wh_folder_claim(wh_settings.output, &error);
     if (!folder)
         return wh_say_error(error, EXIT_FAILURE);
-    sigprocmask(SIG_BLOCK, requests, NULL);
+    wh_hold_stop_signals();
     g_autoptr(wh_sampling) sampling =
         wh_sampling_start(wh_settings.pid, folder->ctf, wh_settings.verbatim, &error);
     if (!sampling) {
@@ -84,10 +74,10 @@ int wh_record_from_outside(const sigset_t *requests)
     }
     wh_say("process %d %s sampled from outside, and all figures are estimates.", wh_settings.pid,
            wh_settings.outside ? "is" : "has no preload, so it is");
-    bool is_whole = sample(sampling, folder, requests);
+    bool is_whole = sample(sampling, folder);
     if (wh_settings.starter)
         return EXIT_SUCCESS;
-    wh_take_signals_again(requests);
+    wh_release_stop_signals();
 
     g_autoptr(wh_report) report = wh_print_report(folder, true, stdout, &error);
     if (!report && wh_is_empty_trace(error)) {

@@ -29,13 +29,6 @@ struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_e
     return g_steal_pointer(&report);
 }
 
-void wh_take_signals_again(const sigset_t *requests)
-{
-    while (sigtimedwait(requests, NULL, &(struct timespec){0}) > 0)
-        continue;
-    sigprocmask(SIG_UNBLOCK, requests, NULL);
-}
-
 bool wh_is_empty_trace(const GError *error)
 {
     return g_error_matches(error, WH_ANALYSIS_ERROR, WH_ANALYSIS_EMPTY) ||

@@ -4,7 +4,6 @@
 #include "analysis/analysis.h"
 #include "cli/recording/capture.h"
 
-#include <signal.h>
 #include <stdio.h>
 
 /* Prints the report, and says what is missing. False on failure. */
@@ -17,9 +16,6 @@ void wh_capture_say_where(const struct wh_capture *capture);
 /* Analyses what is in the folder, and prints the report. */
 struct wh_report *wh_print_report(const struct wh_folder *folder, bool stopped_early, FILE *stream,
                                   GError **error);
-
-/* Unblocks the signals that end a recording. One that came again is not meant for the report. */
-void wh_take_signals_again(const sigset_t *requests);
 
 /* Did the analysis fail because nothing was recorded? */
 bool wh_is_empty_trace(const GError *error);

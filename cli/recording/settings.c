@@ -3,7 +3,6 @@
 #include "cli/error.h"
 
 #include <string.h>
-#include <sys/socket.h>
 
 struct wh_settings wh_settings;
 
@@ -85,12 +84,6 @@ gboolean wh_settings_parse_relay(const char *option, const char *value, gpointer
     g_free(wh_settings.relay_url);
     wh_settings.relay_url = g_strconcat(*groups[2] ? "net6://" : "net://", groups[1], NULL);
     return true;
-}
-
-void wh_settings_tell_starter(void)
-{
-    if (wh_settings.starter)
-        send(wh_settings.starter, "", 1, MSG_NOSIGNAL);
 }
 
 static bool parse_condition(const char *option, const char *condition, GError **error)

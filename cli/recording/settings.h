@@ -1,4 +1,4 @@
-/* The options that `run`, `record` and `snapshot` share. */
+/* The options that `run`, `record`, `snapshot` and `top` share. */
 #pragma once
 
 #include "cli/recording/trigger.h"
@@ -15,8 +15,8 @@ struct wh_settings {
     uint64_t max_size;
     gboolean flight_recorder, verbatim, requests, outside;
     double seconds; /* 0 for no limit */
-    int starter; /* for `record`: a socket to say when it is under way, in place of any report; or 0
-                  */
+    /* For `record`: a socket to say when it is under way, in place of any report; or 0. */
+    int starter;
     struct wh_trigger_plan trigger;
     bool is_for_top; /* it is kept in memory, and nothing is written out */
 };
@@ -42,9 +42,6 @@ gboolean wh_settings_parse_snapshot_gap(const char *option, const char *value, g
 /* For the value of any option. Each takes only what is above 0. */
 bool wh_parse_duration(const char *option, const char *value, double *seconds, GError **error);
 bool wh_parse_count(const char *option, const char *value, unsigned *count, GError **error);
-
-/* Tells the `starter`, if there is one. */
-void wh_settings_tell_starter(void);
 
 /* What is wrong with the combination, or NULL. */
 const char *wh_settings_conflict(const struct wh_settings *settings);

@@ -34,10 +34,12 @@ static pid_t first_with(const struct wh_family *family, const char *file)
     return 0;
 }
 
-bool wh_target_has_preload(pid_t pid)
+bool wh_target_is_to_be_sampled(pid_t pid)
 {
+    if (wh_settings.outside)
+        return true;
     g_autoptr(wh_family) family = wh_family_new(wh_proc_process_of(pid), NULL);
-    return first_with(family, "/" WH_PRELOAD_FILE);
+    return !first_with(family, "/" WH_PRELOAD_FILE);
 }
 
 static bool inspect(struct wh_target *target, pid_t pid, GError **error)
@@ -93,7 +95,7 @@ static void take_census(struct tracked *tracked, const struct wh_proc *proc,
                                    : now + MIN((now - tracked->first_seen) / 4, RAREST_CENSUS_US);
 }
 
-bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture, GError **error)
+static bool follow(struct wh_target *target, const struct wh_capture *capture, GError **error)
 {
     wh_family_update(target->family);
     g_autoptr(GArray) added = g_array_new(false, false, sizeof(pid_t));
@@ -119,6 +121,15 @@ bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture
     }
     return added->len + removed->len == 0 ||
            wh_session_track(capture->session, added, removed, error);
+}
+
+bool wh_target_tend(struct wh_target *target, struct wh_capture *capture)
+{
+    g_autoptr(GError) error = NULL;
+    if (!follow(target, capture, &error))
+        wh_capture_cut_off(capture, error);
+    wh_capture_tend(capture);
+    return wh_capture_is_on(capture) && target->family->members->len > 0;
 }
 
 bool wh_target_is_connecting(const struct wh_target *target)

@@ -1,4 +1,4 @@
-/* The running process that `record` attaches to, with its descendants. */
+/* The running process that `record` or `top` attaches to, with its descendants. */
 #pragma once
 
 #include "cli/process/family.h"
@@ -11,17 +11,17 @@ typedef struct wh_target {
     GArray *tracked;
 } wh_target;
 
-/* Whether it or a descendant has the library. */
-bool wh_target_has_preload(pid_t pid);
+/* From outside: if the user says so, or neither it nor a descendant has the library. */
+bool wh_target_is_to_be_sampled(pid_t pid);
 
-/* For one that has it. Fails, with advice, if it cannot be recorded. */
+/* For any other. Fails, with advice, if it cannot be recorded. */
 struct wh_target *wh_target_find(pid_t pid, GError **error);
 
 /* Finds or starts the daemon that it talks to. */
 bool wh_target_prepare_daemon(const struct wh_target *target, GError **error);
 
-/* Updates the family, and tells the session and the roll of the changes. */
-bool wh_target_follow(struct wh_target *target, const struct wh_capture *capture, GError **error);
+/* Tells the capture of changes in the family, and tends it. False once either has ended. */
+bool wh_target_tend(struct wh_target *target, struct wh_capture *capture);
 
 /* True while it runs Python but has no buffers yet from the daemon. */
 bool wh_target_is_connecting(const struct wh_target *target);

@@ -31,15 +31,12 @@ struct wh_feed {
     GError *failure;
 };
 
-static json_t *sample_into_store(void *argument, GError **error)
+static bool sample_until_stopped(struct wh_feed *feed, GError **error)
 {
-    struct wh_feed *feed = argument;
-    pid_t parent = getppid();
     g_autoptr(wh_sampling) sampling =
         wh_sampling_start(feed->pid, feed->flight.store.path, wh_settings.verbatim, error);
     if (!sampling)
-        return NULL;
-    prctl(PR_SET_PDEATHSIG, STOP_SAMPLING);
+        return false;
     sigset_t stop;
     sigemptyset(&stop);
     sigaddset(&stop, STOP_SAMPLING);
@@ -50,7 +47,16 @@ static json_t *sample_into_store(void *argument, GError **error)
             wh_flight_trim(&feed->flight);
         }
     }
-    bool is_whole = wh_sampling_stop(sampling, error);
+    return wh_sampling_stop(sampling, error);
+}
+
+/* If `top` dies, even as this starts, it is left to this to remove the store. */
+static json_t *sample_into_store(void *argument, GError **error)
+{
+    struct wh_feed *feed = argument;
+    pid_t parent = getppid();
+    prctl(PR_SET_PDEATHSIG, STOP_SAMPLING);
+    bool is_whole = sample_until_stopped(feed, error);
     if (getppid() != parent)
         wh_scratch_remove(&feed->flight.store);
     return is_whole ? json_object() : NULL;
@@ -93,9 +99,8 @@ struct wh_feed *wh_feed_start(pid_t pid, GError **error)
 {
     g_autoptr(wh_feed) feed = g_new0(struct wh_feed, 1);
     feed->pid = pid;
-    bool from_outside = wh_settings.outside || !wh_target_has_preload(pid);
-    return (from_outside ? start_sampling : start_capture)(feed, error) ? g_steal_pointer(&feed)
-                                                                        : NULL;
+    bool started = (wh_target_is_to_be_sampled(pid) ? start_sampling : start_capture)(feed, error);
+    return started ? g_steal_pointer(&feed) : NULL;
 }
 
 struct wh_running_trace wh_feed_trace(const struct wh_feed *feed)
@@ -106,13 +111,7 @@ struct wh_running_trace wh_feed_trace(const struct wh_feed *feed)
 
 bool wh_feed_tend(struct wh_feed *feed)
 {
-    if (!feed->capture)
-        return is_sampling(feed);
-    g_autoptr(GError) error = NULL;
-    if (!wh_target_follow(feed->target, feed->capture, &error))
-        wh_capture_cut_off(feed->capture, error);
-    wh_capture_tend(feed->capture);
-    return wh_capture_is_on(feed->capture) && feed->target->family->members->len > 0;
+    return feed->capture ? wh_target_tend(feed->target, feed->capture) : is_sampling(feed);
 }
 
 bool wh_feed_stop(struct wh_feed *feed)

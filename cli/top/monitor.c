@@ -8,6 +8,7 @@
 #include "cli/clock.h"
 #include "cli/message.h"
 #include "cli/recording/capture.h"
+#include "cli/recording/stopping.h"
 #include "cli/top/feed.h"
 #include "cli/top/frame.h"
 #include "cli/top/outlet.h"
@@ -23,8 +24,6 @@
 
 /* For a tracer to notice the session, and for its events to be written. */
 static const double DELAY_S = 0.7;
-/* It takes this long to be sure of a deadlock. */
-static const double SHORTEST_FIRST_S = 0.5;
 /* Until the first update, a glance that finds nothing is soon made again. */
 static const double RETRY_S = 0.3;
 /* A busy tracer can put its keyframes off for 2 s. */
@@ -196,16 +195,14 @@ static bool tend_errands(struct monitor *monitor)
 /* All that would end whoheld with the terminal as it is, or that the screen must hear of. */
 static int hold_signals(bool has_screen)
 {
-    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE, SIGALRM,
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGQUIT, SIGPIPE, SIGALRM,
                                   SIGUSR1, SIGUSR2, SIGXCPU, SIGXFSZ, SIGCHLD};
     sigset_t held;
     sigemptyset(&held);
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-        struct sigaction action;
-        sigaction(numbers[i], NULL, &action);
-        if (numbers[i] != SIGHUP || action.sa_handler != SIG_IGN) /* not nohup */
-            sigaddset(&held, numbers[i]);
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        sigaddset(&held, numbers[i]);
+    if (wh_hangup_stops())
+        sigaddset(&held, SIGHUP);
     if (has_screen) {
         sigaddset(&held, SIGTSTP);
         sigaddset(&held, SIGCONT);
@@ -297,7 +294,8 @@ static void run_monitor(struct monitor *monitor)
         .digest = digest_glance,
         .argument = plan,
         /* Frames that are counted should each have a whole interval. */
-        .due = wh_deadline_in(DELAY_S + MAX(plan->count ? plan->interval_s : 0, SHORTEST_FIRST_S)),
+        .due = wh_deadline_in(DELAY_S +
+                              MAX(plan->count ? plan->interval_s : 0, WH_SHORTEST_RECORDING_S)),
     };
     if (plan->has_screen && !wh_screen_open()) {
         wh_say("no description of this terminal was found, so frames are printed. Install "
