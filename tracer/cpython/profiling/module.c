@@ -2,8 +2,9 @@
  * The tracer's half of the Python module. An import first asks _imp.is_builtin() about the name,
  * so nothing need be in sight until the program imports whoheld.
  */
-#include "tracer/cpython/frames.h"
+#include "tracer/cpython/profiling/package.h"
 #include "tracer/cpython/profiling/profiling.h"
+#include "tracer/cpython/reader.h"
 #include "tracer/state/bell.h"
 #include "tracer/state/episode.h"
 #include "tracer/state/notice.h"
@@ -11,9 +12,7 @@
 #include "tracer/state/profile/profiles.h"
 #include "tracer/state/requests/request.h"
 
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 static PyObject *none(void)
 {
@@ -141,18 +140,6 @@ static PyObject *begin_episode(PyObject *text)
     return none();
 }
 
-static PyObject *package_folder(void)
-{
-    char library[PATH_MAX];
-    if (!realpath(wh_image_of(&wh_py).map->l_name, library))
-        return NULL;
-    const char *slash = strrchr(library, '/');
-    char folder[PATH_MAX + sizeof "/whoheld/python"];
-    snprintf(folder, sizeof folder, "%.*s/whoheld/python", slash ? (int)(slash - library) : 0,
-             library);
-    return wh_py_quietly(wh_py_more.PyUnicode_DecodeFSDefault(folder));
-}
-
 #define METHOD(name)                                                                     \
     static PyObject *name##_method(PyObject *self, void *one, void *b, void *c, void *d) \
     {                                                                                    \
@@ -169,7 +156,7 @@ static PyObject *make_module(void)
 {
     static struct wh_py_method_definition methods[] = {EACH_METHOD(LIST_METHOD){0}};
     WH_OWNED *module = wh_py_more.PyModule_New("whoheld");
-    WH_OWNED *folder = module ? package_folder() : NULL;
+    WH_OWNED *folder = module ? wh_py_package_folder() : NULL;
     if (!folder || wh_py_more.PyModule_AddFunctions(module, methods) != 0 ||
         wh_py.PyObject_SetAttrString(module, "folder", folder) != 0)
         return wh_py_quietly(NULL);
@@ -177,49 +164,12 @@ static PyObject *make_module(void)
     return module;
 }
 
-/*
- * The importer of built-in modules goes on to ask spec_from_loader() for the spec. From now on that
- * gives the tracer's copy, or leaves the search to go on if one is installed. It keeps no state for
- * one search, so threads cannot disturb each other's.
- */
-static const char lend_package[] =
-    "def spec_from_loader(name, loader, *rest, **options):\n"
-    "    if name != 'whoheld' or loader is not importer.BuiltinImporter:\n"
-    "        return original(name, loader, *rest, **options)\n"
-    "    if getattr(external.PathFinder.find_spec(name), 'origin', None): return None\n"
-    "    spec = external.PathFinder.find_spec(name, [folder])\n"
-    "    sys.path_importer_cache.pop(folder, None)\n"
-    "    return spec\n"
-    "original = importer.spec_from_loader\n"
-    "if getattr(original, '__module__', None) != __name__:\n"
-    "    importer.spec_from_loader = spec_from_loader\n";
-
-/* If it fails, that may be with an exception from a signal's handler. */
-static bool offer_package(void)
-{
-    struct wh_py_frame asker = wh_py_innermost();
-    WH_OWNED *folder = package_folder();
-    /* Not imported, since the program may have replaced __import__. */
-    PyObject *modules = wh_py.PyImport_GetModuleDict();
-    PyObject *sys = wh_py.PyDict_GetItemString(modules, "sys");
-    PyObject *importer = wh_py.PyDict_GetItemString(modules, "_frozen_importlib");
-    PyObject *external = wh_py.PyDict_GetItemString(modules, "_frozen_importlib_external");
-    if (!folder || !sys || !external || !wh_py_module_member(importer, "spec_from_loader") ||
-        !wh_py_function_is(asker, "find_spec") ||
-        wh_py_globals(asker) != wh_py.PyModule_GetDict(importer))
-        return false;
-    WH_OWNED *globals = wh_py_quietly(
-        wh_py_more.Py_BuildValue("{sOsOsOsOss}", "folder", folder, "sys", sys, "importer", importer,
-                                 "external", external, "__name__", "whoheld"));
-    return globals && wh_py_run(lend_package, globals);
-}
-
 static PyObject *is_builtin(struct wh_live_thread *self, const struct wh_py_call *call)
 {
     (void)self;
     struct wh_py_arguments arguments = wh_py_arguments(call);
     PyObject *name = arguments.count ? arguments.items[0] : NULL;
-    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && offer_package()) {
+    if (wh_py_text_is(name, "whoheld") && wh_py_profiling_prepare() && wh_py_lend_package()) {
         wh_py.Py_IncRef(wh_py._Py_TrueStruct);
         return wh_py._Py_TrueStruct;
     }

@@ -14,18 +14,8 @@ static struct wh_live_profile **mappings;
 
 bool wh_profiles_start(void)
 {
-    static enum {
-        ABSENT,
-        STARTING,
-        READY,
-        FAILED
-    } status;
-    __typeof__(status) expected = ABSENT;
-    if (WH_REPLACE(status, &expected, STARTING)) {
-        mappings = wh_reserve(wh_threads.capacity * sizeof(void *));
-        WH_STORE(status, mappings && wh_calls_start() && wh_timers_start() ? READY : FAILED);
-    }
-    return WH_LOAD(status) == READY;
+    mappings = wh_reserve(wh_threads.capacity * sizeof(void *));
+    return mappings && wh_calls_start() && wh_timers_start();
 }
 
 WH_COLD struct wh_live_profile *wh_profile_create(void)
