@@ -12,6 +12,7 @@ import pytest
 
 from ._companion import Companion, RecordingError
 from ._recording import STUCK_KINDS, WHOLE, Harness, reports
+from ._text import printable
 from ._tracer import tracer
 from .report import Finding, Report
 
@@ -114,7 +115,7 @@ class Summary:
         terminalreporter.section("whoheld")
         for message in self._notes + ([] if tracer else [FROM_OUTSIDE]):
             write(
-                textwrap.fill(message, 100, initial_indent="! ", subsequent_indent="  "),
+                textwrap.fill(printable(message), 100, initial_indent="! ", subsequent_indent="  "),
                 yellow=True,
             )
         if not self._findings:
@@ -130,7 +131,7 @@ class Summary:
         if self._findings[most:]:
             write(f"{len(self._findings) - most} more, which -v shows in full:", bold=True)
         for test, kind, _, summary, _ in self._findings[most:]:
-            write(f"{test}: {kind}: {summary}")
+            write(printable(f"{test}: {kind}: {summary}"))
         if self._failing_kinds():
             write(f"The session fails for: {', '.join(self._failing_kinds())}.", red=True)
         if self._config.option.whoheld_output and self._companion:

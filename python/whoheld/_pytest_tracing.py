@@ -18,6 +18,7 @@ from ._pytest_findings import FindingsByTest
 from ._pytest_summary import Summary
 from ._pytest_verdicts import Limits, describe_excess, describe_hang, limits_of
 from ._recording import SIGNAL_DELAY_NS, Harness, now, recording
+from ._text import printable
 from ._watchdog import SIGNAL, Watchdog
 
 # A test's own cleanup may hang in its turn, or it may catch the failure and wait again.
@@ -153,7 +154,7 @@ class Tracing:
             return
         try:
             raise pytest.fail.Exception(
-                f"whoheld: {failure}", pytrace=bool(call.excinfo)
+                printable(f"whoheld: {failure}"), pytrace=bool(call.excinfo)
             ).with_traceback(call.excinfo.tb if call.excinfo else None)
         except pytest.fail.Exception:
             call.excinfo = pytest.ExceptionInfo.from_current()

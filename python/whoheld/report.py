@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Optional, Union, get_args, get_origin
 
+from ._text import printable
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -21,7 +23,7 @@ class Frame:
     own: bool
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line} in {self.function}"
+        return printable(f"{self.file}:{self.line} in {self.function}")
 
 
 @dataclass(frozen=True)
@@ -134,7 +136,7 @@ class Finding:
         return self.text
 
     def __repr__(self) -> str:
-        return f"<{self.kind}: {self.summary}>"
+        return printable(f"<{self.kind}: {self.summary}>")
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,12 @@ def test_a_hung_test_fails_with_its_cycle_or_chain(troubled):
     assert "joined-a holds first and waits for second" in troubled.failures["test_deadlocks"]
     assert "ended by producer at troubled.py" in troubled.failures["test_loses_its_producer"]
     unproven = troubled.failures["test_catches_everything"]
-    assert "for sleeper to end" in unproven and "joined-a" not in unproven
+    assert "sleeper to end" in unproven and "joined-a" not in unproven
+
+
+def test_a_threads_name_cannot_act_on_the_terminal(troubled):
+    assert r"for \x1b[2Jsleeper to end" in troubled.stdout
+    assert "\x1b" not in troubled.stdout
 
 
 def test_a_test_over_its_budget_fails_with_the_reason(troubled):

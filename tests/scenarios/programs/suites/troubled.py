@@ -92,7 +92,7 @@ def test_is_over_its_loop_lag():
 @pytest.mark.whoheld(timeout=0.3)
 def test_catches_everything():
     done = threading.Event()
-    sleeper = bank.start(done.wait, 60, name="sleeper")
+    sleeper = bank.start(done.wait, 60, name="\x1b[2Jsleeper")
     try:
         sleeper.join()
     except BaseException:
