@@ -52,6 +52,12 @@ static bool begins_process(const struct wh_function *function)
            g_str_has_suffix(function->file, "/multiprocessing/process.py");
 }
 
+static bool begins_thread(const struct wh_function *function)
+{
+    return function->provenance == WH_CODE_STDLIB && g_str_equal(function->name, "run") &&
+           g_str_has_suffix(function->file, "/threading.py");
+}
+
 /* Libraries make methods from text too, as for proxies and dataclasses, so a file says more. */
 static int worth_of(const struct wh_function *function)
 {
@@ -64,12 +70,16 @@ static int worth_of(const struct wh_function *function)
 static const struct wh_stack *most_telling(const struct wh_stack *stack, bool stop_at_import)
 {
     const struct wh_stack *best = stack;
+    bool is_past_run = false;
     for (const struct wh_stack *frame = stack; frame; frame = frame->caller) {
         const struct wh_function *function = frame->function;
         bool is_module = g_str_equal(function->name, "<module>");
         bool only_launches = is_module && !frame->caller && is_launcher(function->file) &&
                              best->function->provenance == WH_CODE_PACKAGE;
-        if (worth_of(function) > worth_of(best->function) && !only_launches &&
+        /* A package that wraps Thread.run is at the root of every thread's stack. */
+        bool only_wraps = is_past_run && function->provenance == WH_CODE_PACKAGE;
+        is_past_run |= begins_thread(function);
+        if (worth_of(function) > worth_of(best->function) && !only_launches && !only_wraps &&
             function->file != best->function->file)
             best = frame;
         if (worth_of(best->function) == 2 * WH_CODE_USER || (stop_at_import && is_module) ||

@@ -64,6 +64,18 @@ static void the_telling_frame_is_chosen(G_GNUC_UNUSED void **state)
     assert_string_equal(importer, "shop/__init__.py:1");
 }
 
+static void a_package_that_wraps_every_thread_tells_nothing(G_GNUC_UNUSED void **state)
+{
+    struct feed feed = started(NULL);
+    feed_frame(&feed, 2, 0, "/venv/lib/python3.13/site-packages/shell/kernel.py", 7, "wrapper");
+    feed_frame(&feed, 3, 2, THREADING, 30, "run");
+    feed_frame(&feed, 4, 3, "/usr/lib/python3.13/concurrent/futures/thread.py", 90, "_worker");
+    FEED(&feed, resource, .resource = 1, .kind = WH_KIND_LOCK, .site = 4);
+    g_autoptr(wh_report) report = feed_exit(&feed);
+    assert_non_null(
+        resource_labelled(first_process(report), "Lock at concurrent/futures/thread.py:90"));
+}
+
 static void a_condition_wait_is_no_contention(G_GNUC_UNUSED void **state)
 {
     struct feed feed = started(NULL);
@@ -148,6 +160,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(locks_of_one_line_fold_whoever_called),
         cmocka_unit_test(the_telling_frame_is_chosen),
+        cmocka_unit_test(a_package_that_wraps_every_thread_tells_nothing),
         cmocka_unit_test(a_condition_wait_is_no_contention),
         cmocka_unit_test(percentiles_are_close),
         cmocka_unit_test(a_queue_has_depth_and_stay),
