@@ -2,6 +2,10 @@
 #include "analysis/findings/rule.h"
 #include "analysis/live/rows.h"
 
+enum {
+    MOST_ENDED_APART = 5
+};
+
 /* What is known of each thread, by its actor. */
 struct whereabouts {
     GHashTable *waits;    /* struct wh_open */
@@ -129,6 +133,40 @@ static void add_thread(struct wh_board_section *section, const struct wh_thread 
         add_details(section, thread, all);
 }
 
+/* With a thread for each connection, they would crowd out those that live. False if few. */
+static bool add_ended_together(struct wh_board_section *section, const struct wh_process *process)
+{
+    uint64_t count = 0, lock_ns = 0, gil_wait_ns = 0, gil_held_ns = 0, cpu_ns = 0;
+    WH_EACH (const struct wh_thread, thread, process->threads) {
+        if (!thread->ended)
+            continue;
+        count++;
+        lock_ns += thread->time_ns[WH_LOCK_WAIT];
+        gil_wait_ns += thread->time_ns[WH_GIL_WAIT];
+        gil_held_ns += thread->time_ns[WH_GIL_HELD];
+        cpu_ns += thread->cpu_ns;
+    }
+    if (count <= MOST_ENDED_APART)
+        return false;
+    const struct wh_stack *commonest = NULL;
+    WH_EACH (const struct wh_tally, sample, process->samples) {
+        if (!commonest && sample->actor->thread->ended)
+            commonest = sample->stack;
+    }
+    g_autofree char *name = g_strdup_printf("%s threads", wh_count(count).text);
+    wh_row_begin(section, process, "ended", WH_STYLE_DIM);
+    wh_cell_text(section, name);
+    const uint64_t parts_ns[] = {lock_ns, gil_wait_ns, gil_held_ns, cpu_ns};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts_ns); i++)
+        wh_cell_share(section, parts_ns[i], process->end_ns - process->start_ns);
+    wh_cell_text(section, "ended");
+    wh_cells_of_stack(section, commonest);
+    wh_detail(section, WH_STYLE_BOLD, "%s of process %u that have ended, added up", name,
+              process->pid);
+    wh_detail_stack(section, commonest, "Where one of them stayed longest:");
+    return true;
+}
+
 json_t *wh_threads_section(struct wh_board_section *section)
 {
     static const struct wh_board_column columns[] = {
@@ -139,8 +177,11 @@ json_t *wh_threads_section(struct wh_board_section *section)
     wh_section_begin(section, columns, G_N_ELEMENTS(columns), 1);
     WH_EACH (const struct wh_process, process, section->report->recording->processes) {
         struct whereabouts all = whereabouts_in(process);
-        WH_EACH (const struct wh_thread, thread, process->threads)
-            add_thread(section, thread, &all);
+        bool are_ended_together = add_ended_together(section, process);
+        WH_EACH (const struct wh_thread, thread, process->threads) {
+            if (!thread->ended || !are_ended_together)
+                add_thread(section, thread, &all);
+        }
         WH_UNREF(g_hash_table, all.waits, all.syscalls, all.samples);
     }
     return wh_section_end(section);

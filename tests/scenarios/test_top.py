@@ -68,6 +68,17 @@ def test_names_stay_text(frames):
     assert row(frames[-1], "Threads", "loop")[0] == r'loop "1" \ \n\x1b[2J'
 
 
+def test_many_threads_that_have_ended_share_a_row(whoheld, default_python):
+    shop = Shop(whoheld, default_python, env=whoheld.preload)
+    top = whoheld.start("top", "--pid", shop.pid, "--batch", "--interval=0.3")
+    wait_until(lambda: "Threads" in top.stdout, "the first frame")
+    shop.order("many")
+    shop.finish()
+    frame = top.wait().stdout.split("whoheld top ")[-1]
+    assert re.search(r"^1\d\d threads +\d+% .* ended ", frame, re.MULTILINE)
+    assert row(frame, "Threads", "idler")
+
+
 def test_a_process_without_the_preload_is_estimated(whoheld, default_python):
     shop = Shop(whoheld, default_python, busy=True)
     shop.order("deadlock")
