@@ -63,6 +63,8 @@ def _over_lock_wait(report: Report, seconds: float) -> Iterator[str]:
     for usage, lock in sorted(waits, key=lambda it: -it[0].wait_ns)[:MOST_SHOWN]:
         held = [it for it in report.blocked_by if (it.name, it.waiter) == (lock.name, usage.thread)]
         holder = f", which {held[0].holder} took{_at(held[0].acquired_at)}" if held else ""
+        if len({(it.holder, it.acquired_at) for it in held}) > 1:
+            holder += ", among other holds"
         who = usage.task or usage.thread
         if usage.wait_ns:
             yield f"  {who} waited {_time(usage.wait_ns)} for {lock.name}{holder}"
