@@ -52,7 +52,7 @@ def figures(whoheld, traces, start=None, end=None):
             # The split of these two is an estimate, which the tracer revises.
             sums[key, "blocked_ns" if state == "nogil_cpu" else f"{state}_ns"] += time_ns
         for field in ("gil_takes", "gil_forced", "gc_count"):
-            sums[key, field] += thread[field]
+            sums[key, field] += thread[field] or 0
     for table, fields in COUNTS.items():
         for row, field in itertools.product(report[table], fields):
             sums[(table, row.get("pid"), row.get("kind")), field] += row[field] or 0

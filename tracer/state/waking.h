@@ -10,20 +10,13 @@ enum {
     WH_WAKE_SLOT_BITS = 12
 };
 
-/* Addresses share these. The latest with a sleeper gets the note, and the others lose theirs. */
-struct wh_wake_slot {
-    uint32_t sleepers;
-    uint32_t woken; /* of those, how many the note is for */
-    const void *address;
-    struct wh_waker note;
-};
-
-extern struct wh_wake_slot wh_wake_slots[1 << WH_WAKE_SLOT_BITS];
+/* Addresses share these slots. Each counts those of its own that are slept at. */
+extern uint8_t wh_slept_addresses[1 << WH_WAKE_SLOT_BITS];
 
 /* A quick test, for every post or signal: false if no traced wait sleeps there. */
 static inline bool wh_may_wake(const void *address)
 {
-    return WH_LOAD(wh_wake_slots[wh_slot_of(address, WH_WAKE_SLOT_BITS)].sleepers);
+    return WH_LOAD(wh_slept_addresses[wh_slot_of(address, WH_WAKE_SLOT_BITS)]);
 }
 
 /* In a forked child. */

@@ -11,6 +11,7 @@ endfunction()
 
 add_tracer_test(test_blame state/wait.c state/blame.c state/profile/timers.c state/profile/timing.c)
 add_tracer_test(test_clock)
+add_tracer_test(test_waking state/waking.c)
 add_tracer_test(test_sharing base/slab.c)
 add_tracer_test(test_values state/text.c)
 add_tracer_test(test_paths state/requests/paths.c state/text.c)
