@@ -76,11 +76,27 @@ def test_a_program_that_changes_its_home(plain_user, default_python):
     assert plain_user.run_command(*command, env={"LTTNG_HOME": None}).report.thread("MainThread")
 
 
+def put_before_other_tests(pid):
+    """The kernel shares the cores among sessions. Only root may give one more than its share."""
+    group = Path("/proc", str(pid), "autogroup")
+    if os.geteuid() == 0 and group.exists():
+        group.write_text("-10")
+
+
 def test_a_burst_of_short_processes_is_recorded_whole(plain_user, default_python):
-    script = 'for i in $(seq 40); do "$0" -c "import time; time.sleep(0.2)" & done; wait'
-    run = plain_user.run_command("sh", "-c", script, default_python)
-    assert len(run.report["processes"]) == 40
-    assert "started faster" not in run.stderr
+    """It needs nearly three seconds of CPU time, within the three that LTTng waits."""
+    trace, go = plain_user.new_trace(), plain_user.directory / "go"
+    script = """echo ready; until [ -e "$1" ]; do sleep 0.02; done
+        for i in $(seq 40); do "$0" -c "import time; time.sleep(0.2)" & done; wait"""
+    process = plain_user.start("run", "-o", trace, "sh", "-c", script, default_python, go)
+    process.wait_for_line("ready")
+    for pid in (process.pid, daemon_pid(plain_user)):
+        put_before_other_tests(pid)
+    go.touch()
+    result = process.wait()
+    assert result.status == 0, result.stderr
+    assert len(plain_user.report(trace)["processes"]) == 40
+    assert "started faster" not in result.stderr
 
 
 @pytest.mark.parametrize(
