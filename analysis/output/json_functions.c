@@ -40,6 +40,8 @@ static void set_time(json_t *object, const char *name, const struct wh_time *tim
     set_part(object, name, "_by_state", counted ? json_null() : wh_json_states(time->state_ns));
     set_part(object, name, "_samples", wh_json_number_if(!counted, time->samples));
     set_part(object, name, "_corrected_ns", wh_json_number_if(counted, time->corrected_ns));
+    set_part(object, name, "_uncertain",
+             counted ? json_boolean(wh_is_uncertain(time)) : json_null());
     set_part(object, name, "_wait_ns", wh_json_number_if(counted, time->wait_ns));
 }
 

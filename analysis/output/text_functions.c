@@ -81,7 +81,8 @@ static void add_counted_time(struct wh_table *table, const struct wh_time *time,
 {
     wh_table_duration(table, WH_STYLE_PLAIN, time->ns);
     wh_table_duration(table, WH_STYLE_PLAIN, calls ? time->ns / calls : 0);
-    wh_table_duration(table, WH_STYLE_PLAIN, time->corrected_ns);
+    wh_table_cell(table, WH_STYLE_PLAIN, "%s%s", wh_is_uncertain(time) ? "~" : "",
+                  wh_duration(time->corrected_ns).text);
     wh_table_duration(table, WH_STYLE_PLAIN, time->wait_ns);
 }
 
@@ -148,7 +149,8 @@ static void put_source(struct wh_text *text, const struct wh_listing *listing)
         else
             wh_text_wrap(text, WH_STYLE_PLAIN, 0,
                          "Counting costs %.0f ns a call (%.0f ns for a built-in), as calibrated in "
-                         "this run. Corrected times leave that out.",
+                         "this run. Corrected times leave that out, and ~ marks those that are "
+                         "uncertain because it was most of the time.",
                          wh_whole_cost_ns(counting->python), wh_whole_cost_ns(counting->builtin));
     } else {
         wh_text_line(text, WH_STYLE_PLAIN, 0, "%s, estimated from samples",

@@ -16,6 +16,12 @@ struct wh_time {
     uint64_t cost_ns;
 };
 
+/* A small error in the cost of counting is then a large one in what is left. */
+static inline bool wh_is_uncertain(const struct wh_time *time)
+{
+    return time->cost_ns > 2 * time->corrected_ns;
+}
+
 struct wh_caller {
     const struct wh_row *row;
     uint64_t calls, primitive_calls; /* from samples, both count those */

@@ -2,6 +2,7 @@
 
 import json
 import pstats
+import re
 import statistics
 
 import pytest
@@ -70,6 +71,15 @@ def test_correction_takes_away_most_of_the_cost_of_counting(whoheld, python):
     runs = [errors_left(whoheld, python, TURNS // 2, BRIEF) for _ in range(3)]
     for name in BRIEF:
         assert abs(statistics.median(run[name] for run in runs)) < 1 / 3, (name, runs)
+
+
+def test_a_time_that_was_mostly_counting_is_marked_as_uncertain(whoheld, default_python):
+    run = whoheld.run(default_python, "profiles/tiny_calls.py", TURNS, "of_recursion", "in_c")
+    rows = json.loads(whoheld("functions", run.trace, "--json").stdout)["functions"]
+    assert only(rows, function="fib")["self_uncertain"] is True
+    lines = whoheld("functions", run.trace).stdout.splitlines()
+    assert ["~" in line for line in lines if re.search(r"\bfib\b", line)] == [True]
+    assert any(row["self_uncertain"] is False for row in rows)
 
 
 @pytest.mark.pythons("3.11")
