@@ -232,18 +232,30 @@ static void put_findings(struct wh_text *text, const struct wh_report *report)
             "For what is slow, use 'whoheld record --pid'.");
 }
 
+/* Those that ended while they were watched are not listed. */
+static uint64_t count_live_threads(const struct wh_recording *recording)
+{
+    uint64_t count = 0;
+    WH_EACH (const struct wh_process, process, recording->processes) {
+        g_autoptr(GArray) situations = wh_situations_of(process);
+        WH_EACH_IN (const struct wh_situation, situation, situations)
+            count += !wh_is_task(situation->position->actor);
+    }
+    return count;
+}
+
 bool wh_write_dump(const struct wh_report *report, const struct wh_text_options *options,
                    FILE *stream, GError **error)
 {
     const struct wh_recording *recording = report->recording;
     g_autoptr(GString) out = g_string_new(NULL);
     struct wh_text text = {.out = out, .options = *options, .on_terminal = isatty(fileno(stream))};
+    uint64_t threads = count_live_threads(recording);
     wh_text_put(&text, WH_STYLE_BOLD, "whoheld dump: ");
-    wh_text_line(&text, WH_STYLE_PLAIN, 0, "%s thread%s in %s process%s, watched for %s",
-                 wh_count(recording->threads).text, wh_plural(recording->threads, "s"),
-                 wh_count(recording->processes->len).text,
-                 wh_plural(recording->processes->len, "es"),
-                 wh_duration(recording->duration_ns).text);
+    wh_text_line(
+        &text, WH_STYLE_PLAIN, 0, "%s thread%s in %s process%s, watched for %s",
+        wh_count(threads).text, wh_plural(threads, "s"), wh_count(recording->processes->len).text,
+        wh_plural(recording->processes->len, "es"), wh_duration(recording->duration_ns).text);
     wh_text_notices(&text, recording);
     put_findings(&text, report);
     WH_EACH (const struct wh_process, process, recording->processes)

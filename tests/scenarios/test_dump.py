@@ -105,6 +105,13 @@ def test_a_lock_that_is_a_signal_is_no_deadlock(whoheld, default_python):
     assert not re.search(r"^\d\. (deadlock|hang)", result.stdout, re.MULTILINE), result.stdout
 
 
+def test_the_title_counts_only_the_threads_that_are_listed(whoheld, default_python):
+    process = start(whoheld, default_python, "passing")
+    text = whoheld("dump", "--pid", process.pid, "--unfold").stdout
+    listed = len(re.findall(r"^Thread ", text, re.MULTILINE))
+    assert text.startswith(f"whoheld dump: {listed} thread"), text
+
+
 def test_a_stopped_process_is_read_and_left_stopped(whoheld, default_python):
     process = start(whoheld, default_python, "idle")
     os.kill(process.pid, signal.SIGSTOP)

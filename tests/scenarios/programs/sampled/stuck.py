@@ -192,6 +192,15 @@ def signalled():
     time.sleep(1000)
 
 
+def passing():
+    """Starts one brief thread after another."""
+    print("ready", flush=True)
+    while True:
+        brief = threading.Timer(0.05, int)
+        brief.start()
+        brief.join()
+
+
 def idle():
     async def consume(items):
         await items.get()
