@@ -1,9 +1,6 @@
 /* Follows holds from look to look, and charges them with the waits that they cause. */
 #include "cli/sampling/sampled.h"
-
-/* As in the tracer. */
-static const uint64_t SHORTEST_STALL_NS = 20 * WH_MILLISECOND_NS;
-static const uint64_t SWITCH_INTERVALS_IN_A_STALL = 4;
+#include "probes/thresholds.h"
 
 bool wh_is_loan(const struct wh_sampled_hold *hold)
 {
@@ -128,8 +125,7 @@ struct wh_sampled_hold *wh_hold_in_way(const struct wh_sampled_wait *wait)
 static enum wh_cause cause_of(const struct wh_sampled *sampled, const struct wh_sampled_hold *hold,
                               const struct wh_sampled_wait *wait)
 {
-    uint64_t stall_ns =
-        MAX(SHORTEST_STALL_NS, SWITCH_INTERVALS_IN_A_STALL * sampled->process.switch_interval_ns);
+    uint64_t stall_ns = wh_shortest_stall_ns(sampled->process.switch_interval_ns);
     /* Both began at some time after their `start_ns`, and before the look that followed it. */
     uint64_t sure_ns = wh_minus(sampled->before_ns, MAX(hold->start_ns, wait->start_ns));
     return hold->instance->kind == WH_KIND_GIL && sure_ns >= stall_ns ? WH_CAUSE_STALL

@@ -1,8 +1,6 @@
 /* Follows asyncio's event loops by their frames, and the callbacks that keep them from polling. */
 #include "cli/sampling/sampled.h"
-
-/* As in the tracer. */
-static const uint64_t LONG_CALLBACK_NS = 20 * WH_MILLISECOND_NS;
+#include "probes/thresholds.h"
 
 static bool is_in(const struct wh_seen_stack *frame, const char *file, const char *name)
 {
@@ -62,7 +60,7 @@ static struct loop_place place_of(const struct wh_sampled_actor *thread)
 /* The first look at it may stand for far more time than it had taken by then. */
 static bool is_long(const struct wh_sampled_loop *loop)
 {
-    return loop->callback.start_ns && loop->sure_ns >= LONG_CALLBACK_NS;
+    return loop->callback.start_ns && loop->sure_ns >= WH_LONG_CALLBACK_NS;
 }
 
 static struct wh_event callback_event(struct wh_sampled *sampled,

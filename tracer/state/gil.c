@@ -1,5 +1,6 @@
 #include "tracer/state/gil.h"
 
+#include "probes/thresholds.h"
 #include "tracer/base/clock.h"
 #include "tracer/state/blame.h"
 #include "tracer/state/hold.h"
@@ -52,7 +53,7 @@ void wh_gil_destroyed(struct wh_live_thread *self, struct wh_gil *gil)
 uint64_t wh_gil_stall_ns(const struct wh_instance *lock)
 {
     const struct wh_gil *gil = wh_gil_of(WH_LOAD(lock->address));
-    return wh_max(gil ? 4 * gil->interval_ns : 0, 20 * WH_MILLISECOND);
+    return wh_shortest_stall_ns(gil ? gil->interval_ns : 0);
 }
 
 static struct wh_culprit culprit_for(const struct wh_instance *lock,

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "probes/thresholds.h"
 #include "tracer/base/image.h"
 #include "tracer/base/stopwatch.h"
 #include "tracer/state/resource.h"
@@ -13,9 +14,6 @@ enum {
     WH_LOOPS_A_THREAD = 4,
     WH_MOST_ANCHORS = 4,
 };
-
-/* A callback that lasts this long is long, and has an event of its own. */
-#define WH_LONG_CALLBACK_NS (20 * WH_MILLISECOND)
 
 enum wh_poll_sort {
     WH_POLLS_LIST,     /* poll() and select(), which are told the descriptors each time */
